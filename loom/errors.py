@@ -45,6 +45,16 @@ class ModelUnavailable(LoomError):
         self.retry_seconds = retry_seconds
 
 
+class Unavailable(LoomError):
+    """An outside service is down, busy or misconfigured. Queued work waits for it, at no cost in attempts."""
+
+    code = "unavailable"
+
+    def __init__(self, message: str, retry_seconds: float = 0) -> None:
+        super().__init__(message)
+        self.retry_seconds = retry_seconds  # what the service asked for, if it did
+
+
 class RunFailed(LoomError):
     """A model ran but gave no usable result."""
 

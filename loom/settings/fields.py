@@ -1,6 +1,7 @@
 """The one definition of every setting. A field `daily_budget` is the variable LOOM_DAILY_BUDGET."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -8,6 +9,7 @@ from loom.errors import SettingError
 
 T = TypeVar("T")
 FIELDS: "dict[str, Field[Any]]" = {}
+CHAT_SERVICES = ("telegram", "whatsapp", "imessage", "discord")
 
 
 class Field(Generic[T]):
@@ -79,6 +81,34 @@ def folders(value: str) -> tuple[str, ...]:
     return tuple(os.path.normpath(path(name.strip().replace("\\", "/"))) for name in names if name.strip())
 
 
+def names(value: str) -> tuple[str, ...]:
+    return tuple(filter(None, (name.strip() for name in value.split(","))))
+
+
+def numeric_ids(value: str) -> tuple[str, ...]:
+    ids = tuple(value.replace(",", " ").split())
+    if not all(id.isascii() and id.removeprefix("-").isdecimal() for id in ids):
+        raise ValueError("use numeric ids with commas between them, as `--list-chats` shows them")
+    return ids
+
+
+def hours(value: str) -> tuple[int, int]:
+    """A stretch of the day, in minutes after midnight. It may cross midnight."""
+    if value.lower() in ("none", "off"):
+        return 0, 0
+    clock = r"([01]?\d|2[0-4])(?::([0-5]\d))?"
+    if not (found := re.fullmatch(rf"{clock} *[-–] *{clock}", value)):
+        raise ValueError("use a span such as 22:00-07:00, or none")
+    return int(found[1]) * 60 + int(found[2] or 0), int(found[3]) * 60 + int(found[4] or 0)
+
+
+def chat_address(value: str) -> str:
+    service, colon, chat = value.partition(":")
+    if value and service.lower() not in (*CHAT_SERVICES, "none"):
+        raise ValueError("use a service, a service and a chat such as telegram:12345, or none")
+    return service.lower() + colon + chat.strip()
+
+
 def as_list(names: Iterable[str]) -> str:
     """The text that `folders` reads back."""
     return ",".join('"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name for name in names)
@@ -146,6 +176,35 @@ class Settings:
     builder_allow_research = Field(switch, "0", "Let the builder research your question on the web before it asks you.")
     fetch_private_addresses = Field(switch, "0", "Let Loom fetch pages from this machine and its local network.")
     cleaner = Field(switch, "0", "Run the cleaner each day. It only files proposals.")
+
+    telegram_token = Field(str, "", "Your Telegram bot's token, which switches Telegram on.", secret=True)
+    telegram_url = Field(url, "https://api.telegram.org", "The Telegram Bot API's address.")
+    telegram_allow = Field(numeric_ids, "", "The user ids that may write to Loom, with commas.")
+    telegram_chats = Field(numeric_ids, "", "Groups in which they may too, besides their private chats.")
+    whatsapp_key = Field(str, "", "WAHA's API key, which switches WhatsApp on.", secret=True)
+    whatsapp_url = Field(url, "http://127.0.0.1:3000", "WAHA's address.")
+    whatsapp_session = Field(str, "default", "WAHA's session.")
+    whatsapp_allow = Field(names, "", "The phone numbers that may write to Loom, with commas.")
+    whatsapp_chats = Field(names, "", "Groups in which they may too, besides their private chats.")
+    imessage_password = Field(str, "", "The BlueBubbles server's password, which switches iMessage on.", secret=True)
+    imessage_url = Field(url, "http://127.0.0.1:1234", "The BlueBubbles server's address.")
+    imessage_allow = Field(names, "", "The phone numbers and addresses that may write to Loom, with commas.")
+    imessage_chats = Field(names, "", "Groups in which they may too, besides their private chats.")
+    imessage_self = Field(names, "", "Those of them that the Mac itself is signed in as, for a chat with yourself.")
+    discord_token = Field(str, "", "Your Discord bot's token, which switches Discord on.", secret=True)
+    discord_url = Field(url, "https://discord.com/api/v10", "The Discord API's address.")
+    discord_allow = Field(numeric_ids, "", "The user ids that may write to Loom, with commas.")
+    discord_chats = Field(numeric_ids, "", "Channels in which they may too, besides their direct messages.")
+    home_chat = Field(
+        chat_address, "", "Where questions and proposals go, such as `telegram:12345`, or `none`. Empty: the first one."
+    )
+    chat_daily_cap = Field(count, "10", "Unprompted chat messages a day. Reminders do not count.")
+    chat_quiet_hours = Field(hours, "22:00-07:00", "When no unprompted chat message is sent, or `none`.")
+    chat_window = Field(count, "12", "How many of a chat's latest messages a model is shown.")
+    chat_model = Field(str, "", "The model that answers in chat. Empty: the one that answers questions.")
+    code_sessions = Field(switch, "0", "**Remote code execution.** Let `/code` in chat run Claude Code, once approved.")
+    code_dir = Field(path, "", "The folder in which those sessions work.")
+    full_agent = Field(switch, "0", "**Remote code execution.** Give the chat agent Claude Code's tools and a shell.")
 
     settle_seconds = Field(amount, "8", "How long a watching worker leaves a note alone after you last typed in it.")
 

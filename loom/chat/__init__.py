@@ -1,0 +1,1 @@
+"""Loom in a chat app: the listener, the conversation and the sender."""

@@ -1,0 +1,92 @@
+"""HTTP to one outside service. An address may hold a secret, so none reaches an error or a log."""
+
+import logging
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from loom.errors import LoomError, Unavailable
+
+SECONDS = 30
+MISCONFIGURED_SECONDS = 60
+
+
+class Rejected(LoomError):
+    """The service said no to this one request, and would again."""
+
+    code = "rejected"
+
+
+class TooBig(Rejected):
+    code = "too_big"
+
+
+class Service:
+    """`variable` is the setting that holds the address, for advice in errors."""
+
+    def __init__(self, name: str, variable: str, headers: Mapping[str, str] | None = None) -> None:
+        logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it logs each address
+        self.name, self._variable, self._headers = name, variable, dict(headers or {})
+        self._client = httpx.Client(timeout=SECONDS)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def request(self, method: str, url: str, **options: Any) -> httpx.Response:
+        """Any answer, since services differ in what a status means. `Unavailable` if there is none."""
+        headers = self._headers | options.pop("headers", {})
+        with self._reaching():
+            return self._client.request(method, url, headers=headers, **options)
+
+    def download(self, url: str, most_bytes: int, **options: Any) -> bytes:
+        """The service's own headers go along only if they are passed, because files often come from another host."""
+        with self._reaching(), self._client.stream("GET", url, **options) as response:
+            self.require_up(response)
+            if response.status_code != 200:
+                raise Rejected(f"{self.name} no longer has the file ({response.status_code}).")
+            data = bytearray()
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > most_bytes:
+                    raise TooBig(f"It is larger than {most_bytes // 1_000_000} MB.")
+            return bytes(data)
+
+    def require_up(self, response: httpx.Response, retry_seconds: object = None) -> None:
+        """`Unavailable` for a 429 or a 5xx. `retry_seconds` is what the body asked for, if anything."""
+        if response.status_code == 429:
+            asked = _seconds(retry_seconds) or _seconds(response.headers.get("Retry-After"))
+            raise Unavailable(f"{self.name} asks Loom to slow down (429).", asked)
+        if response.status_code >= 500:
+            raise Unavailable(f"{self.name} is down ({response.status_code}). Loom tries again by itself.")
+
+    def json(self, response: httpx.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            self.require_up(response)
+            raise self.misconfigured(
+                f"{self.name} answers with something that is not JSON ({response.status_code}). Check {self._variable}."
+            ) from None
+
+    def misconfigured(self, message: str) -> Unavailable:
+        """For what the owner must mend, such as a token. Work waits for that, and asks only now and then."""
+        return Unavailable(message, MISCONFIGURED_SECONDS)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            advice = f"Check the network, {self._variable} and the key."
+            raise Unavailable(f"{self.name} cannot be reached ({type(error).__name__}). {advice}") from None
+
+
+def _seconds(value: object) -> float:
+    try:
+        seconds = float(str(value))
+    except ValueError:
+        return 0
+    return seconds if math.isfinite(seconds) and seconds > 0 else 0
