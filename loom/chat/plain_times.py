@@ -1,0 +1,111 @@
+"""Read a reminder in plain English, with no model: which words are its time, and which its message."""
+
+import re
+from datetime import datetime
+
+from loom.chat.time_phrases import Phrase, phrases_in
+from loom.chat.time_specs import spec_for
+from loom.errors import UsageError
+from loom.index.query import MAX_QUERY_LENGTH
+from loom.work.timing import parse_timing
+
+Run = list[Phrase]  # phrases that follow one another: "on Friday" "at 9"
+
+MARKS = " ,.;:!?-–—"
+OPENING = re.compile(r"(?:[ ,:]|please\b|me\b)*", re.IGNORECASE)
+CLOSING = re.compile(r"(?:[ ,.!?]|\b(?:please|thanks|thank you)\b)*", re.IGNORECASE)
+LEAD_IN = re.compile(r"(?:to|about|that|of)\b[ ,:]*", re.IGNORECASE)
+# After these, a time is part of the message: "a table for Friday".
+BINDS_A_TIME = re.compile(
+    r"\b(?:for|until|till|by|from|before|after|since|of|to|on|at|in|the|a|an|my|our|about|and|or|than|every|each|last"
+    r"|next|is|are|was|were|be|due|look|looking|except|not) $",
+    re.IGNORECASE,
+)
+# These go on with the time, in a way that no schedule can hold.
+QUALIFIES_A_TIME = re.compile(
+    r"(?:and|or|until|till|except|but|starting|from|before|after|next|every|past|week|ago|(?:at|for|to) \d+)\b",
+    re.IGNORECASE,
+)
+RESUMES = re.compile(r",? (?:about|to|because|so|and|that|if)\b", re.IGNORECASE)
+TIME_OF_DAY = {"clock", "part"}
+
+
+def understand(text: str, now: datetime) -> tuple[str, str] | None:
+    """A schedule and what to be reminded of, from the words after "remind me". None unless both are sure."""
+    if len(text) > MAX_QUERY_LENGTH:
+        return None
+    words = text.split()
+    line = " ".join(words)
+    try:
+        chosen = _time_in(line)
+        spec = spec_for([phrase for run in chosen for phrase in run], now)
+        parse_timing(spec)
+    except (ValueError, OverflowError, UsageError):
+        return None
+    message = _without(line, chosen)
+    return (spec, _with_its_spacing(message, text)) if message else None
+
+
+def _time_in(line: str) -> list[Run]:
+    runs = _runs_in(line)
+    if runs and OPENING.fullmatch(line[: runs[0][0].start]):
+        first, last = runs[0], runs[-1]
+        rest = line[first[-1].end :].lstrip(MARKS)
+        if QUALIFIES_A_TIME.match(rest):
+            raise ValueError(rest)
+        is_statement = rest.lower().startswith("that ")  # "tomorrow that the shop shuts at 5"
+        is_split = last is not first and _ends(line, last) and _is_free(line, last) and _completes(first, last)
+        return [first, last] if is_split and not is_statement else [first]
+    chosen = [run for run in runs if _is_free(line, run) and (_ends(line, run) or RESUMES.match(line, run[-1].end))]
+    if not chosen or any(_leaves_doubt(line, run, chosen) for run in runs if run not in chosen):
+        raise ValueError(line)
+    return chosen
+
+
+def _runs_in(line: str) -> list[Run]:
+    runs: list[Run] = []
+    for phrase in phrases_in(line):
+        if runs and not line[runs[-1][-1].end : phrase.start].strip(" ,."):
+            runs[-1].append(phrase)
+        else:
+            runs.append([phrase])
+    return runs
+
+
+def _ends(line: str, run: Run) -> bool:
+    return bool(CLOSING.fullmatch(line, run[-1].end))
+
+
+def _is_free(line: str, run: Run) -> bool:
+    has_preposition = line[run[0].start :].lower().startswith(("at ", "in ", "on ", "every ", "tomorrow", "tonight"))
+    binding = BINDS_A_TIME.search(line, 0, run[0].start)
+    return not binding or (has_preposition and binding[0].lower() in ("on ", "in "))  # "put the oven on at 5"
+
+
+def _completes(first: Run, last: Run) -> bool:
+    """Whether one gives the day and the other the hour. If not, the last is about the thing itself."""
+    early, late = ({phrase.kind for phrase in run} for run in (first, last))
+    if early & late or "delay" in early | late:
+        return False
+    return early <= TIME_OF_DAY or late <= TIME_OF_DAY
+
+
+def _leaves_doubt(line: str, run: Run, chosen: list[Run]) -> bool:
+    """In "to call mum tomorrow or at 5", or "to pay on Friday without fail at 5", the hour alone would be wrong."""
+    names_a_day = any(phrase.kind not in TIME_OF_DAY for each in chosen for phrase in each)
+    return not names_a_day and _is_free(line, run) and any(each.kind not in (*TIME_OF_DAY, "figures") for each in run)
+
+
+def _without(line: str, chosen: list[Run]) -> str:
+    for run in reversed(chosen):
+        after = "" if _ends(line, run) else line[run[-1].end :]
+        line = line[: run[0].start].rstrip(" ,") + after
+    line = line[opening.end() if (opening := OPENING.match(line)) else 0 :].lstrip(MARKS)
+    lead_in = LEAD_IN.match(line)
+    return line[lead_in.end() if lead_in and line[lead_in.end() :][:1] != "-" else 0 :].rstrip(" ,.;:")
+
+
+def _with_its_spacing(message: str, text: str) -> str:
+    """A list keeps its lines."""
+    found = re.search(r"\s+".join(map(re.escape, message.split())), text)
+    return found[0] if found else message

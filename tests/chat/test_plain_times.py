@@ -1,0 +1,146 @@
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loom.chat.plain_times import understand
+from loom.work.timing import parse_timing
+
+NOW = datetime(2027, 2, 10, 14, 0, 20, tzinfo=UTC)  # a Wednesday
+TIMES = {
+    "in 20 minutes": "once 2027-02-10 14:21",
+    "in twenty-five minutes": "once 2027-02-10 14:26",
+    "in an hour and a half": "once 2027-02-10 15:31",
+    "in two and a half hours": "once 2027-02-10 16:31",
+    "in half an hour": "once 2027-02-10 14:31",
+    "in a quarter of an hour": "once 2027-02-10 14:16",
+    "in 1h30m": "once 2027-02-10 15:31",
+    "in 1.5 hours": "once 2027-02-10 15:31",
+    "in a couple of hours": "once 2027-02-10 16:01",
+    "10 minutes from now": "once 2027-02-10 14:11",
+    "in 30 seconds": "once 2027-02-10 14:01",
+    "in 3 days": "once 2027-02-13 09:00",
+    "in a week at 5": "once 2027-02-17 17:00",
+    "in 11 months": "once 2028-01-10 09:00",
+    "tomorrow": "once 2027-02-11 09:00",
+    "tomorrow at 5pm": "once 2027-02-11 17:00",
+    "at five thirty P.M. tomorrow": "once 2027-02-11 17:30",
+    "tomorrow at seven oh five": "once 2027-02-11 07:05",
+    "tomorrow morning": "once 2027-02-11 09:00",
+    "tomorrow morning at 6": "once 2027-02-11 06:00",
+    "tomorrow at 8 in the evening": "once 2027-02-11 20:00",
+    "the day after tomorrow": "once 2027-02-12 09:00",
+    "tonight": "once 2027-02-10 20:00",
+    "tonight at 11": "once 2027-02-10 23:00",
+    "tonight at 1": "once 2027-02-11 01:00",
+    "at noon": "once 2027-02-11 12:00",
+    "at midnight": "once 2027-02-11 00:00",
+    "at 12am": "once 2027-02-11 00:00",
+    "at 8": "once 2027-02-10 20:00",
+    "at 1": "once 2027-02-11 13:00",
+    "at 08:00": "once 2027-02-11 08:00",
+    "at 17.30": "once 2027-02-10 17:30",
+    "at half past four": "once 2027-02-10 16:30",
+    "at quarter to five": "once 2027-02-10 16:45",
+    "at six o’clock": "once 2027-02-10 18:00",
+    "on Friday at 9": "once 2027-02-12 09:00",
+    "on Wednesday at 9": "once 2027-02-17 09:00",
+    "next Wednesday at 5pm": "once 2027-02-17 17:00",
+    "next Tuesday": "once 2027-02-16 09:00",
+    "on Friday next week": "once 2027-02-19 09:00",
+    "on 3 March": "once 2027-03-03 09:00",
+    "on Wednesday, March 3rd, at 10": "once 2027-03-03 10:00",
+    "on the twenty-first of January": "once 2028-01-21 09:00",
+    "on 29 Feb": "once 2028-02-29 09:00",
+    "on the 31st": "once 2027-03-31 09:00",
+    "on 25/12": "once 2027-12-25 09:00",
+    "2027-06-12 09:00": "once 2027-06-12 09:00",
+    "2027-06-12T05:00": "once 2027-06-12 05:00",
+    "every Monday at 8": "monday 08:00",
+    "every Monday and Thursday evening": "monday,thursday 18:00",
+    "every Friday at midnight": "saturday 00:00",
+    "every week on Sunday": "sunday 09:00",
+    "on Mondays": "mondays 09:00",
+    "every day at 7:30": "daily 07:30",
+    "every night at 10": "daily 22:00",
+    "weekdays 07:30": "weekdays 07:30",
+    "mon,thu 6:30": "mon,thu 06:30",
+    "every 30m": "every 30m",
+    "every hour": "every 1h",
+    "every other day": "every 2d",
+}
+
+
+@pytest.mark.parametrize(("words", "spec"), TIMES.items())
+def test_a_time_may_come_first_or_last_typed_or_spoken(words, spec):
+    thing = "buy 2 lemons for room 12"
+    for text in (f"{words} to {thing}", f"to {thing} {words}", f"{words} {thing}", f", {words.title()}, to {thing}."):
+        assert understand(text, NOW) == (spec, thing), text
+
+
+@pytest.mark.parametrize(
+    ("text", "spec", "thing"),
+    [
+        ("tomorrow to call mum at 5", "once 2027-02-11 17:00", "call mum"),
+        ("at 5 p.m. to call Mum tomorrow, please.", "once 2027-02-11 17:00", "call Mum"),
+        ("on Friday at 9 about the bins", "once 2027-02-12 09:00", "the bins"),
+        ("to call May tomorrow about the trip", "once 2027-02-11 09:00", "call May about the trip"),
+        ("to put the oven on at 5", "once 2027-02-10 17:00", "put the oven on"),
+        ("at 5 to book a table for Friday", "once 2027-02-10 17:00", "book a table for Friday"),
+        ("tomorrow to move the call on Friday at 3", "once 2027-02-11 09:00", "move the call on Friday at 3"),
+        ("tomorrow that the shop shuts at 5", "once 2027-02-11 09:00", "the shop shuts at 5"),
+        ("in 5 minutes to set an alarm at 7", "once 2027-02-10 14:06", "set an alarm at 7"),
+        ("tomorrow to meet İpek at 12 Oak Street", "once 2027-02-11 09:00", "meet İpek at 12 Oak Street"),
+        ("to add 3/4 cup of flour at 4", "once 2027-02-10 16:00", "add 3/4 cup of flour"),
+        ("to pack tomorrow's lunch at 8", "once 2027-02-10 20:00", "pack tomorrow's lunch"),
+        ("to sit in the sun at 3", "once 2027-02-10 15:00", "sit in the sun"),
+        ("tomorrow to buy:\n- eggs\n- milk", "once 2027-02-11 09:00", "buy:\n- eggs\n- milk"),
+    ],
+)
+def test_the_message_keeps_its_own_words(text, spec, thing):
+    assert understand(text, NOW) == (spec, thing)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "tomorrow at 5", "to buy 2 lemons", "about room 12", "what the boiler man said", "that lunch is at 1"),
+        *("on 3/4 to pay", "to pay on 3/4 at 5pm", "on 30 February to pay", "at 25:00 to pay", "in 0 minutes to go"),
+        *("today at 9am to pay", "2020-01-01 09:00 pay", "yesterday at 5 to pay", "on Monday 3 March to pay"),
+        *("every month on the 1st to pay", "to pay on the 1st of every month", "every other Friday to pay"),
+        *("at 5pm EST to call", "every day at 8 and 20 to drink", "every day until June to run", "next week to pay"),
+        *("to pay on Friday without fail at 5", "tomorrow at 530 to go", "every 2 days at 8 to water"),
+        "tomorrow to " + "go " * 10_000,
+    ],
+    ids=lambda text: text[:40],
+)
+def test_what_is_not_sure_is_not_guessed(text):
+    assert understand(text, NOW) is None
+
+
+@pytest.mark.parametrize(
+    ("now", "text", "due"),
+    [
+        ("2027-03-28 00:30", "in 2 hours", "2027-03-28 02:30"),
+        ("2027-03-27 12:00", "tomorrow at 9", "2027-03-28 08:00"),
+        ("2027-10-30 23:30", "in 3 hours", "2027-10-31 02:30"),
+        ("2027-10-31 00:50", "in 20 minutes", "2027-10-31 02:00"),  # late, since 01:10 would be the one that has gone
+    ],
+)
+def test_a_change_of_clocks(monkeypatch, now, text, due):
+    monkeypatch.setenv("TZ", "GMT0BST,M3.5.0/1,M10.5.0")
+    time.tzset()
+    now = datetime.fromisoformat(f"{now}Z")
+    spec, _ = understand(f"{text} to go", now)
+    assert parse_timing(spec).after(now, now).at == datetime.fromisoformat(f"{due}Z")
+
+
+@given(
+    st.lists(st.sampled_from([*TIMES, "to go", "at", "9999", "in 9999 months", ","]), max_size=3), st.integers(0, 10**8)
+)
+def test_whatever_is_understood_is_a_schedule_that_is_still_to_come(pieces, seconds):
+    now = NOW + timedelta(seconds=seconds)
+    found = understand(" ".join([*pieces, "to go"]), now)
+    assert found is None or parse_timing(found[0]).after(now, now).at > now
