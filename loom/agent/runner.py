@@ -1,4 +1,4 @@
-"""The one place that calls a model: claude-agent-sdk, with nothing in reach but a skill's own tools."""
+"""The one place that calls a model: claude-agent-sdk, with nothing in reach but what its caller gives."""
 
 import asyncio
 import json
@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import claude_agent_sdk as sdk
 from claude_agent_sdk.types import HookJSONOutput
 
-from loom.agent import budget, failures
+from loom.agent import budget, failures, shell
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.agent.tabs import open_tab
 from loom.agent.tool import Tool
 from loom.bus import events
-from loom.errors import LoomError, Refused, RunFailed, UsageError, explain
+from loom.errors import LoomError, ModelUnavailable, Refused, RunFailed, UsageError, explain
 from loom.settings import Settings
 
 SERVER = "loom"
@@ -42,8 +42,12 @@ def run(
     *,
     limits: Limits | None = None,
     web_search: bool = False,
+    shell_in: Path | None = None,
 ) -> str:
-    """Run until a tool sets the session's outcome or the model stops. Returns the model's last words."""
+    """Run until a tool sets the session's outcome or the model stops. Returns the model's last words.
+
+    `shell_in` adds Claude Code's own tools, in that folder. No skill can ask for it.
+    """
     offered = {tool.name: tool for tool in tools}
     if unknown := [name for name in skill.tools if name not in offered]:
         raise UsageError(f"The skill {skill.name} names a tool that it cannot have: {unknown[0]}. See `loom tool`.")
@@ -52,14 +56,28 @@ def run(
     if len({tool.open_world for tool in chosen} | ({True} if web_search else set())) > 1:
         raise Refused(f"The skill {skill.name} would have both the notes and the web, which no run may.")
     limits = limits or Limits(settings.max_turns, settings.run_seconds, settings.run_budget)
-    return Run(session, skill, chosen, model, limits, ["WebSearch"] * web_search).complete(prompt)
+    built_in = list(shell.TOOLS) if shell_in else ["WebSearch"] * web_search
+    running = Run(session, skill, chosen, model, limits, built_in, shell_in)
+    try:
+        return running.complete(prompt)
+    except ModelUnavailable as error:  # which would have a queue run it again
+        if shell_in and any(block.name in built_in for block in running.asked):
+            raise RunFailed(str(error)) from None
+        raise
 
 
 class Run:
     def __init__(
-        self, session: Session, skill: Skill, tools: list[Tool], model: str, limits: Limits, built_in: list[str]
+        self,
+        session: Session,
+        skill: Skill,
+        tools: list[Tool],
+        model: str,
+        limits: Limits,
+        built_in: list[str],
+        shell_in: Path | None,
     ) -> None:
-        self.limits, self.built_in = limits, built_in
+        self.limits, self.built_in, self.shell_in = limits, built_in, shell_in
         self.session, self.skill, self.tools = session, skill, tools
         self.vault, self.settings = session.vault, session.vault.settings
         self.model = model or self.settings.model
@@ -100,7 +118,7 @@ class Run:
                         self.api_error = message.error
                     elif isinstance(message, sdk.AssistantMessage):
                         self.replies.add(message.message_id)
-                        self.asked += [block for block in message.content if isinstance(block, sdk.ToolUseBlock)]
+                        self._note_calls([block for block in message.content if isinstance(block, sdk.ToolUseBlock)])
                     note_on_tab(self._bill("killed", len(self.replies) + 1))  # the next request may be under way
         except TimeoutError:
             if self.session.outcome is None:
@@ -112,6 +130,12 @@ class Run:
                 raise failures.could_not_start(error) from error
         if self.result and self.result.subtype == "error_max_budget_usd":
             await self._serve_last_reply()
+
+    def _note_calls(self, calls: list[sdk.ToolUseBlock]) -> None:
+        self.asked += calls
+        for call in calls:
+            if self.shell_in and call.name in self.built_in:
+                self.session.progress(shell.step(self.vault, call.name, call.input))
 
     async def _serve_last_reply(self) -> None:
         """The CLI may stop at the limit before it passes on the calls of a reply that is paid for."""
@@ -137,7 +161,7 @@ class Run:
         return sdk.ClaudeAgentOptions(
             model=self.model,
             system_prompt={"type": "file", "path": str(prompt_file)},
-            cwd=folder,
+            cwd=self.shell_in or folder,
             tools=self.built_in,
             setting_sources=[],
             strict_mcp_config=True,
@@ -150,7 +174,7 @@ class Run:
             max_budget_usd=self.allowance,
             extra_args={"no-session-persistence": None},
             stderr=lambda line: None,
-            env=_environment(self.settings),
+            env=(shell.without_secrets(self.vault, folder) if self.shell_in else {}) | _environment(self.settings),
         )
 
     def _served(self, tool: Tool) -> sdk.SdkMcpTool[Any]:

@@ -8,12 +8,11 @@ from loom.changes import journal
 from loom.changes import record as records
 from loom.changes import undo as undoing
 from loom.changes.edit import diff as diff_of
-from loom.changes.edit import unpack
 from loom.changes.record import Record
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, note_link
 from loom.errors import LoomError, NotFound
-from loom.work.proposals import APPROVED, DISMISSED, Proposals
+from loom.work.proposals import APPROVED, DISMISSED, Proposals, shown_in
 
 HOW_TO_DECIDE = "`loom diff ID` shows one. Then `loom approve ID` or `loom dismiss ID`."
 
@@ -53,13 +52,14 @@ def decide(call: Call, id: str, state: str) -> None:
     if item.state == FAILED:
         reason = dict(item.sections).get("Failed", "").strip("> \n")
         raise LoomError(f"Proposal {item.id} was not applied. {reason}")
-    change = item.note.get("change") or None
+    change, task = item.note.get("change") or None, item.note.get("task") or None
+    queued = f"Approved and queued: {item.title}. `loom queue show {task}` says how it went."
     outcomes = {
-        DONE: f"Applied: {item.title}. `loom undo {change}` takes it back.",
+        DONE: queued if task else f"Applied: {item.title}. `loom undo {change}` takes it back.",
         DISMISSED: f"Dismissed: {item.title}",
     }
     shown = outcomes.get(item.state, f"Approved: {item.title}. The builder on {call.vault.home} applies it.")
-    call.report({"id": item.id, "state": item.state, "change": change}, shown)
+    call.report({"id": item.id, "state": item.state, "change": change, "task": task}, shown)
 
 
 def changes(call: Call) -> None:
@@ -88,7 +88,8 @@ def show_diff(call: Call, id: str) -> None:
             found = Proposals(call.vault).queue.find(id)
         except NotFound:
             raise no_change from None
-    summary, text = found.note.get("summary") or found.note.get("title"), diff_of(unpack(found.note))
+    summary = found.note.get("summary") or found.note.get("title")
+    text = shown_in(found) if isinstance(found, Item) else diff_of(found.edits)
     described = {"id": found.id, "summary": summary, "paths": found.note.get_list("paths"), "diff": text}
     call.report(described, f"{bold(summary)}\n{dim(note_link(call.vault, found.note.path))}\n{text.rstrip()}")
 

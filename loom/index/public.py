@@ -14,6 +14,7 @@ from loom.vault.links import find_mentions, name_key
 from loom.vault.note import Note
 
 WITHHELD = "[private]"
+VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
 
 
 class PublicNotes:
@@ -135,6 +136,18 @@ class PublicNotes:
             return [path]
         folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
         return [posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), *self.index.named(name_key(target))]
+
+
+class FirstHandNotes(PublicNotes):
+    """For an agent that has a shell: files and forwards are withheld too, as is what Loom wrote from them."""
+
+    def _is_withheld(self, note: Note) -> bool:
+        came_second_hand = any(way.lower() in SECOND_HAND for way in note.get_list(VIA))
+        return came_second_hand or bool(note.get(SOURCE_HASH)) or super()._is_withheld(note)
+
+    @cached_property
+    def _stand_ins(self) -> set[str]:
+        return super()._stand_ins.union(*(self.index.having(VIA, way) for way in SECOND_HAND))
 
 
 def _stands_alone(match: Match) -> bool:

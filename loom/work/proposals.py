@@ -1,7 +1,8 @@
 """A proposal is a note that waits for a yes. Ticking its box, moving it and `loom approve` are one operation."""
 
 import re
-import unicodedata
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from loom.bus.item import SECTION, Item, section
 from loom.bus.queue import DONE, FAILED, WORKING, Queue
@@ -15,6 +16,8 @@ from loom.vault.authorship import inert
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
+from loom.work.payloads import SEAL, Payload, payload_in, trimmed
+from loom.work.tasks import add_task
 from loom.work.worker import Duty, Outcome, Worker, failure, finish
 
 PENDING, APPROVED, DISMISSED = "pending", "approved", "dismissed"
@@ -41,8 +44,7 @@ class Proposals:
         edits = [lightened(edit) if edit.after is None else edit for edit in change.edits]
         title = one_line(inert(change.summary), 120)
         parts = [
-            "".join(f"- [ ] {label}\n" for label in BOXES),
-            section("Why", markdown.quoted(inert(change.reason or title))),
+            _opening(change.reason or title),
             section("Evidence", citation.as_markdown(change.evidence)) if change.evidence else "",
             section(WHAT_CHANGES, f"{self._shown(edits)}\n{pack(edits)}"),
             f"%%remark:{remark}%%" if remark else "",
@@ -55,6 +57,29 @@ class Proposals:
         }
         id = id_for("proposal", key or edits)
         return self.queue.add(title, "\n".join(filter(None, parts)), properties, id=id)
+
+    def file_action(
+        self,
+        type: str,
+        title: str,
+        reason: str,
+        payload: Mapping[str, Any],
+        shown: str,
+        *,
+        key: str = "",
+        sources: Collection[str] = (),
+        properties: Mapping[str, Any] | None = None,
+    ) -> Item:
+        """Ask for a yes to something that is no edit. A yes queues one task of the kind `type`: see `actions`.
+
+        `shown` must say all that is in `payload`, since a chat shows only that. The task inherits `reply_to`.
+        """
+        redact = self.vault.redact
+        action = Payload.of(type, redact(shown), redact.deep(dict(payload)))
+        title = one_line(inert(redact(title)), 120)
+        facts = {**(properties or {}), "type": type, "title": title, "sources": [*sources] or None, SEAL: action.seal}
+        text = f"{_opening(reason or title)}\n{action.as_section()}"
+        return self.queue.add(title, text, facts, id=id_for("proposal", key or action.seal))
 
     def pending(self) -> list[Item]:
         return self.queue.items(PENDING)
@@ -101,11 +126,13 @@ class Proposals:
         return markdown.fenced(self.vault.redact(diff(edits)), "diff")
 
     def _carry_out(self, item: Item) -> Outcome:
+        if is_action(item):
+            return self._queue_task(item)
         key = f"proposal {item.id}"
         record = journal.made_for(self.vault, key)
         if not record:
             edits = unpack(item.note)
-            if _trimmed(self._shown(edits)) not in _trimmed(item.note.text):
+            if trimmed(self._shown(edits)) not in trimmed(item.note.text):
                 raise Refused("The diff in this proposal was edited, so Loom did not apply it. Edit the note by hand.")
             disk.require_all_inside(edits)
             for path in (path for edit in edits for path in edit.paths):
@@ -121,6 +148,18 @@ class Proposals:
             change = change._replace(sources=item.note.get_list("sources"), private=item.note.marked_private)
             record = journal.commit(self.vault, change, key)
         return Outcome(DONE, {"change": record.id}, section("Applied", wikilink(record.note.path, record.id)))
+
+    def _queue_task(self, item: Item) -> Outcome:
+        action = payload_in(item.note)
+        properties = {
+            "proposal": item.id,
+            SEAL: action.seal,
+            "reply_to": item.note.get("reply_to") or None,
+            "sources": item.note.get_list("sources") or None,
+            "loom": "private" if item.note.marked_private else None,
+        }
+        task = add_task(self.vault, action.type, item.title, properties, id=task_id_for(item))
+        return Outcome(DONE, {"task": task.id}, section("Queued", f"`loom queue show {task.id}` says how it went."))
 
     def _require_still_spare(self, item: Item, edits: list[Edit]) -> None:
         """A tidy-up was offered because nothing needed its files, which may have changed while it waited."""
@@ -139,6 +178,19 @@ def remark_in(item: Item) -> str:
     return "".join(REMARK.findall(item.note.text)[-1:])
 
 
-def _trimmed(text: str) -> str:
-    """Editors and sync tools change line ends, strip trailing spaces and recompose accents."""
-    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines())
+def is_action(item: Item) -> bool:
+    return bool(item.note.get(SEAL))
+
+
+def task_id_for(proposal: Item) -> str:
+    return id_for("action", proposal.id)
+
+
+def shown_in(item: Item) -> str:
+    """What a yes would do, as plain text: the diff, or the action. `Refused` if the note no longer says."""
+    return trimmed(payload_in(item.note).shown).strip() if is_action(item) else diff(unpack(item.note))
+
+
+def _opening(reason: str) -> str:
+    boxes = "".join(f"- [ ] {label}\n" for label in BOXES)
+    return f"{boxes}\n{section('Why', markdown.quoted(inert(reason)))}"

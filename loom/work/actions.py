@@ -1,0 +1,66 @@
+"""Do what an action proposal showed, at most once. Unlike an edit, it can be neither recognised later nor undone."""
+
+from collections.abc import Callable
+from typing import Any
+
+from loom.bus.item import Item
+from loom.bus.queue import DONE, WORKING
+from loom.errors import ModelUnavailable, NotFound, Refused, Unavailable, UsageError, explain
+from loom.vault.vault import Vault
+from loom.work import outbox
+from loom.work.payloads import SEAL, payload_in
+from loom.work.proposals import APPROVED, Proposals, task_id_for
+from loom.work.tasks import TaskKind, task_queue
+from loom.work.worker import Outcome, failure
+
+STARTED = "started"
+Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
+
+
+class NothingDone(Unavailable):
+    """The action is known to have had no effect, as when a connection was refused, so it may be tried again."""
+
+
+def action_kind(perform: Perform, *, needs_model: bool = False) -> TaskKind:
+    """The kind of task that gives `perform` an approved payload.
+
+    `perform` may raise these only while it has had no effect: `NothingDone` or `ModelUnavailable` to be tried again,
+    and `Refused` or `UsageError` to give up. Any other error leaves the result unknown.
+    """
+    return TaskKind(lambda vault, task: _perform_once(vault, task, perform), needs_model)
+
+
+def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:
+    if task.note.get(STARTED):
+        return _unknown(vault, task, "Loom was stopped in the middle of it.")
+    payload, queue = _approved_payload(vault, task), task_queue(vault)
+    task = queue.update(task, {STARTED: vault.timestamp()})
+    try:
+        outcome = perform(vault, task, payload)
+    except (NothingDone, ModelUnavailable, Refused, UsageError):
+        if vault.is_home:  # if home has moved, what was refused may be only the report
+            queue.update(task, {STARTED: None})
+        raise
+    except Exception as error:
+        return _unknown(vault, task, explain(error))
+    return outcome._replace(properties={**outcome.properties, STARTED: None})
+
+
+def _approved_payload(vault: Vault, task: Item) -> dict[str, Any]:
+    unapproved = Refused("No approved proposal stands behind this task, so Loom did nothing. Ask for it again.")
+    try:
+        proposal = Proposals(vault).queue.find(task.note.get("proposal"), APPROVED, WORKING, DONE)
+    except NotFound:
+        raise unapproved from None
+    payload = payload_in(proposal.note)
+    was_queued = proposal.state != DONE or proposal.note.get("task")  # one that is put in done/ by hand was not
+    expected = (task_id_for(proposal), payload.type, payload.seal)
+    if not was_queued or (task.id, task.note.get("kind"), task.note.get(SEAL)) != expected:
+        raise unapproved
+    return payload.values
+
+
+def _unknown(vault: Vault, task: Item, cause: str) -> Outcome:
+    reason = f"{cause} How much was done is unknown. Check, and if you want it again: `loom queue retry {task.id}`."
+    outbox.tell_of_failure(vault, task, reason)
+    return failure(reason, **{STARTED: None})  # in one write with the failure, so only the owner's retry finds it clear

@@ -1,0 +1,56 @@
+"""What an action proposal would do, as its note shows it. There is no hidden copy: what is shown is what is done."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from loom.bus.item import section
+from loom.errors import Refused
+from loom.vault import markdown
+from loom.vault.authorship import LINE_MARK
+from loom.vault.names import id_for
+from loom.vault.note import Note
+
+SEAL = "seal"  # the property that holds a hash of what was shown, and marks a proposal as an action
+HEADING = "What would be done"
+BLOCKS = re.compile(
+    rf"^## {HEADING} {LINE_MARK}\s+(?P<rule>`{{3,}}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
+    r"\s+(?P<second>`{3,}+)json[ \t\r]*\n(?P<exact>.*?)^(?P=second)",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+class Payload(NamedTuple):
+    type: str
+    shown: str  # for people
+    exact: str  # the same, as JSON
+
+    @classmethod
+    def of(cls, type: str, shown: str, values: Mapping[str, Any]) -> "Payload":
+        return cls(type, shown, json.dumps(values, ensure_ascii=False, indent=2))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return dict(json.loads(self.exact))
+
+    @property
+    def seal(self) -> str:
+        return id_for(self.type, trimmed(self.shown).strip(), trimmed(self.exact).strip())
+
+    def as_section(self) -> str:
+        return section(HEADING, f"{markdown.fenced(self.shown, 'text')}\n{markdown.fenced(self.exact, 'json')}")
+
+
+def payload_in(note: Note) -> Payload:
+    found = BLOCKS.search(note.body)
+    payload = found and Payload(note.get("type"), found["shown"], found["exact"])
+    if not payload or payload.seal != note.get(SEAL):
+        raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")
+    return payload
+
+
+def trimmed(text: str) -> str:
+    """Editors and sync tools change line ends, strip trailing spaces and recompose accents."""
+    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines())
