@@ -7,11 +7,14 @@ from loom.builder.builder import Builder
 from loom.builder.upkeep import CHECK
 from loom.bus.item import Item
 from loom.capture.save import TITLE_TASK
+from loom.chat import jobs as chat
+from loom.connectors.chat import enabled_services
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
 from loom.overview.pages import Pages
 from loom.overview.status import note_tick
 from loom.recall.questions import Questions
+from loom.settings.fields import CHAT_SERVICES
 from loom.sources import drop
 from loom.vault.vault import Vault
 from loom.wiki import jobs as wiki
@@ -28,7 +31,7 @@ UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE, **garden.UPKEEP}
 
 def _retrieve(vault: Vault) -> Steps:
     questions = Questions(vault)
-    return [questions.resume, questions.duty]
+    return [*chat.answering(vault), questions.resume, questions.duty]
 
 
 def _builder(vault: Vault) -> Steps:
@@ -42,17 +45,32 @@ def _tasks(vault: Vault) -> Steps:
         PROMPT: TaskKind(_run_prompt, needs_model=True),
         TITLE_TASK: TaskKind(_title_and_link, needs_model=True),
         **wiki.KINDS,
+        **chat.KINDS,
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
     fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
     return [fire_due, partial(fire_upkeep, upkeep=UPKEEP), *drop.steps(vault), task_duty(vault, kinds)]
 
 
-ROLES: dict[str, Callable[[Vault], Steps]] = {"retrieve": _retrieve, "builder": _builder, "tasks": _tasks}
+def _chat(vault: Vault, service: str) -> Steps:
+    """It gives the reminders too, since the tasks worker may be deep in a long job."""
+    fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
+    reminders = task_duty(vault, {REMINDER: TaskKind(remind)})._replace(
+        takes=lambda item: item.note.get("kind").lower() == REMINDER
+    )
+    return [fire_due, reminders, *chat.sending(vault, service)]
+
+
+ROLES: dict[str, Callable[[Vault], Steps]] = {
+    "retrieve": _retrieve,
+    "builder": _builder,
+    "tasks": _tasks,
+    **{service: partial(_chat, service=service) for service in CHAT_SERVICES},
+}
 
 
 def enabled_roles(vault: Vault) -> list[str]:
-    return list(ROLES)
+    return ["retrieve", "builder", "tasks", *enabled_services(vault.settings)]
 
 
 def steps_for(vault: Vault, *roles: str) -> Steps:
@@ -60,7 +78,8 @@ def steps_for(vault: Vault, *roles: str) -> Steps:
     steps: Steps = []
     for role in roles or enabled_roles(vault):
         steps += [*ROLES[role](vault), partial(_note_tick, role)]
-    return [*steps, Pages(vault).refresh]
+    only_sends = bool(roles) and set(roles) <= set(CHAT_SERVICES)
+    return steps if only_sends else [*steps, Pages(vault).refresh]
 
 
 def _note_tick(role: str, worker: Worker) -> None:

@@ -6,6 +6,7 @@ from loom.agent.tool import Tool
 from loom.builder import tools as builder
 from loom.capture import titles
 from loom.capture import tools as capture
+from loom.chat import agent as chat
 from loom.errors import UsageError
 from loom.garden import tools as garden
 from loom.garden import why_tool
@@ -44,6 +45,7 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         builder.answer,
         *builder.FOR_BUILDING,
         titles.title_capture,
+        chat.chat_command,
         *sources.TOOLS,
         *garden.FOR_HOSTS,
         *wiki.FOR_HOSTS,

@@ -48,7 +48,8 @@ class Queue:
     folder: str
     states: tuple[str, ...] = ("todo", WORKING, DONE, FAILED)
     ready: str = "todo"  # the state that workers take from
-    keeps_done: bool = True
+    keeps_done: bool = True  # plumbing keeps none, and stays out of the event log
+    in_lanes: bool = False  # a name is `NUMBER LANE ~id`, and the items of one lane are worked in order
 
     @classmethod
     def named(cls, vault: Vault, name: str, *, keeps_done: bool = True) -> "Queue":
@@ -73,13 +74,21 @@ class Queue:
             values = redact.deep({"id": id, "created": self.vault.timestamp(), **properties})
             note = Note.from_text(self.vault.relative(file), compose(values, redact(text).rstrip("\n") + "\n"))
             files.create(file, note.data)
-        events.announce(self.vault, self.name, "item.filed", queue=self.name, item=id, title=redact(title)[:200])
+        if self.keeps_done:
+            events.announce(self.vault, self.name, "item.filed", queue=self.name, item=id, title=redact(title)[:200])
         return Item(id, state, note)
 
     def entries(self, *states: str) -> list[Entry]:
         """Oldest first."""
         found = [entry for state in states for file in self._files(state) if (entry := _entry(Path(file), state))]
-        return sorted(found, key=lambda entry: (entry.modified, entry.id))
+        return sorted(found, key=lambda entry: (entry.file.name if self.in_lanes else entry.modified, entry.id))
+
+    def lane_of(self, entry: Entry) -> str:
+        return entry.file.name.partition(" ")[2].rpartition(" ~")[0] if self.in_lanes else entry.id
+
+    def holds(self, id: str) -> bool:
+        with self._moving():
+            return bool(self._locate(id, self.states))
 
     def count(self, state: str) -> int:
         return sum(1 for _ in self._files(state))

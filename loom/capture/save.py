@@ -13,7 +13,7 @@ from loom.errors import Conflict, UsageError
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.links import find_mentions
-from loom.vault.names import one_line, safe_name
+from loom.vault.names import id_for, one_line, safe_name
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
@@ -29,7 +29,8 @@ class Captured(NamedTuple):
     queued: bool = False  # whether a job will title and link it
 
 
-def capture(vault: Vault, text: str, *, by_model: bool = False) -> Captured:
+def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -> Captured:
+    """The same `key` is captured once."""
     if not text.strip():
         raise UsageError('There is nothing to capture. Try: loom "the boiler was serviced today"')
     if len(text) > MAX_CAPTURE_LENGTH:
@@ -40,7 +41,7 @@ def capture(vault: Vault, text: str, *, by_model: bool = False) -> Captured:
     with keeping(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
         title = "Private note" if note.marked_private else note.body
-        captured = save_in_inbox(vault, title, note.data, "Capture", by_model=by_model)
+        captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
     if (
         not budget.has_model(vault)
         or not captured.change
@@ -51,7 +52,7 @@ def capture(vault: Vault, text: str, *, by_model: bool = False) -> Captured:
     from loom.work.tasks import add_task
 
     with suppress(OSError):  # the thought is safe, and a title is only a nicety
-        add_task(vault, TITLE_TASK, "Title and link a capture", {"note": captured.path})
+        add_task(vault, TITLE_TASK, "Title and link a capture", {"note": captured.path}, id=key and id_for(key))
         return captured._replace(queued=True)
     return captured
 

@@ -11,7 +11,7 @@ from loom.vault.vault import Vault
 def undo(vault: Vault, id: str = "") -> tuple[Record, Record]:
     """Undo that change, or the newest one that still stands. Returns it, and the change that undid it."""
     with journal.exclusive(vault):
-        record = records.find(vault, id) if id else _newest_standing(vault)
+        record = records.find(vault, id) if id else newest_standing(vault)
         if by := record.note.get("undone"):
             raise Refused(f"Change {record.id} is undone already. `loom undo {by}` makes it again.")
         made = record.edits
@@ -26,7 +26,7 @@ def can_be_undone(record: Record) -> bool:
     return not (record.note.get("undone") or record.note.get("undoes"))
 
 
-def _newest_standing(vault: Vault) -> Record:
+def newest_standing(vault: Vault) -> Record:
     if record := next(filter(can_be_undone, records.newest_first(vault)), None):
         return record
     raise NotFound("There is no change to undo. `loom changes` lists what Loom has done.")

@@ -50,6 +50,12 @@ GROUPS: dict[str, dict[str, Command]] = {
         "replay": Command("logs", "Tell the story of one question, or of a period."),
         "log": Command("logs", "Show the event log."),
     },
+    "Chat": {
+        "telegram": Command("chatting", "Talk to Loom through a Telegram bot."),
+        "whatsapp": Command("chatting", "Talk to Loom on WhatsApp, through WAHA."),
+        "imessage": Command("chatting", "Talk to Loom on iMessage, through BlueBubbles."),
+        "discord": Command("chatting", "Talk to Loom through a Discord bot."),
+    },
     "Automate": {
         "jobs": Command("scheduling", "Add, list, pause or remove reminders and scheduled prompts."),
         "skills": Command("tooling", "List, make or run skills."),

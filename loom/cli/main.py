@@ -96,6 +96,7 @@ def _first_word(arguments: Sequence[str]) -> int:
 
 
 def _free_text(call: Call) -> None:
+    from loom.capture.intent import is_question
     from loom.cli import intent
 
     call.add("words", nargs="*")
@@ -114,7 +115,7 @@ def _free_text(call: Call) -> None:
         raise UsageError(
             'There is nothing to save or ask. Try `loom "a thought"`, `loom "a question?"` or `loom --help`.'
         )
-    if intent.is_question(text):
+    if is_question(text):
         from loom.cli.asking import ask
 
         return ask(call, text)

@@ -14,7 +14,8 @@ from rich.console import Console
 from rich.markdown import Markdown
 
 from loom.agent import budget
-from loom.cli import asking, intent, operating, repairing, reviewing, saving, searching, working
+from loom.capture.intent import is_question
+from loom.cli import asking, operating, repairing, reviewing, saving, searching, working
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
 from loom.cli.completion import Completions
@@ -141,7 +142,7 @@ class Repl:
             self._dispatch(WITHOUT_SLASH[name.lower()])
         elif meant := self._meant_as_command(line.lower().split()):
             raise UsageError(f"That looks like a command. {meant} To keep it as a thought, use /save.")
-        elif intent.is_question(line):
+        elif is_question(line):
             self.ask(line.strip())
         elif name:
             saving.save(self.call, line)

@@ -9,13 +9,14 @@ from loom.cli.terminal import bold, dim, note_link
 from loom.errors import Refused, UsageError
 from loom.skilled.library import runnable_skill
 from loom.vault.names import one_line
+from loom.work import chats
 from loom.work.outbox import TERMINAL
 from loom.work.schedules import REMINDER, Schedules
 from loom.work.tasks import PROMPT
 from loom.work.timing import FORMS, split_timing
 from loom.work.upkeep import EPOCH
 
-USAGE = 'loom jobs [list] | add "WHEN" "TEXT" [--prompt] [--skill NAME] | pause ID | resume ID | remove ID'
+USAGE = 'loom jobs [list] | add "WHEN" "TEXT" [--prompt] [--skill NAME] [--chat] | pause ID | resume ID | remove ID'
 
 
 def jobs(call: Call) -> None:
@@ -23,6 +24,7 @@ def jobs(call: Call) -> None:
     call.add("words", nargs="*", metavar="ACTION")
     call.add("--prompt", action="store_true", help="run TEXT on an agent, instead of sending it as a reminder")
     call.add("--skill", metavar="NAME", default="", help="the skill that runs the prompt")
+    call.add("--chat", action="store_true", help="send it to your home chat, instead of the terminal")
     args, schedules = call.parse(), Schedules(call.vault)
     match args.words:
         case [] | ["list"]:
@@ -48,7 +50,10 @@ def add_job(call: Call, when: str, text: str, *, is_prompt: bool = False, skill:
         from loom import catalogue  # loads pydantic, which a plain reminder has no use for
 
         skill = runnable_skill(call.vault, skill, catalogue.for_skills(call.settings)).name
-    properties = {"kind": PROMPT if is_prompt else REMINDER, "skill": skill or None, "reply_to": TERMINAL}
+    reply_to = chats.HOME if getattr(call.args, "chat", False) else TERMINAL
+    if not chats.resolved(call.settings, reply_to):
+        raise UsageError("There is no home chat. Set up a chat service first, such as `loom telegram --check`.")
+    properties = {"kind": PROMPT if is_prompt else REMINDER, "skill": skill or None, "reply_to": reply_to}
     job = Schedules(call.vault).add(when, text, properties).describe(call.vault.now())
     if is_prompt and not budget.has_model(call.vault):
         call.warn("A prompt needs a model, and waits until there is one. Set one up with `loom setup`.")

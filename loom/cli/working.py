@@ -14,6 +14,7 @@ from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link, plural
 from loom.errors import LoomError, explain
+from loom.settings.fields import CHAT_SERVICES
 from loom.vault.names import one_line
 from loom.work import outbox
 from loom.work.complaints import WAITING
@@ -99,12 +100,16 @@ def _run_role(call: Call, role: str = "") -> None:
     role = role or args.role
     if role == "tasks" and sys.stdout.isatty() and not call.as_json:
         threading.Thread(target=_keep_showing_messages, args=[call], daemon=True).start()
-    if not args.watch:
+    if args.watch:
+        watch(call, role)
+    else:
         work_once(call, role)
-        return
+
+
+def watch(call: Call, role: str) -> None:
     _stop_gracefully()
     call.vault.require_home()
-    if getattr(args, "supervised", False):
+    if getattr(call.args, "supervised", False):
         threading.Thread(target=_stop_with_parent, daemon=True).start()
     elif sys.stderr.isatty():
         call.warn(f"watching {call.vault.root}. Ctrl-C stops it.")
@@ -127,7 +132,12 @@ def _watch_until_settings_change(call: Call, role: str) -> None:
             return False
         return (fresh.given, fresh.secrets) == (in_use.given, in_use.secrets)
 
-    work_while(running, is_unchanged, call.warn)
+    if role not in CHAT_SERVICES:
+        return work_while(running, is_unchanged, call.warn)
+    from loom.chat.listener import listening
+
+    with listening(call.vault, role, call.warn):
+        return work_while(running, is_unchanged, call.warn)
 
 
 def _wait_for_settings(call: Call) -> None:
@@ -172,7 +182,7 @@ def _stop_with_parent() -> None:
 def _tell_finished(call: Call, queue: Queue, item: Item) -> None:
     id = note_link(call.vault, item.path, label=item.id)
     result = (item.state == DONE and item.note.get("outcome")) or item.state
-    if not sys.stdout.isatty() and getattr(call.args, "watch", False):
+    if queue.in_lanes or (not sys.stdout.isatty() and getattr(call.args, "watch", False)):
         call.say(f"{queue.name} {item.id} {result}")  # a service's log is no place for what the notes say
     elif item.state == WAITING and queue.name == "builder":
         call.say(f"{id}  asks you: {question_in(item)}\n" + dim(f'{" " * 12}loom answer {item.id} "your words"'))

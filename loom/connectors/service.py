@@ -35,6 +35,9 @@ class Service:
     def close(self) -> None:
         self._client.close()
 
+    def wait_at_most(self, seconds: float) -> None:
+        self._client.timeout = httpx.Timeout(seconds)
+
     def request(self, method: str, url: str, **options: Any) -> httpx.Response:
         """Any answer, since services differ in what a status means. `Unavailable` if there is none."""
         headers = self._headers | options.pop("headers", {})

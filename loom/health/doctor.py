@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
+from loom.connectors.chat import SWITCHES
 from loom.errors import LoomError, explain
-from loom.health import checks, extraction, probes
+from loom.health import chat, checks, extraction, probes
 from loom.health.finding import FAIL, OFF, OK, Finding
 from loom.settings import Settings
 from loom.settings.fields import FIELDS
@@ -53,6 +56,12 @@ FEATURES = (
     Feature("research", [], lambda settings: settings.builder_allow_research, "LOOM_BUILDER_ALLOW_RESEARCH=1"),
     Feature("cleaner", [], lambda settings: settings.cleaner, "LOOM_CLEANER=1"),
     Feature("agents' jobs", [], lambda settings: settings.jobs, "LOOM_JOBS=1"),
+    *(
+        Feature(name, [partial(chat.service, name=name)], attrgetter(switch), FIELDS[switch].variable)
+        for name, switch in SWITCHES.items()
+    ),
+    Feature("code sessions", [chat.code_sessions], lambda settings: settings.code_sessions, "LOOM_CODE_SESSIONS=1"),
+    Feature("full agent", [chat.full_agent], lambda settings: settings.full_agent, "LOOM_FULL_AGENT=1"),
 )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loom.errors import UsageError
 from loom.settings import user_folder
-from loom.settings.fields import FIELDS
+from loom.settings.fields import CHAT_SERVICES, FIELDS
 from loom.settings.sources import flatten, read_env_file, read_settings_json
 from loom.shipped import shipped
 from loom.vault.vault import Vault
@@ -52,7 +52,8 @@ def systemd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
     program, *arguments = _command(vault)
     command = " ".join([_quoted(program), *(_quoted(argument.replace("$", "$$")) for argument in arguments)])
     values = {"LOOM": command, "COMMON": "\n".join(common)}
-    units = {f"loom-{role}.service": _filled("loom-worker.service", {**values, "ROLE": role}) for role in roles}
+    templates = {role: "loom-listener.service" if role in CHAT_SERVICES else "loom-worker.service" for role in roles}
+    units = {f"loom-{role}.service": _filled(templates[role], {**values, "ROLE": role}) for role in roles}
     units |= {name: _filled(name, values) for name in ("loom-tick.service", "loom-tick.timer")}
     return {name: f"# {MARK}\n{text}".encode() for name, text in units.items()}
 

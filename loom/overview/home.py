@@ -14,6 +14,7 @@ from loom.changes import record as records
 from loom.changes.undo import can_be_undone
 from loom.overview.bases import base_paths
 from loom.overview.status import queues
+from loom.settings.fields import CHAT_SERVICES
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line
@@ -55,7 +56,8 @@ def _needs(vault: Vault) -> Iterator[str]:
 
 
 def _messages(vault: Vault) -> Iterator[str]:
-    sent = [message for channel in transcripts.channels(vault) for message in transcripts.messages(vault, channel)]
+    without_an_app = (name for name in transcripts.channels(vault) if not name.startswith(CHAT_SERVICES))
+    sent = [message for channel in without_an_app for message in transcripts.messages(vault, channel)]
     for message in sorted(sent, key=lambda message: message.time)[:-6:-1]:
         words = message.text.partition("\n- “")[0]  # the citations are one click away
         yield f"{wikilink(message.path, message.time)} {literal(one_line(words, 200))}"

@@ -9,6 +9,7 @@ from loom.index.summary import index_summary
 from loom.recall.questions import Questions
 from loom.vault import files
 from loom.vault.vault import Vault
+from loom.work import chats
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals
 from loom.work.tasks import task_queue
@@ -16,7 +17,7 @@ from loom.work.tasks import task_queue
 
 def queues(vault: Vault) -> dict[str, Queue]:
     every = (Questions(vault).queue, Complaints(vault).queue, Proposals(vault).queue, task_queue(vault))
-    return {queue.name: queue for queue in every}
+    return {queue.name: queue for queue in (*every, *chats.queues(vault))}
 
 
 def note_tick(vault: Vault, role: str) -> None:

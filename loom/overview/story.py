@@ -39,8 +39,9 @@ SENTENCES = {
     "schedule.added": "Scheduled “{title}”: {when}.",
     "schedule.removed": "Removed the schedule “{title}”.",
     "message.sent": "Sent a message to the {to}.",
+    "chat.sent": "Sent a message to {to}.",
 }
-UNTOLD = ("agent.start",)
+UNTOLD = ("agent.start", "chat.sending")
 
 
 def sentence(event: Event) -> str:

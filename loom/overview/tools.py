@@ -5,9 +5,7 @@ from itertools import islice
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.changes import record as records
-from loom.index.public import PublicNotes
 from loom.overview.status import status_of
-from loom.vault.links import find_links
 from loom.work import outbox, transcripts
 from loom.work.proposals import Proposals
 
@@ -21,16 +19,9 @@ def loom_status(session: Session) -> Result:
         messages = [
             {"time": message.time, "text": message.text}
             for message in transcripts.messages(session.vault, outbox.HOST)[-MOST_LISTED:]
-            if _is_still_public(notes, message)
+            if outbox.is_still_public(notes, message.text, message.sources)
         ]
     return {**status_of(session.vault), "messages": messages}
-
-
-def _is_still_public(notes: PublicNotes, message: transcripts.Message) -> bool:
-    """It rests on the notes that it links to or that its run saw. One that has gone may be in a private folder."""
-    links = (message.text[link.start : link.end] for link in find_links(message.text))
-    are_shown = ((notes.vault.root / path).exists() and notes.shows(path) for path in message.sources)
-    return all(are_shown) and not any(map(notes.withheld_spans, links))
 
 
 @tool(read_only=True)

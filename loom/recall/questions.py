@@ -28,11 +28,13 @@ class Questions:
         self.queue = Queue(vault, "questions", folder, (TODO, WORKING, WAITING, DONE, FAILED))
         self.duty = Duty(self.queue, self._answer, self._needs_model, partial(outbox.tell_of_failure, vault))
 
-    def add(self, question: str, reply_to: str) -> Item:
+    def add(self, question: str, reply_to: str, *, id: str = "", gap: str = "") -> Item:
+        """With the `gap` that it has met already, it only waits for that to close."""
         require_short(question)
         if not question.strip():
             raise UsageError("There is no question. Type one after the command.")
-        return self.queue.add(question, question, {"reply_to": reply_to})
+        properties = {"reply_to": reply_to, "complaint": gap or None}
+        return self.queue.add(question, question, properties, id=id, state=WAITING if gap else TODO)
 
     def resume(self, worker: Worker) -> None:
         waiting = self.queue.items(WAITING)

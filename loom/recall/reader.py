@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from loom.agent import runner
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
-from loom.agent.skill import shipped_skill
+from loom.agent.skill import Skill, shipped_skill
+from loom.agent.tool import Tool
 from loom.recall import tools
 from loom.recall.answer import Answer, Turn
 from loom.recall.history import shown_turns
@@ -20,11 +21,26 @@ FOR_A_PROOF = (
 
 def ask_model(session: Session, question: str, history: Sequence[Turn] = ()) -> Answer:
     """An answer whose quotes are checked, or a gap that is not yet filed and whose text restates the question."""
-    vault, session.question = session.vault, question
+    model = session.vault.settings.retrieve_model
+    converse(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, question, history[-REMEMBERED_TURNS:], model)
+    return answer_of(session)
+
+
+def converse(
+    session: Session,
+    skill: Skill,
+    offered: Sequence[Tool],
+    question: str,
+    history: Sequence[Turn],
+    model: str,
+    **more: object,
+) -> None:
+    session.question = question
     with session.notes() as notes:
         brief = {
-            "today": f"{vault.now():%A %Y-%m-%d}",
-            "earlier_turns": shown_turns(notes, history[-REMEMBERED_TURNS:]),
+            "today": f"{session.vault.now():%A %Y-%m-%d}",
+            **more,
+            "earlier_turns": shown_turns(notes, history),
             "passages": tools.passages_for(notes, question),
             "question": notes.masked(question),
         }
@@ -32,7 +48,10 @@ def ask_model(session: Session, question: str, history: Sequence[Turn] = ()) -> 
     prompt = json.dumps({key: value for key, value in brief.items() if value or key == "passages"}, ensure_ascii=False)
     if session.evidence_only:
         prompt += f"\n\n{FOR_A_PROOF}"
-    runner.run(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, prompt, vault.settings.retrieve_model)
+    runner.run(session, skill, offered, prompt, model)
+
+
+def answer_of(session: Session) -> Answer:
     if isinstance(session.outcome, Answer):
         return session.outcome
     if session.refusals:

@@ -68,9 +68,13 @@ def _from_model(session: Session, question: str, history: Sequence[Turn]) -> Ans
     try:
         return ask_model(session, question, history)
     except (ModelUnavailable, RunFailed) as error:
-        with session.notes() as notes:
-            passages = closest_passages(notes, question)
-        return Answer(PASSAGES, ONLY_PASSAGES if passages else "No passage matches.", passages, notice=str(error))
+        return passages_instead(session, question, str(error))
+
+
+def passages_instead(session: Session, question: str, why: str) -> Answer:
+    with session.notes() as notes:
+        passages = closest_passages(notes, question)
+    return Answer(PASSAGES, ONLY_PASSAGES if passages else "No passage matches.", passages, notice=why)
 
 
 def _from_search(session: Session, question: str) -> Answer:

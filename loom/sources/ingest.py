@@ -34,12 +34,14 @@ def ingest_bytes(
     kind: str = "",
     url: str = "",
     extracted: Extracted | None = None,
+    is_private: bool = False,
 ) -> list[Filed]:
     """One result, and for a zip one more for each member. With `extracted`, no converter reads the main text."""
     raw = places.raw_folder(vault, cluster)
     if len(data) > MAX_FILE_BYTES:
         return [_not_stored(vault, name, TOO_LARGE)]
-    return file_source(vault, Arrival(name, data, raw, title=title, kind=kind, url=url, extracted=extracted))
+    arrival = Arrival(name, data, raw, is_private=is_private, title=title, kind=kind, url=url, extracted=extracted)
+    return file_source(vault, arrival)
 
 
 def ingest_paths(

@@ -38,8 +38,8 @@ def fetch_source(
     # A server that names no known type has the ending in the address, or nowhere.
     ending = mimetypes.guess_extension(media_type) if media_type != "application/octet-stream" else None
     name = f"{safe_name(title or last_part.removesuffix(ending), 80)}{ending}" if ending else last_part
-    options = {"cluster": cluster, "title": title, "kind": kind, "url": address}
-    return ingest_bytes(vault, name, fetched.data, extracted=extracted, **options)[0]
+    data = fetched.data
+    return ingest_bytes(vault, name, data, cluster=cluster, title=title, kind=kind, url=address, extracted=extracted)[0]
 
 
 def fetch_all(vault: Vault, addresses: Sequence[str], cluster: str, progress: Progress) -> dict[str, Filed]:

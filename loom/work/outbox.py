@@ -1,15 +1,20 @@
-"""Messages that Loom sends unprompted: results, reminders and progress. Each goes back to where it was asked for."""
+"""Messages that Loom sends: replies, results, reminders and progress. Each goes back to where it was asked for."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from loom.bus import events
 from loom.bus.item import Item
+from loom.vault.links import find_links
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
-from loom.work import transcripts
+from loom.work import chats, transcripts
+
+if TYPE_CHECKING:
+    from loom.index.public import PublicNotes
 
 TERMINAL, HOST, VAULT = "terminal", "host", "vault"
 PROGRESS_SECONDS = 20
@@ -17,21 +22,46 @@ PROGRESS_SECONDS = 20
 
 def reply_to(item: Item) -> str:
     """An item that was made by hand in Obsidian is answered there."""
-    return item.note.get("reply_to").lower() or VAULT
+    place, colon, chat = item.note.get("reply_to").partition(":")
+    return place.lower() + colon + chat or VAULT
 
 
-def deliver(vault: Vault, to: str, text: str, key: str, sources: Collection[str] = ()) -> None:
-    """The same `key` is delivered once. The text turns private when one of its `sources` does."""
-    id = id_for("message", key)
-    if transcripts.add_turn(vault, to, transcripts.LOOM, text, id=id, sources=sources):
+def message_id(key: str) -> str:
+    return id_for("message", key)
+
+
+def deliver(
+    vault: Vault, to: str, text: str, key: str, sources: Collection[str] = (), extras: Mapping[str, Any] | None = None
+) -> None:
+    """The same `key` is delivered once. The text turns private when one of its `sources` does.
+
+    `extras` are for a chat: a `file` to send along, whether it is `unprompted`, and the item that it is `about`.
+    """
+    id, to = message_id(key), chats.resolved(vault.settings, to) or VAULT
+    if chats.is_chat(to):
+        # The queue comes first, or a crash could leave a turn that was never sent. The sender mends the other case.
+        if not transcripts.has_turn(vault, to, id):
+            properties = {"to": to, "sources": sorted(sources) or None, **(extras or {})}
+            lane = f"later {to}" if properties.get("unprompted") else to  # quiet hours must not hold up a reply
+            chats.put(chats.outgoing(vault, to), lane, text, properties, id)
+            transcripts.add_turn(vault, to, transcripts.LOOM, text, id=id, sources=sources)
+    elif transcripts.add_turn(vault, to, transcripts.LOOM, text, id=id, sources=sources):
         events.announce(vault, "outbox", "message.sent", message=id, to=to)
+
+
+def is_still_public(notes: "PublicNotes", text: str, sources: Collection[str]) -> bool:
+    """It rests on the notes that it links to or that its run saw. One that has gone may be in a private folder."""
+    links = (text[link.start : link.end] for link in find_links(text))
+    are_shown = ((notes.vault.root / path).exists() and notes.shows(path) for path in sources)
+    return all(are_shown) and not any(map(notes.withheld_spans, links))
 
 
 def tell_of_failure(vault: Vault, item: Item, reason: str) -> None:
     if item.note.get("reply_to"):
         what = f"The private item {item.id} failed." if item.note.marked_private else ""
         text = what or f"“{one_line(item.text, 50)}” failed. {reason}"
-        deliver(vault, reply_to(item), text, f"{item.id} failure {len(item.sections)}")
+        extras = {"unprompted": bool(item.note.get("schedule")) or None}
+        deliver(vault, reply_to(item), text, f"{item.id} failure {len(item.sections)}", extras=extras)
 
 
 def progress_for(vault: Vault, item: Item) -> Callable[[str], None]:
@@ -43,7 +73,8 @@ def progress_for(vault: Vault, item: Item) -> Callable[[str], None]:
         if time.monotonic() - last_told >= PROGRESS_SECONDS:
             last_told = time.monotonic()
             events.announce(vault, "tasks", "item.progress", queue="tasks", item=item.id, title=item.title)
-            if item.note.get("reply_to"):
+            is_unprompted = item.note.get("schedule") and chats.is_chat(chats.resolved(vault.settings, reply_to(item)))
+            if item.note.get("reply_to") and not is_unprompted:
                 key = f"{item.id} progress {item.number('attempts')} {next(numbers)}"
                 # A host reads it later, when the note that the line tells of may be private.
                 detail = "." if reply_to(item) == HOST else f": {one_line(line)}"

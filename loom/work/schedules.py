@@ -16,11 +16,11 @@ from loom.vault.names import SHORTEST_ID_PREFIX, id_for, id_in, name_with_id, ne
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.work.tasks import REMINDER as REMINDER
 from loom.work.tasks import add_task, task_queue
 from loom.work.timing import FORMS, Once, Slot, Timing, parse_timing
 from loom.work.worker import Worker
 
-REMINDER = "reminder"
 LATE_AFTER = timedelta(minutes=5)
 PASSED_TO_TASK = ("skill", "reply_to", "written-by")
 _parsed = lru_cache(maxsize=1000)(Note)  # an idle worker reads the same notes every few seconds
@@ -112,9 +112,11 @@ class Schedules:
             raise NotFound(f"There is no one schedule with the id {id!r}. `loom jobs list` shows them.")
         return found[0]
 
-    def add(self, when: str, text: str, properties: Mapping[str, Any], id: str = "") -> Schedule:
+    def add(
+        self, when: str, text: str, properties: Mapping[str, Any], id: str = "", *, may_be_due: bool = False
+    ) -> Schedule:
         timing, now, when = parse_timing(when), self.vault.now(), " ".join(when.split())
-        if not timing.after(now - timedelta(minutes=1), now):
+        if not may_be_due and not timing.after(now - timedelta(minutes=1), now):
             raise UsageError(f"{when!r} has passed already. Give a time after {now:%Y-%m-%d %H:%M}.")
         if not text.strip() or len(text) > MAX_QUERY_LENGTH:
             raise UsageError(f"A schedule needs from 1 to {MAX_QUERY_LENGTH:,} characters: the reminder or the prompt.")

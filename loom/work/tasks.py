@@ -13,6 +13,7 @@ from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.worker import Duty, Outcome
 
+REMINDER = "reminder"
 PROMPT = "prompt"  # also what a plain note in the folder is
 
 
@@ -49,7 +50,9 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
     if item.note.get("late").lower() == "true":
         result = f"(Late: this was due {item.note.get('due')[:16].replace('T', ' ')}.) {result}"
     sent = f"A private task is done: {item.id}." if item.note.marked_private else result
-    outbox.deliver(vault, outbox.reply_to(item), sent, f"{item.id} result {len(item.sections)}", sources)
+    is_unprompted = bool(item.note.get("schedule")) and item.note.get("kind").lower() != REMINDER
+    key = f"{item.id} result {len(item.sections)}"
+    outbox.deliver(vault, outbox.reply_to(item), sent, key, sources, {"unprompted": is_unprompted or None})
     return Outcome(text=section("Result", markdown.quoted(inert(result))))
 
 

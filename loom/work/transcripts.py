@@ -11,11 +11,12 @@ from loom.vault.names import safe_name
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 
-OWNER, LOOM = "You", "Loom"
+OWNER, LOOM, FORWARDED = "You", "Loom", "Forwarded"
 RECENT_DAYS = 7  # of those that have a note
 DAY_NOTE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 TURN = re.compile(
-    rf"^\*\*({OWNER}|{LOOM})\*\* (\d\d:\d\d)(?: %%(\w+)%%)?(?: %%from (.*)%%)?\s*\n((?:>.*\n?)*)", re.MULTILINE
+    rf"^\*\*({OWNER}|{LOOM}|{FORWARDED})\*\* (\d\d:\d\d)(?: %%(\w+)%%)?(?: %%from (.*)%%)?\s*\n((?:>.*\n?)*)",
+    re.MULTILINE,
 )
 
 
@@ -37,13 +38,13 @@ def add_turn(
 ) -> bool:
     """Add a turn, unless the channel has one with this `id` already. Returns whether it was added."""
     vault.require_home()
-    path = f"{_folder(vault, channel)}/{vault.now():%Y-%m-%d}.md"
+    path = f"{folder_of(vault, channel)}/{vault.now():%Y-%m-%d}.md"
     text = vault.redact(text if speaker == OWNER else inert(text))
     id_mark = f" %%{id}%%" if id else ""
     sources_mark = f" %%from {' '.join(map(quote, sorted(sources)))}%%" if sources else ""
     turn = f"**{speaker}** {vault.now():%H:%M}{id_mark}{sources_mark}\n{markdown.quoted(text)}"
     with vault.lock("transcripts"):
-        if id and any(message.id == id for message in messages(vault, channel)):
+        if id and has_turn(vault, channel, id):
             return False
         before = files.read(vault.root / path)
         note = Note(path, before) if before else Note.from_text(path, "")
@@ -51,23 +52,34 @@ def add_turn(
     return True
 
 
+def has_turn(vault: Vault, channel: str, id: str) -> bool:
+    newest_first = reversed(_day_notes(vault, channel, RECENT_DAYS))
+    return any(f" %%{id}%%".encode() in (files.read(vault.root / path) or b"") for path in newest_first)
+
+
 def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Message]:
     """The turns of the last days that have a note, oldest first."""
-    folder, found = _folder(vault, channel), []
-    for name in sorted(filter(DAY_NOTE.fullmatch, files.names_in(vault.root / folder)))[-days:]:
-        note = Note(f"{folder}/{name}", files.read(vault.root / folder / name) or b"")
+    found = []
+    for path in _day_notes(vault, channel, days):
+        note = Note(path, files.read(vault.root / path) or b"")
         for speaker, time, id, sources, quoted in () if note.marked_private else TURN.findall(note.text):
             text = "\n".join(line[2:] for line in quoted.splitlines())
             found.append(
-                Message(f"{name[:10]} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
+                Message(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
             )
     return found
 
 
 def messages(vault: Vault, channel: str) -> list[Message]:
-    """Those that Loom sent unprompted."""
+    """Those that went through the outbox."""
     return [turn for turn in said(vault, channel) if turn.id and turn.speaker == LOOM]
 
 
-def _folder(vault: Vault, channel: str) -> str:
+def _day_notes(vault: Vault, channel: str, days: int) -> list[str]:
+    folder = folder_of(vault, channel)
+    names = sorted(filter(DAY_NOTE.fullmatch, files.names_in(vault.root / folder)))
+    return [f"{folder}/{name}" for name in names[-days:]]
+
+
+def folder_of(vault: Vault, channel: str) -> str:
     return vault.layout.existing_case(f"{vault.layout['chats']}/{safe_name(channel)}")

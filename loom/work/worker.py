@@ -12,17 +12,19 @@ from typing import Any, NamedTuple
 
 from loom.agent import budget
 from loom.bus import events
-from loom.bus.item import Item, section
+from loom.bus.item import Item, moment, section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
 from loom.bus.queue import FINISHED_AS as FINISHED_AS
 from loom.changes import journal
-from loom.errors import Conflict, LoomError, ModelUnavailable, Refused, UsageError, explain
+from loom.errors import Conflict, LoomError, ModelUnavailable, Refused, Unavailable, UsageError, explain
 from loom.vault import files, markdown
 from loom.vault.vault import Vault
 
 MAX_ATTEMPTS = 5
 FIRST_BACKOFF_SECONDS = 30
 ONE_SHOT_QUIET_SECONDS = 2
+ONE_SHOT_PATIENCE_SECONDS = 5
+LONGEST_OUTAGE_PAUSE_SECONDS = 60
 TOLD_IN_EVENT = ("outcome", "complaint", "change", "proposal")  # these tie the events of one story together
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -38,6 +40,7 @@ class Duty(NamedTuple):
     handle: Callable[[Item], Outcome]
     needs_model: Callable[[Item], bool] = lambda item: False
     on_failure: Callable[[Item, str], None] = lambda item, reason: None  # once it is given up on
+    takes: Callable[[Item], bool] = lambda item: True  # the rest are another worker's
 
 
 Chore = Callable[["Worker"], None]
@@ -51,7 +54,8 @@ def finish(queue: Queue, item: Item, outcome: Outcome) -> Item:
     item = queue.move(item, outcome.state)
     facts = {"queue": queue.name, "item": item.id, "title": item.title}
     facts |= {key: item.note.get(key) for key in TOLD_IN_EVENT if item.note.get(key)}
-    events.announce(queue.vault, queue.name, f"item.{outcome.state}", **facts)
+    if queue.keeps_done or outcome.state == FAILED:
+        events.announce(queue.vault, queue.name, f"item.{outcome.state}", **facts)
     return item
 
 
@@ -66,21 +70,27 @@ class Worker:
         self.blocked_by: OSError | None = None  # why a whole queue could not be worked
         self.settles_in = math.inf
         self.due_in = math.inf
+        self._item_due_in = math.inf
         self._model_back_at = 0.0
         self._left_for_model: set[str] = set()
 
     def run_once(self) -> None:
-        """Do all that is due, with a short wait for a note that was saved a moment ago."""
+        """Do all that is due, with a short wait for a note that was just saved or an item that is nearly due."""
         self.drain()
         if self.settles_in < math.inf:
             time.sleep(self.settles_in)
+            self.drain()
+        patience: float = ONE_SHOT_PATIENCE_SECONDS
+        while (patience := patience - self._item_due_in) >= 0:
+            time.sleep(self._item_due_in)
             self.drain()
 
     def drain(self) -> None:
         self.vault.require_home()
         journal.recover(self.vault)
         while True:
-            self.settles_in, self.due_in, self.deferred = math.inf, math.inf, 0
+            self.settles_in = self.due_in = self._item_due_in = math.inf
+            self.deferred = 0
             before = self.counts.total()
             for step in self.steps:
                 if isinstance(step, Duty):
@@ -105,25 +115,38 @@ class Worker:
             self.blocked_by = self.blocked_by or blocked
             self.notice(explain(blocked))
             return
+        held_up: set[str] = set()
         for entry in duty.queue.entries(WORKING, duty.queue.ready):
-            try:
-                if self._can_start(duty, entry) and self.may_start():
-                    self.vault.require_home()  # home can move during a long pass
-                    with duty.queue.claim(entry) as item:
-                        if item and not item.is_due(self.vault.now()):  # another worker has just put it off
-                            duty.queue.move(item, duty.queue.ready)
-                        elif item:
-                            self._attempt(duty, item, was_cut_off=entry.state == WORKING)
-            except Conflict:
-                continue  # the owner moved or edited it meanwhile, and the next pass sees it as it is
-            except OSError as error:
-                if error.errno in DISK_FULL:
-                    raise
-                self.notice(explain(error))  # one locked or offloaded note must not hold up the rest
+            lane = duty.queue.lane_of(entry)
+            if lane not in held_up and not self._work_on(duty, entry):
+                held_up.add(lane)
+
+    def _work_on(self, duty: Duty, entry: Entry) -> bool:
+        """Returns whether the item is out of the way."""
+        queue = duty.queue
+        ended = self.counts[queue.name, DONE] + self.counts[queue.name, FAILED]
+        try:
+            if self._can_start(duty, entry) and self.may_start():
+                self.vault.require_home()  # home can move during a long pass
+                with queue.claim(entry) as item:
+                    if item and not item.is_due(self.vault.now()):  # another worker has just put it off
+                        queue.move(item, queue.ready)
+                    elif item:
+                        self._attempt(duty, item, was_cut_off=entry.state == WORKING)
+        except Conflict:
+            pass  # the owner moved or edited it meanwhile, and the next pass sees it as it is
+        except OSError as error:
+            if error.errno in DISK_FULL:
+                raise
+            self.notice(explain(error))  # one locked or offloaded note must not hold up the rest
+        return self.counts[queue.name, DONE] + self.counts[queue.name, FAILED] > ended
 
     def _can_start(self, duty: Duty, entry: Entry) -> bool:
         item = duty.queue.read(entry) if not entry.dropped or self.has_settled(entry) else None
-        if not item or not item.is_due(self.vault.now()):
+        if not item or not duty.takes(item):
+            return False
+        if not item.is_due(now := self.vault.now()):
+            self._look_again_in(((moment(item.note.get("not_before")) or now) - now).total_seconds())
             return False
         # An item that was handed back stays put, or each move would wake a watching worker to try it again.
         handed_back = item.id in self._left_for_model and time.monotonic() < self._model_back_at
@@ -131,6 +154,10 @@ class Worker:
             return True
         self.deferred += 1
         return False
+
+    def _look_again_in(self, seconds: float) -> None:
+        self._item_due_in = min(self._item_due_in, seconds + 0.05)
+        self.due_in = min(self.due_in, self._item_due_in)
 
     def _has_model(self) -> bool:
         if time.monotonic() >= self._model_back_at:
@@ -166,6 +193,8 @@ class Worker:
             self._left_for_model.add(item.id)
             self.deferred += 1
             queue.move(item, queue.ready)
+        except Unavailable as error:
+            self._wait_out(queue, item, error)
         except Exception as error:
             self._retry_or_fail(duty, item, error)
         except BaseException:  # SIGTERM or Ctrl-C
@@ -173,6 +202,14 @@ class Worker:
                 if not queue.current(item).note.get(FINISHED_AS):
                     queue.move(item, queue.ready)
             raise
+
+    def _wait_out(self, queue: Queue, item: Item, error: Unavailable) -> None:
+        outages = item.number("outages")
+        seconds = min(error.retry_seconds, 86400) or min(2 ** min(outages, 10) / 2, LONGEST_OUTAGE_PAUSE_SECONDS)
+        not_before = (self.vault.now() + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
+        queue.move(queue.update(item, {"outages": outages + 1, "not_before": not_before}), queue.ready)
+        self.notice(str(error))
+        self._look_again_in(seconds)
 
     def _retry_or_fail(self, duty: Duty, item: Item, error: Exception) -> None:
         queue, attempts, reason = duty.queue, item.number("attempts") + 1, explain(error)

@@ -16,7 +16,7 @@ from tests.support.sandbox import LOOM
 
 WORDS = "The shed padlock opens with 4-1-7."
 NO_VAULT_OR_NO_END = {"demo", "setup", "init", "mcp"}
-ON_THE_WEB = {"research", "graft"}
+ON_THE_WEB = {"research", "graft", "telegram", "whatsapp", "imessage", "discord"}
 
 
 @pytest.fixture

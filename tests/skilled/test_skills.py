@@ -18,7 +18,7 @@ from tests.support.model import answer, call, say
 
 FACT = "The boiler is serviced every May."
 # In backticks, but properties and values of what Loom hands the model.
-NOT_TOOLS = {"written_by_loom", "owner_replies", "next_offset", "edited_last"}
+NOT_TOOLS = {"written_by_loom", "owner_replies", "next_offset", "edited_last", "earlier_turns"}
 
 
 def use(box, tool, /, **arguments):

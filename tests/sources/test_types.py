@@ -1,8 +1,5 @@
 """A real file of each type is found by a question afterwards."""
 
-import os
-import shutil
-import subprocess
 from urllib.parse import quote
 
 import pytest
@@ -13,8 +10,8 @@ from loom.sources.ingest import ingest_bytes
 from tests.support import samples
 from tests.support.command_line import exit_status, loom_json, on_terminal
 from tests.support.samples import pdf, picture, saved
+from tests.support.speech import WHISPER_MODEL, needs_speech, spoken
 
-WHISPER_MODEL = os.environ.get("LOOM_TEST_WHISPER_MODEL", "")  # read before the environment is cleared
 needs_ocr = pytest.mark.skipif(bool(formats.missing_extra(formats.IMAGE)), reason="the ocr extra is not installed")
 
 
@@ -80,12 +77,9 @@ def test_a_photo_taken_sideways_and_a_scanned_page(box):
     assert cited("When does the rent rise?")["pdf_page"] == "attachments/Letter.pdf#page=2"
 
 
-@pytest.mark.skipif(not os.path.isfile(f"{WHISPER_MODEL}/model.bin"), reason="LOOM_TEST_WHISPER_MODEL names no model")
-@pytest.mark.skipif(not (shutil.which("espeak-ng") and shutil.which("opusenc")), reason="needs espeak-ng and opusenc")
+@needs_speech
 def test_speech(box, monkeypatch, tmp_path):
-    said, wave = "Remember to water the tomatoes in the garden on Friday morning.", tmp_path / "said.wav"
-    subprocess.run(["espeak-ng", "-v", "en-us", "-s", "140", "-w", wave, said], check=True)
-    opus = subprocess.run(["opusenc", "--quiet", wave, "-"], capture_output=True, check=True).stdout
+    opus = spoken("Remember to water the tomatoes in the garden on Friday morning.")
     monkeypatch.setenv("LOOM_WHISPER_MODEL", str(tmp_path))
     assert "LOOM_WHISPER_MODEL" in ingest_bytes(box.vault(), "Voice.ogg", opus)[0].problem
 

@@ -50,7 +50,7 @@ class Chat(NamedTuple):
 
 class Channel(ABC):
     title: str
-    longest_text: int  # in UTF-16 units
+    longest_text: int  # by `length_of`
     most_upload_bytes: int
     pause_seconds: float  # between polls that bring nothing
     shares_account = False  # whether Loom may be sending as the owner, so that its messages need a mark
@@ -70,6 +70,10 @@ class Channel(ABC):
 
     def may_send_to(self, chat: str) -> bool:
         return chat in self.senders or chat.partition("/")[0] in self.groups
+
+    def length_of(self, text: str) -> int:
+        """As the service counts it once it is sent."""
+        return len(text.encode("utf-16-le")) // 2
 
     def chat_named(self, spelling: str) -> str:
         """The chat that the owner means in a setting, where a phone number has many spellings."""

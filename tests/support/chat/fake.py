@@ -3,8 +3,10 @@
 import json
 import threading
 import time
+from collections.abc import Mapping
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import MappingProxyType
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -24,7 +26,7 @@ class Sent(NamedTuple):
 class Reply(NamedTuple):
     status: int
     body: object  # bytes, or what JSON can hold
-    headers: dict = {}
+    headers: Mapping = MappingProxyType({})
 
 
 class Request(NamedTuple):

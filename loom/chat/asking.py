@@ -1,0 +1,69 @@
+"""Answer a question in a chat, with the rolling window of its transcript as the context."""
+
+from itertools import pairwise
+
+from loom.agent.session import Session
+from loom.changes.citation import Citation
+from loom.chat.received import Received, Reply
+from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
+from loom.recall.questions import Questions
+from loom.recall.retrieve import passages_instead, retrieve
+from loom.vault import markdown
+from loom.vault.authorship import inert
+from loom.vault.links import wikilink
+from loom.vault.names import id_for, one_line
+from loom.vault.vault import Vault
+from loom.work import transcripts
+from loom.work.complaints import Complaints
+
+MOST_PASSAGES = 3
+LONGEST_QUOTE = 400
+LONGEST_REMEMBERED = 1500
+
+
+def ask(message: Received, question: str) -> Reply:
+    return reply_with(
+        message, retrieve(message.vault, question, history=window(message.vault, message.chat), id=message.id)
+    )
+
+
+def without_model(message: Received, why: str) -> Reply:
+    return reply_with(message, passages_instead(Session(message.vault, "chat"), message.text, why))
+
+
+def reply_with(message: Received, answer: Answer) -> Reply:
+    if answer.status == GAP and answer.complaint:
+        vault = message.vault
+        question = Complaints(vault).queue.find(answer.complaint).text
+        Questions(vault).add(question, message.chat, id=id_for("asked", message.id), gap=answer.complaint)
+        return Reply(f"{answer.answer} Loom has noted the gap, and will send the answer once it is closed.")
+    citations = answer.citations[: MOST_PASSAGES if answer.status == PASSAGES else None]
+    parts = [inert(answer.answer), *map(_source, citations), answer.notice]
+    return Reply("\n\n".join(filter(None, parts)), {cited.path for cited in citations})
+
+
+def window(vault: Vault, chat: str) -> list[Turn]:
+    """Each turn cites all that it rests on, so that it drops out when one of those notes turns private."""
+    said = transcripts.said(vault, chat, 2)[-vault.settings.chat_window :]
+    turns = []
+    for before, turn in pairwise([None, *said]):
+        if turn and turn.speaker == transcripts.LOOM:
+            asked = before if before and before.speaker != transcripts.LOOM else None
+            words = (
+                f"(forwarded) {asked.text}" if asked and asked.speaker != transcripts.OWNER else asked and asked.text
+            )
+            cited = [Citation(path, "", 0, "") for path in (*turn.sources, *(asked.sources if asked else ()))]
+            answer = Answer(ANSWERED, _whole_lines(turn.text), cited)
+            turns.append(Turn(_whole_lines(words or ""), answer))
+    return turns
+
+
+def _source(cited: Citation) -> str:
+    place = wikilink(cited.path) + (f", {markdown.literal(cited.heading)}" if cited.heading else "")
+    quote = markdown.literal(one_line(cited.quote, LONGEST_QUOTE))
+    return f"“{quote}”\n— {place}{' (written by Loom)' * cited.by_loom}"
+
+
+def _whole_lines(text: str) -> str:
+    """Cut at a line end, since half of a link could not be recognised as private."""
+    return text if len(text) <= LONGEST_REMEMBERED else text[:LONGEST_REMEMBERED].rpartition("\n")[0] + "\n…"

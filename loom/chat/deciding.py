@@ -1,0 +1,160 @@
+"""The owner's decisions: yes, no, undo, and replies to the builder. Code reads these, and never a model."""
+
+import re
+from contextlib import suppress
+
+from loom.agent.session import Session
+from loom.builder.replies import Replies, question_in
+from loom.bus.item import Item
+from loom.bus.queue import FAILED
+from loom.capture.intent import is_question
+from loom.changes import journal, undo
+from loom.changes import record as records
+from loom.chat import keeping, prompts
+from loom.chat.prompts import CODE, by_code, code_of, open_proposals, open_questions
+from loom.chat.received import Received, Reply
+from loom.errors import LoomError, NotFound, UsageError
+from loom.index.languages import language_of_text
+from loom.index.query import MAX_QUERY_LENGTH, terms_of
+from loom.vault import markdown
+from loom.work import transcripts
+from loom.work.complaints import WAITING, Complaints
+from loom.work.proposals import APPROVED, DISMISSED, PENDING, Proposals
+
+VERDICT = re.compile(rf"(?:(?P<yes>yes|approve)|no|dismiss)(?:[\s,:]+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
+UNDO = re.compile(rf"undo(?: that| it| the last change|\s+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
+CODE_FIRST = re.compile(rf"({CODE})[\s,:]+(\S.*)", re.IGNORECASE | re.DOTALL)
+ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
+
+
+def decision_in(message: Received) -> Reply | None:
+    """The reply, if the message is a plain yes, no or undo."""
+    text = message.text.strip()
+    if found := UNDO.fullmatch(text):
+        return take_back(message, found["code"] or "")
+    if not (found := VERDICT.fullmatch(text)):
+        return None
+    if found["code"]:
+        is_a_phrase = text[:2].lower() in ("ye", "no") and not _is_a_proposal(message, found["code"])  # "no cash"
+        return None if is_a_phrase else decide(message, found["code"], APPROVED if found["yes"] else DISMISSED)
+    if not message.item.note.get("proposal") and _question_meant(message, any_words=True):
+        return answer_in(message, any_words=True)
+    return decide(message, "", APPROVED if found["yes"] else DISMISSED)
+
+
+def decide(message: Received, code: str, state: str) -> Reply:
+    if not message.is_typed:
+        return Reply(ONLY_TYPED)
+    proposals = Proposals(message.vault)
+    item = proposals.queue.find(message.settled("proposal", lambda: _proposal_meant(message, code).id))
+    if item.state in (PENDING, APPROVED):
+        item = proposals.decide(item.id, state)
+    with Session(message.vault, "chat").notes() as notes:
+        title = markdown.literal(notes.masked(item.title))
+        why = notes.masked(dict(item.sections).get("Failed", "").strip("> \n"))
+    if item.state == FAILED:
+        return Reply(f"Not applied: {title}. {why}")
+    if item.state == DISMISSED:
+        return Reply(f"Dismissed: {title}")
+    return Reply(f"Applied: {title}. /undo takes it back." if item.note.get("change") else f"Approved: {title}")
+
+
+def take_back(message: Received, code: str) -> Reply:
+    if not message.is_typed:
+        return Reply(ONLY_TYPED)
+    vault = message.vault
+    id = message.settled("change", lambda: (records.find(vault, code) if code else undo.newest_standing(vault)).id)
+    record = records.find(vault, id)
+    with Session(vault, "chat").notes() as notes:
+        is_shown = not records.shows_private(record.note, notes.index) and all(map(notes.shows, record.paths))
+        summary = markdown.literal(notes.masked(record.summary)) if is_shown else "a change to a private note"
+    try:
+        again = record.note.get("undone") or undo.undo(vault, id)[1].id
+    except LoomError:
+        if is_shown:
+            raise
+        raise UsageError("The last change is to a private note, and cannot be undone from here.") from None
+    return Reply(f"Undid {summary}\n/undo {again[:6]} makes it again.")
+
+
+def answer_in(message: Received, *, any_words: bool = False) -> Reply | None:
+    """The reply, if the message surely answers one of the builder's questions."""
+    coded = CODE_FIRST.fullmatch(message.text.strip())
+
+    def meant() -> str:
+        item = _question_meant(message, any_words=any_words)
+        with suppress(NotFound):
+            item = by_code(open_questions(message.vault), coded[1], "question") if coded else item
+        return item.id if item else ""
+
+    if not (id := message.settled("question", meant)):
+        return None
+    return _store_answer(message, id, coded[2] if coded and id.startswith(coded[1].lower()) else message.text)
+
+
+def answer_command(message: Received, words: str) -> Reply:
+    """`/answer CODE` alone makes the owner's last message the answer."""
+    vault, (code, _, text) = message.vault, re.sub(r"\s", " ", words, count=1).partition(" ")
+    if not code:
+        raise UsageError("Send /answer, the question's code, and your words. /questions lists them.")
+    id = message.settled("question", lambda: by_code(open_questions(vault), code, "question").id)
+    if text.strip():
+        return _store_answer(message, id, text)
+    last = next(
+        (turn for turn in transcripts.said(vault, message.chat, 2)[::-1] if turn.speaker != transcripts.LOOM), None
+    )
+    captured = last and last.speaker == transcripts.OWNER and journal.made_for(vault, keeping.key_for(last.id))
+    if not last or not captured:
+        return prompts.question_reply(vault, Complaints(vault).queue.find(id))
+    reply = _store_answer(message, id, (captured.edits[0].after or b"").decode())
+    with suppress(LoomError):  # the words are in the reply's own note now
+        undo.undo(vault, captured.id)
+    return reply
+
+
+def skip(message: Received, code: str) -> Reply:
+    id = message.settled("question", lambda: by_code(open_questions(message.vault), code, "question").id)
+    return _store_answer(message, id, None)
+
+
+def hint_for(message: Received) -> str:
+    """For a thought that came just after a question. Taking it as the answer unasked could close a gap with it."""
+    item = prompts.just_shown(message, open_questions(message.vault))
+    return f" If that answers the question, send /answer {code_of(item)}" if item else ""
+
+
+def _store_answer(message: Received, id: str, text: str | None) -> Reply:
+    complaints = Complaints(message.vault)
+    if complaints.queue.find(id).state == WAITING or not message.item.number("attempts"):
+        path = Replies(complaints).answer(id, text)[1]
+        message.kept_in += [path] if path else []
+    return Reply(f"Thank you. That is saved as your answer to {id[:4]}." if text else f"Skipped {id[:4]}.")
+
+
+def _question_meant(message: Received, *, any_words: bool) -> Item | None:
+    waiting = open_questions(message.vault)
+    if quoted := prompts.quoted_by(message, waiting):
+        return quoted
+    item = None if is_question(message.text) else prompts.just_shown(message, waiting)
+    return item if item and (any_words or _shares_a_word(question_in(item), message.text)) else None
+
+
+def _shares_a_word(question: str, text: str) -> bool:
+    languages = [language_of_text(question)]
+    return not set(terms_of(question, languages)).isdisjoint(terms_of(text[:MAX_QUERY_LENGTH], languages))
+
+
+def _proposal_meant(message: Received, code: str) -> Item:
+    pending = open_proposals(message.vault)
+    if code:
+        return by_code(pending, code, "proposal")
+    if item := prompts.quoted_by(message, pending) or prompts.just_shown(message, pending):
+        return item
+    advice = "Add the proposal's code, as in “yes abcd”. /proposals lists them."
+    raise UsageError(f"Nothing was done. {advice}" if pending else "No proposal waits for you.")
+
+
+def _is_a_proposal(message: Received, code: str) -> bool:
+    with suppress(NotFound):
+        return bool(Proposals(message.vault).queue.find(code))
+    return False

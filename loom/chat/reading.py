@@ -1,0 +1,73 @@
+"""The queued jobs that read the files and links of a message."""
+
+from loom.bus.item import Item
+from loom.capture.intent import is_question
+from loom.capture.save import save_in_inbox
+from loom.chat import keeping
+from loom.chat.received import staged_for
+from loom.connectors import formats
+from loom.recall.questions import Questions
+from loom.sources.ingest import Filed, ingest_bytes
+from loom.vault import markdown
+from loom.vault.links import wikilink
+from loom.vault.names import id_for, stem
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.wiki.fetching import fetch_all
+from loom.work import chats, outbox
+from loom.work.tasks import reported
+from loom.work.worker import Outcome
+
+MOST_PROBLEMS_TOLD = 3
+
+
+def read_files(vault: Vault, item: Item) -> Outcome:
+    """However many files came together, they and their caption are one capture."""
+    staged, progress, is_private = staged_for(vault, item), outbox.progress_for(vault, item), item.note.marked_private
+    sent: list[Filed] = []
+    problems = []
+    for number, (file, name) in enumerate(staged, 1):
+        if file.exists():  # unless a try that was cut off had finished with it
+            progress(f"file {number} of {len(staged)}")
+            filed = ingest_bytes(vault, name, file.read_bytes(), is_private=is_private)
+            sent.append(filed[0])
+            problems += [f"{markdown.literal(name)}: {each.problem}" for each in filed if each.problem]
+    caption, key = chats.text_of(item).strip(), keeping.key_for(item.note.get("message") or item.id)
+    is_asked = is_question(caption) and not item.note.get("forward")
+    words = keeping.as_forward(vault, caption) if item.note.get("forward") else "" if is_asked else caption
+    kept = [each for each in sent if each.source]
+    if kept or words:
+        note = Note.from_text(
+            "", compose({"via": "files"}, "\n\n".join(filter(None, [words, *map(_shown, kept)])) + "\n")
+        )
+        note = note.with_property("loom", "private") if is_private else note
+        title = "Private note" if is_private else words or stem(kept[0].source or "")
+        save_in_inbox(vault, title, note.data, "Capture", key)
+    if is_asked and kept:
+        Questions(vault).add(caption, outbox.reply_to(item), id=id_for(key))
+    outcome = reported(vault, item, _summary(vault, sent, problems))
+    for file, _ in staged:
+        file.unlink(missing_ok=True)
+    return outcome
+
+
+def read_links(vault: Vault, item: Item) -> Outcome:
+    fetched = fetch_all(vault, item.note.get_list("urls"), "", outbox.progress_for(vault, item))
+    problems = [filed.problem for filed in fetched.values() if filed.problem]
+    return reported(vault, item, _summary(vault, list(fetched.values()), problems))
+
+
+def _shown(filed: Filed) -> str:
+    source = filed.source or ""
+    is_picture = formats.format_of(source) == formats.IMAGE
+    return f"{'!' * is_picture}{wikilink(source)}" + (f" ({wikilink(filed.note, 'text')})" if filed.note else "")
+
+
+def _summary(vault: Vault, sent: list[Filed], problems: list[str]) -> str:
+    """A file that is a copy of a private one goes unnamed."""
+    named = [wikilink(filed.note) for filed in sent if filed.note and not vault.is_private(filed.note)]
+    lines = [f"Saved {', '.join(named)}." if named else "Saved." if any(filed.source for filed in sent) else ""]
+    lines += problems[:MOST_PROBLEMS_TOLD]
+    lines += [f"{len(problems) - MOST_PROBLEMS_TOLD} more had problems."] * (len(problems) > MOST_PROBLEMS_TOLD)
+    return "\n".join(filter(None, lines)) or "Nothing was left to read."

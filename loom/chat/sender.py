@@ -1,0 +1,117 @@
+"""Send what the outbox holds for one service. An outage delays a message, and never drops it."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from loom.bus import events
+from loom.bus.item import Item
+from loom.chat import echoes, manners, wording
+from loom.connectors.chat import open_channel
+from loom.errors import LoomError, NotFound, Refused, UsageError
+from loom.vault.links import find_links
+from loom.vault.vault import Vault
+from loom.work import chats, outbox, transcripts
+from loom.work.worker import Duty, Outcome
+
+if TYPE_CHECKING:
+    from loom.connectors.chat.channel import Channel
+
+WITHHELD = "A message to you was withheld, since a note that it rests on has been moved or made private."
+Send = Callable[..., None]
+
+
+class Sender:
+    def __init__(self, vault: Vault, name: str) -> None:
+        self.vault, self.name = vault, name
+        self.queue = chats.outgoing(vault, name)
+        self.duty = Duty(self.queue, self._send)
+
+    @cached_property
+    def channel(self) -> "Channel":
+        return open_channel(self.name, self.vault.settings)
+
+    def _send(self, item: Item) -> Outcome:
+        from loom.connectors.service import Rejected
+
+        address = item.note.get("to") or chats.resolved(self.vault.settings, self.name)
+        chat = self.channel.chat_named(address.partition(":")[2])
+        if not self.channel.may_send_to(chat):
+            raise Refused(f"{address or self.name} is not on the allow-list, so nothing was sent to it.")
+        if seconds := self._seconds_to_wait(item, address):
+            not_before = self.vault.now() + timedelta(seconds=seconds)
+            return Outcome(self.queue.ready, {"not_before": not_before.isoformat(timespec="milliseconds")})
+        text, sources = chats.text_of(item), item.note.get_list("sources")
+        transcripts.add_turn(self.vault, address, transcripts.LOOM, text, id=item.id, sources=sources)
+        sends, is_whole = self._sends(item, address, chat)
+        for number, send in list(enumerate(sends))[item.number("parts_sent") :]:
+            tried_at = item.number("tried_at")
+            if not tried_at:
+                item = self.queue.update(item, {"tried_at": int(time.time())})
+            try:
+                send(f"{item.id}-{number}", tried_at=tried_at)
+            except Rejected as error:
+                raise Refused(str(error)) from None
+            if number + 1 < len(sends):
+                item = self.queue.update(item, {"parts_sent": number + 1, "tried_at": None})
+        facts = {"about": item.note.get("about") if is_whole else "", "unprompted": bool(item.note.get("unprompted"))}
+        events.announce(self.vault, "outbox", manners.SENT, message=item.id, to=f"{self.name}:{chat}", **facts)
+        return Outcome()
+
+    def _seconds_to_wait(self, item: Item, address: str) -> float:
+        if item.note.get("unprompted") and (seconds := manners.seconds_until_welcome(self.vault)):
+            return seconds
+        return echoes.seconds_to_hold_back(self.vault, address) if self.channel.shares_account else 0
+
+    def _sends(self, item: Item, address: str, chat: str) -> tuple[list[Send], bool]:
+        """One call for each piece, and whether they carry what was meant. Privacy is judged now, after any delay."""
+        text, files = chats.text_of(item), []
+        is_whole = self._is_public(text, item.note.get_list("sources"))
+        if is_whole and (path := item.note.get("file")):
+            try:
+                files = [partial(self._send_file, address, chat, *self._contents(path))]
+            except (NotFound, UsageError) as error:
+                text = str(error)
+        mark = echoes.MARK if self.channel.shares_account else ""
+        text = self.vault.redact(wording.plain(self.vault.redact(text if is_whole else WITHHELD)))
+        parts = wording.pieces(text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of)
+        return [*files, *(partial(self._send_text, address, chat, mark + part) for part in parts)], is_whole
+
+    def _is_public(self, text: str, sources: list[str]) -> bool:
+        if not sources and not any(find_links(text)):
+            return True
+        from loom.agent.session import Session
+
+        with Session(self.vault, "outbox").notes() as notes:
+            return outbox.is_still_public(notes, text, sources)
+
+    def _contents(self, path: str) -> tuple[str, bytes]:
+        from loom.chat.vault_files import contents
+
+        try:
+            return contents(self.vault, path, self.channel.most_upload_bytes)
+        except OSError as error:
+            raise LoomError(f"{path} cannot be read: {error.strerror}.") from None
+
+    def _send_text(self, address: str, chat: str, text: str, key: str, *, tried_at: float) -> None:
+        if self.channel.shares_account:
+            echoes.expect(self.vault, address, text=text)
+        self.channel.send(chat, text, key, tried_at=tried_at)
+
+    def _send_file(self, address: str, chat: str, name: str, data: bytes, key: str, *, tried_at: float) -> None:
+        from loom.connectors.service import TooBig
+
+        if self.channel.shares_account:
+            echoes.expect(self.vault, address, file=name)
+        try:
+            self.channel.send_file(chat, name, data, key, tried_at=tried_at)
+        except TooBig:
+            self._send_text(
+                address,
+                chat,
+                f"{echoes.MARK * self.channel.shares_account}That file is too big to send.",
+                key,
+                tried_at=0,
+            )

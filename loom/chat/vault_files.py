@@ -1,0 +1,61 @@
+"""Find a file that the owner asks for. One that is private, hidden or outside the vault is as if it were not there."""
+
+import os
+
+from loom.agent.session import Session
+from loom.errors import NotFound, UsageError
+from loom.index.public import PublicNotes
+from loom.vault.names import fold, has_text, is_note, name_key, one_line, stem
+from loom.vault.note import Note
+from loom.vault.vault import Vault
+
+MOST_CHOICES = 8
+
+
+def candidates(notes: PublicNotes, name: str) -> list[str]:
+    """By path or name, or else by the words of a name."""
+    name, index = name.strip().strip("\"“”'").removeprefix("[[").removesuffix("]]"), notes.index
+    wanted, every = fold(name), index.files()
+    words = wanted.split()
+    for found in (
+        (path for path in every if fold(path) in (wanted, f"{wanted}.md")),
+        (path for path in every if wanted in (name_key(path), fold(stem(path)), fold(path.rpartition("/")[2]))),
+        (path for path in every if words and all(word in fold(path.rpartition("/")[2]) for word in words)),
+    ):
+        if shown := [path for path in found if _may_leave(notes, path)]:
+            # An original and the note that holds its text share a name, and the original is what is meant.
+            originals = {fold(stem(path)) for path in shown if not is_note(path)}
+            raw = set(index.having("source-hash")) if originals else set()
+            return [path for path in shown if not (path in raw and fold(stem(path)) in originals)][:MOST_CHOICES]
+    return []
+
+
+def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
+    """Its name and bytes. A note goes without its links to private notes, and no file goes with a secret in it."""
+    with Session(vault, "outbox").notes() as notes:
+        if notes.index.resolve(path) != path or not _may_leave(notes, path):
+            raise no_such_file(path.rpartition("/")[2] if not (vault.root / path).exists() else "that")
+        name, size = path.rpartition("/")[2], (vault.root / path).stat().st_size
+        if not 0 < size <= most_bytes:
+            raise UsageError(
+                f"{name} is too big: this chat takes {most_bytes // 10**6} MB." if size else f"{name} is empty."
+            )
+        data = (vault.root / path).read_bytes()
+        if has_text(path) and notes.withheld_spans(text := Note(path, data).text, path):
+            return name, notes.masked(text, path).encode()
+    if vault.redact(text := data.decode(errors="replace")) != text:
+        raise UsageError(f"{name} holds one of Loom's secrets, so it is not sent.")
+    return name, data
+
+
+def no_such_file(name: str) -> NotFound:
+    return NotFound(f"Your vault has no file “{one_line(name)}” that may be sent. /search finds notes by their words.")
+
+
+def _may_leave(notes: PublicNotes, path: str) -> bool:
+    file = notes.vault.root / path
+    if os.path.realpath(file) != str(file) or not file.is_file():
+        return False
+    if is_note(path):
+        return notes.shows(path) and not notes.vault.is_private(path)
+    return notes.shows(path) and not notes.is_private_attachment(path)

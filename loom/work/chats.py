@@ -1,0 +1,59 @@
+"""A chat's address, such as `telegram:12345`, and the queues that carry messages in and out."""
+
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from loom.bus.item import Item
+from loom.bus.queue import Queue
+from loom.connectors.chat import enabled_services
+from loom.settings import Settings
+from loom.settings.fields import CHAT_SERVICES
+from loom.vault import markdown
+from loom.vault.vault import Vault
+
+HOME = "chat"  # stands for the home chat wherever an address does
+FENCED = re.compile(r"\A(`{3,})\r?\n(.*?)\r?\n\1(?:\r?\n|\Z)", re.DOTALL)
+
+
+def is_chat(address: str) -> bool:
+    return address.partition(":")[0] in CHAT_SERVICES
+
+
+def resolved(settings: Settings, address: str) -> str:
+    """In full, where it is `chat` or only a service. Empty if there is no such chat."""
+    if address == HOME:
+        address = settings.home_chat or next(filter(None, (resolved(settings, name) for name in CHAT_SERVICES)), "")
+    if address not in CHAT_SERVICES:
+        return "" if address == "none" else address
+    allowed = getattr(settings, f"{address}_allow") if address in enabled_services(settings) else ()
+    return f"{address}:{allowed[0]}" if allowed else ""
+
+
+def incoming(vault: Vault) -> Queue:
+    return _queue(vault, "chat-in")
+
+
+def outgoing(vault: Vault, address: str) -> Queue:
+    """One for each service, so that an outage of one holds up no other."""
+    return _queue(vault, f"to-{address.partition(':')[0]}")
+
+
+def queues(vault: Vault) -> list[Queue]:
+    services = enabled_services(vault.settings)
+    return [incoming(vault), *(outgoing(vault, service) for service in services)] if services else []
+
+
+def put(queue: Queue, lane: str, text: str, properties: Mapping[str, Any], id: str) -> Item:
+    """In a fence, the text stays exactly as it is, and does nothing in Obsidian."""
+    return queue.add(f"{time.time_ns()} {lane}", markdown.fenced(text), properties, id=id)
+
+
+def text_of(item: Item) -> str:
+    fenced = FENCED.match(item.note.body)
+    return fenced[2] if fenced else item.text
+
+
+def _queue(vault: Vault, name: str) -> Queue:
+    return Queue(vault, name, f"{vault.layout['queues']}/{name}", keeps_done=False, in_lanes=True)
