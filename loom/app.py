@@ -11,6 +11,9 @@ from loom.chat import jobs as chat
 from loom.connectors.chat import enabled_services
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
+from loom.memory import upkeep as memory
+from loom.memory.episodes import jobs as episodes
+from loom.memory.schemas import jobs as schemas
 from loom.overview.pages import Pages
 from loom.overview.status import note_tick
 from loom.recall.questions import Questions
@@ -26,7 +29,15 @@ from loom.work.upkeep import fire_upkeep
 from loom.work.worker import Chore, Duty, Outcome, Worker
 
 Steps = list[Duty | Chore]
-UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE, **garden.UPKEEP}
+UPKEEP = {
+    "check": CHECK,
+    "embed": EMBED,
+    "stale": STALE,
+    **garden.UPKEEP,
+    **memory.UPKEEP,
+    **episodes.UPKEEP,
+    **schemas.UPKEEP,
+}
 
 
 def _retrieve(vault: Vault) -> Steps:

@@ -29,6 +29,11 @@ GROUPS: dict[str, dict[str, Command]] = {
         "checkpoint": Command("resuming", "Save the discussion so far, or resume one."),
         "why": Command("tracing", "Show what a note rests on, and what rests on it."),
     },
+    "Remember": {
+        "memory": Command("remembering", "Search notes, documents and insights; related items; schemas."),
+        "insights": Command("insights", "Keep decisions, preferences and events, and say what held when."),
+        "entities": Command("entities", "People, groups, projects and companies, and a brief on each."),
+    },
     "Tend": {
         "lint": Command("gardening", "List broken links, orphans, duplicates and the like."),
         "normalize": Command("gardening", "Propose one spelling for tags and properties."),

@@ -206,11 +206,24 @@ class Settings:
     code_dir = Field(path, "", "The folder in which those sessions work.")
     full_agent = Field(switch, "0", "**Remote code execution.** Give the chat agent Claude Code's tools and a shell.")
 
+    memory_notes = Field(switch, "0", "Give every agent that may see the vault your profile and projects notes.")
+    memory_notes_budget = Field(count, "4000", "Characters of those two notes that an agent is given.")
+    context_hint = Field(switch, "0", "Let the Claude Code plugin add the last topic and matching titles to a prompt.")
+    context_hint_budget = Field(count, "600", "Characters in that hint.")
+    cleaner_consolidate = Field(switch, "0", "Each night, turn older chat messages into episodes and insights.")
+    cleaner_consolidate_apply = Field(switch, "0", "Write what that finds. Until then it is a dry run.")
+    chat_retention_days = Field(
+        amount, "0", "Move a consolidated chat to the trash after this many idle days. 0: never."
+    )
+    schema_budget = Field(count, "6000", "Characters of a schema set that are recalled.")
+    schema_build_turns = Field(count, "5", "Fill the active schema set after this many of your turns.")
+
     settle_seconds = Field(amount, "8", "How long a watching worker leaves a note alone after you last typed in it.")
 
     home_note = Field(in_vault, "Loom.md", "The page that shows what needs you.")
     inbox_dir = Field(in_vault, "inbox", "Captures and your replies.")
     wiki_dir = Field(in_vault, "wiki", "Clusters of sources and the notes that Loom builds from them.")
+    memory_dir = Field(in_vault, "memory", "Insights, entities, episodes and schemas.")
     drop_dir = Field(in_vault, "drop", "Files to ingest.")
     attachments_dir = Field(in_vault, "attachments", "Originals, if Obsidian's settings name no folder for them.")
     builder_inbox_dir = Field(in_vault, "builder-inbox", "Complaints.")

@@ -16,6 +16,7 @@ class Layout:
         self._wanted = {
             "inbox": settings.inbox_dir,
             "wiki": settings.wiki_dir,
+            "memory": settings.memory_dir,
             "drop": settings.drop_dir,
             "attachments": settings.attachments_dir,
             "builder_inbox": settings.builder_inbox_dir,

@@ -113,13 +113,13 @@ def test_a_reply_closes_the_gap_and_brings_the_first_answer(phone, way):
 @needs_speech
 def test_a_spoken_question_and_a_spoken_reply(phone, monkeypatch):
     monkeypatch.setenv("LOOM_WHISPER_MODEL", WHISPER_MODEL)
-    phone.fake.say(voice=(sound := spoken("What day do I need to water the tomatoes in the garden?")))
+    phone.fake.say(voice=(sound := spoken("Where is the key to the garden?")))
     gap, _ = phone.replies()
-    assert gap.startswith("Heard: “") and "garden?”" in gap and "noted the gap" in gap
+    assert gap.startswith("Heard: “Where is the key") and "noted the gap" in gap
 
-    phone.fake.say(voice=spoken("Remember to water the tomatoes in the garden on Friday morning."))
+    phone.fake.say(voice=spoken("The key to the garden is in the kitchen."))
 
-    assert "Friday morning" in phone.replies()[1]
+    assert "in the kitchen" in phone.replies()[1]
     assert next(path for path, data in phone.box.snapshot().items() if data == sound).startswith("ops/chats/")
 
 

@@ -50,6 +50,8 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
     either = [
         *("doctor --fix", "ingest asked.jsonl", "wiki", "checkpoint", "why Boiler", "lint", "normalize", "glossary"),
         *("schema", "digest", "sync", "cleaner", "move Boiler Furnace", "restore Boiler"),
+        *("memory search May", "memory add Words", "memory related Boiler", "memory schemas new work", "entities"),
+        *("memory consolidate", "insights add --title Tea", "insights analytics", "entities add Ann"),
     ]
     assert {line.split()[0] for line in reading + writing + either} | NO_VAULT_OR_NO_END | ON_THE_WEB >= set(COMMANDS)
     before = box.snapshot(), sorted(box.root.rglob("*"))

@@ -1,0 +1,1 @@
+"""Named sets of domains and fields, filled from conversation and recalled whole."""

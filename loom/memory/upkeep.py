@@ -1,0 +1,3 @@
+from loom.work.upkeep import Upkeep
+
+UPKEEP: dict[str, Upkeep] = {}
