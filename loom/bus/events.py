@@ -56,7 +56,7 @@ def newest_first(
     log = local_log(vault) if local else vault.root / vault.layout["event_log"]
     older = log.with_suffix("") if local else vault.root / vault.layout["events"]
     with vault.lock("events"):  # a roll between these two would hide a part
-        rolled, newest = _parts_in(older), files.read(log)
+        rolled, newest = parts_in(older), files.read(log)
     wanted = type.encode()
     for part in [log, *reversed(rolled)]:
         # A part is named for the moment it was rolled, so all of it is older than that.
@@ -64,7 +64,7 @@ def newest_first(
             return
         data = newest if part == log else files.read(part)
         for line in reversed((data or b"").split(b"\n")):
-            event = _parse(line) if wanted in line else None
+            event = parse(line) if wanted in line else None
             if event and since and time_of(event) < since:
                 return
             if event and event["type"].startswith(type):
@@ -79,20 +79,20 @@ def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:
         while True:
             lines: list[bytes] = []
             with vault.lock("events"):
-                for part in _parts_in(older):
+                for part in parts_in(older):
                     if part not in seen:
                         lines += _lines_from(part, offset)[0]
                         seen.add(part)
                         offset = 0
                 newest, offset = _lines_from(log, offset)
-            yield from filter(None, map(_parse, lines + newest))
+            yield from filter(None, map(parse, lines + newest))
             time.sleep(interval)
 
     with vault.lock("events"):
-        return after(set(_parts_in(older)), log.stat().st_size if log.exists() else 0)
+        return after(set(parts_in(older)), log.stat().st_size if log.exists() else 0)
 
 
-def _parts_in(folder: Path) -> list[Path]:
+def parts_in(folder: Path) -> list[Path]:
     """Oldest first."""
     return sorted(
         (folder / name for name in files.names_in(folder) if name.endswith(".jsonl")), key=lambda part: part.stem
@@ -125,7 +125,7 @@ def time_of(event: Event) -> datetime:
     return datetime.fromisoformat(event["ts"]).astimezone()
 
 
-def _parse(line: bytes) -> Event | None:
+def parse(line: bytes) -> Event | None:
     try:
         event: Event = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
         time_of(event)

@@ -1,0 +1,128 @@
+"""What was used, and what is used together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from loom.bus import events
+from loom.errors import LoomError
+from loom.index.database import marks
+from loom.index.index import Index
+from loom.memory import formulas
+from loom.memory.usage_cache import USED, insights_folder, is_insight, query
+from loom.vault import files
+from loom.vault.names import fold, id_in, stem
+from loom.vault.vault import Vault
+
+MERGED = "merged"  # the property that lists the ids whose history an insight has taken over
+STRONG, FADED = 1.0, 0.01
+NEIGHBOURS = """
+SELECT key, path, repeats, last FROM connections JOIN items ON id = {theirs}
+WHERE {ours} IN (SELECT id FROM items WHERE key IN ({keys})) AND key IS NOT NULL
+"""
+Shows = Callable[[str], bool]
+
+
+class Connection(NamedTuple):
+    path: str
+    strength: float  # as it is now
+    repeats: int
+    last: float
+
+    @property
+    def title(self) -> str:
+        return title_of(self.path)
+
+    def as_json(self) -> dict[str, Any]:
+        numbers = {"strength": round(self.strength, 6), "stability": round(formulas.stability(self.repeats), 6)}
+        return {"path": self.path, "title": self.title, **numbers, "repeats": self.repeats, "last": stamp(self.last)}
+
+
+def title_of(path: str) -> str:
+    return stem(path).removesuffix(f" ~{id_in(path)}")
+
+
+def stamp(moment: float) -> str:
+    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")
+
+
+def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
+    """Never fails the read that it records."""
+    with suppress(LoomError, OSError):
+        if used := list(dict.fromkeys(paths)):
+            ids = {path: ids[0] for path in used if (ids := _ids_of(vault, path)) and ids[0] != id_in(path)}
+            events.record(vault, actor, USED, paths=used, **({"ids": ids} if ids else {}))
+
+
+def _ids_of(vault: Vault, path: str) -> list[str]:
+    """An insight's own id, then any others that it has had."""
+    if not is_insight(path, insights_folder(vault)):
+        return []
+    from loom.vault.note import Note
+
+    note = Note(path, files.read(vault.root / path) or b"")
+    return [fold(id) for id in (note.get("id"), id_in(path), *note.get_list(MERGED)) if id]
+
+
+class Places:
+    """Where the items of the log are now. One that is gone has no place."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def of(self, key: str, last_path: str) -> str | None:
+        return last_path if self._index.is_searched(last_path) else self._by_id.get(key) if key != last_path else None
+
+    @cached_property
+    def _by_id(self) -> dict[str, str]:
+        found = self._index.properties_under(insights_folder(self._index.vault), ("id", MERGED))
+        merged = {id: path for path, values in found.items() for id in values.get(MERGED, ())}
+        own = {id: path for path, values in found.items() for id in (id_in(path), *values.get("id", ())) if id}
+        return merged | own
+
+
+def related(
+    vault: Vault, index: Index, path: str, limit: int = 10, min_strength: float = 0.0, shows: Shows | None = None
+) -> list[Connection]:
+    """Strongest first. For anyone but the owner, give `PublicNotes.shows`."""
+    keys, now, places = [path, *_ids_of(vault, path)], vault.now(), Places(index)
+    sides = [NEIGHBOURS.format(ours=a, theirs=b, keys=marks(keys)) for a, b in (("one", "other"), ("other", "one"))]
+    rows = query(vault, " UNION ALL ".join(sides), keys * 2)
+    weighed = [(-formulas.strength(repeats, last, now), at, key, repeats, last) for key, at, repeats, last in rows]
+
+    def connections() -> Iterator[Connection]:
+        seen = {path, None}
+        for negated, last_path, key, repeats, last in sorted(weighed):
+            if round(-negated, 6) < min_strength:
+                return
+            if (other := places.of(key, last_path)) and other not in seen and (not shows or shows(other)):
+                seen.add(other)
+                yield Connection(other, -negated, repeats, last)
+
+    return list(islice(connections(), limit))
+
+
+def statistics(vault: Vault, index: Index, limit: int = 5, shows: Shows | None = None) -> dict[str, Any]:
+    """Of the items that still exist and may be shown."""
+    now, places = vault.now(), Places(index)
+    used = query(vault, "SELECT id, key, path, sum(times) FROM items JOIN uses ON item = id WHERE key > '' GROUP BY id")
+    paths = {id: at for id, key, path, _ in used if (at := places.of(key, path)) and (not shows or shows(at))}
+    pairs: dict[tuple[str, str], float] = defaultdict(float)
+    for one, other, repeats, last in query(vault, "SELECT * FROM connections"):
+        if (first := paths.get(one)) and (second := paths.get(other)) and first != second:
+            pair = (first, second) if first < second else (second, first)
+            pairs[pair] = max(pairs[pair], formulas.strength(repeats, last, now))
+    strongest = sorted(pairs, key=lambda pair: (-pairs[pair], pair))[:limit]
+    return {
+        "items": len(set(paths.values())),
+        "uses": sum(times for id, _, _, times in used if id in paths),
+        "connections": len(pairs),
+        "strong": sum(each >= STRONG for each in pairs.values()),
+        "faded": sum(each < FADED for each in pairs.values()),
+        "average_strength": round(sum(pairs.values()) / (len(pairs) or 1), 6),
+        "strongest": [{"paths": list(pair), "strength": round(pairs[pair], 6)} for pair in strongest],
+    }
