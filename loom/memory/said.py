@@ -1,0 +1,133 @@
+"""The owner's own words from a chat, each kept in a note of its own, which is evidence and outlives the transcript."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from loom.capture.intent import is_question
+from loom.changes import journal
+from loom.changes.citation import Citation
+from loom.changes.edit import Edit
+from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYTES, cite
+from loom.changes.record import Change
+from loom.errors import NotFound, Refused
+from loom.index.index import Index
+from loom.index.public import WITHHELD, PublicNotes
+from loom.settings.fields import CHAT_SERVICES
+from loom.vault import markdown
+from loom.vault.authorship import MARKED
+from loom.vault.links import wikilink
+from loom.vault.names import id_for, one_line
+from loom.vault.note import Note, declares_private
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.work import transcripts
+from loom.work.outbox import TERMINAL
+from loom.work.transcripts import Message
+
+SAID_IN = "said-in"  # the transcript's path, and links to the captures. The note is private when one of them is.
+MOST_SENTENCES = 4
+PLAIN_MARKS = str.maketrans({char: alike[0] for alike in LOOK_ALIKES for char in alike})
+BREAK = re.compile(r"[.!?…؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*")
+ABBREVIATION = re.compile(r"\b(?:[^\W\d]|Mrs?|Ms|Dr|Prof|St|No|vs|etc|approx)\.\Z")
+ASKS = re.compile(
+    r"[?？؟¿](?![\w=])|\A(?:/[a-z]|(?:please|(?:can|could) you|(?:tell|show|send|give|remind) me|explain|summari[sz]e"
+    r"|(?:what|how) about)\b)",
+    re.IGNORECASE,
+)
+NOT_SAID = re.compile(r"^[ \t]*>.*|^!\[\[.*|^\((?:a file|a private note|.*\.\w{1,5})\)$", re.MULTILINE)
+KEEPING_COMMAND = re.compile(r"\A/\w+(?:@\w+)?\s+")
+
+
+def is_owners_channel(channel: str) -> bool:
+    """A chat or the terminal, by its address or its folder. Elsewhere a model may have passed the words in."""
+    return re.split("[: ]", channel.lower())[0] in (TERMINAL, *CHAT_SERVICES)
+
+
+def is_shown(notes: PublicNotes, turn: Message) -> bool:
+    """Whether a model may see a turn now. A source that has gone may have been moved to a private folder."""
+    vault = notes.vault
+    if not all((vault.root / path).exists() for path in (turn.path, *turn.sources)):
+        return False
+    return not (vault.is_private(turn.path) or declares_private(turn.text)) and all(map(notes.shows, turn.sources))
+
+
+def statements(notes: PublicNotes, turn: Message) -> list[str]:
+    """The owner's sentences that could be evidence, in order. An empty one stands for each that could not."""
+    if turn.speaker != transcripts.OWNER or not is_owners_channel(turn.path.split("/")[-2]):
+        return []
+    text = KEEPING_COMMAND.sub("", turn.text) if turn.sources else turn.text
+    if text.startswith("/"):
+        return []
+    others = [found.span() for pattern in (NOT_SAID, MARKED) for found in pattern.finditer(text)]
+    others += markdown.spans(text, "fence", "comment")
+    return [each if _is_statement(each) else "" for each in sentences(notes.masked(markdown.blanked(text, others)))]
+
+
+def sentences(text: str) -> Iterator[str]:
+    """When in doubt it is one sentence, since half of one can say the opposite."""
+    ends = [found.end() for found in BREAK.finditer(text) if _ends_sentence(text, found)]
+    return filter(None, (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)])))
+
+
+def find_said(notes: PublicNotes, quote: str, turns: Sequence[Message]) -> tuple[Message, str]:
+    """The latest turn in which the owner states this, and the whole sentence. Raises `Refused`, and writes nothing."""
+    wanted = plain(quote)
+    for turn in reversed(turns):
+        if not wanted or wanted not in plain(turn.text) or not is_shown(notes, turn):
+            continue
+        said = statements(notes, turn)
+        runs = (said[start : start + size] for size in range(1, MOST_SENTENCES + 1) for start in range(len(said)))
+        for whole in (" ".join(run) for run in runs if all(run)):
+            says_enough = len(wanted.encode()) >= SHORTEST_QUOTE_BYTES or wanted == plain(whole)
+            if says_enough and wanted in plain(whole) and len(whole) <= LONGEST_QUOTE:
+                return turn, whole
+    raise Refused(
+        f"The owner does not state {one_line(quote, 60)!r} in these turns. Copy a whole sentence of theirs exactly. "
+        "A question, a request, a forward and Loom's own words are not evidence."
+    )
+
+
+def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
+    """Check a quote and keep its sentence, once. A note that the owner has since changed or deleted stays so."""
+    with Index(vault) as index:
+        turn, sentence = find_said(PublicNotes(index), quote, turns)
+    id = id_for("said", turn.path, turn.time, sentence)
+    path = vault.layout.existing_case(f"{said_folder(vault)}/Said {turn.time[:10]} ~{id}.md")
+    properties = {"kind": "said", "created": turn.time.replace(" ", "T"), SAID_IN: origins(turn)}
+    if not (vault.root / path).exists():
+        edit = Edit(path, None, Note.from_text(path, compose(properties, f"{sentence}\n")).data)
+        change = Change("memory", "Keep a sentence of yours", [edit], sources=[turn.path, *turn.sources])
+        journal.commit(vault, change, f"said {id}")
+    with Index(vault) as index:
+        try:
+            return cite(PublicNotes(index), path, sentence, as_evidence=True)
+        except NotFound:
+            raise Refused("The owner has removed the note that kept those words. Leave this out.") from None
+
+
+def origins(*turns: Message) -> list[str]:
+    """A transcript is not linked: it may go to the trash, and a daily note has the same name."""
+    links = (wikilink(path) for turn in turns for path in turn.sources)
+    return list(dict.fromkeys([*(turn.path for turn in turns), *links]))
+
+
+def said_folder(vault: Vault) -> str:
+    return f"{vault.layout['memory']}/said"
+
+
+def plain(text: str) -> str:
+    """The form in which quotes compare."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(PLAIN_MARKS).split())
+
+
+def _ends_sentence(text: str, found: re.Match[str]) -> bool:
+    if found[0][0] not in ".…\n" or found[0].count("\n") > 1:
+        return True
+    is_short_form = ABBREVIATION.search(text, max(0, found.start() - 8), found.start() + 1)
+    return not (is_short_form or text[found.end() : found.end() + 1].islower())
+
+
+def _is_statement(sentence: str) -> bool:
+    return not (WITHHELD in sentence or ASKS.search(sentence) or is_question(sentence))
