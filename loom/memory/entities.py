@@ -1,0 +1,198 @@
+"""Find entities by name or address, and remember new ones. The owner's own notes count where they are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from loom.changes import journal, scope
+from loom.changes.edit import Edit
+from loom.changes.record import Change
+from loom.errors import NotFound, UsageError
+from loom.index.index import Index
+from loom.index.outside import properties_outside
+from loom.index.public import WITHHELD, PublicNotes
+from loom.memory.adopting import MARKING_KEYS, kind_of
+from loom.memory.entity import (
+    ADDRESS_KEYS,
+    ALIAS_KEYS,
+    KIND,
+    PERSON,
+    address_form,
+    addresses_in,
+    checked_kind,
+    name_at,
+    name_form,
+    name_words,
+    plain_name,
+)
+from loom.memory.entity import Entity as Entity
+from loom.memory.entity_notes import checked_line, file_stem, new_note, with_details
+from loom.vault.links import find_links
+from loom.vault.names import is_note, is_under, name_key, new_id, one_line
+from loom.vault.note import Note
+from loom.vault.vault import Vault
+from loom.work.conventions import Templates
+
+MOST_CANDIDATES = 10
+
+
+class Ambiguous(UsageError):
+    code = "ambiguous"
+
+    def __init__(self, name: str, candidates: Sequence[Entity]) -> None:
+        listed = "; ".join(f"{each.name} ({each.kind}, {each.path})" for each in candidates[:MOST_CANDIDATES])
+        more = f"; and {len(candidates) - MOST_CANDIDATES} more" * (len(candidates) > MOST_CANDIDATES)
+        super().__init__(f"{one_line(name)!r} could be: {listed}{more}. Give the full name or the path.")
+        self.candidates = list(candidates)
+
+
+class Entities:
+    """As the owner sees them or, with `public`, as a model may. A note is read only when it matches."""
+
+    def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
+        self.index, self.public, self.vault = index, public, index.vault
+        memory, wiki = self.vault.layout["memory"], self.vault.layout["wiki"]
+        self.folder = self.vault.layout.existing_case(f"{memory}/entities")
+        self.problems: dict[str, str] = {}
+        self._kinds: dict[str, str] = {}
+        self._read: dict[str, Entity | None] = {}
+        self._by_name, self._by_word, self._by_address = (defaultdict[str, set[str]](set) for _ in range(3))
+        insights, templates = self.vault.layout.existing_case(f"{memory}/insights"), Templates(self.vault)
+        indexed = properties_outside(index, insights, (*MARKING_KEYS, *ALIAS_KEYS, *ADDRESS_KEYS))
+        for path, values in indexed.items():
+            kind = kind_of(path, values, indexed) if is_note(path) else None
+            if path.startswith(f"{self.folder}/"):
+                if not kind and KIND in values and self.shows(path):
+                    self.problems[path] = "its `entity` is not person, group, concept, project or company"
+                kind = kind or (None if KIND in values else PERSON)
+            elif kind and KIND not in values and (is_under(path, memory) or is_under(path, wiki)):
+                continue
+            if kind and path not in templates:
+                aliases = (alias for key in ALIAS_KEYS for alias in values.get(key, ()))
+                addresses = (value for key in ADDRESS_KEYS for value in values.get(key, ()))
+                self._enter(path, kind, [name_at(path), plain_name(name_at(path)), *aliases], addresses)
+
+    def _enter(self, path: str, kind: str, names: Iterable[str], addresses: Iterable[str]) -> None:
+        self._kinds[path] = kind
+        for name in set(names):
+            self._by_name[name_form(name)].add(path)
+            for word in name_words(name) if kind == PERSON else ():
+                self._by_word[word].add(path)
+        for address in (each for value in addresses for each in addresses_in(value)):
+            self._by_address[address_form(address)].add(path)
+
+    def shows(self, path: str) -> bool:
+        return not self.public or self.public.shows(path)
+
+    def shown(self, text: str, source: str) -> str:
+        return self.public.masked(text, source) if self.public else text
+
+    def all(self, kind: str = "") -> list[Entity]:
+        wanted = kind and checked_kind(kind)
+        return self._at(path for path, its_kind in self._kinds.items() if wanted in ("", its_kind))
+
+    def at(self, path: str) -> Entity | None:
+        if path not in self._read:
+            note = self.index.read_if_present(path) if path in self._kinds and self.shows(path) else None
+            self._read[path] = note and self.describe(note, self._kinds[path])
+            if note and note.front.problem:
+                self.problems[path] = note.front.problem
+        return self._read[path]
+
+    def describe(self, note: Note, kind: str) -> Entity:
+        entity = Entity.of(note, kind)
+        aliases, addresses = (
+            tuple(each for each in values if WITHHELD not in self.shown(each, note.path))
+            for values in (entity.aliases, entity.addresses)
+        )
+        return entity._replace(aliases=aliases, addresses=addresses)
+
+    def _at(self, paths: Iterable[str]) -> list[Entity]:
+        return sorted(filter(None, map(self.at, paths)), key=lambda each: (name_form(each.name), each.path))
+
+    def named(self, name: str) -> list[Entity]:
+        """Those whose whole name or alias it is."""
+        return self._at(self._by_name.get(name_form(name), ()))
+
+    def addressed(self, address: str) -> list[Entity]:
+        return self._at(self._by_address.get(address_form(address) or address, ()))
+
+    def matching(self, name_or_address: str) -> list[Entity]:
+        """By path or link, else by whole name, alias or address, else the people with those words in their names."""
+        given = name_or_address.strip()
+        if given.startswith("[") and (link := next(find_links(given), None)):
+            path = self.index.resolve(link.target)
+            return self._at([path]) if path else self.named(link.target)
+        if ("/" in given or is_note(given)) and (found := self._at([self.index.resolve(given) or ""])):
+            return found
+        if found := list(dict.fromkeys([*self.named(given), *self.addressed(given)])):
+            return found
+        having = [self._by_word.get(word, set()) for word in name_words(given)]
+        return self._at(set.intersection(*having)) if having else []
+
+    def find(self, name: str) -> Entity:
+        found = self.matching(name)
+        if len(found) > 1:
+            raise Ambiguous(name, found)
+        if not found:
+            raise NotFound(f"There is no entity {one_line(name)!r}. `loom entities` lists them, and `add` makes one.")
+        return found[0]
+
+    def known(self, kind: str, name: str, addresses: Sequence[str]) -> Entity | None:
+        """The one that is meant by a new mention. Part of a name is not enough here: it may be someone new."""
+        named = [each for each in self.named(name) if each.kind == kind]
+        reached = [each for address in addresses for each in self.addressed(address) if each.kind == kind]
+        found = list(dict.fromkeys([each for each in named if each in reached] or named or reached))
+        if len(found) > 1:
+            raise Ambiguous(name, found)
+        return found[0] if found else None
+
+
+def remember_entity(
+    vault: Vault,
+    kind: str,
+    name: str,
+    *,
+    addresses: Sequence[str] = (),
+    aliases: Sequence[str] = (),
+    by_model: bool = False,
+    key: str = "",
+    description: str = "",
+) -> Entity:
+    """The entity of that kind with this name or one of these addresses, which gains what it lacks, or a new one."""
+    kind, name = checked_kind(kind), checked_line(vault, name, "name", by_model)
+    with Index(vault) as index:
+        entities = Entities(index, PublicNotes(index) if by_model else None)
+        known = entities.known(kind, name, addresses)
+        before = index.read(known.path) if known else None if by_model else _plain_note(entities, name)
+        if before:
+            note = before if known else before.with_property(KIND, kind)
+        else:
+            note = new_note(_free_path(entities, kind, name), kind, name, by_model)
+        note = with_details(vault, note, aliases, addresses, description, by_model=by_model)
+        save(vault, before, note, f"Remember {name}", by_model=by_model, key=key)
+        return entities.describe(index.read_if_present(note.path) or note, kind)
+
+
+def save(vault: Vault, before: Note | None, after: Note, summary: str, *, by_model: bool, key: str = "") -> str | None:
+    """The id of the change, if there is one to make."""
+    if before and before.data == after.data:
+        return None
+    if by_model:
+        scope.require_in_scope(vault, after.path)
+    edit = Edit(after.path, before.data if before else None, after.data)
+    return journal.commit(vault, Change("memory" if by_model else "owner", summary, [edit]), key).id
+
+
+def _plain_note(entities: Entities, name: str) -> Note | None:
+    """The owner's one note of that name, which nothing marks as an entity yet."""
+    index, templates = entities.index, Templates(entities.vault)
+    paths = [path for path in index.named(name_form(name)) if is_note(path) and index.is_searched(path)]
+    paths = [path for path in paths if path not in templates and not entities.at(path)]
+    return index.read(paths[0]) if len(paths) == 1 else None
+
+
+def _free_path(entities: Entities, kind: str, name: str) -> str:
+    """A name that another file has is never taken, since links to that file might then lead here."""
+    stem = file_stem(name)
+    stems = (stem, f"{stem} ({kind})", f"{stem} ({new_id()})")
+    return f"{entities.folder}/{next(each for each in stems if not entities.index.named(name_key(f'{each}.md')))}.md"

@@ -1,0 +1,75 @@
+"""What Loom writes in an entity's note. It only ever adds, and marks what a model supplied."""
+
+import re
+from collections.abc import Sequence
+
+from loom.changes.scope import UNSAFE_IN_NEW_NAME
+from loom.errors import Refused, UsageError
+from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form
+from loom.vault import markdown
+from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert, marked_line, wholly_by_loom
+from loom.vault.names import safe_name
+from loom.vault.note import Note
+from loom.vault.properties import Splice, compose, entry_of
+from loom.vault.vault import Vault
+
+LONGEST_LINE, MOST_AT_ONCE, LONGEST_TEXT = 200, 50, 20_000
+
+
+def checked_line(vault: Vault, text: str, what: str, by_model: bool) -> str:
+    line = " ".join(vault.redact(text).encode(errors="replace").decode().replace("\0", " ").split())
+    if not 0 < len(line) <= LONGEST_LINE:
+        raise UsageError(f"The {what} must have from 1 to {LONGEST_LINE} characters.")
+    return inert(line) if by_model else line
+
+
+def file_stem(name: str) -> str:
+    is_safe = not UNSAFE_IN_NEW_NAME.search(name) and not re.search(r"^\.|/", name) and len(name.encode()) <= 150
+    stem = name if is_safe else safe_name(name)
+    return f"{stem} (name)" if UNSAFE_IN_NEW_NAME.search(stem) else stem  # Windows reserves Con and its like
+
+
+def new_note(path: str, kind: str, name: str, by_model: bool) -> Note:
+    aliases = None if path.endswith(f"/{name}.md") else [name]
+    return Note.from_text(path, compose({KIND: kind, "aliases": aliases, **(WRITTEN_BY_LOOM if by_model else {})}, ""))
+
+
+def with_details(
+    vault: Vault, note: Note, aliases: Sequence[str], addresses: Sequence[str], text: str = "", *, by_model: bool
+) -> Note:
+    if len(aliases) + len(addresses) > MOST_AT_ONCE or len(text) > LONGEST_TEXT:
+        raise UsageError(f"Give at most {MOST_AT_ONCE} aliases and addresses, and {LONGEST_TEXT:,} characters of text.")
+    for alias in aliases:
+        note = with_alias(note, checked_line(vault, alias, "alias", by_model))
+    for address in addresses:
+        note = with_address(note, checked_line(vault, address, "address", by_model), by_model=by_model)
+    return with_text(note, vault.redact(text).strip(), by_model=by_model)
+
+
+def with_alias(note: Note, alias: str) -> Note:
+    if name_form(alias) in map(name_form, [note.title, *note.aliases]):
+        return note
+    return note.with_list_item("aliases", alias)
+
+
+def with_address(note: Note, address: str, *, by_model: bool) -> Note:
+    if address_form(address) in map(address_form, Entity.of(note, PERSON).addresses):
+        return note
+    after = note.with_list_item(ADDRESSES, address)
+    entry = entry_of(after.text, after.front, ADDRESSES)
+    if not by_model or wholly_by_loom(note) or not entry:
+        return after
+    *_, last = re.finditer(r"[^\r\n]+", entry[0])
+    return after.spliced(
+        Splice(entry.start() + last.start(), entry.start() + last.end(), marked_line(last[0], in_properties=True))
+    )
+
+
+def with_text(note: Note, text: str, *, by_model: bool) -> Note:
+    if by_model:
+        text = text and (inert(text) if wholly_by_loom(note) else callout("Noted by Loom", text)).strip()
+    if not text or f"\n{text}\n" in f"\n{note.body}\n".replace("\r", ""):
+        return note
+    if markdown.ends_in_open_fence(note.body):
+        raise Refused(f"{note.path} ends inside a code block, so added text would show as code. Close the block.")
+    return note.appended(f"{text}\n")
