@@ -55,6 +55,10 @@ class Unavailable(LoomError):
         self.retry_seconds = retry_seconds  # what the service asked for, if it did
 
 
+class NothingDone(Unavailable):
+    """It is known to have had no effect, as when a connection was refused, so even an action may be tried again."""
+
+
 class RunFailed(LoomError):
     """A model ran but gave no usable result."""
 

@@ -14,7 +14,7 @@ EXTENSIONS = {
     CSV: "csv tsv",
     TEXT: "txt text md markdown rst org tex srt vtt",
     IMAGE: "png jpg jpeg webp gif bmp tif tiff avif heic heif",
-    AUDIO: "ogg oga opus mp3 m4a wav flac aac amr webm 3gp mp4 mov mkv",
+    AUDIO: "ogg oga opus mp3 m4a wav flac aac amr caf webm 3gp mp4 mov mkv",
     ZIP: "zip",
 }
 FORMATS = {f".{extension}": format for format, extensions in EXTENSIONS.items() for extension in extensions.split()}

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from loom.errors import LoomError, Unavailable
+from loom.errors import LoomError, NothingDone, Unavailable
 
 SECONDS = 30
 MISCONFIGURED_SECONDS = 60
@@ -61,7 +61,7 @@ class Service:
         """`Unavailable` for a 429 or a 5xx. `retry_seconds` is what the body asked for, if anything."""
         if response.status_code == 429:
             asked = _seconds(retry_seconds) or _seconds(response.headers.get("Retry-After"))
-            raise Unavailable(f"{self.name} asks Loom to slow down (429).", asked)
+            raise NothingDone(f"{self.name} asks Loom to slow down (429).", asked)
         if response.status_code >= 500:
             raise Unavailable(f"{self.name} is down ({response.status_code}). Loom tries again by itself.")
 
@@ -70,13 +70,12 @@ class Service:
             return response.json()
         except ValueError:
             self.require_up(response)
-            raise self.misconfigured(
-                f"{self.name} answers with something that is not JSON ({response.status_code}). Check {self._variable}."
-            ) from None
+            problem = f"{self.name} answers with something that is not JSON ({response.status_code})."
+            raise Unavailable(f"{problem} Check {self._variable}.", MISCONFIGURED_SECONDS) from None
 
     def misconfigured(self, message: str) -> Unavailable:
         """For what the owner must mend, such as a token. Work waits for that, and asks only now and then."""
-        return Unavailable(message, MISCONFIGURED_SECONDS)
+        return NothingDone(message, MISCONFIGURED_SECONDS)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -84,7 +83,8 @@ class Service:
             yield
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             advice = f"Check the network, {self._variable} and the key."
-            raise Unavailable(f"{self.name} cannot be reached ({type(error).__name__}). {advice}") from None
+            kind = NothingDone if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else Unavailable
+            raise kind(f"{self.name} cannot be reached ({type(error).__name__}). {advice}") from None
 
 
 def _seconds(value: object) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.bus.queue import DONE, WORKING
-from loom.errors import ModelUnavailable, NotFound, Refused, Unavailable, UsageError, explain
+from loom.errors import ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.payloads import SEAL, payload_in
@@ -15,10 +15,6 @@ from loom.work.worker import Outcome, failure
 
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
-
-
-class NothingDone(Unavailable):
-    """The action is known to have had no effect, as when a connection was refused, so it may be tried again."""
 
 
 def action_kind(perform: Perform, *, needs_model: bool = False) -> TaskKind:

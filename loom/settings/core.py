@@ -1,0 +1,91 @@
+"""The settings of the vault, the model, search, ingest and the wiki."""
+
+from loom.settings.values import (
+    Field,
+    Given,
+    amount,
+    count,
+    folders,
+    in_vault,
+    one_of,
+    path,
+    switch,
+    url,
+)
+
+
+class CoreSettings(Given):
+    vault = Field(path, "", "The Obsidian vault's folder.")
+    provider = Field(
+        one_of("claude", "hermes", "none"),
+        "none",
+        "Who brings the model: `claude`, `hermes` (an MCP host) or `none`. With `none`, no note leaves the machine.",
+    )
+    private = Field(
+        folders,
+        "",
+        "Private folders, with commas. Double-quote a name that has a comma. A folder named `private` always is.",
+    )
+    read_only = Field(switch, "0", "Write nothing to the vault, as `--read-only` does.")
+    machine = Field(str, "", "This machine's name, which decides whether it is the vault's home. Empty: the host name.")
+    debug = Field(switch, "0", "Print a traceback with each error. It is read from the environment only.")
+
+    anthropic_key = Field(str, "", "An API key. Empty: `ANTHROPIC_API_KEY`, or Claude Code's sign-in.", secret=True)
+    anthropic_url = Field(url, "", "An Anthropic-compatible endpoint. Empty: `ANTHROPIC_BASE_URL`, or Anthropic's own.")
+    model = Field(str, "sonnet", "The model for every agent that has none of its own.")
+    retrieve_model = Field(str, "", "The model that answers questions.")
+    builder_model = Field(str, "", "The model that repairs gaps.")
+    daily_budget = Field(amount, "2", "US dollars a day. Once they are spent, work that needs a model waits.")
+    run_budget = Field(amount, "0.5", "US dollars for one agent run.")
+    max_turns = Field(count, "16", "Model requests in one agent run.")
+    run_seconds = Field(count, "180", "Seconds for one agent run.")
+    silence_seconds = Field(count, "30", "Seconds to wait for the endpoint to start a reply.")
+
+    embed = Field(
+        one_of("auto", "on", "off"),
+        "auto",
+        "Search by meaning. `auto`: once `loom index --embed` has run. `on`: the workers make the vectors unasked.",
+    )
+    embed_model = Field(path, "Xenova/all-MiniLM-L6-v2", "An ONNX model's name on Hugging Face, or folder.")
+    huggingface_url = Field(url, "", "Where models come from. Empty: `HF_ENDPOINT`, or Hugging Face itself.")
+
+    jobs = Field(switch, "0", "Let agents and MCP hosts make schedules.")
+    extraction = Field(
+        one_of("auto", "local", "mathpix"), "auto", "What reads photos and scans. `auto`: Mathpix if its keys are set."
+    )
+    mathpix_app_id = Field(str, "", "Your Mathpix app id.")
+    mathpix_app_key = Field(str, "", "Your Mathpix app key.", secret=True)
+
+    mathpix_url = Field(url, "https://api.mathpix.com", "Mathpix's address.")
+    whisper_model = Field(path, "base", "The faster-whisper model for speech: a name or a folder.")
+    extract_seconds = Field(count, "300", "Seconds for converting one file.")
+
+    wiki_model = Field(str, "", "The model that writes the wiki.")
+    wiki_parallel = Field(count, "3", "How many sources it works on at once.")
+    research_model = Field(str, "", "The model that searches the web.")
+    research_max_turns = Field(count, "80", "Model requests in one research run.")
+    research_max_pdfs = Field(count, "10", "PDFs that one research run fetches.")
+    research_budget = Field(amount, "1.5", "US dollars for searching the web in one research run.")
+    builder_allow_research = Field(switch, "0", "Let the builder research your question on the web before it asks you.")
+    fetch_private_addresses = Field(switch, "0", "Let Loom fetch pages from this machine and its local network.")
+    cleaner = Field(switch, "0", "Run the cleaner each day. It only files proposals.")
+
+    settle_seconds = Field(amount, "8", "How long a watching worker leaves a note alone after you last typed in it.")
+
+    home_note = Field(in_vault, "Loom.md", "The page that shows what needs you.")
+    inbox_dir = Field(in_vault, "inbox", "Captures and your replies.")
+    wiki_dir = Field(in_vault, "wiki", "Clusters of sources and the notes that Loom builds from them.")
+    memory_dir = Field(in_vault, "memory", "Insights, entities, episodes and schemas.")
+    drop_dir = Field(in_vault, "drop", "Files to ingest.")
+    attachments_dir = Field(in_vault, "attachments", "Originals, if Obsidian's settings name no folder for them.")
+    builder_inbox_dir = Field(in_vault, "builder-inbox", "Complaints.")
+    ops_dir = Field(in_vault, "ops", "The parent of Loom's bookkeeping folders.")
+    proposals_dir = Field(in_vault, "", "Proposals. Empty: `proposals` in the ops folder, and likewise below.")
+    queues_dir = Field(in_vault, "", "Loom's other queues.")
+    tasks_dir = Field(in_vault, "", "Your task board.")
+    schedules_dir = Field(in_vault, "", "Schedules.")
+    chats_dir = Field(in_vault, "", "Transcripts.")
+    events_dir = Field(in_vault, "", "Older parts of the event log.")
+    history_dir = Field(in_vault, "", "The record of each change.")
+    skills_dir = Field(in_vault, "", "Your own skills.")
+    events_file = Field(in_vault, "events.jsonl", "The event log.")
