@@ -11,13 +11,14 @@ from loom.vault.names import digest
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 3
+VERSION = 4
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 TABLES = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, name TEXT NOT NULL,
     modified INTEGER, changed INTEGER, size INTEGER, version TEXT,
-    unsearched TEXT, problem TEXT, private INTEGER NOT NULL, language TEXT, passages INTEGER, length INTEGER
+    unsearched TEXT, problem TEXT, private INTEGER NOT NULL, language TEXT, passages INTEGER, length INTEGER,
+    valid_from INTEGER, valid_until INTEGER, archived INTEGER, created INTEGER, unclear TEXT
 );
 CREATE INDEX files_by_name ON files (name);
 CREATE TABLE passages (

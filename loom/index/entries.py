@@ -11,6 +11,7 @@ from loom.index.languages import language_of_text
 from loom.index.passages import Passage, passages_of
 from loom.index.rows import Entry, unreadable
 from loom.index.terms import analyzer
+from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import MARKED, wholly_by_loom
 from loom.vault.canvas import readable_note
@@ -63,6 +64,7 @@ def _with_text(entry: Entry, note: Note, day_first: bool | None) -> Entry:
     properties = [(fold(key), fold(value)) for key in note.front.values for value in note.get_list(key) or [""]]
     return entry._replace(
         language=language,
+        lifetime=lifetime_of(note),
         length=sum(body.count(" ") + 1 for *_, body in terms),
         passages=passages,
         terms=terms,
@@ -72,7 +74,8 @@ def _with_text(entry: Entry, note: Note, day_first: bool | None) -> Entry:
 
 
 def _with_properties(note: Note) -> Iterator[Passage]:
-    if text := note.text[note.front.start : note.front.end].rstrip():
+    telling = markdown.blanked(note.text[: note.front.end], bookkeeping_spans(note))
+    if text := telling[note.front.start :].rstrip():
         yield Passage((), 2, note.front.start, markdown.blank(text, "comment"))
     yield from passages_of(note)[: (1 << PASSAGE_BITS) - 1]
 

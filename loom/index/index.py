@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from loom.errors import LoomError, ModelUnavailable, NotFound, UsageError
-from loom.index import database, update
+from loom.index import database, selection, update
 from loom.index.freshness import current_scan
 from loom.index.hits import Match
 from loom.index.ranking import Ranking, Request
@@ -179,10 +179,21 @@ class Index:
         )
         return sorted(self._column(having, key, value and fold(value)))
 
+    def select(self, folder: str, *clauses: selection.Clause) -> list[str]:
+        """The notes under a folder that meet every clause, newest first."""
+        return self._healing(lambda: selection.paths(self._database, [selection.under(folder), *clauses]))
+
+    def properties_under(self, folder: str, keys: Sequence[str]) -> Mapping[str, dict[str, list[str]]]:
+        """For each searched note under a folder, those of the keys that it has. The values are in lower case."""
+        return self._healing(lambda: selection.properties(self._database, folder, list(keys)))
+
+    def languages(self) -> list[str]:
+        return self._column("SELECT name FROM languages")
+
     def titled(self, name: str) -> list[str]:
         """The notes with this title or alias, in any form of its words."""
         titled = "SELECT path FROM titles JOIN files ON id = file WHERE longest = ? AND terms = ?"
-        forms = (analyzer(language).terms(name).split() for language in self._column("SELECT name FROM languages"))
+        forms = (analyzer(language).terms(name).split() for language in self.languages())
         found = (self._column(titled, max(words, key=len), " ".join(words)) for words in forms if words)
         return sorted({path for paths in found for path in paths})
 

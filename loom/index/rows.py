@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from loom.index.database import PASSAGE_BITS, marks, passage_ids
+from loom.index.validity import Lifetime
 from loom.vault.names import name_key
 from loom.vault.scan import Stamp
 
@@ -23,6 +24,7 @@ class Entry(NamedTuple):
     properties: Rows = ()
     passages: Rows = ()
     terms: Rows = ()
+    lifetime: Lifetime = Lifetime()
 
 
 def unreadable(problem: str) -> Entry:
@@ -32,7 +34,9 @@ def unreadable(problem: str) -> Entry:
 def insert(
     database: sqlite3.Connection, path: str, entry: Entry, unsearched: str | None, stamp: Stamp, version: str | None
 ) -> None:
+    facts: tuple[object, ...]
     facts = (path, name_key(path), *stamp, version, unsearched, *entry[:3], len(entry.passages), entry.length)
+    facts += entry.lifetime
     file = database.execute(f"INSERT INTO files VALUES (NULL, {marks(facts)})", facts).lastrowid or 0
     for table, rows in (("links", entry.links), ("titles", entry.titles), ("properties", entry.properties)):
         if rows:

@@ -1,0 +1,189 @@
+"""Find insights on the index. Only the notes that are returned are read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from loom.errors import NotFound, UsageError
+from loom.index import selection
+from loom.index.index import Index
+from loom.index.languages import language_of_text
+from loom.index.public import PublicNotes
+from loom.index.query import terms_of
+from loom.index.selection import Clause
+from loom.index.terms import analyzer
+from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder
+from loom.vault.links import find_links
+from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, is_under, stem
+from loom.vault.note import Note
+
+Day = date | str | None
+MOST_DAYS = 100_000
+ALIKE = 0.4  # the share of the shorter title's words that the other has
+ODD = selection.joined("OR", [selection.FAULTY, *(selection.having_other_than(*each) for each in CHOICES.items())])
+
+
+class Page(NamedTuple):
+    insights: list[Insight]
+    more: int  # left out by the limit. Of public notes it is 1 at most, since a count would include private ones
+
+
+class Insights:
+    def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
+        self.index, self.vault, self._public = index, index.vault, public
+        self.folder = insights_folder(index.vault)
+
+    def find(self, id: str) -> Insight:
+        """By its id, the start of that, its path or a link to it."""
+        return self._parsed(self.note(id))
+
+    def note(self, id: str) -> Note:
+        """The note as it is, unmasked, even if it is half-edited."""
+        for paths in self._meant_by(id.strip()):
+            notes = list(filter(None, map(self._read, paths)))
+            if len(notes) > 1:
+                listed = ", ".join(note.path for note in notes[:8])
+                raise UsageError(f"{id!r} fits several insights: {listed}. Give the path of one.")
+            if notes:
+                return notes[0]
+        raise NotFound(f"There is no insight {id[:80]!r}. `loom insights list` shows the ids.")
+
+    def at(self, path: str) -> Insight | None:
+        """None if it is gone, half-edited or not to be shown."""
+        with suppress(HalfEdited):
+            return self._parsed(note) if (note := self._read(path)) else None
+        return None
+
+    def select(self, *, limit: int | None = None, **filters: Any) -> list[Insight]:
+        """Newest first. It takes the filters of `paths`."""
+        return list(islice(self._shown(self.paths(**filters), **filters), limit))
+
+    def page(self, limit: int, **filters: Any) -> Page:
+        paths = self.paths(**filters)
+        shown = self._shown(paths, **filters)
+        insights = list(islice(shown, limit))
+        return Page(insights, int(any(shown)) if self._public else max(0, len(paths) - limit))
+
+    def paths(
+        self,
+        *,
+        as_of: Day = None,
+        overlapping: tuple[Day, Day] | None = None,
+        channel: str | None = "",
+        days: int | None = None,
+        keywords: str | Sequence[str] | None = "",
+        type: str | None = "",
+        person: str | Sequence[str] | None = "",
+        subject: str = "",
+        archived: bool | None = False,
+    ) -> list[str]:
+        """Private ones too. `overlapping` includes both its days, `person` is any of several names or paths, and
+        `archived=None` means either."""
+        clauses = [selection.SEARCHED, selection.negated(ODD), *self._in_time(as_of, overlapping, days)]
+        clauses += [selection.having(*each) for each in (("channels", channel or ""), ("subject", subject)) if each[1]]
+        if type and type not in TYPES:
+            raise UsageError(f"{type[:40]!r} is not a type of insight. Use one of: {', '.join(TYPES)}.")
+        if type == DEFAULTS["type"]:
+            clauses.append(selection.negated(selection.having_other_than("type", [type])))
+        elif type:
+            clauses.append(selection.having("type", type))
+        if person:
+            clauses.append(selection.joined("OR", [selection.naming("people", name) for name in _names(person)]))
+        if keywords:
+            clauses.append(selection.with_words(" ".join(_listed(keywords)), self.index.languages()))
+        if archived is not None:
+            clauses.append(
+                selection.flagged("archived") if archived else selection.negated(selection.flagged("archived"))
+            )
+        return self.index.select(self.folder, *clauses)
+
+    def similar_to(self, insight: Insight, limit: int = 5) -> list[Insight]:
+        """Current ones that it may contradict."""
+        query = f'{insight.title.replace(":", " ").replace(chr(34), " ")} path:"/{self.folder}/"'
+        found = (self.at(match.hit.path) for match in self.index.search(query, 30, private=not self._public))
+        languages = [language_of_text(f"{insight.title} {insight.description}")]
+        own, today = set(terms_of(insight.title, languages)), self.vault.now().date()
+
+        def is_alike(other: Insight) -> bool:
+            theirs = set(terms_of(other.title[:500], languages))
+            return len(own & theirs) >= max(1, ALIKE * min(len(own), len(theirs)))
+
+        current = (each for each in found if each and each.holds_on(today) and not each.archived)
+        return list(islice((each for each in current if each.path != insight.path and is_alike(each)), limit))
+
+    @cached_property
+    def problems(self) -> dict[str, str]:
+        """Why each half-edited note is skipped, by its path."""
+        found = {}
+        for path in sorted(self.index.select(self.folder, ODD)):
+            try:
+                if (note := self._read(path)) and self._parsed(note) and self._public:
+                    continue
+            except HalfEdited as fault:
+                found[path] = fault.reason
+            else:
+                found |= {} if self._public else {path: self.index.why_unsearched(path) or "it cannot be read"}
+        return found
+
+    def _in_time(self, as_of: Day, overlapping: tuple[Day, Day] | None, days: int | None) -> Iterator[Clause]:
+        if day := day_named(self.vault, as_of):
+            yield selection.valid_in(day, day)
+        if overlapping and overlapping != (None, None):
+            first = day_named(self.vault, overlapping[0]) or date.min
+            last = day_named(self.vault, overlapping[1], last=True) or date.max
+            if last < first:
+                raise UsageError(f"The interval ends on {last}, before it starts on {first}. Swap the dates.")
+            yield selection.valid_in(first, last)
+        if days:
+            yield selection.created_since(self.vault.now() - timedelta(days=min(days, MOST_DAYS)))
+
+    def _shown(self, paths: Sequence[str], **filters: Any) -> Iterator[Insight]:
+        for insight in filter(None, map(self.at, paths)):
+            if not self._public or _fits_as_shown(insight, **filters):
+                yield insight
+
+    def _meant_by(self, id: str) -> Iterator[list[str]]:
+        wanted, paths = id.lower().removeprefix("~"), self.index.select(self.folder)
+        yield [path for path in paths if path.endswith(f" ~{wanted}.md")]
+        yield self.index.select(self.folder, selection.having("id", wanted)) if wanted else []
+        with suppress(NotFound):
+            yield [path for path in [self.index.find(id)] if is_under(path, self.folder)]
+        if len(wanted) >= SHORTEST_ID_PREFIX:
+            yield [path for path in paths if (id_in(path) or id_for("insight", path)).startswith(wanted)]
+
+    def _read(self, path: str) -> Note | None:
+        if self._public and not (self.index.is_searched(path) and self._public.shows(path)):
+            return None
+        return self.index.read_if_present(path)
+
+    def _parsed(self, note: Note) -> Insight:
+        public = self._public
+        if public and public.withheld_spans(note.text, note.path):
+            return Insight.of(note, lambda text: public.masked(text, note.path))
+        return Insight.of(note)
+
+
+def _listed(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _names(person: str | Sequence[str]) -> list[str]:
+    named = (next((link.target for link in find_links(name)), name.strip()) for name in _listed(person))
+    return [stem(name) if name.endswith(".md") else name.rpartition("/")[2] for name in named]
+
+
+def _fits_as_shown(insight: Insight, keywords: Any = "", person: Any = "", channel: Any = "", **_: object) -> bool:
+    """A match on withheld words alone would confirm a guess at them."""
+    text = " ".join(str(value) for value in insight.as_json().values()) if keywords or person or channel else ""
+    if "[private]" not in text:
+        return True
+    language = language_of_text(text)
+    wanted = terms_of(" ".join(_listed(keywords or "")), [language])
+    return (
+        set(analyzer(language).terms(text).split()).issuperset(wanted)
+        and (not person or any(fold(name) in fold(" ".join(insight.people)) for name in _names(person)))
+        and (not channel or fold(channel) in map(fold, insight.channels))
+    )

@@ -1,0 +1,240 @@
+"""Add, update and delete insights. Each is one change, which can be undone."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from typing import Any, NamedTuple
+
+from loom.changes import citation, journal, scope
+from loom.changes.citation import Citation
+from loom.changes.edit import Edit
+from loom.changes.record import Change
+from loom.errors import UsageError
+from loom.index.index import Index
+from loom.index.public import PublicNotes
+from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
+from loom.memory import insight_edits as edits
+from loom.memory.insight import (
+    DEFAULTS,
+    DETAILS,
+    EVIDENCE,
+    SUPERSEDED_BY,
+    SUPERSEDES,
+    TIMELINE,
+    Insight,
+    day_named,
+    insights_folder,
+)
+from loom.memory.insight_queries import Day
+from loom.memory.insight_queries import Insights as Insights
+from loom.memory.writing import Made, actor, as_line, as_text, make, without_links
+from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line, wholly_by_loom
+from loom.vault.links import wikilink
+from loom.vault.names import id_for, name_with_id, new_id, one_line
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+
+
+class Added(NamedTuple):
+    insight: Insight
+    change: str | None
+    closed: Sequence[Insight] = ()
+    proposal: str | None = None  # to close one whose end the owner had set
+
+
+@contextmanager
+def opened(vault: Vault, by_model: bool) -> Iterator[Insights]:
+    with Index(vault) as index:
+        yield Insights(index, PublicNotes(index) if by_model else None)
+
+
+def add_insight(vault: Vault, title: str, description: str = "", **facts: Any) -> Insight:
+    """It takes the arguments of `add_and_close`."""
+    return add_and_close(vault, title, description, **facts).insight
+
+
+def add_and_close(
+    vault: Vault,
+    title: str,
+    description: str = "",
+    *,
+    valid_from: Day = None,
+    valid_until: Day = None,
+    replaces: str = "",
+    evidence: Sequence[Citation] = (),
+    by_model: bool = False,
+    key: str = "",
+    **facts: Any,
+) -> Added:
+    """`facts` are those of `_properties`. The same `key` is added once."""
+    if key and (record := journal.made_for(vault, key)):
+        return Added(Insight.of(Note(record.edits[0].path, record.edits[0].after or b"")), record.id)
+    given = _properties(vault, by_model, title=title, **facts)
+    first, until = day_named(vault, valid_from), day_named(vault, valid_until)
+    edits.require_span(first, until)
+    id = id_for("insight", key) if key else new_id()
+    path = f"{insights_folder(vault)}/{name_with_id(without_links(given['title']), id)}"
+    body = as_text(vault, description, by_model)
+    quotes = evidence and f"## {EVIDENCE}\n{citation.as_markdown(evidence)}"
+    if by_model:
+        scope.require_in_scope(vault, path)
+    vault.require_home()
+    with vault.lock("insights"), ExitStack() as stack:
+        earlier: list[Note] = []
+        later = None
+        if replaces or given.get("subject") or given.get("people"):
+            insights = stack.enter_context(opened(vault, by_model))
+            given["people"] = _linked(insights, given.get("people", ()), by_model) or None
+            first, earlier, later = _contradicted(insights, replaces, given.get("subject", ""), first, until)
+        properties = {
+            **{"kind": INSIGHT, "id": id, "title": "", **DEFAULTS, **given, "created": vault.timestamp()},
+            **(WRITTEN_BY_LOOM if by_model else {}),
+            SUPERSEDES: [wikilink(old.path) for old in earlier] or None,
+            SUPERSEDED_BY: later and [wikilink(later.path)],
+            VALID_FROM: first,
+            VALID_UNTIL: later.valid_from if later else until,
+        }
+        note = Note.from_text(path, compose(properties, "\n".join(filter(None, [body and f"{body}\n", quotes or ""]))))
+        return _commit(vault, note, earlier, later, evidence, by_model, key)
+
+
+def _contradicted(
+    insights: Insights, replaces: str, subject: str, first: date | None, until: date | None
+) -> tuple[date | None, list[Note], Insight | None]:
+    """The day from which the new one holds, those that it closes, and the one that closes it."""
+    replaced = [insights.find(replaces)] if replaces else []
+    rivals = insights.select(subject=subject) if subject else []
+    today = insights.vault.now().date()
+    if not first and (replaced or edits.overlapping(rivals, today, until)):
+        first = max([today, *(old.valid_from or today for old in replaced)])
+        edits.require_span(first, until)
+    start = first or date.min
+    if replaced and (replaced[0].valid_from or start) > start:
+        raise UsageError(
+            f"{replaced[0].id} holds only from {replaced[0].valid_from}. Replace it from that day or later."
+        )
+    rivals = edits.overlapping(rivals, start, until)
+    earlier = {old.path: None for old in [*replaced, *rivals] if first and (old.valid_from or start) <= start}
+    after = (each for each in rivals if (each.valid_from or start) > start)
+    return (
+        first,
+        [*map(insights.index.read, earlier)],
+        min(after, key=lambda each: each.valid_from or start, default=None),
+    )
+
+
+def _commit(
+    vault: Vault,
+    note: Note,
+    earlier: Sequence[Note],
+    later: Insight | None,
+    evidence: Sequence[Citation],
+    by_model: bool,
+    key: str,
+) -> Added:
+    new, now, asked, closed = Insight.of(note), [Edit(note.path, None, note.data)], [], []
+    for old in earlier:
+        ended = edits.closed(old, new.valid_from or date.min, note.path)
+        if by_model and not wholly_by_loom(old) and old.get(VALID_UNTIL) not in ("", ended.get(VALID_UNTIL)):
+            asked.append(Edit(old.path, old.data, ended.data))
+        else:
+            now.append(Edit(old.path, old.data, ended.data))
+            closed.append(Insight.of(ended))
+    if later:
+        after = Note(later.path, (vault.root / later.path).read_bytes())
+        now.append(Edit(after.path, after.data, after.with_list_item(SUPERSEDES, wikilink(note.path)).data))
+    title = one_line(without_links(new.title), 60)
+    made = make(vault, Change(actor(by_model), f"Add an insight: {title}", now, evidence=evidence), key=key)
+    closing = Change(actor(by_model), f"Close what “{title}” replaces", asked, sources=[note.path])
+    return Added(new, made.change, closed, make(vault, closing, ask=True).proposal if asked else None)
+
+
+def update_insight(
+    vault: Vault,
+    id: str,
+    *,
+    details: str = "",
+    timeline: str = "",
+    valid_from: Day = None,
+    valid_until: Day = None,
+    archived: bool | None = None,
+    by_model: bool = False,
+    key: str = "",
+    **facts: Any,
+) -> Made:
+    """Texts and lists are added to. A model that would overwrite a value of the owner's files a proposal."""
+    given = _properties(vault, by_model, **facts)
+    given |= {
+        VALID_FROM: day_named(vault, valid_from),
+        VALID_UNTIL: day_named(vault, valid_until),
+        "archived": archived,
+    }
+    with opened(vault, by_model) as insights:
+        before = note = insights.note(id)
+        given["people"] = _linked(insights, given.get("people", ()), by_model)
+    old, changed, overwrites = Insight.of(before), [], False
+    if given[VALID_FROM] or given[VALID_UNTIL]:
+        edits.require_span(given[VALID_FROM] or old.valid_from, given[VALID_UNTIL] or old.valid_until)
+    for name, value in given.items():
+        if isinstance(value, list):
+            for item in (item for item in value if item not in before.get_list(name)):
+                note = note.with_list_item(name, item)
+                changed.append(f"{name} + {item}")
+        elif value is not None and value != getattr(old, name.replace("-", "_")):
+            note, overwrites = note.with_property(name, value), overwrites or bool(before.get(name))
+            changed.append(f"{name}: {value}" if not isinstance(value, bool) else name if value else f"not {name}")
+    if archived and not note.get("kind"):  # by which search knows to rank it lower
+        note = note.with_property("kind", INSIGHT)
+    is_foreign = by_model and not old.by_loom
+    if details := as_text(vault, details, by_model):
+        note = edits.with_section_text(note, DETAILS, callout("Added by Loom", details) if is_foreign else details)
+    said = " ".join(as_text(vault, timeline, by_model).split())
+    if not (event := "; ".join(filter(None, [said, *changed])) or (details and "details added")):
+        raise UsageError(f"That would change nothing in {old.id}. Give details, a timeline entry or a new value.")
+    line = f"- {vault.now().date()}: {event}"
+    note = edits.with_section_text(note, TIMELINE, marked_line(line) if is_foreign else line)
+    summary = f"Update an insight: {one_line(without_links(old.title), 60)}"
+    change = Change(actor(by_model), summary, [Edit(note.path, before.data, note.data)])
+    return make(vault, change, ask=is_foreign and (overwrites or bool(archived)), key=key)
+
+
+def delete_insight(vault: Vault, id: str, *, by_model: bool = False, key: str = "") -> Made:
+    """To .trash/. A model only proposes that for the owner's."""
+    with opened(vault, by_model) as insights:
+        note = insights.note(id)
+    change = Change(actor(by_model), f"Delete an insight: {note.title}", [Edit(note.path, note.data, None)])
+    return make(vault, change, ask=by_model and not wholly_by_loom(note), key=key)
+
+
+def _properties(
+    vault: Vault,
+    by_model: bool,
+    *,
+    title: str | None = None,
+    type: str | None = None,
+    importance: str | None = None,
+    urgency: str | None = None,
+    subject: str | None = None,
+    channels: Sequence[str] = (),
+    people: Sequence[str] = (),
+    favourite: bool | None = None,
+    source: str | None = None,
+) -> dict[str, Any]:
+    """Those that were given, checked and made safe."""
+    if title is not None and not title.strip():
+        raise UsageError("An insight needs a title. Say the fact in one line.")
+    lines = {"title": title, "type": type, "importance": importance, "urgency": urgency, "subject": subject}
+    given: dict[str, Any] = {name: as_line(vault, text, by_model) for name, text in lines.items() if text}
+    for name, items in (("channels", channels), ("people", people)):
+        given[name] = list(dict.fromkeys(filter(None, (as_line(vault, item, by_model) for item in items))))
+    given["source"] = as_line(vault, source or "", by_model)
+    edits.require_choices(given)
+    return {name: value for name, value in given.items() if value} | (
+        {} if favourite is None else {"favourite": favourite}
+    )
+
+
+def _linked(insights: Insights, people: Sequence[str], by_model: bool) -> list[str]:
+    """A name that fits several entities stays a name."""
+    return list(people)

@@ -1,0 +1,55 @@
+"""What the writers of insights and memory notes share."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from loom.changes import journal, scope
+from loom.changes.record import Change
+from loom.errors import UsageError
+from loom.vault import markdown
+from loom.vault.authorship import inert
+from loom.vault.links import find_mentions
+from loom.vault.vault import Vault
+
+LONGEST_TITLE, LONGEST_TEXT = 500, 1_000_000
+
+
+class Made(NamedTuple):
+    path: str
+    change: str | None = None  # the id to undo
+    proposal: str | None = None  # it waits for the owner instead
+
+
+def make(vault: Vault, change: Change, *, ask: bool = False, key: str = "") -> Made:
+    path = change.edits[0].path
+    if not ask:
+        return Made(path, journal.commit(vault, change, key).id)
+    from loom.work.proposals import Proposals
+
+    return Made(path, proposal=Proposals(vault).file(change, key=key).id)
+
+
+def actor(by_model: bool) -> str:
+    return "model" if by_model else "owner"
+
+
+def as_text(vault: Vault, text: str, by_model: bool) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise UsageError(f"The text can have {LONGEST_TEXT:,} characters at most. Copy the file into the vault.")
+    text = vault.redact(text).encode(errors="replace").decode().replace("\0", "").strip()
+    return inert(text) if by_model else text
+
+
+def as_line(vault: Vault, text: str, by_model: bool) -> str:
+    if len(text) > LONGEST_TITLE:
+        raise UsageError(f"A title or a name can have {LONGEST_TITLE} characters at most. Shorten it.")
+    return " ".join(as_text(vault, text, by_model).split())
+
+
+def without_links(title: str) -> str:
+    """For a file's name, where nothing could withhold a link to a private note."""
+    return markdown.blanked(title, [link[:2] for link in find_mentions(title)])
+
+
+def require_scope(vault: Vault, folder: str, folders: Sequence[str]) -> None:
+    scope.require_in_scope(vault, f"{folder}/Note.md", folders)
