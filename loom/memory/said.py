@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 
 from loom.capture.intent import is_question
@@ -17,8 +18,8 @@ from loom.index.public import WITHHELD, PublicNotes
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
-from loom.vault.links import wikilink
-from loom.vault.names import id_for, one_line
+from loom.vault.links import find_links, wikilink
+from loom.vault.names import id_for, is_under, one_line
 from loom.vault.note import Note, declares_private
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
@@ -62,7 +63,10 @@ def statements(notes: PublicNotes, turn: Message) -> list[str]:
         return []
     others = [found.span() for pattern in (NOT_SAID, MARKED) for found in pattern.finditer(text)]
     others += markdown.spans(text, "fence", "comment")
-    return [each if _is_statement(each) else "" for each in sentences(notes.masked(markdown.blanked(text, others)))]
+    # The terminal records only what was put as a question, so bare words there are one too.
+    was_asked = turn.path.split("/")[-2].lower() == TERMINAL and not turn.sources
+    said = sentences(notes.masked(markdown.blanked(text, others)))
+    return [each if is_statement(each) and (not was_asked or BREAK.search(f"{each[-2:]} ")) else "" for each in said]
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -113,6 +117,21 @@ def origins(*turns: Message) -> list[str]:
     return list(dict.fromkeys([*(turn.path for turn in turns), *links]))
 
 
+def turned_private(vault: Vault) -> list[Note]:
+    """The kept sentences and episodes that are not marked private yet, though a note they were said in is."""
+    with Index(vault) as index:
+        is_private = cache(index.stands_for_private)
+        kept = (note for note in map(index.read_if_present, index.having(SAID_IN)) if note and not note.marked_private)
+        kept = (note for note in kept if is_under(note.path, vault.layout["memory"]))
+        return [note for note in kept if any(map(is_private, origin_paths(index, note)))]
+
+
+def origin_paths(index: Index, note: Note) -> Iterator[str]:
+    for origin in note.get_list(SAID_IN):
+        link = next(find_links(origin), None)
+        yield from index.leads_to(link.target, note.path) if link else [origin]
+
+
 def said_folder(vault: Vault) -> str:
     return f"{vault.layout['memory']}/said"
 
@@ -129,5 +148,5 @@ def _ends_sentence(text: str, found: re.Match[str]) -> bool:
     return not (is_short_form or text[found.end() : found.end() + 1].islower())
 
 
-def _is_statement(sentence: str) -> bool:
+def is_statement(sentence: str) -> bool:
     return not (WITHHELD in sentence or ASKS.search(sentence) or is_question(sentence))
