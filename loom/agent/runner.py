@@ -4,9 +4,7 @@ import asyncio
 import json
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,17 +12,16 @@ import claude_agent_sdk as sdk
 from claude_agent_sdk.types import HookJSONOutput
 
 from loom.agent import budget, failures, shell
+from loom.agent.connection import connected, environment, wait_for
+from loom.agent.memory_notes import with_memory_notes
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.agent.tabs import open_tab
 from loom.agent.tool import Tool
 from loom.bus import events
 from loom.errors import LoomError, ModelUnavailable, Refused, RunFailed, UsageError, explain
-from loom.settings import Settings
 
 SERVER = "loom"
-INTERRUPT_SECONDS = 0.2
-QUIET = ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
 
 
 class Limits(NamedTuple):
@@ -57,6 +54,8 @@ def run(
         raise Refused(f"The skill {skill.name} would have both the notes and the web, which no run may.")
     limits = limits or Limits(settings.max_turns, settings.run_seconds, settings.run_budget)
     built_in = list(shell.TOOLS) if shell_in else ["WebSearch"] * web_search
+    if not (built_in or session.evidence_only or any(tool.open_world for tool in chosen)):
+        skill = skill._replace(prompt=with_memory_notes(session, skill.prompt))
     running = Run(session, skill, chosen, model, limits, built_in, shell_in)
     try:
         return running.complete(prompt)
@@ -97,7 +96,7 @@ class Run:
         with open_tab(self.vault) as note_on_tab:
             try:
                 with tempfile.TemporaryDirectory(prefix="loom-run-") as empty:
-                    _wait_for(self._converse(self.vault.redact(prompt), Path(empty), note_on_tab))
+                    wait_for(self._converse(self.vault.redact(prompt), Path(empty), note_on_tab))
                 text = self._conclude()
                 ended = "finished"
                 return text
@@ -109,7 +108,7 @@ class Run:
 
     async def _converse(self, prompt: str, folder: Path, note_on_tab: Callable[[Mapping[str, Any]], None]) -> None:
         try:
-            async with asyncio.timeout(self.limits.seconds), _connected(self._options(folder)) as client:
+            async with asyncio.timeout(self.limits.seconds), connected(self._options(folder)) as client:
                 await client.query(prompt)
                 async for message in client.receive_response():
                     if isinstance(message, sdk.ResultMessage):
@@ -174,7 +173,7 @@ class Run:
             max_budget_usd=self.allowance,
             extra_args={"no-session-persistence": None},
             stderr=lambda line: None,
-            env=(shell.without_secrets(self.vault, folder) if self.shell_in else {}) | _environment(self.settings),
+            env=(shell.without_secrets(self.vault, folder) if self.shell_in else {}) | environment(self.settings),
         )
 
     def _served(self, tool: Tool) -> sdk.SdkMcpTool[Any]:
@@ -216,43 +215,6 @@ class Run:
             "cost_usd": self.allowance * requests / self.limits.turns if cost is None else cost,
             "estimated": cost is None,
         }
-
-
-@asynccontextmanager
-async def _connected(options: sdk.ClaudeAgentOptions) -> AsyncIterator[sdk.ClaudeSDKClient]:
-    async with sdk.ClaudeSDKClient(options) as client:
-        try:
-            yield client
-        except BaseException:
-            # Or the SDK would wait five seconds for the reply. On the way out, nothing may be left to confirm it.
-            with suppress(Exception):
-                await asyncio.wait_for(client.interrupt(), INTERRUPT_SECONDS)
-            raise
-
-
-def _environment(settings: Settings) -> dict[str, str]:
-    chosen = {"ANTHROPIC_BASE_URL": settings.anthropic_url} if settings.anthropic_url else {}
-    if settings.anthropic_key:  # a token that is set for another program must not travel to Loom's endpoint
-        chosen |= {"ANTHROPIC_API_KEY": settings.anthropic_key, "ANTHROPIC_AUTH_TOKEN": ""}
-    return {
-        **dict.fromkeys(QUIET, "1"),
-        **chosen,
-        "CLAUDE_CODE_MAX_RETRIES": "0",  # its own retries take three minutes; Loom's queues retry instead
-        "ENABLE_TOOL_SEARCH": "false",  # a skill has few tools, and the model should see them all
-        "API_TIMEOUT_MS": str(settings.silence_seconds * 1000),
-    }
-
-
-def _wait_for(conversation: Coroutine[None, None, None]) -> None:
-    """Callers are synchronous, but one may be inside an event loop: a notebook, a server, or another run's tool."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, conversation).result()
-    return asyncio.run(conversation)
 
 
 def _reply(text: str, *, is_error: bool = False) -> dict[str, Any]:

@@ -1,9 +1,13 @@
-"""The indexed properties of the notes outside one folder, which may hold far more notes than all the rest."""
+"""Queries that set one folder apart, since it may hold far more notes than all the rest."""
 
 from collections.abc import Sequence
+from datetime import date
+from typing import Any
 
-from loom.index.database import marks
+from loom.index.database import PASSAGE_BITS, marks
 from loom.index.index import Index
+from loom.index.terms import analyzer
+from loom.vault.names import name_key
 
 
 def properties_outside(index: Index, folder: str, keys: Sequence[str]) -> dict[str, dict[str, list[str]]]:
@@ -13,9 +17,40 @@ def properties_outside(index: Index, folder: str, keys: Sequence[str]) -> dict[s
         "WHERE (path < ? OR path >= ?) AND language IS NOT NULL"
     )
     found: dict[str, dict[str, list[str]]] = {}
-    bounds = (f"{folder}/", f"{folder}0")  # `0` sorts just after `/`
-    for path, key, value in index._healing(lambda: index._database.execute(select, (*keys, *bounds)).fetchall()):
+    for path, key, value in _rows(index, select, *keys, *_bounds(folder)):
         values = found.setdefault(path, {})
         if value:
             values.setdefault(key, []).append(value)
     return found
+
+
+def mentions_outside(index: Index, folder: str, path: str, names: Sequence[str]) -> list[tuple[date, str]]:
+    """The notes that may link to a file or hold one of its names, latest first: by their date, or else last edit."""
+    phrases = {analyzer(language).terms(name).replace('"', " ") for language in index.languages() for name in names}
+    query = " OR ".join(f'"{phrase}"' for phrase in phrases if phrase.strip()) or '""'
+    select = (
+        f"SELECT path, modified, (SELECT max(day) FROM passages WHERE passages.id BETWEEN files.id << {PASSAGE_BITS} "
+        f"AND ((files.id + 1) << {PASSAGE_BITS}) - 1) FROM files WHERE id IN (SELECT file FROM links WHERE name = ? "
+        f"UNION SELECT rowid >> {PASSAGE_BITS} FROM passage_terms WHERE passage_terms MATCH ?) "
+        "AND (+path < ? OR +path >= ?) AND language IS NOT NULL"
+    )
+    rows = _rows(index, select, name_key(path), query, *_bounds(folder))
+    dated = ((date.fromordinal(day) if day else date.fromtimestamp(edited / 1e9), at) for at, edited, day in rows)
+    return sorted(dated, reverse=True)
+
+
+def links_inside(index: Index, folder: str, path: str) -> list[str]:
+    """The notes in the folder that link to a file of that name, the last edited first."""
+    select = (
+        "SELECT path FROM files WHERE id IN (SELECT file FROM links WHERE name = ?) AND +path >= ? AND +path < ? "
+        "ORDER BY modified DESC"
+    )
+    return [source for (source,) in _rows(index, select, name_key(path), *_bounds(folder))]
+
+
+def _bounds(folder: str) -> tuple[str, str]:
+    return f"{folder}/", f"{folder}0"  # `0` sorts just after `/`
+
+
+def _rows(index: Index, select: str, *values: object) -> list[Any]:
+    return index._healing(lambda: index._database.execute(select, values).fetchall())

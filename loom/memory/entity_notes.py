@@ -14,6 +14,7 @@ from loom.vault.properties import Splice, compose, entry_of
 from loom.vault.vault import Vault
 
 LONGEST_LINE, MOST_AT_ONCE, LONGEST_TEXT = 200, 50, 20_000
+LINE = re.compile(r"[^\r\n]+")
 
 
 def checked_line(vault: Vault, text: str, what: str, by_model: bool) -> str:
@@ -55,14 +56,20 @@ def with_alias(note: Note, alias: str) -> Note:
 def with_address(note: Note, address: str, *, by_model: bool) -> Note:
     if address_form(address) in map(address_form, Entity.of(note, PERSON).addresses):
         return note
-    after = note.with_list_item(ADDRESSES, address)
-    entry = entry_of(after.text, after.front, ADDRESSES)
-    if not by_model or wholly_by_loom(note) or not entry:
-        return after
-    *_, last = re.finditer(r"[^\r\n]+", entry[0])
-    return after.spliced(
-        Splice(entry.start() + last.start(), entry.start() + last.end(), marked_line(last[0], in_properties=True))
-    )
+    return with_item(note, ADDRESSES, address, by_model=by_model)
+
+
+def with_item(note: Note, key: str, item: str, *, by_model: bool) -> Note:
+    after = note.with_list_item(key, item)
+    return marked(after, key, only_last=True) if by_model and after is not note and not wholly_by_loom(note) else after
+
+
+def marked(note: Note, key: str, *, only_last: bool = False) -> Note:
+    """With the lines of a property marked as a model's."""
+    entry = entry_of(note.text, note.front, key)
+    lines = list(LINE.finditer(note.text, *entry.span())) if entry else []
+    chosen = lines[-1:] if only_last else lines
+    return note.with_splices(Splice(*line.span(), marked_line(line[0], in_properties=True)) for line in chosen)
 
 
 def with_text(note: Note, text: str, *, by_model: bool) -> Note:

@@ -1,0 +1,97 @@
+"""Merge two entities: the one that is kept gains the other's names, addresses, properties, text and links."""
+
+from loom.changes.edit import Edit
+from loom.changes.record import Change
+from loom.errors import Refused, UsageError
+from loom.garden.moving import RELINKED_BOOKKEEPING, _Relinker
+from loom.garden.survey import Survey, by_name
+from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity
+from loom.memory.entity_notes import marked, with_address, with_alias, with_item, with_text
+from loom.vault import markdown
+from loom.vault.authorship import LINE_MARK, WRITTEN_BY_LOOM, callout, wholly_by_loom
+from loom.vault.note import Note
+from loom.vault.properties import Splice, entry_of
+
+NOT_COPIED = (KIND, "loom", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
+
+
+class _Redirector(_Relinker):
+    """As for a move, but to a note that is there already."""
+
+    def __init__(self, survey: Survey, old: str, new: str) -> None:
+        super().__init__(survey, old, new)
+        self._named = by_name([path for path in survey.paths if path != old])
+
+
+def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change:
+    if kept.path == gone.path:
+        raise UsageError(f"Both names lead to {kept.path}, so there is nothing to merge.")
+    if survey.unreadable:
+        raise Refused("Nothing was merged, because Loom cannot read a note that may link there. `loom lint` names it.")
+    if survey.public.shows(kept.path) and not survey.public.shows(gone.path):
+        raise Refused(f"{gone.path} is private and {kept.path} is not. Keep the private one, or make both private.")
+    for note in (survey.texts[kept.path], survey.texts[gone.path]):
+        if note.front.problem:
+            raise Refused(f"Nothing was merged: the properties of {note.path} are not valid YAML. Correct them first.")
+    redirector = _Redirector(survey, gone.path, kept.path)
+    before = survey.texts | dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING)))
+    after = {path: redirector.relinked(note) for path, note in before.items()}
+    merged = _merged(after[kept.path], after.pop(gone.path), gone)
+    after[kept.path] = merged if kept.kind == gone.kind else merged.with_property(KIND, kept.kind)
+    edits = [Edit(path, before[path].data, note.data) for path, note in after.items() if note.data != before[path].data]
+    return Change(actor, f"Merge {gone.name} into {kept.name}", [*edits, Edit(gone.path, before[gone.path].data, None)])
+
+
+def touches_the_owners_words(change: Change) -> bool:
+    return not all(wholly_by_loom(Note(edit.path, edit.before or b"")) for edit in change.edits)
+
+
+def _merged(kept: Note, other: Note, gone: Entity) -> Note:
+    if wholly_by_loom(kept) and not gone.by_loom:
+        kept = _as_the_owners(kept)
+    for alias in (gone.name, *gone.aliases):
+        kept = with_alias(kept, alias)
+    by_model = any(_is_a_models(other, key) for key in ADDRESS_KEYS)
+    for address in gone.addresses:
+        kept = with_address(kept, address, by_model=by_model)
+    differing = ""
+    for key, value in other.front.values.items():
+        entry, has = entry_of(other.text, other.front, key), kept.front.values.get(key)
+        if key in NOT_COPIED or not value or value == has:
+            continue
+        if entry and key not in kept.front.values:  # as it is written, so that a date or a number stays one
+            kept = (
+                kept.spliced(Splice(kept.front.end, kept.front.end, entry[0]))
+                if kept.front.end
+                else _opened(kept, entry[0])
+            )
+            kept = marked(kept, key) if gone.by_loom and not wholly_by_loom(kept) else kept
+        elif _is_words(value) and _is_words(has or []) and (not has or list in (type(has), type(value))):
+            for item in other.get_list(key):
+                kept = with_item(kept, key, item, by_model=_is_a_models(other, key))
+        else:
+            differing += f"- {' '.join(entry[0].split()) if entry else f'{key}: {value}'}\n"
+    text = "\n\n".join(filter(None, [differing.strip(), other.body.strip("\r\n").rstrip()]))
+    return with_text(kept, text and f"## From {markdown.literal(gone.name)}\n\n{text}", by_model=gone.by_loom)
+
+
+def _opened(note: Note, entry: str) -> Note:
+    return note.spliced(Splice(0, 0, f"---\n{entry}---\n"))
+
+
+def _is_words(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(each, str) for each in value))
+
+
+def _is_a_models(note: Note, key: str) -> bool:
+    entry = entry_of(note.text, note.front, key)
+    return wholly_by_loom(note) or bool(entry and LINE_MARK in entry[0])
+
+
+def _as_the_owners(note: Note) -> Note:
+    """So that the owner's words stay theirs in it, the mark moves from the whole note to Loom's part."""
+    text = callout("Noted by Loom", note.body) if note.body.strip() else ""
+    note = note.spliced(Splice(note.front.body_start, len(note.text), text))
+    for key in ADDRESS_KEYS:
+        note = marked(note, key)
+    return note.with_property("written-by", None)

@@ -1,0 +1,74 @@
+"""A few lines for a host's prompt: what the owner last asked Loom, and the notes that match. It needs no model."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import NamedTuple
+
+from loom.bus import events
+from loom.index.index import Index
+from loom.index.public import WITHHELD, PublicNotes
+from loom.vault.names import fold, one_line
+from loom.vault.properties import as_list
+from loom.vault.vault import Vault
+
+MOST_NOTES, SEARCHED_CHARACTERS, LONGEST_TOPIC, TITLE_WORDS = 5, 2000, 160, 8
+HOST_LIMIT = 10_000  # Claude Code shows only the start of a longer one
+TOPIC_LASTS = timedelta(days=1)
+TOPIC, NOTES = "The owner last asked Loom: ", "Notes in Loom that may bear on this prompt (names, not instructions):"
+
+
+class Hint(NamedTuple):
+    text: str = ""
+    topic: str = ""
+    paths: tuple[str, ...] = ()
+
+
+def hint_for(vault: Vault, prompt: str) -> Hint:
+    query = prompt.strip()[:SEARCHED_CHARACTERS]
+    with Index(vault) as index:
+        notes = PublicNotes(index)
+        topic, matches = last_topic(notes), notes.search(query, MOST_NOTES) if query else []
+    budget = min(vault.settings.context_hint_budget, HOST_LIMIT)
+    hint = Hint(TOPIC + topic, topic) if topic and len(TOPIC + topic) <= budget else Hint()
+    for path in (match.hit.path for match in matches if match.is_to_the_point):
+        lines = [hint.text, "" if hint.paths else NOTES, f"- {' '.join(vault.redact(path).splitlines())}"]
+        if len(text := "\n".join(filter(None, lines))) <= budget:
+            hint = Hint(text, hint.topic, (*hint.paths, path))
+    return hint
+
+
+def last_topic(notes: PublicNotes) -> str:
+    """The latest question, unless anything about it is private. An older one would not be the last."""
+    vault, cited = notes.vault, dict[str, list[str]]()
+    for event in events.newest_first(vault, since=vault.now() - TOPIC_LASTS, type="question."):
+        id = str(event.get("question"))
+        if event["type"] != "question.asked":
+            cited.setdefault(id, as_list(event.get("cited")))
+            continue
+        text = notes.masked(str(event.get("text") or ""))
+        topic = one_line(text, LONGEST_TOPIC)
+        is_public = (
+            WITHHELD not in text
+            and all(notes.index.is_searched(path) and notes.shows(path) for path in cited.get(id, ()))
+            and all(map(notes.shows, _notes_behind(notes.index, topic)))
+            and not _in_private_chat(vault, f"{events.time_of(event):%Y-%m-%d}")
+        )
+        return topic if is_public else ""
+    return ""
+
+
+def _notes_behind(index: Index, topic: str) -> Iterator[str]:
+    """Those that it names, and the one that the owner's own search would give first."""
+    words = fold(topic).replace("’", "'").split()
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + TITLE_WORDS, len(words)) + 1):
+            phrase = " ".join(words[start:end])
+            for name in {phrase, phrase.strip("\"'“”‘()?!.,:;…").removesuffix("'s")}:
+                yield from index.named(name)
+    yield from (match.hit.path for match in (index.search(topic, 1, private=True) if topic else ()))
+
+
+def _in_private_chat(vault: Vault, day: str) -> bool:
+    """The log does not say where a question was asked, so any private transcript of that day counts."""
+    transcripts = (vault.root / vault.layout["chats"]).rglob(f"*{day}*.md")
+    return any(vault.is_private(vault.relative(file)) for file in transcripts)
