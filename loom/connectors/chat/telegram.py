@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
-from loom.connectors.chat.telegram_content import Json, attachments_of, name_of, text_of, typed_text, utf16
+from loom.connectors.chat.telegram_content import Json, attachments_of, name_of, text_of, typed_text
 from loom.connectors.service import SECONDS, Rejected, Service, TooBig
 from loom.errors import LoomError
 from loom.settings import Settings
@@ -80,7 +80,7 @@ class Telegram(Channel):
         return self.service.download(f"{self._url}/file/bot{self._token}/{quote(path)}", MOST_DOWNLOAD_BYTES)
 
     def length_of(self, text: str) -> int:
-        return len(utf16(_unpinged(text))) // 2
+        return super().length_of(_unpinged(text))
 
     def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
         body = {"text": _unpinged(text), "link_preview_options": {"is_disabled": True}}
@@ -95,7 +95,8 @@ class Telegram(Channel):
 
     def _updates(self, **arguments: int) -> list[Json]:
         body = {"limit": 100, "allowed_updates": UPDATE_KINDS, **arguments}
-        return list(self._call("getUpdates", json=body, timeout=WAIT_SECONDS + SECONDS))
+        patience: Json = {"timeout": WAIT_SECONDS + SECONDS} if arguments.get("timeout") else {}
+        return list(self._call("getUpdates", json=body, **patience))
 
     def _incoming(self, update: Json) -> Incoming | None:
         if not (message := _message_in(update)):

@@ -22,11 +22,11 @@ _NAMED_ONLY = ("sticker", "poll", "dice", "game", "story", "checklist", "paid_me
 
 def typed_text(message: Json) -> str:
     """With the address of each link that hides behind words. Offsets count UTF-16 units."""
-    units = utf16(message.get("text") or message.get("caption") or "")
+    units = _utf16(message.get("text") or message.get("caption") or "")
     entities = message.get("entities") or message.get("caption_entities") or ()
     links = [(entity["offset"] + entity["length"], entity["url"]) for entity in entities if entity.get("url")]
     for end, url in sorted(links, reverse=True):
-        units = units[: 2 * end] + utf16(f" ({url})") + units[2 * end :]
+        units = units[: 2 * end] + _utf16(f" ({url})") + units[2 * end :]
     return units.decode("utf-16-le", "replace")
 
 
@@ -61,5 +61,5 @@ def name_of(who: Json) -> str:
     return str(who.get("title") or person or who.get("username") or who.get("id", ""))
 
 
-def utf16(text: str) -> bytes:
+def _utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
