@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from loom.index.database import PASSAGE_BITS, marks, passage_ids
@@ -13,6 +14,7 @@ from loom.index.vocabulary import Word
 OPENING_PASSAGES = 24  # of a long note, these stand for the whole, beside those that were found
 FOUND_PASSAGES = 6
 ENOUGH_PASSAGES = 5000
+PASSAGES_TRIED_FOR_VALIDITY = 500
 
 
 class Row(NamedTuple):
@@ -67,6 +69,14 @@ class Candidates:
         if dated:
             self.take((id for id in self._matching([word for word in words if word.passages]) if id in dated), most)
             self.take(dated, most)
+
+    def take_by_validity(self, periods: Sequence[Period], words: Sequence[Word], most: int) -> None:
+        """The many earlier versions of a fact must not crowd out the one that holds."""
+        lapsed = sum(not facts.lifetime.holds_in(periods) for facts in self.files.values())
+        if lapsed * 2 > most:
+            tried = islice(self._matching([word for word in words if word.passages]), PASSAGES_TRIED_FOR_VALIDITY)
+            facts = ((id, self._view[id >> PASSAGE_BITS]) for id in tried)
+            self.take((id for id, file in facts if file and file.lifetime.holds_in(periods)), most)
 
     def take_by_content(self, keys: Iterable[int], most: int) -> None:
         having = "SELECT id FROM passages WHERE content = ?"

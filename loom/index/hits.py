@@ -30,6 +30,7 @@ class Match(NamedTuple):
     reasons: Mapping[str, float]  # what each signal added to the score
     led_from: str = ""  # the note whose link lifted it
     is_to_the_point: bool = True  # it has a word of the subject as typed, or is of the time that was asked about
+    validity: str = ""  # in words, if the note says when it holds
 
 
 def snippet_at(text: str, terms: Set[str], language: str) -> tuple[int, str]:

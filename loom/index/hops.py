@@ -27,7 +27,7 @@ def lift_neighbours(
         for note in filter(None, map(score, _neighbours_of(database, vocabulary, source))):
             own = note.score - note.reasons.get("link", 0)
             # Where the source has every word that any note has, a note with none of them would only be noise.
-            if note is not source and (own > 0 or lacking or is_question):
+            if note is not source and not note.is_set_aside and (own > 0 or lacking or is_question):
                 gain = _share(note, lacking) * (source_score - own)
                 if gain > note.reasons.get("link", 0):
                     note.reasons["link"], note.led_from = gain, source.path
@@ -39,7 +39,12 @@ def keep_sources_above(database: sqlite3.Connection, ranked: Sequence[Scored], s
         if note.best_row.by_loom > 0.9:
             for source in filter(None, map(scored.get, neighbours.linked_from(database, note.file, note.path))):
                 says_as_much = len(source.fit.words) * 2 > len(note.fit.words)
-                if says_as_much and source.score <= note.score and source.best_row.by_loom < 0.5:
+                if (
+                    says_as_much
+                    and not source.is_set_aside
+                    and source.score <= note.score
+                    and source.best_row.by_loom < 0.5
+                ):
                     source.reasons["source"] = source.reasons.get("source", 0) + note.score * 1.01 - source.score
                     source.led_from = note.path
 

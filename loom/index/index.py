@@ -11,7 +11,7 @@ from loom.errors import LoomError, ModelUnavailable, NotFound, UsageError
 from loom.index import database, selection, update
 from loom.index.freshness import current_scan
 from loom.index.hits import Match
-from loom.index.ranking import Ranking, Request
+from loom.index.ranking import Ranking, Request, Within
 from loom.index.terms import analyzer
 from loom.vault import files, locks
 from loom.vault.names import fold, has_text, is_note, name_key
@@ -103,8 +103,10 @@ class Index:
     def _column(self, statement: str, *values: object) -> list[str]:
         return self._healing(lambda: [row[0] for row in self._database.execute(statement, values)])
 
-    def search(self, query: str, limit: int = 10, *, private: bool = False) -> list[Match]:
-        return self.ranked(Ranking.matches, query, limit, private=private)
+    def search(
+        self, query: str, limit: int = 10, *, private: bool = False, within: Within | None = None
+    ) -> list[Match]:
+        return self.ranked(Ranking.matches, query, limit, private=private, within=within)
 
     def ranked(
         self,
@@ -115,6 +117,7 @@ class Index:
         private: bool = False,
         days: tuple[date | None, date | None] = (None, None),
         guess: bool = False,
+        within: Within | None = None,
     ) -> T:
         """Rank the notes, and let `look_at` take from the ranking while it still holds."""
         if limit < 1:
@@ -123,7 +126,8 @@ class Index:
         def shown(path: str, marked_private: bool) -> bool:
             return private or not (marked_private or self.vault.in_private_folder(path))
 
-        request, nearness = Request(query, limit, self.vault.now().date(), shown, *days, guess), self._nearness
+        request = Request(query, limit, self.vault.now().date(), shown, *days, guess, within)
+        nearness = self._nearness
 
         def in_one_snapshot() -> T:
             self._database.execute("SAVEPOINT search")  # another process may update the index between two reads

@@ -8,6 +8,7 @@ from loom.index.hits import Match, snippet_of
 from loom.index.index import Index, Links, no_such_note
 from loom.index.languages import language_of_text
 from loom.index.query import parse_query
+from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, loom_spans, wholly_by_loom
 from loom.vault.links import find_mentions, name_key
@@ -52,10 +53,10 @@ class PublicNotes:
                 start = last
         return "".join([*parts, text[start:end]])
 
-    def search(self, query: str, limit: int = 10) -> list[Match]:
+    def search(self, query: str, limit: int = 10, *, within: Within | None = None) -> list[Match]:
         asked = limit
         while True:
-            matches = self.index.search(query, asked)
+            matches = self.index.search(query, asked, within=within)
             masked = {match.hit.path: self._masked_match(match, query) for match in matches}
             # A note that only a withheld hit leads to would give that hit away.
             found = [

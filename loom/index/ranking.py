@@ -2,11 +2,13 @@
 
 import re
 import sqlite3
+from collections.abc import Callable
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 from loom.index import filters, hops, neighbours
 from loom.index.candidates import Candidates
+from loom.index.dates import Period
 from loom.index.hits import Match
 from loom.index.query import parse_query
 from loom.index.scored import Scored
@@ -34,7 +36,9 @@ CLOSE_LOOKS, BY_MEANING, BY_TIME = 30, 20, 20  # notes
 MOST_TIMES = 4
 RIGHT_TIME = 0.5  # the share by which it raises a score
 TIME_ALONE = 0.8  # what a note of the right day scores with no word in common; it is less for a longer period
-DERIVED, TEMPLATE = 0.4, 0.5  # the share that each loses
+DERIVED, TEMPLATE, LAPSED, ARCHIVED = 0.4, 0.5, 0.6, 0.5  # the share that each loses
+VALID = 0.15  # the share that it gains
+Within = Callable[[str], bool]  # from a path
 
 
 class Request(NamedTuple):
@@ -45,6 +49,7 @@ class Request(NamedTuple):
     since: date | None = None
     until: date | None = None
     guess: bool = False  # look further for a word that no note has
+    within: Within | None = None
 
 
 class Ranking:
@@ -53,11 +58,16 @@ class Ranking:
         self._vocabulary = Vocabulary(database, self._view)
         self.query = parse_query(request.typed, self._view.has_property)
         text = self.query.text
-        self.times = list(filter(self._has_notes_of, times_in(text, request.today)[:MOST_TIMES]))
+        named = times_in(text.lower().replace("as of ", "in "), request.today)[:MOST_TIMES]
+        self.times = list(filter(self._has_notes_of, named))
+        self._asked_about = [when.periods[0] for when in named] or [Period(request.today, request.today)]
         self.words = self._read_words()
         self._subject = [word for word in self.words if word.importance > LIGHT] or ([] if self.times else self.words)
         self.admitted = filters.admitted(database, self.query.filters, request.since, request.until)
         self._only_filters = self.admitted is not None and not self.words
+        if request.within:
+            inside = {file for file, path in database.execute("SELECT id, path FROM files") if request.within(path)}
+            self.admitted = inside if self.admitted is None else inside & self.admitted
         self._scorer = Scorer(self._vocabulary, self.words, text)
         self._cosines = nearness(text) if nearness and self.words else None
         self._named: dict[int, str] = {}
@@ -120,6 +130,7 @@ class Ranking:
     def _gather(self) -> Candidates:
         candidates, limit = Candidates(self._database, self._view, self.admitted), self._request.limit
         candidates.take_by_words(self.words, max(CLOSE_LOOKS, limit))
+        candidates.take_by_validity(self._asked_about, self.words, max(CLOSE_LOOKS, limit))
         for file in sorted(self._named, key=lambda file: -len(self._named[file]))[: neighbours.MOST_NEIGHBOURS]:
             candidates.admit(file)
         for when in self.times:
@@ -178,9 +189,14 @@ class Ranking:
         # A question that has only light words, such as "what did I write yesterday", is decided by its time.
         stress = max((word.importance for word in self.words if word.passages), default=1) ** 2 if self.times else 1
         note.reasons = {name: WEIGHTS[name] * value * stress for name, value in signals.items() if value > 0}
-        if (day := note.best_row.day) and (timely := self._timeliness(day)):
+        holds = note.lifetime.holds_in(self._asked_about)
+        if holds and (day := note.best_row.day) and (timely := self._timeliness(day)):
             alone = max((TIME_ALONE / when.periods[0].days ** 0.2 for when in self.times if when.holds(day)), default=0)
             note.reasons["time"] = timely * (RIGHT_TIME * note.score + alone)
+        if note.lifetime.is_bounded and note.score:
+            note.reasons["valid" if holds else "lapsed"] = (VALID if holds else -LAPSED) * note.score
+        if note.lifetime.archived:
+            note.reasons["archived"] = -ARCHIVED * note.score
         if re.search(r"(?i)(^|/)[\W\d_]*templates/", note.path) and "templat" not in self.query.text.lower():
             note.reasons["template"] = -TEMPLATE * note.score
         if note.best_row.by_loom:

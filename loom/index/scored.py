@@ -7,6 +7,7 @@ from functools import cached_property
 from loom.index.candidates import Row
 from loom.index.hits import Hit, Match, snippet_at
 from loom.index.scoring import Fit
+from loom.index.validity import in_words
 from loom.index.view import File
 from loom.index.vocabulary import Word
 
@@ -14,7 +15,7 @@ from loom.index.vocabulary import Word
 class Scored:
     def __init__(self, file: int, facts: File, rows: list[Row], fit: Fit, best: list[int]) -> None:
         self.file, self.rows, self.fit = file, rows, fit
-        self.path, self.language = facts
+        self.path, self.language, self.lifetime = facts
         self.best = best  # places in `rows`, best first
         self.signals: dict[str, float] = {}
         self.reasons: dict[str, float] = {}  # the signals once they are weighed, and what came after
@@ -23,6 +24,10 @@ class Scored:
     @property
     def score(self) -> float:
         return sum(self.reasons.values())
+
+    @property
+    def is_set_aside(self) -> bool:
+        return "lapsed" in self.reasons or "archived" in self.reasons
 
     @property
     def best_row(self) -> Row:
@@ -36,8 +41,10 @@ class Scored:
         stored = "SELECT heading, line, start, text FROM passages WHERE id = ?"
         heading, line, start, text = database.execute(stored, (row.id,)).fetchone()
         below, snippet = snippet_at(text, set() if by_name else terms, self.language)
+        if validity := in_words(*self.lifetime.days, self.lifetime.archived):
+            snippet = f"{snippet} ({validity})".lstrip()
         hit = Hit(self.path, heading, line + below, snippet, float(f"{self.score:.4g}"))
-        return Match(hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point)
+        return Match(hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point, validity)
 
     @cached_property
     def _prose(self) -> list[int]:

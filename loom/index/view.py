@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from loom.index.database import PASSAGE_BITS
+from loom.index.validity import Lifetime
 
 Shown = Callable[[str, bool], bool]  # from a path, and whether its note is marked private
 
@@ -13,6 +14,7 @@ Shown = Callable[[str, bool], bool]  # from a path, and whether its note is mark
 class File(NamedTuple):
     path: str
     language: str
+    lifetime: Lifetime
 
 
 class View(dict[int, File | None]):
@@ -22,9 +24,11 @@ class View(dict[int, File | None]):
         self._database, self._shown = database, shown
 
     def __missing__(self, file: int) -> File | None:
-        facts = "SELECT path, private, language FROM files WHERE id = ?"
-        path, private, language = self._database.execute(facts, (file,)).fetchone()
-        found = self[file] = File(path, language) if language and self._shown(path, private) else None
+        facts = "SELECT path, private, language, valid_from, valid_until, archived FROM files WHERE id = ?"
+        path, private, language, *lifetime = self._database.execute(facts, (file,)).fetchone()
+        found = self[file] = (
+            File(path, language, Lifetime(*lifetime)) if language and self._shown(path, private) else None
+        )
         return found
 
     def has_term(self, term: str) -> bool:

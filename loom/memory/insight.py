@@ -100,6 +100,9 @@ class Insight(NamedTuple):
     def holds_on(self, day: date) -> bool:
         return (self.valid_from or day) <= day and not (self.valid_until and self.valid_until <= day)
 
+    def in_short(self) -> dict[str, Any]:
+        return {"id": self.id, "title": self.title, "path": self.path, "type": self.type, "validity": self.validity}
+
     def as_json(self) -> dict[str, Any]:
         return {key: value.isoformat() if isinstance(value, date) else value for key, value in self._asdict().items()}
 

@@ -1,6 +1,6 @@
 """Edits to an insight's note. Each splices, so the rest stays as the owner left it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -8,6 +8,7 @@ from loom.errors import Refused, UsageError
 from loom.index.validity import VALID_UNTIL
 from loom.memory.insight import CHOICES, SUPERSEDED_BY, TIMELINE, Insight, parts_of
 from loom.vault import markdown
+from loom.vault.authorship import wholly_by_loom
 from loom.vault.links import wikilink
 from loom.vault.note import Note
 from loom.vault.properties import Splice
@@ -49,9 +50,5 @@ def closed(note: Note, day: date, by: str) -> Note:
     return ended.with_list_item(SUPERSEDED_BY, wikilink(by))
 
 
-def overlapping(others: Sequence[Insight], first: date, until: date | None) -> list[Insight]:
-    return [
-        each
-        for each in others
-        if max(first, each.valid_from or date.min) < min(until or date.max, each.valid_until or date.max)
-    ]
+def moves_owners_end(before: Note, after: Note) -> bool:
+    return not wholly_by_loom(before) and before.get(VALID_UNTIL) not in ("", after.get(VALID_UNTIL))

@@ -11,13 +11,13 @@ from loom.errors import NotFound, UsageError
 from loom.index import selection
 from loom.index.index import Index
 from loom.index.languages import language_of_text
-from loom.index.public import PublicNotes
+from loom.index.public import WITHHELD, PublicNotes
 from loom.index.query import terms_of
 from loom.index.selection import Clause
 from loom.index.terms import analyzer
 from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder
 from loom.vault.links import find_links
-from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, is_under, stem
+from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, stem
 from loom.vault.note import Note
 
 Day = date | str | None
@@ -33,7 +33,7 @@ class Page(NamedTuple):
 
 class Insights:
     def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
-        self.index, self.vault, self._public = index, index.vault, public
+        self.index, self.vault, self.public = index, index.vault, public
         self.folder = insights_folder(index.vault)
 
     def find(self, id: str) -> Insight:
@@ -51,6 +51,9 @@ class Insights:
                 return notes[0]
         raise NotFound(f"There is no insight {id[:80]!r}. `loom insights list` shows the ids.")
 
+    def holds(self, path: str) -> bool:
+        return path.startswith(f"{self.folder}/")
+
     def at(self, path: str) -> Insight | None:
         """None if it is gone, half-edited or not to be shown."""
         with suppress(HalfEdited):
@@ -65,7 +68,7 @@ class Insights:
         paths = self.paths(**filters)
         shown = self._shown(paths, **filters)
         insights = list(islice(shown, limit))
-        return Page(insights, int(any(shown)) if self._public else max(0, len(paths) - limit))
+        return Page(insights, int(any(shown)) if self.public else max(0, len(paths) - limit))
 
     def paths(
         self,
@@ -102,8 +105,8 @@ class Insights:
 
     def similar_to(self, insight: Insight, limit: int = 5) -> list[Insight]:
         """Current ones that it may contradict."""
-        query = f'{insight.title.replace(":", " ").replace(chr(34), " ")} path:"/{self.folder}/"'
-        found = (self.at(match.hit.path) for match in self.index.search(query, 30, private=not self._public))
+        matches = self.index.search(insight.title, 30, private=not self.public, within=self.holds)
+        found = (self.at(match.hit.path) for match in matches)
         languages = [language_of_text(f"{insight.title} {insight.description}")]
         own, today = set(terms_of(insight.title, languages)), self.vault.now().date()
 
@@ -120,13 +123,17 @@ class Insights:
         found = {}
         for path in sorted(self.index.select(self.folder, ODD)):
             try:
-                if (note := self._read(path)) and self._parsed(note) and self._public:
-                    continue
+                if note := self._read(path):
+                    Insight.of(note)
+                if not self.public:
+                    found[path] = self.index.why_unsearched(path) or "it cannot be read"
             except HalfEdited as fault:
                 found[path] = fault.reason
-            else:
-                found |= {} if self._public else {path: self.index.why_unsearched(path) or "it cannot be read"}
         return found
+
+    def listing(self, page: Page) -> dict[str, Any]:
+        problems = [{"path": path, "reason": reason} for path, reason in self.problems.items()]
+        return {"insights": [each.as_json() for each in page.insights], "more": page.more, "problems": problems}
 
     def _in_time(self, as_of: Day, overlapping: tuple[Day, Day] | None, days: int | None) -> Iterator[Clause]:
         if day := day_named(self.vault, as_of):
@@ -142,7 +149,7 @@ class Insights:
 
     def _shown(self, paths: Sequence[str], **filters: Any) -> Iterator[Insight]:
         for insight in filter(None, map(self.at, paths)):
-            if not self._public or _fits_as_shown(insight, **filters):
+            if not self.public or _fits_as_shown(insight, **filters):
                 yield insight
 
     def _meant_by(self, id: str) -> Iterator[list[str]]:
@@ -150,17 +157,20 @@ class Insights:
         yield [path for path in paths if path.endswith(f" ~{wanted}.md")]
         yield self.index.select(self.folder, selection.having("id", wanted)) if wanted else []
         with suppress(NotFound):
-            yield [path for path in [self.index.find(id)] if is_under(path, self.folder)]
+            yield [path for path in [self.index.find(id)] if self.holds(path)]
         if len(wanted) >= SHORTEST_ID_PREFIX:
             yield [path for path in paths if (id_in(path) or id_for("insight", path)).startswith(wanted)]
 
     def _read(self, path: str) -> Note | None:
-        if self._public and not (self.index.is_searched(path) and self._public.shows(path)):
+        try:
+            if self.public and not (self.index.is_searched(path) and self.public.shows(path)):
+                return None
+            return self.index.read_if_present(path)
+        except OSError:  # the index names it among its problems
             return None
-        return self.index.read_if_present(path)
 
     def _parsed(self, note: Note) -> Insight:
-        public = self._public
+        public = self.public
         if public and public.withheld_spans(note.text, note.path):
             return Insight.of(note, lambda text: public.masked(text, note.path))
         return Insight.of(note)
@@ -178,7 +188,7 @@ def _names(person: str | Sequence[str]) -> list[str]:
 def _fits_as_shown(insight: Insight, keywords: Any = "", person: Any = "", channel: Any = "", **_: object) -> bool:
     """A match on withheld words alone would confirm a guess at them."""
     text = " ".join(str(value) for value in insight.as_json().values()) if keywords or person or channel else ""
-    if "[private]" not in text:
+    if WITHHELD not in text:
         return True
     language = language_of_text(text)
     wanted = terms_of(" ".join(_listed(keywords or "")), [language])

@@ -14,6 +14,7 @@ from loom.index.index import Index
 from loom.index.public import PublicNotes
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
 from loom.memory import insight_edits as edits
+from loom.memory.contradiction import contradicted, replacing
 from loom.memory.insight import (
     DEFAULTS,
     DETAILS,
@@ -25,9 +26,10 @@ from loom.memory.insight import (
     day_named,
     insights_folder,
 )
+from loom.memory.insight_facts import checked_facts, linked_people
 from loom.memory.insight_queries import Day
 from loom.memory.insight_queries import Insights as Insights
-from loom.memory.writing import Made, actor, as_line, as_text, make, without_links
+from loom.memory.writing import Made, actor, as_text, make, without_links
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line, wholly_by_loom
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, name_with_id, new_id, one_line
@@ -41,6 +43,18 @@ class Added(NamedTuple):
     change: str | None
     closed: Sequence[Insight] = ()
     proposal: str | None = None  # to close one whose end the owner had set
+    similar: Sequence[Insight] = ()  # current ones that it may contradict
+
+    def as_json(self) -> dict[str, Any]:
+        others = {name: [each.in_short() for each in getattr(self, name)] for name in ("closed", "similar")}
+        return {**self.insight.as_json(), "change": self.change, "proposal": self.proposal, **others}
+
+    def with_similar(self, vault: Vault, *, by_model: bool = False) -> "Added":
+        """Loom never guesses at a contradiction, so whoever added it is told what to choose from."""
+        if self.insight.supersedes or self.insight.superseded_by:
+            return self
+        with opened(vault, by_model) as insights:
+            return self._replace(similar=insights.similar_to(self.insight))
 
 
 @contextmanager
@@ -67,10 +81,10 @@ def add_and_close(
     key: str = "",
     **facts: Any,
 ) -> Added:
-    """`facts` are those of `_properties`. The same `key` is added once."""
+    """`facts` are those of `checked_facts`. The same `key` is added once."""
     if key and (record := journal.made_for(vault, key)):
         return Added(Insight.of(Note(record.edits[0].path, record.edits[0].after or b"")), record.id)
-    given = _properties(vault, by_model, title=title, **facts)
+    given = checked_facts(vault, by_model, title=title, **facts)
     first, until = day_named(vault, valid_from), day_named(vault, valid_until)
     edits.require_span(first, until)
     id = id_for("insight", key) if key else new_id()
@@ -85,10 +99,15 @@ def add_and_close(
         later = None
         if replaces or given.get("subject") or given.get("people"):
             insights = stack.enter_context(opened(vault, by_model))
-            given["people"] = _linked(insights, given.get("people", ()), by_model) or None
-            first, earlier, later = _contradicted(insights, replaces, given.get("subject", ""), first, until)
+            given["people"] = linked_people(insights, given.get("people", ())) or None
+            first, earlier, later = contradicted(insights, replaces, given.get("subject", ""), first, until)
         properties = {
-            **{"kind": INSIGHT, "id": id, "title": "", **DEFAULTS, **given, "created": vault.timestamp()},
+            "kind": INSIGHT,
+            "id": id,
+            "title": "",
+            **DEFAULTS,
+            **given,
+            "created": vault.timestamp(),
             **(WRITTEN_BY_LOOM if by_model else {}),
             SUPERSEDES: [wikilink(old.path) for old in earlier] or None,
             SUPERSEDED_BY: later and [wikilink(later.path)],
@@ -97,31 +116,6 @@ def add_and_close(
         }
         note = Note.from_text(path, compose(properties, "\n".join(filter(None, [body and f"{body}\n", quotes or ""]))))
         return _commit(vault, note, earlier, later, evidence, by_model, key)
-
-
-def _contradicted(
-    insights: Insights, replaces: str, subject: str, first: date | None, until: date | None
-) -> tuple[date | None, list[Note], Insight | None]:
-    """The day from which the new one holds, those that it closes, and the one that closes it."""
-    replaced = [insights.find(replaces)] if replaces else []
-    rivals = insights.select(subject=subject) if subject else []
-    today = insights.vault.now().date()
-    if not first and (replaced or edits.overlapping(rivals, today, until)):
-        first = max([today, *(old.valid_from or today for old in replaced)])
-        edits.require_span(first, until)
-    start = first or date.min
-    if replaced and (replaced[0].valid_from or start) > start:
-        raise UsageError(
-            f"{replaced[0].id} holds only from {replaced[0].valid_from}. Replace it from that day or later."
-        )
-    rivals = edits.overlapping(rivals, start, until)
-    earlier = {old.path: None for old in [*replaced, *rivals] if first and (old.valid_from or start) <= start}
-    after = (each for each in rivals if (each.valid_from or start) > start)
-    return (
-        first,
-        [*map(insights.index.read, earlier)],
-        min(after, key=lambda each: each.valid_from or start, default=None),
-    )
 
 
 def _commit(
@@ -136,7 +130,7 @@ def _commit(
     new, now, asked, closed = Insight.of(note), [Edit(note.path, None, note.data)], [], []
     for old in earlier:
         ended = edits.closed(old, new.valid_from or date.min, note.path)
-        if by_model and not wholly_by_loom(old) and old.get(VALID_UNTIL) not in ("", ended.get(VALID_UNTIL)):
+        if by_model and edits.moves_owners_end(old, ended):
             asked.append(Edit(old.path, old.data, ended.data))
         else:
             now.append(Edit(old.path, old.data, ended.data))
@@ -156,6 +150,7 @@ def update_insight(
     *,
     details: str = "",
     timeline: str = "",
+    replaces: str = "",
     valid_from: Day = None,
     valid_until: Day = None,
     archived: bool | None = None,
@@ -164,7 +159,7 @@ def update_insight(
     **facts: Any,
 ) -> Made:
     """Texts and lists are added to. A model that would overwrite a value of the owner's files a proposal."""
-    given = _properties(vault, by_model, **facts)
+    given = checked_facts(vault, by_model, **facts)
     given |= {
         VALID_FROM: day_named(vault, valid_from),
         VALID_UNTIL: day_named(vault, valid_until),
@@ -172,7 +167,10 @@ def update_insight(
     }
     with opened(vault, by_model) as insights:
         before = note = insights.note(id)
-        given["people"] = _linked(insights, given.get("people", ()), by_model)
+        given["people"] = linked_people(insights, given.get("people", ()))
+        replaced = [insights.note(replaces)] if replaces else []
+        if replaced:
+            given |= replacing(insights, Insight.of(before), replaced[0], given[VALID_FROM])
     old, changed, overwrites = Insight.of(before), [], False
     if given[VALID_FROM] or given[VALID_UNTIL]:
         edits.require_span(given[VALID_FROM] or old.valid_from, given[VALID_UNTIL] or old.valid_until)
@@ -195,8 +193,12 @@ def update_insight(
     line = f"- {vault.now().date()}: {event}"
     note = edits.with_section_text(note, TIMELINE, marked_line(line) if is_foreign else line)
     summary = f"Update an insight: {one_line(without_links(old.title), 60)}"
-    change = Change(actor(by_model), summary, [Edit(note.path, before.data, note.data)])
-    return make(vault, change, ask=is_foreign and (overwrites or bool(archived)), key=key)
+    ended = [(each, edits.closed(each, given[VALID_FROM], note.path)) for each in replaced]
+    made = [Edit(was.path, was.data, now.data) for was, now in [(before, note), *ended] if was.data != now.data]
+    ask = (is_foreign and (overwrites or bool(archived))) or (
+        by_model and any(edits.moves_owners_end(*each) for each in ended)
+    )
+    return make(vault, Change(actor(by_model), summary, made), ask=ask, key=key)
 
 
 def delete_insight(vault: Vault, id: str, *, by_model: bool = False, key: str = "") -> Made:
@@ -205,36 +207,3 @@ def delete_insight(vault: Vault, id: str, *, by_model: bool = False, key: str = 
         note = insights.note(id)
     change = Change(actor(by_model), f"Delete an insight: {note.title}", [Edit(note.path, note.data, None)])
     return make(vault, change, ask=by_model and not wholly_by_loom(note), key=key)
-
-
-def _properties(
-    vault: Vault,
-    by_model: bool,
-    *,
-    title: str | None = None,
-    type: str | None = None,
-    importance: str | None = None,
-    urgency: str | None = None,
-    subject: str | None = None,
-    channels: Sequence[str] = (),
-    people: Sequence[str] = (),
-    favourite: bool | None = None,
-    source: str | None = None,
-) -> dict[str, Any]:
-    """Those that were given, checked and made safe."""
-    if title is not None and not title.strip():
-        raise UsageError("An insight needs a title. Say the fact in one line.")
-    lines = {"title": title, "type": type, "importance": importance, "urgency": urgency, "subject": subject}
-    given: dict[str, Any] = {name: as_line(vault, text, by_model) for name, text in lines.items() if text}
-    for name, items in (("channels", channels), ("people", people)):
-        given[name] = list(dict.fromkeys(filter(None, (as_line(vault, item, by_model) for item in items))))
-    given["source"] = as_line(vault, source or "", by_model)
-    edits.require_choices(given)
-    return {name: value for name, value in given.items() if value} | (
-        {} if favourite is None else {"favourite": favourite}
-    )
-
-
-def _linked(insights: Insights, people: Sequence[str], by_model: bool) -> list[str]:
-    """A name that fits several entities stays a name."""
-    return list(people)

@@ -1,4 +1,72 @@
-from loom.agent.tool import Tool
+"""The stores of memory, for a model."""
 
-FOR_SKILLS: tuple[Tool, ...] = ()
-FOR_HOSTS: tuple[Tool, ...] = ()
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loom.agent.session import Session
+from loom.agent.tool import Result, Tool, tool
+from loom.memory.stores import Stores, notes_folder
+from loom.memory.usage import record_use
+from loom.memory.writing import require_scope
+from loom.recall import tools as recall
+
+Folder = Annotated[str, Field(description="Only what is under this folder.")]
+
+
+@tool(read_only=True)
+def memory_search(
+    session: Session,
+    query: str,
+    store: Literal["", "notes", "documents", "insights"] = "",
+    folder: Folder = "",
+    connections: Annotated[bool, Field(description="Also give what is often used with each hit.")] = False,
+    limit: Annotated[int, Field(ge=1, le=10, description="For each store.")] = 5,
+) -> Result:
+    """Like `search`, with the hits grouped by store: notes, ingested documents and insights."""
+    session.progress(f"Searching for {query}")
+    with session.notes() as notes:
+        return Stores(notes.index, notes).search(
+            query,
+            stores=[store] if store else [],
+            folder=folder,
+            limit=limit,
+            connections=connections,
+            shown_as=recall.as_passage,
+        )
+
+
+@tool(read_only=True)
+def memory_documents(session: Session, folder: Folder = "", limit: Annotated[int, Field(ge=1, le=150)] = 100) -> Result:
+    """List the ingested documents."""
+    with session.notes() as notes:
+        return Stores(notes.index, notes).documents(folder, limit)
+
+
+@tool(read_only=True)
+def memory_read(session: Session, path: recall.NotePath, offset: Annotated[int, Field(ge=0)] = 0) -> Result:
+    """Like `read`, for a document or a note. It counts as a use, which connects it to what else is used just now."""
+    with session.notes() as notes:
+        path = Stores(notes.index, notes).note(path).path
+    page = recall.read.function(session, path, offset)
+    record_use(session.vault, session.actor, [] if offset else [path])
+    return page
+
+
+@tool()
+def memory_add(session: Session, text: str, title: str = "") -> Result:
+    """Save a memory note. It is marked as written by a model, so it is never evidence."""
+    require_scope(session.vault, notes_folder(session.vault), session.folders)
+    with session.notes() as notes:
+        return Stores(notes.index, notes).add_note(text, title)._asdict()
+
+
+@tool(destructive=True)
+def memory_delete(session: Session, path: recall.NotePath) -> Result:
+    """Move a note in the memory folder to the trash. If the owner wrote it, this files a proposal."""
+    with session.notes() as notes:
+        return Stores(notes.index, notes).delete_note(path)._asdict()
+
+
+FOR_SKILLS: tuple[Tool, ...] = (memory_search, memory_documents, memory_read, memory_add)
+FOR_HOSTS: tuple[Tool, ...] = (memory_delete,)

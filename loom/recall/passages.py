@@ -9,9 +9,11 @@ from loom.index.languages import language_of
 from loom.index.public import PublicNotes
 from loom.index.query import terms_of
 from loom.index.terms import analyzer, words_in
+from loom.index.validity import VALID_FROM, VALID_UNTIL, bookkeeping_spans
 from loom.vault import markdown
 from loom.vault.authorship import MARKED, callout, wholly_by_loom
 from loom.vault.note import Note
+from loom.vault.properties import entry_of
 
 MOST_PASSAGES = 5
 QUOTE_LENGTH = 500
@@ -31,7 +33,8 @@ def closest_passages(notes: PublicNotes, question: str) -> list[Citation]:
     matches = [match for match in notes.search(question, 2 * MOST_PASSAGES) if match.is_to_the_point][:MOST_PASSAGES]
     strong = [match for match in matches if match.hit.score >= matches[0].hit.score * WEAKEST_SHARE]
     found = ((match, notes.index.read_if_present(match.hit.path)) for match in strong)
-    return [_Quoter(notes, note, question).quote(match) for match, note in found if note]
+    quoters = ((match, _Quoter(notes, note, question)) for match, note in found if note)
+    return [cited for match, quoter in quoters for cited in quoter.with_validity(match)]
 
 
 class _Quoter:
@@ -42,7 +45,19 @@ class _Quoter:
         self.marked = [found.span() for found in MARKED.finditer(note.text)]
         asked = [span for span in self.marked if note.text.startswith(callout(ASKED, "").rstrip(), span[0])]
         self.unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment"), *asked]
-        self.unseen += [found.span() for found in PAGE_LINK.finditer(note.text)]
+        self.unseen += [found.span() for found in PAGE_LINK.finditer(note.text)] + bookkeeping_spans(note)
+
+    def with_validity(self, match: Match) -> list[Citation]:
+        """A fact is followed by the lines that say when it holds, or an old one would pass for current."""
+        cited, note = self.quote(match), self.note
+        keys = (VALID_FROM, VALID_UNTIL, "archived") if match.validity else ()
+        spans: list[Span] = []
+        for start, end in sorted(entry.span() for key in keys if (entry := entry_of(self.text, note.front, key))):
+            spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, end))
+        withheld = self.notes.withheld_spans(self.text, note.path) if spans else []
+        lines = ((start, self.text[start:end].strip()) for start, end in spans if not overlaps((start, end), withheld))
+        dates = [Citation(note.path, "", note.line_at(at), text, wholly_by_loom(note)) for at, text in lines]
+        return [cited, *(each for each in dates if each.quote not in cited.quote)]
 
     def quote(self, match: Match) -> Citation:
         note, front = self.note, self.note.front

@@ -7,6 +7,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.errors import Refused, UsageError
+from loom.index.hits import Match
 from loom.index.public import PublicNotes
 from loom.recall.answer import GAP, Answer
 from loom.recall.checking import checked_answer, proved_answer
@@ -25,7 +26,12 @@ NotePath = Annotated[str, Field(description="A note's path, name or [[link]].")]
 
 
 def passages_for(notes: PublicNotes, query: str, limit: int = 8) -> list[Result]:
-    return [{**match.hit._asdict(), "snippet": match.text or match.hit.snippet} for match in notes.search(query, limit)]
+    return [as_passage(match) for match in notes.search(query, limit)]
+
+
+def as_passage(match: Match) -> Result:
+    validity = {"validity": match.validity} if match.validity else {}
+    return {**match.hit._asdict(), "snippet": match.text or match.hit.snippet, **validity}
 
 
 @tool(read_only=True)

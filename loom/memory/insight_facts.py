@@ -1,0 +1,60 @@
+"""The properties that someone gives for an insight."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from loom.errors import UsageError
+from loom.memory import insight_edits as edits
+from loom.memory.entities import Entities
+from loom.memory.entity import Entity
+from loom.memory.insight_queries import Insights
+from loom.memory.writing import as_line
+from loom.vault.links import wikilink
+from loom.vault.names import fold
+from loom.vault.vault import Vault
+
+
+def checked_facts(
+    vault: Vault,
+    by_model: bool,
+    *,
+    title: str | None = None,
+    type: str | None = None,
+    importance: str | None = None,
+    urgency: str | None = None,
+    subject: str | None = None,
+    channels: Sequence[str] = (),
+    people: Sequence[str] = (),
+    favourite: bool | None = None,
+    source: str | None = None,
+) -> dict[str, Any]:
+    """Those that were given, checked and made safe."""
+    if title is not None and not title.strip():
+        raise UsageError("An insight needs a title. Say the fact in one line.")
+    lines = {"title": title, "type": type, "importance": importance, "urgency": urgency, "subject": subject}
+    given: dict[str, Any] = {name: as_line(vault, text, by_model) for name, text in lines.items() if text}
+    for name, items in (("channels", channels), ("people", people)):
+        given[name] = list(dict.fromkeys(filter(None, (as_line(vault, item, by_model) for item in items))))
+    given["source"] = as_line(vault, source or "", by_model)
+    edits.require_choices(given)
+    return {name: value for name, value in given.items() if value} | (
+        {} if favourite is None else {"favourite": favourite}
+    )
+
+
+def linked_people(insights: Insights, people: Sequence[str]) -> list[str]:
+    """A name that fits several entities stays a name."""
+    if not people:
+        return []
+    entities = Entities(insights.index, insights.public)
+    found = ((name, entities.matching(name)) for name in people)
+    return list(
+        dict.fromkeys(
+            wikilink(known[0].path) if len(known) == 1 and _is_called(known[0], name) else name for name, known in found
+        )
+    )
+
+
+def _is_called(entity: Entity, name: str) -> bool:
+    """Part of a name may well be someone else."""
+    return fold(name) in map(fold, (entity.name, entity.path, *entity.aliases, *entity.addresses))
