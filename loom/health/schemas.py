@@ -1,0 +1,31 @@
+"""The doctor's row for schema memory."""
+
+from collections.abc import Iterator
+
+from loom.health.finding import OK, WARN, Finding
+from loom.index.index import Index
+from loom.index.public import PublicNotes
+from loom.memory.schemas import active
+from loom.memory.schemas.recalling import size_of
+from loom.memory.schemas.shelf import Shelf
+from loom.vault.vault import Vault
+
+
+def budget(vault: Vault) -> Iterator[Finding]:
+    most, name = vault.settings.schema_budget, active.read(vault).name
+    with Index(vault) as index:
+        shelf = Shelf(PublicNotes(index))
+        found, current, exists = shelf.all(), shelf.lookup(), bool(shelf.path_of(name))
+    if current:
+        yield Finding(OK, f"{current.name} is active, with {size_of(current):,} characters. {most:,} are recalled.")
+    elif name and not exists:
+        yield Finding(WARN, "The active set's note has gone. Choose another with `loom memory schemas switch`.")
+    else:
+        yield Finding(
+            OK, "The active set is private, so no model fills or recalls it." if name else "No set is active."
+        )
+    for each in found:
+        if size_of(each) > most:
+            advice = "Shorten it, forget a domain or raise LOOM_SCHEMA_BUDGET."
+            yield Finding(WARN, f"{each.path} is over its budget, so recall leaves values out. {advice}")
+        yield from (Finding(WARN, problem) for problem in each.problems)
