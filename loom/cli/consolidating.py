@@ -13,6 +13,8 @@ def consolidate(call: Call) -> int:
     vault = call.vault
     night = nights.consolidate(vault, apply)
     reports = night.reports if apply else unfinished(vault, owners_channels(vault))
+    night.problems += [report.problem for report in reports if report.problem]
+    reports = [report for report in reports if not report.problem]
     lines = [line for report in reports for line in _lines(report)] + night.problems
     if reports and not apply:
         lines.append("This is a dry run. `loom memory consolidate --apply` writes it, and does not pay for it again.")

@@ -85,6 +85,14 @@ def test_a_nightly_dry_run_is_paid_for_once_and_applied_as_shown(box, chat, mode
     assert box.snapshot() == before and len(model.requests) == 2
 
 
+@pytest.mark.parametrize("flags", [(), ("--apply",)])
+def test_a_half_edited_report_is_named_and_skipped(box, chat, flags):
+    chat.edit(chat.after_saying(LEEDS)["report"], "%%plan:", "")
+    chat.after_saying(YORK, **PLAN)
+    result = loom_json("memory", "consolidate", *flags, status=1)
+    assert [report["title"] for report in result["reports"]] == [PLAN["title"]] and "damaged" in result["problems"][0]
+
+
 def test_with_no_model_the_turns_wait(box, chat):
     chat.says(YORK)
     before = box.snapshot()

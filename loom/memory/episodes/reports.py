@@ -63,6 +63,14 @@ class Report(NamedTuple):
         return [re.sub(r"\\(.)", r"\1", reason.strip()) for reason in LEFT_OUT.findall(self.note.text)]
 
     @property
+    def problem(self) -> str:
+        try:
+            _ = self.plan
+        except Refused as error:
+            return str(error)
+        return ""
+
+    @property
     def plan(self) -> "Plan":
         from loom.memory.episodes.plan import Plan
 

@@ -1,6 +1,7 @@
 """Write what a report plans. Each effect is keyed by the report, so one that is cut off can be finished."""
 
 from datetime import date
+from typing import Any
 
 from loom.changes import journal
 from loom.changes.citation import Citation
@@ -49,7 +50,7 @@ def apply_report(vault: Vault, report: Report) -> Report:
     return write_report(vault, report.note.path, APPLIED, plan, properties, faults)
 
 
-def insight_from(vault: Vault, new: NewInsight, day: date, key: str, source: str, **more: object) -> str:
+def insight_from(vault: Vault, new: NewInsight, day: date, key: str, source: str, **more: Any) -> str:
     """Returns its path."""
     fields = new.model_dump(exclude={"quote", "valid_from"}) | more
     return add_insight(vault, **fields, source=source, valid_from=new.valid_from or day, by_model=True, key=key).path
@@ -85,6 +86,7 @@ class _Writer:
                 sources = [
                     path for turn in self.stretch.said for path in (turn.path, *turn.sources, *cited_in(notes, turn))
                 ]
+                sources += lasting.sources
                 summary, evidence = f"Consolidate the chat of {self.stretch.day}", list(self.kept.values())
                 journal.commit(self.vault, Change("cleaner", summary, edits, "", evidence, sources=sources), self.key)
 
