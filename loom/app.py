@@ -11,6 +11,8 @@ from loom.chat import jobs as chat
 from loom.connectors.chat import enabled_services
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
+from loom.loop import jobs as loop
+from loom.loop.role import steps as loop_steps
 from loom.memory import upkeep as memory
 from loom.memory.episodes import jobs as episodes
 from loom.memory.schemas import jobs as schemas
@@ -57,6 +59,7 @@ def _tasks(vault: Vault) -> Steps:
         TITLE_TASK: TaskKind(_title_and_link, needs_model=True),
         **wiki.KINDS,
         **chat.KINDS,
+        **loop.KINDS,
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
     fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
@@ -76,12 +79,13 @@ ROLES: dict[str, Callable[[Vault], Steps]] = {
     "retrieve": _retrieve,
     "builder": _builder,
     "tasks": _tasks,
+    "loop": loop_steps,
     **{service: partial(_chat, service=service) for service in CHAT_SERVICES},
 }
 
 
 def enabled_roles(vault: Vault) -> list[str]:
-    return ["retrieve", "builder", "tasks", *enabled_services(vault.settings)]
+    return ["retrieve", "builder", "tasks", *["loop"] * vault.settings.loop, *enabled_services(vault.settings)]
 
 
 def steps_for(vault: Vault, *roles: str) -> Steps:

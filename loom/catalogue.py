@@ -10,6 +10,8 @@ from loom.chat import agent as chat
 from loom.errors import UsageError
 from loom.garden import tools as garden
 from loom.garden import why_tool
+from loom.loop import account_tools
+from loom.loop import tools as loop
 from loom.memory import entity_tools, insight_tools, search_tools, usage_tools
 from loom.memory.episodes import tools as episodes
 from loom.memory.schemas import tools as schemas
@@ -21,7 +23,7 @@ from loom.sources import tools as sources
 from loom.wiki import tools as wiki
 from loom.work import editing, schedule_tools
 
-MEMORY = (insight_tools, entity_tools, search_tools, usage_tools, episodes, schemas)
+MODULES = (insight_tools, entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
 
 
 def for_skills(settings: Settings) -> dict[str, Tool]:
@@ -36,7 +38,7 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         *garden.FOR_SKILLS,
         why_tool.why,
         *wiki.FOR_SKILLS,
-        *(tool for module in MEMORY for tool in module.FOR_SKILLS),
+        *(tool for module in MODULES for tool in module.FOR_SKILLS),
         skilled.get_skill,
         skilled.proposing(lambda vault: for_skills(vault.settings)),
         *(schedule_tools.TOOLS if settings.jobs else ()),
@@ -55,7 +57,7 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         *sources.TOOLS,
         *garden.FOR_HOSTS,
         *wiki.FOR_HOSTS,
-        *(tool for module in MEMORY for tool in module.FOR_HOSTS),
+        *(tool for module in MODULES for tool in module.FOR_HOSTS),
     ]
     return for_skills(settings) | {tool.name: tool for tool in more}
 

@@ -61,6 +61,17 @@ GROUPS: dict[str, dict[str, Command]] = {
         "imessage": Command("chatting", "Talk to Loom on iMessage, through BlueBubbles."),
         "discord": Command("chatting", "Talk to Loom through a Discord bot."),
     },
+    "The Loop": {
+        "loop": Command("looping", "One queue of decisions from mail, calendar, GitHub and Slack."),
+        "connect": Command("connecting", "Connect an account."),
+        "accounts": Command("connecting", "Show or disconnect your accounts."),
+        "platforms": Command("connecting", "List what can be connected."),
+        "contacts": Command("sending", "Look a person's addresses up."),
+        "send": Command("sending", "Propose a message to someone."),
+        "serve": Command("serving", "Serve the page and the API on this machine."),
+        "start": Command("serving", "Do that in the background."),
+        "stop": Command("serving", "Stop it."),
+    },
     "Automate": {
         "jobs": Command("scheduling", "Add, list, pause or remove reminders and scheduled prompts."),
         "skills": Command("tooling", "List, make or run skills."),

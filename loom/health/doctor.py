@@ -1,30 +1,17 @@
 """The table of features and what each needs. A new feature adds a row."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import attrgetter
-from typing import NamedTuple
 
 from loom.connectors.chat import SWITCHES
 from loom.errors import LoomError, explain
-from loom.health import chat, checks, extraction, probes
+from loom.health import accounts, chat, checks, extraction, loop, probes, web
+from loom.health.feature import Feature
 from loom.health.finding import FAIL, OFF, OK, Finding
-from loom.settings import Settings
 from loom.settings.fields import FIELDS
 from loom.vault.vault import Vault
-
-Check = Callable[[Vault], Iterable[Finding]]
-
-
-class Feature(NamedTuple):
-    name: str
-    checks: Sequence[Check] = ()
-    is_on: Callable[[Settings], bool] = lambda settings: True
-    switch: str = ""  # how to turn it on
-    needs: Sequence[str] = ()  # settings that must be set
-    may_use: Sequence[str] = ()  # settings that are shown as set or empty
-
 
 FEATURES = (
     Feature("settings", [checks.settings_files, checks.private_folders]),
@@ -62,6 +49,9 @@ FEATURES = (
     ),
     Feature("code sessions", [chat.code_sessions], lambda settings: settings.code_sessions, "LOOM_CODE_SESSIONS=1"),
     Feature("full agent", [chat.full_agent], lambda settings: settings.full_agent, "LOOM_FULL_AGENT=1"),
+    *loop.FEATURES,
+    *accounts.FEATURES,
+    *web.FEATURES,
 )
 
 

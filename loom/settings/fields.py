@@ -2,13 +2,27 @@
 
 from loom.settings.chat import ChatSettings
 from loom.settings.core import CoreSettings
+from loom.settings.google import GoogleSettings
+from loom.settings.loop import LoopSettings
+from loom.settings.mail import MailSettings
 from loom.settings.memory import MemorySettings
+from loom.settings.platforms import PlatformSettings
 from loom.settings.values import CHAT_SERVICES, FIELDS, Field, as_list, folders
+from loom.settings.web import WebSettings
 
 __all__ = ["CHAT_SERVICES", "FIELDS", "GROUPS", "Field", "Settings", "as_list", "folders"]
 
 
-class Settings(CoreSettings, ChatSettings, MemorySettings):
+class Settings(
+    CoreSettings,
+    ChatSettings,
+    MemorySettings,
+    LoopSettings,
+    MailSettings,
+    GoogleSettings,
+    PlatformSettings,
+    WebSettings,
+):
     pass
 
 

@@ -15,7 +15,7 @@ from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import LOOM
 
 WORDS = "The shed padlock opens with 4-1-7."
-NO_VAULT_OR_NO_END = {"demo", "setup", "init", "mcp"}
+NO_VAULT_OR_NO_END = {"demo", "setup", "init", "mcp", "serve", "start", "stop", "connect"}
 ON_THE_WEB = {"research", "graft", "telegram", "whatsapp", "imessage", "discord"}
 
 
@@ -52,6 +52,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("schema", "digest", "sync", "cleaner", "move Boiler Furnace", "restore Boiler"),
         *("memory search May", "memory add Words", "memory related Boiler", "memory schemas new work", "entities"),
         *("memory consolidate", "insights add --title Tea", "insights analytics", "entities add Ann"),
+        *("loop", "loop tick", "loop analyze", "accounts", "platforms", "contacts Ann", "send ann@example.org Hello"),
     ]
     assert {line.split()[0] for line in reading + writing + either} | NO_VAULT_OR_NO_END | ON_THE_WEB >= set(COMMANDS)
     before = box.snapshot(), sorted(box.root.rglob("*"))

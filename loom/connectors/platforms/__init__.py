@@ -1,0 +1,40 @@
+"""The platforms that the Loop watches, behind one interface."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from loom.settings import Settings
+
+if TYPE_CHECKING:
+    from loom.connectors.platforms.platform import Platform
+
+
+class Listed(NamedTuple):
+    title: str
+    aliases: tuple[str, ...]
+    is_connected: Callable[[Settings], object]
+
+
+PLATFORMS = {
+    "mail": Listed("Mail, over IMAP and SMTP", ("gmail", "email", "imap"), lambda settings: settings.mail_password),
+    "gcal": Listed("Google Calendar", ("google-calendar", "calendar"), lambda settings: settings.google_client_id),
+    "github": Listed("GitHub", ("gh",), lambda settings: settings.github_token),
+    "slack": Listed("Slack", (), lambda settings: settings.slack_token),
+    "rss": Listed("RSS and Atom feeds", ("atom", "feeds"), lambda settings: settings.rss_feeds),
+    "mcp": Listed("Any other, through an MCP server", ("composio",), lambda settings: settings.mcp_url),
+}
+
+
+def connected(settings: Settings) -> list[str]:
+    return [name for name, listed in PLATFORMS.items() if listed.is_connected(settings)]
+
+
+def platform_named(name: str) -> str | None:
+    name = name.strip().lower()
+    return next((known for known, listed in PLATFORMS.items() if name in (known, *listed.aliases)), None)
+
+
+def open_platform(name: str, settings: Settings) -> "Platform":
+    platform: Platform = import_module(f"{__name__}.{name}").PLATFORM(settings)
+    return platform

@@ -1,0 +1,56 @@
+"""What the Loop needs from a platform. Only `perform` may change anything there."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from loom.errors import UsageError
+
+Json = dict[str, Any]
+
+
+class Signal(NamedTuple):
+    source: str
+    type: str
+    payload: Json
+
+
+class Pulled(NamedTuple):
+    signals: Sequence[Signal]  # some may have been pulled before
+    cursor: Mapping[str, Any] = {}  # JSON with no text of a message. Losing it costs only time
+
+
+class Platform(ABC):
+    """Built from `Settings`, with no request. A call raises `Unavailable` with advice while the platform is down."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:  # noqa: B027 - not every platform holds a connection
+        pass
+
+    @abstractmethod
+    def account(self) -> str:
+        """Whom Loom is signed in as."""
+
+    @abstractmethod
+    def pull(self, cursor: Mapping[str, Any]) -> Pulled:
+        """What may need the owner. With no cursor, that of the last days."""
+
+    def settled(self, signals: Sequence[Signal]) -> list[Signal]:
+        """Those that the owner has surely dealt with on the platform itself. In doubt, none."""
+        return []
+
+    def context(self, signal: Signal) -> Json:
+        """More for preparing an action, of a bounded size: the thread, or a diff and its `commit_id`."""
+        return {}
+
+    def perform(self, action: Mapping[str, Any]) -> str:
+        """Do it, and say in a line what was done.
+
+        `NothingDone`, `Refused` and `UsageError` mean that it surely had no effect. Any other error leaves that open.
+        """
+        raise UsageError("Loom only reads this platform.")

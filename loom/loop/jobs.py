@@ -1,0 +1,3 @@
+from loom.work.tasks import TaskKind
+
+KINDS: dict[str, TaskKind] = {}

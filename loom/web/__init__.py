@@ -1,0 +1,1 @@
+"""`loom serve`: the page and the API, on loopback."""
