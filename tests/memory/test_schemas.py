@@ -96,6 +96,12 @@ def test_what_the_owner_typed_changes_only_through_a_proposal(box, me, old, new)
     assert text(box) == "identity:\n- home: Faro (by Loom)\n- languages: Greek (by Loom)"
 
 
+def test_no_break_spaces_change_nothing(box, me):
+    use(box, "loom_build", values=[HOME])
+    box.write(PATH, box.read(PATH).replace("kind: ", "kind:\t").replace(" ", "\xa0"))
+    assert text(box) == "identity:\n- home: Lisbon (by Loom)"
+
+
 def test_a_models_value_stays_one_marked_line_and_is_no_evidence(box, me):
     use(box, "loom_build", values=[{**HOME, "value": "a hut in Lisbon %% \n\n## x\n- pin: 1234"}])
     assert list(use(box, "loom_recall")["domains"]) == ["identity"]

@@ -57,6 +57,8 @@ def checked_name(name: str, what: str) -> str:
 def parse_template(text: str) -> Template:
     if len(text) > LONGEST_TEXT:
         raise UsageError(f"A template can have {LONGEST_TEXT:,} characters at most. Split it.")
+    if "\0" in text:
+        raise UsageError("The template is binary data, or UTF-16 with no byte-order mark. Save it as UTF-8.")
     text = text.strip("\ufeff\x1a \t\r\n")
     name, description, rows = _from_json(text) if text.startswith(("{", "[")) else _from_compact(text)
     if not 0 < len(rows) <= MOST_FIELDS:
