@@ -9,13 +9,16 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from loom.bus import events
-from loom.errors import LoomError
+from loom.errors import LoomError, NotFound
 from loom.index.database import marks
-from loom.index.index import Index
+from loom.index.index import Index, no_such_note
+from loom.index.public import PublicNotes
 from loom.memory import formulas
-from loom.memory.usage_cache import USED, insights_folder, is_insight, query
+from loom.memory.insight import insights_folder
+from loom.memory.usage_cache import USED, query
 from loom.vault import files
-from loom.vault.names import fold, id_in, stem
+from loom.vault.names import fold, id_in, is_under, stem
+from loom.vault.note import Note
 from loom.vault.vault import Vault
 
 MERGED = "merged"  # the property that lists the ids whose history an insight has taken over
@@ -60,12 +63,10 @@ def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
 
 def _ids_of(vault: Vault, path: str) -> list[str]:
     """An insight's own id, then any others that it has had."""
-    if not is_insight(path, insights_folder(vault)):
+    if not is_under(path, insights_folder(vault)):
         return []
-    from loom.vault.note import Note
-
     note = Note(path, files.read(vault.root / path) or b"")
-    return [fold(id) for id in (note.get("id"), id_in(path), *note.get_list(MERGED)) if id]
+    return [fold(id) for id in (id_in(path), note.get("id"), *note.get_list(MERGED)) if id]
 
 
 class Places:
@@ -75,14 +76,26 @@ class Places:
         self._index = index
 
     def of(self, key: str, last_path: str) -> str | None:
-        return last_path if self._index.is_searched(last_path) else self._by_id.get(key) if key != last_path else None
+        if self._index.is_searched(last_path):
+            return last_path
+        return self._by_id.get(key) if key != last_path else None
 
     @cached_property
     def _by_id(self) -> dict[str, str]:
         found = self._index.properties_under(insights_folder(self._index.vault), ("id", MERGED))
-        merged = {id: path for path, values in found.items() for id in values.get(MERGED, ())}
-        own = {id: path for path, values in found.items() for id in (id_in(path), *values.get("id", ())) if id}
-        return merged | own
+        listed = {id: path for key in (MERGED, "id") for path, values in found.items() for id in values.get(key, ())}
+        return listed | {id: path for path in found if (id := id_in(path))}
+
+
+def item_meant(index: Index, name: str, public: PublicNotes | None = None) -> str:
+    """The path of a note that is given by its name or path, or of an insight by its id."""
+    with suppress(NotFound):
+        return (public or index).find(name)
+    from loom.memory.insight_queries import Insights
+
+    with suppress(NotFound):
+        return Insights(index, public).note(name).path
+    raise no_such_note(name.strip())
 
 
 def related(

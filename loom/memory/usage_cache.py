@@ -14,8 +14,9 @@ from loom.bus.events import Event
 from loom.errors import Refused
 from loom.index import database
 from loom.memory.formulas import TOGETHER_SECONDS
+from loom.memory.insight import insights_folder
 from loom.vault import files, locks
-from loom.vault.names import id_in
+from loom.vault.names import id_in, is_under
 from loom.vault.vault import Vault
 
 USED = "memory.used"
@@ -57,14 +58,6 @@ def query(vault: Vault, statement: str, values: Sequence[object] | Mapping[str, 
         database.discard(file)
         return from_cache(file)
     return from_cache(":memory:")
-
-
-def insights_folder(vault: Vault) -> str:
-    return f"{vault.layout['memory']}/insights"
-
-
-def is_insight(path: str, folder: str) -> bool:
-    return path.lower().startswith(f"{folder.lower()}/")
 
 
 class Folding:
@@ -122,7 +115,7 @@ class Folding:
         return self._items[key][0]
 
     def _key(self, path: str, id: object = None) -> str:
-        return id if id and isinstance(id, str) else (is_insight(path, self._folder) and id_in(path)) or path
+        return id if id and isinstance(id, str) else (is_under(path, self._folder) and id_in(path)) or path
 
     def _changed(self, event: Event, at: float) -> None:
         if MOVED.match(str(event.get("summary"))):
@@ -130,7 +123,7 @@ class Folding:
             return
         column = "archived" if event["actor"] == ARCHIVIST else "changed"
         for path in _paths(event.get("paths")):
-            if is_insight(path, self._folder):
+            if is_under(path, self._folder):
                 self._cache.execute(f"UPDATE items SET {column} = ? WHERE id = ?", (at, self._item(path)))
 
     def _follow_move(self, change: str) -> None:
@@ -140,7 +133,7 @@ class Folding:
             record = records.lookup(self._vault, change)
             for edit in (edit for edit in (record.edits if record else ()) if edit.origin):
                 old, new = self._key(edit.origin), self._key(edit.path)
-                if old == edit.origin or new == edit.path and not is_insight(new, self._folder):
+                if old == edit.origin or not is_under(edit.path, self._folder):
                     # Whatever had the new name before is gone, and its history is not this note's.
                     self._cache.execute("UPDATE items SET key = NULL, path = NULL WHERE key = ?", (new,))
                     self._cache.execute("UPDATE items SET key = ? WHERE key = ?", (new, old))

@@ -1,4 +1,47 @@
-from loom.agent.tool import Tool
+"""Connections and value, for a model. Private notes count in none of the numbers."""
 
-FOR_SKILLS: tuple[Tool, ...] = ()
-FOR_HOSTS: tuple[Tool, ...] = ()
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loom.agent.session import Session
+from loom.agent.tool import Result, Tool, tool
+from loom.memory import tidying, usage, values
+
+Limit = Annotated[int, Field(ge=1, le=100)]
+
+
+@tool(read_only=True)
+def memory_related(
+    session: Session,
+    item: Annotated[str, Field(description="A note's name or path, or an insight's id.")],
+    limit: Limit = 10,
+    min_strength: Annotated[float, Field(ge=0, le=10, description="A new connection has 0.1.")] = 0,
+) -> Result:
+    """The notes and insights that tend to be used together with this one, strongest first."""
+    with session.notes() as notes:
+        path = usage.item_meant(notes.index, item, notes)
+        found = usage.related(session.vault, notes.index, path, limit, min_strength, notes.shows)
+    return {"path": path, "related": [each.as_json() for each in found]}
+
+
+@tool(read_only=True)
+def memory_stats(
+    session: Session, limit: Limit = 10, trend: Literal["rising", "falling", "stable"] | None = None
+) -> Result:
+    """The most valuable insights (0 to 100) with their uses and trend, and statistics of the connections."""
+    with session.notes() as notes:
+        return {
+            "analytics": values.analytics(notes.index, notes, limit=limit, trend=trend),
+            "connections": usage.statistics(session.vault, notes.index, limit, notes.shows),
+        }
+
+
+@tool()
+def insights_tidy(session: Session, preview: bool = False) -> Result:
+    """Run the weekly pass now: archive Loom's own idle insights, and propose merges and the trash."""
+    return tidying.tidy(session.vault, preview=preview)
+
+
+FOR_SKILLS: tuple[Tool, ...] = (memory_related,)
+FOR_HOSTS: tuple[Tool, ...] = (memory_stats, insights_tidy)
