@@ -1,13 +1,21 @@
-"""Queries that set one folder apart, since it may hold far more notes than all the rest."""
+"""Narrow queries that stay quick when one folder holds far more notes than all the rest."""
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from loom.index.database import PASSAGE_BITS, marks
 from loom.index.index import Index
 from loom.index.terms import analyzer
-from loom.vault.names import name_key
+from loom.index.validity import NO
+from loom.vault.names import fold, name_key
+
+
+class Naming(NamedTuple):
+    path: str
+    value: str
+    type: str | None
+    is_over: bool  # ended or archived
 
 
 def properties_outside(index: Index, folder: str, keys: Sequence[str]) -> dict[str, dict[str, list[str]]]:
@@ -46,6 +54,27 @@ def links_inside(index: Index, folder: str, path: str) -> list[str]:
         "ORDER BY modified DESC"
     )
     return [source for (source,) in _rows(index, select, name_key(path), *_bounds(folder))]
+
+
+def naming_inside(index: Index, folder: str, key: str, names: Sequence[str], day: date) -> list[Naming]:
+    """The notes in the folder with one of the names somewhere in that property, newest first."""
+    own = "SELECT value FROM properties WHERE file = id AND +key ="
+    holds = " OR ".join(["instr(named.value, ?)"] * len(names))
+    select = (
+        f"SELECT path, named.value, ({own} 'type'), ({own} 'archived'), valid_until <= ? "
+        f"FROM properties AS named CROSS JOIN files ON id = file WHERE key = ? AND ({holds}) "
+        "AND path >= ? AND path < ? ORDER BY coalesce(created, modified / 1000000000) DESC, path"
+    )
+    rows = _rows(index, select, day.toordinal(), key, *map(fold, names), *_bounds(folder))
+    return [
+        Naming(path, value, type, bool(ended) or archived not in (None, "", *NO))
+        for path, value, type, archived, ended in rows
+    ]
+
+
+def has_property(index: Index, path: str, keys: Sequence[str]) -> bool:
+    select = f"SELECT 1 FROM files JOIN properties ON file = id WHERE path = ? AND +key IN ({marks(keys)})"
+    return bool(_rows(index, select, path, *keys))
 
 
 def _bounds(folder: str) -> tuple[str, str]:

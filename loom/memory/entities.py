@@ -3,9 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from loom.changes import journal, scope
-from loom.changes.edit import Edit
-from loom.changes.record import Change
 from loom.errors import NotFound, UsageError
 from loom.index.index import Index
 from loom.index.outside import properties_outside
@@ -93,7 +90,7 @@ class Entities:
     def at(self, path: str) -> Entity | None:
         if path not in self._read:
             note = self.index.read_if_present(path) if path in self._kinds and self.shows(path) else None
-            self._read[path] = note and self.describe(note, self._kinds[path])
+            self._read[path] = self.describe(note, self._kinds[path]) if note else None
             if note and note.front.problem:
                 self.problems[path] = note.front.problem
         return self._read[path]
@@ -175,6 +172,10 @@ def remember_entity(
 
 def save(vault: Vault, before: Note | None, after: Note, summary: str, *, by_model: bool, key: str = "") -> str | None:
     """The id of the change, if there is one to make."""
+    from loom.changes import journal, scope  # a brief writes nothing, and should start as fast as a search
+    from loom.changes.edit import Edit
+    from loom.changes.record import Change
+
     if before and before.data == after.data:
         return None
     if by_model:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from loom.index.outside import links_inside, mentions_outside
+from loom.index.outside import links_inside, mentions_outside, naming_inside
 from loom.index.public import WITHHELD
 from loom.index.terms import is_unspaced
 from loom.memory.entities import Entities
@@ -22,7 +22,8 @@ from loom.vault.names import is_under, name_key, one_line, stem
 from loom.vault.note import Note
 from loom.work.conventions import Templates
 
-ACTION = "action_item"
+SECTIONS = ("actions", "current", "past")
+MOST_NAMES = 100
 OPENING_LENGTH, LINE_LENGTH, MOST_FACTS, MOST_BODY_LINKS = 500, 200, 12, 50
 NO_FACTS = (KIND, "loom", "tags", "title", "categories", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
 HOUSEKEEPING = re.compile(r"created|modified|updated|^cssclass|^linter-")
@@ -71,29 +72,32 @@ class Brief:
         entity, insights, today = self._entity, self.insights, self._vault.now().date()
         parts = [word for word in entity.name.split() if entity.kind == PERSON and self._is_meant(word)]
         names = [stem(entity.path), *self._names, *parts, *entity.addresses]
-        everything = insights.paths(person=names, archived=None)
-        current = everything and insights.paths(person=names, overlapping=(today, None))
-        actions = current and insights.paths(person=names, overlapping=(today, None), type=ACTION)
-        sections = {"actions": actions, "current": _less(current, actions), "past": _less(everything, current)}
-        found = {name: list(islice(self._theirs(paths), self._limit + 1)) for name, paths in sections.items()}
-        linking = _less(links_inside(self._index, insights.folder, entity.path), everything)
+        rows = naming_inside(self._index, insights.folder, "people", names[:MOST_NAMES], today)
+        meant = set(filter(self._is_meant, {row.value for row in rows}))  # two people may share a name
+        theirs = {row.path: _section(row.type, row.is_over) for row in rows if row.value in meant}
+        found = {
+            name: list(islice(self._shown(path for path in theirs if theirs[path] == name), self._limit + 1))
+            for name in SECTIONS
+        }
+        linking = (path for path in links_inside(self._index, insights.folder, entity.path) if path not in theirs)
         for insight in islice(filter(None, map(insights.at, linking)), MOST_BODY_LINKS):
             if self._links_here(f"{insight.title} {insight.description} {insight.details}", insight.path):
                 is_over = insight.archived or (insight.valid_until or date.max) <= today
-                found["past" if is_over else "actions" if insight.type == ACTION else "current"].append(insight)
+                found[_section(insight.type, is_over)].append(insight)
         for section in found.values():
             section.sort(key=lambda each: each.created.timestamp() if each.created else 0, reverse=True)
         cut = [name for name, section in found.items() if len(section) > self._limit]
         return {name: section[: self._limit] for name, section in found.items()}, cut
 
-    def _theirs(self, paths: list[str]) -> Iterator[Insight]:
-        """The index compares names only, and two people may share one."""
+    def _shown(self, paths: Iterable[str]) -> Iterator[Insight]:
         insights = filter(None, map(self.insights.at, paths))
         return (insight for insight in insights if any(map(self._is_meant, insight.people)))
 
     def _mentions(self) -> Iterator[tuple[date, Note, list[str]]]:
         templates, layout = Templates(self._vault), self._vault.layout
-        for day, path in mentions_outside(self._index, self.insights.folder, self._entity.path, self._names):
+        for day, path in mentions_outside(
+            self._index, self.insights.folder, self._entity.path, self._names[:MOST_NAMES]
+        ):
             is_wanted = path != self._entity.path and path not in templates and not is_under(path, layout["drop"])
             if is_wanted and self._entities.shows(path) and (note := self._index.read_if_present(path)):
                 lines = [line.strip() for line in self._words_of(note).splitlines() if self._is_in(line, path)]
@@ -150,9 +154,8 @@ def _with_marks(text: str) -> str:
     return MARKED.sub(lambda found: f"(Loom wrote:)\n{found[0]}", text)
 
 
-def _less(paths: Iterable[str], others: Iterable[str]) -> list[str]:
-    unwanted = set(others)
-    return [path for path in paths if path not in unwanted]
+def _section(type: str | None, is_over: bool) -> str:
+    return "past" if is_over else "actions" if type == "action_item" else "current"
 
 
 def _summary(insight: Insight) -> dict[str, Any]:

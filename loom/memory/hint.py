@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from loom.bus import events
 from loom.index.index import Index
+from loom.index.outside import has_property
 from loom.index.public import WITHHELD, PublicNotes
+from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM
 from loom.vault.names import fold, one_line
 from loom.vault.properties import as_list
 from loom.vault.vault import Vault
@@ -23,14 +26,25 @@ class Hint(NamedTuple):
     paths: tuple[str, ...] = ()
 
 
+class _Titles(PublicNotes):
+    """Reading a note costs as much start-up time as a whole search. The index, which is a moment old, can vouch for
+    the title of any note that is not derived from another."""
+
+    def shows(self, path: str) -> bool:
+        is_derived = has_property(self.index, path, (*WRITTEN_BY_LOOM, SOURCE_HASH)) or not self.index.is_searched(path)
+        return super().shows(path) if is_derived else not self.index.is_private(path)
+
+
 def hint_for(vault: Vault, prompt: str) -> Hint:
     query = prompt.strip()[:SEARCHED_CHARACTERS]
     with Index(vault) as index:
-        notes = PublicNotes(index)
-        topic, matches = last_topic(notes), notes.search(query, MOST_NOTES) if query else []
+        notes = _Titles(index)
+        topic, matches = last_topic(notes), index.search(query, 2 * MOST_NOTES) if query else []
+        found = (match.hit.path for match in matches if match.is_to_the_point)
+        paths = list(islice(filter(notes.shows, found), MOST_NOTES))
     budget = min(vault.settings.context_hint_budget, HOST_LIMIT)
     hint = Hint(TOPIC + topic, topic) if topic and len(TOPIC + topic) <= budget else Hint()
-    for path in (match.hit.path for match in matches if match.is_to_the_point):
+    for path in paths:
         lines = [hint.text, "" if hint.paths else NOTES, f"- {' '.join(vault.redact(path).splitlines())}"]
         if len(text := "\n".join(filter(None, lines))) <= budget:
             hint = Hint(text, hint.topic, (*hint.paths, path))

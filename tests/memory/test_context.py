@@ -72,6 +72,10 @@ def test_the_notes_share_the_budget_and_the_doctor_says_so(box, monkeypatch):
 
 def test_the_hint_has_the_last_topic_and_public_titles_within_its_budget(box, monkeypatch):
     loom("retrieve", "when is it serviced?")
+    box.write("Zebra boiler.md", "---\nloom: private\n---\n")
+    box.write("Zebra boiler summary.md", "---\nwritten-by: loom\n---\nFrom [[Zebra ledger]].")
+    box.write("private/Scan.pdf", "")
+    box.write("Zebra boiler scan.md", '---\nsource-hash: ab\noriginal: "[[Scan.pdf]]"\n---\n')
     text = hint("the boiler")
     assert "when is it serviced?" in text and "Heating.md" in text and "Zebra" not in text
     tomorrow = box.vault().now() + timedelta(hours=25)
