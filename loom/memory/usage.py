@@ -57,7 +57,7 @@ def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
     """Never fails the read that it records."""
     with suppress(LoomError, OSError):
         if used := list(dict.fromkeys(paths)):
-            ids = {path: ids[0] for path in used if (ids := _ids_of(vault, path)) and ids[0] != id_in(path)}
+            ids = {path: ids[0] for path in used if not id_in(path) and (ids := _ids_of(vault, path))}
             events.record(vault, actor, USED, paths=used, **({"ids": ids} if ids else {}))
 
 
@@ -102,7 +102,9 @@ def related(
     vault: Vault, index: Index, path: str, limit: int = 10, min_strength: float = 0.0, shows: Shows | None = None
 ) -> list[Connection]:
     """Strongest first. For anyone but the owner, give `PublicNotes.shows`."""
-    keys, now, places = [path, *_ids_of(vault, path)], vault.now(), Places(index)
+    id, now, places = id_in(path), vault.now(), Places(index)
+    # Reading the note would cost more than all the rest, and its name mostly says enough.
+    keys = [path, id] if id and path not in index.having(MERGED) else [path, *_ids_of(vault, path)]
     sides = [NEIGHBOURS.format(ours=a, theirs=b, keys=marks(keys)) for a, b in (("one", "other"), ("other", "one"))]
     rows = query(vault, " UNION ALL ".join(sides), keys * 2)
     weighed = [(-formulas.strength(repeats, last, now), at, key, repeats, last) for key, at, repeats, last in rows]

@@ -221,7 +221,7 @@ def test_the_schedules_refresh_after_a_use_archive_on_sunday_and_otherwise_chang
     use(clock, insight, 2)
     written = box.read(insight.path)
     clock.tick("tasks", hours=20)
-    assert any("Refresh the value" in path for path in box.notes_in("ops/tasks/done"))
+    assert any("Refresh the value" in path for path in box.notes_in("ops/queues/tasks/done"))
     before = box.snapshot()
     for _ in range(4):
         clock.tick("tasks", days=7)
