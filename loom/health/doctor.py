@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from loom.connectors.chat import SWITCHES
 from loom.errors import LoomError, explain
-from loom.health import accounts, chat, checks, extraction, loop, probes, web
+from loom.health import accounts, chat, checks, consolidation, extraction, loop, memory, probes, schemas, web
 from loom.health.feature import Feature
 from loom.health.finding import FAIL, OFF, OK, Finding
 from loom.settings.fields import FIELDS
@@ -49,6 +49,12 @@ FEATURES = (
     ),
     Feature("code sessions", [chat.code_sessions], lambda settings: settings.code_sessions, "LOOM_CODE_SESSIONS=1"),
     Feature("full agent", [chat.full_agent], lambda settings: settings.full_agent, "LOOM_FULL_AGENT=1"),
+    Feature("memory notes", [memory.memory_notes], attrgetter("memory_notes"), "LOOM_MEMORY_NOTES=1"),
+    Feature("context hint", [memory.context_hint], attrgetter("context_hint"), "LOOM_CONTEXT_HINT=1"),
+    Feature(
+        "consolidation", [consolidation.consolidation], attrgetter("cleaner_consolidate"), "LOOM_CLEANER_CONSOLIDATE=1"
+    ),
+    Feature("schemas", [schemas.budget]),
     *loop.FEATURES,
     *accounts.FEATURES,
     *web.FEATURES,

@@ -15,6 +15,7 @@ from loom.vault.links import find_mentions, name_key
 from loom.vault.note import Note
 
 WITHHELD = "[private]"
+SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
 
 
@@ -100,12 +101,20 @@ class PublicNotes:
         """Judged from the file, which may have been made private since the index was brought up to date."""
         sources = find_mentions(note.text) if wholly_by_loom(note) else ()
         paths = (path for link in sources for path in self._meant_by(link.target, note.path))
-        return note.marked_private or any(map(self._is_private_source, paths)) or self._has_private_original(note)
+        is_derived = any(map(self._is_private_source, paths)) or self._has_private_original(note)
+        return note.marked_private or is_derived or self._was_said_in_private(note)
+
+    def _was_said_in_private(self, note: Note) -> bool:
+        for origin in note.get_list(SAID_IN) if SAID_IN in note.text else ():
+            linked = [path for link in find_mentions(origin) for path in self._meant_by(link.target, note.path)]
+            if any(map(self._is_private_source, linked)) if linked else self.vault.is_private(origin):
+                return True
+        return False
 
     def _is_private_source(self, path: str) -> bool:
         """A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source
         would withhold, link by link, all of the wiki."""
-        if self.index.is_private(path):
+        if self._is_private(path):
             return True
         if path in self._stand_ins and path not in self._shown:
             self._shown[path] = True  # for now, since two checkpoints may link to each other
@@ -115,7 +124,7 @@ class PublicNotes:
 
     @cached_property
     def _stand_ins(self) -> set[str]:
-        return {*self.index.having(SOURCE_HASH), *self.index.having("kind", CHECKPOINT)}
+        return {*self.index.having(SOURCE_HASH), *self.index.having("kind", CHECKPOINT), *self.index.having(SAID_IN)}
 
     def is_private_attachment(self, path: str) -> bool:
         """It is in a private folder, or a private note links to it."""
@@ -129,7 +138,13 @@ class PublicNotes:
     def _gives_away(self, target: str, source: str) -> bool:
         if path := self.index.resolve(target, source):
             return not self.shows(path)
-        return any(map(self.index.is_private, self._meant_by(target, source)))
+        return any(map(self._is_private, self._meant_by(target, source)))
+
+    def _is_private(self, path: str) -> bool:
+        """Bookkeeping, such as a transcript, is not in the index."""
+        if self.vault.layout.is_bookkeeping(path):
+            return self.vault.is_private(f"{path.removesuffix('.md')}.md")
+        return self.index.is_private(path)
 
     def _meant_by(self, target: str, source: str) -> list[str]:
         """Where a link leads or, if nowhere, where it may have led: a move outside Obsidian leaves links stale."""

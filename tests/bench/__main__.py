@@ -4,14 +4,16 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import chat, quality, speed
+from tests.bench import chat, loop, memory, quality, speed
+
+FEATURES = {"chat": chat, "memory": memory, "loop": loop}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds sets/ and vaults/")
 parser.add_argument("work", type=Path, help="a scratch folder; a second run reuses the vectors in it")
 parser.add_argument("--embed", action="store_true", help="also with embeddings, which downloads the model")
 parser.add_argument("--qmd", help="qmd's program, to compare with")
-parser.add_argument("--only", choices=("quality", "signals", "speed", "chat"))
+parser.add_argument("--only", choices=("quality", "signals", "speed", *FEATURES))
 args = parser.parse_args()
 
 data, work = args.data.resolve(), args.work.resolve()
@@ -26,5 +28,6 @@ if args.only in (None, "signals"):
     quality.worth_of_signals(data, work)
 if args.only in (None, "speed"):
     speed.measure(data, work, args.embed, args.qmd)
-if args.only in (None, "chat"):
-    chat.measure(data, work)
+for name, feature in FEATURES.items():
+    if args.only in (None, name):
+        feature.measure(data, work)

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -226,3 +227,15 @@ def test_insights_from_a_hosts_conversation_are_not_evidence(box, model):
     for bad in ([], ["hi"], [{"role": "user"}], [{"role": "user", "content": "x" * 50_001}]):
         with pytest.raises(UsageError):
             extract_from(box.vault(), bad)
+
+
+@pytest.mark.parametrize("origin", ["ops/chats/telegram 7/2024-03-01.md", "Move.md"])
+def test_all_of_it_is_private_as_soon_as_its_origin_is(box, chat, applying, origin):
+    box.write("Move.md", "Moving.")
+    box.write("private/2024-03-01.md", "A daily note with the transcript's name.")
+    chat.says(YORK, sources=["Move.md"])
+    chat.after_saying("Good night.", **PLAN)
+    assert len(loom_json("tool", "search", '{"query": "York"}')["hits"]) == 4
+    box.write(origin, f"---\nloom: private\n---\n{box.read(origin)}")
+    assert not loom_json("tool", "search", '{"query": "York"}')["hits"]
+    assert "York" not in loom("tool", "read", json.dumps({"path": PROFILE})).out
