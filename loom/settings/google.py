@@ -1,8 +1,13 @@
 """The settings of Google Calendar."""
 
-from loom.settings.values import Field, Given
+from loom.settings.values import Field, Given, count, names, url
 
 
 class GoogleSettings(Given):
     google_client_id = Field(str, "", "The id of your Google OAuth client.")
     google_client_secret = Field(str, "", "Its secret.", secret=True)
+    gcal_calendars = Field(names, "primary", "The ids of the calendars that the Loop watches, with commas.")
+    gcal_days = Field(count, "30", "How many days ahead it looks for invitations.")
+    gcal_url = Field(url, "https://www.googleapis.com/calendar/v3", "Google Calendar's address.")
+    google_auth_url = Field(url, "https://accounts.google.com/o/oauth2/auth", "Google's consent page.")
+    google_token_url = Field(url, "https://oauth2.googleapis.com/token", "Where Google hands out tokens.")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from loom.connectors.oauth_store import is_signed_in
 from loom.settings import Settings
 
 if TYPE_CHECKING:
@@ -16,9 +17,13 @@ class Listed(NamedTuple):
     is_connected: Callable[[Settings], object]
 
 
+def _has_google(settings: Settings) -> bool:
+    return bool(settings.google_client_id) and is_signed_in("gcal")
+
+
 PLATFORMS = {
     "mail": Listed("Mail, over IMAP and SMTP", ("gmail", "email", "imap"), lambda settings: settings.mail_password),
-    "gcal": Listed("Google Calendar", ("google-calendar", "calendar"), lambda settings: settings.google_client_id),
+    "gcal": Listed("Google Calendar", ("google-calendar", "calendar"), _has_google),
     "github": Listed("GitHub", ("gh",), lambda settings: settings.github_token),
     "slack": Listed("Slack", (), lambda settings: settings.slack_token),
     "rss": Listed("RSS and Atom feeds", ("atom", "feeds"), lambda settings: settings.rss_feeds),

@@ -1,0 +1,151 @@
+"""OAuth 2 for every service that needs it. Authlib writes the messages, and `Service` carries them."""
+
+import os
+import re
+import secrets
+import sys
+import time
+import webbrowser
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import Any
+
+from loom.connectors import oauth_store
+from loom.connectors.oauth_redirect import Redirect
+from loom.connectors.oauth_store import is_signed_in, sign_out
+from loom.connectors.service import MISCONFIGURED_SECONDS, Service
+from loom.errors import LoomError, NothingDone, Refused, SettingError, Unavailable
+
+__all__ = ["Provider", "access_token", "is_signed_in", "sign_in", "sign_out"]
+
+SIGN_IN_SECONDS = 600
+EARLY_SECONDS = 120  # a token is renewed this long before its end
+ASSUMED_LIFE_SECONDS = 3600
+FORM = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str  # as in `loom connect NAME`
+    title: str
+    prefix: str  # of its settings: PREFIX_CLIENT_ID, PREFIX_CLIENT_SECRET and PREFIX_TOKEN_URL
+    client_id: str
+    client_secret: str = field(repr=False)
+    authorize_url: str
+    token_urls: tuple[str, ...]  # the next is tried when one answers 400 or 401
+    scopes: tuple[str, ...]
+    optional_scopes: tuple[str, ...] = ()  # asked for, but the owner may withhold them
+    scope_separator: str = " "
+    parameters: Mapping[str, str] = field(default_factory=dict)  # more for the consent page
+    redirect_host: str = "127.0.0.1"  # or localhost
+    redirect_port: int = 0  # any free one, unless the service wants it registered
+    lapse_advice: str = ""
+
+
+def sign_in(provider: Provider, tell: Callable[[str], object], *, seconds: float = SIGN_IN_SECONDS) -> None:
+    """Show the consent page's address through `tell`, and wait for the browser or for a line on standard input."""
+    from authlib.oauth2.rfc6749.parameters import prepare_grant_uri
+    from authlib.oauth2.rfc7636 import create_s256_code_challenge
+
+    if not (provider.client_id and provider.client_secret):
+        raise SettingError(f"Set {provider.prefix}_CLIENT_ID and {provider.prefix}_CLIENT_SECRET first.")
+    state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(64)
+    redirect = Redirect(state)
+    with redirect.listening(provider.redirect_port) as port:
+        back = f"http://{provider.redirect_host}:{port}/"
+        scope = provider.scope_separator.join((*provider.scopes, *provider.optional_scopes))
+        more = {"code_challenge": create_s256_code_challenge(verifier), "code_challenge_method": "S256"}
+        more |= provider.parameters
+        page = prepare_grant_uri(provider.authorize_url, provider.client_id, "code", back, scope, state, **more)
+        tell(
+            f"Open this address and sign in to {provider.title}:\n\n{page}\n\n"
+            "A browser on another machine ends at a page that does not load. Paste that page's address here."
+        )
+        _open_browser(page)
+        query = redirect.wait(seconds, tell)
+    again = f"Run `loom connect {provider.name}` again"
+    if not query:
+        raise LoomError(f"The sign-in to {provider.title} was not finished in time. {again}.")
+    if "code" not in query:
+        raise Refused(f"{provider.title} gave no access{_reason(query)}. {again} and allow it.")
+    token = _grant(provider, "authorization_code", code=query["code"], redirect_uri=back, code_verifier=verifier)
+    granted = re.findall(r"[^\s,]+", str(query.get("scope", token.get("scope", scope))))
+    if missing := [needed for needed in provider.scopes if needed not in granted]:
+        raise Refused(f"{provider.title} did not grant {', '.join(missing)}. {again} and tick every box.")
+    with oauth_store.locked(provider.name):
+        oauth_store.save(provider.name, _to_keep(token))
+
+
+def access_token(provider: Provider, *, rejected: str = "") -> str:
+    """A token that holds for now. `rejected` is one that the service has just answered with 401."""
+    if not is_signed_in(provider.name):
+        raise _not_signed_in(provider)
+    with oauth_store.locked(provider.name):  # a refresh token may work only once
+        kept = oauth_store.read(provider.name)
+        if not kept.get("access_token"):
+            raise _not_signed_in(provider)
+        if kept["access_token"] == rejected or kept.get("expires_at", 0) < time.time() + EARLY_SECONDS:
+            if not kept.get("refresh_token"):
+                raise _lapsed(provider, {})
+            kept |= _to_keep(_grant(provider, "refresh_token", refresh_token=kept["refresh_token"]))
+            oauth_store.save(provider.name, kept)
+        return str(kept["access_token"])
+
+
+def _grant(provider: Provider, grant_type: str, **proof: str) -> dict[str, Any]:
+    from authlib.oauth2.rfc6749.parameters import prepare_token_request
+
+    form = prepare_token_request(
+        grant_type, client_id=provider.client_id, client_secret=provider.client_secret, **proof
+    )
+    with closing(Service(provider.title, f"{provider.prefix}_TOKEN_URL", FORM)) as service:
+        try:
+            for url in provider.token_urls:
+                response = service.request("POST", url, content=form)
+                if response.status_code not in (400, 401):
+                    break
+            service.require_up(response)
+            answer = service.json(response)
+        except Unavailable as error:  # whatever needed the token has not begun
+            raise NothingDone(str(error), error.retry_seconds) from None
+    answer = answer if isinstance(answer, dict) else {}
+    if response.is_success and answer.get("access_token"):
+        return answer
+    check = f"Check {provider.prefix}_CLIENT_ID and {provider.prefix}_CLIENT_SECRET"
+    if grant_type == "refresh_token" and answer.get("error") != "invalid_client":
+        raise _lapsed(provider, answer)
+    problem = f"{provider.title} refuses the sign-in{_reason(answer)}."
+    raise NothingDone(f"{problem} {check}, then run `loom connect {provider.name}`.", MISCONFIGURED_SECONDS)
+
+
+def _to_keep(token: Mapping[str, Any]) -> dict[str, Any]:
+    """A refresh need not bring a new refresh token. The end goes by this machine's clock where it can."""
+    from authlib.oauth2.rfc6749 import OAuth2Token
+
+    life = "expires_in" if token.get("expires_in") else "expires_at"
+    end = OAuth2Token({life: token.get(life)}).get("expires_at") or int(time.time()) + ASSUMED_LIFE_SECONDS
+    return {key: token[key] for key in ("access_token", "refresh_token") if token.get(key)} | {"expires_at": end}
+
+
+def _reason(answer: Mapping[str, Any]) -> str:
+    """Only a standard code, since a description may repeat the token."""
+    code = str(answer.get("error", ""))
+    return f" ({code})" if re.fullmatch(r"[a-z]{1,15}(_[a-z]{1,15}){1,3}", code) else ""
+
+
+def _not_signed_in(provider: Provider) -> NothingDone:
+    advice = f"Run `loom connect {provider.name}`."
+    return NothingDone(f"Loom is not signed in to {provider.title}. {advice}", MISCONFIGURED_SECONDS)
+
+
+def _lapsed(provider: Provider, answer: Mapping[str, Any]) -> NothingDone:
+    advice = f"Run `loom connect {provider.name}`. {provider.lapse_advice}".strip()
+    return NothingDone(f"The sign-in to {provider.title} has lapsed{_reason(answer)}. {advice}", MISCONFIGURED_SECONDS)
+
+
+def _open_browser(page: str) -> None:
+    # With no screen, a text browser would take the terminal that the address is to be pasted into.
+    if sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        Thread(target=webbrowser.open, args=(page,), daemon=True).start()

@@ -1,0 +1,65 @@
+"""Where sign-ins are kept: one file a service in the config folder, which only its owner can read."""
+
+import fcntl
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from loom.settings import user_folder
+
+
+def token_file(name: str) -> Path:
+    return user_folder("config") / "tokens" / f"{name}.json"
+
+
+def is_signed_in(name: str) -> bool:
+    """Also when the sign-in has lapsed, so that the lapse is reported."""
+    return token_file(name).is_file()
+
+
+def sign_out(name: str) -> bool:
+    """Whether there was a sign-in to forget."""
+    if not is_signed_in(name):
+        return False
+    with locked(name):  # or a refresh under way would bring it back
+        token_file(name).unlink(missing_ok=True)
+    return True
+
+
+def read(name: str) -> dict[str, Any]:
+    """Empty if the file is missing or damaged."""
+    try:
+        token = json.loads(token_file(name).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return token if isinstance(token, dict) else {}
+
+
+def save(name: str, token: Mapping[str, Any]) -> None:
+    """The caller holds the lock."""
+    file = token_file(name)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as temporary:  # mode 600
+        try:
+            json.dump(token, temporary)
+            temporary.flush()
+            os.fsync(temporary.fileno())
+            os.replace(temporary.name, file)
+        finally:
+            Path(temporary.name).unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    file = token_file(name).with_suffix(".lock")
+    for folder in (file.parent.parent, file.parent):
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
