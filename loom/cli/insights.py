@@ -56,12 +56,11 @@ def list_insights(call: Call) -> None:
     as_of = call.vault.now().date() if args.current else args.as_of
     with progress_bar("Indexing") as progress, Index(call.vault, progress=progress) as index:
         insights = Insights(index)
-        page = insights.page(args.limit, as_of=as_of, overlapping=(args.first, args.to), **filters)
-        listing = insights.listing(page)
+        listing = insights.listing(args.limit, as_of=as_of, overlapping=(args.first, args.to), **filters)
     for path, reason in insights.problems.items():
         call.warn(f"Skipped {path}: {reason}.")
-    lines = [] if call.as_json else [_line(call, each) for each in page.insights]
-    lines += [dim(f"And {page.more:,} more. Narrow the list, or raise --limit.")] * bool(page.more)
+    lines = [] if call.as_json else [_row(call, each) for each in listing["insights"]]
+    lines += [dim(f"And {listing['more']:,} more. Narrow the list, or raise --limit.")] * bool(listing["more"])
     call.report(listing, "\n".join(lines) or "No insight matches.")
 
 
@@ -131,8 +130,12 @@ def _facts(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _line(call: Call, insight: Insight) -> str:
-    validity = dim(f"  ({insight.validity})") if insight.validity else ""
-    return f"{dim(insight.id)}  {note_link(call.vault, insight.path, label=insight.title)}{validity}"
+    return _row(call, insight.in_short())
+
+
+def _row(call: Call, short: dict[str, Any]) -> str:
+    validity = dim(f"  ({short['validity']})") if short["validity"] else ""
+    return f"{dim(short['id'])}  {note_link(call.vault, short['path'], label=short['title'])}{validity}"
 
 
 ACTIONS = {

@@ -18,7 +18,7 @@ CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, name TEXT NOT NULL,
     modified INTEGER, changed INTEGER, size INTEGER, version TEXT,
     unsearched TEXT, problem TEXT, private INTEGER NOT NULL, language TEXT, passages INTEGER, length INTEGER,
-    valid_from INTEGER, valid_until INTEGER, archived INTEGER, created INTEGER, unclear TEXT
+    valid_from INTEGER, valid_until INTEGER, archived INTEGER, created INTEGER, unclear TEXT, title TEXT
 );
 CREATE INDEX files_by_name ON files (name);
 CREATE TABLE passages (

@@ -65,6 +65,7 @@ def _with_text(entry: Entry, note: Note, day_first: bool | None) -> Entry:
     return entry._replace(
         language=language,
         lifetime=lifetime_of(note),
+        title=note.get("title")[:LONGEST_TITLE].encode(errors="replace").decode() or None,
         length=sum(body.count(" ") + 1 for *_, body in terms),
         passages=passages,
         terms=terms,

@@ -187,6 +187,9 @@ class Index:
         """The notes under a folder that meet every clause, newest first."""
         return self._healing(lambda: selection.paths(self._database, [selection.under(folder), *clauses]))
 
+    def outlines(self, paths: Sequence[str]) -> list[selection.Outline]:
+        return self._healing(lambda: [found for path in paths if (found := selection.outline(self._database, path))])
+
     def properties_under(self, folder: str, keys: Sequence[str]) -> Mapping[str, dict[str, list[str]]]:
         """For each searched note under a folder, those of the keys that it has. The values are in lower case."""
         return self._healing(lambda: selection.properties(self._database, folder, list(keys)))

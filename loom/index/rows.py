@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     passages: Rows = ()
     terms: Rows = ()
     lifetime: Lifetime = Lifetime()
+    title: str | None = None  # the property, as it is written
 
 
 def unreadable(problem: str) -> Entry:
@@ -36,7 +37,7 @@ def insert(
 ) -> None:
     facts: tuple[object, ...]
     facts = (path, name_key(path), *stamp, version, unsearched, *entry[:3], len(entry.passages), entry.length)
-    facts += entry.lifetime
+    facts += (*entry.lifetime, entry.title)
     file = database.execute(f"INSERT INTO files VALUES (NULL, {marks(facts)})", facts).lastrowid or 0
     for table, rows in (("links", entry.links), ("titles", entry.titles), ("properties", entry.properties)):
         if rows:

@@ -3,16 +3,26 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
+from typing import NamedTuple
 
 from loom.index.database import PASSAGE_BITS, marks
 from loom.index.query import stems_of, subject_words
-from loom.index.validity import NO
+from loom.index.validity import NO, Lifetime
 from loom.vault.names import fold
 
 WITH_KEY = "SELECT file FROM properties WHERE key = ?"
 # A name, alone or as the target or the label of a wikilink.
 NAMES = "instr('|' || replace(replace(replace(value, '[', '|'), ']', '|'), '/', '|') || '|', ?)"
 Clause = tuple[str, Sequence[object]]
+
+
+class Outline(NamedTuple):
+    """What a listing needs of a note."""
+
+    path: str
+    title: str | None
+    lifetime: Lifetime
+    properties: dict[str, str]  # one value of each, in lower case
 
 
 def under(folder: str) -> Clause:
@@ -69,6 +79,14 @@ def paths(database: sqlite3.Connection, clauses: Sequence[Clause]) -> list[str]:
     order = "coalesce(created, modified / 1000000000) DESC, valid_from DESC, path"
     rows = database.execute(f"SELECT path FROM files WHERE {where} ORDER BY {order}", _as_text(values))
     return [path for (path,) in rows]
+
+
+def outline(database: sqlite3.Connection, path: str) -> Outline | None:
+    facts = "SELECT id, title, valid_from, valid_until FROM files WHERE path = ?"
+    for file, title, *days in database.execute(facts, (path,)).fetchall():
+        values = dict(database.execute("SELECT key, value FROM properties WHERE file = ?", (file,)))
+        return Outline(path, title, Lifetime(*days), values)
+    return None
 
 
 def properties(database: sqlite3.Connection, folder: str, keys: Sequence[str]) -> Mapping[str, dict[str, list[str]]]:

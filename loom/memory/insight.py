@@ -6,11 +6,12 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from loom.errors import Refused
+from loom.index.selection import Outline
 from loom.index.times import period_named
-from loom.index.validity import created_at, in_words, is_set, lifetime_of
+from loom.index.validity import NO, created_at, in_words, is_set, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import wholly_by_loom
-from loom.vault.names import id_for, id_in
+from loom.vault.names import fold, id_for, id_in, stem
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 
@@ -67,12 +68,12 @@ class Insight(NamedTuple):
         texts = {
             name: mask(note.text[start:end].replace("\r", "").strip()) for name, (start, end) in parts_of(note).items()
         }
-        name_id = id_in(note.path)
+        id, title = _id_and_title(note.path, mask(note.get("id")), note.get("title"))
         return cls(
-            id=name_id or mask(note.get("id")) or id_for("insight", note.path),
+            id=id,
             path=note.path,
-            title=mask(note.get("title") or note.title.removesuffix(f" ~{name_id}")),
-            description=texts[""],
+            title=mask(title),
+            description="" if texts[""] == mask(title) else texts[""],
             type=chosen["type"],
             importance=chosen["importance"],
             urgency=chosen["urgency"],
@@ -105,6 +106,28 @@ class Insight(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         return {key: value.isoformat() if isinstance(value, date) else value for key, value in self._asdict().items()}
+
+
+def listed(outline: Outline) -> dict[str, Any]:
+    """Part of `Insight.as_json`, from the index alone."""
+    values, days = outline.properties, outline.lifetime.days
+    id, title = _id_and_title(outline.path, values.get("id", ""), outline.title or "")
+    flags = {key: values.get(key, "") not in NO for key in ("favourite", "archived")}
+    return {
+        "id": id,
+        "title": title,
+        "path": outline.path,
+        **{key: values.get(key) or default for key, default in DEFAULTS.items()},
+        **{key: day and day.isoformat() for key, day in zip(("valid_from", "valid_until"), days, strict=True)},
+        **flags,
+        "validity": in_words(*days, flags["archived"]),
+    }
+
+
+def _id_and_title(path: str, id: str, title: str) -> tuple[str, str]:
+    """A hand-written note may have neither."""
+    in_name = id_in(path)
+    return in_name or fold(id) or id_for("insight", path), title or stem(path).removesuffix(f" ~{in_name}")
 
 
 def _is_odd(note: Note, key: str) -> bool:

@@ -43,6 +43,15 @@ def with_section_text(note: Note, section: str, text: str) -> Note:
     return note.spliced(Splice(at, at, f"{block}\n"))
 
 
+def retitled(note: Note, old: str, new: str) -> Note:
+    """A description that only repeats the title follows it."""
+    start, end = parts_of(note)[""]
+    if note.text[start:end].strip() != old:
+        return note
+    at = note.text.index(old, start)
+    return note.spliced(Splice(at, at + len(old), new))
+
+
 def closed(note: Note, day: date, by: str) -> Note:
     """One that ended earlier keeps its end."""
     until = Insight.of(note).valid_until

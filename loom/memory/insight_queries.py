@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from loom.errors import NotFound, UsageError
 from loom.index import selection
@@ -15,20 +15,15 @@ from loom.index.public import WITHHELD, PublicNotes
 from loom.index.query import terms_of
 from loom.index.selection import Clause
 from loom.index.terms import analyzer
-from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder
+from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder, listed
 from loom.vault.links import find_links
-from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, stem
+from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, one_line, stem
 from loom.vault.note import Note
 
 Day = date | str | None
 MOST_DAYS = 100_000
 ALIKE = 0.4  # the share of the shorter title's words that the other has
 ODD = selection.joined("OR", [selection.FAULTY, *(selection.having_other_than(*each) for each in CHOICES.items())])
-
-
-class Page(NamedTuple):
-    insights: list[Insight]
-    more: int  # left out by the limit. Of public notes it is 1 at most, since a count would include private ones
 
 
 class Insights:
@@ -45,8 +40,8 @@ class Insights:
         for paths in self._meant_by(id.strip()):
             notes = list(filter(None, map(self._read, paths)))
             if len(notes) > 1:
-                listed = ", ".join(note.path for note in notes[:8])
-                raise UsageError(f"{id!r} fits several insights: {listed}. Give the path of one.")
+                several = ", ".join(note.path for note in notes[:8])
+                raise UsageError(f"{id!r} fits several insights: {several}. Give the path of one.")
             if notes:
                 return notes[0]
         raise NotFound(f"There is no insight {id[:80]!r}. `loom insights list` shows the ids.")
@@ -64,11 +59,17 @@ class Insights:
         """Newest first. It takes the filters of `paths`."""
         return list(islice(self._shown(self.paths(**filters), **filters), limit))
 
-    def page(self, limit: int, **filters: Any) -> Page:
-        paths = self.paths(**filters)
-        shown = self._shown(paths, **filters)
-        insights = list(islice(shown, limit))
-        return Page(insights, int(any(shown)) if self.public else max(0, len(paths) - limit))
+    def listing(self, limit: int, **filters: Any) -> dict[str, Any]:
+        """The owner's reads no note. A model's must, to judge what is private, and its `more` is no count."""
+        if self.public:
+            found = self.select(limit=limit + 1, **filters)
+            rows = [{**each.in_short(), "description": one_line(each.description, 300)} for each in found[:limit]]
+            more: int = len(found) > limit
+        else:
+            paths = self.paths(**filters)
+            rows, more = [*map(listed, self.index.outlines(paths[:limit]))], max(0, len(paths) - limit)
+        problems = [{"path": path, "reason": reason} for path, reason in self.problems.items()]
+        return {"insights": rows, "more": more, "problems": problems[:limit]}
 
     def paths(
         self,
@@ -85,7 +86,7 @@ class Insights:
     ) -> list[str]:
         """Private ones too. `overlapping` includes both its days, `person` is any of several names or paths, and
         `archived=None` means either."""
-        clauses = [selection.SEARCHED, selection.negated(ODD), *self._in_time(as_of, overlapping, days)]
+        clauses = [selection.SEARCHED, *self._in_time(as_of, overlapping, days)]
         clauses += [selection.having(*each) for each in (("channels", channel or ""), ("subject", subject)) if each[1]]
         if type and type not in TYPES:
             raise UsageError(f"{type[:40]!r} is not a type of insight. Use one of: {', '.join(TYPES)}.")
@@ -101,7 +102,7 @@ class Insights:
             clauses.append(
                 selection.flagged("archived") if archived else selection.negated(selection.flagged("archived"))
             )
-        return self.index.select(self.folder, *clauses)
+        return [path for path in self.index.select(self.folder, *clauses) if path not in self._odd]
 
     def similar_to(self, insight: Insight, limit: int = 5) -> list[Insight]:
         """Current ones that it may contradict."""
@@ -121,7 +122,7 @@ class Insights:
     def problems(self) -> dict[str, str]:
         """Why each half-edited note is skipped, by its path."""
         found = {}
-        for path in sorted(self.index.select(self.folder, ODD)):
+        for path in sorted(self._odd):
             try:
                 if note := self._read(path):
                     Insight.of(note)
@@ -131,9 +132,9 @@ class Insights:
                 found[path] = fault.reason
         return found
 
-    def listing(self, page: Page) -> dict[str, Any]:
-        problems = [{"path": path, "reason": reason} for path, reason in self.problems.items()]
-        return {"insights": [each.as_json() for each in page.insights], "more": page.more, "problems": problems}
+    @cached_property
+    def _odd(self) -> set[str]:
+        return set(self.index.select(self.folder, ODD))
 
     def _in_time(self, as_of: Day, overlapping: tuple[Day, Day] | None, days: int | None) -> Iterator[Clause]:
         if day := day_named(self.vault, as_of):

@@ -12,7 +12,6 @@ from loom.memory.insights import Insights, add_and_close, delete_insight, update
 from loom.memory.usage import record_use
 from loom.memory.writing import require_scope
 from loom.recall.tools import PAGE_BYTES
-from loom.vault.names import one_line
 from loom.work.editing import Quote, cite_all
 
 Type = Literal["decision", "action_item", "note", "preference", "relationship", "event"]
@@ -81,14 +80,10 @@ def insight_list(
 ) -> Result:
     """List insights (decisions, preferences, events and other kept facts), newest first, with when each is valid."""
     with session.notes() as notes:
-        insights = Insights(notes.index, notes)
-        page = insights.page(
+        return Insights(notes.index, notes).listing(
             limit, as_of=as_of or None, overlapping=(since or None, to or None), keywords=keywords, channel=channel,
             person=person, type=type, days=days, archived=archived,
         )  # fmt: skip
-        problems = insights.listing(page)["problems"][:limit]
-    short = [{**each.in_short(), "description": one_line(each.description, 300)} for each in page.insights]
-    return {"insights": short, "more": bool(page.more), "problems": problems}
 
 
 @tool(read_only=True)
@@ -129,7 +124,7 @@ def insight_update(
     )._asdict()  # fmt: skip
 
 
-@tool(destructive=True)
+@tool()
 def insight_delete(session: Session, id: str) -> Result:
     """Move an insight to the trash. If the owner wrote it, this files a proposal. Close one that was once true."""
     return delete_insight(session.vault, id, by_model=True)._asdict()

@@ -89,7 +89,7 @@ def add_and_close(
     edits.require_span(first, until)
     id = id_for("insight", key) if key else new_id()
     path = f"{insights_folder(vault)}/{name_with_id(without_links(given['title']), id)}"
-    body = as_text(vault, description, by_model)
+    body = as_text(vault, description, by_model) or given["title"]  # or search would have nothing to quote
     quotes = evidence and f"## {EVIDENCE}\n{citation.as_markdown(evidence)}"
     if by_model:
         scope.require_in_scope(vault, path)
@@ -178,13 +178,15 @@ def update_insight(
         if isinstance(value, list):
             for item in (item for item in value if item not in before.get_list(name)):
                 note = note.with_list_item(name, item)
-                changed.append(f"{name} + {item}")
+                changed.append(f"replaces {Insight.of(replaced[0]).id}" if name == SUPERSEDES else f"{name} + {item}")
         elif value is not None and value != getattr(old, name.replace("-", "_")):
             note, overwrites = note.with_property(name, value), overwrites or bool(before.get(name))
             changed.append(f"{name}: {value}" if not isinstance(value, bool) else name if value else f"not {name}")
     if archived and not note.get("kind"):  # by which search knows to rank it lower
         note = note.with_property("kind", INSIGHT)
     is_foreign = by_model and not old.by_loom
+    if "title" in given:
+        note = edits.retitled(note, old.title, marked_line(given["title"]) if is_foreign else given["title"])
     if details := as_text(vault, details, by_model):
         note = edits.with_section_text(note, DETAILS, callout("Added by Loom", details) if is_foreign else details)
     said = " ".join(as_text(vault, timeline, by_model).split())

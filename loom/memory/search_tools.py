@@ -61,7 +61,7 @@ def memory_add(session: Session, text: str, title: str = "") -> Result:
         return Stores(notes.index, notes).add_note(text, title)._asdict()
 
 
-@tool(destructive=True)
+@tool()
 def memory_delete(session: Session, path: recall.NotePath) -> Result:
     """Move a note in the memory folder to the trash. If the owner wrote it, this files a proposal."""
     with session.notes() as notes:

@@ -195,3 +195,15 @@ def test_tools_learn_nothing_private(box):
     assert not use(box, tools.insight_list, person="Zanzibar")["insights"]
     made = use(box, tools.insight_add, title="Hidden trip", subject="trip")
     assert (made["closed"], made["similar"]) == ([], [])
+
+
+def test_the_list_agrees_with_the_notes_and_a_bare_fact_follows_its_title(box):
+    made = add('Zoë: "tea" #1', "--favourite", "--valid-until", "2030-01-01", "--urgency", "high")
+    box.write("memory/insights/By hand.md", "---\nid: ABCD\nType: Event\n---\n")
+    box.write("memory/insights/Bare.md", "Just words.")
+    rows = loom_json("insights", "list")["insights"]
+    assert len(rows) == 3
+    for row in rows:
+        assert row.items() <= (show(row) | {"validity": row["validity"]}).items()
+    loom("insights", "update", made["id"], "--title", "Coffee")
+    assert "tea" not in box.read(made["path"])
