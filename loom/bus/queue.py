@@ -65,18 +65,33 @@ class Queue:
     def add(self, title: str, text: str, properties: Mapping[str, Any], *, id: str = "", state: str = "") -> Item:
         """File an item. Filing an `id` that the queue already holds changes nothing."""
         self.vault.require_writable()
-        redact, state = self.vault.redact, state or self.states[0]
         with self._moving():
             if id and (existing := self._locate(id, self.states)):
                 return self._read(existing)
-            id = id or new_id()
-            file = self.state_folder(state) / name_with_id(redact(title), id)
-            values = redact.deep({"id": id, "created": self.vault.timestamp(), **properties})
-            note = Note.from_text(self.vault.relative(file), compose(values, redact(text).rstrip("\n") + "\n"))
-            files.create(file, note.data)
-        if self.keeps_done:
-            events.announce(self.vault, self.name, "item.filed", queue=self.name, item=id, title=redact(title)[:200])
+            item = self._create(title, text, properties, id or new_id(), state or self.states[0])
+        self._announce(item, title)
+        return item
+
+    def add_new(self, title: str, text: str, properties: Mapping[str, Any], id: str) -> Item:
+        """For a caller that knows the `id` to be free. Looking for it takes longer with each item in the queue."""
+        self.vault.require_writable()
+        with self._moving():
+            item = self._create(title, text, properties, id, self.states[0])
+        self._announce(item, title)
+        return item
+
+    def _create(self, title: str, text: str, properties: Mapping[str, Any], id: str, state: str) -> Item:
+        redact = self.vault.redact
+        file = self.state_folder(state) / name_with_id(redact(title), id)
+        values = redact.deep({"id": id, "created": self.vault.timestamp(), **properties})
+        note = Note.from_text(self.vault.relative(file), compose(values, redact(text).rstrip("\n") + "\n"))
+        files.create(file, note.data)
         return Item(id, state, note)
+
+    def _announce(self, item: Item, title: str) -> None:
+        if self.keeps_done:
+            title = self.vault.redact(title)[:200]
+            events.announce(self.vault, self.name, "item.filed", queue=self.name, item=item.id, title=title)
 
     def entries(self, *states: str) -> list[Entry]:
         """Oldest first."""
@@ -163,12 +178,19 @@ class Queue:
                 return Item(item.id, state, current.note)
             return self._rename(current, state)
 
-    def _rename(self, item: Item, state: str) -> Item:
+    def rewrite(self, item: Item, note: Note, state: str, title: str) -> Item:
+        """Give an item new contents, then a state and a name. `Conflict` if it is no longer as it was read."""
+        self.vault.require_writable()
+        with self._moving():
+            files.replace(self.vault.root / item.path, note.data, item.note.data)
+            return self._rename(Item(item.id, item.state, note), state, title)
+
+    def _rename(self, item: Item, state: str, title: str = "") -> Item:
         source, folder = self.vault.root / item.path, self.state_folder(state)
         if state in FILED_BY_MONTH:
             folder /= f"{self.vault.now():%Y-%m}"
         # The owner's own name for a note is kept whole, since it may be all that the note says.
-        name = os.fsencode(stem(item.path)).decode(errors="replace")
+        name = title or os.fsencode(stem(item.path)).decode(errors="replace")
         title = name.removesuffix(f" ~{item.id}").encode()[:230].decode(errors="ignore")
         target, copy = folder / f"{title} ~{item.id}.md", 1
         while target != source and os.path.lexists(target):

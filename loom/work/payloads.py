@@ -14,6 +14,7 @@ from loom.vault.names import id_for
 from loom.vault.note import Note
 
 SEAL = "seal"  # the property that holds a hash of what was shown, and marks a proposal as an action
+CARD = "card"  # marks one of the Loop's cards. It names the newest signal, and is sealed with the payload
 HEADING = "What would be done"
 BLOCKS = re.compile(
     rf"^## {HEADING} {LINE_MARK}\s+(?P<rule>`{{3,}}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
@@ -45,7 +46,7 @@ class Payload(NamedTuple):
 
 def payload_in(note: Note) -> Payload:
     found = BLOCKS.search(note.body)
-    payload = found and Payload(note.get("type"), found["shown"], found["exact"])
+    payload = found and Payload(note.get("type") + note.get(CARD), found["shown"], found["exact"])
     if not payload or payload.seal != note.get(SEAL):
         raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")
     return payload

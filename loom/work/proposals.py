@@ -16,7 +16,7 @@ from loom.vault.authorship import inert
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
-from loom.work.payloads import SEAL, Payload, payload_in, trimmed
+from loom.work.payloads import CARD, SEAL, Payload, payload_in, trimmed
 from loom.work.tasks import add_task
 from loom.work.worker import Duty, Outcome, Worker, failure, finish
 
@@ -34,7 +34,7 @@ class Proposals:
         self.vault = vault
         states = (PENDING, APPROVED, WORKING, DONE, DISMISSED, FAILED)
         self.queue = Queue(vault, "proposals", vault.layout["proposals"], states, ready=APPROVED)
-        self.duty = Duty(self.queue, self._carry_out)
+        self.duty = Duty(self.queue, self._carry_out, takes=lambda item: not is_card(item))
 
     def file(self, change: Change, *, type: str = "edit", key: str = "", remark: str = "") -> Item:
         """Ask for a yes to a change. The same `key`, or with none the same edits, is asked only once.
@@ -111,6 +111,19 @@ class Proposals:
                 continue
             except OSError as error:
                 worker.notice(explain(error))
+        self._hand_over_cards(worker)
+
+    def _hand_over_cards(self, worker: Worker) -> None:
+        """The Loop carries a card out, as a task. Until then the card stays put, so the yes can be taken back."""
+        for entry in self.queue.entries(APPROVED, WORKING):
+            try:
+                if (item := self.queue.read(entry)) and is_card(item):
+                    id = id_for(CARD, item.path, entry.file.stat().st_ctime_ns)  # one for each time that it came here
+                    add_task(self.vault, CARD, f"Go on with card {item.id}", {CARD: item.id}, id=id)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                worker.notice(explain(error))
 
     def _follow_box(self, worker: Worker, item: Item) -> None:
         # Only above the first section: all that follows, and the title, may be a model's text.
@@ -182,12 +195,18 @@ def is_action(item: Item) -> bool:
     return bool(item.note.get(SEAL))
 
 
+def is_card(item: Item) -> bool:
+    return bool(item.note.get(CARD))
+
+
 def task_id_for(proposal: Item) -> str:
     return id_for("action", proposal.id)
 
 
 def shown_in(item: Item) -> str:
     """What a yes would do, as plain text: the diff, or the action. `Refused` if the note no longer says."""
+    if is_card(item) and not is_action(item):
+        return "Nothing is prepared yet. A yes prepares the action and shows it, and nothing goes out."
     return trimmed(payload_in(item.note).shown).strip() if is_action(item) else diff(unpack(item.note))
 
 

@@ -1,0 +1,159 @@
+"""A card as a note. What others wrote is escaped where it is shown, and is read back from one line of JSON."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from loom.bus.item import SECTION, Item, section
+from loom.errors import Refused
+from loom.loop.card import Card
+from loom.vault import markdown
+from loom.vault.authorship import inert
+from loom.vault.names import id_for, one_line, safe_name
+from loom.work.payloads import CARD, SEAL, payload_in, trimmed
+from loom.work.proposals import MARKED_BOX
+
+WORDS = "Your words"
+HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
+KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
+KEPT_LATER = ("result", "performed", "notice", "revision")
+DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
+STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "[%<`#"}
+LISTED = ("from", "user_name", "author", "organizer", "to", "cc", "channel_name", "repo", "number", "feed")
+LISTED_TOO = ("start", "end", "location", "date", "url")
+LONGEST_EXCERPT, LONGEST_FIELD, MOST_IN_A_LIST = 1200, 20_000, 200
+UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(text: str) -> str:
+    """Other people's words with no link left in them, for a property or a title."""
+    return inert(re.sub(r"\[(?=\[)|\](?=\()", r"\g<0> ", UNPRINTABLE.sub(" ", text)))
+
+
+def bounded(value: Any) -> Any:
+    """A signal as a card keeps it."""
+    if isinstance(value, Mapping):
+        return {str(key): bounded(each) for key, each in list(value.items())[:MOST_IN_A_LIST]}
+    if isinstance(value, list | tuple):
+        return [bounded(each) for each in value[:MOST_IN_A_LIST]]
+    return value[:LONGEST_FIELD].encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def name_of(card: Card, *, is_open: bool = True) -> str:
+    """Each payload has a file name of its own, so that a move which sync replays late is known for what it is."""
+    return safe_name(card.title) + (_tag(card) if card.seal and is_open else "")
+
+
+def properties_of(card: Card, body: str) -> dict[str, Any]:
+    return {
+        "type": card.type,
+        "title": card.title,
+        "confidence": card.confidence,
+        "memory_refs": card.memory_refs or None,
+        "sources": [*dict.fromkeys([*card.sources, *card.drafted_from])] or None,
+        CARD: card.versions[-1],
+        SEAL: card.seal or None,
+        "drawn": _digest(body),
+    }
+
+
+def body_of(card: Card, *, words: str = "", dismissed: bool = False) -> str:
+    approve = f"Approve: do exactly this %%{card.seal}%%" if card.seal else "Approve: prepare it, and send nothing yet"
+    refs = f"\nFrom memory: {', '.join(card.memory_refs)}\n" if card.memory_refs else ""
+    parts = [
+        "" if card.performed else f"- [ ] {approve}\n- [{'x' if dismissed else ' '}] Dismiss\n",
+        section("Nothing was done", _quoted(card.notice)) if card.notice else "",
+        section("Result", _quoted(card.result)) if card.result else "",
+        card.action.as_section() if card.action else section("Suggested", markdown.literal(card.suggested_action)),
+        section("Why", _quoted(card.why) + refs),
+        section("Signal", f"{_readable(card)}\n{_data(card)}"),
+        section(WORDS, f"{HINT}\n{words}"),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def card_in(item: Item) -> Card:
+    note, action = item.note, None
+    with suppress(Refused):  # an edited payload is none
+        action = payload_in(note)
+    try:
+        data = json.loads(DATA.findall(_loom_part(note.body))[-1])
+        if not (data["versions"] and data["signal"]["type"] and isinstance(data["signal"]["payload"], dict)):
+            raise ValueError
+        return Card(
+            id=item.id,
+            type=note.get("type"),
+            title=item.title,
+            confidence=float(note.get("confidence") or 0),
+            memory_refs=note.get_list("memory_refs"),
+            created=note.get("created"),
+            sources=note.get_list("sources"),
+            action=action,
+            item=item,
+            **data,
+        )
+    except (LookupError, ValueError, TypeError):
+        raise Refused(f"The signal in card {item.id} was edited, so Loom cannot read it. Dismiss the card.") from None
+
+
+def words_in(item: Item) -> str:
+    """What the owner typed under their heading."""
+    body = item.note.body
+    typed = body[len(_loom_part(body)) :].partition("\n")[2]
+    return typed.replace(HINT, "").replace("\r\n", "\n").strip()
+
+
+def was_edited(item: Item) -> bool:
+    """Whether the owner wrote anywhere else, where a rewrite would lose it."""
+    return _digest(item.note.body) != item.note.get("drawn")
+
+
+def has_dismissal(item: Item) -> bool:
+    return any(label == "Dismiss" for _, label in MARKED_BOX.findall(SECTION.split(item.note.body, maxsplit=1)[0]))
+
+
+def seal_approved(card: Card) -> str:
+    """The payload that a tick or a move of this file was for. Empty if it was given before there was this one."""
+    lines = SECTION.split(card.item.note.body, maxsplit=1)[0].splitlines()
+    is_for_this = _tag(card) in card.path and all(card.seal in line for line in lines if MARKED_BOX.match(line))
+    return card.seal if is_for_this else ""
+
+
+def _tag(card: Card) -> str:
+    return f" (ready {card.seal[:4]})"
+
+
+def _loom_part(body: str) -> str:
+    return body[: next((found.start() for found in SECTION.finditer(body) if found[1] == WORDS), None)]
+
+
+def _digest(body: str) -> str:
+    return id_for(re.sub(r"(?m)^[-*+] \[.*?\]", "", trimmed(_loom_part(body))).split())
+
+
+def _quoted(text: str) -> str:
+    return markdown.quoted("\n".join(markdown.literal(UNPRINTABLE.sub(" ", line)) for line in text.splitlines()))
+
+
+def _readable(card: Card) -> str:
+    facts = card.facts
+    lines = [f"{card.signal['type']} from {card.signal['source']}".replace("_", " ")]
+    for key in (key for key in (*LISTED, *LISTED_TOO) if facts.get(key)):
+        value = ", ".join(map(str, facts[key])) if isinstance(facts[key], list) else str(facts[key])
+        lines.append(f"{key.removesuffix('_name').capitalize()}: {one_line(value, 300)}")
+    text = str(next(filter(None, map(facts.get, ("body", "text", "description", "summary"))), ""))
+    excerpt = _quoted(text[:LONGEST_EXCERPT] + "…" * (len(text) > LONGEST_EXCERPT))
+    listed = "".join(f"- {markdown.literal(UNPRINTABLE.sub(' ', line))}\n" for line in lines)
+    return f"{listed}\n{excerpt}" if excerpt else listed
+
+
+def _data(card: Card) -> str:
+    kept = {name: getattr(card, name) for name in KEPT} | {
+        name: value for name in KEPT_LATER if (value := getattr(card, name))
+    }
+    # Escaped, the strings are no markup even to a reader that overlooks the fence.
+    line = STRING.sub(lambda found: found[0].translate(ESCAPES), json.dumps(kept, default=str))
+    return f"> [!info]- All of it, as Loom keeps it\n> ```json\n> {line}\n> ```\n"

@@ -1,0 +1,91 @@
+"""Reading and rewriting cards, in a folder where sync may bring an older copy of one back."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+
+from loom.bus import events
+from loom.bus.item import Item
+from loom.changes import disk
+from loom.errors import NotFound, Refused
+from loom.loop import card_note
+from loom.loop.card import OPEN, Card
+from loom.vault import files
+from loom.vault.layout import TRASH
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.work.proposals import PENDING, Proposals, is_card
+
+
+class CardStore:
+    def __init__(self, vault: Vault) -> None:
+        self.vault, self.queue = vault, Proposals(vault).queue
+
+    def each(self, *states: str) -> Iterator[Card]:
+        """Oldest first. One that cannot be read is still listed by `loom proposals`, and can be dismissed."""
+        for entry in self.queue.entries(*states or self.queue.states):
+            with suppress(Refused, OSError):
+                if (item := self.queue.read(entry)) and is_card(item):
+                    yield card_note.card_in(item)
+
+    def copies(self, id: str) -> list[Card]:
+        """The one that counts comes first: the latest revision, and of equals the one that has gone furthest."""
+        found = self.queue.find(id)
+        if not is_card(found):
+            raise NotFound(f"{found.id} is a proposal, and no card. `loom loop inbox` lists the cards.")
+        entries = (entry for entry in self.queue.entries(*self.queue.states) if entry.id == found.id)
+        cards = [card_note.card_in(item) for entry in entries if (item := self.queue.read(entry))]
+        return sorted(cards or [card_note.card_in(found)], key=self.rank, reverse=True)
+
+    def rank(self, card: Card) -> tuple[int, int]:
+        return card.revision, self.queue.states.index(card.item.state)
+
+    def locked(self, id: str) -> AbstractContextManager[bool]:
+        return self.vault.lock(f"item-{self.queue.name}-{id}")
+
+    def newest(self, id: str) -> Card:
+        """With the lock held. Older copies go to the trash, and one that has replaced the newest loses its payload."""
+        card, *older = self.copies(id)
+        for copy in older:
+            disk.trash(self.vault, copy.path)
+        if card.item.state in OPEN and card.revision < self._last_revision(id):
+            notice = "An older copy of this card came back, perhaps by sync. Check that it is not dealt with already."
+            return self.save(replace(card, action=None, notice=notice), PENDING)
+        return card
+
+    def add(self, card: Card) -> Card:
+        body = card_note.body_of(card)
+        properties = {"created": card.created, **card_note.properties_of(card, body)}
+        return replace(card, item=self.queue.add_new(card.title, body, properties, card.id))
+
+    def save(self, card: Card, state: str, event: str = "") -> Card:
+        """Draw the note afresh, with the Approve box clear. The owner's words and properties stay."""
+        item, redact = card.item, self.vault.redact
+        self.vault.require_home()
+        if card_note.was_edited(item):
+            self._keep_in_trash(item)
+        card = replace(card, revision=max(card.revision, self._last_revision(card.id)) + 1)
+        card = replace(card, notice=redact(card.notice), result=redact(card.result))
+        dismissed = state == PENDING and item.state in OPEN and card_note.has_dismissal(item)
+        body = redact(card_note.body_of(card, words=card_note.words_in(item), dismissed=dismissed))
+        note = Note.from_text(item.path, item.note.text[: item.note.front.body_start] or compose({}, ""))
+        for key, value in card_note.properties_of(card, body).items():
+            if note.front.values.get(key) != (str(value) if isinstance(value, float) else value):
+                note = note.with_property(key, value)
+        note = Note.from_text(item.path, note.text.replace("\r\n", "\n") + body)
+        saved = self.queue.rewrite(item, note, state, card_note.name_of(card, is_open=state == PENDING))
+        files.private_folder(self.vault.state_folder / "cards").joinpath(card.id).write_text(str(card.revision))
+        if event:
+            events.announce(self.vault, "loop", event, queue=self.queue.name, item=card.id, title=card.title)
+        return replace(card, item=saved)
+
+    def discard(self, card: Card) -> None:
+        disk.trash(self.vault, card.path)
+
+    def _last_revision(self, id: str) -> int:
+        """Kept outside the vault, where sync cannot roll it back."""
+        return int(files.read(self.vault.state_folder / "cards" / id) or 0)
+
+    def _keep_in_trash(self, item: Item) -> None:
+        files.create(files.free_name(self.vault.root / TRASH / item.path), item.note.data)
