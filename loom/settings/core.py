@@ -88,4 +88,5 @@ class CoreSettings(Given):
     events_dir = Field(in_vault, "", "Older parts of the event log.")
     history_dir = Field(in_vault, "", "The record of each change.")
     skills_dir = Field(in_vault, "", "Your own skills.")
+    signals_dir = Field(in_vault, "", "The Loop's signals. A file that you drop here is one.")
     events_file = Field(in_vault, "events.jsonl", "The event log.")

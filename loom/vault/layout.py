@@ -7,7 +7,7 @@ from loom.vault.files import names_in
 from loom.vault.names import fold, is_under
 
 TRASH = ".trash"
-UNDER_OPS = ("proposals", "queues", "tasks", "schedules", "chats", "events", "history", "skills")
+UNDER_OPS = ("proposals", "queues", "tasks", "schedules", "chats", "events", "history", "skills", "signals")
 
 
 class Layout:

@@ -1,0 +1,139 @@
+"""Signals wait in the vault until they are triaged, and are then kept with what became of them."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from loom.bus import events
+from loom.connectors.platforms.platform import Json, Signal
+from loom.errors import UsageError
+from loom.loop import ledger
+from loom.loop.identity import id_of, time_of, title_of
+from loom.loop.shapes import checked
+from loom.vault import files
+from loom.vault.names import new_id
+from loom.vault.vault import Vault
+
+WAITING, CARD, SKIPPED, SETTLED, NO_CARD = "waiting", "card", "skipped", "settled", "no_card"
+TRIAGED = "signals.jsonl"
+MOST_FILE_BYTES = 4_000_000  # below Obsidian Sync's smallest cap on a file
+MOST_SIGNAL_BYTES = 500_000
+KEPT_CHARACTERS = 300  # of each text, once it is triaged. A card has the whole
+
+
+class Taken(NamedTuple):
+    ids: list[str]  # of those that are new
+    repeats: int
+
+
+class Waiting(NamedTuple):
+    id: str
+    received: str
+    signal: Signal
+
+
+def inject(vault: Vault, data: bytes, name: str = "the input") -> Taken:
+    """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none."""
+    from loom.loop.signal_files import signals_in
+
+    return take(vault, signals_in(data, name, vault.settings.mail_address))
+
+
+def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
+    """Store those that have not been seen. With none, nothing is written."""
+    known, seen, now = {each.id for each in waiting_in(batches(vault))}, ledger.Seen(vault), vault.timestamp()
+    lines: dict[str, bytes] = {}
+    for given in signals:
+        signal = Signal(**vault.redact.deep(given._asdict()))
+        if (id := id_of(signal)) not in known and not seen.has(id, time_of(signal)):
+            lines.setdefault(id, ledger.as_line({"received": now, **signal._asdict()}))
+    if any(len(line) > MOST_SIGNAL_BYTES for line in lines.values()):
+        raise UsageError(f"One signal can be {MOST_SIGNAL_BYTES // 1000} kB at most. Leave attachments out of it.")
+    if lines:
+        vault.require_writable()
+        for part in _in_parts(lines.values()):
+            files.create(ledger.kept(vault, WAITING) / f"{time.time_ns()}-{new_id()}.jsonl", b"".join(part))
+        events.announce(vault, "loop", "signals.stored", count=len(lines))
+    return Taken(list(lines), len(signals) - len(lines))
+
+
+def batches(vault: Vault) -> list[Path]:
+    """The files of signals that wait, oldest first."""
+    folder = ledger.kept(vault, WAITING)
+    return [folder / name for name in sorted(files.names_in(folder)) if name[0] != "." and name.endswith(".jsonl")]
+
+
+def waiting_in(parts: Iterable[Path]) -> list[Waiting]:
+    found: dict[str, Waiting] = {}
+    for record in (record for part in parts for record in ledger.records_in(part)):
+        with suppress(UsageError):  # only an edit by hand makes one that is malformed
+            signal = checked(record)
+            found.setdefault(id := id_of(signal), Waiting(id, str(record.get("received", "")), signal))
+    return list(found.values())
+
+
+def record_of(waiting: Waiting, outcome: str, reason: str = "", **more: Any) -> Json:
+    signal = waiting.signal
+    payload = {name: _shortened(value) for name, value in signal.payload.items()}
+    facts = {"id": waiting.id, "received": waiting.received, "source": signal.source, "type": signal.type}
+    return {**facts, "title": title_of(signal), "outcome": outcome, "reason": reason, **more, "payload": payload}
+
+
+def triaged(vault: Vault) -> list[Json]:
+    """Oldest first."""
+    return ledger.records_in(ledger.kept(vault, TRIAGED))
+
+
+def keep(vault: Vault, records: Sequence[Json]) -> None:
+    newest_first = map(ledger.as_line, reversed(records[-vault.settings.loop_max_signals :]))
+    file = ledger.kept(vault, TRIAGED)
+    files.write(file, b"".join(reversed(next(_in_parts(newest_first), []))), files.read(file))
+
+
+def stored(vault: Vault, limit: int = 100) -> list[Json]:
+    """Newest first, each with its `outcome` and the `reason`. One that rests on a note goes when that turns private."""
+    records = [*triaged(vault), *(record_of(each, WAITING) for each in waiting_in(batches(vault)))]
+    newest = records[::-1][:limit]
+    resting = {path for record in newest for path in _notes_behind(record)}
+    withheld = _withheld(vault, resting) if resting else set()
+    return [record for record in newest if withheld.isdisjoint(_notes_behind(record))]
+
+
+def _notes_behind(record: Json) -> list[str]:
+    return [*record.get("notes", ()), *filter(None, [insight_path(record.get("type"), record.get("payload", {}))])]
+
+
+def insight_path(type: Any, payload: Json) -> str:
+    return str(payload.get("path", "")) if type == "insight" else ""
+
+
+def _withheld(vault: Vault, paths: set[str]) -> set[str]:
+    from loom.index.index import Index
+    from loom.index.public import PublicNotes
+
+    with Index(vault) as index:
+        public = PublicNotes(index)
+        return {path for path in paths if not (index.is_searched(path) and public.shows(path))}
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shortened(each) for key, each in list(value.items())[:20]}
+    if isinstance(value, list):
+        return [_shortened(each) for each in value[:20]]
+    return value[:KEPT_CHARACTERS] if isinstance(value, str) else value
+
+
+def _in_parts(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    part: list[bytes] = []
+    size = 0
+    for line in lines:
+        if part and size + len(line) > MOST_FILE_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(line)
+        size += len(line)
+    if part:
+        yield part
