@@ -5,13 +5,14 @@ from itertools import pairwise
 from loom.agent.session import Session
 from loom.changes.citation import Citation
 from loom.chat.received import Received, Reply
+from loom.chat.wording import excerpt
 from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
 from loom.recall.questions import Questions
 from loom.recall.retrieve import passages_instead, retrieve
 from loom.vault import markdown
 from loom.vault.authorship import inert
 from loom.vault.links import wikilink
-from loom.vault.names import id_for, one_line
+from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.complaints import Complaints
@@ -43,7 +44,10 @@ def reply_with(message: Received, answer: Answer) -> Reply:
 
 
 def window(vault: Vault, chat: str) -> list[Turn]:
-    """Each turn cites all that it rests on, so that it drops out when one of those notes turns private."""
+    """Each turn cites all that it rests on, so that it drops out when one of those notes turns private.
+
+    A message of Loom's that names no source, such as a list of proposals, cannot be judged, and goes without its words.
+    """
     said = transcripts.said(vault, chat, 2)[-vault.settings.chat_window :]
     turns = []
     for before, turn in pairwise([None, *said]):
@@ -53,14 +57,14 @@ def window(vault: Vault, chat: str) -> list[Turn]:
                 f"(forwarded) {asked.text}" if asked and asked.speaker != transcripts.OWNER else asked and asked.text
             )
             cited = [Citation(path, "", 0, "") for path in (*turn.sources, *(asked.sources if asked else ()))]
-            answer = Answer(ANSWERED, _whole_lines(turn.text), cited)
+            answer = Answer(ANSWERED if turn.sources else GAP, _whole_lines(turn.text), cited)
             turns.append(Turn(_whole_lines(words or ""), answer))
     return turns
 
 
 def _source(cited: Citation) -> str:
     place = wikilink(cited.path) + (f", {markdown.literal(cited.heading)}" if cited.heading else "")
-    quote = markdown.literal(one_line(cited.quote, LONGEST_QUOTE))
+    quote = excerpt(cited.quote, LONGEST_QUOTE)
     return f"“{quote}”\n— {place}{' (written by Loom)' * cited.by_loom}"
 
 

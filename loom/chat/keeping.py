@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from loom.bus.item import Item
 from loom.capture.save import capture, save_in_inbox
 from loom.changes import journal
 from loom.changes.edit import Edit
@@ -46,7 +47,7 @@ def keep(message: Received, text: str = "") -> Reply:
 def keep_files(message: Received) -> Reply:
     entries = message.item.note.get_list("files")
     properties = {"files": entries, "forward": message.is_forward or None, "message": message.id}
-    _queue(message, FILES, "Read files from chat", message.text, properties)
+    message.kept_in.append(_queue(message, FILES, "Read files from chat", message.text, properties).path)
     if len(entries) == 1:
         return Reply("Got the file. Loom is reading it.")
     return Reply(f"Got {len(entries)} files. Loom is reading them.")
@@ -57,10 +58,10 @@ def as_forward(vault: Vault, text: str) -> str:
     return markdown.quoted(harmless(tidied(text, vault.settings.secrets)))
 
 
-def _queue(message: Received, kind: str, title: str, text: str, properties: Mapping[str, object]) -> None:
+def _queue(message: Received, kind: str, title: str, text: str, properties: Mapping[str, object]) -> Item:
     values = {"kind": kind, "title": title, "reply_to": message.chat, **properties}
     values["loom"] = "private" if message.is_private else None
-    task_queue(message.vault).add(title, markdown.fenced(text), values, id=id_for(kind, message.id))
+    return task_queue(message.vault).add(title, markdown.fenced(text), values, id=id_for(kind, message.id))
 
 
 def _add_edit(message: Received, text: str) -> str:

@@ -46,7 +46,7 @@ def read_files(vault: Vault, item: Item) -> Outcome:
         save_in_inbox(vault, title, note.data, "Capture", key)
     if is_asked and kept:
         Questions(vault).add(caption, outbox.reply_to(item), id=id_for(key))
-    outcome = reported(vault, item, _summary(vault, sent, problems))
+    outcome = _report(vault, item, sent, problems)
     for file, _ in staged:
         file.unlink(missing_ok=True)
     return outcome
@@ -55,7 +55,7 @@ def read_files(vault: Vault, item: Item) -> Outcome:
 def read_links(vault: Vault, item: Item) -> Outcome:
     fetched = fetch_all(vault, item.note.get_list("urls"), "", outbox.progress_for(vault, item))
     problems = [filed.problem for filed in fetched.values() if filed.problem]
-    return reported(vault, item, _summary(vault, list(fetched.values()), problems))
+    return _report(vault, item, list(fetched.values()), problems)
 
 
 def _shown(filed: Filed) -> str:
@@ -64,10 +64,11 @@ def _shown(filed: Filed) -> str:
     return f"{'!' * is_picture}{wikilink(source)}" + (f" ({wikilink(filed.note, 'text')})" if filed.note else "")
 
 
-def _summary(vault: Vault, sent: list[Filed], problems: list[str]) -> str:
+def _report(vault: Vault, item: Item, sent: list[Filed], problems: list[str]) -> Outcome:
     """A file that is a copy of a private one goes unnamed."""
-    named = [wikilink(filed.note) for filed in sent if filed.note and not vault.is_private(filed.note)]
+    notes = [filed.note for filed in sent if filed.note and not vault.is_private(filed.note)]
+    named = list(map(wikilink, notes))
     lines = [f"Saved {', '.join(named)}." if named else "Saved." if any(filed.source for filed in sent) else ""]
     lines += problems[:MOST_PROBLEMS_TOLD]
     lines += [f"{len(problems) - MOST_PROBLEMS_TOLD} more had problems."] * (len(problems) > MOST_PROBLEMS_TOLD)
-    return "\n".join(filter(None, lines)) or "Nothing was left to read."
+    return reported(vault, item, "\n".join(filter(None, lines)) or "Nothing was left to read.", notes)
