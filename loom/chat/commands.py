@@ -13,12 +13,13 @@ from loom.builder.replies import question_in
 from loom.chat import asking, code_sessions, deciding, keeping, plain_times, prompts, vault_files
 from loom.chat.prompts import by_code, code_of, open_proposals, open_questions
 from loom.chat.received import Received, Reply
+from loom.chat.wording import excerpt
 from loom.errors import NotFound, UsageError
 from loom.index.query import require_short
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
-from loom.vault.names import id_for, one_line
-from loom.work import outbox
+from loom.vault.names import id_for
+from loom.work import chats, outbox
 from loom.work.proposals import APPROVED, DISMISSED
 from loom.work.schedules import REMINDER, Schedule, Schedules
 from loom.work.tasks import add_task, task_queue
@@ -50,9 +51,9 @@ def run(message: Received, name: str, words: str) -> Reply:
 
 
 def _help(message: Received, words: str) -> Reply:
-    hidden = () if message.vault.settings.code_sessions else ("code",)
+    is_on = {"code": message.vault.settings.code_sessions, "agent": message.vault.settings.full_agent}
     lines = [
-        f"{f'/{name} {each.takes}'.strip()}: {each.about}" for name, each in COMMANDS.items() if name not in hidden
+        f"{f'/{name} {each.takes}'.strip()}: {each.about}" for name, each in COMMANDS.items() if is_on.get(name, True)
     ]
     return Reply("\n".join([INTRODUCTION, "", *lines]))
 
@@ -60,7 +61,7 @@ def _help(message: Received, words: str) -> Reply:
 def _search(message: Received, query: str) -> Reply:
     with Session(message.vault, "chat").notes() as notes:
         hits = [match.hit for match in notes.search(query, 5)]
-    found = "\n\n".join(f"{wikilink(hit.path)}\n{literal(one_line(hit.snippet, 200))}" for hit in hits)
+    found = "\n\n".join(f"{wikilink(hit.path)}\n{excerpt(hit.snippet, 200)}" for hit in hits)
     return Reply(found or "No note matches.", [hit.path for hit in hits])
 
 
@@ -85,11 +86,13 @@ def remind(message: Received, words: str) -> Reply:
     with suppress(NotFound):  # an edit corrects it, and so does a try after a crash
         schedules.remove(schedules.find(id))
     schedule = schedules.add(when, text, {"kind": REMINDER, "reply_to": message.chat}, id, may_be_due=True)
+    message.kept_in.append(schedule.item.path)
     return Reply(f"Loom will remind you: {_described(message, schedule)}")
 
 
 def _reminders_here(message: Received) -> list[Schedule]:
-    here = (each for each in Schedules(message.vault).all() if outbox.reply_to(each.item) == message.chat)
+    settings, every = message.vault.settings, Schedules(message.vault).all()
+    here = (each for each in every if chats.resolved(settings, outbox.reply_to(each.item)) == message.chat)
     return [each for each in here if not (each.private or each.problem) and each.next(message.vault.now())]
 
 
@@ -165,6 +168,13 @@ def _code(message: Received, task: str) -> Reply:
     return prompts.proposal_reply(message.vault, item, whole=True)
 
 
+def _agent(message: Received, request: str) -> Reply:
+    """Only a request that the full agent may not have gets this far."""
+    if not message.vault.settings.full_agent:
+        raise UsageError("The full agent is off. It is remote code execution: LOOM_FULL_AGENT=1 allows it.")
+    return Reply("Only a new message that you type can go to the agent. Nothing was done.")
+
+
 COMMANDS = {
     "ask": Command(asking.ask, "QUESTION", "answer from your notes"),
     "save": Command(keeping.keep, "TEXT", "save it, even if it is a question"),
@@ -183,6 +193,7 @@ COMMANDS = {
     "undo": Command(deciding.take_back, "", "take the last change back"),
     "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve"),
+    "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval"),
     "status": Command(_status, "", "show what is waiting, and today's spending", for_model=True),
     "help": Command(_help, "", "show this", for_model=True),
 }

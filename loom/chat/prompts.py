@@ -18,7 +18,7 @@ from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
 from loom.work.complaints import WAITING, Complaints
 from loom.work.proposals import PENDING, Proposals, shown_in
-from loom.work.worker import Worker
+from loom.work.worker import STEPPED_ASIDE, Worker
 
 CODE = rf"[{ID_LETTERS}][{ID_CHARACTERS}]{{{SHORTEST_ID_PREFIX - 1},9}}"
 HEADING = re.compile(rf"(?:Proposal|Question) ({CODE})\b")
@@ -116,8 +116,10 @@ class Pusher:
         fresh = {
             entry.id: entry.modified for entry in entries if entry.modified > (vault.now() - REMEMBERED).timestamp()
         }
+        if not fresh or fresh == self._looked_at:
+            return
         queue = chats.outgoing(vault, home)
-        if not fresh or fresh == self._looked_at or queue.entries(*queue.open_states):
+        if any(not item.note.get(STEPPED_ASIDE) for item in queue.items(*queue.open_states)):
             return
         if manners.seconds_until_welcome(vault):
             return

@@ -10,16 +10,18 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.chat import echoes, manners, wording
 from loom.connectors.chat import open_channel
-from loom.errors import LoomError, NotFound, Refused, UsageError
+from loom.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.vault.links import find_links
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
-from loom.work.worker import Duty, Outcome
+from loom.work.worker import STEPPED_ASIDE, Duty, Outcome
 
 if TYPE_CHECKING:
     from loom.connectors.chat.channel import Channel
 
 WITHHELD = "A message to you was withheld, since a note that it rests on has been moved or made private."
+TRIES_IN_LINE = 10  # about five minutes
+SECONDS_ASIDE = 1800
 Send = Callable[..., None]
 
 
@@ -36,8 +38,8 @@ class Sender:
     def _send(self, item: Item) -> Outcome:
         from loom.connectors.service import Rejected
 
-        address = item.note.get("to") or chats.resolved(self.vault.settings, self.name)
-        chat = self.channel.chat_named(address.partition(":")[2])
+        address = chats.resolved(self.vault.settings, item.note.get("to") or self.name)
+        chat = address.partition(":")[2]
         if not self.channel.may_send_to(chat):
             raise Refused(f"{address or self.name} is not on the allow-list, so nothing was sent to it.")
         if seconds := self._seconds_to_wait(item, address):
@@ -54,11 +56,22 @@ class Sender:
                 send(f"{item.id}-{number}", tried_at=tried_at)
             except Rejected as error:
                 raise Refused(str(error)) from None
+            except Unavailable as error:
+                if item.number("outages") >= TRIES_IN_LINE and not isinstance(error, NothingDone):
+                    self._step_aside(item)
+                raise
             if number + 1 < len(sends):
                 item = self.queue.update(item, {"parts_sent": number + 1, "tried_at": None})
         facts = {"about": item.note.get("about") if is_whole else "", "unprompted": bool(item.note.get("unprompted"))}
-        events.announce(self.vault, "outbox", manners.SENT, message=item.id, to=f"{self.name}:{chat}", **facts)
+        events.announce(self.vault, "outbox", manners.SENT, message=item.id, to=address, **facts)
         return Outcome()
+
+    def _step_aside(self, item: Item) -> None:
+        """If the service is up, it may be this one message that it cannot send. The rest of the chat goes first."""
+        self.channel.account()
+        self.queue.update(item, {STEPPED_ASIDE: True})
+        problem = f"{self.channel.title} answers, but keeps failing to send {item.id}."
+        raise Unavailable(f"{problem} Later messages go first, and Loom tries it again now and then.", SECONDS_ASIDE)
 
     def _seconds_to_wait(self, item: Item, address: str) -> float:
         if item.note.get("unprompted") and (seconds := manners.seconds_until_welcome(self.vault)):

@@ -24,6 +24,10 @@ class TooBig(Rejected):
     code = "too_big"
 
 
+class Missing(Rejected):
+    """A 404."""
+
+
 class Service:
     """`variable` is the setting that holds the address, for advice in errors."""
 

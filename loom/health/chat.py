@@ -21,7 +21,7 @@ def service(vault: Vault, name: str) -> Iterator[Finding]:
             yield Finding(WARN, f"The allow-list is empty, so nobody is admitted. {advice}")
         yield from (Finding(WARN, warning) for warning in channel.warnings())
         home_service, _, home = chats.resolved(vault.settings, chats.HOME).partition(":")
-        if home_service == name and not channel.may_send_to(channel.chat_named(home)):
+        if home_service == name and not channel.may_send_to(home):
             yield Finding(FAIL, f"LOOM_HOME_CHAT is {home}, which is not on the allow-list. Add it, or choose another.")
         elif home_service == name:
             yield Finding(OK, f"Questions and proposals go to {home}.")

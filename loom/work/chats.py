@@ -7,7 +7,7 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.bus.queue import Queue
-from loom.connectors.chat import enabled_services
+from loom.connectors.chat import chat_named, enabled_services
 from loom.settings import Settings
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
@@ -22,13 +22,15 @@ def is_chat(address: str) -> bool:
 
 
 def resolved(settings: Settings, address: str) -> str:
-    """In full, where it is `chat` or only a service. Empty if there is no such chat."""
+    """In full and in its one spelling, also where it is `chat` or only a service. Empty if there is no such chat."""
     if address == HOME:
         address = settings.home_chat or next(filter(None, (resolved(settings, name) for name in CHAT_SERVICES)), "")
-    if address not in CHAT_SERVICES:
+    service, _, chat = address.partition(":")
+    if service not in CHAT_SERVICES:
         return "" if address == "none" else address
-    allowed = getattr(settings, f"{address}_allow") if address in enabled_services(settings) else ()
-    return f"{address}:{allowed[0]}" if allowed else ""
+    if not chat and service in enabled_services(settings):
+        chat = next(iter(getattr(settings, f"{service}_allow")), "")
+    return f"{service}:{chat_named(service, chat, settings)}" if chat else ""
 
 
 def incoming(vault: Vault) -> Queue:

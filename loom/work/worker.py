@@ -26,6 +26,7 @@ ONE_SHOT_QUIET_SECONDS = 2
 ONE_SHOT_PATIENCE_SECONDS = 5
 LONGEST_OUTAGE_PAUSE_SECONDS = 60
 TOLD_IN_EVENT = ("outcome", "complaint", "change", "proposal")  # these tie the events of one story together
+STEPPED_ASIDE = "stepped_aside"  # the property of an item that no longer holds up its lane
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -119,7 +120,9 @@ class Worker:
         for entry in duty.queue.entries(WORKING, duty.queue.ready):
             lane = duty.queue.lane_of(entry)
             if lane not in held_up and not self._work_on(duty, entry):
-                held_up.add(lane)
+                item = duty.queue.read(entry) if duty.queue.in_lanes else None
+                if not (item and item.note.get(STEPPED_ASIDE)):
+                    held_up.add(lane)
 
     def _work_on(self, duty: Duty, entry: Entry) -> bool:
         """Returns whether the item is out of the way."""

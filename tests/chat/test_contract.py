@@ -7,7 +7,8 @@ import pytest
 from loom.chat.echoes import MARK
 from loom.connectors.chat import SWITCHES, open_channel
 from loom.settings.fields import FIELDS
-from loom.work import outbox
+from loom.work import outbox, transcripts
+from loom.work.schedules import Schedules
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED
 from tests.support.command_line import loom, loom_json
 from tests.support.samples import pdf, picture, saved
@@ -186,3 +187,28 @@ def test_in_a_chat_with_oneself_the_owner_is_heard_and_loom_is_not(connect, name
     assert phone.send("Saved.") == "Saved."
     assert phone.send(f"{MARK}A thread to pick up") == "Saved."
     assert phone.replies() == [] and len(phone.captures()) == 3
+
+
+def test_one_reply_that_always_fails_lets_the_rest_by_and_is_not_dropped(any_phone):
+    phone, fake = any_phone, any_phone.fake
+    for text in ("Cursed", "Next"):
+        outbox.deliver(phone.box.vault(), phone.address, text, text)
+    fake.fault = lambda request: 500 if fake.is_send(request) and b"Cursed" in request.body else None
+
+    assert [phone.replies(fake.name, minutes=2 * tries) for tries in range(11)] == [[]] * 10 + [["Next"]]
+    fake.fault = lambda request: None
+    assert phone.replies(fake.name, hours=1) == ["Cursed"]
+
+
+@pytest.mark.parametrize("name", ["whatsapp", "imessage"])
+def test_a_chat_has_one_transcript_however_it_is_spelt(connect, monkeypatch, name):
+    phone = connect(name)
+    chat = phone.fake.owner_chat
+    spelt = f"{name}:+{chat[:2]} {chat[2:].partition('@')[0]}" if name == "whatsapp" else f"{name}:{chat.upper()}"
+    monkeypatch.setenv("LOOM_HOME_CHAT", spelt)
+    for to in ("chat", name, spelt):
+        outbox.deliver(phone.box.vault(), to, "Hello", to)
+    Schedules(phone.box.vault()).add("daily 03:00", "stretch", {"kind": "reminder", "reply_to": spelt})
+
+    assert phone.replies() == ["Hello"] * 3 and "stretch" in phone.send("/reminders")
+    assert len(transcripts.channels(phone.box.vault())) == 1

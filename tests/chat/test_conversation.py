@@ -191,3 +191,15 @@ def test_pieces_fit_and_lose_nothing(text, longest):
 
     assert all(0 < units(piece) <= longest for piece in pieces)
     assert "".join("".join(pieces).split()) == "".join(text.split())
+
+
+def test_a_date_that_cannot_be_right_counts_as_now(phone):
+    phone.send("Remind me in 2 hours to call the bank", date=1_700_000_000)
+
+    assert phone.replies(minutes=122) == ["Reminder: call the bank"]
+
+
+def test_the_agent_command_is_listed_only_when_it_is_on(phone, monkeypatch):
+    assert "/agent" not in phone.send("/help") and "LOOM_FULL_AGENT" in phone.send("/agent list my files")
+    monkeypatch.setenv("LOOM_FULL_AGENT", "1")
+    assert "/agent REQUEST" in phone.send("/help")

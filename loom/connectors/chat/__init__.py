@@ -18,6 +18,20 @@ def enabled_services(settings: Settings) -> list[str]:
     return [service for service, switch in SWITCHES.items() if getattr(settings, switch)]
 
 
+def chat_named(service: str, spelling: str, settings: Settings) -> str:
+    """As the listener spells the chat that the owner means, since a phone number has many spellings."""
+    if service == "whatsapp":
+        from loom.connectors.chat.whatsapp_format import full_id
+
+        groups = [full_id(name, "g.us") for name in settings.whatsapp_chats]
+        return group if (group := full_id(spelling, "g.us")) in groups else full_id(spelling)
+    if service == "imessage":
+        from loom.connectors.chat.imessage_format import address
+
+        return address(spelling)
+    return spelling.strip()
+
+
 def open_channel(service: str, settings: Settings) -> "Channel":
     channel: Channel = import_module(f"{__name__}.{service}").CHANNEL(settings)
     return channel

@@ -75,10 +75,6 @@ class Channel(ABC):
         """As the service counts it once it is sent."""
         return len(text.encode("utf-16-le")) // 2
 
-    def chat_named(self, spelling: str) -> str:
-        """The chat that the owner means in a setting, where a phone number has many spellings."""
-        return spelling
-
     @abstractmethod
     def account(self) -> str:
         """Whom Loom is signed in as. It raises if the service cannot be used."""

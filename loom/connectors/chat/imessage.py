@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
 from loom.connectors.chat.imessage_format import Twins, address, files_of, stem, text_of
-from loom.connectors.service import Rejected, Service, TooBig
+from loom.connectors.service import Missing, Rejected, Service, TooBig
 from loom.errors import Unavailable
 from loom.settings import Settings
 
@@ -21,10 +21,6 @@ TEXT_SECONDS, FILE_SECONDS = 130, 1210  # just past the server's own waits
 JPEG, MP3 = (".jpg", (b"\xff\xd8",)), (".mp3", (b"ID3", b"\xff"))
 CONVERTED = {"heic": JPEG, "heif": JPEG, "tif": JPEG, "tiff": JPEG, "caf": MP3}
 log = logging.getLogger(__name__)
-
-
-class Missing(Rejected):
-    """A 404."""
 
 
 class IMessage(Channel):
@@ -43,9 +39,6 @@ class IMessage(Channel):
         self._url, self._password = f"{settings.imessage_url}/api/v1", {"password": settings.imessage_password}
         self._guids: dict[str, list[str]] = {}
         self._listed: tuple[object, float] = (None, 0)  # how many chats there were, and when
-
-    def chat_named(self, spelling: str) -> str:
-        return address(spelling)
 
     def account(self) -> str:
         return str(self._server("server/info")["data"].get("detected_imessage") or "the Mac's Apple ID")
@@ -74,13 +67,8 @@ class IMessage(Channel):
         for chat in (*self.senders, *self.groups):
             known = cursor.get("chats", {}).get(chat)
             place = known or {"since": int(time.time() * 1000) - CLOCK_SLACK_MS, "rows": {}}
-            last = dict(place["rows"])
-            for guid in self._guids.get(chat, ()):
-                # `since` never moves. It keeps out the history that iCloud may fill in under new row numbers.
-                for row in self._rows(guid, place["since"], last.get(guid, 0)):
-                    last[guid] = row["originalROWID"]
-                    news += [(row, chat, guid)] if known else []
-            places[chat] = {"since": place["since"], "rows": last}
+            rows, places[chat] = self._news(chat, place)
+            news += [(row, chat, guid) for row, guid in rows if known]
         twins, messages = Twins(cursor.get("unpaired", [])), list[Incoming]()
         for row, chat, guid in sorted(news, key=lambda new: new[0]["originalROWID"]):
             try:
@@ -113,6 +101,23 @@ class IMessage(Channel):
         if not self._went(guid, tried_at, lambda row: stem(name) in [stem(f["transferName"]) for f in files_of(row)]):
             fields, files = {"chatGuid": guid, "tempGuid": key, "name": name}, {"attachment": (name, data)}
             self._call("message/attachment", "POST", data=fields, files=files, timeout=FILE_SECONDS)
+
+    def _news(self, chat: str, place: Json) -> tuple[list[tuple[Json, str]], Json]:
+        """`since` keeps out the history that iCloud may fill in under new row numbers."""
+        since, last, ids = place["since"], dict(place["rows"]), dict(place.get("ids", {}))
+        newest, news = place.get("newest", since), []
+        for guid in self._guids.get(chat, ()):
+            rows = self._rows(guid, since, last.get(guid, 0) - (guid in ids))
+            if guid in ids and not (rows and rows.pop(0).get("guid") == ids[guid]):
+                # The last row that was read is gone. If the database was rebuilt, only dates still hold.
+                return self._news(chat, {"since": place["newest"] + 1, "rows": {}})
+            for row in rows:
+                last[guid], ids[guid] = row["originalROWID"], row.get("guid")
+                date = row.get("dateCreated")
+                if isinstance(date, int) and newest < date < time.time() * 1000 + CLOCK_SLACK_MS:
+                    newest = date
+                news.append((row, guid))
+        return news, {"since": since, "rows": last, "ids": ids, "newest": newest}
 
     def _incoming(self, row: Json, chat: str, guid: str, twins: Twins) -> Iterator[Incoming]:
         if row.get("associatedMessageType") is not None or row.get("itemType") or row.get("dateRetracted"):

@@ -16,6 +16,7 @@ from loom.errors import LoomError
 from loom.settings import Settings
 
 WAIT_SECONDS = 25
+OLDEST_SECONDS = 2 * 86400  # twice as long as Telegram keeps a message
 UPDATE_KINDS = ("message", "edited_message")
 WORD_JOINER = "\u2060"
 # An @ within an email address or the path of a link pings nobody, and a joiner would break it.
@@ -119,7 +120,7 @@ class Telegram(Channel):
             id=id,
             chat=chat,
             sender=str(sender["id"]),
-            sent=float(message.get("edit_date") or message.get("date") or time.time()),
+            sent=_time_of(message),
             text=self._without_own_name(text),
             attachments=files,
             album=str(message.get("media_group_id") or ""),
@@ -181,6 +182,12 @@ class Telegram(Channel):
 
 def _message_in(update: Json) -> Json:
     return next((update[kind] for kind in UPDATE_KINDS if kind in update), {})
+
+
+def _time_of(message: Json) -> float:
+    """A date that cannot be right would put a reminder in the past, and a reply before its question."""
+    date, now = float(message.get("edit_date") or message.get("date") or 0), time.time()
+    return date if date > now - OLDEST_SECONDS else now
 
 
 def _address(chat: str) -> Json:

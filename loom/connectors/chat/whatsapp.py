@@ -22,7 +22,7 @@ from loom.connectors.chat.whatsapp_format import (
     raw_id,
     text_of,
 )
-from loom.connectors.service import Rejected, Service, TooBig
+from loom.connectors.service import Missing, Rejected, Service, TooBig
 from loom.errors import Unavailable
 from loom.settings import Settings
 
@@ -33,10 +33,6 @@ OVERLAP_MESSAGES = 200  # or every idle poll would fetch the last burst again
 FILE_SECONDS = 300
 STORE_ADVICE = "With the NOWEB engine, make the session anew with config.noweb.store.enabled set to true."
 log = logging.getLogger(__name__)
-
-
-class Missing(Rejected):
-    """A 404."""
 
 
 class WhatsApp(Channel):
@@ -55,9 +51,6 @@ class WhatsApp(Channel):
         self._base = quote(self._session, safe="")
         self._other_id: dict[str, str] = {}  # from @c.us to @lid, and back
         self._confirmed: deque[str] = deque(maxlen=100)  # so that an earlier, equal reply is not taken for a lost one
-
-    def chat_named(self, spelling: str) -> str:
-        return group if (group := full_id(spelling, "g.us")) in self.groups else full_id(spelling)
 
     def account(self) -> str:
         me = self._working_session()["me"]

@@ -5,10 +5,12 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from loom.connectors.chat import chat_named
 from loom.connectors.chat.channel import Chat
 from loom.connectors.chat.imessage import CHANNEL
 from loom.connectors.service import Rejected, TooBig
 from loom.errors import LoomError, Unavailable
+from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED
 from tests.support.chat.imessage import FRIEND, FakeIMessage
 from tests.support.chat.polling import Polling
@@ -40,7 +42,7 @@ def test_a_first_message_opens_a_chat_whose_guid_the_server_gives(start, prefix,
     fake.write(FRIEND, FRIEND, "Hello")
     (message,) = loom.news()
     loom.channel.send(message.chat, "Hi", "k")
-    assert message.chat == message.sender == loom.channel.chat_named(spelling) == fake.sent[0].chat
+    assert message.chat == message.sender == chat_named("imessage", spelling, load_settings()) == fake.sent[0].chat
     assert not message.may_be_echo and loom.news() == [] and abs(message.sent - time.time()) < 600
 
 
@@ -224,3 +226,17 @@ def test_a_failure_is_classed_and_shows_no_password(start, caplog, fault, kind, 
     shown = caplog.text + "".join(traceback.format_exception(raised.value))
     assert isinstance(raised.value, kind) and getattr(raised.value, "retry_seconds", 0) == wait
     assert not any(spell(fake.secret) in shown for spell in (str, quote, quote_plus))
+
+
+@pytest.mark.parametrize("shift", [-50, 50])
+def test_a_rebuilt_database_loses_no_message_and_repeats_none(start, shift):
+    loom, fake = start(dedicated=True)
+    for number in range(60):
+        fake.write(FRIEND, FRIEND, str(number))
+    fake.say("One"), fake.say("Two")
+    assert loom.texts() == ["One", "Two"]
+    fake.say("After")["dateCreated"] += 5
+    for row in fake.rows:
+        row["originalROWID"] += shift
+
+    assert loom.texts() == ["After"] and loom.texts() == []

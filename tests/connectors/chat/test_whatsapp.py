@@ -5,10 +5,12 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from loom.connectors.chat import chat_named
 from loom.connectors.chat.channel import Chat
 from loom.connectors.chat.whatsapp import CHANNEL
 from loom.connectors.service import Rejected, TooBig
 from loom.errors import LoomError, Unavailable
+from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply, Sent
 from tests.support.chat.polling import Polling
 from tests.support.chat.whatsapp import FRIEND, OWNER_LID, FakeWhatsApp
@@ -39,7 +41,7 @@ def test_any_spelling_admits_the_owner_and_can_be_answered(start, spelling):
     fake.say("Hello")
     (message,) = loom.news()
     loom.channel.send(message.chat, "Hi", "k")
-    assert message.chat == message.sender == loom.channel.chat_named(spelling) == fake.sent[0].chat
+    assert message.chat == message.sender == chat_named("whatsapp", spelling, load_settings()) == fake.sent[0].chat
 
 
 def test_history_is_left_and_the_same_second_is_not(start):
