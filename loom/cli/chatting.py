@@ -23,6 +23,7 @@ def _service(name: str, call: Call) -> int | None:
     if args.watch:
         from loom.cli.working import watch
 
+        call.warn("This stores and sends. Replies also need `loom worker retrieve --watch`, or `loom up` runs both.")
         watch(call, name)
         return None
     return (_list_chats if args.list_chats else _poll if args.poll else _check)(call, name)
@@ -49,7 +50,7 @@ def _list_chats(call: Call, name: str) -> int:
         for chat in listed
     ]
     variable = f"LOOM_{name.upper()}"
-    advice = f"Admit yourself with `loom setup --set {variable}_ALLOW=ID`. A group also needs {variable}_CHATS."
+    advice = f"Admit yourself with `loom setup --yes --set {variable}_ALLOW=ID`. A group also needs {variable}_CHATS."
     call.report(
         {"chats": listed}, "\n".join([*lines, dim(advice)]) if lines else "No chat yet. Write to Loom there first."
     )
