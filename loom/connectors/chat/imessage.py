@@ -105,7 +105,7 @@ class IMessage(Channel):
     def _news(self, chat: str, place: Json) -> tuple[list[tuple[Json, str]], Json]:
         """`since` keeps out the history that iCloud may fill in under new row numbers."""
         since, last, ids = place["since"], dict(place["rows"]), dict(place.get("ids", {}))
-        newest, news = place.get("newest", since), []
+        newest, news = place.get("newest") or since, []
         for guid in self._guids.get(chat, ()):
             rows = self._rows(guid, since, last.get(guid, 0) - (guid in ids))
             if guid in ids and not (rows and rows.pop(0).get("guid") == ids[guid]):
