@@ -1,0 +1,36 @@
+"""What routes ask for in their signatures, and the one way in which they open the notes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+
+from loom.index.index import Index
+from loom.index.public import PublicNotes
+from loom.vault.vault import Vault
+from loom.web.gate import Caller
+
+ACTOR = "api"
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+async def _vault(request: Request) -> Vault:
+    return (await _caller(request)).vault
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
+TheVault = Annotated[Vault, Depends(_vault)]
+Id = Annotated[str, Path(max_length=200)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@contextmanager
+def public_notes(vault: Vault) -> Iterator[PublicNotes]:
+    """Not a dependency, since SQLite must be used in the thread that opened it."""
+    with Index(vault) as index:
+        yield PublicNotes(index)

@@ -1,0 +1,49 @@
+"""Changes to the notes: list, diff and undo."""
+
+from contextlib import suppress
+from itertools import islice
+
+from fastapi import APIRouter
+
+from loom.changes import record as records
+from loom.changes.edit import diff
+from loom.changes.record import Record
+from loom.changes.undo import undo
+from loom.errors import NotFound, UsageError
+from loom.vault.vault import Vault
+from loom.web.asked import Id, Limit, TheVault, public_notes
+from loom.web.privacy import shows_record
+from loom.web.replies import Json
+
+router = APIRouter()
+
+
+@router.get("/changes")
+def list_changes(vault: TheVault, limit: Limit = 50) -> Json:
+    with public_notes(vault) as notes:
+        public = (record for record in records.newest_first(vault) if shows_record(notes, record.note))
+        return {"changes": list(map(_described, islice(public, limit)))}
+
+
+@router.get("/changes/{id}")
+def read_change(vault: TheVault, id: Id) -> Json:
+    record = _find(vault, id)
+    return {**_described(record), "diff": diff(record.edits)}
+
+
+@router.post("/undo/{id}")
+def undo_change(vault: TheVault, id: Id) -> Json:
+    undone, undoing = undo(vault, _find(vault, id).id)
+    return {"id": undone.id, "change": undoing.id, "paths": undone.paths}
+
+
+def _find(vault: Vault, id: str) -> Record:
+    with public_notes(vault) as notes, suppress(NotFound, UsageError):
+        if shows_record(notes, (record := records.find(vault, id)).note):
+            return record
+    raise NotFound(f"There is no change {id!r}. /api/changes lists them.")
+
+
+def _described(record: Record) -> Json:
+    facts = {key: record.note.get(key) or None for key in ("created", "actor", "undone", "undoes")}
+    return {"id": record.id, "summary": record.summary, "paths": record.paths, **facts}

@@ -1,0 +1,86 @@
+"""Run the app on loopback, and work off the tasks that it queues."""
+
+import errno
+import os
+import socket
+import threading
+from collections.abc import Callable
+
+import uvicorn
+
+from loom.bus.queue import WORKING
+from loom.errors import LoomError, explain
+from loom.memory.schemas import jobs as schemas
+from loom.sources import uploads
+from loom.vault.vault import Vault
+from loom.web.app import make_app
+from loom.web.running import HOST, Server, registered
+from loom.work.tasks import task_duty, task_queue
+from loom.work.worker import Worker
+
+KINDS = {**uploads.KINDS, schemas.KIND: schemas.UPKEEP[schemas.KIND].task}
+RESCAN_SECONDS, GRACE_SECONDS = 10, 5
+
+
+def serve(
+    open_vault: Callable[[], Vault], port: int, on_ready: Callable[[Server], None], warn: Callable[[str], None]
+) -> None:
+    vault, errands = open_vault(), Errands(open_vault, warn)
+    config = uvicorn.Config(
+        make_app(open_vault, warn, errands.wake.set),
+        log_level="error",  # an address in an access log can hold a question or a note's name
+        ws="none",
+        lifespan="off",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    with _listening(port) as listener:
+        server = Server(os.getpid(), listener.getsockname()[1], vault.settings.read_only)
+        with registered(vault, server):
+            threading.Thread(target=errands.run, daemon=True).start()
+            on_ready(server)
+            uvicorn.Server(config).run([listener])
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        cause = (
+            "is in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({os.strerror(error.errno or 0)})"
+        )
+        raise LoomError(f"Port {port} {cause}. See `loom serve status`, or choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Errands:
+    """An item's lock decides between this and a tasks worker, so it need not know whether one runs."""
+
+    def __init__(self, open_vault: Callable[[], Vault], warn: Callable[[str], None]) -> None:
+        self.open_vault, self.warn, self.wake = open_vault, warn, threading.Event()
+        self._worker: Worker | None = None
+
+    def run(self) -> None:
+        told = ""
+        while True:
+            self.wake.clear()
+            try:
+                self.work_off()
+            except Exception as error:
+                if told != (told := explain(error)):
+                    self.warn(told)
+            self.wake.wait(RESCAN_SECONDS)
+
+    def work_off(self) -> None:
+        vault = self.open_vault()
+        queue = task_queue(vault)
+        if vault.settings.read_only or not vault.is_home or not queue.entries(queue.ready, WORKING):
+            return
+        # The worker is kept while the settings last, since it knows how long to wait for the model.
+        if not self._worker or self._worker.vault.settings.given != vault.settings.given:
+            duty = task_duty(vault, KINDS)._replace(takes=lambda item: item.note.get("kind").lower() in KINDS)
+            self._worker = Worker(vault, [duty])
+            self._worker.may_start = lambda: self.open_vault().settings.given == vault.settings.given
+        self._worker.drain()

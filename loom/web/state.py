@@ -1,0 +1,69 @@
+"""The state of the Loop: counts, signals, notices and accounts."""
+
+from collections import Counter
+
+from fastapi import APIRouter
+
+import loom
+from loom.agent import budget
+from loom.agent.tool import Arguments
+from loom.loop import notices, signals
+from loom.loop.card import FINISHED
+from loom.loop.cards import Card
+from loom.overview.status import last_ticks
+from loom.web.asked import Limit, TheVault, public_notes
+from loom.web.decisions import public_decisions
+from loom.web.privacy import PublicEvents
+from loom.web.replies import Json
+from loom.work.proposals import PENDING
+
+router = APIRouter()
+
+
+class Notice(Arguments):
+    title: str
+    body: str = ""
+
+
+@router.get("/state")
+def read_state(vault: TheVault) -> Json:
+    settings = vault.settings
+    counts = Counter(each.status if isinstance(each, Card) else each.state for each in public_decisions(vault))
+    return {
+        "version": loom.__version__,
+        "vault": vault.root.name,
+        "read_only": settings.read_only,
+        "loop": settings.loop,
+        "provider": settings.provider,
+        "counts": {status: counts[status] for status in (PENDING, *FINISHED)},
+        "last_ticks": {role: time.isoformat(timespec="seconds") for role, time in last_ticks(vault).items()},
+        "spending": {"today_usd": budget.spent_today(vault), "daily_budget_usd": settings.daily_budget},
+    }
+
+
+@router.get("/signals")
+def list_signals(vault: TheVault, limit: Limit = 100) -> Json:
+    """Newest first. The signal of a private card is left out."""
+    with public_notes(vault) as notes:
+        public = PublicEvents(notes)
+        return {"signals": [each for each in signals.stored(vault, limit) if not public.hides_card(each.get("card"))]}
+
+
+@router.get("/notifications")
+def list_notifications(vault: TheVault) -> Json:
+    with public_notes(vault) as notes:
+        kept = notices.recent(vault)
+        return {"notifications": [each for each in kept if not notes.withheld_spans(f"{each['title']} {each['body']}")]}
+
+
+@router.post("/notify")
+def notify(vault: TheVault, notice: Notice) -> Json:
+    """Tell the owner, on the desktop or in the home chat."""
+    return {"ok": True, **notices.notify(vault, notice.title, notice.body)}
+
+
+@router.get("/integrations")
+def list_integrations(vault: TheVault) -> Json:
+    from loom.loop import accounts
+
+    return {"accounts": accounts.accounts(vault), "platforms": accounts.platforms()}
