@@ -25,7 +25,7 @@ class GoogleCalendar(Platform):
         self._api.close()
 
     def account(self) -> str:
-        return str(self._api.calendar("primary")["id"])
+        return next((str(entry["id"]) for entry in self._api.calendars() if entry.get("primary")), "Google")
 
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
         """The whole window each time. A series is one signal: its next open invitation, or else its next meeting."""

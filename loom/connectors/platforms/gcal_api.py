@@ -48,9 +48,6 @@ class CalendarApi:
     def calendars(self) -> list[Json]:
         return self._pages("/users/me/calendarList", {})
 
-    def calendar(self, calendar: str) -> Json:
-        return self._call("GET", _path("calendars", calendar))
-
     def make_calendar(self, title: str) -> Json:
         return self._call("POST", "/calendars", json={"summary": title})
 

@@ -122,7 +122,7 @@ def _body(part: Message) -> str:
 
 
 def _text(data: bytes, *charsets: str | None) -> str:
-    text = UnicodeDammit(data, [charset for charset in charsets if charset]).unicode_markup or ""
+    text = (UnicodeDammit(data, list(filter(None, charsets))).unicode_markup or "") if data else ""
     return text.encode(errors="replace").decode()
 
 
