@@ -1,4 +1,4 @@
-"""Insights. The routes that write are the tools, so what comes in counts as a model's words."""
+"""Insights. What comes in counts as a model's words."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -81,7 +81,7 @@ def update_insight(vault: TheVault, id: Id, update: InsightUpdate) -> Json:
 
 @router.delete("/insights/{id}")
 def remove_insight(vault: TheVault, id: Id) -> Json:
-    return called(vault, {"id": id})
+    return delete_insight(vault, id, by_model=True)._asdict()
 
 
 @router.get("/chat-insights")

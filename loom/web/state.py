@@ -63,7 +63,8 @@ def notify(vault: TheVault, notice: Notice) -> Json:
 
 
 @router.get("/integrations")
-def list_integrations(vault: TheVault) -> Json:
+def list_integrations(vault: TheVault, probe: bool = True) -> Json:
+    """With `probe`, each connected account is asked whether it works."""
     from loom.loop import accounts
 
-    return {"accounts": accounts.accounts(vault), "platforms": accounts.platforms()}
+    return {"accounts": accounts.accounts(vault, probe=probe), "platforms": accounts.platforms()}
