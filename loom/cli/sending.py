@@ -1,0 +1,33 @@
+"""`loom contacts` and `loom send`."""
+
+from loom.cli.call import Call
+from loom.index.index import Index
+from loom.loop import contacts as people
+from loom.loop.sending import propose_send
+from loom.memory.entities import Entities
+from loom.work.payloads import payload_in
+from loom.work.proposals import shown_in
+
+
+def contacts(call: Call) -> None:
+    call.add("name", nargs="+", help="a name, a part of one, an alias or an address")
+    name = " ".join(call.parse().name)
+    with Index(call.vault) as index:
+        found = people.contacts(Entities(index), name)
+    lines = [f"{each['name']} ({each['path']})\n  {', '.join(each['addresses']) or 'no address'}" for each in found]
+    call.report({"contacts": found}, "\n".join(lines) or "Nobody has that name. `loom entities add` adds a person.")
+
+
+def send(call: Call) -> None:
+    call.add("to", help="a name, or an address such as ann@example.org, slack:U012AB3CD or owner/repo#12")
+    call.add("text", nargs="*", help="the message, unless it is piped in")
+    call.add("--via", metavar="PLATFORM", default="", help="the platform to send through")
+    call.add("--subject", default="", help="for mail; if not given, the start of the text")
+    args = call.parse()
+    text = call.text(args.text)
+    with Index(call.vault) as index:
+        item = propose_send(Entities(index), args.to, text, via=args.via, subject=args.subject)
+    call.report(
+        {"id": item.id, "path": item.path, "payload": payload_in(item.note).values},
+        f"{shown_in(item)}\n\nNothing is sent yet. `loom approve {item.id}` sends it.",
+    )

@@ -1,0 +1,92 @@
+import json
+
+import pytest
+from mcp.types import CallToolResult, TextContent
+
+from loom.connectors.platforms import open_platform
+from loom.connectors.platforms.mcp_results import has_failed, signals_in
+from loom.errors import LoomError, NothingDone, SettingError, Unavailable, UsageError
+from loom.settings import load_settings
+from tests.support.platforms.mcp_server import TaskServer
+
+
+@pytest.fixture(scope="module")
+def server():
+    server = TaskServer()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def opened(server, monkeypatch):
+    server.called.clear()
+
+    def with_settings(**settings):
+        for name, value in (server.env | {f"LOOM_MCP_{key.upper()}": each for key, each in settings.items()}).items():
+            monkeypatch.setenv(name, value)
+        return open_platform("mcp", load_settings())
+
+    return with_settings
+
+
+def test_polling_calls_only_what_is_listed_and_reads(server, opened):
+    platform = opened(calls='close_task {"id": 7}, unmarked, broken, absent, tasks {"state": "open"}')
+    payload = {"id": "tasks:7", "title": "An open task", "text": "By Friday", "from": "ann@example.org", "url": ""}
+    assert platform.pull({}).signals == [("mcp", "mcp_item", {"tool": "tasks", **payload})]
+    with pytest.raises(NothingDone, match=r"close_task is not marked read-only.*unmarked is not.*no tool absent"):
+        platform.account()
+    assert server.called == ["tasks"]
+
+
+def test_an_unmarked_tool_is_called_once_it_is_vouched_for(server, opened):
+    with pytest.raises(Unavailable, match="LOOM_MCP_VOUCHED"):
+        opened(calls="unmarked").pull({})
+    platform = opened(vouched="unmarked, close_task")
+    assert [each.payload["title"] for each in platform.pull({}).signals] == ["The lift is out of order"]
+    assert (platform.account(), server.called) == ("Tasks, polling unmarked", ["unmarked"])
+
+
+def test_an_action_is_one_call_whose_failure_leaves_the_effect_open(server, opened):
+    assert opened().perform({"action": "call", "tool": "close_task", "arguments": {"id": 7}}) == "Called close_task."
+    with pytest.raises(UsageError, match="no tool"):
+        opened().perform({"action": "call", "tool": "absent"})
+    with pytest.raises(LoomError, match="broken failed") as raised:
+        opened().perform({"action": "call", "tool": "broken"})
+    assert (type(raised.value), server.called) == (LoomError, ["close_task 7"])
+
+
+def test_a_wrong_key_or_address_is_named_and_not_repeated(server, opened, caplog):
+    with pytest.raises(NothingDone, match="refuses the key"):
+        opened(key="another-key").account()
+    with pytest.raises(NothingDone, match=r"no MCP answer \(404\)") as raised:
+        opened(url=f"{server.url}/hush").account()
+    assert "hush" not in f"{raised.value}{caplog.text}"
+
+
+@pytest.mark.parametrize("calls", ["tasks {state: open}", "tasks [1]", "my tasks", '{"tool": "tasks"}'])
+def test_malformed_calls_are_refused(opened, calls):
+    with pytest.raises(SettingError, match="arguments as JSON"):
+        opened(calls=calls)
+
+
+def result_of(value):
+    return CallToolResult(content=[TextContent(type="text", text=json.dumps(value))])
+
+
+@pytest.mark.parametrize(
+    ("value", "titles"),
+    [
+        ({"data": {"messages": [{"messageId": "1", "subject": "Hi"}]}, "logs": ["a", "b"], "successful": True}, ["Hi"]),
+        ({"data": {"messages": [], "count": 0}}, []),
+        ({"id": 1, "title": "One", "labels": [{"name": "bug"}]}, ["One"]),
+        (["Milk", "Eggs"], ["Milk", "Eggs"]),
+        ({"open": 3}, ['{"open": 3}']),
+        (None, []),
+    ],
+)
+def test_items_are_found_in_any_envelope(value, titles):
+    assert [each.payload["title"] for each in signals_in("list", result_of(value))] == titles
+
+
+def test_a_failure_inside_a_result_is_one():
+    assert has_failed(result_of({"successful": False, "error": "No account"}))
