@@ -42,7 +42,7 @@ export const trialOf = (trial) =>
 export function actionOf(decision) {
   const isPending = decision.status === "pending";
   if (!isPrepared(decision)) return isPending && decision.suggested_action && section("Suggested", prose(decision.suggested_action));
-  if (!isCard(decision) && !decision.payload) return section("What would change", diff(decision.shown));
+  if (!isCard(decision) && /^--- .*\n\+\+\+ /.test(decision.shown)) return section("What would change", diff(decision.shown));
   return isPending ? section("What would be done", payloadBox(decision, ".sealed")) : section("What was prepared", payloadBox(decision, ""));
 }
 
@@ -51,10 +51,8 @@ export const outcomeOf = (decision) => [
   decision.result && notice(decision.result, TONES[decision.status] ?? "plain"),
 ];
 
-const withoutProperties = (text) => text.replace(/^\ufeff?---\r?\n.*?\n---\r?\n/s, "").trim();
-
 const memoryNote = (note) =>
-  el("details.box.note", { open: "" }, el("summary", note.title, " ", el("small", note.path)), longProse(withoutProperties(note.text) || "This note is empty."));
+  el("details.box.note", { open: "" }, el("summary", note.title, " ", el("small", note.path)), longProse(note.body.trim() || "This note is empty."));
 
 export const whyOf = (decision) => decision.why && section("Why", prose(decision.why));
 
