@@ -1,18 +1,26 @@
 import stat
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from loom.connectors import oauth_store
 from loom.errors import LoomError
 from loom.loop import accounts
+from loom.loop.sending import KINDS
 from loom.settings import load_settings
 from loom.settings.fields import FIELDS
 from loom.settings.store import settings_file
+from loom.work.proposals import APPROVED, Proposals
+from loom.work.tasks import task_duty
+from loom.work.worker import Worker
 from tests.support.chat.phone import FAKES, start_fake
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
+from tests.support.platforms import mail
+from tests.support.platforms.gcal import GoogleCalendar
 from tests.support.platforms.github import FakeGitHub
+from tests.support.platforms.mcp_server import TaskServer
+from tests.support.platforms.oauth import CLIENT_ID, CLIENT_SECRET, browse
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import BOT_TOKEN, FakeSlack
 
@@ -117,6 +125,40 @@ def test_a_sign_in_that_fails_its_check_leaves_the_one_before():
     assert oauth_store.read("gcal") == {"access_token": "old"}
     loom("accounts", "disconnect", "calendar")
     assert not oauth_store.is_signed_in("gcal")
+
+
+def test_google_is_signed_in_to_through_the_browser(serve):
+    serve(GoogleCalendar(), connected=False)
+    child = on_terminal("connect", "gcal")
+    for prompt, answer in [("client's id: ", CLIENT_ID), ("secret: ", CLIENT_SECRET)]:
+        child.expect(prompt)
+        child.sendline(answer)
+    child.expect("Paste")
+    browse(child.before)
+    assert exit_status(child) == 0
+    assert [row["account"] for row in loom_json("accounts")["accounts"]] == ["me@example.org"]
+
+
+def test_mail_is_connected_and_then_sent_through(box, tmp_path):
+    authority = mail.Authority(tmp_path)
+    with closing(mail.Dovecot(authority)) as dovecot, closing(mail.Smtp(authority)) as smtp:
+        given = dovecot.env("me@example.org") | {"LOOM_SMTP_URL": smtp.url}
+        password = given.pop("LOOM_MAIL_PASSWORD")
+        loom("connect", "gmail", *(f"--set={name}={value}" for name, value in given.items()), input=password.encode())
+        Proposals(box.vault()).decide(loom_json("send", "ann@example.org", "Tea at five?")["id"], APPROVED)
+        Worker(box.vault(), [task_duty(box.vault(), KINDS)], quiet=0).drain()
+    (envelope,) = smtp.received
+    assert envelope.rcpt_tos == ["ann@example.org"] and b"Subject: Tea at five?" in envelope.content
+
+
+def test_an_mcp_server_is_not_saved_with_a_call_that_may_write():
+    with closing(TaskServer()) as server:
+        command = ("connect", "composio", "--set", f"url={server.url}", "--set", "header=x-consumer-api-key")
+        key = server.secret.encode()
+        assert "not marked read-only" in loom(*command, "--set", "calls=unmarked", input=key, status=1).err
+        assert "read-only: tasks, broken" in loom(*command, input=key).out
+        assert "polling tasks" in loom("connect", "mcp", "--set", 'calls=tasks {"state": "open"}').out
+    assert (load_settings().mcp_calls, server.called) == ((("tasks", {"state": "open"}),), [])
 
 
 def test_the_table_asks_only_for_settings_that_exist():
