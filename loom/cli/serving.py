@@ -11,8 +11,9 @@ from loom.errors import Refused
 from loom.settings import load_settings
 from loom.settings.web import port
 from loom.vault.vault import Vault
-from loom.web import running, tokens
-from loom.web.running import Server
+from loom.web import tokens
+from loom.work import web_server
+from loom.work.web_server import Server
 
 
 def serve(call: Call) -> int | None:
@@ -43,13 +44,13 @@ def start(call: Call) -> None:
 
 def stop(call: Call) -> None:
     call.parse()
-    was_running = bool(running.stop(call.vault))
+    was_running = bool(web_server.stop(call.vault))
     call.report({**_described(None), "stopped": was_running}, "Stopped." if was_running else "It was not running.")
 
 
 def status(call: Call) -> None:
     call.parse()
-    server = running.running(call.vault)
+    server = web_server.running(call.vault)
     shown = f"Running at {server.url}, as process {server.pid}." if server else "Not running. `loom start` starts it."
     call.report(_described(server), shown)
 
@@ -83,7 +84,7 @@ def _prepare(call: Call) -> None:
 
 def _started(call: Call) -> tuple[Server, bool]:
     _prepare(call)
-    server, is_new = running.start(call.vault, call.args.port)
+    server, is_new = web_server.start(call.vault, call.args.port)
     if call.settings.read_only and not server.read_only:
         raise Refused(f"The server at {server.url} is not read-only. Run `loom stop` first.")
     return server, is_new

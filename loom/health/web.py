@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from loom.health.feature import Feature
 from loom.health.finding import OK, WARN, Finding
 from loom.vault.vault import Vault
-from loom.web.running import running
+from loom.work.web_server import running
 
 SHORTEST_TOKEN = 16
 

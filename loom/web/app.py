@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, compile_path
 
 import loom
 from loom.vault.vault import Vault
@@ -53,4 +53,10 @@ def _route_to(path: str, file: Path) -> Route:
 
 
 async def _as_error(request: Request, error: Exception) -> Response:
-    return error_reply(error)
+    reply = error_reply(error)
+    if reply.status_code == 405:  # the router names the methods of only the first route that fits
+        for template, methods in request.app.openapi()["paths"].items():
+            if compile_path(template)[0].match(request.scope["path"]):
+                reply.headers["Allow"] = ", ".join(methods).upper()
+                break
+    return reply

@@ -17,7 +17,9 @@ from loom.web.replies import Json
 from loom.web.tools import called
 
 if TYPE_CHECKING:
-    NewInsight = InsightUpdate = Filters = Arguments
+    NewInsight = Arguments
+    InsightUpdate = Arguments
+    Filters = Arguments
 else:
     NewInsight = insight_add._arguments
     InsightUpdate = create_model("insight_update", __base__=insight_update._arguments, id=(SkipJsonSchema[str], ""))
@@ -38,7 +40,7 @@ class Conversation(Arguments):
 
 @router.get("/insights")
 def list_insights(vault: TheVault, filters: Annotated[Filters, Query()]) -> Json:
-    given = {name: value or None for name, value in filters}
+    given: Json = {name: value or None for name, value in filters}
     overlapping, archived = (given.pop("since"), given.pop("to")), bool(given.pop("archived"))
     with public_notes(vault) as notes:
         return Insights(notes.index, notes).listing(

@@ -45,6 +45,7 @@ class PublicEvents:
         paths = [path for key in ("paths", "cited") if isinstance(event.get(key), list) for path in event[key]]
         items = [(event.get("queue"), event.get("item")), ("proposals", event.get("proposal") or event.get("card"))]
         words = str(event.get("text") or event.get("title") or "")
+        opening = _bare(words)[:40]
         return (
             not self.vault.in_private_folder(self.vault.layout["event_log"])
             and not any(map(self._is_private, records.with_later_names(self.vault, [*map(str, paths)])))
@@ -52,7 +53,7 @@ class PublicEvents:
             and (not event.get("change") or self._shows_change(str(event["change"])))
             and (not event.get("schedule") or event["schedule"] in self._public_schedules)
             and not _links_to_private(self.notes, words, "")
-            and not (words and words[:60].strip() in self._private_talk(f"{events.time_of(event):%Y-%m-%d}"))
+            and not (opening and opening in self._private_talk(f"{events.time_of(event):%Y-%m-%d}"))
         )
 
     def hides_card(self, id: str | None) -> bool:
@@ -93,4 +94,9 @@ class PublicEvents:
         """A question's event does not say in which chat it was asked, so it is known by its words."""
         paths = (f"{transcripts.folder_of(self.vault, each)}/{day}.md" for each in transcripts.channels(self.vault))
         private = filter(self.vault.is_private, paths)
-        return "\n".join(Note(path, files.read(self.vault.root / path) or b"").text for path in private)
+        return " ".join(_bare(Note(path, files.read(self.vault.root / path) or b"").text) for path in private)
+
+
+def _bare(text: str) -> str:
+    """Without the marks and breaks by which a transcript's copy differs."""
+    return "".join(filter(str.isalnum, text))

@@ -14,8 +14,8 @@ from loom.memory.schemas import jobs as schemas
 from loom.sources import uploads
 from loom.vault.vault import Vault
 from loom.web.app import make_app
-from loom.web.running import HOST, Server, registered
 from loom.work.tasks import task_duty, task_queue
+from loom.work.web_server import HOST, Server, registered
 from loom.work.worker import Worker
 
 KINDS = {**uploads.KINDS, schemas.KIND: schemas.UPKEEP[schemas.KIND].task}
