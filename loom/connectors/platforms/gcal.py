@@ -34,7 +34,7 @@ class GoogleCalendar(Platform):
             events = self._events(calendar, now, now + timedelta(days=self._days))
             by_series: dict[str, Json] = {}
             for event in sorted(filter(_matters, events), key=lambda event: _response(event) != "needsAction"):
-                by_series.setdefault(event.get("recurringEventId", event["id"]), event)
+                by_series.setdefault(event.get("recurringEventId") or event["id"], event)
             signals += [_signal(calendar, event) for event in by_series.values()]
         return Pulled(signals)
 
@@ -67,7 +67,9 @@ class GoogleCalendar(Platform):
         # Without the flag, this list would replace the guests.
         answer = {"attendeesOmitted": True, "attendees": [{"email": me["email"], "responseStatus": action["response"]}]}
         self._api.patch(calendar, id, answer, notify=True)
-        return f"Answered {action['response']} to {' '.join(event.get('summary', 'the invitation').split())}."
+        title = " ".join(event.get("summary", "the invitation").split())
+        extent = ", for this date only" if "recurringEventId" in event else ""
+        return f"Answered {action['response']} to {title}{extent}."
 
     def _events(self, calendar: str, start: datetime, end: datetime) -> list[Json]:
         try:

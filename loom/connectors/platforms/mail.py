@@ -62,8 +62,9 @@ class Mail(Platform):
 
     def context(self, signal: Signal) -> Json:
         """The rest of the thread, oldest first, as far as the sender was part of it: anyone can name a message's id."""
-        mail, found = signal.payload, {}
-        if not (ids := message_ids(f"{mail.get('references')} {mail.get('in_reply_to')} {_id(mail)}")):
+        mail = signal.payload
+        found: dict[str, Json] = {}
+        if not (ids := message_ids(" ".join([*_texts(mail, "references", "in_reply_to"), _id(mail)]))):
             return {}
         near = dict.fromkeys([ids[0], *ids[-MOST_IN_THREAD:]])
         tests = [with_header("References", ids[0]), *(with_header("Message-ID", id) for id in near)]
@@ -132,9 +133,13 @@ def _id(mail: Json) -> str:
     return next(iter(message_ids(f"<{str(mail.get('message_id') or '').strip('<>')}>")), "")
 
 
-def _people(mail: Json, *keys: str) -> set[str]:
+def _texts(mail: Json, *keys: str) -> list[str]:
     values = [value if isinstance(value, list) else [value] for value in map(mail.get, keys) if value]
-    return {address.lower() for entries in values for _, address in getaddresses(list(map(str, entries))) if address}
+    return [str(entry) for entries in values for entry in entries]
+
+
+def _people(mail: Json, *keys: str) -> set[str]:
+    return {address.lower() for _, address in getaddresses(_texts(mail, *keys)) if address}
 
 
 def _sent_at(mail: Json) -> datetime:

@@ -9,8 +9,8 @@ from email import message_from_bytes, policy
 from email.headerregistry import Address
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
+from html.parser import HTMLParser
 
-from bs4 import BeautifulSoup
 from bs4.dammit import UnicodeDammit
 
 from loom.connectors.platforms.platform import Json, Signal
@@ -29,10 +29,9 @@ def signal_from_eml(data: bytes) -> Signal:
     """`to`, `cc`, `references` and `labels` are lists. A field with nothing in it is left out."""
     try:
         message = message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
-        body = _body(message)
-    except RecursionError:
-        raise UsageError("The message has too many parts inside one another to be read.") from None
-    raw = _raw_headers(message)
+        raw, body = _raw_headers(message), _body(message)
+    except (RecursionError, TypeError, ValueError):
+        raise UsageError("The message's parts, or their Content-Type headers, are too malformed to read.") from None
     if not (senders := _addresses(raw.get("from", ""))):
         raise UsageError("This is no mail message: it has no From header. Save it from your mail program as .eml.")
     own, parent, references = (message_ids(raw.get(name, "")) for name in ("message-id", "in-reply-to", "references"))
@@ -117,7 +116,7 @@ def _body(part: Message) -> str:
     if part.get_content_type() not in ("text/plain", "text/html") or not isinstance(data, bytes):
         return ""
     text = _text(data, part.get_content_charset(), "utf-8")
-    text = _without_markup(text) if part.get_content_subtype() == "html" else text
+    text = str(_HtmlText(text)) if part.get_content_subtype() == "html" else text
     return "\n".join(line.rstrip() for line in text.replace("\0", "").splitlines()).strip()
 
 
@@ -126,12 +125,27 @@ def _text(data: bytes, *charsets: str | None) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _without_markup(html: str) -> str:
-    page = BeautifulSoup(f"<div>{' '.join(html[:MOST_HTML_CHARACTERS].split())}</div>", "html.parser")
-    for tag in page(["title", "style", "script"]):
-        tag.extract()
-    for tag in page([*BLOCKS, "td", "th"]):
-        edge = "\n" if tag.name in BLOCKS else " "
-        tag.insert(0, edge)
-        tag.append(edge)
-    return "\n".join(filter(None, (" ".join(line.split()) for line in page.get_text().splitlines())))
+class _HtmlText(HTMLParser):
+    """In one pass: building a tree takes minutes for a message that nests deeply."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__()
+        self._pieces: list[str] = []
+        self._is_hidden = False
+        # The parser raises on a `<![` that it does not know, and holds back text until the next tag.
+        self.feed(" ".join(html[:MOST_HTML_CHARACTERS].split()).replace("<![", "<! [") + "<p>")
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(self._pieces).splitlines())))
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
+        self._is_hidden = tag in ("title", "style", "script")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._is_hidden = False
+        self._pieces.append("\n" if tag in BLOCKS else " " if tag in ("td", "th") else "")
+
+    def handle_data(self, data: str) -> None:
+        if not self._is_hidden:
+            self._pieces.append(data)

@@ -88,6 +88,8 @@ def test_an_rsvp_keeps_the_other_guests_and_settles_the_invitation(google, gcal)
         with pytest.raises((Refused, UsageError)):
             gcal.perform(RSVP | change)
     assert [request.method for request in google.requests].count("PATCH") == 1
+    google.invite("club_1", summary="Club", recurringEventId="club")
+    assert gcal.perform(RSVP | {"event": "club_1"}) == "Answered accepted to Club, for this date only."
 
 
 @pytest.mark.parametrize("method, is_sure", [("GET", True), ("PATCH", False)])

@@ -113,6 +113,17 @@ def test_an_encoded_name_cannot_pose_as_an_address_or_start_a_header():
     assert found["from"] == '"<boss@example.org> Bcc:" <eve@example.net>'
 
 
+@pytest.mark.parametrize("html", [b"<![x]>Tea &c", b"<div>" * 50_000 + b"Tea &c"], ids=["unknown", "deep"])
+def test_broken_html_keeps_its_text(html):
+    assert payload(FROM + b"Content-Type: text/html\n\n" + html)["body"] == "Tea &c"
+
+
+@pytest.mark.parametrize("parameter", [b"charset*=a;charset*0=b", b"charset*=\0''a"])
+def test_a_content_type_that_cannot_be_read_is_named(parameter):
+    with pytest.raises(UsageError, match="Content-Type"):
+        signal_from_eml(FROM + b"Content-Type: text/plain;" + parameter + b"\n\nTea")
+
+
 def test_a_long_body_is_cut():
     assert len(payload(FROM + b"\n" + b"word " * 100_000)["body"]) == MOST_CHARACTERS
 
