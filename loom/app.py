@@ -11,6 +11,9 @@ from loom.chat import jobs as chat
 from loom.connectors.chat import enabled_services
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
+from loom.life.calendar import jobs as calendar
+from loom.life.dayplan import jobs as dayplan
+from loom.life.fitness import jobs as fitness
 from loom.loop import jobs as loop
 from loom.loop.role import steps as loop_steps
 from loom.memory import upkeep as memory
@@ -21,6 +24,8 @@ from loom.overview.status import note_tick
 from loom.recall.questions import Questions
 from loom.settings.fields import CHAT_SERVICES
 from loom.sources import drop
+from loom.study import jobs as study
+from loom.study.anki import jobs as anki
 from loom.vault.vault import Vault
 from loom.wiki import jobs as wiki
 from loom.work.embedding import EMBED
@@ -31,14 +36,11 @@ from loom.work.upkeep import fire_upkeep
 from loom.work.worker import Chore, Duty, Outcome, Worker
 
 Steps = list[Duty | Chore]
-UPKEEP = {
-    "check": CHECK,
-    "embed": EMBED,
-    "stale": STALE,
-    **garden.UPKEEP,
-    **memory.UPKEEP,
-    **episodes.UPKEEP,
-    **schemas.UPKEEP,
+STUDY_AND_LIFE = (study, anki, calendar, fitness, dayplan)
+UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE} | {
+    kind: upkeep
+    for part in (garden, memory, episodes, schemas, *STUDY_AND_LIFE)
+    for kind, upkeep in part.UPKEEP.items()
 }
 
 
@@ -60,6 +62,7 @@ def _tasks(vault: Vault) -> Steps:
         **wiki.KINDS,
         **chat.KINDS,
         **loop.KINDS,
+        **{name: kind for part in STUDY_AND_LIFE for name, kind in part.KINDS.items()},
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
     fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)

@@ -10,6 +10,10 @@ from loom.chat import agent as chat
 from loom.errors import UsageError
 from loom.garden import tools as garden
 from loom.garden import why_tool
+from loom.life.calendar import tools as calendar
+from loom.life.dayplan import tools as dayplan
+from loom.life.fitness import tools as fitness
+from loom.life.kanban import tools as kanban
 from loom.loop import account_tools
 from loom.loop import tools as loop
 from loom.memory import entity_tools, insight_tools, search_tools, usage_tools
@@ -20,10 +24,14 @@ from loom.recall import tools as recall
 from loom.settings import Settings
 from loom.skilled import tools as skilled
 from loom.sources import tools as sources
+from loom.study import tools as study
+from loom.study.anki import tools as anki
 from loom.wiki import tools as wiki
 from loom.work import editing, schedule_tools
 
 MODULES = (insight_tools, entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
+SWITCHED = (study, anki, calendar, kanban, fitness, dayplan)
+SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
 
 def for_skills(settings: Settings) -> dict[str, Tool]:
@@ -39,6 +47,7 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         why_tool.why,
         *wiki.FOR_SKILLS,
         *(tool for module in MODULES for tool in module.FOR_SKILLS),
+        *(tool for module in SWITCHED for tool in module.tools_for(settings, hosts=False)),
         skilled.get_skill,
         skilled.proposing(lambda vault: for_skills(vault.settings)),
         *(schedule_tools.TOOLS if settings.jobs else ()),
@@ -58,6 +67,7 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         *garden.FOR_HOSTS,
         *wiki.FOR_HOSTS,
         *(tool for module in MODULES for tool in module.FOR_HOSTS),
+        *(tool for module in SWITCHED for tool in module.tools_for(settings, hosts=True)),
     ]
     return for_skills(settings) | {tool.name: tool for tool in more}
 
@@ -66,6 +76,7 @@ def find_tool(settings: Settings, name: str) -> Tool:
     tools = for_hosts(settings)
     if name in tools:
         return tools[name]
-    if name in (tool.name for tool in schedule_tools.TOOLS):
-        raise UsageError(f"{name} is switched off. The owner can set LOOM_JOBS=1 to let agents make schedules.")
+    for switch in SWITCHES:
+        if name in for_hosts(Settings({**settings.given, switch: "1"})):
+            raise UsageError(f"{name} is switched off. The owner can set LOOM_{switch.upper()}=1.")
     raise UsageError(f"There is no tool {name!r}. The nearest is {get_close_matches(name, tools, 1, 0)[0]}.")

@@ -10,6 +10,7 @@ from loom.agent.tool import Result, tool
 from loom.chat import asking, commands, keeping
 from loom.chat.received import Received, Reply
 from loom.errors import UsageError
+from loom.memory.schemas.recalling import recalled_for_prompt
 from loom.recall import reader, tools
 from loom.recall.answer import GAP, Answer
 from loom.recall.retrieve import file_gap, record_answer, record_question
@@ -27,12 +28,24 @@ def respond(message: Received) -> Reply:
     vault, history = message.vault, asking.window(message.vault, message.chat)
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
     offered = {
-        name: f"{each.takes}: {each.about}".strip(": ") for name, each in commands.COMMANDS.items() if each.for_model
+        name: f"{each.takes}: {each.about}".strip(": ")
+        for name, each in commands.offered(vault.settings).items()
+        if each.for_model
     }
+    with session.notes() as notes:
+        about_them = recalled_for_prompt(notes)
     model = vault.settings.chat_model or vault.settings.retrieve_model
     skill, at_hand = shipped_skill("chat"), [*tools.FOR_ANSWERING, chat_command]
     reader.converse(
-        session, skill, at_hand, message.text, history, model, time=f"{vault.now():%H:%M}", commands=offered
+        session,
+        skill,
+        at_hand,
+        message.text,
+        history,
+        model,
+        time=f"{vault.now():%H:%M}",
+        commands=offered,
+        memory=about_them,
     )
     if isinstance(chosen := session.outcome, Chosen):
         return keeping.keep(message) if chosen.name == KEEP else commands.run(message, chosen.name, inert(chosen.words))

@@ -1,21 +1,35 @@
 """The slash commands. None of them needs a model to be understood."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from difflib import get_close_matches
 from functools import partial
-from typing import NamedTuple
 
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.builder.replies import question_in
-from loom.chat import asking, code_sessions, deciding, keeping, plain_times, prompts, vault_files
+from loom.chat import (
+    anki,
+    asking,
+    calendar,
+    code_sessions,
+    dayplan,
+    deciding,
+    fitness,
+    kanban,
+    keeping,
+    plain_times,
+    prompts,
+    study,
+    vault_files,
+)
+from loom.chat.command import Command
 from loom.chat.prompts import by_code, code_of, open_proposals, open_questions
 from loom.chat.received import Received, Reply
 from loom.chat.wording import excerpt
 from loom.errors import NotFound, UsageError
 from loom.index.query import require_short
+from loom.settings import Settings
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
@@ -30,13 +44,6 @@ Send a thought, a link, a photo, a file or a voice note, and Loom saves it. Ask 
 notes. “Remind me tomorrow at 9 to call the bank” works too."""
 
 
-class Command(NamedTuple):
-    run: Callable[[Received, str], Reply]
-    takes: str  # what must follow it, if anything
-    about: str
-    for_model: bool = False  # whether the chat agent may choose it for a request in plain words
-
-
 def run(message: Received, name: str, words: str) -> Reply:
     name = OTHER_NAMES.get(name.lower(), name.lower())
     if name not in COMMANDS:
@@ -45,15 +52,20 @@ def run(message: Received, name: str, words: str) -> Reply:
             f"There is no /{name}. " + (f"Did you mean /{nearest[0]}?" if nearest else "/help lists them.")
         )
     command = COMMANDS[name]
+    if command.switch:
+        message.vault.settings.require(command.switch)
     if command.takes.isupper() and not command.takes.startswith("[") and not words.strip():
         raise UsageError(f"Send /{name} {command.takes}")
     return command.run(message, words.strip())
 
 
+def offered(settings: Settings) -> dict[str, Command]:
+    return {name: each for name, each in COMMANDS.items() if not each.switch or getattr(settings, each.switch)}
+
+
 def _help(message: Received, words: str) -> Reply:
-    is_on = {"code": message.vault.settings.code_sessions, "agent": message.vault.settings.full_agent}
     lines = [
-        f"{f'/{name} {each.takes}'.strip()}: {each.about}" for name, each in COMMANDS.items() if is_on.get(name, True)
+        f"{f'/{name} {each.takes}'.strip()}: {each.about}" for name, each in offered(message.vault.settings).items()
     ]
     return Reply("\n".join([INTRODUCTION, "", *lines]))
 
@@ -192,8 +204,11 @@ COMMANDS = {
     "dismiss": Command(partial(deciding.decide, state=DISMISSED), "[CODE]", "say no"),
     "undo": Command(deciding.take_back, "", "take the last change back"),
     "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
-    "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve"),
-    "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval"),
+    "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
+    "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
+    **{
+        name: each for part in (study, anki, calendar, kanban, fitness, dayplan) for name, each in part.COMMANDS.items()
+    },
     "status": Command(_status, "", "show what is waiting, and today's spending", for_model=True),
     "help": Command(_help, "", "show this", for_model=True),
 }

@@ -6,7 +6,7 @@ from contextlib import suppress
 from loom.agent import budget
 from loom.bus.item import Item
 from loom.capture.intent import LONGEST_QUESTION, is_question
-from loom.chat import asking, commands, deciding, keeping, voice
+from loom.chat import asking, commands, deciding, keeping, study, voice
 from loom.chat.received import Received, Reply, staged_for
 from loom.errors import Conflict, LoomError, ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.vault import markdown
@@ -64,6 +64,8 @@ def _handle(message: Received) -> Reply:
             message.text = found[2]
             return _with_model(message)
         return commands.run(message, found[1], found[2] or "")
+    if reply := study.turn_in_lesson(message):
+        return reply
     if reply := deciding.decision_in(message):
         return reply
     if reply := _request_in_plain_words(message):

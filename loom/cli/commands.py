@@ -72,6 +72,18 @@ GROUPS: dict[str, dict[str, Command]] = {
         "start": Command("serving", "Do that in the background."),
         "stop": Command("serving", "Stop it."),
     },
+    "Study": {
+        "tutor": Command("studying", "Be taught a subject from your notes, by questions."),
+        "feynman": Command("studying", "Explain a subject, and be corrected from your notes."),
+        "readiness": Command("examining", "Check a syllabus against your notes and what you have recalled."),
+        "anki": Command("anki", "Make flashcards that rest on your notes."),
+    },
+    "Life": {
+        "calendar": Command("calendar", "Your agenda, free time and exam countdowns."),
+        "kanban": Command("kanban", "Add, list or move tasks."),
+        "fitness": Command("fitness", "Sleep, training load and today's session."),
+        "dayplan": Command("planning", "Lay out the day."),
+    },
     "Automate": {
         "jobs": Command("scheduling", "Add, list, pause or remove reminders and scheduled prompts."),
         "skills": Command("tooling", "List, make or run skills."),

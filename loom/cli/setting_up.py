@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
+from loom.connectors.chat import enabled_services
 from loom.connectors.convert import uses_mathpix
 from loom.errors import SettingError, UsageError
 from loom.health.checks import missing_private_folders
@@ -139,6 +140,9 @@ def _report(call: Call, saved: dict[str, str], file: Path) -> None:
     call.redact = Redactor(settings.secrets)
     endpoint = settings.anthropic_url or os.environ.get("ANTHROPIC_BASE_URL") or "Anthropic"
     leaves = [LEAVES[settings.provider].format(endpoint=endpoint)]
+    if services := enabled_services(settings):
+        leaves = leaves[settings.provider == "none" :]
+        leaves.append(f"Your chats, with the passages and files that Loom sends you, go through {', '.join(services)}.")
     if uses_mathpix(settings):
         leaves.append("Photos, scanned pages and the figures of web pages that you ingest go to Mathpix.")
     folders = ", ".join([*settings.private, "any folder named Private"])

@@ -7,7 +7,24 @@ from operator import attrgetter
 
 from loom.connectors.chat import SWITCHES
 from loom.errors import LoomError, explain
-from loom.health import accounts, chat, checks, consolidation, extraction, loop, memory, probes, schemas, web
+from loom.health import (
+    accounts,
+    anki,
+    calendar,
+    chat,
+    checks,
+    consolidation,
+    dayplan,
+    extraction,
+    fitness,
+    kanban,
+    loop,
+    memory,
+    probes,
+    schemas,
+    study,
+    web,
+)
 from loom.health.feature import Feature
 from loom.health.finding import FAIL, OFF, OK, Finding
 from loom.settings.fields import FIELDS
@@ -58,6 +75,12 @@ FEATURES = (
     *loop.FEATURES,
     *accounts.FEATURES,
     *web.FEATURES,
+    *study.FEATURES,
+    *anki.FEATURES,
+    *calendar.FEATURES,
+    *kanban.FEATURES,
+    *fitness.FEATURES,
+    *dayplan.FEATURES,
 )
 
 

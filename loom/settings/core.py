@@ -76,6 +76,8 @@ class CoreSettings(Given):
     inbox_dir = Field(in_vault, "inbox", "Captures and your replies.")
     wiki_dir = Field(in_vault, "wiki", "Clusters of sources and the notes that Loom builds from them.")
     memory_dir = Field(in_vault, "memory", "Insights, entities, episodes and schemas.")
+    study_dir = Field(in_vault, "study", "Learner notes, cards and exam readiness.")
+    life_dir = Field(in_vault, "life", "Training and day plans.")
     drop_dir = Field(in_vault, "drop", "Files to ingest.")
     attachments_dir = Field(in_vault, "attachments", "Originals, if Obsidian's settings name no folder for them.")
     builder_inbox_dir = Field(in_vault, "builder-inbox", "Complaints.")

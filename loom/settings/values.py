@@ -18,6 +18,10 @@ class Given:
         self.secrets = secrets
         self.warnings = warnings
 
+    def require(self, switch: str) -> None:
+        if not getattr(self, switch):
+            raise SettingError(f"That is switched off. Run: loom setup --yes --set {FIELDS[switch].variable}=1")
+
 
 class Field(Generic[T]):
     """A setting's parser, default and description. Read from a `Settings`, it gives the parsed value."""

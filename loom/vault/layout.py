@@ -17,6 +17,8 @@ class Layout:
             "inbox": settings.inbox_dir,
             "wiki": settings.wiki_dir,
             "memory": settings.memory_dir,
+            "study": settings.study_dir,
+            "life": settings.life_dir,
             "drop": settings.drop_dir,
             "attachments": settings.attachments_dir,
             "builder_inbox": settings.builder_inbox_dir,

@@ -52,6 +52,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("schema", "digest", "sync", "cleaner", "move Boiler Furnace", "restore Boiler"),
         *("memory search May", "memory add Words", "memory related Boiler", "memory schemas new work", "entities"),
         *("memory consolidate", "insights add --title Tea", "insights analytics", "entities add Ann"),
+        *("tutor Boiler", "feynman Boiler", "readiness Boiler.md", "anki", "calendar", "kanban", "fitness", "dayplan"),
         *("loop", "loop tick", "loop analyze", "accounts", "platforms", "contacts Ann", "send ann@example.org Hello"),
     ]
     assert {line.split()[0] for line in reading + writing + either} | NO_VAULT_OR_NO_END | ON_THE_WEB >= set(COMMANDS)

@@ -1,0 +1,14 @@
+"""A slash command."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from loom.chat.received import Received, Reply
+
+
+class Command(NamedTuple):
+    run: Callable[[Received, str], Reply]
+    takes: str  # what follows it, in brackets if that is optional
+    about: str
+    for_model: bool = False  # whether the chat agent may choose it for a request in plain words
+    switch: str = ""  # the setting that must be on

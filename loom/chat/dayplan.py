@@ -1,0 +1,3 @@
+from loom.chat.command import Command
+
+COMMANDS: dict[str, Command] = {}

@@ -1,0 +1,3 @@
+from loom.health.feature import Feature
+
+FEATURES: tuple[Feature, ...] = ()

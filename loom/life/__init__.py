@@ -1,0 +1,1 @@
+"""The calendar, the task board, training and the day plan."""

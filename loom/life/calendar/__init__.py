@@ -1,0 +1,1 @@
+"""An agenda from Google Calendar and ICS feeds, and study blocks."""

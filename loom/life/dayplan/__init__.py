@@ -1,0 +1,1 @@
+"""A plan for the day, laid out by code."""

@@ -1,0 +1,1 @@
+"""Sleep and training as monthly notes, and the load that they add up to."""

@@ -1,0 +1,1 @@
+"""A task board of notes, whose folder is their state."""

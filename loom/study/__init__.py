@@ -1,0 +1,1 @@
+"""Learning from the vault: the tutor, the examiner, exam readiness and cards."""

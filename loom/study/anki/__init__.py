@@ -1,0 +1,1 @@
+"""Flashcards that rest on quotes, kept in the vault and pushed to Anki."""
