@@ -68,30 +68,19 @@ class Queue:
         with self._moving():
             if id and (existing := self._locate(id, self.states)):
                 return self._read(existing)
-            item = self._create(title, text, properties, id or new_id(), state or self.states[0])
-        self._announce(item, title)
+            id, redact = id or new_id(), self.vault.redact
+            values = redact.deep({"id": id, "created": self.vault.timestamp(), **properties})
+            item = self.create(title, compose(values, redact(text).rstrip("\n") + "\n"), id, state or self.states[0])
+        if self.keeps_done:
+            events.announce(self.vault, self.name, "item.filed", queue=self.name, item=id, title=redact(title)[:200])
         return item
 
-    def add_new(self, title: str, text: str, properties: Mapping[str, Any], id: str) -> Item:
-        """For a caller that knows the `id` to be free. Looking for it takes longer with each item in the queue."""
-        self.vault.require_writable()
-        with self._moving():
-            item = self._create(title, text, properties, id, self.states[0])
-        self._announce(item, title)
-        return item
-
-    def _create(self, title: str, text: str, properties: Mapping[str, Any], id: str, state: str) -> Item:
-        redact = self.vault.redact
-        file = self.state_folder(state) / name_with_id(redact(title), id)
-        values = redact.deep({"id": id, "created": self.vault.timestamp(), **properties})
-        note = Note.from_text(self.vault.relative(file), compose(values, redact(text).rstrip("\n") + "\n"))
+    def create(self, title: str, note_text: str, id: str, state: str) -> Item:
+        """The write alone, for filing many. The caller knows the `id` to be free, masks secrets and logs the event."""
+        file = self.state_folder(state) / name_with_id(self.vault.redact(title), id)
+        note = Note.from_text(self.vault.relative(file), note_text)
         files.create(file, note.data)
         return Item(id, state, note)
-
-    def _announce(self, item: Item, title: str) -> None:
-        if self.keeps_done:
-            title = self.vault.redact(title)[:200]
-            events.announce(self.vault, self.name, "item.filed", queue=self.name, item=item.id, title=title)
 
     def entries(self, *states: str) -> list[Entry]:
         """Oldest first."""

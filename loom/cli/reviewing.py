@@ -1,5 +1,6 @@
 """Proposals and changes: list, show, decide and undo."""
 
+import re
 from itertools import islice
 
 from loom.bus.item import Item
@@ -12,8 +13,9 @@ from loom.changes.record import Record
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, note_link
 from loom.errors import LoomError, NotFound
-from loom.work.proposals import APPROVED, DISMISSED, Proposals, shown_in
+from loom.work.proposals import APPROVED, DISMISSED, Proposals, is_card, shown_in
 
+SEND = "send"  # the type of a proposal for a message
 HOW_TO_DECIDE = "`loom diff ID` shows one. Then `loom approve ID` or `loom dismiss ID`."
 
 
@@ -48,18 +50,43 @@ def dismiss(call: Call) -> None:
 
 
 def decide(call: Call, id: str, state: str) -> None:
+    if is_card(Proposals(call.vault).queue.find(id)) and state == APPROVED:
+        from loom.cli.cards import report
+        from loom.loop.cards import Cards
+
+        report(call, Cards(call.vault).approve(id))
+        return
     item = Proposals(call.vault).decide(id, state)
     if item.state == FAILED:
         reason = dict(item.sections).get("Failed", "").strip("> \n")
         raise LoomError(f"Proposal {item.id} was not applied. {reason}")
     change, task = item.note.get("change") or None, item.note.get("task") or None
     queued = f"Approved and queued: {item.title}. `loom queue show {task}` says how it went."
+    if task and item.note.get("type") == SEND:
+        queued = _send_now(call, task)
     outcomes = {
         DONE: queued if task else f"Applied: {item.title}. `loom undo {change}` takes it back.",
         DISMISSED: f"Dismissed: {item.title}",
     }
     shown = outcomes.get(item.state, f"Approved: {item.title}. The builder on {call.vault.home} applies it.")
     call.report({"id": item.id, "state": item.state, "change": change, "task": task}, shown)
+
+
+def _send_now(call: Call, id: str) -> str:
+    from loom.loop.jobs import KINDS
+    from loom.work.tasks import task_duty
+    from loom.work.worker import Worker
+
+    duty = task_duty(call.vault, KINDS)._replace(takes=lambda task: task.id == id)
+    worker = Worker(call.vault, [duty])
+    worker.drain()
+    task = duty.queue.find(id)
+    said = re.sub(r"(?m)^> ?", "", task.sections[-1][1]).strip() if task.sections else ""
+    if task.state == FAILED:
+        raise LoomError(said or f"It was not sent. `loom queue show {id}` says why.")
+    if task.state != DONE and worker.notices:
+        raise LoomError(f"It is approved, but not sent yet. {' '.join(worker.notices)} A worker tries again.")
+    return said or f"Approved. `loom queue show {id}` says how it went."
 
 
 def changes(call: Call) -> None:

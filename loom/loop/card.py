@@ -6,6 +6,9 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, WORKING
+from loom.vault.links import find_links
+from loom.vault.names import is_note
+from loom.vault.vault import Vault
 from loom.work.payloads import Payload
 from loom.work.proposals import APPROVED, DISMISSED, PENDING
 
@@ -14,6 +17,11 @@ REPORTED = (
     *("id", "type", "title", "status", "confidence", "why", "memory_refs", "signal", "suggested_action"),
     *("payload", "shown", "seal", "result", "notice", "created", "path", "thread"),
 )
+
+
+def paths_of(memory_refs: Sequence[str]) -> list[str]:
+    targets = (link.target for ref in memory_refs for link in find_links(ref))
+    return [target if is_note(target) else f"{target}.md" for target in targets]
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,14 @@ class Card:
     def facts(self) -> Mapping[str, Any]:
         """The signal's own fields."""
         return dict(self.signal["payload"])
+
+    def is_private(self, vault: Vault) -> bool:
+        """In itself. `Cards.public` also judges the notes that it rests on."""
+        return self.item.note.marked_private or vault.in_private_folder(self.path)
+
+    def in_short(self) -> dict[str, Any]:
+        names = ("id", "type", "title", "confidence", "memory_refs", "status", "created", "path")
+        return {name: getattr(self, name) for name in names} | {"prepared": bool(self.seal)}
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in REPORTED}

@@ -60,6 +60,17 @@ def properties_of(card: Card, body: str) -> dict[str, Any]:
     }
 
 
+def front_of(card: Card, body: str) -> str:
+    """A new card's properties. JSON is YAML too, and the YAML writer would take a third of a tick's time."""
+    values = {"id": card.id, "created": card.created, **properties_of(card, body)}
+    lines = (
+        f"{key}: {UNPRINTABLE.sub(' ', json.dumps(value, ensure_ascii=False))}\n"
+        for key, value in values.items()
+        if value is not None
+    )
+    return f"---\n{''.join(lines)}---\n"
+
+
 def body_of(card: Card, *, words: str = "", dismissed: bool = False) -> str:
     approve = f"Approve: do exactly this %%{card.seal}%%" if card.seal else "Approve: prepare it, and send nothing yet"
     refs = f"\nFrom memory: {', '.join(card.memory_refs)}\n" if card.memory_refs else ""

@@ -54,10 +54,14 @@ class CardStore:
             return self.save(replace(card, action=None, notice=notice), PENDING)
         return card
 
+    def current(self, card: Card) -> Card:
+        """With its note as it is now, since the owner may have typed in it meanwhile."""
+        return replace(card, item=self.queue.current(card.item))
+
     def add(self, card: Card) -> Card:
         body = card_note.body_of(card)
-        properties = {"created": card.created, **card_note.properties_of(card, body)}
-        return replace(card, item=self.queue.add_new(card.title, body, properties, card.id))
+        text = self.vault.redact(card_note.front_of(card, body) + body)
+        return replace(card, item=self.queue.create(card.title, text, card.id, PENDING))
 
     def save(self, card: Card, state: str, event: str = "") -> Card:
         """Draw the note afresh, with the Approve box clear. The owner's words and properties stay."""

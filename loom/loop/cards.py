@@ -1,19 +1,19 @@
 """The cards of a vault, from filing to the trash. A yes counts only for the payload that it was given for."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from loom.bus import events
 from loom.bus.queue import DONE
 from loom.errors import Conflict, NotFound, Refused
-from loom.loop.card import FINISHED, OPEN
+from loom.loop.card import FINISHED, OPEN, paths_of
 from loom.loop.card import Card as Card
 from loom.loop.card_note import bounded, plain
 from loom.loop.card_store import CardStore
 from loom.loop.types import as_mapping
-from loom.vault.links import find_links
-from loom.vault.names import id_for, is_note, one_line
+from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
 from loom.work.proposals import DISMISSED, PENDING, Proposals
 
@@ -28,6 +28,26 @@ class Cards:
         self.vault, self.store = vault, CardStore(vault)
         self._threads: dict[str, dict[str, Card]] = {}
         self._listed_at: int | None = None
+        self._new: list[Card] | None = None
+        self._pending = self.store.queue.state_folder(PENDING)
+
+    @contextmanager
+    def batch(self) -> Iterator[list[Card]]:
+        """Put it around many calls of `file`. They then share one lock, one check and one event."""
+        if self._new is not None:
+            yield self._new
+            return
+        self.vault.require_writable()
+        with self.vault.lock("cards"):
+            new = self._new = []
+            try:
+                yield new
+            finally:
+                self._new = None
+                if new:
+                    title = new[0].title + f", and {len(new) - 1} more" * (len(new) > 1)
+                    facts = {"queue": self.store.queue.name, "item": new[0].id, "title": title, "count": len(new)}
+                    events.announce(self.vault, "loop", "item.filed", **facts)
 
     def file(
         self,
@@ -44,7 +64,6 @@ class Cards:
     ) -> tuple[Card, bool]:
         """The thread's card, and whether it is new. A `version` that is new to an open card updates it."""
         redact, mark = self.vault.redact, id_for("card", thread, version)
-        targets = [link.target for ref in memory_refs for link in find_links(ref)]
         card = Card(
             id=mark,
             type=type,
@@ -57,15 +76,16 @@ class Cards:
             thread=redact(thread),
             versions=[mark],
             created=self.vault.timestamp(),
-            sources=[target if is_note(target) else f"{target}.md" for target in targets],
+            sources=paths_of(memory_refs),
         )
-        with self.vault.lock("cards"):
+        with self.batch() as new:
             known = self._by_thread().setdefault(card.thread, {})
             if seen := next((each for each in known.values() if mark in each.versions), None):
                 return seen, False
             updates = (self._update(each.id, card) for each in known.values() if each.status == PENDING)
             updated = next(filter(None, updates), None)
             filed = updated or self.store.add(card)
+            new += [] if updated else [filed]
             known[filed.id], self._listed_at = filed, self._last_change()
         return filed, not updated
 
@@ -91,7 +111,7 @@ class Cards:
             return [
                 card
                 for card in cards
-                if not (self.vault.in_private_folder(card.path) or shows_private(card.item.note, index))
+                if not (card.is_private(self.vault) or shows_private(card.item.note, index))
                 and all(map(notes.shows, card.item.note.get_list("sources")))
             ]
 
@@ -169,5 +189,5 @@ class Cards:
 
     def _last_change(self) -> int:
         with suppress(FileNotFoundError):
-            return self.store.queue.state_folder(PENDING).stat().st_mtime_ns
+            return self._pending.stat().st_mtime_ns
         return 0

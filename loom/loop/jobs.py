@@ -1,3 +1,16 @@
-from loom.work.tasks import TaskKind
+"""The Loop's kinds of task."""
 
-KINDS: dict[str, TaskKind] = {}
+from loom.bus.item import Item
+from loom.vault.vault import Vault
+from loom.work.payloads import CARD
+from loom.work.tasks import TaskKind
+from loom.work.worker import Outcome
+
+
+def _go_on(vault: Vault, task: Item) -> Outcome:
+    from loom.loop.card_jobs import go_on
+
+    return go_on(vault, task)
+
+
+KINDS: dict[str, TaskKind] = {CARD: TaskKind(_go_on)}

@@ -199,6 +199,11 @@ def is_card(item: Item) -> bool:
     return bool(item.note.get(CARD))
 
 
+def shown_as(item: Item) -> str:
+    """What a message that shows it is about. A card is something else with each payload."""
+    return f"{item.id}:{item.note.get(SEAL)}" if is_card(item) and is_action(item) else item.id
+
+
 def task_id_for(proposal: Item) -> str:
     return id_for("action", proposal.id)
 

@@ -1,0 +1,206 @@
+"""A yes performs only the payload that it was given for, and only once."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+
+from loom.errors import Conflict, NothingDone, Refused
+from loom.loop.cards import Cards
+from tests.support.cards import Outside, file_card
+from tests.support.clock import Clock
+from tests.support.command_line import loom, loom_json
+
+
+@pytest.fixture
+def outside(box, monkeypatch):
+    return Outside(monkeypatch)
+
+
+def only_insight():
+    (listed,) = loom_json("insights", "list")["insights"]
+    return loom_json("insights", "show", listed["id"])
+
+
+def now(box, card):
+    return Cards(box.vault()).find(card.id)
+
+
+def ticked(card):
+    return card.item.note.text.replace("- [ ] Approve", "- [x] Approve")
+
+
+def work(box):
+    Clock(box).tick("builder", "tasks")
+
+
+def tick(box, card):
+    box.write(now(box, card).path, ticked(now(box, card)))
+    work(box)
+
+
+def move(box, card):
+    path = now(box, card).path
+    box.write(f"ops/proposals/approved/{path.rpartition('/')[2]}", box.read(path))
+    (box.root / path).unlink()
+    work(box)
+
+
+ROUTES = [
+    tick,
+    move,
+    lambda box, card: loom("approve", card.id),
+    lambda box, card: loom("loop", "approve", card.id),
+]
+
+
+@pytest.mark.parametrize("approve", ROUTES)
+def test_the_first_yes_prepares_and_the_second_performs(box, outside, approve):
+    card = file_card(box, "rsvp", organizer="Ana <ana@example.org>")
+
+    approve(box, card)
+    ready = now(box, card)
+    assert (ready.item.state, outside.done) == ("pending", []) and "- [ ] Approve" in ready.item.note.text
+    approve(box, card)
+    assert outside.done == [ready.payload]
+    assert (now(box, card).status, now(box, card).result) == ("done", "It went out.")
+    insight = only_insight()
+    assert (insight["channels"], insight["people"], insight["source"]) == (["gcal"], ["Ana"], f"card {card.id}")
+
+    assert "done already" in loom("approve", card.id, status=1).err
+    move(box, card)
+    assert len(outside.done) == 1 and now(box, card).status == "done"
+    assert box.notes_in(".trash") == []
+
+
+@pytest.mark.parametrize("replaces", [False, True])
+@pytest.mark.parametrize("was", ["new", "another payload", "an older signal", "sent"])
+def test_a_stale_ticked_copy_performs_nothing(box, outside, was, replaces):
+    cards, old = Cards(box.vault()), file_card(box, "rsvp")
+    old = old if was == "new" else cards.run(old.id)
+    if was == "an older signal":
+        file_card(box, "rsvp", version="2")
+    newest = cards.run(old.id, response="declined" if was == "another payload" else "")
+    newest = cards.approve(old.id) if was == "sent" else newest
+    if replaces:
+        (box.root / newest.path).unlink()
+
+    box.write(old.path, ticked(old))
+    work(box)
+    assert len(outside.done) == (was == "sent")
+    assert len(box.notes_in("ops/proposals")) == 1 and box.notes_in("ops/proposals/approved") == []
+
+
+def test_a_move_or_a_ticked_line_that_sync_replays_on_the_prepared_card_performs_nothing(box, outside):
+    new = file_card(box, "rsvp")
+    ready = Cards(box.vault()).run(new.id)
+
+    box.write(ready.path, ready.item.note.text.replace("- [ ] Dismiss", "- [x] Approve: prepare it\n- [ ] Dismiss"))
+    work(box)
+    (box.root / now(box, new).path).rename(box.root / new.path.replace("pending", "approved"))
+    work(box)
+    assert outside.done == [] and "before this was prepared" in now(box, new).notice
+    tick(box, new)
+    assert len(outside.done) == 1
+
+
+def test_a_newer_signal_cancels_a_yes_that_is_still_waiting(box, outside):
+    cards = Cards(box.vault())
+    ready = cards.run(file_card(box, "rsvp").id)
+    box.write(ready.path, ticked(ready))
+    Clock(box).tick("builder")
+
+    file_card(box, "rsvp", version="2")
+    work(box)
+    assert cards.run(ready.id).payload == ready.payload
+    with pytest.raises(Conflict):
+        cards.approve(ready.id, ready.seal)
+    assert outside.done == []
+
+
+def test_words_typed_in_the_note_are_shown_before_they_are_sent(box, outside):
+    card = file_card(box)
+    tick(box, card)
+    assert "needs your words" in box.read(now(box, card).path)
+
+    for words in ("Friday suits.\r\n", "Bring Bo.\r\n"):
+        box.write(
+            now(box, card).path, ("\ufeff" + ticked(now(box, card)).lstrip("\ufeff").replace("\n", "\r\n")) + words
+        )
+        work(box)
+        assert outside.done == []
+    tick(box, card)
+    assert outside.done[0]["body"].split() == ["Friday", "suits.", "Bring", "Bo."]
+
+
+def test_an_edited_payload_is_not_sent_and_the_edit_is_kept(box, outside):
+    ready = Cards(box.vault()).run(file_card(box).id, text="Friday suits.")
+    box.write(ready.path, ticked(ready).replace("Friday suits", "Monday suits"))
+
+    work(box)
+    assert outside.done == [] and "was edited" in now(box, ready).notice
+    assert "Monday suits" in box.read(box.notes_in(".trash")[0])
+
+
+def test_with_the_platform_missing_or_down_nothing_is_lost(box, monkeypatch):
+    ready = Cards(box.vault()).run(file_card(box).id, text="Friday suits.")
+    assert "loom connect mail" in loom("approve", ready.id, status=1).err
+
+    outside = Outside(monkeypatch)
+    outside.error = NothingDone("The server is down.")
+    tick(box, ready)
+    assert (now(box, ready).notice, now(box, ready).payload) == ("The server is down.", ready.payload)
+    outside.error = None
+    work(box)
+    assert outside.done == []
+    assert "It went out." in loom("approve", ready.id).out
+
+
+@pytest.mark.parametrize("error", [TimeoutError("no answer"), KeyboardInterrupt()])
+def test_an_action_that_was_cut_off_is_unknown_and_not_repeated(box, outside, error):
+    cards = Cards(box.vault())
+    ready, outside.error = cards.run(file_card(box, "rsvp").id), error
+    with suppress(KeyboardInterrupt):
+        cards.approve(ready.id)
+
+    outside.error = None
+    work(box)
+    assert "unknown" in loom("approve", ready.id, status=1).err and outside.done == []
+    assert cards.run(ready.id).status == "pending"
+
+
+def test_many_at_once_perform_it_once(box, outside):
+    ready = Cards(box.vault()).run(file_card(box, "rsvp").id)
+
+    def approve(_):
+        with suppress(Refused, Conflict):
+            Cards(box.vault()).approve(ready.id, ready.seal)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(approve, range(4)))
+    assert len(outside.done) == 1
+
+
+def test_a_todo_becomes_an_action_item(box):
+    tick(box, card := file_card(box, "todo", title="Fix the crash"))
+
+    insight = only_insight()
+    assert (insight["title"], insight["type"], insight["people"]) == ("Fix the crash", "action_item", ["bo"])
+    assert now(box, card).status == "done"
+
+
+def test_away_from_home_a_yes_waits_for_home(box, outside, monkeypatch):
+    ready = Cards(box.vault()).run(file_card(box, "rsvp").id)
+    with monkeypatch.context() as away:
+        away.setenv("LOOM_MACHINE", "laptop")
+        assert loom_json("approve", ready.id)["state"] == "approved" and outside.done == []
+
+    work(box)
+    assert outside.done == [ready.payload]
+
+
+def test_picking_shows_the_payload_before_it_offers_to_approve(box, outside):
+    file_card(box)
+
+    loom("loop", "inbox", "--pick", input=b"1\napprove\nwords\nGladly.\napprove\n")
+    assert [action["body"] for action in outside.done] == ["Gladly."]
