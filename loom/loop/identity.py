@@ -87,7 +87,7 @@ def version_of(signal: Signal) -> str:
     if signal.type == EMAIL:
         return id_for(field("message_id", "").strip("<>") or [*map(field, ("from", "subject", "body", "date"))])
     if signal.type == EVENT:  # a series is asked about once, unless its time of day moves
-        return id_for(field("start", "")[10:16] if field("recurring_id") else _moment(field("start", "")))
+        return id_for(field("start", "")[10:16] if field("recurring_id") else moment(field("start", "")))
     if signal.type in (PULL, SLACK):
         return id_for(field("updated_at") or field("ts"))
     return id_for(signal.type in (ISSUE, FEED, INSIGHT) or _content(signal))
@@ -108,10 +108,10 @@ def labels_of(signal: Signal) -> set[str]:
 def time_of(signal: Signal) -> float:
     """When it was written, or 0 if it does not say."""
     field = signal.payload.get
-    return _moment(field("updated_at") or field("date") or field("ts") or "")
+    return moment(field("updated_at") or field("date") or field("ts") or "")
 
 
-def _moment(text: str) -> float:
+def moment(text: str) -> float:
     if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?", text):
         return float(text)
     for parse in (datetime.fromisoformat, parsedate_to_datetime):

@@ -10,7 +10,8 @@ from loom.bus import events
 from loom.connectors.platforms.platform import Json, Signal
 from loom.errors import UsageError
 from loom.loop import ledger
-from loom.loop.identity import id_of, time_of, title_of
+from loom.loop.identity import id_of, moment, time_of, title_of
+from loom.loop.rules import seen_as
 from loom.loop.shapes import checked
 from loom.vault import files
 from loom.vault.names import new_id
@@ -33,30 +34,41 @@ class Waiting(NamedTuple):
     received: str
     signal: Signal
 
+    @property
+    def at(self) -> float:
+        """When it was written, though no later than it came: a forged date must not outlast every later message."""
+        return min(time_of(self.signal), moment(self.received))
+
 
 def inject(vault: Vault, data: bytes, name: str = "the input") -> Taken:
     """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none."""
     from loom.loop.signal_files import signals_in
 
-    return take(vault, signals_in(data, name, vault.settings.mail_address))
+    return take(vault, list(map(of_allowed_size, signals_in(data, name, vault.settings.mail_address))))
 
 
 def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
     """Store those that have not been seen. With none, nothing is written."""
+    if not signals:
+        return Taken([], 0)
     known, seen, now = {each.id for each in waiting_in(batches(vault))}, ledger.Seen(vault), vault.timestamp()
     lines: dict[str, bytes] = {}
     for given in signals:
         signal = Signal(**vault.redact.deep(given._asdict()))
-        if (id := id_of(signal)) not in known and not seen.has(id, time_of(signal)):
+        if (id := id_of(signal)) not in known and not seen.has(seen_as(signal, vault.settings), time_of(signal)):
             lines.setdefault(id, ledger.as_line({"received": now, **signal._asdict()}))
-    if any(len(line) > MOST_SIGNAL_BYTES for line in lines.values()):
-        raise UsageError(f"One signal can be {MOST_SIGNAL_BYTES // 1000} kB at most. Leave attachments out of it.")
     if lines:
         vault.require_writable()
         for part in _in_parts(lines.values()):
             files.create(ledger.kept(vault, WAITING) / f"{time.time_ns()}-{new_id()}.jsonl", b"".join(part))
         events.announce(vault, "loop", "signals.stored", count=len(lines))
     return Taken(list(lines), len(signals) - len(lines))
+
+
+def of_allowed_size(signal: Signal) -> Signal:
+    if len(ledger.as_line(signal.payload)) > MOST_SIGNAL_BYTES:
+        raise UsageError(f"One signal can be {MOST_SIGNAL_BYTES // 1000} kB at most. Leave attachments out of it.")
+    return signal
 
 
 def batches(vault: Vault) -> list[Path]:

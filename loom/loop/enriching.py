@@ -1,0 +1,70 @@
+"""The second step of triage: what memory and the notes say about a signal. Only public notes are named."""
+
+from functools import cache
+from typing import NamedTuple
+
+from loom.connectors.platforms.platform import Signal
+from loom.index.index import Index
+from loom.index.public import PublicNotes
+from loom.index.query import terms_of
+from loom.loop.identity import sender_of, subject_of
+from loom.loop.people import People
+from loom.loop.shapes import EVENT, FEED, INSIGHT
+from loom.memory.insight_queries import Insights
+from loom.vault.names import fold, stem
+
+KNOWN, UNKNOWN = 0.85, 0.60
+MOST_INSIGHTS, MOST_HITS, HITS_LOOKED_AT = 2, 2, 3
+
+
+class Enriched(NamedTuple):
+    notes: list[str]  # paths
+    is_known: bool = False
+    is_lookalike: bool = False
+
+    @property
+    def confidence(self) -> float:
+        return KNOWN if self.is_known else UNKNOWN
+
+
+class Enricher:
+    def __init__(self, index: Index) -> None:
+        self.people, self._index, self._public = People(index), index, PublicNotes(index)
+        self._insights, self._languages = Insights(index, self._public), index.languages()
+        self._recognise = cache(self.people.recognise)
+        self._insights_on, self._notes_on = cache(self._insights_about), cache(self._notes_about)
+
+    def enrich(self, signal: Signal) -> Enriched:
+        sender, subject, field = sender_of(signal), subject_of(signal), signal.payload.get
+        is_someone = signal.type != FEED and sender.address != (fold(self._index.vault.settings.mail_address) or None)
+        person, is_lookalike = self._recognise(sender) if is_someone else (None, False)
+        recurs = signal.type == EVENT and subject and any(map(field, ("recurring_id", "recurring", "recurrence")))
+        entities = filter(None, [person, self.people.meeting(subject) if recurs else None])
+        paths = [each.path for each in entities if self._public.shows(each.path)]
+        paths += [path for entity in paths for path in self._insights_on(entity)]
+        paths += [str(field("path", ""))] * (signal.type == INSIGHT) + self._notes_on(subject)
+        return Enriched([path for path in dict.fromkeys(paths) if self.shows(path)], bool(person), is_lookalike)
+
+    def shows(self, path: str) -> bool:
+        return self._index.is_searched(path) and self._public.shows(path)
+
+    def _insights_about(self, path: str) -> list[str]:
+        today = self._index.vault.now().date()
+        return [each.path for each in self._insights.select(limit=MOST_INSIGHTS, person=path, as_of=today)]
+
+    def _notes_about(self, subject: str) -> list[str]:
+        """One shared word is chance. A note counts if the subject names it, or one passage has most of the subject."""
+        words = " ".join(fold(subject).replace(":", " ").replace('"', " ").replace(" -", " ").split()[:12]).lstrip("-")
+        if not (wanted := self._terms(words)):
+            return []
+        found = []
+        for match in self._public.search(words, HITS_LOOKED_AT):
+            title = self._terms(stem(match.hit.path).partition(" ~")[0])
+            shared = wanted & (title | self._terms(match.text))
+            is_named = bool(title) and title <= wanted and (len(title) > 1 or len(wanted) <= 3)
+            if match.is_to_the_point and (is_named or (len(shared) > 1 and 3 * len(shared) >= 2 * len(wanted))):
+                found.append(match.hit.path)
+        return found[:MOST_HITS]
+
+    def _terms(self, text: str) -> set[str]:
+        return set(terms_of(text, self._languages[:1] or ["english"]))

@@ -1,0 +1,86 @@
+"""Signals that need no connector: files in the signals folder, and recent insights."""
+
+import math
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from loom.changes import disk
+from loom.connectors.platforms import PLATFORMS
+from loom.connectors.platforms.platform import Signal
+from loom.errors import UsageError, explain
+from loom.loop import signals
+from loom.loop.ledger import signals_folder
+from loom.loop.shapes import INSIGHT, checked
+from loom.sources.drop import UNFINISHED
+from loom.vault import files
+from loom.vault.names import is_note
+from loom.vault.vault import Vault
+
+QUIET_SECONDS = 1
+RECENT_DAYS, MOST_INSIGHTS = 2, 50
+
+
+def take_dropped(vault: Vault, problems: list[str], typing_seconds: float | None = None) -> float:
+    """Returns the seconds until a file that is still arriving may be whole.
+
+    Without `typing_seconds`, the owner has asked for it now, and whatever can be read is taken.
+    """
+    folder, wait = signals_folder(vault), math.inf
+    for name in sorted(files.names_in(folder)):
+        file = folder / name
+        if name[0] == "." or name.lower().endswith(UNFINISHED) or file.is_symlink() or not file.is_file():
+            continue
+        with suppress(FileNotFoundError), vault.lock("dropped signals"):
+            quiet = max(QUIET_SECONDS, (typing_seconds or 0) * is_note(name))
+            if (age := abs(time.time() - file.stat().st_mtime)) < quiet and typing_seconds is not None:
+                wait = min(wait, quiet - age + 0.05)
+            elif file.stat().st_size:  # an empty one has yet to be written
+                problems += _take(vault, file)
+    return wait
+
+
+def _take(vault: Vault, file: Path) -> list[str]:
+    from loom.loop.signal_files import MOST_BYTES
+
+    path = vault.relative(file)
+    try:
+        if is_note(path) and vault.is_private(path):
+            return [f"A note in {vault.layout['signals']} is private, so it is no signal. Move it."]
+        with file.open("rb") as stream:
+            signals.inject(vault, stream.read(MOST_BYTES + 1), file.name)
+    except PermissionError as error:
+        return [explain(error)]
+    except UsageError as error:
+        target = files.free_name(file.parent / "failed" / file.name)
+        files.move(file, target)
+        files.create(
+            files.free_name(target.with_name(f"{target.name[:60]} (why).md")), vault.redact(f"{error}\n").encode()
+        )
+        return [f"{error} It is now in {vault.relative(target.parent)}."]
+    disk.trash(vault, path)
+    return []
+
+
+def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
+    """Those of each channel that has no connector. One that came from a card would only make another."""
+    from loom.index.index import Index
+    from loom.index.public import PublicNotes
+    from loom.memory.insight import insights_folder
+    from loom.memory.insight_queries import Insights
+
+    if not (vault.root / insights_folder(vault)).is_dir():
+        return []
+    channels = [each for name, listed in PLATFORMS.items() if name not in connected for each in (name, *listed.aliases)]
+    found, today = [], vault.now().date()
+    with Index(vault) as index:
+        insights = Insights(index, PublicNotes(index))
+        for channel in channels:
+            for each in insights.select(limit=MOST_INSIGHTS, channel=channel, days=RECENT_DAYS, as_of=today):
+                people = (name.strip("[]").rpartition("|")[2].rpartition("/")[2] for name in each.people)
+                payload = {"id": each.id, "title": each.title, "text": each.description, "from": next(people, None)}
+                payload |= {"kind": each.type, "urgency": each.urgency, "path": each.path}
+                if not each.source.startswith(("loop", "card")):
+                    found.append(checked({"source": channel, "type": INSIGHT, "payload": payload}))
+    return found
