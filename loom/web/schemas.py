@@ -20,9 +20,7 @@ class HostSession(Arguments):
     session: Annotated[str, Field(min_length=1, max_length=sessions.LONGEST_SESSION)]
     set: Name = ""
     template: Name = ""
-    every: Annotated[
-        int, Field(strict=True, ge=0, le=10_000, description="How many turns of the user's bring on a fill.")
-    ] = 0
+    every: Annotated[int, Field(strict=True, ge=0, le=10_000, description="The user's turns between fills.")] = 0
 
 
 class HostTurn(Arguments):

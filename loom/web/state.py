@@ -43,10 +43,11 @@ def read_state(vault: TheVault) -> Json:
 
 @router.get("/signals")
 def list_signals(vault: TheVault, limit: Limit = 100) -> Json:
-    """Newest first. The signal of a private card is left out."""
+    """Newest first. Those of a private card's thread are left out."""
     with public_notes(vault) as notes:
-        public = PublicEvents(notes)
-        return {"signals": [each for each in signals.stored(vault, limit) if not public.hides_card(each.get("card"))]}
+        public, found = PublicEvents(notes), signals.stored(vault, limit)
+        hidden = {each.get("thread") for each in found if public.hides_card(each.get("card"))}
+    return {"signals": [each for each in found if each.get("thread") not in hidden]}
 
 
 @router.get("/notifications")

@@ -6,6 +6,7 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.loop import signals
 from loom.loop.cards import Cards
+from loom.loop.tick import analyze
 from loom.work.proposals import Proposals
 
 MAIL = {"source": "gmail", "type": "email", "payload": {"from": "Ann <ann@example.org>", "subject": "Lunch?"}}
@@ -109,3 +110,12 @@ def test_signals_notices_and_accounts(api, box):
     assert [each["body"] for each in api.ok("GET", "/api/notifications")["notifications"]] == ["All green"]
     found = api.ok("GET", "/api/integrations")
     assert found["accounts"] == [] and "github" in [each["name"] for each in found["platforms"]]
+
+
+def test_the_signal_of_a_private_card_is_left_out(api, box):
+    signals.inject(box.vault(), json.dumps(MAIL).encode(), "mail.json")
+    analyze(box.vault())
+    [card] = api.ok("GET", "/api/decisions")["decisions"]
+    assert "Lunch?" in api.get("/api/signals").text
+    box.write(card["path"], box.read(card["path"]).replace("---\n", "---\nloom: private\n", 1))
+    assert api.ok("GET", "/api/signals") == {"signals": []} and "Lunch?" not in api.get("/api/activity").text
