@@ -10,7 +10,7 @@ from loom.bus.queue import FAILED
 from loom.capture.intent import is_question
 from loom.changes import journal, undo
 from loom.changes import record as records
-from loom.chat import keeping, prompts
+from loom.chat import cards, keeping, prompts
 from loom.chat.prompts import CODE, by_code, code_of, open_proposals, open_questions
 from loom.chat.received import Received, Reply
 from loom.errors import LoomError, NotFound, UsageError
@@ -19,19 +19,22 @@ from loom.index.query import MAX_QUERY_LENGTH, terms_of
 from loom.vault import markdown
 from loom.work import transcripts
 from loom.work.complaints import WAITING, Complaints
-from loom.work.proposals import APPROVED, DISMISSED, PENDING, Proposals
+from loom.work.proposals import APPROVED, DISMISSED, PENDING, Proposals, is_card
 
 VERDICT = re.compile(rf"(?:(?P<yes>yes|approve)|no|dismiss)(?:[\s,:]+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
 UNDO = re.compile(rf"undo(?: that| it| the last change|\s+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
 CODE_FIRST = re.compile(rf"({CODE})[\s,:]+(\S.*)", re.IGNORECASE | re.DOTALL)
+WORDS_FOR_CARD = re.compile(rf"reply\s+(({CODE})\s+\S.*)", re.IGNORECASE | re.DOTALL)
 ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
 
 
 def decision_in(message: Received) -> Reply | None:
-    """The reply, if the message is a plain yes, no or undo."""
+    """The reply, if the message is a plain yes, no or undo, or the words for a card."""
     text = message.text.strip()
     if found := UNDO.fullmatch(text):
         return take_back(message, found["code"] or "")
+    if (found := WORDS_FOR_CARD.fullmatch(text)) and _is_a_proposal(message, found[2]):
+        return reply_command(message, found[1])
     if not (found := VERDICT.fullmatch(text)):
         return None
     if found["code"]:
@@ -47,6 +50,8 @@ def decide(message: Received, code: str, state: str) -> Reply:
         return Reply(ONLY_TYPED)
     proposals = Proposals(message.vault)
     item = proposals.queue.find(message.settled("proposal", lambda: _proposal_meant(message, code).id))
+    if is_card(item) and state == APPROVED:
+        return cards.say_yes(message, item.id)
     if item.state in (PENDING, APPROVED):
         item = proposals.decide(item.id, state)
     with Session(message.vault, "chat").notes() as notes:
@@ -57,6 +62,11 @@ def decide(message: Received, code: str, state: str) -> Reply:
     if item.state == DISMISSED:
         return Reply(f"Dismissed: {title}")
     return Reply(f"Applied: {title}. /undo takes it back." if item.note.get("change") else f"Approved: {title}")
+
+
+def reply_command(message: Received, words: str) -> Reply:
+    """`/reply CODE WORDS` gives the words of a card's action. It only prepares."""
+    return cards.give_words(message, words)
 
 
 def take_back(message: Received, code: str) -> Reply:

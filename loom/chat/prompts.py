@@ -17,7 +17,7 @@ from loom.vault.names import ID_CHARACTERS, ID_LETTERS, SHORTEST_ID_PREFIX
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
 from loom.work.complaints import WAITING, Complaints
-from loom.work.proposals import PENDING, Proposals, shown_in
+from loom.work.proposals import PENDING, Proposals, is_card, shown_as, shown_in
 from loom.work.worker import STEPPED_ASIDE, Worker
 
 CODE = rf"[{ID_LETTERS}][{ID_CHARACTERS}]{{{SHORTEST_ID_PREFIX - 1},9}}"
@@ -36,7 +36,8 @@ def open_proposals(vault: Vault) -> list[Item]:
     if not pending:
         return []
     with Session(vault, "chat").notes() as notes:
-        return [item for item in pending if not shows_private(item.note, notes.index)]
+        public = (item for item in pending if not shows_private(item.note, notes.index))
+        return [item for item in public if not is_card(item) or all(map(notes.shows, item.note.get_list("sources")))]
 
 
 def open_questions(vault: Vault) -> list[Item]:
@@ -55,6 +56,11 @@ def by_code(items: list[Item], code: str, noun: str) -> Item:
 
 def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
     """A bare yes counts only for one that was shown whole."""
+    if is_card(item):
+        from loom.chat.cards import card_reply
+        from loom.loop.card_note import card_in
+
+        return card_reply(vault, card_in(item))
     code = code_of(item)
     with Session(vault, "chat").notes() as notes:
         title = notes.masked(item.title)
@@ -80,7 +86,7 @@ def question_reply(vault: Vault, item: Item) -> Reply:
 def quoted_by(message: Received, items: list[Item]) -> Item | None:
     """The one that the message is a reply to. Only a real prompt counts, and no text that looks like one."""
     heading = HEADING.match(message.item.note.get("quoted"))
-    shown = set(_shown_before(message)) if heading else set()
+    shown = {about.partition(":")[0] for about in shown_before(message)} if heading else set()
     return next((item for item in items if heading and item.id.startswith(heading[1]) and item.id in shown), None)
 
 
@@ -88,16 +94,17 @@ def just_shown(message: Received, items: list[Item]) -> Item | None:
     """The one that Loom's last message was about, unless the message before was about another that is still open."""
     if not items or message.item.note.get("quoted"):
         return None
-    shown, by_id = _shown_before(message), {item.id: item for item in items}
+    shown, by_id = shown_before(message), {shown_as(item): item for item in items}
     last, earlier = next(shown, ""), next(shown, "")
     return by_id.get(last) if earlier == last or earlier not in by_id else None
 
 
-def _shown_before(message: Received) -> Iterator[str]:
+def shown_before(message: Received, latest: datetime | None = None) -> Iterator[str]:
     """What each of Loom's messages was about, newest first, among those that the owner had when they wrote."""
     sent = datetime.fromtimestamp(message.sent, UTC)
+    until = min(sent + CLOCK_STEP, latest or sent + CLOCK_STEP)
     for event in events.newest_first(message.vault, since=sent - REMEMBERED, type=manners.SENT):
-        if event.get("to") == message.chat and events.time_of(event) < sent + CLOCK_STEP:
+        if event.get("to") == message.chat and events.time_of(event) < until:
             yield str(event.get("about") or "")
 
 
@@ -124,6 +131,7 @@ class Pusher:
         if manners.seconds_until_welcome(vault):
             return
         waiting = [item for item in (*open_proposals(vault), *open_questions(vault)) if item.id in fresh]
+        waiting = [item for item in waiting if not is_card(item)]  # the Loop's notice tells of those, in one message
         for item in sorted(waiting, key=lambda item: -fresh[item.id]):
             key = f"prompt {item.id} {sum(title == QUESTION for title, _ in item.sections)}"
             if not transcripts.has_turn(vault, home, outbox.message_id(key)):

@@ -17,6 +17,11 @@ class Message(NamedTuple):
     about: str
 
 
+def heading_of(card: Card) -> str:
+    """It tells a reply to this payload from a reply to an earlier one."""
+    return f"Proposal {card.id[:SHORTEST_ID_PREFIX]}" + f" (ready {card.seal[:4]})" * bool(card.seal) + ":"
+
+
 def message_for(vault: Vault, card: Card, opening: str = "") -> Message:
     code = card.id[:SHORTEST_ID_PREFIX]
     with Session(vault, "chat").notes() as notes:
@@ -31,6 +36,6 @@ def message_for(vault: Vault, card: Card, opening: str = "") -> Message:
         body = f"{fenced(card.shown)}\nReply “yes {code}” to do exactly this"
     else:
         body = f"{why}\n{literal(card.suggested_action)}\n\nReply “yes {code}” to prepare it"
-    advice = f"“no {code}”, or /reply {code} and your own words."
-    parts = [f"Proposal {code}: {title}", opening, f"{body}, {advice}"]
+    advice = f"“no {code}”, or “reply {code}” and your own words."
+    parts = [f"{heading_of(card)} {title}", opening, f"{body}, {advice}"]
     return Message("\n\n".join(filter(None, parts)), sources, shown_as(card.item))

@@ -150,11 +150,15 @@ class Cards:
 
     def approve(self, id: str, seal: str = "") -> Card:
         """Prepare a new card, or perform a prepared one. With a `seal`, only that payload is performed."""
-        from loom.loop import approving
-
         card = self.find(id)
         if seal and seal != card.seal and card.status == PENDING:
             raise Conflict(f"Card {card.id} has changed since it was shown, so nothing was done. Look at it again.")
+        return self.approve_as_seen(card)
+
+    def approve_as_seen(self, card: Card) -> Card:
+        """A yes to the card as it was read. If it had no payload then, none is performed."""
+        from loom.loop import approving
+
         return approving.approve(self.store, card, card.seal)
 
     def prune(self, most: int) -> int:

@@ -1,6 +1,7 @@
 """The Loop's kinds of task."""
 
 from loom.bus.item import Item
+from loom.loop import sending
 from loom.vault.vault import Vault
 from loom.work.payloads import CARD
 from loom.work.tasks import TaskKind
@@ -13,4 +14,4 @@ def _go_on(vault: Vault, task: Item) -> Outcome:
     return go_on(vault, task)
 
 
-KINDS: dict[str, TaskKind] = {CARD: TaskKind(_go_on)}
+KINDS: dict[str, TaskKind] = {CARD: TaskKind(_go_on), **sending.KINDS}

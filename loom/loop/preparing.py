@@ -45,7 +45,7 @@ def prepared(vault: Vault, card: Card, given: Words) -> Card:
     if outgoing.lacks_text(kind, words):
         raise Refused(
             f"No model can draft this, so it needs your words. Type them under “{WORDS}” in the card, run "
-            f'`loom loop run {card.id} --text "…"`, or in a chat send /reply {card.id[:4]} and the words.'
+            f'`loom loop run {card.id} --text "…"`, or in a chat send “reply {card.id[:4]}” and the words.'
         )
     action = vault.redact.deep(outgoing.action_for(card, kind, words, context, vault.settings.mail_address))
     payload = Payload.of(card.type + card.versions[-1], vault.redact(outgoing.shown(card, action)), action)

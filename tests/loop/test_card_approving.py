@@ -6,7 +6,9 @@ from contextlib import suppress
 import pytest
 
 from loom.errors import Conflict, NothingDone, Refused
+from loom.loop import sending
 from loom.loop.cards import Cards
+from loom.work.proposals import Proposals
 from tests.support.cards import Outside, file_card
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -204,3 +206,14 @@ def test_picking_shows_the_payload_before_it_offers_to_approve(box, outside):
 
     loom("loop", "inbox", "--pick", input=b"1\napprove\nwords\nGladly.\napprove\n")
     assert [action["body"] for action in outside.done] == ["Gladly."]
+
+
+def test_approving_a_message_sends_it_with_no_worker(box, outside, monkeypatch):
+    monkeypatch.setattr(sending, "connected", lambda settings: ["slack"])
+    monkeypatch.setattr(sending, "open_platform", lambda name, settings: outside)
+    action = {"platform": "slack", "action": "post", "channel": "C1", "text": "Hi"}
+    id = Proposals(box.vault()).file_action("send", "Say hi", "", action, "Hi").id
+
+    assert "It went out." in loom("approve", id).out
+    work(box)
+    assert outside.done == [action]
