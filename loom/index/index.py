@@ -2,26 +2,23 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from loom.errors import LoomError, ModelUnavailable, NotFound, UsageError
-from loom.index import database, selection, update
-from loom.index.freshness import current_scan
+from loom.errors import ModelUnavailable, NotFound, UsageError
+from loom.index import database, selection
 from loom.index.hits import Match
+from loom.index.opening import OpenIndex, T
 from loom.index.ranking import Ranking, Request, Within
 from loom.index.terms import analyzer
-from loom.vault import files, locks
+from loom.vault import files
 from loom.vault.names import fold, has_text, is_note, name_key
-from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
     from loom.index.vectors import Nearness
     from loom.vault.note import Note
-
-T = TypeVar("T")
 
 
 class Links(NamedTuple):
@@ -30,78 +27,13 @@ class Links(NamedTuple):
     backlinks: list[str]
 
 
-class Index:
-    """Up to date from the moment it is made. Use it in a `with` block, on one thread."""
-
-    def __init__(
-        self,
-        vault: Vault,
-        *,
-        staged: Mapping[str, bytes | None] | None = None,
-        progress: update.Progress | None = None,
-    ) -> None:
-        """With `staged`, index the vault as it would be with those contents, in a copy that nobody else sees."""
-        self.vault, self._staged, self._progress = vault, staged or {}, progress
-        self._file = database.index_file(vault.cache_folder)
-        self._database = sqlite3.connect(":memory:")
-        self.vectors_file = database.vectors_file(vault)
-        self.changed = 0
-        self.notice: str | None = None  # why search is slower than it should be, or by keywords alone
-        self.unsaved: LoomError | None = None  # why this index is only in memory
-        self._healing(self._open)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._database.close()
-
-    def _open(self) -> None:
-        self._database.close()
-        try:
-            with self._lock():
-                self._update(database.connect(self._file))
-        except (OSError, sqlite3.Error) as error:
-            if isinstance(error, sqlite3.Error) and database.is_damage(error):
-                raise
-            self._database.close()
-            self._update(database.unsaved_copy(self._file))
-            self.unsaved = database.failure(error, self._file)
-            self.notice = f"{self.unsaved} Until then search is slower, and by keywords alone."
-        if self._staged:
-            shared, self._database = self._database, sqlite3.connect("")
-            shared.backup(self._database)
-            shared.close()
-            update.stage(self._database, self.vault, self._scan, self._staged)
-
-    def _lock(self) -> AbstractContextManager[bool]:
-        return locks.hold(self._file.with_suffix(".lock"))
-
-    def _update(self, opened: sqlite3.Connection) -> None:
-        self._database, self._scan = opened, current_scan(self.vault)
-        self.changed = update.update(opened, self.vault, self._scan, self._progress)
-
-    def _healing(self, operation: Callable[[], T]) -> T:
-        """Run an operation, and if the file turns out to be damaged, rebuild it and run it once more."""
-        try:
-            try:
-                return operation()
-            except sqlite3.Error as error:
-                if not database.is_damage(error):
-                    raise
-            except (TypeError, ValueError, LookupError):
-                pass  # damage that SQLite misses shows as rows that make no sense; a bug fails again below
-            with self._lock():
-                self._database.close()
-                database.discard(self._file)
-            if operation != self._open:
-                self._open()
-            return operation()
-        except sqlite3.Error as error:
-            raise database.failure(error, self._file) from error
+class Index(OpenIndex):
+    @property
+    def vectors_file(self) -> Path:
+        return database.vectors_file(self.vault)
 
     def _column(self, statement: str, *values: object) -> list[str]:
-        return self._healing(lambda: [row[0] for row in self._database.execute(statement, values)])
+        return [row[0] for row in self.rows(statement, *values)]
 
     def search(
         self, query: str, limit: int = 10, *, private: bool = False, within: Within | None = None
@@ -154,11 +86,11 @@ class Index:
     def contents(self) -> list[int]:
         """The key of each passage's vector."""
         distinct = "SELECT DISTINCT content FROM passages WHERE content IS NOT NULL"
-        return self._healing(lambda: [key for (key,) in self._database.execute(distinct)])
+        return [key for (key,) in self.rows(distinct)]
 
     def texts_of(self, contents: Sequence[int]) -> dict[int, str]:
         texts = f"SELECT content, heading || '\n' || text FROM passages WHERE content IN ({database.marks(contents)})"
-        return self._healing(lambda: dict(self._database.execute(texts, contents)))
+        return dict(self.rows(texts, *contents))
 
     def notes(self) -> list[str]:
         """The paths of the Markdown notes that are searched."""
@@ -194,6 +126,10 @@ class Index:
         """For each searched note under a folder, those of the keys that it has. The values are in lower case."""
         return self._healing(lambda: selection.properties(self._database, folder, list(keys)))
 
+    def has_property(self, path: str, keys: Sequence[str]) -> bool:
+        keyed = f"SELECT 1 FROM files JOIN properties ON file = id WHERE path = ? AND +key IN ({database.marks(keys)})"
+        return bool(self.rows(keyed, path, *keys))
+
     def languages(self) -> list[str]:
         return self._column("SELECT name FROM languages")
 
@@ -215,7 +151,7 @@ class Index:
 
     def problems(self) -> dict[str, str]:
         found = "SELECT path, problem FROM files WHERE problem IS NOT NULL"
-        return dict(sorted((self._healing(lambda: dict(self._database.execute(found))) | self._scan.problems).items()))
+        return dict(sorted((dict(self.rows(found)) | self._scan.problems).items()))
 
     def is_private(self, path: str) -> bool:
         marked = self._column("SELECT path FROM files WHERE path = ? AND private", path)
@@ -270,7 +206,7 @@ class Index:
         outgoing = "SELECT target FROM links JOIN files ON files.id = file WHERE path = ? ORDER BY links.rowid"
         found = {target: self.resolve(target, path) for target in self._column(outgoing, path)}
         incoming = "SELECT path, target FROM links JOIN files ON files.id = file WHERE links.name = ? AND path != ?"
-        sources = self._healing(lambda: self._database.execute(incoming, (name_key(path), path)).fetchall())
+        sources = self.rows(incoming, name_key(path), path)
         return Links(
             resolved=list(dict.fromkeys(filter(None, found.values()))),
             broken=[target for target, resolved in found.items() if not resolved],

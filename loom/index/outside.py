@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from loom.index.database import PASSAGE_BITS, marks
 from loom.index.index import Index
@@ -25,7 +25,7 @@ def properties_outside(index: Index, folder: str, keys: Sequence[str]) -> dict[s
         "WHERE (path < ? OR path >= ?) AND language IS NOT NULL"
     )
     found: dict[str, dict[str, list[str]]] = {}
-    for path, key, value in _rows(index, select, *keys, *_bounds(folder)):
+    for path, key, value in index.rows(select, *keys, *_bounds(folder)):
         values = found.setdefault(path, {})
         if value:
             values.setdefault(key, []).append(value)
@@ -42,7 +42,7 @@ def mentions_outside(index: Index, folder: str, path: str, names: Sequence[str])
         f"UNION SELECT rowid >> {PASSAGE_BITS} FROM passage_terms WHERE passage_terms MATCH ?) "
         "AND (+path < ? OR +path >= ?) AND language IS NOT NULL"
     )
-    rows = _rows(index, select, name_key(path), query, *_bounds(folder))
+    rows = index.rows(select, name_key(path), query, *_bounds(folder))
     dated = ((date.fromordinal(day) if day else date.fromtimestamp(edited / 1e9), at) for at, edited, day in rows)
     return sorted(dated, reverse=True)
 
@@ -53,7 +53,7 @@ def links_inside(index: Index, folder: str, path: str) -> list[str]:
         "SELECT path FROM files WHERE id IN (SELECT file FROM links WHERE name = ?) AND +path >= ? AND +path < ? "
         "ORDER BY modified DESC"
     )
-    return [source for (source,) in _rows(index, select, name_key(path), *_bounds(folder))]
+    return [source for (source,) in index.rows(select, name_key(path), *_bounds(folder))]
 
 
 def naming_inside(index: Index, folder: str, key: str, names: Sequence[str], day: date) -> list[Naming]:
@@ -65,21 +65,12 @@ def naming_inside(index: Index, folder: str, key: str, names: Sequence[str], day
         f"FROM properties AS named CROSS JOIN files ON id = file WHERE key = ? AND ({holds}) "
         "AND path >= ? AND path < ? ORDER BY coalesce(created, modified / 1000000000) DESC, path"
     )
-    rows = _rows(index, select, day.toordinal(), key, *map(fold, names), *_bounds(folder))
+    rows = index.rows(select, day.toordinal(), key, *map(fold, names), *_bounds(folder))
     return [
         Naming(path, value, type, bool(ended) or archived not in (None, "", *NO))
         for path, value, type, archived, ended in rows
     ]
 
 
-def has_property(index: Index, path: str, keys: Sequence[str]) -> bool:
-    select = f"SELECT 1 FROM files JOIN properties ON file = id WHERE path = ? AND +key IN ({marks(keys)})"
-    return bool(_rows(index, select, path, *keys))
-
-
 def _bounds(folder: str) -> tuple[str, str]:
     return f"{folder}/", f"{folder}0"  # `0` sorts just after `/`
-
-
-def _rows(index: Index, select: str, *values: object) -> list[Any]:
-    return index._healing(lambda: index._database.execute(select, values).fetchall())

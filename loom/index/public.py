@@ -10,13 +10,14 @@ from loom.index.languages import language_of_text
 from loom.index.query import parse_query
 from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
-from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, loom_spans, wholly_by_loom
+from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, loom_spans, wholly_by_loom
 from loom.vault.links import find_mentions, name_key
 from loom.vault.note import Note
 
 WITHHELD = "[private]"
 SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
+DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
 
 
 class PublicNotes:
@@ -78,10 +79,20 @@ class PublicNotes:
 
     def shows(self, path: str) -> bool:
         if path not in self._shown:
-            is_private = self.index.is_private(path)
-            note = None if is_private else self.index.read_if_present(path)
-            self._shown[path] = not (is_private or (note and self._is_withheld(note)))
+            self.read_if_shown(path)
         return self._shown[path]
+
+    def read_if_shown(self, path: str) -> Note | None:
+        """Like `read`, by a path."""
+        is_private = self.index.is_private(path)
+        note = None if is_private else self.index.read_if_present(path)
+        self._shown[path] = not (is_private or (note and self._is_withheld(note)))
+        return note if self._shown[path] else None
+
+    def shows_name(self, path: str) -> bool:
+        """As `shows`, for when no text goes out. The index, a moment old, vouches for a note that is not derived."""
+        is_derived = self.index.has_property(path, DERIVING) or not self.index.is_searched(path)
+        return self.shows(path) if is_derived else not self.index.is_private(path)
 
     def _masked_match(self, match: Match, query: str) -> Match | None:
         path = match.hit.path

@@ -17,7 +17,7 @@ NO = ("", "false", "no", "off", "0", "null", "~")
 # Every insight has these, so their words say nothing of any one.
 BOOKKEEPING = (
     *("kind", "id", "type", "importance", "urgency", "favourite", "created", "archived", "written-by"),
-    *(VALID_FROM, VALID_UNTIL, "supersedes", "superseded-by"),
+    *(VALID_FROM, VALID_UNTIL, "supersedes", "superseded-by", "merged", "digest"),
 )
 
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from loom.bus import events
 from loom.index.index import Index
-from loom.index.outside import has_property
 from loom.index.public import WITHHELD, PublicNotes
-from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM
 from loom.vault.names import fold, one_line
 from loom.vault.properties import as_list
 from loom.vault.vault import Vault
@@ -26,22 +24,13 @@ class Hint(NamedTuple):
     paths: tuple[str, ...] = ()
 
 
-class _Titles(PublicNotes):
-    """Reading a note costs as much start-up time as a whole search. The index, which is a moment old, can vouch for
-    the title of any note that is not derived from another."""
-
-    def shows(self, path: str) -> bool:
-        is_derived = has_property(self.index, path, (*WRITTEN_BY_LOOM, SOURCE_HASH)) or not self.index.is_searched(path)
-        return super().shows(path) if is_derived else not self.index.is_private(path)
-
-
 def hint_for(vault: Vault, prompt: str) -> Hint:
     query = prompt.strip()[:SEARCHED_CHARACTERS]
     with Index(vault) as index:
-        notes = _Titles(index)
+        notes = PublicNotes(index)
         topic, matches = last_topic(notes), index.search(query, 2 * MOST_NOTES) if query else []
         found = (match.hit.path for match in matches if match.is_to_the_point)
-        paths = list(islice(filter(notes.shows, found), MOST_NOTES))
+        paths = list(islice(filter(notes.shows_name, found), MOST_NOTES))
     budget = min(vault.settings.context_hint_budget, HOST_LIMIT)
     hint = Hint(TOPIC + topic, topic) if topic and len(TOPIC + topic) <= budget else Hint()
     for path in paths:
@@ -63,8 +52,8 @@ def last_topic(notes: PublicNotes) -> str:
         topic = one_line(text, LONGEST_TOPIC)
         is_public = (
             WITHHELD not in text
-            and all(notes.index.is_searched(path) and notes.shows(path) for path in cited.get(id, ()))
-            and all(map(notes.shows, _notes_behind(notes.index, topic)))
+            and all(notes.index.is_searched(path) and notes.shows_name(path) for path in cited.get(id, ()))
+            and all(map(notes.shows_name, _notes_behind(notes.index, topic)))
             and not _in_private_chat(vault, f"{events.time_of(event):%Y-%m-%d}")
         )
         return topic if is_public else ""

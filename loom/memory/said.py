@@ -14,7 +14,7 @@ from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYT
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import WITHHELD, PublicNotes
+from loom.index.public import SAID_IN, WITHHELD, PublicNotes
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
@@ -27,7 +27,6 @@ from loom.work import transcripts
 from loom.work.outbox import TERMINAL
 from loom.work.transcripts import Message
 
-SAID_IN = "said-in"  # the transcript's path, and links to the captures. The note is private when one of them is.
 MOST_SENTENCES = 4
 PLAIN_MARKS = str.maketrans({char: alike[0] for alike in LOOK_ALIKES for char in alike})
 BREAK = re.compile(r"[.!?…؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*")

@@ -8,14 +8,14 @@ from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.index.public import SAID_IN, PublicNotes
 from loom.memory.episodes.checking import checked, sifted
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
 from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, write_report
 from loom.memory.episodes.stretches import Stretch, cited_in, stretch_of
 from loom.memory.insights import add_insight
-from loom.memory.said import SAID_IN, keep_said, origins
+from loom.memory.said import keep_said, origins
 from loom.sources.ingest import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import wikilink
