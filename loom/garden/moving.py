@@ -75,7 +75,7 @@ def plan_move(survey: Survey, old: str, new: str, actor: str) -> Move:
         path, why = next(iter(survey.unreadable.items()))
         named = f"{path}, which may link to it: {why}" if survey.shows(path) else "a note that may link to it"
         raise Refused(f"Nothing was moved, because Loom cannot read {named}.")
-    relinker = _Relinker(survey, old, new)
+    relinker = Relinker(survey, old, new)
     notes = [*survey.texts.values(), *dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING))).values()]
     edits = [Edit(note.path, note.data, after.data) for note in notes if (after := relinker.relinked(note)) is not note]
     change = Change(actor, f"{MOVE} {old} to {new}", [*edits, Edit.rename(old, new)], private=vault.is_private(old))
@@ -95,11 +95,13 @@ def _require_free(survey: Survey, old: str, new: str) -> None:
         raise Refused(f"The name {new} is not free. Choose another.")
 
 
-class _Relinker:
+class Relinker:
+    """Turns the links to `old` towards `new`, which is a free path or a note that is there already."""
+
     def __init__(self, survey: Survey, old: str, new: str) -> None:
         self._survey, self._old, self._new = survey, old, new
         self._names = {name_key(old), name_key(new)}
-        self._named = by_name([new if path == old else path for path in survey.paths])
+        self._named = by_name(list(dict.fromkeys(map(self._moved, survey.paths))))
         self._format = survey.vault.obsidian().app.get("newLinkFormat", SHORTEST)
         self._from_records = {survey.vault.layout["home_note"], survey.vault.layout["logbook"]}
 

@@ -3,8 +3,8 @@
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Refused, UsageError
-from loom.garden.moving import RELINKED_BOOKKEEPING, _Relinker
-from loom.garden.survey import Survey, by_name
+from loom.garden.moving import RELINKED_BOOKKEEPING, Relinker
+from loom.garden.survey import Survey
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity
 from loom.memory.entity_notes import marked, with_address, with_alias, with_item, with_text
 from loom.vault import markdown
@@ -13,14 +13,6 @@ from loom.vault.note import Note
 from loom.vault.properties import Splice, entry_of
 
 NOT_COPIED = (KIND, "loom", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
-
-
-class _Redirector(_Relinker):
-    """As for a move, but to a note that is there already."""
-
-    def __init__(self, survey: Survey, old: str, new: str) -> None:
-        super().__init__(survey, old, new)
-        self._named = by_name([path for path in survey.paths if path != old])
 
 
 def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change:
@@ -33,9 +25,9 @@ def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change
     for note in (survey.texts[kept.path], survey.texts[gone.path]):
         if note.front.problem:
             raise Refused(f"Nothing was merged: the properties of {note.path} are not valid YAML. Correct them first.")
-    redirector = _Redirector(survey, gone.path, kept.path)
+    relinker = Relinker(survey, gone.path, kept.path)
     before = survey.texts | dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING)))
-    after = {path: redirector.relinked(note) for path, note in before.items()}
+    after = {path: relinker.relinked(note) for path, note in before.items()}
     merged = _merged(after[kept.path], after.pop(gone.path), gone)
     after[kept.path] = merged if kept.kind == gone.kind else merged.with_property(KIND, kept.kind)
     edits = [Edit(path, before[path].data, note.data) for path, note in after.items() if note.data != before[path].data]
