@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from loom.agent import budget
 from loom.health.finding import OK, WARN, Finding
-from loom.index.index import Index
-from loom.index.public import PublicNotes
-from loom.memory.episodes.reports import FAILED, reports_on, unfinished
-from loom.memory.episodes.stretches import due, owners_channels
 from loom.vault.vault import Vault
 
 
 def consolidation(vault: Vault) -> Iterator[Finding]:
+    from loom.agent import budget
+    from loom.index.index import Index
+    from loom.index.public import PublicNotes
+    from loom.memory.episodes.reports import FAILED, reports_on, unfinished
+    from loom.memory.episodes.stretches import due, owners_channels
+
     settings, channels = vault.settings, owners_channels(vault)
     with Index(vault) as index:
         waiting = len(due(PublicNotes(index)))

@@ -3,16 +3,28 @@
 from collections.abc import Iterator
 
 from loom.health.finding import OK, WARN, Finding
-from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.schemas import active
-from loom.memory.schemas.recalling import size_of
-from loom.memory.schemas.shelf import Shelf
+from loom.vault import files
 from loom.vault.vault import Vault
+
+NONE_ACTIVE = "No set is active."
 
 
 def budget(vault: Vault) -> Iterator[Finding]:
-    most, name = vault.settings.schema_budget, active.read(vault).name
+    name = active.read(vault).name
+    if name or files.names_in(vault.root / active.sets_folder(vault)):
+        yield from _sets(vault, name)
+    else:
+        yield Finding(OK, NONE_ACTIVE)
+
+
+def _sets(vault: Vault, name: str) -> Iterator[Finding]:
+    from loom.index.index import Index
+    from loom.index.public import PublicNotes
+    from loom.memory.schemas.recalling import size_of
+    from loom.memory.schemas.shelf import Shelf
+
+    most = vault.settings.schema_budget
     with Index(vault) as index:
         shelf = Shelf(PublicNotes(index))
         found, current, exists = shelf.all(), shelf.lookup(), bool(shelf.path_of(name))
@@ -21,9 +33,7 @@ def budget(vault: Vault) -> Iterator[Finding]:
     elif name and not exists:
         yield Finding(WARN, "The active set's note has gone. Choose another with `loom memory schemas switch`.")
     else:
-        yield Finding(
-            OK, "The active set is private, so no model fills or recalls it." if name else "No set is active."
-        )
+        yield Finding(OK, "The active set is private, so no model fills or recalls it." if name else NONE_ACTIVE)
     for each in found:
         if size_of(each) > most:
             advice = "Shorten it, forget a domain or raise LOOM_SCHEMA_BUDGET."

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -70,10 +71,21 @@ def test_the_notes_share_the_budget_and_the_doctor_says_so(box, monkeypatch):
     assert "Profile" not in loom("memory", "context").out
 
 
+def test_the_doctors_rows_load_nothing_heavy_while_memory_is_unused(box):
+    script = (
+        "import sys, loom.health.memory, loom.health.consolidation, loom.health.schemas as schemas;"
+        "from loom.settings import load_settings; from loom.vault.vault import Vault;"
+        "print(*schemas.budget(Vault(load_settings())), *sys.modules)"
+    )
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "No set is active" in said and not {"pydantic", "bs4", "loom.index.index"} & set(said.split())
+
+
 def test_the_hint_has_the_last_topic_and_public_titles_within_its_budget(box, monkeypatch):
     loom("retrieve", "when is it serviced?")
     box.write("Zebra boiler.md", "---\nloom: private\n---\n")
     box.write("Zebra boiler summary.md", "---\nwritten-by: loom\n---\nFrom [[Zebra ledger]].")
+    box.write("Zebra boiler words.md", '---\nsaid-in: "[[Zebra ledger]]"\n---\n')
     box.write("private/Scan.pdf", "")
     box.write("Zebra boiler scan.md", '---\nsource-hash: ab\noriginal: "[[Scan.pdf]]"\n---\n')
     text = hint("the boiler")
