@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from loom.errors import NotFound, UsageError
 from loom.index.index import Index
@@ -103,8 +104,10 @@ class Entities:
         )
         return entity._replace(aliases=aliases, addresses=addresses)
 
-    def _at(self, paths: Iterable[str]) -> list[Entity]:
-        return sorted(filter(None, map(self.at, paths)), key=lambda each: (name_form(each.name), each.path))
+    def _at(self, paths: Iterable[str], most: int | None = None) -> list[Entity]:
+        return sorted(
+            islice(filter(None, map(self.at, paths)), most), key=lambda each: (name_form(each.name), each.path)
+        )
 
     def named(self, name: str) -> list[Entity]:
         """Those whose whole name or alias it is."""
@@ -113,8 +116,9 @@ class Entities:
     def addressed(self, address: str) -> list[Entity]:
         return self._at(self._by_address.get(address_form(address) or address, ()))
 
-    def matching(self, name_or_address: str) -> list[Entity]:
-        """By path or link, else by whole name, alias or address, else the people with those words in their names."""
+    def matching(self, name_or_address: str, most: int | None = None) -> list[Entity]:
+        """By path or link, else by whole name, alias or address, else the people with those words in their names, of
+        whom `most` are read."""
         given = name_or_address.strip()
         if given.startswith("[") and (link := next(find_links(given), None)):
             path = self.index.resolve(link.target)
@@ -124,7 +128,12 @@ class Entities:
         if found := list(dict.fromkeys([*self.named(given), *self.addressed(given)])):
             return found
         having = [self._by_word.get(word, set()) for word in name_words(given)]
-        return self._at(set.intersection(*having)) if having else []
+        return self._at(set.intersection(*having), most) if having else []
+
+    def called(self, name: str) -> Entity | None:
+        """The only one that it means in full. Part of a name may well be someone else."""
+        found, whole = self.matching(name, 2), [*self.named(name), *self.addressed(name)]
+        return found[0] if len(found) == 1 and (found[0] in whole or found[0].path == name) else None
 
     def find(self, name: str) -> Entity:
         found = self.matching(name)

@@ -13,7 +13,7 @@ from loom.index.terms import is_unspaced
 from loom.memory.entities import Entities
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, PERSON, Entity, name_form, plain_name
 from loom.memory.insight import Insight
-from loom.memory.insight_queries import Insights
+from loom.memory.insight_queries import MOST_NAMES, Insights
 from loom.memory.usage import related
 from loom.vault import markdown
 from loom.vault.authorship import MARKED, WRITTEN_BY_LOOM, stale_spans, wholly_by_loom
@@ -23,7 +23,6 @@ from loom.vault.note import Note
 from loom.work.conventions import Templates
 
 SECTIONS = ("actions", "current", "past")
-MOST_NAMES = 100
 OPENING_LENGTH, LINE_LENGTH, MOST_FACTS, MOST_BODY_LINKS = 500, 200, 12, 50
 NO_FACTS = (KIND, "loom", "tags", "title", "categories", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
 HOUSEKEEPING = re.compile(r"created|modified|updated|^cssclass|^linter-")
@@ -65,7 +64,7 @@ class Brief:
         return [name for name in names if self._is_meant(name)]
 
     def _is_meant(self, name: str) -> bool:
-        return self._entities.matching(name) == [self._entity]
+        return self._entities.matching(name, 2) == [self._entity]
 
     def _insights(self) -> tuple[dict[str, list[Insight]], list[str]]:
         """Each section, and the names of those that the limit cut short."""

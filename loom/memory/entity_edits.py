@@ -7,6 +7,7 @@ from loom.memory.entities import Entities, save
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity, address_form, checked_kind, name_form
 from loom.memory.entity_notes import with_details, with_item
 from loom.memory.insight_queries import Insights
+from loom.memory.ownership import with_owner_kept
 from loom.vault.links import wikilink
 from loom.vault.note import Note
 
@@ -41,6 +42,7 @@ def link_insight(entities: Entities, entity: Entity, id: str) -> tuple[str, str 
     if any(entities.matching(name) == [entity] for name in before.get_list("people")):
         return before.path, None
     after = with_item(before, "people", wikilink(entity.path), by_model=by_model)
+    after = with_owner_kept(before, after) if by_model else after
     return before.path, save(entities.vault, before, after, f"Link an insight to {entity.name}", by_model=by_model)
 
 

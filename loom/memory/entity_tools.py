@@ -67,7 +67,7 @@ def save_entity(
     return {**entity.as_json(), "insights": linked}
 
 
-@tool(destructive=True)
+@tool()
 def merge_entities(session: Session, keep: Name, duplicate: Name) -> Result:
     """Move a duplicate's names, addresses, text and links to the entity that is kept, and trash it. If a note of the
     owner's would change, this only files a proposal."""

@@ -7,8 +7,8 @@ from typing import Any
 from loom.errors import Refused, UsageError
 from loom.index.validity import VALID_UNTIL
 from loom.memory.insight import CHOICES, SUPERSEDED_BY, TIMELINE, Insight, parts_of
+from loom.memory.ownership import is_looms_own, with_owner_kept
 from loom.vault import markdown
-from loom.vault.authorship import wholly_by_loom
 from loom.vault.links import wikilink
 from loom.vault.note import Note
 from loom.vault.properties import Splice
@@ -56,8 +56,8 @@ def closed(note: Note, day: date, by: str) -> Note:
     """One that ended earlier keeps its end."""
     until = Insight.of(note).valid_until
     ended = note if until and until <= day else note.with_property(VALID_UNTIL, day)
-    return ended.with_list_item(SUPERSEDED_BY, wikilink(by))
+    return with_owner_kept(note, ended.with_list_item(SUPERSEDED_BY, wikilink(by)))
 
 
 def moves_owners_end(before: Note, after: Note) -> bool:
-    return not wholly_by_loom(before) and before.get(VALID_UNTIL) not in ("", after.get(VALID_UNTIL))
+    return not is_looms_own(before) and before.get(VALID_UNTIL) not in ("", after.get(VALID_UNTIL))

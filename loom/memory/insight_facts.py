@@ -5,12 +5,9 @@ from typing import Any
 
 from loom.errors import UsageError
 from loom.memory import insight_edits as edits
-from loom.memory.entities import Entities
-from loom.memory.entity import Entity
 from loom.memory.insight_queries import Insights
 from loom.memory.writing import as_line
 from loom.vault.links import wikilink
-from loom.vault.names import fold
 from loom.vault.vault import Vault
 
 
@@ -44,17 +41,5 @@ def checked_facts(
 
 def linked_people(insights: Insights, people: Sequence[str]) -> list[str]:
     """A name that fits several entities stays a name."""
-    if not people:
-        return []
-    entities = Entities(insights.index, insights.public)
-    found = ((name, entities.matching(name)) for name in people)
-    return list(
-        dict.fromkeys(
-            wikilink(known[0].path) if len(known) == 1 and _is_called(known[0], name) else name for name, known in found
-        )
-    )
-
-
-def _is_called(entity: Entity, name: str) -> bool:
-    """Part of a name may well be someone else."""
-    return fold(name) in map(fold, (entity.name, entity.path, *entity.aliases, *entity.addresses))
+    found = ((name, insights.entities.called(name)) for name in people)
+    return list(dict.fromkeys(wikilink(entity.path) if entity else name for name, entity in found))

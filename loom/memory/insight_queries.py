@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from loom.errors import NotFound, UsageError
 from loom.index import selection
@@ -20,8 +20,11 @@ from loom.vault.links import find_links
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, one_line, stem
 from loom.vault.note import Note
 
+if TYPE_CHECKING:
+    from loom.memory.entities import Entities
+
 Day = date | str | None
-MOST_DAYS = 100_000
+MOST_DAYS, MOST_NAMES = 100_000, 100
 ALIKE = 0.4  # the share of the shorter title's words that the other has
 ODD = selection.joined("OR", [selection.FAULTY, *(selection.having_other_than(*each) for each in CHOICES.items())])
 
@@ -30,6 +33,12 @@ class Insights:
     def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
         self.index, self.vault, self.public = index, index.vault, public
         self.folder = insights_folder(index.vault)
+
+    @cached_property
+    def entities(self) -> "Entities":
+        from loom.memory.entities import Entities
+
+        return Entities(self.index, self.public)
 
     def find(self, id: str) -> Insight:
         """By its id, the start of that, its path or a link to it."""
@@ -95,7 +104,7 @@ class Insights:
         elif type:
             clauses.append(selection.having("type", type))
         if person:
-            clauses.append(selection.joined("OR", [selection.naming("people", name) for name in _names(person)]))
+            clauses.append(selection.joined("OR", [selection.naming("people", name) for name in self._names(person)]))
         if keywords:
             clauses.append(selection.with_words(" ".join(_listed(keywords)), self.index.languages()))
         if archived is not None:
@@ -148,9 +157,22 @@ class Insights:
         if days:
             yield selection.created_since(self.vault.now() - timedelta(days=min(days, MOST_DAYS)))
 
-    def _shown(self, paths: Sequence[str], **filters: Any) -> Iterator[Insight]:
+    def _names(self, person: str | Sequence[str]) -> list[str]:
+        """With the other names of each entity that is meant, since an insight may know it by any of them."""
+        given = [next((link.target for link in find_links(name)), name.strip()) for name in _listed(person)]
+        names = [stem(name) if name.endswith(".md") else name.rpartition("/")[2] for name in given]
+        for entity in filter(None, map(self.entities.called, given)):
+            others = (entity.name, *entity.aliases, *entity.addresses)
+            names += [
+                stem(entity.path),
+                *(name for name in others[:MOST_NAMES] if self.entities.called(name) == entity),
+            ]
+        return list(dict.fromkeys(names))
+
+    def _shown(self, paths: Sequence[str], person: Any = "", **filters: Any) -> Iterator[Insight]:
+        names = self._names(person) if person else []
         for insight in filter(None, map(self.at, paths)):
-            if not self.public or _fits_as_shown(insight, **filters):
+            if not self.public or _fits_as_shown(insight, names, **filters):
                 yield insight
 
     def _meant_by(self, id: str) -> Iterator[list[str]]:
@@ -164,8 +186,8 @@ class Insights:
 
     def _read(self, path: str) -> Note | None:
         try:
-            if self.public and not (self.index.is_searched(path) and self.public.shows(path)):
-                return None
+            if self.public:
+                return self.public.read_if_shown(path) if self.index.is_searched(path) else None
             return self.index.read_if_present(path)
         except OSError:  # the index names it among its problems
             return None
@@ -181,20 +203,15 @@ def _listed(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _names(person: str | Sequence[str]) -> list[str]:
-    named = (next((link.target for link in find_links(name)), name.strip()) for name in _listed(person))
-    return [stem(name) if name.endswith(".md") else name.rpartition("/")[2] for name in named]
-
-
-def _fits_as_shown(insight: Insight, keywords: Any = "", person: Any = "", channel: Any = "", **_: object) -> bool:
+def _fits_as_shown(insight: Insight, names: list[str], keywords: Any = "", channel: Any = "", **_: object) -> bool:
     """A match on withheld words alone would confirm a guess at them."""
-    text = " ".join(str(value) for value in insight.as_json().values()) if keywords or person or channel else ""
+    text = " ".join(str(value) for value in insight.as_json().values()) if keywords or names or channel else ""
     if WITHHELD not in text:
         return True
     language = language_of_text(text)
     wanted = terms_of(" ".join(_listed(keywords or "")), [language])
     return (
         set(analyzer(language).terms(text).split()).issuperset(wanted)
-        and (not person or any(fold(name) in fold(" ".join(insight.people)) for name in _names(person)))
+        and (not names or any(fold(name) in fold(" ".join(insight.people)) for name in names))
         and (not channel or fold(channel) in map(fold, insight.channels))
     )

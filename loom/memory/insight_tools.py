@@ -131,4 +131,4 @@ def insight_delete(session: Session, id: str) -> Result:
 
 
 FOR_SKILLS: tuple[Tool, ...] = (insight_add, insight_list, insight_show, insight_update)
-FOR_HOSTS: tuple[Tool, ...] = (insight_delete,)
+FOR_HOSTS: tuple[Tool, ...] = ()  # a host deletes with memory_delete, and the HTTP API with insight_delete

@@ -29,8 +29,9 @@ from loom.memory.insight import (
 from loom.memory.insight_facts import checked_facts, linked_people
 from loom.memory.insight_queries import Day
 from loom.memory.insight_queries import Insights as Insights
+from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
 from loom.memory.writing import Made, actor, as_text, make, without_links
-from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line, wholly_by_loom
+from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, name_with_id, new_id, one_line
 from loom.vault.note import Note
@@ -115,7 +116,7 @@ def add_and_close(
             VALID_UNTIL: later.valid_from if later else until,
         }
         note = Note.from_text(path, compose(properties, "\n".join(filter(None, [body and f"{body}\n", quotes or ""]))))
-        return _commit(vault, note, earlier, later, evidence, by_model, key)
+        return _commit(vault, as_looms_own(note) if by_model else note, earlier, later, evidence, by_model, key)
 
 
 def _commit(
@@ -194,12 +195,12 @@ def update_insight(
         raise UsageError(f"That would change nothing in {old.id}. Give details, a timeline entry or a new value.")
     line = f"- {vault.now().date()}: {event}"
     note = edits.with_section_text(note, TIMELINE, marked_line(line) if is_foreign else line)
+    note = with_owner_kept(before, note) if by_model else note
     summary = f"Update an insight: {one_line(without_links(old.title), 60)}"
     ended = [(each, edits.closed(each, given[VALID_FROM], note.path)) for each in replaced]
     made = [Edit(was.path, was.data, now.data) for was, now in [(before, note), *ended] if was.data != now.data]
-    ask = (is_foreign and (overwrites or bool(archived))) or (
-        by_model and any(edits.moves_owners_end(*each) for each in ended)
-    )
+    overrules = (overwrites or bool(archived)) and not is_looms_own(before)
+    ask = by_model and (overrules or any(edits.moves_owners_end(*each) for each in ended))
     return make(vault, Change(actor(by_model), summary, made), ask=ask, key=key)
 
 
@@ -208,4 +209,4 @@ def delete_insight(vault: Vault, id: str, *, by_model: bool = False, key: str = 
     with opened(vault, by_model) as insights:
         note = insights.note(id)
     change = Change(actor(by_model), f"Delete an insight: {note.title}", [Edit(note.path, note.data, None)])
-    return make(vault, change, ask=by_model and not wholly_by_loom(note), key=key)
+    return make(vault, change, ask=by_model and not is_looms_own(note), key=key)

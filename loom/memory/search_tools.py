@@ -12,6 +12,7 @@ from loom.memory.writing import require_scope
 from loom.recall import tools as recall
 
 Folder = Annotated[str, Field(description="Only what is under this folder.")]
+MOST_DOCUMENTS = 100
 
 
 @tool(read_only=True)
@@ -37,17 +38,15 @@ def memory_search(
 
 
 @tool(read_only=True)
-def memory_documents(session: Session, folder: Folder = "", limit: Annotated[int, Field(ge=1, le=150)] = 100) -> Result:
-    """List the ingested documents."""
+def memory_read(
+    session: Session, path: str = "", offset: Annotated[int, Field(ge=0)] = 0, folder: Folder = ""
+) -> Result:
+    """Like `read`, for a document or a note, and it counts as a use. With no path, list the ingested documents."""
     with session.notes() as notes:
-        return Stores(notes.index, notes).documents(folder, limit)
-
-
-@tool(read_only=True)
-def memory_read(session: Session, path: recall.NotePath, offset: Annotated[int, Field(ge=0)] = 0) -> Result:
-    """Like `read`, for a document or a note. It counts as a use, which connects it to what else is used just now."""
-    with session.notes() as notes:
-        path = Stores(notes.index, notes).note(path).path
+        stores = Stores(notes.index, notes)
+        if not path:
+            return stores.documents(folder, MOST_DOCUMENTS)
+        path = stores.note(path).path
     page = recall.read.function(session, path, offset)
     record_use(session.vault, session.actor, [] if offset else [path])
     return page
@@ -63,10 +62,11 @@ def memory_add(session: Session, text: str, title: str = "") -> Result:
 
 @tool()
 def memory_delete(session: Session, path: recall.NotePath) -> Result:
-    """Move a note in the memory folder to the trash. If the owner wrote it, this files a proposal."""
+    """Move an insight or a memory note to the trash, or propose that if it is the owner's. A fact that was once true is
+    closed instead, with insight_update."""
     with session.notes() as notes:
         return Stores(notes.index, notes).delete_note(path)._asdict()
 
 
-FOR_SKILLS: tuple[Tool, ...] = (memory_search, memory_documents, memory_read, memory_add)
+FOR_SKILLS: tuple[Tool, ...] = (memory_search, memory_read, memory_add)
 FOR_HOSTS: tuple[Tool, ...] = (memory_delete,)

@@ -12,9 +12,10 @@ from loom.index.hits import Match
 from loom.index.index import Index
 from loom.index.public import PublicNotes
 from loom.memory.insight import insights_folder
+from loom.memory.ownership import as_looms_own, is_looms_own
 from loom.memory.writing import Made, actor, as_line, as_text, make, without_links
 from loom.sources.places import cluster_of, free_path, portable
-from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, wholly_by_loom
+from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM
 from loom.vault.links import find_links
 from loom.vault.names import fold, is_note, is_under, one_line, safe_name
 from loom.vault.note import Note
@@ -80,6 +81,7 @@ class Stores:
         if not text:
             raise UsageError('There is nothing to remember. Try: loom memory add "The spare key is with Ann"')
         note = Note.from_text("", compose(WRITTEN_BY_LOOM, f"{text}\n") if by_model else f"{text}\n")
+        note = as_looms_own(note) if by_model else note
         opening = "Private note" if note.marked_private else without_links(note.body[:2000])
         name = portable(without_links(title).strip() or safe_name(opening))
         self.vault.require_home()
@@ -102,7 +104,7 @@ class Stores:
         if len(namesakes) > 1 and "/" not in name:
             raise UsageError(f"{name!r} fits several notes: {', '.join(namesakes[:8])}. Give the path of one.")
         change = Change(actor(by_model), f"Delete from memory: {note.title}", [Edit(note.path, note.data, None)])
-        return make(self.vault, change, ask=by_model and not wholly_by_loom(note))
+        return make(self.vault, change, ask=by_model and not is_looms_own(note))
 
     @cached_property
     def _documents(self) -> set[str]:

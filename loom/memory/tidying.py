@@ -1,8 +1,10 @@
 """The weekly pass over Loom's own insights. The proposals themselves are its memory of what was asked."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,6 +22,7 @@ from loom.memory import formulas
 from loom.memory.insight import DETAILS, EVIDENCE, TIMELINE, Insight
 from loom.memory.insight_edits import with_section_text
 from loom.memory.insight_queries import Insights
+from loom.memory.ownership import as_looms_own, is_looms_own
 from loom.memory.similar import repeats_among, wording_of
 from loom.memory.usage import MERGED
 from loom.memory.usage_cache import ARCHIVIST
@@ -84,6 +87,7 @@ class Plan:
     def __init__(self, notes: PublicNotes) -> None:
         self._index, self._vault, self._proposals = notes.index, notes.vault, Proposals(notes.vault)
         self._own = [each for each in valued(Insights(notes.index, notes))[::-1] if self._is_tended(each.insight)]
+        self._read = cache(notes.index.read)  # so the text that was judged is the text that an edit presents
         self.waiting: list[str] = []
         self._resting: set[str] = set()  # the kinds of proposal that must wait
         self._asked: set[tuple[str, str]] = set()
@@ -93,6 +97,9 @@ class Plan:
     def _is_tended(self, insight: Insight) -> bool:
         is_exempt = insight.favourite or insight.importance == "high"
         return insight.by_loom and not is_exempt and not is_behind_link(self._vault, insight.path)
+
+    def _is_free(self, insight: Insight) -> bool:
+        return insight.path not in self._taken and is_looms_own(self._read(insight.path))
 
     def _recall(self) -> None:
         queue = self._proposals.queue
@@ -109,22 +116,26 @@ class Plan:
                 self._resting.add(kind)
 
     def merges(self) -> list[Step]:
-        # The oldest first, so that it is the one kept of two that are alike.
+        if MERGE in self._resting:
+            return []
         among = [each.insight for each in self._own if not each.insight.archived]
         among = [each for each in among if not (each.supersedes or each.superseded_by or each.path in self._taken)]
+        sharing = Counter(map(_facts, among))
+        among = [each for each in among if sharing[_facts(each)] > 1]
+        # The oldest first, so that it is the one kept of two that are alike.
         among.sort(key=lambda each: (each.created.timestamp() if each.created else 0, each.path))
         wordings = [wording_of(f"{each.title} {each.description}", _facts(each)) for each in among]
         pairs = ((among[kept], among[spare]) for kept, spare in repeats_among(wordings))
         steps = (
             step
             for kept, spare in pairs
-            if kept.path not in self._taken and self._may_trash(MERGE, spare)
+            if self._is_free(kept) and self._may_trash(MERGE, spare)
             for step in self._merging(kept, spare)
         )
-        return [] if MERGE in self._resting else self._take(steps, MOST_MERGED)
+        return self._take(steps, MOST_MERGED)
 
     def _merging(self, kept: Insight, spare: Insight) -> Iterator[Step]:
-        before, gone = self._index.read(kept.path), self._index.read(spare.path)
+        before, gone = self._read(kept.path), self._read(spare.path)
         with suppress(Refused):  # odd YAML, or an encoding that cannot hold the text
             note, has, adds = before, Insight.of(before), Insight.of(gone)
             for key, items in ((MERGED, [adds.id, *gone.get_list(MERGED)]), ("channels", adds.channels)):
@@ -134,20 +145,20 @@ class Plan:
             timeline = f"{adds.timeline}\n- {self._vault.now().date()}: merged with {adds.id}{source}".lstrip()
             for section, text in ((EVIDENCE, adds.evidence), (DETAILS, adds.details), (TIMELINE, timeline)):
                 note = with_section_text(note, section, text) if text not in note.text else note
-            edits = [Edit(kept.path, before.data, note.data), Edit(spare.path, gone.data, None)]
+            edits = [Edit(kept.path, before.data, as_looms_own(note).data), Edit(spare.path, gone.data, None)]
             yield Step(spare.id, f"{wikilink(spare.path)} into {wikilink(kept.path)}", edits)
 
     def trashings(self) -> list[Step]:
         idle = (each.insight for each in self._own if each.insight.archived and each.idle_days >= formulas.TRASH_DAYS)
         steps = (
-            Step(each.id, wikilink(each.path), [Edit(each.path, self._index.read(each.path).data, None)])
+            Step(each.id, wikilink(each.path), [Edit(each.path, self._read(each.path).data, None)])
             for each in idle
             if self._may_trash(TRASH, each)
         )
         return [] if TRASH in self._resting else self._take(steps, MOST_TRASHED)
 
     def _may_trash(self, kind: str, insight: Insight) -> bool:
-        if insight.path in self._taken or (kind, _mark(insight.id)) in self._asked:
+        if (kind, _mark(insight.id)) in self._asked or not self._is_free(insight):
             return False
         linking = filter(self._index.is_searched, self._index.links(insight.path).backlinks)
         return all(is_under(path, self._vault.layout["memory"]) for path in linking)
@@ -159,13 +170,14 @@ class Plan:
     def _is_due(self, each: Valued) -> bool:
         insight, today = each.insight, self._vault.now().date()
         # One that was archived before and is not now was brought back by the owner.
-        if insight.archived or each.was_archived or insight.path in self._taken:
+        if insight.archived or each.was_archived:
             return False
         is_to_come = bool(insight.valid_from and insight.valid_from > today)
-        return not is_to_come and formulas.is_due_for_archive(each.idle_days, each.value, each.trend)
+        is_idle = formulas.is_due_for_archive(each.idle_days, each.value, each.trend)
+        return is_idle and not is_to_come and self._is_free(insight)
 
     def _archiving(self, each: Valued) -> Iterator[Step]:
-        before = self._index.read(each.insight.path)
+        before = self._read(each.insight.path)
         with suppress(Refused):
             note = before.with_property("archived", True)
             note = note if note.get("kind") else note.with_property("kind", INSIGHT)  # so that search ranks it lower

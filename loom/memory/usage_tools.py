@@ -6,7 +6,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.memory import tidying, usage, values
+from loom.memory import usage, values
 
 Limit = Annotated[int, Field(ge=1, le=100)]
 
@@ -37,11 +37,5 @@ def memory_stats(
         }
 
 
-@tool()
-def insights_tidy(session: Session, preview: bool = False) -> Result:
-    """Run the weekly pass now: archive Loom's own idle insights, and propose merges and the trash."""
-    return tidying.tidy(session.vault, preview=preview)
-
-
 FOR_SKILLS: tuple[Tool, ...] = (memory_related,)
-FOR_HOSTS: tuple[Tool, ...] = (memory_stats, insights_tidy)
+FOR_HOSTS: tuple[Tool, ...] = (memory_stats,)

@@ -41,7 +41,7 @@ SENTENCES = {
     "message.sent": "Sent a message to the {to}.",
     "chat.sent": "Sent a message to {to}.",
 }
-UNTOLD = ("agent.start", "chat.sending")
+UNTOLD = ("agent.start", "chat.sending", "memory.used")
 
 
 def sentence(event: Event) -> str:

@@ -14,6 +14,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 FACT = "The Vaillant is serviced every May."
 QUESTION = "When is the boiler checked?"
+NEED_A_CARD = ("read_card", "submit_draft")
 
 
 class Host:
@@ -59,13 +60,23 @@ def test_the_catalogue_has_schemas_and_true_hints_and_no_way_to_approve(box, hos
     box.write("Other.md", "Nobody ever services it.")
     given |= {"first": given["citations"][0], "second": {"path": "Other.md", "quote": "Nobody ever"}, "about": "it"}
     host.use("save_checkpoint", title="A talk", state="Begun.", restart="Go on.")
-    before = box.snapshot()
+    given |= {
+        "item": "Heating",
+        "name": "help",
+        "text": "Yes.",
+        "id": host.use("insight_add", title="The boiler is old")["id"],
+    }
+    before, logged = box.snapshot(), box.read("events.jsonl")
     for tool in tools.values():
         Draft202012Validator.check_schema(tool.input_schema)
         assert tool.description and tool.annotations.destructive_hint is False
         if tool.annotations.read_only_hint:
-            host.use(tool.name, **{name: given[name] for name in tool.input_schema.get("required", ())})
-    assert box.snapshot() == before
+            call = host.refusal if tool.name in NEED_A_CARD else host.use
+            call(tool.name, **{name: given[name] for name in tool.input_schema.get("required", ())})
+    host.use("memory_read", path="Heating")
+    assert box.snapshot() | {"events.jsonl": logged.encode()} == before
+    added = box.read("events.jsonl").removeprefix(logged).splitlines()
+    assert [json.loads(line)["type"] for line in added] == ["memory.used"] * 2  # insight_show and memory_read
 
     assert "It takes query, limit" in host.refusal("search", qurey="May")
     assert "The nearest is search" in host.refusal("serch")

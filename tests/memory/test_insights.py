@@ -114,6 +114,18 @@ def test_filters(box):
     assert selected(days=7) == ["By hand"]
 
 
+def test_a_person_is_found_by_any_whole_name_that_is_theirs_alone(box):
+    add("Early", "--person", "Annie")
+    add("Unclear", "--person", "Boss")
+    box.write("People/Ann Lee.md", "---\naliases: [Annie, Boss]\nemail: ann@example.org\n---\n")
+    box.write("People/Bo Lund.md", "---\naliases: [Boss]\n---\n")
+    add("Linked", "--person", "ann@example.org")
+    for name in ("Ann Lee", "annie", "Ann@example.org", "[[Ann Lee]]", "People/Ann Lee.md"):
+        assert titles("--person", name) == ["Early", "Linked"]
+    assert titles("--person", "Boss") == ["Unclear"]
+    assert len(use(box, tools.insight_list, person="Annie")["insights"]) == 2
+
+
 def test_a_key_adds_once(box):
     assert add_insight(box.vault(), "A", key="k") == add_insight(box.vault(), "A", key="k")
     assert len(box.notes_in("memory")) == 1

@@ -47,7 +47,7 @@ def test_reading_connects_and_a_model_sees_no_private_connection(stocked):
 
 def test_documents(stocked):
     assert len(loom_json("memory", "documents")["documents"]) == 2
-    listed = use(stocked, tools.memory_documents, limit=1)
+    listed = use(stocked, tools.memory_read)
     assert ([each["original"] for each in listed["documents"]], listed["more"]) == (["attachments/Manual.pdf"], 0)
     assert "Bleed" in use(stocked, tools.memory_read, path="Manual.pdf")["text"]
     with pytest.raises(NotFound):
@@ -63,5 +63,18 @@ def test_add_takes_no_name_that_is_in_use_and_delete_keeps_to_memory(stocked):
     loom("memory", "delete", path)
     assert [stocked.read(each) for each in stocked.notes_in(".trash")] == ["It hums.\n"]
     by_model = use(stocked, tools.memory_add, text="A guess.")["path"]
-    assert stocked.read(by_model) == "---\nwritten-by: loom\n---\nA guess.\n"
+    written = stocked.read(by_model)
+    assert written.startswith("---\nwritten-by: loom\n") and written.endswith("\n---\nA guess.\n")
+    stocked.write(by_model, f"{written}It was right.\n")
+    assert use(stocked, tools.memory_delete, path=by_model)["proposal"]
+    stocked.write(by_model, written)
     assert use(stocked, tools.memory_delete, path=by_model)["change"]
+
+
+def test_a_use_is_logged_but_not_told_in_the_logbook(stocked):
+    loom("memory", "read", "Boiler")
+    loom("memory", "add", "It hums.")
+    loom("tick")
+    told = stocked.read("ops/Logbook.md")
+    assert "memory.used" in stocked.read("events.jsonl")
+    assert "It hums" in told and "memory.used" not in told

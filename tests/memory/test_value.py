@@ -6,7 +6,7 @@ import pytest
 
 from loom.index.index import Index
 from loom.memory import formulas, similar, usage, values
-from loom.memory.insights import add_insight, update_insight
+from loom.memory.insights import add_insight, delete_insight, update_insight
 from loom.memory.tidying import tidy
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -113,6 +113,40 @@ def test_what_the_owner_brought_back_stays(clock, by_hand):
     assert tidied(clock, days=3000) == {"archived": [], "change": None, "proposals": [], "waiting": []}
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda clock, its: clock.edit(its.path, "\nTea\n", "\nTea, never coffee\n"),
+        lambda clock, its: clock.edit(its.path, "\nTea\n", "\nTea [[Kettle]]\n"),
+        lambda clock, its: clock.edit(its.path, "type: note", "type: note\nmood: calm"),
+        lambda clock, its: update_insight(clock.vault, its.id, details="With lemon."),
+    ],
+)
+def test_an_insight_that_the_owner_has_edited_is_theirs_whatever_a_model_adds_later(box, clock, edit):
+    insight, twin = add(clock, "Tea"), add(clock, "Tea")
+    edit(clock, insight)
+    for each in (insight, twin):
+        assert update_insight(clock.vault, each.id, timeline="Asked.", by_model=True).change
+    found = tidied(clock, days=31)
+    assert (found["archived"], found["proposals"]) == ([twin.path], [])
+    clock.edit(insight.path, "kind: insight", "kind: insight\narchived: true")
+    assert [each["paths"] for each in tidied(clock, days=90)["proposals"]] == [[twin.path]]
+    assert update_insight(clock.vault, insight.id, title="Coffee", by_model=True).proposal
+    assert delete_insight(clock.vault, insight.id, by_model=True).proposal
+
+
+def test_closing_linking_moving_and_other_line_ends_are_no_edit(box, clock):
+    box.write("People/Ann.md", "")
+    box.write("People/Bo.md", "")
+    insight = add(clock, "Tea", people=["Ann"])
+    add(clock, "Coffee", replaces=insight.id, by_model=False)
+    loom("tool", "save_entity", f'{{"name": "Bo", "insights": ["{insight.id}"]}}')
+    loom("move", "People/Ann.md", "People/Ann Lee.md")
+    assert all(text in box.read(insight.path) for text in ("Ann Lee", "People/Bo", "valid-until"))
+    box.write(insight.path, f"\ufeff{box.read(insight.path)}\n".replace("\n", "\r\n").encode())
+    assert delete_insight(clock.vault, insight.id, by_model=True).change
+
+
 @pytest.mark.parametrize("answer", ["approve", "dismiss"])
 def test_the_trash_is_proposed_after_ninety_days_and_once(box, clock, answer):
     linked, insight = add(clock, "Linked"), add(clock, "Tea")
@@ -141,6 +175,8 @@ def test_a_merge_keeps_the_details_channels_and_uses_of_both(box, clock):
     assert all(text in box.read(kept.path) for text in ("With lemon.", "telegram"))
     assert figures(clock)[kept.id]["uses"] == 1
     assert [each["path"] for each in loom_json("memory", "related", "Kitchen")["related"]] == [kept.path]
+    assert not loom_json("insights", "list", "--keywords", "merged digest")["insights"]
+    assert delete_insight(clock.vault, kept.id, by_model=True).change
 
 
 def test_one_proposal_of_a_kind_a_week_and_none_twice(clock):
