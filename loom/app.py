@@ -23,7 +23,7 @@ from loom.overview.pages import Pages
 from loom.overview.status import note_tick
 from loom.recall.questions import Questions
 from loom.settings.fields import CHAT_SERVICES
-from loom.sources import drop
+from loom.sources import drop, uploads
 from loom.study import jobs as study
 from loom.study.anki import jobs as anki
 from loom.vault.vault import Vault
@@ -62,6 +62,7 @@ def _tasks(vault: Vault) -> Steps:
         **wiki.KINDS,
         **chat.KINDS,
         **loop.KINDS,
+        **uploads.KINDS,
         **{name: kind for part in STUDY_AND_LIFE for name, kind in part.KINDS.items()},
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
