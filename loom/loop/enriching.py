@@ -6,15 +6,15 @@ from typing import NamedTuple
 from loom.connectors.platforms.platform import Signal
 from loom.index.index import Index
 from loom.index.public import PublicNotes
-from loom.index.query import terms_of
 from loom.loop.identity import sender_of, subject_of
 from loom.loop.people import People
+from loom.loop.related import Related
 from loom.loop.shapes import EVENT, FEED, INSIGHT
 from loom.memory.insight_queries import Insights
-from loom.vault.names import fold, stem
+from loom.vault.names import fold
 
 KNOWN, UNKNOWN = 0.85, 0.60
-MOST_INSIGHTS, MOST_HITS, HITS_LOOKED_AT = 2, 2, 3
+MOST_INSIGHTS = 2
 
 
 class Enriched(NamedTuple):
@@ -30,9 +30,9 @@ class Enriched(NamedTuple):
 class Enricher:
     def __init__(self, index: Index) -> None:
         self.people, self._index, self._public = People(index), index, PublicNotes(index)
-        self._insights, self._languages = Insights(index, self._public), index.languages()
+        self._insights = Insights(index, self._public)
         self._recognise = cache(self.people.recognise)
-        self._insights_on, self._notes_on = cache(self._insights_about), cache(self._notes_about)
+        self._insights_on, self._notes_on = cache(self._insights_about), cache(Related(self._public).to)
 
     def enrich(self, signal: Signal) -> Enriched:
         sender, subject, field = sender_of(signal), subject_of(signal), signal.payload.get
@@ -51,20 +51,3 @@ class Enricher:
     def _insights_about(self, path: str) -> list[str]:
         today = self._index.vault.now().date()
         return [each.path for each in self._insights.select(limit=MOST_INSIGHTS, person=path, as_of=today)]
-
-    def _notes_about(self, subject: str) -> list[str]:
-        """One shared word is chance. A note counts if the subject names it, or one passage has most of the subject."""
-        words = " ".join(fold(subject).replace(":", " ").replace('"', " ").replace(" -", " ").split()[:12]).lstrip("-")
-        if not (wanted := self._terms(words)):
-            return []
-        found = []
-        for match in self._public.search(words, HITS_LOOKED_AT):
-            title = self._terms(stem(match.hit.path).partition(" ~")[0])
-            shared = wanted & (title | self._terms(match.text))
-            is_named = bool(title) and title <= wanted and (len(title) > 1 or len(wanted) <= 3)
-            if match.is_to_the_point and (is_named or (len(shared) > 1 and 3 * len(shared) >= 2 * len(wanted))):
-                found.append(match.hit.path)
-        return found[:MOST_HITS]
-
-    def _terms(self, text: str) -> set[str]:
-        return set(terms_of(text, self._languages[:1] or ["english"]))

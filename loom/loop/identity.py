@@ -95,7 +95,8 @@ def version_of(signal: Signal) -> str:
 
 def id_of(signal: Signal) -> str:
     """The same for a signal that is pulled again, unless it has been settled or unsettled since."""
-    standing = [signal.payload.get(name) for name in STANDING]
+    standing = [(name, signal.payload[name]) for name in STANDING if signal.payload.get(name)]
+    standing += [("asked", "user_is_reviewer" in signal.payload or "user_is_assignee" in signal.payload)]
     occurrence = signal.type == EVENT and occurrence_of(signal)
     return id_for(thread_of(signal), version_of(signal), occurrence, standing, "SPAM" in labels_of(signal))
 

@@ -2,17 +2,20 @@
 
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
+from loom.bus.queue import DONE
 from loom.changes import disk
 from loom.connectors.platforms import PLATFORMS
 from loom.connectors.platforms.platform import Signal
 from loom.errors import UsageError, explain
 from loom.loop import signals
+from loom.loop.cards import Card, Cards
 from loom.loop.ledger import signals_folder
-from loom.loop.shapes import INSIGHT, checked
+from loom.loop.shapes import INSIGHT, bare, checked
 from loom.sources.drop import UNFINISHED
 from loom.vault import files
 from loom.vault.names import is_note
@@ -74,6 +77,7 @@ def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
         return []
     channels = [each for name, listed in PLATFORMS.items() if name not in connected for each in (name, *listed.aliases)]
     found, today = [], vault.now().date()
+    finished = cache(lambda: Cards(vault).all(DONE))
     with Index(vault) as index:
         insights = Insights(index, PublicNotes(index))
         for channel in channels:
@@ -81,6 +85,14 @@ def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
                 people = (name.strip("[]").rpartition("|")[2].rpartition("/")[2] for name in each.people)
                 payload = {"id": each.id, "title": each.title, "text": each.description, "from": next(people, None)}
                 payload |= {"kind": each.type, "urgency": each.urgency, "path": each.path}
-                if not each.source.startswith(("loop", "card")):
+                if not (each.by_loom and _is_from_a_card(each.source, finished)):
                     found.append(checked({"source": channel, "type": INSIGHT, "payload": payload}))
     return found
+
+
+def _is_from_a_card(source: str, finished: Callable[[], list[Card]]) -> bool:
+    """What was learned from a card names the card, or its message, as its source."""
+    if not source or source.startswith("card "):
+        return bool(source)
+    places = (str(card.facts.get(field, "")) for card in finished() for field in ("url", "message_id"))
+    return any(bare(place).startswith(bare(source)) for place in places)

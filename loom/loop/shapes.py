@@ -41,7 +41,7 @@ def checked(given: Any) -> Signal:
     source, payload = source or SOURCES.get(type, ""), fields.get("payload")
     if not (source and type and isinstance(payload, dict) and payload):
         raise UsageError(f"A signal needs a source, a type and a payload, as in {EXAMPLE}.")
-    named = {FIELDS.get(bare(key), key): value for key, value in payload.items() if value is not None}
+    named = {FIELDS.get(bare(key)) or str(key): value for key, value in payload.items() if value is not None}
     shaped = {name: _value(name, value) for name, value in named.items()}
     if lacking := [name for name in NEEDED.get(type, ()) if not shaped.get(name)]:
         raise UsageError(f"The payload of this {type} needs `{lacking[0]}`.")

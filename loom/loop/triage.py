@@ -71,12 +71,14 @@ class Triage:
                 else:
                     cases[thread] = (each.signal, enricher.enrich(each.signal))
         self.report.problems += broken_types(self.vault)
+        verdicts = classify(self.vault, cases, self.deadline, self.report.problems)
         new: dict[str, str] = {}
         try:
-            for thread, verdict in classify(self.vault, cases, self.deadline, self.report.problems).items():
-                if card := self._file(thread, passed[thread], cases[thread][1], verdict):
-                    new[card.id] = card.type
-                    self.report.cards.append(card)
+            with self.cards.batch():
+                for thread, verdict in verdicts.items():
+                    if card := self._file(thread, passed[thread], cases[thread][1], verdict):
+                        new[card.id] = card.type
+                        self.report.cards.append(card)
         finally:
             if new:
                 notices.owe(self.vault, new)
