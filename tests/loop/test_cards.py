@@ -80,7 +80,9 @@ def test_a_batch_is_one_event(box):
     assert [event["count"] for event in box.events("item.filed")] == [2]
 
 
-@pytest.mark.parametrize("saved", [INVOICE.encode(), INVOICE.replace("\n", "\r\n").encode("utf-16")])
+@pytest.mark.parametrize(
+    "saved", [INVOICE, INVOICE.replace(" ", "\xa0"), INVOICE.replace("\n", "\r\n").encode("utf-16")]
+)
 def test_a_note_adds_a_decision_type(box, saved):
     box.write("ops/loop-types/Pay invoice.md", saved)
     own = decision_types(box.vault())[0]
