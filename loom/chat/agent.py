@@ -11,7 +11,7 @@ from loom.chat import asking, commands, keeping
 from loom.chat.received import Received, Reply
 from loom.errors import UsageError
 from loom.memory.schemas.recalling import recalled_for_prompt
-from loom.recall import reader, tools
+from loom.recall import tools
 from loom.recall.answer import GAP, Answer
 from loom.recall.retrieve import file_gap, record_answer, record_question
 from loom.vault.authorship import inert
@@ -25,6 +25,8 @@ class Chosen(NamedTuple):
 
 
 def respond(message: Received) -> Reply:
+    from loom.recall import reader  # it loads the SDK, which a list of the tools has no use for
+
     vault, history = message.vault, asking.window(message.vault, message.chat)
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
     offered = {

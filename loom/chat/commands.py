@@ -202,6 +202,7 @@ COMMANDS = {
     "show": Command(_show, "CODE", "show one in full"),
     "approve": Command(partial(deciding.decide, state=APPROVED), "[CODE]", "say yes"),
     "dismiss": Command(partial(deciding.decide, state=DISMISSED), "[CODE]", "say no"),
+    "reply": Command(deciding.reply_command, "CODE TEXT", "give the words of a card's reply", switch="loop"),
     "undo": Command(deciding.take_back, "", "take the last change back"),
     "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
