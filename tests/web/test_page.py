@@ -1,5 +1,6 @@
 """The page in headless Chromium, against the real server and a real vault."""
 
+import json
 import shutil
 
 import pytest
@@ -7,8 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from loom.changes.edit import Edit
 from loom.changes.record import Change
-from loom.loop import notices
+from loom.loop import notices, signals
 from loom.loop.cards import Cards
+from loom.loop.tick import analyze
 from loom.work.proposals import Proposals
 from tests.support.model import answer
 from tests.support.platforms.serving import serving
@@ -116,6 +118,23 @@ def test_a_card_is_tried_prepared_and_then_sent_once(box, slack, site):
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
     assert [each.post_data_json for each in site.posts if "/approve/" in each.url] == [{"seal": seal}]
     assert [each["text"] for each in slack.posted] == ["Yes, it is."]
+
+
+def test_the_timeline_tells_what_became_of_each_signal_and_leads_to_its_card(box, site):
+    page = site.open()
+    site.press("t")
+    invitation = {"id": "e1", "title": "Planning", "organizer": "team@example.org", "response_status": "needsAction"}
+    sale = {"from": "noreply@example.org", "subject": "Sale"}
+    for source, type, payload in (("gcal", "calendar_event", invitation), ("gmail", "email", sale)):
+        signals.inject(box.vault(), json.dumps({"source": source, "type": type, "payload": payload}).encode())
+    analyze(box.vault())
+    expect(page.locator(".entry", has_text="Sale")).to_contain_text("Skipped")
+    site.button("Planning").click()
+    page.get_by_label("Your answer").select_option("Decline")
+    site.act("Run")
+    expect(site.panel.locator(".payload")).to_contain_text('"response": "declined"')
+    site.act("Approve")
+    expect(site.panel.locator(".notice")).to_contain_text(["is not connected"])
 
 
 def test_approve_is_refused_when_the_screen_is_behind(box, slack, site):

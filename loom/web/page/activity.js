@@ -3,10 +3,10 @@ import { get } from "./api.js";
 import { blank, chip, el, fill, find, loader } from "./dom.js";
 import { byDay, clock } from "./time.js";
 
-const TONES = [[/fail|error|down/, "bad"], [/done|applied|sent|performed/, "good"], [/^(card|loop|signal)/, "accent"], [/^change/, "blue"]];
+const TONES = [[/fail|error|down/, "bad"], [/done|applied|sent|performed/, "good"], [/^(card|loop|signal|item)/, "accent"], [/^change/, "blue"]];
 
 const line = ({ ts, type, text, actor }) =>
-  el("li.event", clock(ts, "medium"), chip(type, TONES.find(([kind]) => kind.test(type))?.[1]), el("p", text, " ", el("span", actor)));
+  el("li.event", clock(ts, "medium"), chip(actor, TONES.find(([kind]) => kind.test(type))?.[1]), el("p", { title: type }, text));
 
 export const activity = {
   refresh: loader(find("#events"), () => get("activity?limit=200"), ({ events }) =>

@@ -20,8 +20,9 @@ export async function* stream(path, options) {
 }
 
 async function request(path, { body, signal } = {}) {
-  const headers = { Authorization: `Bearer ${token()}`, ...(body && { "Content-Type": "application/json" }) };
-  if (/[^ -~]/.test(headers.Authorization)) {
+  const sent = token();
+  const headers = { Authorization: `Bearer ${sent}`, ...(body && { "Content-Type": "application/json" }) };
+  if (/[^ -~]/.test(sent)) {
     server.dispatchEvent(new Event("refused"));
     throw new Error("That is no token.");
   }
@@ -32,7 +33,7 @@ async function request(path, { body, signal } = {}) {
     throw new Error("Loom's server did not answer.");
   });
   if (response.ok) return response;
-  if (response.status === 401) server.dispatchEvent(new Event("refused"));
+  if (response.status === 401 && sent === token()) server.dispatchEvent(new Event("refused"));
   const problem = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
   throw Object.assign(new Error(problem.error), { code: problem.code });
 }

@@ -7,7 +7,7 @@ const MOST_REMEMBERED = 6;
 const earlier = [];
 
 function quote({ path, heading, line, quote }) {
-  const place = [path.replace(/\.md$/, ""), heading].filter(Boolean).join(" › ");
+  const place = [...new Set([path.replace(/\.md$/, ""), heading])].filter(Boolean).join(" › ");
   return el("div.quote", el("blockquote.prose", quote), noteBehind(line ? `${place} · line ${line}` : place, path));
 }
 

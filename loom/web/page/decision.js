@@ -4,7 +4,12 @@ import { actionOf, contextOf, isCard, isPrepared, metaOf, outcomeOf, trialOf, wh
 import { busy, button, el, fill, loader, notice, toast } from "./dom.js";
 
 const READING_MS = 800; // a click that was already on its way must not approve a payload that has just appeared
-const RESPONSES = { "": "As Loom suggests", accepted: "Accept", tentative: "Maybe", declined: "Decline" };
+const RESPONSES = { accepted: "Accept", tentative: "Maybe", declined: "Decline" };
+const HINTS = {
+  fresh: "Run only prepares it. Nothing goes out until you approve.",
+  outdated: "Press Run to use what you have entered.",
+  ready: "Approve does exactly what is shown.",
+};
 const CLOSED = { done: "Marked as done.", dismiss: "Dismissed." };
 
 /** A card that failed can be prepared again. */
@@ -49,14 +54,14 @@ export class DecisionPanel {
     fill(panel,
       this.split.body(decision.title, metaOf(decision),
         outcomeOf(decision),
+        whyOf(decision),
         isOpen(decision) && draft.trial ? trialOf(draft.trial) : actionOf(decision),
         isOpen(decision) && isCard(decision) && this.#wordsBox(decision),
-        whyOf(decision),
         contextOf(decision)),
       (isOpen(decision) || draft.problem) && el("footer"));
     this.#drawButtons();
     panel.querySelector(".body").scrollTop = scrolled;
-    const typing = focused.id === "words" && panel.querySelector("#words");
+    const typing = before?.id === decision.id && focused.id === "words" && panel.querySelector("#words");
     if (typing) {
       typing.focus();
       typing.setSelectionRange?.(focused.selectionStart, focused.selectionEnd);
@@ -79,8 +84,8 @@ export class DecisionPanel {
     const wiring = { id: "words", oninput: ({ target }) => ((draft.given = target.value), this.#drawButtons()) };
     const field = isInvitation
       ? el("select", wiring, Object.entries(RESPONSES).map(([value, label]) => el("option", { value }, label)))
-      : el("textarea", { ...wiring, rows: 2, dir: "auto", placeholder: "Optional. Write it yourself, then press Run." });
-    field.value = draft.given;
+      : el("textarea", { ...wiring, rows: 2, dir: "auto", placeholder: "Type your own text, then press Run." });
+    field.value = draft.given || (isInvitation ? (decision.payload?.response ?? "accepted") : "");
     return el("section", el("label.label", { for: "words" }, isInvitation ? "Your answer" : "Your words"), field);
   }
 
@@ -91,17 +96,17 @@ export class DecisionPanel {
     const isPending = decision.status === "pending";
     const canApprove = isPending && isPrepared(decision) && !draft.trial && !isOutdated;
     const acting = (look, label, verb, doing) => button(look, label, () => this.#act(decision, verb, doing));
-    const hint = canApprove ? "Approve does exactly what is shown." : isOutdated ? "Press Run to use what you have entered." : "Run only prepares it. Nothing goes out until you approve.";
+    const hint = canApprove ? HINTS.ready : isOutdated ? HINTS.outdated : isCard(decision) && HINTS.fresh;
     const buttons = [
-      canApprove && acting(".approve", "Approve", "approve", "Carrying it out…"),
       isCard(decision) && acting(canApprove ? "" : ".primary", "Run", "run", "Preparing…"),
       isCard(decision) && (draft.trial ? button("", "Close dry run", () => this.#showTrial(null)) : acting("", "Dry run", "dry", "Trying it…")),
+      canApprove && acting(".approve", "Approve", "approve", "Carrying it out…"),
       isCard(decision) && acting(".quiet.apart", "Done", "done", "Closing…"),
       isPending && acting(isCard(decision) ? ".quiet" : ".quiet.apart", "Dismiss", "dismiss", "Dismissing…"),
     ].filter(Boolean);
     for (const each of buttons) each.disabled = Boolean(draft.working);
     fill(footer,
-      draft.problem && notice(draft.problem, "bad"),
+      draft.problem && draft.problem !== decision.notice && notice(draft.problem, "bad"),
       isOpen(decision) && [draft.working ? busy(draft.working) : el("small", hint), el("div.actions", buttons)]);
     this.#offerApproval();
   }
@@ -130,6 +135,7 @@ export class DecisionPanel {
     const isClosed = answer && (verb in CLOSED || (verb === "approve" && !isCard(decision) && answer.status === "done"));
     if (isShown() && !isClosed) {
       this.split.root.classList.add("open"); // it stays in view even if it leaves the list
+      if (answer && verb !== "dry") this.#draw({ ...decision, ...answer });
       await this.load();
     }
     draft.working = "";

@@ -32,14 +32,15 @@ export const button = (name, label, act) =>
 
 export const tile = (name, tone) => el("span.tile", { "data-tone": tone }, icon(name));
 export const chip = (text, tone = "plain") => el("span.chip", { "data-tone": tone }, text);
-export const notice = (text, tone) => el("p.notice", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, text);
+const withCommands = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? el("code", piece) : piece));
+export const notice = (text, tone) => el("p.notice", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, withCommands(text));
 export const busy = (text) => el("p.busy", { role: "status" }, el("span.spinner"), text);
 export const section = (heading, ...content) => el("section", el("h3", heading), content);
-export const blank = (name, title, text) => el("div.blank", tile(name, "accent"), el("strong", title), el("p", text));
+export const blank = (name, title, text) => el("div.blank", tile(name, "accent"), el("strong", title), el("p", withCommands(text)));
 export const loading = () => el("div.blank", busy("Loading…"));
 
 export const failure = (error, retry) =>
-  el("div.blank", { role: "alert" }, tile("alert", "bad"), el("strong", "This could not be loaded"), el("p", error.message), button("", "Try again", retry));
+  el("div.blank", { role: "alert" }, tile("alert", "bad"), el("strong", "This could not be loaded"), el("p", withCommands(error.message)), button("", "Try again", retry));
 
 let toastTimer;
 export function toast(text) {

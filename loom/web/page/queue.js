@@ -32,7 +32,7 @@ const split = new Split(find("#queue-view"), {
     return found.decisions;
   },
   row,
-  empty: () => [blank(...EMPTY[status])],
+  empty: () => blank(...EMPTY[status]),
   end: () => more && button(".quiet", "Show more", () => ((limit += PAGE), split.refresh())),
   show: (id) => panel.show(id),
 });
@@ -61,7 +61,8 @@ export const queue = {
     if (next) choose(next);
   },
 
-  learn({ counts }) {
+  learn({ counts, loop }) {
+    find("#loop-off").hidden = loop;
     for (const tab of tabs) fill(tab.lastChild, String(counts[tab.dataset.status] || ""));
     find("[data-status=failed]").hidden = !counts.failed && status !== "failed";
   },

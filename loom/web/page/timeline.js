@@ -1,5 +1,6 @@
 // Timeline: signals, what became of each, and the notices that Loom raised.
 import { get } from "./api.js";
+import { stateChip } from "./decision-parts.js";
 import { blank, chip, el, fill, find, loader, tile, visit } from "./dom.js";
 import { senderOf, signalTile, subjectOf } from "./signal.js";
 import { words } from "./text.js";
@@ -7,25 +8,29 @@ import { byDay, clock } from "./time.js";
 
 const OUTCOMES = { card: ["Made a card", "accent"], waiting: ["Waiting", "warn"], settled: ["Settled", "good"] };
 
-function signalEntry(signal) {
-  const title = signal.title || subjectOf(signal);
+function signalEntry(signal, card) {
+  const title = subjectOf(signal), [outcome, tone] = OUTCOMES[signal.outcome] ?? [words(signal.outcome)];
+  const state = (card && stateChip(card)) || chip(outcome, tone);
   return el("li.entry",
     signalTile(signal),
     el("div",
       signal.card ? el("button.title", { onclick: () => visit("queue", signal.card) }, title) : el("strong", title),
-      el("p.meta", chip(...(OUTCOMES[signal.outcome] ?? [words(signal.outcome)])), el("span", [senderOf(signal), signal.reason].filter(Boolean).join(" · ")))),
+      el("p.meta", state, el("span", [senderOf(signal), signal.reason].filter(Boolean).join(" · ")))),
     clock(signal.ts));
 }
 
 const noticeEntry = ({ title, body, ts }) =>
   el("li.entry", tile("bell", "plain"), el("div", el("strong", title), el("p.soft", body)), clock(ts));
 
-function draw([{ signals }, { notifications }]) {
+function draw([{ signals }, { notifications }, { decisions }]) {
+  const cards = new Map(decisions.map((decision) => [decision.id, decision]));
   const entries = [...notifications, ...signals.map((signal) => ({ ...signal, ts: signal.received }))];
   entries.sort((one, other) => new Date(other.ts) - new Date(one.ts));
   fill(find("#days"), entries.length
-    ? byDay(entries, (entry) => (entry.source ? signalEntry(entry) : noticeEntry(entry)))
-    : blank("clock", "Nothing has come in", "Connect an account with “loom connect”, or try a message with “loom loop inject”."));
+    ? byDay(entries, (entry) => (entry.source ? signalEntry(entry, cards.get(entry.card)) : noticeEntry(entry)))
+    : blank("clock", "Nothing has come in", "Connect an account with `loom connect`, or try a message with `loom loop inject`."));
 }
 
-export const timeline = { refresh: loader(find("#days"), () => Promise.all([get("signals?limit=200"), get("notifications")]), draw) };
+const load = () => Promise.all(["signals?limit=200", "notifications", "decisions?status=all"].map(get));
+
+export const timeline = { refresh: loader(find("#days"), load, draw) };
