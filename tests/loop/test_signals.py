@@ -1,8 +1,9 @@
 import json
+import random
 
 import pytest
 
-from loom.loop import ledger, signals
+from loom.loop import ledger, shapes, signals
 from tests.support.command_line import loom, loom_json
 
 MAIL = {"source": "gmail", "type": "email", "payload": {"from": "Jörg Ott <jo@example.com>", "subject": "Grüße"}}
@@ -25,6 +26,42 @@ def test_a_file_is_the_same_signal_however_it_was_saved(box, text):
     for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"), f"\n{text}".encode("cp1252")):
         assert inject(saved) == {"stored": 0, "ids": [], "repeats": 1}
     assert len(loom_json("loop", "analyze")["cards"]) == 1
+
+
+def test_a_calendar_may_have_trailing_spaces_and_old_line_ends(box):
+    text = ICS.format("NEEDS-ACTION")
+    assert [inject(text.replace("\n", end).encode())["stored"] for end in ("\n", " \n", "\r")] == [1, 0, 0]
+
+
+def test_odd_values_in_any_field_stop_no_triage(box):
+    box.write("Plan B.md", "A plan or not")
+    chance = random.Random(3)
+    odd = [
+        "",
+        0,
+        True,
+        '" OR ( plan*',
+        "\ud800\0",
+        "0001-01-01",
+        "(" * 900,
+        "../x",
+        "Con <a@b>",
+        "😀" * 90,
+        "[[x]]\n---",
+    ]
+    given = [
+        {
+            "source": "odd",
+            "type": chance.choice([*shapes.SOURCES, "insight", "other"]),
+            "payload": {name: chance.choice(odd) for name in chance.sample([*shapes.TEXTS, *shapes.LISTS], 12)}
+            | {"from": chance.choice(odd[3:]), "repo": "a/b", "number": number + 1},
+        }
+        for number in range(80)
+    ]
+    stored = inject(given)["stored"]
+    report = loom_json("loop", "analyze")
+    assert report["signals"] == stored > 70 and not report["problems"] and inject(given)["stored"] == 0
+    assert len(loom_json("loop", "inbox")["decisions"]) == len(report["cards"]) > 20
 
 
 def test_lists_lines_and_other_letter_case_are_read(box):

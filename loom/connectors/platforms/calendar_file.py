@@ -1,5 +1,6 @@
 """The events of an .ics file as signals."""
 
+import re
 from typing import Any
 
 from icalendar import Calendar
@@ -11,6 +12,8 @@ TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION
 
 
 def signals_from_ics(text: str, own_address: str = "") -> list[Signal]:
+    # A space before a folded line is part of the text. At the end of a whole line, it would spoil a date.
+    text = re.sub(r"(?<![ \t])[ \t]++\n(?![ \t])", "\n", re.sub(r"\r\n?", "\n", text) + "\n")
     try:
         signals = [
             _signal(event, str(calendar.get("METHOD", "")).upper(), own_address.lower())
