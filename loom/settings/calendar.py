@@ -1,7 +1,37 @@
 """The settings of the calendar."""
 
-from loom.settings.values import Field, Given, switch
+import re
+
+from loom.settings.values import Field, Given, hours, names, switch
+
+FEED = re.compile(r"(?:https?|webcals?)://(.+)", re.IGNORECASE)
+
+
+def places(value: str) -> tuple[str, ...]:
+    """Addresses and paths, with commas. One that holds a comma stands in double quotes."""
+    found = (quoted or plain.strip() for quoted, plain in re.findall(r'\s*"([^"]*)"|([^,\n]+)', value))
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
+def feed_secrets(value: str) -> list[str]:
+    """Whoever has a feed's address can read it, under any scheme. So can whoever has the token in it."""
+    feeds = [found for place in places(value) if (found := FEED.fullmatch(place))]
+    tokens = [token for feed in feeds for token in re.findall(r"(?<=[/=])(?=[\w-]*\d)[\w-]{20,}", feed[1])]
+    return [*(feed[0] for feed in feeds), *(feed[1] for feed in feeds), *tokens]
+
+
+def daytime(value: str) -> tuple[int, int]:
+    start, end = hours(value)
+    if not start < end <= 24 * 60:
+        raise ValueError("use a span within one day, such as 08:00-20:00")
+    return start, end
 
 
 class CalendarSettings(Given):
     calendar = Field(switch, "0", "Switch the calendar on.")
+    calendar_ics = Field(places, "", "ICS feeds (`webcal://` or `https://`) and files, with commas.", secret=True)
+    calendar_write = Field(switch, "0", "Let Loom propose study blocks, for a Google calendar of its own.")
+    calendar_hours = Field(daytime, "08:00-20:00", "The part of the day in which free time is looked for.")
+    calendar_exam_words = Field(
+        names, "exam,exams,midterm,finals,quiz,examen,klausur,prüfung", "The words in a title that make it an exam."
+    )

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from loom.errors import SettingError
+from loom.settings.calendar import feed_secrets
 from loom.settings.fields import FIELDS, Settings, as_list
 
 XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
+FEEDS = "calendar_ics"  # its addresses are secrets, and its paths are not
 SECRET_OWNERS = ("LOOM_", "ANVIL_", "ANTHROPIC_", "CLAUDE_CODE_")
 
 
@@ -69,7 +71,11 @@ def _secrets_in(stored: Mapping[str, Any], lines: Mapping[str, str]) -> tuple[st
     ours = [(name, value) for name, value in os.environ.items() if name.startswith(SECRET_OWNERS)]
     named = [*ours, *lines.items(), *flatten(stored).items()]
     secrets = [value.strip() for name, value in named if name.upper().endswith(SECRET_ENDINGS)]
-    return (*secrets, *map(_as_text, stored.get("secrets", {}).values()))
+    named += [(name, _as_text(value)) for name, value in stored.get("env", {}).items()]
+    feeds = [value for name, value in named if name.lower().endswith(FEEDS)]
+    for name, value in stored.get("secrets", {}).items():
+        (feeds if field_name(name) == FEEDS else secrets).append(_as_text(value))
+    return (*secrets, *(secret for value in feeds for secret in feed_secrets(value)))
 
 
 def _may_mean_private(name: str) -> bool:

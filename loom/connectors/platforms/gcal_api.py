@@ -19,6 +19,8 @@ THROTTLED = {"rateLimitExceeded", "userRateLimitExceeded", "quotaExceeded"}
 
 
 def provider(settings: Settings) -> Provider:
+    # The right to change any event is for the Loop's RSVPs. Study blocks need only a calendar of Loom's own.
+    writing = {"events": settings.loop or not settings.calendar, "app.created": settings.calendar_write}
     return Provider(
         name="gcal",
         title="Google Calendar",
@@ -28,7 +30,7 @@ def provider(settings: Settings) -> Provider:
         authorize_url=settings.google_auth_url,
         token_urls=(settings.google_token_url,),
         scopes=(f"{SCOPE}.readonly",),
-        optional_scopes=(f"{SCOPE}.events", f"{SCOPE}.app.created"),
+        optional_scopes=tuple(f"{SCOPE}.{name}" for name, is_needed in writing.items() if is_needed),
         # Without the prompt, only the very first sign-in brings a refresh token.
         parameters={"access_type": "offline", "prompt": "consent"},
         lapse_advice="If that happens every week, publish your app's consent screen: it is still in Testing.",
@@ -48,8 +50,8 @@ class CalendarApi:
     def calendars(self) -> list[Json]:
         return self._pages("/users/me/calendarList", {})
 
-    def make_calendar(self, title: str) -> Json:
-        return self._call("POST", "/calendars", json={"summary": title})
+    def make_calendar(self, title: str, description: str = "") -> Json:
+        return self._call("POST", "/calendars", json={"summary": title, "description": description})
 
     def events(self, calendar: str, start: datetime, end: datetime, *, signed: str = "") -> list[Json]:
         """Each occurrence that touches the window, in order. `signed` is a private property, as `key=value`."""

@@ -22,6 +22,7 @@ class GoogleCalendar(OAuthServer):
     def __init__(self):
         super().__init__()
         self.calendars, self.reason = {ME: {}}, "backendError"
+        self.details = {}  # what the list says of a calendar, beyond its id
         self.env = {
             "LOOM_GOOGLE_CLIENT_ID": CLIENT_ID,
             "LOOM_GOOGLE_CLIENT_SECRET": CLIENT_SECRET,
@@ -67,9 +68,11 @@ class GoogleCalendar(OAuthServer):
 
     def _answer(self, request, root, calendar="", collection="", id=""):
         if root == "users":
-            return self._page([{"id": name, "primary": name == ME} for name in self.calendars], request.query)
+            listed = [{"id": name, "primary": name == ME} | self.details.get(name, {}) for name in self.calendars]
+            return self._page(listed, request.query)
         if not calendar:
             self.calendars[made := f"{len(self.calendars)}@group.calendar.google.com"] = {}
+            self.details[made] = request.json() | {"accessRole": "owner"}
             return Reply(200, request.json() | {"id": made})
         calendar = ME if calendar == "primary" else calendar
         if (events := self.calendars.get(calendar)) is None or (id and id not in events):
