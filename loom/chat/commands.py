@@ -18,7 +18,6 @@ from loom.chat import (
     fitness,
     kanban,
     keeping,
-    plain_times,
     prompts,
     study,
     vault_files,
@@ -33,7 +32,7 @@ from loom.settings import Settings
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
-from loom.work import chats, outbox
+from loom.work import chats, outbox, plain_times
 from loom.work.proposals import APPROVED, DISMISSED
 from loom.work.schedules import REMINDER, Schedule, Schedules
 from loom.work.tasks import add_task, task_queue

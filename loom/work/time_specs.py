@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
-from loom.chat.time_phrases import MONTHS, Phrase, number, seconds_in
+from loom.work.time_phrases import MONTHS, Phrase, number, seconds_in
 from loom.work.timing import DAYS, parse_timing
 
 Fields = dict[str, str]

@@ -3,10 +3,10 @@
 import re
 from datetime import datetime
 
-from loom.chat.time_phrases import Phrase, phrases_in
-from loom.chat.time_specs import spec_for
 from loom.errors import UsageError
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.work.time_phrases import Phrase, phrases_in
+from loom.work.time_specs import spec_for
 from loom.work.timing import parse_timing
 
 Run = list[Phrase]  # phrases that follow one another: "on Friday" "at 9"
