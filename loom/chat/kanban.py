@@ -1,3 +1,56 @@
-from loom.chat.command import Command
+"""The task board in a chat."""
 
-COMMANDS: dict[str, Command] = {}
+import re
+from contextlib import suppress
+
+from loom.chat.command import Command
+from loom.chat.received import Received, Reply
+from loom.errors import UsageError
+from loom.life.kanban.board import OPEN, Board, Task
+from loom.life.kanban.fields import day_in
+from loom.vault.markdown import literal
+from loom.vault.names import id_for
+
+MOST_LISTED, CODE_LENGTH = 15, 5
+PRIORITY = re.compile(r"(?<!\S)!(high|normal|low)\b", re.IGNORECASE)
+DUE = re.compile(r"(.*[^\s,]),? (?:due|by) (.+?)\.?", re.IGNORECASE)
+
+
+def _add(message: Received, words: str) -> Reply:
+    board, (title, _, text), due = Board(message.vault), words.partition("\n"), ""
+    priority = "".join(PRIORITY.findall(title)[:1])
+    title = " ".join(PRIORITY.sub("", title).split())
+    with suppress(UsageError):  # "by bike" is part of the title
+        if found := DUE.fullmatch(title):
+            title, due = found[1], day_in(found[2], board.today).isoformat()
+    task = board.add(title, due=due, priority=priority, text=text, id=id_for("task", message.id))
+    return Reply(f"Added {_line(board, task)}", [task.path])
+
+
+def _list(message: Received, words: str) -> Reply:
+    board = Board(message.vault)
+    tasks = board.tasks(*OPEN)
+    lines = [_line(board, task) for task in tasks[:MOST_LISTED]]
+    lines += [f"… and {len(tasks) - MOST_LISTED} more."] * (len(tasks) > MOST_LISTED)
+    return Reply("\n".join(lines) or "No task is open.", [task.path for task in tasks[:MOST_LISTED]])
+
+
+def _move(message: Received, words: str) -> Reply:
+    *name, column = words.split()
+    if not name:
+        raise UsageError("Send /move, the task's code, and todo, working or done. /tasks lists the codes.")
+    board = Board(message.vault)
+    task = board.move(message.settled("task", lambda: board.find(" ".join(name)).id), column)
+    return Reply(f"In {task.state}: {literal(task.title)}", [task.path])
+
+
+def _line(board: Board, task: Task) -> str:
+    facts = ", ".join(filter(None, [task.state * (task.state != OPEN[0]), task.facts(board.today)]))
+    return f"{task.id[:CODE_LENGTH]}: {literal(task.title)}" + f" ({facts})" * bool(facts)
+
+
+COMMANDS: dict[str, Command] = {
+    "task": Command(_add, "TITLE", "add a task; it may end in “by Friday” or “!high”", True, "kanban"),
+    "tasks": Command(_list, "", "list the open tasks", True, "kanban"),
+    "move": Command(_move, "CODE COLUMN", "move a task to todo, working or done", switch="kanban"),
+}

@@ -1,3 +1,19 @@
-from loom.health.feature import Feature
+"""The doctor's row for the task board."""
 
-FEATURES: tuple[Feature, ...] = ()
+from collections.abc import Iterator
+
+from loom.health.feature import Feature
+from loom.health.finding import OK, WARN, Finding
+from loom.vault.vault import Vault
+
+
+def _tasks(vault: Vault) -> Iterator[Finding]:
+    from loom.life.kanban.board import OPEN, Board
+
+    tasks = Board(vault).tasks(*OPEN, public=False)
+    yield Finding(OK, f"Open tasks in {vault.layout['tasks']}: {len(tasks)}.")
+    if unread := sum(bool(task.problem) for task in tasks):
+        yield Finding(WARN, f"Tasks with a property that cannot be read: {unread}. `loom kanban list` says which.")
+
+
+FEATURES: tuple[Feature, ...] = (Feature("kanban", (_tasks,), lambda settings: settings.kanban, "LOOM_KANBAN=1"),)
