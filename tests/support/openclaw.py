@@ -70,7 +70,7 @@ class OpenClaw:
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(self.state / "openclaw.log")},
             "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"scripted": provider}},
-            "agents": {"defaults": {**agent, "compaction": {"keepRecentTokens": 1}}},
+            "agents": {"defaults": {**agent, "compaction": {"mode": "default", "keepRecentTokens": 1}}},
             "tools": {"profile": "coding"},
             "plugins": {"allow": ["loom"], "slots": {"memory": "none"}},
             "gateway": {"mode": "local", "bind": "loopback", "port": self.port, "auth": auth},
