@@ -1,3 +1,20 @@
-from loom.chat.command import Command
+"""/anki."""
 
-COMMANDS: dict[str, Command] = {}
+from loom.agent import budget
+from loom.chat.command import Command
+from loom.chat.received import Received, Reply
+from loom.study.anki.jobs import queue_cards
+
+
+def _anki(message: Received, topic: str) -> Reply:
+    if not topic:
+        from loom.study.anki import overview
+
+        found = overview.status(message.vault)
+        return Reply(f"{overview.counted(found)} {found['trouble'] or 'Anki is open.'}")
+    queue_cards(message.vault, topic, reply_to=message.chat, key=message.id)
+    waits = "" if budget.has_model(message.vault) else " They need a model, and wait until there is one."
+    return Reply(f"The cards are queued, and Loom will report here.{waits}")
+
+
+COMMANDS = {"anki": Command(_anki, "[TOPIC]", "make flashcards on a topic, or count them", True, "anki")}

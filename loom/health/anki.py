@@ -1,3 +1,21 @@
-from loom.health.feature import Feature
+"""The doctor's row for Anki."""
 
-FEATURES: tuple[Feature, ...] = ()
+from collections.abc import Iterator
+
+from loom.health.feature import Feature
+from loom.health.finding import OK, WARN, Finding
+from loom.vault.vault import Vault
+
+
+def _cards(vault: Vault) -> Iterator[Finding]:
+    from loom.study.anki import overview
+
+    found = overview.status(vault)
+    yield Finding(WARN, found["trouble"]) if found["trouble"] else Finding(OK, "Anki is open.")
+    yield Finding(OK, overview.counted(found))
+    if found["stale"]:
+        yield Finding(WARN, "Some cards rest on words that their notes no longer have. Look for ==stale== in them.")
+    yield from (Finding(WARN, problem) for problem in found["problems"])
+
+
+FEATURES = (Feature("Anki", [_cards], lambda settings: settings.anki, "LOOM_ANKI=1", may_use=["anki_key"]),)

@@ -1,5 +1,78 @@
-from loom.work.tasks import TaskKind
-from loom.work.upkeep import Upkeep
+"""Cards as long jobs, and the schedule that keeps Anki up to date. The modules load only when there is work."""
 
-KINDS: dict[str, TaskKind] = {}
-UPKEEP: dict[str, Upkeep] = {}
+from loom.bus.item import Item, section
+from loom.errors import NotFound, Refused, Unavailable, UsageError
+from loom.vault.links import wikilink
+from loom.vault.names import id_for
+from loom.vault.vault import Vault
+from loom.work import outbox
+from loom.work.tasks import TaskKind, add_task, reported
+from loom.work.upkeep import Upkeep
+from loom.work.worker import Outcome
+
+CARDS, CORRECT, LONGEST_NAME = "anki-cards", "anki-correct", 200
+
+
+def checked_name(name: str) -> str:
+    if not 0 < len(name.strip()) <= LONGEST_NAME:
+        raise UsageError(f"A topic or a deck needs from 1 to {LONGEST_NAME} characters.")
+    return " ".join(name.split())
+
+
+def queue_cards(vault: Vault, topic: str, *, reply_to: str, key: str) -> Item:
+    """The same `key` is queued once."""
+    vault.settings.require("anki")
+    return add_task(vault, CARDS, checked_name(topic), {"reply_to": reply_to}, id=id_for(CARDS, key))
+
+
+def push_or_wait(vault: Vault) -> str:
+    from loom.study.anki.pushing import push
+
+    try:
+        pushed = push(vault)
+    except Unavailable as error:
+        return f"The cards wait in the vault. {error}"
+    return " ".join([pushed.as_text(), *pushed.warnings])
+
+
+def _make(vault: Vault, item: Item) -> Outcome:
+    from loom.study.anki.generating import described, generate
+
+    if item.note.marked_private:
+        raise Refused("This task is private, so its topic cannot go to a model.")
+    vault.settings.require("anki")
+    try:
+        written = generate(vault, item.text, item.note.get("deck"), outbox.progress_for(vault, item))
+    except NotFound as error:
+        return reported(vault, item, str(error))
+    told = described(written, ", ".join(map(wikilink, written.paths)))
+    return reported(vault, item, f"{told} {push_or_wait(vault)}" if written.paths else told, written.paths)
+
+
+def _correct(vault: Vault, item: Item) -> Outcome:
+    from loom.study.anki.generating import described, generate
+
+    vault.settings.require("anki")
+    written = generate(vault, item.note.get("topic"), only_correct=True)
+    told = f"{described(written, '')} {push_or_wait(vault)}" if written.paths else "No card could be corrected."
+    return Outcome(text=section("Result", told))
+
+
+def _has_work(vault: Vault) -> bool:
+    if not vault.settings.anki:
+        return False
+    from loom.study.anki.upkeep import has_work
+
+    return has_work(vault)
+
+
+def _keep_up(vault: Vault, item: Item) -> Outcome:
+    from loom.study.anki.upkeep import follow_sources
+
+    vault.settings.require("anki")
+    follow_sources(vault)
+    return Outcome(text=section("Result", push_or_wait(vault)))
+
+
+KINDS = {CARDS: TaskKind(_make, needs_model=True), CORRECT: TaskKind(_correct, needs_model=True)}
+UPKEEP = {"anki": Upkeep("every 15m", "Send waiting and changed cards to Anki", _has_work, TaskKind(_keep_up))}

@@ -1,0 +1,76 @@
+"""A card as it stands in a note: a heading that asks, the answer, and a line with the quote and the card's id."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from loom.changes.citation import Citation, as_markdown
+from loom.changes.support import Support, supports_in
+from loom.errors import Refused
+from loom.vault import markdown
+from loom.vault.authorship import inert
+from loom.vault.names import fold, id_for
+from loom.vault.note import Note
+
+BLOCK_ID = re.compile(r"\^([a-z][0-9a-z]{9})\b")
+
+
+class Card(NamedTuple):
+    id: str
+    question: str
+    answer: str
+    support: Support | None
+    start: int
+    end: int  # of its quote's line, so that what the owner adds below is left alone
+
+    @property
+    def wording(self) -> str:
+        return id_for(self.question, self.answer)
+
+    @property
+    def fact(self) -> str:
+        """The same for a card that only words the question differently."""
+        return id_for(_plain(self.answer), self.support and _plain(self.support.quote))
+
+
+def id_of(question: str) -> str:
+    return id_for("card", _plain(question))
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).replace("’", "'").split()).rstrip("?.？。 ")
+
+
+def cards_in(note: Note) -> Iterator[Card]:
+    # No-break spaces come with pasted text. The offsets stay the same.
+    note = Note.from_text(note.path, re.sub("[\xa0\u202f]", " ", note.text))
+    shown, supports = markdown.blank(note.text, "comment"), list(supports_in(note, anywhere=True))
+    headings = [each for each in markdown.headings(note.text, note.front.body_start) if each.level <= 2]
+    for heading, end in zip(headings, [*(each.start for each in headings[1:]), len(shown)], strict=False):
+        if heading.level == 1:
+            continue
+        question = " ".join(shown[heading.start : heading.end].split()[1:])
+        support = next((each for each in supports if heading.end < each.mark[0] < end + 1), None)
+        answer_end = note.text.rfind("\n", 0, support.mark[0]) if support else end
+        line_end = min(end, answer_end + 1 + len(note.text[answer_end + 1 : end].partition("\n")[0].rstrip("\r")))
+        block_id = BLOCK_ID.search(note.text, support.mark[0], line_end) if support else None
+        answer = "\n".join(line.rstrip() for line in shown[heading.end : answer_end].split("\n")).strip()
+        yield Card(block_id[1] if block_id else id_of(question), question, answer, support, heading.start, line_end)
+
+
+def compose_card(question: str, answer: str, cited: Citation, id: str = "") -> tuple[Card, str]:
+    """A model's card, and its text for a note."""
+    question, answer = _harmless(" ".join(question.split())), _harmless("\n".join(answer.strip().splitlines()))
+    text = f"## {question}\n\n{answer}\n\n{as_markdown([cited]).rstrip()} ^{id or id_of(question)}"
+    card, *others = cards_in(Note.from_text("", text))
+    if others or card.end != len(text) or not card.support or markdown.ends_in_open_fence(answer):
+        raise Refused("An answer cannot hold a heading, a quote's line or an unclosed code block.")
+    return card, text
+
+
+def _harmless(text: str) -> str:
+    """Obsidian would take the `<vector>` of a sentence for a tag, and show nothing."""
+    text = text.replace("\0", "")
+    prose = markdown.without_math(markdown.blank(text, "fence", "span"))
+    text = re.sub(r"\\*<(?=[^\s%])", lambda found: "\0" if prose[found.end() - 1] == "<" else found[0], text)
+    return inert(text).replace("\0", r"\<")

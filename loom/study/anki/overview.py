@@ -1,0 +1,72 @@
+"""How the cards stand, and the same cards as a file."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from loom.errors import NotFound, UsageError
+from loom.study.anki.fields import fields_of
+from loom.study.anki.ledger import DELETED, HELD, REFUSED, SENT, SUSPENDED, WAITING, Row, may_rewrite, read_ledger
+from loom.study.anki.pushing import trouble_with_anki
+from loom.study.anki.shelf import Shelf, Shelved
+from loom.vault import files
+from loom.vault.names import fold
+from loom.vault.vault import Vault
+
+STALE, MOST_LISTED = "stale", 200
+WORDS = {
+    SENT: "in Anki",
+    WAITING: "waiting",
+    HELD: "held until you push",
+    STALE: "stale",
+    REFUSED: "refused by Anki",
+    DELETED: "deleted in Anki",
+}
+
+
+def _state(each: Shelved, rows: dict[str, Row]) -> str:
+    state = rows.get(each.card.id, Row()).state
+    return STALE if each.is_stale and state != DELETED else WAITING if state == SUSPENDED else state
+
+
+def status(vault: Vault, *, with_private: bool = False) -> dict[str, Any]:
+    shelf, rows = Shelf(vault), read_ledger(vault)
+    counts, trouble = Counter(_state(each, rows) for each in shelf.public), trouble_with_anki(vault, rows)
+    result = {"reachable": not trouble, "trouble": trouble or None, "cards": len(shelf.public)}
+    result |= {state: counts[state] for state in WORDS}
+    private = {"private": len(shelf.cards) - len(shelf.public)} if with_private else {}
+    return result | private | {"decks": dict(Counter(each.deck for each in shelf.public)), "problems": shelf.problems}
+
+
+def counted(found: dict[str, Any]) -> str:
+    counts = ", ".join(f"{found[state]} {words}" for state, words in WORDS.items() if found[state])
+    return f"Cards: {counts}." if counts else "There are no cards yet."
+
+
+def listed(vault: Vault, topic: str) -> dict[str, Any]:
+    """For a model: what is asked already on a topic, and the stale cards that it may correct."""
+    shelf, rows = Shelf(vault), read_ledger(vault)
+    cards = [each for each in shelf.public if each.source and fold(topic.strip()) in fold(each.topic)]
+    stale = [
+        {"id": each.card.id, "question": each.card.question, "answer": each.card.answer, "path": each.source}
+        for each in cards
+        if may_rewrite(each, rows) and _state(each, rows) == STALE
+    ]
+    return {"questions": [each.card.question for each in cards[-MOST_LISTED:]], "to_correct": stale[:MOST_LISTED]}
+
+
+def export(vault: Vault, file: Path) -> dict[str, Any]:
+    from loom.connectors.anki_package import package
+
+    if file.suffix.lower() != ".apkg":
+        raise UsageError("Give a file name that ends in .apkg.")
+    if file.resolve().is_relative_to(vault.root):
+        vault.require_writable()
+    shelf, rows = Shelf(vault), read_ledger(vault)
+    cards = [each for each in shelf.public if _state(each, rows) not in (STALE, DELETED)]
+    if not cards:
+        raise NotFound("There are no cards to export. Make some with `loom anki --generate TOPIC`.")
+    data = package([(each.deck, fields_of(vault, each)) for each in cards], vault.now().timestamp())
+    files.write(file, data, files.read(file))
+    sent = sum(_state(each, rows) == SENT for each in cards)
+    return {"file": str(file), "cards": len(cards), "left_out": len(shelf.cards) - len(cards), "already_sent": sent}
