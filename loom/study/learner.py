@@ -1,0 +1,171 @@
+"""The learner note of a subject: a table of topics, and a list of slips. Loom changes only the cells of a topic that
+was just asked, and adds lines, so whatever else the owner types there stays."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from loom.changes import journal
+from loom.changes.edit import Edit
+from loom.changes.record import Change
+from loom.index.public import PublicNotes
+from loom.index.terms import words_in
+from loom.vault import files, markdown
+from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.links import find_links, wikilink
+from loom.vault.names import SYNC_CONFLICT, is_note, stem
+from loom.vault.note import Note
+from loom.vault.properties import Splice, compose
+from loom.vault.vault import Vault
+
+WEAK, LEARNING, UNTRIED, KNOWN, SKIP = STANDINGS = ("weak", "learning", "untried", "known", "skip")
+MOST_HELP = 3
+UNSEARCHED = {"loom": "page", **WRITTEN_BY_LOOM}  # so it answers no question, and is private when a source is
+COLUMNS = ("Topic", "Standing", "Help", "Last asked", "Source")
+TABLE_HEAD = f"| {' | '.join(COLUMNS)} |\n|{' --- |' * len(COLUMNS)}\n"
+TABLE = re.compile(
+    r"^[ \t]*(\|(?:.*\|)?[ \t*]*topic[ \t*]*\|.*)\n[ \t]*\|[-:| \t\r]+$((?:\n[ \t]*\|.*)*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+CELL = re.compile(r"(?<=\|)(?:\\.|\[\[[^\]\r\n]*\]\]|[^|\r\n])+(?=\||\r|$)|(?<=\|)(?=\|)")
+SLIPS = re.compile(r"^## Slips[ \t\r]*$(?:\s*\n- .*)*", re.MULTILINE)
+INTRODUCTION = """\
+A topic is **known** once you have recalled it without help, **learning** if you needed help or had a part of it, \
+**weak** if you missed it, and **untried** until it is asked. Change a standing, add a row or write below, and the \
+tutor goes by that. It leaves alone a topic that you mark **skip**.
+"""
+
+
+class Topic(NamedTuple):
+    name: str
+    standing: str = UNTRIED
+    help: int = 0  # the strongest hint that its next question may have
+    asked: str = ""  # the day
+    source: str = ""  # the path of a note that has it
+
+
+class Weak(NamedTuple):
+    subject: str
+    topic: str
+    path: str
+
+
+class _Row(NamedTuple):
+    topic: Topic
+    cells: dict[str, tuple[int, int]]  # by column
+
+
+def key_of(topic: str) -> str:
+    return " ".join(words_in(topic))
+
+
+def folder_of(vault: Vault) -> str:
+    return vault.layout.existing_case(f"{vault.layout['study']}/learners")
+
+
+def path_of(vault: Vault, subject: str) -> str:
+    return vault.layout.existing_case(f"{folder_of(vault)}/{subject}.md")
+
+
+def subjects(vault: Vault) -> list[str]:
+    names = sorted(files.names_in(vault.root / folder_of(vault)))
+    return [stem(name) for name in names if is_note(name) and name[0] != "." and not SYNC_CONFLICT.search(name)]
+
+
+def weak_items(notes: PublicNotes, limit: int) -> list[Weak]:
+    """What is not known yet, in every subject, weakest first."""
+    paths = {subject: path_of(notes.vault, subject) for subject in subjects(notes.vault)}
+    shown = (subject for subject, path in paths.items() if notes.shows(path))
+    found = [(topic, subject) for subject in shown for topic in weakest(topics_of(notes, subject))]
+    found.sort(key=lambda pair: _strength(pair[0]))
+    return [Weak(subject, topic.name, paths[subject]) for topic, subject in found[:limit]]
+
+
+def weakest(topics: Sequence[Topic]) -> list[Topic]:
+    return sorted((topic for topic in topics if topic.standing not in (KNOWN, SKIP)), key=_strength)
+
+
+def topics_of(notes: PublicNotes, subject: str) -> list[Topic]:
+    """Those that a model may see."""
+    note = _public_lines(notes, subject)
+    topics = [row.topic for row in _rows(note)]
+    found = (notes.index.leads_to(topic.source, note.path) if topic.source else [] for topic in topics)
+    return [topic._replace(source=next(iter(paths), "")) for topic, paths in zip(topics, found, strict=True)]
+
+
+def remarks_on(notes: PublicNotes, subject: str) -> str:
+    """All but the table: the slips, and what the owner has written."""
+    body = _public_lines(notes, subject).body.replace(INTRODUCTION.strip(), "")
+    return markdown.blank(TABLE.sub("", body), "comment").strip()
+
+
+def record(
+    vault: Vault, subject: str, topics: Sequence[Topic], slips: Sequence[tuple[Topic, str]] = (), key: str = ""
+) -> None:
+    """A topic that was not asked is only added, and never changes a row."""
+    path = path_of(vault, subject)
+    before = files.read(vault.root / path)
+    note = Note(path, before) if before else Note.from_text(path, compose(UNSEARCHED, INTRODUCTION))
+    for topic in topics:
+        note = _with_topic(note, topic)
+    for topic, slip in slips:
+        source = f" ({wikilink(topic.source)})" if topic.source else ""
+        note = _with_slip(note, f"- {topic.asked}, {markdown.literal(f'{topic.name}: {slip}')}{source}")
+    if topics and note.data != before:
+        sources = [topic.source for topic in topics if topic.source]
+        change = Change("study", f"Update what you know of {subject}", [Edit(path, before, note.data)], sources=sources)
+        journal.commit(vault, change, key)
+
+
+def _strength(topic: Topic) -> tuple[int, int, str]:
+    return STANDINGS.index(topic.standing), -topic.help, topic.asked
+
+
+def _public_lines(notes: PublicNotes, subject: str) -> Note:
+    """A source that turns private takes its own lines along, and the lessons go on with the rest."""
+    path = path_of(notes.vault, subject)
+    data = None if notes.vault.is_private(path) else files.read(notes.vault.root / path)
+    lines = Note(path, data).text.splitlines(keepends=True) if data else []
+    return Note.from_text(path, "".join(line for line in lines if not notes.withheld_spans(line, path)))
+
+
+def _columns(table: re.Match[str]) -> list[str]:
+    return [cell.strip(" \t*").capitalize() for cell in CELL.findall(table[1].rstrip())]
+
+
+def _rows(note: Note) -> Iterator[_Row]:
+    for table in TABLE.finditer(note.text):
+        for line in re.compile(r"\|.*\S").finditer(note.text, *table.span(2)):
+            places = (cell.span() for cell in CELL.finditer(note.text, *line.span()))
+            cells = dict(zip(_columns(table), places, strict=False))
+            name, standing, help, asked, source = (note.text[slice(*cells.get(each, (0, 0)))] for each in COLUMNS)
+            standing = next((word for word in words_in(standing) if word in STANDINGS), UNTRIED)
+            level = min(int(help), MOST_HELP) if re.fullmatch(r"\s*[0-9]\s*", help) else 0
+            target = next((link.target for link in find_links(source.replace("\\|", "|"))), "")
+            if key_of(name):
+                yield _Row(
+                    Topic(re.sub(r"\\(\W|_)", r"\1", name.strip()), standing, level, asked.strip(), target), cells
+                )
+
+
+def _with_topic(note: Note, topic: Topic) -> Note:
+    source = wikilink(topic.source).replace("|", "\\|") if topic.source else ""
+    values = (markdown.literal(topic.name), topic.standing, str(topic.help or ""), topic.asked, source)
+    cells = dict(zip(COLUMNS, values, strict=True))
+    if row := next((row for row in _rows(note) if key_of(row.topic.name) == key_of(topic.name)), None):
+        if not topic.asked or row.topic.standing == SKIP:
+            return note
+        changed = [each for each in COLUMNS[1:] if each in row.cells]
+        changed = [each for each in changed if each != "Source" or not note.text[slice(*row.cells[each])].strip()]
+        return note.with_splices(Splice(*row.cells[each], f" {cells[each]} ") for each in changed)
+    if not (table := TABLE.search(note.text)):
+        return _with_topic(note.appended(TABLE_HEAD), topic)
+    end = table.start() + len(table[0].rstrip())
+    return note.spliced(Splice(end, end, f"\n| {' | '.join(cells.get(each, '') for each in _columns(table))} |"))
+
+
+def _with_slip(note: Note, line: str) -> Note:
+    if not (slips := SLIPS.search(note.text)):
+        return note.appended(f"## Slips\n{line}\n")
+    end = slips.start() + len(slips[0].rstrip())
+    return note if line in slips[0] else note.spliced(Splice(end, end, f"\n{line}"))
