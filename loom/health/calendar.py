@@ -1,3 +1,35 @@
-from loom.health.feature import Feature
+"""The doctor's row for the calendar. It judges the copies, and fetches nothing."""
 
-FEATURES: tuple[Feature, ...] = ()
+from collections.abc import Iterator
+
+from loom.connectors.oauth_store import is_signed_in
+from loom.health.feature import Feature
+from loom.health.finding import FAIL, OK, WARN, Finding
+from loom.life.calendar import agenda, sources, store, sync
+from loom.vault.vault import Vault
+
+
+def _copies(vault: Vault) -> Iterator[Finding]:
+    if not (listed := sources.sources(vault)):
+        yield Finding(FAIL, sync.NO_CALENDAR)
+        return
+    today = vault.now().date()
+    for problem in agenda.problems(vault, today, today):
+        yield Finding(WARN, problem)
+    with store.opened(vault) as opened:
+        copies = [(source, opened.copy(source.key)) for source in listed]
+    for source, copy in copies:
+        if copy.fetched and not copy.failure:
+            yield Finding(OK, f"{source.name} was read on {copy.fetched[:10]}. Events: {copy.count:,}.")
+
+
+def _writing(vault: Vault) -> Iterator[Finding]:
+    if vault.settings.calendar_write and not is_signed_in("gcal"):
+        yield Finding(FAIL, "Study blocks go into Google Calendar. Run `loom connect gcal`.")
+
+
+FEATURES = (
+    Feature(
+        "calendar", [_copies, _writing], lambda settings: settings.calendar, "LOOM_CALENDAR=1", (), ["calendar_ics"]
+    ),
+)

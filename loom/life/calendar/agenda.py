@@ -112,7 +112,9 @@ def _problems_of(vault: Vault, store: Store, source: Source, first: date, last: 
         found.append(f"{age} Run `loom calendar sync`.")
     if copy.covers and (str(first) < copy.covers[0] or str(last) > copy.covers[1]):
         found.append(f"Loom has its events only from {copy.covers[0]} to {copy.covers[1]}.")
-    yearly = (each for year, some in store.years(source.key).items() if first.year <= year <= last.year for each in some)
+    yearly = (
+        each for year, some in store.years(source.key).items() if first.year <= year <= last.year for each in some
+    )
     of_events = list(dict.fromkeys([*copy.problems, *yearly]))
     if hidden and of_events:
         return [*found, "Some events could not be read. `loom calendar sync` names them."]

@@ -47,7 +47,9 @@ def days_from(first: date, last: date) -> list[date]:
     return [first + timedelta(days=number) for number in range((last - first).days + 1)]
 
 
-def spread(free: Mapping[date, Sequence[Block]], count: int, length: timedelta, room: Mapping[date, int]) -> list[Block]:
+def spread(
+    free: Mapping[date, Sequence[Block]], count: int, length: timedelta, room: Mapping[date, int]
+) -> list[Block]:
     """Up to `count` blocks, evenly over the days and ending on the last. A day takes at most its `room`."""
     days = [slots for day in sorted(free) if (slots := _slots(free[day], length)[: max(0, room[day])])]
     chosen: list[Block] = []

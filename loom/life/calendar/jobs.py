@@ -1,5 +1,75 @@
-from loom.work.tasks import TaskKind
-from loom.work.upkeep import Upkeep
+"""The calendar's background work. The rest of the package loads only when there is some."""
 
-KINDS: dict[str, TaskKind] = {}
-UPKEEP: dict[str, Upkeep] = {}
+from typing import Any
+
+from loom.bus.item import Item
+from loom.errors import LoomError, NotFound, SettingError, UsageError
+from loom.vault.vault import Vault
+from loom.work import outbox
+from loom.work.actions import action_kind
+from loom.work.tasks import TaskKind, reported
+from loom.work.upkeep import Upkeep
+from loom.work.worker import Outcome
+
+STUDY_BLOCKS = "study_blocks"  # the proposal's type and the task's kind
+SHOW, PLAN, REFRESH = "calendar_view", "study_plan", "calendar"
+
+
+def _refresh(vault: Vault) -> bool:
+    """Only the cache changes, so this is done on the spot, and leaves no task in the vault."""
+    if vault.settings.calendar:
+        from loom.life.calendar import sources, sync
+
+        if sources.sources(vault):
+            sync.sync(vault)
+    return False
+
+
+def _refresh_as_task(vault: Vault, task: Item) -> Outcome:
+    _refresh(vault)
+    return Outcome()
+
+
+def shown(vault: Vault, view: str, first: str, last: str) -> str:
+    from loom.life.calendar import views
+
+    if view == "exams":
+        return views.as_markdown(views.exams(vault))
+    return views.as_markdown((views.free if view == "free" else views.events)(vault, *views.span(vault, first, last)))
+
+
+def _show(vault: Vault, task: Item) -> Outcome:
+    from loom.life.calendar import sync
+
+    try:
+        vault.settings.require("calendar")
+        sync.catch_up(vault)
+        text = shown(vault, *map(task.note.get, ("view", "first", "last")))
+    except LoomError as error:  # an answer that came hours later would be of no use
+        raise UsageError(str(error)) from None
+    outbox.deliver(vault, outbox.reply_to(task), text, f"{task.id} result")
+    return Outcome()
+
+
+def _plan(vault: Vault, task: Item) -> Outcome:
+    from loom.life.calendar.study import Wish, propose
+
+    wish = Wish(task.text.strip(), task.note.get("action") or "add", before=task.note.get("before"))
+    if wish.action not in ("add", "move", "clear"):
+        raise UsageError("The action is add, move or clear.")
+    wish = wish._replace(hours=float(task.note.get("hours") or wish.hours))
+    try:
+        proposal, reason = propose(vault, wish, reply_to=outbox.reply_to(task), key=task.id)
+    except (NotFound, SettingError) as error:
+        raise UsageError(str(error)) from None
+    return reported(vault, task, f"{reason} /show {proposal.id} has the times." if proposal else reason)
+
+
+def _write(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
+    from loom.life.calendar.writing import perform
+
+    return perform(vault, task, payload)
+
+
+KINDS = {SHOW: TaskKind(_show), PLAN: TaskKind(_plan), STUDY_BLOCKS: action_kind(_write)}
+UPKEEP = {REFRESH: Upkeep("every 1 hour", "Refresh the copies of the calendars.", _refresh, TaskKind(_refresh_as_task))}

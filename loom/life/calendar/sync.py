@@ -36,6 +36,13 @@ def catch_up(vault: Vault) -> None:
             raise LoomError(" ".join(f"{source.name}: {copy.failure}" for source, copy in tried))
 
 
+def skipped_in(vault: Vault, source: Source) -> list[str]:
+    """What is wrong with single events and series of its copy."""
+    with opened(vault) as store:
+        of_series = store.years(source.key).get(vault.now().year, [])
+        return list(dict.fromkeys([*store.copy(source.key).problems, *of_series]))
+
+
 def work_out(vault: Vault, store: Store, source: Source, years: range) -> None:
     """The series in further years, from the copy."""
     with vault.lock("calendar"):
@@ -78,4 +85,4 @@ def _text(data: bytes) -> str:
 def _read(vault: Vault, text: str, years: range) -> Reading:
     from loom.connectors import ics, isolated
 
-    return isolated.run(vault.settings.extract_seconds, ics.read, vault.redact(text), years)
+    return isolated.run(vault.settings.extract_seconds, ics.read, text, years)
