@@ -39,13 +39,13 @@ def _sync(call: Call) -> int:
     listed, lines = [], []
     for source, copy in sync.sync(call.vault):
         problems = sync.skipped_in(call.vault, source)
-        facts = {"name": source.name, "events": copy.count, "fetched": copy.fetched or None}
+        facts = {"name": source.name, "events": copy.events, "fetched": copy.fetched or None}
         listed.append(facts | {"failure": copy.failure or None, "problems": problems})
         if copy.failure:
             kept = f" The last good copy is kept, from {copy.fetched[:16].replace('T', ' ')}." * bool(copy.fetched)
             call.warn(f"{source.name}: {copy.failure}{kept}")
         else:
-            lines += [f"{bold(source.name)}: {plural(copy.count, 'event')}", *(f"  {each}" for each in problems)]
+            lines += [f"{bold(source.name)}: {plural(copy.events, 'event')}", *(f"  {each}" for each in problems)]
     call.report({"calendars": listed}, "\n".join(lines))
     return int(any(each["failure"] for each in listed))
 

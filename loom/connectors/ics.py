@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from hashlib import sha256
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from loom.connectors import ics_series
@@ -93,8 +94,7 @@ def _plain_lines(text: str) -> str:
 
 def _parts(text: str) -> Iterator[tuple[str, str]]:
     """Each ends where the next begins, even if its own end is missing."""
-    edges = list(EDGE.finditer(text))
-    for edge, following in zip(edges, edges[1:], strict=False):
+    for edge, following in pairwise(EDGE.finditer(text)):
         if edge[1].upper() == "BEGIN":
             yield edge[2].upper(), f"{text[edge.start() : following.start()]}END:{edge[2]}"
 

@@ -19,6 +19,6 @@ class Reading(NamedTuple):
     rows: list[Row]
     problems: list[str]
     name: str = ""
-    count: int = 0  # of events, a series being one
+    events: int = 0  # a series is one
     recurring: str = ""  # a calendar of the series alone, from which other years can be worked out
     series_problems: tuple[str, ...] = ()  # these hold only for the years that were asked for

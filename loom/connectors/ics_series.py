@@ -21,7 +21,7 @@ DAY, ANY_ZONE = timedelta(days=1), timedelta(days=2)
 
 def use_zones(definitions: list[str], default: str) -> str:
     """Make one calendar's zones known, in place of the last one's. Gives its default zone, if there is such a zone."""
-    icalendar.use_zoneinfo()
+    icalendar.use_zoneinfo()  # type: ignore[no-untyped-call]
     for text in definitions:
         with suppress(Exception):  # an event that needs it is reported
             icalendar.Calendar.from_ical(f"BEGIN:VCALENDAR\n{text}\nEND:VCALENDAR\n".encode())
@@ -54,7 +54,7 @@ def rows(events: list[Any], uid: str, zone: str, years: range | None, is_private
     """With no `years`, it is a single event, which is given whatever its date."""
     calendar = icalendar.Calendar({"X-WR-TIMEZONE": zone} if zone else {})
     calendar.subcomponents = events
-    query = recurring_ical_events.of(calendar)
+    query: Any = recurring_ical_events.of(calendar)
     if years is None:
         (only,) = query.series[0].components
         found = [(only.start, only.end, only.as_component() if events[1:] else events[0])]

@@ -20,7 +20,7 @@ def _copies(vault: Vault) -> Iterator[Finding]:
         copies = [(source, opened.copy(source.key)) for source in listed]
     for source, copy in copies:
         if copy.fetched and not copy.failure:
-            yield Finding(OK, f"{source.name} was read on {copy.fetched[:10]}. Events: {copy.count:,}.")
+            yield Finding(OK, f"{source.name} was read on {copy.fetched[:10]}. Events: {copy.events:,}.")
 
 
 def _writing(vault: Vault) -> Iterator[Finding]:

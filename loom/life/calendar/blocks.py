@@ -24,11 +24,10 @@ class Block(NamedTuple):
 
 
 def free_blocks(
-    busy: Iterable[Timed | tuple[datetime, datetime]], start: datetime, end: datetime, shortest: timedelta = timedelta()
+    busy: Iterable[Timed], start: datetime, end: datetime, shortest: timedelta = timedelta()
 ) -> list[Block]:
     """The gaps from `start` to `end`, in order. What is `busy` may overlap, and come in any order."""
-    spans = ((each.start, each.end) if hasattr(each, "end") else each for each in busy)  # type: ignore[union-attr]
-    taken = sorted((since.astimezone(), until.astimezone()) for since, until in spans)  # type: ignore[misc]
+    taken = sorted((each.start.astimezone(), each.end.astimezone()) for each in busy)
     gaps, at, end = [], start.astimezone(), end.astimezone()
     for since, until in taken:
         if since < until:

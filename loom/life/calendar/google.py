@@ -56,4 +56,4 @@ def read(settings: Settings, first: date, last: date) -> Reading:
                     rows.append(row_of(event, in_own_calendar=calendar == own))
                 except (KeyError, ValueError):
                     problems.append(f"The event {event.get('id')} is left out, since its time cannot be read.")
-    return Reading(rows, problems, count=len(rows))
+    return Reading(rows, problems, events=len(rows))

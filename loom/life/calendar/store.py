@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS events (
 class Copy(NamedTuple):
     fetched: str = ""  # when it was last read well. Empty if never
     name: str = ""
-    count: int = 0
+    events: int = 0
     digest: str = ""
     stamp: str = ""  # of the local file at the last try
     failure: str = ""  # of the last try
@@ -88,7 +88,7 @@ class Store:
 
 @contextmanager
 def opened(vault: Vault) -> Iterator[Store]:
-    file = files.private_folder(vault.cache_folder) / "calendars-1.sqlite"
+    file = files.private_folder(vault.cache_folder) / "calendars.sqlite"
     try:
         with closing(sqlite3.connect(file, timeout=60)) as database:
             database.executescript(SCHEMA)

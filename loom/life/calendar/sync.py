@@ -71,7 +71,7 @@ def _sync_one(vault: Vault, store: Store, source: Source) -> Copy:
     except (LoomError, OSError) as error:
         store.note(source.key, copy := before._replace(stamp=stamp, failure=vault.redact(explain(error))))
         return copy
-    copy = copy._replace(name=reading.name, count=reading.count, recurs=bool(reading.recurring))
+    copy = copy._replace(name=reading.name, events=reading.events, recurs=bool(reading.recurring))
     store.replace(source.key, copy := copy._replace(problems=tuple(reading.problems)), reading, years)
     return copy
 

@@ -37,7 +37,7 @@ def day_named(text: str, today: date) -> date:
     raise UsageError(f"{text[:40]!r} is not a date. Use YYYY-MM-DD, today, tomorrow or a weekday.")
 
 
-def span(vault: Vault, first: str = "", last: str = "", days: int = 7) -> tuple[date, date]:
+def span(vault: Vault, first: str = "", last: str = "", *, days: int = 7) -> tuple[date, date]:
     today = vault.now().date()
     start = day_named(first, today) if first else today
     end = day_named(last, today) if last else start + timedelta(days=days - 1)

@@ -1,6 +1,7 @@
 """A fake Google Calendar with its sign-in. It keeps occurrences, not rules, and pages them two at a time."""
 
 import re
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 from loom.connectors import oauth
@@ -22,6 +23,7 @@ class GoogleCalendar(OAuthServer):
     def __init__(self):
         super().__init__()
         self.calendars, self.reason = {ME: {}}, "backendError"
+        self.series = {}  # by id. Each began as its first occurrence
         self.details = {}  # what the list says of a calendar, beyond its id
         self.env = {
             "LOOM_GOOGLE_CLIENT_ID": CLIENT_ID,
@@ -50,6 +52,9 @@ class GoogleCalendar(OAuthServer):
             ],
         }
         self.calendars.setdefault(calendar, {})[id] = event = event | fields
+        if series := event.get("recurringEventId"):
+            first = {key: deepcopy(value) for key, value in event.items() if key != "recurringEventId"}
+            self.series.setdefault(series, first | {"id": series, "recurrence": ["RRULE:FREQ=WEEKLY"]})
         return event
 
     def handle(self, request):
@@ -75,6 +80,11 @@ class GoogleCalendar(OAuthServer):
             self.details[made] = request.json() | {"accessRole": "owner"}
             return Reply(200, request.json() | {"id": made})
         calendar = ME if calendar == "primary" else calendar
+        if id in self.series:
+            for event in self.calendars[calendar].values():
+                if event.get("recurringEventId") == id:
+                    self._one(request, event)
+            return self._one(request, self.series[id])
         if (events := self.calendars.get(calendar)) is None or (id and id not in events):
             return self.error(404, "notFound")
         if id:
