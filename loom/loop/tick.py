@@ -91,18 +91,22 @@ def _start(vault: Vault, names: Sequence[str], state: Json, report: Report) -> l
 def _finish(vault: Vault, pull: Pull, state: Json, report: Report) -> None:
     late = f"It did not answer within {vault.settings.loop_tick_seconds} seconds. The next tick tries again."
     problem, last = vault.redact(late if pull.is_alive() else pull.problem), state["platforms"][pull.platform]
+    partly: list[str] = []
     if pulled := pull.pulled:
+        partly += map(vault.redact, pulled.problems)
         usable: list[Signal] = []
         for signal in pulled.signals:
             with suppress(UsageError):
                 usable.append(signals.of_allowed_size(checked(signal._asdict())))
         if left_out := len(pulled.signals) - len(usable):
-            report.problems.append(f"{pull.platform}: signals that were malformed or too large: {left_out}.")
+            partly.append(f"Signals that were malformed or too large: {left_out}.")
         report.pulled[pull.platform] = len(signals.take(vault, usable).ids)
         last["cursor"] = dict(pulled.cursor)
     cards = Cards(vault)
     for card in pull.settled:
         report.closed += [card.id] * (cards.close(card, "It was settled elsewhere.").status != PENDING)
-    last |= {"problem": problem, "rests_until": pull.rest_seconds and vault.now().timestamp() + pull.rest_seconds}
+    last["problem"] = problem or " ".join(partly)
+    last["rests_until"] = pull.rest_seconds and vault.now().timestamp() + pull.rest_seconds
+    report.problems += [f"{pull.platform}: {each}" for each in partly]
     if problem:
         report.down[pull.platform] = problem

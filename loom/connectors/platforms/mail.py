@@ -47,7 +47,9 @@ class Mail(Platform):
             mail["replied"] = mail.get("replied", False) or _has_reply(mail, replies)
             mail["from_me"] = self._is_own(mail)
             signals.append(Signal("gmail" if mailbox.is_gmail else "mail", "email", mail))
-        return Pulled(signals, {**cursor, "uid": max([cursor["uid"], *uids])})
+        left_out = len(uids) - len(messages)
+        problems = [f"New mail that has no sender or is malformed, and so gets no card: {left_out}. See your inbox."]
+        return Pulled(signals, {**cursor, "uid": max([cursor["uid"], *uids])}, problems if left_out else ())
 
     def settled(self, signals: Sequence[Signal]) -> list[Signal]:
         if not (mails := [signal for signal in signals if signal.type == "email" and _id(signal.payload)]):

@@ -72,7 +72,7 @@ class McpServer(Platform):
             self._in_session(poll)
         if problems and len(problems) == len(self._calls):
             raise Unavailable(" ".join(problems), MISCONFIGURED_SECONDS)
-        return Pulled(signals)
+        return Pulled(signals, problems=problems)
 
     def perform(self, action: Mapping[str, Any]) -> str:
         tool, arguments = action.get("tool"), action.get("arguments") or {}

@@ -18,6 +18,7 @@ class Signal(NamedTuple):
 class Pulled(NamedTuple):
     signals: Sequence[Signal]  # some may have been pulled before
     cursor: Mapping[str, Any] = {}  # JSON with no text of a message. Losing it costs only time
+    problems: Sequence[str] = ()  # with a part, while the rest was read
 
 
 class Platform(ABC):

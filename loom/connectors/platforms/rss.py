@@ -3,10 +3,9 @@
 import io
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from hashlib import sha256
-from itertools import count
+from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
@@ -88,32 +87,32 @@ class Feeds(Platform):
         self._urls = settings.rss_feeds
 
     def account(self) -> str:
-        if problems := self._pull_all({})[1]:
+        if problems := self._pull_all({}).problems:
             raise Unavailable(" ".join(problems))
         return f"{len(self._urls)} feed{'s' * (len(self._urls) != 1)}"
 
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
-        pulled, problems = self._pull_all(cursor)
-        if problems and len(problems) == len(self._urls):
-            raise Unavailable(" ".join(problems))
+        pulled = self._pull_all(cursor)
+        if pulled.problems and len(pulled.problems) == len(self._urls):
+            raise Unavailable(" ".join(pulled.problems))
         return pulled
 
-    def _pull_all(self, cursor: Mapping[str, Any]) -> tuple[Pulled, list[str]]:
-        def pull_one(number: int, url: str) -> tuple[Pulled, str]:
+    def _pull_all(self, cursor: Mapping[str, Any]) -> Pulled:
+        def pull_one(number: int, url: str) -> Pulled:
             known = cursor.get(_digest(url), {})
             with closing(Feed(url, number)) as feed:
                 try:
-                    return feed.pull(known), ""
+                    return feed.pull(known)
                 except (Rejected, Unavailable) as error:
-                    return Pulled([], known), str(error)
+                    return Pulled([], known, [str(error)])
                 except Exception as error:  # whatever one feed holds, the others are read
-                    return Pulled([], known), f"{feed.name} cannot be read ({type(error).__name__})."
+                    return Pulled([], known, [f"{feed.name} cannot be read ({type(error).__name__})."])
 
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            results = list(pool.map(pull_one, count(1), self._urls))
-        signals = [signal for pulled, _ in results for signal in pulled.signals]
-        cursors = {_digest(url): pulled.cursor for url, (pulled, _) in zip(self._urls, results, strict=True)}
-        return Pulled(signals, cursors), [problem for _, problem in results if problem]
+        with ThreadPool(AT_ONCE) as pool:  # an executor's threads would keep the process alive for a feed that hangs
+            results = pool.starmap(pull_one, enumerate(self._urls, 1), chunksize=1)
+        signals = [signal for pulled in results for signal in pulled.signals]
+        cursors = {_digest(url): pulled.cursor for url, pulled in zip(self._urls, results, strict=True)}
+        return Pulled(signals, cursors, [problem for pulled in results for problem in pulled.problems])
 
 
 def _id_of(entry: Json) -> str:

@@ -38,6 +38,11 @@ def test_polling_calls_only_what_is_listed_and_reads(server, opened):
     assert server.called == ["tasks"]
 
 
+def test_a_call_that_fails_among_others_is_named(opened):
+    pulled = opened(calls="tasks, broken").pull({})
+    assert pulled.signals and [problem.split(":")[0] for problem in pulled.problems] == ["broken failed"]
+
+
 def test_an_unmarked_tool_is_called_once_it_is_vouched_for(server, opened):
     with pytest.raises(Unavailable, match="LOOM_MCP_VOUCHED"):
         opened(calls="unmarked").pull({})

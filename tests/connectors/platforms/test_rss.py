@@ -35,7 +35,7 @@ def test_first_the_last_days_and_then_whatever_is_new(site, validator):
     site.pages["/feed"] = rss(*items)
     first = feeds().pull({})
     assert titles(first) == ["Beans"]
-    assert feeds().pull(json.loads(json.dumps(first.cursor))) == ([], first.cursor)
+    assert feeds().pull(json.loads(json.dumps(first.cursor))) == ([], first.cursor, [])
     assert site.requests[-1].headers[validator[1]]
     site.pages["/feed"] = rss(*items, item("Backdated", 90), item("Undated", None))
     assert titles(feeds().pull(first.cursor)) == ["Backdated", "Undated"]
