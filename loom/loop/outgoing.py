@@ -76,7 +76,7 @@ def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[st
             rest = {
                 "action": "rsvp",
                 "calendar": _line(facts.get("calendar")) or "primary",
-                "event": _line(facts.get("id")),
+                "event": _line(facts.get("recurring_id") or facts.get("id")),
                 "title": _line(facts.get("title")),
                 "response": words.response or RESPONSES[0],
             }
@@ -117,6 +117,7 @@ def shown(card: Card, action: Action) -> str:
         case "rsvp":
             lines = [f"Answer “{action['response']}” to the invitation “{action['title']}”"]
             lines += [f"Starts: {_line(card.facts['start'])}"] if card.facts.get("start") else []
+            lines += ["It repeats, and this answers the whole series."] * bool(card.facts.get("recurring_id"))
         case "review":
             commit = action["commit_id"] or "unknown. Connect GitHub, then prepare this again"
             lines = [f"Post a review of {place}", f"Verdict: {action['event']}", f"Commit: {commit}"]

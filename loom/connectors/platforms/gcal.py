@@ -31,9 +31,10 @@ class GoogleCalendar(Platform):
         """The whole window each time. A series is one signal: its next open invitation, or else its next meeting."""
         now, signals = datetime.now(UTC), []
         for calendar in self._calendars:
-            events = self._events(calendar, now, now + timedelta(days=self._days))
+            events = [*filter(_matters, self._events(calendar, now, now + timedelta(days=self._days)))]
+            self._set_apart(calendar, [event for event in events if _response(event) == "needsAction"])
             by_series: dict[str, Json] = {}
-            for event in sorted(filter(_matters, events), key=lambda event: _response(event) != "needsAction"):
+            for event in sorted(events, key=lambda event: _response(event) != "needsAction"):
                 by_series.setdefault(event.get("recurringEventId") or event["id"], event)
             signals += [_signal(calendar, event) for event in by_series.values()]
         return Pulled(signals)
@@ -68,8 +69,24 @@ class GoogleCalendar(Platform):
         answer = {"attendeesOmitted": True, "attendees": [{"email": me["email"], "responseStatus": action["response"]}]}
         self._api.patch(calendar, id, answer, notify=True)
         title = " ".join(event.get("summary", "the invitation").split())
-        extent = ", for this date only" if "recurringEventId" in event else ""
+        extent = ", for this date only" * ("recurringEventId" in event) or ", for the whole series" * (
+            "recurrence" in event
+        )
         return f"Answered {action['response']} to {title}{extent}."
+
+    def _set_apart(self, calendar: str, invitations: Sequence[Json]) -> None:
+        """A date that asks anew in an answered series, such as one that was moved, is an invitation of its own."""
+        series = {event["recurringEventId"] for event in invitations if "recurringEventId" in event}
+        still_open = {id for id in series if self._is_open(calendar, id)}
+        for event in invitations:
+            if event.get("recurringEventId") not in still_open:
+                event.pop("recurringEventId", None)
+
+    def _is_open(self, calendar: str, series: str) -> bool:
+        try:
+            return _response(self._api.event(calendar, series)) == "needsAction"
+        except (NotFound, Refused):  # the owner is a guest on single dates only
+            return False
 
     def _events(self, calendar: str, start: datetime, end: datetime) -> list[Json]:
         try:

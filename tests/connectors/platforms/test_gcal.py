@@ -57,6 +57,7 @@ def test_open_invitations_and_each_series_are_pulled_by_reading_only(google, gca
         google.invite(
             f"club_{day}", days=day, response="needsAction" if day > 2 else "accepted", recurringEventId="club"
         )
+    google.series["club"]["attendees"][1]["responseStatus"] = "needsAction"
     signals = gcal.pull({}).signals
     assert ids(signals) == ["tea", "club_3", "standup_2"]
     assert signals[0][:2] == ("gcal", "calendar_event")
