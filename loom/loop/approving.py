@@ -53,7 +53,7 @@ def approve(store: CardStore, card: Card, seal: str) -> Card:
             return performing.perform(store, preparing.prepared(vault, now, Words()))
         if now.item.note.get("seal") and not now.seal and not card_note.words_in(now.item):
             notice = (
-                "What this card would do was edited, so Loom dropped it. Your version is in .trash/. "
+                f"What this card would do was edited, so Loom dropped it. Your version is under “{card_note.NOTES}”. "
                 f"Type your own text under “{card_note.WORDS}”."
             )
             store.save(replace(now, notice=notice), PENDING)

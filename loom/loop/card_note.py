@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 from loom.bus.item import SECTION, Item, section
@@ -15,11 +16,12 @@ from loom.vault.names import id_for, one_line, safe_name
 from loom.work.payloads import CARD, SEAL, payload_in, trimmed
 from loom.work.proposals import MARKED_BOX
 
-WORDS = "Your words"
+WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the second is never sent
 HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
 KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
 KEPT_LATER = ("result", "performed", "notice", "revision")
 DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
+OWN_LINE = re.compile(rf"{SECTION.pattern}|{DATA.pattern}|[-*+] \[.?\] (?:Dismiss|Approve: .* %%\w+%%)\s*$")
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "[%<`#"}
 LISTED = ("from", "user_name", "author", "organizer", "to", "cc", "channel_name", "repo", "number", "feed")
@@ -71,7 +73,7 @@ def front_of(card: Card, body: str) -> str:
     return f"---\n{''.join(lines)}---\n"
 
 
-def body_of(card: Card, *, words: str = "", dismissed: bool = False) -> str:
+def body_of(card: Card, *, words: str = "", notes: str = "", dismissed: bool = False) -> str:
     approve = f"Approve: do exactly this %%{card.seal}%%" if card.seal else "Approve: prepare it, and send nothing yet"
     refs = f"\nFrom memory: {', '.join(card.memory_refs)}\n" if card.memory_refs else ""
     parts = [
@@ -81,6 +83,7 @@ def body_of(card: Card, *, words: str = "", dismissed: bool = False) -> str:
         card.action.as_section() if card.action else section("Suggested", markdown.literal(card.suggested_action)),
         section("Why", _quoted(card.why) + refs),
         section("Signal", f"{_readable(card)}\n{_data(card)}"),
+        f"{section(NOTES, '').rstrip()}\n{notes}\n" if notes else "",
         section(WORDS, f"{HINT}\n{words}"),
     ]
     return "\n".join(filter(None, parts))
@@ -112,14 +115,20 @@ def card_in(item: Item) -> Card:
 
 def words_in(item: Item) -> str:
     """What the owner typed under their heading."""
-    body = item.note.body
-    typed = body[len(_loom_part(body)) :].partition("\n")[2]
-    return typed.replace(HINT, "").replace("\r\n", "\n").strip()
+    return _under(item, WORDS).strip()
 
 
-def was_edited(item: Item) -> bool:
-    """Whether the owner wrote anywhere else, where a rewrite would lose it."""
-    return _digest(item.note.body) != item.note.get("drawn")
+def notes_in(card: Card) -> str:
+    """What the owner wrote anywhere else: under the notes' heading, or in lines that Loom did not draw."""
+    item, found = card.item, [_under(card.item, NOTES)]
+    if _digest(item.note.body) != item.note.get("drawn"):
+        with suppress(Refused):
+            card = card_in(item)
+        drawn, now = (_loom_part(body).splitlines() for body in (body_of(card), item.note.body))
+        changes = SequenceMatcher(None, [*map(_bare, drawn)], [*map(_bare, now)], autojunk=False).get_opcodes()
+        for lines in (now[start:end] for kind, _, _, start, end in changes if kind != "equal"):
+            found.append("\n".join(line for line in lines if not OWN_LINE.match(line)))
+    return "\n\n".join(text.strip("\n") for text in found if text.strip())
 
 
 def has_dismissal(item: Item) -> bool:
@@ -138,7 +147,17 @@ def _tag(card: Card) -> str:
 
 
 def _loom_part(body: str) -> str:
-    return body[: next((found.start() for found in SECTION.finditer(body) if found[1] == WORDS), None)]
+    return body[: next((found.start() for found in SECTION.finditer(body) if found[1] in (WORDS, NOTES)), None)]
+
+
+def _under(item: Item, heading: str) -> str:
+    texts = (text for title, text in item.sections if title == heading)
+    return "".join(texts).replace(HINT, "").replace("\r\n", "\n")
+
+
+def _bare(line: str) -> str:
+    """The same whichever way its box is ticked, or an editor spaces it."""
+    return " ".join(re.sub(r"^[-*+] (?:\[.{0,3}?\])?", "", trimmed(line)).split())
 
 
 def _digest(body: str) -> str:

@@ -5,13 +5,11 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from loom.bus import events
-from loom.bus.item import Item
 from loom.changes import disk
 from loom.errors import NotFound, Refused
 from loom.loop import card_note
 from loom.loop.card import OPEN, Card
 from loom.vault import files
-from loom.vault.layout import TRASH
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
@@ -67,12 +65,11 @@ class CardStore:
         """Draw the note afresh, with the Approve box clear. The owner's words and properties stay."""
         item, redact = card.item, self.vault.redact
         self.vault.require_home()
-        if card_note.was_edited(item):
-            self._keep_in_trash(item)
+        words, notes = card_note.words_in(item), card_note.notes_in(card)
         card = replace(card, revision=max(card.revision, self._last_revision(card.id)) + 1)
         card = replace(card, notice=redact(card.notice), result=redact(card.result))
         dismissed = state == PENDING and item.state in OPEN and card_note.has_dismissal(item)
-        body = redact(card_note.body_of(card, words=card_note.words_in(item), dismissed=dismissed))
+        body = redact(card_note.body_of(card, words=words, notes=notes, dismissed=dismissed))
         note = Note.from_text(item.path, item.note.text[: item.note.front.body_start] or compose({}, ""))
         for key, value in card_note.properties_of(card, body).items():
             if note.front.values.get(key) != (str(value) if isinstance(value, float) else value):
@@ -90,6 +87,3 @@ class CardStore:
     def _last_revision(self, id: str) -> int:
         """Kept outside the vault, where sync cannot roll it back."""
         return int(files.read(self.vault.state_folder / "cards" / id) or 0)
-
-    def _keep_in_trash(self, item: Item) -> None:
-        files.create(files.free_name(self.vault.root / TRASH / item.path), item.note.data)

@@ -141,7 +141,21 @@ def test_an_edited_payload_is_not_sent_and_the_edit_is_kept(box, outside):
 
     work(box)
     assert outside.done == [] and "was edited" in now(box, ready).notice
-    assert "Monday suits" in box.read(box.notes_in(".trash")[0])
+    assert "Monday suits" in dict(now(box, ready).item.sections)["Your notes"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_what_the_owner_writes_elsewhere_in_a_card_stays_in_it_and_is_not_sent(box, outside, line_end):
+    card, aside = file_card(box), "## Mine\n- [x] Ask Bo\n\n    first"
+    text = ticked(card).replace("## Why", f"{aside}\n\n## Why").replace("Answer it.", "Answer it. Be kind.", 1)
+    box.write(card.path, f"{text}Friday suits.\n".replace("\n", line_end))
+    work(box)
+    file_card(box, version="2")
+    tick(box, card)
+    tick(box, card)
+
+    assert [action["body"] for action in outside.done] == ["Friday suits."] and box.notes_in(".trash") == []
+    assert dict(now(box, card).item.sections)["Your notes"].strip() == f"Answer it. Be kind.\n\n{aside}"
 
 
 def test_with_the_platform_missing_or_down_nothing_is_lost(box, monkeypatch):
