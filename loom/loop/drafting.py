@@ -48,8 +48,6 @@ def submit_draft(
     session: Session, text: Annotated[str, Field(description="The reply's words, exactly as they would go out.")]
 ) -> Result:
     """Hand in the draft of a card's reply. Nothing is sent: the owner reads it first."""
-    if session.hosted:
-        raise UsageError("Here, give the draft to `prepare_card`, with the card's id.")
     if not text.strip() or WITHHELD in text:
         raise UsageError(f"Give the whole text, with no {WITHHELD} in it.")
     session.outcome = text

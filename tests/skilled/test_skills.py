@@ -7,6 +7,7 @@ import yaml
 from loom import catalogue
 from loom.agent.session import Session
 from loom.errors import NotFound, Refused
+from loom.loop.tools import INTERNAL
 from loom.settings import Settings
 from loom.shipped import shipped
 from loom.skilled import library
@@ -30,7 +31,9 @@ def use(box, tool, /, **arguments):
 @pytest.mark.parametrize("name", library.shipped_names())
 def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
-    fields, every = yaml.safe_load(front), set(catalogue.for_hosts(Settings({"jobs": "1"})))
+    fields, every = yaml.safe_load(front), set(catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))))
+    assert every.isdisjoint(internal := {tool.name for tool in INTERNAL})
+    every |= internal
     assert set(fields) == {"name", "description", "metadata"}
     assert fields["name"] == name and library.NAME.fullmatch(name) and 0 < len(fields["description"]) <= 1024
     tools, mentioned = set(fields["metadata"]["tools"].split()), set(re.findall(r"`([a-z_]+)`", prompt))
