@@ -139,6 +139,14 @@ def test_google_is_signed_in_to_through_the_browser(serve):
     assert [row["account"] for row in loom_json("accounts")["accounts"]] == ["me@example.org"]
 
 
+def test_the_doctor_tightens_a_token_that_others_can_read(serve, box):
+    serve(GoogleCalendar()).sign_in()
+    (file := oauth_store.token_file("gcal")).chmod(0o644)
+    assert f"Other users can read {file}" in loom("doctor", status=None).out
+    loom("doctor", "--fix", status=None)
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
 def test_mail_is_connected_and_then_sent_through(box, tmp_path):
     authority = mail.Authority(tmp_path)
     with closing(mail.Dovecot(authority)) as dovecot, closing(mail.Smtp(authority)) as smtp:
