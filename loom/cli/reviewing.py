@@ -15,7 +15,6 @@ from loom.cli.terminal import bold, dim, note_link
 from loom.errors import LoomError, NotFound
 from loom.work.proposals import APPROVED, DISMISSED, Proposals, is_card, shown_in
 
-SEND = "send"  # the type of a proposal for a message
 HOW_TO_DECIDE = "`loom diff ID` shows one. Then `loom approve ID` or `loom dismiss ID`."
 
 
@@ -62,8 +61,8 @@ def decide(call: Call, id: str, state: str) -> None:
         raise LoomError(f"Proposal {item.id} was not applied. {reason}")
     change, task = item.note.get("change") or None, item.note.get("task") or None
     queued = f"Approved and queued: {item.title}. `loom queue show {task}` says how it went."
-    if task and item.note.get("type") == SEND:
-        queued = _send_now(call, task)
+    if task:
+        queued = _do_now(call, task) or queued
     outcomes = {
         DONE: queued if task else f"Applied: {item.title}. `loom undo {change}` takes it back.",
         DISMISSED: f"Dismissed: {item.title}",
@@ -72,21 +71,25 @@ def decide(call: Call, id: str, state: str) -> None:
     call.report({"id": item.id, "state": item.state, "change": change, "task": task}, shown)
 
 
-def _send_now(call: Call, id: str) -> str:
-    from loom.loop.jobs import KINDS
-    from loom.work.tasks import task_duty
-    from loom.work.worker import Worker
+def _do_now(call: Call, id: str) -> str:
+    """Its result. An action that needs a model may take long, so it is left to the tasks worker."""
+    from loom.app import ROLES
+    from loom.work.tasks import task_queue
+    from loom.work.worker import Duty, Worker
 
-    duty = task_duty(call.vault, KINDS)._replace(takes=lambda task: task.id == id)
-    worker = Worker(call.vault, [duty])
+    duties = {step.queue.name: step for step in ROLES["tasks"](call.vault) if isinstance(step, Duty)}
+    duty = duties[task_queue(call.vault).name]
+    if duty.needs_model(duty.queue.find(id)):
+        return ""
+    worker = Worker(call.vault, [duty._replace(takes=lambda task: task.id == id)])
     worker.drain()
     task = duty.queue.find(id)
     said = re.sub(r"(?m)^> ?", "", task.sections[-1][1]).strip() if task.sections else ""
     if task.state == FAILED:
-        raise LoomError(said or f"It was not sent. `loom queue show {id}` says why.")
+        raise LoomError(said or f"It was not done. `loom queue show {id}` says why.")
     if task.state != DONE and worker.notices:
-        raise LoomError(f"It is approved, but not sent yet. {' '.join(worker.notices)} A worker tries again.")
-    return said or f"Approved. `loom queue show {id}` says how it went."
+        raise LoomError(f"It is approved, but not done yet. {' '.join(worker.notices)} A worker tries again.")
+    return said
 
 
 def changes(call: Call) -> None:
