@@ -12,6 +12,7 @@ ACTIONS = {
     "tick": Action("signals.tick", "Pull from every account, and make cards."),
     "inject": Action("signals.inject", "Store a signal from a JSON, .eml or .ics file."),
     "analyze": Action("signals.analyze", "Make cards of the stored signals."),
+    "signals": Action("signals.listing", "List the last signals, and what became of each."),
     "schedule": Action("signals.schedule", "Show or set how often the Loop ticks."),
     "config": Action("signals.config", "Show or change the Loop's settings."),
     "plan": Action("planning.plan", "Add what is in a messy dump to the day plan."),

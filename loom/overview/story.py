@@ -39,6 +39,11 @@ SENTENCES = {
     "schedule.added": "Scheduled “{title}”: {when}.",
     "schedule.removed": "Removed the schedule “{title}”.",
     "message.sent": "Sent a message to the {to}.",
+    "signals.stored": "Signals that came in: {count}.",
+    "signals.triaged": "Signals sorted: {count}. New cards: {cards}.",
+    "card.prepared": "Card {item} is prepared, and waits for your yes: “{title}”",
+    "card.updated": "Card {item} has a newer message: “{title}”",
+    "notice.raised": "Raised a notice.",
     "chat.sent": "Sent a message to {to}.",
 }
 UNTOLD = ("agent.start", "chat.sending", "memory.used")
