@@ -18,4 +18,4 @@ def _cards(vault: Vault) -> Iterator[Finding]:
     yield from (Finding(WARN, problem) for problem in found["problems"])
 
 
-FEATURES = (Feature("Anki", [_cards], lambda settings: settings.anki, "LOOM_ANKI=1", may_use=["anki_key"]),)
+FEATURES = (Feature("anki", [_cards], lambda settings: settings.anki, "LOOM_ANKI=1", may_use=["anki_key"]),)

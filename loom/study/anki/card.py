@@ -1,6 +1,7 @@
 """A card as it stands in a note: a heading that asks, the answer, and a line with the quote and the card's id."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ def cards_in(note: Note) -> Iterator[Card]:
         line_end = min(end, answer_end + 1 + len(note.text[answer_end + 1 : end].partition("\n")[0].rstrip("\r")))
         block_id = BLOCK_ID.search(note.text, support.mark[0], line_end) if support else None
         answer = "\n".join(line.rstrip() for line in shown[heading.end : answer_end].split("\n")).strip()
+        question, answer = (unicodedata.normalize("NFC", text) for text in (question, answer))
         yield Card(block_id[1] if block_id else id_of(question), question, answer, support, heading.start, line_end)
 
 

@@ -34,11 +34,11 @@ def generate(
     session = Session(vault, ACTOR, progress=progress)
     with session.notes() as notes:
         topic = notes.masked(topic)
-        brief = {"topic": topic, **listed(vault, topic), "only_correct": only_correct}
+        brief = {"topic": topic, **listed(vault, topic), "correcting": only_correct}
         brief["passages"] = [] if only_correct else passages_for(notes, topic)
-    if only_correct and not brief["to_correct"]:
+    if only_correct and not brief["correctable"]:
         return total
-    if not brief["passages"] and not brief["to_correct"]:
+    if not brief["passages"] and not brief["correctable"]:
         raise NotFound(f"No note is about “{topic}”. Try the words that your notes use.")
 
     @wraps(anki_add_cards.function)

@@ -52,7 +52,7 @@ def listed(vault: Vault, topic: str) -> dict[str, Any]:
         for each in cards
         if may_rewrite(each, rows) and _state(each, rows) == STALE
     ]
-    return {"questions": [each.card.question for each in cards[-MOST_LISTED:]], "to_correct": stale[:MOST_LISTED]}
+    return {"questions": [each.card.question for each in cards[-MOST_LISTED:]], "correctable": stale[:MOST_LISTED]}
 
 
 def export(vault: Vault, file: Path) -> dict[str, Any]:
@@ -60,6 +60,8 @@ def export(vault: Vault, file: Path) -> dict[str, Any]:
 
     if file.suffix.lower() != ".apkg":
         raise UsageError("Give a file name that ends in .apkg.")
+    if not file.parent.is_dir():
+        raise NotFound(f"There is no folder {file.parent}. Choose one that exists.")
     if file.resolve().is_relative_to(vault.root):
         vault.require_writable()
     shelf, rows = Shelf(vault), read_ledger(vault)

@@ -95,7 +95,9 @@ def push(vault: Vault, *, held_too: bool = False) -> Pushed:
     pushed = Pushed()
     with open_ledger(vault) as rows:
         if held_too:
-            rows |= {id: row._replace(state=WAITING) for id, row in rows.items() if row.state in (HELD, REFUSED)}
+            rows |= {
+                id: row._replace(state=WAITING, sent="") for id, row in rows.items() if row.state in (HELD, REFUSED)
+            }
         with connect(vault) as anki:
             _push(anki, Shelf(vault), rows, pushed)
             if held_too or pushed.added or pushed.updated or pushed.suspended:

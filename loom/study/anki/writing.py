@@ -50,9 +50,9 @@ def write_cards(vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *
     topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
     with open_ledger(vault) as rows, Index(vault) as index:
         batch = _Batch(Shelf(vault), PublicNotes(index), rows)
-        for number, card in enumerate(cards, 1):
+        for number, new in enumerate(cards, 1):
             try:
-                batch.take(card)
+                batch.take(new)
             except (Refused, NotFound) as fault:
                 batch.written.refused.append(f"Card {number}: {fault}")
         if edits := batch.edits(topic, deck):
