@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
+from importlib import import_module
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -83,6 +84,24 @@ def _sign_in_to_google(settings: Settings, tell: Tell) -> None:
     sign_in(provider(settings), tell)
 
 
+def _fitness(name: str, title: str) -> Account:
+    def is_connected(settings: Settings) -> bool:
+        return bool(getattr(settings, f"{name}_client_id")) and oauth_store.is_signed_in(name)
+
+    def check(settings: Settings) -> str:
+        return str(import_module(f"loom.connectors.{name}").account(settings))
+
+    def sign_in(settings: Settings, tell: Tell) -> None:
+        from loom.connectors import oauth
+
+        oauth.sign_in(import_module(f"loom.connectors.{name}").provider(settings), tell)
+
+    client = Question(f"{name}_client_id", f"Your {title} application's client id")
+    questions = (client, Question(f"{name}_client_secret", "Its secret"))
+    advice = "With LOOM_FITNESS=1, `loom fitness sync` reads it."
+    return Account(name, title, (), is_connected, check, client.setting, questions, sign_in, advice)
+
+
 ACCOUNTS = (
     _platform(
         "mail",
@@ -131,6 +150,8 @@ ACCOUNTS = (
         Question("imessage_password", "Its password"),
     ),
     _chat("discord", "Discord", "", Question("discord_token", "Your bot's token")),
+    _fitness("oura", "Oura"),
+    _fitness("strava", "Strava"),
 )
 
 

@@ -1,7 +1,46 @@
 """The settings of fitness."""
 
-from loom.settings.values import Field, Given, switch
+from collections.abc import Callable
+
+from loom.settings.values import Field, Given, one_of, switch, url
+
+
+def _between(least: int, most: int) -> Callable[[str], int]:
+    """Empty gives 0, for not set."""
+
+    def parse(value: str) -> int:
+        if value and not (value.isdecimal() and least <= int(value) <= most):
+            raise ValueError(f"use a whole number from {least} to {most}")
+        return int(value or 0)
+
+    return parse
+
+
+def _urls(value: str) -> tuple[str, ...]:
+    if not (found := tuple(map(url, value.replace(",", " ").split()))):
+        raise ValueError("use one or more addresses, with commas")
+    return found
 
 
 class FitnessSettings(Given):
     fitness = Field(switch, "0", "Switch fitness on.")
+    fitness_ftp = Field(_between(40, 700), "", "Your functional threshold power on the bike, in watts.")
+    fitness_hr_rest = Field(_between(25, 120), "", "Your resting heart rate.")
+    fitness_hr_threshold = Field(_between(80, 220), "", "The heart rate that you can hold for about an hour.")
+    fitness_hr_max = Field(_between(100, 240), "", "Your highest heart rate.")
+    fitness_sex = Field(one_of("male", "female"), "male", "Which curve weighs heart rate: male or female.")
+    oura_client_id = Field(str, "", "The id of your Oura application.")
+    oura_client_secret = Field(str, "", "Its secret.", secret=True)
+    oura_redirect_port = Field(_between(0, 65535), "8917", "The port in its redirect URI, http://localhost:PORT/.")
+    oura_url = Field(url, "https://api.ouraring.com/v2", "Oura's address.")
+    oura_auth_url = Field(url, "https://cloud.ouraring.com/oauth/authorize", "Oura's consent page.")
+    oura_token_url = Field(
+        _urls,
+        "https://api.ouraring.com/oauth/token,https://moi.ouraring.com/oauth/v2/ext/oauth-token",
+        "Where Oura hands out tokens, with commas. Each is tried in turn.",
+    )
+    strava_client_id = Field(str, "", "The id of your Strava application.")
+    strava_client_secret = Field(str, "", "Its secret.", secret=True)
+    strava_url = Field(url, "https://www.strava.com/api/v3", "Strava's address.")
+    strava_auth_url = Field(url, "https://www.strava.com/oauth/authorize", "Strava's consent page.")
+    strava_token_url = Field(url, "https://www.strava.com/oauth/token", "Where Strava hands out tokens.")

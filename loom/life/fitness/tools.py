@@ -1,6 +1,93 @@
-from loom.agent.tool import Tool
+"""The fitness tools. They count public notes only."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loom.agent.session import Session
+from loom.agent.tool import Result, Tool, tool
+from loom.errors import Refused
+from loom.life.fitness import advice as rules
+from loom.life.fitness import reports
+from loom.life.fitness.advice import Level
+from loom.life.fitness.history import history_for_notes, public_history
+from loom.life.fitness.places import plan_path
 from loom.settings import Settings
+
+MOST_LISTED = 100
+Day = Annotated[str, Field(description="YYYY-MM-DD. That day is included.")]
+
+
+@tool(read_only=True)
+def fitness_status(session: Session) -> Result:
+    """This morning's readiness, sleep, fitness (ctl), fatigue (atl) and form (tsb), the last week's activities, what
+    is missing, and the workouts that today allows, easiest first. Private notes are not counted."""
+    with session.notes() as notes:
+        history = public_history(notes)
+    status = reports.status(history)
+    allowed = [each._asdict() for each in rules.workouts(status, history.athlete)]
+    return status | {"allowed": allowed, "why": rules.ceiling(status)[1], "sources": history.sources}
+
+
+@tool(read_only=True)
+def fitness_query(
+    session: Session,
+    first: Day = "",
+    last: Day = "",
+    words: Annotated[str, Field(description="Each must be in an activity's sport or name, such as `run`.")] = "",
+    by: Annotated[Literal["", "day", "week", "month", "year"], Field(description="Add totals for each.")] = "",
+) -> Result:
+    """Training totals and sleep averages over a span, with its newest activities. With no first day it covers four
+    weeks, or all time if `words` or `by` is given. Use its sums, and add nothing up yourself."""
+    start, end = (reports.day_from(day) if day else None for day in (first, last))
+    with session.notes() as notes:
+        found = reports.query(public_history(notes), start, end, words, by)
+    session.seen.update(each["path"] for each in found["activities"])
+    lists = {key: found[key][-MOST_LISTED:] for key in ("activities", "periods")}
+    return found | lists | {"left_out": {key: len(found[key]) - len(kept) for key, kept in lists.items()}}
+
+
+@tool()
+def fitness_plan(
+    session: Session,
+    level: Annotated[
+        Level | None, Field(description="One that fitness_status allows. By default, the hardest.")
+    ] = None,
+    advice: Annotated[str, Field(description="A few sentences for the owner, with no numbers.", max_length=800)] = "",
+) -> Result:
+    """Write today's one training note, or give the one that stands. A note that the owner has edited is kept."""
+    from loom.life.fitness.coach import COACH
+    from loom.life.fitness.training import write_plan
+
+    vault = session.vault
+    vault.require_home()
+    history = history_for_notes(vault)
+    with session.notes() as notes:
+        if history.is_private or not notes.shows(plan_path(vault, history.today)):
+            raise Refused("Today's training cannot be planned through a tool. The owner can run `loom fitness plan`.")
+        plan = write_plan(vault, history, level, advice, session.seen if advice else ())
+        report = plan.report()
+        report |= {key: notes.masked(report[key], plan.note.path) for key in ("title", "text")}
+    if session.actor == COACH:
+        session.outcome = plan
+    return report
+
+
+@tool()
+def fitness_sync(session: Session) -> Result:
+    """Fetch what is new from the owner's Oura and Strava accounts into the monthly notes."""
+    from loom.life.fitness.overview import keep_overview
+    from loom.life.fitness.syncing import NOT_CONNECTED, connected, sync
+
+    vault = session.vault
+    if not connected(vault.settings):
+        raise Refused(NOT_CONNECTED)
+    if (synced := sync(vault)).changed:
+        keep_overview(vault)
+    return synced.report(lambda path: not vault.is_private(path))
 
 
 def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:
-    return ()
+    if not settings.fitness:
+        return ()
+    return (fitness_sync,) if hosts else (fitness_status, fitness_query, fitness_plan)

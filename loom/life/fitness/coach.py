@@ -1,0 +1,41 @@
+"""Plan the day, with the coach skill where a model may see the numbers, and by the rules alone otherwise."""
+
+import json
+
+from loom.agent import budget
+from loom.errors import ModelUnavailable, RunFailed
+from loom.life.fitness.history import history_for_notes
+from loom.life.fitness.places import plan_path
+from loom.life.fitness.training import Plan, standing_plan, write_plan
+from loom.vault.vault import Vault
+
+COACH = "coach"
+
+
+def plan_today(vault: Vault) -> tuple[Plan, str]:
+    """Also why the coach had no say, if a model is set up and failed."""
+    vault.require_home()
+    history, notice = history_for_notes(vault), ""
+    if standing := standing_plan(vault, history):
+        return standing, ""
+    is_private = history.is_private or vault.is_private(plan_path(vault, history.today))
+    if history.sources and budget.has_model(vault) and not is_private:
+        try:
+            return _ask(vault), ""
+        except (ModelUnavailable, RunFailed) as error:
+            notice = f"The rules alone chose this session. {error}"
+            history = history_for_notes(vault)
+    return write_plan(vault, history), notice
+
+
+def _ask(vault: Vault) -> Plan:
+    from loom.agent import runner
+    from loom.agent.session import Session
+    from loom.agent.skill import shipped_skill
+    from loom.life.fitness.tools import fitness_plan, fitness_status
+
+    session, brief = Session(vault, COACH), {"now": f"{vault.now():%A %Y-%m-%d %H:%M}", "request": "Plan today."}
+    runner.run(session, shipped_skill(COACH), [fitness_status, fitness_plan], json.dumps(brief))
+    if not isinstance(session.outcome, Plan):
+        raise RunFailed("The model handed in no plan that could be used.")
+    return session.outcome

@@ -1,0 +1,52 @@
+"""The overview note: today's numbers, the trend and the last weeks."""
+
+from datetime import timedelta
+
+from loom.life.fitness import reports, wording
+from loom.life.fitness.chart import chart
+from loom.life.fitness.history import RECENT, History, history_for_notes
+from loom.life.fitness.places import overview_path, plan_path
+from loom.vault import files, markdown
+from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.links import wikilink
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.work.page import END, read_page, write_page
+
+WEEKS = 8
+LEGEND = (
+    "Fitness is your average daily training stress (TSS) over about six weeks, and fatigue over about one. "
+    "Form is fitness less fatigue: below zero you carry tiredness, and above it you are fresh."
+)
+
+
+def keep_overview(vault: Vault) -> tuple[str, bool]:
+    """Its path, and whether it changed. As Loom's own text, it is withheld once a month that it links to is private."""
+    vault.require_home()
+    path = overview_path(vault)
+    with vault.lock("pages"):
+        if not (vault.root / path).exists():
+            files.create(vault.root / path, compose({"loom": "page", **WRITTEN_BY_LOOM}, "").encode())
+        page = Note(path, (vault.root / path).read_bytes())
+        before = page if END.search(page.text) else read_page(vault, path)  # the owner may have marked it private
+        return path, write_page(vault, path, before, _content(vault, history_for_notes(vault)))
+
+
+def _content(vault: Vault, history: History) -> str:
+    today, status = history.today, reports.status(history)
+    lines = [*wording.facts(status), *(f"Missing: {each}" for each in status["missing"])]
+    if (vault.root / plan_path(vault, today)).exists():
+        lines.append(f"Today's session: {wikilink(plan_path(vault, today))}")
+    parts = [f"## {today:%A %-d %B %Y}", "\n".join(f"- {line}" for line in lines)]
+    parts += [f"> [!warning]\n> {markdown.literal(each)}" for each in (*status["warnings"], *status["problems"][:10])]
+    if len(loads := {day: load for day, load in history.loads.items() if today - RECENT <= day <= today}) > 1:
+        parts += ["## Trend", chart(loads), LEGEND]
+    first = today - timedelta(days=today.weekday(), weeks=WEEKS - 1)
+    if weeks := reports.query(history, first, today, by="week")["periods"]:
+        rule = ["---", *["--:"] * len(wording.PERIOD_COLUMNS)]
+        rows = [["Week of", *wording.PERIOD_COLUMNS], rule, *map(wording.period_cells, reversed(weeks))]
+        parts += ["## Weeks", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+    if history.sources:
+        parts += ["## Log", " · ".join(map(wikilink, reversed(history.sources)))]
+    return "\n\n".join(parts)
