@@ -23,7 +23,7 @@ def dispatch(call: Call, actions: Mapping[str, Action], default: str = "") -> in
         listed = [{"name": name, "description": action.about} for name, action in actions.items()]
         width = max(map(len, actions)) + 2
         lines = [f"  {name:<{width}}{action.about}" for name, action in actions.items()]
-        heading = f"{call.parser.description}\n\nusage: {call.parser.prog} ACTION [--json] [--help]\n"
+        heading = f"usage: {call.parser.prog} ACTION [--json] [--help]\n\n{call.parser.description}\n"
         call.report({"actions": listed}, "\n".join([heading, *lines]))
         return None
     name = default if default and word[:1] in ("", "-") else word

@@ -10,7 +10,7 @@ from importlib import import_module
 
 import loom
 from loom.cli.call import Call
-from loom.cli.commands import COMMANDS, overview
+from loom.cli.commands import COMMANDS, each_explained, overview
 from loom.errors import LoomError, UsageError, explain
 
 FAILURE, MISUSE, INTERRUPTED = 1, 2, 130
@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     rest = [each for each in arguments[at + 1 :] if each != "--json"]
     if word in HELP and rest and rest[0] in COMMANDS:
         return main([rest[0], "--help"])
-    if word in HELP + VERSION and (word.startswith("--") or not rest):
+    if word in HELP + VERSION and (word.startswith("--") or rest in ([], ["--all"])):
         call = Call("", "", arguments)
         return guarded(call, lambda: _describe(call, word))
     if command := COMMANDS.get(word):
@@ -85,7 +85,7 @@ def _describe(call: Call, word: str) -> None:
     if word in VERSION:
         call.report({"version": loom.__version__}, f"loom {loom.__version__}")
     else:
-        call.report({"commands": commands}, overview())
+        call.report({"commands": commands}, each_explained() if "--all" in call.arguments else overview())
 
 
 def _first_word(arguments: Sequence[str]) -> int:

@@ -15,7 +15,7 @@ from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import LOOM
 
 WORDS = "The shed padlock opens with 4-1-7."
-NO_VAULT_OR_NO_END = {"demo", "setup", "init", "mcp", "serve", "start", "stop", "connect"}
+NO_VAULT_OR_NO_END = {"demo", "setup", "init", "mcp", "serve", "start", "stop", "connect", "completion"}
 ON_THE_WEB = {"research", "graft", "telegram", "whatsapp", "imessage", "discord"}
 
 
