@@ -5,18 +5,18 @@ import signal
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 from hashlib import sha256
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NoReturn
 
 from loom.connectors import ics_series
 from loom.connectors.ics_rows import Reading, Row
 from loom.connectors.isolated import Unreadable
 
-MOST_EVENTS, MOST_ROWS, MOST_STALLS = 50_000, 500_000, 4
-SECONDS_A_SERIES, SECONDS_A_YEAR = 1, 0.02  # of the processor's time, so a busy machine changes nothing
+MOST_EVENTS, MOST_ROWS, MOST_STALLS = 50_000, 500_000, 2
+# The wait for the next occurrence. It is the processor's time, which a busy machine does not use up.
+SECONDS_A_SERIES, SECONDS_A_YEAR = 2, 0.02
 EDGE = re.compile(r"^(BEGIN|END):(VEVENT|VTIMEZONE|VCALENDAR)$", re.MULTILINE | re.IGNORECASE)
 RECURS = re.compile(r"^(?:RRULE|RDATE|EXDATE|RECURRENCE-ID)[;:]", re.MULTILINE | re.IGNORECASE)
 ENDLESS = "its rule takes too long to work out, and may never end"
@@ -28,7 +28,8 @@ class Stalled(BaseException):
 
 def read(text: str, years: range) -> Reading:
     """Every single event, and the occurrences of each series in those years."""
-    text = _plain_lines(text)
+    if not (text := _plain_lines(text)):
+        raise Unreadable("It is empty. Sync again, or export it again.")
     if not re.match(r"(?i)BEGIN:VCALENDAR$", text, re.MULTILINE):
         raise Unreadable("It is not an ICS calendar, and may be a sign-in page. Check LOOM_CALENDAR_ICS.")
     if not re.search(r"(?im)^END:VCALENDAR$", text[[*EDGE.finditer(text)][-1].start() :]):
@@ -74,8 +75,8 @@ class _Reader:
             return
         self.recurring += texts if recurs else []
         try:
-            with _at_most(self._seconds):
-                self.rows += ics_series.rows(events, uid, self._zone, self._years if recurs else None, is_private)
+            rows = ics_series.rows(events, uid, self._zone, self._years if recurs else None, is_private)
+            self.rows += list(islice(_unless_stalled(rows, self._seconds), MOST_ROWS + 1))
         except (Exception, Stalled) as error:
             self._stalls, self.left_out = self._stalls + isinstance(error, Stalled), self.left_out + 1
             problems.append(f"{_named(texts[0], is_private)} is left out: {_why(error)}.")
@@ -134,16 +135,17 @@ def _why(error: BaseException) -> str:
     return str(error) if isinstance(error, Unreadable) else "it is malformed"
 
 
-@contextmanager
-def _at_most(seconds: float) -> Iterator[None]:
+def _unless_stalled(rows: Iterator[Row], seconds: float) -> Iterator[Row]:
     """A rule that no date satisfies, such as every 30 February, is searched without ever giving control back."""
 
     def stop(*_: Any) -> NoReturn:
         raise Stalled
 
     signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
-        yield
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        for row in rows:
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            yield row
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

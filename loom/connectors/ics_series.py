@@ -1,5 +1,6 @@
 """One event or series of an ICS calendar, as occurrences."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from math import prod
@@ -50,28 +51,23 @@ def unknown_zone(event: Any) -> str:
     return str(start.params.get("TZID", ""))[:60] if isinstance(start.dt, datetime) and not start.dt.tzinfo else ""
 
 
-def rows(events: list[Any], uid: str, zone: str, years: range | None, is_private: bool) -> list[Row]:
+def rows(events: list[Any], uid: str, zone: str, years: range | None, is_private: bool) -> Iterator[Row]:
     """With no `years`, it is a single event, which is given whatever its date."""
     calendar = icalendar.Calendar({"X-WR-TIMEZONE": zone} if zone else {})
     calendar.subcomponents = events
     query: Any = recurring_ical_events.of(calendar)
-    if years is None:
-        (only,) = query.series[0].components
-        found = [(only.start, only.end, only.as_component() if events[1:] else events[0])]
-    else:
-        since, until = date(years[0], 1, 1) - ANY_ZONE, date(years[-1], 12, 31) + ANY_ZONE
-        found = [
-            (each.start, each.end, each.as_component(False) if events[1:] else events[0])
-            for each in query.occurrences_between(since, until)
-        ]
-    if any(_is_cancelled(event) and "RECURRENCE-ID" not in event for event in events) and years is not None:
-        return []
-    usual = next((_title(event) for event in events if "RECURRENCE-ID" not in event), "") or "(no title)"
-    return [
-        Row(*_edges(start, end, event), uid, _title(event) or usual, _is_busy(event, start), is_private)
-        for start, end, event in found
-        if not _is_cancelled(event)
-    ]
+    masters = [event for event in events if "RECURRENCE-ID" not in event]
+    master = max(masters, key=lambda event: event.get("SEQUENCE", -1)) if masters[1:] else (masters or events)[0]
+    if masters and _is_cancelled(master):
+        return
+    for series in query.series:
+        if years:
+            found = series.between(date(years[0], 1, 1) - ANY_ZONE, date(years[-1], 12, 31) + ANY_ZONE)
+        for each in found if years else series.components:
+            event = each.as_component(False) if years and events[1:] else master
+            if not _is_cancelled(event):
+                title = _title(event) or _title(master) or "(no title)"
+                yield Row(*_edges(each.start, each.end, event), uid, title, _is_busy(event, each.start), is_private)
 
 
 def _require_modest(rule: Any) -> None:

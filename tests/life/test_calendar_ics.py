@@ -153,13 +153,19 @@ def test_events_that_share_an_id_by_mistake_are_all_kept(file):
     assert [title for title, _ in starts()] == ["Good", "Other"]
 
 
+def test_the_newest_version_of_an_event_counts(file):
+    off = event("Good", "20260302T090000", "SEQUENCE:1", "STATUS:CANCELLED")
+    file.write_bytes(ics(GOOD, event("Good", "20260304T090000", "SEQUENCE:2"), off))
+    assert starts() == [("Good", "2026-03-04T09:00")]
+
+
 def test_a_changed_file_is_read_again_and_a_huge_or_missing_one_keeps_its_copy(file):
     assert "no such file" in loom("calendar", status=1).err
     file.write_bytes(ics())
     assert starts() == []
     file.write_bytes(ics(GOOD))
     assert len(starts()) == 1
-    for data, why in ((b" " * 20_000_001, "20 MB"), (ics(*["BEGIN:VEVENT"] * 50_001), "50,000"), (b"", "not an ICS")):
+    for data, why in ((b" " * 20_000_001, "20 MB"), (ics(*["BEGIN:VEVENT"] * 50_001), "50,000"), (b"", "is empty")):
         file.write_bytes(data)
         assert why in view()["problems"][0]
     file.unlink()

@@ -13,6 +13,7 @@ from loom.vault.names import digest
 from loom.vault.vault import Vault
 
 BEHIND, AHEAD = timedelta(days=92), timedelta(days=EXAM_DAYS + 7)
+STAMPS = re.compile(rb"\nDTSTAMP:\w+")  # some servers renew these at every fetch
 NO_CALENDAR = "No calendar is set. Put a feed or a file in LOOM_CALENDAR_ICS, or run `loom connect gcal`."
 
 
@@ -63,7 +64,7 @@ def _sync_one(vault: Vault, store: Store, source: Source) -> Copy:
             from loom.connectors import ics_fetch
 
             data = ics_fetch.read(source.file) if source.file else ics_fetch.download(source.address)
-            copy = Copy(now, digest=digest(data), stamp=stamp)
+            copy = Copy(now, digest=digest(STAMPS.sub(b"", data)), stamp=stamp)
             if copy.digest == before.digest and set(years) <= store.years(source.key).keys():
                 store.note(source.key, copy := before._replace(fetched=now, stamp=stamp, failure=""))
                 return copy
