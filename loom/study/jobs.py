@@ -1,5 +1,64 @@
-from loom.work.tasks import TaskKind
-from loom.work.upkeep import Upkeep
+"""A lesson's turn and a readiness check as queued jobs. Their modules load only when there is one."""
 
-KINDS: dict[str, TaskKind] = {}
+from loom.bus.item import Item
+from loom.errors import LoomError, NotFound, UsageError
+from loom.vault.links import wikilink
+from loom.vault.names import is_under
+from loom.vault.vault import Vault
+from loom.work import outbox
+from loom.work.tasks import TaskKind, add_task, reported
+from loom.work.upkeep import Upkeep
+from loom.work.worker import Outcome
+
+LESSON, READINESS = "lesson", "readiness"
+
+
+def queue_turn(vault: Vault, lesson: str, reply_to: str, id: str) -> Item:
+    return add_task(vault, LESSON, "Take a turn in a lesson", {"lesson": lesson, "reply_to": reply_to}, id=id)
+
+
+def queue_readiness(vault: Vault, syllabus: str, reply_to: str, id: str = "") -> Item:
+    return add_task(vault, READINESS, wikilink(syllabus), {"reply_to": reply_to}, id=id)
+
+
+def _take_turn(vault: Vault, item: Item) -> Outcome:
+    """A learner is waiting, so a failure is told at once and not tried again hours later."""
+    from loom.study import teaching
+    from loom.study.lesson import Lesson, folder_of
+
+    path = item.note.get("lesson")
+    if not is_under(path, folder_of(vault)) or ".." in path.split("/"):
+        raise UsageError("A task of this kind is filed by a lesson. Start one with /tutor or /feynman.")
+    lesson = Lesson(vault, path)
+    text = next((turn.text for turn in lesson.turns if turn.id == item.id), "")
+    if not text and lesson.is_open and teaching.needs_model(lesson):
+        try:
+            vault.settings.require(lesson.kind)
+            text = teaching.respond(lesson, item.id).text
+        except LoomError as error:
+            lesson.set(chat=None)
+            text = f"{error} `/{lesson.kind} {lesson.note.get('asked-for')}` resumes the lesson."
+    if text:
+        outbox.deliver(vault, outbox.reply_to(item), text, f"{item.id} turn", lesson.fresh().sources)
+    return Outcome()
+
+
+def _check_readiness(vault: Vault, item: Item) -> Outcome:
+    from loom.agent.session import Session
+    from loom.study.readiness import assess
+    from loom.study.syllabus import syllabus_in_vault
+
+    vault.settings.require(READINESS)
+    session = Session(vault, READINESS, subject=item.id, reply_to=outbox.reply_to(item))
+    try:
+        with session.notes() as notes:
+            syllabus = syllabus_in_vault(notes, item.text)
+    except NotFound as error:
+        raise UsageError(str(error)) from None  # trying again would not make it appear
+    report = assess(session, syllabus)
+    lines = [report.tally, report.notice, report.caveat, f"Each item is in {wikilink(report.path)}."]
+    return reported(vault, item, "\n".join(filter(None, lines)), [syllabus.path])
+
+
+KINDS: dict[str, TaskKind] = {LESSON: TaskKind(_take_turn), READINESS: TaskKind(_check_readiness)}
 UPKEEP: dict[str, Upkeep] = {}

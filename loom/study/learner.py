@@ -100,14 +100,19 @@ def remarks_on(notes: PublicNotes, subject: str) -> str:
 
 
 def record(
-    vault: Vault, subject: str, topics: Sequence[Topic], slips: Sequence[tuple[Topic, str]] = (), key: str = ""
+    vault: Vault,
+    subject: str,
+    topics: Sequence[Topic],
+    slips: Sequence[tuple[Topic, str]] = (),
+    key: str = "",
+    origin: str = "",
 ) -> None:
-    """A topic that was not asked is only added, and never changes a row."""
+    """A topic that was not asked is only added, and never changes a row. `origin` links to where it is listed."""
     path = path_of(vault, subject)
     before = files.read(vault.root / path)
     note = Note(path, before) if before else Note.from_text(path, compose(UNSEARCHED, INTRODUCTION))
     for topic in topics:
-        note = _with_topic(note, topic)
+        note = _with_topic(note, topic, origin)
     for topic, slip in slips:
         source = f" ({wikilink(topic.source)})" if topic.source else ""
         note = _with_slip(note, f"- {topic.asked}, {markdown.literal(f'{topic.name}: {slip}')}{source}")
@@ -148,8 +153,8 @@ def _rows(note: Note) -> Iterator[_Row]:
                 )
 
 
-def _with_topic(note: Note, topic: Topic) -> Note:
-    source = wikilink(topic.source).replace("|", "\\|") if topic.source else ""
+def _with_topic(note: Note, topic: Topic, origin: str) -> Note:
+    source = (wikilink(topic.source) + f", for {origin}" * bool(origin)).replace("|", "\\|") if topic.source else ""
     values = (markdown.literal(topic.name), topic.standing, str(topic.help or ""), topic.asked, source)
     cells = dict(zip(COLUMNS, values, strict=True))
     if row := next((row for row in _rows(note) if key_of(row.topic.name) == key_of(topic.name)), None):
@@ -159,7 +164,7 @@ def _with_topic(note: Note, topic: Topic) -> Note:
         changed = [each for each in changed if each != "Source" or not note.text[slice(*row.cells[each])].strip()]
         return note.with_splices(Splice(*row.cells[each], f" {cells[each]} ") for each in changed)
     if not (table := TABLE.search(note.text)):
-        return _with_topic(note.appended(TABLE_HEAD), topic)
+        return _with_topic(note.appended(TABLE_HEAD), topic, origin)
     end = table.start() + len(table[0].rstrip())
     return note.spliced(Splice(end, end, f"\n| {' | '.join(cells.get(each, '') for each in _columns(table))} |"))
 

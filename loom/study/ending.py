@@ -1,0 +1,39 @@
+"""The end of a lesson: where the learner stands, and what to do next."""
+
+import shlex
+
+from loom.agent.session import Session
+from loom.study import learner
+from loom.study.lesson import FEYNMAN, LOOM, TUTOR, Lesson
+from loom.study.method import Said
+from loom.vault.links import wikilink
+from loom.vault.markdown import literal
+
+MOST_LISTED = 6
+ANKI = "anki"
+PURPOSES = {TUTOR: "Work on the weak spots", FEYNMAN: "Explain it in your own words", ANKI: "Keep it with cards"}
+
+
+def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
+    vault = lesson.vault
+    with Session(vault, lesson.kind).notes() as notes:
+        topics = learner.topics_of(notes, lesson.subject)
+    known = sorted((topic for topic in topics if topic.standing == learner.KNOWN), key=lambda topic: topic.asked)
+    listed = {"Known": known[-MOST_LISTED:], "To work on": learner.weakest(topics)[:MOST_LISTED]}
+    lines = [f"The lesson on {literal(lesson.subject)} is over."]
+    lines += [f"{label}: {'; '.join(literal(each.name) for each in some)}." for label, some in listed.items() if some]
+    lines += [f"It is all in {wikilink(learner.path_of(vault, lesson.subject))}."] if topics else []
+    lines += ["Your last words were not judged. They are in the transcript."] if lesson.unanswered else []
+    steps = [FEYNMAN] if lesson.kind == TUTOR else [TUTOR] if listed["To work on"] else []
+    lines += ["", *(_step(lesson, name, in_chat) for name in (*steps, ANKI))]
+    lesson.add(LOOM, "\n".join(lines), state={"ended": True, "chat": None})
+    return Said(
+        "\n".join(lines), lesson.subject, lesson.path, judged=[each for some in listed.values() for each in some]
+    )
+
+
+def _step(lesson: Lesson, name: str, in_chat: bool) -> str:
+    subject = lesson.note.get("asked-for")
+    command = f"/{name} {subject}" if in_chat else f"loom {name}{' --generate' * (name == ANKI)} {shlex.quote(subject)}"
+    switch = "" if getattr(lesson.vault.settings, name) else f" (once `LOOM_{name.upper()}=1` is set)"
+    return f"{PURPOSES[name]}: `{command}`{switch}"

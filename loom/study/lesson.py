@@ -1,0 +1,143 @@
+"""A lesson is its transcript: a note whose properties say where it stands, so that any process can go on with it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from loom.errors import Refused
+from loom.index.public import PublicNotes
+from loom.study import learner
+from loom.study.subjects import Subject
+from loom.vault import files, markdown
+from loom.vault.links import find_links, wikilink
+from loom.vault.names import SYNC_CONFLICT, fold, new_id
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+
+TUTOR, FEYNMAN = "tutor", "feynman"
+LEARNER, LOOM = "You", "Loom"
+TURN = re.compile(rf"^\*\*({LEARNER}|{LOOM})\*\* \d\d:\d\d(?: %%(\w+)%%)?\s*\n((?:>.*\n?)*)", re.MULTILINE)
+LESSON_NAME = re.compile(r"\d{4}-\d\d-\d\d \d{4} .+\.md")
+MOST_OPEN = 30
+
+
+class Turn(NamedTuple):
+    speaker: str
+    id: str
+    text: str
+
+
+class Lesson:
+    def __init__(self, vault: Vault, path: str) -> None:
+        self.vault, self.path = vault, path
+        self.note = Note(path, files.read(vault.root / path) or b"")
+        self.kind, self.subject = self.note.get("lesson"), self.note.get("subject")
+
+    @property
+    def turns(self) -> list[Turn]:
+        found = TURN.findall(self.note.body)
+        return [Turn(who, id, "\n".join(line[2:] for line in text.splitlines())) for who, id, text in found]
+
+    @property
+    def unanswered(self) -> str:
+        """What the learner has said since Loom's last turn."""
+        turns = self.turns
+        start = max((at + 1 for at, turn in enumerate(turns) if turn.speaker == LOOM), default=0)
+        return "\n\n".join(turn.text for turn in turns[start:])
+
+    @property
+    def last_reply(self) -> str:
+        return next((turn.text for turn in reversed(self.turns) if turn.speaker == LOOM), "")
+
+    @property
+    def topic(self) -> str:
+        return self.note.get("topic")
+
+    @property
+    def hint_level(self) -> int:
+        return next((level for level in range(learner.MOST_HELP + 1) if str(level) == self.note.get("hint")), 0)
+
+    @property
+    def sources(self) -> list[str]:
+        targets = (link.target for link in find_links(" ".join(self.note.get_list("sources"))))
+        return [target if (self.vault.root / target).is_file() else f"{target}.md" for target in targets]
+
+    @property
+    def is_open(self) -> bool:
+        gap = timedelta(hours=min(self.vault.settings.tutor_session_gap_h, 1e6))
+        return not self.note.get("ended") and self.since("last", self.vault.now()) <= gap
+
+    def was_helped_with(self, topic: str) -> bool:
+        return learner.key_of(topic) in map(learner.key_of, self.note.get_list("helped"))
+
+    def since(self, key: str, now: datetime) -> timedelta:
+        with suppress(ValueError):
+            return now - datetime.fromisoformat(self.note.get(key)).astimezone()
+        return timedelta.max
+
+    def is_public(self, notes: PublicNotes) -> bool:
+        sources = " ".join(self.note.get_list("sources"))
+        return not (self.vault.is_private(self.path) or notes.withheld_spans(sources, self.path))
+
+    def fresh(self) -> "Lesson":
+        return Lesson(self.vault, self.path)
+
+    def add(self, speaker: str, text: str, id: str = "", state: Mapping[str, object] | None = None) -> "Lesson":
+        """A turn with the same `id` is added once."""
+        mark = f" %%{id}%%" if id else ""
+        turn = f"**{speaker}** {self.vault.now():%H:%M}{mark}\n{markdown.quoted(self.vault.redact(text))}"
+        return self._write({"last": self.vault.timestamp(), **(state or {})}, turn, mark)
+
+    def set(self, **state: object) -> "Lesson":
+        return self._write(state)
+
+    def _write(self, state: Mapping[str, object], turn: str = "", mark: str = "") -> "Lesson":
+        self.vault.require_home()
+        with self.vault.lock("lesson-notes"):
+            note = before = self.fresh().note
+            if not (mark and mark in note.text):
+                for key, value in state.items():
+                    note = note.with_property(key, value)
+                files.replace(self.vault.root / self.path, (note.appended(turn) if turn else note).data, before.data)
+        return self.fresh()
+
+
+def folder_of(vault: Vault) -> str:
+    return vault.layout.existing_case(f"{vault.layout['study']}/lessons")
+
+
+def open_lessons(vault: Vault) -> Iterator[Lesson]:
+    """Newest first."""
+    folder = folder_of(vault)
+    names = sorted(filter(LESSON_NAME.fullmatch, files.names_in(vault.root / folder)), reverse=True)
+    lessons = (Lesson(vault, f"{folder}/{name}") for name in names[:MOST_OPEN] if not SYNC_CONFLICT.search(name))
+    return (lesson for lesson in lessons if lesson.is_open)
+
+
+def current(notes: PublicNotes, kind: str, subject: Subject) -> Lesson | None:
+    """One that rests on a note which has turned private is over."""
+    same = (each for each in open_lessons(notes.vault) if (each.kind, fold(each.subject)) == (kind, fold(subject.name)))
+    return next((lesson for lesson in same if lesson.is_public(notes)), None)
+
+
+def resume_or_begin(notes: PublicNotes, kind: str, subject: Subject) -> Lesson:
+    vault = notes.vault
+    vault.require_home()
+    wanted = f"{folder_of(vault)}/{vault.now():%Y-%m-%d %H%M} {subject.name} ({kind}).md"
+    if vault.in_private_folder(wanted):
+        raise Refused("The study folder is private, so no model may read a lesson. Set LOOM_STUDY_DIR to another.")
+    with vault.lock("lesson-notes"):
+        if lesson := current(notes, kind, subject):
+            return lesson
+        file = files.free_name(vault.root / wanted)
+        properties = {"id": new_id(), "lesson": kind, "subject": subject.name, "asked-for": subject.asked}
+        properties |= {"last": vault.timestamp(), **learner.UNSEARCHED}
+        files.create(file, vault.redact(compose(properties, "")).encode())
+    return Lesson(vault, vault.relative(file))
+
+
+def as_links(paths: list[str]) -> list[str]:
+    return sorted({wikilink(path) for path in paths})
