@@ -60,7 +60,7 @@ def nights(settings: Settings, first: date, last: date) -> list[dict[str, Any]]:
 
 def _collection(settings: Settings, name: str, first: date, last: date) -> list[dict[str, Any]]:
     query = {"start_date": str(first - DAY), "end_date": str(last + DAY)}  # either end may be left out
-    found = {}
+    found: dict[object, dict[str, Any]] = {}
     with closing(Service("Oura", "LOOM_OURA_URL")) as service:
         for _ in range(MOST_PAGES):
             response = get_signed(service, provider(settings), f"{settings.oura_url}/usercollection/{name}", query)

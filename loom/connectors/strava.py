@@ -24,6 +24,7 @@ def provider(settings: Settings) -> Provider:
         authorize_url=settings.strava_auth_url,
         token_urls=(settings.strava_token_url,),
         scopes=("activity:read_all",),  # `activity:read` would silently hide private activities
+        optional_scopes=("read",),
         scope_separator=",",
         redirect_host="localhost",
     )
@@ -38,7 +39,7 @@ def account(settings: Settings) -> str:
 def activities(settings: Settings, first: date) -> list[dict[str, Any]]:
     """From that day on, oldest first."""
     after = datetime.combine(first - timedelta(days=1), time(), UTC)  # `first` begins earlier east of Greenwich
-    found = {}
+    found: dict[object, dict[str, Any]] = {}
     with closing(Service("Strava", "LOOM_STRAVA_URL")) as service, expected_shape(provider(settings)):
         for number in range(1, MOST_PAGES + 1):
             query = {"after": max(0, int(after.timestamp())), "page": number, "per_page": PAGE_SIZE}

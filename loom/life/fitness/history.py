@@ -1,15 +1,22 @@
 """All that the monthly notes say."""
 
+import json
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import loom
+from loom.errors import Conflict
 from loom.life.fitness import log as logs
 from loom.life.fitness.load import DAY, Athlete, Load, mornings
 from loom.life.fitness.log import Log
+from loom.life.fitness.places import log_paths
 from loom.life.fitness.tables import ACTIVITIES, values_of
+from loom.vault import files
+from loom.vault.names import digest
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -49,8 +56,32 @@ class History:
 
 
 def whole_history(vault: Vault) -> History:
-    """For the owner's own terminal."""
-    return _history(vault, *logs.read_logs(vault))
+    """For the owner's own terminal. It is cached for as long as the day, the settings and every note's bytes hold."""
+    file, key = vault.cache_folder / "fitness.json", _cache_key(vault)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if (kept := json.loads(file.read_bytes())).pop("key") == key:
+            for entry in (*kept["activities"], *kept["nights"]):
+                entry["date"] = date.fromisoformat(entry["date"])
+            kept["nights"] = {night["date"]: night for night in kept["nights"]}
+            return History(vault.now().date(), Athlete.of(vault.settings), **kept)
+    found, unreadable = logs.read_logs(vault)
+    history = _history(vault, found, unreadable)
+    kept = {name: getattr(history, name) for name in ("activities", "problems", "sources", "is_private")}
+    with suppress(OSError, Conflict):
+        if found and not unreadable and key and key == _cache_key(vault):  # no note changed while it was read
+            data = json.dumps({"key": key, "nights": list(history.nights.values()), **kept}, default=str)
+            files.private_folder(file.parent)
+            files.write(file, data.encode(), files.read(file))
+    return history
+
+
+def _cache_key(vault: Vault) -> str:
+    try:
+        notes = [(path, digest((vault.root / path).read_bytes())) for path in log_paths(vault)]
+    except OSError:
+        return ""
+    rest = (loom.__version__, vault.now().date(), Athlete.of(vault.settings), vault.private_folders)
+    return digest(ascii((notes, rest)).encode())
 
 
 def public_history(notes: "PublicNotes") -> History:

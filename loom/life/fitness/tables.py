@@ -107,7 +107,7 @@ def tables_in(note: Note) -> tuple[list[Table], list[int]]:
         elif "|" not in line or not (line.lstrip()[0] == "|" or lines[number - 1][1].strip()):
             table, is_foreign = None, False
         elif table:
-            cells = dict(zip(table.keys, map(_plain, _split(line)), strict=False))
+            cells = dict(zip(table.keys, map(_plain if "\\" in line else str.strip, _split(line)), strict=False))
             table.rows.append(Row(start, note.text[start : start + len(line)], table.keys, cells))
         elif not is_foreign and DATED.match(line):
             strays.append(start)
@@ -127,7 +127,7 @@ def _split(line: str) -> list[str]:
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", cell.strip()) if "\\" in cell else cell.strip()
+    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", cell.strip())
 
 
 def line_of(keys: Sequence[str], cells: Mapping[str, str]) -> str:
