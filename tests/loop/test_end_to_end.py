@@ -200,6 +200,17 @@ def test_a_message_goes_out_once_on_each_platform(post, serve):
     assert said == ["Sent", "Commented", "Posted"] and list(map(len, (sent, hub.posted, team.posted))) == [1, 1, 1]
 
 
+def test_approving_carries_out_a_calendar_action_with_no_worker(serve, monkeypatch):
+    monkeypatch.setenv("LOOM_CALENDAR", "1")
+    monkeypatch.setenv("LOOM_CALENDAR_WRITE", "1")
+    (google := serve(GoogleCalendar())).sign_in()
+    google.invite("exam", days=20, summary="Algebra exam", response="accepted")
+    id = loom_json("calendar", "study", "algebra")["id"]
+    assert len(google.calendars) == 1
+    assert "queued" not in loom("approve", id).out
+    assert [*google.calendars.values()][1]
+
+
 def test_with_the_workers_up_two_ticked_boxes_send_a_reply(box, post, monkeypatch):
     client, sent = post
     client.append("INBOX", letter("1"))

@@ -20,6 +20,8 @@ from tests.support.model import answer, call, say
 FACT = "The boiler is serviced every May."
 # In backticks, but properties and values of what Loom hands the model.
 NOT_TOOLS = {"written_by_loom", "owner_replies", "next_offset", "edited_last", "earlier_turns"}
+NOT_TOOLS |= {"learner_says", "left_out", "weak_spots", "known_topics", "recalled_as", "answer_in", "open_question"}
+NOT_TOOLS |= {"hint_level_if_missed"}
 
 
 def use(box, tool, /, **arguments):
@@ -32,7 +34,8 @@ def use(box, tool, /, **arguments):
 def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
     fields, every = yaml.safe_load(front), set(catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))))
-    assert every.isdisjoint(internal := {tool.name for tool in INTERNAL})
+    internal = {tool.name for tool in INTERNAL}
+    assert every.isdisjoint(internal)
     every |= internal
     assert set(fields) == {"name", "description", "metadata"}
     assert fields["name"] == name and library.NAME.fullmatch(name) and 0 < len(fields["description"]) <= 1024

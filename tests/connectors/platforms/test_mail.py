@@ -78,7 +78,7 @@ def test_a_pull_gives_recent_mail_once_and_leaves_it_unread(owner, address):
     assert (source, type, payload["from"], payload["body"]) == ("mail", "email", ADA, "Grüße")
     assert (payload["labels"], payload["replied"], payload["from_me"]) == (["INBOX"], False, False)
     again = platform().pull(json.loads(json.dumps(first.cursor)))
-    assert again == ([], first.cursor)
+    assert again == ([], first.cursor, ())
     owner.append("INBOX", eml("note", address.upper()))
     assert [signal.payload["from_me"] for signal in platform().pull(again.cursor).signals] == [True]
     platform().context(first.signals[0])
