@@ -25,9 +25,9 @@ INSTRUCTIONS = """
     five students able meant term using including introduction overview basics
 """
 PARAGRAPH = re.compile(r"\S.*(?:\n(?![ \t]*#)[ \t]*\S.*)*")
-SENTENCE = re.compile(rf"\S.{{0,{LONGEST_PARAGRAPH}}}?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+SENTENCE = re.compile(rf"\S.{{0,{LONGEST_PARAGRAPH}}}?(?:(?<!\.\w)[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 ONLY_NAMES = re.compile(
-    rf"^#{{1,6}} .*|^[^\w\n\[]*(?:(?:{LINK.pattern})[^\w\n\[]*)+$|^[ \t]*[-*+] \[ \].*", re.MULTILINE
+    rf"^#{{1,6}} .*|^(?:[^\w\n\[]|\d)*(?:(?:{LINK.pattern})[^\w\n\[]*)+$|^[ \t]*[-*+] \[ \].*", re.MULTILINE
 )
 
 
@@ -57,13 +57,14 @@ class Coverage:
         found = [each for note in notes for each in self._passages(note, wanted)] if wanted else []
         return max(found, key=lambda each: each[0])[1] if found else None
 
-    def _passages(self, note: Note, wanted: set[str]) -> Iterator[tuple[tuple[int, int], Citation]]:
+    def _passages(self, note: Note, wanted: set[str]) -> Iterator[tuple[tuple[int, ...], Citation]]:
         """Each with its worth. The note's name and the heading lend their words to a paragraph."""
         start = note.front.body_start
         unseen = [*loom_spans(note), *self.notes.withheld_spans(note.text, note.path)]
         text = markdown.blanked(markdown.visible(note.text, start), unseen)
         text = markdown.blanked(text, [found.span() for found in ONLY_NAMES.finditer(text)])
         headings = markdown.headings(note.text, start)
+        is_about_it = set() < self.terms(note.title) <= wanted
         for paragraph in PARAGRAPH.finditer(text):
             heading = next((each.text for each in reversed(headings) if each.start < paragraph.start()), "")
             said, named = self.terms(paragraph[0]), self.terms(f"{note.title} {heading}") & wanted
@@ -73,5 +74,5 @@ class Coverage:
                 best = max(sentences, key=lambda each: len(self.terms(each[0]) & wanted), default=None)
                 if best and not overlaps(best.span(), [*unseen, *markdown.spans(note.text, "comment")]):
                     heading, quote = self.notes.masked(heading, note.path), note.text[slice(*best.span())].strip()
-                    worth = len(shared), len(named) + len(self.terms(quote) & wanted)
+                    worth = is_about_it, len(shared), len(named) + len(self.terms(quote) & wanted)
                     yield worth, Citation(note.path, heading, note.line_at(best.start()), quote)

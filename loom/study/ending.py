@@ -4,10 +4,12 @@ import shlex
 
 from loom.agent.session import Session
 from loom.study import learner
+from loom.study.anki.jobs import LONGEST_NAME
 from loom.study.lesson import FEYNMAN, LOOM, TUTOR, Lesson
 from loom.study.method import Said
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
+from loom.vault.names import one_line
 
 MOST_LISTED = 6
 ANKI = "anki"
@@ -25,15 +27,16 @@ def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
     lines += [f"It is all in {wikilink(learner.path_of(vault, lesson.subject))}."] if topics else []
     lines += ["Your last words were not judged. They are in the transcript."] if lesson.unanswered else []
     steps = [FEYNMAN] if lesson.kind == TUTOR else [TUTOR] if listed["To work on"] else []
-    lines += ["", *(_step(lesson, name, in_chat) for name in (*steps, ANKI))]
+    subject = lesson.note.get("asked-for")
+    for_cards = one_line(next((topic.name for topic in listed["To work on"]), subject), LONGEST_NAME)
+    lines += ["", *(_step(lesson, name, subject, in_chat) for name in steps), _step(lesson, ANKI, for_cards, in_chat)]
     lesson.add(LOOM, "\n".join(lines), state={"ended": True, "chat": None})
     return Said(
         "\n".join(lines), lesson.subject, lesson.path, judged=[each for some in listed.values() for each in some]
     )
 
 
-def _step(lesson: Lesson, name: str, in_chat: bool) -> str:
-    subject = lesson.note.get("asked-for")
+def _step(lesson: Lesson, name: str, subject: str, in_chat: bool) -> str:
     command = f"/{name} {subject}" if in_chat else f"loom {name}{' --generate' * (name == ANKI)} {shlex.quote(subject)}"
     switch = "" if getattr(lesson.vault.settings, name) else f" (once `LOOM_{name.upper()}=1` is set)"
     return f"{PURPOSES[name]}: `{command}`{switch}"

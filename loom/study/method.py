@@ -20,6 +20,7 @@ from loom.vault.links import wikilink
 
 RIGHT, PARTLY = "right", "partly"
 QUESTION_MARK = re.compile(r"[?？؟\u037e]|(?<=[α-ωά-ώ]);$")
+WIKILINK = re.compile(r"!?(\[\[[^\[\]%<`]+\]\])")
 CLOSING_MARKS = " \n*_\"'”’»)"
 
 
@@ -81,7 +82,10 @@ def where(cited: Citation) -> str:
 
 
 def quotation(cited: Citation) -> str:
-    return f"“{markdown.literal(cited.quote)}” — {where(cited)}"
+    """Its wikilinks stay links, which read better, and are withheld if their notes turn private."""
+    parts = WIKILINK.split(" ".join(cited.quote.split()).removeprefix("- "))
+    parts[::2] = [re.sub(r"\S+", lambda word: markdown.literal(word[0]), part) for part in parts[::2]]
+    return f"“{''.join(parts)}” — {where(cited)}"
 
 
 @contextmanager

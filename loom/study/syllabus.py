@@ -74,9 +74,11 @@ def owners_syllabus(notes: PublicNotes, name: str) -> Syllabus:
 
 def items_in(text: str) -> list[Item]:
     """The entries of its lists and tables. A text that has neither gives its lines, or else its headings."""
+    if text.lstrip().startswith("```"):  # all of it was pasted as a code block
+        text = re.sub(r"```\w*", "", text)
     lines = [line for line in markdown.blank(text, "fence", "comment").splitlines() if not _is_furniture(line)]
     found = list(_entries(lines))
-    if not found:
+    if not (found or any(line.startswith("|") for line in lines)):
         found = [Item(line) for line in lines if re.search(r"\w", line) and not HEADING.match(line)]
     found = found or [Item(heading[1]) for heading in map(HEADING.match, lines) if heading]
     plain = (Item(_plain(item.text), _plain(item.section)) for item in found)

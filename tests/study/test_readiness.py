@@ -41,6 +41,8 @@ def know(box, topic):
         ("## Question 1\n\nWhy swell?\n\n## Question 2\nWhy divide?", ["Why swell?", "Why divide?"]),
         ("| Week | Topic | Reading |\n|--|--|--|\n| 1 | Genes | A very long book |", ["Genes"]),
         ("Osmosis\nMitosis\nosmosis\n", ["Osmosis", "Mitosis"]),
+        ("```md\n- Osmosis\n```\n", ["Osmosis"]),
+        ("| Week | Topic |\n|--|--|\n", []),
         ("# Osmosis\n# Mitosis\n", ["Osmosis", "Mitosis"]),
     ],
 )

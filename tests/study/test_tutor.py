@@ -108,7 +108,7 @@ def test_a_lesson_resumes_within_the_gap_and_a_new_one_opens_at_a_weak_spot(box)
         assert bool(teaching.open_lesson(later, "tutor", "Biology")) == is_open
 
     ended = loom("tutor", "Biology", "--end").out
-    assert "loom feynman Biology" in ended and "loom anki --generate Biology" in ended and "Osmosis" in ended
+    assert "loom feynman Biology" in ended and "loom anki --generate Osmosis" in ended
     assert use("tutor", subject="Biology")["weak_spots"] == ["Osmosis"]
     assert "weak spot" in refusal("submit_turn", **OPENING | ASK_MITOSIS)
 
