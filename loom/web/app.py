@@ -8,13 +8,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
-from starlette.routing import Route, compile_path
+from starlette.routing import Route
 
 import loom
+from loom.errors import UsageError
 from loom.vault.vault import Vault
 from loom.web import activity, asking, changes, decisions, documents, insights, schemas, state, tools
 from loom.web.gate import Gate
 from loom.web.replies import Error, Reply, error_reply
+from loom.web.usage import operations_at, require_known_query, what_it_takes
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -33,7 +35,8 @@ def make_app(
         redoc_url=None,
         redirect_slashes=False,
         default_response_class=Reply,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the document; the gate does the checking
+        # The bearer is for the document; the gate does the checking.
+        dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(require_known_query)],
         responses={"4XX": {"model": Error}, "5XX": {"model": Error}},
         exception_handlers={HTTPException: _as_error, RequestValidationError: _as_error},
         generate_unique_id_function=lambda route: route.name,
@@ -53,10 +56,10 @@ def _route_to(path: str, file: Path) -> Route:
 
 
 async def _as_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        faults = "; ".join(f"{'.'.join(map(str, each['loc']))[:80]}: {each['msg']}" for each in error.errors()[:5])
+        error = UsageError(f"Bad request ({faults}). {what_it_takes(request)}")
     reply = error_reply(error)
-    if reply.status_code == 405:  # the router names the methods of only the first route that fits
-        for template, methods in request.app.openapi()["paths"].items():
-            if compile_path(template)[0].match(request.scope["path"]):
-                reply.headers["Allow"] = ", ".join(methods).upper()
-                break
+    if reply.status_code == 405 and (methods := operations_at(request)):  # the router names only the first route's
+        reply.headers["Allow"] = ", ".join(methods).upper()
     return reply

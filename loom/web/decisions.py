@@ -4,31 +4,32 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from fastapi import APIRouter
-from pydantic import Field
+from fastapi import APIRouter, Query
+from pydantic import AliasChoices, Field
 
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
-from loom.bus.queue import FAILED
-from loom.errors import Conflict, NotFound, Refused, UsageError
-from loom.loop.card import REPORTED
+from loom.errors import Conflict, NotFound, UsageError
 from loom.loop.cards import Card, Cards
-from loom.vault.names import id_for
 from loom.vault.vault import Vault
-from loom.web.asked import Id, Limit, TheCaller, TheVault, public_notes
+from loom.web import proposed
+from loom.web.asked import Id, TheCaller, TheVault, public_notes
 from loom.web.documents import served_note
+from loom.web.listing import public_decisions
 from loom.web.privacy import shows_record
 from loom.web.replies import Json
-from loom.work.payloads import SEAL
-from loom.work.proposals import APPROVED, DISMISSED, PENDING, Proposals, is_card, shown_in
+from loom.work.proposals import DISMISSED, Proposals, is_card
 
 LONGEST_INLINE = 20_000
 router = APIRouter()
 
 
 class Wording(Arguments):
-    words: Annotated[str, Field(max_length=50_000, description="The text of the reply.")] = ""
+    words: Annotated[str, Field(max_length=50_000, validation_alias=AliasChoices("words", "text"))] = ""
     response: Literal["", "accepted", "declined", "tentative"] = ""
+    event: Annotated[Literal["", "COMMENT", "APPROVE", "REQUEST_CHANGES"], Field(description="A review's verdict.")] = (
+        ""
+    )
 
 
 class Approval(Arguments):
@@ -37,16 +38,18 @@ class Approval(Arguments):
 
 @router.get("/decisions")
 def list_decisions(
-    vault: TheVault, status: Literal["pending", "done", "dismissed", "failed", "all"] = "pending", limit: Limit = 200
+    vault: TheVault,
+    status: Literal["pending", "done", "dismissed", "failed", "all"] = "pending",
+    limit: Annotated[int, Query(ge=1)] = 200,
 ) -> Json:
     found = public_decisions(vault, *[status] * (status != "all"))
-    return {"decisions": list(map(_described, found[:limit])), "more": len(found) > limit}
+    return {"decisions": [_described(vault, each) for each in found[:limit]], "more": len(found) > limit}
 
 
 @router.get("/decision/{id}")
 def read_decision(vault: TheVault, id: Id) -> Json:
     """With the memory notes that it refers to."""
-    decision, memory = _described(_find(vault, id)), []
+    decision, memory = _described(vault, _find(vault, id)), []
     with public_notes(vault) as notes:
         for ref in decision["memory_refs"]:
             with suppress(NotFound):
@@ -59,8 +62,8 @@ def read_decision(vault: TheVault, id: Id) -> Json:
 def run(caller: TheCaller, id: Id, dry: bool = False, wording: Wording | None = None) -> Json:
     """Prepare a card's action. Nothing goes out."""
     vault, given = caller.vault, wording or Wording()
-    words = vault.redact(given.words)
-    return _on_card(vault, id, lambda cards, id: cards.run(id, dry=dry, text=words, response=given.response))
+    words = {"text": vault.redact(given.words), "response": given.response, "event": given.event}
+    return _on_card(vault, id, lambda cards, id: cards.run(id, dry=dry, **words))
 
 
 @router.post("/approve/{id}")
@@ -68,8 +71,8 @@ def approve(vault: TheVault, id: Id, approval: Approval | None = None) -> Json:
     """Perform what was shown, once. A card with no payload is only prepared."""
     seal = approval.seal if approval else None
     if isinstance(found := _find(vault, id), Item):
-        _require_seal(found, seal, _described(found)["seal"])
-        return _described(Proposals(vault).decide(found.id, APPROVED))
+        _require_seal(found, seal, _described(vault, found)["seal"])
+        return _described(vault, proposed.approved(vault, found.id))
     _require_seal(found, seal, found.seal)
     return _on_card(vault, found.id, lambda cards, id: cards.approve(id, found.seal))
 
@@ -83,19 +86,8 @@ def done(vault: TheVault, id: Id) -> Json:
 @router.post("/dismiss/{id}")
 def dismiss(vault: TheVault, id: Id) -> Json:
     if isinstance(found := _find(vault, id), Item):
-        return _described(Proposals(vault).decide(found.id, DISMISSED))
+        return _described(vault, Proposals(vault).decide(found.id, DISMISSED))
     return _on_card(vault, found.id, Cards.dismiss)
-
-
-def public_decisions(vault: Vault, *statuses: str) -> list[Card | Item]:
-    """Newest first. With no status, all of them."""
-    cards = Cards(vault)
-    found: list[Card | Item] = [*cards.public(cards.all(*statuses))]
-    pending = Proposals(vault).pending() if PENDING in statuses or not statuses else []
-    if others := [item for item in pending if not is_card(item)]:
-        with public_notes(vault) as notes:
-            found += [item for item in others if shows_record(notes, item.note)]
-    return sorted(found, key=lambda each: each.created if isinstance(each, Card) else each.note.get("created"))[::-1]
 
 
 def _require_seal(found: Card | Item, given: str | None, current: str) -> None:
@@ -110,7 +102,7 @@ def _on_card(vault: Vault, id: str, act: Callable[[Cards, str], Card]) -> Json:
     cards = Cards(vault)
     if not cards.public([card := act(cards, found.id)]):
         raise _unknown(id)
-    return _described(card)
+    return _described(vault, card)
 
 
 def _find(vault: Vault, id: str) -> Card | Item:
@@ -129,34 +121,5 @@ def _unknown(id: str) -> NotFound:
     return NotFound(f"There is no decision {id!r}. /api/decisions lists them.")
 
 
-def _described(found: Card | Item) -> Json:
-    if isinstance(found, Card):
-        return {"kind": "card", **found.as_json()}
-    try:
-        shown, notice = shown_in(found), ""
-    except Refused as edited:
-        shown, notice = "", str(edited)
-    return {
-        **dict.fromkeys(REPORTED),
-        **{key: found.note.get(key) for key in ("type", "created")},
-        **{key: getattr(found, key) for key in ("id", "title", "path")},
-        "kind": "proposal",
-        "status": found.state,
-        "why": _unquoted(found, "Why"),
-        "memory_refs": [],
-        "shown": shown,
-        "seal": found.note.get(SEAL) or id_for(shown),
-        "result": _unquoted(found, "Failed") if found.state == FAILED else _result_of(found),
-        "notice": notice,
-    }
-
-
-def _result_of(item: Item) -> str:
-    if task := item.note.get("task"):
-        return f"Queued. `loom queue show {task}` says how it went."
-    return f"Applied as change {change}." if (change := item.note.get("change")) else ""
-
-
-def _unquoted(item: Item, section: str) -> str:
-    lines = dict(item.sections).get(section, "").strip().splitlines()
-    return "\n".join(line.removeprefix(">").removeprefix(" ") for line in lines)
+def _described(vault: Vault, found: Card | Item) -> Json:
+    return {"kind": "card", **found.as_json()} if isinstance(found, Card) else proposed.described(vault, found)

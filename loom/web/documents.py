@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, UploadFile
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from loom.agent.tool import Arguments
-from loom.errors import NotFound
+from loom.errors import NotFound, UsageError
 from loom.index.index import no_such_note
 from loom.index.public import PublicNotes
 from loom.memory.usage import record_use
@@ -26,7 +26,7 @@ router = APIRouter()
 
 
 class Search(Arguments):
-    query: Annotated[str, Field(min_length=1)]
+    query: Annotated[str, Field(min_length=1, validation_alias=AliasChoices("query", "q"))]
     limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 10
 
 
@@ -46,15 +46,18 @@ def read_source(vault: TheVault, path: NoteName) -> Json:
 
 @router.get("/rag/search")
 def search(
-    vault: TheVault, q: Annotated[str, Query(min_length=1)], limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 10
+    vault: TheVault, q: str = "", query: str = "", limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 10
 ) -> Json:
+    """`q` and `query` are the same."""
+    if not (q := q or query):
+        raise UsageError("There is nothing to search for. Give the words as `q`.")
     with public_notes(vault) as notes:
         return {"hits": [each.hit._asdict() for each in notes.search(q, limit) if _stays_inside(vault, each.hit.path)]}
 
 
 @router.post("/rag/search")
 def search_by_body(vault: TheVault, asked: Search) -> Json:
-    return search(vault, asked.query, asked.limit)
+    return search(vault, asked.query, limit=asked.limit)
 
 
 @router.get("/rag/documents")

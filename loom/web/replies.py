@@ -4,7 +4,6 @@ import json
 from contextvars import ContextVar
 from typing import Any
 
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
@@ -66,9 +65,6 @@ def described(error: BaseException) -> Json:
         message, code = error.detail, error.code
     elif isinstance(error, HTTPException):
         message, code = FROM_ROUTER.get(error.status_code, (error.detail, "usage"))
-    elif isinstance(error, RequestValidationError):
-        faults = "; ".join(f"{'.'.join(map(str, each['loc']))[:80]}: {each['msg']}" for each in error.errors()[:5])
-        message, code = f"Bad request ({faults}). /api/openapi.json says what this route takes.", "usage"
     elif isinstance(error, LoomError):
         message, code = str(error), error.code
     elif isinstance(error, OSError):  # without its file, which may be a private one

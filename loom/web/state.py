@@ -12,7 +12,7 @@ from loom.loop.card import FINISHED
 from loom.loop.cards import Card
 from loom.overview.status import last_ticks
 from loom.web.asked import Limit, TheVault, public_notes
-from loom.web.decisions import public_decisions
+from loom.web.listing import public_decisions
 from loom.web.privacy import PublicEvents
 from loom.web.replies import Json
 from loom.work.proposals import PENDING

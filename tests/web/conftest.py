@@ -6,6 +6,7 @@ import httpx
 import pytest
 import uvicorn
 
+from loom.errors import LoomError
 from loom.web.app import make_app
 
 TOKEN, PLUGIN_TOKEN = "the-owners-token-for-tests", "the-plugins-token-for-tests"
@@ -37,22 +38,41 @@ class Api(httpx.Client):
                 yield name, json.loads(line.removeprefix("data: "))
 
 
-@pytest.fixture
-def api(box, monkeypatch):
+class Server:
     """The real app on a real socket, in this process, so that a setting is changed with a variable."""
+
+    def __init__(self, listener):
+        self.url, self.box, self.warnings = f"http://127.0.0.1:{listener.getsockname()[1]}", None, []
+
+    def vault(self):
+        if not self.box:  # the environment is the developer's own again
+            raise LoomError("No test is running.")
+        return self.box.vault()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        server = Server(listener)
+        app = make_app(server.vault, server.warnings.append)
+        running = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off"))
+        thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
+        thread.start()
+        yield server
+        running.should_exit = running.force_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def api(server, box, monkeypatch):
     monkeypatch.setenv("LOOM_SERVE_TOKEN", TOKEN)
     monkeypatch.setenv("LOOM_SERVE_PLUGIN_TOKEN", PLUGIN_TOKEN)
     monkeypatch.setenv("LOOM_LOOP_NOTIFY", "none")
-    warnings = []
-    server = uvicorn.Server(uvicorn.Config(make_app(box.vault, warnings.append), log_level="error", lifespan="off"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        with Api(base_url=url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120) as client:
-            client.warnings = warnings
-            yield client
-        server.should_exit = server.force_exit = True
-        thread.join()
-    assert not [warning for warning in warnings if "Traceback" in warning]
+    server.warnings.clear()
+    server.box = box
+    with Api(base_url=server.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120) as client:
+        client.warnings = server.warnings
+        yield client
+    server.box = None
+    assert not [warning for warning in server.warnings if "Traceback" in warning]

@@ -6,8 +6,11 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.loop import signals
 from loom.loop.cards import Cards
+from loom.loop.sending import SEND
 from loom.loop.tick import analyze
 from loom.work.proposals import Proposals
+from tests.support.platforms.serving import serving
+from tests.support.platforms.slack import FakeSlack
 
 MAIL = {"source": "gmail", "type": "email", "payload": {"from": "Ann <ann@example.org>", "subject": "Lunch?"}}
 
@@ -83,6 +86,17 @@ def test_an_edit_is_approved_shown_as_a_diff_and_undone(api, box, proposal):
     assert box.read("Boiler.md") == "Serviced in May.\n"
 
 
+@pytest.mark.parametrize(("channel", "status"), [("C0GENERAL", "done"), ("C0NOWHERE", "failed")])
+def test_an_approved_message_goes_at_once_with_no_worker_and_only_once(api, box, monkeypatch, channel, status):
+    action = {"platform": "slack", "action": "post", "channel": channel, "text": "Hello"}
+    id = Proposals(box.vault()).file_action(SEND, "Send it", "Asked.", action, "Hello").id
+    with serving(FakeSlack(), monkeypatch) as slack:
+        decided = api.ok("POST", f"/api/approve/{id}")
+        assert decided["status"] == status and decided["result"] and "Queued" not in decided["result"]
+        assert api.code("POST", f"/api/approve/{id}") == (403, "refused")
+        assert [each["text"] for each in slack.posted] == ["Hello"] * (status == "done")
+
+
 def test_what_turns_private_can_be_neither_seen_nor_decided(api, box, card, proposal, monkeypatch):
     assert "Lunch?" in api.get("/api/activity").text
     monkeypatch.setenv("LOOM_PRIVATE", "People")
@@ -118,4 +132,5 @@ def test_the_signal_of_a_private_card_is_left_out(api, box):
     [card] = api.ok("GET", "/api/decisions")["decisions"]
     assert "Lunch?" in api.get("/api/signals").text
     box.write(card["path"], box.read(card["path"]).replace("---\n", "---\nloom: private\n", 1))
+    assert listed(api) == {}
     assert api.ok("GET", "/api/signals") == {"signals": []} and "Lunch?" not in api.get("/api/activity").text

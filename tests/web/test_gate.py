@@ -27,6 +27,35 @@ def test_every_route_needs_the_token_in_its_header(api):
     assert api.ok("GET", "/api/state", headers={"Authorization": f"bearer {token}"})["vault"] == "My vault"
 
 
+def test_every_route_refuses_another_site_a_huge_body_and_an_unknown_query(api, box, monkeypatch):
+    monkeypatch.setattr(gate, "MOST_BYTES", 10)
+    monkeypatch.setattr(gate, "MOST_UPLOADED_BYTES", 10)
+    for method, path in every_route(api):
+        for foreign in ({"Host": "example.org"}, {"Origin": "https://example.org"}):
+            assert api.code(method, path, headers=foreign) == (403, "forbidden"), path
+        assert api.code(method, path, content=b" " * 11) == (413, "too_large"), path
+        if path not in (*gate.PLUGIN_PATHS, "/api/openapi.json"):
+            assert "no 'dry_run' in its query" in api.request(method, f"{path}?dry_run=1").json()["error"], path
+    assert box.snapshot() == {}
+
+
+def test_a_likely_guess_works_or_is_told_what_to_send(api, box):
+    box.write("Boiler.md", NOTE)
+    for name in ("q", "query"):
+        assert api.ok("GET", f"/api/rag/search?{name}=boiler")["hits"]
+        assert api.ok("POST", "/api/rag/search", json={name: "boiler"})["hits"]
+    for name in ("question", "message", "query"):
+        assert "every October" in api.post("/api/ai/chat", json={name: "When is the boiler serviced?"}).text
+    for path, options, advice in (
+        ("ai/chat", {"json": {"messages": []}}, "{question, history?: [{question, answer}]}"),
+        ("notify", {"json": {"title": "a", "message": "b"}}, "{title, body?}"),
+        ("notify", {"data": {"title": "a"}}, "Content-Type application/json"),
+        ("rag/upload", {"json": {"text": "a"}}, "multipart/form-data: {file, cluster?}"),
+        ("run/abcdefgh?dry=perhaps", {}, "in the query: dry?; and a body"),
+    ):
+        assert advice in api.post(f"/api/{path}", **options).json()["error"], path
+
+
 def test_an_unset_plugin_token_admits_nobody(api, monkeypatch):
     monkeypatch.delenv("LOOM_SERVE_PLUGIN_TOKEN")
     assert api.code("GET", "/api/tools", headers={"Authorization": "Bearer"})[0] == 401

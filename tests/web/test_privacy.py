@@ -1,12 +1,16 @@
+import re
+
 import pytest
 
 from loom.bus import events
 from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
+from loom.loop.cards import Cards
 from loom.vault.names import id_for
 from loom.work import transcripts
 from loom.work.complaints import Complaints
+from loom.work.proposals import Proposals
 from loom.work.tasks import add_task
 
 PATH, TEXT = "Health/Zanzibar.md", "The quokka ointment helps.\n"
@@ -89,3 +93,36 @@ def test_the_stream_follows_the_settings_as_they_change(api, box, monkeypatch):
         monkeypatch.setenv("LOOM_SERVE_TOKEN", "a-new-token-for-the-owner")
         events.record(vault, "outbox", "message.sent", to="later")
         assert list(told) == []
+
+
+@pytest.mark.parametrize("make_private", [by_folder, by_property, by_moving])
+def test_no_route_in_the_document_gives_away_what_rests_on_a_private_note(api, box, monkeypatch, make_private):
+    vault = box.vault()
+    box.write(PATH, TEXT)
+    evidence = [{"path": PATH, "quote": TEXT.strip()}]
+    insight = api.ok("POST", "/api/insights", json={"title": "Quokka helps", "channels": ["a"], "evidence": evidence})
+    api.ok("POST", f"/api/insights/{insight['id']}/view")
+    api.ok("POST", "/api/notify", json={"title": "See [[Zanzibar]]"})
+    signal = {"source": "gmail", "type": "email", "payload": {"from": "ann@example.org"}}
+    facts = {"why": "Quokka", "confidence": 0.85, "suggested_action": "", "thread": "t", "version": "1"}
+    card, _ = Cards(vault).file(type="todo", title="Quokka", memory_refs=[f"[[{PATH[:-3]}]]"], signal=signal, **facts)
+    proposal = Proposals(vault).file(Change("builder", "Mend Zanzibar", [Edit(PATH, TEXT.encode(), b"Quokka\n")]))
+    ids = [insight["id"], insight["change"], card.id, proposal.id, id_for(PATH)]
+    given = {"path": insight["id"], "q": "helps", "chat": "a", "probe": 0}
+
+    def telling(*methods):
+        found = set()
+        for path, operations in api.ok("GET", "/api/openapi.json")["paths"].items():
+            for method in set(methods) & set(operations) if not path.endswith("/stream") else ():
+                names = {each["name"] for each in operations[method].get("parameters", ())}
+                query = {name: value for name, value in given.items() if name in names}
+                for url in {path.replace("{id}", id) for id in ids}:
+                    body = {} if method in ("patch", "put") else None
+                    if re.search("quokka|zanzibar", api.request(method, url, params=query, json=body).text.lower()):
+                        found.add(path)
+        return found
+
+    assert len(telling("get")) >= 12
+    make_private(box, monkeypatch)
+    assert telling("get", "post", "patch", "put", "delete") == set()
+    assert Cards(vault).find(card.id).status == "pending" and (box.root / insight["path"]).exists()
