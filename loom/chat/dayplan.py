@@ -1,3 +1,33 @@
-from loom.chat.command import Command
+"""The day plan in a chat. Both commands are queued, since a link or a model may take minutes."""
 
-COMMANDS: dict[str, Command] = {}
+from datetime import datetime
+
+from loom.chat.command import Command
+from loom.chat.received import Received, Reply
+from loom.life.dayplan.jobs import ASKED, DUMP
+from loom.life.kanban.fields import day_in
+from loom.vault.names import id_for
+from loom.work.tasks import add_task
+
+
+def _dayplan(message: Received, words: str) -> Reply:
+    today = datetime.fromtimestamp(message.sent).date()
+    properties = {"day": day_in(words, today) if words else today, "reply_to": message.chat}
+    add_task(message.vault, ASKED, "Plan the day", properties, id=id_for(ASKED, message.id))
+    return Reply("Loom is laying out the day.")
+
+
+def _plan(message: Received, words: str) -> Reply:
+    from loom.life.dayplan.dump import save_dump
+
+    saved = [save_dump(message.vault, words, key=f"plan {message.id}")] if words else []
+    message.kept_in += saved
+    properties = {"dump": saved or None, "reply_to": message.chat}
+    add_task(message.vault, DUMP, "Add a dump to the plan", properties, id=id_for(DUMP, message.id))
+    return Reply("Saved. Loom is adding it to the plan." if words else "Loom is planning from what you just sent.")
+
+
+COMMANDS: dict[str, Command] = {
+    "dayplan": Command(_dayplan, "[DAY]", "lay out the rest of the day", True, "dayplan"),
+    "plan": Command(_plan, "[TEXT]", "add a messy dump to the plan; alone, what you just sent", switch="dayplan"),
+}

@@ -1,3 +1,21 @@
-from loom.health.feature import Feature
+"""The doctor's row for the day plan."""
 
-FEATURES: tuple[Feature, ...] = ()
+from collections.abc import Iterator
+
+from loom.health.feature import Feature
+from loom.health.finding import OK, WARN, Finding
+from loom.vault.vault import Vault
+
+
+def _sources(vault: Vault) -> Iterator[Finding]:
+    from loom.index.index import Index
+    from loom.index.public import PublicNotes
+    from loom.life.dayplan.sources import FAILING, gather
+
+    with Index(vault) as index:
+        states = gather(PublicNotes(index), vault.now().date()).states
+    yield Finding(OK, f"Sources: {', '.join(f'{name} {state}' for name, (state, _) in states.items())}.")
+    yield from (Finding(WARN, f"{name}: {why}") for name, (state, why) in states.items() if state == FAILING)
+
+
+FEATURES: tuple[Feature, ...] = (Feature("dayplan", (_sources,), lambda settings: settings.dayplan, "LOOM_DAYPLAN=1"),)

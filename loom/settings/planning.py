@@ -1,8 +1,31 @@
 """The settings of the task board and the day plan."""
 
-from loom.settings.values import Field, Given, switch
+from contextlib import suppress
+
+from loom.settings.values import Field, Given, count, hours, switch
+
+DAY_MINUTES = 24 * 60
+
+
+def within_a_day(value: str) -> tuple[int, int]:
+    with suppress(ValueError):
+        start, end = hours(value)
+        if start < (end := end or DAY_MINUTES * bool(start)) <= DAY_MINUTES:
+            return start, end
+    raise ValueError("use a span within one day, such as 08:00-20:00")
+
+
+def time_of_day(value: str) -> int | None:
+    if value.lower() in ("none", "off"):
+        return None
+    with suppress(ValueError):
+        return within_a_day(f"{value}-24:00")[0]
+    raise ValueError("use a time such as 16:00, or none")
 
 
 class PlanningSettings(Given):
     kanban = Field(switch, "0", "Switch the task board on.")
     dayplan = Field(switch, "0", "Write a plan each morning.")
+    dayplan_hours = Field(within_a_day, "08:00-20:00", "The hours that the day plan may fill.")
+    dayplan_tasks = Field(count, "5", "How many of the most pressing tasks the day plan takes.")
+    dayplan_check_in = Field(time_of_day, "16:00", "When Loom checks back in after `loom loop plan`, or none.")

@@ -1,6 +1,48 @@
-from loom.agent.tool import Tool
+"""The day plan, for a model."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from loom.agent.session import Session
+from loom.agent.tool import Result, Tool, tool
+from loom.errors import UsageError
+from loom.life.dayplan.items_model import submit_plan_items
 from loom.settings import Settings
+from loom.work import chats
+
+
+@tool()
+def day_plan(
+    session: Session, date: Annotated[str, Field(description="Such as 2027-06-12. Without it, today.")] = ""
+) -> Result:
+    """Lay out the rest of a day from the owner's calendar, tasks and the like, and return its plan. What they have
+    ticked, written or moved stays."""
+    from loom.life.dayplan.planner import plan_day
+    from loom.life.dayplan.summary import summarise
+    from loom.life.kanban.fields import day_in
+
+    vault, today = session.vault, session.vault.now().date()
+    return summarise(vault, plan_day(vault, day_in(date, today) if date else today)).as_json()
+
+
+@tool()
+def plan_add(
+    session: Session,
+    text: Annotated[str, Field(description="One item a line, with any time and length: `Dentist at 3pm for 45 min`.")],
+) -> Result:
+    """Add things to do to the owner's day plan. Loom checks back in with them later that day."""
+    from loom.life.dayplan.dump import absorb, save_dump
+    from loom.life.dayplan.summary import summarise
+
+    if not text.strip():
+        raise UsageError("There is nothing to add. Give one item a line.")
+    vault, reply_to = session.vault, session.reply_to if chats.is_chat(session.reply_to) else chats.HOME
+    absorbed = absorb(vault, [save_dump(vault, text, by_model=True)], reply_to, reaches_out=False)
+    return summarise(vault, absorbed.planned).as_json() | absorbed.as_json()
 
 
 def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:
-    return ()
+    if not settings.dayplan:
+        return ()
+    return (day_plan, plan_add, submit_plan_items) if hosts else (day_plan, plan_add)

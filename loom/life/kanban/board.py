@@ -37,7 +37,8 @@ class Task(NamedTuple):
         return self._asdict() | {"due": self.due and self.due.isoformat()}
 
     def facts(self, today: date) -> str:
-        due = self.due and ("due today" if self.due == today else f"{'over' * (self.due < today)}due {self.due}")
+        is_late = bool(self.due and self.due < today)
+        due = "due today" if self.due == today else f"{'was ' * is_late}due {self.due}" * bool(self.due)
         priority = f"{self.priority} priority" * (self.priority != NORMAL)
         return ", ".join(
             filter(None, [due if self.state != DONE else "", priority, length(self.minutes or 0) * bool(self.minutes)])

@@ -1,0 +1,53 @@
+"""Find the things to do in a dump, with no model: each line, list item and sentence is one."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from loom.life.dayplan.plan_note import ITEM
+from loom.vault import markdown
+from loom.vault.links import ESCAPE
+from loom.vault.note import Note
+from loom.work.proposals import TICKS
+
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[A-Z]\.)(?<!\b(?:dr|mr|ms|st|vs|no)\.)(?<!\b(?:mrs|e\.g|i\.e)\.)(?<!\bprof\.)\s+"
+    r"|(?<=[ap]\.m\.)\s+(?-i:(?=[A-Z]))|;\s+|,? and then |, then |[。！]",
+    re.IGNORECASE,
+)
+FILLER = re.compile(
+    r"(?:(?:ok(?:ay)?|so|um+|uh+|ugh+|oh|and|also|then|todo|don['’]t forget(?: to)?|remember to|gotta"
+    r"|(?:i )?(?:really |also |still )?(?:need to|have to|must|should))\b[\s,:]*)*",
+    re.IGNORECASE,
+)
+# Headings, embeds, warnings and page links, as a raw note has them.
+NO_ITEM = re.compile(r"#{1,6} .*|!\[.*[\])]|\[.*#page=\d+.*|[^.!?]*:")
+WARNING = re.compile(r"^> \[!warning\].*(?:\n>.*)*", re.MULTILINE)
+TIME_MARK = re.compile(r"^\*\*[\d:]+\*\* |^[•◦▪☐□·–]\s*")
+
+
+class Found(NamedTuple):
+    words: str  # code reads its time from these
+    source: str  # the path of the note that it stands in
+    title: str = ""  # a model's, if it gave one that the words bear out
+    minutes: int | None = None  # a model's guess, for when the words give none
+
+
+def readable(note: Note) -> str:
+    body = WARNING.sub("", markdown.blank(note.body, "comment", "fence"))
+    return ESCAPE.sub("", body).strip()
+
+
+def items_in(text: str, source: str) -> Iterator[Found]:
+    for line in text.splitlines():
+        marker = ITEM.match(line)
+        words = TIME_MARK.sub("", " ".join(line[marker.end() if marker else 0 :].split()))
+        if NO_ITEM.fullmatch(words) or (marker and marker[1] and marker[1] in f"{TICKS}-"):
+            continue
+        for sentence in SENTENCE_END.split(words):
+            if re.search(r"[^\W\d_]", sentence := without_filler(sentence)):
+                yield Found(sentence, source)
+
+
+def without_filler(words: str) -> str:
+    return FILLER.sub("", words.strip(), count=1).rstrip(" .,!")

@@ -1,0 +1,140 @@
+"""What a day could hold. Each source is optional, and one that fails costs only itself."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from loom.errors import LoomError, NotFound, explain
+from loom.index.public import PublicNotes
+from loom.life.dayplan.budgets import Budget, budgets_in, budgets_path
+from loom.life.dayplan.layout import Span, Wish
+from loom.life.dayplan.plan_note import SCHEDULE, Row, key_for
+from loom.life.dayplan.times import USUAL_MINUTES
+from loom.life.kanban.board import Board
+from loom.life.kanban.fields import DAY_MINUTES
+from loom.vault.links import wikilink
+from loom.vault.markdown import literal
+from loom.vault.names import one_line, stem
+
+USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
+EVENT = "e"
+MINUTES_A_CARD, MOST_FOR_CARDS, WEAK_ITEMS, STUDY_MINUTES = 5, 45, 2, 25
+
+
+@dataclass
+class Gathered:
+    notes: PublicNotes
+    day: date
+    events: list[Row] = field(default_factory=list)
+    busy: dict[str, Span] = field(default_factory=dict)  # by the key of the event
+    wishes: list[Wish] = field(default_factory=list)
+    budgets: list[Budget] = field(default_factory=list)
+    states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of each source, and why
+
+
+def gather(notes: PublicNotes, day: date) -> Gathered:
+    found = Gathered(notes, day)
+    for name, (switches, read) in SOURCES.items():
+        if not any(getattr(notes.vault.settings, switch) for switch in switches):
+            found.states[name] = OFF, ""
+            continue
+        try:
+            read(found)
+            found.states[name] = USED, ""
+        except Exception as error:
+            found.states[name] = MISSING if isinstance(error, NotFound) else FAILING, explain(error)
+    return found
+
+
+def labelled(path: str, label: str) -> str:
+    return wikilink(path, one_line(label, 200).replace("<", "‹"))
+
+
+def _calendar(found: Gathered) -> None:
+    from loom.life.calendar import agenda, sources, sync
+
+    vault, day = found.notes.vault, found.day
+    if not sources.sources(vault):
+        raise NotFound(sync.NO_CALENDAR)
+    with suppress(LoomError):  # it is among the problems below
+        sync.catch_up(vault)
+    for event in agenda.events_between(vault, day, day):
+        title, span = literal(one_line(event.title, 200)) or "Event", (_on(day, event.start), _on(day, event.end))
+        key = key_for(EVENT, event.title, span)
+        if event.all_day:
+            found.events.append(Row(key, SCHEDULE, f"All day: {title}", has_box=False))
+            continue
+        found.events.append(Row(key, SCHEDULE, title + " (not busy)" * (not event.is_busy), span))
+        found.busy |= {key: span} if event.is_busy else {}
+    if problems := agenda.problems(vault, day, day):
+        raise LoomError(" ".join(problems))
+
+
+def _on(day: date, moment: datetime) -> int:
+    wall = moment.astimezone()
+    return min(max(0, (wall.date() - day).days * DAY_MINUTES + wall.hour * 60 + wall.minute), DAY_MINUTES)
+
+
+def _tasks(found: Gathered) -> None:
+    vault = found.notes.vault
+    for task in Board(vault).top(vault.settings.dayplan_tasks):
+        facts = task._replace(minutes=None).facts(found.day)
+        # By its name alone, so that the link follows the note from column to column.
+        text = labelled(os.path.basename(task.path), task.title) + f" ({facts})" * bool(facts)
+        found.wishes.append(Wish(key_for("t", task.id), text, task.minutes or USUAL_MINUTES))
+
+
+def _training(found: Gathered) -> None:
+    from loom.life.fitness.today import training_for
+
+    training = training_for(found.notes.vault, found.day)
+    if not training or not found.notes.shows(training.path):
+        raise NotFound("There is no training note for this day. `loom fitness plan` writes one.")
+    text, key = f"Training: {labelled(training.path, training.title)}", key_for("w")
+    if training.minutes:
+        found.wishes.append(Wish(key, text, training.minutes))
+    else:
+        found.events.append(Row(key, SCHEDULE, text, has_box=False))
+
+
+def _cards(found: Gathered) -> None:
+    """One block, with no titles: they are other people's words, and a card may turn private."""
+    from loom.loop.cards import Cards
+    from loom.work.proposals import PENDING
+
+    cards = Cards(found.notes.vault)
+    if count := len(cards.public(cards.all(PENDING))):
+        text = f"Decide on {count} open card{'s' * (count > 1)} (`loom loop inbox`)"
+        found.wishes.append(Wish(key_for("c"), text, min(MOST_FOR_CARDS, MINUTES_A_CARD * (count + 1))))
+
+
+def _study(found: Gathered) -> None:
+    from loom.study.learner import weak_items
+
+    for weak in weak_items(found.notes, WEAK_ITEMS):
+        text = f"Study: {literal(one_line(weak.topic, 120))} ({labelled(weak.path, weak.subject or stem(weak.path))})"
+        found.wishes.append(Wish(key_for("s", weak.subject, weak.topic), text, STUDY_MINUTES))
+
+
+def _budgets(found: Gathered) -> None:
+    path = budgets_path(found.notes.vault)
+    if not (note := found.notes.read_if_shown(path)):
+        raise NotFound(f"Write {path}, with lines such as “- Piano: 3h”.")
+    shown = note.from_text(path, found.notes.masked(note.text, path))
+    found.budgets, unread = budgets_in(shown)
+    if unread or not found.budgets:
+        where = f"Line {', '.join(map(str, unread[:10]))} of {path}" if unread else path
+        raise LoomError(f"{where} holds no budget that Loom can read. Write one as “- Piano: 3h”.")
+
+
+# In the order in which they get the day's time.
+SOURCES: dict[str, tuple[tuple[str, ...], Callable[[Gathered], None]]] = {
+    "calendar": (("calendar",), _calendar),
+    "training": (("fitness",), _training),
+    "tasks": (("kanban",), _tasks),
+    "cards": (("loop",), _cards),
+    "study": (("tutor", "feynman", "readiness"), _study),
+    "budgets": (("dayplan",), _budgets),
+}

@@ -1,0 +1,116 @@
+"""The times and lengths in a line that a person wrote."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, time
+from typing import NamedTuple
+
+from loom.errors import UsageError
+from loom.life.kanban.fields import DAY_MINUTES, minutes_in
+from loom.work.plain_times import BINDS_A_TIME
+from loom.work.time_phrases import STRETCHES, Phrase, phrases_in
+from loom.work.time_specs import EARLIEST_BARE_HOUR, spec_for
+
+USUAL_MINUTES, NOON = 30, 12 * 60
+CLOCK = r"(2[0-4]|[01]?\d)(?:[:.]([0-5]\d))?(?: ?([ap])\.?m\b\.?)?"
+RANGE = rf"{CLOCK} ?(?:[-–—]|to|until|till) ?{CLOCK}"
+LEADING = re.compile(rf"[*_]*(?:{RANGE}|{CLOCK})[*_:]*(?: |$)", re.IGNORECASE)
+ANY_RANGE = re.compile(rf"(?<![\w:.$£€/-])(?:from |at )?{RANGE}(?![\w/-]|[:.]\d)", re.IGNORECASE)
+LENGTH = re.compile(rf"(?<![\w.,$£€])(?:for )?(?:about |around |~ ?)?(\d\d?h\d\d|{STRETCHES})(?![\w'’])", re.IGNORECASE)
+LONGEST_IN_BARE_M = 90  # "400m" is a distance
+PARTS = {"afternoon": NOON, "after lunch": 13 * 60, "evening": 17 * 60, "tonight": 18 * 60, "after work": 17 * 60}
+WHEN = {"clock", "delay", "ahead", "weekday", "date", "part"}
+
+
+class Said(NamedTuple):
+    text: str  # without the words that gave the rest
+    day: date
+    at: int | None
+    minutes: int | None
+
+
+def leading_time(words: str) -> tuple[int | None, int | None, str]:
+    """The start and the end that a line of the plan opens with, and the rest of it."""
+    found = LEADING.match(words)
+    if not found or not any(found.group(2, 3, 5, 6, 8, 9)):  # "2-3 eggs" is no time
+        return None, None, words
+    if found[7]:
+        return _minutes(*found.group(7, 8, 9)), None, words[found.end() :]
+    return *_span(found), words[found.end() :]
+
+
+def not_before(text: str) -> int:
+    return max((start for words, start in PARTS.items() if re.search(rf"\b{words}\b", text, re.IGNORECASE)), default=0)
+
+
+def read_item(words: str, now: datetime) -> Said:
+    """Whatever is not sure, such as "by Friday" or "at 3 or 4", stays in the text."""
+    text, day, at, minutes = " ".join(words.split()), now.date(), None, None
+    if found := next((each for each in ANY_RANGE.finditer(text) if any(each.group(2, 3, 5, 6))), None):
+        at, end = _span(found, in_speech=True)
+        text, minutes = _without(text, [found.span()]), end - at
+    phrases = _free_phrases(text)
+    if phrases and (wall := _moment(phrases, now)):
+        has_clock = any(phrase.kind in ("clock", "delay") for phrase in phrases)
+        day, at = wall.date(), wall.hour * 60 + wall.minute if has_clock and at is None else at
+        text = _without(text, [phrase[1:3] for phrase in phrases if has_clock or "part" not in phrase.fields])
+    if not minutes and (stretch := length_in(text)):
+        text, minutes = _without(text, [stretch[1]]), stretch[0]
+    return Said(text, day, at, minutes)
+
+
+def length_in(text: str) -> tuple[int, tuple[int, int]] | None:
+    for found in LENGTH.finditer(text):
+        is_length = re.search(r"\d ?[hm]|hour|min", found[1], re.IGNORECASE)  # "am" is not "a minute"
+        if is_length and not re.search(r"\b(?:in|every|within) $", text[: found.start()], re.IGNORECASE):
+            with suppress(UsageError):
+                minutes = minutes_in(found[1])
+                if minutes <= LONGEST_IN_BARE_M or not re.fullmatch(r"\d+ ?m", found[1]):
+                    return minutes, found.span()
+    return None
+
+
+def _free_phrases(text: str) -> list[Phrase]:
+    free: list[Phrase] = []
+    for phrase in phrases_in(text):
+        if phrase.kind == "clock" and re.match(r" (?:or|and) (?:at )?\d", text[phrase.end :]):
+            return []
+        leads_itself = re.match(r"at |@|in |on |tomorrow|tonight", text[phrase.start :], re.IGNORECASE)
+        binding = BINDS_A_TIME.search(text, 0, phrase.start)
+        is_free = not binding or (leads_itself and binding[0].lower() in ("on ", "in ", "is ", "are "))
+        if phrase.kind in WHEN and is_free:
+            free.append(phrase)
+    return free
+
+
+def _moment(phrases: list[Phrase], now: datetime) -> datetime | None:
+    """An hour that has passed is still today's, where a reminder would take it for tomorrow's."""
+    names_a_day = any(phrase.kind not in ("clock", "part") for phrase in phrases)
+    has_clock = any(phrase.kind in ("clock", "delay") for phrase in phrases)
+    for since in [now] * has_clock + [datetime.combine(now.date(), time()).astimezone()]:
+        with suppress(ValueError, OverflowError):
+            wall = datetime.fromisoformat(spec_for(phrases, since).removeprefix("once "))
+            if names_a_day or wall.date() == now.date():
+                return wall
+    return None
+
+
+def _span(found: re.Match[str], *, in_speech: bool = False) -> tuple[int, int]:
+    start, end = _minutes(*found.group(1, 2, 3)), _minutes(*found.group(4, 5, 6))
+    is_early = in_speech and not found[6] and found[1][0] != "0" and int(found[1]) < EARLIEST_BARE_HOUR
+    if not found[3] and start < NOON and (is_early or ((found[6] or "").lower() == "p" and start + NOON < end)):
+        start += NOON
+    if end < start and not found[6] and found[4][0] != "0" and start < end + NOON:
+        end += NOON
+    return start, end if end >= start else DAY_MINUTES
+
+
+def _minutes(hour: str, minute: str | None, half: str | None) -> int:
+    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
+    return hours * 60 + int(minute or 0)
+
+
+def _without(text: str, places: list[tuple[int, int]]) -> str:
+    for start, end in sorted(places, reverse=True):
+        text = f"{text[:start]} {text[end:]}"
+    return re.sub(r" (?=[,;])", "", " ".join(re.sub(r"\([\s,]*\)", "", text).split())).strip(" ,;:-–—")
