@@ -8,7 +8,7 @@ from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, plural
 from loom.errors import LoomError, explain
 from loom.overview.status import status_of
-from loom.work import outbox
+from loom.work import outbox, web_server
 
 
 def status(call: Call) -> None:
@@ -23,6 +23,7 @@ def show_status(call: Call) -> None:
     unread = (outbox.unread if call.as_json else outbox.take_unread)(vault, outbox.TERMINAL)
     ticks = [f"{role} {_ago(vault.now(), time)}" for role, time in facts["last_ticks"].items()]
     spending, notes = facts["spending"], facts["index"]["notes"]
+    server = web_server.running(vault)
     rows = {
         "Vault": f"{vault.root}" + ("" if vault.is_home else f" (home is {vault.home})"),
         "Model": vault.settings.provider,
@@ -31,12 +32,16 @@ def show_status(call: Call) -> None:
             for name, counts in facts["queues"].items()
         },
         "Last ticks": ", ".join(ticks) or "none yet. `loom service install` or `loom up` starts the workers.",
+        "Server": f"running at {server.url}"
+        if server
+        else "not running. `loom loop web` starts it and opens the page.",
         "Index": "not built yet" if notes is None else plural(notes, "note"),
         "Spending": f"${spending['today_usd']:.2f} of ${spending['daily_budget_usd']:.2f} today",
     }
     lines = [f"{bold(name.ljust(11))}{text}" for name, text in rows.items()]
     lines += [f"\n{dim(message.time)} {message.text}" for message in unread]
-    call.report({**facts, "messages": [message._asdict() for message in unread]}, "\n".join(lines))
+    messages = [message._asdict() for message in unread]
+    call.report({**facts, "server": server and server.url, "messages": messages}, "\n".join(lines))
 
 
 def doctor(call: Call) -> int:

@@ -65,11 +65,13 @@ def web(call: Call) -> None:
     import webbrowser
 
     server, is_new = _started(call)
-    is_open = webbrowser.open(_page(call, server))
+    is_open = webbrowser.open(web_server.redirect_to(call.vault, _page(call, server)).as_uri())
     call.report({**_described(server), "started": is_new, "opened": is_open}, f"Loom is at {server.url}")
-    if not is_open and sys.stdout.isatty() and not call.as_json:
+    if is_open:
+        call.say("If the browser does not show it, open that address and paste what `loom serve token` prints.")
+    elif sys.stdout.isatty() and not call.as_json:
         print(f"No browser was found. Open {_page(call, server)}")
-    elif not is_open:
+    else:
         call.say(f"No browser was found. Open {server.url}/#token=TOKEN, with what `loom serve token` prints.")
 
 

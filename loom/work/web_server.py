@@ -1,5 +1,6 @@
 """Whether a vault's server runs, and starting and stopping it in the background."""
 
+import html
 import json
 import os
 import signal
@@ -8,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from loom.errors import LoomError
@@ -16,6 +18,7 @@ from loom.vault.vault import Vault
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 60
+REDIRECT = "open.html"
 
 
 class Server(NamedTuple):
@@ -69,8 +72,17 @@ def start(vault: Vault, port: int | None = None) -> tuple[Server, bool]:
         return server, True
 
 
+def redirect_to(vault: Vault, address: str) -> Path:
+    """A page that only the owner can read. An address on a browser's command line would show every user its token."""
+    file = files.private_folder(vault.state_folder) / REDIRECT
+    page = f'<!doctype html><title>Loom</title><meta http-equiv="refresh" content="0;url={html.escape(address)}">\n'
+    files.write(file, page.encode(), files.read(file), 0o600)
+    return file
+
+
 def stop(vault: Vault) -> Server | None:
     """Returns the server that was stopped, if one ran."""
+    (vault.state_folder / REDIRECT).unlink(missing_ok=True)
     if not (server := running(vault)):
         return None
     with suppress(ProcessLookupError):

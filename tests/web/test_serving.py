@@ -23,7 +23,10 @@ def test_in_the_background_from_start_to_stop(box, monkeypatch, capsys):
     box.write("Diary/Monday.md", "A long walk.\n")
     try:
         server, token = loom("loop", "web", "--port", "0"), load_settings().serve_token
-        assert opened == [f"{server['url']}/#token={token}"] and token not in str(server)
+        redirect = box.vault().state_folder / web_server.REDIRECT
+        assert opened == [redirect.as_uri()] and token not in str(server)
+        assert f"{server['url']}/#token={token}" in redirect.read_text() and redirect.stat().st_mode & 0o777 == 0o600
+        assert loom("status")["server"] == server["url"]
         assert stat.S_IMODE(settings_file().stat().st_mode) == 0o600 and box.vault().redact(token) == "[secret]"
         assert loom("serve", "token") == {"token": token} != loom("serve", "token", "--plugin")
         assert (loom("start")["started"], loom("serve", "status")["pid"]) == (False, server["pid"])
@@ -37,6 +40,7 @@ def test_in_the_background_from_start_to_stop(box, monkeypatch, capsys):
             with api.stream("GET", "/api/activity/stream"):
                 assert loom("stop")["stopped"]
         assert not loom("serve", "status")["running"] and not loom("stop")["stopped"]
+        assert loom("status")["server"] is None and not redirect.exists()
         assert token not in (box.vault().state_folder / "serve.log").read_text()
     finally:
         web_server.stop(box.vault())
