@@ -18,8 +18,8 @@ from loom.capture.intent import is_question
 from loom.cli import asking, operating, repairing, reviewing, saving, searching, working
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
-from loom.cli.completion import Completions
 from loom.cli.progress import progress_bar
+from loom.cli.repl_suggestions import Completions
 from loom.cli.terminal import bold, dim, plural, printable
 from loom.errors import LoomError, UsageError, explain
 from loom.index.index import Index
