@@ -162,7 +162,16 @@ class PublicNotes:
         if path := self.index.resolve(target, source):
             return [path]
         folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
-        return [posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), *self.index.named(name_key(target))]
+        named = [*self.index.named(name_key(target)), *self._tasks.get(name_key(target), ())]
+        return [posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), *named]
+
+    @cached_property
+    def _tasks(self) -> dict[str, list[str]]:
+        """The board's notes by name. They are not in the index, and links to them name no folder."""
+        found: dict[str, list[str]] = {}
+        for file in (self.vault.root / self.vault.layout["tasks"]).rglob("*.md"):
+            found.setdefault(name_key(file.name), []).append(self.vault.relative(file))
+        return found
 
 
 class FirstHandNotes(PublicNotes):

@@ -155,6 +155,8 @@ def test_nothing_private_reaches_a_tool(box, clock):
     planned(clock)
     clock.edit(PLAN, "[ ] 08:00", "[x] 08:00")
     clock.edit(later.path, "---\n", "---\nloom: private\n")
+    found = loom("tool", "search", '{"query": "Report Clinic"}').out
+    assert "Report" in found and "Clinic" not in found
     shown = json.dumps(day_plan.call(Session(clock.vault, "test"), {}))
     assert "Report" in shown and "Clinic" not in shown and "Ring" not in box.read(PLAN)
     clock.edit(PLAN, "---\n", "---\nloom: private\n")
