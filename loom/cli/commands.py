@@ -69,8 +69,8 @@ GROUPS: dict[str, dict[str, Command]] = {
         "contacts": Command("sending", "Look a person's addresses up."),
         "send": Command("sending", "Propose a message to someone."),
         "serve": Command("serving", "Serve the page and the API on this machine."),
-        "start": Command("serving", "Do that in the background."),
-        "stop": Command("serving", "Stop it."),
+        "start": Command("serving", "Serve the page and the API in the background."),
+        "stop": Command("serving", "Stop the server of the page and the API."),
     },
     "Study": {
         "tutor": Command("studying", "Be taught a subject from your notes, by questions."),
@@ -93,7 +93,7 @@ GROUPS: dict[str, dict[str, Command]] = {
     "Run": {
         "setup": Command("setting_up", "Choose the vault, the model and what stays private."),
         "status": Command("operating", "Show queues, workers, the index and spending."),
-        "doctor": Command("operating", "Check that everything works, and say what to do if not."),
+        "doctor": Command("diagnosing", "Check that everything works, and say what to do if not."),
         "service": Command("operating", "Install the workers under systemd or launchd."),
         "up": Command("working", "Run the workers in the foreground."),
         "tick": Command("working", "Do all that is due, then exit."),

@@ -1,4 +1,4 @@
-"""`loom status`, `loom doctor` and `loom service`."""
+"""`loom status` and `loom service`."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 from loom import app
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, plural
-from loom.errors import LoomError, explain
 from loom.overview.status import status_of
 from loom.work import outbox, web_server
 
@@ -42,32 +41,6 @@ def show_status(call: Call) -> None:
     lines += [f"\n{dim(message.time)} {message.text}" for message in unread]
     messages = [message._asdict() for message in unread]
     call.report({**facts, "server": server and server.url, "messages": messages}, "\n".join(lines))
-
-
-def doctor(call: Call) -> int:
-    from loom.health.doctor import examine, mend
-    from loom.health.finding import FAIL, WARN, Finding
-
-    call.add("--fix", action="store_true", help="create missing folders, tighten modes and install the units")
-    wants_fix = call.parse().fix
-    fixed: list[Finding] = []
-    call.quiet_settings = True  # they are findings here
-    try:
-        findings = examine(call.vault)
-        if wants_fix and not call.settings.read_only:
-            fixed, failures = mend(findings)
-            findings = [*examine(call.vault), *failures]
-    except (LoomError, OSError) as error:
-        findings = [("settings", Finding(FAIL, explain(error)))]
-    lines = [f"{dim('fixed')} {finding.message}" for finding in fixed]
-    for name, (level, message, _) in findings:
-        lines.append(f"{(bold if level in (WARN, FAIL) else dim)(level.ljust(5))} {name:<13}{message}")
-    if not wants_fix and any(finding.fix and finding.level in (WARN, FAIL) for _, finding in findings):
-        lines.append("`loom doctor --fix` mends some of these.")
-    is_well = all(finding.level != FAIL for _, finding in findings)
-    checks = [{"feature": name, "status": finding.level, "message": finding.message} for name, finding in findings]
-    call.report({"ok": is_well, "checks": checks, "fixed": [finding.message for finding in fixed]}, "\n".join(lines))
-    return 0 if is_well else 1
 
 
 def service(call: Call) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from loom.health import doctor
 from loom.settings import load_settings
+from tests.support.command_line import loom
 from tests.support.programs import FakeProgram
 from tests.support.sandbox import CHECKOUT
 
@@ -67,6 +68,13 @@ def test_it_names_each_problem_changes_nothing_and_shows_no_secret(box, monkeypa
     ):
         assert words in report
     assert KEY not in report and box.snapshot() == before
+
+
+def test_trouble_comes_first_and_what_is_off_is_only_named(box):
+    box.write("ops/schedules/Pills.md", "---\nwhen: at dawn\n---\n")
+    report = loom("doctor", status=None).out
+    assert report.index("Pills.md never fires") < report.index("\nok ") < report.index("telegram")
+    assert "LOOM_TELEGRAM_TOKEN" not in report and "LOOM_TELEGRAM_TOKEN" in loom("doctor", "--all", status=None).out
 
 
 def test_fix_makes_folders_tightens_modes_and_installs_units(box):
