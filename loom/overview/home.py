@@ -21,7 +21,7 @@ from loom.vault.names import one_line
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of
-from loom.work.proposals import Proposals
+from loom.work.proposals import Proposals, is_action, is_card
 from loom.work.schedules import Schedules
 
 MOST_LINES = 10
@@ -31,7 +31,7 @@ def home_content(vault: Vault) -> str:
     complaints = Complaints(vault).queue
     gaps = sorted(complaints.items(TODO, WORKING), key=lambda item: (-item.number("count", 1), item.id))
     parts = {
-        "Needs you": _listed(_needs(vault)) or "Nothing.",
+        "Needs you": _needs(vault) or "Nothing.",
         "Messages": _listed(_messages(vault)),
         "Recent changes": "\n".join(_changes(vault)),
         "Open gaps": _listed(f"{_linked(item, item.text)}: {kind_of(item)}{_times(item)}" for item in gaps),
@@ -41,11 +41,31 @@ def home_content(vault: Vault) -> str:
     return "\n\n".join(f"## {title}\n{text}" for title, text in parts.items() if text)
 
 
-def _needs(vault: Vault) -> Iterator[str]:
-    for item in _in_order(Proposals(vault).pending()):
-        yield f"Approve or dismiss: {_linked(item, item.title)}"
-    for item in _in_order(Complaints(vault).queue.items(WAITING)):
-        yield f"Answer: {_linked(item, question_in(item))}{_times(item)}"
+def _needs(vault: Vault) -> str:
+    """Each kind has its own share of the lines, so that a flood of one hides none of the others."""
+    pending, views = _in_order(Proposals(vault).pending()), base_paths(vault)
+    proposals = (f"Approve or dismiss: {_linked(item, item.title)}" for item in pending if not is_card(item))
+    waiting = sorted(_in_order(Complaints(vault).queue.items(WAITING)), key=lambda item: -item.number("count", 1))
+    questions = (f"Answer: {_linked(item, question_in(item))}{_times(item)}" for item in waiting)
+    cards = sorted(filter(is_card, reversed(pending)), key=lambda card: (not is_action(card), -_confidence(card)))
+    decisions = (f"{'Ready to go out' if is_action(card) else 'Decide'}: {_linked(card, card.title)}" for card in cards)
+    lists = (
+        _listed(_troubles(vault), MOST_LINES, "`loom doctor`"),
+        _listed(proposals, MOST_LINES, wikilink(views["Proposals"], "Proposals")),
+        _listed(questions, MOST_LINES, wikilink(views["Complaints"], "Complaints")),
+        _listed(decisions, MOST_LINES, f"{wikilink(views['Proposals'], 'Proposals')} or `loom loop web`"),
+    )
+    return "\n".join(filter(None, lists))
+
+
+def _confidence(card: Item) -> float:
+    try:
+        return float(card.note.get("confidence"))
+    except ValueError:
+        return 0
+
+
+def _troubles(vault: Vault) -> Iterator[str]:
     for schedule in Schedules(vault).all():
         if schedule.problem and not schedule.paused:
             why = literal(schedule.problem.replace("`", ""))
@@ -94,7 +114,7 @@ def _times(item: Item) -> str:
     return f" (asked {count} times)" if (count := item.number("count", 1)) > 1 else ""
 
 
-def _listed(lines: Iterable[str]) -> str:
+def _listed(lines: Iterable[str], most: int = 2 * MOST_LINES, rest_in: str = "") -> str:
     every = list(lines)
-    more = [f"and {len(every) - 2 * MOST_LINES} more"] if len(every) > 2 * MOST_LINES else []
-    return "\n".join(f"- {line}" for line in [*every[: 2 * MOST_LINES], *more])
+    more = [f"and {len(every) - most:,} more{rest_in and f': see {rest_in}'}"] if len(every) > most else []
+    return "\n".join(f"- {line}" for line in [*every[:most], *more])

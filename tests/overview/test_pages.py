@@ -12,7 +12,9 @@ from loom.index.index import Index
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals
 from loom.work.worker import Worker
+from tests.support.cards import file_card
 from tests.support.clock import Clock
+from tests.support.command_line import loom
 
 
 @pytest.fixture
@@ -41,6 +43,17 @@ def test_the_home_page_shows_what_needs_the_owner_and_their_text_stays_text(box,
     assert "Proposal" in box.read("ops/Logbook.md") and "<b>" not in box.read("ops/Logbook.md")
     with Index(clock.vault) as index:
         assert not index.search("zebra", 5, private=True)
+
+
+def test_many_cards_hide_nothing_else_that_needs_the_owner(box, clock):
+    cards = [file_card(box, thread=f"t{number}", title=f"Mail {number}") for number in range(25)]
+    loom("loop", "run", cards[7].id, "--text", "Yes.")
+    Complaints(clock.vault).file("Who fixed the zebra?")
+    box.write("ops/schedules/Pills.md", "---\nwhen: at dawn\n---\n")
+    clock.tick()
+    trouble, question, *listed, rest = re.search(r"## Needs you\n((?:.+\n)+)", box.read("Loom.md"))[1].splitlines()
+    assert "never fires" in trouble and question.startswith("- Answer: ") and rest.startswith("- and 15 more: see ")
+    assert len(listed) == 10 and listed[0].startswith("- Ready to go out: ") and listed[0].endswith("|Mail 7]]")
 
 
 @pytest.mark.parametrize("added_by_a_plugin", ["", " ✅ 2027-06-12"])
