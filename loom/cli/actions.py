@@ -8,6 +8,8 @@ from typing import NamedTuple
 from loom.cli.call import Call
 from loom.errors import UsageError
 
+BY_DEFAULT = " (default)"
+
 
 class Action(NamedTuple):
     run: Callable[[Call], int | None] | str  # or `module.function` in this package, which is then imported only if used
@@ -22,7 +24,7 @@ def dispatch(call: Call, actions: Mapping[str, Action], default: str = "") -> in
     if word in ("--help", "-h") or not (word or default):
         listed = [{"name": name, "description": action.about} for name, action in actions.items()]
         width = max(map(len, actions)) + 2
-        lines = [f"  {name:<{width}}{action.about}" for name, action in actions.items()]
+        lines = [f"  {name:<{width}}{action.about}{BY_DEFAULT * (name == default)}" for name, action in actions.items()]
         heading = f"usage: {call.parser.prog} ACTION [--json] [--help]\n\n{call.parser.description}\n"
         call.report({"actions": listed}, "\n".join([heading, *lines]))
         return None

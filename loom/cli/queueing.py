@@ -15,7 +15,7 @@ from loom.work.worker import FINISHED_AS
 
 def queue(call: Call) -> None:
     call.parser.usage = "loom queue [list] [NAME] [--state STATE] | show ID | retry ID"
-    call.add("words", nargs="*", metavar="ACTION")
+    call.add("words", nargs="*", metavar="{list,show,retry}")
     call.add("--state", help="list this state, such as done, instead of the open and failed ones")
     args, every = call.parse(), queues(call.vault)
     match args.words:

@@ -21,7 +21,7 @@ USAGE = 'loom jobs [list] | add "WHEN" "TEXT" [--prompt] [--skill NAME] [--chat]
 
 def jobs(call: Call) -> None:
     call.parser.usage, call.parser.epilog = USAGE, f"WHEN is {FORMS}."
-    call.add("words", nargs="*", metavar="ACTION")
+    call.add("words", nargs="*", metavar="{add,list,pause,resume,remove}")
     call.add("--prompt", action="store_true", help="run TEXT on an agent, instead of sending it as a reminder")
     call.add("--skill", metavar="NAME", default="", help="the skill that runs the prompt")
     call.add("--chat", action="store_true", help="send it to your home chat, instead of the terminal")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from importlib import import_module
 
+from loom.cli.actions import BY_DEFAULT
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
 from loom.errors import UsageError
@@ -26,7 +27,7 @@ EVERYWHERE = ("--vault", "--read-only", "--json", "--help")
 
 
 def completion(call: Call) -> None:
-    call.add("words", nargs="*", metavar="SHELL", help=", ".join(SCRIPTS))
+    call.add("words", nargs="*", metavar="{bash,zsh,fish}")
     call.add("--after", action="store_true", help="list what may follow the words instead; the scripts use this")
     args = call.parse()
     if args.after:
@@ -47,7 +48,7 @@ def candidates(typed: Sequence[str]) -> list[str]:
     chosen: list[str] = []
     while (actions := actions_of(name, *chosen)) and rest and rest[0] in actions:
         chosen.append(rest.pop(0))
-    return [*(() if rest else actions), *flags_of(name, *chosen)]
+    return [*(() if rest else actions or choices_of(name, *chosen)), *flags_of(name, *chosen)]
 
 
 def actions_of(name: str, *chosen: str) -> list[str]:
@@ -55,8 +56,17 @@ def actions_of(name: str, *chosen: str) -> list[str]:
     return re.findall(r"(?m)^  ([a-z][a-z-]*)  ", text) if " ACTION [--json]" in text.partition("\n")[0] else []
 
 
+def choices_of(name: str, *chosen: str) -> list[str]:
+    """What the first argument may be, where the help shows that as `{one,two}`."""
+    listed = re.search(r"positional arguments:\n  \{([a-z,-]+)\}", _help_of(name, *chosen))
+    return listed[1].split(",") if listed else []
+
+
 def flags_of(name: str, *chosen: str) -> list[str]:
-    options = re.findall(r"(?m)^  (-.*?)(?:  |$)", _help_of(name, *chosen))
+    text = _help_of(name, *chosen)
+    if default := re.search(rf"(?m)^  ([a-z][a-z-]*)  .*{re.escape(BY_DEFAULT)}$", text):
+        return flags_of(name, *chosen, default[1])
+    options = re.findall(r"(?m)^  (-.*?)(?:  |$)", text)
     return list(dict.fromkeys([*re.findall(r"--[a-z][a-z-]*", " ".join(options)), *EVERYWHERE]))
 
 

@@ -48,7 +48,7 @@ def mcp(call: Call) -> None:
 
 def skills(call: Call) -> None:
     call.parser.usage = SKILLS_USAGE
-    call.add("words", nargs="*", metavar="ACTION")
+    call.add("words", nargs="*", metavar="{list,new,run}")
     call.add("--queue", action="store_true", help="leave the run to the tasks worker")
     match call.parse().words:
         case [] | ["list"]:

@@ -16,6 +16,7 @@ def test_commands_actions_and_flags_are_offered_with_no_vault():
     assert {"search", "--vault"} <= set(after()) and after("--vault", "search") == after()
     assert "--limit" in after("--json", "search", "bees")
     assert "add" in after("insights") and "--valid-from" in after("insights", "add")
+    assert "install" in after("service") and "pause" in after("jobs") and "pause" not in after("jobs", "add")
     assert after("a thought") == after("--vault") == []
     assert "bash" in loom("completion", "csh", status=2).err
 
