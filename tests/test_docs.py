@@ -1,0 +1,78 @@
+"""The docs name only commands, flags, settings and files that exist."""
+
+import re
+import shlex
+from functools import cache
+from urllib.parse import unquote
+
+import pytest
+
+from loom.cli import shells
+from loom.cli.commands import COMMANDS
+from loom.settings.fields import FIELDS
+from tests.support.sandbox import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+VARIABLES = {field.variable for field in FIELDS.values()}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+actions_of, choices_of, flags_of = map(cache, (shells.actions_of, shells.choices_of, shells.flags_of))
+
+
+def commands_in(text):
+    blocks = [code.replace("\\\n", " ") for language, code in FENCE.findall(text) if language in ("", "sh")]
+    spans = [span.replace("\n", " ") for span in re.findall(r"`([^`]+)`", FENCE.sub("", text))]
+    lines = [*"\n".join(blocks).splitlines(), *spans]
+    return [found[1] for line in lines if (found := re.search(r"(?:^ *|\| |\$\()loom ((?:(?! \| |\)).)*)", line))]
+
+
+def faults_in(command):
+    words = [word.strip("[]…") for word in shlex.split(command, comments=True)]
+    plain = [word for before, word in zip(["", *words], words, strict=False) if before != "--vault" and word[:1] != "-"]
+    name, *rest = plain or [""]
+    if name == "help":
+        return []
+    faults, flags = [], shells.EVERYWHERE
+    if name in COMMANDS:
+        chosen = [name]
+        while rest and rest[0] in actions_of(*chosen):
+            chosen.append(rest.pop(0))
+        flags, allowed = flags_of(*chosen), actions_of(*chosen) or choices_of(*chosen)
+        follows_a_flag = rest and words[words.index(rest[0]) - 1].startswith("--")
+        if rest and allowed and rest[0] not in allowed and not (rest[0].isupper() or follows_a_flag):
+            faults.append(rest[0])
+    elif re.fullmatch(r"[a-z-]+", name):  # anything else is a thought, a question or a placeholder
+        faults.append(name)
+    return faults + [word for word in words if re.match(r"--\w", word) and word.partition("=")[0] not in flags]
+
+
+def anchors_in(page):
+    headings = re.findall(r"(?m)^#+ (.*)", FENCE.sub("", page.read_text()))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_check_finds_a_wrong_command_action_or_flag():
+    text = "`loom serch x`, `loom loop\ninbx`\n```sh\necho | loom search x \\\n --limt 3\nloom jobs ad # --so\n```"
+    assert [faults_in(command) for command in commands_in(text)] == [["--limt"], ["ad"], ["serch"], ["inbx"]]
+
+
+@each_page
+def test_commands_are_real(page):
+    assert {command: faults for command in commands_in(page.read_text()) if (faults := faults_in(command))} == {}
+
+
+@each_page
+def test_variables_are_settings(page):
+    named = set(re.findall(r"\bLOOM_[A-Z0-9_]*[A-Z0-9]\b", page.read_text()))
+    families = set(re.findall(r"\b(LOOM_[A-Z0-9_]*)[*<]", page.read_text()))
+    assert {name for name in named - VARIABLES if "_TEST_" not in name} == set()
+    assert [family for family in families if not any(name.startswith(family) for name in VARIABLES)] == []
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]+`", "", FENCE.sub("", page.read_text()))
+    for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        file = page.parent / unquote(target) if target else page
+        assert file.exists(), target
+        assert not anchor or anchor in anchors_in(file), f"{target}#{anchor}"
