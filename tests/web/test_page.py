@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,66 +12,38 @@ from loom.changes.record import Change
 from loom.loop import notices, signals
 from loom.loop.cards import Cards
 from loom.loop.tick import analyze
+from loom.work import web_server
 from loom.work.proposals import Proposals
+from tests.support.browser import DESKTOP, Site
 from tests.support.model import answer
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import FakeSlack
+from tests.web.conftest import TOKEN
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b> [x](javascript:alert(1))'
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-expect.set_options(timeout=60_000)  # it only ends a hang
+FLAGS = ["--disable-gpu", "--disable-software-rasterizer"]  # a simulated GPU costs more than all the rest
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab(server):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-class Site:
-    def __init__(self, page, url, token):
-        self.page, self.url, self.token, self.requests, self.faults = page, url, token, [], []
-        self.panel = page.locator("section:not([hidden]) > .panel")
-        self.rows = page.locator("section:not([hidden]) .row")
-        page.context.on("request", lambda request: self.requests.append(request))
-        page.on("pageerror", lambda error: self.faults.append(error.message))
-        page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
-
-    def open(self):
-        self.page.goto(f"{self.url}/#token={self.token}")
-        expect(self.page.locator("#live")).to_have_text("Live")
-        return self.page
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
-
-    def act(self, name):
-        self.panel.get_by_role("button", name=name, exact=True).click()
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-
-    def expect_view(self, name):
-        expect(self.page.get_by_role("heading", level=1)).to_have_text(name)
-
-    @property
-    def posts(self):
-        return [request for request in self.requests if request.method == "POST"]
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        context = browser.new_context(viewport=DESKTOP, reduced_motion="reduce")
+        context.set_default_timeout(60_000)
+        yield Site(context.new_page(), server.url, TOKEN)
 
 
 @pytest.fixture
-def site(browser, api):
+def site(tab, api):
     """Every test also proves that nothing leaves the origin, and that no address holds the token."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
-    context.set_default_timeout(60_000)
-    site = Site(context.new_page(), api.page["Origin"], api.headers["Authorization"].removeprefix("Bearer "))
-    yield site
-    context.close()
-    assert [each.url for each in site.requests if not each.url.startswith(f"{site.url}/")] == []
-    assert [each.url for each in site.requests if site.token in each.url.partition("#")[0]] == []
-    assert site.faults == []
+    yield tab
+    urls, faults = [each.url for each in tab.requests], [*tab.faults]
+    tab.reset()
+    assert [url for url in urls if not url.startswith((f"{tab.url}/", "file:"))] == []
+    assert [url for url in urls if TOKEN in url.partition("#")[0]] == []
+    assert faults == []
 
 
 @pytest.fixture
@@ -79,13 +52,12 @@ def slack(box, monkeypatch):
         yield fake
 
 
-def file_card(box, title, text="Is the report ready?", refs=()):
+def file_card(box, title, text="Is the report ready?", refs=(), cards=None):
     payload = {"channel": "C0GENERAL", "ts": "1.0", "is_dm": True, "user_name": title, "text": text, "url": text}
     signal = {"source": "slack", "type": "slack_message", "payload": payload}
     facts = {"why": text, "confidence": 0.85, "memory_refs": refs, "suggested_action": "Reply in Slack."}
-    return Cards(box.vault()).file(type="slack_reply", title=title, signal=signal, thread=title, version=text, **facts)[
-        0
-    ]
+    cards = cards or Cards(box.vault())
+    return cards.file(type="slack_reply", title=title, signal=signal, thread=title, version=text, **facts)[0]
 
 
 def test_a_card_is_tried_prepared_and_then_sent_once(box, slack, site):
@@ -260,7 +232,8 @@ def test_the_token_leaves_the_address_and_a_wrong_one_is_explained(site):
         site.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("does not accept")
     site.open()
-    assert page.evaluate("navigation.entries().map((entry) => entry.url)") == [f"{site.url}/"] * 2
+    visited = page.evaluate("navigation.entries().map((entry) => entry.url)")
+    assert visited[-2:] == [f"{site.url}/"] * 2 and "#" not in str(visited)
     site.press("t")
     page.reload()
     site.expect_view("Timeline")
@@ -290,3 +263,53 @@ def test_a_phone_shows_the_list_or_the_panel_and_nothing_sticks_out(box, site):
     assert page.locator("html, #queue-view .body").evaluate_all("all => all.every((each) => each.scrollWidth <= 360)")
     site.act("Back")
     expect(site.rows).to_be_focused()
+
+
+def test_the_file_that_the_browser_is_given_leads_to_the_page(box, site):
+    site.page.goto(web_server.redirect_to(box.vault(), f"{site.url}/#token={TOKEN}").as_uri())
+    expect(site.page.get_by_text("Nothing needs you")).to_be_visible()
+    expect(site.page).to_have_url(f"{site.url}/")
+
+
+def test_a_review_has_the_verdict_that_was_chosen(box, site):
+    pull = {"repo": "a/b", "number": 3, "title": "Mend it", "state": "open", "user_is_reviewer": True}
+    signals.inject(box.vault(), json.dumps({"source": "github", "type": "github_pr", "payload": pull}).encode())
+    analyze(box.vault())
+    page = site.open()
+    page.get_by_label("Your verdict").select_option("APPROVE")
+    site.act("Run")
+    expect(site.panel.locator(".sealed")).to_contain_text("Verdict: APPROVE")
+    page.get_by_label("Your verdict").select_option("REQUEST_CHANGES")
+    expect(site.button("Approve")).to_have_count(0)  # it would send the earlier verdict
+
+
+def test_a_long_queue_comes_in_parts_and_a_failed_card_can_be_run_again(box, site):
+    cards = Cards(box.vault())
+    with cards.batch():
+        *_, last = [file_card(box, f"Card {number}", cards=cards) for number in range(102)]
+    cards.store.save(replace(last, result="Slack did not answer."), "failed")
+    page = site.open()
+    expect(site.rows).to_have_count(100)
+    page.get_by_text("Show more").click()
+    expect(site.rows).to_have_count(101)
+    expect(page.get_by_text("Show more")).to_have_count(0)
+    page.locator("[data-status=failed]").click()
+    expect(site.panel.locator(".notice")).to_have_text("Slack did not answer.")
+    page.get_by_label("Your words").fill("Once more.")
+    site.act("Run")
+    expect(site.panel.locator("header")).to_contain_text("Ready to approve")
+
+
+def test_asking_says_when_the_notes_do_not_tell_and_keeps_a_question_that_failed(box, site):
+    page = site.open()
+    site.press("/")
+    page.get_by_label("Question").fill("Who won the zither prize?")
+    site.press("Enter")
+    expect(page.locator(".exchange .notice")).to_have_text("Your notes do not have this.")
+    assert len(box.notes_in("builder-inbox")) == 1
+    failure = 'event: error\ndata: {"error": "The run failed.", "code": "run_failed"}\n\n'
+    page.route("**/api/ai/chat", lambda route: route.fulfill(body=failure))
+    page.get_by_label("Question").fill("And before that?")
+    site.press("Enter")
+    expect(page.locator(".exchange").get_by_role("alert")).to_have_text("The run failed.")
+    expect(page.get_by_label("Question")).to_have_value("And before that?")

@@ -5,6 +5,7 @@ import { busy, button, el, fill, loader, notice, toast } from "./dom.js";
 
 const READING_MS = 800; // a click that was already on its way must not approve a payload that has just appeared
 const RESPONSES = { accepted: "Accept", tentative: "Maybe", declined: "Decline" };
+const VERDICTS = { COMMENT: "Comment only", APPROVE: "Approve the pull request", REQUEST_CHANGES: "Request changes" };
 const HINTS = {
   fresh: "Run only prepares it. Nothing goes out until you approve.",
   outdated: "Press Run to use what you have entered.",
@@ -14,6 +15,8 @@ const CLOSED = { done: "Marked as done.", dismiss: "Dismissed." };
 
 /** A card that failed can be prepared again. */
 const isOpen = (decision) => decision.status === "pending" || (decision.status === "failed" && isCard(decision));
+const isReview = (decision) => decision.type === "review_pr" || decision.payload?.action === "review";
+const optionsOf = (labels) => Object.entries(labels).map(([value, label]) => el("option", { value }, label));
 
 export class DecisionPanel {
   #id;
@@ -56,7 +59,7 @@ export class DecisionPanel {
         outcomeOf(decision),
         whyOf(decision),
         isOpen(decision) && draft.trial ? trialOf(draft.trial) : actionOf(decision),
-        isOpen(decision) && isCard(decision) && this.#wordsBox(decision),
+        isOpen(decision) && isCard(decision) && [this.#wordsBox(decision), isReview(decision) && this.#verdictBox(decision)],
         contextOf(decision)),
       (isOpen(decision) || draft.problem) && el("footer"));
     this.#drawButtons();
@@ -83,16 +86,24 @@ export class DecisionPanel {
     const draft = this.#draft, isInvitation = decision.type === "rsvp";
     const wiring = { id: "words", oninput: ({ target }) => ((draft.given = target.value), this.#drawButtons()) };
     const field = isInvitation
-      ? el("select", wiring, Object.entries(RESPONSES).map(([value, label]) => el("option", { value }, label)))
+      ? el("select", wiring, optionsOf(RESPONSES))
       : el("textarea", { ...wiring, rows: 2, dir: "auto", placeholder: "Type your own text, then press Run." });
     field.value = draft.given || (isInvitation ? (decision.payload?.response ?? "accepted") : "");
     return el("section", el("label.label", { for: "words" }, isInvitation ? "Your answer" : "Your words"), field);
   }
 
+  #verdictBox(decision) {
+    const draft = this.#draft;
+    const field = el("select", { id: "verdict", oninput: ({ target }) => ((draft.verdict = target.value), this.#drawButtons()) }, optionsOf(VERDICTS));
+    field.value = draft.verdict ?? decision.payload?.event ?? "COMMENT";
+    return el("section", el("label.label", { for: "verdict" }, "Your verdict"), field);
+  }
+
   #drawButtons() {
     const footer = this.split.panel.querySelector("footer"), decision = this.#shown, draft = this.#draft;
     if (!footer) return;
-    const isOutdated = isPrepared(decision) && draft.given.trim() !== draft.used.trim();
+    const hasNewVerdict = draft.verdict && draft.verdict !== decision.payload?.event;
+    const isOutdated = isPrepared(decision) && (draft.given.trim() !== draft.used.trim() || hasNewVerdict);
     const isPending = decision.status === "pending";
     const canApprove = isPending && isPrepared(decision) && !draft.trial && !isOutdated;
     const acting = (look, label, verb, doing) => button(look, label, () => this.#act(decision, verb, doing));
@@ -125,7 +136,7 @@ export class DecisionPanel {
     this.#drawButtons();
     let answer;
     try {
-      answer = await send(decision, verb, given.trim());
+      answer = await send(decision, verb, given.trim(), draft.verdict);
       if (verb === "run") draft.used = given;
     } catch (error) {
       draft.problem = error.message;
@@ -139,13 +150,13 @@ export class DecisionPanel {
       await this.load();
     }
     draft.working = "";
-    if (isClosed) toast(CLOSED[verb] ?? "Approved.");
+    if (isClosed) toast(CLOSED[verb] ?? `Approved. ${answer.result}`);
     if (isShown()) isClosed ? this.split.leave() : this.#showTrial(verb === "dry" ? answer : null);
   }
 }
 
-function send({ id, type, seal }, verb, given) {
-  const words = given ? { [type === "rsvp" ? "response" : "words"]: given } : {};
+function send({ id, type, seal }, verb, given, event) {
+  const words = { [type === "rsvp" ? "response" : "words"]: given, event };
   if (verb === "dry") return post(`run/${part(id)}?dry=1`, words);
   return post(`${verb}/${part(id)}`, { run: words, approve: { seal } }[verb]);
 }
