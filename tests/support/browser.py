@@ -1,4 +1,3 @@
-# Moved here from tests/support/site.py, which is the loopback web site of other tests. Delete this line.
 """Loom's page in a browser's tab, as a test drives it."""
 
 from playwright.sync_api import expect
