@@ -1,26 +1,69 @@
 """Keep a worker running until it is told to stop."""
 
+import math
 import time
 from collections.abc import Callable
 
 from loom.errors import LoomError, Refused, explain
 from loom.vault.names import fold, is_under
 from loom.vault.watch import Watcher
-from loom.work.worker import Worker
+from loom.work.worker import Chore, Duty, Worker
 
 RESCAN_SECONDS = 10  # sync tools and network drives change files without any event
 BURST_SECONDS = 0.05  # one save is several events
+TURN_SECONDS = 2
+REST_PER_CPU_SECOND = 25
+
+
+class Paced:
+    """A step that shares the worker with the others, and the processor with the other workers.
+
+    With a backlog it gives way after a turn. Every write wakes every worker, so after a look that found nothing it
+    rests in proportion to what the look cost: no time to speak of, unless its folders are very full.
+    """
+
+    def __init__(self, step: Duty | Chore, goes_on: Callable[[], bool]) -> None:
+        self.step, self.goes_on = step, goes_on
+        self.has_news = True
+        self._last_cost = self._rests_until = 0.0
+        self._due_at = math.inf
+
+    def __call__(self, worker: Worker) -> None:
+        if time.monotonic() >= self._rests_until:
+            self._take_turn(worker)
+        due_at = self._rests_until if self.has_news else max(self._rests_until, self._due_at)
+        worker.due_in = min(worker.due_in, max(0, due_at - time.monotonic()))
+
+    def _take_turn(self, worker: Worker) -> None:
+        done, started, cpu, others_due_in = worker.counts.total(), time.monotonic(), time.thread_time(), worker.due_in
+
+        def may_start() -> bool:
+            return (worker.counts.total() == done or time.monotonic() - started < TURN_SECONDS) and self.goes_on()
+
+        self.has_news, worker.may_start = False, may_start
+        worker.due_in = worker.settles_in = math.inf
+        worker.take(self.step)
+        self._due_at = time.monotonic() + min(worker.due_in, worker.settles_in)
+        worker.due_in = others_due_in
+        # The lesser of two, since a first look also pays for imports.
+        cost = time.thread_time() - cpu if worker.counts.total() == done else 0
+        self._rests_until = time.monotonic() + min(RESCAN_SECONDS, min(cost, self._last_cost) * REST_PER_CPU_SECOND)
+        self._last_cost = cost
 
 
 def work_while(worker: Worker, goes_on: Callable[[], bool], tell: Callable[[str], None]) -> None:
     """`goes_on` is asked before each pass and each item. A notice is told once, however long its cause lasts."""
-    worker.may_start = goes_on
+    worker.steps = steps = [Paced(step, goes_on) for step in worker.steps]
     told: set[str] = set()
     vault, home_note = worker.vault, fold(worker.vault.settings.home_note)
     vault.require_home()
 
     def matters(path: str) -> bool:
-        return fold(path) == home_note or vault.layout.is_bookkeeping(path) or is_under(path, vault.settings.drop_dir)
+        if fold(path) == home_note or vault.layout.is_bookkeeping(path) or is_under(path, vault.settings.drop_dir):
+            for step in steps:
+                step.has_news = True
+            return True
+        return False
 
     with Watcher(vault, matters) as watcher:
         if watcher.problem:
@@ -41,5 +84,5 @@ def work_while(worker: Worker, goes_on: Callable[[], bool], tell: Callable[[str]
                     tell(notice)
             worker.notices.clear()
             if goes_on():
-                watcher.wait(min(RESCAN_SECONDS, worker.settles_in, worker.due_in))
+                watcher.wait(min(RESCAN_SECONDS, worker.due_in))
                 time.sleep(pause)

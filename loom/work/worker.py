@@ -7,10 +7,8 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any, NamedTuple
 
-from loom.agent import budget
 from loom.bus import events
 from loom.bus.item import Item, moment, section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
@@ -19,12 +17,11 @@ from loom.changes import journal
 from loom.errors import Conflict, LoomError, ModelUnavailable, Refused, Unavailable, UsageError, explain
 from loom.vault import files, markdown
 from loom.vault.vault import Vault
+from loom.work import retries
 
 MAX_ATTEMPTS = 5
-FIRST_BACKOFF_SECONDS = 30
 ONE_SHOT_QUIET_SECONDS = 2
 ONE_SHOT_PATIENCE_SECONDS = 5
-LONGEST_OUTAGE_PAUSE_SECONDS = 60
 TOLD_IN_EVENT = ("outcome", "complaint", "change", "proposal")  # these tie the events of one story together
 STEPPED_ASIDE = "stepped_aside"  # the property of an item that no longer holds up its lane
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -72,8 +69,7 @@ class Worker:
         self.settles_in = math.inf
         self.due_in = math.inf
         self._item_due_in = math.inf
-        self._model_back_at = 0.0
-        self._left_for_model: set[str] = set()
+        self._model_wait = retries.ModelWait(vault)
 
     def run_once(self) -> None:
         """Do all that is due, with a short wait for a note that was just saved or an item that is nearly due."""
@@ -94,12 +90,15 @@ class Worker:
             self.deferred = 0
             before = self.counts.total()
             for step in self.steps:
-                if isinstance(step, Duty):
-                    self._work_through(step)
-                else:
-                    step(self)
+                self.take(step)
             if self.counts.total() == before:
                 return
+
+    def take(self, step: Duty | Chore) -> None:
+        if isinstance(step, Duty):
+            self._work_through(step)
+        else:
+            step(self)
 
     def has_settled(self, entry: Entry) -> bool:
         """Whether the owner has stopped typing in a note. If not, the worker looks again when they may have."""
@@ -119,17 +118,23 @@ class Worker:
         held_up: set[str] = set()
         for entry in duty.queue.entries(WORKING, duty.queue.ready):
             lane = duty.queue.lane_of(entry)
-            if lane not in held_up and not self._work_on(duty, entry):
+            if lane in held_up:
+                continue
+            if (is_gone := self._work_on(duty, entry)) is None:
+                return
+            if not is_gone:
                 item = duty.queue.read(entry) if duty.queue.in_lanes else None
                 if not (item and item.note.get(STEPPED_ASIDE)):
                     held_up.add(lane)
 
-    def _work_on(self, duty: Duty, entry: Entry) -> bool:
-        """Returns whether the item is out of the way."""
+    def _work_on(self, duty: Duty, entry: Entry) -> bool | None:
+        """Returns whether the item is out of the way, or None if no item may be started now."""
         queue = duty.queue
         ended = self.counts[queue.name, DONE] + self.counts[queue.name, FAILED]
         try:
-            if self._can_start(duty, entry) and self.may_start():
+            if self._can_start(duty, entry):
+                if not self.may_start():
+                    return None
                 self.vault.require_home()  # home can move during a long pass
                 with queue.claim(entry) as item:
                     if item and not item.is_due(self.vault.now()):  # another worker has just put it off
@@ -152,7 +157,7 @@ class Worker:
             self._look_again_in(((moment(item.note.get("not_before")) or now) - now).total_seconds())
             return False
         # An item that was handed back stays put, or each move would wake a watching worker to try it again.
-        handed_back = item.id in self._left_for_model and time.monotonic() < self._model_back_at
+        handed_back = self._model_wait.holds(item)
         if entry.state == WORKING or not (handed_back or duty.needs_model(item)) or self._has_model():
             return True
         self.deferred += 1
@@ -163,19 +168,12 @@ class Worker:
         self.due_in = min(self.due_in, self._item_due_in)
 
     def _has_model(self) -> bool:
-        if time.monotonic() >= self._model_back_at:
-            try:
-                return bool(budget.allowance(self.vault))
-            except ModelUnavailable as error:
-                self._wait_for_model(error)
-        return False
-
-    def _wait_for_model(self, error: ModelUnavailable) -> None:
-        if time.monotonic() >= self._model_back_at:
-            self._left_for_model.clear()
-        self.notice(str(error))
-        # Capped, because the monotonic clock stands still while the machine sleeps.
-        self._model_back_at = time.monotonic() + min(max(error.retry_seconds, 60), 600)
+        try:
+            return self._model_wait.allows_a_run()
+        except ModelUnavailable as error:
+            self._model_wait.begin(error)
+            self.notice(str(error))
+            return False
 
     def _attempt(self, duty: Duty, item: Item, *, was_cut_off: bool) -> None:
         queue = duty.queue
@@ -192,12 +190,13 @@ class Worker:
                 item = queue.update(item, {"attempts": attempts or None, FINISHED_AS: None})
             self._finish(queue, item, duty.handle(item))
         except ModelUnavailable as error:
-            self._wait_for_model(error)
-            self._left_for_model.add(item.id)
+            self._model_wait.begin(error, item)
+            self.notice(str(error))
             self.deferred += 1
             queue.move(item, queue.ready)
         except Unavailable as error:
-            self._wait_out(queue, item, error)
+            self._look_again_in(retries.wait_out(queue, item, error))
+            self.notice(str(error))
         except Exception as error:
             self._retry_or_fail(duty, item, error)
         except BaseException:  # SIGTERM or Ctrl-C
@@ -205,14 +204,6 @@ class Worker:
                 if not queue.current(item).note.get(FINISHED_AS):
                     queue.move(item, queue.ready)
             raise
-
-    def _wait_out(self, queue: Queue, item: Item, error: Unavailable) -> None:
-        outages = item.number("outages")
-        seconds = min(error.retry_seconds, 86400) or min(2 ** min(outages, 10) / 2, LONGEST_OUTAGE_PAUSE_SECONDS)
-        not_before = (self.vault.now() + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
-        queue.move(queue.update(item, {"outages": outages + 1, "not_before": not_before}), queue.ready)
-        self.notice(str(error))
-        self._look_again_in(seconds)
 
     def _retry_or_fail(self, duty: Duty, item: Item, error: Exception) -> None:
         queue, attempts, reason = duty.queue, item.number("attempts") + 1, explain(error)
@@ -228,16 +219,10 @@ class Worker:
                     duty.on_failure(item, reason)
                 self._finish(queue, item, failure(reason, attempts=attempts))
             else:
-                self._back_off(queue, item, attempts, reason)
+                retries.back_off(queue, item, attempts, reason)
+                self.counts[queue.name, "retried"] += 1
         except (Refused, PermissionError):  # the note itself cannot take the count or the reason
             self._finish(queue, item, Outcome(FAILED))
-
-    def _back_off(self, queue: Queue, item: Item, attempts: int, reason: str) -> None:
-        not_before = self.vault.now() + timedelta(seconds=FIRST_BACKOFF_SECONDS * 4 ** (attempts - 1))
-        queue.update(item, {"attempts": attempts, "not_before": not_before.isoformat(timespec="seconds")})
-        queue.move(item, queue.ready)
-        self.counts[queue.name, "retried"] += 1
-        events.announce(self.vault, queue.name, "item.retry", queue=queue.name, item=item.id, reason=reason)
 
     def _finish(self, queue: Queue, item: Item, outcome: Outcome) -> None:
         item = finish(queue, item, outcome)
