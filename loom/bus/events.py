@@ -57,18 +57,26 @@ def newest_first(
     older = log.with_suffix("") if local else vault.root / vault.layout["events"]
     with vault.lock("events"):  # a roll between these two would hide a part
         rolled, newest = parts_in(older), files.read(log)
-    wanted = type.encode()
     for part in [log, *reversed(rolled)]:
         # A part is named for the moment it was rolled, so all of it is older than that.
         if since and part != log and part.name < f"{since.astimezone(UTC):%Y%m%dT%H%M%S}":
             return
         data = newest if part == log else files.read(part)
-        for line in reversed((data or b"").split(b"\n")):
-            event = parse(line) if wanted in line else None
+        for line in _last_lines_first(data or b"", type.encode()):
+            event = parse(line)
             if event and since and time_of(event) < since:
                 return
             if event and event["type"].startswith(type):
                 yield event
+
+
+def _last_lines_first(data: bytes, holding: bytes) -> Iterator[bytes]:
+    """Found one at a time, since most readers stop after a few."""
+    end = len(data)
+    while end > 0 and (at := data.rfind(holding, 0, end)) >= 0:
+        start, stop = data.rfind(b"\n", 0, at), data.find(b"\n", at, end)
+        yield data[start + 1 : end if stop < 0 else stop]
+        end = start
 
 
 def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:

@@ -13,7 +13,7 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.errors import Conflict, NotFound, Refused, UsageError
 from loom.vault import files
-from loom.vault.names import SHORTEST_ID_PREFIX, SYNC_CONFLICT, id_for, id_in, is_note, name_with_id, new_id, stem
+from loom.vault.names import SHORTEST_ID_PREFIX, SYNC_CONFLICT, fold, id_for, id_in, is_note, name_with_id, new_id, stem
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
@@ -84,7 +84,13 @@ class Queue:
 
     def entries(self, *states: str) -> list[Entry]:
         """Oldest first."""
-        found = [entry for state in states for file in self._files(state) if (entry := _entry(Path(file), state))]
+        return self._listed(states)
+
+    def _listed(self, states: tuple[str, ...], id: str = "") -> list[Entry]:
+        """With the start of an `id`, names that have another are passed over unopened."""
+        named = ((file, state) for state in states for file in self._files(state))
+        wanted = (each for each in named if not id or (id_in(each[0]) or id).startswith(id))
+        found = [entry for file, state in wanted if (entry := _entry(Path(file), state))]
         return sorted(found, key=lambda entry: (entry.file.name if self.in_lanes else entry.modified, entry.id))
 
     def lane_of(self, entry: Entry) -> str:
@@ -110,7 +116,7 @@ class Queue:
         """Look an item up by its id, or by the start of it."""
         id = id.strip().lstrip("~").lower()
         with self._moving():
-            matches = [entry for entry in self.entries(*states or self.states) if entry.id.startswith(id)]
+            matches = [entry for entry in self._listed(states or self.states, id) if entry.id.startswith(id)]
             if not matches or len(id) < SHORTEST_ID_PREFIX:
                 raise NotFound(f"There is no item {id!r} in {self.folder}. Check the id.")
             if len({entry.id for entry in matches}) > 1:
@@ -202,8 +208,9 @@ class Queue:
         raise Conflict(f"{item.path} was moved or deleted in the meantime. Look at {self.folder} again.")
 
     def _locate(self, id: str, states: tuple[str, ...]) -> Entry | None:
-        ending = f" ~{id}.md"
-        found = (_entry(Path(file), state) for state in states for file in self._files(state, ending))
+        ending, folder = f" ~{id}.md", self.vault.root / self.vault.layout.existing_case(self.folder)
+        present = set(map(fold, files.names_in(folder))).__contains__
+        found = (_entry(Path(file), state) for state in filter(present, states) for file in self._files(state, ending))
         return next(filter(None, found), None)
 
     def _files(self, state: str, ending: str = "") -> Iterator[str]:

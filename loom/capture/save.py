@@ -1,7 +1,7 @@
 """Put a thought in the inbox at once. No search and no model stands between it and the disk."""
 
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from loom.agent import budget
@@ -30,7 +30,7 @@ class Captured(NamedTuple):
 
 
 def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -> Captured:
-    """The same `key` is captured once."""
+    """The same `key` is captured once. A caller that has one holds the text in a queue, and tries again."""
     if not text.strip():
         raise UsageError('There is nothing to capture. Try: loom "the boiler was serviced today"')
     if len(text) > MAX_CAPTURE_LENGTH:
@@ -38,7 +38,7 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
     text = vault.redact(text)
     if by_model:
         text = compose(WRITTEN_BY_LOOM, inert(text))
-    with keeping(text, read_only=vault.settings.read_only):
+    with nullcontext() if key else keeping(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
         title = "Private note" if note.marked_private else note.body
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from loom.agent import budget
 from loom.agent.session import Session
 from loom.changes.citation import Citation
 from loom.chat.received import Received, Reply
@@ -23,9 +24,8 @@ LONGEST_REMEMBERED = 1500
 
 
 def ask(message: Received, question: str) -> Reply:
-    return reply_with(
-        message, retrieve(message.vault, question, history=window(message.vault, message.chat), id=message.id)
-    )
+    history = window(message.vault, message.chat) if budget.has_model(message.vault) else []
+    return reply_with(message, retrieve(message.vault, question, history=history, id=message.id))
 
 
 def without_model(message: Received, why: str) -> Reply:

@@ -119,14 +119,15 @@ class Pusher:
         vault, home = self.vault, chats.resolved(self.vault.settings, chats.HOME)
         if home.partition(":")[0] != self.service:
             return
+        queue = chats.outgoing(vault, home)
+        unsent = filter(None, map(queue.read, queue.entries(*queue.open_states)))
+        if any(not item.note.get(STEPPED_ASIDE) for item in unsent):
+            return
         entries = [*Proposals(vault).queue.entries(PENDING), *Complaints(vault).queue.entries(WAITING)]
         fresh = {
             entry.id: entry.modified for entry in entries if entry.modified > (vault.now() - REMEMBERED).timestamp()
         }
         if not fresh or fresh == self._looked_at:
-            return
-        queue = chats.outgoing(vault, home)
-        if any(not item.note.get(STEPPED_ASIDE) for item in queue.items(*queue.open_states)):
             return
         if manners.seconds_until_welcome(vault):
             return
