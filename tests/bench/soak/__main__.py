@@ -22,7 +22,7 @@ def report(soak, seen):
     workers, owner = soak.workers, soak.owner
     print(f"{len(seen.items)} items in {soak.seconds:.0f} s, all over after {soak.took:.0f} s")
     print(f"Items: {_listed(Counter(sorted(seen.items.values())))}")
-    print(f"Kills: {workers.kills.total()} ({_listed(workers.kills)})")
+    print(f"Kills: {workers.kills.total()} ({_listed(workers.kills)}), {workers.kills_at_work} while an item was held")
     print(f"Outages: {_listed(soak.troubles)}. The full disk was {soak.world.disk.about}")
     print(f"The owner: {owner.edits} edits, {len(owner.copies)} conflict copies, {len(owner.wrote)} files compared")
     print(f"Requests searched: {_listed(Counter(service for service, *_ in seen.requests))}")

@@ -9,7 +9,7 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.work.proposals import Proposals
 from tests.bench.soak.owner import SHARED, draft
-from tests.bench.soak.world import PRIVATE_WORD
+from tests.bench.soak.world import PRIVATE_WORD, place_of
 
 CHECKED = ", and it is checked"
 
@@ -105,6 +105,9 @@ KINDS = {
     "signal": Kind(4.5, _signal, ("card",)),
     "card": Kind(2, _card, ("card", "post")),
 }
+# The last few, once all else is done, go to a chat that has a model. Its window then holds the ones before.
+WITH_MODEL = ("chat private", "chat secret", "chat question", "chat question")
+ITEMS_PER_ROUND_WITH_MODEL = 1000
 
 
 def shared_note_of(mark):
@@ -112,17 +115,20 @@ def shared_note_of(mark):
 
 
 def plan(count, chance):
-    """{mark: kind}, in the order of sending. Each kind is there, however few the items."""
-    kinds = [*KINDS, *chance.choices(list(KINDS), [kind.share for kind in KINDS.values()], k=count - len(KINDS))]
+    """{mark: kind} in the order of sending, and the marks of those for a model. Each kind is always there."""
+    last = WITH_MODEL * round(count / ITEMS_PER_ROUND_WITH_MODEL + 0.4)
+    shares = [kind.share for kind in KINDS.values()]
+    kinds = [*KINDS, *chance.choices(list(KINDS), shares, k=count - len(KINDS) - len(last))]
     chance.shuffle(kinds)
-    return {f"zq{number:06}": kind for number, kind in enumerate(kinds)}
+    items = {f"zq{number:06}": kind for number, kind in enumerate([*kinds, *last])}
+    return items, list(items)[len(kinds) :]
 
 
 def prepare(owner, items):
     asked = [mark for mark, kind in items.items() if kind.endswith("question")]
     for mark in asked:
-        owner.save(f"Keys/Key {mark}.md", f"The key {mark} is in the locker.\n")
-    owner.hide(asked[:200])
+        owner.save(f"Keys/Key {mark}.md", f"{place_of(mark)}\n")
+    owner.hide(asked[-200:])
     for mark in (mark for mark, kind in items.items() if kind == "proposal"):
         for line in (f"{draft(mark)}.", f"It is number {mark[2:]}."):
             owner.add_line(shared_note_of(mark), line)

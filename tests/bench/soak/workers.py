@@ -13,8 +13,12 @@ from pathlib import Path
 from tests.support.sandbox import CHECKOUT, LOOM
 
 ROLES = ("retrieve", "builder", "tasks", "loop", "telegram")
-# With a model, each thought would be titled and each file built into the wiki, at a CPU second apiece.
-WITH_MODEL = ("builder", "terminal")
+WORKS_IN = {
+    "retrieve": "ops/queues/[cq]*",
+    "builder": "builder-inbox",
+    "tasks": "ops/queues/tasks",
+    "telegram": "ops/queues/to-*",
+}
 
 
 class Workers:
@@ -24,7 +28,10 @@ class Workers:
             shutil.copytree(CHECKOUT / name, self.source / name, ignore=shutil.ignore_patterns("__pycache__"))
         compileall.compile_dir(self.source, quiet=1)
         self.running, self.commands, self.said = {}, [], defaultdict(list)
+        # A model would title each thought and build each file into the wiki, at a CPU second apiece.
+        self.with_model = {"builder"}
         self.kills, self.deaths, self.cpu = Counter(), Counter(), Counter()
+        self.kills_at_work = 0
         self.memory = defaultdict(list)  # by role: (time, MB) since its last start
 
     @property
@@ -39,8 +46,13 @@ class Workers:
         self.commands.append(self._open("terminal", *arguments))
         return self.commands[-1]
 
+    def holds_an_item(self, role):
+        folders = Path(self.env["LOOM_VAULT"]).glob(f"{WORKS_IN[role]}/working") if role in WORKS_IN else ()
+        return any("conflict" not in name for folder in folders for name in os.listdir(folder))
+
     def kill(self, role):
         self._end(role)
+        self.kills_at_work += self.holds_an_item(role)
         self.kills[role] += 1
         self.start(role)
 
@@ -67,7 +79,10 @@ class Workers:
         _stop(process)
 
     def _open(self, role, *arguments):
-        env = self.env | {"LOOM_PROVIDER": "claude" if role in WITH_MODEL else "none", "PYTHONPATH": str(self.source)}
+        env = self.env | {
+            "LOOM_PROVIDER": "claude" if role in self.with_model else "none",
+            "PYTHONPATH": str(self.source),
+        }
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = subprocess.Popen([*LOOM, *arguments], env=env, cwd=self.source, text=True, **pipes)
         threading.Thread(target=_read, args=(process.stdout, self.said[role]), daemon=True).start()

@@ -82,12 +82,19 @@ class World(ExitStack):
             return HttpError(529, "overloaded_error")
         if not request.results:
             return [call("search", query="key locker token"), call("read", path="Keys/Diary.md")]
+        if request.skill == "chat":
+            mark = max(re.findall(rf"Where is the key ({MARK.pattern})", request.prompt))
+            return answer(place_of(mark), f"Keys/Key {mark}.md", place_of(mark))
         question, mark = next(iter(re.findall(rf"(Who tuned piano ({MARK.pattern})\?)", request.prompt)), ("", ""))
         if request.skill == "builder":
             return call("ask_owner", id="", diagnosis="No note has it.", question=question)
         for file in self.root.glob(f"inbox/*piano {mark}.md"):
             return answer(reply_about(mark), f"inbox/{file.name}", reply_about(mark))
         return gap()
+
+
+def place_of(mark):
+    return f"The key {mark} is in the locker."
 
 
 def reply_about(mark):
