@@ -49,7 +49,11 @@ def _as_json(vault: Vault, cited: Citation) -> dict[str, object]:
 @contextmanager
 def spinner(call: Call) -> Iterator[Progress | None]:
     if not budget.has_model(call.vault) or not sys.stderr.isatty():
-        yield None
+        call.busy("Searching your notes")
+        try:
+            yield None
+        finally:
+            call.idle()
         return
     from rich.console import Console
     from rich.text import Text

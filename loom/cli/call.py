@@ -5,10 +5,11 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
+from loom.cli.commands import SLOW
 from loom.cli.terminal import printable
 from loom.errors import UsageError
 from loom.redact import Redactor
@@ -42,6 +43,7 @@ class Call:
         self.redact = Redactor(())
         self.quiet_settings = self.has_reported = False
         self.args = argparse.Namespace()
+        self._clear_busy_line: Callable[[], None] | None = None
 
     def parse(self) -> argparse.Namespace:
         shielded = [NOT_A_FLAG * bool(re.match(r"-(?!h$|-[a-z-]*(=|$))", each)) + each for each in self.arguments]
@@ -49,7 +51,22 @@ class Call:
             self.parser.parse_intermixed_args(shielded) if "--" not in shielded else self.parser.parse_args(shielded)
         )
         self.args = argparse.Namespace(**{name: _unshielded(value) for name, value in parsed.items()})
+        if label := SLOW.get(self.parser.prog.removeprefix("loom ")):
+            self.busy(label)
         return self.args
+
+    def busy(self, label: str) -> None:
+        """On a terminal, say what is going on until there is something else to say."""
+        self.idle()
+        if sys.stderr.isatty():
+            from loom.cli.progress import busy_line
+
+            self._clear_busy_line = busy_line(label)
+
+    def idle(self) -> None:
+        clear, self._clear_busy_line = self._clear_busy_line, None
+        if clear:
+            clear()
 
     def fresh_settings(self) -> Settings:
         if self.args.vault == "":
@@ -104,6 +121,7 @@ class Call:
 
     def report(self, data: Mapping[str, Any], text: str) -> None:
         self.has_reported = True
+        self.idle()
         if self.as_json:
             print(json.dumps(self.redact.deep(data)), flush=True)
         else:
@@ -111,11 +129,13 @@ class Call:
 
     def say(self, text: str) -> None:
         """A line for a person. With --json it goes to stderr, since stdout holds the one object."""
+        self.idle()
         if text:
             stream = sys.stderr if self.as_json else sys.stdout
             print(printable(self.redact(text), stream), file=stream, flush=True)
 
     def warn(self, message: str) -> None:
+        self.idle()
         print(printable(f"loom: {self.redact(message)}", sys.stderr), file=sys.stderr, flush=True)
 
 

@@ -109,6 +109,18 @@ GROUPS: dict[str, dict[str, Command]] = {
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
 COMMANDS["init"] = COMMANDS["setup"]
+# What a terminal shows while one of these takes its time. Others have a bar or a spinner of their own.
+SLOW = {
+    **dict.fromkeys(
+        ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
+    ),
+    **dict.fromkeys(("doctor", "check"), "Checking"),
+    **dict.fromkeys(("tick", "anki", "dayplan", "loop plan", "loop approve", "approve"), "Working"),
+    **dict.fromkeys(("loop tick", "calendar sync", "fitness sync"), "Fetching"),
+    **dict.fromkeys(("loop run", "fitness plan"), "Preparing"),
+    **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),
+    "loop analyze": "Making cards",
+}
 
 USAGE = """\
 Loom, a second brain in your Obsidian vault.

@@ -65,6 +65,8 @@ def guarded(call: Call, run: Callable[[], int | None]) -> int:
 
             call.warn(traceback.format_exc())
         return MISUSE if isinstance(error, UsageError) else FAILURE
+    finally:
+        call.idle()
 
 
 def _report_failure(call: Call, message: str, code: str) -> None:

@@ -1,11 +1,31 @@
-"""A progress bar that appears only on a terminal, and only once the work turns out to be slow."""
+"""Signs of progress, which appear only on a terminal, and only once the work turns out to be slow."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 SHOWN_AFTER_SECONDS = 0.5
+
+
+def busy_line(label: str) -> Callable[[], None]:
+    """For work that cannot be counted. Returns what takes the line away again."""
+    line, shown = f"{label}...", threading.Event()
+
+    def show() -> None:
+        print(line, end="", file=sys.stderr, flush=True)
+        shown.set()
+
+    def clear() -> None:
+        timer.cancel()
+        timer.join()
+        if shown.is_set():
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+
+    timer = threading.Timer(SHOWN_AFTER_SECONDS, show)
+    timer.start()
+    return clear
 
 
 @contextmanager
