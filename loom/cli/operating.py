@@ -37,7 +37,8 @@ def show_status(call: Call) -> None:
         "Index": "not built yet" if notes is None else plural(notes, "note"),
         "Spending": f"${spending['today_usd']:.2f} of ${spending['daily_budget_usd']:.2f} today",
     }
-    lines = [f"{bold(name.ljust(11))}{text}" for name, text in rows.items()]
+    width = max(map(len, rows)) + 2
+    lines = [f"{bold(name.ljust(width))}{text}" for name, text in rows.items()]
     lines += [f"\n{dim(message.time)} {message.text}" for message in unread]
     messages = [message._asdict() for message in unread]
     call.report({**facts, "server": server and server.url, "messages": messages}, "\n".join(lines))

@@ -30,6 +30,10 @@ PROVIDERS = """\
   claude  Loom calls Claude itself, with an API key or Claude Code's sign-in.
   hermes  An MCP host, such as Hermes or Claude Desktop, brings the model.
   none    No model. Capture, search, queues and reminders still work."""
+FIRST_STEPS = """\
+loom "a question?"      ask your notes
+loom service install    keep the workers running (or: loom up)
+loom doctor             check everything"""
 LEAVES = {
     "claude": "Your questions, your captures, and the passages and notes that an agent reads go to {endpoint}.",
     "hermes": "The notes that your MCP host reads go to that host's model.",
@@ -62,7 +66,7 @@ def setup(call: Call) -> None:
     for name, value in (stored | chosen).items():
         if value and name in FIELDS:
             FIELDS[name].check(value, "in the settings; `loom setup --set` replaces it")
-    _report(call, stored | chosen, save_settings(chosen))
+    _report(call, stored | chosen, save_settings(chosen), is_first="vault" not in stored)
 
 
 init = setup
@@ -134,7 +138,7 @@ def _interview(call: Call, stored: dict[str, str], chosen: dict[str, str]) -> No
         ask("mathpix_app_key", "Mathpix app key")
 
 
-def _report(call: Call, saved: dict[str, str], file: Path) -> None:
+def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) -> None:
     # What leaves the machine follows from all the sources together, not only from what was just saved.
     settings = load_settings(vault=saved["vault"])
     call.redact = Redactor(settings.secrets)
@@ -156,11 +160,7 @@ def _report(call: Call, saved: dict[str, str], file: Path) -> None:
             warnings.append(f"{field.variable} is still set, in the env file or under its ANVIL_ name. Remove it.")
     for warning in warnings:
         call.warn(warning)
-    lines = [f"Saved in {file}.", "", bold("What leaves this machine"), *leaves, "", bold("Next")]
-    lines += [
-        'loom "a question?"      ask your notes',
-        "loom service install    keep the workers running (or: loom up)",
-    ]
-    lines += ["loom doctor             check everything"]
+    lines = [f"Saved in {file}.", "", bold("What leaves this machine"), *leaves]
+    lines += ["", bold("Next"), FIRST_STEPS] if is_first else []
     facts = {"path": str(file), "vault": settings.vault, "provider": settings.provider}
     call.report({**facts, "leaves": leaves, "warnings": warnings}, "\n".join(lines))

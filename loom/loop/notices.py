@@ -71,7 +71,8 @@ def announce(vault: Vault) -> Json | None:
         return None
     kinds = ", ".join(f"{count} {type.replace('_', ' ')}" for type, count in Counter(owed.values()).most_common(10))
     title = "1 new card needs you" if len(owed) == 1 else f"{len(owed)} new cards need you"
-    return notify(vault, title, f"{kinds}. See them with: loom loop inbox")
+    command = "/proposals" if way_to_notify(vault) == "chat" else "loom loop inbox"
+    return notify(vault, title, f"{kinds}. See them with: {command}")
 
 
 def _desktop_command(title: str, body: str) -> list[str]:

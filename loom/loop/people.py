@@ -63,7 +63,7 @@ class People:
                 scope.require_in_scope(self._index.vault, edits[0].path)
             except Refused:
                 return 0  # memory is in a private folder
-            summary = f"Remember new senders and recurring meetings: {len(edits)}"
+            summary = f"Remember {len(edits)} new {'sender or meeting' if len(edits) == 1 else 'senders or meetings'}"
             journal.commit(self._index.vault, Change("loop", summary, edits))
         return len(edits)
 

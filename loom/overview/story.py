@@ -24,7 +24,7 @@ SENTENCES = {
     "item.filed": "{noun} {item} filed: “{title}”",
     "item.repeated": "{noun} {item} came up again.",
     "item.todo": "{noun} {item} goes on later.",
-    "item.waiting": "{noun} {item} waits.",
+    "item.waiting": "{noun} {item} waits: “{title}”",
     "item.replied": "You replied to {item}.",
     "item.retry": "{noun} {item} will be tried again. {reason}",
     "item.retried": "You put {item} back in its queue.",

@@ -203,3 +203,4 @@ def test_the_notice_goes_to_the_home_chat_without_a_strangers_words(box, monkeyp
     triage(box, mail())
     (message,) = map(box.read, box.notes_in("ops/queues/to-telegram"))
     assert "1 new card needs you" in message and "unprompted: true" in message and "Lunch" not in message
+    assert "See them with: /proposals" in message
