@@ -1,12 +1,12 @@
 """Run each worker as a process of its own, and start it again when it dies."""
 
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from loom.vault.vault import Vault
+from loom.work.launching import loom_command
 
 LONGEST_PAUSE_SECONDS = 60
 GRACE_SECONDS = 15
@@ -48,7 +48,7 @@ def _tend(vault: Vault, child: Child, tell: Callable[[str], None]) -> None:
         tell(f"the {child.role} worker stopped ({child.process.returncode}), and starts again in {child.pause:.0f} s.")
         child.process, child.start_at = None, now + child.pause
     if not child.process and now >= child.start_at:
-        command = [sys.executable, "-P", "-m", "loom", "--vault", str(vault.root), "worker", child.role, "--watch"]
+        command = loom_command(vault, "worker", child.role, "--watch")
         # Its own group, so that Ctrl-C reaches it once, as a SIGTERM from here. The pipe closes if this process dies.
         child.process = subprocess.Popen([*command, "--supervised"], stdin=subprocess.PIPE, process_group=0)
         child.started = now

@@ -3,7 +3,6 @@
 import os
 import plistlib
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from loom.settings.fields import CHAT_SERVICES, FIELDS
 from loom.settings.sources import flatten, read_env_file, read_settings_json
 from loom.shipped import shipped
 from loom.vault.vault import Vault
+from loom.work.launching import loom_command
 
 MARK = "Written by `loom service install`, which overwrites it."
 TICK_SECONDS = 900
@@ -49,7 +49,7 @@ def systemd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
     writable = [*map(str, writable_folders(vault)), f"-{claude}", f"-{Path.home() / '.claude.json'}"]
     common = [_filled("hardening.conf", {"WRITABLE": " ".join(map(_quoted, writable))}).strip()]
     common += [f"Environment={_quoted(f'{name}={value}')}" for name, value in from_shell(secret=False).items()]
-    program, *arguments = _command(vault)
+    program, *arguments = loom_command(vault)
     command = " ".join([_quoted(program), *(_quoted(argument.replace("$", "$$")) for argument in arguments)])
     values = {"LOOM": command, "COMMON": "\n".join(common)}
     templates = {role: "loom-listener.service" if role in CHAT_SERVICES else "loom-worker.service" for role in roles}
@@ -66,7 +66,7 @@ def launchd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
             {
                 "Label": f"loom-{name}",
                 "Comment": MARK,
-                "ProgramArguments": [*_command(vault), *arguments],
+                "ProgramArguments": [*loom_command(vault), *arguments],
                 "EnvironmentVariables": from_shell(secret=False),
                 "RunAtLoad": True,
                 "StandardErrorPath": str(user_folder("state") / f"{name}.log"),
@@ -75,11 +75,6 @@ def launchd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
         )
         for name, (arguments, timing) in jobs.items()
     }
-
-
-def _command(vault: Vault) -> list[str]:
-    # -P keeps a folder named loom in the working directory from standing in for the package.
-    return [sys.executable, "-P", "-m", "loom", "--vault", str(vault.root)]
 
 
 def _filled(template: str, values: Mapping[str, str]) -> str:

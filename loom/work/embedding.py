@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from datetime import timedelta
 
 from loom.bus.item import Item
@@ -11,6 +10,7 @@ from loom.index.database import vectors_file
 from loom.index.embed import missing_contents
 from loom.index.index import Index
 from loom.vault.vault import Vault
+from loom.work.launching import loom_command
 from loom.work.tasks import TaskKind
 from loom.work.upkeep import Upkeep
 from loom.work.worker import Outcome
@@ -33,7 +33,7 @@ def embed_for_a_while(vault: Vault, item: Item) -> Outcome:
     """In a process of its own, which can lower its priority. It stops after a minute, so reminders get their turn."""
     if not is_on(vault):
         return Outcome()
-    command = [sys.executable, "-P", "-m", "loom", "--vault", str(vault.root), "index", "--embed", "--background"]
+    command = loom_command(vault, "index", "--embed", "--background")
     ran = subprocess.run([*command, "--json"], capture_output=True, check=False)
     result = json.loads(ran.stdout or "{}")
     if result.get("code") == "conflict":
