@@ -9,8 +9,6 @@ from loom.agent.tool import Result, Tool, tool
 from loom.errors import NotFound
 from loom.loop.card import Card
 from loom.loop.cards import Cards
-from loom.loop.classifying_model import classify_signals
-from loom.loop.drafting import submit_draft
 
 Id = Annotated[str, Field(description="The card's id.")]
 
@@ -65,4 +63,3 @@ def _described(session: Session, card: Card) -> Result:
 
 FOR_SKILLS: tuple[Tool, ...] = (list_cards, read_card)
 FOR_HOSTS: tuple[Tool, ...] = (prepare_card,)
-INTERNAL: tuple[Tool, ...] = (classify_signals, submit_draft)  # only the Loop's own runs are given these

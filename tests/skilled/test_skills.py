@@ -7,7 +7,8 @@ import yaml
 from loom import catalogue
 from loom.agent.session import Session
 from loom.errors import NotFound, Refused
-from loom.loop.tools import INTERNAL
+from loom.loop.classifying_model import classify_signals
+from loom.loop.drafting import submit_draft
 from loom.settings import Settings
 from loom.shipped import shipped
 from loom.skilled import library
@@ -34,7 +35,7 @@ def use(box, tool, /, **arguments):
 def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
     fields, every = yaml.safe_load(front), set(catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))))
-    internal = {tool.name for tool in INTERNAL}
+    internal = {tool.name for tool in (classify_signals, submit_draft)}  # only the Loop's own runs have these
     assert every.isdisjoint(internal)
     every |= internal
     assert set(fields) == {"name", "description", "metadata"}
