@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from loom.agent import budget
 from loom.bus.queue import DONE, FAILED
 from loom.errors import UsageError, explain
-from loom.vault.authorship import MARKED, wholly_by_loom
+from loom.vault.authorship import has_looms_mark
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import is_note
 from loom.vault.note import Note
@@ -138,7 +138,6 @@ def _is_being_written(file: Path) -> bool:
 
 def _require_no_model_text(file: Path) -> None:
     """An agent can write a note here, and as a source its words would count as evidence."""
-    if is_note(file.name) and file.stat().st_size <= MAX_NOTE_BYTES:
-        note = Note(file.name, file.read_bytes())
-        if wholly_by_loom(note) or MARKED.search(note.text):
-            raise UsageError("It is marked as written by Loom, so it is no source. Move it, or remove the marks.")
+    is_readable_note = is_note(file.name) and file.stat().st_size <= MAX_NOTE_BYTES
+    if is_readable_note and has_looms_mark(Note(file.name, file.read_bytes())):
+        raise UsageError("It is marked as written by Loom, so it is no source. Move it, or remove the marks.")

@@ -8,7 +8,9 @@ from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED
 from loom.errors import NotFound, UsageError
 from loom.vault import files, markdown
+from loom.vault.authorship import has_looms_mark
 from loom.vault.names import is_note, new_id, safe_name
+from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind, add_task, task_queue
 from loom.work.worker import Outcome
@@ -28,8 +30,8 @@ def queue_upload(vault: Vault, name: str, data: bytes, cluster: str = "") -> Ite
     if not data or not given.name:
         raise UsageError("The upload is empty or has no name. Send a file, such as `curl -F file=@report.pdf`.")
     name = safe_name(given.stem, 100) + (given.suffix if given.suffix[1:].isalnum() and len(given.suffix) < 12 else "")
-    if is_note(name):
-        _require_no_model_text(name, data)
+    if is_note(name) and has_looms_mark(Note(name, data)):  # as a source, its words would count as evidence
+        raise UsageError("This note is marked as written by Loom, so it is no source. Send what it rests on.")
     files.create(_waiting_file(vault, id := new_id()), data)
     # The file's name is not in the title, which goes to the log: the file may turn out to be private.
     return add_task(vault, UPLOAD, "Read an upload", {"name": name, "cluster": cluster or None}, id=id)
@@ -68,16 +70,6 @@ def read_upload(vault: Vault, task: Item) -> Outcome:
 
 def _waiting_file(vault: Vault, id: str) -> Path:
     return vault.root / task_queue(vault).folder / "uploads" / f"{id}.upload"
-
-
-def _require_no_model_text(name: str, data: bytes) -> None:
-    """As a source, its words would count as evidence."""
-    from loom.vault.authorship import MARKED, wholly_by_loom
-    from loom.vault.note import Note
-
-    note = Note(name, data)
-    if wholly_by_loom(note) or MARKED.search(note.text):
-        raise UsageError("This note is marked as written by Loom, so it is no source. Send what it rests on.")
 
 
 KINDS = {UPLOAD: TaskKind(read_upload)}

@@ -45,6 +45,10 @@ def wholly_by_loom(note: Note) -> bool:
     return note.get("written-by").lower() == "loom"
 
 
+def has_looms_mark(note: Note) -> bool:
+    return wholly_by_loom(note) or bool(MARKED.search(note.text))
+
+
 def loom_spans(note: Note) -> list[tuple[int, int]]:
     if wholly_by_loom(note):
         return [(0, len(note.text))]
