@@ -3,13 +3,13 @@
 import fcntl
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from loom.settings import user_folder
+from loom.settings.private_file import write_private
 
 
 def token_file(name: str) -> Path:
@@ -41,15 +41,7 @@ def read(name: str) -> dict[str, Any]:
 
 def save(name: str, token: Mapping[str, Any]) -> None:
     """The caller holds the lock."""
-    file = token_file(name)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as temporary:  # mode 600
-        try:
-            json.dump(token, temporary)
-            temporary.flush()
-            os.fsync(temporary.fileno())
-            os.replace(temporary.name, file)
-        finally:
-            Path(temporary.name).unlink(missing_ok=True)
+    write_private(token_file(name), json.dumps(token))
 
 
 @contextmanager

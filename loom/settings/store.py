@@ -1,12 +1,11 @@
 """Write settings.json, keeping whatever else is in it."""
 
 import json
-import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from loom.settings.fields import FIELDS
+from loom.settings.private_file import write_private
 from loom.settings.sources import field_name, read_settings_json, user_folder
 
 FRIENDLY = ("vault", "provider", "extraction", "private", "daily_budget")
@@ -31,14 +30,7 @@ def save_settings(values: Mapping[str, str]) -> Path:
         elif value:
             maps["secrets" if field.secret else "env"][field.variable] = value
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as temporary:  # mode 600
-        try:
-            temporary.write(json.dumps(stored | maps, indent=2, ensure_ascii=False) + "\n")
-            temporary.flush()
-            os.fsync(temporary.fileno())
-            os.replace(temporary.name, file)
-        finally:
-            Path(temporary.name).unlink(missing_ok=True)
+    write_private(file, json.dumps(stored | maps, indent=2, ensure_ascii=False) + "\n")
     return file
 
 
