@@ -22,10 +22,9 @@ def reopen(vault: Vault, item: Item) -> Outcome:
     complaints, reopened = Complaints(vault), []
     for repaired in lapsed(vault):
         old = complaints.queue.find(repaired.id)
-        # A new complaint would not carry the old one's privacy, so a private one is only reported.
-        new = None if complaints.is_private(old) else complaints.file(repaired.question, key=f"lapsed {old.id}")
-        complaints.queue.update(old, {"finds": None, "reopened_as": new and new.id})
-        reopened.append(f"- {old.id} no longer finds its notes" + (f", and is open again as {new.id}." if new else "."))
+        new = complaints.file_again(old, repaired.question, key=f"lapsed {old.id}")
+        complaints.queue.update(old, {"finds": None, "reopened_as": new})
+        reopened.append(f"- {old.id} no longer finds its notes" + (f", and is open again as {new}." if new else "."))
     return Outcome(text=section("Result", "\n".join(reopened) or "Every repaired question still finds its notes."))
 
 

@@ -67,9 +67,7 @@ def spread_corrections(vault: Vault) -> list[str]:
             journal.commit(vault, Change("garden", summary, [Edit(note.path, note.data, edited.data)]))
             changed.append(note.path)
     for item in found.answers:
-        again = None
-        if not complaints.is_private(item):  # a new complaint would not carry the old one's privacy
-            again = complaints.file(item.text, by_model=wholly_by_loom(item.note), key=f"stale {item.id}").id
+        again = complaints.file_again(item, item.text, key=f"stale {item.id}", by_model=wholly_by_loom(item.note))
         told = (
             f"A quote in the proof is no longer in its note.{f' The question is open again as {again}.' * bool(again)}"
         )

@@ -72,6 +72,10 @@ class Complaints:
                 target = index.find(target)
         return self.file(text, kind, target)
 
+    def file_again(self, old: Item, text: str, *, key: str, by_model: bool = False) -> str | None:
+        """The new complaint's id. It would not carry the old one's privacy, so a private one is not filed again."""
+        return None if self.is_private(old) else self.file(text, by_model=by_model, key=key).id
+
     def repeat(self, item: Item, key: str = "") -> Item:
         if key and item.note.get("raised_by") == key:
             return item
