@@ -1,12 +1,12 @@
 """A tiny embedding model that knows a few subjects, and a server that offers it as Hugging Face would."""
 
 import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from tests.support.loopback import Handler, Loopback
 
 SUBJECTS = ("boiler heating radiator furnace", "bicycle bike cycling saddle", "bread sourdough baking flour")
 
@@ -33,19 +33,16 @@ def write_model(folder, subjects=SUBJECTS):
 class Hub:
     def __init__(self, name, folder):
         self.name, self.folder, self.requests = name, folder, []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.hub = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = Loopback(_Handler, self)
+        self.url = self._server.url
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_HEAD(self):
-        hub = self.server.hub
+        hub = self.server.fake
         hub.requests.append(self.path)
         file = hub.folder / self.path.removeprefix(f"/{hub.name}/resolve/").partition("/")[2]
         is_ours = self.path.startswith(f"/{hub.name}/")
@@ -61,6 +58,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass

@@ -2,10 +2,9 @@
 
 import email
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+from tests.support.loopback import Handler, Loopback
 from tests.support.samples import picture, saved
 
 APP_ID, APP_KEY = "loom-tests", "dummy-mathpix-key"
@@ -22,17 +21,14 @@ class FakeMathpix:
         self.failures = []  # what the next uploads get
         self.states = STATES
         self.text = "The area is <m>\\pi r^2</m>."
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.fake = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = Loopback(_Handler, self)
+        self.url = self._server.url
         for name, value in {"URL": self.url, "APP_ID": APP_ID, "APP_KEY": APP_KEY}.items():
             monkeypatch.setenv(f"LOOM_MATHPIX_{name}", value)
         monkeypatch.setattr("loom.connectors.mathpix.FIRST_PAUSE_SECONDS", 0.01)
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
     def upload(self, path, data, options):
         self.uploads.append((path, data, options))
@@ -56,7 +52,7 @@ class FakeMathpix:
         return 200, {"status": self.states[min(job["polls"], len(self.states)) - 1]}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
         fake, address = self.server.fake, urlsplit(self.path)
         if address.path.startswith("/cropped/"):
@@ -83,6 +79,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass

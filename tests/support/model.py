@@ -1,13 +1,12 @@
 """A scripted Messages server on loopback. The real SDK and its bundled CLI talk to it."""
 
 import json
-import threading
 import uuid
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from loom.agent.skill import shipped_skill
 from loom.shipped import shipped
+from tests.support.loopback import Handler, Loopback
 
 
 def call(tool, **arguments):
@@ -76,11 +75,8 @@ class ScriptedModel:
         self.requests = []
         self.respond = lambda request: HttpError(400, "invalid_request_error", "nothing is scripted")
         self.tokens = {"input_tokens": 1000, "output_tokens": 100}
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self._server.handle_error = lambda *_: None  # a killed client is routine here
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = Loopback(_Handler, self, quiet=True)
+        self.url = self._server.url
 
     def script(self, *replies):
         remaining = list(replies)
@@ -90,13 +86,12 @@ class ScriptedModel:
         return any(text in request.text for request in self.requests)
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
-        model, request = self.server.model, Request(self.rfile.read(int(self.headers["Content-Length"])), self.headers)
+        model, request = self.server.fake, Request(self.rfile.read(int(self.headers["Content-Length"])), self.headers)
         model.requests.append(request)
         reply = model.respond(request)
         reply = reply(request) if callable(reply) else reply
@@ -114,9 +109,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body.encode())))
         self.end_headers()
         self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def _stream(request, blocks, tokens):

@@ -1,7 +1,6 @@
 """A small web site on loopback."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from tests.support.loopback import Handler, Loopback
 
 
 def article(title, *paragraphs):
@@ -17,10 +16,8 @@ def article(title, *paragraphs):
 class Site:
     def __init__(self):
         self.pages, self.requests = {}, []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.site, self._server.handle_error = self, lambda *_: None
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = Loopback(_Handler, self, quiet=True)
+        self.url = self._server.url
 
     def put(self, path, body, type="text/html; charset=utf-8", status=200, **headers):
         """`body` is text, bytes, or an iterator of bytes that is sent with no length."""
@@ -28,20 +25,16 @@ class Site:
         return self.url + path
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
-        self.server.site.requests.append(self.path)
-        status, headers, body = self.server.site.pages.get(self.path, (404, {}, b""))
+        self.server.fake.requests.append(self.path)
+        status, headers, body = self.server.fake.pages.get(self.path, (404, {}, b""))
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
         for chunk in [body] if isinstance(body, bytes) else body:
             self.wfile.write(chunk)
-
-    def log_message(self, *_):
-        pass

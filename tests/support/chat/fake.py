@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Mapping
 from email import message_from_bytes, policy
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import MappingProxyType
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from tests.support.loopback import Handler, Loopback
 
 OWNER, STRANGER = "owner", "stranger"
 # The sender's private chat with Loom, a group that is on the list, and one that is not.
@@ -57,10 +58,8 @@ class Fake:
         self.violations = []  # of the spec, in either direction. The fixture asserts that there are none
         self.fault = lambda request: None  # a status to answer with instead, or "lost": act, then drop the connection
         self.lock = threading.Condition()  # held during `handle`
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.fake, self._server.handle_error = self, lambda *_: None  # a killed client is routine here
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = Loopback(_Handler, self, quiet=True)
+        self.url = self._server.url
 
     def say(self, text="", *, by=OWNER, where=DIRECT, files=(), voice=None, forward=False, quoting=None):
         """Someone sends a message. `files` are (name, bytes) and several are an album; `quoting` is one of `sent`."""
@@ -92,11 +91,10 @@ class Fake:
         return [sent.text for sent in self.sent if not sent.file]
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
         fake, address = self.server.fake, urlsplit(self.path)
         length = int(self.headers.get("Content-Length", 0))
@@ -124,6 +122,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
-
-    def log_message(self, *_):
-        pass
