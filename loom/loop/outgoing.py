@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from email.utils import getaddresses
 from typing import Any, NamedTuple
 
+from loom.connectors.platforms.platform import RSVP_ANSWERS
 from loom.errors import Refused, UsageError
 from loom.loop import types
 from loom.loop.card import Card
@@ -14,7 +15,6 @@ from loom.loop.types import DecisionType
 
 Action = dict[str, Any]
 MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
-RESPONSES = ("accepted", "declined", "tentative")
 EVENTS = ("COMMENT", "APPROVE", "REQUEST_CHANGES")
 PLATFORM_OF = {
     types.REPLY: "mail",
@@ -42,8 +42,8 @@ def checked(kind: DecisionType, words: Words) -> Words:
     response, event = words.response.strip().lower(), words.event.strip().upper()
     if kind.action == types.RSVP and text:
         text, response = "", response or _response_in(text)
-    if response and (kind.action != types.RSVP or response not in RESPONSES):
-        raise UsageError(f"A response is for an invitation, and is one of: {', '.join(RESPONSES)}.")
+    if response and (kind.action != types.RSVP or response not in RSVP_ANSWERS):
+        raise UsageError(f"A response is for an invitation, and is one of: {', '.join(RSVP_ANSWERS)}.")
     if event and (kind.action != types.REVIEW or event not in EVENTS):
         raise UsageError(f"An event is for a review, and is one of: {', '.join(EVENTS)}.")
     if len(text) > (most := LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
@@ -78,7 +78,7 @@ def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[st
                 "calendar": _line(facts.get("calendar")) or "primary",
                 "event": _line(facts.get("recurring_id") or facts.get("id")),
                 "title": _line(facts.get("title")),
-                "response": words.response or RESPONSES[0],
+                "response": words.response or RSVP_ANSWERS[0],
             }
         case types.REVIEW:
             rest = {

@@ -2,7 +2,7 @@
 
 import re
 
-from loom.connectors.platforms.platform import Signal
+from loom.connectors.platforms.platform import RSVP_ANSWERS, Signal
 from loom.loop.identity import id_of, labels_of, occurrence_of, sender_of
 from loom.loop.shapes import EMAIL, EVENT, ISSUE, PULL, bare
 from loom.settings import Settings
@@ -10,7 +10,6 @@ from loom.vault.names import fold, id_for
 
 NO_REPLY = re.compile(r"(?<![a-z])(?:(?:no|do[-_.]?not|dont)[-_.]?reply|mailer-daemon|postmaster)(?![a-z])")
 SKIPPED_LABELS = ("PROMOTIONS", "SOCIAL", "FORUMS", "UPDATES", "SPAM")
-ANSWERS = ("accepted", "declined", "tentative")
 
 
 def why_settled(signal: Signal, settings: Settings) -> str:
@@ -22,7 +21,7 @@ def why_settled(signal: Signal, settings: Settings) -> str:
         return "You have replied already."
     if signal.type == EVENT and field("status") in ("cancelled", "canceled"):
         return "The event is cancelled."
-    if signal.type == EVENT and field("response_status") in ANSWERS:
+    if signal.type == EVENT and field("response_status") in RSVP_ANSWERS:
         return f"You have answered the invitation: {field('response_status')}."
     if signal.type in (PULL, ISSUE) and field("state") in ("closed", "merged"):
         return f"It is {field('state')}."

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from loom.errors import Refused
 from loom.index.selection import Outline
@@ -18,6 +18,7 @@ from loom.vault.vault import Vault
 TYPES = ("decision", "action_item", "note", "preference", "relationship", "event")
 LEVELS = ("low", "medium", "high")
 CHOICES = {"type": TYPES, "importance": LEVELS, "urgency": LEVELS}
+Level = Literal["low", "medium", "high"]
 DEFAULTS = {"type": "note", "importance": "medium", "urgency": "low"}
 EVIDENCE, DETAILS, TIMELINE = SECTIONS = ("Evidence", "Details", "Timeline")
 SUPERSEDES, SUPERSEDED_BY = "supersedes", "superseded-by"

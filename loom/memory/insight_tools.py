@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.changes.evidence import require_supported
-from loom.memory.insight import insights_folder
+from loom.memory.insight import Level, insights_folder
 from loom.memory.insights import Insights, add_and_close, delete_insight, update_insight
 from loom.memory.usage import record_use
 from loom.memory.writing import require_scope
@@ -15,7 +15,6 @@ from loom.recall.tools import PAGE_BYTES
 from loom.work.editing import Quote, cite_all
 
 Type = Literal["decision", "action_item", "note", "preference", "relationship", "event"]
-Level = Literal["low", "medium", "high"]
 Names = Annotated[list[str], Field(max_length=50)]
 From = Annotated[str, Field(description="The first day on which it holds, as YYYY-MM-DD.")]
 Until = Annotated[str, Field(description="The first day on which it no longer holds.")]

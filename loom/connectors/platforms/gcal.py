@@ -6,13 +6,12 @@ from email.headerregistry import Address
 from typing import Any
 
 from loom.connectors.platforms.gcal_api import CalendarApi, provider
-from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
+from loom.connectors.platforms.platform import RSVP_ANSWERS, Json, Platform, Pulled, Signal
 from loom.errors import NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.settings import Settings
 
 __all__ = ["PLATFORM", "GoogleCalendar", "provider"]
 
-RESPONSES = ("accepted", "declined", "tentative")
 MOST_CHARACTERS, MOST_PEOPLE, MOST_CLASHES = 20_000, 100, 20
 
 
@@ -54,7 +53,7 @@ class GoogleCalendar(Platform):
         return {"clashes": [_outline(event) for event in clashes[:MOST_CLASHES]]}
 
     def perform(self, action: Mapping[str, Any]) -> str:
-        if action.get("action") != "rsvp" or action.get("response") not in RESPONSES:
+        if action.get("action") != "rsvp" or action.get("response") not in RSVP_ANSWERS:
             raise UsageError("Google Calendar takes the action rsvp, with accepted, declined or tentative.")
         calendar, id = str(action.get("calendar") or "primary"), str(action.get("event") or "")
         try:
@@ -101,7 +100,7 @@ class GoogleCalendar(Platform):
             event = self._api.event(str(payload.get("calendar") or "primary"), str(payload["id"]))
         except (NotFound, Refused, UsageError):  # it may be another account's
             return False
-        return event.get("status") == "cancelled" or _response(event) in RESPONSES
+        return event.get("status") == "cancelled" or _response(event) in RSVP_ANSWERS
 
 
 def is_busy(event: Json) -> bool:

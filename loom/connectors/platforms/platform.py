@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from loom.errors import UsageError
 
+RSVP_ANSWERS = ("accepted", "declined", "tentative")
+
 Json = dict[str, Any]
 
 

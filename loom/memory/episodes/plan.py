@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loom.agent.tool import Arguments
+from loom.memory.insight import Level
 
-Level = Literal["low", "medium", "high"]
 Quote = Annotated[str, Field(pattern=r"\S", max_length=2000, description="The owner's sentence, copied exactly.")]
 Sentence = Annotated[str, Field(pattern=r"\w", max_length=200)]
 
