@@ -28,6 +28,7 @@ def turn_in_lesson(message: Received) -> Reply | None:
         if not any(turn.id == message.edits for turn in lesson.turns):
             return None
         if not lesson.unanswered:
+            message.kept_in.append(lesson.path)  # or memory would take the edit for a statement
             return Reply("That answer has been judged already. Send a new message to go on.")
     elif not _is_expected(message, lesson) or _is_for_another_handler(message):
         return None

@@ -46,8 +46,10 @@ def is_owners_channel(channel: str) -> bool:
 
 
 def is_shown(notes: PublicNotes, turn: Message) -> bool:
-    """Whether a model may see a turn now. A source that has gone may have been moved to a private folder."""
+    """Whether memory may read a turn now. A source that has gone may have been moved to a private folder."""
     vault = notes.vault
+    if any(is_under(path, f"{vault.layout['study']}/lessons") for path in turn.sources):
+        return False  # an answer in a lesson is an attempt, and may be wrong
     if not all((vault.root / path).exists() for path in (turn.path, *turn.sources)):
         return False
     return not (vault.is_private(turn.path) or declares_private(turn.text)) and all(map(notes.shows, turn.sources))

@@ -2,8 +2,14 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from loom.agent.session import Session
 from loom.changes.edit import Edit
 from loom.changes.record import Change
+from loom.errors import Refused
+from loom.memory.episodes.stretches import is_readable
+from loom.memory.said import find_said
+from loom.memory.schemas.filling import in_batches
+from loom.memory.schemas.turns import history
 from loom.study import teaching
 from loom.work.proposals import Proposals
 from tests.chat.conftest import connect, phone  # noqa: F401
@@ -75,3 +81,23 @@ def test_with_no_model_no_lesson_takes_the_chat(box, chat):
     assert says(chat, "Buy milk") == "Saved."
     box.write("Syllabus.md", "- Osmosis\n")
     assert "1 not yet recalled" in says(chat, "/readiness Syllabus")
+
+
+def test_an_answer_in_a_lesson_is_never_remembered_even_when_edited(box, chat, model):
+    says(chat, "/feynman Biology")
+    answer = chat.fake.say("My cells pump air across their walls.")
+    model.script(call("submit_examination", subject="Biology", points=[], **ASK_MITOSIS))
+    chat.replies()
+    chat.fake.edit(answer, "My cells pump sand across their walls.")
+    assert "judged already" in "".join(chat.replies())
+    says(chat, "/end")
+    says(chat, "My exam is in the main hall.")
+    with Session(box.vault(), "test").notes() as notes:
+        turns = history(notes.vault)
+        messages = [turn.message for turn in turns]
+        assert sum("pump" in message.text for message in messages) == 2
+        assert not any(is_readable(notes, message) for message in messages if "pump" in message.text)
+        filled_from = [text for batch in in_batches(notes, turns) for _, text in batch if text]
+        assert filled_from == ["My exam is in the main hall."]
+        with pytest.raises(Refused):
+            find_said(notes, "My cells pump air across their walls.", messages)
