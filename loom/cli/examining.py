@@ -41,7 +41,7 @@ def _text(call: Call, report: Report) -> str:
     after = [
         dim(report.caveat) if report.caveat else "",
         f"Filed {plural(len(report.gaps), 'gap')} for the builder." if report.gaps else "",
-        f"Anki has {plural(len(report.card_topics), 'topic')} to make cards for." if report.card_topics else "",
+        f"Queued for a model: Anki cards on {plural(len(report.card_topics), 'item')}." if report.card_topics else "",
         f"To practise: loom tutor {shlex.quote(report.subject)}" if report.having(NOT_RECALLED) else "",
         f"The result is in {note_link(call.vault, report.path)}",
     ]

@@ -20,7 +20,7 @@ from loom.vault.links import wikilink
 
 RIGHT, PARTLY = "right", "partly"
 QUESTION_MARK = re.compile(r"[?？؟\u037e]|(?<=[α-ωά-ώ]);$")
-WIKILINK = re.compile(r"!?(\[\[[^\[\]%<`]+\]\])")
+LINK_OR_MATH = re.compile(r"!?(\[\[[^\[\]%<`]+\]\]|(?<![\\$])\$(?!\s)[^$\[%<`]+(?<![\s\\])\$(?![\d$]))")
 CLOSING_MARKS = " \n*_\"'”’»)"
 
 
@@ -82,8 +82,8 @@ def where(cited: Citation) -> str:
 
 
 def quotation(cited: Citation) -> str:
-    """Its wikilinks stay links, which read better, and are withheld if their notes turn private."""
-    parts = WIKILINK.split(" ".join(cited.quote.split()).removeprefix("- "))
+    """Math and wikilinks stay as they are, which reads better, and a link is withheld if its note turns private."""
+    parts = LINK_OR_MATH.split(" ".join(cited.quote.split()).removeprefix("- "))
     parts[::2] = [re.sub(r"\S+", lambda word: markdown.literal(word[0]), part) for part in parts[::2]]
     return f"“{''.join(parts)}” — {where(cited)}"
 

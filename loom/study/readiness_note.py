@@ -1,7 +1,7 @@
 """What comes of checking a syllabus: a note, gaps for the builder, and topics for the tutor and Anki."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from loom.agent.session import Session
@@ -15,7 +15,7 @@ from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
-from loom.vault.names import id_for, one_line
+from loom.vault.names import fold, id_for, one_line, stem
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
@@ -24,6 +24,7 @@ from loom.work.page import read_page, write_page
 MISSING, NOT_RECALLED = "missing", "not_recalled"
 TITLES = {MISSING: "Missing from your notes", NOT_RECALLED: "Not yet recalled", KNOWN: "Known"}
 MOST_CARD_TOPICS = 5
+FILE_ID = "syllabus-id"
 BY_WORDS = (
     "judged by shared words, with no model. That shows that a note mentions an item, not that it explains it, "
     "and it misses a note that uses other words."
@@ -56,8 +57,8 @@ class Report(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        count = sum(not mark.by_model for mark in self.marks)
-        return f"{'The items' if count == len(self.marks) else f'{count} of the items'} were {BY_WORDS}" * bool(count)
+        some = sum(not mark.by_model for mark in self.marks)
+        return f"{'The items' if some == len(self.marks) else f'{some} of the items'} were {BY_WORDS}" * bool(some)
 
     def as_json(self) -> dict[str, Any]:
         items = [
@@ -75,22 +76,30 @@ class Report(NamedTuple):
 
 def act_on(session: Session, syllabus: Syllabus, marks: Sequence[Mark], subject: str = "") -> Report:
     name = syllabus.name if subject in ("", syllabus.name) else file_name(f"{subject}/{syllabus.name}")
-    vault, subject = session.vault, subject or syllabus.name
+    vault, file_id = session.vault, id_for(fold(str(syllabus.file)))
     vault.require_home()
-    path = vault.layout.existing_case(f"{vault.layout['study']}/readiness/{name}.md")
     wanted = [mark for mark in marks if mark.standing != SKIP]
     weak = [(mark, mark.citation.path) for mark in wanted if mark.status == NOT_RECALLED and mark.citation]
     with vault.lock("readiness"):
-        read_page(vault, path)  # it refuses a note of the owner's, before anything is done
+        path = _result_path(vault, name, file_id)
+        subject = subject or stem(path)
         origin = wikilink(syllabus.path) if syllabus.path else ""
         learner.record(vault, subject, [Topic(mark.item.text, source=source) for mark, source in weak], origin=origin)
         gaps = _file_gaps(vault, origin, [mark.item for mark in wanted if mark.status == MISSING])
-        cards = _queue_cards(session, [mark for mark, _ in weak]) if vault.settings.anki else []
+        cards = _queue_cards(session, subject, [mark for mark, _ in weak]) if vault.settings.anki else []
         report = Report(path, subject, marks, gaps, cards)
         if not (vault.root / path).exists():
-            files.create(vault.root / path, compose(learner.UNSEARCHED, "").encode())
-        write_page(vault, path, read_page(vault, path), _text(vault, origin or literal(syllabus.name), report))
+            files.create(vault.root / path, compose({**learner.UNSEARCHED, FILE_ID: file_id}, "").encode())
+        origin = origin or literal(f"{syllabus.file.parent.name}/{syllabus.file.name}")
+        write_page(vault, path, read_page(vault, path), _text(vault, origin, report))
     return report
+
+
+def _result_path(vault: Vault, name: str, file_id: str) -> str:
+    """Another file of the same name gets a number. A note of the owner's is refused, before anything is done."""
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    paths = (vault.layout.existing_case(f"{vault.layout['study']}/readiness/{each}.md") for each in names)
+    return next(path for path in paths if not (page := read_page(vault, path)) or page.get(FILE_ID) in ("", file_id))
 
 
 def _file_gaps(vault: Vault, origin: str, missing: Sequence[Item]) -> list[str]:
@@ -106,13 +115,14 @@ def _file_gaps(vault: Vault, origin: str, missing: Sequence[Item]) -> list[str]:
     return fresh
 
 
-def _queue_cards(session: Session, weak: Sequence[Mark]) -> list[str]:
+def _queue_cards(session: Session, subject: str, weak: Sequence[Mark]) -> list[str]:
     from loom.study.anki.jobs import LONGEST_NAME, queue_cards
 
     weakest = sorted(weak, key=lambda mark: STANDINGS.index(mark.standing))[:MOST_CARD_TOPICS]
     topics = [one_line(mark.item.text, LONGEST_NAME) for mark in weakest]
+    deck = f"{session.vault.settings.anki_deck}::{subject}"
     for topic in topics:
-        queue_cards(session.vault, topic, reply_to=session.reply_to, key=f"readiness {key_of(topic)}")
+        queue_cards(session.vault, topic, reply_to=session.reply_to, key=f"readiness {key_of(topic)}", deck=deck)
     return topics
 
 

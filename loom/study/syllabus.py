@@ -44,6 +44,7 @@ class Syllabus(NamedTuple):
     path: str  # empty for a file outside the vault
     text: str
     items: list[Item]
+    file: Path  # whole if it is outside the vault, and otherwise only its name, so that it can be moved
 
 
 def public_path(notes: PublicNotes, name: str) -> str:
@@ -58,7 +59,9 @@ def syllabus_in_vault(notes: PublicNotes, name: str) -> Syllabus:
     if not is_note(path := public_path(notes, name)):
         return _from_file(notes, notes.vault.root / path, path)
     note = notes.read(path)
-    return _parsed(name_of(notes, path), path, notes.masked(note.text, path, note.front.body_start))
+    return _parsed(
+        name_of(notes, path), path, notes.masked(note.text, path, note.front.body_start), Path(Path(path).name)
+    )
 
 
 def owners_syllabus(notes: PublicNotes, name: str) -> Syllabus:
@@ -102,15 +105,16 @@ def _from_file(notes: PublicNotes, file: Path, path: str) -> Syllabus:
         text = "\n".join([found.text, *found.pages]).lstrip("\n")
     if (note := Note.from_text(file.name, text)).marked_private:
         raise Refused(PRIVATE)
-    return _parsed(name_of(notes, path) if path else file_name(file.stem), path, notes.masked(note.body))
+    name, known_by = (name_of(notes, path), Path(file.name)) if path else (file_name(file.stem), file.resolve())
+    return _parsed(name, path, notes.masked(note.body), known_by)
 
 
-def _parsed(name: str, path: str, text: str) -> Syllabus:
+def _parsed(name: str, path: str, text: str, file: Path) -> Syllabus:
     if len(text) > LONGEST_TEXT or len(items := items_in(text)) > MOST_ITEMS:
         raise UsageError(f"{name} is too long: a syllabus can have {MOST_ITEMS} items at most. Check a part at a time.")
     if not items:
         raise UsageError(f"{name} has no items. Write one topic or question on each line.")
-    return Syllabus(name, path, text, items)
+    return Syllabus(name, path, text, items, file)
 
 
 def _is_furniture(line: str) -> bool:

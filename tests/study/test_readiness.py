@@ -90,11 +90,11 @@ def test_gaps_are_filed_once_and_capped_and_the_owners_lines_stay(box, monkeypat
 
 
 def test_weak_items_go_to_anki_once(box, monkeypatch):
-    monkeypatch.setenv("LOOM_ANKI", "1")
+    monkeypatch.setenv("LOOM_ANKI", "1")  # the cards are only queued, so Anki is asked nothing
     box.write("Syllabus.md", f"{SYLLABUS}- {'Describe and explain osmosis. ' * 10}\n")
     for _ in range(2):
         assert loom_json("readiness", "Syllabus")["card_topics"][:2] == ["Describe osmosis", "Mitosis"]
-    assert len(box.notes_in("ops/queues/tasks")) == 3
+    assert ["Loom::Syllabus" in box.read(task) for task in box.notes_in("ops/queues/tasks")] == [True] * 3
 
 
 @pytest.mark.parametrize(
@@ -153,3 +153,23 @@ def test_syllabuses_of_one_name_are_kept_apart_and_found_again(box):
     assert "Say which" in loom("readiness", "Plan", status=2).err
     assert loom_json("readiness", "Physics/Plan")["subject"] == "Physics - Plan"
     assert use("tutor", subject="Physics - Plan")["weak_spots"] == ["Osmosis"]
+
+
+def test_files_of_one_name_each_keep_their_own_result_and_learner_note(box, tmp_path):
+    for course, item in (("a", "Osmosis"), ("b", "Mitosis")):
+        (tmp_path / course).mkdir()
+        (tmp_path / course / "Syllabus.txt").write_text(f"- {item}\n")
+    asked = ["Syllabus", tmp_path / "a/Syllabus.txt", tmp_path / "b/Syllabus.txt"]
+    assert [loom_json("readiness", each)["subject"] for each in asked * 2] == [
+        "Syllabus",
+        "Syllabus 2",
+        "Syllabus 3",
+    ] * 2
+    assert "Krebs" in box.read(RESULT) and "b/Syllabus.txt" in box.read("study/readiness/Syllabus 3.md")
+    assert use("tutor", subject="Syllabus 3")["weak_spots"] == ["Mitosis"]
+
+
+def test_math_in_a_quote_stays_math_and_prices_do_not_become_it(box):
+    box.write("Krebs.md", r"The Krebs cycle yields $2 \times x_1$ units at $5 or $10 for *each* turn.")
+    loom("readiness", "Syllabus")
+    assert r"yields $2 \times x_1$ units at \$5 or \$10 for \*each\* turn" in box.read(RESULT)

@@ -19,10 +19,12 @@ def checked_name(name: str) -> str:
     return " ".join(name.split())
 
 
-def queue_cards(vault: Vault, topic: str, *, reply_to: str, key: str) -> Item:
+def queue_cards(vault: Vault, topic: str, *, reply_to: str, key: str, deck: str = "") -> Item:
     """The same `key` is queued once."""
     vault.settings.require("anki")
-    return add_task(vault, CARDS, checked_name(topic), {"reply_to": reply_to}, id=id_for(CARDS, key))
+    return add_task(
+        vault, CARDS, checked_name(topic), {"reply_to": reply_to, "deck": deck or None}, id=id_for(CARDS, key)
+    )
 
 
 def push_or_wait(vault: Vault) -> str:
