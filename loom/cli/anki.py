@@ -16,12 +16,15 @@ def anki(call: Call) -> None:
     call.add("--deck", default="", help="with --generate: the deck for them")
     call.add("--no-push", action="store_true", help="with --generate: hold them in the vault until you push")
     call.add("--push", action="store_true", help="send new, held and changed cards to Anki, and sync")
-    call.add("--export", metavar="FILE", help="write the cards to an .apkg file")
+    call.add("--export", metavar="FILE", help="write the cards that Anki lacks to an .apkg file")
+    call.add("--all", action="store_true", help="with --export: the pushed cards too, for another collection")
     args = call.parse()
     if args.status + bool(args.generate) + args.push + (args.export is not None) > 1:
         raise UsageError("Choose one of --status, --generate, --push and --export.")
     if (args.deck or args.no_push) and not args.generate:
         raise UsageError("--deck and --no-push go with --generate TOPIC.")
+    if args.all and args.export is None:
+        raise UsageError("--all goes with --export FILE.")
     call.settings.require("anki")
     run = _generate if args.generate else _push if args.push else _status if args.export is None else _export
     run(call)
@@ -59,10 +62,13 @@ def _push(call: Call) -> None:
 
 
 def _export(call: Call) -> None:
-    done = overview.export(call.vault, Path(call.args.export).expanduser())
+    done = overview.export(call.vault, Path(call.args.export).expanduser(), sent_too=call.args.all)
     lines = [f"Cards written to {done['file']}: {done['cards']}. In Anki, choose File, Import."]
     if done["left_out"]:
         lines.append(f"Left out as private, stale or deleted in Anki: {done['left_out']}.")
     if done["already_sent"]:
-        lines.append(f"Already pushed: {done['already_sent']}. Importing into that same collection would double them.")
+        told = "Importing into that same collection would double them." if call.args.all else "--all puts them in."
+        lines.append(f"Already pushed{'' if call.args.all else ', and so left out'}: {done['already_sent']}. {told}")
+    if done["held"]:
+        lines.append("Loom will not push these by itself. After the import, `loom anki --push` links them up.")
     call.report(done, "\n".join(lines))

@@ -5,6 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from loom.changes.citation import Citation
+from loom.study.anki.card import compose_card
 from loom.study.anki.fields import as_html
 from loom.study.anki.jobs import queue_cards
 from loom.study.anki.overview import export
@@ -171,7 +173,7 @@ def test_a_card_deleted_in_anki_does_not_come_back(box, anki, tmp_path):
     anki.collection.remove_notes([anki.notes()[0].id])
     edit(box, CARDS, "\nATP\n", "\nATP, mostly\n")
     assert add(MAKE)["added"] == push()["added"] == push()["added"] == 0 and len(anki.notes()) == 1
-    assert loom_json("anki")["deleted"] == loom_json("anki", "--export", tmp_path / "a.apkg")["cards"] == 1
+    assert loom_json("anki")["deleted"] == loom_json("anki", "--export", tmp_path / "a.apkg", "--all")["cards"] == 1
 
 
 def test_another_profile_is_not_taken_for_deletion(box, anki, tmp_path, monkeypatch):
@@ -224,7 +226,7 @@ def test_a_card_that_turns_private_goes_nowhere(box, anki, tmp_path, how):
         edit(box, CARDS, "loom: page", "loom: private")
     else:
         (box.root / SOURCE).rename(box.write(f"private/{SOURCE if how == 'moved' else 'New.md'}", ""))
-    assert push()["added"] == loom_json("anki", "--export", tmp_path / "a.apkg")["cards"] == 1
+    assert push()["added"] == loom_json("anki", "--export", tmp_path / "a.apkg", "--all")["cards"] == 1
     told = loom("tool", "anki_status").out + "".join(request.body.decode() for request in anki.requests)
     assert "itochondria" not in told and "more" not in told
 
@@ -321,3 +323,53 @@ def test_cards_follow_a_source_that_loom_renames(box, anki):
     loom("move", SOURCE, "Organelles.md")
     push()
     assert "file=Organelles.md" in anki.notes()[0]["Source"] and "stale" not in box.read(CARDS)
+
+
+def test_undone_cards_can_be_made_again_but_not_once_they_are_deleted(box, anki):
+    add(MAKE)
+    add(LIVE)
+    push()
+    loom("undo")
+    assert push()["suspended"] == 1 and add(LIVE)["added"] == 1
+    push()
+    assert [note.cards()[0].queue for note in anki.notes()] == [0, 0]
+    box.write(CARDS, box.read(CARDS).partition("## How long")[0])
+    assert add(LIVE)["duplicates"] == 1
+
+
+def test_an_import_doubles_no_card_that_was_pushed_or_is_about_to_be(box, anki, tmp_path):
+    add(MAKE)
+    push()
+    file = tmp_path / "a.apkg"
+    assert "--all" in loom("anki", "--export", file, status=1).err
+    add(LIVE)
+    assert loom_json("anki", "--export", file)["cards"] == 1
+    Clock(box).tick("tasks")
+    anki.import_package(file)
+    assert push()["added"] == 0 and len(anki.notes()) == loom_json("anki")["sent"] == 2
+
+
+def composed(answer):
+    return compose_card("What?", answer, Citation(SOURCE, "", 1, ATP))[0].answer
+
+
+@pytest.mark.parametrize(
+    "answer", ['Use `<div class="a">`', "`vec![1]` or `<!-- x -->`", '```html\n<a href="b">100%%</a>\n```']
+)
+def test_code_on_a_card_is_unchanged(answer):
+    assert composed(answer) == answer
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "\\`<img src=x>`",
+        "$`$ <img src=x> `",
+        "a|b\n-|-\n`|<img src=x>`",
+        "```ad-note\n<img src=x>\n```",
+        "`<% tp.x %>`",
+        "`$= dv.x`",
+    ],
+)
+def test_what_may_not_be_shown_as_code_stays_inert(answer):
+    assert not any(active in composed(answer) for active in ("<img", "<%", "`$="))

@@ -23,6 +23,7 @@ class FakeAnki(Fake):
         self.collection, self.rolls_back = Collection(str(file)), rolls_back
         self.key, self.errors = None, {}  # an error for each action that is to fail
         self.env = {"LOOM_ANKI": "1", "LOOM_ANKI_URL": self.url}
+        self.env["SSL_CERT_DIR"] = str(file.parent)  # loading every authority is most of the cost of a push
 
     def close(self):
         super().close()

@@ -14,6 +14,11 @@ from loom.vault.names import fold, id_for
 from loom.vault.note import Note
 
 BLOCK_ID = re.compile(r"\^([a-z][0-9a-z]{9})\b")
+SLOTS = {"<": "\1", "!": "\2", "%": "\3"}
+SPARED = re.compile(r"<(?!%)|!(?=\[)|(?<!<)%(?=%)")  # Templater runs `<%` even in code
+# A fence at the margin that no plugin draws, or a span that no table could cut.
+PLAIN_CODE = re.compile(r"```(?!dataview|mermaid)[a-z+#]*\n|`(?!``)[^|\n]*\Z")
+MAY_NOT_BE_CODE = re.compile(r"[$`<\0]|\\ |\]\(")  # math, a stray or escaped tick, a tag or a link could swallow one
 
 
 class Card(NamedTuple):
@@ -72,7 +77,20 @@ def compose_card(question: str, answer: str, cited: Citation, id: str = "") -> t
 
 def _harmless(text: str) -> str:
     """Obsidian would take the `<vector>` of a sentence for a tag, and show nothing."""
-    text = text.replace("\0", "")
+    text = re.sub("[\0-\3]", "", text)
     prose = markdown.without_math(markdown.blank(text, "fence", "span"))
     text = re.sub(r"\\*<(?=[^\s%])", lambda found: "\0" if prose[found.end() - 1] == "<" else found[0], text)
-    return inert(text).replace("\0", r"\<")
+    text = inert(_code_set_aside(text))
+    return text.translate({0: r"\<", **{ord(slot): mark for mark, slot in SLOTS.items()}})
+
+
+def _code_set_aside(text: str) -> str:
+    """`inert` would put a space into `<div id=…>` and `vec![1]`. Only what is surely shown as code is spared."""
+    code = list(markdown.spans(text, "fence", "span"))
+    if not code or MAY_NOT_BE_CODE.search(markdown.blanked(text, code)):
+        return text
+    for start, end in code:
+        if PLAIN_CODE.match(text, start, end):
+            spared = SPARED.sub(lambda found: SLOTS[found[0]], text[start:end])
+            text = text[:start] + spared + text[end:]
+    return text

@@ -6,7 +6,18 @@ from typing import Any
 
 from loom.errors import NotFound, UsageError
 from loom.study.anki.fields import fields_of
-from loom.study.anki.ledger import DELETED, HELD, REFUSED, SENT, SUSPENDED, WAITING, Row, may_rewrite, read_ledger
+from loom.study.anki.ledger import (
+    DELETED,
+    HELD,
+    REFUSED,
+    SENT,
+    SUSPENDED,
+    WAITING,
+    Row,
+    may_rewrite,
+    open_ledger,
+    read_ledger,
+)
 from loom.study.anki.pushing import trouble_with_anki
 from loom.study.anki.shelf import Shelf, Shelved
 from loom.vault import files
@@ -55,7 +66,8 @@ def listed(vault: Vault, topic: str) -> dict[str, Any]:
     return {"questions": [each.card.question for each in cards[-MOST_LISTED:]], "correctable": stale[:MOST_LISTED]}
 
 
-def export(vault: Vault, file: Path) -> dict[str, Any]:
+def export(vault: Vault, file: Path, *, sent_too: bool = False) -> dict[str, Any]:
+    """An import cannot recognise a pushed card, so no card takes both ways unless the owner asks for it."""
     from loom.connectors.anki_package import package
 
     if file.suffix.lower() != ".apkg":
@@ -66,9 +78,24 @@ def export(vault: Vault, file: Path) -> dict[str, Any]:
         vault.require_writable()
     shelf, rows = Shelf(vault), read_ledger(vault)
     cards = [each for each in shelf.public if _state(each, rows) not in (STALE, DELETED)]
+    sent = [each for each in cards if rows.get(each.card.id, Row()).state in (SENT, SUSPENDED)]
+    left_out = len(shelf.cards) - len(cards)
+    cards = cards if sent_too else [each for each in cards if each not in sent]
+    if sent and not cards:
+        raise NotFound("Every card is in Anki already, and importing would double it. For another Anki, add --all.")
     if not cards:
         raise NotFound("There are no cards to export. Make some with `loom anki --generate TOPIC`.")
     data = package([(each.deck, fields_of(vault, each)) for each in cards], vault.now().timestamp())
     files.write(file, data, files.read(file))
-    sent = sum(_state(each, rows) == SENT for each in cards)
-    return {"file": str(file), "cards": len(cards), "left_out": len(shelf.cards) - len(cards), "already_sent": sent}
+    held = not sent_too and vault.is_home and not vault.settings.read_only
+    if held:
+        _hold(vault, cards)
+    return {"file": str(file), "cards": len(cards), "left_out": left_out, "already_sent": len(sent), "held": held}
+
+
+def _hold(vault: Vault, cards: list[Shelved]) -> None:
+    """Or the schedule could push them between Anki's opening and the import."""
+    with open_ledger(vault) as rows:
+        for each in cards:
+            if (row := rows.get(each.card.id, Row())).state == WAITING:
+                rows[each.card.id] = row._replace(state=HELD)

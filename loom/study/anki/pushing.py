@@ -116,7 +116,7 @@ def _push(anki: "Anki", shelf: Shelf, rows: dict[str, Row], pushed: Pushed) -> N
     for id, row in rows.items():
         if row.state in (SENT, SUSPENDED) and id not in notes:
             rows[id] = row._replace(state=DELETED)
-        elif row.state in (WAITING, DELETED) and id in notes:  # imported, brought back, or added just before a crash
+        elif row.state in (WAITING, HELD, DELETED) and id in notes:  # imported, restored, or added before a crash
             rows[id] = row._replace(state=SENT)
     due = unsent(shelf, rows)
     if decks := {shelf.cards[id].deck for id in due if id not in notes}:

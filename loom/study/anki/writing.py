@@ -10,13 +10,13 @@ from loom.changes import journal, scope
 from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.evidence import cite, require_supported
-from loom.changes.record import Change
+from loom.changes.record import Change, newest_first
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.index.public import PublicNotes
-from loom.study.anki.card import Card, compose_card, id_of
+from loom.study.anki.card import BLOCK_ID, Card, compose_card, id_of
 from loom.study.anki.jobs import checked_name
-from loom.study.anki.ledger import HELD, WAITING, Row, may_rewrite, open_ledger
+from loom.study.anki.ledger import DELETED, HELD, WAITING, Row, may_rewrite, open_ledger
 from loom.study.anki.shelf import ACTOR, Shelf, deck_of, folder_of, topic_of
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
@@ -25,6 +25,7 @@ from loom.vault.note import Note
 from loom.vault.properties import Splice, compose
 from loom.vault.vault import Vault
 
+WRITE = "Write cards on"  # starts the summary of a change, so that its record is known by its name
 INTRODUCTION = "Each heading is a card. Edit or delete one here, and Anki follows.\n"
 
 
@@ -57,11 +58,13 @@ def write_cards(vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *
                 batch.written.refused.append(f"Card {number}: {fault}")
         if edits := batch.edits(topic, deck):
             sources = [path for edit in edits for path in batch.shelf.sources_in(edit.path)]
-            summary = one_line(f"Write cards on {topic}")
+            summary = one_line(f"{WRITE} {topic}")
             journal.commit(vault, Change(ACTOR, summary, edits, evidence=batch.evidence, sources=sources))
             batch.written.paths = [edit.path for edit in edits]
         for card in batch.cards:
-            row = rows.get(card.id, Row(HELD if hold else WAITING))
+            row = rows.get(card.id, Row())
+            if card.id not in batch.shelf.ids and row.state in (WAITING, HELD):
+                row = row._replace(state=HELD if hold else WAITING)
             rows[card.id] = row._replace(fact=card.fact, wording=card.wording)
     return batch.written
 
@@ -73,7 +76,9 @@ class _Batch:
         self.evidence: list[Citation] = []
         self._new: list[str] = []
         self._splices: dict[Note, list[Splice]] = {}
-        self._known = {*shelf.ids, *rows, *(row.fact for row in rows.values())}
+        gone = {id for id, row in rows.items() if id not in shelf.ids and row.state != DELETED}
+        standing = rows.keys() - _undone(shelf.vault, gone)
+        self._known = {*shelf.ids, *standing, *(rows[id].fact for id in standing)}
         self._known |= {key for each in shelf.cards.values() for key in (each.card.fact, id_of(each.card.question))}
 
     def take(self, new: NewCard) -> None:
@@ -110,6 +115,22 @@ class _Batch:
         for path in after:
             scope.require_in_scope(self.shelf.vault, path)
         return [Edit(path, before.get(path), note.data) for path, note in after.items()]
+
+
+def _undone(vault: Vault, gone: set[str]) -> set[str]:
+    """The cards that left by an undo, which unlike a deletion leaves things as if they had never been made."""
+    undone, unexplained = set[str](), set(gone)
+    for record in newest_first(vault) if gone else ():
+        if WRITE in record.note.path and record.note.get("actor") == ACTOR:
+            made = {id for edit in record.edits for id in _ids(edit.after) - _ids(edit.before)} & unexplained
+            undone |= made if record.note.get("undone") else set()
+            if not (unexplained := unexplained - made):
+                break
+    return undone
+
+
+def _ids(data: bytes | None) -> set[str]:
+    return set(BLOCK_ID.findall(Note("", data or b"").text))
 
 
 def _note_for(shelf: Shelf, topic: str, deck: str) -> Note:
