@@ -9,8 +9,8 @@ from loom.changes.record import Change
 from loom.errors import Refused
 from loom.index.index import Index
 from loom.loop.identity import Sender
-from loom.memory.entities import Entities, Entity
-from loom.memory.entity import ADDRESSES, KIND, PERSON, address_form, name_form, name_words
+from loom.memory.entities import Entities
+from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
 from loom.memory.entity_notes import file_stem
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.names import id_for, is_note, name_key, one_line, safe_name

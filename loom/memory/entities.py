@@ -14,6 +14,7 @@ from loom.memory.entity import (
     ALIAS_KEYS,
     KIND,
     PERSON,
+    Entity,
     address_form,
     addresses_in,
     checked_kind,
@@ -22,7 +23,6 @@ from loom.memory.entity import (
     name_words,
     plain_name,
 )
-from loom.memory.entity import Entity as Entity
 from loom.memory.entity_notes import checked_line, file_stem, new_note, with_details
 from loom.vault.links import find_links
 from loom.vault.names import is_note, is_under, name_key, new_id, one_line
