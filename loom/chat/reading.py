@@ -7,7 +7,8 @@ from loom.chat import keeping
 from loom.chat.received import staged_for
 from loom.connectors import formats
 from loom.recall.questions import Questions
-from loom.sources.ingest import Filed, ingest_bytes
+from loom.sources.filing import Filed
+from loom.sources.ingest import ingest_bytes
 from loom.vault import markdown
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, stem

@@ -10,7 +10,8 @@ from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
 from loom.connectors.web import web_address
 from loom.errors import ModelUnavailable, UsageError
-from loom.sources.ingest import Filed, ingest_paths
+from loom.sources.filing import Filed
+from loom.sources.ingest import ingest_paths
 from loom.wiki import building, clusters, jobs
 from loom.wiki import research as researching
 from loom.wiki.fetching import fetch_all, fetch_source

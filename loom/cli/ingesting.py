@@ -8,7 +8,8 @@ from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link, plural
 from loom.errors import LoomError, UsageError, explain
 from loom.sources import drop
-from loom.sources.ingest import Filed, cluster_folder, ingest_paths
+from loom.sources.filing import Filed
+from loom.sources.ingest import cluster_folder, ingest_paths
 from loom.work.worker import Worker
 
 if TYPE_CHECKING:

@@ -12,8 +12,7 @@ from loom.connectors.extracted import Extracted
 from loom.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.index.public import PublicNotes
 from loom.sources import places
-from loom.sources.filing import Arrival, file_source
-from loom.sources.filing import Filed as Filed
+from loom.sources.filing import Arrival, Filed, file_source
 from loom.sources.places import cluster_folder as cluster_folder
 from loom.sources.raw_note import original_of
 from loom.vault.authorship import SOURCE_HASH

@@ -8,7 +8,8 @@ from loom.agent.session import Progress
 from loom.connectors import page, web
 from loom.errors import LoomError, Refused
 from loom.index.index import Index
-from loom.sources.ingest import Filed, ingest_bytes
+from loom.sources.filing import Filed
+from loom.sources.ingest import ingest_bytes
 from loom.vault.authorship import ORIGINAL
 from loom.vault.links import find_links
 from loom.vault.names import safe_name
