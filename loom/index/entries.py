@@ -15,8 +15,8 @@ from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import MARKED, wholly_by_loom
 from loom.vault.canvas import readable_note
-from loom.vault.links import name_key, targets_in
-from loom.vault.names import fold
+from loom.vault.links import targets_in
+from loom.vault.names import fold, name_key
 from loom.vault.note import Note
 from loom.vault.tags import tags_in
 

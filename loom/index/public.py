@@ -11,7 +11,8 @@ from loom.index.query import parse_query
 from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, loom_spans, wholly_by_loom
-from loom.vault.links import find_mentions, name_key
+from loom.vault.links import find_mentions
+from loom.vault.names import name_key
 from loom.vault.note import Note
 
 WITHHELD = "[private]"

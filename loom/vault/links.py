@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, unquote
 
 from loom.vault import markdown
-from loom.vault.names import fold, is_note
-from loom.vault.names import name_key as name_key
+from loom.vault.names import fold, is_note, name_key
 
 if TYPE_CHECKING:
     from loom.vault.note import Note

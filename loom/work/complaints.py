@@ -12,8 +12,8 @@ from loom.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
-from loom.vault.links import find_links, name_key, wikilink
-from loom.vault.names import fold
+from loom.vault.links import find_links, wikilink
+from loom.vault.names import fold, name_key
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 

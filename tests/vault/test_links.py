@@ -1,6 +1,7 @@
 import pytest
 
-from loom.vault.links import find_links, link_to, name_key, resolve, targets_in, wikilink
+from loom.vault.links import find_links, link_to, resolve, targets_in, wikilink
+from loom.vault.names import name_key
 from loom.vault.note import Note
 
 FILES = [
