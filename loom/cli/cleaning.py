@@ -3,7 +3,7 @@
 from loom.changes import journal
 from loom.cli.call import Call
 from loom.cli.reviewing import HOW_TO_DECIDE
-from loom.cli.terminal import bold, dim, note_link, plural
+from loom.cli.terminal import bold, dim, first_few, note_link, plural
 from loom.garden import moving, trash
 from loom.garden.cleaner import MOST_OPEN, Cleaner, clean
 from loom.garden.survey import Survey
@@ -27,7 +27,7 @@ def cleaner(call: Call) -> None:
     for group, id in found:
         paths = [edit.path for edit in group.change.edits]
         lines += [f"{bold(id)}  {group.change.summary}" if id else bold(group.change.summary)]
-        lines += [dim(f"  {line}") for line in [*paths[:5], *[f"and {len(paths) - 5} more"] * bool(paths[5:])]]
+        lines += first_few(paths)
     if waiting := [item.id for item in before.waiting]:
         lines.append(f"Still waiting for you: {', '.join(waiting)}. The cleaner keeps {MOST_OPEN} open at most.")
     if lines:

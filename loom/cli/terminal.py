@@ -51,6 +51,10 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def first_few(paths: list[str]) -> list[str]:
+    return [dim(f"  {line}") for line in [*paths[:5], *[f"and {len(paths) - 5} more"] * bool(paths[5:])]]
+
+
 def printable(text: str, stream: TextIO) -> str:
     styled = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     parts = STYLE.split(text)

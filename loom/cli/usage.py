@@ -4,7 +4,7 @@ import argparse
 import math
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, plural
+from loom.cli.terminal import bold, dim, first_few, plural
 from loom.index.index import Index
 from loom.memory import usage
 
@@ -84,15 +84,11 @@ def tidy(call: Call) -> None:
     archived, lines = done["archived"], []
     if archived:
         lines += [bold(f"{'Would archive' if preview else 'Archived'} {plural(len(archived), 'idle insight')}")]
-        lines += _some(archived) + ([] if preview else [dim(f"`loom undo {done['change']}` takes that back.")])
+        lines += first_few(archived) + ([] if preview else [dim(f"`loom undo {done['change']}` takes that back.")])
     for proposal in done["proposals"]:
-        lines += [f"{bold(proposal['id'] or 'Would propose:')}  {proposal['title']}", *_some(proposal["paths"])]
+        lines += [f"{bold(proposal['id'] or 'Would propose:')}  {proposal['title']}", *first_few(proposal["paths"])]
     if done["proposals"] and not preview:
         lines.append(dim(HOW_TO_DECIDE))
     if done["waiting"]:
         lines.append(f"Still waiting for you: {', '.join(done['waiting'])}.")
     call.report(done, "\n".join(lines) or "There is nothing to tidy now.")
-
-
-def _some(paths: list[str]) -> list[str]:
-    return [dim(f"  {line}") for line in [*paths[:5], *[f"and {len(paths) - 5} more"] * bool(paths[5:])]]
