@@ -6,8 +6,7 @@ from typing import Any
 from loom.changes.support import Sources, Support, supports_in
 from loom.garden.stale import repaired_answers
 from loom.index.index import Index
-from loom.vault.authorship import ORIGINAL
-from loom.vault.links import find_links
+from loom.sources.raw_note import original_link
 from loom.work.complaints import Complaints
 
 
@@ -28,7 +27,7 @@ def why(index: Index, path: str, shows: Callable[[str], bool] | None = None) -> 
     for item, supports in answers:
         if not (shows and complaints.is_private(item)):
             resting += [each for each in supports if path in sources.of(each)]
-    original = next(find_links(note.get(ORIGINAL)), None) if note else None
+    original = original_link(note) if note else None
     return {
         "path": path,
         "original": original and index.resolve(original.target, path),

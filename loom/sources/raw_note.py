@@ -10,7 +10,7 @@ from loom.index.index import Index
 from loom.sources.foreign import harmless, tidied, with_fences_closed, without_headings
 from loom.vault import markdown
 from loom.vault.authorship import ORIGINAL
-from loom.vault.links import find_links, wikilink
+from loom.vault.links import Link, find_links, wikilink
 from loom.vault.names import digest, one_line
 from loom.vault.note import Note
 from loom.vault.properties import BLOCK, Splice
@@ -102,10 +102,14 @@ def link(path: str) -> str:
     return wikilink(path, path)
 
 
+def original_link(note: Note) -> Link | None:
+    return next(find_links(note.get(ORIGINAL)), None)
+
+
 def original_of(index: Index, note: Note) -> str | None:
-    for found in find_links(note.get(ORIGINAL)):
-        return next(iter(index.leads_to(found.target, note.path)), None)
-    return None
+    """Also after a move that left the link behind."""
+    found = original_link(note)
+    return next(iter(index.leads_to(found.target, note.path)), None) if found else None
 
 
 def trouble(problem: str | None, body: str) -> dict[str, str | None]:

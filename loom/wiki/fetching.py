@@ -10,8 +10,7 @@ from loom.errors import LoomError, Refused
 from loom.index.index import Index
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_bytes
-from loom.vault.authorship import ORIGINAL
-from loom.vault.links import find_links
+from loom.sources.raw_note import original_link
 from loom.vault.names import safe_name
 from loom.vault.vault import Vault
 
@@ -60,7 +59,7 @@ def _fetched_before(vault: Vault, address: str) -> Filed | None:
     """A page differs a little each time, so its bytes would not show that it is here already."""
     with Index(vault) as index:
         for note in filter(None, map(index.read_if_present, index.having("url", address))):
-            original = next(find_links(note.get(ORIGINAL)), None)
+            original = original_link(note)
             if original and note.get("url") == address and not note.get("problem"):
                 return Filed(index.resolve(original.target, note.path), note.path, None, False)
     return None
