@@ -40,7 +40,8 @@ def search(
     query: Annotated[str, Field(description=QUERY)],
     limit: Annotated[int, Field(ge=1, le=25)] = 8,
 ) -> Result:
-    """Search the notes. Gives the best passage of each matching note, best first, in text that you can quote."""
+    """Search the notes. Gives the best passage of each matching note, best first, in text that you can quote.
+    A hit may be merely the nearest thing, and a note may say more than its passage. A "quoted word" must occur."""
     session.progress(f"Searching for {query}")
     with session.notes() as notes:
         return {"hits": passages_for(notes, query, limit)}

@@ -20,6 +20,7 @@ NONE, STUCK = "none", "stuck"
 OPENING_CHOICES = 5
 HINTS = ("", "Hint", "Stronger hint", "Spelt out")
 VERDICT = "On the learner's answer. stuck: they do not know or want help. none: they gave no answer to judge."
+CITATIONS = "Needed for any feedback, and for right, partly and wrong. Held back while they would spoil a retry."
 
 
 @tool()
@@ -29,7 +30,7 @@ def submit_turn(
     *,
     verdict: Annotated[Literal["right", "partly", "wrong", "stuck", "none"], Field(description=VERDICT)],
     feedback: Annotated[str, Field(max_length=900, description="It says only what `citations` support.")] = "",
-    citations: Annotated[Sequence[Quote], Field(max_length=4)] = (),
+    citations: Annotated[Sequence[Quote], Field(max_length=4, description=CITATIONS)] = (),
     slip: Annotated[str, Field(max_length=200, description="The misunderstanding, if one showed.")] = "",
     topic: Annotated[str, Field(max_length=300, description="Of the next question. Reuse a listed name.")],
     question: Annotated[str, Field(max_length=600, description="Exactly one.")],
@@ -44,7 +45,10 @@ def submit_turn(
         if verdict != NONE and not (lesson.unanswered and lesson.topic):
             raise Refused("The learner has not answered a question, so the verdict is none.")
         if not citations and (feedback.strip() or slip.strip() or verdict not in (NONE, STUCK)):
-            raise Refused("A verdict or feedback needs a quote from the notes. Add the one that it rests on.")
+            raise Refused(
+                "A verdict or feedback needs a quote from the notes. Put the one that it rests on in `citations`, "
+                "even if it is the same as `answer_in`. It is held back while it would spoil a retry."
+            )
         if bool(hint.strip()) != bool(hint_level):
             raise Refused("A hint goes with a hint_level above 0, and such a level with a hint.")
         cited = cite_all(notes, citations, as_evidence=True)
