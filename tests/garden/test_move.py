@@ -12,7 +12,7 @@ from loom.garden.survey import Survey
 from loom.index.index import Index
 from loom.vault.links import find_links, resolve
 from loom.vault.names import name_key
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 
 LINKS = """\
 ---
@@ -44,10 +44,6 @@ lazily continued
 def links_to(folder, name, encoded):
     text = LINKS.replace("QUOTED", name.replace("'", "''")).replace("ENCODED", encoded)
     return text.replace("FOLDER", folder).replace("NAME", name)
-
-
-def tool(name, status=0, **arguments):
-    return loom_json("tool", name, json.dumps(arguments), status=status)
 
 
 @pytest.mark.parametrize(

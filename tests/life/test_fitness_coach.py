@@ -1,6 +1,5 @@
 """The day's training note: by the rules, by the coach, on a schedule, and kept private."""
 
-import json
 from contextlib import closing
 
 import pytest
@@ -9,7 +8,7 @@ from loom.life.fitness.today import training_for
 from tests.support.chat.fake import Reply
 from tests.support.chat.phone import Phone, start_fake
 from tests.support.clock import Clock
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 from tests.support.fitness import gym as gym
 from tests.support.model import HttpError, call
 
@@ -23,10 +22,6 @@ def train(gym, **night):
     if night:
         gym.oura.night(gym.today, **night)
     loom("fitness", "sync")
-
-
-def tool(name, status=0, **arguments):
-    return loom_json("tool", name, json.dumps(arguments), status=status)
 
 
 def make_private(gym, path):

@@ -5,16 +5,12 @@ import pytest
 from loom.life.kanban.board import Board
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.support.clock import Clock
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 
 
 @pytest.fixture(autouse=True)
 def switched_on(box, monkeypatch):
     monkeypatch.setenv("LOOM_KANBAN", "1")
-
-
-def tool(name, status=0, **arguments):
-    return loom_json("tool", name, json.dumps(arguments), status=status)
 
 
 def listed(*arguments):

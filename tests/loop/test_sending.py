@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from loom.loop.sending import KINDS
@@ -7,7 +5,7 @@ from loom.work.proposals import APPROVED, Proposals
 from loom.work.tasks import task_duty, task_queue
 from loom.work.worker import Worker
 from tests.support.chat.phone import start_fake
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 from tests.support.platforms.github import FakeGitHub
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import FakeSlack
@@ -37,10 +35,6 @@ def approve(box, id):
 
 def work(box):
     Worker(box.vault(), [task_duty(box.vault(), KINDS)], quiet=0).drain()
-
-
-def tool(name, /, status=0, **arguments):
-    return loom_json("tool", name, json.dumps(arguments), status=status)
 
 
 def test_contacts_lists_all_who_match(team):

@@ -7,17 +7,13 @@ from loom.index.public import PublicNotes
 from loom.memory.entities import Entities, remember_entity
 from loom.memory.entity_brief import Brief
 from loom.memory.insights import add_insight
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 
 ANNA = "People/Anna Berg.md"
 
 
 def listed():
     return {each["path"]: each["kind"] for each in loom_json("entities")["entities"]}
-
-
-def tool(name, /, status=0, **arguments):
-    return loom_json("tool", name, json.dumps(arguments), status=status)
 
 
 def with_properties(properties, body=""):

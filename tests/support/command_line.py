@@ -48,3 +48,7 @@ def on_terminal(*arguments):
 def exit_status(child):
     child.expect(pexpect.EOF)
     return child.wait()
+
+
+def tool(name, /, status=0, **arguments):
+    return loom_json("tool", name, json.dumps(arguments), status=status)
