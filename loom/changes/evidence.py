@@ -24,6 +24,44 @@ JOINER = r"['’‐‑-]|(?<=\d)(?:[.,:/–](?=\d)|[ \xa0\u2009\u202f](?=\d{3}(?
 WHOLE_WORD = re.compile(rf"(?:(?<![\w.-])[-−.](?=\d))?{LETTERS}(?:(?:{JOINER}){LETTERS})*")
 LONGEST_WORD = 60
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# Not "one", which is as often no number.
+SPELT_NUMBERS = dict(
+    zip(
+        [
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+            "thirteen",
+            "fourteen",
+            "fifteen",
+            "sixteen",
+            "seventeen",
+            "eighteen",
+            "nineteen",
+            "twenty",
+            "thirty",
+            "forty",
+            "fifty",
+            "sixty",
+            "seventy",
+            "eighty",
+            "ninety",
+            "hundred",
+            "thousand",
+            "million",
+        ],
+        map(str, (*range(2, 20), *range(20, 101, 10), 1000, 1_000_000)),
+        strict=True,
+    )
+)
 NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|without|cannot|\w+n['’]t)\b", re.IGNORECASE)
 
 
@@ -94,11 +132,19 @@ def require_supported(claim: str, citations: Sequence[Citation], question: str =
     quoted_numbers = set(NUMBER.findall(support))
     numbers = [number for number in NUMBER.findall(claim) if number not in quoted_numbers]
     numbers += [word for word in words if re.search(r"\d", word) and lacking(word, known)]
+    numbers += unquoted_spelt_numbers(claim, support)
     denials = NEGATION.findall(claim) if language == "english" and not NEGATION.search(support) else []
     invented = numbers + denials + [word for word in unsupported if word in names]
     if invented or len(unsupported) * 2 > len(new):
         listed = ", ".join(list(dict.fromkeys(invented or unsupported))[:8])
         raise Refused(f"The quotes do not support these words: {listed}. Say only what the quotes say.")
+
+
+def unquoted_spelt_numbers(claim: str, support: str) -> list[str]:
+    """English ones that the support has neither in words nor in digits."""
+    known = {*re.findall(r"[a-z]+", support.lower()), *(digits.replace(",", "") for digits in NUMBER.findall(support))}
+    spelt = (word for word in dict.fromkeys(re.findall(r"\w+", claim.lower())) if word in SPELT_NUMBERS)
+    return [word for word in spelt if known.isdisjoint((word, SPELT_NUMBERS[word]))]
 
 
 def names_in(text: str) -> list[str]:

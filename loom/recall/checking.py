@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 
-from loom.changes.evidence import names_in, require_supported
+from loom.changes.evidence import names_in, require_supported, unquoted_spelt_numbers
 from loom.errors import Refused
 from loom.index.languages import FUNCTION_WORDS, language_of
 from loom.index.public import PublicNotes
@@ -25,7 +25,8 @@ def checked_answer(notes: PublicNotes, text: str, quotes: Sequence[Quote], quest
     dates = [note.get(key)[:10] for note in cited_notes for key in DATE_PROPERTIES]
     support = " ".join([question, *dates, *(f"{cited.path} {cited.heading} {cited.quote}" for cited in citations)])
     known, doubts = _numbers(support), []
-    if unquoted := [number for number in _numbers(LIST_NUMBER.sub(" ", text)) if number not in known]:
+    unquoted = [number for number in _numbers(LIST_NUMBER.sub(" ", text)) if number not in known]
+    if unquoted := unquoted + unquoted_spelt_numbers(text, support):
         doubts.append(f"No quote has these numbers in the answer: {', '.join(unquoted[:8])}. Check them.")
     shown = [notes.masked(note.text, note.path) for note in cited_notes]
     if unknown := _names_missing_from(" ".join([support, *_spelt_dates(support), *shown]), text):

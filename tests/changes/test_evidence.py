@@ -103,6 +103,12 @@ def test_a_claim_that_goes_beyond_its_quotes_is_refused(claim, quote, lacking):
     require_supported(quote, [Citation("N.md", "", 1, quote)])
 
 
+def test_a_number_in_words_is_checked_like_one_in_digits():
+    with pytest.raises(Refused, match="seven"):
+        require_supported("The lease runs for seven years.", [Citation("N.md", "", 1, "The lease runs for two years.")])
+    require_supported("The lease runs for seven years.", [Citation("N.md", "", 1, "The lease runs for 7 years.")])
+
+
 def test_the_question_lends_words_but_no_numbers_and_no_evidence():
     evidence = [Citation("N.md", "", 1, "14 October")]
     require_supported(FACT, evidence, "When was the boiler serviced?")
