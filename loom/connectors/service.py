@@ -2,8 +2,11 @@
 
 import logging
 import math
+import os
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import httpx
@@ -12,6 +15,7 @@ from loom.errors import LoomError, NothingDone, Unavailable
 
 SECONDS = 30
 MISCONFIGURED_SECONDS = 60
+MOST_ANSWER_BYTES = 100_000_000
 
 
 class Rejected(LoomError):
@@ -34,7 +38,7 @@ class Service:
     def __init__(self, name: str, variable: str, headers: Mapping[str, str] | None = None) -> None:
         logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it logs each address
         self.name, self._variable, self._headers = name, variable, dict(headers or {})
-        self._client = httpx.Client(timeout=SECONDS)
+        self._client = httpx.Client(timeout=SECONDS, verify=_trusted(os.environ.get("SSL_CERT_FILE")))
 
     def close(self) -> None:
         self._client.close()
@@ -45,8 +49,15 @@ class Service:
     def request(self, method: str, url: str, **options: Any) -> httpx.Response:
         """Any answer, since services differ in what a status means. `Unavailable` if there is none."""
         headers = self._headers | options.pop("headers", {})
-        with self._reaching():
-            return self._client.request(method, url, headers=headers, **options)
+        with self._reaching(), self._client.stream(method, url, headers=headers, **options) as response:
+            try:
+                body = _body(response, MOST_ANSWER_BYTES)
+            except TooBig as error:  # the service may have acted, so this is no rejection
+                raise Unavailable(f"{self.name}'s answer was not read. {error} Check {self._variable}.") from None
+        response.headers.pop("Content-Encoding", None)  # the body is unpacked already
+        whole = httpx.Response(response.status_code, headers=response.headers, content=body, request=response.request)
+        whole.next_request = response.next_request
+        return whole
 
     def download(self, url: str, most_bytes: int, **options: Any) -> bytes:
         """The service's own headers go along only if they are passed, because files often come from another host."""
@@ -54,12 +65,7 @@ class Service:
             self.require_up(response)
             if response.status_code != 200:
                 raise Rejected(f"{self.name} no longer has the file ({response.status_code}).")
-            data = bytearray()
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > most_bytes:
-                    raise TooBig(f"It is larger than {most_bytes // 1_000_000} MB.")
-            return bytes(data)
+            return _body(response, most_bytes)
 
     def require_up(self, response: httpx.Response, retry_seconds: object = None) -> None:
         """`Unavailable` for a 429 or a 5xx. `retry_seconds` is what the body asked for, if anything."""
@@ -89,6 +95,21 @@ class Service:
             advice = f"Check the network, {self._variable} and the key."
             kind = NothingDone if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else Unavailable
             raise kind(f"{self.name} cannot be reached ({type(error).__name__}). {advice}") from None
+
+
+def _body(response: httpx.Response, most_bytes: int) -> bytes:
+    data = bytearray()
+    for chunk in response.iter_bytes():
+        data += chunk
+        if len(data) > most_bytes:
+            raise TooBig(f"It is larger than {most_bytes // 1_000_000} MB.")
+    return bytes(data)
+
+
+@cache
+def _trusted(chosen_file: str | None) -> ssl.SSLContext:
+    """Loading the certificates costs more than most requests do."""
+    return httpx.create_ssl_context()
 
 
 def _seconds(value: object) -> float:
