@@ -67,7 +67,9 @@ def _tasks(vault: Vault) -> Steps:
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
     fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
-    return [fire_due, partial(fire_upkeep, upkeep=UPKEEP), *drop.steps(vault), task_duty(vault, kinds)]
+    upkeep = partial(fire_upkeep, upkeep=UPKEEP)
+    # A feed can be slow, so the reminders that are due go first.
+    return [fire_due, upkeep, *drop.steps(vault), task_duty(vault, kinds), calendar.refresh_hourly]
 
 
 def _chat(vault: Vault, service: str) -> Steps:

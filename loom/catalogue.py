@@ -1,6 +1,7 @@
 """Every tool. Each is defined beside its feature, and reaches agents, MCP hosts and `loom tool` from here."""
 
 from difflib import get_close_matches
+from importlib import import_module
 
 from loom.agent.tool import Tool
 from loom.builder import tools as builder
@@ -10,10 +11,6 @@ from loom.chat import agent as chat
 from loom.errors import UsageError
 from loom.garden import tools as garden
 from loom.garden import why_tool
-from loom.life.calendar import tools as calendar
-from loom.life.dayplan import tools as dayplan
-from loom.life.fitness import tools as fitness
-from loom.life.kanban import tools as kanban
 from loom.loop import account_tools
 from loom.loop import tools as loop
 from loom.memory import entity_tools, insight_tools, search_tools, usage_tools
@@ -24,14 +21,20 @@ from loom.recall import tools as recall
 from loom.settings import Settings
 from loom.skilled import tools as skilled
 from loom.sources import tools as sources
-from loom.study import tools as study
-from loom.study.anki import tools as anki
 from loom.wiki import tools as wiki
 from loom.work import editing, schedule_tools
 
 MODULES = (insight_tools, entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
-SWITCHED = (study, anki, calendar, kanban, fitness, dayplan)
-SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
+# A package is imported only when one of its switches is on.
+SWITCHED = {
+    "study": ("tutor", "feynman", "readiness"),
+    "study.anki": ("anki",),
+    "life.calendar": ("calendar",),
+    "life.kanban": ("kanban",),
+    "life.fitness": ("fitness",),
+    "life.dayplan": ("dayplan",),
+}
+SWITCHES = ("jobs", *(switch for switches in SWITCHED.values() for switch in switches))
 
 
 def for_skills(settings: Settings) -> dict[str, Tool]:
@@ -47,7 +50,7 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         why_tool.why,
         *wiki.FOR_SKILLS,
         *(tool for module in MODULES for tool in module.FOR_SKILLS),
-        *(tool for module in SWITCHED for tool in module.tools_for(settings, hosts=False)),
+        *_switched_on(settings, hosts=False),
         skilled.get_skill,
         skilled.proposing(lambda vault: for_skills(vault.settings)),
         *(schedule_tools.TOOLS if settings.jobs else ()),
@@ -67,9 +70,14 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         *garden.FOR_HOSTS,
         *wiki.FOR_HOSTS,
         *(tool for module in MODULES for tool in module.FOR_HOSTS),
-        *(tool for module in SWITCHED for tool in module.tools_for(settings, hosts=True)),
+        *_switched_on(settings, hosts=True),
     ]
     return for_skills(settings) | {tool.name: tool for tool in more}
+
+
+def _switched_on(settings: Settings, *, hosts: bool) -> list[Tool]:
+    packages = [name for name, switches in SWITCHED.items() if any(getattr(settings, each) for each in switches)]
+    return [tool for name in packages for tool in import_module(f"loom.{name}.tools").tools_for(settings, hosts=hosts)]
 
 
 def find_tool(settings: Settings, name: str) -> Tool:

@@ -14,7 +14,6 @@ from loom.index.public import PublicNotes
 from loom.index.query import terms_of
 from loom.index.terms import analyzer, words_in
 from loom.recall.passages import closest_passages
-from loom.sources.ingest import extract_attachment, unextracted
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.links import find_mentions
 from loom.vault.names import stem
@@ -30,6 +29,8 @@ ENOUGH_OF_THE_QUESTION = 0.75
 
 def read_attachments(vault: Vault, item: Item) -> None:
     """Documents in any case. Pictures and recordings are slow and many, so only those that bear on the question."""
+    from loom.sources.ingest import extract_attachment, unextracted  # an idle tick has no use for the converters
+
     with Session(vault, "builder").notes() as notes:
         waiting = unextracted(notes)
         near = _near(notes, item.text) if waiting else set()

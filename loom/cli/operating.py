@@ -3,7 +3,6 @@
 from datetime import datetime
 from pathlib import Path
 
-from loom import app
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, plural
 from loom.overview.status import status_of
@@ -45,6 +44,7 @@ def show_status(call: Call) -> None:
 
 
 def service(call: Call) -> None:
+    from loom import app
     from loom.health import units
     from loom.health.service import manager
 

@@ -4,8 +4,6 @@ import json
 from contextlib import suppress
 from typing import Any
 
-import yaml
-
 from loom.vault import files
 from loom.vault.vault import Vault
 from loom.work.tasks import task_queue
@@ -18,6 +16,8 @@ def base_paths(vault: Vault) -> dict[str, str]:
 def create_missing_bases(vault: Vault) -> None:
     for name, path in base_paths(vault).items():
         if not (vault.root / path).exists():
+            import yaml
+
             with suppress(FileExistsError):
                 text = yaml.safe_dump(_base(vault, name), sort_keys=False, allow_unicode=True, width=1000)
                 files.create(vault.root / path, text.encode())

@@ -8,7 +8,6 @@ from pydantic import Field
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
-from loom.connectors import page, web
 from loom.errors import LoomError, NotFound, RunFailed
 from loom.sources.ingest import cluster_folder
 from loom.vault.vault import Vault
@@ -28,6 +27,8 @@ class Found(NamedTuple):
 @tool(read_only=True, open_world=True)
 def read_page(session: Session, url: str) -> Result:
     """Read the start of a web page, to judge whether it is a good source."""
+    from loom.connectors import page, web  # httpx is slow to import, and a list of the tools has no use for it
+
     session.progress(f"Looking at {url}")
     try:
         fetched = web.fetch(url, allow_private=session.vault.settings.fetch_private_addresses)

@@ -11,8 +11,6 @@ from loom.errors import ModelUnavailable
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.wiki import clusters, jobs
 from loom.wiki.checkpoints import resume_checkpoint, save_checkpoint
-from loom.wiki.fetching import fetch_source
-from loom.wiki.research import cluster_for
 from loom.wiki.searching import submit_sources
 from loom.wiki.writing import write_wiki
 from loom.work.tasks import add_task
@@ -44,6 +42,8 @@ def wiki(session: Session, cluster: ClusterName) -> Result:
 @tool(open_world=True)
 def research(session: Session, topic: Annotated[str, Field(description="It goes to a web search as it is.")]) -> Result:
     """Have Loom's own model research a topic on the web, as a queued job. `loom_status` shows the result."""
+    from loom.wiki.research import cluster_for
+
     cluster_for(session.vault, topic)
     return _queued(session, jobs.RESEARCH, topic, "deep-research")
 
@@ -51,6 +51,8 @@ def research(session: Session, topic: Annotated[str, Field(description="It goes 
 @tool(open_world=True)
 def graft(session: Session, url: str, into: ClusterName, title: str = "", kind: str = "") -> Result:
     """Fetch one web page or PDF, with its figures, into a cluster that exists. Then follow the wiki skill for it."""
+    from loom.wiki.fetching import fetch_source
+
     found = clusters.find_cluster(clusters.public_clusters(session.vault), into)
     filed = fetch_source(session.vault, url, found.folder, title=title, kind=kind)
     with session.notes() as notes:

@@ -26,25 +26,33 @@ class Upkeep(NamedTuple):
 def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
     """Each kind gets its schedule note the first time that it has work. From then on the note decides."""
     vault, schedules = worker.vault, Schedules(worker.vault)
-    with vault.lock("schedules"):
+    # Looking for work can be slow, and reminders wait for the schedules lock, so that is held only to fire.
+    with vault.lock("upkeep"):
         existing = {schedule.kind: schedule for schedule in schedules.all()}
         for kind, chore in upkeep.items():
             try:
                 slot = _due(vault, chore, existing.get(kind))
-                # Which slot was last looked at is only a cache: losing it costs one more look.
-                looked = vault.cache_folder / "upkeep" / kind
-                if slot and (before := files.read(looked)) != slot.name.encode():
+                if slot and not has_looked(vault, kind, slot.name):
                     if chore.has_work(vault):
-                        schedule = existing.get(kind) or schedules.add(
-                            chore.when, chore.about, {"kind": kind}, id_for(kind)
-                        )
-                        schedules.fire(schedule, slot)
-                    files.private_folder(looked.parent)
-                    files.write(looked, slot.name.encode(), before)
+                        with vault.lock("schedules"):
+                            schedule = existing.get(kind) or schedules.add(
+                                chore.when, chore.about, {"kind": kind}, id_for(kind)
+                            )
+                            schedules.fire(schedule, slot)
+                    note_look(vault, kind, slot.name)
             except Conflict:
                 continue
             except (LoomError, PermissionError) as error:
                 worker.notice(f"The {kind} schedule: {explain(error)}")
+
+
+def has_looked(vault: Vault, kind: str, slot: str) -> bool:
+    """Which slot was last looked at is only a cache: losing it costs one more look."""
+    return files.read(vault.cache_folder / "upkeep" / kind) == slot.encode()
+
+
+def note_look(vault: Vault, kind: str, slot: str) -> None:
+    (files.private_folder(vault.cache_folder / "upkeep") / kind).write_text(slot)
 
 
 def _due(vault: Vault, chore: Upkeep, schedule: Schedule | None) -> Slot | None:

@@ -1,28 +1,39 @@
 """The calendar's background work. The rest of the package loads only when there is some."""
 
+from datetime import UTC
 from typing import Any
 
 from loom.bus.item import Item
-from loom.errors import LoomError, NotFound, SettingError, UsageError
+from loom.errors import LoomError, NotFound, SettingError, UsageError, explain
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.actions import action_kind
 from loom.work.tasks import TaskKind, reported
-from loom.work.upkeep import Upkeep
-from loom.work.worker import Outcome
+from loom.work.upkeep import Upkeep, has_looked, note_look
+from loom.work.worker import Outcome, Worker
 
 STUDY_BLOCKS = "study_blocks"  # the proposal's type and the task's kind
 SHOW, PLAN, REFRESH = "calendar_view", "study_plan", "calendar"
 
 
-def _refresh(vault: Vault) -> bool:
+def refresh_hourly(worker: Worker) -> None:
     """Only the cache changes, so this is done on the spot, and leaves no task in the vault."""
+    vault = worker.vault
+    hour = f"{vault.now().astimezone(UTC):%Y-%m-%dT%H}"
+    if vault.settings.calendar and not has_looked(vault, REFRESH, hour) and worker.may_start():
+        try:
+            note_look(vault, REFRESH, hour)
+            _refresh(vault)
+        except (LoomError, PermissionError) as error:
+            worker.notice(f"The calendars were not refreshed. {explain(error)}")
+
+
+def _refresh(vault: Vault) -> None:
     if vault.settings.calendar:
         from loom.life.calendar import sources, sync
 
         if sources.sources(vault):
             sync.sync(vault)
-    return False
 
 
 def _refresh_as_task(vault: Vault, task: Item) -> Outcome:
@@ -71,5 +82,10 @@ def _write(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
     return perform(vault, task, payload)
 
 
-KINDS = {SHOW: TaskKind(_show), PLAN: TaskKind(_plan), STUDY_BLOCKS: action_kind(_write)}
-UPKEEP = {REFRESH: Upkeep("every 1 hour", "Refresh the copies of the calendars.", _refresh, TaskKind(_refresh_as_task))}
+KINDS = {
+    SHOW: TaskKind(_show),
+    PLAN: TaskKind(_plan),
+    REFRESH: TaskKind(_refresh_as_task),
+    STUDY_BLOCKS: action_kind(_write),
+}
+UPKEEP: dict[str, Upkeep] = {}
