@@ -119,7 +119,7 @@ def _read_all(vault: Vault) -> tuple[dict[str, DecisionType], list[str]]:
             problems.append(f"A note in {folder} is skipped: it is private, and a decision type is shown to models.")
             continue
         try:
-            own = _parse(Note(path, (vault.root / path).read_bytes()))
+            own = _parse(Note(path, files.read_note(vault.root / path)))
             if found.setdefault(own.name, own) is not own:
                 raise UsageError(f"{found[own.name].path} has the same name. Rename one.")
         except (UsageError, OSError) as error:

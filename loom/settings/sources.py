@@ -14,6 +14,7 @@ from loom.settings.fields import FIELDS, Settings, as_list
 XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
 FEEDS = "calendar_ics"  # its addresses are secrets, and its paths are not
+MAX_FILE_BYTES = 1_000_000
 SECRET_OWNERS = ("LOOM_", "ANVIL_", "ANTHROPIC_", "CLAUDE_CODE_")
 
 
@@ -93,9 +94,10 @@ def read_settings_json(file: Path) -> dict[str, Any]:
 
     if not file.exists():
         return {}
+    _check_size(file)
     try:
         stored = json.loads(file.read_bytes() or b"{}", object_pairs_hook=without_repeats)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise SettingError(f"{file} is not valid JSON ({error}). Correct it, or save it again as UTF-8.") from None
     if not isinstance(stored, dict):
         raise SettingError(f'{file} must hold one object, such as {{"vault": "~/Notes"}}.')
@@ -113,6 +115,7 @@ def read_env_file(file: Path) -> dict[str, str]:
         return {}
     from dotenv.parser import parse_stream
 
+    _check_size(file)
     try:
         with file.open(encoding="utf-8-sig") as stream:
             lines = list(parse_stream(stream))
@@ -125,6 +128,11 @@ def read_env_file(file: Path) -> dict[str, str]:
             number = line.original.line + text.removesuffix(text.lstrip()).count("\n")
             raise SettingError(f"Line {number} of {file} is not NAME=value. Correct or remove it.")
     return {line.key.upper(): line.value or "" for line in lines if line.key}
+
+
+def _check_size(file: Path) -> None:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise SettingError(f"{file} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Keep only settings in it.")
 
 
 def by_field(lines: Mapping[str, str]) -> dict[str, str]:

@@ -51,7 +51,7 @@ def load_skill(vault: Vault, name: str) -> Skill:
         return shipped_skill(name)
     if not (path := own_paths(vault).get(name)):
         raise no_such_skill(name)
-    note = Note(path, (vault.root / path).read_bytes())
+    note = Note(path, files.read_note(vault.root / path))
     if note.marked_private or vault.in_private_folder(path):
         raise Refused("That skill is a private note, so no model may read it. Make it public to run it.")
     skill = parse_skill(name, note)

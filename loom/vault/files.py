@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from loom.errors import Conflict
+from loom.errors import Conflict, UsageError
 
 MAX_NOTE_BYTES = 16_000_000
 TEMPORARY_PREFIX = ".loom-tmp-"
@@ -18,6 +18,22 @@ def read(file: Path) -> bytes | None:
         return file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def read_note(file: Path) -> bytes:
+    """For a note that is read without the index, which has turned the oversized ones away."""
+    if file.stat().st_size > MAX_NOTE_BYTES:
+        raise UsageError(f"A note can be {MAX_NOTE_BYTES // 1_000_000} MB at most. Split this one.")
+    return file.read_bytes()
+
+
+def read_start(file: Path) -> bytes:
+    """The whole of a note, or the start of one that is past the limit. Nothing, if there is none."""
+    try:
+        with file.open("rb") as stream:
+            return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_NOTE_BYTES))
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
 
 
 def names_in(folder: Path) -> list[str]:

@@ -84,7 +84,7 @@ class Vault:
         if self.in_private_folder(path):
             return True
         try:
-            return is_note(path) and Note(path, files.read(self.root / path) or b"").marked_private
+            return is_note(path) and Note(path, files.read_start(self.root / path)).marked_private
         except OSError:
             return True  # a note that cannot be read may well be private
 

@@ -45,7 +45,10 @@ def deliver(
             lane = f"later {to}" if properties.get("unprompted") else to  # quiet hours must not hold up a reply
             chats.put(chats.outgoing(vault, to), lane, text, properties, id)
             transcripts.add_turn(vault, to, transcripts.LOOM, text, id=id, sources=sources)
-    elif transcripts.add_turn(vault, to, transcripts.LOOM, text, id=id, sources=sources):
+        return
+    if to == TERMINAL:
+        _start_marking(vault, to)
+    if transcripts.add_turn(vault, to, transcripts.LOOM, text, id=id, sources=sources):
         events.announce(vault, "outbox", "message.sent", message=id, to=to)
 
 
@@ -86,6 +89,8 @@ def progress_for(vault: Vault, item: Item) -> Callable[[str], None]:
 def unread(vault: Vault, to: str) -> list[transcripts.Message]:
     """The messages of the last days that this machine has not shown yet."""
     shown = _shown_file(vault, to)
+    if not shown.exists() and vault.is_home:
+        return []  # the marks start with the first message, so they were lost, and all of these are old
     seen = shown.read_text().split() if shown.exists() else []
     return [message for message in transcripts.messages(vault, to) if message.id not in seen]
 
@@ -94,8 +99,18 @@ def take_unread(vault: Vault, to: str) -> list[transcripts.Message]:
     """They count as shown from now on. Of several processes at one terminal, only one gets each."""
     with vault.lock("transcripts"):
         if fresh := unread(vault, to):
-            _shown_file(vault, to).write_text("\n".join(message.id for message in transcripts.messages(vault, to)))
+            _mark_all_shown(vault, to)
     return fresh
+
+
+def _start_marking(vault: Vault, to: str) -> None:
+    with vault.lock("transcripts"):
+        if not _shown_file(vault, to).exists():
+            _mark_all_shown(vault, to)
+
+
+def _mark_all_shown(vault: Vault, to: str) -> None:
+    _shown_file(vault, to).write_text("\n".join(message.id for message in transcripts.messages(vault, to)))
 
 
 def _shown_file(vault: Vault, to: str) -> Path:

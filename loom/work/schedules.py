@@ -93,11 +93,11 @@ class Schedules:
             path, id = self.vault.relative(entry.file), id_in(entry.file.name) or id_for(entry.file.name)
             id = id_for(path) if id in found else id  # a copy that kept the id must not share the original's slots
             try:
-                note = _parsed(path, entry.file.read_bytes())
+                note = _parsed(path, files.read_note(entry.file))
                 found[id] = Schedule(Item(id, "", note), note.marked_private or self.vault.in_private_folder(path))
             except FileNotFoundError:
                 continue
-            except OSError as error:
+            except (UsageError, OSError) as error:
                 found[id] = Schedule(Item(id, "", Note.from_text(path, "")), True, explain(error))
         return list(found.values())
 
