@@ -79,7 +79,8 @@ def question_reply(vault: Vault, item: Item) -> Reply:
     code = code_of(item)
     with Session(vault, "chat").notes() as notes:
         question = markdown.literal(notes.masked(question_in(item)))
-    text = f"Question {code}: {question}\n\nReply to this message, by text or voice. /skip {code} passes."
+    again = "Your earlier reply is saved, but did not settle this. " * bool(item.note.get_list("replies"))
+    text = f"Question {code}: {question}\n\n{again}Reply to this message, by text or voice. /skip {code} passes."
     return Reply(text, [path for path in item.note.get_list("sources") if (vault.root / path).exists()], about=item.id)
 
 
