@@ -143,9 +143,13 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
     settings = load_settings(vault=saved["vault"])
     call.redact = Redactor(settings.secrets)
     endpoint = settings.anthropic_url or os.environ.get("ANTHROPIC_BASE_URL") or "Anthropic"
+    services = enabled_services(settings)
     leaves = [LEAVES[settings.provider].format(endpoint=endpoint)]
-    if services := enabled_services(settings):
-        leaves = leaves[settings.provider == "none" :]
+    if settings.provider == "none" and (services or settings.anki):
+        leaves = []
+    if settings.anki:
+        leaves.append("Flashcards, with their quotes, go to Anki, and on to AnkiWeb if you sync there.")
+    if services:
         leaves.append(f"Your chats, with the passages and files that Loom sends you, go through {', '.join(services)}.")
     if uses_mathpix(settings):
         leaves.append("Photos, scanned pages and the figures of web pages that you ingest go to Mathpix.")

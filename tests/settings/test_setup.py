@@ -119,3 +119,14 @@ def test_an_interview_that_is_cut_short_saves_nothing(vault):
 
     assert exit_status(terminal) == 2
     assert not settings_file().exists()
+
+
+def test_the_first_steps_are_shown_once(box):
+    assert "loom service install" in loom("setup", "--yes").out
+    assert "loom service install" not in loom("setup", "--yes", "--set", "LOOM_JOBS=1").out
+
+
+def test_anki_is_named_among_what_leaves_the_machine(box):
+    assert "No note leaves" in loom_json("setup")["leaves"][0]
+    leaves = " ".join(loom_json("setup", "--set", "LOOM_ANKI=1")["leaves"])
+    assert "AnkiWeb" in leaves and "No note leaves" not in leaves
