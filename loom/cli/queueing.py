@@ -45,7 +45,7 @@ def _list(call: Call, chosen: list[Queue], state: str | None) -> None:
     lines = []
     for item in items:
         id = bold(note_link(call.vault, str(item["path"]), label=str(item["id"])))
-        lines.append(f"{id}  {item['queue']:<10}{item['state']:<9}{item['title']}")
+        lines.append(f"{id}  {item['queue']:<12}{item['state']:<10}{item['title']}")
         lines += [dim(f"{'':12}{item['reason']}")] if item["reason"] else []
     call.report({"items": items}, "\n".join(lines) or "Nothing is queued.")
 

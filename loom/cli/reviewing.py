@@ -11,10 +11,11 @@ from loom.changes import undo as undoing
 from loom.changes.edit import diff as diff_of
 from loom.changes.record import Record
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import bold, dim, note_link, plural
 from loom.errors import LoomError, NotFound
 from loom.work.proposals import APPROVED, DISMISSED, Proposals, is_card, shown_in
 
+MOST_CARDS = 10
 HOW_TO_DECIDE = "`loom diff ID` shows one. Then `loom approve ID` or `loom dismiss ID`."
 
 
@@ -25,7 +26,11 @@ def proposals(call: Call) -> None:
 
 def list_proposals(call: Call) -> None:
     pending = Proposals(call.vault).pending()
-    lines = [f"{bold(note_link(call.vault, item.path, label=item.id))}  {item.title}" for item in pending]
+    cards = [item for item in pending if is_card(item)]
+    shown = [*(item for item in pending if not is_card(item)), *cards[:MOST_CARDS]]
+    lines = [f"{bold(note_link(call.vault, item.path, label=item.id))}  {item.title}" for item in shown]
+    if rest := cards[MOST_CARDS:]:
+        lines.append(f"and {plural(len(rest), 'more card')}. `loom loop inbox` lists them all.")
     hint = dim(HOW_TO_DECIDE)
     call.report(
         {

@@ -3,6 +3,7 @@
 import json
 
 from loom import catalogue
+from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.changes import journal
@@ -81,6 +82,7 @@ def _run_skill(call: Call, name: str, request: str) -> None:
     if call.args.queue:
         item = add_task(call.vault, PROMPT, request or f"Run {skill.name}", {"skill": skill.name, "reply_to": TERMINAL})
         return call.report({"id": item.id, "path": item.path}, f"Queued as {item.id}. `loom status` shows the result.")
+    budget.allowance(call.vault)  # with no model, say so before the SDK takes its time to load
     from loom.skilled.running import run_skill
 
     session = Session(call.vault, skill.name, subject=new_id(), reply_to=TERMINAL)

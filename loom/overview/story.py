@@ -25,7 +25,7 @@ SENTENCES = {
     "item.repeated": "{noun} {item} came up again.",
     "item.todo": "{noun} {item} goes on later.",
     "item.waiting": "{noun} {item} waits: “{title}”",
-    "item.replied": "You replied to {item}.",
+    "item.replied": "You replied to {item}: “{title}”",
     "item.retry": "{noun} {item} will be tried again. {reason}",
     "item.retried": "You put {item} back in its queue.",
     "item.progress": "{noun} {item} is still running.",
@@ -81,7 +81,9 @@ def thread(vault: Vault, about: str, since: datetime | None = None) -> list[Even
 def logbook_content(vault: Vault) -> str:
     lines = ["The latest of what Loom did, newest first. `loom replay` goes further back.\n"]
     for day, happened in groupby(_told(islice(events.newest_first(vault), LOGBOOK_EVENTS)), _day):
-        lines += [f"## {day}", *(f"- {events.time_of(each):%H:%M} {literal(sentence(each))}" for each in happened), ""]
+        told = (f"- {events.time_of(each):%H:%M} {literal(sentence(each))}" for each in happened)
+        runs = ((line, len(list(same))) for line, same in groupby(told))
+        lines += [f"## {day}", *(line + f" ({count} times)" * (count > 1) for line, count in runs), ""]
     return "\n".join(lines)
 
 

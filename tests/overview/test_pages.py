@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from loom import app
+from loom.bus import events
 from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
@@ -14,7 +15,7 @@ from loom.work.proposals import Proposals
 from loom.work.worker import Worker
 from tests.support.cards import file_card
 from tests.support.clock import Clock
-from tests.support.command_line import loom
+from tests.support.command_line import loom, loom_json
 
 
 @pytest.fixture
@@ -54,6 +55,14 @@ def test_many_cards_hide_nothing_else_that_needs_the_owner(box, clock):
     trouble, question, *listed, rest = re.search(r"## Needs you\n((?:.+\n)+)", box.read("Loom.md"))[1].splitlines()
     assert "never fires" in trouble and question.startswith("- Answer: ") and rest.startswith("- and 15 more: see ")
     assert len(listed) == 10 and listed[0].startswith("- Ready to go out: ") and listed[0].endswith("|Mail 7]]")
+    assert "and 15 more cards." in loom("proposals").out and len(loom_json("proposals")["proposals"]) == 25
+
+
+def test_the_logbook_says_a_repeated_line_once(box, clock):
+    for _ in range(3):
+        events.record(clock.vault, "test", "notice.raised")
+    clock.tick()
+    assert re.findall(r"Raised a notice.*", box.read("ops/Logbook.md")) == ["Raised a notice. (3 times)"]
 
 
 @pytest.mark.parametrize("added_by_a_plugin", ["", " ✅ 2027-06-12"])
@@ -116,5 +125,5 @@ def test_status_writes_nothing(box, clock):
     Complaints(clock.vault).file("Where is the stopcock?")
     before = box.snapshot()
     status = box.json("status")
-    assert status["queues"]["builder"]["todo"] == 1 and set(status["last_ticks"]) == set(app.ROLES)
+    assert status["queues"]["builder"]["todo"] == 1 and set(status["last_ticks"]) == set(app.enabled_roles(clock.vault))
     assert box.snapshot() == before
