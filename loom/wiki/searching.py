@@ -11,7 +11,6 @@ from loom.agent.tool import Result, tool
 from loom.errors import LoomError, NotFound, RunFailed
 from loom.sources.ingest import cluster_folder
 from loom.vault.vault import Vault
-from loom.wiki.fetching import fetch_all
 
 MOST_SOURCES, MOST_QUESTIONS = 25, 5
 SHOWN_LENGTH = 8000
@@ -49,6 +48,8 @@ def submit_sources(
     ] = (),
 ) -> Result:
     """Hand in the sources that you found. Loom fetches each into the topic's cluster."""
+    from loom.wiki.fetching import fetch_all
+
     if not session.hosted:
         session.outcome = Found(urls, list(questions))
         return {"status": "handed in"}

@@ -4,9 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import chat, loop, memory, quality, speed
+from tests.bench import chat, loop, memory, quality, scale, speed
 
-FEATURES = {"chat": chat, "memory": memory, "loop": loop}
+FEATURES = {"chat": chat, "memory": memory, "loop": loop, "scale": scale}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds sets/ and vaults/")
