@@ -6,7 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from loom.life.fitness import log
+from loom.life.fitness.history import whole_history
 from loom.life.fitness.load import Athlete
+from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 
 LOG, OVERVIEW = "life/fitness/log/Mine.md", "life/fitness/Fitness overview.md"
@@ -110,3 +113,18 @@ def test_the_cache_never_changes_an_answer(box):
     assert loom_json("fitness") == fresh
     box.write(LOG, box.read(LOG).replace("100", "200"))
     assert loom_json("fitness")["ctl"] == 31.04
+
+
+def test_only_a_changed_note_is_read_again_also_on_a_new_day(box, monkeypatch):
+    write_days(box, range(1, 8))
+    box.write(other := "life/fitness/log/Other.md", box.read(LOG))
+    clock, read, log_of = Clock(box, f"{date.today()} 07:00"), [], log.log_of
+    first = whole_history(clock.vault)
+    monkeypatch.setattr(log, "log_of", lambda vault, note: read.append(note.path) or log_of(vault, note))
+    clock.now += timedelta(days=200)
+    later = whole_history(clock.vault)
+    assert (later.activities, len(first.sources), later.sources, read) == (first.activities, 2, [], [])
+    box.write(other, box.read(other).replace("100", "200"))
+    assert sum(each["tss"] for each in whole_history(clock.vault).activities) == 2100 and read == [other]
+    (clock.vault.root / other).unlink()
+    assert len(whole_history(clock.vault).activities) == 7

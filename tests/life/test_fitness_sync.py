@@ -194,3 +194,15 @@ def test_a_note_whose_encoding_cannot_hold_a_name_is_left_alone(gym):
     gym.box.write(gym.month(), data)
     gym.strava.activity(gym.today, "🏃")
     assert "UTF-8" in sync(status=1)["problems"][0] and gym.box.snapshot()[gym.month()] == data
+
+
+def test_a_row_moved_to_another_note_is_still_scored_by_its_receipt(gym):
+    gym.strava.activity(gym.today, average_heartrate=150)
+    loom("fitness", "sync")
+    lines = gym.box.read(gym.month()).splitlines(keepends=True)
+    table = [line for line in lines if line.startswith("|")]
+    gym.edit(gym.month(), table[-1], "")
+    gym.box.write("life/fitness/log/Races.md", "".join(table).replace("| 45 |", "| 90 |"))
+    assert [loom_json("fitness", "week")["activities"][0]["tss"] for _ in range(2)] == [95.0, 95.0]
+    gym.box.write(gym.month(), "")
+    assert loom_json("fitness", "week")["activities"][0]["tss"] == 47.5

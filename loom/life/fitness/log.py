@@ -30,10 +30,10 @@ class Log(NamedTuple):
     is_private: bool
 
 
-def read_logs(vault: Vault) -> tuple[list[Log], dict[str, str]]:
+def read_logs(vault: Vault, paths: list[str] | None = None) -> tuple[list[Log], dict[str, str]]:
     """Also why the others cannot be read, by their paths."""
     logs, unreadable = [], {}
-    for path in log_paths(vault):
+    for path in log_paths(vault) if paths is None else paths:
         try:
             if (vault.root / path).stat().st_size > files.MAX_NOTE_BYTES:
                 unreadable[path] = f"It is over {files.MAX_NOTE_BYTES // 1_000_000} MB. Split it."

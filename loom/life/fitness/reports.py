@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from loom.errors import UsageError
-from loom.life.fitness.history import Entry, History
+from loom.life.fitness.entries import Entry
+from loom.life.fitness.history import History
 from loom.life.fitness.load import CYCLING, DAY, HEART_SETTINGS, METHODS, SETTLED_DAYS
 from loom.life.fitness.tables import day_in
 from loom.vault.names import fold
