@@ -68,10 +68,11 @@ def sign_in(provider: Provider, tell: Callable[[str], object], *, seconds: float
     again = f"Run `loom connect {provider.name}` again"
     if not query:
         raise LoomError(f"The sign-in to {provider.title} was not finished in time. {again}.")
-    if "code" not in query:
+    if not query.get("code"):
         raise Refused(f"{provider.title} gave no access{_reason(query)}. {again} and allow it.")
     token = _grant(provider, "authorization_code", code=query["code"], redirect_uri=back, code_verifier=verifier)
-    granted = re.findall(r"[^\s,]+", str(query.get("scope", token.get("scope", scope))))
+    said = [str(each["scope"]) for each in (query, token) if each.get("scope") is not None]
+    granted = re.findall(r"[^\s,]+", next(filter(None, said), "") if said else scope)  # an empty one grants nothing
     if missing := [needed for needed in provider.scopes if needed not in granted]:
         raise Refused(f"{provider.title} did not grant {', '.join(missing)}. {again} and tick every box.")
     with oauth_store.locked(provider.name):

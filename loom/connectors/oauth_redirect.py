@@ -23,7 +23,7 @@ class Redirect:
 
     def offer(self, address: str) -> bool:
         """Take an address if it belongs to this sign-in. Any page or program can knock on a loopback port."""
-        query = dict(parse_qsl(address.strip("\"'<>").partition("#")[0].partition("?")[2]))
+        query = dict(parse_qsl(address.strip("\"'<>").partition("#")[0].partition("?")[2], keep_blank_values=True))
         if is_ours := compare_digest(query.get("state", "").encode(), self._state.encode()):
             self._query = self._query or query
         return is_ours
