@@ -19,6 +19,8 @@ MOST_EVENTS, MOST_ROWS, MOST_STALLS = 50_000, 500_000, 2
 SECONDS_A_SERIES, SECONDS_A_YEAR = 2, 0.02
 EDGE = re.compile(r"^(BEGIN|END):(VEVENT|VTIMEZONE|VCALENDAR)$", re.MULTILINE | re.IGNORECASE)
 RECURS = re.compile(r"^(?:RRULE|RDATE|EXDATE|RECURRENCE-ID)[;:]", re.MULTILINE | re.IGNORECASE)
+RULE = re.compile(r"^RRULE[;:].*", re.MULTILINE | re.IGNORECASE)
+EMPTY = re.compile(r"(?im)^(?:RRULE|RDATE|EXDATE|RECURRENCE-ID|DTEND|DURATION)(?:;[^:\n]*)?:\n")
 ENDLESS = "its rule takes too long to work out, and may never end"
 
 
@@ -28,7 +30,7 @@ class Stalled(BaseException):
 
 def read(text: str, years: range) -> Reading:
     """Every single event, and the occurrences of each series in those years."""
-    if not (text := _plain_lines(text)):
+    if not (text := _mended(_plain_lines(text))):
         raise Unreadable("It is empty. Sync again, or export it again.")
     if not re.match(r"(?i)BEGIN:VCALENDAR$", text, re.MULTILINE):
         raise Unreadable("It is not an ICS calendar, and may be a sign-in page. Check LOOM_CALENDAR_ICS.")
@@ -44,7 +46,8 @@ def read(text: str, years: range) -> Reading:
     for uid, events in groups:
         reader.take(uid, events)
     if groups and reader.left_out == len(groups) and not reader.recurring:
-        raise Unreadable(f"None of its events can be read. {reader.problems[0]} Export it again.")
+        first = (reader.problems or reader.series_problems)[0]
+        raise Unreadable(f"None of its events can be read. {first} Export it again.")
     series = [f"BEGIN:VCALENDAR\nX-WR-TIMEZONE:{zone}", *parts["VTIMEZONE"], *reader.recurring, "END:VCALENDAR"]
     recurring, name = "\n".join(series) if reader.recurring else "", _value(text, "X-WR-CALNAME")[:80]
     return Reading(reader.rows, reader.problems, name, len(groups), recurring, tuple(reader.series_problems))
@@ -91,6 +94,11 @@ def _plain_lines(text: str) -> str:
     text = re.sub(r"\r*\n|\r", "\n", text.replace("\ufeff", "")).strip(" \t\n\0\x1a")
     text = re.sub(r"\n[ \t]", "", re.sub(r"(?m)^[ \t]+\n(?![ \t])", "", re.sub(r"\n\n+", "\n", text)))
     return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).split("\n"))
+
+
+def _mended(text: str) -> str:
+    """Holiday feeds write a property with no value, and Exchange puts spaces into a rule's lists."""
+    return RULE.sub(lambda rule: rule[0].replace(" ", ""), EMPTY.sub("", text))
 
 
 def _parts(text: str) -> Iterator[tuple[str, str]]:

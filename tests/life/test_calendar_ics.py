@@ -219,3 +219,17 @@ def test_free_blocks_are_just_the_hours_that_nothing_takes(spans):
     gaps = free_blocks([Block(at(start), at(start + length)) for start, length in spans], at(0), at(24), timedelta())
     free = [hour for gap in gaps for hour in range(-5, 40) if gap.start <= at(hour) < gap.end]
     assert free == [hour for hour in range(24) if not any(start <= hour < start + length for start, length in spans)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "days"),
+    [
+        (["RRULE:"], [2]),
+        (["DTEND:", "RECURRENCE-ID:"], [2]),
+        (["RRULE:FREQ=DAILY;COUNT=2", "EXDATE;VALUE=DATE:", "RDATE: "], [2, 3]),
+        (["RRULE:FREQ=WEEKLY;COUNT=3;BYDAY=MO, WE, FR"], [2, 4, 6]),
+    ],
+)
+def test_empty_properties_and_spaces_in_a_rule_cost_no_event(file, lines, days):
+    file.write_bytes(ics(event("Class", "20260302T090000", *lines)))
+    assert starts() == [("Class", f"2026-03-0{day}T09:00") for day in days]
