@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from datetime import date
 from itertools import combinations
 
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loom.agent.session import Session
+from loom.health import dayplan as doctor_row
 from loom.life.dayplan.budgets import budgets_in
 from loom.life.dayplan.layout import Wish, lay_out
 from loom.life.dayplan.planner import plan_day
@@ -17,6 +19,7 @@ from loom.vault.note import Note
 from tests.support.cards import file_card
 from tests.support.clock import Clock
 from tests.support.command_line import loom
+from tests.support.site import Site
 
 DAY, PLAN = date(2027, 3, 3), "life/plans/2027-03-03.md"  # a Wednesday
 MINUTE = st.integers(0, 1440)
@@ -171,3 +174,17 @@ def test_each_morning_once(box, clock):
     clock.tick(hours=1)
     (message,) = clock.sent()
     assert "08:00–08:30 Report" in message and box.notes_in("life") == [PLAN]
+
+
+def test_the_doctor_fetches_no_calendar_and_the_plan_names_the_command_that_helps(box, clock, monkeypatch):
+    with closing(Site()) as site:
+        for name, value in {"CALENDAR": "1", "FITNESS": "1", "CALENDAR_ICS": f"{site.url}/term.ics"}.items():
+            monkeypatch.setenv(f"LOOM_{name}", value)
+        vault = Clock(box, f"{DAY} 07:00").vault
+        assert any("not been read yet" in str(each) for each in doctor_row._sources(vault)) and not site.requests
+        assert "“loom fitness plan” writes one" in plan_day(vault, DAY).note.text and site.requests == ["/term.ics"]
+
+
+def test_an_unused_budget_gives_its_length_once(box, clock):
+    box.write("life/Budgets.md", "- Piano: 5h")
+    assert blocks(clock) == ["08:00-09:00 Piano (5 h left this week)"]

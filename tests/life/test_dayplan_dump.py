@@ -106,3 +106,7 @@ def test_in_a_chat(box, clock, phone):
     assert "Mow the lawn" in phone.replies()[-1]
     phone.fake.say("/dayplan")
     assert "Pay the rent" in phone.replies()[-1]
+
+
+def test_so_is_a_filler_only_where_it_means_nothing():
+    assert [each.words for each in items_in("ugh so many forms. So call Jo", "")] == ["so many forms", "call Jo"]

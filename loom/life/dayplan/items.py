@@ -16,8 +16,8 @@ SENTENCE_END = re.compile(
     re.IGNORECASE,
 )
 FILLER = re.compile(
-    r"(?:(?:ok(?:ay)?|so|um+|uh+|ugh+|oh|and|also|then|todo|don['’]t forget(?: to)?|remember to|gotta"
-    r"|(?:i )?(?:really |also |still )?(?:need to|have to|must|should))\b[\s,:]*)*",
+    r"(?:(?:ok(?:ay)?|so(?! (?:much|many)\b)|um+|uh+|ugh+|oh|and|also|then|todo|don['’]t forget(?: to)?"
+    r"|remember to|gotta|(?:i )?(?:really |also |still )?(?:need to|have to|must|should))\b[\s,:]*)*",
     re.IGNORECASE,
 )
 # Headings, embeds, warnings and page links, as a raw note has them.

@@ -48,7 +48,7 @@ def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
     vault.require_home()
     with Index(vault) as index:
         notes = PublicNotes(index)
-        found = Gathered(notes, day) if more and day > today and not before else gather(notes, day)
+        found = Gathered(notes, day) if more and day > today and not before else gather(notes, day, fetches=True)
     with journal.exclusive(vault):
         before = plan_note.read_plan(vault, day)
         note = before or Note.from_text(plan_note.plan_path(vault, day), compose({"date": day}, f"# {day:%A %-d %B}\n"))
@@ -111,7 +111,8 @@ def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent
     for budget in found.budgets:
         left = budget.minutes - budget.used([*earlier, *ticked])
         name = labelled(budgets.budgets_path(vault), budget.name)
-        text = f"{name} ({length(left)} of {length(budget.minutes)} left this week)"
+        whole = f" of {length(budget.minutes)}" * (left < budget.minutes)
+        text = f"{name} ({length(left)}{whole} left this week)"
         share = budget.share(earlier, found.day) - budget.used([*ticked, *held])
         keys = (key_for("b", budget.name, number) for number in range(1000))
         ticked_keys = {line.key for line in plan_note.lines_in(note) if line.is_ticked}
@@ -140,5 +141,5 @@ def _about(found: Gathered) -> Iterator[Row]:
             yield Row(key_for("n", wanted), SOURCES, f"{label}: {', '.join(names)}.", has_box=False)
     for name, (state, why) in found.states.items():
         if why:
-            text = f"{state.capitalize()}: {name}. {markdown.literal(why.replace('`', ''))}"
+            text = f"{state.capitalize()}: {name}. " + markdown.literal(re.sub(r"`(.*?)`", r"“\1”", why))
             yield Row(key_for("n", name, state), SOURCES, text, has_box=False)

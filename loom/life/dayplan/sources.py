@@ -27,6 +27,7 @@ MINUTES_A_CARD, MOST_FOR_CARDS, WEAK_ITEMS, STUDY_MINUTES = 5, 45, 2, 25
 class Gathered:
     notes: PublicNotes
     day: date
+    fetches: bool = False  # whether a calendar that has no copy yet is read first
     events: list[Row] = field(default_factory=list)
     busy: dict[str, Span] = field(default_factory=dict)  # by the key of the event
     wishes: list[Wish] = field(default_factory=list)
@@ -34,8 +35,8 @@ class Gathered:
     states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of each source, and why
 
 
-def gather(notes: PublicNotes, day: date) -> Gathered:
-    found = Gathered(notes, day)
+def gather(notes: PublicNotes, day: date, *, fetches: bool = False) -> Gathered:
+    found = Gathered(notes, day, fetches)
     for name, (switches, read) in SOURCES.items():
         if not any(getattr(notes.vault.settings, switch) for switch in switches):
             found.states[name] = OFF, ""
@@ -58,8 +59,9 @@ def _calendar(found: Gathered) -> None:
     vault, day = found.notes.vault, found.day
     if not sources.sources(vault):
         raise NotFound(sync.NO_CALENDAR)
-    with suppress(LoomError):  # it is among the problems below
-        sync.catch_up(vault)
+    if found.fetches:
+        with suppress(LoomError):  # it is among the problems below
+            sync.catch_up(vault)
     for event in agenda.events_between(vault, day, day):
         title, span = literal(one_line(event.title, 200)) or "Event", (_on(day, event.start), _on(day, event.end))
         key = key_for(EVENT, event.title, span)
