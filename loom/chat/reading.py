@@ -1,11 +1,14 @@
 """The queued jobs that read the files and links of a message."""
 
+import re
+
 from loom.bus.item import Item
 from loom.capture.intent import is_question
 from loom.capture.save import save_in_inbox
 from loom.chat import keeping
 from loom.chat.received import staged_for
 from loom.connectors import formats
+from loom.life.dayplan.jobs import DUMP
 from loom.recall.questions import Questions
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_bytes
@@ -17,10 +20,11 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.wiki.fetching import fetch_all
 from loom.work import chats, outbox
-from loom.work.tasks import reported
+from loom.work.tasks import add_task, reported
 from loom.work.worker import Outcome
 
 MOST_PROBLEMS_TOLD = 3
+PLAN = re.compile(r"/plan(?:@\w+)?(?:\s+|$)", re.IGNORECASE)
 
 
 def read_files(vault: Vault, item: Item) -> Outcome:
@@ -35,7 +39,9 @@ def read_files(vault: Vault, item: Item) -> Outcome:
             sent.append(filed[0])
             problems += [f"{markdown.literal(name)}: {each.problem}" for each in filed if each.problem]
     caption, key = chats.text_of(item).strip(), keeping.key_for(item.note.get("message") or item.id)
-    is_asked = is_question(caption) and not item.note.get("forward")
+    to_plan = PLAN.match(caption) if vault.settings.dayplan and not item.note.get("forward") else None
+    caption = caption[to_plan.end() :] if to_plan else caption
+    is_asked = not to_plan and is_question(caption) and not item.note.get("forward")
     words = keeping.as_forward(vault, caption) if item.note.get("forward") else "" if is_asked else caption
     kept = [each for each in sent if each.source]
     if kept or words:
@@ -44,7 +50,10 @@ def read_files(vault: Vault, item: Item) -> Outcome:
         )
         note = note.with_property("loom", "private") if is_private else note
         title = "Private note" if is_private else words or stem(kept[0].source or "")
-        save_in_inbox(vault, title, note.data, "Capture", key)
+        path = save_in_inbox(vault, title, note.data, "Capture", key).path
+        if to_plan and not is_private:
+            properties = {"dump": [path], "reply_to": outbox.reply_to(item)}
+            add_task(vault, DUMP, "Add a dump to the plan", properties, id=id_for(DUMP, key))
     if is_asked and kept:
         Questions(vault).add(caption, outbox.reply_to(item), id=id_for(key))
     outcome = _report(vault, item, sent, problems)

@@ -110,3 +110,8 @@ def test_in_a_chat(box, clock, phone):
 
 def test_so_is_a_filler_only_where_it_means_nothing():
     assert [each.words for each in items_in("ugh so many forms. So call Jo", "")] == ["so many forms", "call Jo"]
+
+
+def test_plan_as_a_caption_plans_from_it_and_from_the_file(box, clock, phone):
+    phone.fake.say("/plan pay the rent", files=[("list.txt", b"mow the lawn\n")])
+    assert any("Added 2 items" in reply and "Mow the lawn" in reply for reply in phone.replies())
