@@ -25,43 +25,11 @@ WHOLE_WORD = re.compile(rf"(?:(?<![\w.-])[-−.](?=\d))?{LETTERS}(?:(?:{JOINER})
 LONGEST_WORD = 60
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # Not "one", which is as often no number.
-SPELT_NUMBERS = dict(
-    zip(
-        [
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-            "sixteen",
-            "seventeen",
-            "eighteen",
-            "nineteen",
-            "twenty",
-            "thirty",
-            "forty",
-            "fifty",
-            "sixty",
-            "seventy",
-            "eighty",
-            "ninety",
-            "hundred",
-            "thousand",
-            "million",
-        ],
-        map(str, (*range(2, 20), *range(20, 101, 10), 1000, 1_000_000)),
-        strict=True,
-    )
+_SPELT = (
+    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen "
+    "nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million"
 )
+SPELT_NUMBERS = dict(zip(_SPELT.split(), map(str, (*range(2, 20), *range(20, 101, 10), 1000, 10**6)), strict=True))
 NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|without|cannot|\w+n['’]t)\b", re.IGNORECASE)
 
 
