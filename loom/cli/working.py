@@ -14,6 +14,7 @@ from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link, plural
 from loom.errors import LoomError, explain
+from loom.index.freshness import expect_several_scans
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault.names import one_line
 from loom.work import outbox
@@ -64,6 +65,7 @@ def home(call: Call) -> None:
 
 
 def work_once(call: Call, *roles: str) -> None:
+    expect_several_scans(call.vault)
     running = Worker(call.vault, app.steps_for(call.vault, *roles))
     if not call.as_json:
         running.on_finish = lambda queue, item: _tell_finished(call, queue, item)

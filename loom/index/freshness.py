@@ -73,6 +73,12 @@ def current_scan(vault: Vault) -> Scan:
         return witness.scan() if witness else Scan(vault)
 
 
+def expect_several_scans(vault: Vault) -> None:
+    """Have the first scan watched too, so that a second one is free."""
+    with _lock:
+        _witnesses.setdefault(_key(vault), None)
+
+
 def stop_watching(vault: Vault) -> None:
     with _lock:
         for key in [key for key in _witnesses if key[:2] == (os.getpid(), vault.root)]:

@@ -16,6 +16,7 @@ from loom.loop.types import as_mapping
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
 from loom.work.proposals import DISMISSED, PENDING, Proposals
+from loom.work.upkeep import has_looked, note_look
 
 if TYPE_CHECKING:
     from loom.connectors.platforms.platform import Signal
@@ -163,12 +164,15 @@ class Cards:
 
     def prune(self, most: int) -> int:
         """Keep the `most` that finished last. Returns how many went to the trash."""
-        if sum(map(self.store.queue.count, FINISHED)) <= most:
+        # Years of other proposals lie among the cards, so they are read only when one more has finished.
+        finished = sum(map(self.store.queue.count, FINISHED))
+        if finished <= most or has_looked(self.vault, "prune", f"{most} of {finished}"):
             return 0
         self.vault.require_home()
         older = list(self.store.each(*FINISHED))[::-1][most:]
         for card in older:
             self.store.discard(card)
+        note_look(self.vault, "prune", f"{most} of {finished - len(older)}")
         return len(older)
 
     def _update(self, id: str, newer: Card) -> Card | None:

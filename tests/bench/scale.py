@@ -75,6 +75,8 @@ def time_idle(root):
             ("tick", "status"), (("", {}), (", features on", features))
         ):
             run(name + label, name, **environment)
+        _let_an_hour_pass(root)
+        run("tick after an hour, features on", "tick", **features)
     model.close()
 
     row("", "median s", "CPU s", "peak MB", "to search (at most 2)", "in CPU time")
@@ -83,6 +85,14 @@ def time_idle(root):
         shown = [f"{ratio:.2f}" if len(seconds) > 1 else "once" for ratio in ratios]
         row(name, f"{timings[name]:.3f}", f"{median(seconds):.3f}", f"{timings.megabytes[name]:.0f}", *shown)
     print(f"{len(model.requests)} requests to the model")
+
+
+def _let_an_hour_pass(root):
+    """The Loop and the frequent upkeep are due again, and look through the notes to find nothing to do."""
+    vault = Vault(load_settings(vault=str(root)))
+    (vault.state_folder / "loop.json").unlink()
+    for kind in ("stale", "said", "embed", "schemas", "anki", "calendar"):
+        (vault.cache_folder / "upkeep" / kind).unlink()
 
 
 def _cpu_of_children():
