@@ -85,7 +85,9 @@ class World(ExitStack):
         if request.skill == "chat":
             mark = max(re.findall(rf"Where is the key ({MARK.pattern})", request.prompt))
             return answer(place_of(mark), f"Keys/Key {mark}.md", place_of(mark))
-        question, mark = next(iter(re.findall(rf"(Who tuned piano ({MARK.pattern})\?)", request.prompt)), ("", ""))
+        # The passages hold the earlier questions too.
+        field = "text" if request.skill == "builder" else "question"
+        question, mark = re.search(rf'"{field}": "(Who tuned piano ({MARK.pattern})\?)', request.prompt).groups()
         if request.skill == "builder":
             return call("ask_owner", id="", diagnosis="No note has it.", question=question)
         for file in self.root.glob(f"inbox/*piano {mark}.md"):
