@@ -31,8 +31,9 @@ class Support(NamedTuple):
 
 def supports_in(note: Note, *, anywhere: bool = False) -> Iterator[Support]:
     """Only in what Loom wrote, unless the note is one of its records."""
-    by_loom = loom_spans(note)
-    for found in SUPPORT_LINE.finditer(note.text):
+    lines = list(SUPPORT_LINE.finditer(note.text))
+    by_loom = loom_spans(note) if lines and not anywhere else []  # it parses the properties, which is slow
+    for found in lines:
         link = next(find_links(found["link"]), None)
         if link and (anywhere or overlaps(found.span(), by_loom)):
             mark = (found.end("link"), found.end("stale" if found["stale"] else "link"))

@@ -75,8 +75,10 @@ def time_idle(root):
             ("tick", "status"), (("", {}), (", features on", features))
         ):
             run(name + label, name, **environment)
-        _let_an_hour_pass(root)
-        run("tick after an hour, features on", "tick", **features)
+        # The other settings have rewritten Loom.md, which counts as an edit.
+        for name in ("tick after an hour and an edit", "tick after an hour"):
+            _let_an_hour_pass(root)
+            run(f"{name}, features on", "tick", **features)
     model.close()
 
     row("", "median s", "CPU s", "peak MB", "to search (at most 2)", "in CPU time")
