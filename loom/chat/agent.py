@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
-from loom.chat import asking, commands, keeping
+from loom.chat import asking, keeping
 from loom.chat.received import Received, Reply
 from loom.errors import UsageError
 from loom.memory.schemas.recalling import recalled_for_prompt
@@ -25,7 +25,9 @@ class Chosen(NamedTuple):
 
 
 def respond(message: Received) -> Reply:
-    from loom.recall import reader  # it loads the SDK, which a list of the tools has no use for
+    # These load every feature and the SDK, which a list of the tools has no use for.
+    from loom.chat import commands
+    from loom.recall import reader
 
     vault, history = message.vault, asking.window(message.vault, message.chat)
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
@@ -67,9 +69,12 @@ def chat_command(
 ) -> Result:
     """In a chat, hand the owner's request to one of Loom's commands, which replies to them. This ends your turn.
     `save` keeps their message word for word."""
+    from loom.chat import commands
+
     name = name.strip("/ ").lower()
     allowed = [KEEP, *(each for each, command in commands.COMMANDS.items() if command.for_model)]
     if name not in allowed:
         raise UsageError(f"Choose one of: {', '.join(allowed)}.")
     session.outcome = Chosen(name, words)
-    return {"command": name, "words": words}
+    outside = {"notice": "Nothing was done, since this is no chat of Loom's."} if session.hosted else {}
+    return {"command": name, "words": words, **outside}
