@@ -4,9 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import chat, loop, memory, quality, scale, speed
+from tests.bench import calendar, chat, fitness, loop, memory, quality, scale, speed
 
-FEATURES = {"chat": chat, "memory": memory, "loop": loop, "scale": scale}
+FEATURES = {"chat": chat, "memory": memory, "loop": loop, "calendar": calendar, "fitness": fitness, "scale": scale}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds sets/ and vaults/")

@@ -55,7 +55,7 @@ def test_reviews_and_assignments_come_once_each_from_every_page(hub, github):
 
 def test_an_unchanged_answer_brings_nothing_and_hides_no_role(hub, github):
     cursor = github.pull({}).cursor
-    assert github.pull(cursor) == ([], cursor)
+    assert github.pull(cursor)[:2] == ([], cursor)
     hub.items[1]["assignees"] = [ME]
     assert roles(github.pull(cursor)) == {1: ("github_pr", True, True)}
 
