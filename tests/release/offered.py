@@ -1,0 +1,172 @@
+"""What Loom offers, as facts that are read from its own definitions. A fact is a name and what it takes or gives."""
+
+import argparse
+import dataclasses
+import inspect
+import io
+import re
+import tomllib
+import typing
+from contextlib import redirect_stdout, suppress
+from importlib import import_module
+from unittest.mock import patch
+
+import loom
+from loom.cli.call import Call, positive
+from loom.cli.commands import COMMANDS
+from loom.cli.shells import EVERYWHERE
+from loom.settings.fields import FIELDS, Settings
+from tests.release.snapshot import REQUIRED
+from tests.support.sandbox import CHECKOUT
+
+
+def commands():
+    everywhere = {"loom": set()} | dict(_arguments("loom", Call("", "", ())))
+    return everywhere | {name: what for command in COMMANDS for name, what in _command(command)}
+
+
+def _command(name, *chosen):
+    """Asking for help builds the parser, or lists the actions, and does nothing else."""
+    call, listed = Call(name, "", [*chosen, "--help"]), {}
+    with redirect_stdout(io.StringIO()), suppress(SystemExit), patch.object(call, "report", _keeping_in(listed)):
+        getattr(import_module(f"loom.cli.{COMMANDS[name].module}"), name)(call)
+    typed = " ".join(["loom", name, *chosen])
+    yield typed, set()
+    for action in listed.get("actions", ()):
+        yield from _command(name, *chosen, action["name"])
+    yield from _arguments(typed, call, but=("-h", *EVERYWHERE))
+
+
+def _arguments(typed, call, but=()):
+    position = 0
+    for argument in call.parser._actions:
+        position += not argument.option_strings
+        for flag in argument.option_strings or [f"<{position}>"]:
+            if flag not in but:
+                yield f"{typed} > {flag}", _argument(argument)
+
+
+def _keeping_in(kept):
+    return lambda data, text: kept.update(data)
+
+
+def _argument(argument):
+    shown = re.fullmatch(r"\{(.*)\}", str(argument.metavar))  # as in `loom jobs {add,list}`
+    choices = argument.choices or (shown[1].split(",") if shown else ())
+    kind = "flag" if argument.nargs == 0 else "number" if argument.type in (int, float, positive) else "string"
+    takes = _one_of(choices) or {kind}
+    if argument.nargs in ("*", "+") or isinstance(argument, argparse._AppendAction):
+        takes.add("many")
+    return takes | _required_if(argument.required and argument.nargs not in ("*", "?"))
+
+
+def scripts():
+    return {name: set() for name in tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["scripts"]}
+
+
+def settings():
+    return {field.variable: _setting(field) for field in FIELDS.values()}
+
+
+def _setting(field):
+    choices = (
+        inspect.getclosurevars(field.parse).nonlocals.get("choices", ()) if inspect.isfunction(field.parse) else ()
+    )
+    return (_one_of(choices) or {type(field.parse(field.default)).__name__}) | ({"secret"} if field.secret else set())
+
+
+def python():
+    from loom.api import OpenVault
+
+    facts = {f"loom.{name}": set() for name in loom.__all__}
+    functions = {f"loom.{name}": getattr(loom, name) for name in loom.__all__}
+    functions |= {f"vault.{name}": each for name, each in vars(OpenVault).items() if not name.startswith("_")}
+    for name, function in functions.items():
+        if inspect.isfunction(function):
+            facts |= _signature(name, function)
+    return facts | {f"vault.{name}": set() for name in ("__enter__", "__exit__") if hasattr(OpenVault, name)}
+
+
+def _signature(name, function):
+    signature = inspect.signature(function)
+    facts = {name: set()}
+    for place, each in enumerate((each for each in signature.parameters.values() if each.name != "self"), 1):
+        position = set() if each.kind is each.KEYWORD_ONLY else {f"<{place}>"}
+        facts[f"{name} > {each.name}"] = _named(each.annotation) | position | _required_if(each.default is each.empty)
+    return facts | dict(_attributes(f"{name} > returns", signature.return_annotation))
+
+
+def _attributes(name, kind):
+    if typing.get_origin(kind) in (list, tuple):
+        yield from _attributes(f"{name}[]", typing.get_args(kind)[0])
+    elif hasattr(kind, "_fields") or dataclasses.is_dataclass(kind):
+        for field, inner in typing.get_type_hints(kind).items():
+            yield from _attributes(f"{name}.{field}", inner)
+    else:
+        yield name, _named(kind)
+
+
+def _named(kind):
+    if typing.get_origin(kind) is typing.Literal:
+        return _one_of(typing.get_args(kind))
+    return set(inspect.formatannotation(kind).replace("'", "").split(" | "))
+
+
+def tools():
+    from loom import catalogue
+
+    facts = {}
+    for name, tool in catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))).items():
+        schema = tool.schema
+        facts |= {name: set(), **dict(_fields(f"{name} > ", schema, schema))}
+    return facts
+
+
+def routes():
+    from loom.web.app import make_app
+
+    document, facts = make_app(None, print).openapi(), {}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            route = f"{method.upper()} {path}"
+            facts[route] = set()
+            for each in operation.get("parameters", ()):
+                facts |= _typed(f"{route} > {each['in']} {each['name']}", each["schema"], document, each["required"])
+            body = operation.get("requestBody", {})
+            for each in body.get("content", {}).values():
+                facts |= _typed(f"{route} > body", each["schema"], document, body.get("required"))
+    return facts
+
+
+def _typed(name, schema, document, required=False):
+    takes, inner = _required_if(required), {}
+    for each in _alternatives(schema, document):
+        takes |= _one_of(each.get("enum", ())) or {each.get("type", "any")}
+        inner |= _fields(f"{name}.", each, document)
+        if "items" in each:
+            inner |= _typed(f"{name}[]", each["items"], document)
+    return {name: takes, **inner}
+
+
+def _fields(prefix, schema, document):
+    for name, inner in schema.get("properties", {}).items():
+        yield from _typed(prefix + name, inner, document, name in schema.get("required", ())).items()
+
+
+def _alternatives(schema, document):
+    if "$ref" in schema:
+        parts, schema = schema["$ref"].split("/")[1:], document
+        for part in parts:
+            schema = schema[part]
+    return [leaf for each in schema.get("anyOf", ()) for leaf in _alternatives(each, document)] or [schema]
+
+
+def _one_of(choices):
+    return {f"={each}" for each in choices}
+
+
+def _required_if(condition):
+    return {REQUIRED} if condition else set()
+
+
+PARTS = (commands, scripts, settings, python, tools, routes)

@@ -1,0 +1,64 @@
+"""Later versions offer all that this release does. They may add to it."""
+
+import pytest
+
+from loom import catalogue
+from loom.agent.tool import tool
+from loom.cli.commands import COMMANDS
+from loom.settings import Settings
+from tests.release import frozen, offered, reported, snapshot
+
+ADVICE = "Keep the old form working. If it was never released, run: pytest tests/release/record_surface.py"
+PROMISED = {
+    "find": set(),
+    "find > words": {"string", "required"},
+    "find > by": {"=day", "=week"},
+    "find > at": {"object"},
+}
+
+
+@pytest.mark.parametrize("part", offered.PARTS)
+def test_nothing_is_taken_away(part):
+    assert snapshot.breaks(snapshot.read(part.__name__), part()) == [], ADVICE
+
+
+def test_commands_give_their_fields(box, monkeypatch):
+    with frozen.opened(box, monkeypatch):
+        assert snapshot.breaks(snapshot.read("json"), reported.json_fields()) == [], ADVICE
+
+
+@pytest.mark.parametrize(
+    ("changed", "found"),
+    [
+        ({"find > words": {"string"}, "find > by": {"=day", "=week", "=year"}, "find > limit": {"integer"}}, []),
+        ({"list": set(), "list > folder": {"string", "required"}}, []),
+        ({"find > near": {"object"}, "find > near.path": {"string", "required"}}, []),
+        ({"find > words": {"array", "required"}}, ["find > words has lost string"]),
+        ({"find > by": {"=day"}}, ["find > by has lost =week"]),
+        ({"find > at": {"object", "required"}}, ["find > at is newly required"]),
+        ({"find > at.path": {"string", "required"}}, ["find > at.path is newly required"]),
+        ({"find > <2>": {"string", "required"}}, ["find > <2> is newly required"]),
+    ],
+)
+def test_only_additions_pass(changed, found):
+    assert snapshot.breaks(PROMISED, PROMISED | changed) == found
+
+
+def test_a_real_removal_is_found(monkeypatch):
+    monkeypatch.delitem(COMMANDS, "links")
+    assert "loom links is gone" in snapshot.breaks(snapshot.read("commands"), offered.commands())
+
+
+def test_a_real_change_to_a_tool_is_found(monkeypatch):
+    every = catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1")))
+
+    @tool()
+    def search(session, query: int, folder: str):
+        """Search."""
+
+    monkeypatch.setattr(catalogue, "for_hosts", lambda settings: every | {"search": search})
+    assert sorted(snapshot.breaks(snapshot.read("tools"), offered.tools())) == [
+        "search > folder is newly required",
+        "search > limit is gone",
+        "search > query has lost string",
+    ]
