@@ -8,7 +8,8 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.changes.evidence import require_supported
 from loom.memory.insight import Level, insights_folder
-from loom.memory.insights import Insights, add_and_close, delete_insight, update_insight
+from loom.memory.insight_queries import Insights
+from loom.memory.insights import add_and_close, delete_insight, update_insight
 from loom.memory.usage import record_use
 from loom.memory.writing import require_scope
 from loom.recall.tools import PAGE_BYTES

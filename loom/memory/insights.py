@@ -27,8 +27,7 @@ from loom.memory.insight import (
     insights_folder,
 )
 from loom.memory.insight_facts import checked_facts, linked_people
-from loom.memory.insight_queries import Day
-from loom.memory.insight_queries import Insights as Insights
+from loom.memory.insight_queries import Day, Insights
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
 from loom.memory.writing import Made, actor, as_text, make, without_links
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line

@@ -9,8 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 from loom.agent.tool import Arguments
 from loom.memory import values
 from loom.memory.episodes.extracting import MOST_MESSAGES, extract_from
+from loom.memory.insight_queries import Insights
 from loom.memory.insight_tools import insight_add, insight_list, insight_update
-from loom.memory.insights import Insights, delete_insight
+from loom.memory.insights import delete_insight
 from loom.memory.usage import record_use
 from loom.web.asked import ACTOR, Id, Limit, TheVault, public_notes
 from loom.web.replies import Json

@@ -12,7 +12,8 @@ from loom.index.index import Index
 from loom.memory.episodes.extracting import extract_from
 from loom.memory.episodes.night import consolidate
 from loom.memory.episodes.tools import older_turns, save_episode
-from loom.memory.insights import Insights, add_insight
+from loom.memory.insight_queries import Insights
+from loom.memory.insights import add_insight
 from loom.wiki.checkpoints import save_checkpoint
 from loom.work import transcripts
 from tests.support.clock import Clock

@@ -6,7 +6,8 @@ from loom.agent.session import Session
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.memory import insight_tools as tools
-from loom.memory.insights import Insights, add_insight
+from loom.memory.insight_queries import Insights
+from loom.memory.insights import add_insight
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 

@@ -10,7 +10,7 @@ from loom.memory.episodes.checking import checkpoints
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.stretches import LONGEST, Stretch
 from loom.memory.insight import HalfEdited, Insight, insights_folder
-from loom.memory.insights import Insights
+from loom.memory.insight_queries import Insights
 from loom.memory.said import statements
 from loom.vault.names import is_under, one_line
 from loom.work import transcripts

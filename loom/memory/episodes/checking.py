@@ -10,7 +10,7 @@ from loom.index.public import PublicNotes
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
 from loom.memory.episodes.stretches import Stretch, substance
-from loom.memory.insights import Insights
+from loom.memory.insight_queries import Insights
 from loom.memory.said import find_said
 from loom.vault.authorship import CHECKPOINT, inert
 from loom.vault.names import fold, is_under, one_line
