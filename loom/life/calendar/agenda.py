@@ -75,11 +75,6 @@ def exams(vault: Vault, *, public: bool = True) -> list[Exam]:
     ]
 
 
-def has_copy(vault: Vault) -> bool:
-    with opened(vault) as store:
-        return any(store.copy(source.key).fetched for source in sources(vault))
-
-
 def is_ready(vault: Vault, first: date, last: date) -> bool:
     """Whether those days can be shown with nothing to fetch or parse."""
     with opened(vault) as store:

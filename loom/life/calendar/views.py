@@ -11,8 +11,8 @@ from loom.life.calendar import agenda
 from loom.life.calendar.agenda import Event
 from loom.life.calendar.blocks import Block, days_from, free_blocks, part_of
 from loom.vault.vault import Vault
+from loom.work.timing import DAYS
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 MOST_DAYS = 3660  # where each day gets a line
 SHORTEST_MINUTES = 30
@@ -29,7 +29,7 @@ def day_named(text: str, today: date) -> date:
     word = text.strip().lower()
     if word in NEAR_DAYS:
         return today + timedelta(days=NEAR_DAYS[word])
-    for number, name in enumerate(WEEKDAYS):
+    for number, name in enumerate(DAYS):
         if word in (name, name[:3]):
             return today + timedelta(days=(number - today.weekday()) % 7)
     with suppress(ValueError):
@@ -41,7 +41,7 @@ def span(vault: Vault, first: str = "", last: str = "", *, days: int = 7) -> tup
     today = vault.now().date()
     start = day_named(first, today) if first else today
     end = day_named(last, today) if last else start + timedelta(days=days - 1)
-    if end < start and last.strip().lower()[:3] in (name[:3] for name in WEEKDAYS):
+    if end < start and last.strip().lower()[:3] in (name[:3] for name in DAYS):
         end = day_named(last, start)
     if end < start:
         raise UsageError(f"The last day, {end}, is before the first, {start}. Give the earlier one first.")
