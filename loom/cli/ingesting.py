@@ -9,7 +9,8 @@ from loom.cli.terminal import dim, note_link, plural
 from loom.errors import LoomError, UsageError, explain
 from loom.sources import drop
 from loom.sources.filing import Filed
-from loom.sources.ingest import cluster_folder, ingest_paths
+from loom.sources.ingest import ingest_paths
+from loom.sources.places import cluster_folder
 from loom.work.worker import Worker
 
 if TYPE_CHECKING:

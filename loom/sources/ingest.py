@@ -13,7 +13,6 @@ from loom.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.index.public import PublicNotes
 from loom.sources import places
 from loom.sources.filing import Arrival, Filed, file_source
-from loom.sources.places import cluster_folder as cluster_folder
 from loom.sources.raw_note import original_of
 from loom.vault.authorship import SOURCE_HASH
 from loom.vault.names import SYNC_CONFLICT, has_text

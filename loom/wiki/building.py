@@ -10,7 +10,8 @@ from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.errors import NotFound, RunFailed, UsageError
 from loom.recall import tools as recall
-from loom.sources.ingest import cluster_folder, ingest_paths, unextracted
+from loom.sources.ingest import ingest_paths, unextracted
+from loom.sources.places import cluster_folder
 from loom.vault.names import is_under, stem
 from loom.vault.vault import Vault
 from loom.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt

@@ -16,7 +16,7 @@ from loom.errors import ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.index.public import PublicNotes
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.tools import FOR_READING
-from loom.sources.ingest import cluster_folder
+from loom.sources.places import cluster_folder
 from loom.vault.authorship import CHECKPOINT
 from loom.vault.links import wikilink
 from loom.vault.names import fold, is_under, one_line, safe_name, stem

@@ -11,7 +11,7 @@ from loom.changes.record import Change
 from loom.errors import Refused, RunFailed, UsageError
 from loom.recall.answer import ANSWERED
 from loom.sources.filing import Filed
-from loom.sources.ingest import cluster_folder
+from loom.sources.places import cluster_folder
 from loom.vault import markdown
 from loom.vault.links import wikilink
 from loom.vault.names import safe_name

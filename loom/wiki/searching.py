@@ -9,7 +9,7 @@ from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.errors import LoomError, NotFound, RunFailed
-from loom.sources.ingest import cluster_folder
+from loom.sources.places import cluster_folder
 from loom.vault.vault import Vault
 
 MOST_SOURCES, MOST_QUESTIONS = 25, 5

@@ -12,8 +12,7 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused, UsageError
 from loom.index.public import PublicNotes
-from loom.sources.ingest import cluster_folder
-from loom.sources.places import portable
+from loom.sources.places import cluster_folder, portable
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import one_line, stem
 from loom.wiki.clusters import COVERS, Cluster, cluster_of, covered

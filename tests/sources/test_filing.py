@@ -13,7 +13,8 @@ from loom.errors import UsageError
 from loom.index.index import Index
 from loom.index.public import PublicNotes
 from loom.sources.filing import Filed
-from loom.sources.ingest import cluster_folder, extract_attachment, ingest_bytes, ingest_paths, unextracted
+from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths, unextracted
+from loom.sources.places import cluster_folder
 from loom.vault.note import Note
 from tests.support.command_line import loom, loom_json
 from tests.support.samples import pdf, zipped

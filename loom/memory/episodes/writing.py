@@ -16,7 +16,7 @@ from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, wri
 from loom.memory.episodes.stretches import Stretch, cited_in, stretch_of
 from loom.memory.insights import add_insight
 from loom.memory.said import keep_said, origins
-from loom.sources.ingest import cluster_folder
+from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import wikilink
 from loom.vault.names import name_with_id
