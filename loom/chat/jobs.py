@@ -1,15 +1,14 @@
 """What the workers do for chat. The modules load only when there is a message."""
 
 from functools import partial
-from importlib import import_module
 
 from loom.bus.item import Item
 from loom.chat import code_sessions
 from loom.connectors.chat import enabled_services
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
-from loom.work.tasks import TaskKind
-from loom.work.worker import Chore, Duty, Outcome
+from loom.work.tasks import TaskKind, lazily
+from loom.work.worker import Chore, Duty
 
 FILES, LINKS = "chat-files", "chat-links"
 
@@ -19,7 +18,8 @@ def answering(vault: Vault) -> list[Duty | Chore]:
         text = f"Loom could not handle your message, which is kept as {item.id} in chat-in. {reason}"
         outbox.deliver(vault, outbox.reply_to(item), text, f"{item.id} failure {len(item.sections)}")
 
-    return [Duty(chats.incoming(vault), partial(_run, "conversation", "respond", vault), on_failure=apologise)]
+    respond = lazily("loom.chat.conversation", "respond")
+    return [Duty(chats.incoming(vault), partial(respond, vault), on_failure=apologise)]
 
 
 def sending(vault: Vault, service: str) -> list[Duty | Chore]:
@@ -31,13 +31,8 @@ def sending(vault: Vault, service: str) -> list[Duty | Chore]:
     return [Pusher(vault, service).push, Sender(vault, service).duty]
 
 
-def _run(module: str, function: str, vault: Vault, item: Item) -> Outcome:
-    outcome: Outcome = getattr(import_module(f"loom.chat.{module}"), function)(vault, item)
-    return outcome
-
-
 KINDS = {
-    FILES: TaskKind(partial(_run, "reading", "read_files")),
-    LINKS: TaskKind(partial(_run, "reading", "read_links")),
+    FILES: TaskKind(lazily("loom.chat.reading", "read_files")),
+    LINKS: TaskKind(lazily("loom.chat.reading", "read_links")),
     **code_sessions.KINDS,
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from loom.bus.item import Item, section
@@ -20,6 +21,11 @@ PROMPT = "prompt"  # also what a plain note in the folder is
 class TaskKind(NamedTuple):
     handle: Callable[[Vault, Item], Outcome]
     needs_model: bool = False
+
+
+def lazily(module: str, function: str) -> Callable[[Vault, Item], Outcome]:
+    """A handler whose module loads only when there is an item for it."""
+    return lambda vault, item: getattr(import_module(module), function)(vault, item)
 
 
 def task_queue(vault: Vault) -> Queue:
