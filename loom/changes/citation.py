@@ -44,3 +44,7 @@ def _where(cited: Citation) -> str:
     """The note comes first, since that is where the quote is checked."""
     page = f" ({page_link(cited.pdf_page, cited.heading.lower())})" if cited.pdf_page else ""
     return wikilink(cited.path) + page
+
+
+def note_and_heading(cited: Citation) -> str:
+    return wikilink(cited.path) + (f", {markdown.literal(cited.heading)}" if cited.heading else "")

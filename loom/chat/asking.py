@@ -4,15 +4,13 @@ from itertools import pairwise
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.changes.citation import Citation
+from loom.changes.citation import Citation, note_and_heading
 from loom.chat.received import Received, Reply
 from loom.chat.wording import excerpt
 from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
 from loom.recall.questions import Questions
 from loom.recall.retrieve import passages_instead, retrieve
-from loom.vault import markdown
 from loom.vault.authorship import inert
-from loom.vault.links import wikilink
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work import transcripts
@@ -63,9 +61,8 @@ def window(vault: Vault, chat: str) -> list[Turn]:
 
 
 def _source(cited: Citation) -> str:
-    place = wikilink(cited.path) + (f", {markdown.literal(cited.heading)}" if cited.heading else "")
     quote = excerpt(cited.quote, LONGEST_QUOTE)
-    return f"“{quote}”\n— {place}{' (written by Loom)' * cited.by_loom}"
+    return f"“{quote}”\n— {note_and_heading(cited)}{' (written by Loom)' * cited.by_loom}"
 
 
 def _whole_lines(text: str) -> str:

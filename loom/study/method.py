@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from loom.agent.session import Session
-from loom.changes.citation import Citation
+from loom.changes.citation import Citation, note_and_heading
 from loom.errors import Refused
 from loom.index.public import PublicNotes
 from loom.study import learner
@@ -77,15 +77,11 @@ def after_answer(lesson: Lesson, topic: Topic, verdict: str, hint_level: int, so
     return Topic(topic.name, standing, help, f"{lesson.vault.now():%Y-%m-%d}", source or topic.source)
 
 
-def where(cited: Citation) -> str:
-    return wikilink(cited.path) + (f", {markdown.literal(cited.heading)}" if cited.heading else "")
-
-
 def quotation(cited: Citation) -> str:
     """Math and wikilinks stay as they are, which reads better, and a link is withheld if its note turns private."""
     parts = LINK_OR_MATH.split(" ".join(cited.quote.split()).removeprefix("- "))
     parts[::2] = [re.sub(r"\S+", lambda word: markdown.literal(word[0]), part) for part in parts[::2]]
-    return f"“{''.join(parts)}” — {where(cited)}"
+    return f"“{''.join(parts)}” — {note_and_heading(cited)}"
 
 
 @contextmanager

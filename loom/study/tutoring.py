@@ -7,7 +7,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
-from loom.changes.citation import Citation
+from loom.changes.citation import Citation, note_and_heading
 from loom.errors import Refused
 from loom.study import learner, method
 from loom.study.learner import KNOWN, MOST_HELP, Topic, key_of
@@ -101,5 +101,5 @@ def _has_just_been_told(lesson: Lesson, topic: Topic, by_feedback: bool) -> bool
 def _sources(cited: Sequence[Citation], *, spoils: bool) -> str:
     """While the learner is to try again, the quote would give the answer away, so only its place is shown."""
     if spoils and cited:
-        return f"(Checked against {'; '.join(dict.fromkeys(map(method.where, cited)))}.)"
+        return f"(Checked against {'; '.join(dict.fromkeys(map(note_and_heading, cited)))}.)"
     return "\n".join(map(method.quotation, cited))
