@@ -62,6 +62,10 @@ class Record(NamedTuple):
     def edits(self) -> list[Edit]:
         return unpack(self.note)
 
+    def as_json(self) -> dict[str, object]:
+        facts = {key: self.note.get(key) or None for key in ("created", "actor", "undone", "undoes")}
+        return {"id": self.id, "summary": self.summary, "paths": self.paths, **facts}
+
 
 def shows_private(note: Note, index: "Index") -> bool:
     """Whether a record or a proposal holds text from a note that is private now."""

@@ -106,7 +106,7 @@ def list_changes(call: Call, limit: int) -> None:
     journal.recover(call.vault)
     newest = list(islice(records.newest_first(call.vault), limit))
     shown = "\n".join(_line_for(call, record) for record in newest)
-    call.report({"changes": list(map(_described, newest))}, shown or "Loom has changed nothing yet.")
+    call.report({"changes": list(map(Record.as_json, newest))}, shown or "Loom has changed nothing yet.")
 
 
 def diff(call: Call) -> None:
@@ -139,11 +139,6 @@ def take_back(call: Call, id: str) -> None:
     trashed = [edit.path for edit in undoing_change.edits if edit.after is None and edit.before is not None]
     lines = [f"Undid {undone.id}: {undone.summary}", *(dim(f"{path} is now in .trash/") for path in trashed)]
     call.report({"id": undone.id, "change": undoing_change.id, "paths": undone.paths}, "\n".join(lines))
-
-
-def _described(record: Record) -> dict[str, object]:
-    facts = {key: record.note.get(key) or None for key in ("created", "actor", "undone", "undoes")}
-    return {"id": record.id, "summary": record.summary, "paths": record.paths, **facts}
 
 
 def _line_for(call: Call, record: Record) -> str:

@@ -22,13 +22,13 @@ router = APIRouter()
 def list_changes(vault: TheVault, limit: Limit = 50) -> Json:
     with public_notes(vault) as notes:
         public = (record for record in records.newest_first(vault) if shows_record(notes, record.note))
-        return {"changes": list(map(_described, islice(public, limit)))}
+        return {"changes": list(map(Record.as_json, islice(public, limit)))}
 
 
 @router.get("/changes/{id}")
 def read_change(vault: TheVault, id: Id) -> Json:
     record = _find(vault, id)
-    return {**_described(record), "diff": diff(record.edits)}
+    return {**record.as_json(), "diff": diff(record.edits)}
 
 
 @router.post("/undo/{id}")
@@ -42,8 +42,3 @@ def _find(vault: Vault, id: str) -> Record:
         if shows_record(notes, (record := records.find(vault, id)).note):
             return record
     raise NotFound(f"There is no change {id!r}. /api/changes lists them.")
-
-
-def _described(record: Record) -> Json:
-    facts = {key: record.note.get(key) or None for key in ("created", "actor", "undone", "undoes")}
-    return {"id": record.id, "summary": record.summary, "paths": record.paths, **facts}
