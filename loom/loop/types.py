@@ -128,7 +128,7 @@ def _read_all(vault: Vault) -> tuple[dict[str, DecisionType], list[str]]:
 
 
 def _parse(saved: Note) -> DecisionType:
-    note = Note.from_text(saved.path, saved.text.replace("\xa0", " "))  # pasted text has no-break spaces
+    note = saved.with_plain_spaces()
     name = "_".join(re.findall(r"[^\W_]+", fold(note.get("name") or note.title)))[:40]
     rules = {key.removeprefix(MATCH): note.get_list(key) for key in note.front.values if key.startswith(MATCH)}
     description, action = one_line(note.get("description"), 500), note.get("action").lower()

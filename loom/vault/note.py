@@ -107,6 +107,10 @@ class Note:
             raise self._wrong_encoding()
         return Note(self.path, mark + changed, (text, self.encoding))
 
+    def with_plain_spaces(self) -> "Note":
+        """For reading only: pasted text has no-break spaces. Offsets in the text still hold."""
+        return Note.from_text(self.path, self.text.replace("\xa0", " "))
+
     def with_splices(self, splices: Iterable[Splice]) -> "Note":
         """Several that do not overlap, each with offsets into this note's text."""
         note = self

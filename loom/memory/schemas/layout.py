@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 def read_entries(note: Note) -> tuple[list[Entry], list[str]]:
     """The fields, and why each list item that is none was skipped."""
-    note = Note.from_text(note.path, note.text.replace("\xa0", " "))  # as pasted text has; the offsets still hold
+    note = note.with_plain_spaces()
     shown, headings = markdown.blank(note.text, "fence", "comment"), markdown.headings(note.text, note.front.body_start)
     entries: dict[str, Entry] = {}
     problems = []
