@@ -1,16 +1,14 @@
 """A voice note is transcribed in its turn, and then treated like typed words. Its sound stays with the transcript."""
 
-import re
-
 from loom.chat.received import Received, staged_for
 from loom.connectors import formats
+from loom.connectors.extracted import without_times
 from loom.vault import files, markdown
 from loom.vault.links import wikilink
 from loom.vault.names import one_line
 from loom.work import chats, transcripts
 
 MOST_BYTES = 1_000_000  # some minutes. A longer one would hold up the chat, so it is read as a file
-TIME_MARK = re.compile(r"^\*\*[\d:]+\*\* ", re.MULTILINE)
 
 
 def listen_to(message: Received) -> str:
@@ -43,7 +41,7 @@ def _words_in(message: Received) -> str:
     if file.stat().st_size > MOST_BYTES:
         return ""
     found = convert(message.vault.settings, name, file.read_bytes(), may_send=False)
-    return "" if found.problem else TIME_MARK.sub("", found.text).strip()
+    return "" if found.problem else without_times(found.text)
 
 
 def _place(message: Received) -> str:

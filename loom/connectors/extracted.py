@@ -1,5 +1,6 @@
 """What a converter makes of a file."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,3 +19,8 @@ class Extracted(NamedTuple):
     figures: Sequence[Figure] = ()
     problem: str | None = None
     pages: Sequence[str] = ()  # a PDF's text comes page by page, instead of in `text`
+
+
+def without_times(transcript: str) -> str:
+    """Each paragraph of a recording's text starts with its time."""
+    return re.sub(r"(?m)^\*\*[\d:]+\*\* ", "", transcript).strip()

@@ -1,6 +1,5 @@
 """A spoken explanation: recorded by a program of the system's, and transcribed on this machine."""
 
-import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from loom.connectors import formats
 from loom.connectors.archives import MAX_FILE_BYTES
+from loom.connectors.extracted import without_times
 from loom.errors import NotFound, Unavailable, UsageError
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
@@ -24,7 +24,6 @@ RECORDERS = {  # each takes the file last, and closes it properly on an interrup
     "ffmpeg": f"-nostdin -loglevel error {MICROPHONE} -ar 16000 -ac 1",
 }
 NO_RECORDER = "No recorder was found. Install alsa-utils, pulseaudio-utils, sox or ffmpeg, or pass --audio FILE."
-TIME_MARK = re.compile(r"^\*\*[\d:]+\*\* ", re.MULTILINE)
 STOP_SECONDS = 5
 EMPTY_WAV_BYTES = 100
 
@@ -75,4 +74,4 @@ def words_in_audio(vault: Vault, file: Path) -> tuple[str, str]:
     found = convert(vault.settings, file.name, file.read_bytes(), may_send=False)
     if not found.text.strip():
         raise Unavailable(f"{found.problem} The recording is {file}.")
-    return TIME_MARK.sub("", found.text).strip(), found.problem or ""
+    return without_times(found.text), found.problem or ""
