@@ -5,6 +5,7 @@ import re
 from typing import TextIO
 
 from loom.vault import files
+from loom.vault.obsidian import obsidian_uri
 from loom.vault.vault import Vault
 
 # Stands for the escape character until the text is printed. It is random, so no note can hold it.
@@ -22,14 +23,7 @@ def dim(text: str) -> str:
 
 
 def note_link(vault: Vault, path: str, heading: str = "", label: str = "") -> str:
-    return f"{ESCAPE}]8;;{obsidian_uri(vault, path, heading)}{ESCAPE}\\{label or path}{ESCAPE}]8;;{ESCAPE}\\"
-
-
-def obsidian_uri(vault: Vault, path: str, heading: str = "") -> str:
-    from urllib.parse import quote
-
-    file = f"{path}#{heading}" if heading else path
-    return f"obsidian://open?vault={quote(vault.root.name, safe='')}&file={quote(file, safe='')}"
+    return f"{ESCAPE}]8;;{obsidian_uri(vault.root, path, heading)}{ESCAPE}\\{label or path}{ESCAPE}]8;;{ESCAPE}\\"
 
 
 def place(vault: Vault, path: str, heading: str, line: int) -> str:

@@ -1,4 +1,4 @@
-"""The vault's own Obsidian settings. Any file or key may be missing."""
+"""The vault's own Obsidian settings, of which any file or key may be missing, and its addresses."""
 
 import json
 import re
@@ -44,3 +44,10 @@ class ObsidianSettings:
 
     def excludes(self, path: str) -> bool:
         return any(pattern.search(fold(path)) for pattern in self._ignore_filters)
+
+
+def obsidian_uri(root: Path, path: str, heading: str = "") -> str:
+    from urllib.parse import quote
+
+    file = f"{path}#{heading}" if heading else path
+    return f"obsidian://open?vault={quote(root.name, safe='')}&file={quote(file, safe='')}"

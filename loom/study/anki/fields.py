@@ -4,12 +4,12 @@ import re
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from loom.connectors.anki_note_type import ID_FIELD
 from loom.study.anki.shelf import Shelved
 from loom.vault import markdown
 from loom.vault.names import stem
+from loom.vault.obsidian import obsidian_uri
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def fields_of(vault: Vault, each: Shelved) -> dict[str, str]:
     """A note that is gone may have been renamed into a private folder, so no more of its card goes out."""
     if not each.source or not each.card.support:
         return {"Source": GONE}
-    address = f"obsidian://open?vault={quote(vault.root.name, safe='')}&file={quote(each.source, safe='')}"
+    address = obsidian_uri(vault.root, each.source)
     link = f'<a href="{escape(address)}">{_unread_by_anki(escape(stem(each.source)))}</a>'
     said = CHANGED if each.is_stale else f"“{as_html(each.card.support.quote, inline=True)}”"
     front, back = as_html(each.card.question, inline=True), as_html(each.card.answer)
