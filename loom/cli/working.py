@@ -12,11 +12,12 @@ from loom.builder.replies import question_in
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
-from loom.cli.terminal import dim, note_link, plural
+from loom.cli.terminal import dim, note_link
 from loom.errors import LoomError, explain
 from loom.index.freshness import expect_several_scans
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault.names import one_line
+from loom.vault.wording import plural
 from loom.work import outbox
 from loom.work.complaints import WAITING
 from loom.work.worker import Worker
@@ -184,6 +185,8 @@ def _stop_with_parent() -> None:
 def _tell_finished(call: Call, queue: Queue, item: Item) -> None:
     id = note_link(call.vault, item.path, label=item.id)
     result = (item.state == DONE and item.note.get("outcome")) or item.state
+    if queue.in_lanes and item.state != FAILED and not getattr(call.args, "watch", False):
+        return  # a line for each chat message would bury the rest
     if queue.in_lanes or (not sys.stdout.isatty() and getattr(call.args, "watch", False)):
         call.say(f"{queue.name} {item.id} {result}")  # a service's log is no place for what the notes say
     elif item.state == WAITING and queue.name == "builder":
