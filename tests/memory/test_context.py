@@ -13,10 +13,10 @@ from loom.agent.skill import Skill
 from loom.agent.tool import Tool
 from loom.health import memory as health
 from loom.memory.hint import hint_for
-from tests.hosts.test_plugin import claude  # noqa: F401
 from tests.support.command_line import loom, loom_json
 from tests.support.model import say
 from tests.support.sandbox import CHECKOUT
+from tests.test_plugin import claude  # noqa: F401
 
 PROFILE, SKILL = "Is a vegetarian.", Skill("any", "", "Be brief.", (), ())
 

@@ -6,7 +6,7 @@ from loom.life.dayplan.dump import absorb, save_dump
 from loom.life.dayplan.items import items_in
 from loom.life.dayplan.times import read_item
 from tests.chat.conftest import connect, phone  # noqa: F401
-from tests.life.test_dayplan import PLAN, blocks, clock  # noqa: F401
+from tests.life.dayplan.test_plan import PLAN, blocks, clock  # noqa: F401
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, call
 from tests.support.site import Site, article
