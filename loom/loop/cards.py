@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from loom.bus import events
 from loom.bus.queue import DONE
 from loom.errors import Conflict, NotFound, Refused
-from loom.loop.card import FINISHED, OPEN, paths_of
-from loom.loop.card import Card as Card
+from loom.loop.card import FINISHED, OPEN, Card, paths_of
 from loom.loop.card_note import bounded, plain
 from loom.loop.card_store import CardStore
 from loom.loop.types import as_mapping

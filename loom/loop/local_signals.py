@@ -13,7 +13,8 @@ from loom.connectors.platforms import PLATFORMS
 from loom.connectors.platforms.platform import Signal
 from loom.errors import UsageError, explain
 from loom.loop import signals
-from loom.loop.cards import Card, Cards
+from loom.loop.card import Card
+from loom.loop.cards import Cards
 from loom.loop.ledger import signals_folder
 from loom.loop.shapes import INSIGHT, bare, checked
 from loom.sources.drop import UNFINISHED

@@ -10,7 +10,8 @@ from pydantic import AliasChoices, Field
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
 from loom.errors import Conflict, NotFound, UsageError
-from loom.loop.cards import Card, Cards
+from loom.loop.card import Card
+from loom.loop.cards import Cards
 from loom.vault.vault import Vault
 from loom.web import proposed
 from loom.web.asked import Id, TheCaller, TheVault, public_notes

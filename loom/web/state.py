@@ -8,8 +8,7 @@ import loom
 from loom.agent import budget
 from loom.agent.tool import Arguments
 from loom.loop import notices, signals
-from loom.loop.card import FINISHED
-from loom.loop.cards import Card
+from loom.loop.card import FINISHED, Card
 from loom.overview.status import last_ticks
 from loom.web.asked import Limit, TheVault, public_notes
 from loom.web.listing import public_decisions
