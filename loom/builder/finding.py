@@ -23,7 +23,6 @@ from loom.work.complaints import Complaints
 MOST_ATTACHMENTS = 20  # for one complaint; the next one goes on with the rest
 READING_SECONDS = 60  # no file is begun after this, since other complaints wait
 LARGEST_ICON = 128  # pixels
-DOCUMENTS = (".pdf", ".docx", ".pptx", ".xlsx", ".csv", ".epub", ".html", ".htm", ".txt")
 ENOUGH_OF_THE_QUESTION = 0.75
 
 
@@ -38,7 +37,7 @@ def read_attachments(vault: Vault, item: Item) -> None:
     asked = {word for word in words if len(word) > 3} - FUNCTION_WORDS[language_of(words)]
     related = [path for path in waiting if path in near or not asked.isdisjoint(words_in(stem(path)))]
     related = [path for path in related if not _is_icon(vault.root / path)]
-    documents = [path for path in waiting if path.lower().endswith(DOCUMENTS)]
+    documents = [path for path in waiting if path.lower().endswith(formats.DOCUMENTS)]
     deadline = time.monotonic() + READING_SECONDS
     for path in list(dict.fromkeys([*related, *documents]))[:MOST_ATTACHMENTS]:
         with suppress(NotFound):  # moved while the others were read, or a link to a file elsewhere

@@ -18,6 +18,8 @@ EXTENSIONS = {
     ZIP: "zip",
 }
 FORMATS = {f".{extension}": format for format, extensions in EXTENSIONS.items() for extension in extensions.split()}
+DOCUMENTS = (".pdf", ".docx", ".pptx", ".xlsx", ".csv", ".epub", ".html", ".htm", ".txt")  # worth reading unasked
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif", ".svg")  # those that Obsidian shows
 EXTRAS = {IMAGE: ("ocr", "rapidocr", "Photos and scans"), AUDIO: ("speech", "faster_whisper", "Recordings")}
 HEAD_BYTES = 1024
 HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)

@@ -10,6 +10,7 @@ from loom.agent.session import Session
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
 from loom.changes.record import Change
+from loom.connectors import formats
 from loom.errors import NotFound, Refused, UsageError
 from loom.index.public import PublicNotes
 from loom.sources.places import cluster_folder, portable
@@ -19,7 +20,6 @@ from loom.wiki.clusters import COVERS, Cluster, cluster_of, covered
 from loom.wiki.pages import LONGEST_NAME, SOURCES, Pages
 from loom.work.editing import Quote, cite_all
 
-IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif", ".svg")
 CAPTION = re.compile(r"\r?\n(\*[^*\s].*\*)\r?$", re.MULTILINE)
 
 
@@ -113,7 +113,7 @@ def _figures_of(notes: PublicNotes, pages: Pages, raw: str) -> dict[str, str]:
     text = notes.masked(notes.read(raw).text, raw)
     links = ((link, CAPTION.match(text, link.end)) for link in find_links(text))
     captions = {notes.index.resolve(link.target, raw): f"\n{pages.plain(found[1])}" for link, found in links if found}
-    pictures = (path for path in notes.links(raw).resolved if path.lower().endswith(IMAGE_ENDINGS))
+    pictures = (path for path in notes.links(raw).resolved if path.lower().endswith(formats.PICTURES))
     return {path: f"![[{path}]]{captions.get(path, '')}" for path in pictures}
 
 
