@@ -12,7 +12,7 @@ from loom.changes.record import Change
 from loom.errors import Conflict, UsageError
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
-from loom.vault.links import find_mentions
+from loom.vault.links import without_links
 from loom.vault.names import id_for, one_line, safe_name
 from loom.vault.note import Note
 from loom.vault.properties import compose
@@ -61,7 +61,7 @@ def save_in_inbox(
     vault: Vault, title: str, data: bytes, verb: str, key: str = "", *, by_model: bool = False
 ) -> Captured:
     vault.require_writable()
-    title = _without_links(COLOUR_CODE.sub("", title[:2000]))
+    title = without_links(COLOUR_CODE.sub("", title[:2000]))
     wanted = vault.root / vault.layout["inbox"] / f"{vault.now():%Y-%m-%d %H%M} {safe_name(title)}.md"
     while True:
         file = files.free_name(wanted)
@@ -75,10 +75,3 @@ def save_in_inbox(
             return Captured(record.paths[0], record.id)
         if not file.exists():
             raise Conflict(f"{file.parent} is not a folder. Rename it, or set LOOM_INBOX_DIR.")
-
-
-def _without_links(text: str) -> str:
-    """A link may be to a private note, now or later, and in a file name nothing could tell and withhold it."""
-    for link in sorted(find_mentions(text), reverse=True):
-        text = text[: link.start] + " " * (link.end - link.start) + text[link.end :]
-    return text

@@ -29,9 +29,9 @@ from loom.memory.insight import (
 from loom.memory.insight_facts import checked_facts, linked_people
 from loom.memory.insight_queries import Day, Insights
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
-from loom.memory.writing import Made, actor, as_text, make, without_links
+from loom.memory.writing import Made, actor, as_text, make
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line
-from loom.vault.links import wikilink
+from loom.vault.links import wikilink, without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
 from loom.vault.note import Note
 from loom.vault.properties import compose

@@ -13,10 +13,10 @@ from loom.index.index import Index
 from loom.index.public import PublicNotes
 from loom.memory.insight import insights_folder
 from loom.memory.ownership import as_looms_own, is_looms_own
-from loom.memory.writing import Made, actor, as_line, as_text, make, without_links
+from loom.memory.writing import Made, actor, as_line, as_text, make
 from loom.sources.places import cluster_of, free_path, portable
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM
-from loom.vault.links import find_links
+from loom.vault.links import find_links, without_links
 from loom.vault.names import fold, is_note, is_under, one_line, safe_name
 from loom.vault.note import Note
 from loom.vault.properties import compose

@@ -6,9 +6,7 @@ from typing import NamedTuple
 from loom.changes import journal, scope
 from loom.changes.record import Change
 from loom.errors import UsageError
-from loom.vault import markdown
 from loom.vault.authorship import inert
-from loom.vault.links import find_mentions
 from loom.vault.vault import Vault
 
 LONGEST_TITLE, LONGEST_TEXT = 500, 1_000_000
@@ -44,11 +42,6 @@ def as_line(vault: Vault, text: str, by_model: bool) -> str:
     if len(text) > LONGEST_TITLE:
         raise UsageError(f"A title or a name can have {LONGEST_TITLE} characters at most. Shorten it.")
     return " ".join(as_text(vault, text, by_model).split())
-
-
-def without_links(title: str) -> str:
-    """For a file's name, where nothing could withhold a link to a private note."""
-    return markdown.blanked(title, [link[:2] for link in find_mentions(title)])
 
 
 def require_scope(vault: Vault, folder: str, folders: Sequence[str]) -> None:

@@ -128,3 +128,8 @@ def link_to(path: str, source: str, candidates: Candidates, *, style: str, as_ma
     elif style != "absolute" and set(candidates(name_key(path))) <= {path}:
         target = name
     return f"[{markdown.literal(name.removesuffix('.md'))}]({quote(target)})" if as_markdown else wikilink(target)
+
+
+def without_links(text: str) -> str:
+    """For a file's name. A link may be to a private note, now or later, and there nothing could withhold it."""
+    return markdown.blanked(text, [link[:2] for link in find_mentions(text)])

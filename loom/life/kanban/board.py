@@ -10,9 +10,10 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, WORKING, Queue
 from loom.errors import NotFound, UsageError, explain
 from loom.life.kanban.fields import NORMAL, PRIORITIES, day_in, length, minutes_in, priority_in
-from loom.memory.writing import as_line, as_text, without_links
+from loom.memory.writing import as_line, as_text
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.links import without_links
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for
 from loom.vault.note import Note
 from loom.vault.vault import Vault
