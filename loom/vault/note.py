@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from loom.errors import Refused
-from loom.vault import properties
+from loom.vault import files, properties
 from loom.vault.names import digest, stem
 from loom.vault.properties import Splice, as_list
 
@@ -150,3 +151,9 @@ class Note:
 
     def _wrong_encoding(self) -> Refused:
         return Refused(f"{self.path} is saved as {self.encoding}, which cannot hold this edit. Save it as UTF-8 first.")
+
+
+def note_at(root: Path, path: str) -> Note | None:
+    """Straight from the disk, so whether it is private is the caller's to ask."""
+    data = files.read(root / path)
+    return None if data is None else Note(path, data)

@@ -6,7 +6,7 @@ from zlib import crc32
 from loom.errors import Refused
 from loom.vault import files
 from loom.vault.links import LINK
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 from loom.work.proposals import TICKS
@@ -40,8 +40,7 @@ def looms_lines(page: Note) -> list[tuple[int, int]]:
 
 
 def read_page(vault: Vault, path: str) -> Note | None:
-    data = files.read(vault.root / path)
-    note = Note(path, data) if data is not None else None
+    note = note_at(vault.root, path)
     if note and note.text.strip() and note.get("loom").lower() != "page":
         other = ", or see LOOM_HOME_NOTE" if path == vault.layout["home_note"] else ""
         raise Refused(f"{path} is a note of your own, so Loom keeps no page there. Rename it{other}.")

@@ -9,11 +9,11 @@ from zlib import crc32
 
 from loom.life.dayplan.layout import Span
 from loom.life.dayplan.times import USUAL_MINUTES, leading_time
-from loom.vault import files, markdown
+from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
 from loom.vault.links import LINK
 from loom.vault.names import fold, id_for
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 from loom.work.proposals import TICKS
@@ -78,8 +78,7 @@ def plan_path(vault: Vault, day: date) -> str:
 
 
 def read_plan(vault: Vault, day: date) -> Note | None:
-    data = files.read(vault.root / (path := plan_path(vault, day)))
-    return None if data is None else Note(path, data)
+    return note_at(vault.root, plan_path(vault, day))
 
 
 def lines_in(note: Note) -> list[Line]:

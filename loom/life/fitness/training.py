@@ -12,11 +12,11 @@ from loom.life.fitness import advice, reports, wording
 from loom.life.fitness.advice import Level, Workout
 from loom.life.fitness.history import History
 from loom.life.fitness.places import plan_path
-from loom.vault import files, markdown
+from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout
 from loom.vault.links import wikilink
 from loom.vault.names import digest
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 
@@ -88,8 +88,7 @@ def write_plan(
 
 
 def _read(vault: Vault, history: History) -> Note | None:
-    data = files.read(vault.root / (path := plan_path(vault, history.today)))
-    return None if data is None else Note(path, data)
+    return note_at(vault.root, plan_path(vault, history.today))
 
 
 def _chosen(history: History, level: Level | None, words: str) -> Workout:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from loom.errors import Refused
 from loom.vault import files, markdown
 from loom.vault.names import id_in
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
@@ -93,8 +93,8 @@ def reports_on(vault: Vault, *channels: str) -> list[Report]:
 
 
 def read_report(vault: Vault, path: str) -> Report | None:
-    data = files.read(vault.root / path)
-    return None if data is None else Report(Note(path, data))
+    note = note_at(vault.root, path)
+    return None if note is None else Report(note)
 
 
 def write_report(

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from loom.changes.edit import Edit
-from loom.vault import files
 from loom.vault.links import wikilink
 from loom.vault.names import stem
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
 from loom.vault.vault import Vault
 
 TEXT = "`set` names the schema set that Loom fills from conversation and recalls. Clear it to have none.\n"
@@ -47,5 +46,4 @@ def _path(vault: Vault) -> str:
 
 
 def _note(vault: Vault) -> Note | None:
-    data = files.read(vault.root / _path(vault))
-    return None if data is None else Note(_path(vault), data)
+    return note_at(vault.root, _path(vault))
