@@ -4,8 +4,9 @@ from datetime import date
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, plural
+from loom.cli.terminal import bold, dim
 from loom.life.calendar import sync, views
+from loom.vault.wording import plural
 
 
 def calendar(call: Call) -> int | None:

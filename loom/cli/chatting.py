@@ -4,10 +4,11 @@ from functools import partial
 
 from loom.chat.listener import Listener, turned_away
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, plural
+from loom.cli.terminal import bold, dim
 from loom.connectors.chat import SWITCHES, enabled_services, open_channel
 from loom.errors import SettingError
 from loom.settings.fields import FIELDS
+from loom.vault.wording import plural
 
 
 def _service(name: str, call: Call) -> int | None:

@@ -3,11 +3,12 @@
 from loom.changes import journal
 from loom.cli.call import Call
 from loom.cli.reviewing import HOW_TO_DECIDE
-from loom.cli.terminal import bold, dim, first_few, note_link, plural
+from loom.cli.terminal import bold, dim, first_few, note_link
 from loom.garden import moving, trash
 from loom.garden.cleaner import MOST_OPEN, Cleaner, clean
 from loom.garden.survey import Survey
 from loom.index.index import Index
+from loom.vault.wording import plural
 
 MOST_LISTED = 30
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, note_link, plural
+from loom.cli.terminal import bold, dim, note_link
 from loom.errors import ModelUnavailable, RunFailed
 from loom.garden import lint as linting
 from loom.garden import normalize as normalizing
@@ -18,6 +18,7 @@ from loom.index.index import Index
 from loom.index.public import PublicNotes
 from loom.vault.names import fold, one_line
 from loom.vault.vault import Vault
+from loom.vault.wording import plural
 from loom.work.conventions import conventions_of
 
 HEADINGS = {

@@ -4,8 +4,9 @@ from datetime import datetime
 from pathlib import Path
 
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, plural
+from loom.cli.terminal import bold, dim
 from loom.overview.status import status_of
+from loom.vault.wording import plural
 from loom.work import outbox, web_server
 
 

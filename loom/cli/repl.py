@@ -20,12 +20,13 @@ from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
 from loom.cli.progress import progress_bar
 from loom.cli.repl_suggestions import Completions
-from loom.cli.terminal import bold, dim, plural, printable
+from loom.cli.terminal import bold, dim, printable
 from loom.errors import LoomError, UsageError, explain
 from loom.index.index import Index
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.retrieve import retrieve
 from loom.vault.vault import Vault
+from loom.vault.wording import plural
 from loom.work import transcripts
 from loom.work.outbox import TERMINAL
 from loom.work.proposals import APPROVED, DISMISSED

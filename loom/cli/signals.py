@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import dim, plural
+from loom.cli.terminal import dim
 from loom.errors import NotFound, SettingError, UsageError
 from loom.settings.fields import FIELDS
 from loom.settings.store import save_settings
+from loom.vault.wording import plural
 
 if TYPE_CHECKING:
     from loom.loop.report import Report

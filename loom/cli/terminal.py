@@ -41,10 +41,6 @@ def pdf_page(vault: Vault, path: str, heading: str) -> str:
     return pdf_page_under((files.read(vault.root / path) or b"").decode(errors="replace"), heading)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def first_few(paths: list[str]) -> list[str]:
     return [dim(f"  {line}") for line in [*paths[:5], *[f"and {len(paths) - 5} more"] * bool(paths[5:])]]
 

@@ -4,9 +4,10 @@ import argparse
 import math
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, first_few, plural
+from loom.cli.terminal import bold, dim, first_few
 from loom.index.index import Index
 from loom.memory import usage
+from loom.vault.wording import plural
 
 HOW_THEY_FORM = "Two items are connected once both are read or cited within five minutes."
 

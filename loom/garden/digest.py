@@ -16,6 +16,7 @@ from loom.vault.links import wikilink
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.tags import tags_in
+from loom.vault.wording import plural
 
 MOST_LISTED, FEWEST_WORDS = 10, 5
 
@@ -45,7 +46,7 @@ def digest_content(survey: Survey) -> str:
 
 
 def _notes(count: int) -> str:
-    return f"{count:,} note{'s' * (count != 1)}"
+    return plural(count, "note")
 
 
 def _opening(survey: Survey, note: Note) -> str:

@@ -15,6 +15,7 @@ from loom.life.calendar.blocks import Block, free_blocks, part_of, spread
 from loom.life.calendar.jobs import STUDY_BLOCKS
 from loom.vault.names import fold, new_id
 from loom.vault.vault import Vault
+from loom.vault.wording import plural
 from loom.work import outbox
 from loom.work.payloads import payload_in
 from loom.work.proposals import PENDING, Proposals
@@ -73,7 +74,7 @@ def block_in(edges: dict[str, str]) -> Block:
 
 
 def counted(count: int) -> str:
-    return f"{count} study block{'s' * (count != 1)}"
+    return plural(count, "study block")
 
 
 def _checked(wish: Wish) -> Wish:

@@ -26,6 +26,7 @@ from loom.vault.names import fold, one_line, stem
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.vault.wording import plural
 
 WEB_ADDRESS = re.compile(r"https?://[^\s<>\"“”]+(?<![.,;:!?'’)\]])", re.IGNORECASE)
 MOST_LINKS, MOST_ITEMS, MOST_CHARACTERS, MOST_OF_A_PAGE = 5, 40, 20_000, 4000
@@ -45,7 +46,7 @@ class Absorbed(NamedTuple):
 
     def as_lines(self) -> list[str]:
         later = [f"For {day:%a %-d %b}: {title}" for day, title in self.added if day != self.planned.day]
-        count = f"Added {len(self.added)} item{'s' * (len(self.added) > 1)}." if self.added else "Nothing new to add."
+        count = f"Added {plural(len(self.added), 'item')}." if self.added else "Nothing new to add."
         return [
             count + (f" Loom checks back in at {self.check_in:%H:%M}." if self.check_in else ""),
             *later,

@@ -17,6 +17,7 @@ from loom.life.kanban.fields import DAY_MINUTES
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line, stem
+from loom.vault.wording import plural
 
 USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
 EVENT = "e"
@@ -108,7 +109,7 @@ def _cards(found: Gathered) -> None:
 
     cards = Cards(found.notes.vault)
     if count := len(cards.public(cards.all(PENDING))):
-        text = f"Decide on {count} open card{'s' * (count > 1)} (`loom loop inbox`)"
+        text = f"Decide on {plural(count, 'open card')} (`loom loop inbox`)"
         found.wishes.append(Wish(key_for("c"), text, min(MOST_FOR_CARDS, MINUTES_A_CARD * (count + 1))))
 
 
