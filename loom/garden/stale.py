@@ -14,7 +14,7 @@ from loom.changes.support import Sources, Support, supports_in
 from loom.errors import Conflict, Refused
 from loom.index.index import Index
 from loom.vault import files
-from loom.vault.authorship import STALE_MARK, wholly_by_loom
+from loom.vault.authorship import STALE_MARK
 from loom.vault.links import wikilink
 from loom.vault.note import Note
 from loom.vault.properties import Splice
@@ -67,7 +67,7 @@ def spread_corrections(vault: Vault) -> list[str]:
             journal.commit(vault, Change("garden", summary, [Edit(note.path, note.data, edited.data)]))
             changed.append(note.path)
     for item in found.answers:
-        again = complaints.file_again(item, item.text, key=f"stale {item.id}", by_model=wholly_by_loom(item.note))
+        again = complaints.file_again(item, item.text, key=f"stale {item.id}")
         told = (
             f"A quote in the proof is no longer in its note.{f' The question is open again as {again}.' * bool(again)}"
         )

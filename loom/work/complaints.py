@@ -11,7 +11,7 @@ from loom.changes.record import with_later_names
 from loom.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
-from loom.vault.authorship import WRITTEN_BY_LOOM, inert
+from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import fold, name_key
 from loom.vault.note import Note
@@ -72,9 +72,9 @@ class Complaints:
                 target = index.find(target)
         return self.file(text, kind, target)
 
-    def file_again(self, old: Item, text: str, *, key: str, by_model: bool = False) -> str | None:
+    def file_again(self, old: Item, text: str, *, key: str) -> str | None:
         """The new complaint's id. It would not carry the old one's privacy, so a private one is not filed again."""
-        return None if self.is_private(old) else self.file(text, by_model=by_model, key=key).id
+        return None if self.is_private(old) else self.file(text, by_model=wholly_by_loom(old.note), key=key).id
 
     def repeat(self, item: Item, key: str = "") -> Item:
         if key and item.note.get("raised_by") == key:

@@ -175,7 +175,7 @@ def test_watching_replies_with_no_further_command(any_phone):
     assert eventually(phone.fake.texts)[0].endswith("Saved.")
     assert phone.poll()["stored"] == 0
     listener.terminate()
-    assert listener.wait() == 0 and phone.captures() == ["While watching\n"]
+    assert listener.wait(60) == 0 and phone.captures() == ["While watching\n"]
 
 
 @pytest.mark.parametrize("name", ["whatsapp", "imessage"])

@@ -40,9 +40,9 @@ def post(box):
     return Post(box)
 
 
-def test_a_yes_at_the_terminal_only_queues_it_and_it_is_done_once(box, post):
+def test_a_yes_queues_one_task_and_it_is_done_once(box, post):
     assert not post.work() and "To ann" in box.run("diff", post.item.id).stdout
-    assert f"loom queue show {task_id_for(post.item)}" in box.run("approve", post.item.id).stdout and not post.sent
+    assert post.proposals.decide(post.item.id, APPROVED).note.get("task") == task_id_for(post.item) and not post.sent
     post.work()
     done = post.proposals.queue.find(post.item.id)
     post.proposals.queue.move(done, APPROVED)

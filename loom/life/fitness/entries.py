@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
-import loom
 from loom.errors import Conflict
 from loom.life.fitness import log as logs
 from loom.life.fitness.load import Athlete
@@ -17,6 +16,8 @@ from loom.vault.names import digest
 from loom.vault.vault import Vault
 
 Entry = dict[str, Any]  # a row's values, with the `path` of its note
+
+CACHE_VERSION = 1  # raise it when an entry, or how it is worked out, changes
 
 
 class Entries(NamedTuple):
@@ -38,7 +39,7 @@ def entries_in(vault: Vault, found: list[Log]) -> list[Entries]:
 def cached_entries(vault: Vault) -> tuple[list[Entries], dict[str, str]]:
     """Of every note. Also why the others cannot be read, by their paths."""
     file, paths = vault.cache_folder / "fitness.json", log_paths(vault)
-    key = digest(ascii((loom.__version__, Athlete.of(vault.settings), vault.private_folders)).encode())
+    key = digest(ascii((CACHE_VERSION, Athlete.of(vault.settings), vault.private_folders)).encode())
     known: dict[str, Entries] = {}
     with suppress(OSError, ValueError, KeyError, TypeError):
         kept = (Entries(*each) for each in json.loads(file.read_bytes())[key])
