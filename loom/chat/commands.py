@@ -186,7 +186,7 @@ def _agent(message: Received, request: str) -> Reply:
     return Reply("Only a new message that you type can go to the agent. Nothing was done.")
 
 
-COMMANDS = {
+COMMANDS: dict[str, Command] = {
     "ask": Command(asking.ask, "QUESTION", "answer from your notes"),
     "save": Command(keeping.keep, "TEXT", "save it, even if it is a question"),
     "search": Command(_search, "WORDS", "list the notes that match"),
