@@ -44,7 +44,7 @@ if [ "$mode" = --test ]; then
     [ -x .venv/bin/python ] || "$uv" venv --quiet --python '>=3.11' .venv
     "$uv" pip install --quiet --compile-bytecode --python .venv --constraints deploy/constraints.txt \
         --editable '.[dev,speech,ocr]'
-    exec .venv/bin/python -m pytest -q -n auto "$@"
+    exec .venv/bin/python -m pytest -q -n auto --dist worksteal "$@"
 fi
 
 echo "Installing Loom"

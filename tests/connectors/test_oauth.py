@@ -102,7 +102,7 @@ def test_processes_share_one_use_of_a_refresh_token(server, ring):
     server.life, server.rotates = 1, True
     sign_in(ring, browse)
     server.life, context = 3600, multiprocessing.get_context("spawn")
-    with context.Manager() as manager, context.Pool(3, manager.Barrier(3).wait) as pool:
+    with context.Pool(3, context.Barrier(3).wait) as pool:
         tokens = pool.map(access_token, [ring] * 3, chunksize=1)
     assert len(set(tokens)) == len(refreshes(server)) == 1
 

@@ -100,7 +100,7 @@ def test_accounts_are_asked_at_once_and_one_that_is_down_hides_none(serve, box):
     down, up = accounts.accounts(box.vault())
     assert (down["status"], up["account"]) == ("down", "me in Acme") and "503" in down["problem"]
     hub.fault, team.fault = lambda request: 503, lambda request: None
-    report = loom("doctor", status=1).out
+    report = loom("doctor", "--all", status=1).out
     assert all(said in report for said in ("GitHub is down", "me in Acme", "loom connect rss"))
 
 

@@ -6,6 +6,7 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.builder import finding
 from loom.errors import Refused
+from loom.sources import ingest
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, answer, call, gap, say
@@ -143,8 +144,8 @@ def test_the_builder_stops_reading_when_its_time_is_up_and_the_next_complaint_go
 
 def test_an_attachment_that_has_gone_costs_only_itself(box, monkeypatch):
     box.write("Files/scan.txt", FACT)
-    listed = finding.unextracted
-    monkeypatch.setattr(finding, "unextracted", lambda notes: ["Files/Rance.txt", *listed(notes)])
+    listed = ingest.unextracted
+    monkeypatch.setattr(ingest, "unextracted", lambda notes: ["Files/Rance.txt", *listed(notes)])
     loom("complain", QUESTION)
     assert loom_json("builder")["done"] == 1
 
