@@ -54,7 +54,7 @@ def _builder(vault: Vault) -> Steps:
     return [proposals.read_boxes, proposals.duty, builder.replies.collect, builder.duty]
 
 
-def _tasks(vault: Vault) -> Steps:
+def every_task(vault: Vault) -> Duty:
     kinds = {
         REMINDER: TaskKind(remind),
         PROMPT: TaskKind(_run_prompt, needs_model=True),
@@ -66,19 +66,25 @@ def _tasks(vault: Vault) -> Steps:
         **{name: kind for part in STUDY_AND_LIFE for name, kind in part.KINDS.items()},
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
-    fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
+    return task_duty(vault, kinds)
+
+
+def _fire_due(vault: Vault) -> Chore:
+    return partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
+
+
+def _tasks(vault: Vault) -> Steps:
     upkeep = partial(fire_upkeep, upkeep=UPKEEP)
     # A feed can be slow, so the reminders that are due go first.
-    return [fire_due, upkeep, *drop.steps(vault), task_duty(vault, kinds), calendar.refresh_hourly]
+    return [_fire_due(vault), upkeep, *drop.steps(vault), every_task(vault), calendar.refresh_hourly]
 
 
 def _chat(vault: Vault, service: str) -> Steps:
     """It gives the reminders too, since the tasks worker may be deep in a long job."""
-    fire_due = partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
     reminders = task_duty(vault, {REMINDER: TaskKind(remind)})._replace(
         takes=lambda item: item.note.get("kind").lower() == REMINDER
     )
-    return [fire_due, reminders, *chat.sending(vault, service)]
+    return [_fire_due(vault), reminders, *chat.sending(vault, service)]
 
 
 ROLES: dict[str, Callable[[Vault], Steps]] = {

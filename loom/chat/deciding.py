@@ -34,7 +34,7 @@ def decision_in(message: Received) -> Reply | None:
     if found := UNDO.fullmatch(text):
         return take_back(message, found["code"] or "")
     if (found := WORDS_FOR_CARD.fullmatch(text)) and _is_a_proposal(message, found[2]):
-        return reply_command(message, found[1])
+        return cards.give_words(message, found[1])
     if not (found := VERDICT.fullmatch(text)):
         return None
     if found["code"]:
@@ -62,11 +62,6 @@ def decide(message: Received, code: str, state: str) -> Reply:
     if item.state == DISMISSED:
         return Reply(f"Dismissed: {title}")
     return Reply(f"Applied: {title}. /undo takes it back." if item.note.get("change") else f"Approved: {title}")
-
-
-def reply_command(message: Received, words: str) -> Reply:
-    """`/reply CODE WORDS` gives the words of a card's action. It only prepares."""
-    return cards.give_words(message, words)
 
 
 def take_back(message: Received, code: str) -> Reply:

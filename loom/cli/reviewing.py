@@ -79,12 +79,10 @@ def decide(call: Call, id: str, state: str) -> None:
 
 def _do_now(call: Call, id: str) -> str:
     """Its result. An action that needs a model may take long, so it is left to the tasks worker."""
-    from loom.app import ROLES
-    from loom.work.tasks import task_queue
-    from loom.work.worker import Duty, Worker
+    from loom.app import every_task
+    from loom.work.worker import Worker
 
-    duties = {step.queue.name: step for step in ROLES["tasks"](call.vault) if isinstance(step, Duty)}
-    duty = duties[task_queue(call.vault).name]
+    duty = every_task(call.vault)
     if duty.needs_model(duty.queue.find(id)):
         return ""
     worker = Worker(call.vault, [duty._replace(takes=lambda task: task.id == id)])
