@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from loom.agent.session import Session
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import stale_spans
 from loom.vault.note import Note
@@ -29,7 +29,7 @@ def paths_of(vault: Vault) -> list[str]:
     return [path for path in paths if (vault.root / path).is_file()]
 
 
-def memory_notes(notes: PublicNotes) -> list[MemoryNote]:
+def memory_notes(notes: Gate) -> list[MemoryNote]:
     """Each has half of the budget, and what the other leaves."""
     shown = (path for path in paths_of(notes.vault) if notes.index.is_searched(path) and notes.shows(path))
     texts = {path: text for path in shown if (text := _words_of(notes, notes.index.read(path)))}
@@ -54,7 +54,7 @@ def with_memory_notes(session: Session, prompt: str) -> str:
     return f"{prompt}\n\n{as_prompt(given)}".strip()
 
 
-def _words_of(notes: PublicNotes, note: Note) -> str:
+def _words_of(notes: Gate, note: Note) -> str:
     current = markdown.blanked(note.text, stale_spans(note))
     text = markdown.blank(notes.masked(current, note.path, note.front.body_start), "comment")
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.splitlines())).strip()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
 Progress = Callable[[str], None]
@@ -29,6 +29,6 @@ class Session:
     outcome: object = None  # the tool that sets it ends the run
 
     @contextmanager
-    def notes(self) -> Iterator[PublicNotes]:
+    def notes(self) -> Iterator[Gate]:
         with Index(self.vault, staged=self.staged) as index:
-            yield PublicNotes(index)
+            yield Gate(index)

@@ -10,9 +10,9 @@ from loom.changes.citation import Citation
 from loom.connectors import formats
 from loom.errors import NotFound, Refused, RunFailed, UsageError
 from loom.index.languages import FUNCTION_WORDS, language_of, language_of_text
-from loom.index.public import PublicNotes
 from loom.index.query import terms_of
 from loom.index.terms import analyzer, words_in
+from loom.privacy.gate import Gate
 from loom.recall.passages import closest_passages
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.links import find_mentions
@@ -90,7 +90,7 @@ def _is_icon(file: Path) -> bool:
         return False  # its raw note will say what is wrong with it
 
 
-def _near(notes: PublicNotes, question: str) -> set[str]:
+def _near(notes: Gate, question: str) -> set[str]:
     return {path for match in notes.search(question, 5) for path in notes.index.links(match.hit.path).resolved}
 
 
@@ -99,7 +99,7 @@ def _filed_at(item: Item) -> float:
     return created.timestamp() if created else 0
 
 
-def _share_of_words(notes: PublicNotes, question: str, cited: Citation) -> float:
+def _share_of_words(notes: Gate, question: str, cited: Citation) -> float:
     language = language_of_text(notes.read(cited.path).text)
     wanted = set(terms_of(question, [language]))
     found = analyzer(language).terms(f"{stem(cited.path)} {cited.heading} {cited.quote}").split()

@@ -14,7 +14,7 @@ from loom.changes.citation import Citation, as_markdown
 from loom.changes.record import Change, Record
 from loom.errors import Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.recall.answer import Answer
 from loom.recall.passages import closest_passages
 from loom.vault import markdown
@@ -84,7 +84,7 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
             return proved(vault, item, answer, diagnosis, change)
         return ask(item, item.text, "Your reply is saved, but it does not answer this yet. Add to it, or skip.")
     with Index(vault) as index:
-        recalled = {cited.path for cited in closest_passages(PublicNotes(index), item.text)}
+        recalled = {cited.path for cited in closest_passages(Gate(index), item.text)}
         # Recall never shows a private reply, so there the owner's own search has to do.
         found = proof.found_among(
             index, item.text, (path for path in replies if path in recalled or index.is_private(path))

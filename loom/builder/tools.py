@@ -15,8 +15,8 @@ from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
 from loom.errors import NotFound, Refused
-from loom.index.public import PublicNotes
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.privacy.gate import Gate
 from loom.recall.checking import proved_answer
 from loom.recall.tools import FOR_READING, passages_for
 from loom.vault.links import wikilink
@@ -31,7 +31,7 @@ Id = Annotated[str, Field(description="The complaint's id.")]
 Diagnosis = Annotated[str, Field(description="Why the notes fell short, in a sentence for the owner.")]
 
 
-def summary_of(notes: PublicNotes, item: Item) -> Result:
+def summary_of(notes: Gate, item: Item) -> Result:
     return {
         "id": item.id,
         "kind": kind_of(item),
@@ -41,7 +41,7 @@ def summary_of(notes: PublicNotes, item: Item) -> Result:
     }
 
 
-def brief_of(notes: PublicNotes, item: Item) -> Result:
+def brief_of(notes: Gate, item: Item) -> Result:
     summary = summary_of(notes, item)
     replied = [path for path in item.note.get_list("replies") if notes.shows(path)]
     passages = passages_for(notes, summary["text"][:MAX_QUERY_LENGTH])

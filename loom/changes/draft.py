@@ -9,7 +9,7 @@ from loom.changes.edit import Edit
 from loom.changes.evidence import overlaps, require_supported
 from loom.changes.record import Change
 from loom.errors import Conflict, Refused
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert, loom_spans, marked_line
 from loom.vault.names import fold
@@ -20,7 +20,7 @@ LONGEST_ALIAS = 100
 
 
 class Draft:
-    def __init__(self, notes: PublicNotes, folders: Sequence[str] = (), question: str = "") -> None:
+    def __init__(self, notes: Gate, folders: Sequence[str] = (), question: str = "") -> None:
         self._notes, self._folders, self._question = notes, folders, question
         self._vault = notes.vault
         self._before: dict[str, bytes | None] = {}

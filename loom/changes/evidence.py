@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from loom.changes.citation import Citation, pdf_page_under
 from loom.errors import Refused
 from loom.index.languages import FUNCTION_WORDS, language_of
-from loom.index.public import PublicNotes
 from loom.index.terms import analyzer, words_in
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import loom_spans, stale_spans
 from loom.vault.note import Note
@@ -33,7 +33,7 @@ SPELT_NUMBERS = dict(zip(_SPELT.split(), map(str, (*range(2, 20), *range(20, 101
 NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|without|cannot|\w+n['’]t)\b", re.IGNORECASE)
 
 
-def cite(notes: PublicNotes, name: str, quote: str, *, as_evidence: bool = False) -> Citation:
+def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Citation:
     """Find a quote in a note, forgiving only spacing and typographic marks, or raise."""
     note = notes.read(name)
     if not quote.strip() or len(quote) > LONGEST_QUOTE:

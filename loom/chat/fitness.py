@@ -4,8 +4,8 @@ from loom.chat.command import Command
 from loom.chat.received import Received, Reply
 from loom.errors import UsageError
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.life.fitness.jobs import PLAN, SYNC
+from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.work.tasks import add_task
@@ -25,7 +25,7 @@ def _fitness(message: Received, words: str) -> Reply:
     if action not in ("status", "week"):
         raise UsageError("Send /fitness, /fitness week, /fitness plan or /fitness sync.")
     with Index(message.vault) as index:
-        history = public_history(PublicNotes(index))
+        history = public_history(Gate(index))
     if action == "week":
         lines = wording.query_lines(reports.week(history, history.today), MOST_LISTED, literal)
     else:

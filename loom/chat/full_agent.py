@@ -11,8 +11,8 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.errors import LoomError, ModelUnavailable, Refused
 from loom.index.index import Index
-from loom.index.public import FirstHandNotes, PublicNotes
 from loom.index.query import require_short
+from loom.privacy.gate import FirstHandNotes, Gate
 from loom.recall.answer import Answer
 from loom.recall.tools import FOR_READING, submit_answer
 from loom.skilled.running import UNCHECKED
@@ -31,7 +31,7 @@ BAD_QUOTES = f"The model's quotes are not in your notes, so its reply was withhe
 
 class FirstHandSession(Session):
     @contextmanager
-    def notes(self) -> Iterator[PublicNotes]:
+    def notes(self) -> Iterator[Gate]:
         with Index(self.vault) as index:
             yield FirstHandNotes(index)
 

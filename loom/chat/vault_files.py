@@ -4,7 +4,7 @@ import os
 
 from loom.agent.session import Session
 from loom.errors import NotFound, UsageError
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.names import fold, has_text, is_note, name_key, one_line, stem
 from loom.vault.note import Note
 from loom.vault.vault import Vault
@@ -12,7 +12,7 @@ from loom.vault.vault import Vault
 MOST_CHOICES = 8
 
 
-def candidates(notes: PublicNotes, name: str) -> list[str]:
+def candidates(notes: Gate, name: str) -> list[str]:
     """By path or name, or else by the words of a name."""
     name, index = name.strip().strip("\"“”'").removeprefix("[[").removesuffix("]]"), notes.index
     wanted, every = fold(name), index.files()
@@ -52,7 +52,7 @@ def no_such_file(name: str) -> NotFound:
     return NotFound(f"Your vault has no file “{one_line(name)}” that may be sent. /search finds notes by their words.")
 
 
-def _may_leave(notes: PublicNotes, path: str) -> bool:
+def _may_leave(notes: Gate, path: str) -> bool:
     file = notes.vault.root / path
     if os.path.realpath(file) != str(file) or not file.is_file():
         return False

@@ -15,7 +15,7 @@ from loom.garden.leftovers import is_attachment
 from loom.garden.lint import Finding
 from loom.garden.survey import Survey
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.names import fold, one_line
 from loom.vault.vault import Vault
 from loom.vault.wording import plural
@@ -157,7 +157,7 @@ def _written(vault: Vault, page: dict[str, Any]) -> str:
 def schema(call: Call) -> None:
     call.parse()
     with Index(call.vault) as index:
-        found = conventions_of(PublicNotes(index))
+        found = conventions_of(Gate(index))
     rows = {
         "Notes": f"{found['notes']:,}" + f", judged from {found['sampled']:,}" * (found["sampled"] < found["notes"]),
         "Links": f"{found['links']['syntax']}, {found['links']['paths']} paths",

@@ -9,7 +9,7 @@ from functools import cached_property
 from loom.changes.evidence import overlaps
 from loom.garden.references import Reference, can_refer, references_in
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.links import resolve
@@ -22,7 +22,7 @@ from loom.work.page import looms_lines
 class Survey:
     def __init__(self, index: Index, *, for_owner: bool = False) -> None:
         self.index, self.vault, self.for_owner = index, index.vault, for_owner
-        self.public, self.templates = PublicNotes(index), Templates(index.vault)
+        self.public, self.templates = Gate(index), Templates(index.vault)
         self.paths = index.files()
         self._obsidian, self._drop = self.vault.obsidian(), self.vault.layout["drop"]
         self._named = by_name(self.paths)

@@ -12,7 +12,7 @@ from loom.changes import record as records
 from loom.changes.edit import Edit, stand_in_for
 from loom.changes.record import Change, Record
 from loom.errors import NotFound, Refused, UsageError
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.canvas import readable_note
 from loom.vault.layout import TRASH
@@ -61,12 +61,12 @@ def _trashed_by_loom(vault: Vault, wanted: set[str]) -> dict[str, tuple[str, Rec
     return known
 
 
-def public_in_trash(notes: PublicNotes) -> list[Trashed]:
+def public_in_trash(notes: Gate) -> list[Trashed]:
     """Only what Loom put there. Obsidian drops a file's folder when it deletes it, and that may have been private."""
     return [each for each in in_trash(notes.vault) if each.record and _is_public(notes, each, each.record)]
 
 
-def _is_public(notes: PublicNotes, trashed: Trashed, record: Record) -> bool:
+def _is_public(notes: Gate, trashed: Trashed, record: Record) -> bool:
     if records.shows_private(record.note, notes.index) or notes.vault.layout.is_bookkeeping(trashed.path):
         return False
     if not has_text(trashed.path):

@@ -9,13 +9,13 @@ from loom.vault.vault import Vault
 def consolidation(vault: Vault) -> Iterator[Finding]:
     from loom.agent import budget
     from loom.index.index import Index
-    from loom.index.public import PublicNotes
     from loom.memory.episodes.reports import FAILED, reports_on, unfinished
     from loom.memory.episodes.stretches import due, owners_channels
+    from loom.privacy.gate import Gate
 
     settings, channels = vault.settings, owners_channels(vault)
     with Index(vault) as index:
-        waiting = len(due(PublicNotes(index)))
+        waiting = len(due(Gate(index)))
     if waiting and settings.provider == "none":
         yield Finding(WARN, f"Stretches of chat that wait for a model: {waiting}. Set LOOM_PROVIDER.")
     else:

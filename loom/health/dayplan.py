@@ -9,11 +9,11 @@ from loom.vault.vault import Vault
 
 def _sources(vault: Vault) -> Iterator[Finding]:
     from loom.index.index import Index
-    from loom.index.public import PublicNotes
     from loom.life.dayplan.sources import FAILING, gather
+    from loom.privacy.gate import Gate
 
     with Index(vault) as index:
-        states = gather(PublicNotes(index), vault.now().date()).states
+        states = gather(Gate(index), vault.now().date()).states
     yield Finding(OK, f"Sources: {', '.join(f'{name} {state}' for name, (state, _) in states.items())}.")
     yield from (Finding(WARN, f"{name}: {why}") for name, (state, why) in states.items() if state == FAILING)
 

@@ -20,13 +20,13 @@ def budget(vault: Vault) -> Iterator[Finding]:
 
 def _sets(vault: Vault, name: str) -> Iterator[Finding]:
     from loom.index.index import Index
-    from loom.index.public import PublicNotes
     from loom.memory.schemas.recalling import size_of
     from loom.memory.schemas.shelf import Shelf
+    from loom.privacy.gate import Gate
 
     most = vault.settings.schema_budget
     with Index(vault) as index:
-        shelf = Shelf(PublicNotes(index))
+        shelf = Shelf(Gate(index))
         found, current, exists = shelf.all(), shelf.lookup(), bool(shelf.path_of(name))
     if current:
         yield Finding(OK, f"{current.name} is active, with {size_of(current):,} characters. {most:,} are recalled.")

@@ -1,4 +1,4 @@
-"""The index as the owner sees it, private notes included. Anyone else looks through `PublicNotes`."""
+"""The index as the owner sees it, private notes included. Anyone else looks through `Gate`."""
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence

@@ -102,12 +102,12 @@ class Cards:
         """Those that rest on no private note."""
         from loom.changes.record import shows_private
         from loom.index.index import Index
-        from loom.index.public import PublicNotes
+        from loom.privacy.gate import Gate
 
         if not (cards := list(cards)):
             return []
         with Index(self.vault) as index:
-            notes = PublicNotes(index)
+            notes = Gate(index)
             return [
                 card
                 for card in cards

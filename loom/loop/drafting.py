@@ -12,10 +12,10 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.errors import NotFound, RunFailed, UsageError
-from loom.index.public import WITHHELD, PublicNotes
 from loom.index.terms import words_in
 from loom.loop.card import Card, paths_of
 from loom.loop.types import DecisionType
+from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.vault import Vault
 
 MOST_LINKED, MOST_FOUND, LONGEST_NOTE, MOST_QUERY_WORDS = 5, 5, 2000, 60
@@ -54,7 +54,7 @@ def submit_draft(
     return {"drafted": True}
 
 
-def _notes_for(notes: PublicNotes, card: Card) -> dict[str, str]:
+def _notes_for(notes: Gate, card: Card) -> dict[str, str]:
     given = {}
     for path in paths_of(card.memory_refs)[:MOST_LINKED]:
         with suppress(NotFound):

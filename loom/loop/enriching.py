@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from loom.connectors.platforms.platform import Signal
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.loop.identity import sender_of, subject_of
 from loom.loop.people import People
 from loom.loop.related import Related
 from loom.loop.shapes import EVENT, FEED, INSIGHT
 from loom.memory.insight_queries import Insights
+from loom.privacy.gate import Gate
 from loom.vault.names import fold
 
 KNOWN, UNKNOWN = 0.85, 0.60
@@ -29,7 +29,7 @@ class Enriched(NamedTuple):
 
 class Enricher:
     def __init__(self, index: Index) -> None:
-        self.people, self._index, self._public = People(index), index, PublicNotes(index)
+        self.people, self._index, self._public = People(index), index, Gate(index)
         self._insights = Insights(index, self._public)
         self._recognise = cache(self.people.recognise)
         self._insights_on, self._notes_on = cache(self._insights_about), cache(Related(self._public).to)

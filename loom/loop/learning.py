@@ -44,11 +44,11 @@ def learn(vault: Vault, card: Card) -> str:
 def _known_as(vault: Vault, address: str) -> str:
     """The address, if memory has it, since it names the person more surely than a name."""
     from loom.index.index import Index
-    from loom.index.public import PublicNotes
     from loom.memory.entities import Entities
+    from loom.privacy.gate import Gate
 
     with Index(vault) as index:
-        return address if address and Entities(index, PublicNotes(index)).matching(address) else ""
+        return address if address and Entities(index, Gate(index)).matching(address) else ""
 
 
 def _short(value: object) -> str:

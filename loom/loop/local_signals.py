@@ -70,9 +70,9 @@ def _take(vault: Vault, file: Path) -> list[str]:
 def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
     """Those of each channel that has no connector. One that came from a card would only make another."""
     from loom.index.index import Index
-    from loom.index.public import PublicNotes
     from loom.memory.insight import insights_folder
     from loom.memory.insight_queries import Insights
+    from loom.privacy.gate import Gate
 
     if not (vault.root / insights_folder(vault)).is_dir():
         return []
@@ -80,7 +80,7 @@ def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
     found, today = [], vault.now().date()
     finished = cache(lambda: Cards(vault).all(DONE))
     with Index(vault) as index:
-        insights = Insights(index, PublicNotes(index))
+        insights = Insights(index, Gate(index))
         for channel in channels:
             for each in insights.select(limit=MOST_INSIGHTS, channel=channel, days=RECENT_DAYS, as_of=today):
                 people = (name.strip("[]").rpartition("|")[2].rpartition("/")[2] for name in each.people)

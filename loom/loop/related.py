@@ -6,9 +6,9 @@ from functools import cache
 from itertools import combinations
 
 from loom.index.database import PASSAGE_BITS
-from loom.index.public import WITHHELD, PublicNotes
 from loom.index.query import stems_of, subject_words
 from loom.index.terms import analyzer, words_in
+from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.names import stem
 
 MOST_NOTES, MOST_WORDS, LONGEST_NAME = 2, 8, 6
@@ -20,7 +20,7 @@ PASSAGES = (
 
 
 class Related:
-    def __init__(self, notes: PublicNotes) -> None:
+    def __init__(self, notes: Gate) -> None:
         self._notes, self._languages = notes, notes.index.languages()
         self._stems = cache(lambda word: stems_of(word, self._languages))
         self._named: dict[tuple[str, ...], list[str]] = defaultdict(list)

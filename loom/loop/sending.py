@@ -36,8 +36,8 @@ def propose_send(
     sources: Collection[str] = (),
 ) -> Item:
     """The same message is proposed once while it waits, and anew after that."""
-    from loom.index.public import PublicNotes
     from loom.loop.contacts import recipient
+    from loom.privacy.gate import Gate
 
     vault = entities.vault
     route, entity = recipient(entities, to, via or ("mail" if subject else ""))
@@ -48,7 +48,7 @@ def propose_send(
     seal = Payload.of(SEND, shown, vault.redact.deep(action)).seal
     if waiting := next((each for each in proposals.pending() if each.note.get(SEAL) == seal), None):
         return waiting
-    is_private = bool(entity and not PublicNotes(entities.index).shows(entity.path))
+    is_private = bool(entity and not Gate(entities.index).shows(entity.path))
     return proposals.file_action(
         SEND,
         f"Send to {entity.name if entity else route.address}: {one_line(subject or text, 60)}",

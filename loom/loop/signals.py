@@ -123,10 +123,10 @@ def insight_path(type: Any, payload: Json) -> str:
 
 def _withheld(vault: Vault, paths: set[str]) -> set[str]:
     from loom.index.index import Index
-    from loom.index.public import PublicNotes
+    from loom.privacy.gate import Gate
 
     with Index(vault) as index:
-        public = PublicNotes(index)
+        public = Gate(index)
         return {path for path in paths if not (index.is_searched(path) and public.shows(path))}
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from loom.agent.memory_notes import as_prompt, memory_notes
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
 
 def context_of(vault: Vault) -> dict[str, Any]:
     with Index(vault) as index:
-        given = memory_notes(PublicNotes(index))
+        given = memory_notes(Gate(index))
     return {
         "on": vault.settings.memory_notes,
         "budget": vault.settings.memory_notes_budget,

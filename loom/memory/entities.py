@@ -7,7 +7,6 @@ from itertools import islice
 from loom.errors import NotFound, UsageError
 from loom.index.index import Index
 from loom.index.outside import properties_outside
-from loom.index.public import WITHHELD, PublicNotes
 from loom.memory.adopting import MARKING_KEYS, kind_of
 from loom.memory.entity import (
     ADDRESS_KEYS,
@@ -24,6 +23,7 @@ from loom.memory.entity import (
     plain_name,
 )
 from loom.memory.entity_notes import checked_line, file_stem, new_note, with_details
+from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links
 from loom.vault.names import is_note, is_under, name_key, new_id, one_line
 from loom.vault.note import Note
@@ -46,7 +46,7 @@ class Ambiguous(UsageError):
 class Entities:
     """As the owner sees them or, with `public`, as a model may. A note is read only when it matches."""
 
-    def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
+    def __init__(self, index: Index, public: Gate | None = None) -> None:
         self.index, self.public, self.vault = index, public, index.vault
         memory, wiki = self.vault.layout["memory"], self.vault.layout["wiki"]
         self.folder = self.vault.layout.existing_case(f"{memory}/entities")
@@ -167,7 +167,7 @@ def remember_entity(
     """The entity of that kind with this name or one of these addresses, which gains what it lacks, or a new one."""
     kind, name = checked_kind(kind), checked_line(vault, name, "name", by_model)
     with Index(vault) as index:
-        entities = Entities(index, PublicNotes(index) if by_model else None)
+        entities = Entities(index, Gate(index) if by_model else None)
         known = entities.known(kind, name, addresses)
         before = index.read(known.path) if known else None if by_model else _plain_note(entities, name)
         if before:

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import Any
 
 from loom.index.outside import links_inside, mentions_outside, naming_inside
-from loom.index.public import WITHHELD
 from loom.index.terms import is_unspaced
 from loom.memory.entities import Entities
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, PERSON, Entity, name_form, plain_name
 from loom.memory.insight import Insight
 from loom.memory.insight_queries import MOST_NAMES, Insights
 from loom.memory.usage import related
+from loom.privacy.gate import WITHHELD
 from loom.vault import markdown
 from loom.vault.authorship import MARKED, WRITTEN_BY_LOOM, stale_spans, wholly_by_loom
 from loom.vault.links import find_links

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from loom.bus import events
 from loom.index.index import Index
-from loom.index.public import WITHHELD, PublicNotes
+from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.names import fold, one_line
 from loom.vault.properties import as_list
 from loom.vault.vault import Vault
@@ -27,7 +27,7 @@ class Hint(NamedTuple):
 def hint_for(vault: Vault, prompt: str) -> Hint:
     query = prompt.strip()[:SEARCHED_CHARACTERS]
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         topic, matches = last_topic(notes), index.search(query, 2 * MOST_NOTES) if query else []
         found = (match.hit.path for match in matches if match.is_to_the_point)
         paths = list(islice(filter(notes.shows_name, found), MOST_NOTES))
@@ -40,7 +40,7 @@ def hint_for(vault: Vault, prompt: str) -> Hint:
     return hint
 
 
-def last_topic(notes: PublicNotes) -> str:
+def last_topic(notes: Gate) -> str:
     """The latest question, unless anything about it is private. An older one would not be the last."""
     vault, cited = notes.vault, dict[str, list[str]]()
     for event in events.newest_first(vault, since=vault.now() - TOPIC_LASTS, type="question."):

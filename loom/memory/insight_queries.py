@@ -11,11 +11,11 @@ from loom.errors import NotFound, UsageError
 from loom.index import selection
 from loom.index.index import Index
 from loom.index.languages import language_of_text
-from loom.index.public import WITHHELD, PublicNotes
 from loom.index.query import terms_of
 from loom.index.selection import Clause
 from loom.index.terms import analyzer
 from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder, listed
+from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, one_line, stem
 from loom.vault.note import Note
@@ -30,7 +30,7 @@ ODD = selection.joined("OR", [selection.FAULTY, *(selection.having_other_than(*e
 
 
 class Insights:
-    def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
+    def __init__(self, index: Index, public: Gate | None = None) -> None:
         self.index, self.vault, self.public = index, index.vault, public
         self.folder = insights_folder(index.vault)
 

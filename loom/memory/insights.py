@@ -11,7 +11,6 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import UsageError
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
 from loom.memory import insight_edits as edits
 from loom.memory.contradiction import contradicted, replacing
@@ -30,6 +29,7 @@ from loom.memory.insight_facts import checked_facts, linked_people
 from loom.memory.insight_queries import Day, Insights
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
 from loom.memory.writing import Made, actor, as_text, make
+from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line
 from loom.vault.links import wikilink, without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
@@ -60,7 +60,7 @@ class Added(NamedTuple):
 @contextmanager
 def opened(vault: Vault, by_model: bool) -> Iterator[Insights]:
     with Index(vault) as index:
-        yield Insights(index, PublicNotes(index) if by_model else None)
+        yield Insights(index, Gate(index) if by_model else None)
 
 
 def add_insight(vault: Vault, title: str, description: str = "", **facts: Any) -> Insight:

@@ -14,7 +14,7 @@ from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYT
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import SAID_IN, WITHHELD, PublicNotes
+from loom.privacy.gate import SAID_IN, WITHHELD, Gate
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
@@ -45,7 +45,7 @@ def is_owners_channel(channel: str) -> bool:
     return re.split("[: ]", channel.lower())[0] in (TERMINAL, *CHAT_SERVICES)
 
 
-def is_shown(notes: PublicNotes, turn: Message) -> bool:
+def is_shown(notes: Gate, turn: Message) -> bool:
     """Whether memory may read a turn now. A source that has gone may have been moved to a private folder."""
     vault = notes.vault
     if any(is_under(path, f"{vault.layout['study']}/lessons") for path in turn.sources):
@@ -55,7 +55,7 @@ def is_shown(notes: PublicNotes, turn: Message) -> bool:
     return not (vault.is_private(turn.path) or declares_private(turn.text)) and all(map(notes.shows, turn.sources))
 
 
-def statements(notes: PublicNotes, turn: Message) -> list[str]:
+def statements(notes: Gate, turn: Message) -> list[str]:
     """The owner's sentences that could be evidence, in order. An empty one stands for each that could not."""
     if turn.speaker != transcripts.OWNER or not is_owners_channel(turn.path.split("/")[-2]):
         return []
@@ -76,7 +76,7 @@ def sentences(text: str) -> Iterator[str]:
     return filter(None, (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)])))
 
 
-def find_said(notes: PublicNotes, quote: str, turns: Sequence[Message]) -> tuple[Message, str]:
+def find_said(notes: Gate, quote: str, turns: Sequence[Message]) -> tuple[Message, str]:
     """The latest turn in which the owner states this, and the whole sentence. Raises `Refused`, and writes nothing."""
     wanted = plain(quote)
     for turn in reversed(turns):
@@ -97,7 +97,7 @@ def find_said(notes: PublicNotes, quote: str, turns: Sequence[Message]) -> tuple
 def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
     """Check a quote and keep its sentence, once. A note that the owner has since changed or deleted stays so."""
     with Index(vault) as index:
-        turn, sentence = find_said(PublicNotes(index), quote, turns)
+        turn, sentence = find_said(Gate(index), quote, turns)
     id = id_for("said", turn.path, turn.time, sentence)
     path = vault.layout.existing_case(f"{said_folder(vault)}/Said {turn.time[:10]} ~{id}.md")
     properties = {"kind": "said", "created": turn.time.replace(" ", "T"), SAID_IN: origins(turn)}
@@ -107,7 +107,7 @@ def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
         journal.commit(vault, change, f"said {id}")
     with Index(vault) as index:
         try:
-            return cite(PublicNotes(index), path, sentence, as_evidence=True)
+            return cite(Gate(index), path, sentence, as_evidence=True)
         except NotFound:
             raise Refused("The owner has removed the note that kept those words. Leave this out.") from None
 

@@ -10,10 +10,10 @@ from loom.changes.record import Change
 from loom.errors import NotFound, Refused, UsageError
 from loom.index.hits import Match
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.insight import insights_folder
 from loom.memory.ownership import as_looms_own, is_looms_own
 from loom.memory.writing import Made, actor, as_line, as_text, make
+from loom.privacy.gate import Gate
 from loom.sources.places import cluster_of, free_path, portable
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM
 from loom.vault.links import find_links, without_links
@@ -33,7 +33,7 @@ def notes_folder(vault: Vault) -> str:
 class Stores:
     """With `public`, as a model sees them and may change them."""
 
-    def __init__(self, index: Index, public: PublicNotes | None = None) -> None:
+    def __init__(self, index: Index, public: Gate | None = None) -> None:
         self.index, self.vault, self._public = index, index.vault, public
         self._insights = f"{insights_folder(index.vault)}/"
 

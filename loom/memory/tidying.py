@@ -16,7 +16,6 @@ from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.errors import Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.index.validity import INSIGHT
 from loom.memory import formulas
 from loom.memory.insight import DETAILS, EVIDENCE, TIMELINE, Insight
@@ -27,6 +26,7 @@ from loom.memory.similar import repeats_among, wording_of
 from loom.memory.usage import MERGED
 from loom.memory.usage_cache import ARCHIVIST
 from loom.memory.values import Valued, valued
+from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import fold, id_for, is_under
 from loom.vault.vault import Vault
@@ -67,7 +67,7 @@ def tidy(vault: Vault, *, preview: bool = False) -> dict[str, Any]:
     if not preview:
         vault.require_home()
     with vault.lock("tidy"), Index(vault) as index:
-        plan, proposals = Plan(PublicNotes(index)), []
+        plan, proposals = Plan(Gate(index)), []
         asking = {MERGE: plan.merges(), TRASH: plan.trashings()}
         archiving = plan.archivings()
         for kind, steps in asking.items():
@@ -84,7 +84,7 @@ def tidy(vault: Vault, *, preview: bool = False) -> dict[str, Any]:
 class Plan:
     """Private insights are left alone, since the proposals and the records could show them."""
 
-    def __init__(self, notes: PublicNotes) -> None:
+    def __init__(self, notes: Gate) -> None:
         self._index, self._vault, self._proposals = notes.index, notes.vault, Proposals(notes.vault)
         self._own = [each for each in valued(Insights(notes.index, notes))[::-1] if self._is_tended(each.insight)]
         self._read = cache(notes.index.read)  # so the text that was judged is the text that an edit presents

@@ -12,10 +12,10 @@ from loom.bus import events
 from loom.errors import LoomError, NotFound
 from loom.index.database import marks
 from loom.index.index import Index, no_such_note
-from loom.index.public import PublicNotes
 from loom.memory import formulas
 from loom.memory.insight import insights_folder
 from loom.memory.usage_cache import USED, query
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.names import fold, id_in, is_under, stem
 from loom.vault.note import Note
@@ -87,7 +87,7 @@ class Places:
         return listed | {id: path for path in found if (id := id_in(path))}
 
 
-def item_meant(index: Index, name: str, public: PublicNotes | None = None) -> str:
+def item_meant(index: Index, name: str, public: Gate | None = None) -> str:
     """The path of a note that is given by its name or path, or of an insight by its id."""
     with suppress(NotFound):
         return (public or index).find(name)
@@ -101,7 +101,7 @@ def item_meant(index: Index, name: str, public: PublicNotes | None = None) -> st
 def related(
     vault: Vault, index: Index, path: str, limit: int = 10, min_strength: float = 0.0, shows: Shows | None = None
 ) -> list[Connection]:
-    """Strongest first. For anyone but the owner, give `PublicNotes.shows`."""
+    """Strongest first. For anyone but the owner, give `Gate.shows`."""
     id, now, places = id_in(path), vault.now(), Places(index)
     # Reading the note would cost more than all the rest, and its name mostly says enough.
     keys = [path, id] if id and path not in index.having(MERGED) else [path, *_ids_of(vault, path)]

@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory import formulas
 from loom.memory.formulas import DAY, FALLING, RISING, STABLE, Uses
 from loom.memory.insight import Insight
 from loom.memory.insight_queries import Insights
 from loom.memory.usage import MERGED, stamp
 from loom.memory.usage_cache import query
+from loom.privacy.gate import Gate
 from loom.vault.names import fold
 
 TRENDS = (RISING, STABLE, FALLING)
@@ -74,9 +74,7 @@ def _value_of(each: Valued, most_uses: int) -> float:
     return formulas.value(each.uses.total, most_uses, each.idle_days, *facts)
 
 
-def analytics(
-    index: Index, public: PublicNotes | None = None, *, limit: int = 20, trend: str | None = None
-) -> dict[str, Any]:
+def analytics(index: Index, public: Gate | None = None, *, limit: int = 20, trend: str | None = None) -> dict[str, Any]:
     insights = Insights(index, public)
     found = valued(insights)
     trends = Counter(each.trend for each in found)

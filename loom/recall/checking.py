@@ -8,9 +8,9 @@ from datetime import date
 from loom.changes.evidence import names_in, require_supported, unquoted_spelt_numbers
 from loom.errors import Refused
 from loom.index.languages import FUNCTION_WORDS, language_of
-from loom.index.public import PublicNotes
 from loom.index.query import MAX_QUERY_LENGTH, terms_of
 from loom.index.terms import analyzer, words_in
+from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, Answer
 from loom.work.editing import Quote, cite_all
 
@@ -18,7 +18,7 @@ LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s|\[\d+\]", re.MULTILINE)
 DATE_PROPERTIES = ("date", "created")  # an answer is asked to say which note is the later
 
 
-def checked_answer(notes: PublicNotes, text: str, quotes: Sequence[Quote], question: str) -> Answer:
+def checked_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
     """For the owner, who reads the quotes. An answer may count or convert, so a doubt is a notice and no refusal."""
     citations = cite_all(notes, quotes, as_evidence=False)
     cited_notes = [notes.read(path) for path in dict.fromkeys(cited.path for cited in citations)]
@@ -36,7 +36,7 @@ def checked_answer(notes: PublicNotes, text: str, quotes: Sequence[Quote], quest
     return Answer(ANSWERED, text, citations, notice=" ".join(doubts) or None)
 
 
-def proved_answer(notes: PublicNotes, text: str, quotes: Sequence[Quote], question: str) -> Answer:
+def proved_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
     """For closing a gap, where nobody reads along: the answer must keep to the owner's own words."""
     citations = cite_all(notes, quotes, as_evidence=True)
     require_supported(text, citations, question)

@@ -8,7 +8,7 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import cite
 from loom.changes.support import SUPPORT_LINE, supports_in
 from loom.errors import NotFound, Refused
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, PASSAGES, Answer, Turn
 from loom.recall.retrieve import ONLY_PASSAGES
 from loom.vault.note import Note
@@ -30,7 +30,7 @@ def _answer_in(text: str) -> Answer:
     return Answer(ANSWERED if is_answer else PASSAGES, SUPPORT_LINE.sub("", text).strip(), citations)
 
 
-def shown_turns(notes: PublicNotes, turns: Sequence[Turn]) -> list[dict[str, Any]]:
+def shown_turns(notes: Gate, turns: Sequence[Turn]) -> list[dict[str, Any]]:
     return [
         {
             "question": notes.masked(turn.question),
@@ -43,7 +43,7 @@ def shown_turns(notes: PublicNotes, turns: Sequence[Turn]) -> list[dict[str, Any
     ]
 
 
-def _is_public(notes: PublicNotes, turn: Turn) -> bool:
+def _is_public(notes: Gate, turn: Turn) -> bool:
     """Whether its quotes could still be given. A note that has gone may have been moved to a private folder."""
     try:
         for cited in turn.answer.citations:

@@ -6,10 +6,10 @@ from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.evidence import overlaps
 from loom.index.hits import Match
 from loom.index.languages import language_of
-from loom.index.public import PublicNotes
 from loom.index.query import terms_of
 from loom.index.terms import analyzer, words_in
 from loom.index.validity import VALID_FROM, VALID_UNTIL, bookkeeping_spans
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import MARKED, callout, wholly_by_loom
 from loom.vault.note import Note
@@ -28,7 +28,7 @@ HEADING_OR_EMBED = re.compile(r"^#{1,6} .*|!\[\[[^\]\n]{1,500}\]\]", re.MULTILIN
 Span = tuple[int, int]
 
 
-def closest_passages(notes: PublicNotes, question: str) -> list[Citation]:
+def closest_passages(notes: Gate, question: str) -> list[Citation]:
     """No model judges them, so a guess at a typo, a link or a likeness of meaning must not hide a real gap."""
     matches = [match for match in notes.search(question, 2 * MOST_PASSAGES) if match.is_to_the_point][:MOST_PASSAGES]
     strong = [match for match in matches if match.hit.score >= matches[0].hit.score * WEAKEST_SHARE]
@@ -38,7 +38,7 @@ def closest_passages(notes: PublicNotes, question: str) -> list[Citation]:
 
 
 class _Quoter:
-    def __init__(self, notes: PublicNotes, note: Note, question: str) -> None:
+    def __init__(self, notes: Gate, note: Note, question: str) -> None:
         self.notes, self.note, self.text = notes, note, note.text
         language = language_of(words_in(note.text[:4000]))
         self._terms, self._wanted = analyzer(language).terms, set(terms_of(question, [language]))

@@ -8,7 +8,7 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.errors import Refused, UsageError
 from loom.index.hits import Match
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.recall.answer import GAP, Answer
 from loom.recall.checking import checked_answer, proved_answer
 from loom.recall.retrieve import file_gap, record_answer, record_question
@@ -25,7 +25,7 @@ QUERY = (
 NotePath = Annotated[str, Field(description="A note's path, name or [[link]].")]
 
 
-def passages_for(notes: PublicNotes, query: str, limit: int = 8) -> list[Result]:
+def passages_for(notes: Gate, query: str, limit: int = 8) -> list[Result]:
     return [as_passage(match) for match in notes.search(query, limit)]
 
 

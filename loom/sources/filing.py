@@ -16,7 +16,7 @@ from loom.connectors.convert import convert, with_figures_read
 from loom.connectors.extracted import Extracted, Figure
 from loom.connectors.isolated import Unreadable
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.sources import places, raw_note
 from loom.sources.raw_note import PROBLEM
 from loom.vault import files
@@ -99,7 +99,7 @@ class _Filing:
         self.twin = self._twin()
         self.is_private = self._is_private()
         self.original = self._kept_original()
-        self.is_private = self.is_private or PublicNotes(index).is_private_attachment(self.original)
+        self.is_private = self.is_private or Gate(index).is_private_attachment(self.original)
         self.writer = raw_note.Writer(self.original, self.vault.settings.secrets, self._store_figure)
 
     @classmethod
@@ -179,7 +179,7 @@ class _Filing:
         return (
             arrival.is_private
             or self.vault.in_private_folder(f"{arrival.raw_folder}/")
-            or bool(arrival.path and PublicNotes(self.index).is_private_attachment(arrival.path))
+            or bool(arrival.path and Gate(self.index).is_private_attachment(arrival.path))
             or bool(self.twin and self.vault.is_private(self.twin.path))
             or bool(PROPERTIES_START.match(head) and Note("", head).marked_private)
         )

@@ -10,7 +10,7 @@ from loom.connectors import formats
 from loom.connectors.archives import MAX_FILE_BYTES, is_litter
 from loom.connectors.extracted import Extracted
 from loom.errors import Conflict, NotFound, Refused, UsageError, explain
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.sources import places
 from loom.sources.filing import Arrival, Filed, file_source
 from loom.sources.raw_note import original_of
@@ -79,7 +79,7 @@ def extract_attachment(vault: Vault, path: str) -> Filed:
     return _ingest_file(vault, vault.root / path, places.raw_folder(vault, ""), may_send=False)[0]
 
 
-def unextracted(notes: PublicNotes) -> list[str]:
+def unextracted(notes: Gate) -> list[str]:
     """The attachments that could be read on this machine and have no raw note. Zips are left packed."""
     index, vault = notes.index, notes.vault
     readable = {format for format in formats.EXTENSIONS if format != formats.ZIP and not formats.missing_extra(format)}

@@ -3,7 +3,7 @@
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.errors import NotFound, UsageError
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.sources import places
 from loom.sources.ingest import ingest_paths, unextracted
 from loom.vault.names import has_text
@@ -31,7 +31,7 @@ def ingest(session: Session, paths: list[str] | None = None, cluster: str = "") 
     return {"files": [each._asdict() for each in shown]}
 
 
-def _attachment(notes: PublicNotes, name: str) -> str:
+def _attachment(notes: Gate, name: str) -> str:
     """A private file is reported exactly like one that does not exist."""
     vault = notes.vault
     path = notes.index.resolve(name.strip().removeprefix(f"{vault.root}/").removeprefix("!").strip("[]"))

@@ -16,7 +16,7 @@ from loom.work.tasks import TaskKind, add_task, task_queue
 from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
-    from loom.index.public import PublicNotes
+    from loom.privacy.gate import Gate
 
 UPLOAD, QUEUED = "upload", "queued"
 
@@ -37,7 +37,7 @@ def queue_upload(vault: Vault, name: str, data: bytes, cluster: str = "") -> Ite
     return add_task(vault, UPLOAD, "Read an upload", {"name": name, "cluster": cluster or None}, id=id)
 
 
-def status_of(notes: "PublicNotes", id: str) -> dict[str, Any]:
+def status_of(notes: "Gate", id: str) -> dict[str, Any]:
     with suppress(NotFound, UsageError):
         task = (queue := task_queue(notes.vault)).find(id)
         if task.note.get("kind") == UPLOAD:

@@ -7,8 +7,8 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import overlaps
 from loom.index.hits import Match
 from loom.index.languages import FUNCTION_WORDS, language_of_text
-from loom.index.public import PublicNotes
 from loom.index.terms import analyzer, is_unspaced, pairs, words_in
+from loom.privacy.gate import Gate
 from loom.study.syllabus import Item, Syllabus
 from loom.vault import markdown
 from loom.vault.authorship import loom_spans
@@ -32,7 +32,7 @@ ONLY_NAMES = re.compile(
 
 
 class Coverage:
-    def __init__(self, notes: PublicNotes, syllabus: Syllabus) -> None:
+    def __init__(self, notes: Gate, syllabus: Syllabus) -> None:
         self.notes, self.syllabus = notes, syllabus
         self._language = language_of_text(syllabus.text)
         self._instructions = self.terms(INSTRUCTIONS) if self._language == "english" else set()

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
-from loom.index.public import PublicNotes
 from loom.index.terms import words_in
+from loom.privacy.gate import Gate
 from loom.vault import files, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import find_links, wikilink
@@ -72,7 +72,7 @@ def subjects(vault: Vault) -> list[str]:
     return [stem(name) for name in names if is_note(name) and name[0] != "." and not SYNC_CONFLICT.search(name)]
 
 
-def weak_items(notes: PublicNotes, limit: int) -> list[Weak]:
+def weak_items(notes: Gate, limit: int) -> list[Weak]:
     """What is not known yet, in every subject, weakest first."""
     paths = {subject: path_of(notes.vault, subject) for subject in subjects(notes.vault)}
     shown = (subject for subject, path in paths.items() if notes.shows(path))
@@ -85,7 +85,7 @@ def weakest(topics: Sequence[Topic]) -> list[Topic]:
     return sorted((topic for topic in topics if topic.standing not in (KNOWN, SKIP)), key=_strength)
 
 
-def topics_of(notes: PublicNotes, subject: str) -> list[Topic]:
+def topics_of(notes: Gate, subject: str) -> list[Topic]:
     """Those that a model may see."""
     note = _public_lines(notes, subject)
     topics = [row.topic for row in _rows(note)]
@@ -93,7 +93,7 @@ def topics_of(notes: PublicNotes, subject: str) -> list[Topic]:
     return [topic._replace(source=next(iter(paths), "")) for topic, paths in zip(topics, found, strict=True)]
 
 
-def remarks_on(notes: PublicNotes, subject: str) -> str:
+def remarks_on(notes: Gate, subject: str) -> str:
     """All but the table: the slips, and what the owner has written."""
     body = _public_lines(notes, subject).body.replace(INTRODUCTION.strip(), "")
     return markdown.blank(TABLE.sub("", body), "comment").strip()
@@ -126,7 +126,7 @@ def _strength(topic: Topic) -> tuple[int, int, str]:
     return STANDINGS.index(topic.standing), -topic.help, topic.asked
 
 
-def _public_lines(notes: PublicNotes, subject: str) -> Note:
+def _public_lines(notes: Gate, subject: str) -> Note:
     """A source that turns private takes its own lines along, and the lessons go on with the rest."""
     path = path_of(notes.vault, subject)
     data = None if notes.vault.is_private(path) else files.read(notes.vault.root / path)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from loom.errors import Refused
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.subjects import Subject
 from loom.vault import files, markdown
@@ -78,7 +78,7 @@ class Lesson:
             return now - datetime.fromisoformat(self.note.get(key)).astimezone()
         return timedelta.max
 
-    def is_public(self, notes: PublicNotes) -> bool:
+    def is_public(self, notes: Gate) -> bool:
         sources = " ".join(self.note.get_list("sources"))
         return not (self.vault.is_private(self.path) or notes.withheld_spans(sources, self.path))
 
@@ -117,13 +117,13 @@ def open_lessons(vault: Vault) -> Iterator[Lesson]:
     return (lesson for lesson in lessons if lesson.is_open)
 
 
-def current(notes: PublicNotes, kind: str, subject: Subject) -> Lesson | None:
+def current(notes: Gate, kind: str, subject: Subject) -> Lesson | None:
     """One that rests on a note which has turned private is over."""
     same = (each for each in open_lessons(notes.vault) if (each.kind, fold(each.subject)) == (kind, fold(subject.name)))
     return next((lesson for lesson in same if lesson.is_public(notes)), None)
 
 
-def resume_or_begin(notes: PublicNotes, kind: str, subject: Subject) -> Lesson:
+def resume_or_begin(notes: Gate, kind: str, subject: Subject) -> Lesson:
     vault = notes.vault
     vault.require_home()
     wanted = f"{folder_of(vault)}/{vault.now():%Y-%m-%d %H%M} {subject.name} ({kind}).md"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from loom.agent.session import Session
 from loom.changes.citation import Citation, note_and_heading
 from loom.errors import Refused
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
 from loom.study.lesson import LOOM, Lesson, as_links, current
@@ -85,7 +85,7 @@ def quotation(cited: Citation) -> str:
 
 
 @contextmanager
-def taking_turn(session: Session, kind: str, subject: str) -> Iterator[tuple[PublicNotes, Lesson]]:
+def taking_turn(session: Session, kind: str, subject: str) -> Iterator[tuple[Gate, Lesson]]:
     """Loom's own run is bound to its lesson, whatever subject the model names."""
     with session.vault.lock("lesson-turn"), session.notes() as notes:
         path = session.path if isinstance(session, LessonRun) else ""

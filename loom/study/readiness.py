@@ -14,7 +14,7 @@ from loom.agent.tool import Arguments, Result, tool
 from loom.changes.citation import Citation
 from loom.errors import ModelUnavailable, Refused, RunFailed
 from loom.index.filters import has_phrase
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.recall.tools import FOR_READING, as_passage
 from loom.study import learner
 from loom.study.coverage import Coverage
@@ -77,15 +77,15 @@ def assess(session: Session, syllabus: Syllabus, subject: str = "") -> Report:
     return act_on(session, syllabus, marks, subject)._replace(notice=notice)
 
 
-def known_topics(notes: PublicNotes) -> list[str]:
+def known_topics(notes: Gate) -> list[str]:
     return [topic.name for topic in _every_topic(notes) if topic.standing == KNOWN]
 
 
-def _every_topic(notes: PublicNotes) -> list[Topic]:
+def _every_topic(notes: Gate) -> list[Topic]:
     return [topic for subject in learner.subjects(notes.vault) for topic in learner.topics_of(notes, subject)]
 
 
-def _checked(notes: PublicNotes, syllabus: Syllabus, findings: Sequence[Finding]) -> dict[int, Judged]:
+def _checked(notes: Gate, syllabus: Syllabus, findings: Sequence[Finding]) -> dict[int, Judged]:
     known, judged, faults = set(map(key_of, known_topics(notes))), {}, []
     for finding in findings:
         try:
@@ -104,7 +104,7 @@ def _checked(notes: PublicNotes, syllabus: Syllabus, findings: Sequence[Finding]
     return judged
 
 
-def _marks(notes: PublicNotes, syllabus: Syllabus, judged: Mapping[int, Judged]) -> list[Mark]:
+def _marks(notes: Gate, syllabus: Syllabus, judged: Mapping[int, Judged]) -> list[Mark]:
     coverage = Coverage(notes, syllabus)
     tried = [(coverage.subject_of(each.name), each) for each in _every_topic(notes) if each.standing != UNTRIED]
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from loom.errors import NotFound, UsageError
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.vault.names import fold, is_under, name_key, one_line, stem
 from loom.wiki.clusters import public_clusters
@@ -30,19 +30,19 @@ def file_name(text: str) -> str:
     return name.encode(errors="replace")[:150].decode(errors="ignore").strip() or "Subject"
 
 
-def name_of(notes: PublicNotes, path: str) -> str:
+def name_of(notes: Gate, path: str) -> str:
     """Each course may have a note called Syllabus, and those are told apart by their folders."""
     twins = [each for each in notes.index.named(name_key(path)) if not is_under(each, notes.vault.layout["study"])]
     return file_name(posixpath.splitext(path)[0] if twins[1:] else stem(path))
 
 
-def note_called(notes: PublicNotes, asked: str) -> str:
+def note_called(notes: Gate, asked: str) -> str:
     """A learner note has its subject's name, and must not hide the note that it is about."""
     named = _shown(notes, notes.index.named(name_key(asked))) if "/" not in asked else []
     return _only_one(asked, named) if named else asked
 
 
-def find_subject(notes: PublicNotes, asked: str) -> Subject:
+def find_subject(notes: Gate, asked: str) -> Subject:
     asked = asked.strip().rstrip("/")
     if not re.search(r"\w", asked) or len(asked) > LONGEST_NAME:
         raise UsageError(f"Name a subject in up to {LONGEST_NAME} characters: a cluster, folder, tag, note or topic.")
@@ -59,7 +59,7 @@ def find_subject(notes: PublicNotes, asked: str) -> Subject:
     return Subject(name, asked, paths)
 
 
-def _named(notes: PublicNotes, asked: str) -> tuple[str, list[str]] | None:
+def _named(notes: Gate, asked: str) -> tuple[str, list[str]] | None:
     every = notes.index.notes()
     clusters = [cluster.folder for cluster in public_clusters(notes.vault)]
     folders = {path[: slash.start()] for path in every for slash in re.finditer("/", path)}
@@ -101,5 +101,5 @@ def _only_one(asked: str, folders: list[str]) -> str:
     return meant[0]
 
 
-def _shown(notes: PublicNotes, paths: Iterable[str]) -> list[str]:
+def _shown(notes: Gate, paths: Iterable[str]) -> list[str]:
     return [path for path in dict.fromkeys(paths) if notes.index.is_searched(path) and notes.shows_name(path)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from loom.connectors.archives import MAX_FILE_BYTES
 from loom.errors import Refused, UsageError
 from loom.index.index import no_such_note
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.study.learner import key_of
 from loom.study.subjects import file_name, name_of, note_called
 from loom.vault import markdown
@@ -47,7 +47,7 @@ class Syllabus(NamedTuple):
     file: Path  # whole if it is outside the vault, and otherwise only its name, so that it can be moved
 
 
-def public_path(notes: PublicNotes, name: str) -> str:
+def public_path(notes: Gate, name: str) -> str:
     name = note_called(notes, name)
     path = notes.index.find(name)
     if not is_note(path) and notes.is_private_attachment(path):
@@ -55,7 +55,7 @@ def public_path(notes: PublicNotes, name: str) -> str:
     return notes.find(name) if is_note(path) else path
 
 
-def syllabus_in_vault(notes: PublicNotes, name: str) -> Syllabus:
+def syllabus_in_vault(notes: Gate, name: str) -> Syllabus:
     if not is_note(path := public_path(notes, name)):
         return _from_file(notes, notes.vault.root / path, path)
     note = notes.read(path)
@@ -64,7 +64,7 @@ def syllabus_in_vault(notes: PublicNotes, name: str) -> Syllabus:
     )
 
 
-def owners_syllabus(notes: PublicNotes, name: str) -> Syllabus:
+def owners_syllabus(notes: Gate, name: str) -> Syllabus:
     """The owner may also name any file on this machine."""
     file, root = Path(name).expanduser(), notes.vault.root
     if os.path.isfile(file) and not file.resolve().is_relative_to(root):
@@ -91,7 +91,7 @@ def items_in(text: str) -> list[Item]:
     return [item for item in unique.values() if re.search(r"[^\W\d]", item.text)]
 
 
-def _from_file(notes: PublicNotes, file: Path, path: str) -> Syllabus:
+def _from_file(notes: Gate, file: Path, path: str) -> Syllabus:
     from loom.connectors.convert import convert
 
     if file.stat().st_size > MAX_FILE_BYTES:

@@ -7,8 +7,8 @@ from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.errors import ModelUnavailable, RunFailed, UsageError
-from loom.index.public import PublicNotes
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.privacy.gate import Gate
 from loom.recall.tools import FOR_READING, as_passage
 from loom.study import learner
 from loom.study.feynman import submit_examination
@@ -67,7 +67,7 @@ def respond(lesson: Lesson, id: str = "", progress: Progress | None = None) -> S
         raise type(error)(f"{error}{kept}") from None
 
 
-def brief_for(notes: PublicNotes, lesson: Lesson) -> dict[str, Any]:
+def brief_for(notes: Gate, lesson: Lesson) -> dict[str, Any]:
     subject = find_subject(notes, lesson.note.get("asked-for") or lesson.subject)
     topics = learner.topics_of(notes, lesson.subject)
     weak, said = [topic.name for topic in weak_spots(topics)], notes.masked(lesson.unanswered)

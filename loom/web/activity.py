@@ -14,7 +14,7 @@ from loom.bus.events import Event
 from loom.overview import story
 from loom.vault.vault import Vault
 from loom.web.asked import Limit, TheCaller, TheVault, public_notes
-from loom.web.gate import Caller
+from loom.web.guard import Caller
 from loom.web.privacy import PublicEvents
 from loom.web.replies import EVENT_STREAM, Denied, Json, server_event
 

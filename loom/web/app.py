@@ -14,7 +14,7 @@ import loom
 from loom.errors import UsageError
 from loom.vault.vault import Vault
 from loom.web import activity, asking, changes, decisions, documents, insights, schemas, state, tools
-from loom.web.gate import Gate
+from loom.web.guard import Guard
 from loom.web.replies import Error, Reply, error_reply
 from loom.web.usage import operations_at, require_known_query, what_it_takes
 
@@ -42,7 +42,7 @@ def make_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.on_queued = on_queued
-    app.add_middleware(Gate, open_vault=open_vault, warn=warn)
+    app.add_middleware(Guard, open_vault=open_vault, warn=warn)
     for part in PARTS:
         app.include_router(part.router, prefix="/api", tags=[part.__name__.rpartition(".")[2]])
     files = {f"/{file.relative_to(PAGE)}": file for file in PAGE.rglob("*") if file.suffix in TYPES}

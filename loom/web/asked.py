@@ -7,9 +7,9 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
-from loom.web.gate import Caller
+from loom.web.guard import Caller
 
 ACTOR = "api"
 
@@ -30,7 +30,7 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 @contextmanager
-def public_notes(vault: Vault) -> Iterator[PublicNotes]:
+def public_notes(vault: Vault) -> Iterator[Gate]:
     """Not a dependency, since SQLite must be used in the thread that opened it."""
     with Index(vault) as index:
-        yield PublicNotes(index)
+        yield Gate(index)

@@ -16,7 +16,7 @@ from loom.index.query import require_short
 from loom.recall.answer import PASSAGES, Answer, Turn
 from loom.recall.retrieve import retrieve
 from loom.web.asked import TheCaller
-from loom.web.gate import Caller
+from loom.web.guard import Caller
 from loom.web.replies import EVENT_STREAM, Json, described, server_event
 
 # A line of progress can hold the model's own words, such as its query, so only its first word is looked at.

@@ -11,8 +11,8 @@ from pydantic import AliasChoices, Field
 from loom.agent.tool import Arguments
 from loom.errors import NotFound, UsageError
 from loom.index.index import no_such_note
-from loom.index.public import PublicNotes
 from loom.memory.usage import record_use
+from loom.privacy.gate import Gate
 from loom.sources import uploads
 from loom.vault.authorship import wholly_by_loom
 from loom.vault.names import id_for, is_under, stem
@@ -96,7 +96,7 @@ def upload_status(vault: TheVault, id: Id) -> Json:
         return uploads.status_of(notes, id)
 
 
-def served_note(notes: PublicNotes, name: str) -> Json:
+def served_note(notes: Gate, name: str) -> Json:
     note = notes.read(name)
     if not _stays_inside(notes.vault, note.path):
         raise no_such_note(name.strip())

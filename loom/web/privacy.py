@@ -7,8 +7,8 @@ from loom.bus.events import Event
 from loom.bus.item import Item
 from loom.bus.queue import Entry
 from loom.changes import record as records
-from loom.index.public import PublicNotes
 from loom.overview.status import queues
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.names import id_in, is_note
 from loom.vault.note import Note
@@ -17,7 +17,7 @@ from loom.work import transcripts
 NAMING_NOTES = ("target", "note")  # properties of items
 
 
-def shows_record(notes: PublicNotes, note: Note) -> bool:
+def shows_record(notes: Gate, note: Note) -> bool:
     """For a change's record or a queue's item, which name the notes that they show."""
     named = [*note.get_list("paths"), *note.get_list("sources")]
     return (
@@ -28,7 +28,7 @@ def shows_record(notes: PublicNotes, note: Note) -> bool:
     )
 
 
-def _links_to_private(notes: PublicNotes, text: str, source: str) -> bool:
+def _links_to_private(notes: Gate, text: str, source: str) -> bool:
     """All of it is withheld then: a summary can hold half of a link, and a diff a part of what rests on one."""
     return bool(notes.withheld_spans(notes.vault.redact(text), source))
 
@@ -36,7 +36,7 @@ def _links_to_private(notes: PublicNotes, text: str, source: str) -> bool:
 class PublicEvents:
     """The log cannot forget, so an event is shown only while what it tells of is there to judge, and is public."""
 
-    def __init__(self, notes: PublicNotes) -> None:
+    def __init__(self, notes: Gate) -> None:
         self.notes, self.vault, self._queues = notes, notes.vault, queues(notes.vault)
         self._shows_item, self._shows_change = cache(self._judge_item), cache(self._judge_change)
         self._entries, self._private_talk = cache(self._list), cache(self._read_private_talk)

@@ -12,7 +12,7 @@ from loom.errors import NotFound, UsageError
 from loom.vault.vault import Vault
 from loom.web import tokens
 from loom.web.asked import Id, TheCaller, TheVault
-from loom.web.gate import PLUGIN_TOOLS
+from loom.web.guard import PLUGIN_TOOLS
 from loom.web.replies import Json
 from loom.work.outbox import HOST
 

@@ -13,7 +13,7 @@ from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.errors import ModelUnavailable, NotFound, RunFailed, UsageError
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.tools import FOR_READING
 from loom.sources.places import cluster_folder
@@ -124,7 +124,7 @@ def _as_it_was(shown: Sequence[Result], title: str) -> Result:
     }
 
 
-def _lift(notes: PublicNotes, pages: Pages, lesson: Lesson, checkpoint: str) -> str:
+def _lift(notes: Gate, pages: Pages, lesson: Lesson, checkpoint: str) -> str:
     path = pages.concept(lesson.concept)
     if lesson.evidence:
         block = pages.sourced(lesson.text, cite_all(notes, lesson.evidence, as_evidence=True), lesson.concept)

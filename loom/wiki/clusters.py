@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loom.errors import NotFound, UsageError
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.authorship import ORIGINAL, wholly_by_loom
 from loom.vault.links import find_links
@@ -69,7 +69,7 @@ def covered(index: Index) -> set[str]:
     return paths
 
 
-def unbuilt(notes: PublicNotes, *folders: str) -> list[str]:
+def unbuilt(notes: Gate, *folders: str) -> list[str]:
     """The notes in these folders that a model may read, that have text to build from, and that have no source note."""
     built, found = covered(notes.index), []
     for path in notes.index.notes():

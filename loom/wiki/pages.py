@@ -9,7 +9,7 @@ from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.evidence import names_in, require_supported
 from loom.errors import Refused
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.sources.places import portable
 from loom.vault import files, markdown
 from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, callout, inert, wholly_by_loom
@@ -26,7 +26,7 @@ LONGEST_NAME = 80
 
 
 class Pages:
-    def __init__(self, notes: PublicNotes, cluster: Cluster) -> None:
+    def __init__(self, notes: Gate, cluster: Cluster) -> None:
         self._notes, self._vault, self.cluster = notes, notes.vault, cluster
         self._wiki = self._vault.layout["wiki"]
         self._before: dict[str, bytes | None] = {}

@@ -12,7 +12,7 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.connectors import formats
 from loom.errors import NotFound, Refused, UsageError
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.sources.places import cluster_folder, portable
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import one_line, stem
@@ -72,7 +72,7 @@ def _cluster_for(session: Session, path: str, named: str) -> Cluster:
     return Cluster(cluster_folder(session.vault, named))
 
 
-def _lay_out(notes: PublicNotes, pages: Pages, raw: str, summary: Sequence[Claim], concepts: Sequence[Concept]) -> None:
+def _lay_out(notes: Gate, pages: Pages, raw: str, summary: Sequence[Claim], concepts: Sequence[Concept]) -> None:
     name = portable(one_line(stem(raw), LONGEST_NAME))
     source = pages.create(f"{pages.cluster.folder}/sources/{name} (summary).md", {COVERS: wikilink(raw)})
     paths = {concept.title: pages.concept(concept.title, concept.aliases) for concept in concepts}
@@ -108,7 +108,7 @@ def _lay_out(notes: PublicNotes, pages: Pages, raw: str, summary: Sequence[Claim
     pages.put_on_the_map(source, list(dict.fromkeys(paths.values())))
 
 
-def _figures_of(notes: PublicNotes, pages: Pages, raw: str) -> dict[str, str]:
+def _figures_of(notes: Gate, pages: Pages, raw: str) -> dict[str, str]:
     """Each picture's embed, with the caption that the raw note has under it."""
     text = notes.masked(notes.read(raw).text, raw)
     links = ((link, CAPTION.match(text, link.end)) for link in find_links(text))
@@ -117,7 +117,7 @@ def _figures_of(notes: PublicNotes, pages: Pages, raw: str) -> dict[str, str]:
     return {path: f"![[{path}]]{captions.get(path, '')}" for path in pictures}
 
 
-def _found(notes: PublicNotes, name: str) -> str | None:
+def _found(notes: Gate, name: str) -> str | None:
     try:
         return notes.find(name)
     except NotFound:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import SOURCE_HASH, loom_spans, wholly_by_loom
 from loom.vault.links import find_links
@@ -51,7 +51,7 @@ class Templates:
         return bool(by_name) or is_daily or any(is_under(path, folder) for folder in self._folders)
 
 
-def conventions_of(notes: PublicNotes) -> dict[str, Any]:
+def conventions_of(notes: Gate) -> dict[str, Any]:
     """A large vault is judged from an even sample, so the counts of properties and tags are out of `sampled`."""
     vault, templates = notes.vault, Templates(notes.vault)
     private = set(notes.index.having("loom", "private"))
@@ -77,7 +77,7 @@ def conventions_of(notes: PublicNotes) -> dict[str, Any]:
     }
 
 
-def _owners_notes(notes: PublicNotes, paths: list[str]) -> Iterator[Note]:
+def _owners_notes(notes: Gate, paths: list[str]) -> Iterator[Note]:
     for path in paths:
         with suppress(OSError):
             note = notes.index.read_if_present(path)
@@ -85,7 +85,7 @@ def _owners_notes(notes: PublicNotes, paths: list[str]) -> Iterator[Note]:
                 yield note
 
 
-def _has_public_note(notes: PublicNotes, paths: list[str], folder: str) -> bool:
+def _has_public_note(notes: Gate, paths: list[str], folder: str) -> bool:
     return folder == "/" or any(notes.shows(path) for path in paths if path.startswith(f"{folder}/"))
 
 

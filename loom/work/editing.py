@@ -12,7 +12,7 @@ from loom.changes.citation import Citation
 from loom.changes.draft import Draft
 from loom.changes.evidence import cite
 from loom.errors import Conflict, NotFound, Refused
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.work.proposals import Proposals
 
 MAX_EDITS = 20
@@ -37,7 +37,7 @@ class EditRequest(Arguments):
 Edits = Annotated[list[EditRequest], Field(max_length=MAX_EDITS)]
 
 
-def cite_all(notes: PublicNotes, quotes: Sequence[Quote], *, as_evidence: bool) -> list[Citation]:
+def cite_all(notes: Gate, quotes: Sequence[Quote], *, as_evidence: bool) -> list[Citation]:
     """Check every quote, and report all that fail at once: there may be only one chance to correct them."""
     citations, faults = [], []
     for number, quote in enumerate(quotes, 1):
@@ -50,7 +50,7 @@ def cite_all(notes: PublicNotes, quotes: Sequence[Quote], *, as_evidence: bool) 
     return list(dict.fromkeys(citations))
 
 
-def stage(session: Session, notes: PublicNotes, requests: Sequence[EditRequest], question: str = "") -> Draft:
+def stage(session: Session, notes: Gate, requests: Sequence[EditRequest], question: str = "") -> Draft:
     draft = Draft(notes, session.folders, question)
     for number, request in enumerate(requests, 1):
         try:
@@ -60,7 +60,7 @@ def stage(session: Session, notes: PublicNotes, requests: Sequence[EditRequest],
     return draft
 
 
-def _stage_one(session: Session, notes: PublicNotes, draft: Draft, request: EditRequest) -> None:
+def _stage_one(session: Session, notes: Gate, draft: Draft, request: EditRequest) -> None:
     evidence = cite_all(notes, request.evidence, as_evidence=True)
     if request.action == "create":
         draft.create(request.path, request.text, evidence)

@@ -14,7 +14,7 @@ from loom.vault.vault import Vault
 from loom.work import chats, transcripts
 
 if TYPE_CHECKING:
-    from loom.index.public import PublicNotes
+    from loom.privacy.gate import Gate
 
 TERMINAL, HOST, VAULT = "terminal", "host", "vault"
 PROGRESS_SECONDS = 20
@@ -52,7 +52,7 @@ def deliver(
         events.announce(vault, "outbox", "message.sent", message=id, to=to)
 
 
-def is_still_public(notes: "PublicNotes", text: str, sources: Collection[str]) -> bool:
+def is_still_public(notes: "Gate", text: str, sources: Collection[str]) -> bool:
     """It rests on the notes that it links to or that its run saw. One that has gone may be in a private folder."""
     links = (text[link.start : link.end] for link in find_links(text))
     are_shown = ((notes.vault.root / path).exists() and notes.shows(path) for path in sources)

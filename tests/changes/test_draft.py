@@ -9,7 +9,7 @@ from loom.changes.draft import Draft
 from loom.changes.evidence import overlaps
 from loom.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import loom_spans
 from loom.vault.note import Note
@@ -22,7 +22,7 @@ TRICKS = ["\n", "\r", "\u2028", "\n\n", "%", "%%", "%%loom%%", "> [!loom] ", "``
 def drafting(box, text=FACT, **options):
     file = box.write("N.md", text)
     with Index(box.vault()) as index:
-        draft = Draft(PublicNotes(index), **options)
+        draft = Draft(Gate(index), **options)
         if not options:
             draft.open("N.md", Note("N.md", file.read_bytes()).version)
         yield draft

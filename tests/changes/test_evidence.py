@@ -7,7 +7,7 @@ from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change
 from loom.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 
 FACT = "The boiler was serviced on 14 October."
 
@@ -15,7 +15,7 @@ FACT = "The boiler was serviced on 14 October."
 def cited(box, text, quote, **options):
     box.write("N.md", text)
     with Index(box.vault()) as index:
-        return cite(PublicNotes(index), "N.md", quote, **options)
+        return cite(Gate(index), "N.md", quote, **options)
 
 
 @pytest.mark.parametrize(

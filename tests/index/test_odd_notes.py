@@ -7,7 +7,7 @@ import pytest
 
 from loom.index import entries
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.files import MAX_NOTE_BYTES
 
 MANY = 200_000  # enough that work which grows with the square of the length would never end
@@ -43,7 +43,7 @@ def test_a_pathological_note_is_indexed_to_its_end(box, kind):
     box.write("Odd.md", f"{PATHOLOGICAL[kind]}\n\nwalrus\n")
 
     with Index(box.vault()) as index:
-        assert [match.hit.path for match in PublicNotes(index).search("walrus")] == ["Odd.md"]
+        assert [match.hit.path for match in Gate(index).search("walrus")] == ["Odd.md"]
 
 
 def test_index_names_each_odd_file_and_says_why(box, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 
 from loom.errors import NotFound
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.vault.authorship import callout
 
 MARK = "---\nloom: private\n---\n"
@@ -15,7 +15,7 @@ FACT = "The biopsy is on Friday."
 @contextmanager
 def public(box):
     with Index(box.vault()) as index:
-        yield PublicNotes(index)
+        yield Gate(index)
 
 
 def everything_shown(box, path):

@@ -3,10 +3,10 @@ from datetime import datetime
 
 from loom.changes.evidence import cite
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.entities import Entities, remember_entity
 from loom.memory.entity_brief import Brief
 from loom.memory.insights import add_insight
+from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json, tool
 
 ANNA = "People/Anna Berg.md"
@@ -147,7 +147,7 @@ def test_what_a_model_adds_is_no_evidence(box):
     tool("save_entity", name="Anna", addresses=["anna@example.org"], description="She owns a yacht.")
     with Index(box.vault()) as index:
         quotes = ("My dentist.", "anna@example.org", "She owns a yacht.")
-        assert [cite(PublicNotes(index), ANNA, quote).by_loom for quote in quotes] == [False, True, True]
+        assert [cite(Gate(index), ANNA, quote).by_loom for quote in quotes] == [False, True, True]
 
 
 def test_a_merge_moves_everything_and_one_undo_brings_it_back(box):
@@ -179,7 +179,7 @@ def test_a_model_merges_only_its_own_and_the_owners_words_stay_theirs(box):
     assert list(listed()) == ["memory/entities/A Berg.md"]
     with Index(box.vault()) as index:
         quotes = ("My dentist.", "A Berg sails.", "Ann B sails.")
-        assert [cite(PublicNotes(index), "A Berg", quote).by_loom for quote in quotes] == [False, True, True]
+        assert [cite(Gate(index), "A Berg", quote).by_loom for quote in quotes] == [False, True, True]
 
 
 def test_a_merge_that_would_expose_or_lose_words_is_refused(box):

@@ -2,8 +2,8 @@ import pytest
 
 from loom.errors import Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.said import keep_said
+from loom.privacy.gate import Gate
 from loom.work import transcripts
 from tests.support.clock import Clock
 
@@ -81,4 +81,4 @@ def test_it_is_marked_private_after_its_origin_and_stays_so(box, origin):
     Clock(box, "2027-03-01T12:00").tick("tasks")
     (box.root / origin).unlink()
     with Index(vault) as index:
-        assert not PublicNotes(index).shows(path)
+        assert not Gate(index).shows(path)

@@ -11,7 +11,7 @@ from loom.connectors.extracted import Extracted
 from loom.connectors.isolated import Unreadable
 from loom.errors import UsageError
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.sources.filing import Filed
 from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths, unextracted
 from loom.sources.places import cluster_folder
@@ -25,7 +25,7 @@ PRIVATE = "---\nloom: private\n---\n"
 
 def unread(box):
     with Index(box.vault()) as index:
-        return unextracted(PublicNotes(index))
+        return unextracted(Gate(index))
 
 
 def tool(status=0, **arguments):

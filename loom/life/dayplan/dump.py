@@ -11,7 +11,6 @@ from loom.capture.rescue import keeping
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.errors import ModelUnavailable, RunFailed, UsageError
 from loom.index.index import Index
-from loom.index.public import VIA, WITHHELD, PublicNotes
 from loom.life.dayplan import check_in
 from loom.life.dayplan.items import Found, items_in, readable
 from loom.life.dayplan.layout import Wish
@@ -19,6 +18,7 @@ from loom.life.dayplan.plan_note import key_for, lines_in, read_plan
 from loom.life.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.life.dayplan.times import USUAL_MINUTES, not_before, read_item
 from loom.life.kanban.fields import DAY_MINUTES
+from loom.privacy.gate import VIA, WITHHELD, Gate
 from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
 from loom.vault.links import targets_in, wikilink
 from loom.vault.markdown import literal
@@ -90,7 +90,7 @@ def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bo
 def _texts(vault: Vault, paths: Sequence[str], problems: list[str]) -> dict[str, str]:
     texts, left, queue = {}, MOST_CHARACTERS, list(paths)
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         for path in queue:
             if not (note := notes.read_if_shown(path)):
                 problems.append("A private note is not planned from, since the plan goes to your chat.")
@@ -118,7 +118,7 @@ def _pages(vault: Vault, own: dict[str, str], problems: list[str]) -> dict[str, 
     problems += [filed.problem for filed in fetched.values() if filed.problem]
     problems += [f"Only the first {MOST_LINKS} links were read."] * (len(addresses) > MOST_LINKS)
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         return {url: note for url, filed in fetched.items() if filed.note and (note := notes.read_if_shown(filed.note))}
 
 

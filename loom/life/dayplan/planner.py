@@ -10,13 +10,13 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.life.dayplan import budgets, plan_note
 from loom.life.dayplan.layout import Wish, lay_out, overlap
 from loom.life.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, Row, clock, key_for
 from loom.life.dayplan.sources import EVENT, FAILING, OFF, USED, Gathered, gather, labelled
 from loom.life.dayplan.times import not_before
 from loom.life.kanban.fields import length, minutes_in
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.links import find_links
 from loom.vault.names import new_id
@@ -47,7 +47,7 @@ def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
         return Planned(day, before, {})
     vault.require_home()
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         found = Gathered(notes, day) if more and day > today and not before else gather(notes, day, fetches=True)
     with journal.exclusive(vault):
         before = plan_note.read_plan(vault, day)

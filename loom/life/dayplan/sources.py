@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from loom.errors import LoomError, NotFound, explain
-from loom.index.public import PublicNotes
 from loom.life.dayplan.budgets import Budget, budgets_in, budgets_path
 from loom.life.dayplan.layout import Span, Wish
 from loom.life.dayplan.plan_note import SCHEDULE, Row, key_for
 from loom.life.dayplan.times import USUAL_MINUTES
 from loom.life.kanban.board import Board
 from loom.life.kanban.fields import DAY_MINUTES
+from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line, stem
@@ -26,7 +26,7 @@ MINUTES_A_CARD, MOST_FOR_CARDS, WEAK_ITEMS, STUDY_MINUTES = 5, 45, 2, 25
 
 @dataclass
 class Gathered:
-    notes: PublicNotes
+    notes: Gate
     day: date
     fetches: bool = False  # whether a calendar that has no copy yet is read first
     events: list[Row] = field(default_factory=list)
@@ -36,7 +36,7 @@ class Gathered:
     states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of each source, and why
 
 
-def gather(notes: PublicNotes, day: date, *, fetches: bool = False) -> Gathered:
+def gather(notes: Gate, day: date, *, fetches: bool = False) -> Gathered:
     found = Gathered(notes, day, fetches)
     for name, (switches, read) in SOURCES.items():
         if not any(getattr(notes.vault.settings, switch) for switch in switches):

@@ -4,10 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.life.dayplan.plan_note import SOURCES, UNFIT, Line, clock, lines_in
 from loom.life.dayplan.planner import Planned
 from loom.life.kanban.board import Board
+from loom.privacy.gate import Gate
 from loom.vault.links import ESCAPE, LINK, find_mentions
 from loom.vault.markdown import literal
 from loom.vault.names import name_key
@@ -66,7 +66,7 @@ def summarise(vault: Vault, planned: Planned, *, public: bool = True) -> Summary
     private = {name_key(task.path) for task in tasks if task.is_private}
     shown, sources = [], {note.path}
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         for line in lines:
             targets = [link.target for link in find_mentions(line.raw)]
             names = set(map(name_key, targets))

@@ -13,7 +13,7 @@ from loom.life.fitness.log import Log
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from loom.index.public import PublicNotes
+    from loom.privacy.gate import Gate
 
 RECENT = timedelta(days=180)  # an older day weighs next to nothing in today's load
 
@@ -55,7 +55,7 @@ def whole_history(vault: Vault) -> History:
     return history
 
 
-def public_history(notes: "PublicNotes") -> History:
+def public_history(notes: "Gate") -> History:
     shown = [log for log in logs.read_logs(notes.vault)[0] if _is_shown(notes, log)]
     history = _history(notes.vault, entries_in(notes.vault, shown))
     for activity in history.activities:
@@ -66,7 +66,7 @@ def public_history(notes: "PublicNotes") -> History:
     return history
 
 
-def _is_shown(notes: "PublicNotes", log: Log) -> bool:
+def _is_shown(notes: "Gate", log: Log) -> bool:
     return not log.is_private and notes.shows_name(log.note.path)
 
 

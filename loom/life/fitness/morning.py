@@ -2,12 +2,12 @@
 
 from loom.bus.item import Item, section
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.life.fitness import wording
 from loom.life.fitness.coach import plan_today
 from loom.life.fitness.history import history_for_notes
 from loom.life.fitness.overview import keep_overview
 from loom.life.fitness.syncing import NOT_CONNECTED, sync
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
@@ -32,7 +32,7 @@ def plan_and_tell(vault: Vault, item: Item) -> Outcome:
     keep_overview(vault)
     path, is_asked = plan.note.path, not item.note.get("schedule")
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         shown = notes.masked(plan.text, path) if notes.shows(path) else ""
     sources = [path, *history_for_notes(vault).sources] if shown else []
     if is_asked:

@@ -4,8 +4,8 @@ from datetime import date
 from typing import NamedTuple
 
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.life.fitness.places import plan_path
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
 
@@ -21,7 +21,7 @@ def training_for(vault: Vault, day: date) -> Training | None:
     if not (vault.root / path).is_file():
         return None
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         if not (note := notes.read_if_shown(path)):
             return None
         minutes = note.get("minutes")

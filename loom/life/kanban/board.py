@@ -146,12 +146,12 @@ class Board:
 
     def _public(self, tasks: list[Task]) -> list[Task]:
         from loom.index.index import Index
-        from loom.index.public import PublicNotes
+        from loom.privacy.gate import Gate
 
         if not (shown := [task for task in tasks if not task.is_private]):
             return []
         with Index(self.vault) as index:
-            masked = PublicNotes(index).masked
+            masked = Gate(index).masked
             return [
                 task._replace(title=masked(task.title, task.path), problem=task.problem and "A property is unreadable.")
                 for task in shown

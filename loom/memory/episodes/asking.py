@@ -10,15 +10,15 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result
 from loom.errors import RunFailed
-from loom.index.public import PublicNotes
 from loom.memory.episodes.plan import Plan
 from loom.memory.episodes.tools import refusal, save_episode
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
 Checked = tuple[Plan, list[str]]
 
 
-def ask_for_plan(vault: Vault, brief: Result, check: Callable[[PublicNotes, Plan], Checked]) -> Checked:
+def ask_for_plan(vault: Vault, brief: Result, check: Callable[[Gate, Plan], Checked]) -> Checked:
     """The model gets one chance to correct itself. After that, what does not hold is left out."""
     tries: list[Checked] = []
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from loom.agent.tool import Result
-from loom.index.public import PublicNotes
 from loom.index.terms import words_in
 from loom.memory.episodes.checking import checkpoints
 from loom.memory.episodes.lasting import Lasting
@@ -12,6 +11,7 @@ from loom.memory.episodes.stretches import LONGEST, Stretch
 from loom.memory.insight import HalfEdited, Insight, insights_folder
 from loom.memory.insight_queries import Insights
 from loom.memory.said import statements
+from loom.privacy.gate import Gate
 from loom.vault.names import is_under, one_line
 from loom.work import transcripts
 
@@ -21,7 +21,7 @@ MOST_CHECKPOINTS, SHOWN_LENGTH = 4, 1500
 SPEAKERS = {transcripts.OWNER: "owner", transcripts.LOOM: "loom"}
 
 
-def brief(notes: PublicNotes, stretch: Stretch) -> Result:
+def brief(notes: Gate, stretch: Stretch) -> Result:
     stated = [each for turn in stretch.said for each in statements(notes, turn) if each]
     saved = checkpoints(notes)
     near = (path for path in _near(notes, stated, notes.vault.layout["wiki"]) if path in saved) if saved else ()
@@ -42,7 +42,7 @@ def brief(notes: PublicNotes, stretch: Stretch) -> Result:
     }
 
 
-def similar_insights(notes: PublicNotes, sentences: list[str]) -> list[Result]:
+def similar_insights(notes: Gate, sentences: list[str]) -> list[Result]:
     """With the newest too, since a contradiction may share no word with what it contradicts."""
     today, found = notes.vault.now().date(), []
     for path in _near(notes, sentences, insights_folder(notes.vault)):
@@ -56,7 +56,7 @@ def similar_insights(notes: PublicNotes, sentences: list[str]) -> list[Result]:
     ]
 
 
-def _near(notes: PublicNotes, sentences: Iterable[str], folder: str) -> list[str]:
+def _near(notes: Gate, sentences: Iterable[str], folder: str) -> list[str]:
     """As bare words, so that none is read as a filter."""
     queries = [" ".join(words_in(sentence)[:40]) for sentence in sentences][:MOST_QUERIES]
     matches = (match for query in queries if query for match in notes.search(f'path:"{folder}/" {query}', EACH))

@@ -6,12 +6,12 @@ from typing import TypeVar
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
 from loom.errors import NotFound, Refused, UsageError
-from loom.index.public import PublicNotes
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
 from loom.memory.episodes.stretches import Stretch, substance
 from loom.memory.insight_queries import Insights
 from loom.memory.said import find_said
+from loom.privacy.gate import Gate
 from loom.vault.authorship import CHECKPOINT, inert
 from loom.vault.names import fold, is_under, one_line
 
@@ -19,7 +19,7 @@ T = TypeVar("T", NewInsight, LastingFact, CheckpointUpdate)
 NARRATION = "Owner Loom said asked told answered explained mentioned discussed talked noted decided plans prefers"
 
 
-def checked(notes: PublicNotes, stretch: Stretch, plan: Plan) -> tuple[Plan, list[str]]:
+def checked(notes: Gate, stretch: Stretch, plan: Plan) -> tuple[Plan, list[str]]:
     """The parts that hold, each with its whole sentence as the quote, and why the others do not."""
     faults: list[str] = []
     lasting, titles = Lasting(notes), set[str]()
@@ -78,7 +78,7 @@ def claim_of(new: NewInsight) -> str:
     return f"{new.title}.\n{new.description}\n{''.join(f'with {name}, ' for name in new.people)}"
 
 
-def require_new(notes: PublicNotes, new: NewInsight, day: str, titles: set[str]) -> None:
+def require_new(notes: Gate, new: NewInsight, day: str, titles: set[str]) -> None:
     """`titles` are those of the same plan so far, and this one is added."""
     insights = Insights(notes.index, notes)
     current = insights.select(as_of=notes.vault.now().date(), keywords=new.title, limit=20)
@@ -92,7 +92,7 @@ def require_new(notes: PublicNotes, new: NewInsight, day: str, titles: set[str])
     titles.add(fold(new.title))
 
 
-def checkpoints(notes: PublicNotes) -> list[str]:
+def checkpoints(notes: Gate) -> list[str]:
     """Newest first."""
     saved = (path for path in notes.index.having("kind", CHECKPOINT) if is_under(path, notes.vault.layout["wiki"]))
     return sorted(filter(notes.shows, saved), reverse=True)

@@ -8,13 +8,13 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import LONGEST_QUOTE, require_supported
 from loom.errors import Refused, UsageError
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.episodes.briefing import similar_insights
 from loom.memory.episodes.checking import NARRATION, claim_of, require_new, sifted
 from loom.memory.episodes.plan import NewInsight, Plan
 from loom.memory.episodes.reports import APPLIED, APPLYING, path_for, read_report, write_report
 from loom.memory.episodes.writing import insight_from
 from loom.memory.said import is_statement, plain, sentences
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -47,12 +47,12 @@ def extract_from(vault: Vault, messages: Sequence[Mapping[str, str]], key: str =
         if report.state != APPLIED:
             write_report(vault, path, APPLIED, plan, {"from": begun}, faults)
     with Index(vault) as index:
-        return list(filter(PublicNotes(index).shows, paths))
+        return list(filter(Gate(index).shows, paths))
 
 
 def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple[Plan, list[str]]:
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         told = (each for each in messages if each["role"] in SPEAKERS)
         turns = [{"speaker": SPEAKERS[each["role"]], "text": notes.masked(each["content"])} for each in told]
         said = (each for turn in turns if turn["speaker"] == "owner" for each in sentences(turn["text"]))
@@ -63,7 +63,7 @@ def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple
         day, known = f"{vault.now():%Y-%m-%d}", similar_insights(notes, stated)
     from loom.memory.episodes.asking import ask_for_plan  # the SDK takes over a second to import
 
-    def check(notes: PublicNotes, plan: Plan) -> tuple[Plan, list[str]]:
+    def check(notes: Gate, plan: Plan) -> tuple[Plan, list[str]]:
         faults, titles = list[str](), set[str]()
 
         def insight(new: NewInsight) -> Citation:

@@ -15,13 +15,13 @@ def has_work(vault: Vault) -> bool:
     """With no model, only what needs none counts, and the turns wait."""
     if not vault.settings.cleaner_consolidate:
         return False
-    from loom.index.public import PublicNotes
     from loom.memory.episodes.reports import unfinished
     from loom.memory.episodes.retention import expired
     from loom.memory.episodes.stretches import due, owners_channels
+    from loom.privacy.gate import Gate
 
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         if vault.settings.cleaner_consolidate_apply and (unfinished(vault, owners_channels(vault)) or expired(notes)):
             return True
         return budget.has_model(vault) and bool(due(notes))

@@ -7,12 +7,12 @@ from loom.changes.citation import Citation, as_markdown
 from loom.changes.edit import Edit
 from loom.changes.support import supports_in
 from loom.errors import Refused
-from loom.index.public import PublicNotes
 from loom.index.terms import words_in
 from loom.memory.episodes.plan import LastingFact
 from loom.memory.episodes.reports import APPLIED, reports_on
 from loom.memory.episodes.stretches import owners_channels
 from loom.memory.said import plain
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import callout
 from loom.vault.note import Note
@@ -23,7 +23,7 @@ FACT = re.compile(r"^> \[!loom\] (.*?)[ \t\r]*\n> - “.*” — \[[^\r\n]*[^\r\
 
 
 class Lasting:
-    def __init__(self, notes: PublicNotes) -> None:
+    def __init__(self, notes: Gate) -> None:
         self._notes, self._vault = notes, notes.vault
         self._paths = {
             name: self._vault.layout.existing_case(f"{self._vault.layout['memory']}/{name.title()}.md")

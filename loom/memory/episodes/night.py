@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from loom.agent import budget
 from loom.errors import Conflict, ModelUnavailable, Refused, RunFailed
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.episodes import retention
 from loom.memory.episodes.briefing import brief
 from loom.memory.episodes.checking import checked
@@ -13,6 +12,7 @@ from loom.memory.episodes.plan import Plan
 from loom.memory.episodes.reports import FAILED, LOCK, PLANNED, Report, read_report, unfinished, write_report
 from loom.memory.episodes.stretches import Stretch, due, is_readable, owners_channels
 from loom.memory.episodes.writing import apply_report
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
 MOST_RUNS, MOST_APPLIED = 10, 50
@@ -34,7 +34,7 @@ def consolidate(vault: Vault, apply: bool) -> Night:
         for report in planned[:MOST_APPLIED]:
             _apply(vault, report, night)
         with Index(vault) as index:
-            stretches = due(PublicNotes(index))
+            stretches = due(Gate(index))
         night.waiting = len(stretches)
         # Newer turns wait for older plans, or an old fact could replace a new one.
         for stretch in () if planned[MOST_APPLIED:] else stretches[:MOST_RUNS]:
@@ -53,7 +53,7 @@ def consolidate(vault: Vault, apply: bool) -> Night:
                 night.reports.append(report)
         if apply:
             with Index(vault) as index:
-                night.trashed = retention.expired(PublicNotes(index))
+                night.trashed = retention.expired(Gate(index))
         if night.trashed:
             retention.retire(vault, night.trashed)
     return night
@@ -74,7 +74,7 @@ def _read(vault: Vault, stretch: Stretch) -> Report:
 
     path = stretch.report_path(vault)
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         if not all(is_readable(notes, turn) for turn in stretch.said):
             raise RunFailed("It changed while Loom was at work, and will be read next time.")
         shown = brief(notes, stretch)

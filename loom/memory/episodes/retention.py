@@ -5,9 +5,9 @@ from datetime import timedelta
 from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
-from loom.index.public import PublicNotes
 from loom.memory.episodes.reports import APPLIED, reports_on
 from loom.memory.episodes.stretches import due, owners_channels
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.names import stem
 from loom.vault.vault import Vault
@@ -16,7 +16,7 @@ from loom.work import transcripts
 LONGEST_DAYS = 36_500
 
 
-def expired(notes: PublicNotes) -> list[str]:
+def expired(notes: Gate) -> list[str]:
     """A private transcript stays, since what was derived from it is private through it."""
     vault, days = notes.vault, min(notes.vault.settings.chat_retention_days, LONGEST_DAYS)
     # A day note may hold a turn from its last minute, and yesterday's may not be due yet.
@@ -36,6 +36,6 @@ def retire(vault: Vault, paths: list[str]) -> None:
     journal.commit(vault, Change("cleaner", "Move the transcripts of idle chats to the trash", edits))
 
 
-def _is_consolidated(notes: PublicNotes, channel: str) -> bool:
+def _is_consolidated(notes: Gate, channel: str) -> bool:
     reports = (report for report in reports_on(notes.vault, channel) if report.settles_its_turns)
     return all(report.state == APPLIED for report in reports) and not due(notes, channel)

@@ -6,9 +6,9 @@ from datetime import timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from loom.index.public import PublicNotes
 from loom.memory.episodes.reports import Report, path_for, reports_on
 from loom.memory.said import is_owners_channel, is_shown, plain, statements
+from loom.privacy.gate import Gate
 from loom.vault.links import find_links
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -49,7 +49,7 @@ def owners_channels(vault: Vault) -> list[str]:
     return list(filter(is_owners_channel, transcripts.channels(vault)))
 
 
-def due(notes: PublicNotes, *channels: str) -> list[Stretch]:
+def due(notes: Gate, *channels: str) -> list[Stretch]:
     """Oldest first, so that a later fact replaces an earlier one."""
     found = []
     for channel in channels or owners_channels(notes.vault):
@@ -62,14 +62,14 @@ def due(notes: PublicNotes, *channels: str) -> list[Stretch]:
     return sorted(found, key=lambda stretch: stretch.said[0].time)
 
 
-def stretch_of(notes: PublicNotes, report: Report) -> Stretch:
+def stretch_of(notes: Gate, report: Report) -> Stretch:
     """Those of a report's turns that a model may still see."""
     turns = _keyed(notes.vault, report.channel)
     kept = {key: turns[key] for key in report.turns if key in turns and is_readable(notes, turns[key])}
     return Stretch(report.channel, kept)
 
 
-def substance(notes: PublicNotes, turns: Sequence[Message]) -> Iterator[str]:
+def substance(notes: Gate, turns: Sequence[Message]) -> Iterator[str]:
     """What an episode may tell: the owner's statements, and Loom's answers from notes. Never an open question."""
     for turn in turns:
         yield from filter(None, statements(notes, turn))
@@ -77,7 +77,7 @@ def substance(notes: PublicNotes, turns: Sequence[Message]) -> Iterator[str]:
             yield notes.masked(turn.text)
 
 
-def cited_in(notes: PublicNotes, turn: Message) -> list[str]:
+def cited_in(notes: Gate, turn: Message) -> list[str]:
     paths = (notes.index.resolve(link.target) for link in find_links(turn.text))
     return [path for path in paths if path and notes.shows(path)]
 
@@ -103,7 +103,7 @@ def _staying_from(vault: Vault, turns: Sequence[Message]) -> int:
     return first + is_a_reply
 
 
-def is_readable(notes: PublicNotes, turn: Message) -> bool:
+def is_readable(notes: Gate, turn: Message) -> bool:
     if turn.speaker == transcripts.FORWARDED or not is_shown(notes, turn):
         return False
     return turn.speaker == transcripts.OWNER or is_still_public(notes, turn.text, turn.sources)

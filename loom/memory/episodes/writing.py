@@ -8,7 +8,6 @@ from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.index.index import Index
-from loom.index.public import SAID_IN, PublicNotes
 from loom.memory.episodes.checking import checked, sifted
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
@@ -16,6 +15,7 @@ from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, wri
 from loom.memory.episodes.stretches import Stretch, cited_in, stretch_of
 from loom.memory.insights import add_insight
 from loom.memory.said import keep_said, origins
+from loom.privacy.gate import SAID_IN, Gate
 from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import wikilink
@@ -34,7 +34,7 @@ def apply_report(vault: Vault, report: Report) -> Report:
     plan, faults = report.plan, report.left_out
     properties: dict[str, object] = {key: report.note.get(key) for key in KEPT_PROPERTIES}
     with Index(vault) as index:
-        notes = PublicNotes(index)
+        notes = Gate(index)
         stretch = stretch_of(notes, report)
         if len(stretch.turns) < len(report.turns) and plan.summary:
             plan.summary = ""
@@ -67,7 +67,7 @@ class _Writer:
         plan.lasting = sifted(plan.lasting, self._keep, self.faults)
         plan.checkpoints = sifted(plan.checkpoints, self._keep, self.faults)
         with self.vault.lock("wiki"), Index(self.vault) as index:
-            notes = PublicNotes(index)
+            notes = Gate(index)
             lasting, pages = Lasting(notes), Pages(notes, Cluster(cluster_folder(self.vault, "")))
 
             def fold_in(fact: LastingFact) -> Citation:
@@ -101,7 +101,7 @@ class _Writer:
         self.insights.append(insight_from(self.vault, new, day, key, "chat", channels=[service], evidence=[cited]))
         return cited
 
-    def _episode(self, notes: PublicNotes, summary: str, title: str, id: str) -> Edit:
+    def _episode(self, notes: Gate, summary: str, title: str, id: str) -> Edit:
         """It links to all that the model was shown, and so turns private with any of it."""
         said, day = self.stretch.said, self.stretch.day
         path = self.vault.layout.existing_case(

@@ -11,13 +11,13 @@ from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
-from loom.index.public import PublicNotes
 from loom.memory import said
 from loom.memory.schemas import turns as transcribed
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.template import MOST_FIELDS
 from loom.memory.schemas.turns import USER, Turn
 from loom.memory.schemas.values import Value, store
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
 ACTOR, SKILL = "memory", "schema-memory"
@@ -56,7 +56,7 @@ def fill(vault: Vault, name: str = "", *, session: str = "", days: int = 0, at_l
     return Filled(name, len(turns), done, refused)
 
 
-def in_batches(notes: PublicNotes, turns: Sequence[Turn]) -> Iterator[Batch]:
+def in_batches(notes: Gate, turns: Sequence[Turn]) -> Iterator[Batch]:
     batch: Batch = []
     length = 0
     for turn in turns:
@@ -78,7 +78,7 @@ def brief_for(found: SchemaSet, batch: Batch) -> dict[str, Any]:
     return {"set": found.name, "fields": fields, "turns": turns}
 
 
-def _shown(notes: PublicNotes, turn: Turn) -> str:
+def _shown(notes: Gate, turn: Turn) -> str:
     """Only what could back a value, so that a string of questions costs no run."""
     if not said.is_shown(notes, turn.message):
         return ""

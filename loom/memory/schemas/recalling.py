@@ -5,10 +5,10 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from loom.index.public import PublicNotes
 from loom.memory.schemas.layout import Entry, keys_of
 from loom.memory.schemas.sets import summary_of
 from loom.memory.schemas.shelf import SchemaSet, Shelf
+from loom.privacy.gate import Gate
 from loom.vault.names import one_line
 
 LONGEST_NOTICE = 200
@@ -37,7 +37,7 @@ def recall(shelf: Shelf, name: str = "", domain: str = "") -> dict[str, Any]:
     return {**about, "left_out": keys_of(entry for entry in filled if entry not in kept), "problems": found.problems}
 
 
-def recalled_for_prompt(notes: PublicNotes) -> str:
+def recalled_for_prompt(notes: Gate) -> str:
     """The active set. Empty if there is none, or it is private or has no values."""
     recalled = recall(Shelf(notes))
     if not recalled["text"]:

@@ -10,9 +10,9 @@ from loom.changes.evidence import overlaps
 from loom.changes.record import Change
 from loom.errors import NotFound
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.schemas import active
 from loom.memory.schemas.layout import Entry, description_of, keys_of, read_entries
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.links import find_links
 from loom.vault.names import SYNC_CONFLICT, fold, is_note, is_under, stem
@@ -64,11 +64,11 @@ class Done(NamedTuple):
 
 
 class Shelf:
-    """Give `PublicNotes` for a model, which then sees nothing private, and an `Index` for the owner."""
+    """Give `Gate` for a model, which then sees nothing private, and an `Index` for the owner."""
 
-    def __init__(self, notes: Index | PublicNotes, actor: str = "owner") -> None:
-        self.public = notes if isinstance(notes, PublicNotes) else None
-        self.index = notes.index if isinstance(notes, PublicNotes) else notes
+    def __init__(self, notes: Index | Gate, actor: str = "owner") -> None:
+        self.public = notes if isinstance(notes, Gate) else None
+        self.index = notes.index if isinstance(notes, Gate) else notes
         self.vault, self.actor, self.by_model = notes.vault, actor, self.public is not None
         self.folder = active.sets_folder(self.vault)
 

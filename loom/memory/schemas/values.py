@@ -12,11 +12,11 @@ from loom.changes.edit import Edit
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory import said
 from loom.memory.schemas.layout import HEARSAY, Entry, as_value, filling
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.turns import Turn
+from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import fold
 
@@ -39,7 +39,7 @@ class Checked(NamedTuple):
 
 
 def store(
-    notes: PublicNotes, actor: str, name: str, values: Sequence[Value], turns: Sequence[Turn], *, needs_quotes: bool
+    notes: Gate, actor: str, name: str, values: Sequence[Value], turns: Sequence[Turn], *, needs_quotes: bool
 ) -> tuple[Done, list[str]]:
     """Also returns why each value that was left out was refused."""
     found, checked, refused = Shelf(notes).find(name), {}, []
@@ -51,10 +51,10 @@ def store(
         except (NotFound, Refused) as fault:
             refused.append(f"{value.domain[:60]}.{value.field[:60]}: {fault}")
     with Index(notes.vault) as index:  # afresh, to know the notes that now keep the quotes
-        return _write(Shelf(PublicNotes(index), actor), found.name, list(checked.values())), refused
+        return _write(Shelf(Gate(index), actor), found.name, list(checked.values())), refused
 
 
-def _checked(notes: PublicNotes, entry: Entry, given: Value, turns: Sequence[Turn], needs_quotes: bool) -> Checked:
+def _checked(notes: Gate, entry: Entry, given: Value, turns: Sequence[Turn], needs_quotes: bool) -> Checked:
     checked = Checked(entry.domain, entry.name, as_value(given.value), [HEARSAY], [])
     if not checked.value:
         raise Refused("The value is empty. Leave the field out.")

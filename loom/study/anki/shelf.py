@@ -7,7 +7,7 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.support import Sources
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, cards_in, id_of
 from loom.vault.authorship import STALE_MARK
 from loom.vault.names import SYNC_CONFLICT, is_note, one_line
@@ -56,12 +56,12 @@ class Shelf:
         # The owner may copy a card, id and all, to start another. The first owner of the id keeps it.
         originals = {card.id for card, _ in found if card.id == id_of(card.question)}
         with Index(vault) as index:
-            public, sources = PublicNotes(index), Sources(index)
+            public, sources = Gate(index), Sources(index)
             for card, note in found:
                 is_copy = card.id in self.cards or card.id in originals
                 self._add(card._replace(id=id_of(card.question)) if is_copy else card, note, public, sources)
 
-    def _add(self, card: Card, note: Note, public: PublicNotes, sources: Sources) -> None:
+    def _add(self, card: Card, note: Note, public: Gate, sources: Sources) -> None:
         self.ids.add(card.id)
         paths = sources.of(card.support) if card.support else []
         is_private = note.marked_private or self.vault.in_private_folder(note.path) or not all(map(public.shows, paths))

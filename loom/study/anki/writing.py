@@ -13,7 +13,7 @@ from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
-from loom.index.public import PublicNotes
+from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, compose_card, id_of
 from loom.study.anki.jobs import checked_name
 from loom.study.anki.ledger import DELETED, HELD, WAITING, Row, may_rewrite, open_ledger
@@ -50,7 +50,7 @@ def write_cards(vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *
     """A card that fails its check is reported, and the rest are kept."""
     topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
     with open_ledger(vault) as rows, Index(vault) as index:
-        batch = _Batch(Shelf(vault), PublicNotes(index), rows)
+        batch = _Batch(Shelf(vault), Gate(index), rows)
         for number, new in enumerate(cards, 1):
             try:
                 batch.take(new)
@@ -70,7 +70,7 @@ def write_cards(vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *
 
 
 class _Batch:
-    def __init__(self, shelf: Shelf, notes: PublicNotes, rows: dict[str, Row]) -> None:
+    def __init__(self, shelf: Shelf, notes: Gate, rows: dict[str, Row]) -> None:
         self.shelf, self.notes, self.rows, self.written = shelf, notes, rows, Written()
         self.cards: list[Card] = []
         self.evidence: list[Citation] = []

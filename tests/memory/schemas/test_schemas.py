@@ -9,11 +9,11 @@ from loom.changes.undo import undo
 from loom.errors import NotFound, Refused, UsageError
 from loom.health import schemas as health
 from loom.index.index import Index
-from loom.index.public import PublicNotes
 from loom.memory.schemas import recalling, sets, templates
 from loom.memory.schemas.sessions import HostTurn, hand_in
 from loom.memory.schemas.shelf import Shelf
 from loom.memory.schemas.template import parse_template
+from loom.privacy.gate import Gate
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.transcripts import FORWARDED, OWNER, add_turn
 from tests.support.clock import Clock
@@ -110,7 +110,7 @@ def test_a_models_value_stays_one_marked_line_and_is_no_evidence(box, me):
     with Index(box.vault()) as index:
         for path, quote in ((PATH, "a hut in Lisbon"), ("other", "The pin is 4321"), ("other", "The code is 9876")):
             with pytest.raises(Refused, match="not evidence"):
-                cite(PublicNotes(index), path, quote, as_evidence=True)
+                cite(Gate(index), path, quote, as_evidence=True)
     assert use(box, "loom_build", values=[{"domain": "d", "field": "f", "value": "x"}])["changed"] == ["d.f"]
 
 
@@ -131,7 +131,7 @@ def test_with_no_model_a_host_gets_the_turns_and_a_value_turns_private_with_its_
 def test_a_private_set_reaches_no_tool_and_no_model(box, me, model):
     edit(box, "live):", "live): Porto")
     with Index(box.vault()) as index:
-        assert recalling.recalled_for_prompt(PublicNotes(index)).endswith("\nidentity:\n- home: Porto")
+        assert recalling.recalled_for_prompt(Gate(index)).endswith("\nidentity:\n- home: Porto")
     edit(box, "---\n", PRIVATE)
     for _ in range(5):
         add_turn(box.vault(), "terminal", OWNER, LISBON)
@@ -179,7 +179,7 @@ def test_a_hosts_turns_are_stored_once_and_built_from_but_are_no_evidence(box, m
     def send(key, words):
         turns = [HostTurn("user", words), HostTurn("assistant", "You are a pilot.")]
         with Index(box.vault()) as index:
-            return hand_in(Shelf(PublicNotes(index), "host"), "agent:main/1", key, turns, name="claw", every=2)
+            return hand_in(Shelf(Gate(index), "host"), "agent:main/1", key, turns, name="claw", every=2)
 
     assert [(each["stored"], each["task"]) for each in (send("a", LISBON), send("a", LISBON))] == [(2, None), (0, None)]
     assert send("b", "Good day.")["task"] == send("c", "Bye.")["task"] is not None

@@ -21,7 +21,7 @@ VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that
 DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
 
 
-class PublicNotes:
+class Gate:
     def __init__(self, index: Index) -> None:
         self.index, self.vault = index, index.vault
         self._shown: dict[str, bool] = {}
@@ -175,7 +175,7 @@ class PublicNotes:
         return found
 
 
-class FirstHandNotes(PublicNotes):
+class FirstHandNotes(Gate):
     """For an agent that has a shell: files and forwards are withheld too, as is what Loom wrote from them."""
 
     def _is_withheld(self, note: Note) -> bool:

@@ -42,7 +42,7 @@ class Caller(NamedTuple):
     warn: Callable[[str], None]
 
 
-class Gate:
+class Guard:
     def __init__(self, app: ASGIApp, open_vault: Callable[[], Vault], warn: Callable[[str], None]) -> None:
         self.app, self.open_vault, self.warn = app, open_vault, warn
 
