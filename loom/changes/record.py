@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from loom.index.index import Index
 
 PENDING = "pending"
+STAMP = "%Y%m%dT%H%M%S%f"
 MOVE = "Move"  # starts the summary of a rename, so that its record is known by its name
 
 
@@ -89,8 +90,7 @@ def history_folder(vault: Vault) -> Path:
 
 def pending_record(vault: Vault, id: str, change: Change) -> Record:
     summary = one_line(vault.redact(change.summary), 120)
-    # The name starts with the time in UTC, so that a listing is in order whatever the clocks did.
-    name = f"{vault.now().astimezone(UTC):%Y%m%dT%H%M%S%f} {name_with_id(summary, id)}"
+    name = f"{_next_stamp(vault)} {name_with_id(summary, id)}"
     properties = {
         "id": id,
         "created": vault.timestamp(),
@@ -107,6 +107,16 @@ def pending_record(vault: Vault, id: str, change: Change) -> Record:
     ]
     body = vault.redact("\n".join(filter(None, parts))) + "\n" + pack(edits)
     return Record(id, Note.from_text(vault.relative(history_folder(vault) / PENDING / name), compose(properties, body)))
+
+
+def _next_stamp(vault: Vault) -> str:
+    """The time in UTC, but always after the newest record's, so that names sort as made even if a clock was wrong."""
+    now = vault.now().astimezone(UTC)
+    for _, name in _listing(vault):
+        with suppress(ValueError):  # a record that was renamed by hand
+            newest = datetime.strptime(name.partition(" ")[0], STAMP).replace(tzinfo=UTC)
+            return max(now, newest + timedelta(microseconds=1)).strftime(STAMP)
+    return now.strftime(STAMP)
 
 
 def read_record(vault: Vault, file: Path) -> Record:

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from loom.changes import journal
@@ -172,3 +174,14 @@ def test_an_undo_is_private_when_the_source_of_its_words_is(box):
 
     with Index(vault) as index:
         assert shows_private(undoing.note, index)
+
+
+@pytest.mark.parametrize("days_off", [(365, 0, 0), (0, 0, -365), (0, 365, 0)])
+def test_a_bare_undo_goes_back_in_the_order_of_making_whatever_the_clock_said(box, days_off):
+    now = datetime(2026, 3, 1, tzinfo=UTC)
+    for number, days in enumerate(days_off):
+        vault = box.vault()
+        vault.now = lambda days=days: now + timedelta(days=days)
+        journal.commit(vault, Change("test", f"Note {number}", [Edit(f"{number}.md", None, b"text")]))
+
+    assert [undo(box.vault())[0].summary for _ in days_off] == ["Note 2", "Note 1", "Note 0"]
