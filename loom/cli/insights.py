@@ -89,7 +89,7 @@ def update(call: Call) -> None:
     from loom.memory.insights import update_insight
 
     call.add("id", help=ID)
-    call.add("--details", "--description", default="", metavar="TEXT", help="text to add under Details")
+    call.add("--details", default="", metavar="TEXT", help="text to add under Details")
     call.add("--timeline", default="", metavar="TEXT", help="what happened, to add with today's date under Timeline")
     call.add("--title")
     call.add("--archived", action=argparse.BooleanOptionalAction)

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import AliasChoices, Field
+from pydantic import Field
 from sse_starlette import EventSourceResponse
 
 from loom.agent.tool import Arguments
@@ -36,7 +36,7 @@ class Exchange(Arguments):
 
 
 class Question(Arguments):
-    question: Annotated[str, Field(pattern=r"\S", validation_alias=AliasChoices("question", "message", "query"))]
+    question: Annotated[str, Field(pattern=r"\S")]
     history: Annotated[list[Exchange], Field(max_length=20)] = []  # noqa: RUF012
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import AliasChoices, Field
+from pydantic import Field
 
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
@@ -26,7 +26,7 @@ router = APIRouter()
 
 
 class Wording(Arguments):
-    words: Annotated[str, Field(max_length=50_000, validation_alias=AliasChoices("words", "text"))] = ""
+    words: Annotated[str, Field(max_length=50_000)] = ""
     response: Literal["", "accepted", "declined", "tentative"] = ""
     event: Annotated[Literal["", "COMMENT", "APPROVE", "REQUEST_CHANGES"], Field(description="A review's verdict.")] = (
         ""

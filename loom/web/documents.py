@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, UploadFile
-from pydantic import AliasChoices, Field
 
-from loom.agent.tool import Arguments
-from loom.errors import NotFound, UsageError
+from loom.errors import NotFound
 from loom.index.index import no_such_note
 from loom.memory.usage import record_use
 from loom.privacy.gate import Gate
@@ -23,11 +21,6 @@ from loom.web.replies import Json
 MOST_HITS = 100
 NoteName = Annotated[str, Query(min_length=1, max_length=1000, description="A note's path, name or [[link]].")]
 router = APIRouter()
-
-
-class Search(Arguments):
-    query: Annotated[str, Field(min_length=1, validation_alias=AliasChoices("query", "q"))]
-    limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 10
 
 
 @router.get("/memory")
@@ -46,18 +39,10 @@ def read_source(vault: TheVault, path: NoteName) -> Json:
 
 @router.get("/rag/search")
 def search(
-    vault: TheVault, q: str = "", query: str = "", limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 10
+    vault: TheVault, q: Annotated[str, Query(min_length=1)], limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 10
 ) -> Json:
-    """`q` and `query` are the same."""
-    if not (q := q or query):
-        raise UsageError("There is nothing to search for. Give the words as `q`.")
     with public_notes(vault) as notes:
         return {"hits": [each.hit._asdict() for each in notes.search(q, limit) if _stays_inside(vault, each.hit.path)]}
-
-
-@router.post("/rag/search")
-def search_by_body(vault: TheVault, asked: Search) -> Json:
-    return search(vault, asked.query, limit=asked.limit)
 
 
 @router.get("/rag/documents")

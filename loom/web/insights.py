@@ -77,7 +77,6 @@ def view_insight(vault: TheVault, id: Id) -> Json:
 
 
 @router.patch("/insights/{id}")
-@router.put("/insights/{id}", name="put_insight")
 def update_insight(vault: TheVault, id: Id, update: InsightUpdate) -> Json:
     return called(vault, insight_update, {**update.model_dump(), "id": id})
 
@@ -85,13 +84,6 @@ def update_insight(vault: TheVault, id: Id, update: InsightUpdate) -> Json:
 @router.delete("/insights/{id}")
 def remove_insight(vault: TheVault, id: Id) -> Json:
     return delete_insight(vault, id, by_model=True)._asdict()
-
-
-@router.get("/chat-insights")
-def list_chat_insights(vault: TheVault, chat: Annotated[str, Query(min_length=1)], limit: Limit = 50) -> Json:
-    """The insights of one channel, such as `telegram`."""
-    with public_notes(vault) as notes:
-        return Insights(notes.index, notes).listing(limit, channel=chat)
 
 
 @router.post("/chat-insights")

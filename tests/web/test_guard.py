@@ -39,15 +39,15 @@ def test_every_route_refuses_another_site_a_huge_body_and_an_unknown_query(api, 
     assert box.snapshot() == {}
 
 
-def test_a_likely_guess_works_or_is_told_what_to_send(api, box):
+def test_a_wrong_guess_is_told_what_to_send(api, box):
     box.write("Boiler.md", NOTE)
-    for name in ("q", "query"):
-        assert api.ok("GET", f"/api/rag/search?{name}=boiler")["hits"]
-        assert api.ok("POST", "/api/rag/search", json={name: "boiler"})["hits"]
-    for name in ("question", "message", "query"):
-        assert "every October" in api.post("/api/ai/chat", json={name: "When is the boiler serviced?"}).text
+    assert api.ok("GET", "/api/rag/search?q=boiler")["hits"]
+    assert "every October" in api.post("/api/ai/chat", json={"question": "When is the boiler serviced?"}).text
+    for query in ("query=boiler", "q="):
+        assert "in the query: q, limit?" in api.get(f"/api/rag/search?{query}").json()["error"]
     for path, options, advice in (
-        ("ai/chat", {"json": {"messages": []}}, "{question, history?: [{question, answer}]}"),
+        ("ai/chat", {"json": {"message": "Why?"}}, "{question, history?: [{question, answer}]}"),
+        ("run/abcdefgh", {"json": {"text": "Yes"}}, "{words?, response?, event?}"),
         ("notify", {"json": {"title": "a", "message": "b"}}, "{title, body?}"),
         ("notify", {"data": {"title": "a"}}, "Content-Type application/json"),
         ("rag/upload", {"json": {"text": "a"}}, "multipart/form-data: {file, cluster?}"),

@@ -15,14 +15,14 @@ def test_an_insight_from_creation_to_the_trash(api, box):
     one = f"/api/insights/{made['id']}"
     assert api.ok("GET", one)["by_loom"] and not box.events("memory.used")
     api.ok("PATCH", one, json={"details": "Green, mostly."})
-    api.ok("PUT", one, json={"importance": "high"})
+    api.ok("PATCH", one, json={"importance": "high"})
     viewed = api.ok("POST", f"{one}/view")
     assert (viewed["details"], viewed["importance"]) == ("Green, mostly.", "high")
     assert [each["uses"] for each in api.ok("GET", "/api/insights/analytics")["insights"]] == [1]
     for query, count in {"insights": 1, "insights?keywords=tea&as_of=today": 1, "insights?type=event": 0}.items():
         assert len(api.ok("GET", f"/api/{query}")["insights"]) == count
     for chat, count in {"telegram": 1, "discord": 0}.items():
-        assert len(api.ok("GET", f"/api/chat-insights?chat={chat}")["insights"]) == count
+        assert len(api.ok("GET", f"/api/insights?channel={chat}")["insights"]) == count
     assert api.ok("DELETE", one)["change"] and api.code("GET", one) == (404, "not_found")
 
 
@@ -76,7 +76,7 @@ def test_an_upload_is_queued_read_and_found(api, box):
     Errands(box.vault, print).work_off()
     done = api.ok("GET", status)
     assert (done["status"], done["problems"]) == ("done", [])
-    assert [hit["path"] for hit in api.ok("POST", "/api/rag/search", json={"query": "boiler"})["hits"]] == done["notes"]
+    assert [hit["path"] for hit in api.ok("GET", "/api/rag/search?q=boiler")["hits"]] == done["notes"]
     [document] = [each for each in api.ok("GET", "/api/rag/documents")["documents"] if each["path"] in done["notes"]]
     assert BOILER in api.ok("GET", f"/api/rag/documents/{document['id']}")["text"]
     assert not [path for path in box.snapshot() if path.startswith(".") or path.endswith(".upload")]
