@@ -3,7 +3,7 @@ import re
 import httpx
 import pytest
 
-from loom.web import gate
+from loom.web import guard
 from loom.web.app import PAGE
 
 NOTE = "The boiler is serviced every October.\n"
@@ -28,13 +28,13 @@ def test_every_route_needs_the_token_in_its_header(api):
 
 
 def test_every_route_refuses_another_site_a_huge_body_and_an_unknown_query(api, box, monkeypatch):
-    monkeypatch.setattr(gate, "MOST_BYTES", 10)
-    monkeypatch.setattr(gate, "MOST_UPLOADED_BYTES", 10)
+    monkeypatch.setattr(guard, "MOST_BYTES", 10)
+    monkeypatch.setattr(guard, "MOST_UPLOADED_BYTES", 10)
     for method, path in every_route(api):
         for foreign in ({"Host": "example.org"}, {"Origin": "https://example.org"}):
             assert api.code(method, path, headers=foreign) == (403, "forbidden"), path
         assert api.code(method, path, content=b" " * 11) == (413, "too_large"), path
-        if path not in (*gate.PLUGIN_PATHS, "/api/openapi.json"):
+        if path not in (*guard.PLUGIN_PATHS, "/api/openapi.json"):
             assert "no 'dry_run' in its query" in api.request(method, f"{path}?dry_run=1").json()["error"], path
     assert box.snapshot() == {}
 
@@ -62,11 +62,11 @@ def test_an_unset_plugin_token_admits_nobody(api, monkeypatch):
 
 
 def test_the_plugins_token_reaches_its_own_routes_and_six_tools_only(api):
-    refused = {path for method, path in every_route(api) if path not in gate.PLUGIN_PATHS}
+    refused = {path for method, path in every_route(api) if path not in guard.PLUGIN_PATHS}
     for method, path in [*every_route(api), ("post", "/api/tools/search"), ("post", "/api/tools/loom_status")]:
         if path in refused or path.startswith("/api/tools/"):
             assert api.code(method, path, headers=api.plugin) == (403, "forbidden"), path
-    assert {each["name"] for each in api.ok("GET", "/api/tools", headers=api.plugin)["tools"]} == {*gate.PLUGIN_TOOLS}
+    assert {each["name"] for each in api.ok("GET", "/api/tools", headers=api.plugin)["tools"]} == {*guard.PLUGIN_TOOLS}
     assert api.ok("POST", "/api/tools/loom_schemas", json={"operation": "list"}, headers=api.plugin) == {"sets": []}
 
 
@@ -87,7 +87,7 @@ def test_the_page_needs_no_token_and_has_a_strict_policy(api):
     policy = page.headers["content-security-policy"]
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
     assert httpx.get(api.base_url.join("/app.js")).headers["content-type"].startswith("text/javascript")
-    for path in ("/%2e%2e/gate.py", "/..%2fgate.py", "/docs", "/openapi.json"):
+    for path in ("/%2e%2e/guard.py", "/..%2fguard.py", "/docs", "/openapi.json"):
         assert api.code("GET", path) == (404, "not_found")
 
 
@@ -105,7 +105,7 @@ def test_every_error_has_one_shape(api):
 
 
 def test_a_body_past_the_limit_is_refused_with_or_without_a_length(api, box, monkeypatch):
-    monkeypatch.setattr(gate, "MOST_UPLOADED_BYTES", 3_000_000)
+    monkeypatch.setattr(guard, "MOST_UPLOADED_BYTES", 3_000_000)
     chunks = [b" " * 100_000] * 21
     assert api.code("POST", "/api/notify", content=b"".join(chunks)) == (413, "too_large")
     assert api.code("POST", "/api/notify", content=iter(chunks)) == (413, "too_large")
