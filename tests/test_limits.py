@@ -135,6 +135,7 @@ CASES = {
     "A capture": lambda: refused("capture", "a" * 1_000_001),
     "An answer to the builder": lambda: refused("answer", loom_json("complain", "No tides")["id"], "a" * 1_000_001),
     "A note": lambda: huge("Long.md", "index"),
+    "A record of a change": lambda: huge("ops/history/2026-01/20260101T000000 Long ~abcdefghjk.md", "undo"),
     "A queue note": lambda: huge("builder-inbox/todo/Long.md", "tick"),
     "A schedule note": lambda: huge("ops/schedules/Long.md", "jobs"),
     "A skill's note": lambda: huge(loom_json("skills", "new", "long")["path"], "skills", "run", "long"),

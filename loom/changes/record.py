@@ -106,6 +106,8 @@ def pending_record(vault: Vault, id: str, change: Change) -> Record:
         f"## Diff\n{markdown.fenced(vault.redact(diff(edits)), 'diff')}",
     ]
     body = vault.redact("\n".join(filter(None, parts))) + "\n" + pack(edits)
+    if len(body.encode()) >= files.MAX_RECORD_BYTES - files.MAX_NOTE_BYTES:  # the rest is room for its properties
+        raise Refused("This change is too large to be recorded and undone, so Loom changed nothing. Make it in parts.")
     return Record(id, Note.from_text(vault.relative(history_folder(vault) / PENDING / name), compose(properties, body)))
 
 
@@ -120,7 +122,7 @@ def _next_stamp(vault: Vault) -> str:
 
 
 def read_record(vault: Vault, file: Path) -> Record:
-    return Record(id_in(file.name) or "", Note(vault.relative(file), file.read_bytes()))
+    return Record(id_in(file.name) or "", Note(vault.relative(file), files.read_note(file, files.MAX_RECORD_BYTES)))
 
 
 def newest_first(vault: Vault) -> Iterator[Record]:

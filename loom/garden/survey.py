@@ -50,8 +50,7 @@ class Survey:
     def read_all(self, paths: list[str]) -> Iterator[tuple[str, Note]]:
         for path in filter(can_refer, paths):
             try:
-                if (self.vault.root / path).stat().st_size <= files.MAX_NOTE_BYTES:
-                    yield path, Note(path, (self.vault.root / path).read_bytes())
+                yield path, Note(path, files.read_note(self.vault.root / path))
             except OSError:
                 continue
 

@@ -72,8 +72,8 @@ def _is_public(notes: Gate, trashed: Trashed, record: Record) -> bool:
     if not has_text(trashed.path):
         return True
     try:
-        note = readable_note(trashed.path, (notes.vault.root / trashed.file).read_bytes())
-    except ValueError:
+        note = readable_note(trashed.path, files.read_note(notes.vault.root / trashed.file))
+    except (ValueError, files.TooLarge):
         return False
     return not note.marked_private and not notes.withheld_spans(note.text, note.path)
 

@@ -30,6 +30,7 @@ from loom.memory.insight_queries import Day, Insights
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
 from loom.memory.writing import Made, actor, as_text, make
 from loom.privacy.gate import Gate
+from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line
 from loom.vault.links import wikilink, without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
@@ -136,7 +137,7 @@ def _commit(
             now.append(Edit(old.path, old.data, ended.data))
             closed.append(Insight.of(ended))
     if later:
-        after = Note(later.path, (vault.root / later.path).read_bytes())
+        after = Note(later.path, files.read_note(vault.root / later.path))
         now.append(Edit(after.path, after.data, after.with_list_item(SUPERSEDES, wikilink(note.path)).data))
     title = one_line(without_links(new.title), 60)
     made = make(vault, Change(actor(by_model), f"Add an insight: {title}", now, evidence=evidence), key=key)

@@ -12,7 +12,7 @@ from loom.index.index import no_such_note
 from loom.privacy.gate import Gate
 from loom.study.learner import key_of
 from loom.study.subjects import file_name, name_of, note_called
-from loom.vault import markdown
+from loom.vault import files, markdown
 from loom.vault.links import find_links
 from loom.vault.names import is_note, one_line
 from loom.vault.note import Note
@@ -97,7 +97,7 @@ def _from_file(notes: Gate, file: Path, path: str) -> Syllabus:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise UsageError(f"{file.name} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Give only the syllabus.")
     if is_note(file.name):
-        text = Note(file.name, file.read_bytes()).text
+        text = Note(file.name, files.read_note(file)).text
     else:
         found = convert(notes.vault.settings, file.name, file.read_bytes(), may_send=True)
         if found.problem:

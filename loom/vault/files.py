@@ -10,21 +10,33 @@ from pathlib import Path
 from loom.errors import Conflict, UsageError
 
 MAX_NOTE_BYTES = 16_000_000
+MAX_RECORD_BYTES = 250_000_000  # a record holds each note that it changed, as it was before and after
+NOTE_ENDINGS = (".md", ".canvas", ".base")
 TEMPORARY_PREFIX = ".loom-tmp-"
 
 
-def read(file: Path) -> bytes | None:
+class TooLarge(UsageError, OSError):
+    """A note is past the limit. It is an `OSError` too, so what passes over an unreadable file passes over this."""
+
+    def __init__(self, size: int, most_bytes: int = MAX_NOTE_BYTES) -> None:
+        # No name, since an unread note may be a private one.
+        super().__init__(f"A note can be {most_bytes // 10**6} MB at most. Split the one that has {size:,} bytes.")
+
+
+def read(file: Path, most_bytes: int = MAX_NOTE_BYTES) -> bytes | None:
+    """Read a file that may be missing. The limit holds for a note, a canvas or a base."""
     try:
-        return file.read_bytes()
+        return read_note(file, most_bytes) if file.name.lower().endswith(NOTE_ENDINGS) else file.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
 
 
-def read_note(file: Path) -> bytes:
-    """For a note that is read without the index, which has turned the oversized ones away."""
-    if file.stat().st_size > MAX_NOTE_BYTES:
-        raise UsageError(f"A note can be {MAX_NOTE_BYTES // 1_000_000} MB at most. Split this one.")
-    return file.read_bytes()
+def read_note(file: Path, most_bytes: int = MAX_NOTE_BYTES) -> bytes:
+    """Read a whole note, or raise `TooLarge` without reading any of it."""
+    with file.open("rb") as stream:
+        if (size := os.fstat(stream.fileno()).st_size) > most_bytes:
+            raise TooLarge(size, most_bytes)
+        return stream.read()
 
 
 def read_start(file: Path) -> bytes:
@@ -65,7 +77,7 @@ def replace(file: Path, data: bytes, expected: bytes) -> None:
                 raise PermissionError(errno.EACCES, "Permission denied", str(file))
             temporary.chmod(mode)
         # Compared last of all, so that the slow flush is not part of the window for a lost edit.
-        if read(file) != expected:
+        if read(file, max(len(expected), MAX_NOTE_BYTES)) != expected:
             raise Conflict(f"{file.name} changed while Loom was working on it, so Loom left it alone. Try again.")
         os.replace(temporary, file)
     _flush_folder(file.parent)

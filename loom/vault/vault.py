@@ -126,7 +126,7 @@ class Vault:
         from loom.vault.note import Note
 
         self.require_writable()
-        note = Note(self.layout["vault_note"], self._vault_note.read_bytes())
+        note = Note(self.layout["vault_note"], files.read_note(self._vault_note))
         files.write(self._vault_note, note.with_property("home", self.machine).data, note.data)
 
     @property

@@ -11,6 +11,7 @@ from loom.changes.record import with_later_names
 from loom.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import fold, name_key
@@ -116,6 +117,6 @@ def _fingerprint(text: str, kind: str, target: str) -> tuple[str, ...]:
 def _fingerprint_at(entry: Entry) -> tuple[str, ...]:
     """Cached by the entry, which holds the file's time, so that filing many complaints reads each one once."""
     try:
-        return fingerprint_of(Item(entry.id, entry.state, Note(entry.file.name, entry.file.read_bytes())))
+        return fingerprint_of(Item(entry.id, entry.state, Note(entry.file.name, files.read_note(entry.file))))
     except OSError:
         return ()

@@ -57,7 +57,7 @@ def cached_entries(vault: Vault) -> tuple[list[Entries], dict[str, str]]:
 
 
 def _holds(vault: Vault, entries: Entries) -> bool:
-    return digest((vault.root / entries.path).read_bytes()) == entries.version
+    return digest(files.read_note(vault.root / entries.path)) == entries.version
 
 
 def _dated(entries: Entries) -> Entries:

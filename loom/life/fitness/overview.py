@@ -28,7 +28,7 @@ def keep_overview(vault: Vault) -> tuple[str, bool]:
     with vault.lock("pages"):
         if not (vault.root / path).exists():
             files.create(vault.root / path, compose({"loom": "page", **WRITTEN_BY_LOOM}, "").encode())
-        page = Note(path, (vault.root / path).read_bytes())
+        page = Note(path, files.read_note(vault.root / path))
         before = page if END.search(page.text) else read_page(vault, path)  # the owner may have marked it private
         return path, write_page(vault, path, before, _content(vault, history_for_notes(vault)))
 

@@ -9,6 +9,7 @@ from loom.changes.support import Sources
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, cards_in, id_of
+from loom.vault import files
 from loom.vault.authorship import STALE_MARK
 from loom.vault.names import SYNC_CONFLICT, is_note, one_line
 from loom.vault.note import Note
@@ -97,4 +98,4 @@ class Shelf:
 def _notes(vault: Vault) -> list[Note]:
     found = {vault.relative(file): file for file in sorted((vault.root / folder_of(vault)).rglob("*"))}
     paths = (path for path in found if is_note(path) and "/." not in path and not SYNC_CONFLICT.search(path))
-    return [Note(path, found[path].read_bytes()) for path in paths if found[path].is_file()]
+    return [Note(path, files.read_note(found[path])) for path in paths if found[path].is_file()]
