@@ -10,7 +10,7 @@ from loom.bus.queue import FAILED, FINISHED_AS, WORKING
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.errors import Conflict, Refused, UsageError
 from loom.recall.passages import ASKED
-from loom.vault import markdown
+from loom.vault import boxes, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert
 from loom.vault.links import wikilink
 from loom.vault.note import Note
@@ -20,7 +20,6 @@ from loom.work.worker import Outcome, Worker
 
 QUESTION, REPLY, SKIPPED = "Question for you", "Your reply", "Skipped"
 QUESTION_LINE = re.compile(r"^>[^\S\n]*\[!question\][^\S\n]*(.*?)\r?(?:\n|\Z)", re.MULTILINE)
-SKIP_TICKED = re.compile(r"^\s*[-*+]\s+\[\S\]\s+Skip", re.MULTILINE)
 
 
 def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) -> Outcome:
@@ -69,7 +68,7 @@ def has_news(item: Item) -> bool:
 
 def is_skipped(item: Item) -> bool:
     above_question = QUESTION_LINE.split(dict(item.sections).get(QUESTION, ""))[0]
-    return stage_of(item) == SKIPPED or (stage_of(item) == QUESTION and bool(SKIP_TICKED.search(above_question)))
+    return stage_of(item) == SKIPPED or (stage_of(item) == QUESTION and bool(boxes.marked(above_question, "Skip")))
 
 
 class Replies:

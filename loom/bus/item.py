@@ -8,12 +8,35 @@ from loom.vault.authorship import LINE_MARK
 from loom.vault.names import ID_IN_NAME
 from loom.vault.note import Note
 
-SECTION = re.compile(rf"^## (.+?) {LINE_MARK}[ \t\r]*$", re.MULTILINE)
+_SPACE = r"(?:[^\S\r\n]|[\u200b\u2060\ufeff])"
+_MARK = rf"%%{_SPACE}*+loom{_SPACE}*+%%"
+_END = rf"(?:{_SPACE}|[#*_]|\^[\w-]++)*+\r?$"
+# A heading with Loom's mark, as a formatter may leave it. Words that are typed after the mark belong to the section.
+SECTION = re.compile(
+    rf"""^(
+        \#{{1,6}}{_SPACE}*+{_MARK}[^\r\n]++\r?$                  # the mark is before the title
+      | \#{{1,6}}[^\r\n]{{1,200}}?{_MARK}(?:{_END})?             # or after it
+      | \#{{1,6}}{_SPACE}[^\r\n]{{1,200}}+\s++{_MARK}{_END}      # or on a line of its own
+      | \w[^\r\n]{{1,200}}?{_MARK}{_END}\n[-=]{{2,}}+{_END}      # the heading is underlined
+    )""",
+    re.MULTILINE | re.IGNORECASE | re.VERBOSE,
+)
 
 
 def section(title: str, text: str) -> str:
-    """A part that Loom adds to an item. The mark tells it from headings in what the owner wrote."""
+    """A part that Loom adds to an item, with a title in sentence case. The mark tells it from the owner's headings."""
     return f"## {title} {LINE_MARK}\n{text.strip()}\n"
+
+
+def title_of(heading: str) -> str:
+    """The title that Loom gave to a match of `SECTION`, whatever case, number or emphasis it has now."""
+    words = re.findall(r"[^\W\d_]+", re.sub(rf"{_MARK}|\^[\w-]+", " ", heading, flags=re.IGNORECASE))
+    return " ".join(words).capitalize()
+
+
+def with_plain_headings(body: str) -> str:
+    """The body with the heading of each section as Loom wrote it."""
+    return SECTION.sub(lambda found: section(title_of(found[0]), "").rstrip() + "\n", body)
 
 
 def moment(text: str) -> datetime | None:
@@ -39,14 +62,19 @@ class Item:
         return self.note.get("title") or ID_IN_NAME.sub(".md", self.path.rpartition("/")[2])[:-3]
 
     @property
+    def opening(self) -> str:
+        """The body above the first section."""
+        return SECTION.split(self.note.body, maxsplit=1)[0]
+
+    @property
     def text(self) -> str:
         """What was filed. A note with an empty body says it in its name."""
-        return SECTION.split(self.note.body, maxsplit=1)[0].strip() or self.title
+        return self.opening.strip() or self.title
 
     @property
     def sections(self) -> list[tuple[str, str]]:
         parts = SECTION.split(self.note.body)[1:]
-        return list(zip(parts[::2], parts[1::2], strict=True))
+        return list(zip(map(title_of, parts[::2]), parts[1::2], strict=True))
 
     def number(self, key: str, default: int = 0) -> int:
         return int(value) if (value := self.note.get(key)).isdecimal() else default

@@ -7,21 +7,22 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
-from loom.bus.item import SECTION, Item, section
+from loom.bus.item import SECTION, Item, section, title_of, with_plain_headings
 from loom.errors import Refused
 from loom.loop.card import Card
-from loom.vault import markdown
+from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.names import id_for, one_line, safe_name
 from loom.work.payloads import CARD, SEAL, payload_in, trimmed
-from loom.work.proposals import MARKED_BOX
+from loom.work.proposals import APPROVE, DISMISS
 
 WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the second is never sent
 HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
+ANY_HINT = re.compile(r"%%\s*" + r"\s+".join(map(re.escape, HINT.strip("%").split())) + r"\s*%%", re.IGNORECASE)
 KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
 KEPT_LATER = ("result", "performed", "notice", "revision")
 DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
-OWN_LINE = re.compile(rf"{SECTION.pattern}|{DATA.pattern}|[-*+] \[.?\] (?:Dismiss|Approve: .* %%\w+%%)\s*$")
+OWN_LABEL = re.compile(r"Dismiss|Approve: .* %%\w+%%", re.IGNORECASE)
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "[%<`#"}
 LISTED = ("from", "user_name", "author", "organizer", "to", "cc", "channel_name", "repo", "number", "feed")
@@ -124,21 +125,22 @@ def notes_in(card: Card) -> str:
     if _digest(item.note.body) != item.note.get("drawn"):
         with suppress(Refused):
             card = card_in(item)
-        drawn, now = (_loom_part(body).splitlines() for body in (body_of(card), item.note.body))
+        drawn, now = (_lines_of(body) for body in (body_of(card), item.note.body))
         changes = SequenceMatcher(None, [*map(_bare, drawn)], [*map(_bare, now)], autojunk=False).get_opcodes()
         for lines in (now[start:end] for kind, _, _, start, end in changes if kind != "equal"):
-            found.append("\n".join(line for line in lines if not OWN_LINE.match(line)))
+            found.append("\n".join(line for line in lines if not _is_looms(line)))
     return "\n\n".join(text.strip("\n") for text in found if text.strip())
 
 
 def has_dismissal(item: Item) -> bool:
-    return any(label == "Dismiss" for _, label in MARKED_BOX.findall(SECTION.split(item.note.body, maxsplit=1)[0]))
+    return bool(boxes.marked(item.opening, DISMISS))
 
 
 def seal_approved(card: Card) -> str:
     """The payload that a tick or a move of this file was for. Empty if it was given before there was this one."""
-    lines = SECTION.split(card.item.note.body, maxsplit=1)[0].splitlines()
-    is_for_this = _tag(card) in card.path and all(card.seal in line for line in lines if MARKED_BOX.match(line))
+    ticked = boxes.marked(card.item.opening, APPROVE)
+    is_for_this = _tag(card) in card.path and all(card.seal in box.label.lower() for box in ticked)
+    is_for_this = is_for_this and not has_dismissal(card.item)
     return card.seal if is_for_this else ""
 
 
@@ -147,17 +149,29 @@ def _tag(card: Card) -> str:
 
 
 def _loom_part(body: str) -> str:
-    return body[: next((found.start() for found in SECTION.finditer(body) if found[1] in (WORDS, NOTES)), None)]
+    owners = (found.start() for found in SECTION.finditer(body) if title_of(found[0]) in (WORDS, NOTES))
+    return body[: next(owners, None)]
+
+
+def _lines_of(body: str) -> list[str]:
+    return with_plain_headings(_loom_part(body)).splitlines()
+
+
+def _is_looms(line: str) -> bool:
+    box = boxes.box_in(line)
+    return bool(OWN_LABEL.fullmatch(box.label) if box else SECTION.match(line) or DATA.match(line))
 
 
 def _under(item: Item, heading: str) -> str:
     texts = (text for title, text in item.sections if title == heading)
-    return "".join(texts).replace(HINT, "").replace("\r\n", "\n")
+    return ANY_HINT.sub("", "".join(texts)).replace("\r\n", "\n")
 
 
 def _bare(line: str) -> str:
     """The same whichever way its box is ticked, or an editor spaces it."""
-    return " ".join(re.sub(r"^[-*+] (?:\[.{0,3}?\])?", "", trimmed(line)).split())
+    if (box := boxes.box_in(line)) and (box.says(APPROVE) or box.says(DISMISS)):
+        return box.label.lower()
+    return re.sub(r"^(?:[-*+]|\d+[.)]) ", "", boxes.plainly_spaced(trimmed(line)))
 
 
 def _digest(body: str) -> str:

@@ -1,26 +1,29 @@
 """A note that Loom keeps up to date. Whatever the owner types in it survives, below Loom's part."""
 
 import re
+from collections.abc import Iterator
+from itertools import product
 from zlib import crc32
 
 from loom.errors import Refused
 from loom.vault import files
+from loom.vault.boxes import box_in, plainly_spaced
 from loom.vault.links import LINK
 from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
-from loom.work.proposals import TICKS
 
 HEADER = "---\nloom: page\n---\n"
 # It lists a checksum for each line that Loom wrote, which is how the owner's own lines are told apart.
 END = re.compile(r"^%%Loom rewrites what is above this line\. ?([0-9a-f ]*)%%[ \t]*\r?\n?", re.MULTILINE)
 # Plugins add to the line of a box that is ticked, such as the date, so Loom's boxes are known by their hidden id.
-UNDO_BOX = re.compile(r"^[ \t]*[-*+] \[(.)\] Undo .*%%(\w+)%%", re.MULTILINE)
+HIDDEN_ID = re.compile(r"%%\s*(\w+)\s*%%")
 LINE = re.compile(r"[^\r\n]+")
 
 
 def ticked_for_undo(page: Note) -> list[str]:
-    return [id for mark, id in UNDO_BOX.findall(END.split(page.text)[0]) if mark in TICKS]
+    lines = END.split(page.text)[0].splitlines()
+    return [id for line in lines if (box := box_in(line)) and box.is_ticked and (id := _undone_by(line))]
 
 
 def typed_lines(page: Note) -> list[str]:
@@ -28,7 +31,7 @@ def typed_lines(page: Note) -> list[str]:
     if not (end := END.search(page.text, page.front.body_start)):
         return []
     known, lines = set(end[1].split()), page.text[page.front.body_start : end.start()].splitlines()
-    return [line for line in lines if line.strip() and _checksum(line) not in known and not UNDO_BOX.match(line)]
+    return [line for line in lines if line.strip() and known.isdisjoint(_checksums(line)) and not _undone_by(line)]
 
 
 def looms_lines(page: Note) -> list[tuple[int, int]]:
@@ -61,6 +64,21 @@ def write_page(vault: Vault, path: str, before: Note | None, content: str) -> bo
         files.write(vault.root / path, note.data, before.data if before else None)
         return True
     return False
+
+
+def _undone_by(line: str) -> str:
+    """The id of the change, if the line is an Undo box."""
+    box = box_in(line)
+    return "".join(HIDDEN_ID.findall(line)[-1:]) if box and box.says("Undo") else ""
+
+
+def _checksums(line: str) -> Iterator[str]:
+    """Those of the line, and of each line that a formatter may have made it from."""
+    yield _checksum(line)
+    yield _checksum(line := plainly_spaced(line))
+    if heading := re.fullmatch(r"#{1,6} (.+?)(?: #+)?", line):
+        for title, level in product((heading[1], heading[1].capitalize(), heading[1].title()), range(1, 4)):
+            yield _checksum(f"{'#' * level} {title}")
 
 
 def _checksum(line: str) -> str:

@@ -6,10 +6,9 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from loom.bus.item import section
+from loom.bus.item import SECTION, section, title_of
 from loom.errors import Refused
 from loom.vault import markdown
-from loom.vault.authorship import LINE_MARK
 from loom.vault.names import id_for
 from loom.vault.note import Note
 
@@ -17,7 +16,7 @@ SEAL = "seal"  # the property that holds a hash of what was shown, and marks a p
 CARD = "card"  # marks one of the Loop's cards. It names the newest signal, and is sealed with the payload
 HEADING = "What would be done"
 BLOCKS = re.compile(
-    rf"^## {HEADING} {LINE_MARK}\s+(?P<rule>`{{3,}}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
+    r"\s+(?P<rule>`{3,}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
     r"\s+(?P<second>`{3,}+)json[ \t\r]*\n(?P<exact>.*?)^(?P=second)",
     re.MULTILINE | re.DOTALL,
 )
@@ -45,7 +44,9 @@ class Payload(NamedTuple):
 
 
 def payload_in(note: Note) -> Payload:
-    found = BLOCKS.search(note.body)
+    body = note.body
+    ends = (heading.end() for heading in SECTION.finditer(body) if title_of(heading[0]) == HEADING)
+    found = next(filter(None, (BLOCKS.match(body, end) for end in ends)), None)
     payload = found and Payload(note.get("type") + note.get(CARD), found["shown"], found["exact"])
     if not payload or payload.seal != note.get(SEAL):
         raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")

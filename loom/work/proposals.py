@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from loom.bus.item import SECTION, Item, section
+from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING, Queue
 from loom.changes import citation, disk, journal
 from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
 from loom.errors import Conflict, LoomError, Refused, explain
-from loom.vault import markdown
+from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, one_line
@@ -21,9 +21,7 @@ from loom.work.tasks import add_task
 from loom.work.worker import Duty, Outcome, Worker, failure, finish
 
 PENDING, APPROVED, DISMISSED = "pending", "approved", "dismissed"
-BOXES = {"Approve": APPROVED, "Dismiss": DISMISSED}
-MARKED_BOX = re.compile(rf"^[ \t]*[-*+][ \t]+\[ ?([^\s\]]) ?\][ \t]+({'|'.join(BOXES)})\b", re.MULTILINE)
-TICKS = "xX✓✔✅"
+APPROVE, DISMISS = BOXES = "Approve", "Dismiss"
 WHAT_CHANGES = "What would change"
 REMARK = re.compile(r"^%%remark:(.*)%%[ \t\r]*$", re.MULTILINE)
 CLEAN = "clean"  # the type of the cleaner's proposals
@@ -127,13 +125,13 @@ class Proposals:
 
     def _follow_box(self, worker: Worker, item: Item) -> None:
         # Only above the first section: all that follows, and the title, may be a model's text.
-        marked = {label: mark for mark, label in MARKED_BOX.findall(SECTION.split(item.note.body, maxsplit=1)[0])}
-        if len(marked) > 1:
+        yes, no = (boxes.marked(item.opening, label) for label in BOXES)
+        if yes and no:
             worker.notice(f"Both boxes are ticked in {item.path}. Clear one.")
-        elif marked.get("Approve", "x") not in TICKS:  # many themes draw [-] as cancelled and [?] as a doubt
-            worker.notice(f"The Approve box in {item.path} holds {marked['Approve']!r}. Put an x there to approve.")
-        elif marked:
-            finish(self.queue, item, Outcome(BOXES[next(iter(marked))]))
+        elif doubt := next((box for box in yes if not box.is_ticked), None):
+            worker.notice(f"The Approve box in {item.path} holds {doubt.mark!r}. Put an x there to approve.")
+        elif yes or no:
+            finish(self.queue, item, Outcome(APPROVED if yes else DISMISSED))
 
     def _shown(self, edits: list[Edit]) -> str:
         return markdown.fenced(self.vault.redact(diff(edits)), "diff")
@@ -216,5 +214,5 @@ def shown_in(item: Item) -> str:
 
 
 def _opening(reason: str) -> str:
-    boxes = "".join(f"- [ ] {label}\n" for label in BOXES)
-    return f"{boxes}\n{section('Why', markdown.quoted(inert(reason)))}"
+    choices = "".join(f"- [ ] {label}\n" for label in BOXES)
+    return f"{choices}\n{section('Why', markdown.quoted(inert(reason)))}"

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from loom.life.dayplan.plan_note import ITEM
 from loom.vault import markdown
+from loom.vault.boxes import TICKS
 from loom.vault.links import ESCAPE
 from loom.vault.note import Note
-from loom.work.proposals import TICKS
 
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[A-Z]\.)(?<!\b(?:dr|mr|ms|st|vs|no)\.)(?<!\b(?:mrs|e\.g|i\.e)\.)(?<!\bprof\.)\s+"

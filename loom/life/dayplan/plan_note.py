@@ -11,12 +11,12 @@ from loom.life.dayplan.layout import Span
 from loom.life.dayplan.times import USUAL_MINUTES, leading_time
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
+from loom.vault.boxes import TICKS
 from loom.vault.links import LINK
 from loom.vault.names import fold, id_for
 from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
-from loom.work.proposals import TICKS
 
 SECTIONS = SCHEDULE, UNFIT, SOURCES = "Schedule", "Did not fit", "Sources"
 KEY = re.compile(r"%%([a-z]-\w{6})%%")
