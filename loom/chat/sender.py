@@ -1,4 +1,4 @@
-"""Send what the outbox holds for one service. An outage delays a message, and never drops it."""
+"""Send to one chat service. A reply from the outbox goes at least once, and an approved message at most once."""
 
 import time
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from loom.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, 
 from loom.vault.links import find_links
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
+from loom.work.tasks import task_queue
 from loom.work.worker import STEPPED_ASIDE, Duty, Outcome
 
 if TYPE_CHECKING:
@@ -34,6 +35,31 @@ class Sender:
     @cached_property
     def channel(self) -> "Channel":
         return open_channel(self.name, self.vault.settings)
+
+    def send_approved(self, task: Item, address: str, text: str) -> None:
+        """Send the text as it was shown. It bypasses the outbox, which would repeat a send that got no answer."""
+        from loom.connectors.service import Rejected
+
+        id, sources = outbox.message_id(f"send {task.id}"), task.note.get_list("sources")
+        if not self._is_public(text, sources):
+            raise Refused("It was not sent, since a note that it rests on has been moved or made private.")
+        if seconds := self._seconds_to_wait(task, address):
+            raise NothingDone(f"Loom sends at most {echoes.MOST_A_MINUTE} messages a minute there.", seconds)
+        sends = self._text_sends(address, self.vault.redact(text))
+        for number, send in list(enumerate(sends))[task.number("parts_sent") :]:
+            so_far = f" {number} of the message's {len(sends)} parts went out before that." if number else ""
+            try:
+                send(f"{id}-{number}", tried_at=0)
+            except Rejected as error:
+                raise Refused(f"{error}{so_far}") from None
+            except NothingDone:
+                raise
+            except Unavailable as error:
+                raise LoomError(f"{error}{so_far}") from None
+            if number + 1 < len(sends):
+                task_queue(self.vault).update(task, {"parts_sent": number + 1})
+        transcripts.add_turn(self.vault, address, transcripts.LOOM, text, id=id, sources=sources)
+        events.announce(self.vault, "outbox", manners.SENT, message=id, to=address, about="", unprompted=False)
 
     def _send(self, item: Item) -> Outcome:
         from loom.connectors.service import Rejected
@@ -87,10 +113,17 @@ class Sender:
                 files = [partial(self._send_file, address, chat, *self._contents(path))]
             except (NotFound, UsageError) as error:
                 text = str(error)
-        mark = echoes.MARK if self.channel.shares_account else ""
         text = self.vault.redact(wording.plain(self.vault.redact(text if is_whole else WITHHELD)))
+        return [*files, *self._text_sends(address, text)], is_whole
+
+    def _text_sends(self, address: str, text: str) -> list[Send]:
+        chat, mark = address.partition(":")[2], self._mark
         parts = wording.pieces(text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of)
-        return [*files, *(partial(self._send_text, address, chat, mark + part) for part in parts)], is_whole
+        return [partial(self._send_text, address, chat, mark + part) for part in parts]
+
+    @property
+    def _mark(self) -> str:
+        return echoes.MARK if self.channel.shares_account else ""
 
     def _is_public(self, text: str, sources: list[str]) -> bool:
         if not sources and not any(find_links(text)):
@@ -121,10 +154,4 @@ class Sender:
         try:
             self.channel.send_file(chat, name, data, key, tried_at=tried_at)
         except TooBig:
-            self._send_text(
-                address,
-                chat,
-                f"{echoes.MARK * self.channel.shares_account}That file is too big to send.",
-                key,
-                tried_at=0,
-            )
+            self._send_text(address, chat, f"{self._mark}That file is too big to send.", key, tried_at=0)

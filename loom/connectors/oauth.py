@@ -15,8 +15,8 @@ from typing import Any
 from loom.connectors import oauth_store
 from loom.connectors.oauth_redirect import Redirect
 from loom.connectors.oauth_store import is_signed_in, sign_out
-from loom.connectors.service import MISCONFIGURED_SECONDS, Service
-from loom.errors import LoomError, NothingDone, Refused, SettingError, Unavailable
+from loom.connectors.service import MISCONFIGURED_SECONDS, Service, before_acting
+from loom.errors import LoomError, NothingDone, Refused, SettingError
 
 __all__ = ["Provider", "access_token", "is_signed_in", "sign_in", "sign_out"]
 
@@ -101,16 +101,13 @@ def _grant(provider: Provider, grant_type: str, **proof: str) -> dict[str, Any]:
     form = prepare_token_request(
         grant_type, client_id=provider.client_id, client_secret=provider.client_secret, **proof
     )
-    with closing(Service(provider.title, f"{provider.prefix}_TOKEN_URL", FORM)) as service:
-        try:
-            for url in provider.token_urls:
-                response = service.request("POST", url, content=form)
-                if response.status_code not in (400, 401):
-                    break
-            service.require_up(response)
-            answer = service.json(response)
-        except Unavailable as error:  # whatever needed the token has not begun
-            raise NothingDone(str(error), error.retry_seconds) from None
+    with closing(Service(provider.title, f"{provider.prefix}_TOKEN_URL", FORM)) as service, before_acting():
+        for url in provider.token_urls:
+            response = service.request("POST", url, content=form)
+            if response.status_code not in (400, 401):
+                break
+        service.require_up(response)
+        answer = service.json(response)
     answer = answer if isinstance(answer, dict) else {}
     if response.is_success and answer.get("access_token"):
         return answer

@@ -73,7 +73,7 @@ class Service:
             asked = _seconds(retry_seconds) or _seconds(response.headers.get("Retry-After"))
             raise NothingDone(f"{self.name} asks Loom to slow down (429).", asked)
         if response.status_code >= 500:
-            raise Unavailable(f"{self.name} is down ({response.status_code}). Loom tries again by itself.")
+            raise Unavailable(f"{self.name} is down ({response.status_code}).")
 
     def json(self, response: httpx.Response) -> Any:
         try:
@@ -82,6 +82,11 @@ class Service:
             self.require_up(response)
             problem = f"{self.name} answers with something that is not JSON ({response.status_code})."
             raise Unavailable(f"{problem} Check {self._variable}.", MISCONFIGURED_SECONDS) from None
+
+    def not_understood(self, response: httpx.Response) -> Unavailable:
+        """For a success that does not look like the service's own. The request may have had its effect."""
+        problem = f"{self.name}'s answer has an unknown form ({response.status_code})."
+        return Unavailable(f"{problem} Check {self._variable}.", MISCONFIGURED_SECONDS)
 
     def misconfigured(self, message: str) -> Unavailable:
         """For what the owner must mend, such as a token. Work waits for that, and asks only now and then."""
@@ -95,6 +100,15 @@ class Service:
             advice = f"Check the network, {self._variable} and the key."
             kind = NothingDone if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else Unavailable
             raise kind(f"{self.name} cannot be reached ({type(error).__name__}). {advice}") from None
+
+
+@contextmanager
+def before_acting() -> Iterator[None]:
+    """Mark the calls that only prepare an action: if they fail, it has surely not happened."""
+    try:
+        yield
+    except Unavailable as error:
+        raise NothingDone(str(error), error.retry_seconds) from None
 
 
 def _body(response: httpx.Response, most_bytes: int) -> bytes:

@@ -1,7 +1,6 @@
 """The Loop's kinds of task."""
 
-from loom.loop import sending
 from loom.work.payloads import CARD
 from loom.work.tasks import TaskKind, lazily
 
-KINDS: dict[str, TaskKind] = {CARD: TaskKind(lazily("loom.loop.card_jobs", "go_on")), **sending.KINDS}
+KINDS: dict[str, TaskKind] = {CARD: TaskKind(lazily("loom.loop.card_jobs", "go_on"))}

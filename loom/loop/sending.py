@@ -1,6 +1,7 @@
 """A message in the owner's name: proposed with its exact payload, and sent once after a yes."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from loom.bus.item import Item
@@ -13,7 +14,7 @@ from loom.work import chats, outbox
 from loom.work.actions import action_kind
 from loom.work.payloads import SEAL, Payload
 from loom.work.proposals import Proposals
-from loom.work.tasks import reported
+from loom.work.tasks import TaskKind, reported
 from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 SEND = "send"  # the proposal's type and the task's kind
 LONGEST, LONGEST_ON_SLACK, LONGEST_SUBJECT = 60_000, 4000, 200
+SendInChat = Callable[[Vault, Item, str, str], None]  # with the task, the chat's address and the text
 
 
 def propose_send(
@@ -74,7 +76,7 @@ def _require_fitting(route: "Route", text: str, subject: str) -> None:
 
 
 def _action(settings: Settings, route: "Route", text: str, subject: str) -> tuple[dict[str, Any], str]:
-    """And the same in words, but for the text."""
+    """Build the payload, and describe it for a person, leaving out the message text."""
     platform, address = route
     if platform == "mail":
         sender, subject = settings.mail_address, subject or one_line(text.splitlines()[0], 60)
@@ -90,7 +92,12 @@ def _action(settings: Settings, route: "Route", text: str, subject: str) -> tupl
     return {"platform": platform, "action": "send", "chat": chat, "text": text}, f"On {platform}, to {chat}:"
 
 
-def _send(vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
+def send_kind(send_in_chat: SendInChat) -> TaskKind:
+    """The kind of task that sends an approved message. Chat is a layer above, so it hands in its own part."""
+    return action_kind(partial(_send, send_in_chat))
+
+
+def _send(send_in_chat: SendInChat, vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
     platform, sources = action["platform"], task.note.get_list("sources")
     if chats.is_chat(platform):
         from loom.loop.contacts import Route, obstacle
@@ -98,13 +105,10 @@ def _send(vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
         route = Route(platform, action["chat"])
         if why := obstacle(vault.settings, route):
             raise Refused(f"Nothing was sent to {route}, since {why}.")
-        outbox.deliver(vault, str(route), action["text"], f"{SEND} {task.id}", sources)
-        return reported(vault, task, f"The message to {route} is in the outbox.", sources)
+        send_in_chat(vault, task, chats.resolved(vault.settings, str(route)), action["text"])
+        return reported(vault, task, f"Sent to {route}.", sources)
     if platform not in connected(vault.settings):
         raise Refused(f"Nothing was sent, since {platform} is not connected. See `loom connect {platform}`.")
     with open_platform(platform, vault.settings) as opened:
         result = opened.perform(action)
     return reported(vault, task, result, sources)
-
-
-KINDS = {SEND: action_kind(_send)}

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED
+from loom.chat import jobs as chat
 from loom.errors import NotFound, Refused
 from loom.life.calendar import jobs as calendar
 from loom.loop import sending
@@ -16,7 +17,7 @@ from loom.work.proposals import APPROVED, Proposals, shown_in
 from loom.work.tasks import task_duty, task_queue
 from loom.work.worker import Worker
 
-QUICK_ACTIONS = {**sending.KINDS, calendar.STUDY_BLOCKS: calendar.KINDS[calendar.STUDY_BLOCKS]}
+QUICK_ACTIONS = {sending.SEND: chat.KINDS[sending.SEND], calendar.STUDY_BLOCKS: calendar.KINDS[calendar.STUDY_BLOCKS]}
 
 
 def approved(vault: Vault, id: str) -> Item:

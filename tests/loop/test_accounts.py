@@ -4,10 +4,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from loom.chat.jobs import KINDS
 from loom.connectors import oauth_store
 from loom.errors import LoomError
 from loom.loop import accounts
-from loom.loop.sending import KINDS
 from loom.settings import load_settings
 from loom.settings.fields import FIELDS
 from loom.settings.store import settings_file

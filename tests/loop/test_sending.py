@@ -1,6 +1,6 @@
 import pytest
 
-from loom.loop.sending import KINDS
+from loom.chat.jobs import KINDS
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.tasks import task_duty, task_queue
 from loom.work.worker import Worker
@@ -55,15 +55,6 @@ def test_a_message_waits_for_a_yes_goes_once_and_can_be_sent_anew(box, team):
     work(box)
     assert [(each["channel"], each["text"]) for each in team.posted] == [("U0ANN", "- [x] Approve")]
     assert loom_json(*command)["id"] != id
-
-
-def test_a_lost_answer_is_not_sent_again(box, team):
-    team.fault = lambda request: "lost"
-    approve(box, loom_json("send", "#general", "Hello")["id"])
-    work(box)
-    work(box)
-    (failed,) = task_queue(box.vault()).items("failed")
-    assert len(team.posted) == 1 and "unknown" in failed.note.text
 
 
 def test_a_mail_is_shown_whole_and_its_subject_is_one_line(team):

@@ -3,7 +3,8 @@
 A *chat* is named by text that Loom can send to. A person's private chat is named by that person's own id, so one
 allow-list of senders also names their chats. A topic within a group is `group/topic`.
 
-Any call may raise `Unavailable`, which is waited out, or `Rejected`, which is final.
+Any call may raise `Unavailable`, which is waited out, or `Rejected`, which is final. After a send, only `Rejected`
+and `NothingDone` mean that nothing went out.
 """
 
 from abc import ABC, abstractmethod

@@ -13,7 +13,7 @@ from loom.connectors.chat import discord_content as content
 from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
 from loom.connectors.chat.discord_api import Api
 from loom.connectors.chat.discord_content import Json
-from loom.connectors.service import MISCONFIGURED_SECONDS, Rejected, TooBig
+from loom.connectors.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
 from loom.errors import Unavailable
 from loom.settings import Settings
 
@@ -130,7 +130,8 @@ class Discord(Channel):
         if not (chat.isascii() and chat.isdecimal()):
             raise Rejected(f"{chat} is not a Discord chat. Use an id that `loom discord --list-chats` shows.")
         if chat in self.senders and chat not in self._direct:
-            self._direct[chat] = self._api.call("POST", "/users/@me/channels", json={"recipient_id": chat})["id"]
+            with before_acting():
+                self._direct[chat] = self._api.call("POST", "/users/@me/channels", json={"recipient_id": chat})["id"]
         return f"/channels/{self._direct.get(chat, chat)}/messages"
 
     def _page(self, chat: str, **query: Any) -> list[Json]:

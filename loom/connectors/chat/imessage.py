@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
 from loom.connectors.chat.imessage_format import Twins, address, files_of, stem, text_of
-from loom.connectors.service import Missing, Rejected, Service, TooBig
+from loom.connectors.service import Missing, Rejected, Service, TooBig, before_acting
 from loom.errors import Unavailable
 from loom.settings import Settings
 
@@ -181,7 +181,9 @@ class IMessage(Channel):
         return sorted({row["originalROWID"]: row for row in rows}.values(), key=lambda row: row["originalROWID"])
 
     def _guid_to_send(self, chat: str) -> str:
-        if not (guids := self._guids_of(chat)):
+        with before_acting():
+            guids = self._guids_of(chat)
+        if not guids:
             raise Rejected(f"The Mac has no iMessage chat with {chat}. Write from there once.")
         return guids[0]
 
@@ -220,10 +222,8 @@ class IMessage(Channel):
         try:
             return self._call(path, method, **options)
         except Rejected:
-            raise self._wrong_address() from None
-
-    def _wrong_address(self) -> Unavailable:
-        return self.service.misconfigured("LOOM_IMESSAGE_URL is not a BlueBubbles server. Give only its host and port.")
+            advice = "LOOM_IMESSAGE_URL is not a BlueBubbles server. Give only its host and port."
+            raise self.service.misconfigured(advice) from None
 
     def _call(self, path: str, method: str = "GET", **options: Any) -> Json:
         response = self.service.request(method, f"{self._url}/{path}", params=self._password, **options)
@@ -238,7 +238,7 @@ class IMessage(Channel):
         if response.is_client_error:
             raise (Missing if status == 404 else Rejected)(f"BlueBubbles refused the request ({status}).")
         if not isinstance(body := self.service.json(response), dict) or "data" not in body:
-            raise self._wrong_address()
+            raise self.service.not_understood(response)
         return body
 
 

@@ -147,6 +147,8 @@ class Telegram(Channel):
         body = body if isinstance(body, dict) else {}
         if body.get("ok"):
             return body.get("result") or {}
+        if response.is_success:
+            raise self.service.not_understood(response)
         details = body.get("parameters") or {}
         self.service.require_up(response, details.get("retry_after"))
         reason = str(body.get("description", "no reason")).replace(self._token, "…")

@@ -238,9 +238,9 @@ class WhatsApp(Channel):
         body = self.service.json(response) if status != 429 else {}
         if response.is_success:
             return body
+        self.service.require_up(response)
         if isinstance(body, dict) and "session" in body:
             raise self._not_working(body.get("status", "not found"))
-        self.service.require_up(response)
         advice = " Update WAHA: this version or engine lacks the feature." if status == 422 else ""
         raise (Missing if status == 404 else Rejected)(f"WAHA refused the request ({status}).{advice}")
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from loom.connectors.platforms.gcal_api import CalendarApi, provider
 from loom.connectors.platforms.platform import RSVP_ANSWERS, Json, Platform, Pulled, Signal
-from loom.errors import NotFound, NothingDone, Refused, Unavailable, UsageError
+from loom.connectors.service import before_acting
+from loom.errors import NotFound, NothingDone, Refused, UsageError
 from loom.settings import Settings
 
 __all__ = ["PLATFORM", "GoogleCalendar", "provider"]
@@ -57,11 +58,10 @@ class GoogleCalendar(Platform):
             raise UsageError("Google Calendar takes the action rsvp, with accepted, declined or tentative.")
         calendar, id = str(action.get("calendar") or "primary"), str(action.get("event") or "")
         try:
-            event = self._api.event(calendar, id)
+            with before_acting():
+                event = self._api.event(calendar, id)
         except NotFound as error:
             raise Refused(str(error)) from None
-        except Unavailable as error:
-            raise NothingDone(str(error), error.retry_seconds) from None
         if event.get("status") == "cancelled" or not (me := _own_entry(event)):
             raise Refused("The event was cancelled, or you are no longer invited. Nothing was sent.")
         # Without the flag, this list would replace the guests.

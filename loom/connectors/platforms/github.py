@@ -8,8 +8,8 @@ from typing import Any
 
 from loom.connectors.platforms.github_api import Api
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
-from loom.connectors.service import Rejected
-from loom.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.connectors.service import Rejected, before_acting
+from loom.errors import Refused, UsageError
 from loom.settings import Settings
 
 PULL_REQUEST, ISSUE = "github_pr", "github_issue"
@@ -111,10 +111,8 @@ class GitHub(Platform):
 
     def _require_head(self, path: str, commit: str) -> None:
         """Many repositories count the approval of an older commit."""
-        try:
+        with before_acting():
             head = self._api.get(path)["head"]["sha"]
-        except Unavailable as error:
-            raise NothingDone(str(error), error.retry_seconds) from None
         if head != commit:
             raise Refused("The pull request has new commits, so Loom did not approve it. Prepare the review again.")
 

@@ -46,7 +46,9 @@ class Api:
         answer: Json = self.service.json(response)
         if answer.get("ok"):
             return answer
-        error = str(answer.get("error"))[:60]
+        if not answer.get("error"):
+            raise self.service.not_understood(response)
+        error = str(answer["error"])[:60]
         if error in BAD_TOKEN:
             raise self.service.misconfigured(f"Slack refuses the token ({error}). Run `loom connect slack` again.")
         if error == "ratelimited":

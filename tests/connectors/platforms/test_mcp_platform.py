@@ -60,6 +60,13 @@ def test_an_action_is_one_call_whose_failure_leaves_the_effect_open(server, open
     assert (type(raised.value), server.called) == (LoomError, ["close_task 7"])
 
 
+def test_a_call_that_gets_no_answer_is_made_once_and_not_called_undone(server, opened, monkeypatch):
+    monkeypatch.setattr("loom.connectors.platforms.mcp.SECONDS", 2)
+    with pytest.raises(Unavailable, match="in the middle of a call") as raised:
+        opened().perform({"action": "call", "tool": "slow_to_answer"})
+    assert (type(raised.value), server.called) == (Unavailable, ["slow_to_answer"])
+
+
 def test_a_wrong_key_or_address_is_named_and_not_repeated(server, opened, caplog):
     with pytest.raises(NothingDone, match="refuses the key"):
         opened(key="another-key").account()

@@ -4,6 +4,7 @@ import socket
 import threading
 from typing import Any
 
+import anyio
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
@@ -56,6 +57,12 @@ class TaskServer:
         def close_task(id: int) -> str:
             self.called.append(f"close_task {id}")
             return "Closed"
+
+        @server.tool()
+        async def slow_to_answer() -> str:
+            self.called.append("slow_to_answer")
+            await anyio.sleep(3)
+            return "Done"
 
         return server
 
