@@ -17,6 +17,7 @@ from loom.vault.note import Note
 PACKED = re.compile(r"^%%edits:([A-Za-z0-9+/=]+)%%[ \t\r]*$", re.MULTILINE)
 # Stands for an attachment's bytes, which stay in the file itself: in the vault, or in .trash/.
 STAND_IN = re.compile(rb"\0sha256 [0-9a-f]{64} (\d+)")
+CONTEXT_LINES = 2
 
 
 class Edit(NamedTuple):
@@ -81,9 +82,27 @@ def _size(data: bytes) -> int:
 def _hunks(before: list[str], after: list[str]) -> list[str]:
     if not before:  # a capture, which is too frequent to pay for importing difflib
         return [f"@@ -0,0 +1,{len(after)} @@", *(f"+{line}" for line in after)] if after else []
-    from difflib import unified_diff
+    from loom.changes.matching import LineMatcher
 
-    return list(unified_diff(before, after, lineterm="", n=2))[2:]
+    lines = []
+    # A pending proposal is compared with a fresh diff, so this must go on giving what `difflib.unified_diff` does.
+    for group in LineMatcher(before, after, skip_common_lines=True).get_grouped_opcodes(CONTEXT_LINES):
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        lines.append(f"@@ -{_range(old_start, old_end)} +{_range(new_start, new_end)} @@")
+        for tag, old_start, old_end, new_start, new_end in group:
+            if tag == "equal":
+                lines += [f" {line}" for line in before[old_start:old_end]]
+            else:
+                lines += [f"-{line}" for line in before[old_start:old_end]]
+                lines += [f"+{line}" for line in after[new_start:new_end]]
+    return lines
+
+
+def _range(start: int, end: int) -> str:
+    """Write a range of lines as a unified diff does: an empty one is named by the line before it."""
+    if start == end:
+        return f"{start},0"
+    return str(end) if end == start + 1 else f"{start + 1},{end - start}"
 
 
 def _lines(path: str, data: bytes | None) -> list[str]:

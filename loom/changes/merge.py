@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from loom.changes.edit import Edit
+from loom.changes.matching import LineMatcher
 from loom.errors import Conflict
 from loom.vault.note import Note
 from loom.vault.properties import Splice
@@ -70,8 +70,9 @@ def _merge(before: Note, after: Note, current: Note) -> Note | None:
     if reaches_end and now and not current.text.endswith("\n"):
         merged = merged.spliced(Splice(offsets[-1], offsets[-1], "\n"))
         offsets[-1] = len(merged.text)
-    for start, end, lines in reversed(placed):
-        merged = merged.spliced(Splice(offsets[start], offsets[end], "".join(f"{line}\n" for line in lines)))
+    merged = merged.spliced(
+        *(Splice(offsets[start], offsets[end], "".join(f"{line}\n" for line in lines)) for start, end, lines in placed)
+    )
     if reaches_end and not after.text.endswith("\n") and (last_end := re.search(r"\r?\n\Z", merged.text)):
         return merged.spliced(Splice(*last_end.span(), ""))
     return merged
@@ -127,12 +128,12 @@ def _keeps_properties(before: Note, after: Note, current: Note, merged: Note) ->
 
 
 def _opcodes(old: list[str], new: list[str]) -> list[Opcode]:
-    # Equal ends are cut off first: the matcher is quadratic, and most of a long note is unchanged.
+    # Equal ends are cut off first, since most of a long note is unchanged.
     shortest = min(len(old), len(new))
     head = next((at for at in range(shortest) if old[at] != new[at]), shortest)
     tail = next((at for at in range(shortest - head) if old[-1 - at] != new[-1 - at]), shortest - head)
     old_end, new_end = len(old) - tail, len(new) - tail
-    middle = SequenceMatcher(None, old[head:old_end], new[head:new_end]).get_opcodes()
+    middle = LineMatcher(old[head:old_end], new[head:new_end], skip_common_lines=False).get_opcodes()
     return [
         ("equal", 0, head, 0, head),
         *((tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in middle),

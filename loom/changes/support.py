@@ -1,10 +1,11 @@
 """What Loom's text rests on. The quotes stand beside the text, so the notes themselves are the record."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loom.changes.evidence import overlaps, stands_in
+from loom.changes.evidence import stands_in
 from loom.index.index import Index
 from loom.vault.authorship import LINE_MARK, STALE_MARK, loom_spans
 from loom.vault.links import find_links
@@ -33,9 +34,11 @@ def supports_in(note: Note, *, anywhere: bool = False) -> Iterator[Support]:
     """Only in what Loom wrote, unless the note is one of its records."""
     lines = list(SUPPORT_LINE.finditer(note.text))
     by_loom = loom_spans(note) if lines and not anywhere else []  # it parses the properties, which is slow
+    starts, ends = sorted(start for start, _ in by_loom), sorted(end for _, end in by_loom)
     for found in lines:
+        is_looms = bisect_left(starts, found.end()) > bisect_right(ends, found.start())  # more have begun than ended
         link = next(find_links(found["link"]), None)
-        if link and (anywhere or overlaps(found.span(), by_loom)):
+        if link and (anywhere or is_looms):
             mark = (found.end("link"), found.end("stale" if found["stale"] else "link"))
             quote = re.sub(r"\\(.)", r"\1", found["quote"])
             yield Support(note.path, note.line_at(found.start()), mark, quote, link.target)

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from functools import cache
 from typing import NamedTuple
 
 from loom.changes import scope
@@ -9,7 +10,7 @@ from loom.changes.edit import Edit
 from loom.changes.record import MOVE, Change
 from loom.changes.support import supports_in
 from loom.errors import Refused, UsageError
-from loom.garden.references import Reference, Target, references_in, retargeted
+from loom.garden.references import Target, references_in, retargeted
 from loom.garden.survey import Survey, by_name
 from loom.index.index import no_such_note
 from loom.vault import markdown
@@ -104,15 +105,18 @@ class Relinker:
         self._named = by_name(list(dict.fromkeys(map(self._moved, survey.paths))))
         self._format = survey.vault.obsidian().app.get("newLinkFormat", SHORTEST)
         self._from_records = {survey.vault.layout["home_note"], survey.vault.layout["logbook"]}
+        self._cached_target_for = cache(self._target_for)
 
     def relinked(self, note: Note) -> Note:
         """The note itself, if none of its links has to change."""
         note = self._requoted(note)
         left = looms_lines(note) if note.path in self._from_records else []
+        references = references_in(note)
         wanted = {
             each: target
-            for each in references_in(note)
-            if not any(start <= each.at < end for start, end in left) and (target := self._target_for(each, note.path))
+            for each in references
+            if (target := self._cached_target_for(each.target, each.form, note.path))
+            and not any(start <= each.at < end for start, end in left)
         }
         if not wanted:
             return note
@@ -120,7 +124,7 @@ class Relinker:
             after = retargeted(note, lambda each: Target(wanted[each]) if each in wanted else None)
         except Refused as refusal:
             raise refusal if self._survey.shows(note.path) else self._cannot_rewrite(note) from None
-        expected = [wanted.get(each, each.target) for each in references_in(note)]
+        expected = [wanted.get(each, each.target) for each in references]
         if [each.target for each in references_in(after)] != expected or (
             after.front.problem and not note.front.problem
         ):
@@ -147,13 +151,12 @@ class Relinker:
     def _moved(self, path: str) -> str:
         return self._new if path == self._old else path
 
-    def _target_for(self, reference: Reference, source: str) -> str | None:
-        target = reference.target
+    def _target_for(self, target: str, form: str, source: str) -> str | None:
         if source != self._old and name_key(target) not in self._names:
             return None
         if not (path := self._survey.resolve(target, source)):
             return None
-        style = ABSOLUTE if reference.form == "card" else self._style_of(target, source, path)
+        style = ABSOLUTE if form == "card" else self._style_of(target, source, path)
         source, path = self._moved(source), self._moved(path)
         is_exact = _is(path, _beside(source, target)) if style == RELATIVE else _is(path, target.lstrip("/"))
         if self._leads_to(target, source) == path and (is_exact or style == SHORTEST):

@@ -12,7 +12,7 @@ from loom.vault import markdown
 from loom.vault.links import EXTERNAL, Address, find_addresses
 from loom.vault.names import has_text, is_canvas
 from loom.vault.note import Note
-from loom.vault.properties import Splice, scalars
+from loom.vault.properties import Splice, scalars, spliced
 
 HTML_SOURCE = re.compile(
     r"""<(?:img|video|audio|source|embed|iframe|a)\s[^<>]{0,500}?(?<![\w-])(?:src|href)=(["'])([^<>#?\n]+?)(?=\1|[#?])""",
@@ -77,9 +77,7 @@ def retargeted(note: Note, retarget: Retarget) -> Note:
         if not piece.quoted_by:
             splices += [Splice(piece.start + start, piece.start + end, text) for start, end, text in inner]
         elif inner:
-            value = piece.value
-            for start, end, text in sorted(inner, reverse=True):
-                value = value[:start] + text + value[end:]
+            value = spliced(piece.value, sorted(inner))
             splices.append(Splice(piece.start, piece.end, _requoted(value, piece.quoted_by)))
     return note.with_splices(splices)
 

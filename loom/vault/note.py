@@ -1,6 +1,7 @@
 """A note: its exact bytes, and the text that they hold. An edit gives a new note and keeps every other byte."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from loom.vault import files, properties
 from loom.vault.names import digest, stem
 from loom.vault.properties import Splice, as_list
 
+LINE_END = re.compile(r"\r\n|\r|\n")
 BYTE_ORDER_MARKS = {b"": "utf-8"} | {
     "\ufeff".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 }
@@ -92,13 +94,19 @@ class Note:
         return declares_private(self.text)
 
     def line_at(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return bisect_left(self._line_ends, offset) + 1
 
-    def spliced(self, splice: Splice) -> "Note":
-        """Replace one span. The new text takes the note's own line ends and encoding."""
-        line_end = re.search(r"\r\n|\r|\n", self._raw)
-        new = re.sub(r"\r\n|\r|\n", line_end[0] if line_end else "\n", splice.text)
-        text = self._raw[: splice.start] + new + self._raw[splice.end :]
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self.text)]
+
+    def spliced(self, *splices: Splice) -> "Note":
+        """Replace spans that are given in order. The new text takes the note's own line ends and encoding."""
+        if not splices:
+            return self
+        line_end = found[0] if (found := LINE_END.search(self._raw)) else "\n"
+        fitted = (Splice(start, end, LINE_END.sub(line_end, new)) for start, end, new in splices)
+        text = properties.spliced(self._raw, fitted)
         try:
             unchanged, changed = self._raw.encode(self.encoding), text.encode(self.encoding)
         except UnicodeError:
@@ -114,10 +122,7 @@ class Note:
 
     def with_splices(self, splices: Iterable[Splice]) -> "Note":
         """Several that do not overlap, each with offsets into this note's text."""
-        note = self
-        for splice in sorted(splices, reverse=True):
-            note = note.spliced(splice)
-        return note
+        return self.spliced(*sorted(splices))
 
     def appended(self, block: str) -> "Note":
         """Add a block at the end, after a blank line."""

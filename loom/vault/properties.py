@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
@@ -29,6 +29,15 @@ class Splice(NamedTuple):
     start: int
     end: int
     text: str
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """Make the splices in one pass. They are in order, and their offsets are into the text as it is given."""
+    parts, position = [], 0
+    for start, end, new in splices:
+        parts += [text[position:start], new]
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
 
 
 class Scalar(NamedTuple):

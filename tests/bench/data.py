@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import resource
 import sys
 import tarfile
 from pathlib import Path
@@ -24,6 +25,11 @@ def unpack_vault(data, name, parent):
         with tarfile.open(data / "vaults" / f"{name}.tar.gz") as archive:
             archive.extractall(parent, filter="data")
     return parent / name
+
+
+def cpu_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def row(*cells):

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import resource
 import shutil
 import time
 from collections import defaultdict
@@ -14,7 +13,7 @@ from loom.settings import load_settings
 from loom.vault.names import id_for, name_with_id
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from tests.bench.data import LOOM, row, unpack_vault
+from tests.bench.data import LOOM, cpu_of_children, row, unpack_vault
 from tests.bench.memory import YEARS, _words, _write_entities, _write_events, _write_insights
 from tests.bench.speed import QUERIES, Timings
 from tests.support.model import ScriptedModel
@@ -62,9 +61,9 @@ def time_idle(root):
     features = SWITCHED_ON | WITH_A_MODEL | {"LOOM_ANTHROPIC_URL": model.url, "LOOM_ANKI_URL": model.url}
 
     def run(name, *words, **environment):
-        before = _cpu_of_children()
+        before = cpu_of_children()
         timings.run(name, *command, *words, **environment)
-        cpu[name].append(_cpu_of_children() - before)
+        cpu[name].append(cpu_of_children() - before)
 
     # The first ticks are not idle: they do the daily and weekly rounds, which read every note.
     run("first tick", "tick")
@@ -95,11 +94,6 @@ def _let_an_hour_pass(root):
     (vault.state_folder / "loop.json").unlink()
     for kind in ("stale", "said", "embed", "schemas", "anki", "calendar"):
         (vault.cache_folder / "upkeep" / kind).unlink()
-
-
-def _cpu_of_children():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _write_notes(root, count, words, chance):

@@ -128,3 +128,13 @@ def test_an_appended_block_follows_one_blank_line(before, after):
 def test_an_empty_note_is_read_without_a_warning(caplog, encoding):
     assert Note("N.md", "".encode(encoding)).appended("é").data == "é".encode(encoding)
     assert not caplog.records
+
+
+def test_many_splices_are_made_at_once_in_the_notes_own_form():
+    note = Note("N.md", "één\r\ntwo\nthree\r\n".encode("utf-16"))
+
+    edited = note.with_splices([Splice(9, 14, "3\n3"), Splice(0, 3, "1"), Splice(9, 9, "- ")])
+
+    assert edited.data == "1\r\ntwo\n- 3\r\n3\r\n".encode("utf-16")
+    assert [note.line_at(offset) for offset in (0, 4, 5, 9, 16)] == [1, 1, 2, 3, 4]
+    assert note.with_splices([]) is note
