@@ -110,6 +110,19 @@ class Merge:
         self.values = {variable(name): value for name, value in own if value}
         self.added: dict[str, list[str]] = {"settings.json": [], "env": []}
         self.passed_over: list[str] = []
+        self._rename_in_own_env()
+
+    def _rename_in_own_env(self) -> None:
+        """Loom's own env file may have lines with the old prefix. A LOOM_ line for the same setting wins."""
+        present = {name.upper() for name in env_values(self.env)}
+
+        def carried(found: re.Match[str]) -> str:
+            if not found["name"].upper().startswith("ANVIL_"):
+                return found[0]
+            self.added["env"].append(name := variable(found["name"]))
+            return "" if name in present else found["lead"] + name + found["rest"]
+
+        self.env = BINDING.sub(carried, self.env)
 
     def add_variables(self, variables: dict[str, str], origin: str) -> None:
         for name, value in sorted(variables.items()):

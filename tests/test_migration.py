@@ -106,6 +106,14 @@ def test_exported_variables_alone_are_stored(systemctl):
     assert load_settings().private == ("Journal", "Health")
 
 
+def test_old_names_in_looms_own_env_file_are_renamed(config):
+    put(config / "loom/env", "# Mine\nexport anvil_private='Journal'\nLOOM_MODEL=new\nANVIL_MODEL=old\nJOBS=1\n")
+    migrate()
+    assert (config / "loom/env").read_text() == "# Mine\nexport LOOM_PRIVATE='Journal'\nLOOM_MODEL=new\nJOBS=1\n"
+    assert (load_settings().private, load_settings().model) == (("Journal",), "new")
+    assert "nothing to migrate" in migrate()
+
+
 def test_a_vault_inside_the_old_folder_stays_where_its_setting_says(config):
     put(config / "anvil/notes/Note.md", "mine")
     put(config / "anvil/env", f"ANVIL_VAULT={config}/anvil/notes\n")

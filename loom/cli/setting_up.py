@@ -93,7 +93,7 @@ def _from_flags(call: Call) -> dict[str, str]:
 
 
 def _in_shell(name: str) -> str:
-    return os.environ.get(f"LOOM_{name.upper()}") or os.environ.get(f"ANVIL_{name.upper()}", "")
+    return os.environ.get(f"LOOM_{name.upper()}", "")
 
 
 def _checked(name: str, value: str) -> str:
@@ -161,7 +161,7 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
         if name in saved and in_shell not in ("", saved[name]):
             warnings.append(f"{field.variable} is set in this shell, and wins over the file.")
         elif saved.get(name) == "" and name in settings.given:
-            warnings.append(f"{field.variable} is still set, in the env file or under its ANVIL_ name. Remove it.")
+            warnings.append(f"{field.variable} is still set in the env file. Remove it there.")
     for warning in warnings:
         call.warn(warning)
     lines = [f"Saved in {file}.", "", bold("What leaves this machine"), *leaves]

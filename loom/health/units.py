@@ -23,7 +23,7 @@ NOT_FOR_UNITS = ("vault", "read_only", "debug")
 def from_shell(*, secret: bool) -> dict[str, str]:
     """The settings that only this shell has. A service that lacked one could send a private folder to a model."""
     fields = (field for name, field in FIELDS.items() if field.secret == secret and name not in NOT_FOR_UNITS)
-    names = [f"{prefix}_{field.name.upper()}" for field in fields for prefix in ("LOOM", "ANVIL")]
+    names = [field.variable for field in fields]
     names += ["ANTHROPIC_API_KEY"] if secret else PASSED_ON
     return {name: os.environ[name] for name in names if os.environ.get(name)}
 

@@ -16,7 +16,6 @@ INTRODUCTION = """\
 3. `~/.config/loom/settings.json` ([example](../deploy/settings.example.json)). A setting stands at the top level, in
    lower case and without `LOOM_`, or under its full name in the `env` or `secrets` map.
 4. `~/.config/loom/env`, with a `NAME=value` on each line ([example](../deploy/loom.env.example)).
-5. An `ANVIL_*` variable, from Loom's old name.
 
 `XDG_CONFIG_HOME`, `XDG_CACHE_HOME` and `XDG_STATE_HOME` move Loom's folders. A bad value stops the command, and a
 misspelt name is reported with the nearest real one. A misspelt `LOOM_PRIVATE` also stops the command. `~` and `$HOME`

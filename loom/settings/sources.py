@@ -1,8 +1,8 @@
-"""Gather settings. Strongest first: flag, LOOM_* variable, settings.json, the env file, ANVIL_* variable."""
+"""Gather settings. Strongest first: flag, LOOM_* variable, settings.json, the env file."""
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
 FEEDS = "calendar_ics"  # its addresses are secrets, and its paths are not
 MAX_FILE_BYTES = 1_000_000
-SECRET_OWNERS = ("LOOM_", "ANVIL_", "ANTHROPIC_", "CLAUDE_CODE_")
+SECRET_OWNERS = ("LOOM_", "ANTHROPIC_", "CLAUDE_CODE_")
 
 
 def xdg_home(kind: str) -> Path:
@@ -31,10 +31,8 @@ def user_folder(kind: str) -> Path:
 def load_settings(**flags: str | None) -> Settings:
     json_file, env_file = user_folder("config") / "settings.json", user_folder("config") / "env"
     stored, lines = read_settings_json(json_file), read_env_file(env_file)
-    # Other programs use ANVIL_ too, so a name that Loom does not know is not reported.
-    old_names = {name: value for name, value in _with_prefix(os.environ, "ANVIL_").items() if name in FIELDS}
+    _refuse_old_names(lines, f"in {env_file}")
     weakest_first = [
-        ("under its old ANVIL_ name", old_names),
         (f"in {env_file}", by_field(lines)),
         (f"in {json_file}", flatten(stored)),
         ("in the environment", _with_prefix(os.environ, "LOOM_")),
@@ -51,9 +49,21 @@ def load_settings(**flags: str | None) -> Settings:
                     raise SettingError(f"{warnings[-1]} Correct it, or those notes would not be private.")
             elif value:
                 given[name], origins[name] = value, origin
+    _refuse_old_names(os.environ, "in the environment", replaced=given)
     for name, value in given.items():
         FIELDS[name].check(value, origins[name])
     return Settings(given, _secrets_in(stored, lines), tuple(warnings))
+
+
+def _refuse_old_names(variables: Mapping[str, str], origin: str, replaced: Container[str] = ()) -> None:
+    """Stop at a setting that only has its old name. Going on without it could make a private folder public."""
+    # Other programs use ANVIL_ too, so only the names of Loom's settings count.
+    old = [name for name, value in _with_prefix(variables, "ANVIL_").items() if value and name in FIELDS]
+    if names := ", ".join(f"ANVIL_{name.upper()}" for name in sorted(old) if name not in replaced):
+        raise SettingError(
+            f"Loom does not read {names} ({origin}), and will not run on settings that are not yours. "
+            "Run ./migrate-to-loom.sh in Loom's checkout, then `loom service install` if you use units."
+        )
 
 
 def configured_secrets() -> tuple[str, ...]:
@@ -136,9 +146,9 @@ def _check_size(file: Path) -> None:
 
 
 def by_field(lines: Mapping[str, str]) -> dict[str, str]:
-    """The env file is Loom's alone, so a name counts with the old prefix or with none. LOOM_ wins over both."""
+    """The env file is Loom's alone, so a name counts without its prefix too. One with the prefix wins."""
     weakest_first = sorted(lines, key=lambda name: name.startswith("LOOM_"))
-    return {field_name(name.removeprefix("ANVIL_")): lines[name].strip() for name in weakest_first}
+    return {field_name(name): lines[name].strip() for name in weakest_first}
 
 
 def flatten(stored: Mapping[str, Any]) -> dict[str, str]:

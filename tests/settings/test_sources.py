@@ -21,9 +21,7 @@ def save(name, content):
 
 def test_each_source_wins_over_those_before_it(monkeypatch):
     assert (load_settings().vault, load_settings().provider) == ("", "none")
-    monkeypatch.setenv("ANVIL_VAULT", "old name")
-    assert load_settings().vault == "old name"
-    save("env", "LOOM_VAULT=env file\nANVIL_VAULT=old line")
+    save("env", "LOOM_VAULT=env file\nVAULT=bare line")
     assert load_settings().vault == "env file"
     save("settings.json", '{"vault": "json"}')
     assert load_settings().vault == "json"
@@ -49,7 +47,6 @@ def test_an_absolute_xdg_variable_moves_the_folder(monkeypatch, tmp_path, kind, 
         ("settings.json", '{"Private": " Journal , Santé/", "max-turns": "12"}'),
         ("env", ENV.replace("\n", "\r\n").encode("utf-8-sig")),
         ("env", "export LOOM_PRIVATE = 'Journal, Santé'\nloom_max_turns=12  # enough"),
-        ("env", ENV.replace("LOOM_", "ANVIL_")),
         ("env", ENV.replace("LOOM_", "")),
     ],
 )
@@ -88,6 +85,7 @@ def test_home_is_expanded_in_paths():
         ("settings.json", '{"daily_budget": NaN}', "use a number"),
         ("settings.json", '{"private_folders": ["Journal"]}', "would not be private"),
         ("env", "LOOM_PRIVAT=Journal", "nearest is LOOM_PRIVATE"),
+        ("env", "LOOM_JOBS=1\nanvil_private=Journal", "does not read ANVIL_PRIVATE .*migrate-to-loom.sh"),
         ("env", "LOOM_JOBS=1\nLOOM_PRIVATE: Journal", "Line 2 of"),
         ("env", "LOOM_JOBS=1\n\n\nLOOM_PRIVATE: Journal", "Line 4 of"),
         ("env", ENV.encode("cp1252"), "not UTF-8"),
@@ -112,6 +110,22 @@ def test_a_misspelt_name_is_reported_and_another_programs_variable_is_not(monkey
     assert load_settings().warnings == (
         "LOOM_PROVIDR (in the environment) is not a setting. The nearest is LOOM_PROVIDER.",
     )
+
+
+def test_a_folder_that_is_private_only_under_the_old_name_is_shown_to_nobody(box, monkeypatch):
+    box.write("Journal/Monday.md", "The quokka bit me.")
+    monkeypatch.setenv("ANVIL_PRIVATE", "Journal")
+
+    refusal = box.tool("search", query="quokka", status=1)
+
+    assert refusal["code"] == "bad_setting" and "migrate-to-loom.sh" in refusal["error"]
+
+
+def test_an_old_name_has_no_effect_once_the_setting_has_its_own(monkeypatch):
+    monkeypatch.setenv("ANVIL_PRIVATE", "Old")
+    save("settings.json", '{"private": ["New"]}')
+
+    assert (load_settings().private, load_settings().warnings) == (("New",), ())
 
 
 def test_overridden_and_misnamed_secrets_are_masked_too(monkeypatch):
