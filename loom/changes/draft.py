@@ -11,7 +11,17 @@ from loom.changes.record import Change
 from loom.errors import Conflict, Refused
 from loom.privacy.gate import Gate
 from loom.vault import markdown
-from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert, loom_spans, marked_line
+from loom.vault.authorship import (
+    LOOM_WROTE,
+    WRITTEN_BY_LOOM,
+    callout,
+    inert,
+    loom_spans,
+    marked_line,
+    with_lasting_marks,
+    with_marked_keys,
+    written_properties,
+)
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose
@@ -78,7 +88,7 @@ class Draft:
         self._after[path] = Note.from_text(path, compose({**WRITTEN_BY_LOOM, "created": self._vault.timestamp()}, body))
 
     def rewrite(self, path: str, old: str, new: str) -> None:
-        """Replace the owner's words. The lines that change are marked, since they are no longer purely theirs."""
+        """Replace the owner's words. The lines or properties that change are marked, as no longer purely theirs."""
         note = self._note(path)
         pattern = r"\r?\n".join(map(re.escape, _lines(old)))
         places = [found.span() for found in re.finditer(pattern, note.text)] if old.strip() else []
@@ -90,7 +100,7 @@ class Draft:
         unchanged = set(_lines(note.text[first:last]))
         lines = _lines(note.text[first:start] + inert(self._vault.redact(new)) + note.text[end:last])
         in_properties = start < note.front.end
-        marked = (line if line in unchanged else marked_line(line, in_properties=in_properties) for line in lines)
+        marked = (line if in_properties or line in unchanged else marked_line(line) for line in lines)
         edited = note.spliced(Splice(first, last, "\n".join(marked)))
         new_last = last + len(edited.text) - len(note.text)
         if _in_code(note, first, last) or _in_code(edited, first, new_last):
@@ -99,6 +109,12 @@ class Draft:
             edited.front.problem and not note.front.problem
         ):
             raise Refused(f"That would break the properties of {path}. Keep them valid YAML.")
+        if in_properties and edited.body != note.body:
+            raise Refused(f"That would change both the properties and the text of {path}. Rewrite one at a time.")
+        changed = _changed_keys(note, edited)
+        if LOOM_WROTE in changed:
+            raise Refused(f"Loom itself keeps `{LOOM_WROTE}` in {path}. Leave that property as it is.")
+        edited = with_marked_keys(edited, changed) if changed else edited
         if _owners_lines(edited) - _owners_lines(note):
             raise Refused(f"That would pass Loom's words in {path} off as the owner's. Leave Loom's marks in place.")
         self._stage(path, edited)
@@ -116,7 +132,7 @@ class Draft:
     def _stage(self, path: str, edited: Note) -> None:
         if edited.marked_private:
             raise Refused(f"That text would make {path} private, which only the owner may do. Word it differently.")
-        self._after[path] = edited
+        self._after[path] = edited if edited is self._after[path] else with_lasting_marks(edited)
 
     def _name(self, text: str) -> str:
         name = " ".join(self._vault.redact(text).split())
@@ -147,6 +163,12 @@ def _lines(text: str) -> list[str]:
 
 def _in_code(note: Note, start: int, end: int) -> bool:
     return overlaps((start, end), list(markdown.spans(note.text, "fence")))
+
+
+def _changed_keys(before: Note, after: Note) -> list[str]:
+    """Compare both spelling and value: a comment changes only the one, and a YAML anchor only the other."""
+    sides = ((written_properties(before), written_properties(after)), (before.front.values, after.front.values))
+    return [key for old, new in sides for key in {**old, **new} if old.get(key) != new.get(key)]
 
 
 def _owners_lines(note: Note) -> set[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loom.changes.edit import Edit
 from loom.changes.matching import LineMatcher
 from loom.errors import Conflict
+from loom.vault.authorship import listed_keys, with_listed_keys
 from loom.vault.note import Note
 from loom.vault.properties import Splice
 
@@ -30,7 +31,7 @@ def carried_over(edit: Edit, current: bytes | None) -> Edit:
         return Edit(path, current, after)
     if before is not None and after is not None and current is not None:
         base, wanted, now = (Note(path, data) for data in (before, after, current))
-        if (merged := _merge(base, wanted, now)) and _keeps_properties(base, wanted, now, merged):
+        if merged := _merge_with_marks(base, wanted, now):
             return Edit(path, current, merged.data)
     what = "has been moved or deleted" if current is None else "has since been edited in the same place"
     raise Conflict(f"{path} {what}, so Loom changed nothing. Make this edit by hand.")
@@ -50,6 +51,22 @@ def shows_in(edit: Edit, current: bytes | None) -> bool:
 def _lines(note: Note) -> list[str]:
     # Compared as text, since the owner's editor may have changed the encoding or the line ends.
     return [line.rstrip("\r\n") for line in LINE.findall(note.text)]
+
+
+def _merge_with_marks(before: Note, after: Note, current: Note) -> Note | None:
+    """Merge `loom-wrote` by key and not by line, since one entry in it can stand for the words of several edits."""
+    base, wanted, now = listed = [listed_keys(note) for note in (before, after, current)]
+    sides = [with_listed_keys(note, ()) if base != wanted else note for note in (before, after, current)]
+    if not (merged := _merge(*sides)) or not _keeps_properties(sides[0], sides[1], sides[2], merged):
+        return None
+
+    def stays_marked(key: str) -> bool:
+        if key not in base or (key in wanted and key in now):
+            return True
+        unmarked = after if key in now else current  # taking a mark off vouches only for the value that it had there
+        return merged.front.values.get(key) != unmarked.front.values.get(key)
+
+    return with_listed_keys(merged, filter(stays_marked, [*now, *wanted])) if any(listed) else merged
 
 
 def _merge(before: Note, after: Note, current: Note) -> Note | None:

@@ -11,7 +11,7 @@ from loom.garden.excerpts import blocks_of, first_sentence, quotable
 from loom.garden.leftovers import is_attachment
 from loom.garden.survey import Survey
 from loom.vault import markdown
-from loom.vault.authorship import MARKED
+from loom.vault.authorship import marked_spans
 from loom.vault.links import wikilink
 from loom.vault.names import fold
 from loom.vault.note import Note
@@ -73,7 +73,7 @@ def _folders(linked: Counter[str]) -> list[str]:
 
 def _tags(survey: Survey, notes: Iterable[Note]) -> list[str]:
     """Escaped, or this page would turn up under every one of them."""
-    own = (note for note in notes if not (MARKED.search(note.text) and survey.withheld_spans(note)))
+    own = (note for note in notes if not (marked_spans(note) and survey.withheld_spans(note)))
     counts = Counter(tag for note in own for tag in dict.fromkeys(map(fold, tags_in(note))))
     return [f"{markdown.literal(f'#{tag}')}: {_notes(count)}" for tag, count in counts.most_common(MOST_LISTED)]
 

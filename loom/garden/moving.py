@@ -14,6 +14,7 @@ from loom.garden.references import Target, references_in, retargeted
 from loom.garden.survey import Survey, by_name
 from loom.index.index import no_such_note
 from loom.vault import markdown
+from loom.vault.authorship import with_lasting_marks
 from loom.vault.links import resolve
 from loom.vault.names import fold, is_note, name_key
 from loom.vault.note import Note
@@ -129,7 +130,7 @@ class Relinker:
             after.front.problem and not note.front.problem
         ):
             raise self._cannot_rewrite(note)
-        return after
+        return with_lasting_marks(after) if is_note(note.path) else after
 
     def _requoted(self, note: Note) -> Note:
         """A quote that Loom's text rests on changes with its source, or the move would make that text stale."""

@@ -17,7 +17,7 @@ from loom.garden.references import queries_in
 from loom.garden.spellings import key_renames, needed_by, tag_renames
 from loom.garden.survey import Survey
 from loom.vault import markdown
-from loom.vault.authorship import MARKED, SOURCE_HASH
+from loom.vault.authorship import SOURCE_HASH, listed_keys, marked_spans, with_listed_keys
 from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY, Splice, entry_of, scalars
@@ -56,7 +56,7 @@ def plan_normalizing(survey: Survey, *, plurals: bool = False) -> Plan:
     readable = (survey.texts[path] for path in survey.index.notes() if path in survey.texts and survey.is_tended(path))
     notes = [note for note in readable if not note.get(SOURCE_HASH) and survey.shows(note.path)]
     notes = [note for note in notes if not is_behind_link(survey.vault, note.path)]
-    notes = [note for note in notes if not (MARKED.search(note.text) and survey.withheld_spans(note))]
+    notes = [note for note in notes if not (marked_spans(note) and survey.withheld_spans(note))]
     tags = tag_renames(map(tags_in, notes), plurals=plurals)
     keys = key_renames([entry[1] for entry in _entries(note)] for note in notes)
     queries = "\n".join(query for note in survey.texts.values() for query in queries_in(note)) if tags or keys else ""
@@ -130,6 +130,7 @@ def _as_item(text: str) -> str:
 
 
 def _with_keys_renamed(note: Note, keys: dict[str, str]) -> Note:
+    listed = listed_keys(note)
     for old in [entry[1] for entry in _entries(note) if entry[1] in keys]:
         new, value = keys[old], note.front.values.get(old.lower())
         entry = entry_of(note.text, note.front, old.lower())
@@ -141,7 +142,8 @@ def _with_keys_renamed(note: Note, keys: dict[str, str]) -> Note:
                 for item in note.get_list(old.lower()):
                     merged = merged.with_list_item(new, item)
                 note = merged.with_property(old.lower(), None)
-    return note
+    gone = set(listed).difference(note.front.values)  # a model's property stays marked under its new name
+    return with_listed_keys(note, [*listed, *(new.lower() for old, new in keys.items() if old.lower() in gone)])
 
 
 def _is_plain_list(value: object) -> bool:

@@ -13,7 +13,7 @@ from loom.index.rows import Entry, unreadable
 from loom.index.terms import analyzer
 from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
-from loom.vault.authorship import MARKED, wholly_by_loom
+from loom.vault.authorship import marked_spans, wholly_by_loom
 from loom.vault.canvas import readable_note
 from loom.vault.links import targets_in
 from loom.vault.names import fold, name_key
@@ -84,7 +84,7 @@ def _with_properties(note: Note) -> Iterator[Passage]:
 def _marked(note: Note) -> list[tuple[int, int]]:
     if wholly_by_loom(note):
         return [(0, len(note.text))]
-    return [found.span() for found in MARKED.finditer(note.text)] if "[!" in note.text or "%%" in note.text else []
+    return marked_spans(note)
 
 
 def _share_of(passage: Passage, spans: list[tuple[int, int]]) -> float:

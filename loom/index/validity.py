@@ -58,10 +58,12 @@ def is_insight(note: "Note") -> bool:
 
 
 def bookkeeping_spans(note: "Note") -> list[tuple[int, int]]:
+    from loom.vault.authorship import LOOM_WROTE
     from loom.vault.properties import ENTRY
 
-    entries = ENTRY.finditer(note.text, note.front.start, note.front.end) if is_insight(note) else ()
-    return [entry.span() for entry in entries if entry[1].lower() in BOOKKEEPING]
+    keys = {LOOM_WROTE, *(BOOKKEEPING if is_insight(note) else ())}.intersection(note.front.values)
+    entries = ENTRY.finditer(note.text, note.front.start, note.front.end) if keys else ()
+    return [entry.span() for entry in entries if entry[1].lower() in keys]
 
 
 def lifetime_of(note: "Note") -> Lifetime:

@@ -16,7 +16,7 @@ from loom.memory.insight_queries import MOST_NAMES, Insights
 from loom.memory.usage import related
 from loom.privacy.gate import WITHHELD
 from loom.vault import markdown
-from loom.vault.authorship import MARKED, WRITTEN_BY_LOOM, stale_spans, wholly_by_loom
+from loom.vault.authorship import LOOM_WROTE, MARKED, WRITTEN_BY_LOOM, stale_spans, wholly_by_loom
 from loom.vault.links import find_links
 from loom.vault.names import is_under, name_key, one_line, stem
 from loom.vault.note import Note
@@ -24,7 +24,7 @@ from loom.work.conventions import Templates
 
 SECTIONS = ("actions", "current", "past")
 OPENING_LENGTH, LINE_LENGTH, MOST_FACTS, MOST_BODY_LINKS = 500, 200, 12, 50
-NO_FACTS = (KIND, "loom", "tags", "title", "categories", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
+NO_FACTS = (LOOM_WROTE, KIND, "loom", "tags", "title", "categories", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
 HOUSEKEEPING = re.compile(r"created|modified|updated|^cssclass|^linter-")
 OPEN_TASK = re.compile(r"^[ \t>]*[-*+] \[ \] +(\S.*)", re.MULTILINE)
 NO_WORDS = re.compile(r"^[ \t]*(?:>[ \t]*\[!.*|[-*_]{3,}[ \t]*)$|!\[\[[^\]\n]*\]\]", re.MULTILINE)

@@ -6,13 +6,22 @@ from loom.errors import Refused, UsageError
 from loom.garden.moving import RELINKED_BOOKKEEPING, Relinker
 from loom.garden.survey import Survey
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity
-from loom.memory.entity_notes import marked, with_address, with_alias, with_item, with_text
+from loom.memory.entity_notes import with_address, with_alias, with_item, with_text
 from loom.vault import markdown
-from loom.vault.authorship import LINE_MARK, WRITTEN_BY_LOOM, callout, wholly_by_loom
+from loom.vault.authorship import (
+    LOOM_WROTE,
+    WRITTEN_BY_LOOM,
+    callout,
+    marked_keys,
+    marked_line,
+    wholly_by_loom,
+    with_lasting_marks,
+    with_marked_keys,
+)
 from loom.vault.note import Note
 from loom.vault.properties import Splice, entry_of
 
-NOT_COPIED = (KIND, "loom", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
+NOT_COPIED = (KIND, "loom", LOOM_WROTE, *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
 
 
 def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change:
@@ -28,7 +37,7 @@ def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change
     relinker = Relinker(survey, gone.path, kept.path)
     before = survey.texts | dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING)))
     after = {path: relinker.relinked(note) for path, note in before.items()}
-    merged = _merged(after[kept.path], after.pop(gone.path), gone)
+    merged = with_lasting_marks(_merged(after[kept.path], with_lasting_marks(after.pop(gone.path)), gone))
     after[kept.path] = merged if kept.kind == gone.kind else merged.with_property(KIND, kept.kind)
     edits = [Edit(path, before[path].data, note.data) for path, note in after.items() if note.data != before[path].data]
     return Change(actor, f"Merge {gone.name} into {kept.name}", [*edits, Edit(gone.path, before[gone.path].data, None)])
@@ -57,12 +66,13 @@ def _merged(kept: Note, other: Note, gone: Entity) -> Note:
                 if kept.front.end
                 else _opened(kept, entry[0])
             )
-            kept = marked(kept, key) if gone.by_loom and not wholly_by_loom(kept) else kept
+            kept = with_marked_keys(kept, [key]) if _is_a_models(other, key) and not wholly_by_loom(kept) else kept
         elif _is_words(value) and _is_words(has or []) and (not has or list in (type(has), type(value))):
             for item in other.get_list(key):
                 kept = with_item(kept, key, item, by_model=_is_a_models(other, key))
         else:
-            differing += f"- {' '.join(entry[0].split()) if entry else f'{key}: {value}'}\n"
+            line = f"- {' '.join(entry[0].split()) if entry else f'{key}: {value}'}"
+            differing += f"{marked_line(line) if key in marked_keys(other) and not gone.by_loom else line}\n"
     text = "\n\n".join(filter(None, [differing.strip(), other.body.strip("\r\n").rstrip()]))
     return with_text(kept, text and f"## From {markdown.literal(gone.name)}\n\n{text}", by_model=gone.by_loom)
 
@@ -76,14 +86,11 @@ def _is_words(value: object) -> bool:
 
 
 def _is_a_models(note: Note, key: str) -> bool:
-    entry = entry_of(note.text, note.front, key)
-    return wholly_by_loom(note) or bool(entry and LINE_MARK in entry[0])
+    return wholly_by_loom(note) or key in marked_keys(note)
 
 
 def _as_the_owners(note: Note) -> Note:
     """So that the owner's words stay theirs in it, the mark moves from the whole note to Loom's part."""
     text = callout("Noted by Loom", note.body) if note.body.strip() else ""
     note = note.spliced(Splice(note.front.body_start, len(note.text), text))
-    for key in ADDRESS_KEYS:
-        note = marked(note, key)
-    return note.with_property("written-by", None)
+    return with_marked_keys(note, ADDRESS_KEYS).with_property("written-by", None)

@@ -7,14 +7,13 @@ from loom.changes.scope import UNSAFE_IN_NEW_NAME
 from loom.errors import Refused, UsageError
 from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form
 from loom.vault import markdown
-from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert, marked_line, wholly_by_loom
+from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert, wholly_by_loom, with_lasting_marks, with_marked_keys
 from loom.vault.names import safe_name
 from loom.vault.note import Note
-from loom.vault.properties import Splice, compose, entry_of
+from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
 LONGEST_LINE, MOST_AT_ONCE, LONGEST_TEXT = 200, 50, 20_000
-LINE = re.compile(r"[^\r\n]+")
 
 
 def checked_line(vault: Vault, text: str, what: str, by_model: bool) -> str:
@@ -40,11 +39,13 @@ def with_details(
 ) -> Note:
     if len(aliases) + len(addresses) > MOST_AT_ONCE or len(text) > LONGEST_TEXT:
         raise UsageError(f"Give at most {MOST_AT_ONCE} aliases and addresses, and {LONGEST_TEXT:,} characters of text.")
+    before = note
     for alias in aliases:
         note = with_alias(note, checked_line(vault, alias, "alias", by_model))
     for address in addresses:
         note = with_address(note, checked_line(vault, address, "address", by_model), by_model=by_model)
-    return with_text(note, vault.redact(text).strip(), by_model=by_model)
+    note = with_text(note, vault.redact(text).strip(), by_model=by_model)
+    return note if note is before else with_lasting_marks(note)
 
 
 def with_alias(note: Note, alias: str) -> Note:
@@ -61,15 +62,9 @@ def with_address(note: Note, address: str, *, by_model: bool) -> Note:
 
 def with_item(note: Note, key: str, item: str, *, by_model: bool) -> Note:
     after = note.with_list_item(key, item)
-    return marked(after, key, only_last=True) if by_model and after is not note and not wholly_by_loom(note) else after
-
-
-def marked(note: Note, key: str, *, only_last: bool = False) -> Note:
-    """With the lines of a property marked as a model's."""
-    entry = entry_of(note.text, note.front, key)
-    lines = list(LINE.finditer(note.text, *entry.span())) if entry else []
-    chosen = lines[-1:] if only_last else lines
-    return note.with_splices(Splice(*line.span(), marked_line(line[0], in_properties=True)) for line in chosen)
+    if after is note:
+        return note
+    return with_marked_keys(after, [key]) if by_model and not wholly_by_loom(note) else with_lasting_marks(after)
 
 
 def with_text(note: Note, text: str, *, by_model: bool) -> Note:

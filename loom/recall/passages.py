@@ -11,7 +11,7 @@ from loom.index.terms import analyzer, words_in
 from loom.index.validity import VALID_FROM, VALID_UNTIL, bookkeeping_spans
 from loom.privacy.gate import Gate
 from loom.vault import markdown
-from loom.vault.authorship import MARKED, callout, wholly_by_loom
+from loom.vault.authorship import callout, marked_spans, wholly_by_loom
 from loom.vault.note import Note
 from loom.vault.properties import entry_of
 
@@ -42,7 +42,7 @@ class _Quoter:
         self.notes, self.note, self.text = notes, note, note.text
         language = language_of(words_in(note.text[:4000]))
         self._terms, self._wanted = analyzer(language).terms, set(terms_of(question, [language]))
-        self.marked = [found.span() for found in MARKED.finditer(note.text)]
+        self.marked = marked_spans(note)
         asked = [span for span in self.marked if note.text.startswith(callout(ASKED, "").rstrip(), span[0])]
         self.unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment"), *asked]
         self.unseen += [found.span() for found in PAGE_LINK.finditer(note.text)] + bookkeeping_spans(note)

@@ -9,7 +9,7 @@ from typing import Any
 
 from loom.privacy.gate import Gate
 from loom.vault import markdown
-from loom.vault.authorship import SOURCE_HASH, loom_spans, wholly_by_loom
+from loom.vault.authorship import LOOM_WROTE, SOURCE_HASH, loom_spans, wholly_by_loom
 from loom.vault.links import find_links
 from loom.vault.names import fold, is_under, stem
 from loom.vault.note import Note
@@ -106,7 +106,7 @@ def _properties(sample: list[Note]) -> list[dict[str, Any]]:
     kinds: dict[str, Counter[str]] = defaultdict(Counter)
     for note in sample:
         for entry in ENTRY.finditer(note.text, note.front.start, note.front.end):
-            if len(key := entry[1].lower()) <= LONGEST_NAME and "[" not in key:
+            if len(key := entry[1].lower()) <= LONGEST_NAME and "[" not in key and key != LOOM_WROTE:
                 spellings[key][entry[1]] += 1
                 kinds[key].update([_kind(value)] if (value := note.front.values.get(key)) else [])
     common = Counter({key: names.total() for key, names in spellings.items()}).most_common(MOST_LISTED)
