@@ -21,11 +21,15 @@ def expect(vault: Vault, address: str, *, text: str = "", file: str = "") -> Non
     events.record(vault, "outbox", SENDING, to=address, digest=_digest(text or stem(file)))
 
 
+def is_marked(message: "Incoming") -> bool:
+    return message.may_be_echo and not message.is_forward and message.text.lstrip().startswith(MARK.strip())
+
+
 def is_echo(vault: Vault, address: str, message: "Incoming") -> bool:
     """The mark alone does not decide, since the owner may paste it, or like that emoji."""
     if not message.may_be_echo or message.is_forward:
         return False
-    if message.text.lstrip().startswith(MARK.strip()):
+    if is_marked(message):
         wanted = _digest(message.text)
     elif len(message.attachments) == 1 and not any(
         map(str.isalnum, message.text.replace(message.attachments[0].name, ""))

@@ -3,13 +3,14 @@
 import json
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from loom.chat import echoes, received
+from loom.chat.starts import start_of
 from loom.connectors.chat import enabled_services, open_channel
-from loom.connectors.chat.channel import Attachment, Batch, Channel, Chat, Cursor, Incoming
+from loom.connectors.chat.channel import Attachment, Channel, Chat, Cursor, Incoming, Start
 from loom.connectors.service import Rejected, TooBig
 from loom.errors import Refused, Unavailable, explain
 from loom.vault import files
@@ -39,13 +40,19 @@ class Listener:
         self.vault.require_home()
         file = self.vault.root / self.queue.folder / f"{self.name}.json"
         before = files.read(file)
-        cursor = _cursor_in(before)
-        batch = self.channel.poll(cursor, wait=wait)
+        kept = _cursor_in(before)
+        cursor, starts = kept or {}, {}
+
+        def find_start(chat: str) -> Start:
+            starts[chat] = start_of(self.vault, self.name, chat, is_lost=kept is None)
+            return starts[chat]
+
+        batch = self.channel.poll(cursor, wait=wait, start_of=find_start)
         # A listener that was stopped in a long poll still has the old allow-list.
         with self.vault.lock(f"cursor-{self.name}"):
             if self.stopped.is_set() or files.read(file) != before:
                 return False
-            self._take(batch)
+            self._take(_without_looms_own(batch.messages, starts))
             moved: bool = json.loads(json.dumps(batch.cursor)) != cursor
             if moved:
                 files.write(file, json.dumps(batch.cursor).encode(), before)
@@ -64,8 +71,8 @@ class Listener:
                     tell(told)
             self.stopped.wait(pause)
 
-    def _take(self, batch: Batch) -> None:
-        for message in batch.messages:
+    def _take(self, messages: Sequence[Incoming]) -> None:
+        for message in messages:
             address = f"{self.name}:{message.chat}"
             if not self.channel.admits(message):
                 self._turn_away(message)
@@ -165,12 +172,26 @@ def listening(vault: Vault, name: str, tell: Callable[[str], None]) -> Iterator[
             listener.stopped.set()
 
 
-def _cursor_in(data: bytes | None) -> Cursor:
-    """One that is lost or garbled means starting from now."""
+def _cursor_in(data: bytes | None) -> Cursor | None:
+    """Parse the cursor, or give None if it is lost or garbled."""
     with suppress(ValueError):
-        if isinstance(cursor := json.loads(data or b"{}"), dict):
+        if isinstance(cursor := json.loads(data or b""), dict):
             return cursor
-    return {}
+    return None
+
+
+def _without_looms_own(messages: Sequence[Incoming], starts: Mapping[str, Start]) -> list[Incoming]:
+    """Leave Loom's own messages out of a chat's first read, since the log that tells an echo may be lost too.
+
+    If this vault has no transcript of the chat, another vault's Loom wrote them, and has dealt with all before them.
+    """
+    kept: list[Incoming] = []
+    for message in messages:
+        if message.chat not in starts or not echoes.is_marked(message):
+            kept.append(message)
+        elif not starts[message.chat].is_resumed:
+            kept = [each for each in kept if each.chat != message.chat]
+    return kept
 
 
 def _valid(text: str) -> str:

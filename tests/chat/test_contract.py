@@ -212,3 +212,11 @@ def test_a_chat_has_one_transcript_however_it_is_spelt(connect, monkeypatch, nam
 
     assert phone.replies() == ["Hello"] * 3 and "stretch" in phone.send("/reminders")
     assert len(transcripts.channels(phone.box.vault())) == 1
+
+
+def test_a_reply_stays_in_its_topic_of_a_private_telegram_chat(phone):
+    in_topic = {"message_thread_id": 7, "is_topic_message": True}
+    phone.fake.say("Not mine", by=STRANGER, **in_topic)
+
+    assert phone.send("A thought", **in_topic) == "Saved."
+    assert phone.fake.sent[0].chat == f"{phone.fake.owner_chat}/7" and phone.captures() == ["A thought\n"]

@@ -1,14 +1,14 @@
 """What Loom needs from a chat service.
 
 A *chat* is named by text that Loom can send to. A person's private chat is named by that person's own id, so one
-allow-list of senders also names their chats. A topic within a group is `group/topic`.
+allow-list of senders also names their chats. A topic within a chat is `chat/topic`.
 
 Any call may raise `Unavailable`, which is waited out, or `Rejected`, which is final. After a send, only `Rejected`
 and `NothingDone` mean that nothing went out.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from loom.connectors.service import Service
@@ -41,6 +41,20 @@ class Incoming(NamedTuple):
 class Batch(NamedTuple):
     messages: Sequence[Incoming]  # oldest first. The listener turns away those that are not admitted
     cursor: Cursor  # the one that was given, if there is nothing new
+
+
+class Start(NamedTuple):
+    """Where to begin in a chat that the cursor does not know."""
+
+    at: float = 0  # seconds since 1970, or 0 for now
+    is_resumed: bool = False  # the vault has this chat's transcript, and so recognises what it has had before
+
+
+StartOf = Callable[[str], Start]
+
+
+def from_now(chat: str) -> Start:
+    return Start()
 
 
 class Chat(NamedTuple):
@@ -89,8 +103,8 @@ class Channel(ABC):
         """Those that could go on an allow-list. It uses up no message."""
 
     @abstractmethod
-    def poll(self, cursor: Cursor, *, wait: bool) -> Batch:
-        """The next messages. A chat that the cursor does not know starts from now, not from its history.
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
+        """The next messages. A chat that the cursor does not know begins at `start_of` it, not with its history.
 
         With `wait`, a service that can do so holds the call open until there is one. The listener polls again for as
         long as the cursor moves.

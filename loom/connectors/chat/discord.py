@@ -10,7 +10,18 @@ from functools import cached_property
 from typing import Any
 
 from loom.connectors.chat import discord_content as content
-from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
+from loom.connectors.chat.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Batch,
+    Channel,
+    Chat,
+    Cursor,
+    Incoming,
+    Start,
+    StartOf,
+    from_now,
+)
 from loom.connectors.chat.discord_api import Api
 from loom.connectors.chat.discord_content import Json
 from loom.connectors.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
@@ -69,14 +80,19 @@ class Discord(Channel):
         groups = [Chat(each["id"], f"{server} #{each.get('name', '')}", True) for server, each in channels]
         return [*people.values(), *groups]
 
-    def poll(self, cursor: Cursor, *, wait: bool) -> Batch:
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
         chats, began = (*self.senders, *self.groups), time.time()
         moved = {chat: last for chat in chats if (last := str(cursor.get(chat))).isdecimal()}
         messages: list[Incoming] = []
         outage = None
         for chat in chats:
+            start = Start() if chat in moved else start_of(chat)
+            if start.is_resumed:
+                moved[chat] = str(content.id_at(start.at))
             try:
                 if self._unreadable.get(chat, (0, ""))[0] < time.monotonic():
+                    if chat not in moved:
+                        moved[chat] = str(self._first_place(chat, start))
                     messages += self._advance(chat, moved)
                     self._unreadable.pop(chat, None)
             except Rejected as error:
@@ -85,8 +101,8 @@ class Discord(Channel):
                 self._unreadable[chat] = time.monotonic() + MISCONFIGURED_SECONDS, str(error)
             except Unavailable as error:
                 outage = error
-            # A new chat that showed no message starts from this moment, however late it can first be read.
-            moved.setdefault(chat, str(content.id_at(self._api.answered_at or began)))
+            if chat not in self.senders:  # a new channel starts here, however late it can first be read
+                moved.setdefault(chat, str(content.id_at(start.at or self._api.answered_at or began)))
         if moved == cursor and outage:
             raise outage
         if moved == cursor and chats and len(self._unreadable) == len(set(chats)):
@@ -138,10 +154,19 @@ class Discord(Channel):
         rows = self._api.call("GET", self._path(chat), params={"limit": 100, **query}) or ()
         return [row for row in rows if isinstance(row, dict) and str(row.get("id")).isdecimal()]
 
+    def _first_place(self, chat: str, start: Start) -> int:
+        """Find the id to read on from. A direct message is always to the bot, so all since its last word is read."""
+        page = self._page(chat)
+        own = [int(row["id"]) for row in page if row.get("author", {}).get("id") == self._bot]
+        if chat in self.senders:
+            return max(own, default=0)
+        if start.at:
+            return max([content.id_at(start.at), *own])
+        return max((int(row["id"]) for row in page), default=content.id_at(self._api.answered_at or time.time()))
+
     def _advance(self, chat: str, cursor: dict[str, str]) -> list[Incoming]:
-        is_known = chat in cursor
-        page = self._page(chat, after=cursor[chat]) if is_known else self._page(chat, limit=1)
-        messages = [message for row in page if is_known and (message := self._incoming(row, chat))]
+        page = self._page(chat, after=cursor[chat])
+        messages = [message for row in page if (message := self._incoming(row, chat))]
         if page:
             cursor[chat] = str(max(int(row["id"]) for row in page))
         return messages

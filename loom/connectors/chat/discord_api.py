@@ -18,6 +18,7 @@ _ADVICE = {
     50001: _PERMISSIONS,
     50013: _PERMISSIONS,
     50007: "Share a server with the bot, allow direct messages from that server, and unblock the bot.",
+    50278: "The bot shares no server with that person. Add it to one that they are in.",
 }
 
 

@@ -1,13 +1,26 @@
 """iMessage, through a BlueBubbles server. The cursor follows row numbers, since a message can sync late."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
+import httpx
+
+from loom.connectors.chat.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Batch,
+    Channel,
+    Chat,
+    Cursor,
+    Incoming,
+    StartOf,
+    from_now,
+)
 from loom.connectors.chat.imessage_format import Twins, address, files_of, stem, text_of
 from loom.connectors.service import Missing, Rejected, Service, TooBig, before_acting
 from loom.errors import Unavailable
@@ -20,6 +33,8 @@ RELIST_SECONDS = 60
 TEXT_SECONDS, FILE_SECONDS = 130, 1210  # just past the server's own waits
 JPEG, MP3 = (".jpg", (b"\xff\xd8",)), (".mp3", (b"ID3", b"\xff"))
 CONVERTED = {"heic": JPEG, "heif": JPEG, "tif": JPEG, "tiff": JPEG, "caf": MP3}
+PRIVATE_API, APPLE_SCRIPT = "private-api", "apple-script"
+SCRIPT_ADVICE = "Use the chat with your phone number instead, or switch on the Private API in BlueBubbles."
 log = logging.getLogger(__name__)
 
 
@@ -44,12 +59,14 @@ class IMessage(Channel):
         return str(self._server("server/info")["data"].get("detected_imessage") or "the Mac's Apple ID")
 
     def warnings(self) -> Iterator[str]:
-        signed_in = address(self.account())
+        signed_in, by_script = address(self.account()), self._method() == APPLE_SCRIPT
         for name in (*self.senders, *self.groups):
             if not self._guids_of(name):
                 yield f"The Mac has no iMessage chat with {name}. Write from there once, and check the country code."
             elif name in self.senders and name not in self._own and (name == signed_in or self._looks_own(name)):
                 yield f"{name} looks like the Mac's own address. If so, add it to LOOM_IMESSAGE_SELF."
+            elif by_script and name in self._own and "@" in name and self._guids[name][0].startswith("any;"):
+                yield f"On macOS 26, Messages may refuse to send to {name}. {SCRIPT_ADVICE}"
         for name in set(self._own) - set(self.senders):
             yield f"{name} is in LOOM_IMESSAGE_SELF but not in LOOM_IMESSAGE_ALLOW, so Loom ignores that chat."
 
@@ -60,12 +77,14 @@ class IMessage(Channel):
             found[name] = Chat(name, row.get("displayName") or ", ".join(people), ";+;" in row["guid"])
         return list(found.values())
 
-    def poll(self, cursor: Cursor, *, wait: bool) -> Batch:
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
         self._list_if_changed()
         places: Json = {}
         news: list[tuple[Json, str, str]] = []
         for chat in (*self.senders, *self.groups):
             known = cursor.get("chats", {}).get(chat)
+            if not known and (start := start_of(chat).at):
+                known = {"since": int(start * 1000), "rows": {}}
             place = known or {"since": int(time.time() * 1000) - CLOCK_SLACK_MS, "rows": {}}
             rows, places[chat] = self._news(chat, place)
             news += [(row, chat, guid) for row, guid in rows if known]
@@ -91,7 +110,7 @@ class IMessage(Channel):
     def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
         guid = self._guid_to_send(chat)
         if not self._went(guid, tried_at, lambda row: text_of(row) == text_of({"text": text})):
-            fields = {"chatGuid": guid, "tempGuid": key, "message": text}
+            fields = {"chatGuid": guid, "tempGuid": key, "method": self._method(), "message": text}
             self._call("message/text", "POST", json=fields, timeout=TEXT_SECONDS)
 
     def send_file(self, chat: str, name: str, data: bytes, key: str, *, tried_at: float = 0) -> None:
@@ -99,8 +118,16 @@ class IMessage(Channel):
             raise Rejected("iMessage cannot carry an empty file.")
         guid = self._guid_to_send(chat)
         if not self._went(guid, tried_at, lambda row: stem(name) in [stem(f["transferName"]) for f in files_of(row)]):
-            fields, files = {"chatGuid": guid, "tempGuid": key, "name": name}, {"attachment": (name, data)}
-            self._call("message/attachment", "POST", data=fields, files=files, timeout=FILE_SECONDS)
+            fields = {"chatGuid": guid, "tempGuid": key, "method": self._method(), "name": name}
+            self._call(
+                "message/attachment", "POST", data=fields, files={"attachment": (name, data)}, timeout=FILE_SECONDS
+            )
+
+    def _method(self) -> str:
+        """Choose how to send. AppleScript fails on some chats since macOS 26, and the helper comes and goes."""
+        with before_acting():
+            server = self._server("server/info")["data"]
+        return PRIVATE_API if server.get("private_api") and server.get("helper_connected") else APPLE_SCRIPT
 
     def _news(self, chat: str, place: Json) -> tuple[list[tuple[Json, str]], Json]:
         """`since` keeps out the history that iCloud may fill in under new row numbers."""
@@ -227,8 +254,11 @@ class IMessage(Channel):
 
     def _call(self, path: str, method: str = "GET", **options: Any) -> Json:
         response = self.service.request(method, f"{self._url}/{path}", params=self._password, **options)
-        self.service.require_up(response)
         status = response.status_code
+        if status == 500 and (reason := self._why_messages_failed(response)):
+            advice = f" {SCRIPT_ADVICE}" if re.search(r"-1700|-1728", reason) else ""
+            raise Unavailable(f"Messages on the Mac reports an error: {reason.rstrip('.')}.{advice}")
+        self.service.require_up(response)
         if status in (401, 403):
             raise self.service.misconfigured("BlueBubbles refuses the password. Check LOOM_IMESSAGE_PASSWORD.")
         if status == 413:
@@ -240,6 +270,14 @@ class IMessage(Channel):
         if not isinstance(body := self.service.json(response), dict) or "data" not in body:
             raise self.service.not_understood(response)
         return body
+
+    def _why_messages_failed(self, response: httpx.Response) -> str:
+        """The server's reason for a failed send, without the script before it, which holds the message."""
+        with suppress(ValueError, LookupError, TypeError):
+            if (error := response.json()["error"])["type"] == "iMessage Error":
+                reason = str(error["message"]).replace(self._password["password"], "…")
+                return " ".join(reason.rpartition("execution error:")[2].split())[-200:]
+        return ""
 
 
 CHANNEL = IMessage

@@ -4,12 +4,22 @@ import hashlib
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
+from loom.connectors.chat.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Batch,
+    Channel,
+    Chat,
+    Cursor,
+    Incoming,
+    StartOf,
+    from_now,
+)
 from loom.connectors.chat.telegram_content import Json, attachments_of, name_of, text_of, typed_text
 from loom.connectors.service import SECONDS, Rejected, Service, TooBig
 from loom.errors import LoomError
@@ -22,9 +32,13 @@ WORD_JOINER = "\u2060"
 # An @ within an email address or the path of a link pings nobody, and a joiner would break it.
 _LINK_OR_MENTION = re.compile(r"(https?://[a-z0-9.-]+\.[a-z]{2,}/[\w/.@%-]*)|(?<!\w)@(?=\w)", re.ASCII)
 _ADDRESSED_COMMAND = re.compile(r"(/\w+)@(\w+)")
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 log = logging.getLogger(__name__)
+
+
+class TopicGone(Rejected):
+    pass
 
 
 class Telegram(Channel):
@@ -38,6 +52,12 @@ class Telegram(Channel):
         self._url, self._token = settings.telegram_url, quote(settings.telegram_token, safe=":")
         # Offsets and message ids belong to one bot, whose id opens the token and outlives a revoked one.
         self._bot = _digest(settings.telegram_token.partition(":")[0])
+
+    def admits(self, message: Incoming) -> bool:
+        return super().admits(message._replace(chat=_without_topic(message.chat)))
+
+    def may_send_to(self, chat: str) -> bool:
+        return super().may_send_to(_without_topic(chat))
 
     def account(self) -> str:
         me = self._call("getMe")
@@ -61,7 +81,7 @@ class Telegram(Channel):
                 continue
         return list(found.values())
 
-    def poll(self, cursor: Cursor, *, wait: bool) -> Batch:
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
         offset = cursor.get("offset") if cursor.get("bot") == self._bot else None
         known = {"offset": offset} if isinstance(offset, int) and offset > 0 else {}
         messages = []
@@ -85,10 +105,17 @@ class Telegram(Channel):
 
     def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
         body = {"text": _unpinged(text), "link_preview_options": {"is_disabled": True}}
-        self._call("sendMessage", json=_address(chat) | body)
+        self._in_topic(chat, lambda address: self._call("sendMessage", json=address | body))
 
     def send_file(self, chat: str, name: str, data: bytes, key: str, *, tried_at: float = 0) -> None:
-        self._call("sendDocument", data=_address(chat), files={"document": (name, data)})
+        self._in_topic(chat, lambda address: self._call("sendDocument", data=address, files={"document": (name, data)}))
+
+    def _in_topic(self, chat: str, send: Callable[[Json], object]) -> None:
+        """Send to the topic or, if it has been deleted, to the chat around it, which has the same readers."""
+        try:
+            send(_address(chat))
+        except TopicGone:
+            send(_address(_without_topic(chat)))
 
     @cached_property
     def _username(self) -> str:
@@ -114,7 +141,7 @@ class Telegram(Channel):
             text, files = text_of(message), list(attachments_of(message))
         if not sender or not (text or files):
             return None
-        if message.get("is_topic_message") and not is_private:
+        if message.get("is_topic_message"):
             chat += f"/{message['message_thread_id']}"
         return Incoming(
             id=id,
@@ -172,6 +199,8 @@ class Telegram(Channel):
             return Rejected(f"The Telegram group has a new id. Put {moved} in LOOM_TELEGRAM_CHATS.")
         if status == 403:
             return Rejected(f"Telegram says: {reason}. Unblock the bot and press Start, or add it to the group again.")
+        if "thread not found" in reason:
+            return TopicGone(f"Telegram says: {reason}.")
         if "chat not found" in reason:
             return Rejected("Telegram does not know the chat. Write to the bot first, and check the chat's id.")
         return Rejected(f"Telegram says: {reason}.")
@@ -190,6 +219,10 @@ def _time_of(message: Json) -> float:
     """A date that cannot be right would put a reminder in the past, and a reply before its question."""
     date, now = float(message.get("edit_date") or message.get("date") or 0), time.time()
     return date if date > now - OLDEST_SECONDS else now
+
+
+def _without_topic(chat: str) -> str:
+    return chat.partition("/")[0]
 
 
 def _address(chat: str) -> Json:

@@ -6,22 +6,26 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from loom.connectors.chat.channel import Attachment
+from loom.connectors.chat.telegram_rich import every_block, markdown_of
 
 Json = dict[str, Any]
 # In order of choice, since a GIF is both an animation and a document.
 _FILE_ENDINGS = {
     "voice": ".ogg",
+    "voice_note": ".ogg",  # within a rich message
     "document": "",
     "audio": ".mp3",
     "video": ".mp4",
     "video_note": ".mp4",
     "animation": ".mp4",
 }
-_NAMED_ONLY = ("sticker", "poll", "dice", "game", "story", "checklist", "paid_media", "invoice", "rich_message")
+_NAMED_ONLY = ("sticker", "poll", "dice", "game", "story", "checklist", "paid_media", "invoice")
 
 
 def typed_text(message: Json) -> str:
     """With the address of each link that hides behind words. Offsets count UTF-16 units."""
+    if rich := message.get("rich_message"):
+        return markdown_of(rich["blocks"])
     units = _utf16(message.get("text") or message.get("caption") or "")
     entities = message.get("entities") or message.get("caption_entities") or ()
     links = [(entity["offset"] + entity["length"], entity["url"]) for entity in entities if entity.get("url")]
@@ -45,6 +49,13 @@ def text_of(message: Json) -> str:
 
 
 def attachments_of(message: Json) -> Iterator[Attachment]:
+    yield from _file_in(message)
+    for block in every_block((message.get("rich_message") or {}).get("blocks", ())):
+        yield from _file_in(block)
+
+
+def _file_in(message: Json) -> Iterator[Attachment]:
+    """A block of a rich message holds a file just as a message does."""
     if sizes := message.get("photo"):
         largest = max(reversed(sizes), key=lambda size: size.get("width", 0) * size.get("height", 0))
         yield Attachment("photo.jpg", largest["file_id"])

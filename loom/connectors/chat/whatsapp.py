@@ -11,7 +11,17 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from loom.connectors.chat.channel import MOST_DOWNLOAD_BYTES, Attachment, Batch, Channel, Chat, Cursor, Incoming
+from loom.connectors.chat.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Batch,
+    Channel,
+    Chat,
+    Cursor,
+    Incoming,
+    StartOf,
+    from_now,
+)
 from loom.connectors.chat.whatsapp_format import (
     EDIT_SIGNS,
     facts_of,
@@ -23,7 +33,7 @@ from loom.connectors.chat.whatsapp_format import (
     text_of,
 )
 from loom.connectors.service import Missing, Rejected, Service, TooBig
-from loom.errors import Unavailable
+from loom.errors import NothingDone, Unavailable
 from loom.settings import Settings
 
 Json = dict[str, Any]
@@ -32,6 +42,7 @@ OVERLAP_SECONDS = 300  # how late a message may show up, and how far this machin
 OVERLAP_MESSAGES = 200  # or every idle poll would fetch the last burst again
 FILE_SECONDS = 300
 STORE_ADVICE = "With the NOWEB engine, make the session anew with config.noweb.store.enabled set to true."
+HALF_READ = "WAHA fails on {}, so Loom reads that chat under its other id. If messages go missing, update WAHA."
 log = logging.getLogger(__name__)
 
 
@@ -50,6 +61,7 @@ class WhatsApp(Channel):
         self._url, self._session = settings.whatsapp_url, settings.whatsapp_session
         self._base = quote(self._session, safe="")
         self._other_id: dict[str, str] = {}  # from @c.us to @lid, and back
+        self._failing: set[str] = set()  # the spellings that WAHA could not read the last time
         self._confirmed: deque[str] = deque(maxlen=100)  # so that an earlier, equal reply is not taken for a lost one
 
     def account(self) -> str:
@@ -61,6 +73,10 @@ class WhatsApp(Channel):
         store = ((session.get("config") or {}).get("noweb") or {}).get("store") or {}
         if server.get("engine") == "NOWEB" and not store.get("enabled"):
             yield f"WAHA keeps no messages for Loom to read. {STORE_ADVICE}"
+        else:
+            for chat in (*self.senders, *self.groups):
+                self._messages(chat, int(time.time()) - OVERLAP_SECONDS)
+            yield from map(HALF_READ.format, sorted(self._failing))
         version = [int(part) for part in re.findall(r"\d+", str(server.get("version")))]
         if server.get("tier") == "CORE" and version < [2026, 6, 1]:
             yield "This WAHA carries no files or voice notes. Update it to 2026.6.1 or later."
@@ -78,7 +94,7 @@ class WhatsApp(Channel):
                 found.setdefault(id, Chat(id, row.get("name") or "", id.endswith("@g.us")))
         return list(found.values())
 
-    def poll(self, cursor: Cursor, *, wait: bool) -> Batch:
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
         me = full_id(self._working_session()["me"]["id"])
         people: dict[str, str] = {}  # each spelling of an admitted person, and the one that Loom uses
         for sender in sorted(self.senders, key=lambda sender: sender.endswith("@lid")):
@@ -87,10 +103,13 @@ class WhatsApp(Channel):
         messages: list[Incoming] = []
         failure = None
         for chat in (*sorted(set(people.values())), *self.groups):
+            place = cursor.get(chat)
+            if not place and (start := start_of(chat).at):
+                place = {"since": int(start), "seen": {}}
             try:
-                rows, moved[chat] = self._news(chat, cursor.get(chat))
+                rows, moved[chat] = self._news(chat, place)
             except Unavailable as error:  # one chat that WAHA cannot read must not silence the others
-                failure, rows, moved[chat] = error, [], cursor.get(chat) or {"since": int(time.time()), "seen": {}}
+                failure, rows, moved[chat] = error, [], place or {"since": int(time.time()), "seen": {}}
             for row in rows:
                 try:
                     messages += self._incoming(row, chat, me, people)
@@ -130,21 +149,38 @@ class WhatsApp(Channel):
             return [], place
         seen = seen | {raw_id(row): row["timestamp"] for row in rows}
         if times := sorted(min(int(at), now) for at in seen.values()):
-            since = max(since, times[-1] - OVERLAP_SECONDS, *(at - 2 for at in times[:-OVERLAP_MESSAGES]))
+            since = max([since, *(at - 2 for at in times[:-OVERLAP_MESSAGES])])
+            if self._failing.isdisjoint(self._spellings(chat)):  # or what waits under the other one would be passed
+                since = max(since, times[-1] - OVERLAP_SECONDS)
         return rows if place else [], {"since": since, "seen": {id: at for id, at in seen.items() if at >= since}}
 
     def _messages(self, chat: str, since: int) -> list[Json]:
-        query = {"downloadMedia": False, "filter.timestamp.gte": since, "sortBy": "timestamp", "sortOrder": "asc"}
+        """Read a chat under each of its spellings. One answer is enough, since WEBJS fails on some for good."""
         found: dict[str, Json] = {}
-        for spelling in self._spellings(chat):
-            path = f"{self._base}/chats/{quote(spelling, safe='')}/messages"
-            rows = [row for row in self._pages(path, query) if isinstance(row.get("timestamp"), int | float)]
-            if rows and rows[0]["timestamp"] > rows[-1]["timestamp"]:  # an older WAHA ignores sortOrder
-                rows.reverse()
-            for row in rows:
-                if raw_id(row) and row["timestamp"] >= since:
-                    found.setdefault(raw_id(row), row | {"path": f"{path}/{quote(str(row.get('id')), safe='')}"})
+        spellings, failures = self._spellings(chat), {}
+        for spelling in spellings:
+            try:
+                for row in self._messages_under(spelling, since):
+                    found.setdefault(raw_id(row), row)
+            except NothingDone:  # the key, the session or a limit, which no other spelling cures
+                raise
+            except Unavailable as error:
+                failures[spelling] = error
+        if len(failures) == len(spellings):
+            raise failures[chat]
+        for spelling in failures.keys() - self._failing:
+            log.warning(HALF_READ.format(spelling))
+        self._failing = (self._failing - set(spellings)) | set(failures)
         return list(found.values())
+
+    def _messages_under(self, spelling: str, since: int) -> list[Json]:
+        query = {"downloadMedia": False, "filter.timestamp.gte": since, "sortBy": "timestamp", "sortOrder": "asc"}
+        path = f"{self._base}/chats/{quote(spelling, safe='')}/messages"
+        rows = [row for row in self._pages(path, query) if isinstance(row.get("timestamp"), int | float)]
+        if rows and rows[0]["timestamp"] > rows[-1]["timestamp"]:  # an older WAHA ignores sortOrder
+            rows.reverse()
+        recent = (row for row in rows if raw_id(row) and row["timestamp"] >= since)
+        return [row | {"path": f"{path}/{quote(str(row.get('id')), safe='')}"} for row in recent]
 
     def _incoming(self, row: Json, chat: str, me: str, people: dict[str, str]) -> Iterator[Incoming]:
         me, sender = people.get(me, me), chat

@@ -43,9 +43,9 @@ def test_opening_asks_nothing_and_the_account_is_the_bot(fake, connect):
     assert (channel.account(), list(channel.warnings())) == ("Loom", [])
 
 
-def test_a_new_chat_starts_from_now_whatever_this_machines_clock_says(fake, connect, monkeypatch):
+def test_a_new_channel_starts_from_now_whatever_this_machines_clock_says(fake, connect, monkeypatch):
     monkeypatch.setattr(discord, "time", type("Fast", (), {"time": lambda: 4e9, "monotonic": time.monotonic}))
-    fake.say("history")
+    fake.say("history", where=LISTED)
     loom = connect()
     assert loom.news() == []
     fake.say("first in its channel", where=LISTED)
@@ -58,12 +58,12 @@ def test_a_new_chat_starts_from_now_whatever_this_machines_clock_says(fake, conn
 
 
 def test_a_first_poll_in_an_outage_still_marks_the_start(fake, connect):
-    fake.say("history", ago=60)
+    fake.say("history", where=LISTED, ago=60)
     fake.fault = lambda request: 502
     loom = connect()
     with pytest.raises(Unavailable):
         loom.news()
-    fake.say("during")
+    fake.say("during", where=LISTED)
     fake.fault = lambda request: None
     assert connect().channel.poll(loom.cursor, wait=False).messages[0].text == "during"
 
@@ -253,6 +253,13 @@ def test_a_global_429_gives_fractional_seconds_and_holds_every_call(fake, loom):
     with pytest.raises(Unavailable):
         loom.news()
     assert (raised.value.retry_seconds, fake.requests) == (64.57, [])
+
+
+def test_a_person_who_shares_no_server_with_the_bot_gets_advice(fake, loom):
+    fake.error = lambda status: Reply(403, {"code": 50278, "message": "Cannot send messages to this user"})
+    fake.fault = lambda request: 403 if fake.is_send(request) else None
+    with pytest.raises(Rejected, match=r"\(50278\). The bot shares no server"):
+        loom.channel.send(fake.owner_chat, "Hi", "key")
 
 
 def test_a_chat_that_cannot_be_written_to_is_final_with_advice(fake, loom):

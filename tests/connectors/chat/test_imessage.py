@@ -198,6 +198,28 @@ def test_after_a_500_it_is_sent_again_only_if_it_failed(start, error):
     assert [sent.text or sent.data for sent in fake.sent] == ["Saved", b"%PDF"]
 
 
+def test_on_macos_26_the_private_api_is_used_while_its_helper_runs(start):
+    loom, fake = start(prefix="any")
+    fake.private_api = fake.helper_connected = True
+    loom.channel.send(ME, "Saved", "a"), loom.channel.send_file(ME, "Plan.pdf", b"%PDF", "b")
+    assert not list(loom.channel.warnings())
+    fake.helper_connected = False
+    loom.channel.send(fake.listed_chat, "By script", "c")
+    assert [sent.text or sent.data for sent in fake.sent] == ["Saved", b"%PDF", "By script"]
+
+
+def test_on_macos_26_a_script_that_fails_gives_the_reason_and_the_cure_but_not_the_message(start):
+    loom, _ = start(prefix="any")
+    (warning,) = loom.channel.warnings()
+    with pytest.raises(Unavailable) as raised:
+        loom.channel.send(ME, "The alarm code", "a")
+    assert str(raised.value) == (
+        "Messages on the Mac reports an error: Can’t make any into type constant. (-1700). "
+        "Use the chat with your phone number instead, or switch on the Private API in BlueBubbles."
+    )
+    assert ME in warning and "Private API" in warning
+
+
 def test_a_send_in_flight_is_waited_for_and_an_empty_file_refused(start):
     loom, fake = start()
     fake.in_flight.add("k")

@@ -239,6 +239,49 @@ def test_only_a_topic_is_sent_back_as_a_thread(fake, channel):
     ]
 
 
+def test_a_reply_to_a_deleted_topic_goes_to_the_chat_around_it(fake, channel):
+    fake.deleted_topics.add(7)
+    channel.send(f"{fake.owner_chat}/7", "Reminder", "key")
+    channel.send_file(f"{fake.owner_chat}/7", "Plan.md", b"Plan", "key")
+    assert [sent.chat for sent in fake.sent] == [fake.owner_chat] * 2
+
+
+def test_a_rich_message_keeps_its_words_its_shape_and_its_files(fake, channel):
+    def paragraph(*text):
+        return {"type": "paragraph", "text": list(text)}
+
+    fake.checks_spec = False  # the spec at hand has no blocks
+    link = {"type": "url", "text": {"type": "bold", "text": "the map"}, "url": "https://a.example"}
+    nested = {"type": "list", "items": [{"label": "1.", "value": 1, "blocks": [paragraph("Poles")]}]}
+    items = [
+        {"label": "•", "has_checkbox": True, "is_checked": True, "blocks": [paragraph("Tent"), nested]},
+        {"label": "•", "has_checkbox": True, "blocks": [paragraph("Stove")]},
+    ]
+    photo = {"type": "photo", "photo": [fake.file(b"lake")], "caption": {"text": "The lake", "credit": "Ann"}}
+    blocks = [
+        {"type": "heading", "size": 2, "text": "Trip"},
+        paragraph("See ", link, " on ", {"type": "strikethrough", "text": "Friday"}, " Sunday."),
+        {"type": "list", "items": items},
+        {"type": "table", "cells": [[{"text": "Day"}, {"text": "km"}], [{"text": "a|b"}]]},
+        {"type": "blockquote", "blocks": [paragraph("Go west")], "credit": "Bo"},
+        {"type": "details", "summary": "Pictures", "blocks": [photo]},
+        {"type": "pre", "language": "sh", "text": "ls"},
+        {"type": "of_a_later_version", "text": "Kept too"},
+    ]
+    fake.say(rich_message={"blocks": blocks})
+    (message,), _ = drain(channel)
+    assert message.text.split("\n\n") == [
+        "## Trip",
+        "See the map (https://a.example) on ~~Friday~~ Sunday.",
+        "- [x] Tent\n  1. Poles\n- [ ] Stove",
+        "| Day | km |\n| --- | --- |\n| a\\|b |  |",
+        *("> Go west", "Bo", "Pictures", "The lake (Ann)"),
+        "```sh\nls\n```",
+        "Kept too",
+    ]
+    assert [channel.download(each) for each in message.attachments] == [b"lake"]
+
+
 def test_a_hidden_link_is_placed_by_utf16_units(fake, channel):
     link = {"type": "text_link", "length": 4}
     entities = [link | {"offset": 5, "url": "https://a.example"}, link | {"offset": 14, "url": "https://b.example"}]

@@ -14,6 +14,7 @@ from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply, Sent
 from tests.support.chat.polling import Polling
 from tests.support.chat.whatsapp import FRIEND, OWNER_LID, FakeWhatsApp
+from tests.support.command_line import loom as command
 
 ME = FakeWhatsApp.owner_chat
 
@@ -182,6 +183,26 @@ def test_a_chat_that_fails_silences_no_other_and_loses_nothing(start):
         loom.news()
     fake.fault = lambda request: None
     assert [message.text for message in messages] + loom.texts() == ["Direct", "Group"]
+
+
+@pytest.mark.parametrize(("failing", "working"), [(ME, OWNER_LID), (OWNER_LID, ME)])
+def test_a_spelling_that_fails_silences_no_other_and_is_read_once_it_answers(start, failing, working):
+    loom, fake = start(dedicated=True)
+    fake.merges, loom.cursor[ME]["since"] = False, int(time.time()) - 7200
+    fake.add(failing, ME, "An hour ago")["at"] -= 3600
+    fake.add(working, ME, "Now")
+    fake.fault = lambda request: 500 if f"chats/{failing}/" in request.path else None
+    assert loom.texts() == ["Now"]
+    (warning,) = loom.channel.warnings()
+    assert failing in warning
+    fake.fault = lambda request: None
+    assert loom.texts() == ["An hour ago"] and not list(loom.channel.warnings())
+
+
+def test_the_check_fails_if_a_chat_cannot_be_read_at_all(box, start):
+    _, fake = start()
+    fake.fault = lambda request: 500 if request.path.endswith("/messages") else None
+    assert "(500)" in command("whatsapp", "--check", status=1).err
 
 
 @pytest.mark.parametrize(

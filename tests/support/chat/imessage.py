@@ -31,6 +31,7 @@ class FakeIMessage(Fake):
             "LOOM_IMESSAGE_ALLOW": "Owner@Example.com",
             "LOOM_IMESSAGE_CHATS": self.listed_chat,
         } | ({} if dedicated else {"LOOM_IMESSAGE_SELF": self.owner_chat})
+        self.private_api = self.helper_connected = False
         self.stores_twins = True  # of a message to oneself
         self.send_error = None  # with a number, a send stores a row with that error and answers 500
         self.rows, self.in_flight = [], set()
@@ -101,7 +102,8 @@ class FakeIMessage(Fake):
             case "GET", ["ping"]:
                 return _success("pong")
             case "GET", ["server", "info"]:
-                return _success({"server_version": "1.9.9", "private_api": False, "detected_imessage": self.me})
+                helper = {"private_api": self.private_api, "helper_connected": self.helper_connected}
+                return _success({"server_version": "1.9.9", "detected_imessage": self.me, **helper})
             case "POST", ["chat", "query"]:
                 return self._page(list(self.chats), request.json(), 1000, self._chat)
             case "POST", ["message", "query"]:
@@ -159,6 +161,11 @@ class FakeIMessage(Fake):
             return self.error(400, "Message is already queued to be sent!")
         if not (chat := self.chats.get(fields["chatGuid"])):
             return self.error(500)
+        if fields.get("method") == "private-api":
+            assert self.private_api and self.helper_connected
+        elif fields["chatGuid"] == f"any;-;{self.me}":  # as on macOS 26
+            reason = f'send "{text}"\n31:79: execution error: Can’t make any into type constant. (-1700)'
+            return Reply(500, {"status": 500, "error": {"type": "iMessage Error", "message": reason}})
         row = self.write(chat, self.me, text, files, error=self.send_error or 0)
         if not self.send_error:
             self.record(chat, text, *(files[0] if files else ()))

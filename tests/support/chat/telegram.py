@@ -41,6 +41,7 @@ class FakeTelegram(Fake):
         self.repeat_wait_seconds = 0  # the real server holds a repeated empty poll for 3, which would slow each test
         self.webhook, self.privacy_mode, self.blocked, self.moved = "", False, set(), {}
         self.updates, self.next_update_id, self.allowed_updates = [], 500_000_000, []
+        self.deleted_topics = set()
         self._files, self._shown = {}, {}
         self._message_ids, self._numbers = defaultdict(lambda: itertools.count(1)), itertools.count(1)
         self._last_poll, self._poller = (None, 0), None
@@ -183,6 +184,8 @@ class FakeTelegram(Fake):
             return _refusal(400, reason, migrate_to_chat_id=self.moved[chat_id])
         if chat_id not in CHATS:
             return _refusal(400, "Bad Request: chat not found")
+        if message_thread_id in self.deleted_topics:
+            return _refusal(400, "Bad Request: message thread not found")
         if str(chat_id) in self.blocked:
             return _refusal(403, "Forbidden: bot was blocked by the user")
         sent = self.record(f"{chat_id}/{message_thread_id}" if message_thread_id else str(chat_id), *record)
