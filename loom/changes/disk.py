@@ -90,8 +90,10 @@ def make(vault: Vault, edit: Edit) -> None:
         files.move(kept, file)
     elif edit.stands_in:
         raise Conflict(f"{edit.path} is no longer in {TRASH}/, so Loom changed nothing. Fetch it from a backup.")
-    else:
-        files.write(file, edit.after, edit.before)
+    elif edit.before is None:
+        files.create(file, edit.after)
+    elif edit.before != edit.after:
+        files.edit(file, edit.after, edit.before)
 
 
 def _rename(vault: Vault, edit: Edit) -> None:

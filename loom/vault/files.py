@@ -6,8 +6,11 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from loom.errors import Conflict, UsageError
+from loom.vault.exchange import exchange
+from loom.vault.names import digest, fold
 
 MAX_NOTE_BYTES = 16_000_000
 MAX_RECORD_BYTES = 250_000_000  # a record holds each note that it changed, as it was before and after
@@ -71,15 +74,36 @@ def create(file: Path, data: bytes, mode: int = 0o666) -> None:
 def replace(file: Path, data: bytes, expected: bytes) -> None:
     """Swap the contents, provided that the file still holds `expected`."""
     with _flushed_copy(file, data, 0o600) as temporary:
-        with suppress(FileNotFoundError):
-            mode = stat.S_IMODE(file.stat().st_mode)
-            if not mode & stat.S_IWUSR:
-                raise PermissionError(errno.EACCES, "Permission denied", str(file))
-            temporary.chmod(mode)
-        # Compared last of all, so that the slow flush is not part of the window for a lost edit.
-        if read(file, max(len(expected), MAX_NOTE_BYTES)) != expected:
-            raise Conflict(f"{file.name} changed while Loom was working on it, so Loom left it alone. Try again.")
+        _take_mode(temporary, file)
+        _require_unchanged(file, expected)
         os.replace(temporary, file)
+    _flush_folder(file.parent)
+
+
+def edit(file: Path, data: bytes, expected: bytes) -> None:
+    """Replace the contents and keep the file itself, with its creation time, owner, attributes and hard links.
+
+    A copy with the new contents stands in while the file is set aside and written, so the note is never torn.
+    """
+    if len(data) > MAX_NOTE_BYTES:
+        raise TooLarge(len(data))
+    try:
+        facts = file.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise _changed(file) from None
+    if facts.st_nlink > 1 and _holds(file, data):
+        return  # the same change has just edited it under another name
+    aside = _Aside(_digest_of_name(file.name), str(facts.st_ino), str(len(expected)), digest(expected), digest(data))
+    with _flushed_copy(file, data, 0o600, "-".join(["", *aside])) as temporary:
+        _take_mode(temporary, file)
+        try:
+            if not _swap(temporary, file, expected):
+                _require_unchanged(file, expected)
+                os.replace(temporary, file)  # some network shares and memory cards cannot swap
+            _bring_back(temporary, file, aside)
+        except BaseException:
+            _bring_back(temporary, file, aside)  # no sweep follows Ctrl-C
+            raise
     _flush_folder(file.parent)
 
 
@@ -117,10 +141,98 @@ def private_folder(folder: Path) -> Path:
 
 
 def sweep(folder: Path) -> None:
-    """Remove what a killed writer left. The caller holds the lock that writers to this folder take."""
+    """Clear up after a killed writer. The caller holds the lock that writers to this folder take."""
     for name in names_in(folder):
         if name.startswith(TEMPORARY_PREFIX):
+            if len(parts := name.removeprefix(TEMPORARY_PREFIX).split("-")[1:]) == len(_Aside._fields):
+                aside = _Aside(*parts)
+                for other in names_in(folder):
+                    if _digest_of_name(other) == aside.name_digest:
+                        _bring_back(folder / name, folder / other, aside)
             (folder / name).unlink(missing_ok=True)
+
+
+class _Aside(NamedTuple):
+    """What the temporary name of a file that is set aside tells, so that `sweep` can finish its edit."""
+
+    name_digest: str
+    inode: str
+    old_size: str
+    old_digest: str
+    new_digest: str
+
+    def accounts_for(self, held: bytes, data: bytes) -> bool:
+        """Tell whether the file holds the old contents, the new, or the new with the old end not yet cut off."""
+        is_uncut = held.startswith(data) and str(len(held)) == self.old_size
+        return is_uncut or digest(held) in (self.old_digest, self.new_digest)
+
+
+def _digest_of_name(name: str) -> str:
+    return digest(fold(name).encode(errors="replace"))
+
+
+def _bring_back(temporary: Path, file: Path, aside: _Aside) -> None:
+    """Give the file that is set aside the new contents, and its name again.
+
+    The edit is made already, so the stand-in simply stays if a step fails or the owner has saved since.
+    """
+    with suppress(OSError, Conflict):
+        if str(temporary.lstat().st_ino) != aside.inode:
+            return
+        held, data = read_note(temporary), read_note(file)
+        if digest(data) == aside.new_digest and aside.accounts_for(held, data):
+            _flush(file.parent)  # or a power cut could give the name back to a half-written file
+            try:
+                _overwrite(temporary, data)
+            except OSError:
+                _overwrite(temporary, held)  # a hard link may still show it
+                raise
+            _swap(temporary, file, data)
+
+
+def _overwrite(file: Path, data: bytes) -> None:
+    with file.open("r+b") as stream:
+        stream.write(data)
+        stream.truncate()
+        os.fsync(stream.fileno())
+
+
+def _swap(temporary: Path, file: Path, expected: bytes) -> bool:
+    """Swap the two if the file holds `expected`. False means that the file system cannot swap."""
+    _require_unchanged(file, expected)
+    try:
+        if not exchange(temporary, file):
+            return False
+    except FileNotFoundError:
+        raise _changed(file) from None
+    if not _holds(temporary, expected):  # an editor saved in the instant after the comparison
+        exchange(temporary, file)
+        raise _changed(file)
+    return True
+
+
+def _holds(file: Path, data: bytes) -> bool:
+    with suppress(OSError):
+        return read_note(file, len(data)) == data
+    return False
+
+
+def _require_unchanged(file: Path, expected: bytes) -> None:
+    """Call this last of all, so that the slow flush is not part of the window for a lost edit."""
+    if read(file, max(len(expected), MAX_NOTE_BYTES)) != expected:
+        raise _changed(file)
+
+
+def _changed(file: Path) -> Conflict:
+    return Conflict(f"{file.name} changed while Loom was working on it, so Loom left it alone. Try again.")
+
+
+def _take_mode(temporary: Path, file: Path) -> None:
+    with suppress(FileNotFoundError):
+        mode = stat.S_IMODE(file.stat().st_mode)
+        if not mode & stat.S_IWUSR:
+            raise PermissionError(errno.EACCES, "Permission denied", str(file))
+        temporary.chmod(mode)
 
 
 def _make_folder(folder: Path) -> None:
@@ -131,9 +243,9 @@ def _make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def _flushed_copy(file: Path, data: bytes, mode: int) -> Iterator[Path]:
+def _flushed_copy(file: Path, data: bytes, mode: int, label: str = "") -> Iterator[Path]:
     _make_folder(file.parent)
-    temporary = file.with_name(TEMPORARY_PREFIX + os.urandom(6).hex())
+    temporary = file.with_name(TEMPORARY_PREFIX + os.urandom(6).hex() + label)
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
             stream.write(data)
@@ -149,9 +261,13 @@ def _flushed_copy(file: Path, data: bytes, mode: int) -> Iterator[Path]:
 
 
 def _flush_folder(folder: Path) -> None:
+    with suppress(OSError):  # some network shares cannot flush a folder
+        _flush(folder)
+
+
+def _flush(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        with suppress(OSError):  # some network shares cannot flush a folder
-            os.fsync(descriptor)
+        os.fsync(descriptor)
     finally:
         os.close(descriptor)

@@ -9,6 +9,7 @@ import sys
 import traceback
 
 from loom.errors import LoomError, explain
+from loom.vault import files
 
 FILE_SYSTEM_STEPS = ("open", "mkdir", "fsync", "link", "replace", "rename", "unlink")
 KILLED = "killed"
@@ -68,6 +69,7 @@ def at_step(number, strike=lambda: os.kill(os.getpid(), signal.SIGKILL)):
 
         for name in FILE_SYSTEM_STEPS:
             setattr(os, name, counted(getattr(os, name)))
+        files.exchange = counted(files.exchange)
 
     return limit
 

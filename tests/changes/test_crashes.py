@@ -11,6 +11,7 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.errors import Conflict, Refused
+from loom.vault import files
 from tests.changes.children import KILLED, at_step, bound_by_permissions, files_up_to, in_child
 
 BEFORE = {"A.md": b"\xef\xbb\xbfone\r\ntwo\r\n", "Old.md": b"old\n", "Deep/Z.md": b"keep\nwrong\nend\n"}
@@ -176,14 +177,14 @@ def test_a_read_only_place_is_one_error_and_changes_nothing(box, locked):
 @pytest.mark.parametrize("path", ["Old.md", "Deep/Z.md"])
 def test_a_note_saved_in_the_middle_of_a_change_is_kept(box, monkeypatch, path):
     _, action, *_ = afresh(box)
-    replace = os.replace
+    exchange = files.exchange
     saved = AFTER.get(path, b"") + TYPED
 
     def while_the_owner_saves(*paths):
         box.write(path, saved)
-        replace(*paths)
+        return exchange(*paths)
 
-    monkeypatch.setattr(os, "replace", while_the_owner_saves)
+    monkeypatch.setattr(files, "exchange", while_the_owner_saves)
     with pytest.raises(Conflict):
         action()
     assert notes(box) == BEFORE | {path: saved}
