@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -54,6 +55,18 @@ def test_the_plugin_installs_from_its_marketplace_and_runs_retrieve(claude, mode
     claude("-p", "/loom:retrieve When is the boiler due?", "--allowedTools", server)
     assert model.saw("You answer one question from a person's own notes") and model.saw("When is the boiler due?")
     assert '"status":"answered"' in model.requests[-1].results[0].replace(" ", "")
+
+
+def test_the_model_is_offered_no_skill_that_only_looms_own_runs_can_use(box, claude, model, tmp_path):
+    for folder in (".claude-plugin", "skills"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / "checkout" / folder)
+    model.script(say("Hello."))
+    claude("--plugin-dir", "./checkout", "-p", "Hello")
+
+    offered = set(re.findall(r"- loom:([a-z-]+)", json.dumps(model.requests[0].body)))
+    internal = {"chat", "code-session", "dayplan", "full-agent", "loop-classify", "loop-prepare", "task", "title"}
+    assert offered == {folder.name for folder in (CHECKOUT / "skills").iterdir()} - internal
+    assert {skill["name"] for skill in box.tool("get_skill")["skills"]} == offered
 
 
 def test_the_server_can_be_added_without_the_plugin(claude, model):

@@ -34,6 +34,12 @@ def shipped_names() -> list[str]:
     return sorted(folder.name for folder in shipped("skills").iterdir() if (folder / "SKILL.md").exists())
 
 
+def is_offered_to_models(name: str) -> bool:
+    """False for a shipped skill that needs what only Loom's own run hands it. Claude Code reads the same mark."""
+    file = shipped("skills") / name / "SKILL.md"
+    return not file.exists() or Note(file.name, file.read_bytes()).get("disable-model-invocation") != "true"
+
+
 def own_paths(vault: Vault) -> dict[str, str]:
     """A skill is `name.md`, or `name/SKILL.md` as other agents keep theirs."""
     folder, found = vault.layout["skills"], {}

@@ -22,7 +22,8 @@ def get_skill(session: Session, name: Annotated[str, Field(description="Empty li
     """List Loom's skills, or get one's recipe so that you can follow it with Loom's tools."""
     with session.notes() as notes:
         if not name:
-            usable = (each for each in library.list_skills(session.vault) if not each.problem)
+            listed = library.list_skills(session.vault)
+            usable = (each for each in listed if not each.problem and library.is_offered_to_models(each.name))
             return {"skills": [{"name": each.name, "description": notes.masked(each.description)} for each in usable]}
         try:
             skill = library.load_skill(session.vault, name)

@@ -38,7 +38,7 @@ def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     internal = {tool.name for tool in (classify_signals, submit_draft)}  # only the Loop's own runs have these
     assert every.isdisjoint(internal)
     every |= internal
-    assert set(fields) == {"name", "description", "metadata"}
+    assert set(fields) - {"disable-model-invocation", "user-invocable"} == {"name", "description", "metadata"}
     assert fields["name"] == name and library.NAME.fullmatch(name) and 0 < len(fields["description"]) <= 1024
     tools, mentioned = set(fields["metadata"]["tools"].split()), set(re.findall(r"`([a-z_]+)`", prompt))
     assert tools <= every and {word for word in mentioned if "_" in word} - NOT_TOOLS <= every
