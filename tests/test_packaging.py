@@ -12,11 +12,13 @@ PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
 
 def test_every_dependency_is_bounded_and_has_a_pin_within_its_bounds():
     lines = (CHECKOUT / "deploy" / "constraints.txt").read_text().splitlines()
-    pins = dict(line.split(";")[0].strip().split("==") for line in lines if line[:1].isalpha())
+    pins = [line.split(";")[0].strip().split("==") for line in lines if line[:1].isalpha()]
+    extras = PROJECT["optional-dependencies"]
 
-    for needed in map(Requirement, PROJECT["dependencies"]):
+    for needed in map(Requirement, [*PROJECT["dependencies"], *extras["speech"], *extras["ocr"]]):
         assert {bound.operator for bound in needed.specifier} == {">=", "<"}
-        assert pins[needed.name] in needed.specifier
+        versions = [version for name, version in pins if name == needed.name]
+        assert versions and all(version in needed.specifier for version in versions)
 
 
 def test_every_program_is_a_command():
