@@ -76,6 +76,8 @@ def explain(error: BaseException) -> str:
     place = f" ({error.filename})" if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"The disk is full{place}. Free some space and try again."
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+    if error.errno == errno.EROFS:
+        return f"The disk is read-only here{place}. If a worker says so, run `loom service install` again."
+    if error.errno in (errno.EACCES, errno.EPERM):
         return f"No permission{place}. Make it readable and writable, then try again."
     return f"{error.strerror or error}{place}. Check that path and try again."

@@ -63,7 +63,11 @@ def service(call: Call) -> None:
             call.warn(problem)
         if copied := [name for name in units.from_shell(secret=False) if name.startswith("LOOM_")]:
             call.warn(f"the units keep this shell's {', '.join(copied)}. To change one, install them again.")
-        shown = f"{'Wrote' if args.dir else 'Installed and started'} in {folder}: {', '.join(names)}"
+        done = "Wrote" if args.dir else "Installed and started"
+        if not args.dir and (trouble := chosen.trouble_at_start(call.vault)):
+            call.warn(trouble)
+            done = "Installed"
+        shown = f"{done} in {folder}: {', '.join(names)}"
         if chosen.name == "systemd" and not args.dir:
             shown += dim("\nTo keep them running while you are logged out: loginctl enable-linger")
     elif args.action == "remove":

@@ -41,7 +41,10 @@ def worker(call: Call) -> None:
 
 
 def tick(call: Call) -> None:
+    from loom.health.logs import trim_logs
+
     call.parse()
+    trim_logs()  # before the vault is opened, since it is a worker that cannot open it that fills its log
     work_once(call)
 
 

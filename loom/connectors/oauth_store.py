@@ -12,8 +12,12 @@ from loom.settings import user_folder
 from loom.settings.private_file import write_private
 
 
+def tokens_folder() -> Path:
+    return user_folder("config") / "tokens"
+
+
 def token_file(name: str) -> Path:
-    return user_folder("config") / "tokens" / f"{name}.json"
+    return tokens_folder() / f"{name}.json"
 
 
 def is_signed_in(name: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from loom.connectors.extracted import Extracted
 from loom.connectors.isolated import Unreadable
+from loom.settings import user_folder
 
 PARAGRAPH_SECONDS = 45
 
@@ -61,9 +62,10 @@ def _fetched(model: str, hub: str) -> str:
     from huggingface_hub import snapshot_download
 
     wanted = ["*.json", "model.bin", "vocabulary.*"]
-    repository = _MODELS.get(model, model)
+    repository, cache = _MODELS.get(model, model), user_folder("cache") / "models"
     with suppress(FileNotFoundError):
-        folder = snapshot_download(repository, allow_patterns=wanted, local_files_only=True)
+        folder = snapshot_download(repository, allow_patterns=wanted, cache_dir=cache, local_files_only=True)
         if os.path.exists(f"{folder}/model.bin"):
             return folder
-    return snapshot_download(repository, allow_patterns=wanted, endpoint=hub or None)
+    token = False if hub else None  # the owner's Hugging Face token is not for a mirror
+    return snapshot_download(repository, allow_patterns=wanted, cache_dir=cache, endpoint=hub or None, token=token)

@@ -164,12 +164,12 @@ def service_units(vault: Vault) -> Iterator[Finding]:
         return
     yield from (Finding(WARN, problem) for problem in units.secrets_left_out())
     for name, wanted in manager.render(vault, roles).items():
-        if files.read(manager.folder / name) != wanted:
+        if not units.is_current(files.read(manager.folder / name) or b"", wanted):
             yield Finding(WARN, f"{name} is missing or out of date. Run `loom service install`.", install)
         elif (state := manager.state(name)) in ("active", "on its timer"):
             yield Finding(OK, f"{name} is {state}.")
         else:
-            yield Finding(FAIL, f"{name} is {state}. See its log, then run `loom service install`.", install)
+            yield Finding(FAIL, f"{name} is {state}. {manager.advice(vault, name)}", install)
 
 
 def _some(paths: list[str]) -> str:

@@ -1,18 +1,24 @@
 """Install, inspect and remove Loom's units in the user's service manager."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
 from loom.errors import LoomError
-from loom.health import units
+from loom.health import mounts, units
+from loom.health.logs import log_file
+from loom.overview.status import last_ticks
 from loom.settings.sources import xdg_home
 from loom.vault import files
 from loom.vault.vault import Vault
+
+FIRST_TICK_SECONDS = 20
 
 
 class Manager(ABC):
@@ -38,6 +44,14 @@ class Manager(ABC):
     @abstractmethod
     def state(self, name: str) -> str: ...
 
+    @abstractmethod
+    def advice(self, vault: Vault, name: str) -> str:
+        """What to do about a unit that does not run."""
+
+    def trouble_at_start(self, vault: Vault) -> str | None:
+        """Say why the units that were just started do no work, where the manager itself would not."""
+        return None
+
     def installed(self, folder: Path | None = None) -> list[str]:
         """Only what Loom wrote. A unit of the user's own may have a name like Loom's."""
         folder = folder or self.folder
@@ -46,6 +60,8 @@ class Manager(ABC):
 
     def write(self, vault: Vault, roles: Sequence[str], folder: Path) -> list[str]:
         rendered, ours = self.render(vault, roles), self.installed(folder)
+        for own in mounts.own_folders():
+            files.private_folder(own)
         for name, data in rendered.items():
             if name not in ours and (folder / name).exists():
                 files.move(folder / name, files.free_name(folder / f"{name}.bak"))
@@ -58,9 +74,8 @@ class Manager(ABC):
                 f"{self.name} is not running for this user. Use `loom up`, or --dir to only write the files."
             )
         vault.require_home()
-        for folder in units.writable_folders(vault):
-            files.private_folder(folder)
-        self.remove([name for name in self.installed() if name not in self.render(vault, roles)])
+        wanted = self.render(vault, roles)
+        self.remove([name for name in self.installed() if name not in wanted])
         names = self.write(vault, roles, self.folder)
         self.start(names)
         return names
@@ -103,6 +118,9 @@ class Systemd(Manager):
         state = _run("systemctl", "--user", "is-active", name).stdout.strip() or "unknown"
         return "on its timer" if state != "failed" and self._has_timer(name, self.installed()) else state
 
+    def advice(self, vault: Vault, name: str) -> str:
+        return f"See `journalctl --user -u {name}`, then run `loom service install`."
+
     def _has_timer(self, name: str, names: Sequence[str]) -> bool:
         return name.endswith(".service") and f"{name.removesuffix('.service')}.timer" in names
 
@@ -113,6 +131,7 @@ class Launchd(Manager):
     def __init__(self) -> None:
         self.folder = Path.home() / "Library" / "LaunchAgents"
         self._domain = f"gui/{os.getuid()}"
+        self._started = 0.0
 
     def render(self, vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
         return units.launchd_units(vault, roles)
@@ -122,6 +141,7 @@ class Launchd(Manager):
 
     def start(self, names: Sequence[str]) -> None:
         self.stop(names)
+        self._started = time.time()
         for name in names:
             _require("launchctl", "bootstrap", self._domain, str(self.folder / name))
 
@@ -133,7 +153,33 @@ class Launchd(Manager):
         """launchd reads a plist each time that it is bootstrapped."""
 
     def state(self, name: str) -> str:
-        return "inactive" if _run("launchctl", "print", f"{self._domain}/{Path(name).stem}").returncode else "active"
+        printed = _run("launchctl", "print", f"{self._domain}/{Path(name).stem}")
+        if printed.returncode:
+            return "inactive"
+        # The job's own facts have one tab before them. Those of its endpoints have more.
+        facts = dict(re.findall(r"^\t(\w[\w ]*) = (.*)$", printed.stdout, re.MULTILINE))
+        if facts.get("state") == "running":
+            return "active"
+        ending = facts.get("last terminating signal") or facts.get("last exit reason") or facts.get("last exit code")
+        if ending not in (None, "0", "(never exited)"):
+            return f"failed ({ending})"
+        return "on its timer" if facts and name == "loom-tick.plist" else "inactive"
+
+    def advice(self, vault: Vault, name: str) -> str:
+        return (
+            f"See {log_file(Path(name).stem.removeprefix('loom-'))}. macOS keeps background programs out of Documents, "
+            f"Desktop, iCloud Drive and other disks. If {vault.root} is in one, add {os.path.realpath(sys.executable)} "
+            "under System Settings > Privacy & Security > Full Disk Access. Then run `loom service install`."
+        )
+
+    def trouble_at_start(self, vault: Vault) -> str | None:
+        """Wait for a real tick. A job that macOS keeps out of the vault is loaded all the same, and may just hang."""
+        deadline = time.monotonic() + FIRST_TICK_SECONDS
+        while not any(tick.timestamp() >= self._started for tick in last_ticks(vault).values()):
+            if time.monotonic() > deadline or self.state("loom-tick.plist").startswith("failed"):
+                return f"No worker has done anything yet. {self.advice(vault, 'loom-tick.plist')}"
+            time.sleep(0.25)
+        return None
 
 
 def manager(kind: str = "") -> Manager:

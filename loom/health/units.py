@@ -3,63 +3,103 @@
 import os
 import plistlib
 import re
+import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from loom.errors import UsageError
+from loom.health import mounts
+from loom.health.logs import log_file
 from loom.settings import user_folder
 from loom.settings.fields import CHAT_SERVICES, FIELDS
-from loom.settings.sources import flatten, read_env_file, read_settings_json
+from loom.settings.sources import by_field, field_name, flatten, read_env_file, read_settings_json
 from loom.shipped import shipped
 from loom.vault.vault import Vault
 from loom.work.launching import loom_command
 
 MARK = "Written by `loom service install`, which overwrites it."
 TICK_SECONDS = 900
-PASSED_ON = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "ANTHROPIC_BASE_URL", "CLAUDE_CONFIG_DIR", "TZ")
+RESTART_SECONDS = 60  # launchd waits so long only after a job that has failed at once
+PROXIES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
+PASSED_ON = (
+    *("PATH", "TZ", "PYTHONUTF8", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"),
+    *("LD_LIBRARY_PATH", "NIX_LD", "NIX_LD_LIBRARY_PATH"),
+    *("NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+    *("HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_XET"),
+    *("ANTHROPIC_BASE_URL", "CLAUDE_CONFIG_DIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"),
+    *("CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"),  # the paths of files
+)
+MODEL_TOKENS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+OTHER_SECRETS = ("ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
 NOT_FOR_UNITS = ("vault", "read_only", "debug")
+RUN_AGENTS_WITH_A_SHELL = ("retrieve", "tasks", "tick")
+SEARCH_PATH = re.compile(rb'^Environment="PATH=.*$|<key>PATH</key>\s*<string>.*</string>', re.MULTILINE)
 
 
 def from_shell(*, secret: bool) -> dict[str, str]:
     """The settings that only this shell has. A service that lacked one could send a private folder to a model."""
-    fields = (field for name, field in FIELDS.items() if field.secret == secret and name not in NOT_FOR_UNITS)
-    names = [field.variable for field in fields]
-    names += ["ANTHROPIC_API_KEY"] if secret else PASSED_ON
+    names = [field.variable for name, field in FIELDS.items() if field.secret == secret and name not in NOT_FOR_UNITS]
+    names += ("ANTHROPIC_API_KEY", *MODEL_TOKENS, *OTHER_SECRETS) if secret else PASSED_ON
+    names += [name for name in PROXIES if ("@" in os.environ.get(name, "")) == secret]  # a password comes before it
     return {name: os.environ[name] for name in names if os.environ.get(name)}
 
 
 def secrets_left_out() -> list[str]:
+    """Say which secrets a terminal has and the workers would lack."""
     folder = user_folder("config")
-    stored = flatten(read_env_file(folder / "env")) | flatten(read_settings_json(folder / "settings.json"))
-    as_field = {"ANTHROPIC_API_KEY": "anthropic_key"}
-    return [
-        f"{name} is set only in this shell, and units hold no secret. Store it with `loom setup`."
-        for name in from_shell(secret=True)
-        if not stored.get(as_field.get(name) or name.partition("_")[2].lower())
-    ]
+    stored = by_field(read_env_file(folder / "env")) | flatten(read_settings_json(folder / "settings.json"))
+    problems = []
+    for name in from_shell(secret=True):
+        setting = "anthropic_key" if name in ("ANTHROPIC_API_KEY", *MODEL_TOKENS) else field_name(name)
+        if stored.get(setting):
+            continue
+        if name == "ANTHROPIC_API_KEY" or name.startswith("LOOM_"):
+            advice = "Store it with `loom setup`."
+        elif sys.platform == "darwin":
+            advice = f'Hand it over at each login: launchctl setenv {name} "${name}"'
+        else:
+            advice = f"Hand it over at each login: systemctl --user import-environment {name}"
+        problems.append(f"{name} is set only in this shell, and units hold no secret. {advice}")
+    return problems
 
 
-def writable_folders(vault: Vault) -> list[Path]:
-    return [vault.root, user_folder("cache"), user_folder("state")]
+def is_current(installed: bytes, wanted: bytes) -> bool:
+    """Compare two units, leaving out PATH, which differs from one terminal to the next."""
+    return SEARCH_PATH.sub(b"PATH", installed) == SEARCH_PATH.sub(b"PATH", wanted)
 
 
 def systemd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    # Claude Code refreshes its sign-in there. The dash lets a path be missing.
-    writable = [*map(str, writable_folders(vault)), f"-{claude}", f"-{Path.home() / '.claude.json'}"]
-    common = [_filled("hardening.conf", {"WRITABLE": " ".join(map(_quoted, writable))}).strip()]
-    common += [f"Environment={_quoted(f'{name}={value}')}" for name, value in from_shell(secret=False).items()]
-    program, *arguments = loom_command(vault)
-    command = " ".join([_quoted(program), *(_quoted(argument.replace("$", "$$")) for argument in arguments)])
-    values = {"LOOM": command, "COMMON": "\n".join(common)}
+    # The downloader of models has a second cache, which only this variable moves.
+    variables = from_shell(secret=False) | {"HF_XET_CACHE": str(user_folder("cache") / "xet")}
+    environment = [f"Environment={_quoted(f'{name}={value}')}" for name, value in variables.items()]
+    loom, hardening = _command(loom_command(vault)), _hardening(vault)
+    has_shell = vault.settings.code_sessions or vault.settings.full_agent
     templates = {role: "loom-listener.service" if role in CHAT_SERVICES else "loom-worker.service" for role in roles}
-    units = {f"loom-{role}.service": _filled(templates[role], {**values, "ROLE": role}) for role in roles}
-    units |= {name: _filled(name, values) for name in ("loom-tick.service", "loom-tick.timer")}
+    units = {}
+    for role, template in (templates | {"tick": "loom-tick.service"}).items():
+        # The owner who turns a shell on means it to do what they can: build a project, use sudo, write anywhere.
+        common = environment if has_shell and role in RUN_AGENTS_WITH_A_SHELL else [hardening, *environment]
+        units[f"loom-{role}.service"] = _filled(template, {"LOOM": loom, "ROLE": role, "COMMON": "\n".join(common)})
+    units["loom-tick.timer"] = _filled("loom-tick.timer", {})
     return {name: f"# {MARK}\n{text}".encode() for name, text in units.items()}
 
 
+def _hardening(vault: Vault) -> str:
+    own, optional = mounts.own_folders(), mounts.optional_paths(vault)
+    shares_tmp = mounts.reaches_into_tmp(vault, [vault.root, *own, *optional])
+    if shares_tmp:
+        optional += mounts.TEMPORARY
+    writable = [str(vault.root), *map(str, own), *(f"-{path}" for path in optional)]  # with a dash it may be missing
+    values = {
+        "FOLDERS": " ".join(map(_argument, map(str, own))),
+        "PRIVATETMP": "no" if shares_tmp else "yes",
+        "WRITABLE": " ".join(map(_quoted, writable)),
+    }
+    return _filled("hardening.conf", values).strip()
+
+
 def launchd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
-    jobs = {role: (["worker", role, "--watch"], {"KeepAlive": True, "ThrottleInterval": 10}) for role in roles}
+    resident = {"KeepAlive": True, "ThrottleInterval": RESTART_SECONDS}
+    jobs = {role: (["worker", role, "--watch"], resident) for role in roles}
     jobs["tick"] = (["tick"], {"StartInterval": TICK_SECONDS})
     return {
         f"loom-{name}.plist": plistlib.dumps(
@@ -69,12 +109,21 @@ def launchd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
                 "ProgramArguments": [*loom_command(vault), *arguments],
                 "EnvironmentVariables": from_shell(secret=False),
                 "RunAtLoad": True,
-                "StandardErrorPath": str(user_folder("state") / f"{name}.log"),
+                "MaterializeDatalessFiles": True,  # or a note that iCloud has evicted cannot be read
+                "StandardErrorPath": str(log_file(name)),
                 **timing,
             }
         )
         for name, (arguments, timing) in jobs.items()
     }
+
+
+def _command(words: Sequence[str]) -> str:
+    return " ".join([_quoted(words[0]), *map(_argument, words[1:])])
+
+
+def _argument(word: str) -> str:
+    return _quoted(word.replace("$", "$$"))
 
 
 def _filled(template: str, values: Mapping[str, str]) -> str:

@@ -61,8 +61,11 @@ def fetch(settings: Settings) -> Path:
 
     def download(file: str, *, offline: bool) -> Path | None:
         cache, endpoint = user_folder("cache") / "models", settings.huggingface_url or None
+        token = False if endpoint else None  # the owner's Hugging Face token is not for a mirror
         try:
-            found = hf_hub_download(name, file, cache_dir=cache, endpoint=endpoint, local_files_only=offline)
+            found = hf_hub_download(
+                name, file, cache_dir=cache, endpoint=endpoint, token=token, local_files_only=offline
+            )
         except errors.EntryNotFoundError:
             return None
         return Path(found).parents[file.count("/")]

@@ -18,7 +18,7 @@ KEY = "sk-the-right-key"
 @pytest.fixture(autouse=True)
 def manager(cleared_environment, monkeypatch):
     program = FakeProgram("launchctl" if sys.platform == "darwin" else "systemctl", monkeypatch)
-    program.does("echo active")
+    program.does(r"printf '\tstate = running\n'" if sys.platform == "darwin" else "echo active")
     return program
 
 

@@ -1,6 +1,7 @@
 """A tiny embedding model that knows a few subjects, and a server that offers it as Hugging Face would."""
 
 import hashlib
+import json
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -33,6 +34,7 @@ def write_model(folder, subjects=SUBJECTS):
 class Hub:
     def __init__(self, name, folder):
         self.name, self.folder, self.requests = name, folder, []
+        self.credentials = set()
         self._server = Loopback(_Handler, self)
         self.url = self._server.url
 
@@ -44,6 +46,7 @@ class _Handler(Handler):
     def do_HEAD(self):
         hub = self.server.fake
         hub.requests.append(self.path)
+        hub.credentials.update(self.headers.get_all("Authorization", ()))
         file = hub.folder / self.path.removeprefix(f"/{hub.name}/resolve/").partition("/")[2]
         is_ours = self.path.startswith(f"/{hub.name}/")
         data = file.read_bytes() if is_ours and file.is_file() else b""
@@ -57,4 +60,19 @@ class _Handler(Handler):
         return data
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        hub = self.server.fake
+        if not self.path.startswith(f"/api/models/{hub.name}/"):
+            return self.wfile.write(self.do_HEAD())
+        hub.credentials.update(self.headers.get_all("Authorization", ()))
+        files = {file.name: file.read_bytes() for file in hub.folder.iterdir() if file.is_file()}
+        if "/tree/" in self.path:
+            listing = [
+                {"type": "file", "path": name, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+                for name, data in files.items()
+            ]
+        else:
+            listing = {"id": hub.name, "sha": "1" * 40, "siblings": [{"rfilename": name} for name in files]}
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body := json.dumps(listing).encode())))
+        self.end_headers()
+        return self.wfile.write(body)
