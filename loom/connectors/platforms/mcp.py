@@ -11,7 +11,7 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, Tool
 
-from loom.connectors.platforms.mcp_results import has_failed, signals_in, text_in
+from loom.connectors.platforms.mcp_results import failure, failures_in, problems_in, signals_in
 from loom.connectors.platforms.platform import Platform, Pulled, Signal
 from loom.connectors.service import MISCONFIGURED_SECONDS, SECONDS
 from loom.errors import LoomError, NothingDone, Unavailable, UsageError
@@ -61,16 +61,15 @@ class McpServer(Platform):
                 try:
                     result = await client.call_tool(tool, arguments)
                 except MCPError as error:
-                    problems.append(_failure(tool, str(error)))
+                    problems.append(failure(tool, str(error)))
                     continue
-                if has_failed(result):
-                    problems.append(_failure(tool, text_in(result)))
-                else:
-                    signals.extend(signals_in(tool, result))
+                signals.extend(signals_in(tool, result))
+                if said := problems_in(tool, result):
+                    problems.append(" ".join(said))
 
         if self._calls:
             self._in_session(poll)
-        if problems and len(problems) == len(self._calls):
+        if problems and not signals and len(problems) == len(self._calls):
             raise Unavailable(" ".join(problems), MISCONFIGURED_SECONDS)
         return Pulled(signals, problems=problems)
 
@@ -84,8 +83,8 @@ class McpServer(Platform):
 
         if not (result := self._in_session(call)):
             raise UsageError(f"The MCP server has no tool {tool}.")
-        if has_failed(result):
-            raise LoomError(_failure(tool, text_in(result)))  # it may have failed halfway
+        if failures := failures_in(tool, result):
+            raise LoomError(" ".join(failures))  # it may have failed halfway
         return f"Called {tool}."
 
     def _in_session(self, work: Callable[[Client, Tools], Awaitable[T]]) -> T:
@@ -137,10 +136,6 @@ def _only_reads(tool: Tool) -> bool:
 
 def _reading(tools: Tools) -> str:
     return f"read-only: {', '.join(name for name, tool in tools.items() if _only_reads(tool))[:500] or 'none'}"
-
-
-def _failure(tool: str, said: str) -> str:
-    return f"{tool} failed: {' '.join(said.split())[:200]}"
 
 
 PLATFORM = McpServer

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections import deque
+from collections import defaultdict, deque
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcp.types import CallToolResult, TextContent
 
@@ -14,26 +14,86 @@ MOST_ITEMS, MOST_TEXT, MOST_LINE = 200, 4000, 500
 NAMES = {
     "id": ("id", "messageid", "uuid", "gid", "identifier", "key"),
     "title": ("title", "subject", "name", "summary"),
-    "text": ("text", "body", "messagetext", "content", "description", "snippet", "notes"),
+    "text": ("text", "body", "messagetext", "content", "description", "bodypreview", "snippet", "notes"),
     "from": ("from", "sender", "author", "creator", "user"),
-    "url": ("htmlurl", "weburl", "permalink", "url", "link"),
+    "url": ("htmlurl", "weburl", "weblink", "permalink", "url", "link"),
 }
-PERSON_NAMES = ("email", "name", "login", "displayname")
+PERSON_NAMES = ("email", "emailaddress", "address", "name", "login", "displayname")
+NO_REASON = "it gave no reason"
+
+
+class Run(NamedTuple):
+    """What one tool gave."""
+
+    tool: str
+    value: Any = None
+    error: str = ""
+    is_cut_short: bool = False
 
 
 def text_in(result: CallToolResult) -> str:
     return "\n".join(block.text for block in result.content if isinstance(block, TextContent))
 
 
-def has_failed(result: CallToolResult) -> bool:
-    """Composio says so inside a result."""
-    said = (value.get("successful") for value in _values(result) if isinstance(value, dict))
-    return result.is_error or any(each is False for each in said)
+def failure(tool: str, said: str) -> str:
+    return f"{tool} failed: {' '.join(said.split())[:200]}"
+
+
+def failures_in(tool: str, result: CallToolResult) -> list[str]:
+    return [failure(run.tool, run.error) for run in _runs(tool, result) if run.error]
+
+
+def problems_in(tool: str, result: CallToolResult) -> list[str]:
+    """What kept a poll from its items."""
+    cut_short = [run.tool for run in _runs(tool, result) if run.is_cut_short]
+    advice = "found too much, so Composio sent only a preview. Ask it for fewer items or fields."
+    return [*failures_in(tool, result), *(f"{name} {advice}" for name in cut_short)]
 
 
 def signals_in(tool: str, result: CallToolResult) -> list[Signal]:
-    items = [item for value in _values(result) for item in _items(value) if item]
-    return [Signal("mcp", "mcp_item", {"tool": tool, **_payload(tool, item)}) for item in items[:MOST_ITEMS]]
+    items: dict[str, list[Any]] = defaultdict(list)
+    for run in _runs(tool, result):
+        items[run.tool] += filter(None, _items(run.value))
+    return [
+        Signal("mcp", "mcp_item", {"tool": name, **_payload(name, item)})
+        for name, found in items.items()
+        for item in found[:MOST_ITEMS]
+    ]
+
+
+def _runs(tool: str, result: CallToolResult) -> list[Run]:
+    """Composio runs several tools in one call, and reports a failure inside a result."""
+    runs = []
+    for value in _values(result):
+        data = value.get("data") if isinstance(value, dict) else None
+        entries = data.get("results") if isinstance(data, dict) else None
+        if isinstance(entries, list) and entries and all(map(_is_a_run, entries)):
+            runs += [_run_in(entry, tool) for entry in entries]
+        elif result.is_error:
+            break
+        elif isinstance(value, dict) and value.get("successful") is False:
+            runs.append(Run(tool, error=str(value.get("error") or text_in(result) or NO_REASON)))
+        else:
+            runs.append(Run(tool, value))
+    if result.is_error and not any(run.error for run in runs):
+        return [Run(tool, error=text_in(result) or NO_REASON)]
+    return runs
+
+
+def _is_a_run(entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    response = entry.get("response")
+    return "tool_slug" in entry or (isinstance(response, dict) and bool({"successful", "data"} & response.keys()))
+
+
+def _run_in(entry: Json, outer_tool: str) -> Run:
+    tool = str(entry.get("tool_slug") or outer_tool)[:MOST_LINE]
+    response = entry["response"] if isinstance(entry.get("response"), dict) else {}
+    error = entry.get("error") or response.get("error")
+    if error or not response or response.get("successful") is False:
+        return Run(tool, error=str(error or NO_REASON))
+    return Run(tool, response.get("data"), is_cut_short="data_preview" in response and not response.get("data"))
 
 
 def _values(result: CallToolResult) -> list[Any]:
@@ -82,7 +142,7 @@ def _payload(tool: str, item: Any) -> Json:
 def _field(item: Json, names: tuple[str, ...]) -> str:
     values = {re.sub("[_-]", "", key).lower(): value for key, value in item.items()}
     for value in map(values.get, names):
-        if isinstance(value, dict) and names == NAMES["from"]:
+        if isinstance(value, dict) and names in (NAMES["from"], PERSON_NAMES):
             value = _field(value, PERSON_NAMES)
         if isinstance(value, str | int) and value != "":
             return str(value)

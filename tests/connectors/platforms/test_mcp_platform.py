@@ -1,13 +1,15 @@
 import json
+import re
 
 import pytest
 from mcp.types import CallToolResult, TextContent
 
 from loom.connectors.platforms import open_platform
-from loom.connectors.platforms.mcp_results import has_failed, signals_in
+from loom.connectors.platforms.mcp_results import failures_in, signals_in
 from loom.errors import LoomError, NothingDone, SettingError, Unavailable, UsageError
 from loom.settings import load_settings
 from tests.support.platforms.mcp_server import TaskServer
+from tests.support.sandbox import CHECKOUT
 
 
 @pytest.fixture(scope="module")
@@ -101,4 +103,61 @@ def test_items_are_found_in_any_envelope(value, titles):
 
 
 def test_a_failure_inside_a_result_is_one():
-    assert has_failed(result_of({"successful": False, "error": "No account"}))
+    assert failures_in("list", result_of({"successful": False, "error": "No account"})) == ["list failed: No account"]
+
+
+MULTI = "COMPOSIO_MULTI_EXECUTE_TOOL"
+
+
+def outlook_mail(number):
+    sender = {"emailAddress": {"name": "Ann Lee", "address": "ann@example.org"}}
+    words = {"subject": f"Mail {number}", "bodyPreview": "Tea?", "body": {"contentType": "html", "content": "<p>"}}
+    return {"id": f"AAMk{number}", "from": sender, "webLink": "https://outlook.example/1", **words}
+
+
+def answered(data):
+    return {"response": {"successful": True, "data": data}}
+
+
+def running(*slugs):
+    return {"tools": [{"tool_slug": slug, "arguments": {}} for slug in slugs], "sync_response_to_workbench": False}
+
+
+def test_the_documented_composio_call_gives_a_signal_a_mail_that_keeps_its_id(server, opened):
+    calls = re.search(r"--set 'calls=(.*?)'", (CHECKOUT / "docs/accounts/mcp.md").read_text(), re.DOTALL)[1]
+    platform = opened(calls=calls, vouched=MULTI)
+    server.composio["OUTLOOK_LIST_MESSAGES"] = answered({"value": [outlook_mail(number) for number in (1, 2, 3)]})
+    first = platform.pull({}).signals
+    server.composio["OUTLOOK_LIST_MESSAGES"] = answered({"value": [outlook_mail(number) for number in (0, 1, 2, 3)]})
+
+    assert len(first) == 3 and platform.pull({}).signals[1:] == first
+    assert first[0].payload == {
+        "tool": "OUTLOOK_LIST_MESSAGES",
+        "id": "OUTLOOK_LIST_MESSAGES:AAMk1",
+        "title": "Mail 1",
+        "text": "Tea?",
+        "from": "ann@example.org",
+        "url": "https://outlook.example/1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ({"response": {"successful": False, "data": {}, "error": "No account"}}, "BAD failed: No account"),
+        ({"response": {"successful": False, "data": {"message": "No"}}}, "BAD failed"),
+        ({"error": "No such tool"}, "BAD failed: No such tool"),
+        ({"response": {"successful": True, "data_preview": {"value": ["...9 more items"]}}}, "BAD found too much"),
+    ],
+)
+def test_a_tool_that_fails_inside_composio_is_named_and_hides_no_other(server, opened, entry, said):
+    server.composio = {"GOOD": answered({"value": [outlook_mail(1)]}), "EMPTY": answered({"value": []}), "BAD": entry}
+    pulled = opened(calls=f"{MULTI} {json.dumps(running('BAD', 'EMPTY', 'GOOD'))}", vouched=MULTI).pull({})
+    assert [each.payload["id"] for each in pulled.signals] == ["GOOD:AAMk1"]
+    assert [problem[: len(said)] for problem in pulled.problems] == [said]
+
+
+def test_an_action_that_fails_inside_composio_is_not_reported_as_done(server, opened):
+    server.composio = {"SEND": {"response": {"successful": False, "error": "No account"}}}
+    with pytest.raises(LoomError, match="SEND failed: No account"):
+        opened().perform({"action": "call", "tool": MULTI, "arguments": running("SEND")})

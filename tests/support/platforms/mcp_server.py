@@ -20,6 +20,7 @@ class TaskServer:
 
     def __init__(self):
         self.called, self.violations = [], []
+        self.composio = {}  # by slug, what goes in its entry of the results
         listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
         self.env = {"LOOM_MCP_URL": self.url, "LOOM_MCP_HEADER": "x-consumer-api-key", "LOOM_MCP_KEY": self.secret}
@@ -63,6 +64,12 @@ class TaskServer:
             self.called.append("slow_to_answer")
             await anyio.sleep(3)
             return "Done"
+
+        @server.tool(name="COMPOSIO_MULTI_EXECUTE_TOOL", annotations=ToolAnnotations(destructive_hint=True))
+        def multi_execute(tools: list[dict[str, Any]], sync_response_to_workbench: bool) -> dict[str, Any]:
+            slugs = [tool["tool_slug"] for tool in tools]
+            results = [{"index": n, "tool_slug": slug, **self.composio[slug]} for n, slug in enumerate(slugs)]
+            return {"data": {"results": results, "total_count": len(results)}, "error": None, "successful": True}
 
         return server
 
