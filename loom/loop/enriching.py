@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import Signal
 from loom.index.index import Index
 from loom.loop.identity import sender_of, subject_of
@@ -37,7 +38,9 @@ class Enricher:
     def enrich(self, signal: Signal) -> Enriched:
         sender, subject, field = sender_of(signal), subject_of(signal), signal.payload.get
         is_someone = signal.type != FEED and sender.address != (fold(self._index.vault.settings.mail_address) or None)
-        person, is_lookalike = self._recognise(sender) if is_someone else (None, False)
+        person, is_lookalike = (
+            self._recognise(sender) if is_someone and not may_be_forged(signal.payload) else (None, False)
+        )
         recurs = signal.type == EVENT and subject and any(map(field, ("recurring_id", "recurring", "recurrence")))
         entities = filter(None, [person, self.people.meeting(subject) if recurs else None])
         paths = [each.path for each in entities if self._public.shows(each.path)]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from email.utils import getaddresses
 from typing import Any, NamedTuple
 
+from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import RSVP_ANSWERS
 from loom.errors import Refused, UsageError
 from loom.loop import types
@@ -114,6 +115,8 @@ def shown(card: Card, action: Action) -> str:
             elsewhere = f" (its Reply-To; it came from {', '.join(senders)})" * (action["to"] != senders)
             lines = ["Send this mail", *[f"From: {action['from']}"] * bool(action["from"])]
             lines += [f"To: {', '.join(action['to'])}{elsewhere}", f"Subject: {action['subject']}"]
+            if may_be_forged(card.facts):
+                lines.append("The mail that this answers failed its sender check, and may be forged.")
         case "rsvp":
             lines = [f"Answer “{action['response']}” to the invitation “{action['title']}”"]
             lines += [f"Starts: {_line(card.facts['start'])}"] if card.facts.get("start") else []

@@ -2,6 +2,7 @@
 
 import re
 
+from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import RSVP_ANSWERS, Signal
 from loom.loop.identity import id_of, labels_of, occurrence_of, sender_of
 from loom.loop.shapes import EMAIL, EVENT, ISSUE, PULL, bare
@@ -31,6 +32,8 @@ def why_settled(signal: Signal, settings: Settings) -> str:
 
 
 def is_owners(mail: Signal, settings: Settings) -> bool:
+    if may_be_forged(mail.payload):
+        return False
     is_from_own_address = bool(settings.mail_address) and sender_of(mail).address == fold(settings.mail_address)
     return bool(mail.payload.get("from_me")) or "SENT" in labels_of(mail) or is_from_own_address
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loom.bus import events
-from loom.connectors.platforms.platform import Json
+from loom.connectors.platforms.mail_verdict import may_be_forged
+from loom.connectors.platforms.platform import Json, Signal
 from loom.errors import Conflict, Refused, explain
 from loom.index.index import Index
 from loom.loop import ledger, notices, signals
@@ -93,11 +94,10 @@ class Triage:
         if not verdict.type:
             self._records.append(record_of(each, NO_CARD, verdict.why, thread=thread, notes=list(verdict.notes)))
             return None
-        warning = f" The name is one that you know, but {sender_of(each.signal).address} is not on file for it."
         card, is_new = self.cards.file(
             type=verdict.type.name,
             title=title_of(each.signal),
-            why=verdict.why + warning * enriched.is_lookalike,
+            why=verdict.why + _warning(each.signal, enriched),
             confidence=enriched.confidence,
             memory_refs=list(map(wikilink, enriched.notes)),
             signal=each.signal,
@@ -109,6 +109,15 @@ class Triage:
         self._records.append(record_of(each, CARD, thread=thread, at=each.at, card=card.id))
         self.report.updated += [card.id] * (not is_new and card.status == PENDING)
         return card if is_new else None
+
+
+def _warning(signal: Signal, enriched: Enriched) -> str:
+    address = sender_of(signal).address
+    if may_be_forged(signal.payload):
+        return f" It failed the check that it is really from {address}, and may be forged."
+    if enriched.is_lookalike:
+        return f" The name is one that you know, but {address} is not on file for it."
+    return ""
 
 
 def _mark(thread: str, each: Waiting) -> str:

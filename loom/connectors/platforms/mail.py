@@ -10,6 +10,7 @@ from typing import Any
 from loom.connectors.platforms import mail_smtp
 from loom.connectors.platforms.mail_imap import INBOX, ONLY_HEADERS, Mailbox, logged_in, since, with_header
 from loom.connectors.platforms.mail_message import message_ids
+from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
 from loom.errors import Unavailable, UsageError
 from loom.settings import Settings
@@ -66,6 +67,8 @@ class Mail(Platform):
         """The rest of the thread, oldest first, as far as the sender was part of it: anyone can name a message's id."""
         mail = signal.payload
         found: dict[str, Json] = {}
+        if may_be_forged(mail):
+            return {}
         if not (ids := message_ids(" ".join([*_texts(mail, "references", "in_reply_to"), _id(mail)]))):
             return {}
         near = dict.fromkeys([ids[0], *ids[-MOST_IN_THREAD:]])
@@ -80,7 +83,7 @@ class Mail(Platform):
         shared = [
             other
             for id, other in found.items()
-            if id != _id(mail) and "DRAFT" not in other.get("labels", [])
+            if id != _id(mail) and "DRAFT" not in other.get("labels", []) and not may_be_forged(other)
             if _people(mail, "from") & _people(other, "from", "to", "cc")
         ]
         return {"thread": [self._outline(other) for other in sorted(shared, key=_sent_at)[-MOST_IN_THREAD:]]}
@@ -107,7 +110,8 @@ class Mail(Platform):
             return bool(folder)
 
     def _is_own(self, mail: Json) -> bool:
-        return self._settings.mail_address.lower() in _people(mail, "from") or "SENT" in mail.get("labels", [])
+        looks_own = self._settings.mail_address.lower() in _people(mail, "from") or "SENT" in mail.get("labels", [])
+        return looks_own and not may_be_forged(mail)
 
     def _outline(self, mail: Json) -> Json:
         brief = {key: mail.get(key, "")[:MOST_CHARACTERS] for key in ("from", "date", "subject", "body")}
@@ -120,7 +124,7 @@ def _replies(mailbox: Mailbox, mails: Sequence[Json]) -> dict[str, set[str]]:
     if mails and (folder := mailbox.sent_folder()):
         mailbox.open(folder)
         for sent in mailbox.messages(mailbox.search(_since_oldest(mails))[-MOST_COMPARED:], ONLY_HEADERS).values():
-            if sent.get("headers", {}).get("Auto-Submitted", "no").lower() == "no":
+            if sent.get("headers", {}).get("Auto-Submitted", "no").lower() == "no" and not may_be_forged(sent):
                 for id in filter(None, [sent.get("in_reply_to"), *sent.get("references", [])]):
                     replies[id] |= _people(sent, "to", "cc")
     return replies

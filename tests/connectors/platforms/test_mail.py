@@ -244,3 +244,15 @@ def test_a_bad_server_address_is_named(url):
     with pytest.raises(SettingError, match="LOOM_IMAP_URL") as raised:
         load_settings(imap_url=url)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_forged_mail_is_not_the_owners_and_is_shown_no_thread(owner, address):
+    failed = {"Authentication_Results": "mx.example.org; dmarc=fail", "References": "<root@x>"}
+    owner.append("INBOX", eml("root", body="Our secret", hours_ago=3))
+    owner.append("INBOX", eml("as Ada", Reply_To="eve@example.net", **failed))
+    owner.append("INBOX", eml("as me", address, To=ADA, **failed))
+    owner.append("INBOX", eml("real", References="<root@x>"))
+    _, as_ada, as_me, real = platform().pull({}).signals
+
+    assert platform().context(as_ada) == {} and not as_me.payload["from_me"]
+    assert [each["subject"] for each in platform().context(real)["thread"]] == ["root"]
