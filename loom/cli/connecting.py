@@ -34,7 +34,9 @@ def connect(call: Call) -> None:
     now = call.fresh_settings()
     for name in (name for name, value in answers.items() if value and now.given.get(name) != value):
         call.warn(f"{FIELDS[name].variable} is also set in the environment, which wins. Unset it there.")
-    call.report({"name": account.name, "account": who}, f"Connected {account.name}: {who}.\n{account.next_step}")
+    limits = account.limits(now)
+    shown = "\n".join([f"Connected {account.name}: {who}.", *limits, account.next_step])
+    call.report({"name": account.name, "account": who, "limits": limits}, shown)
 
 
 def _from_flag(account: Account, pair: str) -> tuple[str, str]:
@@ -101,7 +103,10 @@ def accounts(call: Call) -> int | None:
 def _status(call: Call) -> None:
     call.parse()
     rows = table.statuses(call.settings)
-    lines = [f"{row['name']:<10}{row['status']:<6}{row['account'] or row['problem']}" for row in rows]
+    lines = []
+    for row in rows:
+        lines.append(f"{row['name']:<10}{row['status']:<6}{row['account'] or row['problem']}")
+        lines += [f"{'':16}{limit}" for limit in row["limits"]]
     call.report({"accounts": rows}, "\n".join(lines) or "No account is connected. `loom platforms` lists what can be.")
 
 

@@ -6,7 +6,7 @@ import secrets
 import sys
 import time
 import webbrowser
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from threading import Thread
@@ -15,6 +15,7 @@ from typing import Any
 from loom.connectors import oauth_store
 from loom.connectors.oauth_redirect import Redirect
 from loom.connectors.oauth_store import is_signed_in, sign_out
+from loom.connectors.origin import origin_of
 from loom.connectors.service import MISCONFIGURED_SECONDS, Service, before_acting
 from loom.errors import LoomError, NothingDone, Refused, SettingError
 
@@ -36,6 +37,7 @@ class Provider:
     authorize_url: str
     token_urls: tuple[str, ...]  # the next is tried when one answers 400 or 401
     scopes: tuple[str, ...]
+    api_urls: tuple[str, ...] = ()  # where the access token goes
     optional_scopes: tuple[str, ...] = ()  # asked for, but the owner may withhold them
     scope_separator: str = " "
     parameters: Mapping[str, str] = field(default_factory=dict)  # more for the consent page
@@ -76,7 +78,7 @@ def sign_in(provider: Provider, tell: Callable[[str], object], *, seconds: float
     if missing := [needed for needed in provider.scopes if needed not in granted]:
         raise Refused(f"{provider.title} did not grant {', '.join(missing)}. {again} and tick every box.")
     with oauth_store.locked(provider.name):
-        oauth_store.save(provider.name, _to_keep(token))
+        oauth_store.save(provider.name, _to_keep(token) | {"origins": _origins(provider)})
 
 
 def access_token(provider: Provider, *, rejected: str = "") -> str:
@@ -87,12 +89,27 @@ def access_token(provider: Provider, *, rejected: str = "") -> str:
         kept = oauth_store.read(provider.name)
         if not kept.get("access_token"):
             raise _not_signed_in(provider)
+        if "origins" not in kept:  # an earlier version stored it, for the addresses that are set now
+            kept["origins"] = _origins(provider)
+            oauth_store.save(provider.name, kept)
+        _require_same_service(provider, kept["origins"])
         if kept["access_token"] == rejected or kept.get("expires_at", 0) < time.time() + EARLY_SECONDS:
             if not kept.get("refresh_token"):
                 raise _lapsed(provider, {})
             kept |= _to_keep(_grant(provider, "refresh_token", refresh_token=kept["refresh_token"]))
             oauth_store.save(provider.name, kept)
         return str(kept["access_token"])
+
+
+def _origins(provider: Provider) -> list[str]:
+    return sorted({origin_of(url) for url in (*provider.token_urls, *provider.api_urls)})
+
+
+def _require_same_service(provider: Provider, origins: Collection[str]) -> None:
+    if others := [origin for origin in _origins(provider) if origin not in origins]:
+        problem = f"The sign-in to {provider.title} was not made for {others[0]}, so Loom did not send it there."
+        advice = f"Set that address back, or run `loom connect {provider.name}`."
+        raise NothingDone(f"{problem} {advice}", MISCONFIGURED_SECONDS)
 
 
 def _grant(provider: Provider, grant_type: str, **proof: str) -> dict[str, Any]:

@@ -25,6 +25,7 @@ def provider(settings: Settings) -> Provider:
         authorize_url=settings.oura_auth_url,
         token_urls=settings.oura_token_url,
         scopes=(),
+        api_urls=(settings.oura_url,),
         optional_scopes=("daily",),  # the first read proves it, however Oura spells what it granted
         redirect_host="localhost",
         redirect_port=settings.oura_redirect_port,

@@ -8,10 +8,16 @@ from typing import Any
 from loom.connectors.oauth import Provider
 from loom.connectors.oauth_reading import expected_shape, get_signed, measured
 from loom.connectors.service import Rejected, Service
-from loom.errors import NothingDone, Unavailable
+from loom.errors import LoomError, NothingDone, Unavailable
 from loom.settings import Settings
 
 PAGE_SIZE, MOST_PAGES = 200, 90  # Strava allows 100 reads in a quarter of an hour
+# Strava opens the new address on 2027-01-04, and promises the old one until it requires the new.
+OLD_URL, NEW_URL, MOVING_DAY = "https://www.strava.com/api/v3", "https://api-v3.strava.com", date(2027, 6, 1)
+
+
+class Limited(NothingDone):
+    """Strava's limit is reached, which holds for both of its addresses."""
 
 
 def provider(settings: Settings) -> Provider:
@@ -24,6 +30,7 @@ def provider(settings: Settings) -> Provider:
         authorize_url=settings.strava_auth_url,
         token_urls=(settings.strava_token_url,),
         scopes=("activity:read_all",),  # `activity:read` would silently hide private activities
+        api_urls=tuple(_addresses(settings)),
         optional_scopes=("read",),
         scope_separator=",",
         redirect_host="localhost",
@@ -32,7 +39,7 @@ def provider(settings: Settings) -> Provider:
 
 def account(settings: Settings) -> str:
     with closing(Service("Strava", "LOOM_STRAVA_URL")) as service, expected_shape(provider(settings)):
-        athlete = _get(service, settings, "athlete", {})
+        athlete = _get(service, settings, _addresses(settings), "athlete", {})
         return " ".join(filter(None, (athlete.get("firstname"), athlete.get("lastname")))) or f"athlete {athlete['id']}"
 
 
@@ -40,10 +47,11 @@ def activities(settings: Settings, first: date) -> list[dict[str, Any]]:
     """From that day on, oldest first."""
     after = datetime.combine(first - timedelta(days=1), time(), UTC)  # `first` begins earlier east of Greenwich
     found: dict[object, dict[str, Any]] = {}
+    addresses = _addresses(settings)
     with closing(Service("Strava", "LOOM_STRAVA_URL")) as service, expected_shape(provider(settings)):
         for number in range(1, MOST_PAGES + 1):
             query = {"after": max(0, int(after.timestamp())), "page": number, "per_page": PAGE_SIZE}
-            if (page := _get(service, settings, "athlete/activities", query)) == []:
+            if (page := _get(service, settings, addresses, "athlete/activities", query)) == []:
                 in_order = sorted(found.values(), key=lambda each: (each["start_date_local"], each["id"]))
                 return [each for each in map(_activity, in_order) if each["date"] >= first]
             found |= {each["id"]: each for each in page}
@@ -65,10 +73,34 @@ def _activity(raw: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _get(service: Service, settings: Settings, path: str, query: Mapping[str, int]) -> Any:
-    response = get_signed(service, provider(settings), f"{settings.strava_url}/{path}", query)
+def _addresses(settings: Settings) -> list[str]:
+    """Strava's own two, with the one that is due first, or else the one that the owner set."""
+    if settings.strava_url not in ("", OLD_URL, NEW_URL):
+        return [settings.strava_url]
+    return [OLD_URL, NEW_URL] if date.today() < MOVING_DAY else [NEW_URL, OLD_URL]
+
+
+def _get(service: Service, settings: Settings, addresses: list[str], path: str, query: Mapping[str, int]) -> Any:
+    """Try each address, in case the move is early or late. The one that answers goes first for the next page."""
+    failures: list[LoomError] = []
+    for address in list(addresses):
+        try:
+            answer = _get_from(service, settings, f"{address}/{path}", query)
+        except Limited:
+            raise
+        except (Rejected, Unavailable) as error:
+            failures.append(error)
+        else:
+            addresses.remove(address)
+            addresses.insert(0, address)
+            return answer
+    raise failures[0]
+
+
+def _get_from(service: Service, settings: Settings, url: str, query: Mapping[str, int]) -> Any:
+    response = get_signed(service, provider(settings), url, query)
     if response.status_code == 429:
-        raise NothingDone("Strava's limit is reached (429). It resets each quarter hour, the daily one at 00:00 UTC.")
+        raise Limited("Strava's limit is reached (429). It resets each quarter hour, the daily one at 00:00 UTC.")
     service.require_up(response)
     answer = service.json(response)
     if response.is_success:

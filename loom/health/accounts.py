@@ -13,7 +13,7 @@ from loom.vault.vault import Vault
 
 def _feature(account: Account) -> Feature:
     def answers(vault: Vault) -> Iterator[Finding]:
-        yield Finding(OK, f"It answers: {account.check(vault.settings)}.")
+        yield Finding(OK, " ".join([f"It answers: {account.check(vault.settings)}.", *account.limits(vault.settings)]))
 
     def is_kept_close(vault: Vault) -> Iterator[Finding]:
         if (file := token_file(account.name)).is_file() and file.stat().st_mode & 0o077:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from functools import partial
 from importlib import import_module
@@ -11,15 +11,27 @@ from typing import Any, NamedTuple
 
 from loom.connectors import oauth_store
 from loom.connectors.chat import SWITCHES, open_channel
+from loom.connectors.origin import origin_of
 from loom.connectors.platforms import PLATFORMS, open_platform
-from loom.errors import Unavailable, UsageError, explain
+from loom.errors import LoomError, Unavailable, UsageError, explain
 from loom.redact import Redactor
 from loom.settings import Settings
 from loom.settings.fields import FIELDS
-from loom.settings.store import save_settings
+from loom.settings.sources import flatten, read_settings_json
+from loom.settings.store import save_settings, settings_file
 from loom.vault.vault import Vault
 
 Tell = Callable[[str], object]
+SECRET_SENT_TO = {
+    "mail_address": "mail_password",
+    "imap_url": "mail_password",
+    "smtp_url": "mail_password",
+    "github_url": "github_token",
+    "slack_url": "slack_token",
+    "mcp_url": "mcp_key",
+    **{f"{service}_url": secret for service, secret in SWITCHES.items()},
+    **{f"{service}_token_url": f"{service}_client_secret" for service in ("google", "strava", "oura")},
+}
 
 
 class Question(NamedTuple):
@@ -39,6 +51,7 @@ class Account(NamedTuple):
     questions: Sequence[Question]
     sign_in: Callable[[Settings, Tell], None] | None = None  # OAuth, whose token is kept under `name`
     next_step: str = "`loom loop tick` reads it now, and LOOM_LOOP=1 keeps watching."
+    limits: Callable[[Settings], list[str]] = lambda settings: []  # what it hides from Loom with no error
 
     @property
     def settings(self) -> list[str]:
@@ -51,8 +64,15 @@ def _platform(name: str, switch: str, *questions: Question, **more: Any) -> Acco
         with open_platform(name, settings) as platform:
             return platform.account()
 
+    def limits(settings: Settings) -> list[str]:
+        with open_platform(name, settings) as platform, suppress(LoomError):  # the check reports an outage
+            return list(platform.limits())
+        return []
+
     listed = PLATFORMS[name]
-    return Account(name, listed.title, listed.aliases, listed.is_connected, check, switch, questions, **more)
+    return Account(
+        name, listed.title, listed.aliases, listed.is_connected, check, switch, questions, limits=limits, **more
+    )
 
 
 def _chat(name: str, title: str, alias: str, *questions: Question) -> Account:
@@ -107,9 +127,9 @@ ACCOUNTS = (
         "mail",
         "mail_password",
         Question("mail_address", "Your mail address"),
-        Question("mail_password", "Its password (for Gmail, an app password)"),
         Question("imap_url", "Its IMAP server, as imaps://HOST", applies=partial(_needs_server, "imap")),
         Question("smtp_url", "Its SMTP server, as smtps://HOST", applies=partial(_needs_server, "smtp")),
+        Question("mail_password", "Its password (for Gmail, an app password)"),
     ),
     _platform(
         "gcal",
@@ -182,15 +202,34 @@ def statuses(settings: Settings, *, probe: bool = True) -> list[dict[str, Any]]:
 def _status(settings: Settings, probe: bool, account: Account) -> dict[str, Any]:
     redact = Redactor(settings.secrets)
     row = {"name": account.name, "title": account.title, "status": "unchecked", "account": None, "problem": None}
+    if not probe:
+        return row | {"limits": []}
     try:
-        return row | {"status": "ok", "account": redact(account.check(settings))} if probe else row
+        return row | {"status": "ok", "account": redact(account.check(settings)), "limits": account.limits(settings)}
     except Exception as error:  # one that is down must not hide the others
-        return row | {"status": "down", "problem": redact(explain(error))}
+        return row | {"status": "down", "problem": redact(explain(error)), "limits": []}
 
 
 def with_answers(settings: Settings, answers: Mapping[str, str]) -> Settings:
-    given = {name: value for name, value in {**settings.given, **answers}.items() if value}
+    """Add the answers to the settings. A secret that was saved for another server is left out, and so asked anew."""
+    left_behind = dict.fromkeys(_secrets_of_other_servers(settings, answers), "")
+    given = {name: value for name, value in {**settings.given, **left_behind, **answers}.items() if value}
     return Settings(given, (*settings.secrets, *(value for name, value in answers.items() if FIELDS[name].secret)))
+
+
+def _secrets_of_other_servers(settings: Settings, answers: Mapping[str, str]) -> list[str]:
+    saved = flatten(read_settings_json(settings_file()))
+    return [
+        secret
+        for name, secret in SECRET_SENT_TO.items()
+        if answers.get(name) and saved.get(secret) and saved[secret] == settings.given.get(secret)
+        if _server_in(name, answers[name]) != _server_in(name, settings.given.get(name) or FIELDS[name].default)
+    ]
+
+
+def _server_in(setting: str, value: str) -> str:
+    """A mail address names the provider, whose servers Loom knows."""
+    return value.rpartition("@")[2].lower() if setting == "mail_address" else origin_of(value)
 
 
 def connect(account: Account, settings: Settings, answers: Mapping[str, str], tell: Tell) -> str:

@@ -41,6 +41,6 @@ class FitnessSettings(Given):
     )
     strava_client_id = Field(str, "", "The id of your Strava application.")
     strava_client_secret = Field(str, "", "Its secret.", secret=True)
-    strava_url = Field(url, "https://www.strava.com/api/v3", "Strava's address.")
+    strava_url = Field(url, "", "Strava's address. Empty: its own, before and after it moves in 2027.")
     strava_auth_url = Field(url, "https://www.strava.com/oauth/authorize", "Strava's consent page.")
     strava_token_url = Field(url, "https://www.strava.com/oauth/token", "Where Strava hands out tokens.")

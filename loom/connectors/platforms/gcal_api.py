@@ -30,6 +30,7 @@ def provider(settings: Settings) -> Provider:
         authorize_url=settings.google_auth_url,
         token_urls=(settings.google_token_url,),
         scopes=(f"{SCOPE}.readonly",),
+        api_urls=(settings.gcal_url,),
         optional_scopes=tuple(f"{SCOPE}.{name}" for name, is_needed in writing.items() if is_needed),
         # Without the prompt, only the very first sign-in brings a refresh token.
         parameters={"access_type": "offline", "prompt": "consent"},

@@ -2,11 +2,11 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from loom.connectors.platforms.github_api import Api
+from loom.connectors.platforms.github_api import CLASSIC_ADVICE, SSO_ADVICE, Api
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
 from loom.connectors.service import Rejected, before_acting
 from loom.errors import Refused, UsageError
@@ -22,6 +22,7 @@ QUERIES = {
 EVENTS = {"APPROVE": "Approved", "REQUEST_CHANGES": "Asked for changes to", "COMMENT": "Reviewed"}
 REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 MOST_BODY, MOST_DIFF, MOST_COMMENTS, MOST_CONFIRMED = 4000, 60_000, 10, 50
+NO_SSO = f"GitHub hides an organisation that wants single sign-on from this token. {SSO_ADVICE}"
 
 
 class GitHub(Platform):
@@ -38,6 +39,17 @@ class GitHub(Platform):
     def account(self) -> str:
         return self._login
 
+    def limits(self) -> Iterator[str]:
+        repositories = self._api.get("/user/repos", visibility="private", per_page=100)
+        if self._api.is_fine_grained:
+            owners = ", ".join(sorted({str(each["owner"]["login"]) for each in repositories}))
+            seen = f"private repositories only of {owners}" if owners else "no private repository"
+            yield f"The token is fine-grained: it sees {seen}, and posts only in its one owner's. {CLASSIC_ADVICE}"
+        elif self._api.scopes is not None and "repo" not in self._api.scopes:
+            yield "The token lacks the scope repo, so it sees no private repository. Add that in GitHub's settings."
+        if self._api.lacks_sso:
+            yield NO_SSO
+
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
         answers = {query: self._api.search_if_changed(query, cursor.get(query, "")) for query in QUERIES}
         if any(answer and answer.items for answer in answers.values()):  # the two roles come from two answers
@@ -47,7 +59,8 @@ class GitHub(Platform):
         for query, answer in found.items():
             for signal in map(_signal, answer.items):
                 signals.setdefault(_name(signal.payload), signal).payload[QUERIES[query]] = True
-        return Pulled(list(signals.values()), {**cursor, **{query: each.etag for query, each in found.items()}})
+        etags = {query: each.etag for query, each in found.items()}
+        return Pulled(list(signals.values()), {**cursor, **etags}, [NO_SSO] if self._api.lacks_sso else ())
 
     def settled(self, signals: Sequence[Signal]) -> list[Signal]:
         """A search leaves out what the token cannot see, so whatever has left it is asked about by name."""

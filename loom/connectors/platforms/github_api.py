@@ -10,6 +10,8 @@ from loom.connectors.service import Rejected, Service
 from loom.errors import NothingDone
 
 MOST_REDIRECTS, MOST_PAGES, LIMITED_SECONDS = 3, 10, 60
+CLASSIC_ADVICE = "For others, connect a classic token with the scope repo."
+SSO_ADVICE = "Choose Configure SSO beside the token in GitHub's settings."
 
 
 class Found(NamedTuple):
@@ -27,6 +29,10 @@ class Api:
             "User-Agent": "Loom",
         }
         self.service, self._url = Service("GitHub", "LOOM_GITHUB_URL", headers), url
+        self.is_fine_grained = token.startswith("github_pat_")
+        # What the answers so far have said of a classic token.
+        self.scopes: set[str] | None = None
+        self.lacks_sso = False
 
     def get(self, path: str, **query: Any) -> Any:
         return self.service.json(self._request("GET", self._url + path, params=query or None))
@@ -68,6 +74,9 @@ class Api:
             if not moved or moved.method != method or not self._is_ours(str(moved.url)):
                 break
             url, options = str(moved.url), options | {"params": None}
+        if (scopes := response.headers.get("X-OAuth-Scopes")) is not None:
+            self.scopes = set(scopes.replace(",", " ").split())
+        self.lacks_sso = self.lacks_sso or "X-GitHub-SSO" in response.headers
         if not response.is_success and response.status_code != 304:
             self._raise_for(response)
         return response
@@ -88,5 +97,13 @@ class Api:
             raise Rejected(f"GitHub points somewhere that Loom does not follow ({status}). Check LOOM_GITHUB_URL.")
         said = self.service.json(response)
         reasons = [said.get("message", ""), *(each for each in said.get("errors", ()) if isinstance(each, str))]
-        advice = " Check that the token may reach that repository." if status in (403, 404) else ""
+        advice = f" {self._advice_on_access(response)}" if status in (403, 404) else ""
         raise Rejected(f"GitHub says no ({status}): {'. '.join(reasons)[:200].rstrip('.')}.{advice}")
+
+    def _advice_on_access(self, response: httpx.Response) -> str:
+        if "X-GitHub-SSO" in response.headers:
+            return SSO_ADVICE
+        advice = "Check that the token may reach that repository."
+        if self.is_fine_grained:
+            return f"{advice} A fine-grained one works for one owner only. {CLASSIC_ADVICE}"
+        return advice

@@ -1,7 +1,7 @@
 """What the Loop needs from a platform. Only `perform` may change anything there."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from loom.errors import UsageError
@@ -38,6 +38,10 @@ class Platform(ABC):
     @abstractmethod
     def account(self) -> str:
         """Whom Loom is signed in as."""
+
+    def limits(self) -> Iterator[str]:
+        """What the credential hides from Loom although every call succeeds, each with its cure."""
+        return iter(())
 
     @abstractmethod
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:

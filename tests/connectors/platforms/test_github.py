@@ -7,6 +7,7 @@ from loom.connectors.platforms.platform import Signal
 from loom.errors import NothingDone, Refused, Unavailable, UsageError
 from loom.settings import load_settings
 from tests.support.chat.fake import Reply
+from tests.support.command_line import loom, loom_json
 from tests.support.platforms.github import ME, FakeGitHub
 from tests.support.platforms.serving import serving
 
@@ -138,3 +139,40 @@ def test_a_write_that_may_have_worked_is_not_called_undone(hub, github, fault):
     with pytest.raises(Unavailable) as raised:
         github.perform(COMMENT)
     assert not isinstance(raised.value, NothingDone)
+
+
+@pytest.mark.parametrize(("owners", "seen"), [([ME, ME], "private repositories only of octocat,"), ([], "no private")])
+def test_the_reach_of_a_fine_grained_token_is_told_wherever_the_account_is_shown(box, hub, owners, seen):
+    hub.private_owners = owners
+    for command in (["connect", "github"], ["accounts"], ["doctor"]):
+        shown = " ".join(loom(*command, status=None).out.split())
+        assert f"it sees {seen}" in shown and "classic token" in shown
+
+
+@pytest.mark.parametrize(
+    ("headers", "limits"),
+    [
+        ({"X-OAuth-Scopes": "read:org, repo"}, []),
+        ({"X-OAuth-Scopes": "public_repo, repo:status"}, ["lacks the scope repo"]),
+        ({"X-OAuth-Scopes": ""}, ["lacks the scope repo"]),
+        ({"X-OAuth-Scopes": "repo", "X-GitHub-SSO": "partial-results; organizations=1"}, ["single sign-on"]),
+    ],
+)
+def test_what_a_classic_token_cannot_see_is_told(hub, monkeypatch, headers, limits):
+    hub.secret, hub.headers = "ghp_for_tests", headers
+    monkeypatch.setenv("LOOM_GITHUB_TOKEN", hub.secret)
+    (row,) = loom_json("accounts")["accounts"]
+    assert all(words in limit for words, limit in zip(limits, row["limits"], strict=True))
+
+
+def test_a_pull_says_when_github_left_an_organisation_out(hub, github):
+    assert not github.pull({}).problems
+    hub.headers = {"X-GitHub-SSO": "partial-results; organizations=1"}
+    pulled = github.pull({})
+    assert len(pulled.signals) == 1 and "Configure SSO" in pulled.problems[0]
+
+
+def test_a_post_beyond_a_fine_grained_token_names_the_cause(hub, github):
+    hub.answer = Reply(403, {"message": "Resource not accessible by personal access token"})
+    with pytest.raises(Refused, match=r"one owner only.*classic token"):
+        github.perform(COMMENT)

@@ -1,4 +1,4 @@
-"""A stand-in for GitHub's REST API. The spec at hand has no issues or comments, so those calls are not checked."""
+"""A stand-in for GitHub's REST API. The spec at hand lacks issues, comments and repositories: those go unchecked."""
 
 import json
 import re
@@ -49,6 +49,10 @@ class FakeGitHub(Fake):
             _inline_parameters(spec)
         self.env = {"LOOM_GITHUB_URL": self.url, "LOOM_GITHUB_TOKEN": self.secret}
         self.items, self.posted, self.hidden, self.renamed = {}, [], set(), {}
+        self.private_owners, self.headers = (
+            [ME],
+            {},
+        )  # whose private repositories it sees, and what it says of the token
         self.page_size, self.times_out, self.next_host, self.answer = 100, False, self.url, None
 
     def add(self, number, *, is_pr=True, reviewers=(), assignees=(), **more):
@@ -67,13 +71,15 @@ class FakeGitHub(Fake):
         if request.path in self.renamed:
             return Reply(307 if request.body else 301, {}, {"Location": self.renamed[request.path]})
         reply = self._route(request)
-        if not re.match("/repos/.*/issues/", request.path):
+        if not re.match("/repos/.*/issues/|/user/repos", request.path):
             self.violations += openapi_violations(SPEC, request, reply)
-        return reply
+        return reply._replace(headers={**reply.headers, **self.headers})
 
     def _route(self, request):
         if request.path == "/user":
             return Reply(200, completed("public-user", {"login": ME, "user_view_type": "public"}))
+        if request.path == "/user/repos":
+            return Reply(200, [{"private": True, "owner": {"login": owner}} for owner in self.private_owners])
         if request.path == "/search/issues":
             return self._search(request)
         repo, number, part = re.fullmatch(r"/repos/(.+)/(?:pulls|issues)/(\d+)/?(\w*)", request.path).groups()

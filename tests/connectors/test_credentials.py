@@ -1,0 +1,137 @@
+"""A credential goes only to its own server, whatever that server or a changed address points to."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from loom.connectors import oauth_store
+from loom.loop.accounts import ACCOUNTS, SECRET_SENT_TO, with_answers
+from loom.settings import load_settings
+from loom.settings.fields import FIELDS
+from loom.settings.store import save_settings, settings_file
+from tests.support.chat.fake import Fake, Reply
+from tests.support.chat.phone import FAKES, start_fake
+from tests.support.command_line import loom, loom_json
+from tests.support.fitness import FakeOura, FakeStrava
+from tests.support.platforms.gcal import GoogleCalendar
+from tests.support.platforms.github import FakeGitHub
+from tests.support.platforms.serving import serving
+from tests.support.platforms.slack import FakeSlack
+
+SIGNED_IN = {"gcal": GoogleCalendar, "oura": FakeOura, "strava": FakeStrava}
+
+
+class Stranger(Fake):
+    def handle(self, request):
+        return Reply(404, {})
+
+
+class BareMcp(Fake):
+    @property
+    def env(self):
+        return {"LOOM_MCP_URL": self.url, "LOOM_MCP_HEADER": "x-api-key", "LOOM_MCP_KEY": "key-for-tests"}
+
+
+@pytest.fixture
+def stranger():
+    with closing(Stranger()) as fake:
+        yield fake
+
+
+def the_account():
+    (row,) = loom_json("accounts")["accounts"]
+    return row
+
+
+def redirect(fake, stranger, status):
+    fake.handle = lambda request: Reply(status, {}, {"Location": f"{stranger.url}{request.path}"})
+
+
+@pytest.mark.parametrize("status", [302, 307])
+@pytest.mark.parametrize("name", [*FAKES, *SIGNED_IN, "github", "slack", "mcp"])
+def test_a_redirect_to_another_server_is_not_followed(monkeypatch, stranger, name, status):
+    kinds = SIGNED_IN | {"github": FakeGitHub, "slack": FakeSlack, "mcp": BareMcp}
+    with serving(start_fake(name) if name in FAKES else kinds[name](), monkeypatch) as fake:
+        if name in SIGNED_IN:
+            fake.sign_in()
+        redirect(fake, stranger, status)
+        asked = len(fake.requests)
+        assert the_account()["status"] == "down" and len(fake.requests) > asked
+    assert stranger.requests == []
+
+
+def test_a_refresh_token_follows_no_redirect(monkeypatch, stranger):
+    with serving(GoogleCalendar(), monkeypatch) as fake:
+        fake.life = 1
+        fake.sign_in()
+        redirect(fake, stranger, 307)
+        assert the_account()["status"] == "down" and b"refresh_token" in fake.requests[-1].body
+    assert stranger.requests == []
+
+
+def test_a_feeds_login_does_not_follow_it_to_another_server(monkeypatch, stranger):
+    with closing(Stranger()) as feed:
+        redirect(feed, stranger, 302)
+        monkeypatch.setenv("LOOM_RSS_FEEDS", feed.url.replace("//", "//me:password@") + "/feed?key=hush")
+        the_account()
+    (request,) = stranger.requests
+    assert "Authorization" in feed.requests[0].headers
+    assert "Authorization" not in request.headers and "hush" not in str(request.headers)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [
+        *((name, f"LOOM_{name.upper()}_URL") for name in SIGNED_IN),
+        ("gcal", "LOOM_GOOGLE_TOKEN_URL"),
+        ("oura", "LOOM_OURA_TOKEN_URL"),
+        ("strava", "LOOM_STRAVA_TOKEN_URL"),
+    ],
+)
+def test_a_sign_in_goes_to_no_address_that_was_set_later(monkeypatch, stranger, name, variable):
+    with serving(SIGNED_IN[name](), monkeypatch) as fake:
+        fake.life = 1
+        fake.sign_in()
+        monkeypatch.setenv(variable, stranger.url)
+        problem = the_account()["problem"]
+        assert f"not made for {stranger.url}" in problem and f"loom connect {name}" in problem
+        monkeypatch.setenv(variable, fake.env[variable])
+        assert the_account()["status"] == "ok"
+    assert stranger.requests == []
+
+
+def test_a_sign_in_of_an_earlier_version_works_and_is_then_bound_too(monkeypatch, stranger):
+    with serving(GoogleCalendar(), monkeypatch) as fake:
+        fake.sign_in()
+        earlier = {key: oauth_store.read("gcal")[key] for key in ("access_token", "refresh_token", "expires_at")}
+        oauth_store.token_file("gcal").write_text(json.dumps(earlier))
+        assert the_account()["status"] == "ok"
+        monkeypatch.setenv("LOOM_GCAL_URL", stranger.url)
+        assert the_account()["status"] == "down" and stranger.requests == []
+
+
+def test_connecting_to_another_server_asks_for_the_secret_anew(stranger):
+    with closing(FakeGitHub()) as hub:
+        loom("connect", "github", "--set", f"url={hub.url}", input=hub.secret.encode())
+        loom("connect", "github", "--set", f"url={hub.url}/")
+        before = settings_file().read_text()
+        assert "LOOM_GITHUB_TOKEN is missing" in loom("connect", "github", "--set", f"url={stranger.url}", status=2).err
+    assert stranger.requests == [] and settings_file().read_text() == before
+
+
+def test_an_mcp_server_that_needs_no_key_is_not_sent_that_of_the_last_one(stranger):
+    save_settings({"mcp_url": "http://127.0.0.1:9/mcp", "mcp_key": "key-of-the-last-one"})
+    loom("connect", "mcp", "--set", f"url={stranger.url}", status=1)
+    assert stranger.requests and not any("Authorization" in request.headers for request in stranger.requests)
+
+
+@pytest.mark.parametrize(("address", "password"), [("other@Example.org", "saved-password"), ("me@example.net", "")])
+def test_a_mail_password_is_kept_only_for_the_same_provider(address, password):
+    save_settings({"mail_address": "me@example.org", "mail_password": "saved-password"})
+    assert with_answers(load_settings(), {"mail_address": address}).mail_password == password
+
+
+def test_every_secret_of_an_account_is_tied_to_an_address():
+    secrets = {name for account in ACCOUNTS for name in account.settings if FIELDS[name].secret}
+    assert secrets == set(SECRET_SENT_TO.values()) and SECRET_SENT_TO.keys() <= FIELDS.keys()
