@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from loom.vault import files
 from loom.vault.vault import Vault
 
 ROLL_BYTES = 4_000_000  # below Obsidian Sync's smallest cap on a file
+DAY = timedelta(days=1)
+MOST_DAYS_SOUGHT = 40
 Event = dict[str, Any]
 
 
@@ -52,7 +54,11 @@ def local_log(vault: Vault) -> Path:
 def newest_first(
     vault: Vault, *, since: datetime | None = None, type: str = "", local: bool = False
 ) -> Iterator[Event]:
-    """Read backwards, so that a look at today costs the same however long the log is."""
+    """Read backwards, so that a look at today costs the same however long the log is.
+
+    With `since`, an event that a wrong clock dated too early or too late is passed over, and hides no other.
+    """
+    until = vault.now() + DAY
     log = local_log(vault) if local else vault.root / vault.layout["event_log"]
     older = log.with_suffix("") if local else vault.root / vault.layout["events"]
     with vault.lock("events"):  # a roll between these two would hide a part
@@ -61,13 +67,23 @@ def newest_first(
         # A part is named for the moment it was rolled, so all of it is older than that.
         if since and part != log and part.name < f"{since.astimezone(UTC):%Y%m%dT%H%M%S}":
             return
-        data = newest if part == log else files.read(part)
-        for line in _last_lines_first(data or b"", type.encode()):
+        data = (newest if part == log else files.read(part)) or b""
+        for line in _last_lines_first(_from_first_of(data, since, until) if since else data, type.encode()):
             event = parse(line)
-            if event and since and time_of(event) < since:
-                return
-            if event and event["type"].startswith(type):
+            if event and event["type"].startswith(type) and (not since or since <= time_of(event) <= until):
                 yield event
+
+
+def _from_first_of(data: bytes, since: datetime, until: datetime) -> bytes:
+    """The log from the first line that names a day of this period. No line before it needs to be parsed."""
+    days = (until - since).days + 3
+    if days > MOST_DAYS_SOUGHT:
+        return data
+    start = len(data)
+    for number in range(days):
+        if (at := data.find(f"{since + (number - 1) * DAY:%Y-%m-%d}".encode(), 0, start)) >= 0:
+            start = data.rfind(b"\n", 0, at) + 1
+    return data[start:]
 
 
 def _last_lines_first(data: bytes, holding: bytes) -> Iterator[bytes]:

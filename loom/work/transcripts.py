@@ -1,7 +1,9 @@
 """What was said on each channel, one note a day."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection
+from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -78,7 +80,9 @@ def messages(vault: Vault, channel: str) -> list[Message]:
 def _day_notes(vault: Vault, channel: str, days: int) -> list[str]:
     folder = folder_of(vault, channel)
     names = sorted(filter(DAY_NOTE.fullmatch, files.names_in(vault.root / folder)))
-    return [f"{folder}/{name}" for name in names[-days:]]
+    # Days that a wrong clock dated ahead must not crowd out the real ones, or pass for the latest.
+    ahead = bisect(names, f"{vault.now() + timedelta(days=1):%Y-%m-%d}.md")
+    return [f"{folder}/{name}" for name in (*names[ahead:][-days:], *names[:ahead][-days:])]
 
 
 def folder_of(vault: Vault, channel: str) -> str:
