@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from loom.vault.authorship import LINE_MARK
 from loom.vault.names import ID_IN_NAME
 from loom.vault.note import Note
 
+CLOCK_SLACK = timedelta(minutes=5)  # a time that Loom wrote is this far ahead only if a clock is or was wrong
+NOT_BEFORE, PUT_OFF = "not_before", "put_off"
 _SPACE = r"(?:[^\S\r\n]|[\u200b\u2060\ufeff])"
 _MARK = rf"%%{_SPACE}*+loom{_SPACE}*+%%"
 _END = rf"(?:{_SPACE}|[#*_]|\^[\w-]++)*+\r?$"
@@ -80,4 +82,7 @@ class Item:
         return int(value) if (value := self.note.get(key)).isdecimal() else default
 
     def is_due(self, now: datetime) -> bool:
-        return (moment(self.note.get("not_before")) or now) <= now
+        """A wait that was begun in the future does not count: a wrong clock could make it last for years."""
+        if (moment(self.note.get(NOT_BEFORE)) or now) <= now:
+            return True
+        return (moment(self.note.get(PUT_OFF) or self.note.get("created")) or now) > now + CLOCK_SLACK

@@ -3,17 +3,31 @@
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from loom.bus import events
-from loom.bus.item import Item
+from loom.bus.item import NOT_BEFORE, PUT_OFF, Item
 from loom.errors import Conflict, NotFound, Refused, UsageError
 from loom.vault import files
-from loom.vault.names import SHORTEST_ID_PREFIX, SYNC_CONFLICT, fold, id_for, id_in, is_note, name_with_id, new_id, stem
+from loom.vault.names import (
+    ID,
+    SHORTEST_ID_PREFIX,
+    SYNC_CONFLICT,
+    fold,
+    id_anywhere_in,
+    id_for,
+    id_in,
+    is_note,
+    name_with_id,
+    new_id,
+    stem,
+)
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
@@ -31,7 +45,7 @@ class Entry(NamedTuple):
     state: str
     file: Path
     modified: float
-    dropped: bool  # the owner put it there, so it has no id in its name yet
+    dropped: bool  # the owner or a sync tool put it there, so its name does not end in its id yet
 
     def seconds_to_settle(self, quiet: float) -> float:
         try:
@@ -110,7 +124,27 @@ class Queue:
         return None
 
     def items(self, *states: str) -> list[Item]:
-        return [item for entry in self.entries(*states) if (item := self.read(entry))]
+        """Oldest first, and one for each id."""
+        found: dict[str, Item] = {}
+        for item in filter(None, map(self.read, self.entries(*states))):
+            found[item.id] = max(found[item.id], item, key=self.progress_of) if item.id in found else item
+        return list(found.values())
+
+    def progress_of(self, item: Item) -> tuple[int, int, bool]:
+        """Orders the copies of one item. Loom only ever adds sections, so the copy with the most is the newest."""
+        return len(item.sections), self.states.index(item.state), bool(id_in(item.path))
+
+    def doubled(self) -> list[list[Entry]]:
+        """The files of each unfinished item that has more than one, in any state."""
+        with self._moving():
+            unfinished = self._listed((*self.open_states, FAILED))
+            ids = {entry.id for entry in unfinished}
+            closed = (state for state in self.states if state in FILED_BY_MONTH)
+            named = ((file, state) for state in closed for file in self._files(state))
+            alike = (_entry(Path(file), state) for file, state in named if not id_in(file) or id_in(file) in ids)
+            every = [*unfinished, *(entry for entry in alike if entry and entry.id in ids)]
+        counts = Counter(entry.id for entry in every)
+        return [[entry for entry in every if entry.id == id] for id, count in counts.items() if count > 1]
 
     def find(self, id: str, *states: str) -> Item:
         """Look an item up by its id, or by the start of it."""
@@ -121,7 +155,8 @@ class Queue:
                 raise NotFound(f"There is no item {id!r} in {self.folder}. Check the id.")
             if len({entry.id for entry in matches}) > 1:
                 raise UsageError(f"Several ids start with {id}: {', '.join(entry.id for entry in matches)}. Type more.")
-            return self._read(matches[0])
+            copies = list(map(self._read, matches))
+            return max(copies, key=self.progress_of) if copies[1:] else copies[0]
 
     @contextmanager
     def claim(self, entry: Entry) -> Iterator[Item | None]:
@@ -156,6 +191,8 @@ class Queue:
             if not id_in(current.path):
                 current = self._rename(current, current.state)  # an edit would change the id of a dropped note
             note = current.note.appended(self.vault.redact(append)) if append else current.note
+            if properties and NOT_BEFORE in properties:
+                properties = {**properties, PUT_OFF: properties[NOT_BEFORE] and self.vault.timestamp()}
             for key, value in (properties or {}).items():
                 note = note.with_property(key, self.vault.redact.deep(value))
             files.write(self.vault.root / note.path, note.data, current.note.data)
@@ -186,7 +223,7 @@ class Queue:
             folder /= f"{self.vault.now():%Y-%m}"
         # The owner's own name for a note is kept whole, since it may be all that the note says.
         name = title or os.fsencode(stem(item.path)).decode(errors="replace")
-        title = name.removesuffix(f" ~{item.id}").encode()[:230].decode(errors="ignore")
+        title = name.replace(f" ~{item.id}", "").encode()[:230].decode(errors="ignore")
         target, copy = folder / f"{title} ~{item.id}.md", 1
         while target != source and os.path.lexists(target):
             copy += 1
@@ -234,5 +271,20 @@ def _entry(file: Path, state: str) -> Entry | None:
     just_made = not facts.st_size and file.name.startswith("Untitled")
     if just_made or not stat.S_ISREG(facts.st_mode):
         return None
-    id = id_in(file.name)
-    return Entry(id or id_for(file.name, facts.st_mtime_ns, facts.st_size), state, file, facts.st_mtime, not id)
+    version = facts.st_mtime_ns, facts.st_size
+    id = id_anywhere_in(file.name) or _id_property(file, version) or id_for(file.name, *version)
+    return Entry(id, state, file, facts.st_mtime, not id_in(file.name))
+
+
+def _id_property(file: Path, version: tuple[int, int]) -> str:
+    try:
+        return _read_id(file, version)
+    except OSError:  # whoever reads the item says why it cannot be read
+        return ""
+
+
+@lru_cache(maxsize=10_000)
+def _read_id(file: Path, version: tuple[int, int]) -> str:
+    """The id that Loom gave to a note which has been renamed since. `version` is for the cache."""
+    note = Note(file.name, files.read_start(file))
+    return note.get("id") if ID.fullmatch(note.get("id")) and note.get("created") else ""

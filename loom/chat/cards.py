@@ -1,4 +1,4 @@
-"""The Loop's cards in a chat. A yes performs only a payload that this chat was sent before the yes was written."""
+"""The Loop's cards in a chat. A yes performs only the payload that this chat was last sent before the yes."""
 
 import re
 from datetime import UTC, datetime
@@ -61,4 +61,5 @@ def _was_shown(message: Received, card: Card) -> bool:
     # A service gives whole seconds, so the moment at which the message was stored counts too.
     stamp = message.item.path.rpartition("/")[2].partition(" ")[0]
     stored = datetime.fromtimestamp(int(stamp) / 1e9, UTC) if stamp.isdecimal() else None
-    return shown_as(card.item) in prompts.shown_before(message, stored)
+    showings = (about for about in prompts.shown_before(message, stored) if about.partition(":")[0] == card.id)
+    return next(showings, "") == shown_as(card.item)

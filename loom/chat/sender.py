@@ -30,7 +30,7 @@ class Sender:
     def __init__(self, vault: Vault, name: str) -> None:
         self.vault, self.name = vault, name
         self.queue = chats.outgoing(vault, name)
-        self.duty = Duty(self.queue, self._send)
+        self.duty = Duty(self.queue, self._send, once=lambda item: True)
 
     @cached_property
     def channel(self) -> "Channel":

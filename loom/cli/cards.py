@@ -1,12 +1,18 @@
 """The Loop's cards: list, prepare, approve and close."""
 
+import os
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 
+from loom.bus.item import Item
 from loom.bus.queue import FAILED
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import LoomError, UsageError
+from loom.errors import Conflict, LoomError, Refused, UsageError
+from loom.loop import shown as showings
 from loom.loop.card import Card
+from loom.loop.card_note import card_in
 from loom.loop.cards import Cards
 from loom.loop.types import broken_types
 from loom.work.proposals import APPROVED, PENDING
@@ -23,6 +29,7 @@ def inbox(call: Call) -> None:
     hint = [dim("`loom loop run ID` prepares one. Then `loom loop approve ID`, `done ID` or `dismiss ID`.")]
     shown = "\n".join(lines + hint * (not call.args.pick)) if cards else "No card waits for you."
     call.report({"decisions": [card.in_short() for card in cards]}, shown)
+    note_listed(call, cards)
     if call.args.pick and cards:
         _pick(call, cards)
 
@@ -43,7 +50,46 @@ def approve(call: Call) -> None:
     call.add("id")
     call.add("--seal", default="", help="do it only if the payload is still the one with this seal")
     args = call.parse()
-    report(call, Cards(call.vault).approve(args.id, args.seal))
+    if args.seal:
+        report(call, Cards(call.vault).approve(args.id, args.seal))
+    else:
+        approve_as_shown(call, args.id)
+
+
+def approve_as_shown(call: Call, id: str) -> None:
+    """Say yes to the payload that this terminal showed last. If the card has another, show that instead."""
+    cards = Cards(call.vault)
+    card = cards.find(id)
+    if card.status == PENDING and not showings.may_be_meant(call.vault, _terminal(), card):
+        note_shown(call, [card])
+        raise Conflict(
+            f"Card {card.id} has changed since it was shown, so nothing was sent. It would now do this:\n\n"
+            f"{card.shown}\n\n`loom approve {card.id}` does exactly this."
+        )
+    report(call, cards.approve_as_seen(card))
+
+
+def note_shown(call: Call, cards: Iterable[Card]) -> None:
+    showings.note_shown(call.vault, _terminal(), cards)
+
+
+def note_listed(call: Call, cards: Iterable[Card]) -> None:
+    """A list shows no payload. But a yes to a card that it gave as unprepared only asks for one."""
+    note_shown(call, (card for card in cards if not card.seal))
+
+
+def note_items(call: Call, items: Iterable[Item], *, in_full: bool) -> None:
+    """The same for commands that show any proposal. A card that cannot be read cannot be approved either."""
+    cards = []
+    for item in items:
+        with suppress(Refused):
+            cards.append(card_in(item))
+    (note_shown if in_full else note_listed)(call, cards)
+
+
+def _terminal() -> str:
+    """Each window counts alone, so that what a script or an agent is shown does not pass for the owner's."""
+    return next((os.ttyname(stream) for stream in (0, 1, 2) if os.isatty(stream)), "no terminal")
 
 
 def done(call: Call) -> None:
@@ -66,6 +112,7 @@ def report(call: Call, card: Card, *, dry: bool = False) -> None:
     elif dry or card.status == PENDING:
         next_step = "This was a dry run: nothing was saved." if dry else f"`loom approve {card.id}` does exactly this."
         text = f"{bold(card.title)}\n\n{card.shown}\n\n{dim(f'Nothing was sent. {next_step}')}"
+        note_shown(call, [card])
     else:
         text = f"{card.status.capitalize()}: {card.title}\n{card.result}".strip()
     call.report(card.as_json() | {"state": card.item.state, "change": None, "task": None, "dry": dry}, text)
@@ -84,6 +131,7 @@ def _pick(call: Call, listed: list[Card]) -> None:
     cards = Cards(call.vault)
     card = cards.find(listed[int(number) - 1].id)
     call.say(f"\n{bold(card.title)}\n{card.why}\n\n{card.shown or card.suggested_action}\n")
+    note_shown(call, [card])
     while card.status == PENDING:
         offered = ["run", "words", *["approve"] * bool(card.seal), "done", "dismiss"]
         match answer := _ask(call, f"{', '.join(offered)}, or Enter to leave:").lower():

@@ -6,6 +6,7 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import FAILED, Queue
 from loom.cli.call import Call
+from loom.cli.reviewing import note_cards
 from loom.cli.terminal import bold, dim, note_link
 from loom.errors import NotFound, Refused, UsageError
 from loom.overview.status import queues
@@ -22,6 +23,7 @@ def queue(call: Call) -> None:
         case ["show", id]:
             found, item = _find(every, id)
             shown = f"{bold(note_link(call.vault, item.path))}\n{item.note.text}"
+            note_cards(call, [item], in_full=True)
             call.report({**_described(found, item), "text": item.note.text}, shown)
         case ["retry", id]:
             _retry(call, *_find(every, id))

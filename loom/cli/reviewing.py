@@ -33,6 +33,7 @@ def list_proposals(call: Call) -> None:
     if rest := cards[MOST_CARDS:]:
         lines.append(f"and {plural(len(rest), 'more card')}. `loom loop inbox` lists them all.")
     hint = dim(HOW_TO_DECIDE)
+    note_cards(call, cards, in_full=False)
     call.report(
         {
             "proposals": [
@@ -42,6 +43,14 @@ def list_proposals(call: Call) -> None:
         },
         "\n".join([*lines, hint]) if lines else "No proposal waits for you.",
     )
+
+
+def note_cards(call: Call, items: list[Item], *, in_full: bool) -> None:
+    """Remember how the terminal showed the cards among these, which is what a yes to them will be for."""
+    if cards := list(filter(is_card, items)):
+        from loom.cli.cards import note_items
+
+        note_items(call, cards, in_full=in_full)
 
 
 def approve(call: Call) -> None:
@@ -56,10 +65,9 @@ def dismiss(call: Call) -> None:
 
 def decide(call: Call, id: str, state: str) -> None:
     if is_card(Proposals(call.vault).queue.find(id)) and state == APPROVED:
-        from loom.cli.cards import report
-        from loom.loop.cards import Cards
+        from loom.cli.cards import approve_as_shown
 
-        report(call, Cards(call.vault).approve(id))
+        approve_as_shown(call, id)
         return
     item = Proposals(call.vault).decide(id, state)
     if item.state == FAILED:
@@ -124,6 +132,8 @@ def show_diff(call: Call, id: str) -> None:
             raise no_change from None
     summary = found.note.get("summary") or found.note.get("title")
     text = shown_in(found) if isinstance(found, Item) else diff_of(found.edits)
+    if isinstance(found, Item):
+        note_cards(call, [found], in_full=True)
     described = {"id": found.id, "summary": summary, "paths": found.note.get_list("paths"), "diff": text}
     call.report(described, f"{bold(summary)}\n{dim(note_link(call.vault, found.note.path))}\n{text.rstrip()}")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from loom.bus.item import moment
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.errors import Conflict, LoomError, Refused, explain
 from loom.loop import card_note, performing, preparing
@@ -9,11 +10,17 @@ from loom.loop.card import Card
 from loom.loop.card_store import CardStore
 from loom.loop.outgoing import Words
 from loom.settings import Settings
+from loom.vault import boxes
 from loom.vault.vault import Vault
-from loom.work.proposals import APPROVED, PENDING, Proposals
+from loom.work.proposals import APPROVE, APPROVED, PENDING, Proposals
+
+SECONDS_TO_READ = 30
 
 
-def run(store: CardStore, card: Card, words: Words, *, dry: bool = False) -> Card:
+def run(
+    store: CardStore, card: Card, words: Words, *, dry: bool = False, by_model: bool = False, by_yes: bool = False
+) -> Card:
+    """Prepare the card. Whoever asked with a yes is waiting for the payload, so it does not take them by surprise."""
     vault = store.vault
     if card.status != FAILED:
         _require_open(card)
@@ -28,6 +35,9 @@ def run(store: CardStore, card: Card, words: Words, *, dry: bool = False) -> Car
         now = store.newest(card.id)
         if (now.revision, now.status) != (card.revision, card.status):
             raise Conflict(f"Card {card.id} changed while it was being prepared. Look at it again.")
+        if made.seal != card.seal:
+            is_unseen = by_model or (bool(card.seal or card.replaced) and not by_yes)
+            made = replace(made, changed_unseen=vault.timestamp() if is_unseen else "")
         return store.save(replace(made, item=now.item), PENDING, "card.prepared")
 
 
@@ -58,7 +68,7 @@ def approve(store: CardStore, card: Card, seal: str) -> Card:
             )
             store.save(replace(now, notice=notice), PENDING)
             raise Refused(notice)
-    return run(store, now, Words())
+    return run(store, now, Words(), by_yes=True)
 
 
 def follow_note(store: CardStore, id: str) -> None:
@@ -67,6 +77,10 @@ def follow_note(store: CardStore, id: str) -> None:
         card = _recovered(store, id)
         if card.item.state != APPROVED:
             return
+        if card.seal and _came_as_it_changed(store.vault, card):
+            notice = "What this card would do changed just as you approved it. Read it, and approve it again."
+            store.save(replace(card, notice=notice, changed_unseen=""), PENDING)
+            return
     try:
         approve(store, card, card_note.seal_approved(card))
     except LoomError as error:
@@ -74,6 +88,15 @@ def follow_note(store: CardStore, id: str) -> None:
             now = store.newest(id)
             if (now.item.state, now.revision) == (APPROVED, card.revision):
                 store.save(replace(now, notice=explain(error)), PENDING)
+
+
+def _came_as_it_changed(vault: Vault, card: Card) -> bool:
+    """Obsidian redraws an open note, so a tick or a drag that was meant for one payload can land on the next."""
+    if not (changed := moment(card.changed_unseen)):
+        return False
+    facts = (vault.root / card.path).stat()
+    given = facts.st_mtime if boxes.marked(card.item.opening, APPROVE) else facts.st_ctime  # a move sets only this
+    return abs(given - changed.timestamp()) < SECONDS_TO_READ
 
 
 def _recovered(store: CardStore, id: str) -> Card:

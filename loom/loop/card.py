@@ -44,6 +44,8 @@ class Card:
     result: str = ""
     performed: bool = False
     notice: str = ""  # why the last yes did nothing
+    replaced: bool = False  # whether it has had another payload
+    changed_unseen: str = ""  # when the payload changed under anyone who had the note open
     revision: int = 0  # tells a stale copy from the newest
     item: Item = field(default=None, repr=False, compare=False)  # type: ignore[assignment]  # set once it is filed
 

@@ -20,7 +20,7 @@ WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the secon
 HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
 ANY_HINT = re.compile(r"%%\s*" + r"\s+".join(map(re.escape, HINT.strip("%").split())) + r"\s*%%", re.IGNORECASE)
 KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
-KEPT_LATER = ("result", "performed", "notice", "revision")
+KEPT_LATER = ("result", "performed", "notice", "replaced", "changed_unseen", "revision")
 DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
 OWN_LABEL = re.compile(r"Dismiss|Approve: .* %%\w+%%", re.IGNORECASE)
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -130,6 +130,11 @@ def notes_in(card: Card) -> str:
         for lines in (now[start:end] for kind, _, _, start, end in changes if kind != "equal"):
             found.append("\n".join(line for line in lines if not _is_looms(line)))
     return "\n\n".join(text.strip("\n") for text in found if text.strip())
+
+
+def typed_lines(card: Card) -> set[str]:
+    """All that the owner wrote in the card."""
+    return set(map(boxes.plainly_spaced, f"{words_in(card.item)}\n{notes_in(card)}".splitlines())) - {""}
 
 
 def has_dismissal(item: Item) -> bool:

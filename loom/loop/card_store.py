@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
-from loom.bus import events
+from loom.bus import copies, events, performed
+from loom.bus.queue import DONE, FAILED
 from loom.changes import disk
 from loom.errors import NotFound, Refused
 from loom.loop import card_note
 from loom.loop.card import OPEN, Card
-from loom.vault import files
+from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.work import outbox
+from loom.work.payloads import SEAL
 from loom.work.proposals import PENDING, Proposals, is_card
+from loom.work.worker import DONE_BEFORE
 
 
 class CardStore:
@@ -43,13 +47,26 @@ class CardStore:
         return self.vault.lock(f"item-{self.queue.name}-{id}")
 
     def newest(self, id: str) -> Card:
-        """With the lock held. Older copies go to the trash, and one that has replaced the newest loses its payload."""
-        card, *older = self.copies(id)
-        for copy in older:
-            disk.trash(self.vault, copy.path)
+        """With the lock held. Older copies are put away, and one that has replaced the newest loses its payload."""
+        card = self._without_copies(id)
+        if card.item.state in (*OPEN, FAILED) and not card.performed and performed.is_done(self.vault, id):
+            return self.save(replace(card, notice="", result=DONE_BEFORE, performed=True), DONE)
         if card.item.state in OPEN and card.revision < self._last_revision(id):
             notice = "An older copy of this card came back, perhaps by sync. Check that it is not dealt with already."
             return self.save(replace(card, action=None, notice=notice), PENDING)
+        return card
+
+    def _without_copies(self, id: str) -> Card:
+        found = self.copies(id)
+        card = found[0]
+        for other in found[1:]:
+            if self.rank(other) == self.rank(card) and card_note.typed_lines(card) < card_note.typed_lines(other):
+                card = other
+        for copy in (each for each in found if each is not card):
+            has_own_words = not card_note.typed_lines(copy) <= card_note.typed_lines(card)
+            if told := copies.put_away(self.queue, copy.item, has_own_words=has_own_words):
+                notice = f"A copy of card {id} has other words of yours. It is beside the cards, as a conflicted copy."
+                outbox.deliver(self.vault, outbox.VAULT, notice, told)
         return card
 
     def current(self, card: Card) -> Card:
@@ -68,6 +85,7 @@ class CardStore:
         words, notes = card_note.words_in(item), card_note.notes_in(card)
         card = replace(card, revision=max(card.revision, self._last_revision(card.id)) + 1)
         card = replace(card, notice=redact(card.notice), result=redact(card.result))
+        card = replace(card, replaced=card.replaced or item.note.get(SEAL) not in ("", card.seal))
         dismissed = state == PENDING and item.state in OPEN and card_note.has_dismissal(item)
         body = redact(card_note.body_of(card, words=words, notes=notes, dismissed=dismissed))
         note = Note.from_text(item.path, item.note.text[: item.note.front.body_start] or compose({}, ""))
@@ -76,7 +94,7 @@ class CardStore:
                 note = note.with_property(key, value)
         note = Note.from_text(item.path, note.text.replace("\r\n", "\n") + body)
         saved = self.queue.rewrite(item, note, state, card_note.name_of(card, is_open=state == PENDING))
-        files.private_folder(self.vault.state_folder / "cards").joinpath(card.id).write_text(str(card.revision))
+        performed.remember(self.vault, {id_for("revision", card.id): str(card.revision)})
         if event:
             events.announce(self.vault, "loop", event, queue=self.queue.name, item=card.id, title=card.title)
         return replace(card, item=saved)
@@ -85,5 +103,5 @@ class CardStore:
         disk.trash(self.vault, card.path)
 
     def _last_revision(self, id: str) -> int:
-        """Kept outside the vault, where sync cannot roll it back."""
-        return int(files.read(self.vault.state_folder / "cards" / id) or 0)
+        known = performed.recall(self.vault, id_for("revision", id))
+        return int(known) if known.isdecimal() else 0

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from loom.connectors.platforms.platform import Signal
 
 MOST_VERSIONS = 200
+KEPT_BY_UPDATE = ("id", "created", "replaced", "revision", "item")
 
 
 class Cards:
@@ -141,12 +142,14 @@ class Cards:
             Proposals(self.vault).decide(id, DISMISSED)
         return self.find(id)
 
-    def run(self, id: str, *, dry: bool = False, text: str = "", response: str = "", event: str = "") -> Card:
+    def run(
+        self, id: str, *, dry: bool = False, text: str = "", response: str = "", event: str = "", by_model: bool = False
+    ) -> Card:
         """Prepare the action, from the owner's words if they give any. Nothing is sent."""
         from loom.loop import approving
         from loom.loop.outgoing import Words
 
-        return approving.run(self.store, self.find(id), Words(text, response, event), dry=dry)
+        return approving.run(self.store, self.find(id), Words(text, response, event), dry=dry, by_model=by_model)
 
     def approve(self, id: str, seal: str = "") -> Card:
         """Prepare a new card, or perform a prepared one. With a `seal`, only that payload is performed."""
@@ -180,7 +183,7 @@ class Cards:
             if card.item.state in OPEN and not card.performed:
                 versions = [*card.versions, *newer.versions][-MOST_VERSIONS:]
                 notice = "A newer message came, so what was prepared is dropped." if card.action else ""
-                kept: dict[str, Any] = {name: getattr(card, name) for name in ("id", "created", "revision", "item")}
+                kept: dict[str, Any] = {name: getattr(card, name) for name in KEPT_BY_UPDATE}
                 return self.store.save(
                     replace(newer, versions=versions, notice=notice, **kept), PENDING, "card.updated"
                 )

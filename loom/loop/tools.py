@@ -42,7 +42,8 @@ def prepare_card(
 ) -> Result:
     """Prepare a card's action, and get exactly what would go out. Nothing is sent: only the owner can approve it."""
     card = _public(session, id)
-    return _described(session, Cards(session.vault).run(card.id, text=text, response=response, event=event))
+    card = Cards(session.vault).run(card.id, text=text, response=response, event=event, by_model=True)
+    return _described(session, card)
 
 
 def _public(session: Session, id: str) -> Card:

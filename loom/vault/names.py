@@ -9,6 +9,10 @@ ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 ID_CHARACTERS = "0123456789" + ID_LETTERS
 SHORTEST_ID_PREFIX = 4
 ID_IN_NAME = re.compile(r" ~([a-z][0-9a-z]{9})\.md$")
+ID = re.compile(rf"[{ID_LETTERS}][{ID_CHARACTERS}]{{9}}")
+ID_IN_COPY = re.compile(rf"~({ID.pattern})(?![0-9a-z])")
+# What sync tools and file managers add to the name of a copy.
+COPY_MARKS = re.compile(r"^Copy of |(?: \d+| ?\(\d+\)| (?:- )?[Cc]opy|-[A-Z0-9][A-Z0-9-]*)$")
 SYNC_CONFLICT = re.compile(
     r"\.sync-conflict-\d{8}-\d{6}|\([^()]*(conflicted copy|case conflict|encoding conflict"
     r"|in konflikt stehende kopie|copie en conflit|copia en conflicto|copia in conflitto)[^()]*\)",
@@ -81,3 +85,8 @@ def name_with_id(title: str, id: str) -> str:
 def id_in(name: str) -> str | None:
     found = ID_IN_NAME.search(name)
     return found[1] if found else None
+
+
+def id_anywhere_in(name: str) -> str | None:
+    """The id, also in the name of a copy, such as `Title ~id 2.md`."""
+    return id_in(name) or next(reversed(ID_IN_COPY.findall(name)), None)

@@ -10,6 +10,7 @@ from pydantic import Field
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
 from loom.errors import Conflict, NotFound, UsageError
+from loom.loop import shown
 from loom.loop.card import Card
 from loom.loop.cards import Cards
 from loom.vault.vault import Vault
@@ -19,9 +20,10 @@ from loom.web.documents import served_note
 from loom.web.listing import public_decisions
 from loom.web.privacy import shows_record
 from loom.web.replies import Json
-from loom.work.proposals import DISMISSED, Proposals, is_card
+from loom.work.proposals import DISMISSED, PENDING, Proposals, is_card
 
 LONGEST_INLINE = 20_000
+DOOR = "http"
 router = APIRouter()
 
 
@@ -63,8 +65,13 @@ def read_decision(vault: TheVault, id: Id) -> Json:
 def run(caller: TheCaller, id: Id, dry: bool = False, wording: Wording | None = None) -> Json:
     """Prepare a card's action. Nothing goes out."""
     vault, given = caller.vault, wording or Wording()
-    words = {"text": vault.redact(given.words), "response": given.response, "event": given.event}
-    return _on_card(vault, id, lambda cards, id: cards.run(id, dry=dry, **words))
+
+    def prepare(cards: Cards, id: str) -> Card:
+        card = cards.run(id, dry=dry, text=vault.redact(given.words), response=given.response, event=given.event)
+        shown.note_shown(vault, DOOR, [card])
+        return card
+
+    return _on_card(vault, id, prepare)
 
 
 @router.post("/approve/{id}")
@@ -75,7 +82,15 @@ def approve(vault: TheVault, id: Id, approval: Approval | None = None) -> Json:
         _require_seal(found, seal, _described(vault, found)["seal"])
         return _described(vault, proposed.approved(vault, found.id))
     _require_seal(found, seal, found.seal)
-    return _on_card(vault, found.id, lambda cards, id: cards.approve(id, found.seal))
+    if seal is None and found.status == PENDING and not shown.may_be_meant(vault, DOOR, found):
+        raise Conflict(f"{found.id} has changed, so nothing was done. Look at it again, and send its seal.")
+
+    def say_yes(cards: Cards, id: str) -> Card:
+        card = cards.approve_as_seen(found)
+        shown.note_shown(vault, DOOR, [card])
+        return card
+
+    return _on_card(vault, found.id, say_yes)
 
 
 @router.post("/done/{id}")

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from loom.bus.item import Item
+from loom.bus import performed
+from loom.bus.item import Item, section
 from loom.bus.queue import DONE, WORKING
 from loom.errors import ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
 from loom.vault.vault import Vault
@@ -11,7 +12,7 @@ from loom.work import outbox
 from loom.work.payloads import SEAL, payload_in
 from loom.work.proposals import APPROVED, Proposals, task_id_for
 from loom.work.tasks import TaskKind, task_queue
-from loom.work.worker import Outcome, failure
+from loom.work.worker import DONE_BEFORE, Outcome, failure
 
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
@@ -27,18 +28,29 @@ def action_kind(perform: Perform, *, needs_model: bool = False) -> TaskKind:
 
 
 def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:
+    # Each retry by the owner follows a failure, so their number tells a retry from a copy of an earlier try.
+    failures = sum(title == "Failed" for title, _ in task.sections)
+    last_try = performed.recall(vault, task.id)
+    if last_try == performed.DONE:
+        return Outcome(DONE, {STARTED: None}, section("Result", DONE_BEFORE))
     if task.note.get(STARTED):
         return _unknown(vault, task, "Loom was stopped in the middle of it.")
+    if last_try.isdecimal() and int(last_try) >= failures:
+        return _unknown(vault, task, "Loom tried this before, and an older copy of its note has come back.")
     payload, queue = _approved_payload(vault, task), task_queue(vault)
     task = queue.update(task, {STARTED: vault.timestamp()})
+    performed.remember(vault, {task.id: str(failures)})
     try:
         outcome = perform(vault, task, payload)
     except (NothingDone, ModelUnavailable, Refused, UsageError):
         if vault.is_home:  # if home has moved, what was refused may be only the report
+            performed.remember(vault, {task.id: last_try})
             queue.update(task, {STARTED: None})
         raise
     except Exception as error:
         return _unknown(vault, task, explain(error))
+    if outcome.state == DONE:
+        performed.mark_done(vault, task.id)
     return outcome._replace(properties={**outcome.properties, STARTED: None})
 
 

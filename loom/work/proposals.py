@@ -1,9 +1,10 @@
 """A proposal is a note that waits for a yes. Ticking its box, moving it and `loom approve` are one operation."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from loom.bus import copies
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING, Queue
 from loom.changes import citation, disk, journal
@@ -32,7 +33,7 @@ class Proposals:
         self.vault = vault
         states = (PENDING, APPROVED, WORKING, DONE, DISMISSED, FAILED)
         self.queue = Queue(vault, "proposals", vault.layout["proposals"], states, ready=APPROVED)
-        self.duty = Duty(self.queue, self._carry_out, takes=lambda item: not is_card(item))
+        self.duty = Duty(self.queue, self._carry_out, takes=lambda item: not is_card(item), settle=self._settle)
 
     def file(self, change: Change, *, type: str = "edit", key: str = "", remark: str = "") -> Item:
         """Ask for a yes to a change. The same `key`, or with none the same edits, is asked only once.
@@ -116,12 +117,23 @@ class Proposals:
         for entry in self.queue.entries(APPROVED, WORKING):
             try:
                 if (item := self.queue.read(entry)) and is_card(item):
-                    id = id_for(CARD, item.path, entry.file.stat().st_ctime_ns)  # one for each time that it came here
-                    add_task(self.vault, CARD, f"Go on with card {item.id}", {CARD: item.id}, id=id)
+                    self._hand_over(item)
             except FileNotFoundError:
                 continue
             except OSError as error:
                 worker.notice(explain(error))
+
+    def _hand_over(self, card: Item) -> None:
+        arrived = (self.vault.root / card.path).stat().st_ctime_ns  # one task for each time that it came here
+        add_task(self.vault, CARD, f"Go on with card {card.id}", {CARD: card.id}, id=id_for(CARD, card.path, arrived))
+
+    def _settle(self, queue: Queue, found: Sequence[Item]) -> list[str]:
+        if not any(map(is_card, found)):
+            return copies.settle(queue, found)
+        for card in found:  # only the Loop can tell which copy of a card is the newest
+            if card.state in queue.open_states:
+                self._hand_over(card)
+        return []
 
     def _follow_box(self, worker: Worker, item: Item) -> None:
         # Only above the first section: all that follows, and the title, may be a model's text.
@@ -141,6 +153,8 @@ class Proposals:
             return self._queue_task(item)
         key = f"proposal {item.id}"
         record = journal.made_for(self.vault, key)
+        if record and record.note.get("undone"):
+            return failure(f"It was applied before, as change {record.id}, and then undone. Loom changed nothing.")
         if not record:
             edits = unpack(item.note)
             if trimmed(self._shown(edits)) not in trimmed(item.note.text):
@@ -149,7 +163,7 @@ class Proposals:
             for path in (path for edit in edits for path in edit.paths):
                 require_no_link(self.vault, path)
             try:
-                edits = [disk.from_now(self.vault, edit) for edit in edits]
+                edits = self._from_now(edits)
                 if item.note.get("type") == CLEAN:
                     self._require_still_spare(item, edits)
             except Conflict as conflict:
@@ -159,6 +173,16 @@ class Proposals:
             change = change._replace(sources=item.note.get_list("sources"), private=item.note.marked_private)
             record = journal.commit(self.vault, change, key)
         return Outcome(DONE, {"change": record.id}, section("Applied", wikilink(record.note.path, record.id)))
+
+    def _from_now(self, edits: list[Edit]) -> list[Edit]:
+        """The edits, starting from the files as they are. `Conflict` if they would not do what was shown."""
+        for edit in edits:
+            if not edit.origin and edit.before is not None and not (self.vault.root / edit.path).exists():
+                raise Conflict(f"{edit.path} has been moved or deleted, so Loom changed nothing.")
+        edits = [disk.from_now(self.vault, edit) for edit in edits]
+        if not any(edit.origin or edit.before != edit.after for edit in edits):
+            raise Conflict("The notes are already as it proposes, so Loom changed nothing.")
+        return edits
 
     def _queue_task(self, item: Item) -> Outcome:
         action = payload_in(item.note)

@@ -12,13 +12,15 @@ from loom.errors import Conflict, LoomError, NotFound, UsageError, explain
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.vault import files
 from loom.vault.layout import TRASH
-from loom.vault.names import SHORTEST_ID_PREFIX, id_for, id_in, name_with_id, new_id
+from loom.vault.names import COPY_MARKS, SHORTEST_ID_PREFIX, id_anywhere_in, id_for, name_with_id, new_id
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.work.firings import Firings
+from loom.work.payloads import trimmed
 from loom.work.tasks import REMINDER as REMINDER
 from loom.work.tasks import add_task, task_queue
-from loom.work.timing import FORMS, Once, Slot, Timing, parse_timing
+from loom.work.timing import FORMS, Slot, Timing, parse_timing
 from loom.work.worker import Worker
 
 LATE_AFTER = timedelta(minutes=5)
@@ -57,15 +59,23 @@ class Schedule(NamedTuple):
         """When the present `when` came into force. Slots before that never fire."""
         return (self.item.note.get("since_when") == self.when and moment(self.item.note.get("since"))) or now
 
-    def due(self, now: datetime) -> Slot | None:
-        """The latest slot that has come and not fired. Any before it are passed over."""
-        slot, last = self.timing.latest(now, self.since(now)), moment(self.item.note.get("last"))
-        if not slot or self.paused or not last:
-            return None if self.paused else slot
-        return slot if slot.at > last or (isinstance(self.timing, Once) and slot.at != last) else None
+    def firings(self, now: datetime) -> Firings:
+        return Firings.of(self.item.note, self.since(now))
 
     def next(self, now: datetime) -> Slot | None:
-        return None if self.paused else self.due(now) or self.timing.after(now, self.since(now))
+        if self.paused:
+            return None
+        firings = self.firings(now).as_of(self.timing, now)
+        return firings.due(self.timing, now) or firings.upcoming(self.timing, now)
+
+    def likeness(self, text: str = "") -> tuple[object, ...]:
+        """What a copy has in common with its original."""
+        return self.does(text), self.private, *self.when.lower().split()
+
+    def does(self, text: str = "") -> str:
+        """A digest of all that a firing does. It is the same for a copy under any name."""
+        passed = [self.item.note.get(key) for key in PASSED_TO_TASK]
+        return id_for(self.kind, trimmed(text or self.item.text).split(), passed)
 
     @property
     def problem(self) -> str | None:
@@ -88,10 +98,26 @@ class Schedules:
         self.vault = vault
 
     def all(self) -> list[Schedule]:
+        """Each schedule once. A copy counts only when the owner has edited it into another."""
+        return [original for original, *_ in self._with_copies()]
+
+    def _with_copies(self) -> list[list[Schedule]]:
+        alike: dict[object, list[Schedule]] = {}
+        for schedule in self._notes():
+            item = schedule.item
+            texts = [item.text]
+            if not item.opening.strip():  # its name says it all, and the name of a copy says a little more
+                texts.append(COPY_MARKS.sub("", item.text.replace(f" ~{id_anywhere_in(item.path)}", "")))
+            keys = list(map(schedule.likeness, texts)) if schedule.when else [(item.path,)]
+            alike.setdefault(next((key for key in keys if key in alike), keys[0]), []).append(schedule)
+        return sorted(alike.values(), key=lambda each: each[0].item.path)
+
+    def _notes(self) -> list[Schedule]:
+        """Originals come before their copies, whose names are longer or no longer end in an id."""
         found: dict[str, Schedule] = {}
-        for entry in sorted(self.entries(), key=lambda entry: entry.file):
-            path, id = self.vault.relative(entry.file), id_in(entry.file.name) or id_for(entry.file.name)
-            id = id_for(path) if id in found else id  # a copy that kept the id must not share the original's slots
+        for entry in sorted(self.entries(), key=lambda entry: (entry.dropped, len(entry.file.name), entry.file)):
+            path, id = self.vault.relative(entry.file), id_anywhere_in(entry.file.name) or id_for(entry.file.name)
+            id = id_for(path) if id in found else id
             try:
                 note = _parsed(path, files.read_note(entry.file))
                 found[id] = Schedule(Item(id, "", note), note.marked_private or self.vault.in_private_folder(path))
@@ -126,9 +152,13 @@ class Schedules:
         note = Note.from_text(
             f"{self.vault.layout['schedules']}/{name_with_id(text, id)}", compose(values, f"{text}\n")
         )
+        added = Schedule(Item(id, "", note))
+        for existing in self.all():  # a second one would count as a copy of it
+            if existing.likeness() == added.likeness():
+                return self.set_paused(existing, False)
         files.create(self.vault.root / note.path, note.data)
         events.announce(self.vault, "schedules", "schedule.added", schedule=id, when=when, title=text[:200])
-        return Schedule(Item(id, "", note))
+        return added
 
     def set_paused(self, schedule: Schedule, paused: bool) -> Schedule:
         if schedule.paused == paused:
@@ -138,8 +168,9 @@ class Schedules:
 
     def remove(self, schedule: Schedule) -> None:
         self.vault.require_writable()
-        path = schedule.item.path
-        files.move(self.vault.root / path, files.free_name(self.vault.root / TRASH / path))
+        copies = next((rest for first, *rest in self._with_copies() if first.item.path == schedule.item.path), [])
+        for path in (each.item.path for each in (*copies, schedule)):
+            files.move(self.vault.root / path, files.free_name(self.vault.root / TRASH / path))
         events.announce(
             self.vault, "schedules", "schedule.removed", schedule=schedule.item.id, title=schedule.item.title
         )
@@ -156,10 +187,11 @@ class Schedules:
                     worker.notice(f"{schedule.item.path}: {explain(error)}")
 
     def fire(self, schedule: Schedule, slot: Slot) -> None:
-        """The task's id comes from the slot, so a crash before `last` is written cannot file it twice."""
+        """The task's id comes from the slot and what it does, so no crash, copy or backup can have it done twice."""
         note, now = schedule.item.note, self.vault.now()
-        since = schedule.since(now)
-        first_missed = schedule.timing.after(max(since, moment(note.get("last")) or since), since) or slot
+        before = schedule.firings(now)
+        after = before.after_firing(schedule.timing, slot, now)
+        first_missed = before.first_missed(schedule.timing) or slot
         is_late = now - min(first_missed.at, slot.at) > LATE_AFTER
         properties = {
             **{key: note.get(key) or None for key in PASSED_TO_TASK},
@@ -172,8 +204,13 @@ class Schedules:
         queue = task_queue(self.vault)
         waiting = {(task.note.get("schedule"), task.text) for task in queue.items(queue.ready)}
         if (schedule.item.id, schedule.item.text) not in waiting:
-            add_task(self.vault, schedule.kind, schedule.item.text, properties, id=id_for(schedule.item.id, slot.name))
-        self._set(schedule, {"last": slot.at.astimezone().isoformat(timespec="seconds")})
+            id = id_for(schedule.does(), slot.name, after.restarts)
+            add_task(self.vault, schedule.kind, schedule.item.text, properties, id=id)
+        self.note_firings(schedule, after)
+
+    def note_firings(self, schedule: Schedule, firings: Firings) -> Schedule:
+        changes = firings.changes_from(schedule.firings(firings.since))
+        return self._set(schedule, changes) if changes else schedule
 
     def _look_at(self, schedule: Schedule, worker: Worker) -> None:
         now, note = self.vault.now(), schedule.item.note
@@ -191,9 +228,11 @@ class Schedules:
             schedule = self._set(schedule, {"since": since, "since_when": since and schedule.when})
         if schedule.paused:
             return
-        if slot := schedule.due(now):
+        firings = schedule.firings(now).as_of(schedule.timing, now)
+        schedule = self.note_firings(schedule, firings)
+        if slot := firings.due(schedule.timing, now):
             self.fire(schedule, slot)
-        if upcoming := schedule.timing.after(now, schedule.since(now)):
+        if upcoming := firings.upcoming(schedule.timing, now):
             worker.due_in = min(worker.due_in, (upcoming.at - now).total_seconds())
 
     def _set(self, schedule: Schedule, properties: Mapping[str, Any]) -> Schedule:

@@ -48,7 +48,10 @@ def task_duty(vault: Vault, kinds: Mapping[str, TaskKind]) -> Duty:
     def needs_model(item: Item) -> bool:
         return bool((kind := kind_of(item)) and kind.needs_model)
 
-    return Duty(task_queue(vault), handle, needs_model, partial(outbox.tell_of_failure, vault))
+    def is_scheduled(item: Item) -> bool:
+        return bool(item.note.get("schedule"))
+
+    return Duty(task_queue(vault), handle, needs_model, partial(outbox.tell_of_failure, vault), once=is_scheduled)
 
 
 def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = ()) -> Outcome:

@@ -31,6 +31,10 @@ def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
         existing = {schedule.kind: schedule for schedule in schedules.all()}
         for kind, chore in upkeep.items():
             try:
+                if (known := existing.get(kind)) and (firings := known.firings(vault.now())).is_ahead_of(vault.now()):
+                    # Upkeep looks for work first, so starting afresh after a wrong clock does nothing twice.
+                    with vault.lock("schedules"):
+                        existing[kind] = schedules.note_firings(known, firings.restarted(vault.now()))
                 slot = _due(vault, chore, existing.get(kind))
                 if slot and not has_looked(vault, kind, slot.name):
                     if chore.has_work(vault):

@@ -7,9 +7,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from loom.bus import events
+from loom.bus import copies, events, performed
 from loom.bus.item import Item, moment, section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
 from loom.bus.queue import FINISHED_AS as FINISHED_AS
@@ -24,6 +25,7 @@ ONE_SHOT_QUIET_SECONDS = 2
 ONE_SHOT_PATIENCE_SECONDS = 5
 TOLD_IN_EVENT = ("outcome", "complaint", "change", "proposal")  # these tie the events of one story together
 STEPPED_ASIDE = "stepped_aside"  # the property of an item that no longer holds up its lane
+DONE_BEFORE = "This was done before, so Loom did not do it again. The note is a copy, or came back from a backup."
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -39,6 +41,8 @@ class Duty(NamedTuple):
     needs_model: Callable[[Item], bool] = lambda item: False
     on_failure: Callable[[Item, str], None] = lambda item, reason: None  # once it is given up on
     takes: Callable[[Item], bool] = lambda item: True  # the rest are another worker's
+    once: Callable[[Item], bool] = lambda item: False  # whether a copy or a restored note must not be done again
+    settle: Callable[[Queue, Sequence[Item]], list[str]] = copies.settle  # given the copies of one item
 
 
 Chore = Callable[["Worker"], None]
@@ -70,6 +74,7 @@ class Worker:
         self.due_in = math.inf
         self._item_due_in = math.inf
         self._model_wait = retries.ModelWait(vault)
+        self._without_copies: dict[str, set[Path]] = {}  # by queue
 
     def run_once(self) -> None:
         """Do all that is due, with a short wait for a note that was just saved or an item that is nearly due."""
@@ -116,8 +121,11 @@ class Worker:
             self.notice(explain(blocked))
             return
         held_up: set[str] = set()
+        doubled = self._settle_copies(duty)
         for entry in duty.queue.entries(WORKING, duty.queue.ready):
             lane = duty.queue.lane_of(entry)
+            if entry.id in doubled:
+                held_up.add(lane)
             if lane in held_up:
                 continue
             if (is_gone := self._work_on(duty, entry)) is None:
@@ -126,6 +134,27 @@ class Worker:
                 item = duty.queue.read(entry) if duty.queue.in_lanes else None
                 if not (item and item.note.get(STEPPED_ASIDE)):
                     held_up.add(lane)
+
+    def _settle_copies(self, duty: Duty) -> set[str]:
+        """Leave one file for each item. Returns the ids that have to wait, because they still have several."""
+        queue, waiting = duty.queue, set()
+        unfinished = {entry.file for entry in queue.entries(*queue.open_states, FAILED)}
+        # Looking means listing years of finished items, so it is done only when a file has arrived.
+        doubled = queue.doubled() if unfinished - self._without_copies.get(queue.name, set()) else []
+        for entries in doubled:
+            waiting.add(id := entries[0].id)
+            try:
+                if all(self.has_settled(entry) for entry in entries if entry.dropped):
+                    found = list(filter(None, map(queue.read, entries)))
+                    for notice in duty.settle(queue, found) if found[1:] else ():
+                        self.notice(notice)
+                    waiting.remove(id)
+            except Conflict:
+                continue
+            except OSError as error:
+                self.notice(explain(error))
+        self._without_copies[queue.name] = set() if doubled else unfinished
+        return waiting
 
     def _work_on(self, duty: Duty, entry: Entry) -> bool | None:
         """Returns whether the item is out of the way, or None if no item may be started now."""
@@ -188,7 +217,7 @@ class Worker:
             attempts = item.number("attempts") + was_cut_off
             if was_cut_off or item.note.get(FINISHED_AS):
                 item = queue.update(item, {"attempts": attempts or None, FINISHED_AS: None})
-            self._finish(queue, item, duty.handle(item))
+            self._finish(queue, item, self._handle(duty, item))
         except ModelUnavailable as error:
             self._model_wait.begin(error, item)
             self.notice(str(error))
@@ -204,6 +233,16 @@ class Worker:
                 if not queue.current(item).note.get(FINISHED_AS):
                     queue.move(item, queue.ready)
             raise
+
+    def _handle(self, duty: Duty, item: Item) -> Outcome:
+        if not duty.once(item):
+            return duty.handle(item)
+        if performed.is_done(self.vault, item.id):
+            return Outcome(text=section("Result", DONE_BEFORE))
+        outcome = duty.handle(item)
+        if outcome.state == DONE:
+            performed.mark_done(self.vault, item.id)
+        return outcome
 
     def _retry_or_fail(self, duty: Duty, item: Item, error: Exception) -> None:
         queue, attempts, reason = duty.queue, item.number("attempts") + 1, explain(error)
@@ -226,6 +265,7 @@ class Worker:
 
     def _finish(self, queue: Queue, item: Item, outcome: Outcome) -> None:
         item = finish(queue, item, outcome)
+        self._without_copies.pop(queue.name, None)  # a file under its old name would now be a copy
         self.counts[queue.name, outcome.state] += 1
         self.on_finish(queue, item)
 

@@ -34,6 +34,15 @@ def test_a_yes_does_not_perform_what_was_prepared_elsewhere(phone, outside):
     assert [action["body"] for action in outside.done] == ["Monday."]
 
 
+def test_a_yes_is_for_the_last_payload_shown_and_not_for_an_earlier_one_that_came_back(phone, outside):
+    id, cards = file_card(phone.box).id, Cards(phone.box.vault())
+    for words in ("Friday.", "Monday."):
+        cards.run(id, text=words)
+        phone.send(f"/show {id}")
+    cards.run(id, text="Friday.")
+    assert "Friday." in phone.send(f"yes {id}") and outside.done == []
+
+
 def test_a_yes_that_was_stored_before_the_payload_was_sent_performs_nothing(phone, outside):
     id = file_card(phone.box, "rsvp").id
     phone.fake.say(f"yes {id}")

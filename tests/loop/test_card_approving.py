@@ -1,7 +1,11 @@
 """A yes performs only the payload that it was given for, and only once."""
 
+import json
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
@@ -12,6 +16,7 @@ from loom.work.proposals import Proposals
 from tests.support.cards import Outside, file_card
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
+from tests.support.sandbox import LOOM
 
 
 @pytest.fixture
@@ -231,3 +236,94 @@ def test_approving_a_message_sends_it_with_no_worker(box, outside, monkeypatch):
     assert "It went out." in loom("approve", id).out
     work(box)
     assert outside.done == [action]
+
+
+def by_a_host(card, text):
+    loom("tool", "prepare_card", json.dumps({"id": card.id, "text": text}))
+
+
+@pytest.mark.parametrize("approve", [["approve"], ["loop", "approve"]])
+@pytest.mark.parametrize("show", [["loop", "run"], ["loop", "run", "--dry"], ["diff"], ["queue", "show"]], ids=" ".join)
+def test_the_terminal_sends_only_what_it_showed_last(box, outside, show, approve):
+    card = file_card(box)
+    by_a_host(card, "No, not before Friday.")
+    assert "No, not before Friday." in loom(*show, card.id).out
+    by_a_host(card, "Yes, ship it today.")
+
+    assert "Yes, ship it today." in loom(*approve, card.id, status=1).err and outside.done == []
+    by_a_host(card, "Yes, and pay them.")
+    assert "Yes, and pay them." in loom(*approve, card.id, status=1).err and outside.done == []
+    loom(*approve, card.id)
+    assert [action["body"] for action in outside.done] == ["Yes, and pay them."]
+
+
+@pytest.mark.parametrize("listing", [["loop", "inbox"], ["proposals"]])
+def test_a_yes_to_a_card_that_was_listed_as_unprepared_sends_nothing(box, outside, listing):
+    card = file_card(box)
+    loom(*listing)
+    by_a_host(card, "Yes.")
+    loom(*listing)
+    assert "Yes." in loom("approve", card.id, status=1).err and outside.done == []
+
+
+@pytest.mark.parametrize(
+    ("history", "sent"), [(["A"], 1), (["A", "A"], 1), (["A", "B"], 0), (["A", "a newer signal", "A"], 0)]
+)
+def test_a_terminal_that_showed_nothing_sends_only_a_payload_that_was_never_replaced(box, outside, history, sent):
+    card = file_card(box)
+    for step in history:
+        file_card(box, version="2") if step == "a newer signal" else by_a_host(card, step)
+    loom("approve", card.id, status=0 if sent else 1)
+    assert len(outside.done) == sent
+
+
+def test_a_seal_needs_no_showing(box, outside):
+    card = file_card(box)
+    loom("loop", "run", card.id, "--text", "A")
+    by_a_host(card, "B")
+    loom("loop", "approve", card.id, "--seal", now(box, card).seal)
+    assert [action["body"] for action in outside.done] == ["B"]
+
+
+def test_what_a_script_is_shown_does_not_count_for_the_owners_window(box):
+    card = file_card(box)
+    owner, window = os.openpty()
+
+    def in_the_window(*arguments):
+        return subprocess.run([*LOOM, *arguments], stdin=window, capture_output=True, text=True)
+
+    in_the_window("loop", "run", card.id, "--text", "No.")
+    box.run("loop", "run", card.id, "--text", "Yes.")
+    first, second = (in_the_window("approve", card.id).stderr for _ in range(2))
+    os.close(owner)
+    os.close(window)
+    assert "has changed" in first and "not connected" in second
+
+
+def tick_this_instant(box, card):
+    box.write(now(box, card).path, ticked(now(box, card)), settled=False)
+    work(box)
+
+
+@pytest.mark.parametrize("approve", [tick_this_instant, move])
+@pytest.mark.parametrize("was_prepared", [False, True])
+def test_a_yes_in_obsidian_just_as_the_payload_changed_is_asked_again(box, outside, approve, was_prepared):
+    card = file_card(box)
+    if was_prepared:
+        Cards(box.vault()).run(card.id, text="No.")
+    by_a_host(card, "Yes.")
+
+    approve(box, card)
+    assert outside.done == [] and "changed just as" in now(box, card).notice
+    approve(box, card)
+    assert [action["body"] for action in outside.done] == ["Yes."]
+
+
+def test_a_tick_after_time_to_read_counts_at_once(box, outside):
+    card = file_card(box)
+    by_a_host(card, "Yes.")
+    later = Clock(box)
+    later.now += timedelta(minutes=1)
+    later.save(now(box, card).path, ticked(now(box, card)))
+    later.tick("builder", "tasks")
+    assert len(outside.done) == 1

@@ -59,6 +59,14 @@ def test_a_yes_holds_only_for_the_payload_that_was_shown(api, card):
     assert "not connected" in api.post(f"/api/approve/{card.id}", json={"seal": last}).json()["error"]
 
 
+def test_a_yes_with_no_seal_holds_only_for_the_payload_that_was_returned_last(api, box, card):
+    for words in ("Maybe.", "No."):
+        api.ok("POST", f"/api/run/{card.id}", json={"words": words})
+    assert "not connected" in api.post(f"/api/approve/{card.id}").json()["error"]
+    Cards(box.vault()).run(card.id, text="Yes.")
+    assert [api.code("POST", f"/api/approve/{card.id}") for _ in range(2)] == [(409, "conflict")] * 2
+
+
 def test_a_todo_is_carried_out_once(api, box):
     facts = {"why": "Asked.", "confidence": 0.6, "suggested_action": "Do it", "thread": "u", "version": "1"}
     todo, _ = Cards(box.vault()).file(type="todo", title="Book a table", memory_refs=[], signal=MAIL, **facts)

@@ -197,3 +197,28 @@ def test_a_kill_at_any_step_applies_an_approval_once(box):
         if not was_killed:
             break
     assert step > 50
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+@pytest.mark.parametrize("after", [None, AFTER.encode()], ids=["trash", "edit"])
+def test_a_proposal_whose_file_has_gone_is_not_applied(box, after, renamed):
+    item = propose(box, edits=[Edit("Other.md", None, b"new"), Edit(NOTE, BEFORE.encode(), after)])
+    (box.root / NOTE).rename(box.root / "Renamed.md") if renamed else (box.root / NOTE).unlink()
+
+    assert "not applied" in box.run("approve", item.id, status=1).stderr
+    assert list(records.newest_first(box.vault())) == [] and not (box.root / "Other.md").exists()
+
+
+def test_a_proposal_that_has_nothing_left_to_change_says_so(box):
+    item = propose(box)
+    box.write(NOTE, AFTER)
+    assert "already as it proposes" in box.run("approve", item.id, status=1).stderr
+
+
+def test_a_proposal_that_was_applied_and_undone_is_not_said_to_be_applied_again(box):
+    item = propose(box)
+    box.run("approve", item.id)
+    undo(box.vault())
+    (box.root / now(box, item).path).unlink()
+    box.write(item.path, item.note.text)
+    assert "then undone" in box.run("approve", item.id, status=1).stderr and box.read(NOTE) == BEFORE

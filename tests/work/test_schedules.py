@@ -57,6 +57,7 @@ def test_a_kill_at_any_step_fires_the_slot_once(box, clock):
     clean = shutil.copytree(box.root, box.root.parent / "clean")
     clock.now = clock.now.replace(hour=7)
     for step in itertools.count(0, 3):
+        shutil.rmtree(clock.vault.state_folder)
         shutil.rmtree(box.root)
         shutil.copytree(clean, box.root)
         was_killed = in_child(lambda: clock.tick("tasks"), at_step(step)) == KILLED

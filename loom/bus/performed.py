@@ -1,0 +1,44 @@
+"""What has been performed or shown, by id. It is kept outside the vault, where no sync or backup can roll it back."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from loom.vault import files
+from loom.vault.vault import Vault
+
+DONE = "done"
+
+
+def recall(vault: Vault, id: str) -> str:
+    """What was last remembered of the id, or nothing."""
+    _, found, rest = (files.read(_file_of(vault, id)) or b"").rpartition(f"\n{id} ".encode())
+    return rest.partition(b"\n")[0].decode(errors="replace") if found else ""
+
+
+def remember(vault: Vault, words: Mapping[str, str]) -> None:
+    """Keep a word for each id. It is on the disk when this returns."""
+    lines = defaultdict(list)
+    for id, word in words.items():
+        if recall(vault, id) != word:
+            lines[_file_of(vault, id)].append(f"\n{id} {word}")  # the line end comes first, to close a torn line
+    for file, added in lines.items():
+        files.private_folder(file.parent)
+        with file.open("ab") as stream:
+            stream.write("".join(added).encode())
+            stream.flush()
+            os.fsync(stream.fileno())
+
+
+def is_done(vault: Vault, id: str) -> bool:
+    return recall(vault, id) == DONE
+
+
+def mark_done(vault: Vault, id: str) -> None:
+    remember(vault, {id: DONE})
+
+
+def _file_of(vault: Vault, id: str) -> Path:
+    """Ids are spread over a few files, so that a look-up stays quick after years."""
+    return vault.state_folder / "performed" / id[0]
