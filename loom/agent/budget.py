@@ -1,11 +1,15 @@
 """Whether a model may be called now. Spending is added up from the event of each run."""
 
+import math
 from datetime import datetime, timedelta
 
+from loom.agent import local_model
+from loom.agent.endpoint import chosen_endpoint
 from loom.agent.tabs import RUN_EVENT as RUN_EVENT
 from loom.agent.tabs import settle_abandoned
 from loom.bus import events
 from loom.errors import ModelUnavailable
+from loom.settings import Settings
 from loom.vault.vault import Vault
 
 
@@ -22,11 +26,20 @@ def spent_today(vault: Vault) -> float:
     return round(sum(cost for run in runs if isinstance(cost := run.get("cost_usd"), int | float)), 6)
 
 
-def allowance(vault: Vault, most: float | None = None) -> float:
-    """The dollars that the next run may spend, or `ModelUnavailable`."""
+def is_metered(settings: Settings, model: str) -> bool:
+    """Whether runs count against the budgets. In doubt, they do."""
+    if settings.metered != "auto":
+        return settings.metered == "on"
+    return not local_model.find(chosen_endpoint(settings), model)
+
+
+def allowance(vault: Vault, most: float | None = None, model: str = "") -> float:
+    """The dollars that the next run may spend, or `ModelUnavailable`. Infinity if it is not metered."""
     if not has_model(vault):
         raise ModelUnavailable("Loom has no model of its own. Set LOOM_PROVIDER=claude to give it one.")
     settle_abandoned(vault)
+    if not is_metered(vault.settings, model or vault.settings.model):
+        return math.inf
     left = vault.settings.daily_budget - spent_today(vault)
     if left <= 0:
         raise used_up(vault)

@@ -1,16 +1,22 @@
-"""Start the SDK's process and wait for it, from code that is synchronous."""
+"""Set up the SDK's process, start it and wait for it, from code that is synchronous."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 import claude_agent_sdk as sdk
 
+from loom.agent import local_model
+from loom.agent.endpoint import chosen_endpoint
+from loom.agent.environment import isolated
 from loom.settings import Settings
 
 INTERRUPT_SECONDS = 0.2
-QUIET = ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
+RETRIES = 3  # about four seconds in all. The command line's own ten take three minutes.
+LOCAL_SLOWNESS = 10
+STREAM_TIMEOUTS = ("CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS", "CLAUDE_STREAM_IDLE_TIMEOUT_MS")
 
 
 @asynccontextmanager
@@ -25,17 +31,34 @@ async def connected(options: sdk.ClaudeAgentOptions) -> AsyncIterator[sdk.Claude
             raise
 
 
-def environment(settings: Settings) -> dict[str, str]:
-    chosen = {"ANTHROPIC_BASE_URL": settings.anthropic_url} if settings.anthropic_url else {}
-    if settings.anthropic_key:  # a token that is set for another program must not travel to Loom's endpoint
-        chosen |= {"ANTHROPIC_API_KEY": settings.anthropic_key, "ANTHROPIC_AUTH_TOKEN": ""}
-    return {
-        **dict.fromkeys(QUIET, "1"),
-        **chosen,
-        "CLAUDE_CODE_MAX_RETRIES": "0",  # its own retries take three minutes; Loom's queues retry instead
-        "ENABLE_TOOL_SEARCH": "false",  # a skill has few tools, and the model should see them all
-        "API_TIMEOUT_MS": str(settings.silence_seconds * 1000),
-    }
+class Connection:
+    """The way to one model: its endpoint, how long to wait for it, and how the command line must treat it."""
+
+    def __init__(self, settings: Settings, model: str) -> None:
+        self.settings = settings
+        self.endpoint = chosen_endpoint(settings)
+        self.silence_seconds = self.patience("silence_seconds", settings.silence_seconds)
+        self.local = local_model.find(self.endpoint, model, patience=self.silence_seconds)
+        self.model = self.local.name if self.local else model
+
+    def patience(self, setting: str, seconds: int) -> int:
+        """A local server may have to load the model first, and then read the prompt on a CPU."""
+        return seconds * LOCAL_SLOWNESS if self.endpoint.is_local and setting not in self.settings.given else seconds
+
+    def environment(self, scratch: Path) -> dict[str, str]:
+        variables = isolated(self.endpoint, scratch) | {
+            "CLAUDE_CODE_MAX_RETRIES": str(RETRIES),
+            "ENABLE_TOOL_SEARCH": "false",  # a skill has few tools, and the model should see them all
+            "API_TIMEOUT_MS": str(self.silence_seconds * 1000),
+        }
+        if self.endpoint.is_local:  # some send their headers at once, and only then read the prompt
+            variables |= dict.fromkeys(STREAM_TIMEOUTS, variables["API_TIMEOUT_MS"]) | {"API_FORCE_IDLE_TIMEOUT": "0"}
+        if self.local:
+            variables["DISABLE_COMPACT"] = "1"  # a small model's summary would take the place of the evidence
+        if not local_model.CLAUDE.match(self.model):
+            # Other models' chat templates refuse a system message that follows the user's.
+            variables["CLAUDE_CODE_MODEL_CAPABILITIES"] = "-mid_conv_system"
+        return variables
 
 
 def wait_for(conversation: Coroutine[None, None, None]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -11,8 +12,9 @@ from typing import Any, NamedTuple
 import claude_agent_sdk as sdk
 from claude_agent_sdk.types import HookJSONOutput
 
-from loom.agent import budget, failures, shell
-from loom.agent.connection import connected, environment, wait_for
+from loom.agent import budget, failures, shell, usage_limit
+from loom.agent.connection import Connection, connected, wait_for
+from loom.agent.local_model import Context
 from loom.agent.memory_notes import with_memory_notes
 from loom.agent.session import Session
 from loom.agent.skill import Skill
@@ -22,6 +24,7 @@ from loom.bus import events
 from loom.errors import LoomError, ModelUnavailable, Refused, RunFailed, UsageError, explain
 
 SERVER = "loom"
+INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 class Limits(NamedTuple):
@@ -79,10 +82,13 @@ class Run:
         self.limits, self.built_in, self.shell_in = limits, built_in, shell_in
         self.session, self.skill, self.tools = session, skill, tools
         self.vault, self.settings = session.vault, session.vault.settings
-        self.model = model or self.settings.model
-        self.allowance = budget.allowance(self.vault, limits.dollars)
+        self.allowance = budget.allowance(self.vault, limits.dollars, model)
+        self.is_metered = math.isfinite(self.allowance)
+        self.connection = Connection(self.settings, model or self.settings.model)
+        self.model = self.connection.model
+        self.context = Context(self.connection.local)
+        self.trouble = failures.Trouble(self.connection.endpoint, self.model, self.connection.silence_seconds)
         self.result: sdk.ResultMessage | None = None
-        self.api_error: str | None = None
         self.replies: set[str | None] = set()
         self.asked: list[sdk.ToolUseBlock] = []
         self.served: list[tuple[str, dict[str, Any]]] = []
@@ -90,6 +96,9 @@ class Run:
         self.started = time.monotonic()
 
     def complete(self, prompt: str) -> str:
+        for text in (self.skill.prompt, prompt, *(f"{tool.description} {tool.schema}" for tool in self.tools)):
+            self.context.add(text)
+        self.context.check()
         # If this cannot be written, neither can the cost, and spending would go uncounted.
         events.record(self.vault, self.session.actor, "agent.start", skill=self.skill.name, about=self.session.subject)
         ended = "cancelled"
@@ -102,33 +111,52 @@ class Run:
                 return text
             except Exception as error:
                 ended = error.code if isinstance(error, LoomError) else "failed"
+                if isinstance(error, usage_limit.UsageLimit):
+                    usage_limit.remember(self.vault, error)
                 raise
             finally:
+                if self.replies and ended != ModelUnavailable.code:
+                    usage_limit.forget(self.vault)
                 events.announce(self.vault, type=budget.RUN_EVENT, **self._bill(ended, len(self.replies)))
 
     async def _converse(self, prompt: str, folder: Path, note_on_tab: Callable[[Mapping[str, Any]], None]) -> None:
+        seconds = self.connection.patience("run_seconds", self.limits.seconds)
         try:
-            async with asyncio.timeout(self.limits.seconds), connected(self._options(folder)) as client:
+            async with asyncio.timeout(seconds), connected(self._options(folder)) as client:
                 await client.query(prompt)
                 async for message in client.receive_response():
-                    if isinstance(message, sdk.ResultMessage):
-                        self.result = message
-                    elif isinstance(message, sdk.AssistantMessage) and message.error:
-                        self.api_error = message.error
-                    elif isinstance(message, sdk.AssistantMessage):
-                        self.replies.add(message.message_id)
-                        self._note_calls([block for block in message.content if isinstance(block, sdk.ToolUseBlock)])
+                    self._hear(message)
+                    if self.trouble.is_silent and not self.result:
+                        await client.interrupt()  # or each retry would wait as long again
                     note_on_tab(self._bill("killed", len(self.replies) + 1))  # the next request may be under way
         except TimeoutError:
             if self.session.outcome is None:
-                raise RunFailed(
-                    f"The model took over {self.limits.seconds} seconds. Try again or raise LOOM_RUN_SECONDS."
-                ) from None
+                raise self.trouble.out_of_time(seconds, self.vault.now()) from None
         except sdk.ClaudeSDKError as error:
             if not self.result:  # otherwise the result says what went wrong, in fields
                 raise failures.could_not_start(error) from error
         if self.result and self.result.subtype == "error_max_budget_usd":
             await self._serve_last_reply()
+
+    def _hear(self, message: sdk.Message) -> None:
+        if isinstance(message, sdk.ResultMessage):
+            self.result = message
+        elif isinstance(message, sdk.RateLimitEvent):
+            limit = message.rate_limit_info
+            self.trouble.resets_at = limit.resets_at if limit.status == "rejected" else None
+        elif isinstance(message, sdk.SystemMessage) and message.subtype == "api_retry":
+            self.trouble.note_retry(message.data.get("error_status"), message.data.get("retry_delay_ms", 0) / 1000)
+        elif isinstance(message, sdk.AssistantMessage) and message.error:
+            self.trouble.kind = message.error
+        elif isinstance(message, sdk.AssistantMessage):
+            self.trouble.note_progress()
+            self.replies.add(message.message_id)
+            self.context.raise_to(sum((message.usage or {}).get(name) or 0 for name in INPUT_COUNTS))
+            self.context.add(str(message.content))
+            self._note_calls([block for block in message.content if isinstance(block, sdk.ToolUseBlock)])
+        elif isinstance(message, sdk.UserMessage):
+            self.trouble.note_progress()
+            self.context.add(str(message.content))
 
     def _note_calls(self, calls: list[sdk.ToolUseBlock]) -> None:
         self.asked += calls
@@ -148,15 +176,19 @@ class Run:
             raise self.tool_failure
         if self.session.outcome is not None:
             return ""
+        self.context.check()
         if self.result and self.result.subtype == "error_max_budget_usd" and self.allowance < self.limits.dollars:
             raise budget.used_up(self.vault)
         if not self.result or self.result.is_error:
-            raise failures.from_result(self.result, self.api_error, self.model)
+            raise self.trouble.explain(self.result, self.vault.now())
         return self.vault.redact(self.result.result or "")
 
     def _options(self, folder: Path) -> sdk.ClaudeAgentOptions:
         prompt_file = folder / "prompt.md"  # in argv it would be size-limited, and visible to other users
         prompt_file.write_text(self.vault.redact(self.skill.prompt), encoding="utf-8")
+        variables = self.connection.environment(folder)
+        if self.shell_in:
+            variables |= shell.environment(self.vault, folder, variables)
         return sdk.ClaudeAgentOptions(
             model=self.model,
             system_prompt={"type": "file", "path": str(prompt_file)},
@@ -170,16 +202,21 @@ class Run:
             allowed_tools=[*self.built_in, *(f"mcp__{SERVER}__{tool.name}" for tool in self.tools)],
             hooks={"PostToolUse": [sdk.HookMatcher(hooks=[self._stop_when_over])]},
             max_turns=self.limits.turns,
-            max_budget_usd=self.allowance,
+            max_budget_usd=self.allowance if self.is_metered else None,
             extra_args={"no-session-persistence": None},
             stderr=lambda line: None,
-            env=(shell.without_secrets(self.vault, folder) if self.shell_in else {}) | environment(self.settings),
+            env=variables,
         )
 
     def _served(self, tool: Tool) -> sdk.SdkMcpTool[Any]:
         async def handle(arguments: dict[str, Any]) -> dict[str, Any]:
             self.served.append((tool.name, arguments))
             if self._is_over:
+                return _reply("This run is over.")
+            try:
+                self.context.check()
+            except RunFailed as error:  # nothing is done on the word of a model that has lost the question
+                self.tool_failure = error
                 return _reply("This run is over.")
             try:
                 return _reply(json.dumps(tool.call(self.session, arguments), ensure_ascii=False))
@@ -203,6 +240,8 @@ class Run:
 
     def _bill(self, ended: str, requests: int) -> dict[str, Any]:
         cost = self.result.total_cost_usd if self.result else None
+        if not self.is_metered:
+            cost = 0.0  # the command line prices every model as if it were Claude
         return {
             "actor": self.session.actor,
             "skill": self.skill.name,

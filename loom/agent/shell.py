@@ -1,25 +1,34 @@
 """Claude Code's own tools, which only the two opt-in remote-code settings give to a run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from loom.agent.endpoint import FOR_A_GATEWAY
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
 
 TOOLS = ("Bash", "Read", "Write", "Edit", "NotebookEdit", "Glob", "Grep", "WebFetch", "WebSearch")
-SIGN_IN = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+CARRIER = "LOOM_SHELL_"
 
 
-def without_secrets(vault: Vault, scratch: Path) -> dict[str, str]:
-    """Variables to lay over the environment. Claude Code needs its sign-in, so that is dropped only in its shell."""
-    before_each_command = scratch / "environment.sh"
-    before_each_command.write_text(f"unset {' '.join(SIGN_IN)}\n")
+def environment(vault: Vault, scratch: Path, replaced: Iterable[str]) -> dict[str, str]:
+    """Variables that give commands the owner's environment back, without secrets and without the run's credential.
+
+    `replaced` names what the command line itself gets in another form. The owner's values of those travel under other
+    names, so that none is written to disk.
+    """
     secrets = set(filter(None, vault.settings.secrets))
-    blanked = (name for name, value in os.environ.items() if value.strip() in secrets or vault.redact(value) != value)
-    kept = (*SIGN_IN, "PATH", "HOME")
-    return {**{name: "" for name in blanked if name not in kept}, "CLAUDE_ENV_FILE": str(before_each_command)}
+    hidden = {name for name, value in os.environ.items() if value.strip() in secrets or vault.redact(value) != value}
+    hidden = (hidden | {*FOR_A_GATEWAY, "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"}) - {"PATH", "HOME"}
+    unset = sorted(name for name in {*replaced, *hidden} if name.isascii() and name.isidentifier())
+    restored = [name for name in unset if name in os.environ and name not in hidden]
+    lines = [f"unset {' '.join(unset)}"]
+    lines += [f'export {name}="${CARRIER}{name}"; unset {CARRIER}{name}' for name in restored]
+    before_each_command = scratch / "environment.sh"
+    before_each_command.write_text("\n".join(lines) + "\n")
+    return {**{CARRIER + name: os.environ[name] for name in restored}, "CLAUDE_ENV_FILE": str(before_each_command)}
 
 
 def step(vault: Vault, tool: str, arguments: Mapping[str, Any]) -> str:

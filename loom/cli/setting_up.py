@@ -5,6 +5,8 @@ import sys
 from getpass import getpass
 from pathlib import Path
 
+from loom.agent.endpoint import ANTHROPIC, shell_url
+from loom.cli import setup_endpoint
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
 from loom.connectors.chat import enabled_services
@@ -14,20 +16,12 @@ from loom.health.checks import missing_private_folders
 from loom.redact import Redactor
 from loom.settings import load_settings
 from loom.settings.fields import FIELDS
-from loom.settings.sources import (
-    by_field,
-    field_name,
-    flatten,
-    read_env_file,
-    read_settings_json,
-    unknown_setting,
-    user_folder,
-)
-from loom.settings.store import save_settings, settings_file
+from loom.settings.sources import field_name, unknown_setting
+from loom.settings.store import save_settings, stored_settings
 from loom.vault.vault import Vault
 
 PROVIDERS = """\
-  claude  Loom calls Claude itself, with an API key or Claude Code's sign-in.
+  claude  Loom calls Claude itself, or a compatible server such as a local model's.
   hermes  An MCP host, such as Hermes or Claude Desktop, brings the model.
   none    No model. Capture, search, queues and reminders still work."""
 FIRST_STEPS = """\
@@ -35,7 +29,6 @@ loom "a question?"      ask your notes
 loom service install    keep the workers running (or: loom up)
 loom doctor             check everything"""
 LEAVES = {
-    "claude": "Your questions, your captures, and the passages and notes that an agent reads go to {endpoint}.",
     "hermes": "The notes that your MCP host reads go to that host's model.",
     "none": "No note leaves this machine, unless you connect an MCP host to loom-mcp.",
 }
@@ -52,7 +45,7 @@ def setup(call: Call) -> None:
     args = call.parse()
     if args.read_only:
         raise UsageError("Set-up writes the settings, so it cannot be read-only. Run it without --read-only.")
-    stored = by_field(read_env_file(user_folder("config") / "env")) | flatten(read_settings_json(settings_file()))
+    stored = stored_settings()
     chosen = _from_flags(call)
     if not (args.yes or call.as_json) and sys.stdin.isatty():
         try:
@@ -63,6 +56,9 @@ def setup(call: Call) -> None:
     if not vault:
         raise UsageError("There is no vault yet. Run: loom setup --vault PATH")
     chosen["vault"] = _checked("vault", vault)
+    if url := setup_endpoint.url_to_store(stored, chosen):
+        chosen["anthropic_url"] = url
+    setup_endpoint.check_key_stays(stored, chosen)
     for name, value in (stored | chosen).items():
         if value and name in FIELDS:
             FIELDS[name].check(value, "in the settings; `loom setup --set` replaces it")
@@ -130,7 +126,10 @@ def _interview(call: Call, stored: dict[str, str], chosen: dict[str, str]) -> No
     if "provider" not in chosen:
         call.say(PROVIDERS)
     if ask("provider", "Who brings the model", "claude") == "claude":
-        ask("anthropic_key", "Anthropic API key (empty: Claude Code's sign-in)")
+        if setup_endpoint.shell_points_elsewhere() and not stored.get("anthropic_url"):
+            ask("anthropic_url", f"The endpoint for your notes (Anthropic's is {ANTHROPIC})", shell_url())
+        setup_endpoint.check_key_stays(stored, chosen)
+        ask("anthropic_key", "API key (empty: a local model, or Claude Code's sign-in under Anthropic's terms)")
         ask("daily_budget", "Most to spend a day, in US dollars")
     ask("private", "Folders that no model may see, with commas")
     if ask("extraction", "Read photos and scans: local, mathpix, or auto (Mathpix if it has keys)") == "mathpix":
@@ -142,9 +141,12 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
     # What leaves the machine follows from all the sources together, not only from what was just saved.
     settings = load_settings(vault=saved["vault"])
     call.redact = Redactor(settings.secrets)
-    endpoint = settings.anthropic_url or os.environ.get("ANTHROPIC_BASE_URL") or "Anthropic"
     services = enabled_services(settings)
-    leaves = [LEAVES[settings.provider].format(endpoint=endpoint)]
+    if settings.provider == "claude":
+        to_the_model, about_the_model = setup_endpoint.where_notes_go(settings)
+    else:
+        to_the_model, about_the_model = LEAVES[settings.provider], []
+    leaves = [to_the_model]
     if settings.provider == "none" and (services or settings.anki):
         leaves = []
     if settings.anki:
@@ -155,7 +157,7 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
         leaves.append("Photos, scanned pages and the figures of web pages that you ingest go to Mathpix.")
     folders = ", ".join([*settings.private, "any folder named Private"])
     leaves.append(f"Never sent: notes in {folders}, and notes with the property `loom: private`.")
-    warnings = [*settings.warnings, *missing_private_folders(Vault(settings))]
+    warnings = [*settings.warnings, *about_the_model, *missing_private_folders(Vault(settings))]
     for name, field in FIELDS.items():
         in_shell = os.environ.get(field.variable, "").strip()
         if name in saved and in_shell not in ("", saved[name]):

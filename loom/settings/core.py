@@ -1,5 +1,7 @@
 """The settings of the vault, the model, search, ingest and the wiki."""
 
+from urllib.parse import urlsplit
+
 from loom.settings.values import (
     Field,
     Given,
@@ -12,6 +14,13 @@ from loom.settings.values import (
     switch,
     url,
 )
+
+
+def endpoint_url(value: str) -> str:
+    address = urlsplit(url(value))
+    if value and (not address.hostname or address.port == 0):
+        raise ValueError("use an address such as http://localhost:11434")
+    return url(value)
 
 
 class CoreSettings(Given):
@@ -30,16 +39,32 @@ class CoreSettings(Given):
     machine = Field(str, "", "This machine's name, which decides whether it is the vault's home. Empty: the host name.")
     debug = Field(switch, "0", "Print a traceback with each error. It is read from the environment only.")
 
-    anthropic_key = Field(str, "", "An API key. Empty: `ANTHROPIC_API_KEY`, or Claude Code's sign-in.", secret=True)
-    anthropic_url = Field(url, "", "An Anthropic-compatible endpoint. Empty: `ANTHROPIC_BASE_URL`, or Anthropic's own.")
+    anthropic_key = Field(
+        str,
+        "",
+        "The endpoint's API key. Empty: `ANTHROPIC_API_KEY` or Claude Code's sign-in, if it belongs to that endpoint.",
+        secret=True,
+    )
+    anthropic_url = Field(
+        endpoint_url, "", "Where notes go: Anthropic, or an endpoint that is compatible. `loom setup` stores it."
+    )
     model = Field(str, "sonnet", "The model for every agent that has none of its own.")
     retrieve_model = Field(str, "", "The model that answers questions.")
     builder_model = Field(str, "", "The model that repairs gaps.")
     daily_budget = Field(amount, "2", "US dollars a day. Once they are spent, work that needs a model waits.")
     run_budget = Field(amount, "0.5", "US dollars for one agent run.")
+    metered = Field(
+        one_of("auto", "on", "off"),
+        "auto",
+        "Count runs against the budgets. `auto`: unless the model is known to run on your own hardware.",
+    )
     max_turns = Field(count, "16", "Model requests in one agent run.")
-    run_seconds = Field(count, "180", "Seconds for one agent run.")
-    silence_seconds = Field(count, "30", "Seconds to wait for the endpoint to start a reply.")
+    run_seconds = Field(
+        count, "180", "Seconds for one agent run. Unless it is set, a local address gets ten times that."
+    )
+    silence_seconds = Field(
+        count, "30", "Seconds to wait for a reply to start. Unless it is set, a local address gets ten times that."
+    )
 
     embed = Field(
         one_of("auto", "on", "off"),

@@ -6,13 +6,22 @@ from pathlib import Path
 
 from loom.settings.fields import FIELDS
 from loom.settings.private_file import write_private
-from loom.settings.sources import field_name, read_settings_json, user_folder
+from loom.settings.sources import by_field, field_name, flatten, read_env_file, read_settings_json, user_folder
 
 FRIENDLY = ("vault", "provider", "extraction", "private", "daily_budget")
 
 
 def settings_file() -> Path:
     return user_folder("config") / "settings.json"
+
+
+def stored_settings() -> dict[str, str]:
+    """What the two files say, without the variables and flags that win over them."""
+    return env_file_settings() | flatten(read_settings_json(settings_file()))
+
+
+def env_file_settings() -> dict[str, str]:
+    return by_field(read_env_file(user_folder("config") / "env"))
 
 
 def save_settings(values: Mapping[str, str]) -> Path:

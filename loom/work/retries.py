@@ -3,7 +3,7 @@
 import time
 from datetime import timedelta
 
-from loom.agent import budget
+from loom.agent import budget, usage_limit
 from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import Queue
@@ -55,4 +55,8 @@ class ModelWait:
 
     def allows_a_run(self) -> bool:
         """Raises `ModelUnavailable` if a wait has to begin."""
-        return not self.is_on and bool(budget.allowance(self.vault))
+        if self.is_on:
+            return False
+        allowance = budget.allowance(self.vault)
+        usage_limit.check(self.vault)
+        return bool(allowance)

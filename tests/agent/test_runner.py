@@ -15,25 +15,11 @@ from loom.errors import ModelUnavailable, UsageError
 from loom.recall.retrieve import retrieve
 from loom.vault.vault import local_now
 from loom.work.editing import edit
-from tests.support.model import HttpError, after, answer, call, say
+from tests.agent.asking import ANSWER, QUESTION, SERVICED, notice_of_fallback
+from tests.support.model import HttpError, after, call, say
 from tests.support.sandbox import eventually
 
-SERVICED = "The boiler was serviced on 14 October."
-QUESTION = "When was the boiler serviced?"
-ANSWER = answer("On 14 October.", "Boiler.md", SERVICED)
-
-
-@pytest.fixture(autouse=True)
-def notes(box):
-    box.write("Boiler.md", f"{SERVICED}\n")
-
-
-def notice_of_fallback(box):
-    result = retrieve(box.vault(), QUESTION)
-    assert (result.status, [cited.quote for cited in result.citations]) == ("passages", [SERVICED])
-    assert not box.notes_in("builder-inbox")
-    assert not any(b"PROVIDER-ERROR-TEXT" in data for data in box.snapshot().values())
-    return result.notice
+pytestmark = pytest.mark.usefixtures("boiler")
 
 
 def test_a_file_named_in_a_question_is_not_read(box, model, tmp_path):
@@ -93,11 +79,9 @@ def test_a_provider_error_gives_passages_and_a_plain_message(box, model, status,
     assert words in notice_of_fallback(box)
 
 
-def test_not_signed_in(box, model, monkeypatch):
-    monkeypatch.delenv("LOOM_ANTHROPIC_KEY")
-
+def test_not_signed_in(box, anthropic):
     assert "Not signed in" in notice_of_fallback(box)
-    assert not model.requests
+    assert not anthropic.requests
 
 
 def test_a_dead_endpoint(box, model, monkeypatch):
@@ -108,7 +92,8 @@ def test_a_dead_endpoint(box, model, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("limit", "words"), [("LOOM_SILENCE_SECONDS", "cannot be reached"), ("LOOM_RUN_SECONDS", "took over 1 seconds")]
+    ("limit", "words"),
+    [("LOOM_SILENCE_SECONDS", "raise LOOM_SILENCE_SECONDS"), ("LOOM_RUN_SECONDS", "took over 1 seconds")],
 )
 def test_a_silent_endpoint(box, model, monkeypatch, limit, words):
     monkeypatch.setenv(limit, "1")
@@ -117,6 +102,7 @@ def test_a_silent_endpoint(box, model, monkeypatch, limit, words):
 
     try:
         assert words in notice_of_fallback(box)
+        assert len(model.requests) <= 1
     finally:
         over.set()
 

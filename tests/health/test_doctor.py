@@ -93,10 +93,10 @@ def test_a_fix_that_fails_hides_neither_the_others_nor_the_report(box, manager):
     assert len(report["fixed"]) == 2 and (box.root / "inbox").is_dir()
 
 
-def test_the_probe_tells_no_sign_in_a_bad_key_and_no_endpoint_apart(box, endpoint, monkeypatch):
-    assert "fail: There is no key" in said(box, "claude")
+def test_the_probe_tells_no_key_a_bad_key_and_no_endpoint_apart(box, endpoint, monkeypatch):
+    assert "fail: The endpoint needs a key" in said(box, "claude")
     monkeypatch.setenv("LOOM_ANTHROPIC_KEY", "sk-another-key")
-    assert "fail: The endpoint rejects the key" in said(box, "claude")
+    assert "fail: The endpoint rejected the key" in said(box, "claude")
     monkeypatch.setenv("LOOM_ANTHROPIC_KEY", KEY)
     assert "ok: The endpoint accepts the key" in said(box, "claude")
     endpoint.shutdown()

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from loom.agent.skill import shipped_skill
 from loom.shipped import shipped
@@ -32,9 +32,12 @@ def say(text):
 
 @dataclass
 class HttpError:
+    """It tells the client not to retry, which would take seconds, unless other `headers` are given."""
+
     status: int
     type: str = "api_error"
     message: str = "PROVIDER-ERROR-TEXT"
+    headers: dict = field(default_factory=lambda: {"x-should-retry": "false"})
 
 
 class Request:
@@ -73,6 +76,8 @@ class ScriptedModel:
 
     def __init__(self):
         self.requests = []
+        self.pages = {}  # what a GET of a path answers: JSON, an `HttpError`, or a function that gives either
+        self.headers_of_gets = []
         self.respond = lambda request: HttpError(400, "invalid_request_error", "nothing is scripted")
         self.tokens = {"input_tokens": 1000, "output_tokens": 100}
         self._server = Loopback(_Handler, self, quiet=True)
@@ -90,21 +95,36 @@ class ScriptedModel:
 
 
 class _Handler(Handler):
+    def do_GET(self):
+        model = self.server.fake
+        model.headers_of_gets.append(self.headers)
+        page = model.pages.get(self.path.partition("?")[0], HttpError(404))
+        page = page() if callable(page) else page
+        if isinstance(page, HttpError):
+            self._refuse(page)
+        else:
+            self._send(200, "application/json", json.dumps(page))
+
     def do_POST(self):
         model, request = self.server.fake, Request(self.rfile.read(int(self.headers["Content-Length"])), self.headers)
         model.requests.append(request)
         reply = model.respond(request)
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, HttpError):
-            error = {"type": "error", "error": {"type": reply.type, "message": reply.message}}
-            self._send(reply.status, "application/json", json.dumps(error))
+            self._refuse(reply)
         else:
             events = _stream(request, reply if isinstance(reply, list) else [reply], model.tokens)
             body = "".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events)
             self._send(200, "text/event-stream", body)
 
-    def _send(self, status, content_type, body):
+    def _refuse(self, error):
+        body = {"type": "error", "error": {"type": error.type, "message": error.message}}
+        self._send(error.status, "application/json", json.dumps(body), error.headers.items())
+
+    def _send(self, status, content_type, body, headers=()):
         self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body.encode())))
         self.end_headers()

@@ -1,0 +1,141 @@
+"""Where a run's requests go, and which credential belongs there. Nothing else decides either."""
+
+import ipaddress
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from loom.errors import ModelUnavailable
+from loom.settings import Settings
+from loom.settings.fields import FIELDS
+from loom.settings.store import stored_settings
+
+ANTHROPIC = "https://api.anthropic.com"
+PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
+POLICY_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
+# What a shell holds for the gateway in its ANTHROPIC_BASE_URL, besides a key.
+FOR_A_GATEWAY = (
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "CLAUDE_CODE_CLIENT_CERT",
+    "CLAUDE_CODE_CLIENT_KEY",
+    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
+)
+
+
+class Endpoint(NamedTuple):
+    url: str
+    credentials: Mapping[str, str]  # by the name of the variable in which Claude's command line takes each
+
+    @property
+    def is_anthropic(self) -> bool:
+        return is_same_service(self.url, ANTHROPIC)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def name(self) -> str:
+        """What to call it in a message. An address can have a password in it."""
+        address = urlsplit(self.url)
+        return "Anthropic" if self.is_anthropic else f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+
+    @property
+    def has_key(self) -> bool:
+        return "ANTHROPIC_API_KEY" in self.credentials or "ANTHROPIC_AUTH_TOKEN" in self.credentials
+
+    @property
+    def uses_sign_in(self) -> bool:
+        return self.is_anthropic and not self.has_key
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the address is on this machine or a private network."""
+        if self.is_anthropic:
+            return False
+        try:
+            return not ipaddress.ip_address(self.host).is_global
+        except ValueError:
+            return "." not in self.host or self.host.endswith(LOCAL_SUFFIXES)
+
+    @property
+    def may_use_proxy(self) -> bool:
+        """A proxy would read plain HTTP, and cannot reach this machine's own servers."""
+        return self.url.startswith("https://") and not self.is_local
+
+
+def chosen_endpoint(settings: Settings) -> Endpoint:
+    url = settings.anthropic_url or _url_with_no_setting(settings)
+    if key := _own_key(settings, url):
+        if is_same_service(url, ANTHROPIC):
+            return Endpoint(url, {"ANTHROPIC_API_KEY": key})
+        # Some gateways read only x-api-key, and some only Authorization.
+        return Endpoint(url, {"ANTHROPIC_API_KEY": key, "ANTHROPIC_AUTH_TOKEN": key})
+    endpoint = Endpoint(url, _from_shell(url))
+    if endpoint.uses_sign_in and (policy := _redirecting_policy()):
+        raise ModelUnavailable(
+            f"{policy} sends Claude Code to another endpoint than Anthropic, so Loom cannot use its sign-in. "
+            "Give Loom that endpoint and its key with `loom setup`."
+        )
+    return endpoint
+
+
+def shell_url() -> str:
+    """Where this shell points Claude Code and other programs."""
+    return os.environ.get("ANTHROPIC_BASE_URL", "").strip().rstrip("/") or ANTHROPIC
+
+
+def is_same_service(url: str, other: str) -> bool:
+    """Compare scheme, host and port."""
+    return url.lower().split("/")[:3] == other.lower().split("/")[:3]
+
+
+def _url_with_no_setting(settings: Settings) -> str:
+    url = shell_url()
+    if is_same_service(url, ANTHROPIC):
+        return url
+    # It may be meant for another program. Or it may be meant for Loom, and then Anthropic must not get the notes.
+    if settings.anthropic_key or not os.environ.get("LOOM_PROVIDER"):
+        raise ModelUnavailable(
+            "ANTHROPIC_BASE_URL is set and LOOM_ANTHROPIC_URL is not, so it is unclear where your notes may go. "
+            f"Name the endpoint: loom setup --yes --set LOOM_ANTHROPIC_URL={ANTHROPIC} (or your own address)."
+        )
+    FIELDS["anthropic_url"].check(url, "taken from ANTHROPIC_BASE_URL")
+    return url
+
+
+def _own_key(settings: Settings, url: str) -> str:
+    """A stored key stays with the stored address when a variable points Loom at another."""
+    if os.environ.get("LOOM_ANTHROPIC_URL") and not os.environ.get("LOOM_ANTHROPIC_KEY", "").strip():
+        given_for = stored_settings().get("anthropic_url") or url
+        return settings.anthropic_key if is_same_service(url, given_for) else ""
+    return settings.anthropic_key
+
+
+def _from_shell(url: str) -> dict[str, str]:
+    """The shell's credentials are for the service that the shell points at."""
+    if not is_same_service(url, shell_url()):
+        return {}
+    names = ["ANTHROPIC_API_KEY"]
+    if os.environ.get("ANTHROPIC_BASE_URL"):
+        names += FOR_A_GATEWAY
+    return {name: os.environ[name] for name in names if os.environ.get(name)}
+
+
+def _redirecting_policy() -> Path | None:
+    """Find an administrator's settings that name another endpoint. With a sign-in, the command line obeys them."""
+    patterns = ("managed-settings.json", "managed-settings.d/*.json")
+    for file in (file for folder in POLICY_FOLDERS for pattern in patterns for file in folder.glob(pattern)):
+        try:
+            variables = dict(json.loads(file.read_bytes())["env"])
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+        has_provider = any(str(variables.get(f"CLAUDE_CODE_USE_{name}")).lower() in ("1", "true") for name in PROVIDERS)
+        if has_provider or not is_same_service(variables.get("ANTHROPIC_BASE_URL") or ANTHROPIC, ANTHROPIC):
+            return file
+    return None

@@ -1,0 +1,64 @@
+"""The environment of Claude's command line, in which nothing but Loom can choose an endpoint or a credential."""
+
+import json
+import os
+from pathlib import Path
+
+from loom.agent.endpoint import Endpoint
+
+# The command line obeys hundreds of variables, and each release adds more. So it gets these, and the rest are blanked.
+KEPT = frozenset(
+    (
+        *("PATH", "HOME", "USER", "LOGNAME", "UID", "SHELL", "SHLVL", "PWD", "TMPDIR", "TZ", "LANG", "LC_ALL"),
+        *("LD_LIBRARY_PATH", "NIX_LD", "NIX_LD_LIBRARY_PATH"),
+        *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"),
+        *("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+        "CLAUDE_CODE_ENTRYPOINT",  # the SDK sets it
+    )
+)
+QUIET = ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
+PLACEHOLDER_KEY = "none"  # the command line sends nothing without a key, and a local server ignores it
+
+
+def isolated(endpoint: Endpoint, scratch: Path) -> dict[str, str]:
+    """Variables to lay over this process's own. The SDK can replace a variable, but not remove it."""
+    variables = {
+        **dict.fromkeys(os.environ.keys() - KEPT, ""),
+        **dict.fromkeys(QUIET, "1"),
+        # Even with no setting sources it would take variables from ~/.claude.json, and profiles from ~/.config.
+        "CLAUDE_CONFIG_DIR": str(scratch / "claude"),
+        "ANTHROPIC_CONFIG_DIR": str(scratch / "anthropic"),
+        "ANTHROPIC_BASE_URL": endpoint.url,
+        **endpoint.credentials,
+    }
+    if endpoint.uses_sign_in:
+        variables |= _sign_in()
+    else:
+        variables["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = variables["CLAUDE_CONFIG_DIR"]
+        variables["CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"] = "1"  # no settings file may then name another endpoint
+        if not endpoint.has_key:
+            variables["ANTHROPIC_API_KEY"] = PLACEHOLDER_KEY
+    if not endpoint.may_use_proxy:
+        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        if direct != "*":
+            variables |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(filter(None, (endpoint.host, direct))))
+    return variables
+
+
+def _sign_in() -> dict[str, str]:
+    """Lend Claude Code's sign-in, and nothing else of its configuration."""
+    folder = os.environ.get("CLAUDE_CONFIG_DIR", "")
+    return {
+        # Empty means the usual file or keychain entry.
+        "CLAUDE_SECURESTORAGE_CONFIG_DIR": os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", folder),
+        "CLAUDE_CODE_OAUTH_TOKEN": os.environ.get("CLAUDE_CODE_OAUTH_TOKEN", ""),
+        "ANTHROPIC_API_KEY": _console_key(Path(folder or Path.home()) / ".claude.json"),
+    }
+
+
+def _console_key(configuration: Path) -> str:
+    """Where there is no keychain, a sign-in through the Console leaves its key in this file."""
+    try:
+        return str(json.loads(configuration.read_bytes()).get("primaryApiKey") or "")
+    except (OSError, ValueError, AttributeError):
+        return ""
