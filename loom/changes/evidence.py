@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from loom.changes.citation import Citation, pdf_page_under
+from loom.changes.clauses import clauses_of, denials_in, verdict_of
+from loom.changes.denials import require_same_sense, with_denial
 from loom.errors import Refused
 from loom.index.languages import FUNCTION_WORDS, language_of
 from loom.index.terms import analyzer, words_in
@@ -34,7 +36,7 @@ NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|withou
 
 
 def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Citation:
-    """Find a quote in a note, forgiving only spacing and typographic marks, or raise."""
+    """Find a quote in a note, forgiving only spacing and typographic marks, or raise. It keeps its clause's denial."""
     note = notes.read(name)
     if not quote.strip() or len(quote) > LONGEST_QUOTE:
         raise Refused(f"A quote needs from 1 to {LONGEST_QUOTE} characters. Quote the sentence that matters.")
@@ -56,7 +58,9 @@ def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Ci
         raise Refused(
             f"Loom wrote those words in {note.path}, so they are not evidence. Quote the source they rest on."
         )
-    start, end = (own or places)[0]
+    start, end = with_denial(note.text, *(own or places)[0])
+    if overlaps((start, end), unseen) or (own and overlaps((start, end), by_loom)):
+        raise Refused(f"That quote from {note.path} is only a part of what its sentence says. Quote another passage.")
     heading = notes.masked(markdown.heading_at(note.text, start, note.front.body_start), note.path)
     return Citation(
         note.path, heading, note.line_at(start), note.text[start:end], not own, pdf_page_under(note.text, heading)
@@ -85,6 +89,8 @@ def require_supported(claim: str, citations: Sequence[Citation], question: str =
     """Refuse a claim that says what its quotes do not. The question may lend it words, but no numbers."""
     if not citations:
         raise Refused("Added text needs evidence. Give the quotes that it rests on.")
+    require_same_sense(claim, [cited.quote for cited in citations], question)
+    claim = verdict_of(claim)[1] if question else claim  # a yes or no has just been checked against the question
     support = " ".join(f"{cited.path} {cited.heading} {cited.quote}" for cited in citations)
     language = language_of(words_in(f"{claim} {support}"))
     terms = analyzer(language).terms
@@ -93,7 +99,14 @@ def require_supported(claim: str, citations: Sequence[Citation], question: str =
     def lacking(word: str, among: set[str]) -> bool:
         return not among.issuperset(terms(word).split())
 
-    words = [word for word in dict.fromkeys(words_in(claim)) if word not in FUNCTION_WORDS[language]]
+    # A denial may be worded in another way than its quote's: "never" for "not", "not safe" for "unsafe".
+    affixed = {term for clause in clauses_of(support, language, language) for term in clause.affixed}
+    known |= affixed
+    is_denying = bool(denials_in(support, language))
+    denying = [clause for clause in clauses_of(claim, language, language) if clause.denial]
+    denials = [clause.denial for clause in denying if not is_denying and affixed.isdisjoint(clause.denied)]
+    small = FUNCTION_WORDS[language].union(denials_in(claim, language))
+    words = [word for word in dict.fromkeys(words_in(claim)) if word not in small]
     new = [word for word in words if lacking(word, asked)]
     unsupported = [word for word in new if lacking(word, known)]
     names = words_in(" ".join(names_in(claim)))
@@ -101,7 +114,6 @@ def require_supported(claim: str, citations: Sequence[Citation], question: str =
     numbers = [number for number in NUMBER.findall(claim) if number not in quoted_numbers]
     numbers += [word for word in words if re.search(r"\d", word) and lacking(word, known)]
     numbers += unquoted_spelt_numbers(claim, support)
-    denials = NEGATION.findall(claim) if language == "english" and not NEGATION.search(support) else []
     invented = numbers + denials + [word for word in unsupported if word in names]
     if invented or len(unsupported) * 2 > len(new):
         listed = ", ".join(list(dict.fromkeys(invented or unsupported))[:8])

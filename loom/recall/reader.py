@@ -56,6 +56,6 @@ def answer_of(session: Session) -> Answer:
         return session.outcome
     if session.refusals:
         raise Inconclusive(
-            "The model's quotes are not in your notes, so its answer was withheld. Ask again in other words."
+            "Your notes did not bear the model's answer out, so it was withheld. Ask again in other words."
         )
     raise Inconclusive("The model gave no quotes to check, so its answer was withheld. Ask again.")

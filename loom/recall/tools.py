@@ -90,7 +90,8 @@ def submit_answer(
     answer: Annotated[str, Field(pattern=r"\S", description="The answer. It says only what the quotes support.")],
     citations: Annotated[list[Quote], Field(min_length=1, max_length=20)],
 ) -> Result:
-    """Hand in an answer. Code checks each quote against its note, and refuses the answer if one is not there."""
+    """Hand in an answer. Code checks each quote against its note, and refuses the answer if one is not there,
+    if it drops or adds a denial, or if it takes nothing from its quotes."""
     session.progress("Checking the quotes")
     check = proved_answer if session.evidence_only else checked_answer
     try:

@@ -92,7 +92,7 @@ def test_what_loom_wrote_can_be_cited_but_is_no_evidence(box, text):
         ("The boiler was serviced on 15 October.", FACT, "15"),
         ("The boiler was serviced by Miller on 14 October.", FACT, "miller"),
         ("The boiler leaks water and needs replacing.", FACT, "leaks"),
-        ("The boiler was not serviced on 14 October.", FACT, "not"),
+        ("The boiler was serviced on 14 October, with no bill.", FACT, "without"),
         ("The roof cost 15 euros.", "The roof cost 15,000 euros.", "15"),
         ("The dose is 5.2 mg.", "The dose is 2.5 mg.", "5.2"),
     ],
