@@ -1,6 +1,7 @@
 """Two places to look before the owner is asked: attachments that were never read, and the web."""
 
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,9 +10,9 @@ from loom.bus.item import Item, moment
 from loom.changes.citation import Citation
 from loom.connectors import formats
 from loom.errors import NotFound, Refused, RunFailed, UsageError
-from loom.index.languages import FUNCTION_WORDS, language_of, language_of_text
+from loom.index.languages import FRAMING_WORDS, language_of_text
 from loom.index.query import terms_of
-from loom.index.terms import analyzer, words_in
+from loom.index.terms import analyzer
 from loom.privacy.gate import Gate
 from loom.recall.passages import closest_passages
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
@@ -20,40 +21,54 @@ from loom.vault.names import stem
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 
-MOST_ATTACHMENTS = 20  # for one complaint; the next one goes on with the rest
-READING_SECONDS = 60  # no file is begun after this, since other complaints wait
+MOST_ATTACHMENTS = 5  # raw notes for one complaint
+READING_SECONDS = 60  # no file is begun after this, since other complaints wait. The next one goes on with the rest
 LARGEST_ICON = 128  # pixels
-ENOUGH_OF_THE_QUESTION = 0.75
+PASSAGE_TERMS = 120  # words that lie further apart in a file are not about one thing
+MOST_TERMS_NEEDED = 4
 
 
 def read_attachments(vault: Vault, item: Item) -> None:
-    """Documents in any case. Pictures and recordings are slow and many, so only those that bear on the question."""
-    from loom.sources.ingest import extract_attachment, unextracted  # an idle tick has no use for the converters
+    """Make a raw note of each unread attachment that bears on the question, and store nothing of the others."""
+    from loom.sources import screening  # an idle tick has no use for the converters
+    from loom.sources.ingest import extract_attachment, unextracted
 
     with Session(vault, "builder").notes() as notes:
         waiting = unextracted(notes)
-        near = _near(notes, item.text) if waiting else set()
-    words = words_in(item.text)
-    asked = {word for word in words if len(word) > 3} - FUNCTION_WORDS[language_of(words)]
-    related = [path for path in waiting if path in near or not asked.isdisjoint(words_in(stem(path)))]
-    related = [path for path in related if not _is_icon(vault.root / path)]
-    documents = [path for path in waiting if path.lower().endswith(formats.DOCUMENTS)]
-    deadline = time.monotonic() + READING_SECONDS
-    for path in list(dict.fromkeys([*related, *documents]))[:MOST_ATTACHMENTS]:
-        with suppress(NotFound):  # moved while the others were read, or a link to a file elsewhere
-            extract_attachment(vault, path)
-        if time.monotonic() > deadline:
-            break
+        labels = _labels(notes, item.text, waiting)
+    screening.forget_previews_except(vault, waiting)
+    deadline, scores = time.monotonic() + READING_SECONDS, {}
+    for path in _worth_a_look(vault, item.text, labels):
+        with suppress(OSError):  # moved while the others were read
+            is_late = time.monotonic() > deadline
+            seen = screening.cached_preview(vault, path) if is_late else screening.preview(vault, path)
+            if seen and not seen.has_credentials:
+                scores[path] = _bearing(item.text, labels[path], seen.terms.split(), seen.language)
+    bearing = sorted(filter(scores.get, scores), key=lambda path: -scores[path])
+    if not bearing:
+        return
+    with Session(vault, "builder").notes() as notes:
+        taken_back = screening.taken_back(notes.index)
+    read = 0
+    for path in bearing:
+        with suppress(NotFound, FileNotFoundError):  # moved, or a link to a file elsewhere
+            if screening.hash_of(vault, path) not in taken_back and not screening.has_credentials(vault, path):
+                extract_attachment(vault, path)
+                read += 1
+        if read == MOST_ATTACHMENTS:
+            return
 
 
 def passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
-    """With no model to judge, it must be recall's first passage, new since the complaint, with most of its words."""
+    """Recall's first passage, if it is from a file that was read since the complaint and bears on the question."""
     with Session(vault, "builder").notes() as notes:
         best = next(iter(closest_passages(notes, item.text)), None)
-        if not best or not notes.read(best.path).get(SOURCE_HASH):
+        if not best or not (note := notes.read(best.path)).get(SOURCE_HASH):
             return None
-        is_new = (vault.root / best.path).stat().st_mtime >= _filed_at(item)
-        return best if is_new and _share_of_words(notes, item.text, best) >= ENOUGH_OF_THE_QUESTION else None
+    language = language_of_text(note.text)
+    terms = analyzer(language).terms(f"{best.heading} {best.quote}").split()
+    is_new = (vault.root / best.path).stat().st_mtime >= _filed_at(item)
+    return best if is_new and _bearing(item.text, stem(best.path), terms, language) else None
 
 
 def may_research(vault: Vault, item: Item) -> bool:
@@ -90,17 +105,37 @@ def _is_icon(file: Path) -> bool:
         return False  # its raw note will say what is wrong with it
 
 
-def _near(notes: Gate, question: str) -> set[str]:
-    return {path for match in notes.search(question, 5) for path in notes.index.links(match.hit.path).resolved}
+def _labels(notes: Gate, question: str, paths: Sequence[str]) -> dict[str, str]:
+    """What each file is known by: its name, and those of the notes on the subject that link to it."""
+    labels = {path: stem(path) for path in paths}
+    for match in notes.search(question, 5) if paths else ():
+        for path in labels.keys() & notes.index.links(match.hit.path).resolved:
+            labels[path] += f" {stem(match.hit.path)}"
+    return labels
+
+
+def _worth_a_look(vault: Vault, question: str, labels: Mapping[str, str]) -> list[str]:
+    """Documents in any case. Pictures and recordings are slow and many, so only those that a name or link suggests."""
+    language = language_of_text(question)
+    asked, terms = _subject_of(question, language), analyzer(language).terms
+    likely = [path for path, label in labels.items() if label != stem(path) or asked & set(terms(label).split())]
+    documents = [path for path in labels if path.lower().endswith(formats.DOCUMENTS)]
+    return [path for path in dict.fromkeys([*likely, *documents]) if not _is_icon(vault.root / path)]
+
+
+def _subject_of(question: str, language: str) -> set[str]:
+    return set(terms_of(question, [language])) - set(analyzer(language).terms(" ".join(FRAMING_WORDS)).split())
+
+
+def _bearing(question: str, label: str, terms: Sequence[str], language: str) -> int:
+    """How many of the question's terms the label and one passage have together, or 0 if that is half or fewer."""
+    asked = _subject_of(question, language)
+    named = asked.intersection(analyzer(language).terms(label).split())
+    passages = (terms[at : at + PASSAGE_TERMS] for at in range(0, len(terms), PASSAGE_TERMS // 2))
+    most = max((len(named | asked.intersection(passage)) for passage in passages), default=0)
+    return most if 2 * most > len(asked) or most >= MOST_TERMS_NEEDED else 0
 
 
 def _filed_at(item: Item) -> float:
     created = moment(item.note.get("created"))
     return created.timestamp() if created else 0
-
-
-def _share_of_words(notes: Gate, question: str, cited: Citation) -> float:
-    language = language_of_text(notes.read(cited.path).text)
-    wanted = set(terms_of(question, [language]))
-    found = analyzer(language).terms(f"{stem(cited.path)} {cited.heading} {cited.quote}").split()
-    return len(wanted.intersection(found)) / (len(wanted) or 1)

@@ -66,8 +66,9 @@ AFFIXED = re.compile(
 )
 BORDER = re.compile(
     r"(?<!\bno)[.!?]+(?=[\s*_\"”)]|\Z)|(?<=\bno)[.!?](?! ?\w*\d)|[;:|()。！？]|,(?!\d| (?:dass|dat|что)\b)|\s[-–—]+\s|—"
-    r"|\n(?![ \t>]*(?-i:[a-zà-ÿа-я]))|\b(?:and|but|because|although|though|whereas|so(?= (?:i|we|you|it|he|she|they|the)"
-    r"\b)|und|aber|sondern|weil|et|mais|pero|sino|porque|maar|omdat|och|и|но)\b",
+    r"|\n(?![ \t>]*(?-i:[a-zà-ÿа-я]))|\b(?:and|but|because|although|though|whereas"
+    r"|so(?= (?:i|we|you|it|he|she|they|the)\b)|und|aber|sondern|weil|et|mais|pero|sino|porque|maar|omdat|och"
+    r"|и|но)\b",
     re.IGNORECASE,
 )
 _DENIAL = rf"(?:\b(?:{'|'.join(sorted(DENIALS))})|n['’]t)"

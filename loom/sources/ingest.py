@@ -12,6 +12,7 @@ from loom.connectors.extracted import Extracted
 from loom.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
 from loom.sources import places
+from loom.sources.credentials import is_named_for_credentials
 from loom.sources.filing import Arrival, Filed, file_source
 from loom.sources.raw_note import original_of
 from loom.vault.authorship import SOURCE_HASH
@@ -80,7 +81,10 @@ def extract_attachment(vault: Vault, path: str) -> Filed:
 
 
 def unextracted(notes: Gate) -> list[str]:
-    """The attachments that could be read on this machine and have no raw note. Zips are left packed."""
+    """The attachments that could be read on this machine and have no raw note.
+
+    Zips are left packed, and a file that is named for passwords or keys is left out.
+    """
     index, vault = notes.index, notes.vault
     readable = {format for format in formats.EXTENSIONS if format != formats.ZIP and not formats.missing_extra(format)}
     obsidian = vault.obsidian()
@@ -88,6 +92,7 @@ def unextracted(notes: Gate) -> list[str]:
         path
         for path in index.files()
         if formats.format_of(path) in readable
+        and not is_named_for_credentials(path)
         and not (has_text(path) or places.in_drop(vault, path) or obsidian.excludes(path) or SYNC_CONFLICT.search(path))
     ]
     raw_notes = list(filter(None, map(index.read_if_present, index.having(SOURCE_HASH)))) if attachments else []

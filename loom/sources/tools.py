@@ -2,13 +2,14 @@
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import NotFound, UsageError
+from loom.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
-from loom.sources import places
+from loom.sources import places, screening
 from loom.sources.ingest import ingest_paths, unextracted
 from loom.vault.names import has_text
 
 MOST_FILES = 50
+ONLY_THE_OWNER = "Only the owner can have it read, with `loom ingest PATH`."
 
 
 @tool()
@@ -22,6 +23,7 @@ def ingest(session: Session, paths: list[str] | None = None, cluster: str = "") 
         if len(paths) > MOST_FILES:
             raise UsageError(f"Give {MOST_FILES} paths at most.")
         found = [_attachment(notes, path) for path in paths]
+        _require_fit_to_read(notes, found)
     if session.vault.in_private_folder(f"{places.raw_folder(session.vault, cluster)}/"):
         raise UsageError("Agents cannot write to that cluster. Choose another name.")
     results = ingest_paths(session.vault, [session.vault.root / path for path in found], cluster=cluster)
@@ -40,6 +42,15 @@ def _attachment(notes: Gate, name: str) -> str:
     if has_text(path):
         raise UsageError(f"{path} is a note, which is searched as it is. Use `read`.")
     return path
+
+
+def _require_fit_to_read(notes: Gate, paths: list[str]) -> None:
+    vault, taken_back = notes.vault, screening.taken_back(notes.index)
+    for path in paths:
+        if screening.has_credentials(vault, path):
+            raise Refused(f"{path} seems to hold passwords or keys, so nothing was read. {ONLY_THE_OWNER}")
+        if taken_back and screening.hash_of(vault, path) in taken_back:
+            raise Refused(f"The owner took the raw note of {path} back, so nothing was read. {ONLY_THE_OWNER}")
 
 
 TOOLS: tuple[Tool, ...] = (ingest,)

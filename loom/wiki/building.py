@@ -12,6 +12,7 @@ from loom.errors import NotFound, RunFailed, UsageError
 from loom.recall import tools as recall
 from loom.sources.ingest import ingest_paths, unextracted
 from loom.sources.places import cluster_folder
+from loom.sources.screening import has_credentials
 from loom.vault.names import is_under, stem
 from loom.vault.vault import Vault
 from loom.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
@@ -55,7 +56,7 @@ def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> 
         loose = [
             path for path in unextracted(notes) if any(is_under(path, each) for each in (cluster.folder, *folders))
         ]
-    if loose:
+    if loose := [path for path in loose if not has_credentials(vault, path)]:
         ingest_paths(vault, [vault.root / path for path in loose], cluster=cluster.folder)
     with Session(vault, "wiki").notes() as notes:
         waiting = unbuilt(notes, *folders)

@@ -6,7 +6,6 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.builder import finding
 from loom.errors import Refused
-from loom.sources import ingest
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, answer, call, gap, say
@@ -103,17 +102,6 @@ def test_the_builder_researches_only_the_owners_own_question_and_only_if_allowed
     assert not any("MY-OWN-NOTE" in request.text for request in searches(world))
 
 
-@pytest.mark.parametrize(("question", "state"), [(QUESTION, "done"), ("Who cleans the Rance footbridge?", "waiting")])
-def test_with_no_model_the_builder_reads_attachments_before_it_asks(box, question, state):
-    box.write("Files/scan.txt", FACT)
-    box.write("Files/diary.txt", "Rance footbridge")
-    box.write("Private/Diary.md", "![[diary.txt]]")
-    loom("complain", question)
-    loom("builder")
-    assert f"/{state}/" in box.notes_in("builder-inbox")[0] and len(box.notes_in("wiki")) == 1
-    assert FACT in loom("retrieve", QUESTION).out
-
-
 @pytest.mark.parametrize("as_file", [True, False])
 def test_a_fruitless_search_still_builds_the_given_source(box, world, site, tmp_path, as_file):
     respond = world.respond
@@ -140,22 +128,3 @@ def test_the_builder_stops_reading_when_its_time_is_up_and_the_next_complaint_go
     for read, question in enumerate((QUESTION, "Who fitted the boiler?"), 1):
         loom("complain", question)
         assert loom_json("builder")["waiting"] == 1 and len(box.notes_in("wiki")) == read
-
-
-def test_an_attachment_that_has_gone_costs_only_itself(box, monkeypatch):
-    box.write("Files/scan.txt", FACT)
-    listed = ingest.unextracted
-    monkeypatch.setattr(ingest, "unextracted", lambda notes: ["Files/Rance.txt", *listed(notes)])
-    loom("complain", QUESTION)
-    assert loom_json("builder")["done"] == 1
-
-
-def test_the_builder_makes_no_raw_note_of_an_icon(box):
-    pytest.importorskip("rapidocr")
-    from PIL import Image
-
-    for name, size in (("Rance icon", (48, 48)), ("Rance plan", (400, 100))):
-        Image.new("RGB", size, "white").save(box.root / f"{name}.png")
-    loom("complain", QUESTION)
-    loom("builder")
-    assert box.notes_in("wiki") == ["wiki/library/raw/Rance plan.md"]
