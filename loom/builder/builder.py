@@ -6,7 +6,7 @@ from contextlib import suppress
 from loom.agent import budget
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
-from loom.builder import finding, proof, remedies, replies
+from loom.builder import finding, proof, remedies, replies, typed
 from loom.builder.remedies import Repair, closed
 from loom.builder.replies import Replies, ask
 from loom.bus.item import Item
@@ -29,9 +29,9 @@ class Builder:
         self.duty = Duty(self.complaints.queue, self.handle, self.needs_model)
 
     def needs_model(self, item: Item) -> bool:
-        if replies.is_skipped(item):
+        if replies.is_skipped(item) or typed.stage_of(item) in (typed.CONFIRMED, typed.DECLINED):
             return False
-        has_reply = replies.stage_of(item) == replies.REPLY or bool(replies.typed_reply(item))
+        has_reply = typed.stage_of(item) == typed.REPLY or bool(replies.typed_reply(item))
         # With an MCP host as the provider, new complaints stay in todo/ for it to claim.
         waits = kind_of(item) == "dislike" or (self.vault.settings.provider == "hermes" and not has_reply)
         return (waits or budget.has_model(self.vault)) and not self.complaints.is_private(item)
@@ -42,6 +42,10 @@ class Builder:
         item = self.replies.store_typed(item)
         if replies.is_skipped(item):
             return closed("skipped", "You skipped this question.")
+        if typed.stage_of(item) == typed.CONFIRMED:
+            return remedies.close_by_confirmation(self.vault, item)
+        if typed.stage_of(item) == typed.DECLINED:
+            return ask(item, item.text, "That passage is not the answer, so the question comes to you.")
         if not item.sections and (twin := self.complaints.twin_of(fingerprint_of(item), (WAITING,))):
             self.complaints.repeat(twin, key=item.id)
             return closed("repeat", f"Complaint {twin.id} asks the same, and its count was raised.")
@@ -50,13 +54,13 @@ class Builder:
             if with_model:
                 return self._diagnose(item)
             raise Refused("This is about a private note, which no model may read. Edit the note by hand.")
-        if replies.stage_of(item) == replies.REPLY:
+        if typed.stage_of(item) == typed.REPLY:
             return remedies.close_by_reply(self.vault, item, with_model=with_model)
         if not self.complaints.is_private(item):
             finding.read_attachments(self.vault, item)
         if not with_model:
             if passage := finding.passage_from_attachment(self.vault, item):
-                return remedies.found_in_attachment(passage)
+                return replies.offer(item, passage)
             return ask(item, item.text, "No model looked for a repair, so the question comes straight to you.")
         if answer := proof.fresh_answer(self.vault, item):
             made = journal.made_for(self.vault, remedies.repair_key(item))  # just before a crash

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from loom.agent import budget
 from loom.builder import proof
-from loom.builder.replies import ask
+from loom.builder.replies import OFFERED, ask
+from loom.builder.typed import CLOSED
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE
 from loom.changes import journal
 from loom.changes import record as records
-from loom.changes.citation import Citation, as_markdown
 from loom.changes.record import Change, Record
 from loom.errors import Refused
 from loom.index.index import Index
@@ -18,12 +18,11 @@ from loom.privacy.gate import Gate
 from loom.recall.answer import Answer
 from loom.recall.passages import closest_passages
 from loom.vault import markdown
-from loom.vault.links import wikilink
+from loom.vault.links import find_links, wikilink
 from loom.vault.vault import Vault
 from loom.work.proposals import Proposals
 from loom.work.worker import Outcome
 
-CLOSED = "Closed"
 PROVED, CHECKED, BY_OWNER = "proved", "checked by search", "answered by you"
 
 
@@ -95,11 +94,13 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
     return closed(BY_OWNER, diagnosis, change=change, proof=shown, finds=found)
 
 
-def found_in_attachment(passage: Citation) -> Outcome:
-    shown = (
-        f"No model checked that it answers the question. Recall now gives:\n\n{markdown.quoted(as_markdown([passage]))}"
-    )
-    return closed("found in an attachment", "The file had never been read.", proof=shown, finds=[passage.path])
+def close_by_confirmation(vault: Vault, item: Item) -> Outcome:
+    with Index(vault) as index:
+        path = next((index.resolve(link.target) for link in find_links(item.note.get(OFFERED))), None)
+    if not path:
+        return ask(item, item.text, "The note with that passage has gone since.")
+    shown = f"You said that the passage is the answer. A search for the question now finds {wikilink(path)}."
+    return closed("found in an attachment", "The file had never been read.", proof=shown, finds=[path])
 
 
 def propose(vault: Vault, item: Item, change: Change) -> Outcome:

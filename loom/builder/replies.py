@@ -1,64 +1,67 @@
 """The builder's question to the owner, and their reply, which becomes a dated source."""
 
-import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from loom.builder import pauses
+from loom.builder.typed import CONFIRMED, DECLINED, REPLY, SKIPPED, Exchange, open_exchange, exchanges_of, stage_of
+from loom.builder.typed import QUESTION as QUESTION
 from loom.bus import events
 from loom.bus.item import Item, section
-from loom.bus.queue import FAILED, FINISHED_AS, WORKING
+from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
-from loom.errors import Conflict, Refused, UsageError
+from loom.changes import disk
+from loom.changes.citation import Citation
+from loom.changes.clauses import verdict_of
+from loom.errors import Conflict, NotFound, Refused, UsageError
 from loom.recall.passages import ASKED
-from loom.vault import boxes, markdown
+from loom.vault import boxes, files, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert
 from loom.vault.links import wikilink
+from loom.vault.names import one_line, stem
 from loom.vault.note import Note
-from loom.vault.properties import compose
+from loom.vault.properties import Splice, compose
 from loom.work.complaints import TODO, WAITING, Complaints
 from loom.work.worker import Outcome, Worker
 
-QUESTION, REPLY, SKIPPED = "Question for you", "Your reply", "Skipped"
-QUESTION_LINE = re.compile(r"^>[^\S\n]*\[!question\][^\S\n]*(.*?)\r?(?:\n|\Z)", re.MULTILINE)
+OFFERED = "offered"  # the property that links to the note whose passage was put to the owner
+REPLIED = (REPLY, CONFIRMED, DECLINED)
 
 
 def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) -> Outcome:
     question = " ".join(inert(question).split())
+    # With brackets or backticks, a model's words could pass for the Skip box or for the start of the owner's reply.
+    diagnosis = diagnosis.translate(str.maketrans("[]［］`", "()()'"))
     text = (
         f"{markdown.literal(diagnosis)}\n\n- [ ] Skip this question\n\n"
         f'Type your answer at the end of this note, or run `loom answer {item.id} "…"`.\n\n'
         f"> [!question] {question}"
     )
     properties = {"attempts": None, "asked": question, "sources": [*item.note.get_list("sources"), *sources] or None}
+    earlier = dict.fromkeys([*item.note.get_list("asked_before"), *item.note.get_list("asked")])
+    properties |= {"asked_before": [each for each in earlier if each != question] or None, OFFERED: None}
     return Outcome(WAITING, properties, section(QUESTION, text) + "\n")
 
 
-def stage_of(item: Item) -> str:
-    """The last thing that happened between the builder and the owner."""
-    return next((title for title, _ in reversed(item.sections) if title != "Failed"), "")
+def offer(item: Item, passage: Citation) -> Outcome:
+    """Put a passage to the owner. Its words cannot tell code whether it answers: a blank form has them too."""
+    question = (
+        f"{item.text} {stem(passage.path)} has: “{one_line(passage.quote, 500)}” "
+        "Is that the answer? Reply yes, or give the answer."
+    )
+    link = wikilink(passage.path)
+    asking = ask(item, question, "An attachment may have this, and there is no model to judge it.", [link])
+    return asking._replace(properties={**asking.properties, OFFERED: link})
 
 
 def question_in(item: Item) -> str:
     """The builder's latest question, or else the complaint's own words."""
-    asked = QUESTION_LINE.search(dict(item.sections).get(QUESTION, ""))
-    return asked[1].removesuffix(_typed_after(item, asked[1])).strip() if asked else item.text
+    return next((exchange.question for exchange in reversed(exchanges_of(item))), "") or item.text
 
 
 def typed_reply(item: Item) -> str:
-    text = dict(item.sections)[QUESTION] if stage_of(item) == QUESTION else ""
-    asked = QUESTION_LINE.search(text)
-    if not asked:
-        return ""
-    below = text[asked.end() :].replace("\r\n", "\n")
-    # Enter at the end of the question makes Obsidian continue the quote.
-    below = re.sub(r"\A(?:>.*\n?)+", lambda quote: re.sub(r"(?m)^> ?", "", quote[0]), below)
-    return f"{_typed_after(item, asked[1])}\n{below}".strip()
-
-
-def _typed_after(item: Item, line: str) -> str:
-    """What the owner added to the question's own line."""
-    asked = item.note.get("asked")
-    return line.removeprefix(asked) if asked and line.startswith(f"{asked} ") else ""
+    return exchange.reply if (exchange := open_exchange(item)) else ""
 
 
 def has_news(item: Item) -> bool:
@@ -67,8 +70,14 @@ def has_news(item: Item) -> bool:
 
 
 def is_skipped(item: Item) -> bool:
-    above_question = QUESTION_LINE.split(dict(item.sections).get(QUESTION, ""))[0]
-    return stage_of(item) == SKIPPED or (stage_of(item) == QUESTION and bool(boxes.marked(above_question, "Skip")))
+    exchange = open_exchange(item)
+    return stage_of(item) == SKIPPED or bool(exchange and boxes.marked(exchange.above, "Skip"))
+
+
+def bare_verdict(text: str) -> bool | None:
+    """Whether a text is a yes or a no, if it is nothing else."""
+    verdict, rest = verdict_of(text)
+    return None if any(map(str.isalnum, rest)) else verdict
 
 
 class Replies:
@@ -76,19 +85,74 @@ class Replies:
         self.complaints, self.queue, self.vault = complaints, complaints.queue, complaints.vault
 
     def collect(self, worker: Worker) -> None:
-        """Take up what the owner has typed or ticked in the waiting notes."""
+        """Take up what the owner has typed or ticked in the waiting notes, and what they went on to type after that."""
         for entry in self.queue.entries(WAITING):
-            try:
+            with _told(worker, entry):
                 item = self.queue.read(entry)
                 # A stored reply is still here only if a crash came before the move.
-                if item and (has_news(item) or stage_of(item) == REPLY) and worker.has_settled(entry):
+                if item and (has_news(item) or stage_of(item) in REPLIED) and worker.has_settled(entry):
                     with self.queue.hold(item), suppress(Conflict):
-                        self._hand_to_builder(self.store_typed(self.queue.current(item)))
-            except (Refused, Conflict, PermissionError) as error:
-                worker.notice(f"{entry.file.name}: {error}")
+                        if not self._merge_into_original(item := self.queue.current(item)):
+                            self._hand_to_builder(self.store_typed(item))
+        pauses.look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
 
     def store_typed(self, item: Item) -> Item:
-        return self._store(item, reply) if (reply := typed_reply(item)) else item
+        if (exchange := open_exchange(item)) and exchange.reply:
+            item = self._store(item, exchange.reply, pauses.key_for(item, exchange))
+        return self._store_more(item)
+
+    def _look_for_more(self, worker: Worker, entry: Entry) -> bool:
+        """Returns whether nothing is left to take from the note as it was listed."""
+        with _told(worker, entry):
+            item = self.queue.read(entry)
+            if not item or not any(self._has_more(item, exchange) for exchange in exchanges_of(item)):
+                return True
+            if worker.has_settled(entry):
+                with self.queue.hold(item):
+                    item = self._store_more(self.queue.current(item))
+                    if item.state == WAITING:  # it was asked again, since the first words were no answer
+                        stored = section(REPLY, f"Stored in {wikilink(item.note.get_list('replies')[-1])}.")
+                        self._hand_to_builder(self.queue.update(self.store_typed(item), append=stored))
+        return False
+
+    def _has_more(self, item: Item, exchange: Exchange) -> bool:
+        if not exchange.reply or (
+            exchange.next_stage in (CONFIRMED, DECLINED) and bare_verdict(exchange.reply) is not None
+        ):
+            return False
+        versions = pauses.versions_of(self.vault, item, exchange)
+        was_begun = bool(versions) or exchange.next_stage in (CONFIRMED, DECLINED)
+        return was_begun and not pauses.is_taken(self.vault.redact(exchange.reply), versions)
+
+    def _store_more(self, item: Item) -> Item:
+        """Bring each stored reply up to what now stands under its question."""
+        for exchange in (exchange for exchange in exchanges_of(item) if self._has_more(item, exchange)):
+            versions = pauses.versions_of(self.vault, item, exchange)
+            text, key = self.vault.redact(exchange.reply), pauses.key_for(item, exchange, len(versions))
+            is_private = self._is_private(item, text)
+            if versions and pauses.rewrite(self.vault, versions[-1], text, key, is_private=is_private):
+                path = versions[-1].paths[0]
+            else:
+                path = self._save_source(item, text, key=key)
+            if path not in item.note.get_list("replies"):
+                item = self.queue.update(item, {"replies": [*item.note.get_list("replies"), path]})
+        return item
+
+    def _merge_into_original(self, copy: Item) -> bool:
+        """Take up a copy that an open editor saved at the note's old path. Returns whether the note was one."""
+        exchange = open_exchange(copy)
+        if not exchange or not pauses.versions_of(self.vault, copy, exchange):
+            return False
+        try:
+            original = self.queue.find(copy.id, TODO, WORKING, DONE, FAILED)
+        except NotFound:
+            return False
+        original = self._store_more(original)
+        if self._has_more(copy, exchange):
+            self._store_more(copy)
+            _copy_question(copy, original, exchange.number, self.vault.root / original.path)
+        disk.trash(self.vault, copy.path)
+        return True
 
     def answer(self, id: str, text: str | None, *, by_model: bool = False) -> tuple[Item, str | None]:
         """Reply to a complaint, or with None skip it. Returns the complaint and the path of the stored reply."""
@@ -107,7 +171,7 @@ class Replies:
             item = self.store_typed(item)
             item = self._store(item, text) if text else self.queue.update(item, append=section(SKIPPED, "By you."))
             self._hand_to_builder(item)
-        return item, item.note.get_list("replies")[-1] if text else None
+        return item, item.note.get_list("replies")[-1] if stage_of(item) == REPLY else None
 
     def _type_in(self, item: Item, text: str | None) -> Item:
         """Away from home, do only what the owner could do in Obsidian. The home machine takes it from there."""
@@ -124,15 +188,23 @@ class Replies:
             self.queue.move(item, TODO)
         events.announce(self.vault, "owner", "item.replied", queue=self.queue.name, item=item.id, title=item.title)
 
-    def _store(self, item: Item, text: str) -> Item:
-        path = self._save_source(item, text)
+    def _store(self, item: Item, text: str, key: str = "") -> Item:
+        # A bare yes or no is about the passage. As a note, it would be recalled as the answer to the question.
+        if item.note.get(OFFERED) and (is_yes := bare_verdict(text)) is not None:
+            said = section(CONFIRMED, "You said yes.") if is_yes else section(DECLINED, "You said no.")
+            return self.queue.update(item, append=said)
+        path = self._save_source(item, text, key=key)
         replies = list(dict.fromkeys([*item.note.get_list("replies"), path]))
         return self.queue.update(item, {"replies": replies}, section(REPLY, f"Stored in {wikilink(path)}."))
 
-    def _save_source(self, item: Item, text: str, *, by_model: bool = False) -> str:
-        is_private = self.complaints.is_private(item) or Note.from_text("", text).marked_private
+    def _is_private(self, item: Item, text: str) -> bool:
+        return self.complaints.is_private(item) or Note.from_text("", text).marked_private
+
+    def _save_source(self, item: Item, text: str, *, by_model: bool = False, key: str = "") -> str:
+        is_private = self._is_private(item, text)
         complaint = self.vault.redact(item.text)
-        questions = list(dict.fromkeys(" ".join(each.split()) for each in (complaint, question_in(item))))
+        wordings = [complaint] if item.note.get(OFFERED) else [complaint, question_in(item)]
+        questions = list(dict.fromkeys(" ".join(each.split()) for each in wordings))
         properties = {"date": self.vault.now().date(), "loom": "private" if is_private else None}
         # The question sits in Loom's callout: search finds it, but only the reply can be quoted as evidence.
         asked = callout(ASKED, questions[0])
@@ -143,6 +215,25 @@ class Replies:
         reply = self.vault.redact(inert(text) if by_model else text)
         data = note.data + reply.removesuffix("\n").encode() + b"\n"
         # The key stays the same across a crash, and differs when the same words answer a later question.
-        key = f"reply {item.id} {sum(title == QUESTION for title, _ in item.sections)} {by_model} {reply}"
+        key = key or f"reply {item.id} {len(exchanges_of(item))} {by_model} {reply}"
         title = "Private reply" if is_private else complaint
         return save_in_inbox(self.vault, title, data, "Reply", key, by_model=by_model).path
+
+
+@contextmanager
+def _told(worker: Worker, entry: Entry) -> Iterator[None]:
+    """One note that cannot be taken up must not hold up the others."""
+    try:
+        yield
+    except (Refused, Conflict, PermissionError) as error:
+        worker.notice(f"{entry.file.name}: {error}")
+
+
+def _copy_question(source: Item, target: Item, number: int, file: Path) -> None:
+    """Give the target the source's text under that question, so that it shows the whole reply."""
+    new, old = (
+        [text for title, text in each.sections if title == QUESTION][number - 1 : number] for each in (source, target)
+    )
+    if new and old and (at := target.note.text.find(old[0])) >= 0:
+        edited = target.note.spliced(Splice(at, at + len(old[0]), new[0].rstrip() + "\n\n"))
+        files.replace(file, edited.data, target.note.data)
