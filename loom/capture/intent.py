@@ -4,17 +4,38 @@ import re
 
 LONGEST_QUESTION = 1000
 ENDS_AS_QUESTION = re.compile(r"[?？؟\u037e][?!\s]*\Z")
-OPENS_AS_NOTE = re.compile(r"---\s*\n|[-*+] \[.\] ")  # properties, which may say private, or a task
+OPENS_AS_NOTE = re.compile(r"---\s*\n|(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s")  # properties, a list, a quote or a heading
 OPENS_AS_QUESTION = re.compile(
-    r"¿|(?:how (?:many|much|often|long)|(?:what|when|where|who|which|why|how)(?:['’]s| (?:is|are|was|were|do|does|did"
-    r"|can|should|have|has|will)))\b[^.!:\n]*\Z",
+    r"(?:how (?:many|much|often|long)(?! (?:i|we|you|he|she|it|they)\b)(?P<how_many>)"
+    r"|(?:what|when|where|who|which|why|how)(?:['’]s| (?:is|are|was|were|can|should|have|has|will)"
+    r"| (?P<inverted>do|does|did)))\b(?P<rest>(?:[^.!?:;,=—–\n](?!- |->))*)\Z",
     re.IGNORECASE,
 )
+MAIN_VERB = re.compile(r"\b(?:is|are|was|were|depends|remains)\b", re.IGNORECASE)
+SUBORDINATE = re.compile(r"\b(?:that|which|who|when|where|if)\b.*", re.IGNORECASE)
 
 
 def is_question(text: str) -> bool:
     """When in doubt it is a thought, since a thought is kept. A long text that ends in a question is one too."""
     text = text.strip()
-    is_short = len(text) <= LONGEST_QUESTION and not re.search(r"\n\s*\n", text)
-    sounds_like_one = ENDS_AS_QUESTION.search(text) or OPENS_AS_QUESTION.match(text)
-    return is_short and bool(sounds_like_one) and not OPENS_AS_NOTE.match(text)
+    if len(text) > LONGEST_QUESTION or OPENS_AS_NOTE.match(text):
+        return False
+    first, *others = text.splitlines() or [""]
+    if others:
+        return _is_one_wrapped_question(first, others) or all(map(is_question, [first, *others]))
+    return bool(ENDS_AS_QUESTION.search(text)) or text.startswith("¿") or _asks_without_a_mark(text)
+
+
+def _is_one_wrapped_question(first: str, others: list[str]) -> bool:
+    goes_on = all(line.lstrip()[:1].islower() for line in others)
+    whole = " ".join([first, *others])
+    return goes_on and bool(ENDS_AS_QUESTION.search(whole)) and _asks_without_a_mark(whole.rstrip("?？! "))
+
+
+def _asks_without_a_mark(text: str) -> bool:
+    """With a verb to spare it is a statement: "Who will get the piano is Anna"."""
+    found = OPENS_AS_QUESTION.match(text)
+    if not found:
+        return False
+    verbs = len(MAIN_VERB.findall(SUBORDINATE.sub("", found["rest"])))
+    return verbs <= (0 if found["how_many"] is None and not found["inverted"] else 1)

@@ -9,7 +9,7 @@ from loom.chat.received import Received, Reply
 from loom.chat.wording import excerpt
 from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
 from loom.recall.questions import Questions
-from loom.recall.retrieve import passages_instead, retrieve
+from loom.recall.retrieve import passages_instead, record_question, retrieve
 from loom.vault.authorship import inert
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -19,6 +19,7 @@ from loom.work.complaints import Complaints
 MOST_PASSAGES = 3
 LONGEST_QUOTE = 400
 LONGEST_REMEMBERED = 1500
+NOT_SAVED = "Taken as a question, so nothing was saved. /save keeps it as a thought."
 
 
 def ask(message: Received, question: str) -> Reply:
@@ -27,10 +28,17 @@ def ask(message: Received, question: str) -> Reply:
 
 
 def without_model(message: Received, why: str) -> Reply:
+    record_question(message.vault, message.text, message.id)
     return reply_with(message, passages_instead(Session(message.vault, "chat"), message.text, why))
 
 
 def reply_with(message: Received, answer: Answer) -> Reply:
+    """Unless a command said that the message is a question, it may have been a thought."""
+    reply = _reply_with(message, answer)
+    return reply if message.text.lstrip().startswith("/") else reply._replace(text=f"{reply.text}\n\n{NOT_SAVED}")
+
+
+def _reply_with(message: Received, answer: Answer) -> Reply:
     if answer.status == GAP and answer.complaint:
         vault = message.vault
         question = Complaints(vault).queue.find(answer.complaint).text

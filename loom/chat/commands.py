@@ -189,7 +189,7 @@ def _agent(message: Received, request: str) -> Reply:
 
 COMMANDS: dict[str, Command] = {
     "ask": Command(asking.ask, "QUESTION", "answer from your notes"),
-    "save": Command(keeping.keep, "TEXT", "save it, even if it is a question"),
+    "save": Command(keeping.save_command, "[TEXT]", "save it, or your last question, as a thought"),
     "search": Command(_search, "WORDS", "list the notes that match"),
     "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
     "remind": Command(remind, "WHEN WHAT", "set a reminder", for_model=True),

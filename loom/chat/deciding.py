@@ -4,18 +4,15 @@ import re
 from contextlib import suppress
 
 from loom.agent.session import Session
-from loom.builder.replies import Replies, question_in
+from loom.builder.replies import OFFERED, Replies, bare_verdict, question_in
 from loom.bus.item import Item
 from loom.bus.queue import FAILED
-from loom.capture.intent import is_question
 from loom.changes import journal, undo
 from loom.changes import record as records
 from loom.chat import cards, keeping, prompts
 from loom.chat.prompts import CODE, by_code, code_of, open_proposals, open_questions
 from loom.chat.received import Received, Reply
 from loom.errors import LoomError, NotFound, UsageError
-from loom.index.languages import language_of_text
-from loom.index.query import MAX_QUERY_LENGTH, terms_of
 from loom.vault import markdown
 from loom.work import transcripts
 from loom.work.complaints import WAITING, Complaints
@@ -25,6 +22,7 @@ VERDICT = re.compile(rf"(?:(?P<yes>yes|approve)|no|dismiss)(?:[\s,:]+(?P<code>{C
 UNDO = re.compile(rf"undo(?: that| it| the last change|\s+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
 CODE_FIRST = re.compile(rf"({CODE})[\s,:]+(\S.*)", re.IGNORECASE | re.DOTALL)
 WORDS_FOR_CARD = re.compile(rf"reply\s+(({CODE})\s+\S.*)", re.IGNORECASE | re.DOTALL)
+ASKS_YES_OR_NO = re.compile(r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|should)\b", re.IGNORECASE)
 ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
 
 
@@ -40,8 +38,8 @@ def decision_in(message: Received) -> Reply | None:
     if found["code"]:
         is_a_phrase = text[:2].lower() in ("ye", "no") and not _is_a_proposal(message, found["code"])  # "no cash"
         return None if is_a_phrase else decide(message, found["code"], APPROVED if found["yes"] else DISMISSED)
-    if not message.item.note.get("proposal") and _question_meant(message, any_words=True):
-        return answer_in(message, any_words=True)
+    if not message.item.note.get("proposal") and (message.item.note.get("question") or _follows_question(message)):
+        return answer_in(message)  # or none, and it is kept as a thought
     return decide(message, "", APPROVED if found["yes"] else DISMISSED)
 
 
@@ -82,12 +80,12 @@ def take_back(message: Received, code: str) -> Reply:
     return Reply(f"Undid {summary}\n/undo {again[:6]} makes it again.")
 
 
-def answer_in(message: Received, *, any_words: bool = False) -> Reply | None:
-    """The reply, if the message surely answers one of the builder's questions."""
+def answer_in(message: Received) -> Reply | None:
+    """The reply, if the owner has marked the message as the answer to one of the builder's questions."""
     coded = CODE_FIRST.fullmatch(message.text.strip())
 
     def meant() -> str:
-        item = _question_meant(message, any_words=any_words)
+        item = _question_meant(message)
         with suppress(NotFound):
             item = by_code(open_questions(message.vault), coded[1], "question") if coded else item
         return item.id if item else ""
@@ -136,17 +134,18 @@ def _store_answer(message: Received, id: str, text: str | None) -> Reply:
     return Reply(f"Thank you. That is saved as your answer to {id[:4]}." if text else f"Skipped {id[:4]}.")
 
 
-def _question_meant(message: Received, *, any_words: bool) -> Item | None:
+def _follows_question(message: Received) -> bool:
+    waiting = open_questions(message.vault)
+    return bool(prompts.quoted_by(message, waiting) or prompts.just_shown(message, waiting))
+
+
+def _question_meant(message: Received) -> Item | None:
+    """The one that the message replies to, or for a bare yes or no, one that has just asked for that."""
     waiting = open_questions(message.vault)
     if quoted := prompts.quoted_by(message, waiting):
         return quoted
-    item = None if is_question(message.text) else prompts.just_shown(message, waiting)
-    return item if item and (any_words or _shares_a_word(question_in(item), message.text)) else None
-
-
-def _shares_a_word(question: str, text: str) -> bool:
-    languages = [language_of_text(question)]
-    return not set(terms_of(question, languages)).isdisjoint(terms_of(text[:MAX_QUERY_LENGTH], languages))
+    item = prompts.just_shown(message, waiting) if bare_verdict(message.text) is not None else None
+    return item if item and (item.note.get(OFFERED) or ASKS_YES_OR_NO.match(question_in(item))) else None
 
 
 def _proposal_meant(message: Received, code: str) -> Item:

@@ -3,24 +3,29 @@
 import re
 from collections.abc import Mapping
 
+from loom.builder.mistaken import keep_asked
 from loom.bus.item import Item
+from loom.capture.intent import is_question
 from loom.capture.save import capture, save_in_inbox
 from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.chat.jobs import FILES, LINKS
 from loom.chat.received import Received, Reply
+from loom.chat.wording import excerpt
+from loom.errors import NotFound, UsageError
 from loom.sources.foreign import harmless, tidied
 from loom.vault import files, markdown
 from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.work import chats
+from loom.work import chats, transcripts
 from loom.work.tasks import task_queue
 
 WEB_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]\"“”]|\([^\s()]*\))+(?<![.,;:!?'’])", re.IGNORECASE)
 MOST_LINKS = 3
+TURNS_BACK = 3
 
 
 def key_for(message_id: str) -> str:
@@ -44,13 +49,33 @@ def keep(message: Received, text: str = "") -> Reply:
     return Reply(f"Saved. Loom is reading the {'links' if addresses[1:] else 'link'}.")
 
 
+def save_command(message: Received, text: str) -> Reply:
+    """`/save` alone saves the owner's last message that was taken for a question."""
+    if text:
+        return keep(message, text)
+    turns = [turn for turn in transcripts.said(message.vault, message.chat, 2) if turn.speaker == transcripts.OWNER]
+    # A caption is asked under an id of its own.
+    ids = [id for turn in turns[::-1][:TURNS_BACK] for id in (turn.id, id_for(key_for(turn.id)))]
+    try:
+        kept = keep_asked(message.vault, ids)
+    except NotFound:
+        raise UsageError("Nothing was saved. Send /save TEXT") from None
+    message.kept_in.append(kept.captured.path)
+    return Reply(f"Saved: “{excerpt(kept.text, 100)}”", [kept.captured.path])
+
+
 def keep_files(message: Received) -> Reply:
     entries = message.item.note.get_list("files")
     properties = {"files": entries, "forward": message.is_forward or None, "message": message.id}
     message.kept_in.append(_queue(message, FILES, "Read files from chat", message.text, properties).path)
-    if len(entries) == 1:
-        return Reply("Got the file. Loom is reading it.")
-    return Reply(f"Got {len(entries)} files. Loom is reading them.")
+    got = (
+        "Got the file. Loom is reading it." if len(entries) == 1 else f"Got {len(entries)} files. Loom is reading them."
+    )
+    if is_question(message.text) and not message.is_forward and not message.text.startswith("/"):
+        return Reply(
+            f"{got} The caption is taken as a question, and is not saved. Once it is answered, /save keeps it."
+        )
+    return Reply(got)
 
 
 def as_forward(vault: Vault, text: str) -> str:

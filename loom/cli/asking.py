@@ -1,5 +1,6 @@
 """`loom retrieve`, and how an answer is shown."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +29,8 @@ def retrieve(call: Call) -> None:
     return call.report({"id": item.id, "path": item.path}, f"Queued as {item.id}. `loom status` shows the answer.")
 
 
-def ask(call: Call, question: str) -> None:
+def ask(call: Call, question: str, *, is_guess: bool = False) -> None:
+    """With `is_guess` the text may have been a thought, so the output says how to save it."""
     question = question.strip()
     with spinner(call) as progress:
         answer = recall.retrieve(call.vault, question, progress=progress)
@@ -38,7 +40,17 @@ def ask(call: Call, question: str) -> None:
     if not call.as_json:
         parts.append(next_step(call.vault, question, answer, 'loom complain "your question"', "loom builder"))
     citations = [_as_json(call.vault, cited) for cited in answer.citations]
-    call.report({"action": "recalled", **answer.as_json(), "citations": citations}, "\n\n".join(filter(None, parts)))
+    result = {"action": "recalled", **answer.as_json(), "citations": citations}
+    if is_guess:
+        vault = ["--vault", call.args.vault] if call.args.vault else []
+        how_to_save = shlex.join(["loom", *vault, "capture", "--asked", answer.id])
+        result |= {"saved": False, "save_with": how_to_save}
+        parts.append(not_saved(how_to_save))
+    call.report(result, "\n\n".join(filter(None, parts)))
+
+
+def not_saved(how_to_save: str) -> str:
+    return dim(f"Taken as a question, so nothing was saved. To keep it as a thought: {how_to_save}")
 
 
 def _as_json(vault: Vault, cited: Citation) -> dict[str, object]:

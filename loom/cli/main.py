@@ -120,7 +120,7 @@ def _free_text(call: Call) -> None:
     if is_question(text):
         from loom.cli.asking import ask
 
-        return ask(call, text)
+        return ask(call, text, is_guess=True)
     from loom.cli.saving import save
 
     return save(call, text)

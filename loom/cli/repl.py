@@ -25,6 +25,7 @@ from loom.errors import LoomError, UsageError, explain
 from loom.index.index import Index
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.retrieve import retrieve
+from loom.vault.names import new_id
 from loom.vault.vault import Vault
 from loom.vault.wording import plural
 from loom.work import transcripts
@@ -54,10 +55,10 @@ class Repl:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.turns: list[Turn] = []
-        self.last_question = ""
+        self.last_question = self.last_id = ""
         self.commands = {
             "/ask": Slash(self.ask, "TEXT", "Treat it as a question."),
-            "/save": Slash(lambda text: saving.save(call, text), "TEXT", "Treat it as a thought."),
+            "/save": Slash(self.save, "[TEXT]", "Treat it, or the last question, as a thought."),
             "/search": Slash(lambda query: searching.show_hits(call, query), "WORDS", "List matching notes."),
             "/gap": Slash(self.gap, "[TEXT]", "File the last question, or this one, as a gap."),
             "/build": Slash(self.build, "", "Do all that is due."),
@@ -144,7 +145,7 @@ class Repl:
         elif meant := self._meant_as_command(line.lower().split()):
             raise UsageError(f"That looks like a command. {meant} To keep it as a thought, use /save.")
         elif is_question(line):
-            self.ask(line.strip())
+            self.ask_or_offer_to_save(line.strip())
         elif name:
             saving.save(self.call, line)
 
@@ -157,11 +158,25 @@ class Repl:
                 return "Run it in a shell, or see /help."
         return ""
 
+    def ask_or_offer_to_save(self, text: str) -> None:
+        try:
+            self.ask(text)
+        finally:
+            self.call.say(asking.not_saved("/save"))
+
+    def save(self, text: str) -> None:
+        if text:
+            saving.save(self.call, text)
+        elif self.last_id:
+            saving.save_asked(self.call, self.last_id)
+        else:
+            raise UsageError("There is no question to save. Use: /save TEXT")
+
     def ask(self, question: str) -> None:
-        self.last_question = question
+        self.last_question, self.last_id = question, new_id()
         self._transcribe(transcripts.OWNER, question)
         with asking.spinner(self.call) as progress:
-            answer = retrieve(self.vault, question, history=self.turns, progress=progress)
+            answer = retrieve(self.vault, question, history=self.turns, progress=progress, id=self.last_id)
         self.turns.append(Turn(question, answer))
         if answer.notice:
             self.call.warn(answer.notice)
@@ -205,7 +220,7 @@ class Repl:
             resuming.save(self.call, self.turns, rest.strip())
 
     def forget(self, _: str) -> None:
-        self.turns, self.last_question = [], ""
+        self.turns, self.last_question, self.last_id = [], "", ""
         self.call.say("The next question starts afresh.")
 
     def help(self, _: str) -> None:

@@ -4,17 +4,37 @@ from loom.capture import save as saving
 from loom.capture.rescue import keeping
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
+from loom.errors import UsageError
 
 
 def capture(call: Call) -> None:
     call.add("text", nargs="*", help="with none, what is piped in")
-    save(call, call.text(call.parse().text))
+    call.add("--asked", metavar="ID", help="save the text that Loom took for this question")
+    args = call.parse()
+    if args.asked is None:
+        save(call, call.text(args.text))
+    elif args.text:
+        raise UsageError("Give either a text or --asked ID, and not both.")
+    else:
+        save_asked(call, args.asked)
 
 
 def save(call: Call, text: str) -> None:
     with keeping(text, read_only=call.args.read_only):
         vault = call.vault
-    captured = saving.capture(vault, text)
-    queued = dim(" A title and links are queued.") if captured.queued else ""
-    shown = f"Captured in {note_link(vault, captured.path)}{'.' * bool(queued)}{queued}"
+    _report(call, saving.capture(vault, text))
+
+
+def save_asked(call: Call, id: str) -> None:
+    from loom.builder.mistaken import keep_asked
+
+    kept = keep_asked(call.vault, [id])
+    _report(call, kept.captured, f"Gap {kept.withdrawn} is withdrawn." if kept.withdrawn else "")
+
+
+def _report(call: Call, captured: saving.Captured, remark: str = "") -> None:
+    remarks = [remark, "A title and links are queued." if captured.queued else ""]
+    shown = f"Captured in {note_link(call.vault, captured.path)}"
+    if any(remarks):
+        shown += "." + dim(f" {' '.join(filter(None, remarks))}")
     call.report({"action": "captured", **captured._asdict()}, shown)

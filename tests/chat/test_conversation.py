@@ -151,7 +151,7 @@ def test_a_follow_up_sees_the_window_but_not_what_has_turned_private(phone, mode
         answer("Marlowe.", "Boiler.md", "by Marlowe."),
     )
     phone.send("What opens the safe?")
-    assert phone.send("When was the boiler serviced?") == "In May.\n\n“Serviced in May”\n— Boiler"
+    assert phone.send("When was the boiler serviced?").startswith("In May.\n\n“Serviced in May”\n— Boiler\n\n")
     phone.box.write("Safe.md", "---\nloom: private\n---\nIt opens with 417.")
 
     assert phone.send("And by whom?").startswith("Marlowe.")

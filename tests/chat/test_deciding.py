@@ -93,11 +93,11 @@ def test_an_undo_that_a_crash_cut_off_does_not_undo_a_second_change(phone, monke
     assert phone.replies()[0].startswith("Undid Capture: Second") and phone.captures() == ["First\n"]
 
 
-@pytest.mark.parametrize("way", ["quote", "code", "command", "words", "afterwards"])
+@pytest.mark.parametrize("way", ["quote", "code", "command", "afterwards"])
 def test_a_reply_closes_the_gap_and_brings_the_first_answer(phone, way):
     phone.fake.say("Who tunes the piano?")
     gap, question = phone.replies()
-    code, words = question.split()[1].rstrip(":"), "Marlowe tunes it" if way == "words" else "Marlowe"
+    code, words = question.split()[1].rstrip(":"), "Marlowe"
     assert "noted the gap" in gap and question.startswith(f"Question {code}: Who tunes the piano?")
     if way == "afterwards":
         assert phone.send(words) == f"Saved. If that answers the question, send /answer {code}"
@@ -110,6 +110,37 @@ def test_a_reply_closes_the_gap_and_brings_the_first_answer(phone, way):
     assert len(phone.captures()) == len(phone.box.notes_in("builder-inbox/done")) == 1
 
 
+@pytest.mark.parametrize("text", ["Buy boiler descaler", "yes"])
+def test_an_unmarked_message_is_a_thought_and_closes_nothing(phone, text):
+    phone.fake.say("When was the boiler serviced?")
+    phone.replies()
+
+    assert phone.send(text).startswith("Saved. If that answers the question, send /answer")
+    assert phone.captures() == [f"{text}\n"] and len(phone.box.notes_in("builder-inbox/waiting")) == 1
+
+
+def test_a_bare_yes_answers_a_question_that_asks_for_one(phone):
+    phone.fake.say("Is the piano tuned?")
+    phone.replies()
+
+    phone.fake.say("yes")
+
+    assert phone.replies()[0].startswith("Thank you") and len(phone.box.notes_in("builder-inbox/done")) == 1
+
+
+def test_a_thought_that_was_taken_for_a_question_is_saved_with_one_command(phone):
+    assert phone.send("/save") == "Nothing was saved. Send /save TEXT"
+    phone.fake.say("Sell the piano?")
+    assert "nothing was saved. /save keeps it" in phone.replies()[0] and phone.captures() == []
+
+    for _ in range(2):
+        phone.fake.say("/save")
+        assert phone.replies()[0] == "Saved: “Sell the piano?”"
+
+    assert phone.captures() == ["Sell the piano?\n"] and not phone.box.notes_in("builder-inbox/waiting")
+    assert "nothing was saved" not in phone.send("/ask piano")
+
+
 @needs_speech
 def test_a_spoken_question_and_a_spoken_reply(phone, monkeypatch):
     monkeypatch.setenv("LOOM_WHISPER_MODEL", WHISPER_MODEL)
@@ -117,7 +148,7 @@ def test_a_spoken_question_and_a_spoken_reply(phone, monkeypatch):
     gap, _ = phone.replies()
     assert gap.startswith("Heard: “Where is the key") and "noted the gap" in gap
 
-    phone.fake.say(voice=spoken("The key to the garden is in the kitchen."))
+    phone.fake.say(voice=spoken("The key to the garden is in the kitchen."), quoting=phone.fake.sent[-1])
 
     assert "in the kitchen" in phone.replies()[1]
     assert next(path for path, data in phone.box.snapshot().items() if data == sound).startswith("ops/chats/")

@@ -14,8 +14,16 @@ THOUGHTS = [
     "---\nloom: private\n---\nAm I ill?",
     "Notes from the call.\n\nShould we move it?",
     "牛乳",
+    "Meeting with Bo\n- budget agreed\n- who books the room?",
+    "Call with Bo\nbudget agreed\nnext one in May?",
+    "- ask Ada whether Friday works?",
+    "Who will get the piano is Anna, Mum decided",
+    "What is needed is a plan",
+    "How much I miss the sea",
+    "Who has the key - Anna",
 ]
 QUESTIONS = ["boiler?", "when was the boiler serviced", "¿dónde está la caldera", "ボイラーは？", "Is it due?!\n"]
+QUESTIONS += ["how much is the fee", "what did Ann say was wrong", "When was the boiler\nserviced?", "Who?\nWhen?"]
 
 
 @pytest.mark.parametrize("text", THOUGHTS)
@@ -40,7 +48,30 @@ def test_passages_are_quoted_and_labelled_with_the_way_to_file_a_gap(box):
 
     assert lines[0] == "These are the closest passages, not an answer."
     assert lines[2:4] == ["[1] Boiler.md:2 › Service", "    > The boiler was serviced in May."]
-    assert "loom complain" in lines[-1]
+    assert "loom complain" in lines[-3]
+
+
+@pytest.mark.parametrize("options", [[], ["--read-only"]])
+def test_a_thought_that_was_taken_for_a_question_is_saved_by_the_step_that_is_named(box, options):
+    text = "Sell Ann's piano, for $200?"
+    last_line = loom(*options, text).out.splitlines()[-1]
+    assert "nothing was saved" in last_line and not box.notes_in("inbox")
+    loom("What else?")
+
+    step = last_line.rpartition(": loom ")[2].split()
+    loom(*step), loom("undo"), loom(*step), loom(*step)
+    loom("builder")
+
+    assert [box.read(path) for path in box.notes_in("inbox")] == [f"{text}\n"]
+    assert [each["question"] for each in loom_json("answer")["questions"]] == ["What else?"]
+
+
+def test_json_names_the_step_too_and_a_question_by_command_needs_none(box):
+    asked = loom_json("Sell the piano?")
+
+    assert (asked["saved"], asked["save_with"]) == (False, f"loom capture --asked {asked['id']}")
+    assert "nothing was saved" not in loom("retrieve", "Sell the piano?").out
+    assert "nothing was saved" in loom("capture", "--asked", "zzzz", status=1).err
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,8 @@ def test_thoughts_questions_and_commands(box, start):
     assert "Here it is /status." in repl.enter("status")
     assert "Here it is /answer." in repl.enter('loom answer abcd "my words"')
     assert not box.notes_in("inbox")
+    assert "nothing was saved. To keep it as a thought: /save" in repl.enter("Sell the piano?")
+    assert "is withdrawn" in repl.enter("/save") and box.read(*box.notes_in("inbox")) == "Sell the piano?\n"
     outbox.deliver(box.vault(), outbox.TERMINAL, "Call the plumber", "reminder")
     repl.see("Call the plumber")
     repl.child.sendline("/exit")
