@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loom.builder import pauses
-from loom.builder.typed import CONFIRMED, DECLINED, REPLY, SKIPPED, Exchange, open_exchange, exchanges_of, stage_of
+from loom.builder.typed import CONFIRMED, DECLINED, REPLY, SKIPPED, Exchange, exchanges_of, open_exchange, stage_of
 from loom.builder.typed import QUESTION as QUESTION
 from loom.bus import events
 from loom.bus.item import Item, section
