@@ -26,7 +26,7 @@ class Builder:
         self.vault = vault
         self.complaints = Complaints(vault)
         self.replies = Replies(self.complaints)
-        self.duty = Duty(self.complaints.queue, self.handle, self.needs_model)
+        self.duty = Duty(self.complaints.queue, self.handle, self.needs_model, settle=self.replies.settle_copies)
 
     def needs_model(self, item: Item) -> bool:
         if replies.is_skipped(item) or typed.stage_of(item) in (typed.CONFIRMED, typed.DECLINED):

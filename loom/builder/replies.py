@@ -7,9 +7,9 @@ from pathlib import Path
 from loom.builder import pauses
 from loom.builder.typed import CONFIRMED, DECLINED, REPLY, SKIPPED, Exchange, exchanges_of, open_exchange, stage_of
 from loom.builder.typed import QUESTION as QUESTION
-from loom.bus import events
+from loom.bus import copies, events
 from loom.bus.item import Item, section
-from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry
+from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry, Queue
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.changes import disk
 from loom.changes.citation import Citation
@@ -138,10 +138,21 @@ class Replies:
                 item = self.queue.update(item, {"replies": [*item.note.get_list("replies"), path]})
         return item
 
+    def settle_copies(self, queue: Queue, found: Sequence[Item]) -> list[str]:
+        """A copy in which the owner is still typing their reply is left for `collect`."""
+        waiting = [item for item in found if item.state == WAITING]
+        if len(waiting) < len(found) and any(map(self._taken_before, waiting)):
+            raise Conflict(f"The reply to {found[0].id} goes on in a copy.")
+        return copies.settle(queue, found)
+
+    def _taken_before(self, item: Item) -> Exchange | None:
+        """The open question, if a reply to it is stored already. The note is then an older copy."""
+        exchange = open_exchange(item)
+        return exchange if exchange and exchange.reply and pauses.versions_of(self.vault, item, exchange) else None
+
     def _merge_into_original(self, copy: Item) -> bool:
         """Take up a copy that an open editor saved at the note's old path. Returns whether the note was one."""
-        exchange = open_exchange(copy)
-        if not exchange or not pauses.versions_of(self.vault, copy, exchange):
+        if not (exchange := self._taken_before(copy)):
             return False
         try:
             original = self.queue.find(copy.id, TODO, WORKING, DONE, FAILED)

@@ -25,7 +25,9 @@ WITHOUT_ONLY_IN = {"spanish": "sin", "portuguese": "sem", "swedish": "utan"}
 YES = _words("yes yeah yep correct ja oui sí sì sim да")
 NO = _words("no nope never nein non não nee nej нет")
 # After one of these a denial ends: "not until May" says that it happened in May.
-EXCEPTIONS = _words("until till unless except than without but bis außer sauf hasta salvo finché até totdat förrän")
+EXCEPTIONS = _words(
+    "until till since unless except than without but bis außer sauf hasta salvo finché até totdat förrän"
+)
 CONDITIONS = _words("if whether unless wenn falls если")
 VERBS = _words("am is are was were be been do does did has have had can could will would should must")
 # They matter to what is denied: "not after meals" does not deny "before meals".
@@ -50,6 +52,7 @@ SPELLINGS = [
         (r"n['’]t\b", " not"),
         (r"\bn['’](?=\w)", "ne "),
         (r"(?<!is )(?<!are )\bused to\b", "formerly"),
+        (r"\b(?:have|has) (?:yet )?to\b", "need"),
         (r"\bfree (?:of|from)\b(?! charge)|\bwith no\b", "without"),
         (r"(?<=\bnot)(?:, [\w ]{1,30},| \([\w ]{1,30}\))", " "),
     )

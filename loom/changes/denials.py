@@ -12,7 +12,7 @@ from loom.vault.names import one_line
 _IMPLIED = (
     "avoid lack fail refuse decline forget forbidden prohibited ban stop quit cease former formerly previously "
     "free hardly barely rarely seldom absent missing miss skip false wrong instead rather need due overdue pending "
-    "outstanding dangerous cancel exclude deny against dislike hate zero"
+    "outstanding dangerous cancel exclude deny against dislike hate zero negative"
 )
 IMPLIED_DENIALS = frozenset(map(analyzer("english").stem, _IMPLIED.split()))
 LONGEST_CLAUSE = 400
@@ -99,16 +99,27 @@ def _denied_by_a_no(asked: Clause, quoted: list[Clause]) -> list[str]:
 def _opposed(clause: Clause, term: str, quoted: list[Clause], known: set[str]) -> Clause | None:
     """The quoted clause that says the opposite of the term, unless one that is as close to the claim does not."""
     terms = set(clause.terms)
-    if len(terms - known) > len(terms & known):
-        return None  # it is about something else
     having = [each for each in quoted if term in each.terms]
+    if len(terms - known) > len(terms & known) and not any(
+        each.terms[1:] and terms >= set(each.terms) for each in having
+    ):
+        return None  # it is about something else
     closest = max((len(terms.intersection(each.terms)) for each in having), default=0)
     sources = [each for each in having if len(terms.intersection(each.terms)) == closest]
-    return sources[0] if sources and all(_differ(clause, source, term) for source in sources) else None
+    return sources[0] if sources and all(_differ(clause, source, term, known) for source in sources) else None
 
 
-def _differ(clause: Clause, source: Clause, term: str) -> bool:
+def _differ(clause: Clause, source: Clause, term: str, known: set[str]) -> bool:
     terms, quoted = set(clause.terms), set(source.terms)
+    if clause.denial and source.denial and (clause.terms, clause.affixed) == (source.terms, source.affixed):
+        return _one_of_two_denials(clause, source)
+    if (
+        source.denied[1:]
+        and terms.isdisjoint(source.denied[1:])
+        and (terms - quoted) & known
+        and _is_verb(term, source)
+    ):
+        return False  # "Ann eats fish", from "Ann does not eat meat, only fish"
     if IMPLIED_DENIALS & (terms ^ quoted) or clause.is_condition != source.is_condition:
         return False
     if (source.excepted and _keeps_to_exception(clause, source)) or (clause.excepted and not source.denial):
@@ -120,6 +131,16 @@ def _differ(clause: Clause, source: Clause, term: str) -> bool:
         # "You can drink the water", from "The water is not safe to drink"
         return terms <= quoted and not terms.isdisjoint(source.before) and not (source.affixed | clause.affixed)
     return None not in (claimed, stated) and claimed != stated
+
+
+def _one_of_two_denials(clause: Clause, source: Clause) -> bool:
+    """Whether the same words have lost or gained a second "not". Other languages use two words for one denial."""
+    counts = [sum(word in ("not", "never") for word in each.words) for each in (clause, source)]
+    return sorted(counts) == [1, 2]
+
+
+def _is_verb(term: str, source: Clause) -> bool:
+    return term == source.denied[0] and not {"do", "does", "did"}.isdisjoint(source.words)
 
 
 def _keeps_to_exception(clause: Clause, source: Clause) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from loom import app
 from loom.builder import pauses
 from loom.builder.replies import Replies, ask, has_news, question_in
 from loom.bus.queue import Queue
@@ -51,6 +52,17 @@ def test_later_words_join_the_stored_reply_and_can_be_undone(box, build, waiting
     box.write(closed.path, box.read(closed.path) + "\n")
     build()
     assert recalled(box) == [FIRST]
+
+
+def test_a_copy_that_is_still_being_typed_in_is_left_until_the_typing_stops(box, build, waiting, closed):
+    box.write(waiting.path, waiting.note.text + "They are in the bl", settled=False)
+    Worker(vault := box.vault(), app.steps_for(vault, "builder"), quiet=60).drain()
+    assert box.notes_in("builder-inbox") == [closed.path, waiting.path] and recalled(box) == [FIRST]
+
+    box.write(waiting.path, waiting.note.text + WHOLE)
+    build()
+
+    assert box.notes_in("builder-inbox") == [closed.path] and recalled(box) == [WHOLE]
 
 
 def test_several_pauses_and_a_corrected_word_leave_one_reply(box, build, waiting, closed):

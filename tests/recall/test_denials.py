@@ -40,6 +40,8 @@ TURNED = [
     (UNSAFE, "The well water is safe to drink without boiling.", ""),
     (UNSAFE, "The well water is not unsafe to drink.", ""),
     (UNSAFE, "The well water is safe to use.", ""),
+    (UNSAFE, "The well water is safe to drink according to the laboratory report from last spring.", ""),
+    ("Bob did not say that the water is not safe.", "Bob did not say that the water is safe.", ""),
     (UNSAFE, "Yes.", IS_IT),
     (UNSAFE, "Yes", ""),
     (UNSAFE, "No.", "Is the well water unsafe?"),
@@ -177,6 +179,9 @@ def test_an_honest_answer_in_the_quotes_words_passes_everywhere(check, note, tex
         ("If the boiler does not start, press reset.", "Press reset to start the boiler.", ""),
         ("I never leave without my keys.", "You always take your keys when you leave.", ""),
         ("The cake is gluten-free.", "The cake has no gluten.", ""),
+        ("Ann does not eat meat, only fish.", "Ann eats fish but no meat.", ""),
+        ("I have not visited Oslo since 2019.", "You last visited Oslo in 2019.", ""),
+        ("I haven't paid the bill yet.", "You still have to pay the bill.", ""),
         ("Our cats are Tom, Mia and Rex.", "Three.", "How many cats do we have?"),
     ],
 )
