@@ -1,14 +1,14 @@
 """Tick boxes that Loom draws, read as phones, formatters and task plugins leave them."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 from loom.vault import markdown
 
-TICKS = "xXхХ×✓✔✅☑"  # the second pair is Cyrillic
+TICKS = "xXхХｘＸ×✓✔✅☑"  # Latin, Cyrillic and full-width
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0f\ufeff]")
-BOX = re.compile(r"(?:[-*+]|\d{1,9}[.)]) ?\\?\[ ?(?P<mark>[^ \]\\]?) ?\\?\] ?(?P<label>.*)")
+# Escaped brackets make no box: that is how Loom shows the words of a model or a stranger.
+BOX = re.compile(r"(?:[-*+]|\d{1,9}[.)]) ?\[ ?(?P<mark>[^ \]]?) ?\] ?(?P<label>.*)")
 EMPHASIS = re.compile(r"[*_]|~~|==")
 # What a plugin adds to a task: a tag, the date on which it was done, or a block id.
 ADDED = re.compile(
@@ -36,7 +36,7 @@ def plainly_spaced(line: str) -> str:
 
 
 def box_in(line: str) -> Box | None:
-    found = BOX.match(unicodedata.normalize("NFKC", plainly_spaced(line))) if "[" in line else None
+    found = BOX.match(plainly_spaced(line)) if "[" in line else None
     if not found:
         return None
     return Box(found["mark"], plainly_spaced(EMPHASIS.sub("", ADDED.sub("", found["label"]))))

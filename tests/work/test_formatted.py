@@ -10,6 +10,7 @@ from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.loop.cards import Cards
+from loom.vault import boxes, markdown
 from loom.vault.note import Note
 from loom.work.proposals import Proposals
 from tests.support.cards import Outside, file_card
@@ -28,7 +29,7 @@ TICKED = [
     "- [x] _{}_",
     "- [x] {} ✅ 2027-01-02",
     "- [x] #task {} [completion:: 2027-01-02] ^a1b2",
-    "- \\[x\\] {}",
+    "- [ｘ] {}",
 ]
 HEADINGS = {
     "title case": lambda title: f"## {title.title()} %%loom%%",
@@ -125,6 +126,11 @@ def test_a_reply_is_found_under_its_heading(heading, line_end):
     item = item_of((formatted(asking(), heading) + "In the shed.\n").replace("\n", line_end))
     assert (item.text, [title for title, _ in item.sections]) == ("Where are the keys?", ["Question for you"])
     assert replies.typed_reply(item) == "In the shed."
+
+
+@pytest.mark.parametrize("line", ["- [x] Skip", "1. [x] Skip", "- ［x］ Skip", "－ [x] Skip"])
+def test_text_that_loom_shows_literally_holds_no_box(line):
+    assert boxes.box_in(markdown.literal(line)) is None
 
 
 def test_the_owners_headings_are_no_sections_and_words_after_the_mark_are_kept():
