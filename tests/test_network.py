@@ -94,10 +94,8 @@ def test_killed_workers_carry_a_question_through_gap_reply_and_repair_to_its_ans
     (closed,), (source,) = box.notes_in("builder-inbox"), box.notes_in("inbox")
     assert "outcome: proved" in box.read(closed) and "count: 1" in box.read(closed)
     assert box.read(source).count(REPLY) == 1
-    # The builder reads the vault's unread documents before it asks, and that too happens once.
-    documents = [f"Ingest: {path.removesuffix('.txt')}" for path in notes if path.endswith(".txt")]
-    assert [change["summary"] for change in box.json("changes")["changes"]] == [f"Reply: {QUESTION}", *documents]
-    assert len(box.notes_in("ops/history")) == 1 + len(documents)
+    assert [change["summary"] for change in box.json("changes")["changes"]] == [f"Reply: {QUESTION}"]
+    assert len(box.notes_in("ops/history")) == 1
     told_of_gap, told_the_answer = transcripts.messages(box.vault(), "terminal")
     assert "is filed" in told_of_gap.text and f"“{REPLY}” — [[{source[:-3]}" in told_the_answer.text
     assert notes.items() <= box.snapshot().items()

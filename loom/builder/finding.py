@@ -37,11 +37,13 @@ def read_attachments(vault: Vault, item: Item) -> None:
         waiting = unextracted(notes)
         labels = _labels(notes, item.text, waiting)
     screening.forget_previews_except(vault, waiting)
-    deadline, scores = time.monotonic() + READING_SECONDS, {}
+    deadline, is_late, scores = time.monotonic() + READING_SECONDS, False, {}
     for path in _worth_a_look(vault, item.text, labels):
         with suppress(OSError):  # moved while the others were read
-            is_late = time.monotonic() > deadline
-            seen = screening.cached_preview(vault, path) if is_late else screening.preview(vault, path)
+            seen = screening.cached_preview(vault, path)
+            if not seen and not is_late:
+                seen = screening.preview(vault, path)
+                is_late = time.monotonic() > deadline
             if seen and not seen.has_credentials:
                 scores[path] = _bearing(item.text, labels[path], seen.terms.split(), seen.language)
     bearing = sorted(filter(scores.get, scores), key=lambda path: -scores[path])

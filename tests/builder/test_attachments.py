@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from loom.builder import finding
 from loom.builder.replies import question_in
 from loom.changes.undo import undo
 from loom.sources import credentials, ingest, screening
@@ -131,6 +132,16 @@ def test_a_model_cannot_have_credentials_read_and_the_owner_can(box, name, data)
     assert raw_notes(box) == [] and "Exports/Passwords.txt" not in tool("ingest")["unread"]
     loom("ingest", file)
     assert raw_notes(box)
+
+
+def test_looking_stops_when_the_time_is_up_and_the_next_complaint_goes_on(box, build, complain, monkeypatch):
+    monkeypatch.setattr(finding, "READING_SECONDS", 0)
+    box.write("a.txt", "The gutters were cleaned.")
+    box.write("b.txt", FACT)
+
+    for question, read in ((QUESTION, []), ("When was the boiler fitted?", ["b.md"])):
+        build(complain(question))
+        assert raw_notes(box) == read
 
 
 def test_a_file_that_has_gone_costs_only_itself(box, build, complain, monkeypatch):

@@ -4,7 +4,6 @@ from loom import catalogue
 from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
-from loom.builder import finding
 from loom.errors import Refused
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -119,12 +118,3 @@ def test_research_waits_with_its_given_addresses_for_a_model_that_is_away(box, w
     world.respond = respond
     Clock(box).tick("tasks")
     assert "in Korea" in box.read("wiki/Tides/concepts/Barrage.md")
-
-
-def test_the_builder_stops_reading_when_its_time_is_up_and_the_next_complaint_goes_on(box, monkeypatch):
-    monkeypatch.setattr(finding, "READING_SECONDS", 0)
-    for name in "ab":
-        box.write(f"Files/{name}.txt", f"File {name} is about gutters.")
-    for read, question in enumerate((QUESTION, "Who fitted the boiler?"), 1):
-        loom("complain", question)
-        assert loom_json("builder")["waiting"] == 1 and len(box.notes_in("wiki")) == read
