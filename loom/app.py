@@ -28,6 +28,7 @@ from loom.study import jobs as study
 from loom.study.anki import jobs as anki
 from loom.vault.vault import Vault
 from loom.wiki import jobs as wiki
+from loom.work import sweep
 from loom.work.embedding import EMBED
 from loom.work.proposals import Proposals
 from loom.work.schedules import REMINDER, Schedules
@@ -106,6 +107,8 @@ def steps_for(vault: Vault, *roles: str) -> Steps:
     for role in roles or enabled_roles(vault):
         steps += [*ROLES[role](vault), partial(_note_tick, role)]
     only_sends = bool(roles) and set(roles) <= set(CHAT_SERVICES)
+    if not roles or "tasks" in roles:
+        steps.append(sweep.chore)
     return steps if only_sends else [*steps, Pages(vault).refresh]
 
 

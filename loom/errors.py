@@ -59,6 +59,12 @@ class NothingDone(Unavailable):
     """It is known to have had no effect, as when a connection was refused, so even an action may be tried again."""
 
 
+class PrivateFolderMissing(Unavailable):
+    """A folder that LOOM_PRIVATE names is not there. It may have been moved, so no note is known to be public."""
+
+    code = "private_folder_missing"
+
+
 class RunFailed(LoomError):
     """A model ran but gave no usable result."""
 

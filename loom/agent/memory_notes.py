@@ -50,7 +50,7 @@ def with_memory_notes(session: Session, prompt: str) -> str:
         return prompt
     with session.notes() as notes:
         given = memory_notes(notes)
-    session.seen.update(each.path for each in given)  # what the run writes turns private with them
+    session.caller.read.update(each.path for each in given)  # what the run writes turns private with them
     return f"{prompt}\n\n{as_prompt(given)}".strip()
 
 

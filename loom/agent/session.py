@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from loom.index.index import Index
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 
@@ -24,11 +25,11 @@ class Session:
     reply_to: str = "vault"  # where work that this run starts reports back
     progress: Progress = lambda line: None
     versions: dict[str, str] = field(default_factory=dict)  # of the notes read so far
-    seen: set[str] = field(default_factory=set)  # every note that a tool's result has named
+    caller: Caller = field(default_factory=Caller.model)
     refusals: int = 0
     outcome: object = None  # the tool that sets it ends the run
 
     @contextmanager
     def notes(self) -> Iterator[Gate]:
         with Index(self.vault, staged=self.staged) as index:
-            yield Gate(index)
+            yield Gate(index, self.caller)

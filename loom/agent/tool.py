@@ -56,7 +56,7 @@ class Tool:
             takes = ", ".join(self._arguments.model_fields) or "no arguments"
             raise UsageError(f"Bad arguments for {self.name} ({faults}). It takes {takes}.") from None
         result: Result = redact.deep(self.function(session, **dict(checked)))
-        session.seen.update(path for path in _strings_in(result) if _names_a_note(session.vault, path))
+        session.caller.read.update(path for path in _strings_in(result) if _names_a_note(session.vault, path))
         return result
 
 

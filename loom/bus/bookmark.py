@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.bus import events
+import orjson
+
+from loom.bus import events, private_events
 from loom.vault import files
 from loom.vault.names import digest
 from loom.vault.vault import Vault
@@ -32,10 +34,16 @@ def lines_after(vault: Vault, mark: Bookmark) -> Iterator[tuple[list[bytes], Boo
     for number in range(mark.parts, len(rolled)):
         lines = _unread(rolled[number].read_bytes(), mark)
         mark = Bookmark(number + 1, digest(b"".join(listing[: number + 1])))
-        yield lines, mark
+        yield _restored(vault, lines), mark
     whole = newest[: newest.rfind(b"\n") + 1]
     if any(lines := _unread(whole, mark)):
-        yield lines, mark._replace(offset=len(whole), start=digest(whole))
+        yield _restored(vault, lines), mark._replace(offset=len(whole), start=digest(whole))
+
+
+def _restored(vault: Vault, lines: list[bytes]) -> list[bytes]:
+    restored, mark = private_events.Restorer(vault), f'"{private_events.PRIVATE}":true'.encode()
+    stubs = ((line, events.parse(line) if mark in line else None) for line in lines)
+    return [orjson.dumps(restored(stub)) if stub else line for line, stub in stubs]
 
 
 def _listed(part: Path) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from loom.bus import private_events
 from loom.vault import files
 from loom.vault.vault import Vault
 
@@ -19,7 +20,7 @@ MOST_DAYS_SOUGHT = 40
 Event = dict[str, Any]
 
 
-def record(vault: Vault, actor: str, type: str, **details: Any) -> None:
+def record(vault: Vault, actor: str, type: str, *, private: bool = False, **details: Any) -> None:
     """Append one event. In read-only mode and away from home it goes to this machine's own log instead."""
     in_vault = not vault.settings.read_only and vault.is_home
     if in_vault:
@@ -28,17 +29,16 @@ def record(vault: Vault, actor: str, type: str, **details: Any) -> None:
     with vault.lock("events"):
         stamp = vault.now().isoformat(timespec="milliseconds")
         event = {"id": os.urandom(8).hex(), "ts": stamp, "actor": actor, "type": type}
-        line = orjson.dumps(event | _plain(vault, details) | event, option=orjson.OPT_APPEND_NEWLINE)
+        event |= _plain(vault, details) | event
+        if private and in_vault:
+            private_events.keep(vault, [event])
+            event = private_events.stub_of(event)
+        line = orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
         if log.exists() and log.stat().st_size + len(line) > ROLL_BYTES:
             older = vault.root / vault.layout["events"] if in_vault else log.with_suffix("")
             files.move(log, files.free_name(older / f"{vault.now().astimezone(UTC):%Y%m%dT%H%M%S%f}.jsonl"))
         log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("a+b") as stream:
-            if stream.tell() and os.pread(stream.fileno(), 1, stream.tell() - 1) != b"\n":
-                line = b"\n" + line  # a crash tore the last line
-            stream.write(line)
-            stream.flush()
-            os.fsync(stream.fileno())
+        private_events.append(log, line)
 
 
 def announce(vault: Vault, actor: str, type: str, **details: Any) -> None:
@@ -63,6 +63,7 @@ def newest_first(
     older = log.with_suffix("") if local else vault.root / vault.layout["events"]
     with vault.lock("events"):  # a roll between these two would hide a part
         rolled, newest = parts_in(older), files.read(log)
+    restored = private_events.Restorer(vault)
     for part in [log, *reversed(rolled)]:
         # A part is named for the moment it was rolled, so all of it is older than that.
         if since and part != log and part.name < f"{since.astimezone(UTC):%Y%m%dT%H%M%S}":
@@ -71,7 +72,7 @@ def newest_first(
         for line in _last_lines_first(_from_first_of(data, since, until) if since else data, type.encode()):
             event = parse(line)
             if event and event["type"].startswith(type) and (not since or since <= time_of(event) <= until):
-                yield event
+                yield restored(event)
 
 
 def _from_first_of(data: bytes, since: datetime, until: datetime) -> bytes:
@@ -95,6 +96,32 @@ def _last_lines_first(data: bytes, holding: bytes) -> Iterator[bytes]:
         end = start
 
 
+def seclude(vault: Vault, is_private: Callable[[Event], bool], since: float = 0) -> int:
+    """Move the words of private events to the private log. Returns how many. Parts older than `since` are left."""
+    log, count = vault.root / vault.layout["event_log"], 0
+    for part in [log, *parts_in(vault.root / vault.layout["events"])]:
+        if not part.exists() or part.stat().st_ctime < since:
+            continue
+        # Judged before the lock is taken, since that is slow and every writer waits for it.
+        data, now = part.read_bytes(), vault.now()
+        lines = (_from_first_of(data, datetime.fromtimestamp(since, UTC), now) if since else data).split(b"\n")
+        told = ((line, event) for line in lines if (event := parse(line)) and private_events.tells_anything(event))
+        found = {line: event for line, event in told if is_private(event)}
+        if found:
+            with vault.lock("events"):
+                private_events.keep(vault, list(found.values()))
+                _replace_by_stubs(part, found)
+            count += len(found)
+    return count
+
+
+def _replace_by_stubs(part: Path, found: dict[bytes, Event]) -> None:
+    """Each is padded to its line's length, so that a reader's offset into the file still holds."""
+    stubs = {line: orjson.dumps(private_events.stub_of(event)).ljust(len(line)) for line, event in found.items()}
+    before = part.read_bytes()
+    files.write(part, b"\n".join(stubs.get(line, line) for line in before.split(b"\n")), before)
+
+
 def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:
     """Each event from this call on, across rolls."""
     log, older = vault.root / vault.layout["event_log"], vault.root / vault.layout["events"]
@@ -109,7 +136,7 @@ def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:
                         seen.add(part)
                         offset = 0
                 newest, offset = _lines_from(log, offset)
-            yield from filter(None, map(parse, lines + newest))
+            yield from map(private_events.Restorer(vault), filter(None, map(parse, lines + newest)))
             time.sleep(interval)
 
     with vault.lock("events"):

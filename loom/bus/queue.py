@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from loom.bus import events
 from loom.bus.item import NOT_BEFORE, PUT_OFF, Item
@@ -29,6 +29,7 @@ from loom.vault.names import (
     stem,
 )
 from loom.vault.note import Note
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
@@ -66,7 +67,7 @@ class Queue:
     in_lanes: bool = False  # a name is `NUMBER LANE ~id`, and the items of one lane are worked in order
 
     @classmethod
-    def named(cls, vault: Vault, name: str, *, keeps_done: bool = True) -> "Queue":
+    def named(cls, vault: Vault, name: str, *, keeps_done: bool = True) -> Self:
         return cls(vault, name, f"{vault.layout['queues']}/{name}", keeps_done=keeps_done)
 
     @property
@@ -86,13 +87,27 @@ class Queue:
             values = redact.deep({"id": id, "created": self.vault.timestamp(), **properties})
             item = self.create(title, compose(values, redact(text).rstrip("\n") + "\n"), id, state or self.states[0])
         if self.keeps_done:
-            events.announce(self.vault, self.name, "item.filed", queue=self.name, item=id, title=redact(title)[:200])
+            self.announce(item, self.name, "item.filed", title=redact(title)[:200])
         return item
+
+    def announce(self, item: Item, actor: str, type: str, **details: Any) -> None:
+        """Log what became of an item. A private one's words go to the private log."""
+        is_private = self._is_kept_private(item.path) or item.note.marked_private
+        events.announce(self.vault, actor, type, private=is_private, queue=self.name, item=item.id, **details)
+
+    def belongs_in_private(self, note: Note) -> bool:
+        return note.marked_private
+
+    def _is_kept_private(self, path: str) -> bool:
+        return self.vault.in_private_folder(path) and not self.vault.in_private_folder(f"{self.folder}/")
 
     def create(self, title: str, note_text: str, id: str, state: str) -> Item:
         """The write alone, for filing many. The caller knows the `id` to be free, masks secrets and logs the event."""
         file = self.state_folder(state) / name_with_id(self.vault.redact(title), id)
         note = Note.from_text(self.vault.relative(file), note_text)
+        if not self.vault.in_private_folder(note.path) and self.belongs_in_private(note):
+            file = file.parent / PRIVATE_FOLDER / file.name
+            note.path = self.vault.relative(file)
         files.create(file, note.data)
         return Item(id, state, note)
 
@@ -175,9 +190,20 @@ class Queue:
     @contextmanager
     def hold(self, item: Item) -> Iterator[None]:
         """Keep workers off an item, in whatever state it is, or raise `Conflict` if one has it."""
-        with self.vault.lock(f"item-{self.name}-{item.id}", wait=False) as held:
+        with self._held(item.id):
+            yield
+
+    @contextmanager
+    def holding(self, id: str) -> Iterator[None]:
+        """As `hold`, and nothing in the queue is renamed or rewritten meanwhile."""
+        with self._held(id), self._moving():
+            yield
+
+    @contextmanager
+    def _held(self, id: str) -> Iterator[None]:
+        with self.vault.lock(f"item-{self.name}-{id}", wait=False) as held:
             if not held:
-                raise Conflict(f"Loom is working on {item.id} just now. Try again in a moment.")
+                raise Conflict(f"Loom is working on {id} just now. Try again in a moment.")
             yield
 
     def entry_of(self, item: Item) -> Entry:
@@ -219,6 +245,8 @@ class Queue:
 
     def _rename(self, item: Item, state: str, title: str = "") -> Item:
         source, folder = self.vault.root / item.path, self.state_folder(state)
+        if self._is_kept_private(item.path):
+            folder /= PRIVATE_FOLDER
         if state in FILED_BY_MONTH:
             folder /= f"{self.vault.now():%Y-%m}"
         # The owner's own name for a note is kept whole, since it may be all that the note says.

@@ -15,6 +15,7 @@ from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.links import without_links
 from loom.vault.names import id_for, one_line, safe_name
 from loom.vault.note import Note
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
@@ -62,7 +63,10 @@ def save_in_inbox(
 ) -> Captured:
     vault.require_writable()
     title = without_links(COLOUR_CODE.sub("", title[:2000]))
-    wanted = vault.root / vault.layout["inbox"] / f"{vault.now():%Y-%m-%d %H%M} {safe_name(title)}.md"
+    folder = vault.layout["inbox"]
+    if Note("", data).marked_private and not vault.in_private_folder(f"{folder}/"):
+        folder += f"/{PRIVATE_FOLDER}"
+    wanted = vault.root / folder / f"{vault.now():%Y-%m-%d %H%M} {safe_name(title)}.md"
     while True:
         file = files.free_name(wanted)
         with suppress(Conflict, FileExistsError):  # another process took the name

@@ -1,7 +1,6 @@
 """One edit against the files as they are: whether it can be made, whether it was, and making it."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -112,10 +111,7 @@ def trash(vault: Vault, path: str) -> None:
 
 def trashed_as(vault: Vault, path: str) -> list[Path]:
     """The files that `trash` may have made of this path."""
-    first = vault.root / TRASH / path
-    numbered = re.compile(rf"{re.escape(first.stem)}( \d+)?{re.escape(first.suffix)}")
-    found = (first.with_name(name) for name in sorted(files.names_in(first.parent)) if numbered.fullmatch(name))
-    return [file for file in found if file.is_file() and not file.is_symlink()]
+    return files.numbered_like(vault.root / TRASH / path)
 
 
 def _in_trash(vault: Vault, edit: Edit) -> Path | None:

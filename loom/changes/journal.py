@@ -7,8 +7,9 @@ from loom.bus import events
 from loom.changes import disk
 from loom.changes import record as records
 from loom.changes.edit import Edit
-from loom.changes.record import PENDING, Change, Record
+from loom.changes.record import Change, Record
 from loom.errors import Conflict, Refused
+from loom.privacy.judge import Judge
 from loom.vault import files
 from loom.vault.names import id_for, id_in, new_id
 from loom.vault.note import Note
@@ -20,16 +21,16 @@ def exclusive(vault: Vault) -> Iterator[None]:
     """Be the only writer of knowledge notes, with whatever a crash left behind settled first."""
     vault.require_home()
     with vault.lock("changes"):
-        pending = records.history_folder(vault) / PENDING
-        files.sweep(pending)
-        for name in sorted(filter(id_in, files.names_in(pending))):
-            _recover(vault, records.read_record(vault, pending / name))
+        for pending in records.pending_folders(vault):
+            files.sweep(pending)
+            for name in sorted(filter(id_in, files.names_in(pending))):
+                _recover(vault, records.read_record(vault, pending / name))
         yield
 
 
 def recover(vault: Vault) -> None:
     """Settle a change that a crash cut off, if there is one and this process may write."""
-    if files.names_in(records.history_folder(vault) / PENDING) and not vault.settings.read_only and vault.is_home:
+    if any(map(files.names_in, records.pending_folders(vault))) and not vault.settings.read_only and vault.is_home:
         with exclusive(vault):
             pass
 
@@ -78,21 +79,21 @@ def apply(vault: Vault, id: str, change: Change) -> Record:
 def _recheck_evidence(vault: Vault, change: Change) -> None:
     from loom.changes.evidence import still_holds
 
-    for cited in change.evidence:
-        note = Note(cited.path, files.read(vault.root / cited.path) or b"")
-        if not still_holds(note, cited) or vault.is_private(cited.path):
-            raise Conflict("A note that this change rests on was edited meanwhile, so nothing changed. Try again.")
+    with Judge(vault) as judge:
+        for cited in change.evidence:
+            note = Note(cited.path, files.read(vault.root / cited.path) or b"")
+            if not still_holds(note, cited) or judge.note(note):
+                raise Conflict("A note that this change rests on was edited meanwhile, so nothing changed. Try again.")
 
 
 def _finish(vault: Vault, record: Record) -> None:
     file, note = vault.root / record.note.path, record.note
     _mark_undone(vault, record)
-    filed = records.history_folder(vault) / f"{file.name[:4]}-{file.name[4:6]}" / file.name
+    filed = file.parent.parent / f"{file.name[:4]}-{file.name[4:6]}" / file.name
     files.move(file, filed)
     note.path = vault.relative(filed)
-    events.announce(
-        vault, note.get("actor"), "change.made", change=record.id, summary=record.summary, paths=record.paths
-    )
+    facts = {"change": record.id, "summary": record.summary, "paths": record.paths}
+    events.announce(vault, note.get("actor"), "change.made", private=record.is_kept_private(vault), **facts)
 
 
 def _mark_undone(vault: Vault, record: Record) -> None:
@@ -142,4 +143,5 @@ def _roll_back(vault: Vault, record: Record, edits: Sequence[Edit]) -> None:
         (vault.root / record.note.path).unlink()
     else:
         disk.trash(vault, record.note.path)  # it may hold the only copy of words that the change replaced
-    events.announce(vault, record.note.get("actor"), "change.rolled_back", change=record.id, paths=record.paths)
+    facts = {"change": record.id, "paths": record.paths, "private": record.is_kept_private(vault)}
+    events.announce(vault, record.note.get("actor"), "change.rolled_back", **facts)

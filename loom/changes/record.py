@@ -3,22 +3,23 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from loom.changes import citation
 from loom.changes.citation import Citation
 from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.errors import NotFound, Refused, UsageError
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
-from loom.vault.names import SHORTEST_ID_PREFIX, has_text, id_in, name_with_id, one_line
+from loom.vault.names import SHORTEST_ID_PREFIX, has_text, id_in, is_under, name_with_id, one_line
 from loom.vault.note import Note
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-
-if TYPE_CHECKING:
-    from loom.index.index import Index
 
 PENDING = "pending"
 STAMP = "%Y%m%dT%H%M%S%f"
@@ -33,7 +34,7 @@ class Change(NamedTuple):
     evidence: Sequence[Citation] = ()
     undoes: str = ""
     sources: Sequence[str] = ()  # notes that its text came from, where the quotes are no longer at hand
-    private: bool = False  # for a rename, whose edit holds no text to tell by
+    private: bool = False  # it follows from a private record or proposal
 
     def provenance(self) -> dict[str, object]:
         """The properties by which a record or a proposal is private whenever a note that it shows is."""
@@ -63,29 +64,22 @@ class Record(NamedTuple):
     def edits(self) -> list[Edit]:
         return unpack(self.note)
 
+    def is_kept_private(self, vault: Vault) -> bool:
+        return is_under(self.note.path, f"{vault.layout['history']}/{PRIVATE_FOLDER}")
+
     def as_json(self) -> dict[str, object]:
         facts = {key: self.note.get(key) or None for key in ("created", "actor", "undone", "undoes")}
         return {"id": self.id, "summary": self.summary, "paths": self.paths, **facts}
 
 
-def shows_private(note: Note, index: "Index") -> bool:
-    """Whether a record or a proposal holds text from a note that is private now."""
-    paths = [*note.get_list("paths"), *note.get_list("sources")]
-    return note.marked_private or any(map(index.stands_for_private, with_later_names(index.vault, paths)))
-
-
-def with_later_names(vault: Vault, paths: Sequence[str]) -> set[str]:
-    """The paths, and those that `loom move` has given to their files since."""
-    names = set(paths)
-    if not all((vault.root / path).exists() for path in paths):
-        for month, name in reversed(list(_listing(vault, f" {MOVE} "))):
-            with suppress(FileNotFoundError, Refused):
-                names |= {edit.path for edit in read_record(vault, month / name).edits if edit.origin in names}
-    return names
-
-
 def history_folder(vault: Vault) -> Path:
     return vault.root / vault.layout["history"]
+
+
+def pending_folders(vault: Vault) -> tuple[Path, Path]:
+    """Where the journals are: of public changes, and of those that show a private note."""
+    history = history_folder(vault)
+    return history / PENDING, history / PRIVATE_FOLDER / PENDING
 
 
 def pending_record(vault: Vault, id: str, change: Change) -> Record:
@@ -108,7 +102,11 @@ def pending_record(vault: Vault, id: str, change: Change) -> Record:
     body = vault.redact("\n".join(filter(None, parts))) + "\n" + pack(edits)
     if len(body.encode()) >= files.MAX_RECORD_BYTES - files.MAX_NOTE_BYTES:  # the rest is room for its properties
         raise Refused("This change is too large to be recorded and undone, so Loom changed nothing. Make it in parts.")
-    return Record(id, Note.from_text(vault.relative(history_folder(vault) / PENDING / name), compose(properties, body)))
+    public, private = (vault.relative(folder / name) for folder in pending_folders(vault))
+    note = Note.from_text(public, compose(properties, body))
+    with Judge(vault) as judge:
+        note.path = private if judge.bookkeeping.item(note) is PRIVATE else public
+    return Record(id, note)
 
 
 def _next_stamp(vault: Vault) -> str:
@@ -148,7 +146,9 @@ def find(vault: Vault, id: str) -> Record:
 
 def _listing(vault: Vault, part_of_name: str = "") -> Iterator[tuple[Path, str]]:
     history = history_folder(vault)
-    for month in sorted(set(files.names_in(history)) - {PENDING}, reverse=True):
-        folder = history / month
-        names = (name for name in files.names_in(folder) if part_of_name in name and id_in(name))
-        yield from ((folder, name) for name in sorted(names, reverse=True))
+    places = (history, history / PRIVATE_FOLDER)
+    months = {month for place in places for month in files.names_in(place)} - {PENDING, PRIVATE_FOLDER}
+    for month in sorted(months, reverse=True):
+        named = ((name, place / month) for place in places for name in files.names_in(place / month))
+        wanted = (each for each in named if part_of_name in each[0] and id_in(each[0]))
+        yield from ((folder, name) for name, folder in sorted(wanted, key=itemgetter(0), reverse=True))

@@ -69,7 +69,7 @@ def take_back(message: Received, code: str) -> Reply:
     id = message.settled("change", lambda: (records.find(vault, code) if code else undo.newest_standing(vault)).id)
     record = records.find(vault, id)
     with Session(vault, "chat").notes() as notes:
-        is_shown = not records.shows_private(record.note, notes.index) and all(map(notes.shows, record.paths))
+        is_shown = notes.shows_item(record.note)
         summary = markdown.literal(notes.masked(record.summary)) if is_shown else "a change to a private note"
     try:
         again = record.note.get("undone") or undo.undo(vault, id)[1].id

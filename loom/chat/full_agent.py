@@ -1,8 +1,7 @@
 """Answer what the owner typed with an agent that has a shell. This is remote code execution."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,9 +9,8 @@ from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.errors import LoomError, ModelUnavailable, Refused
-from loom.index.index import Index
 from loom.index.query import require_short
-from loom.privacy.gate import FirstHandNotes, Gate
+from loom.privacy.caller import Caller
 from loom.recall.answer import Answer
 from loom.recall.tools import FOR_READING, submit_answer
 from loom.skilled.running import UNCHECKED
@@ -27,13 +25,6 @@ SKILL = "full-agent"
 MAY_HAVE_ACTED = "Some of it may have been done. Check, and send it again if you still want it."
 CUT_OFF = f"Loom was stopped while it worked on this, and has not started it again. {MAY_HAVE_ACTED}"
 BAD_QUOTES = f"The model's quotes are not in your notes, so its reply was withheld. {MAY_HAVE_ACTED}"
-
-
-class FirstHandSession(Session):
-    @contextmanager
-    def notes(self) -> Iterator[Gate]:
-        with Index(self.vault) as index:
-            yield FirstHandNotes(index)
 
 
 def reply(vault: Vault, chat: str, text: str, key: str) -> str:
@@ -69,7 +60,7 @@ def _run_once(vault: Vault, id: str, text: str, history: Sequence[Message]) -> s
 
 
 def _run(vault: Vault, id: str, text: str, history: Sequence[Message]) -> str:
-    session = FirstHandSession(vault, SKILL, subject=id, question=text)
+    session = Session(vault, SKILL, subject=id, question=text, caller=Caller.model(first_hand_only=True))
     brief = {
         "now": f"{vault.now():%A %Y-%m-%d %H:%M}",
         "vault": str(vault.root),

@@ -8,10 +8,11 @@ from loom.agent.session import Session
 from loom.builder.replies import QUESTION, question_in
 from loom.bus import events
 from loom.bus.item import Item
-from loom.changes.record import shows_private
 from loom.chat import manners
 from loom.chat.received import Received, Reply
 from loom.errors import NotFound, Refused, UsageError
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.names import ID_CHARACTERS, ID_LETTERS, SHORTEST_ID_PREFIX
 from loom.vault.vault import Vault
@@ -36,13 +37,12 @@ def open_proposals(vault: Vault) -> list[Item]:
     if not pending:
         return []
     with Session(vault, "chat").notes() as notes:
-        public = (item for item in pending if not shows_private(item.note, notes.index))
-        return [item for item in public if not is_card(item) or all(map(notes.shows, item.note.get_list("sources")))]
+        return [item for item in pending if notes.shows_item(item.note)]
 
 
 def open_questions(vault: Vault) -> list[Item]:
-    complaints = Complaints(vault)
-    return [item for item in complaints.queue.items(WAITING) if not complaints.is_private(item)]
+    with Gate(vault, Caller.remote_owner()) as gate:
+        return [item for item in Complaints(vault).queue.items(WAITING) if gate.shows_item(item.note)]
 
 
 def by_code(items: list[Item], code: str, noun: str) -> Item:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from loom.bus.item import Item
 from loom.vault import files
 from loom.vault.names import safe_name
-from loom.vault.note import declares_private
+from loom.vault.private_marks import declares_private
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
 

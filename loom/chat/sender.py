@@ -11,7 +11,9 @@ from loom.bus.item import Item
 from loom.chat import echoes, manners, wording
 from loom.connectors.chat import open_channel
 from loom.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
-from loom.vault.links import find_links
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.judge import made_at
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
 from loom.work.tasks import task_queue
@@ -107,7 +109,7 @@ class Sender:
     def _sends(self, item: Item, address: str, chat: str) -> tuple[list[Send], bool]:
         """One call for each piece, and whether they carry what was meant. Privacy is judged now, after any delay."""
         text, files = chats.text_of(item), []
-        is_whole = self._is_public(text, item.note.get_list("sources"))
+        is_whole = self._is_public(text, item.note.get_list("sources"), made_at(item.note))
         if is_whole and (path := item.note.get("file")):
             try:
                 files = [partial(self._send_file, address, chat, *self._contents(path))]
@@ -125,13 +127,9 @@ class Sender:
     def _mark(self) -> str:
         return echoes.MARK if self.channel.shares_account else ""
 
-    def _is_public(self, text: str, sources: list[str]) -> bool:
-        if not sources and not any(find_links(text)):
-            return True
-        from loom.agent.session import Session
-
-        with Session(self.vault, "outbox").notes() as notes:
-            return outbox.is_still_public(notes, text, sources)
+    def _is_public(self, text: str, sources: list[str], since: float = 0) -> bool:
+        with Gate(self.vault, Caller.remote_owner()) as gate:
+            return gate.shows_message(text, sources, since)
 
     def _contents(self, path: str) -> tuple[str, bytes]:
         from loom.chat.vault_files import contents

@@ -1,7 +1,5 @@
 """Find a file that the owner asks for. One that is private, hidden or outside the vault is as if it were not there."""
 
-import os
-
 from loom.agent.session import Session
 from loom.errors import NotFound, UsageError
 from loom.privacy.gate import Gate
@@ -22,7 +20,7 @@ def candidates(notes: Gate, name: str) -> list[str]:
         (path for path in every if wanted in (name_key(path), fold(stem(path)), fold(path.rpartition("/")[2]))),
         (path for path in every if words and all(word in fold(path.rpartition("/")[2]) for word in words)),
     ):
-        if shown := [path for path in found if _may_leave(notes, path)]:
+        if shown := [path for path in found if notes.lets_out(path)]:
             # An original and the note that holds its text share a name, and the original is what is meant.
             originals = {fold(stem(path)) for path in shown if not is_note(path)}
             raw = set(index.having("source-hash")) if originals else set()
@@ -33,7 +31,7 @@ def candidates(notes: Gate, name: str) -> list[str]:
 def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
     """Its name and bytes. A note goes without its links to private notes, and no file goes with a secret in it."""
     with Session(vault, "outbox").notes() as notes:
-        if notes.index.resolve(path) != path or not _may_leave(notes, path):
+        if notes.index.resolve(path) != path or not notes.lets_out(path):
             raise no_such_file(path.rpartition("/")[2] if not (vault.root / path).exists() else "that")
         name, size = path.rpartition("/")[2], (vault.root / path).stat().st_size
         if not 0 < size <= most_bytes:
@@ -50,12 +48,3 @@ def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
 
 def no_such_file(name: str) -> NotFound:
     return NotFound(f"Your vault has no file “{one_line(name)}” that may be sent. /search finds notes by their words.")
-
-
-def _may_leave(notes: Gate, path: str) -> bool:
-    file = notes.vault.root / path
-    if os.path.realpath(file) != str(file) or not file.is_file():
-        return False
-    if is_note(path):
-        return notes.shows(path) and not notes.vault.is_private(path)
-    return notes.shows(path) and not notes.is_private_attachment(path)

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from loom.cli.commands import SLOW
 from loom.cli.terminal import printable
 from loom.errors import UsageError
+from loom.privacy.missing import missing_folder_notice
 from loom.redact import Redactor
 from loom.settings import Settings, load_settings
 from loom.vault.vault import Vault
@@ -95,7 +96,10 @@ class Call:
 
     @cached_property
     def vault(self) -> Vault:
-        return Vault(self.settings)
+        vault = Vault(self.settings)
+        if not self.quiet_settings and (notice := missing_folder_notice(vault)):
+            self.warn(notice)
+        return vault
 
     def text(self, words: Sequence[str]) -> str:
         """The words that were typed, or with none, what is piped in."""

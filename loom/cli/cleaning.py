@@ -8,7 +8,10 @@ from loom.garden import moving, trash
 from loom.garden.cleaner import MOST_OPEN, Cleaner, clean
 from loom.garden.survey import Survey
 from loom.index.index import Index
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault.wording import plural
+from loom.work.sweep import sweep
 
 MOST_LISTED = 30
 
@@ -51,11 +54,15 @@ def move(call: Call) -> None:
         old = moving.the_one_meant(survey, args.old)
         new = moving.destination(vault, old, args.new, in_place="/" not in args.old)
         planned = moving.plan_move(survey, old, new, "owner")
-    was_private = vault.is_private(old)
+        was_private = Judge(index).file(old) is PRIVATE
     record = journal.commit(vault, planned.change)
+    with Judge(vault) as judge:
+        is_private = judge.file(planned.new) is PRIVATE
+    for problem in sweep(vault) if is_private != was_private else ():
+        call.warn(problem)
     relinked = f", and rewrote links in {plural(len(planned.relinked), 'file')}" if planned.relinked else ""
     lines = [f"Moved {old} to {note_link(vault, planned.new)}{relinked}. `loom undo {record.id}` takes it back."]
-    if was_private and not vault.is_private(planned.new):
+    if was_private and not is_private:
         lines.append("It has left its private folder, so a model may now read it.")
     call.report({"from": old, "path": planned.new, "relinked": planned.relinked, "change": record.id}, "\n".join(lines))
 

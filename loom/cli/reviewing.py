@@ -147,7 +147,7 @@ def take_back(call: Call, id: str) -> None:
     undone, undoing_change = undoing.undo(call.vault, id)
     trashed = [edit.path for edit in undoing_change.edits if edit.after is None and edit.before is not None]
     lines = [f"Undid {undone.id}: {undone.summary}", *(dim(f"{path} is now in .trash/") for path in trashed)]
-    call.report({"id": undone.id, "change": undoing_change.id, "paths": undone.paths}, "\n".join(lines))
+    call.report({"id": undone.id, "change": undoing_change.id, "paths": undoing_change.paths}, "\n".join(lines))
 
 
 def _line_for(call: Call, record: Record) -> str:

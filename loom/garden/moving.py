@@ -69,7 +69,6 @@ def destination(vault: Vault, old: str, given: str, *, in_place: bool = False) -
 
 
 def plan_move(survey: Survey, old: str, new: str, actor: str) -> Move:
-    vault = survey.vault
     if new == old:
         raise UsageError(f"{old} is there already. Give another name or folder.")
     _require_free(survey, old, new)
@@ -80,7 +79,7 @@ def plan_move(survey: Survey, old: str, new: str, actor: str) -> Move:
     relinker = Relinker(survey, old, new)
     notes = [*survey.texts.values(), *dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING))).values()]
     edits = [Edit(note.path, note.data, after.data) for note in notes if (after := relinker.relinked(note)) is not note]
-    change = Change(actor, f"{MOVE} {old} to {new}", [*edits, Edit.rename(old, new)], private=vault.is_private(old))
+    change = Change(actor, f"{MOVE} {old} to {new}", [*edits, Edit.rename(old, new)])
     return Move(old, new, change)
 
 

@@ -13,7 +13,7 @@ from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.links import resolve
-from loom.vault.names import has_text, is_note, is_under, name_key
+from loom.vault.names import is_note, is_under, name_key
 from loom.vault.note import Note
 from loom.work.conventions import Templates
 from loom.work.page import looms_lines
@@ -29,11 +29,7 @@ class Survey:
         self._resolved: dict[tuple[str, str], str | None] = {}
 
     def shows(self, path: str) -> bool:
-        if self.for_owner:
-            return True
-        if has_text(path):
-            return self.public.shows(path)
-        return not any(map(self.index.is_private, [path, *self.backlinks.get(path, ())]))
+        return self.for_owner or self.public.shows(path)
 
     def withheld_spans(self, note: Note) -> list[tuple[int, int]]:
         return [] if self.for_owner else self.public.withheld_spans(note.text, note.path)

@@ -14,9 +14,8 @@ from loom.changes.record import Change, Record
 from loom.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.vault import files
-from loom.vault.canvas import readable_note
 from loom.vault.layout import TRASH
-from loom.vault.names import fold, has_text
+from loom.vault.names import fold
 from loom.vault.vault import Vault
 
 
@@ -67,15 +66,7 @@ def public_in_trash(notes: Gate) -> list[Trashed]:
 
 
 def _is_public(notes: Gate, trashed: Trashed, record: Record) -> bool:
-    if records.shows_private(record.note, notes.index) or notes.vault.layout.is_bookkeeping(trashed.path):
-        return False
-    if not has_text(trashed.path):
-        return True
-    try:
-        note = readable_note(trashed.path, files.read_note(notes.vault.root / trashed.file))
-    except (ValueError, files.TooLarge):
-        return False
-    return not note.marked_private and not notes.withheld_spans(note.text, note.path)
+    return not notes.vault.layout.is_bookkeeping(trashed.path) and notes.shows_item(record.note)
 
 
 def find_trashed(among: list[Trashed], given: str) -> Trashed:
@@ -98,4 +89,4 @@ def find_trashed(among: list[Trashed], given: str) -> Trashed:
 def restoring(vault: Vault, trashed: Trashed, actor: str, path: str = "") -> Change:
     """If the name has been taken since, the file comes back beside the one that has it."""
     free = vault.relative(files.free_name(vault.root / vault.layout.existing_case(path or trashed.path)))
-    return Change(actor, f"Restore {free}", [Edit.rename(trashed.file, free)], private=vault.is_private(trashed.file))
+    return Change(actor, f"Restore {free}", [Edit.rename(trashed.file, free)])

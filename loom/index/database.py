@@ -11,7 +11,7 @@ from loom.vault.names import digest
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 5
+VERSION = 6
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 TABLES = """
 CREATE TABLE files (
@@ -34,6 +34,17 @@ CREATE TABLE titles (file INTEGER, terms TEXT, longest TEXT, PRIMARY KEY (file, 
 CREATE INDEX titles_by_longest ON titles (longest);
 CREATE TABLE properties (file INTEGER, key TEXT, value TEXT, PRIMARY KEY (file, key, value)) WITHOUT ROWID;
 CREATE INDEX properties_by_key ON properties (key);
+CREATE TABLE uses (file INTEGER, key TEXT, text TEXT);
+CREATE INDEX uses_by_file ON uses (file);
+CREATE INDEX uses_by_key ON uses (key);
+CREATE TABLE departures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, name TEXT, at REAL, private INTEGER, stranded INTEGER,
+    version TEXT, lines BLOB, went_to TEXT, whole INTEGER
+);
+CREATE INDEX departures_by_name ON departures (name);
+CREATE INDEX departures_by_end ON departures (went_to);
+CREATE TABLE former_uses (key TEXT, text TEXT, path TEXT, private INTEGER, at REAL, departure INTEGER);
+CREATE INDEX former_uses_by_key ON former_uses (key);
 CREATE TABLE languages (name TEXT, notes INTEGER, passages INTEGER, length INTEGER);
 CREATE TABLE last_scan (fingerprint INTEGER);
 CREATE VIRTUAL TABLE passage_terms USING fts5 (title, heading, body, tokenize = "ascii tokenchars '+#.'");

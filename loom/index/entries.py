@@ -19,6 +19,7 @@ from loom.vault.links import targets_in
 from loom.vault.names import fold, name_key
 from loom.vault.note import Note
 from loom.vault.tags import tags_in
+from loom.vault.uses import key_of, uses_in
 
 LONGEST_TITLE = 2000  # with its aliases; it is repeated for each passage
 LONGEST_VALUE = 500
@@ -36,7 +37,8 @@ def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) 
     entry = Entry(note.front.problem if searched else None, note.marked_private)
     if note.get("loom") == "page":
         return entry
-    entry = entry._replace(links=[(target, name_key(target)) for target in targets_in(note)])
+    links = [(target, name_key(target)) for target in targets_in(note)]
+    entry = entry._replace(links=links, uses=[(key_of(use), use) for use in uses_in(note.text)])
     return _with_text(entry, note, day_first) if searched else entry
 
 

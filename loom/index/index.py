@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from loom.errors import ModelUnavailable, NotFound, UsageError
-from loom.index import database, selection
+from loom.index import database, departures, selection
+from loom.index.departures import Departure
 from loom.index.hits import Match
 from loom.index.opening import OpenIndex, T
 from loom.index.ranking import Ranking, Request, Within
@@ -25,6 +26,13 @@ class Links(NamedTuple):
     resolved: list[str]
     broken: list[str]
     backlinks: list[str]
+
+
+class Use(NamedTuple):
+    text: str
+    note: str
+    is_private: bool  # by its marks, and for a former use by its folder too
+    ended: float | None
 
 
 class Index(OpenIndex):
@@ -162,9 +170,52 @@ class Index(OpenIndex):
         moved_to = [] if (self.vault.root / path).exists() else self.named(name_key(path))
         return self.vault.is_private(path) or any(map(self.is_private, moved_to))
 
+    def is_marked_private(self, path: str) -> bool:
+        return bool(self._column("SELECT path FROM files WHERE path = ? AND private", _as_text(path)))
+
+    def aliases(self) -> list[tuple[str, str]]:
+        """Each alias, folded, with its note."""
+        return self.rows("SELECT value, path FROM properties JOIN files ON id = file WHERE key IN ('aliases', 'alias')")
+
+    def marked_private(self) -> list[str]:
+        return self._column("SELECT path FROM files WHERE private")
+
+    def changed_since(self, time: float) -> list[str]:
+        """The files that were written or renamed since."""
+        return [path for path, (_, changed, _) in self._scan.files.items() if changed >= time * 1e9]
+
+    def with_version(self, version: str) -> list[str]:
+        return self._column("SELECT path FROM files WHERE version = ?", version)
+
+    def departures(self, name_key: str | None = None) -> list[Departure]:
+        """The files of that name, or of any, that have left their paths."""
+        select = f"SELECT {departures.COLUMNS} FROM departures"
+        found = self.rows(select) if name_key is None else self.rows(f"{select} WHERE name = ?", _as_text(name_key))
+        return [Departure(*row) for row in found]
+
+    def departures_to(self, path: str) -> list[Departure]:
+        select = f"SELECT {departures.COLUMNS} FROM departures WHERE went_to = ?"
+        return [Departure(*row) for row in self.rows(select, _as_text(path))]
+
+    def uses(self) -> list[tuple[str, str]]:
+        """Each note with the end of each file's name that it has."""
+        return self.rows("SELECT path, key FROM uses JOIN files ON id = file")
+
+    def uses_of(self, path: str) -> list[Use]:
+        """Where notes have, or had, words that end like this file's name."""
+        from loom.vault.uses import key_of
+
+        present = "SELECT text, path, private, NULL FROM uses JOIN files ON id = file WHERE key = ?1"
+        former = "SELECT text, path, private, at FROM former_uses WHERE key = ?1"
+        return [Use(*row) for row in self.rows(f"{present} UNION ALL {former}", key_of(_as_text(path)))]
+
+    def forget_private_uses(self) -> None:
+        """For when the vault itself has them."""
+        with self._database:
+            self.rows("DELETE FROM former_uses WHERE private")
+
     def named(self, name_key: str) -> list[str]:
-        name_key = name_key.encode(errors="replace").decode()  # a shell can pass bytes that are not text
-        return self._column("SELECT path FROM files WHERE name = ?", name_key)
+        return self._column("SELECT path FROM files WHERE name = ?", _as_text(name_key))
 
     def resolve(self, target: str, source: str = "") -> str | None:
         from loom.vault.links import resolve
@@ -196,7 +247,7 @@ class Index(OpenIndex):
 
         if not has_text(path):
             return None
-        data = self._staged[path] if path in self._staged else files.read(self.vault.root / path)
+        data = self.staged[path] if path in self.staged else files.read(self.vault.root / path)
         try:
             return None if data is None else readable_note(path, data)
         except ValueError:
@@ -219,6 +270,10 @@ class Index(OpenIndex):
         app = self.vault.obsidian().app
         style = app.get("newLinkFormat", "shortest")
         return link_to(path, source, self.named, style=style, as_markdown=bool(app.get("useMarkdownLinks")))
+
+
+def _as_text(name: str) -> str:
+    return name.encode(errors="replace").decode()  # a shell can pass bytes that are not text
 
 
 def no_such_note(name: str) -> NotFound:

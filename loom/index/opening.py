@@ -25,7 +25,7 @@ class OpenIndex:
         progress: update.Progress | None = None,
     ) -> None:
         """With `staged`, index the vault as it would be with those contents, in a copy that nobody else sees."""
-        self.vault, self._staged, self._progress = vault, staged or {}, progress
+        self.vault, self.staged, self._progress = vault, staged or {}, progress
         self._file = database.index_file(vault.cache_folder)
         self._database = sqlite3.connect(":memory:")
         self.changed = 0
@@ -51,11 +51,11 @@ class OpenIndex:
             self._update(database.unsaved_copy(self._file))
             self.unsaved = database.failure(error, self._file)
             self.notice = f"{self.unsaved} Until then search is slower, and by keywords alone."
-        if self._staged:
+        if self.staged:
             shared, self._database = self._database, sqlite3.connect("")
             shared.backup(self._database)
             shared.close()
-            update.stage(self._database, self.vault, self._scan, self._staged)
+            update.stage(self._database, self.vault, self._scan, self.staged)
 
     def _lock(self) -> AbstractContextManager[bool]:
         return locks.hold(self._file.with_suffix(".lock"))

@@ -10,6 +10,7 @@ from loom.vault.names import name_key
 from loom.vault.scan import Stamp
 
 Rows = Sequence[tuple[object, ...]]
+PLAIN_TABLES = ("links", "titles", "properties", "uses")
 
 
 class Entry(NamedTuple):
@@ -26,6 +27,7 @@ class Entry(NamedTuple):
     terms: Rows = ()
     lifetime: Lifetime = Lifetime()
     title: str | None = None  # the property, as it is written
+    uses: Rows = ()
 
 
 def unreadable(problem: str) -> Entry:
@@ -39,8 +41,8 @@ def insert(
     facts = (path, name_key(path), *stamp, version, unsearched, *entry[:3], len(entry.passages), entry.length)
     facts += (*entry.lifetime, entry.title)
     file = database.execute(f"INSERT INTO files VALUES (NULL, {marks(facts)})", facts).lastrowid or 0
-    for table, rows in (("links", entry.links), ("titles", entry.titles), ("properties", entry.properties)):
-        if rows:
+    for table in PLAIN_TABLES:
+        if rows := getattr(entry, table):
             database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", [(file, *row) for row in rows])
     for table, rows in (("passages", entry.passages), ("passage_terms (rowid, title, heading, body)", entry.terms)):
         if rows:
@@ -52,6 +54,6 @@ def remove(database: sqlite3.Connection, path: str) -> None:
     for (file,) in database.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
         for table in ("passage_terms", "passages"):
             database.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", passage_ids(file))
-        for table in ("links", "titles", "properties"):
+        for table in PLAIN_TABLES:
             database.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
         database.execute("DELETE FROM files WHERE id = ?", (file,))

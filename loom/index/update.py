@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
-from loom.index import rows
+from loom.index import departures, rows
 from loom.index.parallel import mapped
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import digest, has_text, is_note
@@ -43,13 +43,19 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
         return _read(vault, scan, path, versions.get(path, ""), day_first)
 
     with database, closing(mapped(read, stale)) as readings:
-        for path in changed:
+        before: list[departures.Contents] = []
+
+        def remove(path: str) -> None:
+            before.append(departures.contents_of(database, vault, path))
             rows.remove(database, path)
+
+        for path in changed:
+            remove(path)
         for done, (path, (stamp, version, entry)) in enumerate(zip(stale, readings, strict=True), 1):
             if entry:
                 changed.append(path)
                 if path in known:
-                    rows.remove(database, path)
+                    remove(path)
                 rows.insert(database, path, entry, scan.unsearched.get(path), stamp, version)
             else:
                 database.execute("UPDATE files SET modified = ?, changed = ?, size = ? WHERE path = ?", (*stamp, path))
@@ -58,6 +64,8 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
                 progress(done, len(stale))
         if changed:
             _count_languages(database)
+            added = [path for path in stale if path not in known]
+            departures.note_departures(database, vault, before, added, scan.files.__contains__)
         database.execute("DELETE FROM last_scan")
         if is_trusted:
             database.execute("INSERT INTO last_scan VALUES (?)", (scan.fingerprint,))

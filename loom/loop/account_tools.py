@@ -34,7 +34,7 @@ def propose_send(
     origin = {"actor": session.actor, "reply_to": session.reply_to}
     with session.notes() as notes:
         known = Entities(notes.index, notes)
-        item = sending.propose_send(known, to, text, via=via, subject=subject, sources=session.seen, **origin)
+        item = sending.propose_send(known, to, text, via=via, subject=subject, sources=session.caller.read, **origin)
     return {"proposal": item.id, "sent": False, "shown": shown_in(item)}
 
 

@@ -12,6 +12,7 @@ from loom.loop.card import FINISHED, OPEN, Card, paths_of
 from loom.loop.card_note import bounded, plain
 from loom.loop.card_store import CardStore
 from loom.loop.types import as_mapping
+from loom.privacy.gate import Gate
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
 from loom.work.proposals import DISMISSED, PENDING, Proposals
@@ -101,20 +102,8 @@ class Cards:
 
     def public(self, cards: Iterable[Card]) -> list[Card]:
         """Those that rest on no private note."""
-        from loom.changes.record import shows_private
-        from loom.index.index import Index
-        from loom.privacy.gate import Gate
-
-        if not (cards := list(cards)):
-            return []
-        with Index(self.vault) as index:
-            notes = Gate(index)
-            return [
-                card
-                for card in cards
-                if not (card.is_private(self.vault) or shows_private(card.item.note, index))
-                and all(map(notes.shows, card.item.note.get_list("sources")))
-            ]
+        with Gate(self.vault) as gate:
+            return [card for card in cards if gate.shows_item(card.item.note)]
 
     def close(self, card: Card, reason: str) -> Card:
         """It was settled elsewhere. One that is finished, or has had a newer signal since it was read, stays."""

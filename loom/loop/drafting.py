@@ -40,7 +40,7 @@ def draft(vault: Vault, card: Card, kind: DecisionType, context: Mapping[str, An
         runner.run(session, shipped_skill("loop-prepare"), [submit_draft], prompt, vault.settings.loop_model)
     if not isinstance(session.outcome, str):
         raise RunFailed(f'The model gave no draft. Try again, or `loom loop run {card.id} --text "…"`.')
-    return session.outcome, sorted({*given, *session.seen, *filter(None, [kind.path])})
+    return session.outcome, sorted({*given, *session.caller.read, *filter(None, [kind.path])})
 
 
 @tool(read_only=True)

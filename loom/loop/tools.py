@@ -22,7 +22,7 @@ def list_cards(
     """The Loop's cards, newest first: mail, invitations and requests that need the owner's decision."""
     cards = Cards(session.vault)
     public = cards.public(cards.all(status))
-    session.seen.update(path for card in public[:limit] for path in card.sources)
+    session.caller.read.update(path for card in public[:limit] for path in card.sources)
     return {"cards": [card.in_short() for card in public[:limit]], "total": len(public)}
 
 
@@ -56,7 +56,7 @@ def _public(session: Session, id: str) -> Card:
 
 
 def _described(session: Session, card: Card) -> Result:
-    session.seen.update(card.item.note.get_list("sources"))
+    session.caller.read.update(card.item.note.get_list("sources"))
     with session.notes() as notes:
         withheld = {"payload": None, "shown": notes.masked(card.shown)} if notes.withheld_spans(card.shown) else {}
         return card.as_json() | {"why": notes.masked(card.why)} | withheld

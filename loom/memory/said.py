@@ -14,13 +14,15 @@ from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYT
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
-from loom.privacy.gate import SAID_IN, WITHHELD, Gate
+from loom.privacy.gate import WITHHELD, Gate
+from loom.privacy.judge import SAID_IN
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import id_for, is_under, one_line
-from loom.vault.note import Note, declares_private
+from loom.vault.note import Note
+from loom.vault.private_marks import declares_private
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import transcripts
@@ -50,9 +52,9 @@ def is_shown(notes: Gate, turn: Message) -> bool:
     vault = notes.vault
     if any(is_under(path, f"{vault.layout['study']}/lessons") for path in turn.sources):
         return False  # an answer in a lesson is an attempt, and may be wrong
-    if not all((vault.root / path).exists() for path in (turn.path, *turn.sources)):
+    if turn.is_secluded or not (vault.root / turn.path).exists() or declares_private(turn.text):
         return False
-    return not (vault.is_private(turn.path) or declares_private(turn.text)) and all(map(notes.shows, turn.sources))
+    return notes.shows(turn.path) and notes.shows_message("", turn.sources, turn.at)
 
 
 def statements(notes: Gate, turn: Message) -> list[str]:

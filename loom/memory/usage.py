@@ -16,6 +16,8 @@ from loom.memory import formulas
 from loom.memory.insight import insights_folder
 from loom.memory.usage_cache import USED, query
 from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.names import fold, id_in, is_under, stem
 from loom.vault.note import Note
@@ -58,7 +60,10 @@ def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
     with suppress(LoomError, OSError):
         if used := list(dict.fromkeys(paths)):
             ids = {path: ids[0] for path in used if not id_in(path) and (ids := _ids_of(vault, path))}
-            events.record(vault, actor, USED, paths=used, **({"ids": ids} if ids else {}))
+            details = {"paths": used, "ids": ids} if ids else {"paths": used}
+            with Judge(vault) as judge:
+                is_private = any(judge.file(path) is PRIVATE for path in used)
+            events.record(vault, actor, USED, private=is_private, **details)
 
 
 def _ids_of(vault: Vault, path: str) -> list[str]:

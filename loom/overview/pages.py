@@ -10,9 +10,12 @@ from loom.overview.bases import create_missing_bases
 from loom.overview.home import home_content
 from loom.overview.status import queues
 from loom.overview.story import logbook_content
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.missing import missing_folder_notice
 from loom.vault.note import Note
 from loom.vault.vault import Vault
-from loom.work import outbox
+from loom.work import outbox, sweep
 from loom.work.page import read_page, ticked_for_undo, typed_lines, write_page
 from loom.work.schedules import Schedules
 from loom.work.worker import Worker
@@ -48,11 +51,13 @@ class Pages:
                     undo(self.vault, id)
             except LoomError as error:
                 outbox.deliver(self.vault, outbox.VAULT, f"Change {id} was not undone. {error}", f"undo {id} {error}")
-        write_page(self.vault, path, page, home_content(self.vault))
+        with Gate(self.vault, Caller.remote_owner()) as gate:
+            write_page(self.vault, path, page, home_content(gate))
 
     def _write_logbook(self, worker: Worker) -> None:
         path = self.vault.layout["logbook"]
-        write_page(self.vault, path, self._read(path, worker), logbook_content(self.vault))
+        with Gate(self.vault, Caller.remote_owner()) as gate:
+            write_page(self.vault, path, self._read(path, worker), logbook_content(gate))
 
     def _write_bases(self, worker: Worker) -> None:
         create_missing_bases(self.vault)
@@ -68,4 +73,10 @@ class Pages:
         files = (self.vault.root / self.vault.layout[name] for name in ("event_log", "home_note", "logbook"))
         stamps = [(facts.st_mtime_ns, facts.st_size) for file in files if file.exists() and (facts := file.stat())]
         items = [queue.entries(*queue.open_states, FAILED) for queue in queues(self.vault).values()]
-        return stamps, items, Schedules(self.vault).entries()
+        return (
+            stamps,
+            items,
+            Schedules(self.vault).entries(),
+            sweep.last_state(self.vault),
+            missing_folder_notice(self.vault),
+        )

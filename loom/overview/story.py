@@ -8,6 +8,7 @@ from itertools import groupby, islice
 from loom.bus import events
 from loom.bus.events import Event
 from loom.errors import NotFound
+from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, one_line
 from loom.vault.vault import Vault
@@ -78,13 +79,20 @@ def thread(vault: Vault, about: str, since: datetime | None = None) -> list[Even
             return story
 
 
-def logbook_content(vault: Vault) -> str:
+def logbook_content(gate: Gate) -> str:
     lines = ["The latest of what Loom did, newest first. `loom replay` goes further back.\n"]
-    for day, happened in groupby(_told(islice(events.newest_first(vault), LOGBOOK_EVENTS)), _day):
-        told = (f"- {events.time_of(each):%H:%M} {literal(sentence(each))}" for each in happened)
+    for day, happened in groupby(_told(islice(events.newest_first(gate.vault), LOGBOOK_EVENTS)), _day):
+        told = (f"- {events.time_of(each):%H:%M} {_public_sentence(gate, each)}" for each in happened)
         runs = ((line, len(list(same))) for line, same in groupby(told))
         lines += [f"## {day}", *(line + f" ({count} times)" * (count > 1) for line, count in runs), ""]
     return "\n".join(lines)
+
+
+def _public_sentence(gate: Gate, event: Event) -> str:
+    if gate.shows_event(event):
+        return literal(sentence(event))
+    id = event.get("change") or event.get("item") or event.get("question")
+    return f"Something private, which `loom replay` tells{f': {literal(str(id))}' if id else '.'}"
 
 
 def _day(event: Event) -> str:

@@ -19,7 +19,7 @@ def loom_status(session: Session) -> Result:
         messages = [
             {"time": message.time, "text": message.text}
             for message in transcripts.messages(session.vault, outbox.HOST)[-MOST_LISTED:]
-            if outbox.is_still_public(notes, message.text, message.sources)
+            if not message.is_secluded and notes.shows_message(message.text, message.sources, message.at)
         ]
     return {**status_of(session.vault), "messages": messages}
 
@@ -29,7 +29,7 @@ def list_proposals(session: Session) -> Result:
     """The proposals that wait for the owner. Only they can approve one: in Obsidian, or with `loom approve`."""
     pending = Proposals(session.vault).pending()
     with session.notes() as notes:
-        public = islice((item for item in pending if not records.shows_private(item.note, notes.index)), MOST_LISTED)
+        public = islice((item for item in pending if notes.shows_item(item.note)), MOST_LISTED)
         listed = [{"id": item.id, "type": item.note.get("type"), "title": notes.masked(item.title)} for item in public]
     return {"proposals": listed}
 
@@ -40,7 +40,7 @@ def list_changes(session: Session) -> Result:
     listed = []
     with session.notes() as notes:
         for record in islice(records.newest_first(session.vault), MOST_LISTED):
-            if not records.shows_private(record.note, notes.index) and all(map(notes.shows, record.paths)):
+            if notes.shows_item(record.note):
                 # A summary can hold half of a link, which masking would miss, so only the paths are given.
                 listed.append({"id": record.id, "created": record.note.get("created"), "paths": record.paths})
     return {"changes": listed}

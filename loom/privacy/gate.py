@@ -1,8 +1,10 @@
-"""The vault as a model, a chat or a tool may see it: no private note, not even as the title in a link."""
+"""The vault as one caller may see it. For all but the terminal that is no private note, not even as a link's title."""
 
-import posixpath
-from functools import cached_property
+import os
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
+from loom.errors import PrivateFolderMissing
 from loom.index.filters import has_phrase
 from loom.index.hits import Match, snippet_of
 from loom.index.index import Index, Links, no_such_note
@@ -10,21 +12,86 @@ from loom.index.languages import language_of_text
 from loom.index.query import parse_query
 from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
-from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, loom_spans, wholly_by_loom
+from loom.privacy.caller import Caller
+from loom.privacy.judge import Judge
+from loom.privacy.missing import FOR_MODELS, missing_folder_notice
+from loom.privacy.standing import PUBLIC
+from loom.vault.authorship import loom_spans
 from loom.vault.links import find_mentions
-from loom.vault.names import name_key
+from loom.vault.names import has_text, is_note
 from loom.vault.note import Note
+from loom.vault.vault import Vault
 
 WITHHELD = "[private]"
-SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
-VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
-DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
 
 
 class Gate:
-    def __init__(self, index: Index) -> None:
-        self.index, self.vault = index, index.vault
-        self._shown: dict[str, bool] = {}
+    """It serves one request. Given only a vault, it opens the index when it has to, and is used in a `with` block."""
+
+    def __init__(self, source: Index | Vault, caller: Caller | None = None) -> None:
+        self.vault = source if isinstance(source, Vault) else source.vault
+        self.caller = caller or Caller.model()
+        self._shows_all = self.caller.sees_private
+        self._notice = None if self._shows_all else missing_folder_notice(self.vault)
+        self._judge = Judge(source, doubts_all=bool(self._notice), first_hand_only=self.caller.first_hand_only)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._judge.__exit__()
+
+    @property
+    def index(self) -> Index:
+        """It knows private notes too, so whatever is taken from it has to pass the gate."""
+        return self._judge.index
+
+    def require_open(self) -> None:
+        """While a private folder is missing, finding nothing would pass for a gap, so the reason is raised instead."""
+        if self._notice:
+            raise PrivateFolderMissing(FOR_MODELS if self.caller.is_model else self._notice)
+
+    def shows(self, path: str) -> bool:
+        """Whether a file may be shown. One that has gone is followed, and is withheld unless it turns up in public."""
+        return self._shows_all or (self._is_open(path) and self._judge.file(path) is PUBLIC)
+
+    def shows_place(self, path: str) -> bool:
+        """As `shows`, for a note that may not be there yet, or for a folder, given with a `/` at its end."""
+        return self.shows(path) if self._judge.exists(path) else self._shows_all or self._is_open(path)
+
+    def shows_name(self, path: str) -> bool:
+        """As `shows`, but quicker, for when no text goes out."""
+        return self._shows_all or (self._is_open(path) and self._judge.name(path) is PUBLIC)
+
+    def shows_note(self, note: Note) -> bool:
+        """As `shows`, for a note that has been read or is about to be written."""
+        return self._shows_all or (self._is_open(note.path) and self._judge.note(note) is PUBLIC)
+
+    def shows_item(self, note: Note) -> bool:
+        """Whether a record, a proposal, a schedule or a queue's item may be shown."""
+        return self._shows_all or self._judge.bookkeeping.item(note) is PUBLIC
+
+    def hides_id(self, id: str) -> bool:
+        """Whether there is an item or a record with that id that may not be shown."""
+        return not self._shows_all and bool(self._judge.bookkeeping.with_id(id))
+
+    def shows_message(self, text: str, sources: Collection[str] = (), since: float = 0) -> bool:
+        """Whether something that was said at a time, by one who had read the `sources`, may be shown."""
+        return self._shows_all or self._judge.bookkeeping.message(text, sources, since) is PUBLIC
+
+    def shows_event(self, event: Mapping[str, Any]) -> bool:
+        return self._shows_all or self._judge.bookkeeping.event(event) is PUBLIC
+
+    def lets_out(self, path: str) -> bool:
+        """Whether a file may leave as a file. A page can be older than a mark, and a canvas cannot be masked."""
+        file = self.vault.root / path
+        if os.path.realpath(file) != str(file) or not file.is_file() or not self.shows(path):
+            return False
+        if not has_text(path):
+            return True
+        if not (note := self.index.read_if_present(path)):
+            return False
+        return note.get("loom").lower() != "page" if is_note(path) else not self.withheld_spans(note.text, path)
 
     def find(self, name: str) -> str:
         """A private note is reported exactly like one that does not exist."""
@@ -32,15 +99,51 @@ class Gate:
 
     def read(self, name: str) -> Note:
         """The note itself, for checks. Its text goes out only through `masked`."""
+        self.require_open()
         path = self.index.find(name)
-        note = self.index.read_if_present(path) if self.index.is_searched(path) else None
-        if not note or self.index.is_private(path) or self._is_withheld(note):
+        if not (note := self.read_if_shown(path) if self.index.is_searched(path) else None):
             raise no_such_note(name.strip())
         return note
 
+    def read_if_shown(self, path: str) -> Note | None:
+        """Like `read`, by a path. It is judged from the file, which may be newer than the index."""
+        note = self.index.read_if_present(path) if self._shows_all or self._is_open(path) else None
+        if not note or not self.shows_note(note):
+            return None
+        self.caller.read.add(path)
+        return note
+
+    def search(self, query: str, limit: int = 10, *, within: Within | None = None) -> list[Match]:
+        if self._shows_all:
+            return self.index.search(query, limit, private=True, within=within)
+        self.require_open()
+        asked = limit
+        while True:
+            matches = self.index.search(query, asked, within=within)
+            masked = {match.hit.path: self._masked_match(match, query) for match in matches}
+            # A note that only a withheld hit leads to would give that hit away.
+            found = [
+                match for match in masked.values() if match and (masked.get(match.led_from) or _stands_alone(match))
+            ]
+            if len(found) >= limit or len(matches) < asked:
+                self.caller.read.update(match.hit.path for match in found[:limit])
+                return found[:limit]
+            asked *= 4
+
+    def links(self, name: str) -> Links:
+        path = self.find(name)
+        links = self.index.links(path)
+        return Links(
+            resolved=[other for other in links.resolved if self.shows(other)],
+            broken=[target for target in links.broken if self._shows_all or not self._judge.link(target, path)],
+            backlinks=[other for other in links.backlinks if self.index.is_searched(other) and self.shows(other)],
+        )
+
     def withheld_spans(self, text: str, source: str = "") -> list[tuple[int, int]]:
         """Where a text has a secret, a link to a private note, or words that Loom derived from one."""
-        spans = [(link.start, link.end) for link in find_mentions(text) if self._gives_away(link.target, source)]
+        spans = []
+        if not self._shows_all and any(find_mentions(text)):
+            spans = [(link.start, link.end) for link, standing in self._judge.mentions(text, source) if standing]
         if spans:
             derived = loom_spans(Note.from_text(source, text))
             spans += [(start, end) for start, end in derived if any(start <= link < end for link, _ in spans)]
@@ -56,49 +159,17 @@ class Gate:
                 start = last
         return "".join([*parts, text[start:end]])
 
-    def search(self, query: str, limit: int = 10, *, within: Within | None = None) -> list[Match]:
-        asked = limit
-        while True:
-            matches = self.index.search(query, asked, within=within)
-            masked = {match.hit.path: self._masked_match(match, query) for match in matches}
-            # A note that only a withheld hit leads to would give that hit away.
-            found = [
-                match for match in masked.values() if match and (masked.get(match.led_from) or _stands_alone(match))
-            ]
-            if len(found) >= limit or len(matches) < asked:
-                return found[:limit]
-            asked *= 4
+    def is_private_attachment(self, path: str) -> bool:
+        return not self.shows(path)
 
-    def links(self, name: str) -> Links:
-        path = self.find(name)
-        links = self.index.links(path)
-        return Links(
-            resolved=[other for other in links.resolved if self.shows(other)],
-            broken=[target for target in links.broken if not self._gives_away(target, path)],
-            backlinks=[other for other in links.backlinks if self.index.is_searched(other) and self.shows(other)],
-        )
-
-    def shows(self, path: str) -> bool:
-        if path not in self._shown:
-            self.read_if_shown(path)
-        return self._shown[path]
-
-    def read_if_shown(self, path: str) -> Note | None:
-        """Like `read`, by a path."""
-        is_private = self.index.is_private(path)
-        note = None if is_private else self.index.read_if_present(path)
-        self._shown[path] = not (is_private or (note and self._is_withheld(note)))
-        return note if self._shown[path] else None
-
-    def shows_name(self, path: str) -> bool:
-        """As `shows`, for when no text goes out. The index, a moment old, vouches for a note that is not derived."""
-        is_derived = self.index.has_property(path, DERIVING) or not self.index.is_searched(path)
-        return self.shows(path) if is_derived else not self.index.is_private(path)
+    def _is_open(self, path: str) -> bool:
+        """A note in the shelter is withheld even if its name is not."""
+        return not self.vault.in_private_folder(path) and self._judge.place(path) is PUBLIC
 
     def _masked_match(self, match: Match, query: str) -> Match | None:
         path = match.hit.path
         note = self.index.read_if_present(path)
-        if not note or self._is_withheld(note):
+        if not note or not self.shows_note(note):
             return None
         hit = match.hit._replace(heading=self.masked(match.hit.heading, path))
         withheld = self.withheld_spans(note.text, path)
@@ -108,83 +179,6 @@ class Gate:
             return match._replace(hit=hit)
         text = self.masked(note.text, path, match.start, match.end)
         return match._replace(hit=hit._replace(snippet=snippet_of(text)), text=text)
-
-    def _is_withheld(self, note: Note) -> bool:
-        """Judged from the file, which may have been made private since the index was brought up to date."""
-        sources = find_mentions(note.text) if wholly_by_loom(note) else ()
-        paths = (path for link in sources for path in self._meant_by(link.target, note.path))
-        is_derived = any(map(self._is_private_source, paths)) or self._has_private_original(note)
-        return note.marked_private or is_derived or self._was_said_in_private(note)
-
-    def _was_said_in_private(self, note: Note) -> bool:
-        for origin in note.get_list(SAID_IN) if SAID_IN in note.text else ():
-            linked = [path for link in find_mentions(origin) for path in self._meant_by(link.target, note.path)]
-            if any(map(self._is_private_source, linked)) if linked else self.vault.is_private(origin):
-                return True
-        return False
-
-    def _is_private_source(self, path: str) -> bool:
-        """A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source
-        would withhold, link by link, all of the wiki."""
-        if self._is_private(path):
-            return True
-        if path in self._stand_ins and path not in self._shown:
-            self._shown[path] = True  # for now, since two checkpoints may link to each other
-            note = self.index.read_if_present(path)
-            self._shown[path] = not (note and self._is_withheld(note))
-        return path in self._stand_ins and not self._shown[path]
-
-    @cached_property
-    def _stand_ins(self) -> set[str]:
-        return {*self.index.having(SOURCE_HASH), *self.index.having("kind", CHECKPOINT), *self.index.having(SAID_IN)}
-
-    def is_private_attachment(self, path: str) -> bool:
-        """It is in a private folder, or a private note links to it."""
-        return any(map(self.index.is_private, [path, *self.index.links(path).backlinks]))
-
-    def _has_private_original(self, note: Note) -> bool:
-        originals = find_mentions(note.get(ORIGINAL)) if note.get(SOURCE_HASH) else ()
-        paths = (path for link in originals for path in self._meant_by(link.target, note.path))
-        return any(map(self.is_private_attachment, paths))
-
-    def _gives_away(self, target: str, source: str) -> bool:
-        if path := self.index.resolve(target, source):
-            return not self.shows(path)
-        return any(map(self._is_private, self._meant_by(target, source)))
-
-    def _is_private(self, path: str) -> bool:
-        """Bookkeeping, such as a transcript, is not in the index."""
-        if self.vault.layout.is_bookkeeping(path):
-            return self.vault.is_private(f"{path.removesuffix('.md')}.md")
-        return self.index.is_private(path)
-
-    def _meant_by(self, target: str, source: str) -> list[str]:
-        """Where a link leads or, if nowhere, where it may have led: a move outside Obsidian leaves links stale."""
-        if path := self.index.resolve(target, source):
-            return [path]
-        folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
-        named = [*self.index.named(name_key(target)), *self._tasks.get(name_key(target), ())]
-        return [posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), *named]
-
-    @cached_property
-    def _tasks(self) -> dict[str, list[str]]:
-        """The board's notes by name. They are not in the index, and links to them name no folder."""
-        found: dict[str, list[str]] = {}
-        for file in (self.vault.root / self.vault.layout["tasks"]).rglob("*.md"):
-            found.setdefault(name_key(file.name), []).append(self.vault.relative(file))
-        return found
-
-
-class FirstHandNotes(Gate):
-    """For an agent that has a shell: files and forwards are withheld too, as is what Loom wrote from them."""
-
-    def _is_withheld(self, note: Note) -> bool:
-        came_second_hand = any(way.lower() in SECOND_HAND for way in note.get_list(VIA))
-        return came_second_hand or bool(note.get(SOURCE_HASH)) or super()._is_withheld(note)
-
-    @cached_property
-    def _stand_ins(self) -> set[str]:
-        return super()._stand_ins.union(*(self.index.having(VIA, way) for way in SECOND_HAND))
 
 
 def _stands_alone(match: Match) -> bool:

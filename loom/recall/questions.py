@@ -7,9 +7,12 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.bus import events
 from loom.bus.item import Item, section
-from loom.bus.queue import DONE, FAILED, WORKING, Queue
+from loom.bus.queue import DONE, FAILED, WORKING
 from loom.errors import Conflict, NotFound, UsageError
 from loom.index.query import require_short
+from loom.privacy.gate import Gate
+from loom.privacy.missing import require_private_folders
+from loom.privacy.queue import GuardedQueue
 from loom.recall.answer import GAP, PASSAGES, Answer
 from loom.recall.passages import closest_passages
 from loom.recall.retrieve import NOT_IN_NOTES, ONLY_PASSAGES, file_gap, record_answer, retrieve
@@ -25,7 +28,7 @@ class Questions:
     def __init__(self, vault: Vault) -> None:
         self.vault, self.complaints = vault, Complaints(vault).queue
         folder = f"{vault.layout['queues']}/questions"
-        self.queue = Queue(vault, "questions", folder, (TODO, WORKING, WAITING, DONE, FAILED))
+        self.queue = GuardedQueue(vault, "questions", folder, (TODO, WORKING, WAITING, DONE, FAILED))
         self.duty = Duty(self.queue, self._answer, self._needs_model, partial(outbox.tell_of_failure, vault))
 
     def add(self, question: str, reply_to: str, *, id: str = "", gap: str = "") -> Item:
@@ -48,6 +51,7 @@ class Questions:
                         self.queue.move(item, TODO)
 
     def _answer(self, item: Item) -> Outcome:
+        require_private_folders(self.vault)
         complaint = self._complaint_of(item)
         is_second_round = bool(item.note.get("complaint"))
         if is_second_round and (not complaint or complaint.note.get("outcome") == "skipped"):
@@ -69,7 +73,8 @@ class Questions:
         return Outcome(WAITING if waits else DONE, properties, section("Answer", markdown.quoted(text)))
 
     def _is_private(self, item: Item) -> bool:
-        return item.note.marked_private or self.vault.in_private_folder(item.path)
+        with Gate(self.vault) as gate:
+            return not gate.shows_item(item.note)
 
     def _needs_model(self, item: Item) -> bool:
         return budget.has_model(self.vault) and not self._is_private(item)

@@ -7,6 +7,9 @@ from loom.agent.session import Progress, Session
 from loom.bus import events
 from loom.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
 from loom.index.query import require_short
+from loom.privacy.judge import Judge
+from loom.privacy.missing import FOR_MODELS, missing_folder_notice
+from loom.privacy.standing import PRIVATE
 from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
 from loom.recall.passages import closest_passages
 from loom.vault.names import new_id
@@ -31,6 +34,9 @@ def retrieve(
     require_short(question)
     id = record_question(vault, question, id)
     session = Session(vault, "retrieve", subject=id, progress=progress or (lambda line: None))
+    if notice := missing_folder_notice(vault):
+        withheld = Answer(PASSAGES, "No note was looked at.", notice=FOR_MODELS if by_model else notice)
+        return record_answer(vault, withheld._replace(id=id))
     answer = _from_model(session, question, history) if budget.has_model(vault) else _from_search(session, question)
     if answer.status == GAP:
         # A follow-up such as "and hers?" would mean nothing to the builder, so the model's full wording is filed.
@@ -41,7 +47,9 @@ def retrieve(
 
 def record_question(vault: Vault, question: str, id: str = "") -> str:
     id = id or new_id()
-    events.announce(vault, "retrieve", "question.asked", question=id, text=question)
+    with Judge(vault) as judge:
+        is_private = judge.bookkeeping.message(question, ()) is PRIVATE
+    events.announce(vault, "retrieve", "question.asked", private=is_private, question=id, text=question)
     return id
 
 

@@ -46,6 +46,6 @@ def run_prompt(vault: Vault, item: Item, tools: Mapping[str, Tool]) -> Outcome:
     session = Session(vault, name, subject=item.id, reply_to=outbox.reply_to(item))
     session.progress = outbox.progress_for(vault, item)
     try:
-        return reported(vault, item, run_skill(session, name, item.text, tools), session.seen)
+        return reported(vault, item, run_skill(session, name, item.text, tools), session.caller.read)
     except NotFound as error:
         raise UsageError(str(error)) from None  # trying again would not make the skill appear

@@ -23,7 +23,8 @@ from loom.vault import files
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH
 from loom.vault.links import wikilink
 from loom.vault.names import fold, stem
-from loom.vault.note import Note, declares_private
+from loom.vault.note import Note
+from loom.vault.private_marks import declares_private
 from loom.vault.properties import MAX_BLOCK, compose
 from loom.vault.vault import Vault
 

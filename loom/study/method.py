@@ -109,7 +109,7 @@ def conclude(
     said = said._replace(text=inert(said.text))
     key = f"lesson {lesson.note.get('id')} {len(lesson.turns)}"
     learner.record(session.vault, lesson.subject, said.judged, slips, key)
-    sources = [*lesson.sources, *session.seen, answer.path, *(cited.path for cited in said.citations)]
+    sources = [*lesson.sources, *session.caller.read, answer.path, *(cited.path for cited in said.citations)]
     state = {
         "topic": said.topic,
         "hint": said.hint_level or None,

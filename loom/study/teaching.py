@@ -122,7 +122,7 @@ def _from_model(lesson: Lesson, id: str, progress: Progress | None) -> Said:
         if not lesson.is_public(notes):
             raise UsageError("This lesson rests on a note that is now private. Start a new one.")
         brief = brief_for(notes, lesson)
-    session.seen.update(passage["path"] for passage in brief.get("passages", ()))
+    session.caller.read.update(passage["path"] for passage in brief.get("passages", ()))
     offered = [*FOR_READING, submit_turn, submit_examination]
     runner.run(session, shipped_skill(lesson.kind), offered, json.dumps(brief, ensure_ascii=False))
     if not isinstance(session.outcome, Said):

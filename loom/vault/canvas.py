@@ -4,7 +4,8 @@ import json
 
 from loom.vault.links import wikilink
 from loom.vault.names import is_canvas
-from loom.vault.note import Note, declares_private, decode
+from loom.vault.note import Note, decode
+from loom.vault.private_marks import declares_private
 
 
 def readable_note(path: str, data: bytes) -> Note:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -130,6 +131,13 @@ def free_name(file: Path) -> Path:
         number += 1
         candidate = file.with_name(f"{file.stem} {number}{file.suffix}")
     return candidate
+
+
+def numbered_like(first: Path) -> list[Path]:
+    """The files that `free_name` may have named after a path."""
+    numbered = re.compile(rf"{re.escape(first.stem)}( \d+)?{re.escape(first.suffix)}")
+    found = (first.with_name(name) for name in sorted(filter(numbered.fullmatch, names_in(first.parent))))
+    return [file for file in found if file.is_file() and not file.is_symlink()]
 
 
 def private_folder(folder: Path) -> Path:

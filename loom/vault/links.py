@@ -23,6 +23,12 @@ NEAR_LINK = re.compile(
     r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
     r"|(?:\[[^\[\]\n]*+\]\()?obsidian://[^\s)>]{0,500}?[?&](?:file|path)=(?P<address>[^\s&)>]++)\)?"
 )
+# Nor are these: the definition of a reference-style link, and an address in HTML.
+BARE_ADDRESS = re.compile(
+    r"^[ \t>]*+\[(?!\^)[^\[\]\n]++\]:[ \t]*+(?:<([^<>\n]++)>|([^\s<>]++)).*+"
+    r"""|\b(?:href|src|data-href|data)=(?:"([^"\n]++)"|'([^'\n]++)')""",
+    re.MULTILINE,
+)
 ESCAPE = re.compile(r"\\(?=[\W_])")
 EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
@@ -81,6 +87,11 @@ def find_mentions(text: str) -> Iterator[Link]:
         for found in NEAR_LINK.finditer(text):
             named = ESCAPE.sub("", found["escaped"]).rstrip("\\") if found["escaped"] else unquote(found["address"])
             yield Link(*found.span(), _before_label(named))
+    if "]:" in text or "<" in text:
+        for found in BARE_ADDRESS.finditer(text):
+            address = found[found.lastindex or 0]
+            if not EXTERNAL.match(address) and (target := unquote(address.partition("#")[0]).strip()):
+                yield Link(*found.span(), target)
 
 
 def _before_label(wiki: str) -> str:

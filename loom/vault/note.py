@@ -10,16 +10,13 @@ from typing import Any
 from loom.errors import Refused
 from loom.vault import files, properties
 from loom.vault.names import digest, stem
+from loom.vault.private_marks import declares_private
 from loom.vault.properties import Splice, as_list
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 BYTE_ORDER_MARKS = {b"": "utf-8"} | {
     "\ufeff".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 }
-# Matched in the raw text, so that no YAML mistake or blank first line can make a private note public.
-LOOSE_BLOCK = re.compile(r"\A[\s\ufeff]*+---(.*?)(?:^---[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
-LOOM_VALUE = re.compile(r"""^[ \t]*+["']?loom["']?[ \t]*+:(.*(?:\n(?:[ \t\r#-].*|$))*)""", re.IGNORECASE | re.MULTILINE)
-PRIVATE = re.compile(r"\bprivate\b|\A\s*\*", re.IGNORECASE)  # a YAML alias could stand for anything
 
 
 class Written(bytes):
@@ -36,14 +33,6 @@ def decode(data: bytes) -> tuple[str, str]:
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-
-
-def declares_private(text: str) -> bool:
-    block = LOOSE_BLOCK.match(text.replace("\0", ""))  # UTF-16 with no byte-order mark has a NUL beside each letter
-    source = block[1] if block else ""
-    if source.lstrip().startswith("{"):
-        source = re.sub(r"[{,]", "\n ", source)  # JSON, whose keys need not start a line
-    return any(PRIVATE.search(value) for value in LOOM_VALUE.findall(source))
 
 
 class Note:

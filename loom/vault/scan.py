@@ -29,9 +29,8 @@ class Scan:
         if obsidian.app.get("userIgnoreFilters"):
             self.unsearched.update((path, EXCLUDED) for path in self.files if obsidian.excludes(path))
         self.problems.update(obsidian.problems)
-        for folder in vault.private_folders:
-            if not (vault.root / vault.layout.existing_case(folder)).exists():
-                self.problems[folder] = "LOOM_PRIVATE names it, but the vault has no such folder; check the spelling"
+        for folder in vault.missing_private_folders():
+            self.problems[folder] = "LOOM_PRIVATE names it, but the vault has no such folder; check the spelling"
 
     @cached_property
     def fingerprint(self) -> int:

@@ -15,6 +15,7 @@ from loom.vault import files, locks
 from loom.vault.layout import Layout
 from loom.vault.names import digest, fold, is_note, is_under
 from loom.vault.obsidian import ObsidianSettings
+from loom.vault.private_folders import has_private_folder
 
 FORMAT = 1
 VAULT_NOTE_TEXT = """\
@@ -73,9 +74,14 @@ class Vault:
         return locks.hold(self.state_folder / "locks" / name, wait=wait)
 
     def in_private_folder(self, path: str) -> bool:
-        if "private" in fold(path).split("/")[:-1]:
-            return True
-        return any(folder == "." or is_under(path, folder) for folder in self.private_folders)
+        return has_private_folder(path) or bool(self.private_folders and self.named_private_folders_of(path))
+
+    def named_private_folders_of(self, path: str) -> list[str]:
+        return [folder for folder in self.private_folders if folder == "." or is_under(path, folder)]
+
+    def missing_private_folders(self) -> list[str]:
+        named = self.private_folders
+        return [folder for folder in named if not (self.root / self.layout.existing_case(folder)).exists()]
 
     def is_private(self, path: str) -> bool:
         """Judged from the file as it is now, so that what was derived from it follows when it is made private."""

@@ -12,10 +12,10 @@ from sse_starlette import EventSourceResponse
 from loom.bus import events
 from loom.bus.events import Event
 from loom.overview import story
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 from loom.web.asked import Limit, TheCaller, TheVault, public_notes
 from loom.web.guard import Caller
-from loom.web.privacy import PublicEvents
 from loom.web.replies import EVENT_STREAM, Denied, Json, server_event
 
 POLL_SECONDS, MOST_READ, MOST_CAUGHT_UP = 0.3, 5000, 500
@@ -57,12 +57,12 @@ def _since(caller: Caller, last: str) -> tuple[str, list[Json]]:
 
 def _told(vault: Vault, log: Iterable[Event], limit: int) -> list[Json]:
     with public_notes(vault) as notes:
-        return list(islice(_sentences(PublicEvents(notes), log), limit))
+        return list(islice(_sentences(notes, log), limit))
 
 
-def _sentences(public: PublicEvents, log: Iterable[Event]) -> Iterator[Json]:
+def _sentences(notes: Gate, log: Iterable[Event]) -> Iterator[Json]:
     for event in log:
-        if event["type"] not in story.UNTOLD and public.shows(event):
+        if event["type"] not in story.UNTOLD and notes.shows_event(event):
             facts = {key: event.get(key) for key in ("id", "ts", "actor", "type", "change", "item")}
             text = story.sentence({**event, "reason": ""})  # an error's text can name any note
-            yield {**facts, "text": public.notes.masked(text)}
+            yield {**facts, "text": notes.masked(text)}

@@ -12,7 +12,6 @@ from loom.changes.undo import undo
 from loom.errors import NotFound, UsageError
 from loom.vault.vault import Vault
 from loom.web.asked import Id, Limit, TheVault, public_notes
-from loom.web.privacy import shows_record
 from loom.web.replies import Json
 
 router = APIRouter()
@@ -21,7 +20,7 @@ router = APIRouter()
 @router.get("/changes")
 def list_changes(vault: TheVault, limit: Limit = 50) -> Json:
     with public_notes(vault) as notes:
-        public = (record for record in records.newest_first(vault) if shows_record(notes, record.note))
+        public = (record for record in records.newest_first(vault) if notes.shows_item(record.note))
         return {"changes": list(map(Record.as_json, islice(public, limit)))}
 
 
@@ -34,11 +33,11 @@ def read_change(vault: TheVault, id: Id) -> Json:
 @router.post("/undo/{id}")
 def undo_change(vault: TheVault, id: Id) -> Json:
     undone, undoing = undo(vault, _find(vault, id).id)
-    return {"id": undone.id, "change": undoing.id, "paths": undone.paths}
+    return {"id": undone.id, "change": undoing.id, "paths": undoing.paths}
 
 
 def _find(vault: Vault, id: str) -> Record:
     with public_notes(vault) as notes, suppress(NotFound, UsageError):
-        if shows_record(notes, (record := records.find(vault, id)).note):
+        if notes.shows_item((record := records.find(vault, id)).note):
             return record
     raise NotFound(f"There is no change {id!r}. /api/changes lists them.")

@@ -18,7 +18,6 @@ from loom.web import proposed
 from loom.web.asked import Id, TheCaller, TheVault, public_notes
 from loom.web.documents import served_note
 from loom.web.listing import public_decisions
-from loom.web.privacy import shows_record
 from loom.web.replies import Json
 from loom.work.proposals import DISMISSED, PENDING, Proposals, is_card
 
@@ -126,10 +125,8 @@ def _find(vault: Vault, id: str) -> Card | Item:
     with suppress(NotFound, UsageError):
         item, cards = Proposals(vault).queue.find(id), Cards(vault)
         with public_notes(vault) as notes:
-            if not is_card(item) and shows_record(notes, item.note):
-                return item
-        if is_card(item) and not item.note.marked_private and cards.public([card := cards.find(item.id)]):
-            return card
+            if notes.shows_item(item.note):
+                return cards.find(item.id) if is_card(item) else item
     raise _unknown(id)
 
 

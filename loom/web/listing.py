@@ -13,7 +13,6 @@ from loom.loop.cards import Cards
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.web.asked import public_notes
-from loom.web.privacy import shows_record
 from loom.work.proposals import PENDING, is_card
 
 
@@ -41,7 +40,7 @@ def public_decisions(vault: Vault, *statuses: str) -> list[Card | Item]:
     found: list[Card | Item] = [*cards.public(cards.all(*statuses))]
     if reader.others:
         with public_notes(vault) as notes:
-            found += [item for item in reader.others if shows_record(notes, item.note)]
+            found += [item for item in reader.others if notes.shows_item(item.note)]
     return sorted(found, key=lambda each: each.created if isinstance(each, Card) else each.note.get("created"))[::-1]
 
 

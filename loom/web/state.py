@@ -10,9 +10,9 @@ from loom.agent.tool import Arguments
 from loom.loop import notices, signals
 from loom.loop.card import FINISHED, Card
 from loom.overview.status import last_ticks
+from loom.privacy.missing import missing_folder_notice
 from loom.web.asked import Limit, TheVault, public_notes
 from loom.web.listing import public_decisions
-from loom.web.privacy import PublicEvents
 from loom.web.replies import Json
 from loom.work.proposals import PENDING
 
@@ -32,6 +32,7 @@ def read_state(vault: TheVault) -> Json:
         "version": loom.__version__,
         "vault": vault.root.name,
         "read_only": settings.read_only,
+        "warning": missing_folder_notice(vault),
         "loop": settings.loop,
         "provider": settings.provider,
         "counts": {status: counts[status] for status in (PENDING, *FINISHED)},
@@ -44,8 +45,8 @@ def read_state(vault: TheVault) -> Json:
 def list_signals(vault: TheVault, limit: Limit = 100) -> Json:
     """Newest first. Those of a private card's thread are left out."""
     with public_notes(vault) as notes:
-        public, found = PublicEvents(notes), signals.stored(vault, limit)
-        hidden = {each.get("thread") for each in found if public.hides_card(each.get("card"))}
+        found = signals.stored(vault, limit)
+        hidden = {each.get("thread") for each in found if each.get("card") and notes.hides_id(each["card"])}
     return {"signals": [each for each in found if each.get("thread") not in hidden]}
 
 

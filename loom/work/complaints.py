@@ -4,13 +4,15 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from loom.bus import events
 from loom.bus.item import SECTION, Item
-from loom.bus.queue import DONE, FAILED, WORKING, Entry, Queue
-from loom.changes.record import with_later_names
+from loom.bus.queue import DONE, FAILED, WORKING, Entry
 from loom.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge
+from loom.privacy.queue import GuardedQueue
+from loom.privacy.standing import PUBLIC
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.vault.links import find_links, wikilink
@@ -41,7 +43,9 @@ def _names_in(value: object) -> list[str]:
 class Complaints:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self.queue = Queue(vault, "builder", vault.layout["builder_inbox"], (TODO, WORKING, WAITING, DONE, FAILED))
+        self.queue = GuardedQueue(
+            vault, "builder", vault.layout["builder_inbox"], (TODO, WORKING, WAITING, DONE, FAILED)
+        )
 
     def file(self, text: str, kind: str = "gap", target: str = "", *, by_model: bool = False, key: str = "") -> Item:
         """File a complaint, or raise the count on an open twin. A `key` counts only once."""
@@ -75,13 +79,15 @@ class Complaints:
 
     def file_again(self, old: Item, text: str, *, key: str) -> str | None:
         """The new complaint's id. It would not carry the old one's privacy, so a private one is not filed again."""
-        return None if self.is_private(old) else self.file(text, by_model=wholly_by_loom(old.note), key=key).id
+        with Judge(self.vault) as judge:
+            is_withheld = judge.bookkeeping.filed_words(old) is not PUBLIC
+        return None if is_withheld else self.file(text, by_model=wholly_by_loom(old.note), key=key).id
 
     def repeat(self, item: Item, key: str = "") -> Item:
         if key and item.note.get("raised_by") == key:
             return item
         item = self.queue.update(item, {"count": item.number("count", 1) + 1, "raised_by": key or None})
-        events.announce(self.vault, "builder", "item.repeated", queue="builder", item=item.id, title=item.title)
+        self.queue.announce(item, "builder", "item.repeated", title=item.title)
         return item
 
     def twin_of(self, fingerprint: tuple[str, ...], states: tuple[str, ...]) -> Item | None:
@@ -90,18 +96,8 @@ class Complaints:
 
     def is_private(self, item: Item) -> bool:
         """A complaint about a private note says something of that note."""
-        if item.note.marked_private or self.vault.in_private_folder(item.path):
-            return True
-        about = _names_in([item.note.front.values.get(key) for key in ("target", "sources")])
-        if not (names := [*about, *(link.target for link in find_links(item.note.text))]):
-            return False
-        with Index(self.vault) as index:
-            names += with_later_names(self.vault, [f"{name}.md" for name in names if not index.resolve(name)])
-            # A link by full path goes stale when its note is moved, and the move may be to a private folder.
-            found = (
-                [path] if (path := index.resolve(name)) else [name, *index.named(name_key(name))] for name in names
-            )
-            return any(index.is_private(path) for paths in found for path in paths)
+        with Gate(self.vault) as gate:
+            return not gate.shows_item(item.note)
 
 
 def fingerprint_of(item: Item) -> tuple[str, ...]:

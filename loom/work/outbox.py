@@ -4,17 +4,15 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from loom.bus import events
 from loom.bus.item import Item
-from loom.vault.links import find_links
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, transcripts
-
-if TYPE_CHECKING:
-    from loom.privacy.gate import Gate
 
 TERMINAL, HOST, VAULT = "terminal", "host", "vault"
 PROGRESS_SECONDS = 20
@@ -52,16 +50,10 @@ def deliver(
         events.announce(vault, "outbox", "message.sent", message=id, to=to)
 
 
-def is_still_public(notes: "Gate", text: str, sources: Collection[str]) -> bool:
-    """It rests on the notes that it links to or that its run saw. One that has gone may be in a private folder."""
-    links = (text[link.start : link.end] for link in find_links(text))
-    are_shown = ((notes.vault.root / path).exists() and notes.shows(path) for path in sources)
-    return all(are_shown) and not any(map(notes.withheld_spans, links))
-
-
 def tell_of_failure(vault: Vault, item: Item, reason: str) -> None:
     if item.note.get("reply_to"):
-        what = f"The private item {item.id} failed." if item.note.marked_private else ""
+        with Gate(vault) as gate:
+            what = "" if gate.shows_item(item.note) else f"The private item {item.id} failed."
         text = what or f"“{one_line(item.text, 50)}” failed. {reason}"
         extras = {"unprompted": bool(item.note.get("schedule")) or None}
         deliver(vault, reply_to(item), text, f"{item.id} failure {len(item.sections)}", extras=extras)
@@ -92,7 +84,7 @@ def unread(vault: Vault, to: str) -> list[transcripts.Message]:
     if not shown.exists() and vault.is_home:
         return []  # the marks start with the first message, so they were lost, and all of these are old
     seen = shown.read_text().split() if shown.exists() else []
-    return [message for message in transcripts.messages(vault, to) if message.id not in seen]
+    return [message for message in transcripts.messages(vault, to, Caller.terminal()) if message.id not in seen]
 
 
 def take_unread(vault: Vault, to: str) -> list[transcripts.Message]:

@@ -12,6 +12,7 @@ from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
 from loom.errors import Conflict, LoomError, Refused, explain
+from loom.privacy.queue import GuardedQueue
 from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.links import wikilink
@@ -32,7 +33,7 @@ class Proposals:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         states = (PENDING, APPROVED, WORKING, DONE, DISMISSED, FAILED)
-        self.queue = Queue(vault, "proposals", vault.layout["proposals"], states, ready=APPROVED)
+        self.queue = GuardedQueue(vault, "proposals", vault.layout["proposals"], states, ready=APPROVED)
         self.duty = Duty(self.queue, self._carry_out, takes=lambda item: not is_card(item), settle=self._settle)
 
     def file(self, change: Change, *, type: str = "edit", key: str = "", remark: str = "") -> Item:

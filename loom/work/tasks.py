@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from loom.bus.item import Item, section
 from loom.bus.queue import Queue
 from loom.errors import UsageError
+from loom.privacy.queue import GuardedQueue
 from loom.vault import markdown
 from loom.vault.authorship import inert
 from loom.vault.vault import Vault
@@ -29,7 +30,7 @@ def lazily(module: str, function: str) -> Callable[[Vault, Item], Outcome]:
 
 
 def task_queue(vault: Vault) -> Queue:
-    return Queue.named(vault, "tasks")
+    return GuardedQueue.named(vault, "tasks")
 
 
 def add_task(vault: Vault, kind: str, text: str, properties: Mapping[str, Any] | None = None, *, id: str = "") -> Item:

@@ -7,13 +7,20 @@ from datetime import timedelta
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from loom.bus.item import moment
+from loom.privacy.caller import Caller
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
 from loom.vault.names import safe_name
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
+from loom.vault.private_folders import PRIVATE_FOLDER
+from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 
 OWNER, LOOM, FORWARDED = "You", "Loom", "Forwarded"
+SECLUDED = "(a private note)"
 RECENT_DAYS = 7  # of those that have a note
 DAY_NOTE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 TURN = re.compile(
@@ -29,6 +36,16 @@ class Message(NamedTuple):
     path: str
     speaker: str
     sources: tuple[str, ...] = ()  # the notes that its author had seen
+
+    @property
+    def at(self) -> float:
+        said = moment(self.time)
+        return said.timestamp() if said else 0
+
+    @property
+    def is_secluded(self) -> bool:
+        """Its words are in the private transcript."""
+        return self.text == SECLUDED
 
 
 def channels(vault: Vault) -> list[str]:
@@ -48,10 +65,50 @@ def add_turn(
     with vault.lock("transcripts"):
         if id and has_turn(vault, channel, id):
             return False
-        before = files.read(vault.root / path)
-        note = Note(path, before) if before else Note.from_text(path, "")
-        files.write(vault.root / path, note.appended(turn).data, before)
+        with Judge(vault) as judge:
+            is_private = judge.bookkeeping.message(text, sources, vault.now().timestamp()) is PRIVATE
+            is_private = is_private or (judge.exists(path) and judge.file(path) is PRIVATE)
+        if is_private and not vault.in_private_folder(path):
+            _append(vault, _private_twin(path), turn)
+            turn = _stub(speaker, f"{vault.now():%H:%M}", id)
+        _append(vault, path, turn)
     return True
+
+
+def seclude(vault: Vault, path: str, judge: Judge) -> int:
+    """Move the turns that are not public to the private transcript of that day. Returns how many."""
+    if not DAY_NOTE.fullmatch(path.rpartition("/")[2]):
+        return 0
+    with vault.lock("transcripts"):
+        if not (note := note_at(vault.root, path)):
+            return 0
+        is_marked, moved, splices = judge.file(path) is PRIVATE, [], []
+        for found in TURN.finditer(note.text):
+            turn = _message(note, found)
+            if not turn.is_secluded and (is_marked or judge.bookkeeping.message(turn.text, turn.sources, turn.at)):
+                moved.append(found[0].rstrip() + "\n")
+                splices.append(Splice(*found.span(), _stub(turn.speaker, found[2], turn.id)))
+        if moved:
+            _append(vault, _private_twin(path), "\n".join(moved))
+            files.write(vault.root / path, note.with_splices(splices).data, note.data)
+    return len(moved)
+
+
+def _append(vault: Vault, path: str, turns: str) -> None:
+    before = files.read(vault.root / path)
+    note = Note(path, before) if before else Note.from_text(path, "")
+    files.write(vault.root / path, note.appended(turns).data, before)
+
+
+def _stub(speaker: str, time: str, id: str) -> str:
+    """It keeps the turn's place and id, by which a turn is never sent twice."""
+    id_mark = f" %%{id}%%" if id else ""
+    return f"**{speaker}** {time}{id_mark}\n> {SECLUDED}\n"
+
+
+def _private_twin(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{PRIVATE_FOLDER}/{name}"
 
 
 def has_turn(vault: Vault, channel: str, id: str) -> bool:
@@ -61,20 +118,25 @@ def has_turn(vault: Vault, channel: str, id: str) -> bool:
 
 def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Message]:
     """The turns of the last days that have a note, oldest first."""
-    found = []
-    for path in _day_notes(vault, channel, days):
-        note = Note(path, files.read(vault.root / path) or b"")
-        for speaker, time, id, sources, quoted in () if note.marked_private else TURN.findall(note.text):
-            text = "\n".join(line[2:] for line in quoted.splitlines())
-            found.append(
-                Message(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
-            )
-    return found
+    notes = filter(None, (note_at(vault.root, path) for path in _day_notes(vault, channel, days)))
+    with Judge(vault) as judge:
+        unmarked = [note for note in notes if judge.bookkeeping.note(note) is not PRIVATE]
+    return [_message(note, found) for note in unmarked for found in TURN.finditer(note.text)]
 
 
-def messages(vault: Vault, channel: str) -> list[Message]:
-    """Those that went through the outbox."""
-    return [turn for turn in said(vault, channel) if turn.id and turn.speaker == LOOM]
+def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[Message]:
+    """Those that went through the outbox. Only the terminal gets the words of the private ones."""
+    sent = [turn for turn in said(vault, channel) if turn.id and turn.speaker == LOOM]
+    paths = {_private_twin(turn.path) for turn in sent if turn.is_secluded and caller and caller.sees_private}
+    twins = filter(None, (note_at(vault.root, path) for path in paths))
+    whole = {found[3]: _message(note, found) for note in twins for found in TURN.finditer(note.text)}
+    return [whole.get(turn.id, turn) for turn in sent]
+
+
+def _message(note: Note, found: re.Match[str]) -> Message:
+    speaker, time, id, sources, quoted = found.groups("")
+    text = "\n".join(line[2:] for line in quoted.splitlines())
+    return Message(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
 
 
 def _day_notes(vault: Vault, channel: str, days: int) -> list[str]:

@@ -34,6 +34,7 @@ def work(box):
 )
 def test_a_private_note_is_in_no_request_not_even_as_a_title(box, model, monkeypatch, path, text):
     monkeypatch.setenv("LOOM_PRIVATE", "Diary")
+    (box.root / "Diary").mkdir()
     box.write(path, f"{text}See [[Plans]].\n")
     box.write("Plans.md", f"---\nup: '[[Zanzibar]]'\n---\n# Party [[Zanzibar]]\nThe party needs cake: [it]({path}).\n")
     looking = [call("search", query="surprise party"), call("read", path="Plans"), call("links", path="Plans")]

@@ -58,6 +58,7 @@ OFF_LIMITS = [
 @pytest.mark.parametrize("path", OFF_LIMITS)
 def test_an_agent_can_neither_make_nor_edit_a_note_that_is_off_limits(box, monkeypatch, path):
     monkeypatch.setenv("LOOM_PRIVATE", "Diary")
+    (box.root / "Diary").mkdir()
     (box.root.parent / "elsewhere").mkdir()
     (box.root / "Linked").symlink_to(box.root.parent / "elsewhere")
     with drafting(box) as draft, pytest.raises(Refused):

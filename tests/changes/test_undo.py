@@ -5,10 +5,11 @@ import pytest
 from loom.changes import journal
 from loom.changes import record as records
 from loom.changes.edit import Edit
-from loom.changes.record import Change, shows_private
+from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
+from loom.privacy.gate import Gate
 from loom.vault.note import Note
 
 CALLOUT = "> [!loom] Added\n> by Loom\n"
@@ -165,15 +166,16 @@ def test_undo_walks_back_and_then_says_that_nothing_is_left(box):
 
 def test_an_undo_is_private_when_the_source_of_its_words_is(box):
     vault = box.vault()
+    box.write("Source.md", "quoted\n")
     journal.commit(vault, Change("test", "Copy", [Edit("N.md", None, b"quoted\n")], sources=["Source.md"]))
     _, undoing = undo(vault)
     with Index(vault) as index:
-        assert not shows_private(undoing.note, index)
+        assert Gate(index).shows_item(undoing.note)
 
     box.write("Source.md", "---\nloom: private\n---\nquoted\n")
 
     with Index(vault) as index:
-        assert shows_private(undoing.note, index)
+        assert not Gate(index).shows_item(undoing.note)
 
 
 @pytest.mark.parametrize("days_off", [(365, 0, 0), (0, 0, -365), (0, 365, 0)])

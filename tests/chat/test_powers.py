@@ -9,6 +9,7 @@ from loom import catalogue
 from loom.agent.session import Session
 from loom.chat import code_sessions, full_agent
 from loom.errors import ModelUnavailable, NotFound, Refused, UsageError
+from loom.privacy.caller import Caller
 from loom.skilled.running import UNCHECKED, run_skill
 from loom.work import outbox
 from loom.work.proposals import APPROVED, Proposals, shown_in
@@ -151,7 +152,10 @@ def test_its_reading_tools_leave_out_files_forwards_and_what_rests_on_them(box, 
     ask("What about the boiler?", "1")
     assert model.saw(FACT) and not any(map(model.saw, ["Zebra", *(f"{name}.md" for name in hidden), "Sent on"]))
     for name in hidden:
-        with full_agent.FirstHandSession(box.vault(), "test").notes() as notes, pytest.raises(NotFound):
+        with (
+            Session(box.vault(), "test", caller=Caller.model(first_hand_only=True)).notes() as notes,
+            pytest.raises(NotFound),
+        ):
             notes.read(name)
         with Session(box.vault(), "test").notes() as notes:
             assert "Zebra" in notes.read(name).text

@@ -29,6 +29,7 @@ def everything_shown(box, path):
 )
 def test_a_private_note_looks_like_one_that_does_not_exist(box, monkeypatch, path, text):
     monkeypatch.setenv("LOOM_PRIVATE", "journal")
+    (box.root / "Journal").mkdir()
     box.write(path, f"{text} [[Errands]]")
     box.write("Errands.md", "")
 

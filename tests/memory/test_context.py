@@ -38,7 +38,7 @@ def test_the_profile_reaches_a_model_without_its_private_part(box, model):
     model.script(say("Yes."))
     runner.run(session := Session(box.vault(), "test"), SKILL, (), "Hello")
     assert model.saw(PROFILE) and not model.saw("Zebra") and not model.saw("Owes")
-    assert session.seen == {"memory/Profile.md"}
+    assert session.caller.read == {"memory/Profile.md"}
 
 
 def test_no_run_with_the_web_a_shell_or_a_proof_is_given_it(box, model, monkeypatch, tmp_path):

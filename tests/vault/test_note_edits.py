@@ -107,7 +107,7 @@ def test_setting_a_property_keeps_its_spelling_and_comment(before, after):
         (b'---\n{"a": 1}\n---\n', "new", "plain YAML"),
         (b"---\ntitle: &t old\nother: *t\n---\n", "new", "plain YAML"),
         (b"---\ntitle: a\ntitle: b\n---\n", None, "plain YAML"),
-        (b"\n---\nloom: private\n---\n", "new", "plain YAML"),
+        (b"\n---\nloom: [private]\n---\n", "new", "plain YAML"),
         ("Käse".encode("cp1252"), "猫", "Save it as UTF-8"),
     ],
 )

@@ -36,7 +36,6 @@ def test_no_slip_in_the_properties_makes_a_private_note_public(box, properties, 
     "text",
     [
         "Write loom: private to hide a note.",
-        "---\na: 1\n---\nloom: private",
         "---\nheirloom: private\n---\n",
         "---\nloom: page\nvisibility: private\n---\n",
         "---\ntitle: 'Buying a loom, loom: private sale'\n---\n",

@@ -40,7 +40,7 @@ def test_what_rests_on_a_changed_passage_is_marked_once_and_cleared_when_it_is_b
 
     assert [box.read(path).count("==stale==") for path in (CONCEPT, "Mine.md")] == [1, 1]
     assert len(box.notes_in("builder-inbox/todo")) == 3 and "stale" in loom("why", "Mine").out
-    with pytest.raises(Refused, match="has changed since"):
+    with pytest.raises(Refused, match="has changed since" if how == "edited" else "is not in Mine.md"):
         use("submit_answer", answer="240", citations=[{"path": "Mine.md", "quote": "A barrage makes 240 MW."}])
     use("submit_answer", answer="Mine", citations=[{"path": "Mine.md", "quote": "My words."}])
 

@@ -12,6 +12,7 @@ from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.errors import Refused
 from loom.index.index import Index
+from loom.privacy.gate import Gate
 from loom.work.proposals import Proposals
 from loom.work.worker import Worker
 from tests.changes.children import KILLED, at_step, bound_by_permissions, in_child
@@ -177,7 +178,7 @@ def test_a_proposal_and_its_record_are_private_once_their_source_is(box, how):
 
     def judged():
         with Index(box.vault()) as index:
-            return [records.shows_private(each.note, index) for each in (item, record)]
+            return [not Gate(index).shows_item(each.note) for each in (item, record)]
 
     assert judged() == [False, False]
     if how == "marked":

@@ -48,7 +48,9 @@ def calendar_study(
     from loom.life.calendar.study import Wish, propose
 
     wish = Wish(subject, action, hours, minutes, before)
-    item, reason = propose(session.vault, wish, actor=session.actor, reply_to=session.reply_to, sources=session.seen)
+    item, reason = propose(
+        session.vault, wish, actor=session.actor, reply_to=session.reply_to, sources=session.caller.read
+    )
     return {"proposal": item and item.id, "reason": reason, "shown": item and shown_in(item)}
 
 

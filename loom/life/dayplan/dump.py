@@ -18,7 +18,8 @@ from loom.life.dayplan.plan_note import key_for, lines_in, read_plan
 from loom.life.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.life.dayplan.times import USUAL_MINUTES, not_before, read_item
 from loom.life.kanban.fields import DAY_MINUTES
-from loom.privacy.gate import VIA, WITHHELD, Gate
+from loom.privacy.gate import WITHHELD, Gate
+from loom.privacy.judge import VIA
 from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
 from loom.vault.links import targets_in, wikilink
 from loom.vault.markdown import literal

@@ -42,7 +42,7 @@ def fitness_query(
     start, end = (reports.day_from(day) if day else None for day in (first, last))
     with session.notes() as notes:
         found = reports.query(public_history(notes), start, end, words, by)
-    session.seen.update(each["path"] for each in found["activities"])
+    session.caller.read.update(each["path"] for each in found["activities"])
     lists = {key: found[key][-MOST_LISTED:] for key in ("activities", "periods")}
     return found | lists | {"left_out": {key: len(found[key]) - len(kept) for key, kept in lists.items()}}
 
@@ -63,9 +63,9 @@ def fitness_plan(
     vault.require_home()
     history = history_for_notes(vault)
     with session.notes() as notes:
-        if history.is_private or not notes.shows(plan_path(vault, history.today)):
+        if history.is_private or not notes.shows_place(plan_path(vault, history.today)):
             raise Refused("Today's training cannot be planned through a tool. The owner can run `loom fitness plan`.")
-        plan = write_plan(vault, history, level, advice, session.seen if advice else ())
+        plan = write_plan(vault, history, level, advice, session.caller.read if advice else ())
         report = plan.report()
         report |= {key: notes.masked(report[key], plan.note.path) for key in ("title", "text")}
     if session.actor == COACH:

@@ -29,7 +29,7 @@ class Lasting:
             name: self._vault.layout.existing_case(f"{self._vault.layout['memory']}/{name.title()}.md")
             for name in NOTES
         }
-        public = {name: path for name, path in self._paths.items() if notes.shows(path)}
+        public = {name: path for name, path in self._paths.items() if notes.shows_place(path)}
         self._before = {name: notes.index.read_if_present(path) for name, path in public.items()}
         self._after = {name: note or Note.from_text(public[name], "") for name, note in self._before.items()}
         self._written = self._written_before()

@@ -13,7 +13,6 @@ from loom.vault.links import find_links
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work import transcripts
-from loom.work.outbox import is_still_public
 from loom.work.transcripts import Message
 
 EVERY_DAY = 1_000_000
@@ -106,7 +105,7 @@ def _staying_from(vault: Vault, turns: Sequence[Message]) -> int:
 def is_readable(notes: Gate, turn: Message) -> bool:
     if turn.speaker == transcripts.FORWARDED or not is_shown(notes, turn):
         return False
-    return turn.speaker == transcripts.OWNER or is_still_public(notes, turn.text, turn.sources)
+    return turn.speaker == transcripts.OWNER or notes.shows_message(turn.text, turn.sources, turn.at)
 
 
 def _cut(turns: dict[str, Message]) -> Iterator[dict[str, Message]]:

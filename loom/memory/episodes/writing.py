@@ -15,7 +15,8 @@ from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, wri
 from loom.memory.episodes.stretches import Stretch, cited_in, stretch_of
 from loom.memory.insights import add_insight
 from loom.memory.said import keep_said, origins
-from loom.privacy.gate import SAID_IN, Gate
+from loom.privacy.gate import Gate
+from loom.privacy.judge import SAID_IN
 from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import wikilink

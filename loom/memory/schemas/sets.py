@@ -117,7 +117,7 @@ def restore(shelf: Shelf, name: str = "", backup: str = "") -> Done:
 def _backups(shelf: Shelf, found: SchemaSet) -> Iterator[Record]:
     for record in records.newest_first(shelf.vault):
         is_backup = any(each in record.note.path for each in (RESET, RESTORE)) and record.paths == [found.path]
-        if is_backup and not (shelf.by_model and records.shows_private(record.note, shelf.index)):
+        if is_backup and not (shelf.public and not shelf.public.shows_item(record.note)):
             yield record
 
 

@@ -1,0 +1,80 @@
+"""Find the files of a change again, after the owner has moved or renamed them."""
+
+from contextlib import suppress
+
+from loom.changes import record as records
+from loom.changes.edit import Edit
+from loom.changes.record import Record
+from loom.errors import Conflict, Refused
+from loom.index.departures import line_keys
+from loom.index.index import Index
+from loom.privacy.judge import Judge, made_at
+from loom.vault import files
+from loom.vault.names import has_text, is_note, name_key
+from loom.vault.note import Note
+from loom.vault.vault import Vault
+
+
+def followed(vault: Vault, record: Record) -> list[Edit]:
+    """The record's edits, each with the path that its file has now."""
+    edits, since = record.edits, made_at(record.note)
+    renamed = {edit.origin for edit in edits}
+    with Index(vault) as index:
+        now = []
+        for edit in edits:
+            leaves_a_file = bool(edit.origin) or (edit.after is not None and edit.path not in renamed)
+            path = _traced(index, edit, since) or _recognised(index, edit, record) if leaves_a_file else None
+            if edit.origin and path not in (None, edit.path) and _would_expose(index, path, edit.origin):
+                raise Conflict(f"{edit.path} has been made private since, so Loom left it there. Use `loom move`.")
+            now.append(edit._replace(path=path or edit.path))
+    return now
+
+
+def _traced(index: Index, edit: Edit, since: float) -> str | None:
+    """Follow the moves that the index has seen. They come first, since a new note may have the old name."""
+    path, followed, root = edit.path, set[int](), index.vault.root
+    if edit.after is not None and has_text(path) and files.read_start(root / path) == edit.after:
+        return path
+    while True:
+        left = [each for each in index.departures(name_key(path)) if each.path == path and each.at >= since]
+        first = min((each for each in left if each.id not in followed), key=lambda each: each.at, default=None)
+        if not first or not first.went_to:
+            return path if (root / path).is_file() else None
+        if len({each.went_to for each in left if each.at == first.at}) > 1:
+            return None
+        followed.add(first.id)
+        path, since = first.went_to, first.at
+
+
+def _recognised(index: Index, edit: Edit, record: Record) -> str | None:
+    """The one note that has been touched since and has every line that the change left."""
+    if not edit.after or not is_note(edit.path):
+        return None
+    wanted, found = line_keys([Note(edit.path, edit.after).text]), []
+    for path in filter(is_note, index.changed_since(min(made_at(record.note), _written_at(index.vault, record)))):
+        with suppress(OSError):
+            if wanted and wanted <= line_keys([index.read(path).text]):
+                found.append(path)
+    found = [path for path in found if not _was_made_by_another(index.vault, path, record)]
+    if len(found) > 1:
+        raise Conflict(f"{edit.path} has gone, and several notes look like it, so Loom changed nothing.")
+    return next(iter(found), None)
+
+
+def _written_at(vault: Vault, record: Record) -> float:
+    return (vault.root / record.note.path).stat().st_mtime  # its `created` may be from a wrong clock
+
+
+def _was_made_by_another(vault: Vault, path: str, record: Record) -> bool:
+    """The same words may have been captured twice."""
+    for other in records.newest_first(vault):
+        with suppress(Refused):
+            edits = other.edits if other.id != record.id and path in other.paths else []
+            if any(edit.path == path and edit.before is None and not edit.origin for edit in edits):
+                return True
+    return False
+
+
+def _would_expose(index: Index, path: str | None, old_path: str) -> bool:
+    judge = Judge(index)
+    return bool(path and judge.place(path) and not judge.place(old_path))

@@ -1,0 +1,152 @@
+"""Remember the files that have left their paths, and where they went. A move is known by the contents."""
+
+import sqlite3
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+from zlib import crc32
+
+from loom.index.database import passage_ids
+from loom.vault.names import name_key
+from loom.vault.vault import Vault
+
+RECENT_SECONDS = 7 * 86400  # for how long a file that appears under another name may be one that left earlier
+COLUMNS = "id, path, at, private, stranded, version, went_to, whole"
+
+
+class Departure(NamedTuple):
+    id: int
+    path: str
+    at: float  # when it was noticed, which is later than it happened
+    was_private: bool
+    is_stranded: bool  # it left a folder of LOOM_PRIVATE along with the whole folder, so not by the owner's choice
+    version: str | None  # kept while it is not known where it went
+    went_to: str | None
+    is_whole: bool  # all of its text is there
+
+
+class Contents(NamedTuple):
+    """Enough of a file to know it again."""
+
+    path: str
+    version: str  # of an attachment, its time and size, which a move keeps
+    lines: frozenset[int]
+    is_private: bool = False
+    uses: Collection[tuple[str, str]] = ()
+
+
+def contents_of(database: sqlite3.Connection, vault: Vault, path: str) -> Contents:
+    facts = "SELECT id, coalesce(version, modified || ' ' || size), private AND (language NOT NULL OR problem IS NULL)"
+    file, version, is_marked = database.execute(f"{facts} FROM files WHERE path = ?", (path,)).fetchone()
+    texts = database.execute("SELECT text FROM passages WHERE id BETWEEN ? AND ?", passage_ids(file))
+    uses = database.execute("SELECT key, text FROM uses WHERE file = ?", (file,)).fetchall()
+    lines = line_keys(text for (text,) in texts)
+    return Contents(path, version, lines, bool(is_marked) or vault.in_private_folder(path), uses)
+
+
+def line_keys(texts: Iterable[str]) -> frozenset[int]:
+    lines = (line.strip() for text in texts for line in text.splitlines())
+    return frozenset(crc32(line.encode(errors="replace")) for line in lines if line)
+
+
+def note_departures(
+    database: sqlite3.Connection,
+    vault: Vault,
+    before: list[Contents],
+    added: list[str],
+    is_there: Callable[[str], bool],
+) -> None:
+    """Record what an update showed. `before` are the files that it removed or changed, as they were."""
+    now = vault.now().timestamp()
+    waiting = database.execute(
+        "SELECT id, path, version, lines, at > ? FROM departures WHERE went_to IS NULL", (now - RECENT_SECONDS,)
+    )
+    paths = set(added)
+    earlier = [row[:4] for row in (waiting if added else ()) if row[4] or row[1] in paths]
+    if not before and not earlier:
+        return
+    changed = [old.path for old in before if is_there(old.path)]
+    arrivals = Arrivals([contents_of(database, vault, path) for path in (*added, *changed)])
+    for id, path, version, lines in earlier:
+        if found := arrivals.of(Contents(path, version, frozenset(array("I", lines)))):
+            _settle(database, id, [each for each in found if each != (path, True)])  # one that is back has not left
+            if all(is_whole for _, is_whole in found):
+                database.execute("DELETE FROM former_uses WHERE departure = ?", (id,))
+    for old in before:
+        found = arrivals.of(old)
+        if is_there(old.path):
+            _keep_dropped_uses(database, old, arrivals.by_path[old.path], now)
+            # A new note has taken the name, as the next "Untitled" does.
+            is_replaced = all(path != old.path for path, _ in found)
+            found = [each for each in found if is_replaced and each[0] in paths]
+            if not found:
+                continue
+        _add(database, vault, old, found, now)
+
+
+class Arrivals:
+    """The files that are new or changed, to look among for one that has left."""
+
+    def __init__(self, files: list[Contents]) -> None:
+        self.by_path = {file.path: file for file in files}
+        self._by_version: dict[str, list[str]] = defaultdict(list)
+        for file in files:
+            self._by_version[file.version].append(file.path)
+        self._by_line: dict[int, list[str]] = defaultdict(list)
+
+    def of(self, old: Contents) -> list[tuple[str, bool]]:
+        """The files that have at least half of its lines, and whether each has them all."""
+        if same := self._by_version.get(old.version):
+            return [(path, True) for path in _of_that_name(old.path, same) or same[:1]]
+        for file in () if self._by_line else self.by_path.values():
+            for line in file.lines:
+                self._by_line[line].append(file.path)
+        shared = Counter(path for line in old.lines for path in self._by_line.get(line, ()))
+        alike = [path for path, count in shared.most_common() if count * 2 >= len(old.lines)]
+        if named := _of_that_name(old.path, alike):  # a move rewrites links, and with them lines
+            return [(path, True) for path in named]
+        best = [path for path in alike if shared[path] == shared[alike[0]]]
+        return [(path, shared[path] == len(old.lines)) for path in best[:5]]
+
+
+def _of_that_name(path: str, others: list[str]) -> list[str]:
+    return [path] if path in others else [other for other in others if name_key(other) == name_key(path)]
+
+
+def _add(database: sqlite3.Connection, vault: Vault, old: Contents, found: list[tuple[str, bool]], now: float) -> None:
+    row = (old.path, name_key(old.path), now, old.is_private, _is_stranded(vault, old.path, found), old.version)
+    add = "INSERT INTO departures (path, name, at, private, stranded, version, lines) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    id = database.execute(add, (*row, array("I", old.lines).tobytes())).lastrowid or 0
+    if found:
+        _settle(database, id, found)
+    if not found or not all(is_whole for _, is_whole in found):
+        _keep_uses(database, old, old.uses, now, id)
+
+
+def _settle(database: sqlite3.Connection, id: int, found: list[tuple[str, bool]]) -> None:
+    copy = "INSERT INTO departures SELECT NULL, path, name, at, private, stranded, NULL, NULL, ?, ? FROM departures"
+    database.executemany(f"{copy} WHERE id = ?", [(*each, id) for each in found])
+    database.execute("DELETE FROM departures WHERE id = ?", (id,))
+
+
+def _is_stranded(vault: Vault, path: str, found: list[tuple[str, bool]]) -> bool:
+    """Its folder is missing, or it lies in one of the same name elsewhere. A plugin may soon make the old one anew."""
+    for folder in vault.named_private_folders_of(path):
+        moved_along = any(f"/{name_key(folder)}/" in f"/{went_to.casefold()}" for went_to, _ in found)
+        if moved_along or folder in vault.missing_private_folders():
+            return True
+    return False
+
+
+def _keep_dropped_uses(database: sqlite3.Connection, old: Contents, new: Contents, now: float) -> None:
+    if old.is_private and new.is_private:
+        kept = {key for key, _ in new.uses}
+        _keep_uses(database, old, [use for use in old.uses if use[0] not in kept], now, None)
+
+
+def _keep_uses(
+    database: sqlite3.Connection, note: Contents, uses: Iterable[tuple[str, str]], now: float, departure: int | None
+) -> None:
+    rows = [(*use, note.path, note.is_private, now, departure) for use in uses]
+    database.executemany("INSERT INTO former_uses VALUES (?, ?, ?, ?, ?, ?)", rows)

@@ -1,0 +1,292 @@
+"""Judge notes, files and links as they are now. Whatever cannot be shown to be public is in doubt."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from loom.privacy import attachments, copies, trash
+from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
+from loom.vault import files
+from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, wholly_by_loom
+from loom.vault.canvas import readable_note
+from loom.vault.links import Link, find_mentions
+from loom.vault.names import fold, has_text, id_in, is_note, name_key
+from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
+from loom.vault.properties import MAX_BLOCK
+from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.index.departures import Departure
+    from loom.index.index import Index
+    from loom.privacy.bookkeeping import Bookkeeping
+
+SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
+VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
+DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
+# The start of a line on which Loom names what its words came from: a quote, or the notes that a model had read.
+RESTING = re.compile(r"[>+ \t-]*(?:- “.*” — |%%after reading |(?:covers|sources?):)")
+LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE | re.IGNORECASE)
+
+
+class Judge:
+    """Answers are kept, so one judge serves one request. Given only a vault, it opens the index when it has to."""
+
+    def __init__(self, source: "Index | Vault", *, doubts_all: bool = False, first_hand_only: bool = False) -> None:
+        self.vault = source if isinstance(source, Vault) else source.vault
+        self._index = None if isinstance(source, Vault) else source
+        self.doubts_all, self._first_hand_only = doubts_all, first_hand_only
+        self._owns_index = self._index is None
+        self._settled: dict[tuple[str, str], Standing] = {}
+        self._provisional: dict[tuple[str, str], Standing] = {}
+        self._departures: dict[str, list[Departure]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._owns_index and self._index:
+            self._index.__exit__()
+
+    @property
+    def index(self) -> "Index":
+        if self._index is None:
+            from loom.index.index import Index
+
+            self._index = Index(self.vault)
+        return self._index
+
+    @cached_property
+    def bookkeeping(self) -> "Bookkeeping":
+        from loom.privacy.bookkeeping import Bookkeeping
+
+        return Bookkeeping(self)
+
+    @cached_property
+    def trashed_notes(self) -> list[tuple[Path, os.stat_result]]:
+        return list(trash.notes_in(self.vault.root))
+
+    def place(self, path: str) -> Standing:
+        """Judge a path alone, whatever is or will be there. What Loom has sheltered is judged by where it belongs."""
+        if self.vault.in_private_folder(outside_shelter(self.vault, path)):
+            return PRIVATE
+        return IN_DOUBT if self.doubts_all and not self.vault.layout.is_bookkeeping(path) else PUBLIC
+
+    def file(self, path: str) -> Standing:
+        """Judge the file at a path, or if there is none, the one that was there."""
+        return self.once("file", path, lambda: self._file(path, self.note))
+
+    def note(self, note: Note) -> Standing:
+        """Judge a note that has been read, or is about to be written, with all that it was derived from."""
+        own = self._own_note(note)
+        return own if own is PRIVATE else max(own, self.sources_of(note))
+
+    def sources_of(self, note: Note) -> Standing:
+        """Judge what a note was derived from."""
+        return strictest(self._sources(note))
+
+    def name(self, path: str) -> Standing:
+        """As `file`, for when no text goes out. The index, a moment old, vouches for a note that is not derived."""
+        index = self.index
+        if index.has_property(path, DERIVING) or not index.is_searched(path) or copies.may_be_copy(path):
+            return self.file(path)
+        return PRIVATE if index.is_marked_private(path) else max(self.place(path), self._stranded(path))
+
+    def former(self, path: str, since: float = 0, versions: Collection[str] = ()) -> Standing:
+        """Judge the file that was at a path at some time. Another may have its name now.
+
+        `versions` are contents that it is known to have had.
+        """
+        if self.vault.layout.is_bookkeeping(path):
+            return self.file(path)
+        return strictest(self._fates(path, since, versions, self.file))
+
+    def link(self, target: str, source: str, *, rests_on: bool = False, since: float = 0) -> Standing:
+        """Judge what a link names. If some text `rests_on` it, a note that cannot be found is in doubt."""
+        return self._link(target, source, rests_on, since, self.file)
+
+    def mentions(self, text: str, source: str, since: float = 0) -> Iterator[tuple[Link, Standing]]:
+        for link, rests_on in _links_in(text):
+            yield link, self.link(link.target, source, rests_on=rests_on, since=since)
+
+    def own(self, path: str) -> Standing:
+        """Judge a file by its place and its marks, and not by what it was derived from."""
+        return self.once("own", path, lambda: self._file(path, self._own_note))
+
+    def departures_from(self, path: str) -> list["Departure"]:
+        if path not in self._departures:
+            self._departures[path] = [each for each in self.index.departures(name_key(path)) if each.path == path]
+        return self._departures[path]
+
+    def read(self, path: str) -> Note | None:
+        """Raises `OSError` or `ValueError` for a file that is there and cannot be read."""
+        staged = self._index.staged if self._index else {}
+        data = staged[path] if path in staged else files.read(self.vault.root / path, files.MAX_RECORD_BYTES)
+        return None if data is None else readable_note(path, data)
+
+    def exists(self, path: str) -> bool:
+        staged = self._index.staged if self._index else {}
+        return staged[path] is not None if path in staged else os.path.isfile(self.vault.root / path)
+
+    def once(self, question: str, subject: str, answer: Callable[[], Standing]) -> Standing:
+        """Notes may rest on each other in a ring, so one that is being judged counts as public for the time being."""
+        key = (question, subject)
+        if (known := self._settled.get(key, self._provisional.get(key))) is not None:
+            return known
+        is_outermost = not self._provisional
+        self._provisional[key] = PUBLIC
+        try:
+            found = self._provisional[key] = answer()
+            if is_outermost:
+                self._settled |= self._provisional if set(self._provisional.values()) == {PUBLIC} else {key: found}
+            return found
+        finally:
+            if is_outermost:
+                self._provisional = {}
+
+    def _file(self, path: str, judge_note: Callable[[Note], Standing]) -> Standing:
+        if self.place(path) is PRIVATE:
+            return PRIVATE
+        if self.vault.layout.is_bookkeeping(path):
+            return self.bookkeeping.file(path)
+        if not self.exists(path):
+            return self.former(path)
+        if not has_text(path):
+            return strictest(check(self, path) for check in (Judge._placed, attachments.standing, copies.standing))
+        try:
+            is_too_large = os.path.isfile(file := self.vault.root / path) and file.stat().st_size > files.MAX_NOTE_BYTES
+            note = None if is_too_large else self.read(path)
+        except (OSError, ValueError):
+            return IN_DOUBT
+        return judge_note(note) if note else IN_DOUBT
+
+    def _own_note(self, note: Note) -> Standing:
+        if note.marked_private or (self._first_hand_only and _is_second_hand(note)):
+            return PRIVATE
+        if self.vault.layout.is_bookkeeping(note.path):
+            return self.place(note.path)
+        return self._placed(note.path) or copies.standing(self, note.path)
+
+    def _placed(self, path: str) -> Standing:
+        """Its place, the place that a symbolic link really leads to, and the place that it was swept out of."""
+        file = f"{self.vault.root}/{path}"
+        real = os.path.realpath(file).removeprefix(f"{self.vault.root}/")
+        return max(self.place(path), self._stranded(path), PUBLIC if real[0] == "/" else self.place(real))
+
+    def _stranded(self, path: str) -> Standing:
+        arrivals = self.index.departures_to(path) if self.vault.private_folders else ()
+        return IN_DOUBT if any(each.is_stranded and self.place(each.path) is PRIVATE for each in arrivals) else PUBLIC
+
+    def _sources(self, note: Note) -> Iterator[Standing]:
+        path, text = outside_shelter(self.vault, note.path), note.text
+        if not text.startswith("---") or not any(key in text[:MAX_BLOCK].lower() for key in DERIVING):
+            return
+        since = made_at(note)
+        for origin in note.get_list(SAID_IN) + (note.get_list(ORIGINAL) if note.get(SOURCE_HASH) else []):
+            targets = [link.target for link in find_mentions(origin)] or [origin]
+            yield from (self._link(target, path, True, since, self._as_source) for target in targets)
+        if wholly_by_loom(note):
+            for link, rests_on in _links_in(text):
+                yield self._link(link.target, path, rests_on, since, self._as_source)
+
+    def _as_source(self, path: str) -> Standing:
+        """A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source
+        would withhold, link by link, all of the wiki."""
+        return self.file(path) if path in self.stand_ins else self.own(path)
+
+    @cached_property
+    def stand_ins(self) -> set[str]:
+        having = self.index.having
+        return {*having(SOURCE_HASH), *having("kind", CHECKPOINT), *having(SAID_IN)}
+
+    def _link(
+        self, target: str, source: str, rests_on: bool, since: float, judge: Callable[[str], Standing]
+    ) -> Standing:
+        if path := self.index.resolve(target, source):
+            return strictest(self._fates(path, since, (), judge)) if rests_on else judge(path)
+        folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
+        spelt, key = posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), name_key(target)
+        as_note = f"{spelt.removesuffix('.md')}.md"
+        if self.vault.in_private_folder(outside_shelter(self.vault, spelt)):
+            return PRIVATE
+        if self.vault.layout.is_bookkeeping(spelt) or (id_in(as_note) and self.bookkeeping.paths_of(as_note)):
+            found = self.bookkeeping.file(spelt if self.exists(spelt) else as_note)
+            return found if rests_on or found is PRIVATE else PUBLIC
+        # A move outside Obsidian leaves links behind, so every file of that name may be meant, and one that had it.
+        named = [*self.index.named(key), *self.bookkeeping.tasks_named(key), *self._aliased.get(fold(target), ())]
+        left = {each.path for each in self.index.departures(key) if _is_spelt(each.path, spelt)}
+        standings = [*map(judge, named), *(strictest(self._fates(path, since, (), judge)) for path in left)]
+        if not standings:
+            standings = [trash.standing(self, spelt if "." in key and not is_note(spelt) else as_note, ())]
+        if rests_on or named:
+            return max(standings)
+        return PRIVATE if PRIVATE in standings else PUBLIC
+
+    @cached_property
+    def _aliased(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for alias, path in self.index.aliases():
+            found.setdefault(alias, []).append(path)
+        return found
+
+    def _fates(
+        self, path: str, since: float, versions: Collection[str], judge: Callable[[str], Standing]
+    ) -> Iterator[Standing]:
+        """The standing of each file that may be the one that was at the path."""
+        yield self.place(path)
+        to_follow, followed = [(path, since)], set[int]()
+        while to_follow:
+            path, since = to_follow.pop()
+            departures = [each for each in self.departures_from(path) if each.at >= since]
+            if self.exists(path):
+                yield judge(path)
+            elif not departures:
+                yield self._untraced(path, versions, judge)
+            for departure in (each for each in departures if each.id not in followed):
+                followed.add(departure.id)
+                if departure.went_to:
+                    to_follow.append((departure.went_to, departure.at))
+                    yield PUBLIC if departure.is_whole else IN_DOUBT
+                elif departure.was_private and outside_shelter(self.vault, path) == path:
+                    yield PRIVATE
+                else:
+                    yield self._untraced(path, [departure.version or ""], judge)
+
+    def _untraced(self, path: str, versions: Collection[str], judge: Callable[[str], Standing]) -> Standing:
+        if same := [found for version in versions for found in self.index.with_version(version)]:
+            return strictest(map(judge, same))
+        if any(self.own(other) is PRIVATE for other in self.index.named(name_key(path))):
+            return PRIVATE
+        return trash.standing(self, path, versions)
+
+
+def made_at(note: Note) -> float:
+    """When Loom made a note, or 0 if it does not say."""
+    from loom.bus.item import moment
+
+    created = moment(note.get("created"))
+    return created.timestamp() if created else 0
+
+
+def _links_in(text: str) -> Iterator[tuple[Link, bool]]:
+    """Each link, and whether Loom's words rest on what it names."""
+    links = list(find_mentions(text))
+    listed = [found.span() for found in LIST_OF_SOURCES.finditer(text)] if links and "written-by" in text else []
+    for link in links:
+        line_start = text.rfind("\n", max(0, link.start - 5000), link.start) + 1
+        is_listed = any(start < link.start < end for start, end in listed)
+        resting = RESTING.match(text, line_start, link.start)
+        # Only the note that is quoted: a link within a quote may never have led anywhere.
+        yield link, is_listed or bool(resting and (resting.end() == link.start or "“" not in resting[0]))
+
+
+def _is_spelt(path: str, target: str) -> bool:
+    return f"/{fold(path)}".removesuffix(".md").endswith(f"/{fold(target)}".removesuffix(".md"))
+
+
+def _is_second_hand(note: Note) -> bool:
+    return bool(note.get(SOURCE_HASH)) or any(way.lower() in SECOND_HAND for way in note.get_list(VIA))

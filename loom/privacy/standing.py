@@ -1,0 +1,23 @@
+"""The three answers to "is this private?"."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Standing(IntEnum):
+    PUBLIC = 0
+    IN_DOUBT = 1  # withheld as well, but no note is moved for it
+    PRIVATE = 2
+
+
+PUBLIC, IN_DOUBT, PRIVATE = Standing
+
+
+def strictest(standings: Iterable[Standing]) -> Standing:
+    """It stops at the first that is private, so give a generator with the cheap questions first."""
+    found = PUBLIC
+    for standing in standings:
+        if standing is PRIVATE:
+            return standing
+        found = max(found, standing)
+    return found

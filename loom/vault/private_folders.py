@@ -1,0 +1,42 @@
+"""Which folders are private by their name, and the one in which Loom shelters its own private notes."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from loom.vault.names import fold
+
+if TYPE_CHECKING:
+    from loom.vault.vault import Vault
+
+PRIVATE_FOLDER = "private"  # the folder that Loom makes, wherever it keeps something private
+SHELTER = f"{PRIVATE_FOLDER}/withheld"  # in ops: Loom's notes that rest on a private one, each under its own path
+WORDS = {PRIVATE_FOLDER, "privat", "privates", "privé", "prive", "privée", "privado", "privada", "privato", "prywatne"}
+# These say nothing of a folder's subject, as "equity" does in "Private equity".
+FILLERS = {
+    *("my", "and", "only", "personal", "folder", "vault", "area", "stuff", "things", "note", "notes", "file", "files"),
+    *("docs", "documents", "journal", "diary", "thoughts", "attachments", "photos", "archive", "notizen"),
+}
+
+
+def in_shelter(vault: "Vault", path: str) -> str:
+    """Where a note of Loom's is kept for as long as it is private."""
+    return f"{vault.layout['ops']}/{SHELTER}/{path}"
+
+
+def outside_shelter(vault: "Vault", path: str) -> str:
+    """Where a note belongs. For one that is not in the shelter, that is where it is."""
+    return path.removeprefix(in_shelter(vault, "")) if SHELTER in path else path
+
+
+def has_private_folder(path: str) -> bool:
+    """Whether a folder on the way to a file is called private."""
+    folder = path.rpartition("/")[0]
+    return "pr" in folder.lower() and any(map(_is_private_name, folder.split("/")))
+
+
+@lru_cache(maxsize=4096)
+def _is_private_name(name: str) -> bool:
+    """Numbers, signs, emoji and letters that only sort the folder do not count."""
+    words = {word for word in re.findall(r"[^\W\d_]+", fold(name)) if len(set(word)) > 1} - FILLERS
+    return bool(words) and words <= WORDS

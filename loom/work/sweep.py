@@ -1,0 +1,170 @@
+"""Move what Loom has kept of a note into a private folder, once that note is private.
+
+Records, items, turns and events stay there. Notes go to the shelter, and come back when they are public again.
+"""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from loom.bus import events
+from loom.bus.queue import Queue
+from loom.changes import journal
+from loom.changes import record as records
+from loom.errors import Conflict, LoomError, explain
+from loom.index.index import Index
+from loom.privacy import attachments, shelter
+from loom.privacy.judge import Judge
+from loom.privacy.missing import missing_folder_notice
+from loom.privacy.standing import PRIVATE
+from loom.vault import files
+from loom.vault.layout import TRASH
+from loom.vault.links import wikilink
+from loom.vault.names import has_text, id_in
+from loom.vault.note import Note, note_at
+from loom.vault.private_folders import PRIVATE_FOLDER, in_shelter, outside_shelter
+from loom.vault.vault import Vault
+from loom.work import chats, outbox, transcripts
+from loom.work.worker import Worker
+
+ATTACHMENTS_NOTE = "Private attachments.md"
+ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delete a line to make its file public.\n\n"
+MEMO = "swept"  # in the cache: losing it costs one look at everything
+STAMP_SLACK = 2  # seconds, for a file system with coarse times
+
+
+def chore(worker: Worker) -> None:
+    vault = worker.vault
+    if notice := missing_folder_notice(vault):
+        worker.notice(notice)
+        if chats.is_chat(chats.resolved(vault.settings, chats.HOME)):
+            outbox.deliver(vault, chats.HOME, notice, f"{vault.now():%Y-%m-%d} {notice}")
+    try:
+        for problem in sweep(vault):
+            worker.notice(problem)
+    except (LoomError, PermissionError) as error:
+        worker.notice(f"Loom could not put its private files away. {explain(error)}")
+
+
+def sweep(vault: Vault) -> list[str]:
+    """Returns what could not be moved, and why."""
+    vault.require_home()
+    memo, started = vault.cache_folder / MEMO, time.time()
+    with vault.lock("sweep"), Index(vault) as index:
+        state, since = shelter.state_of(index), 0.0
+        with suppress(OSError, ValueError, TypeError):
+            last_state, last_time = json.loads(memo.read_bytes())
+            since = last_time - STAMP_SLACK if last_state == state and last_time <= started else 0
+        done = Sweep(index, since).run()
+        if since and done.moved:  # other things may rest on those
+            done = Sweep(index, 0).run()
+        with suppress(OSError):
+            memo.write_text(json.dumps([state, 0 if done.must_repeat else started]))
+    return done.problems
+
+
+def last_state(vault: Vault) -> bytes:
+    """It changes whenever a sweep finds that other notes are private than before."""
+    return (files.read(vault.cache_folder / MEMO) or b"").partition(b",")[0]
+
+
+class Sweep:
+    """One look at the files that have changed `since`. All is judged before anything moves."""
+
+    def __init__(self, index: Index, since: float) -> None:
+        self.index, self.vault, self.since = index, index.vault, since
+        self.judge = Judge(index)
+        self.moved, self.must_repeat = 0, False
+        self.problems: list[str] = []
+
+    def run(self) -> "Sweep":
+        vault, bookkeeping = self.vault, self.judge.bookkeeping
+        notes, kept = list(self._misplaced_notes()), list(self._private_bookkeeping())
+        if not self.since:
+            self._remember_attachments()
+        self.moved += events.seclude(vault, lambda event: bool(bookkeeping.event(event)), self.since)
+        for path in self._changed_under(vault.layout["chats"]):
+            self.moved += transcripts.seclude(vault, path, self.judge)
+        for queue, folder, path in kept:
+            self._move(path, f"{folder}/{PRIVATE_FOLDER}/{path.removeprefix(f'{folder}/')}", queue)
+        for path, target in notes:
+            self._move(path, target)
+        return self
+
+    def _misplaced_notes(self) -> Iterator[tuple[str, str]]:
+        changed = set(self.index.changed_since(self.since))
+        for path in shelter.candidates(self.index) if changed else ():
+            if path in changed and (target := shelter.proper_place(self.judge, path)) != path:
+                yield path, target
+        for path in self._changed_under(TRASH):
+            former = outside_shelter(self.vault, path.removeprefix(f"{TRASH}/"))
+            if shelter.is_needed_for(self.judge, path, former):
+                yield path, f"{TRASH}/{PRIVATE_FOLDER}/{former}"
+
+    def _private_bookkeeping(self) -> Iterator[tuple[Queue | None, str, str]]:
+        """Each with its queue, and the folder that gets a private one."""
+        vault, layout = self.vault, self.vault.layout
+        queues = [Queue(vault, "builder", layout["builder_inbox"]), Queue(vault, "proposals", layout["proposals"])]
+        queues += [Queue.named(vault, name) for name in files.names_in(vault.root / layout["queues"])]
+        places: list[tuple[Queue | None, str]] = [(None, layout["history"]), (None, layout["schedules"])]
+        places += [
+            (each, f"{each.folder}/{state}") for each in queues for state in files.names_in(vault.root / each.folder)
+        ]
+        pending = vault.relative(records.pending_folders(vault)[0])
+        for queue, folder in places:
+            for path in self._changed_under(folder):
+                # With no id it is still the owner's own note.
+                if id_in(path) and not path.startswith(pending) and self.judge.file(path):
+                    yield queue, folder, path
+
+    def _changed_under(self, folder: str) -> Iterator[str]:
+        vault = self.vault
+        for parent, folders, names in os.walk(vault.root / folder):
+            inside = vault.relative(Path(parent))
+            if vault.in_private_folder(f"{inside}/"):
+                folders.clear()
+                continue
+            for name in filter(has_text, names):
+                with suppress(FileNotFoundError):
+                    if name[0] != "." and os.lstat(f"{parent}/{name}").st_ctime >= self.since:
+                        yield f"{inside}/{name}"
+
+    def _move(self, path: str, target: str, queue: Queue | None = None) -> None:
+        vault = self.vault
+        source, file = vault.root / path, vault.root / target
+        is_return = path == in_shelter(vault, target)
+        if is_return and file.exists():
+            return  # a new note has its name
+        try:
+            with queue.holding(id_in(path) or "") if queue else journal.exclusive(vault), vault.lock("schedules"):
+                files.move(source, files.free_name(file))
+            self.moved += 1
+            if is_return:
+                _remove_empty_folders(source.parent, vault.root / in_shelter(vault, ""))
+        except (Conflict, FileNotFoundError):  # a worker has it, or it has moved on
+            self.must_repeat = True
+        except OSError as error:
+            self.must_repeat = True
+            self.problems.append(f"A private file of Loom's could not be put away. {explain(error)}")
+
+    def _remember_attachments(self) -> None:
+        """Write down in the vault what only the cache or the trash still shows."""
+        vault, candidates = self.vault, (path for path in self.index.files() if not has_text(path))
+        unplaced = (path for path in candidates if self.judge.place(path) is not PRIVATE)
+        if paths := [path for path in unplaced if attachments.is_only_remembered(self.judge, path)]:
+            path = f"{vault.layout['ops']}/{PRIVATE_FOLDER}/{ATTACHMENTS_NOTE}"
+            before = note_at(vault.root, path)
+            note = before or Note.from_text(path, ATTACHMENTS_TEXT)
+            note = note.appended("".join(f"- {wikilink(each, each)}\n" for each in paths))
+            files.write(vault.root / path, note.data, before.data if before else None)
+        self.index.forget_private_uses()
+
+
+def _remove_empty_folders(folder: Path, top: Path) -> None:
+    with suppress(OSError):
+        while folder.is_relative_to(top):
+            folder.rmdir()
+            folder = folder.parent
