@@ -45,6 +45,9 @@ UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE} | {
 }
 
 
+REDRAWN: list[sweep.Redraw] = [garden.redraw_pages]
+
+
 def _retrieve(vault: Vault) -> Steps:
     questions = Questions(vault)
     return [*chat.answering(vault), questions.resume, questions.duty]
@@ -108,8 +111,15 @@ def steps_for(vault: Vault, *roles: str) -> Steps:
         steps += [*ROLES[role](vault), partial(_note_tick, role)]
     only_sends = bool(roles) and set(roles) <= set(CHAT_SERVICES)
     if not roles or "tasks" in roles:
-        steps.append(sweep.chore)
+        steps.append(partial(sweep.chore, redraw=REDRAWN))
     return steps if only_sends else [*steps, Pages(vault).refresh]
+
+
+def put_private_files_away(vault: Vault) -> list[str]:
+    """Do at once what the next tick would. Returns what could not be done."""
+    worker = Worker(vault, [partial(sweep.chore, redraw=REDRAWN), Pages(vault).refresh])
+    worker.drain()
+    return list(worker.notices)
 
 
 def _note_tick(role: str, worker: Worker) -> None:

@@ -29,7 +29,9 @@ def ask(message: Received, question: str) -> Reply:
 
 def without_model(message: Received, why: str) -> Reply:
     record_question(message.vault, message.text, message.id)
-    return reply_with(message, passages_instead(Session(message.vault, "chat"), message.text, why))
+    return reply_with(
+        message, passages_instead(Session(message.vault, "chat", caller=message.caller), message.text, why)
+    )
 
 
 def reply_with(message: Received, answer: Answer) -> Reply:

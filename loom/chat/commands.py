@@ -6,7 +6,6 @@ from difflib import get_close_matches
 from functools import partial
 
 from loom.agent import budget
-from loom.agent.session import Session
 from loom.builder.replies import question_in
 from loom.chat import (
     anki,
@@ -71,14 +70,14 @@ def _help(message: Received, words: str) -> Reply:
 
 
 def _search(message: Received, query: str) -> Reply:
-    with Session(message.vault, "chat").notes() as notes:
+    with message.notes() as notes:
         hits = [match.hit for match in notes.search(query, 5)]
     found = "\n\n".join(f"{wikilink(hit.path)}\n{excerpt(hit.snippet, 200)}" for hit in hits)
     return Reply(found or "No note matches.", [hit.path for hit in hits])
 
 
 def send_file(message: Received, name: str) -> Reply:
-    with Session(message.vault, "chat").notes() as notes:
+    with message.notes() as notes:
         found = vault_files.candidates(notes, name)
     if not found:
         raise vault_files.no_such_file(name)
@@ -139,13 +138,13 @@ def _research(message: Received, topic: str) -> Reply:
 
 
 def _proposals(message: Received, words: str) -> Reply:
-    with Session(message.vault, "chat").notes() as notes:
+    with message.notes() as notes:
         lines = [f"{code_of(item)}: {literal(notes.masked(item.title))}" for item in open_proposals(message.vault)]
     return _listed(lines, "/show CODE, then “yes CODE” or “no CODE”.", "No proposal waits for you.")
 
 
 def _questions(message: Received, words: str) -> Reply:
-    with Session(message.vault, "chat").notes() as notes:
+    with message.notes() as notes:
         lines = [
             f"{code_of(item)}: {literal(notes.masked(question_in(item)))}" for item in open_questions(message.vault)
         ]

@@ -34,7 +34,7 @@ def respond(vault: Vault, item: Item) -> Outcome:
         _transcribe(message)
         if reply:
             extras = {"file": reply.file or None, "about": reply.about or None}
-            outbox.deliver(vault, message.chat, reply.text, key, reply.sources, extras)
+            outbox.deliver(vault, message.chat, reply.text, key, {*reply.sources, *message.caller.read}, extras)
     voice.put_away(message)
     return Outcome()
 
@@ -139,7 +139,6 @@ def _transcribe(message: Received) -> None:
     names = [markdown.literal(staged.name) for staged in staged_for(message.vault, message.item)]
     words = markdown.fenced(message.text) if message.is_forward and message.text else message.text
     sent_along = voice.embed(message) if message.is_spoken else f"({names[-1]})" if names else ""
-    is_private = message.is_private or any(map(message.vault.is_private, message.kept_in))
-    text = "(a private note)" if is_private else "\n".join(filter(None, [words, sent_along])) or "(a file)"
+    text = "\n".join(filter(None, [words, sent_along])) or "(a file)"
     speaker = transcripts.FORWARDED if message.is_forward else transcripts.OWNER
     transcripts.add_turn(message.vault, message.chat, speaker, text, id=message.id, sources=message.kept_in)

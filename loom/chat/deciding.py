@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 
-from loom.agent.session import Session
 from loom.builder.replies import OFFERED, Replies, bare_verdict, question_in
 from loom.bus.item import Item
 from loom.bus.queue import FAILED
@@ -52,7 +51,7 @@ def decide(message: Received, code: str, state: str) -> Reply:
         return cards.say_yes(message, item.id)
     if item.state in (PENDING, APPROVED):
         item = proposals.decide(item.id, state)
-    with Session(message.vault, "chat").notes() as notes:
+    with message.notes() as notes:
         title = markdown.literal(notes.masked(item.title))
         why = notes.masked(dict(item.sections).get("Failed", "").strip("> \n"))
     if item.state == FAILED:
@@ -68,7 +67,7 @@ def take_back(message: Received, code: str) -> Reply:
     vault = message.vault
     id = message.settled("change", lambda: (records.find(vault, code) if code else undo.newest_standing(vault)).id)
     record = records.find(vault, id)
-    with Session(vault, "chat").notes() as notes:
+    with message.notes() as notes:
         is_shown = notes.shows_item(record.note)
         summary = markdown.literal(notes.masked(record.summary)) if is_shown else "a change to a private note"
     try:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from loom.agent.session import Session
 from loom.builder.replies import QUESTION, question_in
 from loom.bus import events
 from loom.bus.item import Item
@@ -36,7 +35,7 @@ def open_proposals(vault: Vault) -> list[Item]:
     pending = Proposals(vault).pending()
     if not pending:
         return []
-    with Session(vault, "chat").notes() as notes:
+    with Gate(vault, Caller.remote_owner()) as notes:
         return [item for item in pending if notes.shows_item(item.note)]
 
 
@@ -62,7 +61,7 @@ def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
 
         return card_reply(vault, card_in(item))
     code = code_of(item)
-    with Session(vault, "chat").notes() as notes:
+    with Gate(vault, Caller.remote_owner()) as notes:
         title = notes.masked(item.title)
         try:
             shown = notes.masked(shown_in(item))
@@ -77,7 +76,7 @@ def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
 
 def question_reply(vault: Vault, item: Item) -> Reply:
     code = code_of(item)
-    with Session(vault, "chat").notes() as notes:
+    with Gate(vault, Caller.remote_owner()) as notes:
         question = markdown.literal(notes.masked(question_in(item)))
     again = "Your earlier reply is saved, but did not settle this. " * bool(item.note.get_list("replies"))
     text = f"Question {code}: {question}\n\n{again}Reply to this message, by text or voice. /skip {code} passes."

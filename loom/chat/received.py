@@ -1,15 +1,17 @@
 """A message that the listener has stored, and the reply that it gets."""
 
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from loom.bus.item import Item
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.judge import says_private
 from loom.vault import files
 from loom.vault.names import safe_name
-from loom.vault.private_marks import declares_private
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
 
@@ -50,6 +52,7 @@ class Received:
     text: str
     is_spoken: bool = False
     kept_in: list[str] = field(default_factory=list)  # the notes that now hold its words
+    caller: Caller = field(default_factory=Caller.remote_owner)  # what is read for it becomes the reply's sources
 
     @property
     def id(self) -> str:
@@ -69,7 +72,7 @@ class Received:
 
     @property
     def is_private(self) -> bool:
-        return declares_private(self.text)
+        return says_private(self.text)
 
     @property
     def is_typed(self) -> bool:
@@ -85,6 +88,11 @@ class Received:
     @property
     def problems(self) -> Sequence[str]:
         return self.item.note.get_list("problems")
+
+    @contextmanager
+    def notes(self) -> Iterator[Gate]:
+        with Gate(self.vault, self.caller) as gate:
+            yield gate
 
     def settled(self, key: str, decide: Callable[[], str]) -> str:
         """Decide once, and write it down before acting on it. After a crash, "the last change" is another one."""

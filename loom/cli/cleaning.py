@@ -11,7 +11,6 @@ from loom.index.index import Index
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
 from loom.vault.wording import plural
-from loom.work.sweep import sweep
 
 MOST_LISTED = 30
 
@@ -58,8 +57,11 @@ def move(call: Call) -> None:
     record = journal.commit(vault, planned.change)
     with Judge(vault) as judge:
         is_private = judge.file(planned.new) is PRIVATE
-    for problem in sweep(vault) if is_private != was_private else ():
-        call.warn(problem)
+    if is_private != was_private:
+        from loom.app import put_private_files_away
+
+        for problem in put_private_files_away(vault):
+            call.warn(problem)
     relinked = f", and rewrote links in {plural(len(planned.relinked), 'file')}" if planned.relinked else ""
     lines = [f"Moved {old} to {note_link(vault, planned.new)}{relinked}. `loom undo {record.id}` takes it back."]
     if was_private and not is_private:

@@ -29,3 +29,9 @@ def file_proposals(vault: Vault, item: Item) -> Outcome:
 
 
 UPKEEP = {"cleaner": Upkeep("daily 04:30", "Propose a few tidy-ups", has_work, TaskKind(file_proposals))}
+
+
+def redraw_pages(vault: Vault) -> None:
+    from loom.garden import pages
+
+    pages.redraw(vault)

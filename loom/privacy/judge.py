@@ -17,6 +17,7 @@ from loom.vault.links import Link, find_mentions
 from loom.vault.names import fold, has_text, id_in, is_note, name_key
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
+from loom.vault.private_marks import declares_private
 from loom.vault.properties import MAX_BLOCK
 from loom.vault.vault import Vault
 
@@ -262,6 +263,11 @@ class Judge:
         if any(self.own(other) is PRIVATE for other in self.index.named(name_key(path))):
             return PRIVATE
         return trash.standing(self, path, versions)
+
+
+def says_private(text: str) -> bool:
+    """Whether words that are no note yet, such as a capture or a message, carry a mark."""
+    return declares_private(text)
 
 
 def made_at(note: Note) -> float:

@@ -6,7 +6,7 @@ Records, items, turns and events stay there. Notes go to the shelter, and come b
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,22 +35,25 @@ ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delet
 MEMO = "swept"  # in the cache: losing it costs one look at everything
 STAMP_SLACK = 2  # seconds, for a file system with coarse times
 
+Redraw = Callable[[Vault], None]
+"""Draws a page anew that may show a note which is private now."""
 
-def chore(worker: Worker) -> None:
+
+def chore(worker: Worker, redraw: Sequence[Redraw]) -> None:
     vault = worker.vault
     if notice := missing_folder_notice(vault):
         worker.notice(notice)
         if chats.is_chat(chats.resolved(vault.settings, chats.HOME)):
             outbox.deliver(vault, chats.HOME, notice, f"{vault.now():%Y-%m-%d} {notice}")
     try:
-        for problem in sweep(vault):
+        for problem in sweep(vault, redraw):
             worker.notice(problem)
     except (LoomError, PermissionError) as error:
         worker.notice(f"Loom could not put its private files away. {explain(error)}")
 
 
-def sweep(vault: Vault) -> list[str]:
-    """Returns what could not be moved, and why."""
+def sweep(vault: Vault, redraw: Sequence[Redraw] = ()) -> list[str]:
+    """Returns what could not be moved, and why. `redraw` is called whenever other notes are private than before."""
     vault.require_home()
     memo, started = vault.cache_folder / MEMO, time.time()
     with vault.lock("sweep"), Index(vault) as index:
@@ -61,6 +64,8 @@ def sweep(vault: Vault) -> list[str]:
         done = Sweep(index, since).run()
         if since and done.moved:  # other things may rest on those
             done = Sweep(index, 0).run()
+        for draw in () if since else redraw:
+            draw(vault)
         with suppress(OSError):
             memo.write_text(json.dumps([state, 0 if done.must_repeat else started]))
     return done.problems
