@@ -137,7 +137,7 @@ CASES = {
     "A note": lambda: huge("Long.md", "index"),
     "A record of a change": lambda: huge("ops/history/2026-01/20260101T000000 Long ~abcdefghjk.md", "undo"),
     "A queue note": lambda: huge("builder-inbox/todo/Long.md", "tick"),
-    "A schedule note": lambda: huge("ops/schedules/Long.md", "jobs"),
+    "A schedule note": lambda: said("tick") + huge("ops/schedules/Long.md", "jobs"),
     "A skill's note": lambda: huge(loom_json("skills", "new", "long")["path"], "skills", "run", "long"),
     "A decision type's note": lambda: (
         said("loop", "inject", "-", input=json.dumps(MAIL).encode()) + huge("ops/loop-types/Long.md", "loop", "analyze")

@@ -46,12 +46,12 @@ class Edit(NamedTuple):
 def stand_in_for(file: Path) -> bytes | None:
     try:
         with file.open("rb") as stream:
-            return _stand_in(hashlib.file_digest(stream, "sha256").hexdigest(), stream.tell())
+            return stand_in(hashlib.file_digest(stream, "sha256").hexdigest(), stream.tell())
     except (FileNotFoundError, NotADirectoryError):
         return None
 
 
-def _stand_in(digest: str, size: int) -> bytes:
+def stand_in(digest: str, size: int) -> bytes:
     return f"\0sha256 {digest} {size}".encode()
 
 
@@ -59,7 +59,7 @@ def lightened(edit: Edit) -> Edit:
     """Without the bytes of an attachment that it makes or trashes."""
     if has_text(edit.path) or edit.stands_in or None not in (edit.before, edit.after):
         return edit
-    sides = (data and _stand_in(hashlib.sha256(data).hexdigest(), len(data)) for data in (edit.before, edit.after))
+    sides = (data and stand_in(hashlib.sha256(data).hexdigest(), len(data)) for data in (edit.before, edit.after))
     return Edit(edit.path, next(sides), next(sides), edit.origin)
 
 

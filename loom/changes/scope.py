@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from loom.errors import Refused
 from loom.vault.names import fold, is_note, is_under
+from loom.vault.naming import could_be
 from loom.vault.vault import Vault
 
 UNSAFE_IN_NEW_NAME = re.compile(
     r'[\\:*?"<>|#^\[\]\x00-\x1f]|%%|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)', re.I
 )
 # Other agents read these as instructions, so a planted line there would outlive the run that wrote it.
-INSTRUCTION_FILES = ("claude.md", "claude.local.md", "agents.md", "skill.md", "loom.md")
+INSTRUCTION_FILES = ("claude.md", "claude.local.md", "agents.md", "skill.md", "loom.md", "loom-home.md")
 
 
 def require_inside(path: str) -> None:
@@ -26,8 +27,9 @@ def require_in_scope(vault: Vault, path: str, folders: Sequence[str] = ()) -> No
     require_inside(path)
     if not is_note(path):
         raise Refused(f"{path} is not a note. Give a path that ends in .md.")
+    # The owner's folders of these names count too, since a Vault.md that was planted in one would make it Loom's.
     is_bookkeeping = vault.layout.is_bookkeeping(path) or any(
-        is_under(path, vault.layout[name]) for name in ("ops", "drop")
+        is_under(path, vault.layout[name]) or could_be(name, path) for name in ("ops", "drop", "builder_inbox")
     )
     if is_bookkeeping or fold(path.rpartition("/")[2]) in INSTRUCTION_FILES or vault.in_private_folder(path):
         raise Refused(f"Agents cannot write to {path}. Choose an ordinary note.")

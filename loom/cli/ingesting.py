@@ -4,6 +4,7 @@ import signal
 import sys
 from typing import TYPE_CHECKING, Any
 
+from loom.bus.queue import FAILED
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
 from loom.errors import LoomError, UsageError, explain
@@ -61,9 +62,11 @@ class _Run:
         dropped = drop.Drop(self.vault, self.call.args.into, self.tell)
         worker = Worker(self.vault, [dropped.take_settled])
         worker.run_once()
-        self.has_failed = self.has_failed or bool(worker.notices)
+        self.has_failed = self.has_failed or bool(worker.counts["drop", FAILED])
         for file in dropped.arriving:
             worker.notice(f"{self.vault.relative(file)} is still being written, so it waits.")
+        for path, undo in dropped.returned.items():
+            worker.notice(f"{path} came back by undo, so it stays. `loom undo {undo}` takes it again.")
         for notice in worker.notices:
             if all(notice != filed.problem for filed in self.results):
                 self.call.warn(notice)

@@ -23,8 +23,10 @@ def show_status(call: Call) -> None:
     ticks = [f"{role} {_ago(vault.now(), time)}" for role, time in facts["last_ticks"].items()]
     spending, notes = facts["spending"], facts["index"]["notes"]
     server = web_server.running(vault)
+    unusual = vault.layout.unusual()
     rows = {
         "Vault": f"{vault.root}" + ("" if vault.is_home else f" (home is {vault.home})"),
+        **({"Folders": ", ".join(f"{path} for {usual}" for usual, path in unusual.items())} if unusual else {}),
         "Model": vault.settings.provider,
         **{
             name.capitalize(): ", ".join(f"{count} {state}" for state, count in counts.items() if count) or dim("empty")
@@ -41,7 +43,7 @@ def show_status(call: Call) -> None:
     lines = [f"{bold(name.ljust(width))}{text}" for name, text in rows.items()]
     lines += [f"\n{dim(message.time)} {message.text}" for message in unread]
     messages = [message._asdict() for message in unread]
-    call.report({**facts, "server": server and server.url, "messages": messages}, "\n".join(lines))
+    call.report({**facts, "folders": unusual, "server": server and server.url, "messages": messages}, "\n".join(lines))
 
 
 def service(call: Call) -> None:

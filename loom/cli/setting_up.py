@@ -12,7 +12,7 @@ from loom.cli.terminal import bold, dim
 from loom.connectors.chat import enabled_services
 from loom.connectors.convert import uses_mathpix
 from loom.errors import SettingError, UsageError
-from loom.health.checks import missing_private_folders
+from loom.health.checks import missing_private_folders, unusual_names
 from loom.redact import Redactor
 from loom.settings import load_settings
 from loom.settings.fields import FIELDS
@@ -166,7 +166,7 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
             warnings.append(f"{field.variable} is still set in the env file. Remove it there.")
     for warning in warnings:
         call.warn(warning)
-    lines = [f"Saved in {file}.", "", bold("What leaves this machine"), *leaves]
+    lines = [f"Saved in {file}.", *unusual_names(Vault(settings)), "", bold("What leaves this machine"), *leaves]
     lines += ["", bold("Next"), FIRST_STEPS] if is_first else []
     facts = {"path": str(file), "vault": settings.vault, "provider": settings.provider}
     call.report({**facts, "leaves": leaves, "warnings": warnings}, "\n".join(lines))

@@ -63,6 +63,7 @@ def vault_folders(vault: Vault) -> Iterator[Finding]:
         yield Finding(FAIL, f"{vault.root} is not writable. Only --read-only will work.")
         return
     yield Finding(OK, str(vault.root))
+    yield from (Finding(OK, sentence) for sentence in unusual_names(vault))
     if shutil.disk_usage(vault.root).free < LOW_DISK_BYTES:
         yield Finding(WARN, "The vault's disk is nearly full. Free some space.")
     builder = queues(vault)["builder"]
@@ -70,6 +71,13 @@ def vault_folders(vault: Vault) -> Iterator[Finding]:
         if not folder.is_dir():
             message = f"{vault.relative(folder)}/ is not there yet. Loom makes it when it is needed."
             yield Finding(OK, message, partial(folder.mkdir, parents=True, exist_ok=True))
+
+
+def unusual_names(vault: Vault) -> list[str]:
+    return [
+        f"Loom uses {path} in place of {usual}, since you have something of your own by that name."
+        for usual, path in vault.layout.unusual().items()
+    ]
 
 
 def home_machine(vault: Vault) -> Iterator[Finding]:

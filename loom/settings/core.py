@@ -36,7 +36,7 @@ class CoreSettings(Given):
         "Private folders, with commas. Double-quote a name that has a comma. A folder named `private` always is.",
     )
     read_only = Field(switch, "0", "Write nothing to the vault, as `--read-only` does.")
-    machine = Field(str, "", "This machine's name, which decides whether it is the vault's home. Empty: the host name.")
+    machine = Field(str, "", "This machine's name, which then decides alone whether it is the vault's home.")
     debug = Field(switch, "0", "Print a traceback with each error. It is read from the environment only.")
 
     anthropic_key = Field(
@@ -103,7 +103,7 @@ class CoreSettings(Given):
     memory_dir = Field(in_vault, "memory", "Insights, entities, episodes and schemas.")
     study_dir = Field(in_vault, "study", "Learner notes, cards and exam readiness.")
     life_dir = Field(in_vault, "life", "Training and day plans.")
-    drop_dir = Field(in_vault, "drop", "Files to ingest.")
+    drop_dir = Field(in_vault, "drop", "Files to ingest. A folder that you set here is emptied, even your own.")
     attachments_dir = Field(in_vault, "attachments", "Originals, if Obsidian's settings name no folder for them.")
     builder_inbox_dir = Field(in_vault, "builder-inbox", "Complaints.")
     ops_dir = Field(in_vault, "ops", "The parent of Loom's bookkeeping folders.")

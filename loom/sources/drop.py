@@ -15,7 +15,7 @@ from loom.bus.queue import DONE, FAILED
 from loom.errors import UsageError, explain
 from loom.vault.authorship import has_looms_mark
 from loom.vault.files import MAX_NOTE_BYTES
-from loom.vault.names import is_note
+from loom.vault.names import has_text, is_note
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work.tasks import add_task, task_queue
@@ -35,43 +35,60 @@ class Drop:
         """`on_filed` takes the place of the wiki task."""
         self.vault, self.cluster, self.on_filed = vault, cluster, on_filed or self._queue_wiki
         self.arriving: list[Path] = []  # what the last pass left to settle
-        self._failed: dict[Path, tuple[Stamp, float]] = {}
+        self.returned: dict[str, str] = {}  # the files that an undo brought back, with its id
+        self._left: dict[Path, tuple[Stamp, float]] = {}  # with when to look at each again
 
     def take_settled(self, worker: Worker) -> None:
+        self.vault.layout.look_again()  # not every disk tells by its times that the owner has made a `Drop/`
         folder = self.vault.root / self.vault.layout["drop"]
         self.arriving = []
         for file in list(_files_in(folder)):
             with suppress(FileNotFoundError), self.vault.lock("drop", wait=False) as held:
                 stamp = _stamp(file)
-                failed_as, retry_at = self._failed.get(file, (None, 0))
-                if not held or (failed_as == stamp and time.monotonic() < retry_at):
+                left_as, retry_at = self._left.get(file, (None, 0))
+                if not held or (left_as == stamp and time.monotonic() < retry_at):
                     continue
                 if not _has_settled(worker, file):
                     self.arriving.append(file)
                 elif worker.may_start():
                     first, *deeper = file.relative_to(folder).parts
-                    state = self._take(worker, file, stamp, first if deeper else self.cluster)
-                    worker.counts["drop", state] += 1
-                    if state == FAILED:
-                        self._failed[file] = (stamp, time.monotonic() + RETRY_SECONDS)
+                    state = self._take(worker, file, first if deeper else self.cluster)
+                    if state:
+                        worker.counts["drop", state] += 1
+                    if file.exists():
+                        self._left[file] = (stamp, time.monotonic() + RETRY_SECONDS)
 
-    def _take(self, worker: Worker, file: Path, stamp: Stamp, cluster: str) -> str:
-        from loom.sources.ingest import ingest_paths
+    def _take(self, worker: Worker, file: Path, cluster: str) -> str | None:
+        """None for a file that is left on purpose."""
+        from loom.sources import taking
+        from loom.sources.filing import Taking
+        from loom.sources.ingest import ingest_dropped
 
+        path = self.vault.relative(file)
         try:
             _require_no_model_text(file)
-            results = ingest_paths(self.vault, [file], cluster=cluster)
+            key, undo = taking.next_key(self.vault, path)
+            if undo:
+                self.returned[path] = undo
+                return None
+            linked = f"{path} stays, since notes link to it there. `loom move` moves it and mends the links."
+            links = taking.links_to(self.vault, path)
+            if links and has_text(path):  # its raw note would take over some links, and the rest would break
+                worker.notice(linked)
+                return None
+            results = ingest_dropped(self.vault, Taking(path, key, links), cluster)
             for filed in results:
                 self.on_filed(filed)
             if not results[0].source:
                 worker.notice(results[0].problem or "")
                 return FAILED
-            if _stamp(file) == stamp:  # or else more has come, and the whole is taken next time
-                file.unlink()
+            if links and file.exists():
+                worker.notice(linked)
+                return None
         except (UsageError, OSError) as error:
             if isinstance(error, OSError) and error.errno in DISK_FULL:
                 raise
-            worker.notice(f"{self.vault.relative(file)}: {explain(error)}")
+            worker.notice(f"{path}: {explain(error)}")
             return FAILED
         return DONE
 

@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote
 
 from loom.changes import journal
-from loom.changes.edit import Edit
+from loom.changes.edit import Edit, stand_in
 from loom.changes.record import Change
 from loom.connectors import archives, formats
 from loom.connectors.convert import convert, with_figures_read
@@ -22,7 +22,7 @@ from loom.sources.raw_note import PROBLEM
 from loom.vault import files
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH
 from loom.vault.links import wikilink
-from loom.vault.names import fold, stem
+from loom.vault.names import fold, name_key, stem
 from loom.vault.note import Note
 from loom.vault.private_marks import declares_private
 from loom.vault.properties import MAX_BLOCK, compose
@@ -42,6 +42,12 @@ class Filed(NamedTuple):
     is_new: bool
 
 
+class Taking(NamedTuple):
+    path: str
+    key: str  # of the change
+    links: Sequence[str] = ()  # how notes link to the file
+
+
 class Arrival(NamedTuple):
     name: str
     data: bytes
@@ -53,6 +59,7 @@ class Arrival(NamedTuple):
     kind: str = ""
     url: str = ""
     extracted: Extracted | None = None
+    taking: "Taking | None" = None  # for a file that leaves the drop folder in the same change
 
     @property
     def format(self) -> str | None:
@@ -159,12 +166,27 @@ class _Filing:
             note = note.with_property(ORIGINAL, raw_note.link(self.original))
         if self.is_private and not self.vault.is_private(note.path):
             note = note.with_property("loom", "private")
-        if note.data != self.twin.data:
-            self._commit(Edit(note.path, self.twin.data, note.data))
+        self._commit(Edit(note.path, self.twin.data, note.data))
 
     def _commit(self, edit: Edit) -> None:
-        summary = "Ingest a private file" if self.is_private else f"Ingest: {stem(edit.path)}"
-        journal.commit(self.vault, Change("ingest", summary, [edit], sources=[self.original]))
+        taking = self.arrival.taking if self._links_will_hold() else None
+        edits = [edit] if edit.before != edit.after else []
+        if taking:
+            is_large = len(self.arrival.data) > files.MAX_NOTE_BYTES
+            held = stand_in(self.hash, len(self.arrival.data)) if is_large else self.arrival.data
+            edits.append(Edit(taking.path, held, None))
+        if edits:
+            summary = "Ingest a private file" if self.is_private else f"Ingest: {stem(edit.path)}"
+            change = Change("ingest", summary, edits, sources=[self.original], private=self.is_private and bool(taking))
+            journal.commit(self.vault, change, taking.key if taking else "")
+
+    def _links_will_hold(self) -> bool:
+        """Whether each link to a dropped file will lead to the kept original, and to nothing else."""
+        if not (taking := self.arrival.taking) or not taking.links:
+            return True
+        name = name_key(self.original)
+        is_alone = set(self.index.named(name)) <= {taking.path, self.original}
+        return is_alone and all(fold(target) == name for target in taking.links)
 
     def _twin(self) -> Note | None:
         """The index has no properties for a folder that Obsidian excludes, so the expected place is looked at too."""

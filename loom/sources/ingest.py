@@ -13,7 +13,7 @@ from loom.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
 from loom.sources import places
 from loom.sources.credentials import is_named_for_credentials
-from loom.sources.filing import Arrival, Filed, file_source
+from loom.sources.filing import Arrival, Filed, Taking, file_source
 from loom.sources.raw_note import original_of
 from loom.vault.authorship import SOURCE_HASH
 from loom.vault.names import SYNC_CONFLICT, has_text
@@ -71,6 +71,11 @@ def ingest_paths(
     if progress and found:
         progress(len(found), len(found))
     return results
+
+
+def ingest_dropped(vault: Vault, taking: Taking, cluster: str) -> list[Filed]:
+    """A file in the drop folder, which goes to the trash in the change that makes its raw note."""
+    return _ingest_file(vault, vault.root / taking.path, places.raw_folder(vault, cluster), taking=taking)
 
 
 def extract_attachment(vault: Vault, path: str) -> Filed:
@@ -150,7 +155,9 @@ def _is_bookkeeping(vault: Vault, file: Path) -> bool:
     return vault.layout.is_bookkeeping(vault.relative(Path(os.path.realpath(file))))
 
 
-def _ingest_file(vault: Vault, file: Path, raw: str, *, may_send: bool = True) -> list[Filed]:
+def _ingest_file(
+    vault: Vault, file: Path, raw: str, *, may_send: bool = True, taking: Taking | None = None
+) -> list[Filed]:
     path = path_in_vault(vault, file) or ""
     try:
         size = file.stat().st_size
@@ -168,7 +175,7 @@ def _ingest_file(vault: Vault, file: Path, raw: str, *, may_send: bool = True) -
     real = Path(os.path.realpath(file))
     is_private = real.is_relative_to(vault.root) and vault.in_private_folder(vault.relative(real))
     try:
-        return file_source(vault, Arrival(file.name, data, raw, path, is_private, may_send))
+        return file_source(vault, Arrival(file.name, data, raw, path, is_private, may_send, taking=taking))
     except (Conflict, Refused) as error:  # the owner is editing its raw note, which must not hold up the other files
         vault.require_home()
         return [_not_stored(vault, str(file), explain(error))]

@@ -23,6 +23,8 @@ def cluster_folder(vault: Vault, cluster: str) -> str:
         raise UsageError(f"{cluster!r} is not in {wiki}/. Give a cluster's name, such as Beekeeping.")
     if is_under("/".join(parts), wiki):
         parts = parts[wiki.count("/") + 1 :]
+    elif parts[1:] and parts[0] == "wiki" and "wiki" not in vault.layout.given:  # as the docs spell it
+        parts = parts[1:]
     existing = vault.layout.existing_case("/".join([wiki, *parts]))
     if parts and (vault.root / existing).is_dir() and not any(part.startswith(".") for part in parts):
         return existing
@@ -56,7 +58,7 @@ def attachment_folder(vault: Vault, raw: str, *, is_private: bool) -> str:
 
 
 def in_drop(vault: Vault, path: str) -> bool:
-    return is_under(path, vault.settings.drop_dir)
+    return vault.layout.holds("drop", path)
 
 
 def portable(stem: str) -> str:

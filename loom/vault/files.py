@@ -120,7 +120,14 @@ def move(source: Path, target: Path) -> None:
     if os.path.lexists(target):
         raise FileExistsError(errno.EEXIST, "File exists", str(target))
     _make_folder(target.parent)
-    os.rename(source, target)
+    try:
+        os.rename(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        import shutil
+
+        shutil.move(source, target)  # a folder of the vault can be a link to another disk
     _flush_folder(target.parent)
 
 

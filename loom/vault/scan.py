@@ -22,7 +22,9 @@ class Scan:
         self.files: dict[str, Stamp] = {}
         self.unsearched: dict[str, str] = {}  # files that links resolve to but search passes over, and why
         self.problems: dict[str, str] = {}
-        self._bookkeeping = vault.layout.bookkeeping
+        self._layout = vault.layout
+        self._layout.naming()  # the owner may have made a folder since the last scan
+        self._bookkeeping = self._layout.bookkeeping()
         self._roots = [f"{vault.root}/"]
         self._walk(self._roots[0], "")
         obsidian = vault.obsidian()
@@ -59,7 +61,7 @@ class Scan:
             path = prefix + name
             if name[0] == "." or not (name.isascii() or name.isprintable() or _is_unicode(name)):
                 self._note_hidden(prefix, name)
-            elif not (has_bookkeeping and fold(path) in self._bookkeeping):
+            elif not (has_bookkeeping and fold(path) in self._bookkeeping and self._layout.is_bookkeeping(path)):
                 try:
                     self._take(entry, folder, path)
                 except FileNotFoundError:

@@ -2,26 +2,21 @@
 
 import errno
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from loom.errors import NotFound, Refused, SettingError
+from loom.errors import Conflict, LoomError, NotFound, Refused, SettingError
 from loom.redact import Redactor
 from loom.settings import Settings, user_folder
-from loom.vault import files, locks
+from loom.vault import files, locks, vault_note
+from loom.vault.home import HOME, HOME_ID, Machine
 from loom.vault.layout import Layout
 from loom.vault.names import digest, fold, is_note, is_under
 from loom.vault.obsidian import ObsidianSettings
 from loom.vault.private_folders import has_private_folder
-
-FORMAT = 1
-VAULT_NOTE_TEXT = """\
-Loom keeps this note. `format` is the version of the layout of Loom's own notes, and `home` is the one machine that \
-runs the workers. To move home, stop Loom there, let sync finish, and run `loom home --here` on the new machine.
-"""
+from loom.vault.vault_note import FORMAT, Facts, format_of
 
 
 def local_now() -> datetime:
@@ -38,11 +33,12 @@ class Vault:
         self.settings, self.now = settings, now
         self.layout = Layout(self.root, settings)
         self.redact = Redactor(settings.secrets)
-        self.machine = settings.machine or os.uname().nodename.partition(".")[0]
         key = digest(os.fsencode(self.root))
         self.cache_folder, self.state_folder = user_folder("cache") / key, user_folder("state") / key
         self.vectors_folder = self.cache_folder
+        self._machine = Machine(settings.machine, self.state_folder)
         self.private_folders = [self._inside(folder) for folder in settings.private]
+        self._upgrade_if_files_move()
 
     def _inside(self, folder: str) -> str:
         """A folder's path in the vault. Links are followed only to find the vault, since one in it may lead out."""
@@ -95,56 +91,107 @@ class Vault:
             return True  # a note that cannot be read may well be private
 
     @property
+    def machine(self) -> str:
+        return self._machine.name
+
+    @property
     def home(self) -> str:
         """The name of the machine that runs the workers. A vault that Loom has not written to is at home anywhere."""
-        return self._facts().get("home", self.machine)
+        facts = self._facts()
+        return self.machine if self._machine.is_home(facts) else facts[HOME]
 
     @property
     def is_home(self) -> bool:
-        return fold(self.home) == fold(self.machine)
+        return self._machine.is_home(self._facts())
 
     def require_writable(self) -> None:
-        """Every write starts here. The first one makes this machine the home."""
+        """Every write starts here. The first one settles Loom's names, and makes this machine the home."""
         if self.settings.read_only:
             raise Refused("Loom is in read-only mode, so nothing was written. Run it again without --read-only.")
         if not self.root.is_dir():
             raise NotFound(f"The vault at {self.root} is gone. Mount or restore it, then try again.")
         if not os.access(self.root, os.W_OK):
             raise PermissionError(errno.EACCES, "Permission denied", str(self.root))
-        if not self._facts():
-            with suppress(FileExistsError):
-                files.create(self._vault_note, self._vault_note_text())
-        version = self._facts().get("format", "")
-        if not version.isdecimal():
+        if not format_of(self._facts()):
+            self._start()
+        facts = self._facts()
+        version = format_of(facts)
+        if not version:
             raise Refused(f"{self._vault_note} is not Loom's note. Rename it, or set LOOM_OPS_DIR to another folder.")
-        if int(version) > FORMAT:
+        if version > FORMAT:
             raise Refused(f"This vault has format {version}, and this Loom knows only {FORMAT}. Upgrade Loom.")
+        if not self._machine.is_home(facts):
+            return
+        if version < FORMAT:
+            self._bring_up_to_date()
+        elif self._machine.should_renew(facts) or _differing(self.layout.naming().to_remember(), facts):
+            with suppress(OSError, Conflict, Refused):  # the write can go on, and the next one tries again
+                self._bring_up_to_date()
 
     def require_home(self) -> None:
         self.require_writable()
         if not self.is_home:
+            this = "another of that name" if fold(self.home) == fold(self.machine) else self.machine
             raise Refused(
-                f"This vault's home is {self.home}, and this machine is {self.machine}. Do this there. To move home, "
+                f"This vault's home is {self.home}, and this machine is {this}. Do this there. To move home, "
                 "stop Loom there, let sync finish, and run `loom home --here`."
             )
 
     def move_home_here(self) -> None:
-        from loom.vault.note import Note
-
         self.require_writable()
-        note = Note(self.layout["vault_note"], files.read_note(self._vault_note))
-        files.write(self._vault_note, note.with_property("home", self.machine).data, note.data)
+        with self.lock("vault-note"):
+            self._set_facts(self._machine.claim())
+        self.require_writable()
 
     @property
     def _vault_note(self) -> Path:
         return self.root / self.layout["vault_note"]
 
-    def _vault_note_text(self) -> bytes:
+    def _facts(self) -> Facts:
+        return vault_note.facts_in(self._vault_note)
+
+    def _start(self) -> None:
         from loom.vault.properties import compose
 
-        return compose({"format": FORMAT, "home": self.machine}, VAULT_NOTE_TEXT).encode()
+        with self.lock("vault-note"), suppress(FileExistsError):
+            naming = self.layout.look_again()
+            facts = {"format": FORMAT, **self._machine.claim(), **naming.to_remember()}
+            files.create(self.root / naming.ops / vault_note.NAME, compose(facts, vault_note.TEXT).encode())
+            self._machine.keep(self._facts())
 
-    def _facts(self) -> dict[str, str]:
-        # Read before every write and every event, so it stays clear of the YAML parser.
-        text = (files.read(self._vault_note) or b"").decode(errors="replace")
-        return dict(re.findall(r"""^(format|home):[ \t]*["']?(.+?)["']?[ \t\r]*$""", text, re.MULTILINE))
+    def _bring_up_to_date(self) -> None:
+        with self.lock("vault-note"):
+            facts, changes = self._facts(), dict[str, object]()
+            if format_of(facts) > FORMAT or not self._machine.is_home(facts):
+                return
+            if format_of(facts) < FORMAT:
+                from loom.vault import upgrade
+
+                upgrade.part_from_owner(self)
+                changes["format"] = FORMAT
+            if self._machine.should_renew(facts):
+                changes |= self._machine.claim(facts.get(HOME_ID, ""))
+            self._set_facts(changes | self.layout.look_again().to_remember())
+
+    def _set_facts(self, changes: Mapping[str, object]) -> None:
+        from loom.vault.note import Note
+
+        file = self._vault_note
+        before = note = Note(self.relative(file), files.read_note(file))
+        for key, value in _differing(changes, self._facts()).items():
+            note = note.with_property(key, value)
+        files.write(file, note.data, before.data)
+        self._machine.keep(self._facts())
+
+    def _upgrade_if_files_move(self) -> None:
+        """Done on opening, since a caller may work out a path before its first write. That write reports a failure."""
+        with suppress(LoomError, OSError):
+            if not self.settings.read_only and self.layout.naming().format == 1 and self.is_home:
+                from loom.vault import upgrade
+
+                if upgrade.partings(self):
+                    self.require_writable()
+
+
+def _differing(wanted: Mapping[str, object], facts: Facts) -> dict[str, object]:
+    return {key: value for key, value in wanted.items() if facts.get(key, "") != str(value or "")}

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 
 from loom.errors import LoomError, Refused, explain
-from loom.vault.names import fold, is_under
 from loom.vault.watch import Watcher
 from loom.work.worker import Chore, Duty, Worker
 
@@ -55,11 +54,11 @@ def work_while(worker: Worker, goes_on: Callable[[], bool], tell: Callable[[str]
     """`goes_on` is asked before each pass and each item. A notice is told once, however long its cause lasts."""
     worker.steps = steps = [Paced(step, goes_on) for step in worker.steps]
     told: set[str] = set()
-    vault, home_note = worker.vault, fold(worker.vault.settings.home_note)
+    vault = worker.vault
     vault.require_home()
 
     def matters(path: str) -> bool:
-        if fold(path) == home_note or vault.layout.is_bookkeeping(path) or is_under(path, vault.settings.drop_dir):
+        if vault.layout.is_bookkeeping(path) or any(vault.layout.holds(name, path) for name in ("home_note", "drop")):
             for step in steps:
                 step.has_news = True
             return True

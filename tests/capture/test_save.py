@@ -56,6 +56,7 @@ def test_read_only_writes_nothing(box, monkeypatch):
 
 
 def test_words_that_the_vault_cannot_take_are_kept_elsewhere(box):
+    box.settle_names()
     box.write("inbox", "a file where the folder should be")
 
     with pytest.raises(LoomError, match="Your text is kept in"):

@@ -41,6 +41,7 @@ def test_a_broken_link_comes_with_its_likely_target(box):
 
 
 def test_any_use_of_an_attachment_counts(box):
+    box.settle_names()
     box.write(".obsidian/app.json", '{"userIgnoreFilters": ["Archive/"]}')
     uses = {
         "Note.md": '---\ncover: plain.png\nup: "[[linked.png]]"\n---\n<img src="my%20tag.png"> %%![[hidden.png]]%%',
@@ -88,6 +89,7 @@ def test_properties_that_obsidian_cannot_use(box, text, line, says):
 
 
 def test_empty_notes_orphans_conflicts_and_stale_text(box):
+    box.settle_names()
     notes = {
         "Untitled.md": "\n",
         "Plan.md": "# Plan\n",

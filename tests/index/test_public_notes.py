@@ -131,6 +131,7 @@ def test_no_slice_shows_part_of_a_link_or_secret(box, monkeypatch):
 
 @pytest.mark.parametrize("name", ["../outside.md", ".obsidian/a.md", "ops/history/a.md", "picture.png"])
 def test_only_searched_notes_can_be_read(box, name):
+    box.settle_names()
     box.write(name, FACT)
 
     with public(box) as notes, pytest.raises(NotFound):

@@ -119,11 +119,13 @@ def test_several_processes_build_and_search_at_once(box, damaged):
 
 
 def test_bookkeeping_stays_out_and_the_owners_ops_notes_stay_in(box):
+    box.settle_names()
     theirs = ["Work/ops/history/a.md", "builder-inbox ideas.md", "ops/Runbook.md", "ops/history of outages/a.md"]
-    looms = ["builder-inbox/todo/a.md", "ops/Vault.md", "ops/history/a.md", "Ops/Chats/a.md", "ops/queues/x/todo/a.md"]
+    looms = ["builder-inbox/todo/a.md", "ops/history/a.md", "ops/chats/a.md", "ops/queues/x/todo/a.md"]
     for path in theirs + looms:
         box.write(path, "walrus")
     box.write("Loom.md", "---\nloom: page\n---\nwalrus")
+    box.write("ops/Vault.md", box.read("ops/Vault.md") + "walrus")
 
     assert found(box) == theirs
 

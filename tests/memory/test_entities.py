@@ -21,6 +21,7 @@ def with_properties(properties, body=""):
 
 
 def test_notes_are_adopted_as_people_keep_them_and_none_changes(box):
+    box.settle_names()
     cases = {
         "03 - People/anna.md": ("", "person"),
         "People/Work/Jan van Dijk.md": ("", "person"),

@@ -97,13 +97,16 @@ def test_what_the_owner_types_is_moved_below_once_they_stop(box, clock):
     assert box.read("Loom.md").endswith("%%\r\nBuy milk\r\n") and box.read("Loom.md").count("milk") == 1
 
 
-def test_a_note_of_the_owners_with_that_name_is_left_alone(box):
+def test_a_note_of_the_owners_with_that_name_is_left_alone(box, monkeypatch):
     box.write("Loom.md", "Notes on weaving.\n")
+    assert not Clock(box).tick().notices and "loom: page" in box.read("loom-home.md")
+    monkeypatch.setenv("LOOM_HOME_NOTE", "Loom.md")
     (notice,) = Clock(box).tick().notices
     assert "LOOM_HOME_NOTE" in notice and box.read("Loom.md") == "Notes on weaving.\n"
 
 
 def test_bases_follow_the_folder_settings_and_keep_the_owners_changes(box, monkeypatch):
+    box.settle_names()
     monkeypatch.setenv("LOOM_BUILDER_INBOX_DIR", 'My "gaps"')
     box.write("ops/Tasks.base", "views: []\n")
     Clock(box).tick()

@@ -57,6 +57,7 @@ def test_reading_finds_no_problem_and_changes_no_note(box):
     # The log tells what was looked at, and the record of a change that a crash cut off is filed.
     assert after.pop("events.jsonl").startswith(before.pop("events.jsonl"))
     before[journal.replace("pending", "2026-03")] = before.pop(journal)
+    before["ops/Vault.md"] = before["ops/Vault.md"].replace(b"format: 1", b"format: 2")
     assert after == before
 
 

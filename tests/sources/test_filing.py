@@ -33,16 +33,17 @@ def tool(status=0, **arguments):
 
 
 def test_cluster_names(box):
-    box.write("Wiki/C++ Notes/Hub.md", "")
+    box.settle_names()
+    box.write("wiki/C++ Notes/Hub.md", "")
     names = {
         "": "library",
         "wiki": "library",
         "c++ notes": "C++ Notes",
-        "wiki/Bees/": "Bees",
+        "Wiki/Bees/": "Bees",
         "TCP/IP: how?": "TCP IP how",
     }
 
-    assert {name: cluster_folder(box.vault(), name) for name in names} == {n: f"Wiki/{f}" for n, f in names.items()}
+    assert {name: cluster_folder(box.vault(), name) for name in names} == {n: f"wiki/{f}" for n, f in names.items()}
     for escape in ("../out", "wiki/../ops", "/etc", "a\\..\\..\\b", "???"):
         with pytest.raises(UsageError):
             cluster_folder(box.vault(), escape)

@@ -62,6 +62,10 @@ class Sandbox:
     def vault(self, **options):
         return Vault(load_settings(), **options)
 
+    def settle_names(self):
+        """Loom's first write. A folder of one of its names that is there before it may be judged the owner's."""
+        self.vault().require_writable()
+
     def run(self, *arguments, input=b"", status=0):
         ran = subprocess.run([*LOOM, *arguments], input=input, capture_output=True, cwd=self.root.parent, timeout=240)
         ran.stdout, ran.stderr = ran.stdout.decode(), ran.stderr.decode()

@@ -53,6 +53,7 @@ def test_a_note_that_is_made_private_leaves_every_route_at_once(api, box, monkey
 
 
 def test_no_path_leaves_the_vault_or_reaches_what_is_hidden(api, box):
+    box.settle_names()
     outside = box.write("../Outside/Far.md", "quokka\n")
     hidden = [".obsidian/Note.md", ".trash/Old.md", "ops/chats/terminal/2026-01-01.md", "private/Diary.md", "data.json"]
     for path in hidden:
