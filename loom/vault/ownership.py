@@ -93,7 +93,8 @@ def has_looms_records(ops: Path) -> bool:
 
 
 def is_page(file: Path) -> bool:
-    return _is_blank(file) or starts_like(file, PAGE)
+    """One that cannot be read just now, as when iCloud has offloaded it, is not given up for that."""
+    return _is_blank(file) or (file.is_file() and not _can_be_read(file)) or starts_like(file, PAGE)
 
 
 def is_event_log(file: Path) -> bool:
@@ -127,6 +128,13 @@ def _head(file: Path) -> str:
             with file.open("rb") as stream:
                 return stream.read(HEAD_BYTES).decode("ascii", errors="ignore").replace("\0", "")
     return ""
+
+
+def _can_be_read(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as stream:
+        stream.read(1)
+        return True
+    return False
 
 
 def _is_blank(file: Path) -> bool:

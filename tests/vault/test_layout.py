@@ -1,8 +1,10 @@
 """Loom takes over no folder or note that it did not make."""
 
+import errno
 import os
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -246,3 +248,16 @@ def test_a_cluster_can_be_named_as_the_docs_do(box):
     box.write("wiki/Mine.md", "Mine.")
 
     assert cluster_folder(box.vault(), "wiki/Bees") == "loom-wiki/Bees"
+
+
+def test_a_page_that_cannot_be_read_for_now_keeps_its_name(box, monkeypatch):
+    loom("tick")
+    opened = Path.open
+
+    def offloaded(file, *more, **options):
+        if file.name == "Loom.md":
+            raise OSError(errno.EDEADLK, "Resource deadlock avoided")
+        return opened(file, *more, **options)
+
+    monkeypatch.setattr(Path, "open", offloaded)
+    assert box.vault().layout["home_note"] == "Loom.md"
