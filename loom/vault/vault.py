@@ -134,7 +134,8 @@ class Vault:
             this = "another of that name" if fold(self.home) == fold(self.machine) else self.machine
             raise Refused(
                 f"This vault's home is {self.home}, and this machine is {this}. Do this there. To move home, "
-                "stop Loom there, let sync finish, and run `loom home --here`."
+                'stop Loom there, let sync finish (Obsidian Sync needs "Sync all other types"), and run '
+                "`loom home --here`."
             )
 
     def move_home_here(self) -> None:

@@ -9,7 +9,8 @@ FORMAT = 2
 NAME = "Vault.md"
 TEXT = """\
 Loom keeps this note. `format` is the version of the layout of Loom's own notes, and `home` is the one machine that \
-runs the workers. To move home, stop Loom there, let sync finish, and run `loom home --here` on the new machine.
+runs the workers. To move home, stop Loom there, let sync finish, and run `loom home --here` on the new machine. \
+With Obsidian Sync, first turn on "Sync all other types" on both, or the files that are not Markdown stay behind.
 """
 Facts = dict[str, str]
 

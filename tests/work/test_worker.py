@@ -181,7 +181,7 @@ def test_only_the_home_machine_works(box, jobs, monkeypatch):
     jobs.add()
     before = box.snapshot()
     monkeypatch.setenv("LOOM_MACHINE", "laptop")
-    with pytest.raises(Refused, match="loom home --here"):
+    with pytest.raises(Refused, match=r"Sync all other types.*loom home --here"):
         Jobs(box).drain()
     assert box.snapshot() == before
 
