@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from loom.changes.edit import Edit
 from loom.changes.evidence import stands_in
 from loom.index.index import Index
 from loom.vault.authorship import LINE_MARK, STALE_MARK, loom_spans
 from loom.vault.links import find_links
+from loom.vault.names import is_under
 from loom.vault.note import Note
 
 # A rewrite adds Loom's mark to the line, and Obsidian adds a block id when the owner links to it.
@@ -64,6 +66,17 @@ class Sources:
             if (note := self._notes[path]) and stands_in(note, support.quote):
                 return True
         return False
+
+
+def linked_in(index: Index, edits: Iterable[Edit]) -> list[str]:
+    """The notes and transcripts that the edited notes link to. A record holds those notes whole, so it rests on all."""
+    found, chats = set[str](), index.vault.layout["chats"]
+    for edit in edits:
+        texts = (Note(edit.path, data).text for data in (edit.before, edit.after) if data)
+        for target in {link.target for text in texts for link in find_links(text)}:
+            is_transcript = is_under(target, chats)
+            found.update([f"{target.removesuffix('.md')}.md"] if is_transcript else index.leads_to(target, edit.path))
+    return sorted(found)
 
 
 def stale_supports(index: Index) -> list[Support]:

@@ -10,6 +10,8 @@ from loom.errors import UsageError
 from loom.index.index import Index
 from loom.memory.entities import Ambiguous, Entities, remember_entity
 from loom.memory.entity import KINDS, PERSON, Entity
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 
 NAME = "a name, alias, address or path"
 SECTIONS = {"actions": "Open action items", "current": "Current", "past": "Past"}
@@ -27,7 +29,7 @@ def entities(call: Call) -> int | None:
 @contextmanager
 def _opened(call: Call) -> Iterator[Entities]:
     with Index(call.vault) as index:
-        known = Entities(index)
+        known = Entities(Gate(index, Caller.terminal()))
         yield known
     for path, reason in known.problems.items():
         call.warn(f"{path}: {reason}.")
@@ -63,7 +65,7 @@ def _add(call: Call) -> None:
                 f"That address is {existing.name}'s. If they are one, use `loom entities update` with --alias. "
                 "If they share it, add the name alone, then update it with --address."
             )
-    entity = remember_entity(call.vault, call.args.kind, name, **details)
+    entity = remember_entity(call.vault, Caller.terminal(), call.args.kind, name, **details)
     said = f"{entity.name} is known already" if existing else f"Added {entity.name}"
     call.report({**entity.as_json(), "new": not existing}, "\n".join([f"{said}: {entity.path}", *_details(entity)]))
 

@@ -11,6 +11,8 @@ from loom.errors import UsageError
 from loom.index.index import Index
 from loom.memory.insight import LEVELS, SECTIONS, TYPES, Insight
 from loom.memory.insight_queries import Insights
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 
 LISTED = 200
 ID = "an insight's id, the start of it, or its path"
@@ -28,7 +30,8 @@ def add(call: Call) -> None:
     _add_facts(call)
     args = call.parse()
     title, description = call.text([args.title]), call.text([args.description])
-    added = add_and_close(call.vault, title, description, **_facts(args)).with_similar(call.vault)
+    owner = Caller.terminal()
+    added = add_and_close(call.vault, owner, title, description, **_facts(args)).with_similar(call.vault, owner)
     new = added.insight
     lines = [f"Added {_line(call, new)}", *(f"Closed {_line(call, each)}" for each in added.closed)]
     if added.similar:
@@ -55,7 +58,7 @@ def list_insights(call: Call) -> None:
     filters = {name: getattr(args, name) for name in ("channel", "days", "keywords", "type", "person", "archived")}
     as_of = call.vault.now().date() if args.current else args.as_of
     with progress_bar("Indexing") as progress, Index(call.vault, progress=progress) as index:
-        insights = Insights(index)
+        insights = Insights(Gate(index, Caller.terminal()))
         listing = insights.listing(args.limit, as_of=as_of, overlapping=(args.first, args.to), **filters)
     for path, reason in insights.problems.items():
         call.warn(f"Skipped {path}: {reason}.")
@@ -70,7 +73,7 @@ def show(call: Call) -> None:
     call.add("id", help=ID)
     id = call.parse().id
     with progress_bar("Indexing") as progress, Index(call.vault, progress=progress) as index:
-        insight = Insights(index).find(id)
+        insight = Insights(Gate(index, Caller.terminal())).find(id)
     record_use(call.vault, "owner", [insight.path])
     marks = ["favourite" * insight.favourite, "written by Loom" * insight.by_loom]
     facts = [insight.type, f"{insight.importance} importance", f"{insight.urgency} urgency", *filter(None, marks)]
@@ -96,9 +99,9 @@ def update(call: Call) -> None:
     _add_facts(call)
     args = call.parse()
     texts = {"details": call.text([args.details]), "timeline": call.text([args.timeline]), "title": args.title}
-    made = update_insight(call.vault, args.id, archived=args.archived, **texts, **_facts(args))
+    made = update_insight(call.vault, Caller.terminal(), args.id, archived=args.archived, **texts, **_facts(args))
     with Index(call.vault) as index:
-        insight = Insights(index).find(made.path)
+        insight = Insights(Gate(index, Caller.terminal())).find(made.path)
     call.report({**insight.as_json(), "change": made.change}, f"Updated {_line(call, insight)}")
 
 
@@ -107,7 +110,7 @@ def delete(call: Call) -> None:
 
     call.add("id", help=ID)
     id = call.parse().id
-    made = delete_insight(call.vault, id)
+    made = delete_insight(call.vault, Caller.terminal(), id)
     call.report({"id": id, **made._asdict()}, f"Moved {made.path} to .trash/. `loom undo {made.change}` restores it.")
 
 

@@ -8,6 +8,8 @@ from loom.cli.progress import progress_bar
 from loom.cli.terminal import bold, dim, note_link, place
 from loom.index.index import Index
 from loom.memory.stores import STORES, Stores
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 
 NOTE = "a path, a name or a [[link]]"
 
@@ -15,7 +17,7 @@ NOTE = "a path, a name or a [[link]]"
 @contextmanager
 def _stores(call: Call) -> Iterator[Stores]:
     with progress_bar("Indexing") as progress, Index(call.vault, progress=progress) as index:
-        yield Stores(index)
+        yield Stores(Gate(index, Caller.terminal()))
     if index.notice:
         call.warn(index.notice)
 

@@ -14,6 +14,9 @@ from loom.index.index import Index
 from loom.memory.schemas import recalling, sets, templates
 from loom.memory.schemas.shelf import Done, Shelf
 from loom.memory.schemas.template import AS_JSON, COMPACT, LONGEST_TEXT, Template
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.missing import require_private_folders
 from loom.vault.note import decode
 from loom.vault.wording import plural
 
@@ -26,7 +29,7 @@ def _shelf(call: Call, *, takes_set: bool = False) -> Iterator[Shelf]:
         call.add("--set", metavar="NAME", default="", help="a set other than the active one")
     call.parse()
     with Index(call.vault) as index:
-        yield Shelf(index)
+        yield Shelf(Gate(index, Caller.terminal()))
 
 
 def _report(call: Call, data: Mapping[str, Any], text: str) -> None:
@@ -81,8 +84,10 @@ def build(call: Call, *, from_history: bool = False) -> None:
     with _shelf(call, takes_set=True) as shelf:
         budget.allowance(call.vault)
         found = sets.ensure_set(shelf, call.args.set, call.args.template)
-    if call.vault.is_private(found.path):
-        raise Refused(f"{found.path} is private, so no model may fill it. Type its values in by hand.")
+    require_private_folders(call.vault)
+    with Gate(call.vault) as for_a_model:
+        if not for_a_model.shows(found.path):
+            raise Refused(f"{found.path} is private, so no model may fill it. Type its values in by hand.")
     filled = fill(call.vault, found.name, days=call.args.days if from_history else 0)
     lines = [f"Read {plural(filled.turns, 'turn')} of yours, and filled {', '.join(filled.done.changed) or 'nothing'}."]
     if filled.done.proposed:

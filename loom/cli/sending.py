@@ -5,6 +5,8 @@ from loom.index.index import Index
 from loom.loop import contacts as people
 from loom.loop.sending import propose_send
 from loom.memory.entities import Entities
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.work.payloads import payload_in
 from loom.work.proposals import shown_in
 
@@ -13,7 +15,7 @@ def contacts(call: Call) -> None:
     call.add("name", nargs="+", help="a name, a part of one, an alias or an address")
     name = " ".join(call.parse().name)
     with Index(call.vault) as index:
-        found = people.contacts(Entities(index), name)
+        found = people.contacts(Entities(Gate(index, Caller.terminal())), name)
     lines = [f"{each['name']} ({each['path']})\n  {', '.join(each['addresses']) or 'no address'}" for each in found]
     call.report({"contacts": found}, "\n".join(lines) or "Nobody has that name. `loom entities add` adds a person.")
 
@@ -26,7 +28,7 @@ def send(call: Call) -> None:
     args = call.parse()
     text = call.text(args.text)
     with Index(call.vault) as index:
-        item = propose_send(Entities(index), args.to, text, via=args.via, subject=args.subject)
+        item = propose_send(Entities(Gate(index, Caller.terminal())), args.to, text, via=args.via, subject=args.subject)
     call.report(
         {"id": item.id, "path": item.path, "payload": payload_in(item.note).values},
         f"{shown_in(item)}\n\nNothing is sent yet. `loom approve {item.id}` sends it.",

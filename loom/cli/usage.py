@@ -5,8 +5,9 @@ import math
 
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, first_few
-from loom.index.index import Index
 from loom.memory import usage
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault.wording import plural
 
 HOW_THEY_FORM = "Two items are connected once both are read or cited within five minutes."
@@ -26,9 +27,9 @@ def related(call: Call) -> None:
     call.add("--limit", type=positive, default=10, metavar="N")
     call.add("--min-strength", type=_strength, default=0.0, metavar="S", help="a new connection has 0.1; 10 at most")
     args = call.parse()
-    with Index(call.vault) as index:
-        path = usage.item_meant(index, " ".join(args.item))
-        found = usage.related(call.vault, index, path, args.limit, args.min_strength)
+    with Gate(call.vault, Caller.terminal()) as notes:
+        path = usage.item_meant(notes, " ".join(args.item))
+        found = usage.related(notes, path, args.limit, args.min_strength)
     lines = [f"{each.strength:6.3f}  {bold(each.title)}  {dim(each.path)}" for each in found]
     so = " that strongly" if args.min_strength else ""
     call.report(
@@ -40,8 +41,8 @@ def related(call: Call) -> None:
 def stats(call: Call) -> None:
     call.add("--limit", type=positive, default=5, metavar="N", help="how many of the strongest to list")
     limit = call.parse().limit
-    with Index(call.vault) as index:
-        found = usage.statistics(call.vault, index, limit)
+    with Gate(call.vault, Caller.terminal()) as notes:
+        found = usage.statistics(notes, limit)
     strengths = (
         f"{plural(found['connections'], 'connection')}: {found['strong']} strong, {found['faded']} faded, "
         f"average strength {found['average_strength']:.3f}."
@@ -60,8 +61,8 @@ def analytics(call: Call) -> None:
     call.add("--limit", type=positive, default=20, metavar="N", help="how many of the most valuable to list")
     call.add("--trend", choices=values.TRENDS, help="list only those")
     args = call.parse()
-    with Index(call.vault) as index:
-        found = values.analytics(index, limit=args.limit, trend=args.trend)
+    with Gate(call.vault, Caller.terminal()) as notes:
+        found = values.analytics(notes, limit=args.limit, trend=args.trend)
     for problem in found["problems"]:
         call.warn(f"Skipped {problem['path']}: {problem['reason']}")
     trends = ", ".join(f"{count} {trend}" for trend, count in found["trends"].items())

@@ -16,6 +16,7 @@ from loom.index.ranking import Ranking, Request, Within
 from loom.index.terms import analyzer
 from loom.vault import files
 from loom.vault.names import fold, has_text, is_note, name_key
+from loom.vault.private_folders import with_its_shelter
 
 if TYPE_CHECKING:
     from loom.index.vectors import Nearness
@@ -124,15 +125,17 @@ class Index(OpenIndex):
         return sorted(self._column(having, key, value and fold(value)))
 
     def select(self, folder: str, *clauses: selection.Clause) -> list[str]:
-        """The notes under a folder that meet every clause, newest first."""
-        return self._healing(lambda: selection.paths(self._database, [selection.under(folder), *clauses]))
+        """The notes of a folder that meet every clause, newest first. Its sheltered notes count."""
+        under = selection.under(with_its_shelter(self.vault, folder))
+        return self._healing(lambda: selection.paths(self._database, [under, *clauses]))
 
     def outlines(self, paths: Sequence[str]) -> list[selection.Outline]:
         return self._healing(lambda: [found for path in paths if (found := selection.outline(self._database, path))])
 
     def properties_under(self, folder: str, keys: Sequence[str]) -> Mapping[str, dict[str, list[str]]]:
         """For each searched note under a folder, those of the keys that it has. The values are in lower case."""
-        return self._healing(lambda: selection.properties(self._database, folder, list(keys)))
+        folders = with_its_shelter(self.vault, folder)
+        return self._healing(lambda: selection.properties(self._database, folders, list(keys)))
 
     def has_property(self, path: str, keys: Sequence[str]) -> bool:
         keyed = f"SELECT 1 FROM files JOIN properties ON file = id WHERE path = ? AND +key IN ({database.marks(keys)})"

@@ -25,8 +25,9 @@ class Outline(NamedTuple):
     properties: dict[str, str]  # one value of each, in lower case
 
 
-def under(folder: str) -> Clause:
-    return "path > ? AND path < ? AND path LIKE '%.md'", (f"{folder}/", f"{folder}0")  # "0" comes after "/"
+def under(folders: Sequence[str]) -> Clause:
+    spans = [("path > ? AND path < ?", (f"{folder}/", f"{folder}0")) for folder in folders]  # "0" comes after "/"
+    return joined("AND", [joined("OR", spans), ("path LIKE '%.md'", ())])
 
 
 def valid_in(first: date, last: date) -> Clause:
@@ -89,8 +90,10 @@ def outline(database: sqlite3.Connection, path: str) -> Outline | None:
     return None
 
 
-def properties(database: sqlite3.Connection, folder: str, keys: Sequence[str]) -> Mapping[str, dict[str, list[str]]]:
-    where, values = joined("AND", [under(folder), SEARCHED])
+def properties(
+    database: sqlite3.Connection, folders: Sequence[str], keys: Sequence[str]
+) -> Mapping[str, dict[str, list[str]]]:
+    where, values = joined("AND", [under(folders), SEARCHED])
     by_id = dict(database.execute(f"SELECT id, path FROM files WHERE {where}", values))
     found: dict[str, dict[str, list[str]]] = {path: {} for path in by_id.values()}
     rows = database.execute(f"SELECT file, key, value FROM properties WHERE key IN ({marks(keys)})", keys)

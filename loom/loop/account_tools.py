@@ -18,7 +18,7 @@ Name = Annotated[str, Field(min_length=1, max_length=1000, description="A name, 
 def contacts(session: Session, name: Name) -> Result:
     """The people of that name, with their addresses. Each of their `routes` can be given to propose_send."""
     with session.notes() as notes:
-        return {"contacts": people.contacts(Entities(notes.index, notes), name)}
+        return {"contacts": people.contacts(Entities(notes), name)}
 
 
 @tool()
@@ -33,7 +33,7 @@ def propose_send(
     ask the owner, and do not choose."""
     origin = {"actor": session.actor, "reply_to": session.reply_to}
     with session.notes() as notes:
-        known = Entities(notes.index, notes)
+        known = Entities(notes)
         item = sending.propose_send(known, to, text, via=via, subject=subject, sources=session.caller.read, **origin)
     return {"proposal": item.id, "sent": False, "shown": shown_in(item)}
 

@@ -31,7 +31,7 @@ class Enriched(NamedTuple):
 class Enricher:
     def __init__(self, index: Index) -> None:
         self.people, self._index, self._public = People(index), index, Gate(index)
-        self._insights = Insights(index, self._public)
+        self._insights = Insights(self._public)
         self._recognise = cache(self.people.recognise)
         self._insights_on, self._notes_on = cache(self._insights_about), cache(Related(self._public).to)
 

@@ -6,6 +6,7 @@ from loom.loop import outgoing
 from loom.loop.card import Card
 from loom.loop.card_note import plain
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
 from loom.vault import markdown
 from loom.vault.links import wikilink
 from loom.vault.names import one_line
@@ -30,13 +31,13 @@ def learn(vault: Vault, card: Card) -> str:
     source = facts.get("url") or facts.get("message_id") or f"card {card.id}"
     return add_insight(
         vault,
+        Caller.model(),
         card.title if is_todo else f"Done: {card.title}",
         "\n\n".join(part.strip() for part in parts if part),
         type="action_item" if is_todo else "decision",
         channels=[_short(card.signal["source"])],
         people=[_short(_known_as(vault, address) or name or address)] if who else [],
         source=_short(source),
-        by_model=True,
         key=f"card {card.id} {card.seal}",
     ).path
 
@@ -48,7 +49,7 @@ def _known_as(vault: Vault, address: str) -> str:
     from loom.privacy.gate import Gate
 
     with Index(vault) as index:
-        return address if address and Entities(index, Gate(index)).matching(address) else ""
+        return address if address and Entities(Gate(index)).matching(address) else ""
 
 
 def _short(value: object) -> str:

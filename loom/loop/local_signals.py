@@ -80,7 +80,7 @@ def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
     found, today = [], vault.now().date()
     finished = cache(lambda: Cards(vault).all(DONE))
     with Index(vault) as index:
-        insights = Insights(index, Gate(index))
+        insights = Insights(Gate(index))
         for channel in channels:
             for each in insights.select(limit=MOST_INSIGHTS, channel=channel, days=RECENT_DAYS, as_of=today):
                 people = (name.strip("[]").rpartition("|")[2].rpartition("/")[2] for name in each.people)

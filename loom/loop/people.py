@@ -12,6 +12,8 @@ from loom.loop.identity import Sender
 from loom.memory.entities import Entities
 from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
 from loom.memory.entity_notes import file_stem
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.names import id_for, is_note, name_key, one_line, safe_name
 from loom.vault.properties import compose
@@ -31,7 +33,7 @@ class People:
     """As they were before this triage. A private note counts too, so that its person gets no public twin."""
 
     def __init__(self, index: Index) -> None:
-        self._index, self._entities = index, Entities(index)
+        self._index, self._entities = index, Entities(Gate(index, Caller.terminal()))
         self._new: dict[str, Edit] = {}
         self._taken: set[str] = set()
 

@@ -12,7 +12,7 @@ from loom.memory.insight import (
     Insight,
 )
 from loom.memory.insight_queries import Insights
-from loom.vault.links import wikilink
+from loom.memory.origins import lasting_link
 from loom.vault.note import Note
 
 
@@ -45,7 +45,7 @@ def replacing(insights: Insights, new: Insight, old: Note, first: date | None) -
     if old.path == new.path:
         raise UsageError("An insight cannot replace itself. Give the id of the earlier one.")
     first, *_ = contradicted(insights, old.path, "", first or new.valid_from, new.valid_until)
-    return {VALID_FROM: first, SUPERSEDES: [wikilink(old.path)]}
+    return {VALID_FROM: first, SUPERSEDES: [lasting_link(insights.vault, old.path)]}
 
 
 def _overlapping(others: Sequence[Insight], first: date, until: date | None) -> list[Insight]:

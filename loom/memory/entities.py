@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from loom.errors import NotFound, UsageError
-from loom.index.index import Index
 from loom.index.outside import properties_outside
 from loom.memory.adopting import MARKING_KEYS, kind_of
 from loom.memory.entity import (
@@ -23,10 +22,13 @@ from loom.memory.entity import (
     plain_name,
 )
 from loom.memory.entity_notes import checked_line, file_stem, new_note, with_details
+from loom.memory.origins import with_origins
+from loom.privacy.caller import Caller
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links
 from loom.vault.names import is_note, is_under, name_key, new_id, one_line
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
 from loom.work.conventions import Templates
 
@@ -44,10 +46,10 @@ class Ambiguous(UsageError):
 
 
 class Entities:
-    """As the owner sees them or, with `public`, as a model may. A note is read only when it matches."""
+    """Those that a gate shows. A note is read only when it matches."""
 
-    def __init__(self, index: Index, public: Gate | None = None) -> None:
-        self.index, self.public, self.vault = index, public, index.vault
+    def __init__(self, notes: Gate) -> None:
+        self.notes, self.index, self.vault = notes, notes.index, notes.vault
         memory, wiki = self.vault.layout["memory"], self.vault.layout["wiki"]
         self.folder = self.vault.layout.existing_case(f"{memory}/entities")
         self.problems: dict[str, str] = {}
@@ -55,14 +57,15 @@ class Entities:
         self._read: dict[str, Entity | None] = {}
         self._by_name, self._by_word, self._by_address = (defaultdict[str, set[str]](set) for _ in range(3))
         insights, templates = self.vault.layout.existing_case(f"{memory}/insights"), Templates(self.vault)
-        indexed = properties_outside(index, insights, (*MARKING_KEYS, *ALIAS_KEYS, *ADDRESS_KEYS))
+        indexed = properties_outside(self.index, insights, (*MARKING_KEYS, *ALIAS_KEYS, *ADDRESS_KEYS))
         for path, values in indexed.items():
             kind = kind_of(path, values, indexed) if is_note(path) else None
-            if path.startswith(f"{self.folder}/"):
-                if not kind and KIND in values and self.shows(path):
+            home = outside_shelter(self.vault, path)
+            if home.startswith(f"{self.folder}/"):
+                if not kind and KIND in values and self.notes.shows(path):
                     self.problems[path] = "its `entity` is not person, group, concept, project or company"
                 kind = kind or (None if KIND in values else PERSON)
-            elif kind and KIND not in values and (is_under(path, memory) or is_under(path, wiki)):
+            elif kind and KIND not in values and (is_under(home, memory) or is_under(home, wiki)):
                 continue
             if kind and path not in templates:
                 aliases = (alias for key in ALIAS_KEYS for alias in values.get(key, ()))
@@ -78,19 +81,13 @@ class Entities:
         for address in (each for value in addresses for each in addresses_in(value)):
             self._by_address[address_form(address)].add(path)
 
-    def shows(self, path: str) -> bool:
-        return not self.public or self.public.shows(path)
-
-    def shown(self, text: str, source: str) -> str:
-        return self.public.masked(text, source) if self.public else text
-
     def all(self, kind: str = "") -> list[Entity]:
         wanted = kind and checked_kind(kind)
         return self._at(path for path, its_kind in self._kinds.items() if wanted in ("", its_kind))
 
     def at(self, path: str) -> Entity | None:
         if path not in self._read:
-            note = self.index.read_if_present(path) if path in self._kinds and self.shows(path) else None
+            note = self.index.read_if_present(path) if path in self._kinds and self.notes.shows(path) else None
             self._read[path] = self.describe(note, self._kinds[path]) if note else None
             if note and note.front.problem:
                 self.problems[path] = note.front.problem
@@ -99,7 +96,7 @@ class Entities:
     def describe(self, note: Note, kind: str) -> Entity:
         entity = Entity.of(note, kind)
         aliases, addresses = (
-            tuple(each for each in values if WITHHELD not in self.shown(each, note.path))
+            tuple(each for each in values if WITHHELD not in self.notes.masked(each, note.path))
             for values in (entity.aliases, entity.addresses)
         )
         return entity._replace(aliases=aliases, addresses=addresses)
@@ -136,6 +133,7 @@ class Entities:
         return found[0] if len(found) == 1 and (found[0] in whole or found[0].path == name) else None
 
     def find(self, name: str) -> Entity:
+        self.notes.require_open()
         found = self.matching(name)
         if len(found) > 1:
             raise Ambiguous(name, found)
@@ -145,6 +143,7 @@ class Entities:
 
     def known(self, kind: str, name: str, addresses: Sequence[str]) -> Entity | None:
         """The one that is meant by a new mention. Part of a name is not enough here: it may be someone new."""
+        self.notes.require_open()
         named = [each for each in self.named(name) if each.kind == kind]
         reached = [each for address in addresses for each in self.addressed(address) if each.kind == kind]
         found = list(dict.fromkeys([each for each in named if each in reached] or named or reached))
@@ -155,31 +154,35 @@ class Entities:
 
 def remember_entity(
     vault: Vault,
+    caller: Caller,
     kind: str,
     name: str,
     *,
     addresses: Sequence[str] = (),
     aliases: Sequence[str] = (),
-    by_model: bool = False,
     key: str = "",
     description: str = "",
 ) -> Entity:
     """The entity of that kind with this name or one of these addresses, which gains what it lacks, or a new one."""
-    kind, name = checked_kind(kind), checked_line(vault, name, "name", by_model)
-    with Index(vault) as index:
-        entities = Entities(index, Gate(index) if by_model else None)
+    from loom.memory.writing import as_told, placed  # as in `save`
+
+    kind, name = checked_kind(kind), checked_line(vault, name, "name", caller.is_model)
+    with Gate(vault, caller) as notes:
+        entities = Entities(notes)
         known = entities.known(kind, name, addresses)
-        before = index.read(known.path) if known else None if by_model else _plain_note(entities, name)
+        before = notes.index.read(known.path) if known else None if caller.is_model else _plain_note(entities, name)
         if before:
             note = before if known else before.with_property(KIND, kind)
         else:
-            note = new_note(_free_path(entities, kind, name), kind, name, by_model)
-        note = with_details(vault, note, aliases, addresses, description, by_model=by_model)
-        save(vault, before, note, f"Remember {name}", by_model=by_model, key=key)
-        return entities.describe(index.read_if_present(note.path) or note, kind)
+            note = with_origins(vault, new_note(_free_path(entities, kind, name), kind, name, caller), caller.read)
+        note = with_details(vault, caller, note, aliases, addresses, description)
+        note = note if before else placed(vault, note)
+        save(notes, before, note, f"Remember {name}", key)
+        entity = entities.describe(notes.index.read_if_present(note.path) or note, kind)
+    return entity._replace(path=as_told(vault, caller, entity.path))
 
 
-def save(vault: Vault, before: Note | None, after: Note, summary: str, *, by_model: bool, key: str = "") -> str | None:
+def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
     """The id of the change, if there is one to make."""
     from loom.changes import journal, scope  # a brief writes nothing, and should start as fast as a search
     from loom.changes.edit import Edit
@@ -187,10 +190,11 @@ def save(vault: Vault, before: Note | None, after: Note, summary: str, *, by_mod
 
     if before and before.data == after.data:
         return None
-    if by_model:
-        scope.require_in_scope(vault, after.path)
+    vault, is_model = notes.vault, notes.caller.is_model
+    if is_model:
+        scope.require_in_scope(vault, after.path if before else outside_shelter(vault, after.path))
     edit = Edit(after.path, before.data if before else None, after.data)
-    return journal.commit(vault, Change("memory" if by_model else "owner", summary, [edit]), key).id
+    return journal.commit(vault, Change("memory" if is_model else "owner", summary, [edit]), key).id
 
 
 def _plain_note(entities: Entities, name: str) -> Note | None:

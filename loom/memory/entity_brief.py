@@ -15,6 +15,7 @@ from loom.memory.insight import Insight
 from loom.memory.insight_queries import MOST_NAMES, Insights
 from loom.memory.usage import related
 from loom.privacy.gate import WITHHELD
+from loom.privacy.judge import SAID_IN
 from loom.vault import markdown
 from loom.vault.authorship import LOOM_WROTE, MARKED, WRITTEN_BY_LOOM, stale_spans, wholly_by_loom
 from loom.vault.links import find_links
@@ -33,8 +34,8 @@ NO_WORDS = re.compile(r"^[ \t]*(?:>[ \t]*\[!.*|[-*_]{3,}[ \t]*)$|!\[\[[^\]\n]*\]
 class Brief:
     def __init__(self, entities: Entities, entity: Entity, limit: int = 10) -> None:
         self._entities, self._entity, self._limit = entities, entity, limit
-        self._index, self._vault = entities.index, entities.vault
-        self.insights = Insights(self._index, entities.public)
+        self._notes, self._index, self._vault = entities.notes, entities.index, entities.vault
+        self.insights = Insights(entities.notes)
 
     def as_json(self) -> dict[str, Any]:
         note, (insights, cut) = self._index.read(self._entity.path), self._insights()
@@ -42,7 +43,7 @@ class Brief:
         tasks = [{"path": note.path, "text": task} for task in OPEN_TASK.findall(self._words_of(note))]
         for _, other, lines in mentions:
             tasks += [{"path": other.path, "text": task} for task in OPEN_TASK.findall("\n".join(lines))]
-        connections = related(self._vault, self._index, note.path, self._limit, shows=self._entities.shows)
+        connections = related(self._notes, note.path, self._limit)
         return {
             **self._entity.as_json(),
             "about": self._opening(note),
@@ -98,7 +99,7 @@ class Brief:
             self._index, self.insights.folder, self._entity.path, self._names[:MOST_NAMES]
         ):
             is_wanted = path != self._entity.path and path not in templates and not is_under(path, layout["drop"])
-            if is_wanted and self._entities.shows(path) and (note := self._index.read_if_present(path)):
+            if is_wanted and self._notes.shows(path) and (note := self._index.read_if_present(path)):
                 lines = [line.strip() for line in self._words_of(note).splitlines() if self._is_in(line, path)]
                 lines += [f"{key}: {value}" for key, value in self._properties(note) if self._is_in(value, path)]
                 if lines or self._is_in(note.title, path):
@@ -121,8 +122,7 @@ class Brief:
         return any(self._index.resolve(target, source) == path for target in targets)
 
     def _words_of(self, note: Note) -> str:
-        text, public = markdown.blanked(note.text, stale_spans(note)), self._entities.public
-        body = public.masked(text, note.path, note.front.body_start) if public else text[note.front.body_start :]
+        body = self._notes.masked(markdown.blanked(note.text, stale_spans(note)), note.path, note.front.body_start)
         return markdown.blank(body, "fence", "comment").replace("\r", "")
 
     def _opening(self, note: Note) -> str:
@@ -138,10 +138,10 @@ class Brief:
         return one_line(" / ".join(parts), OPENING_LENGTH)
 
     def _properties(self, note: Note) -> Iterator[tuple[str, str]]:
-        for key in note.front.values:
-            values = (self._entities.shown(value, note.path) for value in note.get_list(key))
+        for key in (key for key in note.front.values if key != SAID_IN):
+            values = (self._notes.masked(value, note.path) for value in note.get_list(key))
             if shown := ", ".join(value for value in values if value != WITHHELD):
-                yield self._entities.shown(key, note.path), shown
+                yield self._notes.masked(key, note.path), shown
 
     def _facts(self, note: Note) -> dict[str, str]:
         told = ((key, value) for key, value in self._properties(note) if not HOUSEKEEPING.search(key))

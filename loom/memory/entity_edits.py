@@ -7,8 +7,8 @@ from loom.memory.entities import Entities, save
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity, address_form, checked_kind, name_form
 from loom.memory.entity_notes import with_details, with_item
 from loom.memory.insight_queries import Insights
+from loom.memory.origins import lasting_link
 from loom.memory.ownership import with_owner_kept
-from loom.vault.links import wikilink
 from loom.vault.note import Note
 
 
@@ -23,7 +23,7 @@ def update_entity(
     remove: Sequence[str] = (),
 ) -> tuple[Entity, str | None]:
     """The entity as it is then, and the change. `kind` and `remove` overwrite, so they are for the owner alone."""
-    by_model, kind = bool(entities.public), checked_kind(kind or entity.kind)
+    notes, kind = entities.notes, checked_kind(kind or entity.kind)
     before = note = entities.index.read(entity.path)
     for value in remove:
         less = _without(_without(note, ALIAS_KEYS, value, name_form), ADDRESS_KEYS, value, address_form)
@@ -31,19 +31,19 @@ def update_entity(
             raise NotFound(f"{entity.path} lists no alias or address {value[:80]!r} on its own. Edit the note by hand.")
         note = less
     note = note if kind == entity.kind else note.with_property(KIND, kind)
-    note = with_details(entities.vault, note, aliases, addresses, description, by_model=by_model)
-    return entities.describe(note, kind), save(entities.vault, before, note, f"Update {entity.name}", by_model=by_model)
+    note = with_details(notes.vault, notes.caller, note, aliases, addresses, description)
+    return entities.describe(note, kind), save(notes, before, note, f"Update {entity.name}")
 
 
 def link_insight(entities: Entities, entity: Entity, id: str) -> tuple[str, str | None]:
     """The insight's path, and the change."""
-    by_model, insights = bool(entities.public), Insights(entities.index, entities.public)
+    notes, insights = entities.notes, Insights(entities.notes)
     before = insights.note(insights.find(id).path)
     if any(entities.matching(name) == [entity] for name in before.get_list("people")):
         return before.path, None
-    after = with_item(before, "people", wikilink(entity.path), by_model=by_model)
-    after = with_owner_kept(before, after) if by_model else after
-    return before.path, save(entities.vault, before, after, f"Link an insight to {entity.name}", by_model=by_model)
+    after = with_item(before, "people", lasting_link(notes.vault, entity.path), by_model=notes.caller.is_model)
+    after = with_owner_kept(before, after) if notes.caller.is_model else after
+    return before.path, save(notes, before, after, f"Link an insight to {entity.name}")
 
 
 def _without(note: Note, keys: Sequence[str], value: str, form: Callable[[str], str]) -> Note:

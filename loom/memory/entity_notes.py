@@ -1,13 +1,15 @@
 """What Loom writes in an entity's note. It only ever adds, and marks what a model supplied."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from loom.changes.scope import UNSAFE_IN_NEW_NAME
 from loom.errors import Refused, UsageError
 from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form
+from loom.memory.origins import callout_after_reading, with_origins
+from loom.privacy.caller import Caller
 from loom.vault import markdown
-from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert, wholly_by_loom, with_lasting_marks, with_marked_keys
+from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom, with_lasting_marks, with_marked_keys
 from loom.vault.names import safe_name
 from loom.vault.note import Note
 from loom.vault.properties import compose
@@ -29,23 +31,26 @@ def file_stem(name: str) -> str:
     return f"{stem} (name)" if UNSAFE_IN_NEW_NAME.search(stem) else stem  # Windows reserves Con and its like
 
 
-def new_note(path: str, kind: str, name: str, by_model: bool) -> Note:
+def new_note(path: str, kind: str, name: str, caller: Caller) -> Note:
     aliases = None if path.endswith(f"/{name}.md") else [name]
-    return Note.from_text(path, compose({KIND: kind, "aliases": aliases, **(WRITTEN_BY_LOOM if by_model else {})}, ""))
+    author = WRITTEN_BY_LOOM if caller.is_model else {}
+    return Note.from_text(path, compose({KIND: kind, "aliases": aliases, **author}, ""))
 
 
 def with_details(
-    vault: Vault, note: Note, aliases: Sequence[str], addresses: Sequence[str], text: str = "", *, by_model: bool
+    vault: Vault, caller: Caller, note: Note, aliases: Sequence[str], addresses: Sequence[str], text: str = ""
 ) -> Note:
     if len(aliases) + len(addresses) > MOST_AT_ONCE or len(text) > LONGEST_TEXT:
         raise UsageError(f"Give at most {MOST_AT_ONCE} aliases and addresses, and {LONGEST_TEXT:,} characters of text.")
-    before = note
+    before, by_model = note, caller.is_model
     for alias in aliases:
         note = with_alias(note, checked_line(vault, alias, "alias", by_model))
     for address in addresses:
         note = with_address(note, checked_line(vault, address, "address", by_model), by_model=by_model)
-    note = with_text(note, vault.redact(text).strip(), by_model=by_model)
-    return note if note is before else with_lasting_marks(note)
+    note = with_text(note, vault.redact(text).strip(), by_model=by_model, read=caller.read - {note.path})
+    if note is before:
+        return note
+    return with_lasting_marks(with_origins(vault, note, caller.read) if by_model else note)
 
 
 def with_alias(note: Note, alias: str) -> Note:
@@ -67,9 +72,9 @@ def with_item(note: Note, key: str, item: str, *, by_model: bool) -> Note:
     return with_marked_keys(after, [key]) if by_model and not wholly_by_loom(note) else with_lasting_marks(after)
 
 
-def with_text(note: Note, text: str, *, by_model: bool) -> Note:
-    if by_model:
-        text = text and (inert(text) if wholly_by_loom(note) else callout("Noted by Loom", text)).strip()
+def with_text(note: Note, text: str, *, by_model: bool, read: Collection[str] = ()) -> Note:
+    if by_model and text:
+        text = (inert(text) if wholly_by_loom(note) else callout_after_reading("Noted by Loom", text, read)).strip()
     if not text or f"\n{text}\n" in f"\n{note.body}\n".replace("\r", ""):
         return note
     if markdown.ends_in_open_fence(note.body):

@@ -29,8 +29,9 @@ def entities(
     """A brief on a person, group, concept, project or company: who they are, current and past insights, open actions
     and the latest notes that mention them. With no name, a list. If a name is ambiguous, ask the owner."""
     with session.notes() as notes:
-        known = Entities(notes.index, notes)
+        known = Entities(notes)
         if not name:
+            notes.require_open()
             listed = known.all(kind)
             return {"entities": [each.as_json() for each in listed[:limit]], "count": len(listed)}
         brief = Brief(known, known.find(name), limit).as_json()
@@ -51,16 +52,16 @@ def save_entity(
     """Add an entity, or add aliases, addresses, text or insights to a known one. Nothing is overwritten."""
     vault = session.vault
     with session.notes() as notes:
-        known = Entities(notes.index, notes)
+        known = Entities(notes)
         entity = known.known(kind, name, addresses) if kind else known.find(name)
-        linked = [Insights(notes.index, notes).find(id).path for id in insights]
+        linked = [Insights(notes).find(id).path for id in insights]
         for path in [entity.path if entity else f"{known.folder}/Note.md", *linked]:
             scope.require_in_scope(vault, path, session.folders)
         if entity:
             entity, _ = update_entity(known, entity, aliases=aliases, addresses=addresses, description=description)
         else:
             entity = remember_entity(
-                vault, kind, name, aliases=aliases, addresses=addresses, description=description, by_model=True
+                vault, session.caller, kind, name, aliases=aliases, addresses=addresses, description=description
             )
         for path in linked:
             link_insight(known, entity, path)
@@ -72,7 +73,7 @@ def merge_entities(session: Session, keep: Name, duplicate: Name) -> Result:
     """Move a duplicate's names, addresses, text and links to the entity that is kept, and trash it. If a note of the
     owner's would change, this only files a proposal."""
     with session.notes() as notes:
-        known = Entities(notes.index, notes)
+        known = Entities(notes)
         kept, gone = known.find(keep), known.find(duplicate)
         for each in (kept, gone):
             scope.require_in_scope(session.vault, each.path, session.folders)

@@ -9,7 +9,6 @@ from loom.index.validity import VALID_UNTIL
 from loom.memory.insight import CHOICES, SUPERSEDED_BY, TIMELINE, Insight, parts_of
 from loom.memory.ownership import is_looms_own, with_owner_kept
 from loom.vault import markdown
-from loom.vault.links import wikilink
 from loom.vault.note import Note
 from loom.vault.properties import Splice
 
@@ -53,10 +52,10 @@ def retitled(note: Note, old: str, new: str) -> Note:
 
 
 def closed(note: Note, day: date, by: str) -> Note:
-    """One that ended earlier keeps its end."""
+    """`by` is a link to the insight that replaces it. One that ended earlier keeps its end."""
     until = Insight.of(note).valid_until
     ended = note if until and until <= day else note.with_property(VALID_UNTIL, day)
-    return with_owner_kept(note, ended.with_list_item(SUPERSEDED_BY, wikilink(by)))
+    return with_owner_kept(note, ended.with_list_item(SUPERSEDED_BY, by))
 
 
 def moves_owners_end(before: Note, after: Note) -> bool:

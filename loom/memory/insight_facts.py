@@ -6,14 +6,15 @@ from typing import Any
 from loom.errors import UsageError
 from loom.memory import insight_edits as edits
 from loom.memory.insight_queries import Insights
+from loom.memory.origins import lasting_link
 from loom.memory.writing import as_line
-from loom.vault.links import wikilink
+from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 
 
 def checked_facts(
     vault: Vault,
-    by_model: bool,
+    caller: Caller,
     *,
     title: str | None = None,
     type: str | None = None,
@@ -29,10 +30,10 @@ def checked_facts(
     if title is not None and not title.strip():
         raise UsageError("An insight needs a title. Say the fact in one line.")
     lines = {"title": title, "type": type, "importance": importance, "urgency": urgency, "subject": subject}
-    given: dict[str, Any] = {name: as_line(vault, text, by_model) for name, text in lines.items() if text}
+    given: dict[str, Any] = {name: as_line(vault, text, caller.is_model) for name, text in lines.items() if text}
     for name, items in (("channels", channels), ("people", people)):
-        given[name] = list(dict.fromkeys(filter(None, (as_line(vault, item, by_model) for item in items))))
-    given["source"] = as_line(vault, source or "", by_model)
+        given[name] = list(dict.fromkeys(filter(None, (as_line(vault, item, caller.is_model) for item in items))))
+    given["source"] = as_line(vault, source or "", caller.is_model)
     edits.require_choices(given)
     return {name: value for name, value in given.items() if value} | (
         {} if favourite is None else {"favourite": favourite}
@@ -42,4 +43,4 @@ def checked_facts(
 def linked_people(insights: Insights, people: Sequence[str]) -> list[str]:
     """A name that fits several entities stays a name."""
     found = ((name, insights.entities.called(name)) for name in people)
-    return list(dict.fromkeys(wikilink(entity.path) if entity else name for name, entity in found))
+    return list(dict.fromkeys(lasting_link(insights.vault, entity.path) if entity else name for name, entity in found))

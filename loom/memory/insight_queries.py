@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from loom.errors import NotFound, UsageError
 from loom.index import selection
-from loom.index.index import Index
 from loom.index.languages import language_of_text
 from loom.index.query import terms_of
 from loom.index.selection import Clause
@@ -19,6 +18,7 @@ from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, one_line, stem
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
 
 if TYPE_CHECKING:
     from loom.memory.entities import Entities
@@ -30,15 +30,17 @@ ODD = selection.joined("OR", [selection.FAULTY, *(selection.having_other_than(*e
 
 
 class Insights:
-    def __init__(self, index: Index, public: Gate | None = None) -> None:
-        self.index, self.vault, self.public = index, index.vault, public
-        self.folder = insights_folder(index.vault)
+    """Those that a gate shows. The terminal's has the sheltered ones too."""
+
+    def __init__(self, notes: Gate) -> None:
+        self.notes, self.index, self.vault = notes, notes.index, notes.vault
+        self.folder, self._sees_private = insights_folder(notes.vault), notes.caller.sees_private
 
     @cached_property
     def entities(self) -> "Entities":
         from loom.memory.entities import Entities
 
-        return Entities(self.index, self.public)
+        return Entities(self.notes)
 
     def find(self, id: str) -> Insight:
         """By its id, the start of that, its path or a link to it."""
@@ -46,6 +48,7 @@ class Insights:
 
     def note(self, id: str) -> Note:
         """The note as it is, unmasked, even if it is half-edited."""
+        self.notes.require_open()
         for paths in self._meant_by(id.strip()):
             notes = list(filter(None, map(self._read, paths)))
             if len(notes) > 1:
@@ -56,7 +59,7 @@ class Insights:
         raise NotFound(f"There is no insight {id[:80]!r}. `loom insights list` shows the ids.")
 
     def holds(self, path: str) -> bool:
-        return path.startswith(f"{self.folder}/")
+        return outside_shelter(self.vault, path).startswith(f"{self.folder}/")
 
     def at(self, path: str) -> Insight | None:
         """None if it is gone, half-edited or not to be shown."""
@@ -69,8 +72,9 @@ class Insights:
         return list(islice(self._shown(self.paths(**filters), **filters), limit))
 
     def listing(self, limit: int, **filters: Any) -> dict[str, Any]:
-        """The owner's reads no note. A model's must, to judge what is private, and its `more` is no count."""
-        if self.public:
+        """The terminal's reads no note. Any other must, to judge what is private, and its `more` is no count."""
+        self.notes.require_open()
+        if not self._sees_private:
             found = self.select(limit=limit + 1, **filters)
             rows = [{**each.in_short(), "description": one_line(each.description, 300)} for each in found[:limit]]
             more: int = len(found) > limit
@@ -115,7 +119,7 @@ class Insights:
 
     def similar_to(self, insight: Insight, limit: int = 5) -> list[Insight]:
         """Current ones that it may contradict."""
-        matches = self.index.search(insight.title, 30, private=not self.public, within=self.holds)
+        matches = self.notes.search(insight.title, 30, within=self.holds)
         found = (self.at(match.hit.path) for match in matches)
         languages = [language_of_text(f"{insight.title} {insight.description}")]
         own, today = set(terms_of(insight.title, languages)), self.vault.now().date()
@@ -135,7 +139,7 @@ class Insights:
             try:
                 if note := self._read(path):
                     Insight.of(note)
-                if not self.public:
+                if self._sees_private:
                     found[path] = self.index.why_unsearched(path) or "it cannot be read"
             except HalfEdited as fault:
                 found[path] = fault.reason
@@ -172,7 +176,7 @@ class Insights:
     def _shown(self, paths: Sequence[str], person: Any = "", **filters: Any) -> Iterator[Insight]:
         names = self._names(person) if person else []
         for insight in filter(None, map(self.at, paths)):
-            if not self.public or _fits_as_shown(insight, names, **filters):
+            if self._sees_private or _fits_as_shown(insight, names, **filters):
                 yield insight
 
     def _meant_by(self, id: str) -> Iterator[list[str]]:
@@ -186,16 +190,13 @@ class Insights:
 
     def _read(self, path: str) -> Note | None:
         try:
-            if self.public:
-                return self.public.read_if_shown(path) if self.index.is_searched(path) else None
-            return self.index.read_if_present(path)
+            return self.notes.read_if_shown(path) if self._sees_private or self.index.is_searched(path) else None
         except OSError:  # the index names it among its problems
             return None
 
     def _parsed(self, note: Note) -> Insight:
-        public = self.public
-        if public and public.withheld_spans(note.text, note.path):
-            return Insight.of(note, lambda text: public.masked(text, note.path))
+        if self.notes.withheld_spans(note.text, note.path):
+            return Insight.of(note, lambda text: self.notes.masked(text, note.path))
         return Insight.of(note)
 
 

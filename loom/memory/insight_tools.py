@@ -53,13 +53,13 @@ def insight_add(
             citations = cite_all(notes, evidence, as_evidence=True)
         require_supported(f"{title}\n{description}", citations)
     added = add_and_close(
-        session.vault, title, description, type=type, importance=importance, urgency=urgency, channels=channels,
-        people=people, favourite=favourite or None, source=source, valid_from=valid_from or None,
-        valid_until=valid_until or None, replaces=replaces, subject=subject, evidence=citations, by_model=True,
+        session.vault, session.caller, title, description, type=type, importance=importance, urgency=urgency,
+        channels=channels, people=people, favourite=favourite or None, source=source, valid_from=valid_from or None,
+        valid_until=valid_until or None, replaces=replaces, subject=subject, evidence=citations,
     )  # fmt: skip
-    result = added.with_similar(session.vault, by_model=True).as_json()
+    result = added.with_similar(session.vault, session.caller).as_json()
     with session.notes() as notes:  # the ones that it closed were read unmasked
-        closed = filter(None, map(Insights(notes.index, notes).at, (each.path for each in added.closed)))
+        closed = filter(None, map(Insights(notes).at, (each.path for each in added.closed)))
         result["closed"] = [each.in_short() for each in closed]
     return {name: result[name] for name in ("id", "path", "change", "proposal", "closed", "similar")}
 
@@ -80,7 +80,7 @@ def insight_list(
 ) -> Result:
     """List insights (decisions, preferences, events and other kept facts), newest first, with when each is valid."""
     with session.notes() as notes:
-        return Insights(notes.index, notes).listing(
+        return Insights(notes).listing(
             limit, as_of=as_of or None, overlapping=(since or None, to or None), keywords=keywords, channel=channel,
             person=person, type=type, days=days, archived=archived,
         )  # fmt: skip
@@ -90,7 +90,7 @@ def insight_list(
 def insight_show(session: Session, id: str) -> Result:
     """Show one insight with its details and timeline. If it is `cut`, `read` its path for the rest."""
     with session.notes() as notes:
-        insight = Insights(notes.index, notes).find(id)
+        insight = Insights(notes).find(id)
     record_use(session.vault, session.actor, [insight.path])
     whole = insight.as_json()
     shown = {name: value[:LONGEST_PART] if isinstance(value, str) else value for name, value in whole.items()}
@@ -118,16 +118,16 @@ def insight_update(
     """Add to an insight, or change its properties. Overwriting a value of the owner's files a proposal instead."""
     require_scope(session.vault, insights_folder(session.vault), session.folders)
     return update_insight(
-        session.vault, id, details=details, timeline=timeline, title=title, type=type, importance=importance,
-        urgency=urgency, channels=channels, people=people, favourite=favourite, archived=archived,
-        valid_from=valid_from or None, valid_until=valid_until or None, replaces=replaces, by_model=True,
+        session.vault, session.caller, id, details=details, timeline=timeline, title=title, type=type,
+        importance=importance, urgency=urgency, channels=channels, people=people, favourite=favourite,
+        archived=archived, valid_from=valid_from or None, valid_until=valid_until or None, replaces=replaces,
     )._asdict()  # fmt: skip
 
 
 @tool()
 def insight_delete(session: Session, id: str) -> Result:
     """Move an insight to the trash. If the owner wrote it, this files a proposal. Close one that was once true."""
-    return delete_insight(session.vault, id, by_model=True)._asdict()
+    return delete_insight(session.vault, session.caller, id)._asdict()
 
 
 FOR_SKILLS: tuple[Tool, ...] = (insight_add, insight_list, insight_show, insight_update)

@@ -10,7 +10,6 @@ from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import UsageError
-from loom.index.index import Index
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
 from loom.memory import insight_edits as edits
 from loom.memory.contradiction import contradicted, replacing
@@ -27,12 +26,14 @@ from loom.memory.insight import (
 )
 from loom.memory.insight_facts import checked_facts, linked_people
 from loom.memory.insight_queries import Day, Insights
+from loom.memory.origins import callout_after_reading, lasting_link, with_origins
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
-from loom.memory.writing import Made, actor, as_text, make
+from loom.memory.writing import Made, actor, as_text, as_told, make, placed
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import files
-from loom.vault.authorship import WRITTEN_BY_LOOM, callout, marked_line
-from loom.vault.links import wikilink, without_links
+from loom.vault.authorship import WRITTEN_BY_LOOM, marked_line
+from loom.vault.links import without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
 from loom.vault.note import Note
 from loom.vault.properties import compose
@@ -50,27 +51,29 @@ class Added(NamedTuple):
         others = {name: [each.in_short() for each in getattr(self, name)] for name in ("closed", "similar")}
         return {**self.insight.as_json(), "change": self.change, "proposal": self.proposal, **others}
 
-    def with_similar(self, vault: Vault, *, by_model: bool = False) -> "Added":
+    def with_similar(self, vault: Vault, caller: Caller) -> "Added":
         """Loom never guesses at a contradiction, so whoever added it is told what to choose from."""
         if self.insight.supersedes or self.insight.superseded_by:
             return self
-        with opened(vault, by_model) as insights:
+        with opened(vault, caller) as insights:
             return self._replace(similar=insights.similar_to(self.insight))
 
 
 @contextmanager
-def opened(vault: Vault, by_model: bool) -> Iterator[Insights]:
-    with Index(vault) as index:
-        yield Insights(index, Gate(index) if by_model else None)
+def opened(vault: Vault, caller: Caller) -> Iterator[Insights]:
+    with Gate(vault, caller) as notes:
+        notes.require_open()  # or what a new insight contradicts would stay open
+        yield Insights(notes)
 
 
-def add_insight(vault: Vault, title: str, description: str = "", **facts: Any) -> Insight:
+def add_insight(vault: Vault, caller: Caller, title: str, description: str = "", **facts: Any) -> Insight:
     """It takes the arguments of `add_and_close`."""
-    return add_and_close(vault, title, description, **facts).insight
+    return add_and_close(vault, caller, title, description, **facts).insight
 
 
 def add_and_close(
     vault: Vault,
+    caller: Caller,
     title: str,
     description: str = "",
     *,
@@ -78,28 +81,28 @@ def add_and_close(
     valid_until: Day = None,
     replaces: str = "",
     evidence: Sequence[Citation] = (),
-    by_model: bool = False,
     key: str = "",
     **facts: Any,
 ) -> Added:
     """`facts` are those of `checked_facts`. The same `key` is added once."""
     if key and (record := journal.made_for(vault, key)):
         return Added(Insight.of(Note(record.edits[0].path, record.edits[0].after or b"")), record.id)
-    given = checked_facts(vault, by_model, title=title, **facts)
+    given = checked_facts(vault, caller, title=title, **facts)
+    read = () if evidence else set(caller.read)  # with quotes, it says no more than they do
     first, until = day_named(vault, valid_from), day_named(vault, valid_until)
     edits.require_span(first, until)
     id = id_for("insight", key) if key else new_id()
     path = f"{insights_folder(vault)}/{name_with_id(without_links(given['title']), id)}"
-    body = as_text(vault, description, by_model) or given["title"]  # or search would have nothing to quote
+    body = as_text(vault, description, caller.is_model) or given["title"]  # or search would have nothing to quote
     quotes = evidence and f"## {EVIDENCE}\n{citation.as_markdown(evidence)}"
-    if by_model:
+    if caller.is_model:
         scope.require_in_scope(vault, path)
     vault.require_home()
     with vault.lock("insights"), ExitStack() as stack:
         earlier: list[Note] = []
         later = None
         if replaces or given.get("subject") or given.get("people"):
-            insights = stack.enter_context(opened(vault, by_model))
+            insights = stack.enter_context(opened(vault, caller))
             given["people"] = linked_people(insights, given.get("people", ())) or None
             first, earlier, later = contradicted(insights, replaces, given.get("subject", ""), first, until)
         properties = {
@@ -109,14 +112,15 @@ def add_and_close(
             **DEFAULTS,
             **given,
             "created": vault.timestamp(),
-            **(WRITTEN_BY_LOOM if by_model else {}),
-            SUPERSEDES: [wikilink(old.path) for old in earlier] or None,
-            SUPERSEDED_BY: later and [wikilink(later.path)],
+            **(WRITTEN_BY_LOOM if caller.is_model else {}),
+            SUPERSEDES: [lasting_link(vault, old.path) for old in earlier] or None,
+            SUPERSEDED_BY: later and [lasting_link(vault, later.path)],
             VALID_FROM: first,
             VALID_UNTIL: later.valid_from if later else until,
         }
         note = Note.from_text(path, compose(properties, "\n".join(filter(None, [body and f"{body}\n", quotes or ""]))))
-        return _commit(vault, as_looms_own(note) if by_model else note, earlier, later, evidence, by_model, key)
+        note = as_looms_own(with_origins(vault, note, read)) if caller.is_model else note
+        return _commit(vault, placed(vault, note), earlier, later, evidence, caller, key)
 
 
 def _commit(
@@ -125,28 +129,31 @@ def _commit(
     earlier: Sequence[Note],
     later: Insight | None,
     evidence: Sequence[Citation],
-    by_model: bool,
+    caller: Caller,
     key: str,
 ) -> Added:
     new, now, asked, closed = Insight.of(note), [Edit(note.path, None, note.data)], [], []
+    link = lasting_link(vault, note.path)
     for old in earlier:
-        ended = edits.closed(old, new.valid_from or date.min, note.path)
-        if by_model and edits.moves_owners_end(old, ended):
+        ended = edits.closed(old, new.valid_from or date.min, link)
+        if caller.is_model and edits.moves_owners_end(old, ended):
             asked.append(Edit(old.path, old.data, ended.data))
         else:
             now.append(Edit(old.path, old.data, ended.data))
             closed.append(Insight.of(ended))
     if later:
         after = Note(later.path, files.read_note(vault.root / later.path))
-        now.append(Edit(after.path, after.data, after.with_list_item(SUPERSEDES, wikilink(note.path)).data))
+        now.append(Edit(after.path, after.data, after.with_list_item(SUPERSEDES, link).data))
     title = one_line(without_links(new.title), 60)
-    made = make(vault, Change(actor(by_model), f"Add an insight: {title}", now, evidence=evidence), key=key)
-    closing = Change(actor(by_model), f"Close what “{title}” replaces", asked, sources=[note.path])
+    made = make(vault, Change(actor(caller), f"Add an insight: {title}", now, evidence=evidence), key=key)
+    closing = Change(actor(caller), f"Close what “{title}” replaces", asked, sources=[note.path])
+    new = new._replace(path=as_told(vault, caller, new.path))
     return Added(new, made.change, closed, make(vault, closing, ask=True).proposal if asked else None)
 
 
 def update_insight(
     vault: Vault,
+    caller: Caller,
     id: str,
     *,
     details: str = "",
@@ -155,18 +162,17 @@ def update_insight(
     valid_from: Day = None,
     valid_until: Day = None,
     archived: bool | None = None,
-    by_model: bool = False,
     key: str = "",
     **facts: Any,
 ) -> Made:
     """Texts and lists are added to. A model that would overwrite a value of the owner's files a proposal."""
-    given = checked_facts(vault, by_model, **facts)
+    given, read = checked_facts(vault, caller, **facts), set(caller.read)
     given |= {
         VALID_FROM: day_named(vault, valid_from),
         VALID_UNTIL: day_named(vault, valid_until),
         "archived": archived,
     }
-    with opened(vault, by_model) as insights:
+    with opened(vault, caller) as insights:
         before = note = insights.note(id)
         given["people"] = linked_people(insights, given.get("people", ()))
         replaced = [insights.note(replaces)] if replaces else []
@@ -185,28 +191,31 @@ def update_insight(
             changed.append(f"{name}: {value}" if not isinstance(value, bool) else name if value else f"not {name}")
     if archived and not note.get("kind"):  # by which search knows to rank it lower
         note = note.with_property("kind", INSIGHT)
-    is_foreign = by_model and not old.by_loom
+    is_foreign = caller.is_model and not old.by_loom
     if "title" in given:
         note = edits.retitled(note, old.title, marked_line(given["title"]) if is_foreign else given["title"])
-    if details := as_text(vault, details, by_model):
-        note = edits.with_section_text(note, DETAILS, callout("Added by Loom", details) if is_foreign else details)
-    said = " ".join(as_text(vault, timeline, by_model).split())
+    if details := as_text(vault, details, caller.is_model):
+        added = callout_after_reading("Added by Loom", details, read - {note.path}) if is_foreign else details
+        note = edits.with_section_text(note, DETAILS, added)
+    said = " ".join(as_text(vault, timeline, caller.is_model).split())
     if not (event := "; ".join(filter(None, [said, *changed])) or (details and "details added")):
         raise UsageError(f"That would change nothing in {old.id}. Give details, a timeline entry or a new value.")
     line = f"- {vault.now().date()}: {event}"
     note = edits.with_section_text(note, TIMELINE, marked_line(line) if is_foreign else line)
-    note = with_owner_kept(before, note) if by_model else note
+    if caller.is_model:
+        has_new_words = details or said or "title" in given
+        note = with_owner_kept(before, with_origins(vault, note, read if has_new_words else ()))
     summary = f"Update an insight: {one_line(without_links(old.title), 60)}"
-    ended = [(each, edits.closed(each, given[VALID_FROM], note.path)) for each in replaced]
+    ended = [(each, edits.closed(each, given[VALID_FROM], lasting_link(vault, note.path))) for each in replaced]
     made = [Edit(was.path, was.data, now.data) for was, now in [(before, note), *ended] if was.data != now.data]
     overrules = (overwrites or bool(archived)) and not is_looms_own(before)
-    ask = by_model and (overrules or any(edits.moves_owners_end(*each) for each in ended))
-    return make(vault, Change(actor(by_model), summary, made), ask=ask, key=key)
+    ask = caller.is_model and (overrules or any(edits.moves_owners_end(*each) for each in ended))
+    return make(vault, Change(actor(caller), summary, made), ask=ask, key=key)
 
 
-def delete_insight(vault: Vault, id: str, *, by_model: bool = False, key: str = "") -> Made:
+def delete_insight(vault: Vault, caller: Caller, id: str, *, key: str = "") -> Made:
     """To .trash/. A model only proposes that for the owner's."""
-    with opened(vault, by_model) as insights:
+    with opened(vault, caller) as insights:
         note = insights.note(id)
-    change = Change(actor(by_model), f"Delete an insight: {note.title}", [Edit(note.path, note.data, None)])
-    return make(vault, change, ask=by_model and not is_looms_own(note), key=key)
+    change = Change(actor(caller), f"Delete an insight: {note.title}", [Edit(note.path, note.data, None)])
+    return make(vault, change, ask=caller.is_model and not is_looms_own(note), key=key)

@@ -27,7 +27,7 @@ def memory_search(
     """Like `search`, with the hits grouped by store: notes, ingested documents and insights."""
     session.progress(f"Searching for {query}")
     with session.notes() as notes:
-        return Stores(notes.index, notes).search(
+        return Stores(notes).search(
             query,
             stores=[store] if store else [],
             folder=folder,
@@ -43,7 +43,7 @@ def memory_read(
 ) -> Result:
     """Like `read`, for a document or a note, and it counts as a use. With no path, list the ingested documents."""
     with session.notes() as notes:
-        stores = Stores(notes.index, notes)
+        stores = Stores(notes)
         if not path:
             return stores.documents(folder, MOST_DOCUMENTS)
         path = stores.note(path).path
@@ -57,7 +57,7 @@ def memory_add(session: Session, text: str, title: str = "") -> Result:
     """Save a memory note. It is marked as written by a model, so it is never evidence."""
     require_scope(session.vault, notes_folder(session.vault), session.folders)
     with session.notes() as notes:
-        return Stores(notes.index, notes).add_note(text, title)._asdict()
+        return Stores(notes).add_note(text, title)._asdict()
 
 
 @tool()
@@ -65,7 +65,7 @@ def memory_delete(session: Session, path: recall.NotePath) -> Result:
     """Move an insight or a memory note to the trash, or propose that if it is the owner's. A fact that was once true is
     closed instead, with insight_update."""
     with session.notes() as notes:
-        return Stores(notes.index, notes).delete_note(path)._asdict()
+        return Stores(notes).delete_note(path)._asdict()
 
 
 FOR_SKILLS: tuple[Tool, ...] = (memory_search, memory_read, memory_add)

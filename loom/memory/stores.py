@@ -9,16 +9,17 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused, UsageError
 from loom.index.hits import Match
-from loom.index.index import Index
 from loom.memory.insight import insights_folder
+from loom.memory.origins import with_origins
 from loom.memory.ownership import as_looms_own, is_looms_own
-from loom.memory.writing import Made, actor, as_line, as_text, make
+from loom.memory.writing import Made, actor, as_line, as_text, as_told, make, placed
 from loom.privacy.gate import Gate
 from loom.sources.places import cluster_of, free_path, portable
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM
 from loom.vault.links import find_links, without_links
 from loom.vault.names import fold, is_note, is_under, one_line, safe_name
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter, with_its_shelter
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
@@ -31,11 +32,11 @@ def notes_folder(vault: Vault) -> str:
 
 
 class Stores:
-    """With `public`, as a model sees them and may change them."""
+    """As a gate shows them, and as its caller may change them."""
 
-    def __init__(self, index: Index, public: Gate | None = None) -> None:
-        self.index, self.vault, self._public = index, index.vault, public
-        self._insights = f"{insights_folder(index.vault)}/"
+    def __init__(self, notes: Gate) -> None:
+        self.notes, self.index, self.vault, self._caller = notes, notes.index, notes.vault, notes.caller
+        self._insights = tuple(f"{each}/" for each in with_its_shelter(self.vault, insights_folder(self.vault)))
 
     def store_of(self, path: str) -> str:
         return INSIGHTS if path.startswith(self._insights) else DOCUMENTS if path in self._documents else NOTES
@@ -63,7 +64,8 @@ class Stores:
         return found
 
     def documents(self, folder: str = "", limit: int = 200) -> dict[str, Any]:
-        paths = [path for path in sorted(filter(self._inside(folder), self._documents)) if self._shows(path)]
+        self.notes.require_open()
+        paths = [path for path in sorted(filter(self._inside(folder), self._documents)) if self.notes.shows(path)]
         notes = filter(None, map(self.index.read_if_present, paths[:limit]))
         return {"documents": [*map(self._document, notes)], "more": max(0, len(paths) - limit)}
 
@@ -72,78 +74,79 @@ class Stores:
         path = self.index.resolve(name.strip())
         if path and not is_note(path):
             made_from = (each for each in self.index.links(path).backlinks if each in self._documents)
-            name = next(filter(self._shows, made_from), name)
-        return self._public.read(name) if self._public else self.index.read(self.index.find(name))
+            name = next(filter(self.notes.shows, made_from), name)
+        return self.index.read(self.index.find(name)) if self._caller.sees_private else self.notes.read(name)
 
     def add_note(self, text: str, title: str = "") -> Made:
-        by_model = bool(self._public)
+        by_model = self._caller.is_model
         text, title = as_text(self.vault, text, by_model), as_line(self.vault, title, by_model)
         if not text:
             raise UsageError('There is nothing to remember. Try: loom memory add "The spare key is with Ann"')
         note = Note.from_text("", compose(WRITTEN_BY_LOOM, f"{text}\n") if by_model else f"{text}\n")
-        note = as_looms_own(note) if by_model else note
-        opening = "Private note" if note.marked_private else without_links(note.body[:2000])
-        name = portable(without_links(title).strip() or safe_name(opening))
+        note = as_looms_own(with_origins(self.vault, note, self._caller.read)) if by_model else note
+        name = portable(without_links(title).strip() or safe_name(without_links(note.body[:2000])))
         self.vault.require_home()
         with self.vault.lock("memory-notes"):
             path = free_path(self.index, notes_folder(self.vault), name, ".md")
             if by_model:
                 scope.require_in_scope(self.vault, path)
             summary = f"Remember: {one_line(name, 60)}"
-            return make(self.vault, Change(actor(by_model), summary, [Edit(path, None, note.data)]))
+            edit = Edit(placed(self.vault, Note(path, note.data)).path, None, note.data)
+            made = make(self.vault, Change(actor(self._caller), summary, [edit]))
+        return made._replace(path=as_told(self.vault, self._caller, made.path))
 
     def delete_note(self, name: str) -> Made:
         """To .trash/. A model only proposes that for the owner's words."""
-        note, memory, by_model = self.note(name), self.vault.layout["memory"], bool(self._public)
-        if not is_under(note.path, memory):
+        note, memory = self.note(name), self.vault.layout["memory"]
+        if not self._belongs_under(note.path, memory):
             raise Refused(f"{note.path} is not in {memory}/, so it was left alone. Delete it in Obsidian.")
         scope.require_no_link(self.vault, note.path)
         namesakes = [
-            path for path in self.index.named(fold(note.title)) if is_under(path, memory) and self._shows(path)
+            path
+            for path in self.index.named(fold(note.title))
+            if self._belongs_under(path, memory) and self.notes.shows(path)
         ]
         if len(namesakes) > 1 and "/" not in name:
             raise UsageError(f"{name!r} fits several notes: {', '.join(namesakes[:8])}. Give the path of one.")
-        change = Change(actor(by_model), f"Delete from memory: {note.title}", [Edit(note.path, note.data, None)])
-        return make(self.vault, change, ask=by_model and not is_looms_own(note))
+        change = Change(actor(self._caller), f"Delete from memory: {note.title}", [Edit(note.path, note.data, None)])
+        return make(self.vault, change, ask=self._caller.is_model and not is_looms_own(note))
 
     @cached_property
     def _documents(self) -> set[str]:
         return set(self.index.having(SOURCE_HASH))
 
-    def _shows(self, path: str) -> bool:
-        return not self._public or self._public.shows(path)
+    def _belongs_under(self, path: str, folder: str) -> bool:
+        return is_under(path, folder) or is_under(outside_shelter(self.vault, path), folder)
 
     def _inside(self, folder: str) -> Callable[[str], bool]:
         folder = folder.strip().removeprefix(f"{self.vault.root}/").replace("\\", "/").removeprefix("./").strip("/")
         if folder in ("", "."):
             return lambda path: True
         # A model is not told whether a folder exists, since it may be a private one.
-        if not self._public and not any(is_under(path, folder) for path in self.index.files()):
+        if self._caller.sees_private and not any(self._belongs_under(path, folder) for path in self.index.files()):
             raise NotFound(f"The vault has no notes in {folder[:80]!r}. Give a folder's path from the vault's top.")
-        return lambda path: is_under(path, folder)
+        return lambda path: self._belongs_under(path, folder)
 
     def _matches(self, query: str, limit: int, store: str, inside: Callable[[str], bool]) -> list[Match]:
         def within(path: str) -> bool:
             return self.store_of(path) == store and inside(path)
 
-        if self._public:
-            return self._public.search(query, limit, within=within)
-        return self.index.search(query, limit, private=True, within=within)
+        return self.notes.search(query, limit, within=within)
 
     def _connections(self, path: str) -> list[dict[str, Any]]:
         from loom.memory.usage import related
 
-        found = related(self.vault, self.index, path, CONNECTIONS, shows=self._shows)
+        found = related(self.notes, path, CONNECTIONS)
         return [{"path": each.path, "strength": round(each.strength, 4)} for each in found]
 
     def _document(self, note: Note) -> dict[str, Any]:
         def shown(text: str) -> str:
-            return self._public.masked(text, note.path) if self._public else text
+            return self.notes.masked(text, note.path)
 
         return {
             "path": note.path,
             "title": shown(note.get("title") or note.title),
-            "cluster": cluster_of(note.path),
+            "cluster": cluster_of(outside_shelter(self.vault, note.path)),
             "original": next((link.target for link in find_links(shown(note.get(ORIGINAL)))), None),
             "characters": len(note.body),
             "problem": shown(note.get("problem")) or None,

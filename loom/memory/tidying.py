@@ -86,7 +86,7 @@ class Plan:
 
     def __init__(self, notes: Gate) -> None:
         self._index, self._vault, self._proposals = notes.index, notes.vault, Proposals(notes.vault)
-        self._own = [each for each in valued(Insights(notes.index, notes))[::-1] if self._is_tended(each.insight)]
+        self._own = [each for each in valued(Insights(notes))[::-1] if self._is_tended(each.insight)]
         self._read = cache(notes.index.read)  # so the text that was judged is the text that an edit presents
         self.waiting: list[str] = []
         self._resting: set[str] = set()  # the kinds of proposal that must wait

@@ -1,7 +1,7 @@
 """What was used, and what is used together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -21,6 +21,7 @@ from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.names import fold, id_in, is_under, stem
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter, with_its_shelter
 from loom.vault.vault import Vault
 
 MERGED = "merged"  # the property that lists the ids whose history an insight has taken over
@@ -29,7 +30,6 @@ NEIGHBOURS = """
 SELECT key, path, repeats, last FROM connections JOIN items ON id = {theirs}
 WHERE {ours} IN (SELECT id FROM items WHERE key IN ({keys})) AND key IS NOT NULL
 """
-Shows = Callable[[str], bool]
 
 
 class Connection(NamedTuple):
@@ -68,7 +68,7 @@ def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
 
 def _ids_of(vault: Vault, path: str) -> list[str]:
     """An insight's own id, then any others that it has had."""
-    if not is_under(path, insights_folder(vault)):
+    if not is_under(outside_shelter(vault, path), insights_folder(vault)):
         return []
     note = Note(path, files.read(vault.root / path) or b"")
     return [fold(id) for id in (id_in(path), note.get("id"), *note.get_list(MERGED)) if id]
@@ -81,8 +81,9 @@ class Places:
         self._index = index
 
     def of(self, key: str, last_path: str) -> str | None:
-        if self._index.is_searched(last_path):
-            return last_path
+        for path in with_its_shelter(self._index.vault, last_path):
+            if self._index.is_searched(path):
+                return path
         return self._by_id.get(key) if key != last_path else None
 
     @cached_property
@@ -92,24 +93,23 @@ class Places:
         return listed | {id: path for path in found if (id := id_in(path))}
 
 
-def item_meant(index: Index, name: str, public: Gate | None = None) -> str:
+def item_meant(notes: Gate, name: str) -> str:
     """The path of a note that is given by its name or path, or of an insight by its id."""
     with suppress(NotFound):
-        return (public or index).find(name)
+        return notes.index.find(name) if notes.caller.sees_private else notes.find(name)
     from loom.memory.insight_queries import Insights
 
     with suppress(NotFound):
-        return Insights(index, public).note(name).path
+        return Insights(notes).note(name).path
     raise no_such_note(name.strip())
 
 
-def related(
-    vault: Vault, index: Index, path: str, limit: int = 10, min_strength: float = 0.0, shows: Shows | None = None
-) -> list[Connection]:
-    """Strongest first. For anyone but the owner, give `Gate.shows`."""
-    id, now, places = id_in(path), vault.now(), Places(index)
+def related(notes: Gate, path: str, limit: int = 10, min_strength: float = 0.0) -> list[Connection]:
+    """Strongest first."""
+    vault, index = notes.vault, notes.index
+    id, home, now, places = id_in(path), outside_shelter(vault, path), vault.now(), Places(index)
     # Reading the note would cost more than all the rest, and its name mostly says enough.
-    keys = [path, id] if id and path not in index.having(MERGED) else [path, *_ids_of(vault, path)]
+    keys = [home, id] if id and path not in index.having(MERGED) else [home, *_ids_of(vault, path)]
     sides = [NEIGHBOURS.format(ours=a, theirs=b, keys=marks(keys)) for a, b in (("one", "other"), ("other", "one"))]
     rows = query(vault, " UNION ALL ".join(sides), keys * 2)
     weighed = [(-formulas.strength(repeats, last, now), at, key, repeats, last) for key, at, repeats, last in rows]
@@ -119,18 +119,19 @@ def related(
         for negated, last_path, key, repeats, last in sorted(weighed):
             if round(-negated, 6) < min_strength:
                 return
-            if (other := places.of(key, last_path)) and other not in seen and (not shows or shows(other)):
+            if (other := places.of(key, last_path)) and other not in seen and notes.shows(other):
                 seen.add(other)
                 yield Connection(other, -negated, repeats, last)
 
     return list(islice(connections(), limit))
 
 
-def statistics(vault: Vault, index: Index, limit: int = 5, shows: Shows | None = None) -> dict[str, Any]:
+def statistics(notes: Gate, limit: int = 5) -> dict[str, Any]:
     """Of the items that still exist and may be shown."""
-    now, places = vault.now(), Places(index)
+    notes.require_open()
+    vault, now, places = notes.vault, notes.vault.now(), Places(notes.index)
     used = query(vault, "SELECT id, key, path, sum(times) FROM items JOIN uses ON item = id WHERE key > '' GROUP BY id")
-    paths = {id: at for id, key, path, _ in used if (at := places.of(key, path)) and (not shows or shows(at))}
+    paths = {id: at for id, key, path, _ in used if (at := places.of(key, path)) and notes.shows(at)}
     pairs: dict[tuple[str, str], float] = defaultdict(float)
     for one, other, repeats, last in query(vault, "SELECT * FROM connections"):
         if (first := paths.get(one)) and (second := paths.get(other)) and first != second:

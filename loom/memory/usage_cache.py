@@ -17,6 +17,7 @@ from loom.memory.formulas import TOGETHER_SECONDS
 from loom.memory.insight import insights_folder
 from loom.vault import files, locks
 from loom.vault.names import id_in, is_under
+from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
 
 USED = "memory.used"
@@ -61,7 +62,7 @@ def query(vault: Vault, statement: str, values: Sequence[object] | Mapping[str, 
 
 
 class Folding:
-    """An item's key is its id if it is an insight that has one, and otherwise its path."""
+    """An item's key is its id if it is an insight that has one, and otherwise its path outside the shelter."""
 
     def __init__(self, vault: Vault, cache: sqlite3.Connection) -> None:
         self._vault, self._cache, self._folder = vault, cache, insights_folder(vault)
@@ -107,6 +108,7 @@ class Folding:
         self._recent = recent
 
     def _item(self, path: str, id: object = None) -> int:
+        path = outside_shelter(self._vault, path)
         key = self._key(path, id)
         if key not in self._items or self._items[key][1] != path:
             upsert = "INSERT INTO items (key, path) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET path = excluded.path"
@@ -123,7 +125,7 @@ class Folding:
             return
         column = "archived" if event["actor"] == ARCHIVIST else "changed"
         for path in _paths(event.get("paths")):
-            if is_under(path, self._folder):
+            if is_under(outside_shelter(self._vault, path), self._folder):
                 self._cache.execute(f"UPDATE items SET {column} = ? WHERE id = ?", (at, self._item(path)))
 
     def _follow_move(self, change: str) -> None:

@@ -20,8 +20,8 @@ def memory_related(
 ) -> Result:
     """The notes and insights that tend to be used together with this one, strongest first."""
     with session.notes() as notes:
-        path = usage.item_meant(notes.index, item, notes)
-        found = usage.related(session.vault, notes.index, path, limit, min_strength, notes.shows)
+        path = usage.item_meant(notes, item)
+        found = usage.related(notes, path, limit, min_strength)
     return {"path": path, "related": [each.as_json() for each in found]}
 
 
@@ -32,8 +32,8 @@ def memory_stats(
     """The most valuable insights (0 to 100) with their uses and trend, and statistics of the connections."""
     with session.notes() as notes:
         return {
-            "analytics": values.analytics(notes.index, notes, limit=limit, trend=trend),
-            "connections": usage.statistics(session.vault, notes.index, limit, notes.shows),
+            "analytics": values.analytics(notes, limit=limit, trend=trend),
+            "connections": usage.statistics(notes, limit),
         }
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from loom.index.index import Index
 from loom.memory import formulas
 from loom.memory.formulas import DAY, FALLING, RISING, STABLE, Uses
 from loom.memory.insight import Insight
@@ -74,8 +73,9 @@ def _value_of(each: Valued, most_uses: int) -> float:
     return formulas.value(each.uses.total, most_uses, each.idle_days, *facts)
 
 
-def analytics(index: Index, public: Gate | None = None, *, limit: int = 20, trend: str | None = None) -> dict[str, Any]:
-    insights = Insights(index, public)
+def analytics(notes: Gate, *, limit: int = 20, trend: str | None = None) -> dict[str, Any]:
+    notes.require_open()
+    insights = Insights(notes)
     found = valued(insights)
     trends = Counter(each.trend for each in found)
     return {

@@ -6,7 +6,12 @@ from typing import NamedTuple
 from loom.changes import journal, scope
 from loom.changes.record import Change
 from loom.errors import UsageError
+from loom.privacy import shelter
+from loom.privacy.caller import Caller
+from loom.privacy.judge import Judge
 from loom.vault.authorship import inert
+from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
 
 LONGEST_TITLE, LONGEST_TEXT = 500, 1_000_000
@@ -27,8 +32,19 @@ def make(vault: Vault, change: Change, *, ask: bool = False, key: str = "") -> M
     return Made(path, proposal=Proposals(vault).file(change, key=key).id)
 
 
-def actor(by_model: bool) -> str:
-    return "model" if by_model else "owner"
+def actor(caller: Caller) -> str:
+    return "model" if caller.is_model else "owner"
+
+
+def placed(vault: Vault, note: Note) -> Note:
+    """A new note where it is to be written, which is in the shelter if it is private already."""
+    with Judge(vault) as judge:
+        return Note(shelter.place_for(judge, note), note.data)
+
+
+def as_told(vault: Vault, caller: Caller, path: str) -> str:
+    """The path to report. A model that learnt of the shelter would know that a name it had guessed is private."""
+    return path if caller.sees_private else outside_shelter(vault, path)
 
 
 def as_text(vault: Vault, text: str, by_model: bool) -> str:

@@ -29,6 +29,17 @@ def outside_shelter(vault: "Vault", path: str) -> str:
     return path.removeprefix(in_shelter(vault, "")) if SHELTER in path else path
 
 
+def whereabouts(vault: "Vault", path: str) -> str:
+    """Where the note that belongs at a path is now: there, unless it is only in the shelter."""
+    sheltered = in_shelter(vault, path)
+    return sheltered if not (vault.root / path).exists() and (vault.root / sheltered).exists() else path
+
+
+def with_its_shelter(vault: "Vault", folder: str) -> tuple[str, str]:
+    """A folder, and the one in which its sheltered notes are."""
+    return folder, in_shelter(vault, folder)
+
+
 def has_private_folder(path: str) -> bool:
     """Whether a folder on the way to a file is called private."""
     folder = path.rpartition("/")[0]

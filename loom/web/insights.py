@@ -13,6 +13,7 @@ from loom.memory.insight_queries import Insights
 from loom.memory.insight_tools import insight_add, insight_list, insight_update
 from loom.memory.insights import delete_insight
 from loom.memory.usage import record_use
+from loom.privacy.caller import Caller
 from loom.web.asked import ACTOR, Id, Limit, TheVault, public_notes
 from loom.web.replies import Json
 from loom.web.tools import called
@@ -44,9 +45,7 @@ def list_insights(vault: TheVault, filters: Annotated[Filters, Query()]) -> Json
     given: Json = {name: value or None for name, value in filters}
     overlapping, archived = (given.pop("since"), given.pop("to")), bool(given.pop("archived"))
     with public_notes(vault) as notes:
-        return Insights(notes.index, notes).listing(
-            given.pop("limit"), **given, overlapping=overlapping, archived=archived
-        )
+        return Insights(notes).listing(given.pop("limit"), **given, overlapping=overlapping, archived=archived)
 
 
 @router.post("/insights", status_code=201)
@@ -59,13 +58,13 @@ def analyse_insights(
     vault: TheVault, limit: Limit = 20, trend: Literal["rising", "falling", "stable"] | None = None
 ) -> Json:
     with public_notes(vault) as notes:
-        return values.analytics(notes.index, notes, limit=limit, trend=trend)
+        return values.analytics(notes, limit=limit, trend=trend)
 
 
 @router.get("/insights/{id}")
 def read_insight(vault: TheVault, id: Id) -> Json:
     with public_notes(vault) as notes:
-        return Insights(notes.index, notes).find(id).as_json()
+        return Insights(notes).find(id).as_json()
 
 
 @router.post("/insights/{id}/view")
@@ -83,7 +82,7 @@ def update_insight(vault: TheVault, id: Id, update: InsightUpdate) -> Json:
 
 @router.delete("/insights/{id}")
 def remove_insight(vault: TheVault, id: Id) -> Json:
-    return delete_insight(vault, id, by_model=True)._asdict()
+    return delete_insight(vault, Caller.model(), id)._asdict()
 
 
 @router.post("/chat-insights")
@@ -91,4 +90,4 @@ def extract_insights(vault: TheVault, conversation: Conversation) -> Json:
     """Have the model find the lasting facts in a conversation, and keep them."""
     paths = extract_from(vault, vault.redact.deep([dict(each) for each in conversation.messages]), conversation.key)
     with public_notes(vault) as notes:
-        return {"insights": [each.as_json() for each in filter(None, map(Insights(notes.index, notes).at, paths))]}
+        return {"insights": [each.as_json() for each in filter(None, map(Insights(notes).at, paths))]}

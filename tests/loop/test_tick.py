@@ -9,6 +9,7 @@ from loom.health.loop import FEATURES
 from loom.loop import notices, pulling, signals, tick
 from loom.loop.cards import Cards
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
 from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import eventually
 
@@ -81,9 +82,9 @@ def test_a_hung_platform_is_left_behind_and_not_pulled_twice(box, services, monk
 
 def test_with_no_connector_recent_insights_of_the_channel_are_signals(box):
     vault = box.vault()
-    insight = add_insight(vault, "Send Jo the form", type="action_item", channels=["gmail"])
-    add_insight(vault, "Jo likes tea", channels=["gmail"])
-    add_insight(vault, "Water the plants", type="action_item")
+    insight = add_insight(vault, Caller.terminal(), "Send Jo the form", type="action_item", channels=["gmail"])
+    add_insight(vault, Caller.terminal(), "Jo likes tea", channels=["gmail"])
+    add_insight(vault, Caller.terminal(), "Water the plants", type="action_item")
     (card,) = tick.tick(vault).cards
     assert (card.type, card.title, card.sources) == ("todo", "Send Jo the form", [insight.path])
     box.write(insight.path, box.read(insight.path).replace("---\n", "---\nloom: private\n", 1))

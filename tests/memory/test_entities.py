@@ -6,6 +6,7 @@ from loom.index.index import Index
 from loom.memory.entities import Entities, remember_entity
 from loom.memory.entity_brief import Brief
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json, tool
 
@@ -89,10 +90,12 @@ def test_adding_to_a_known_note_only_splices_and_can_be_undone(box):
 
 def test_a_new_note_never_takes_the_name_of_another(box):
     box.write("Deep/Down/Below/Here/Mercury.md", "A planet.\n")
-    made = remember_entity(box.vault(), "company", "Mercury", by_model=True)
+    made = remember_entity(box.vault(), Caller.model(), "company", "Mercury")
     assert made.path == "memory/entities/Mercury (company).md" and made.by_loom
-    assert remember_entity(box.vault(), "company", "mercury", by_model=True) == made
-    assert remember_entity(box.vault(), "concept", "Mercury").path == "Deep/Down/Below/Here/Mercury.md"
+    assert remember_entity(box.vault(), Caller.model(), "company", "mercury") == made
+    assert (
+        remember_entity(box.vault(), Caller.terminal(), "concept", "Mercury").path == "Deep/Down/Below/Here/Mercury.md"
+    )
     for name in ("../AC/DC: live?", "Con"):
         assert loom_json("entities", "add", name)["path"] == loom_json("entities", "show", name)["path"]
 
@@ -104,13 +107,13 @@ def test_the_brief(box):
     box.write("Daily/2025-03-01.md", "- [ ] Call [[Anna Berg|her]]\n- [ ] Buy milk\n- [x] Thank [[Anna Berg]]\n")
     box.write("Daily/2025-04-01.md", "Anna Bergman called.\n")
     vault = box.vault(now=lambda: datetime(2025, 6, 1).astimezone())
-    add_insight(vault, "Lives in Oslo", people=["Anna Berg"], valid_until="2025-06-01")
-    add_insight(vault, "Lives in Rome", people=["[[Anna Berg]]"], valid_from="2025-06-01")
-    add_insight(vault, "Send the deck", people=["Berg"], type="action_item")
-    add_insight(vault, "Either of them", people=["Anna"])
-    add_insight(vault, "Summer party", "At the house of [[Anna Berg]].", valid_from="2025-07-01")
+    add_insight(vault, Caller.terminal(), "Lives in Oslo", people=["Anna Berg"], valid_until="2025-06-01")
+    add_insight(vault, Caller.terminal(), "Lives in Rome", people=["[[Anna Berg]]"], valid_from="2025-06-01")
+    add_insight(vault, Caller.terminal(), "Send the deck", people=["Berg"], type="action_item")
+    add_insight(vault, Caller.terminal(), "Either of them", people=["Anna"])
+    add_insight(vault, Caller.terminal(), "Summer party", "At the house of [[Anna Berg]].", valid_from="2025-07-01")
     with Index(vault) as index:
-        known = Entities(index)
+        known = Entities(Gate(index, Caller.terminal()))
         brief = Brief(known, known.find("Berg")).as_json()
     assert (brief["about"], brief["properties"]) == ("Runs the lab.", {"role": "CTO"})
     assert {name: {each["title"] for each in brief[name]} for name in ("past", "current", "actions")} == {
@@ -124,7 +127,7 @@ def test_the_brief(box):
 
 def test_linking_an_insight_puts_it_in_the_brief_which_is_a_use(box):
     box.write(ANNA, "")
-    id = add_insight(box.vault(), "Likes tea").id
+    id = add_insight(box.vault(), Caller.terminal(), "Likes tea").id
     assert loom_json("entities", "link", "Anna", id)["change"]
     assert not loom_json("entities", "link", "Anna", id)["change"]
     assert f"Likes tea  ({id}" in loom("entities", "show", "Anna").out
@@ -136,7 +139,7 @@ def test_a_tool_sees_nothing_private(box):
     box.write(ANNA, with_properties('org: "[[Zebra]]"\naliases: ["[[Zebra]]"]', "A friend of [[Zebra]].\n"))
     box.write("private/Zebra.md", "Anna Berg knows.")
     box.write("People/Anna Zebra.md", with_properties("loom: private\nemail: z@example.org"))
-    add_insight(box.vault(), "Told of it", "From [[Zebra]]", people=["Anna Berg"], by_model=True)
+    add_insight(box.vault(), Caller.model(), "Told of it", "From [[Zebra]]", people=["Anna Berg"])
     brief, everyone = tool("entities", name="Anna"), tool("entities")
     assert "zebra" not in json.dumps([brief, everyone]).lower()
     assert (brief["mentions"], brief["current"], everyone["count"]) == ([], [], 1)

@@ -8,6 +8,8 @@ from loom.index.index import Index
 from loom.memory import insight_tools as tools
 from loom.memory.insight_queries import Insights
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 
@@ -97,14 +99,22 @@ def test_a_similar_fact_is_named_and_closed_only_when_chosen(box):
 def test_filters(box):
     box.write("memory/entities/Ann Lee.md", "---\nentity: person\naliases: [Annie]\n---\n")
     clock = Clock(box, "2025-03-01T12:00")
-    ann = add_insight(clock.vault, "Bees", "She keeps hives", people=["annie", "Bo"], channels=["Work"], type="event")
+    ann = add_insight(
+        clock.vault,
+        Caller.terminal(),
+        "Bees",
+        "She keeps hives",
+        people=["annie", "Bo"],
+        channels=["Work"],
+        type="event",
+    )
     assert ann.people == ["[[memory/entities/Ann Lee|Ann Lee]]", "Bo"]
     clock.now += timedelta(days=7)
     box.write("memory/insights/By hand.md", "---\ncreated: 2025-03-07\n---\nA low note.")
 
     def selected(**filters):
         with Index(clock.vault) as index:
-            return [each.title for each in Insights(index).select(**filters)]
+            return [each.title for each in Insights(Gate(index, Caller.terminal())).select(**filters)]
 
     assert selected(days=7) == ["By hand", "Bees"]
     for filters in ({"channel": "work"}, {"person": "ann lee"}, {"keywords": "hive keeping"}, {"type": "event"}):
@@ -128,7 +138,9 @@ def test_a_person_is_found_by_any_whole_name_that_is_theirs_alone(box):
 
 
 def test_a_key_adds_once(box):
-    assert add_insight(box.vault(), "A", key="k") == add_insight(box.vault(), "A", key="k")
+    assert add_insight(box.vault(), Caller.terminal(), "A", key="k") == add_insight(
+        box.vault(), Caller.terminal(), "A", key="k"
+    )
     assert len(box.notes_in("memory")) == 1
 
 

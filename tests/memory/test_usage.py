@@ -12,6 +12,8 @@ from loom.bus import events
 from loom.index.index import Index
 from loom.memory import usage, usage_cache
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 
@@ -30,12 +32,12 @@ def use(clock, *paths, **later):
 
 def related(clock, path, *options):
     with Index(clock.vault) as index:
-        return {each.path: each.strength for each in usage.related(clock.vault, index, path, *options)}
+        return {each.path: each.strength for each in usage.related(Gate(index, Caller.terminal()), path, *options)}
 
 
 def everything(clock):
     with Index(clock.vault) as index:
-        return usage.statistics(clock.vault, index, 100)
+        return usage.statistics(Gate(index, Caller.terminal()), 100)
 
 
 @pytest.mark.parametrize(("seconds", "expected"), [(0, {"B.md": 0.1}), (300, {"B.md": 0.1}), (300.001, {})])
@@ -144,7 +146,7 @@ def test_history_follows_a_move_and_its_undo(clock):
 
 
 def test_an_insight_keeps_its_history_under_any_name(box, clock):
-    insight = add_insight(clock.vault, "The ferry leaves at six")
+    insight = add_insight(clock.vault, Caller.terminal(), "The ferry leaves at six")
     use(clock, "A.md", insight.path)
     (box.root / insight.path).rename(box.root / "memory/insights/Ferry.md")
     assert related(clock, "A.md") == {"memory/insights/Ferry.md": 0.1}

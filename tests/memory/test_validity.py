@@ -2,6 +2,7 @@ import pytest
 
 from loom.agent.session import Session
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
 from loom.recall import tools
 from tests.support.command_line import loom, loom_json
 
@@ -10,8 +11,8 @@ from tests.support.command_line import loom, loom_json
 def jobs(box):
     """The owner wrote the old fact and a model the new, which is the harder way round."""
     facts = {"subject": "Ann's employer"}
-    old = add_insight(box.vault(), "Ann works at Acme", valid_from="2018-01-01", **facts)
-    new = add_insight(box.vault(), "Ann works at Bolt", valid_from="2023-06-01", by_model=True, **facts)
+    old = add_insight(box.vault(), Caller.terminal(), "Ann works at Acme", valid_from="2018-01-01", **facts)
+    new = add_insight(box.vault(), Caller.model(), "Ann works at Bolt", valid_from="2023-06-01", **facts)
     return old.path, new.path
 
 
@@ -49,7 +50,7 @@ def test_any_note_can_have_a_validity_and_old_versions_do_not_crowd_out_the_curr
 
 
 def test_bookkeeping_matches_nothing_and_archived_ranks_lower(box):
-    one, other = (add_insight(box.vault(), "Tea", "Green tea").path for _ in range(2))
+    one, other = (add_insight(box.vault(), Caller.terminal(), "Tea", "Green tea").path for _ in range(2))
     assert found("low medium note insight") == []
     assert len(found("[importance:medium]")) == 2
     loom("insights", "update", min(one, other), "--archived")

@@ -8,6 +8,8 @@ from loom.index.index import Index
 from loom.memory import formulas, similar, usage, values
 from loom.memory.insights import add_insight, delete_insight, update_insight
 from loom.memory.tidying import tidy
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 
@@ -17,9 +19,9 @@ def clock(box):
     return Clock(box, "2025-03-03T09:00:00+00:00")
 
 
-def add(clock, title, **facts):
+def add(clock, title, by_model=True, **facts):
     clock.now += timedelta(seconds=1)
-    return add_insight(clock.vault, title, **{"by_model": True, **facts})
+    return add_insight(clock.vault, Caller.model() if by_model else Caller.terminal(), title, **facts)
 
 
 def use(clock, insight, times=1):
@@ -29,7 +31,7 @@ def use(clock, insight, times=1):
 
 def figures(clock):
     with Index(clock.vault) as index:
-        return {each["id"]: each for each in values.analytics(index)["insights"]}
+        return {each["id"]: each for each in values.analytics(Gate(index, Caller.terminal()))["insights"]}
 
 
 def tidied(clock, **later):
@@ -86,7 +88,7 @@ def test_only_looms_own_idle_insights_are_archived_and_only_after_thirty_days(bo
     valuable, updated, idle = add(clock, "Valuable"), add(clock, "Updated"), add(clock, "Idle")
     use(clock, valuable)
     clock.now += timedelta(days=1)
-    update_insight(clock.vault, updated.id, details="More.", by_model=True)
+    update_insight(clock.vault, Caller.model(), updated.id, details="More.")
     before = box.snapshot(bookkeeping=False)
     assert tidied(clock, days=29, seconds=-1)["archived"] == []
     assert tidied(clock, seconds=1)["archived"] == [idle.path]
@@ -119,20 +121,20 @@ def test_what_the_owner_brought_back_stays(clock, by_hand):
         lambda clock, its: clock.edit(its.path, "\nTea\n", "\nTea, never coffee\n"),
         lambda clock, its: clock.edit(its.path, "\nTea\n", "\nTea [[Kettle]]\n"),
         lambda clock, its: clock.edit(its.path, "type: note", "type: note\nmood: calm"),
-        lambda clock, its: update_insight(clock.vault, its.id, details="With lemon."),
+        lambda clock, its: update_insight(clock.vault, Caller.terminal(), its.id, details="With lemon."),
     ],
 )
 def test_an_insight_that_the_owner_has_edited_is_theirs_whatever_a_model_adds_later(box, clock, edit):
     insight, twin = add(clock, "Tea"), add(clock, "Tea")
     edit(clock, insight)
     for each in (insight, twin):
-        assert update_insight(clock.vault, each.id, timeline="Asked.", by_model=True).change
+        assert update_insight(clock.vault, Caller.model(), each.id, timeline="Asked.").change
     found = tidied(clock, days=31)
     assert (found["archived"], found["proposals"]) == ([twin.path], [])
     clock.edit(insight.path, "kind: insight", "kind: insight\narchived: true")
     assert [each["paths"] for each in tidied(clock, days=90)["proposals"]] == [[twin.path]]
-    assert update_insight(clock.vault, insight.id, title="Coffee", by_model=True).proposal
-    assert delete_insight(clock.vault, insight.id, by_model=True).proposal
+    assert update_insight(clock.vault, Caller.model(), insight.id, title="Coffee").proposal
+    assert delete_insight(clock.vault, Caller.model(), insight.id).proposal
 
 
 def test_closing_linking_moving_and_other_line_ends_are_no_edit(box, clock):
@@ -144,7 +146,7 @@ def test_closing_linking_moving_and_other_line_ends_are_no_edit(box, clock):
     loom("move", "People/Ann.md", "People/Ann Lee.md")
     assert all(text in box.read(insight.path) for text in ("Ann Lee", "People/Bo", "valid-until"))
     box.write(insight.path, f"\ufeff{box.read(insight.path)}\n".replace("\n", "\r\n").encode())
-    assert delete_insight(clock.vault, insight.id, by_model=True).change
+    assert delete_insight(clock.vault, Caller.model(), insight.id).change
 
 
 @pytest.mark.parametrize("answer", ["approve", "dismiss"])
@@ -167,7 +169,7 @@ def test_a_merge_keeps_the_details_channels_and_uses_of_both(box, clock):
     box.write("Kitchen.md", "Kettle.\n")
     kept = add(clock, "Maya prefers green tea in the mornings")
     spare = add(clock, "Maya prefers tea in the morning", channels=["telegram"])
-    update_insight(clock.vault, spare.id, details="With lemon.", by_model=True)
+    update_insight(clock.vault, Caller.model(), spare.id, details="With lemon.")
     usage.record_use(clock.vault, "owner", [spare.path, "Kitchen.md"])
     [proposal] = tidied(clock)["proposals"]
     loom("approve", proposal["id"])
@@ -176,7 +178,7 @@ def test_a_merge_keeps_the_details_channels_and_uses_of_both(box, clock):
     assert figures(clock)[kept.id]["uses"] == 1
     assert [each["path"] for each in loom_json("memory", "related", "Kitchen")["related"]] == [kept.path]
     assert not loom_json("insights", "list", "--keywords", "merged digest")["insights"]
-    assert delete_insight(clock.vault, kept.id, by_model=True).change
+    assert delete_insight(clock.vault, Caller.model(), kept.id).change
 
 
 def test_one_proposal_of_a_kind_a_week_and_none_twice(clock):

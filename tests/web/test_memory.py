@@ -1,4 +1,5 @@
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
 from loom.web.server import Errands
 from loom.work.tasks import add_task, task_queue
 from tests.support.model import answer, call, say
@@ -27,7 +28,7 @@ def test_an_insight_from_creation_to_the_trash(api, box):
 
 
 def test_deleting_the_owners_insight_only_proposes_it(api, box):
-    own = add_insight(box.vault(), "I take the train")
+    own = add_insight(box.vault(), Caller.terminal(), "I take the train")
     assert api.ok("DELETE", f"/api/insights/{own.id}", headers=api.page)["proposal"]
     assert (box.root / own.path).exists()
 

@@ -48,7 +48,7 @@ def similar_insights(notes: Gate, sentences: list[str]) -> list[Result]:
     for path in _near(notes, sentences, insights_folder(notes.vault)):
         with suppress(HalfEdited):
             found.append(Insight.of(notes.read(path), notes.masked))
-    found += Insights(notes.index, notes).select(as_of=today, limit=NEWEST)
+    found += Insights(notes).select(as_of=today, limit=NEWEST)
     current = list({each.id: each for each in found if each.holds_on(today)}.values())
     return [
         {"id": each.id, "title": each.title, "description": one_line(each.description, 200), "subject": each.subject}

@@ -80,7 +80,7 @@ def claim_of(new: NewInsight) -> str:
 
 def require_new(notes: Gate, new: NewInsight, day: str, titles: set[str]) -> None:
     """`titles` are those of the same plan so far, and this one is added."""
-    insights = Insights(notes.index, notes)
+    insights = Insights(notes)
     current = insights.select(as_of=notes.vault.now().date(), keywords=new.title, limit=20)
     if fold(new.title) in {*titles, *(fold(each.title) for each in current)}:
         raise Refused("There is such an insight already.")

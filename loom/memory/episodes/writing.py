@@ -15,6 +15,7 @@ from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, wri
 from loom.memory.episodes.stretches import Stretch, cited_in, stretch_of
 from loom.memory.insights import add_insight
 from loom.memory.said import keep_said, origins
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.sources.places import cluster_folder
@@ -54,7 +55,7 @@ def apply_report(vault: Vault, report: Report) -> Report:
 def insight_from(vault: Vault, new: NewInsight, day: date, key: str, source: str, **more: Any) -> str:
     """Returns its path."""
     fields = new.model_dump(exclude={"quote", "valid_from"}) | more
-    return add_insight(vault, **fields, source=source, valid_from=new.valid_from or day, by_model=True, key=key).path
+    return add_insight(vault, Caller.model(), **fields, source=source, valid_from=new.valid_from or day, key=key).path
 
 
 class _Writer:

@@ -5,6 +5,7 @@ from loom.bus.item import Item, section
 from loom.bus.queue import WORKING
 from loom.errors import NotFound
 from loom.memory.schemas import active, turns
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.names import fold
 from loom.vault.vault import Vault
@@ -31,9 +32,10 @@ def has_work(vault: Vault) -> bool:
         return False
     folder = active.sets_folder(vault)
     paths = [f"{folder}/{each}" for each in files.names_in(vault.root / folder) if fold(each) == fold(f"{name}.md")]
-    if not paths or vault.is_private(paths[0]):
+    if not paths or len(turns.unread(vault, name)) < vault.settings.schema_build_turns:
         return False
-    return len(turns.unread(vault, name)) >= vault.settings.schema_build_turns
+    with Gate(vault) as notes:
+        return notes.shows(paths[0])
 
 
 def run_fill(vault: Vault, item: Item) -> Outcome:

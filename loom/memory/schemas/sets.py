@@ -12,6 +12,8 @@ from loom.memory.schemas.layout import Entry, emptying, keys_of
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.template import checked_name
 from loom.memory.schemas.templates import GENERAL, find_template
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault.names import SHORTEST_ID_PREFIX, fold
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose
@@ -58,7 +60,7 @@ def _blank(shelf: Shelf, name: str) -> str:
     template = find_template(shelf, name)
     if not template.rows:
         raise Refused(f"{template.path} has no fields. Add lines such as `- name (description):` under a heading.")
-    if template.path and shelf.vault.is_private(template.path):
+    if template.path and Judge(shelf.index).file(template.path):
         raise Refused(f"{template.path} is private, and a set would show its fields. Copy the note by hand.")
     return template.as_markdown()
 
@@ -75,12 +77,12 @@ def forget(shelf: Shelf, name: str = "", domain: str = "") -> Done:
     """Empty a domain, or with none, all. A model only proposes to forget what the owner typed."""
     found = shelf.find(name)
     filled = [entry for entry in found.in_domain(domain) if entry.value]
-    at_once = [entry for entry in filled if entry.is_replaceable or not shelf.by_model]
+    at_once = [entry for entry in filled if entry.is_replaceable or not shelf.notes.caller.is_model]
     summary, done = f"Forget {domain.strip() or 'all'} in the schema set {found.name}", Done()
     if at_once:
         done = shelf.commit(summary, _emptied(found, at_once))._replace(changed=keys_of(at_once))
         found = shelf.find(found.name)
-    if typed := [entry for entry in found.in_domain(domain) if entry.value and shelf.by_model]:
+    if typed := [entry for entry in found.in_domain(domain) if entry.value and shelf.notes.caller.is_model]:
         done = done.plus(shelf.propose(summary, _emptied(found, typed))._replace(proposed=keys_of(typed)))
     return done
 
@@ -109,7 +111,8 @@ def restore(shelf: Shelf, name: str = "", backup: str = "") -> Done:
     if not (record := next(wanted, None)) or 0 < len(id) < SHORTEST_ID_PREFIX:
         raise NotFound(f"{found.name} has no such backup. A reset makes one, and `restore --list` shows them.")
     earlier = Note(found.path, record.edits[0].before or b"")
-    if earlier.marked_private and not found.note.marked_private:
+    judge = Judge(shelf.index)
+    if judge.note(earlier) is PRIVATE and judge.note(found.note) is not PRIVATE:
         raise Refused(f"That backup is private, and {found.name} no longer is. Mark it `loom: private` first.")
     return _settled(shelf, f"{RESTORE} {found.name}", _with_body(found, earlier.body), [], asks=True)
 
@@ -117,14 +120,14 @@ def restore(shelf: Shelf, name: str = "", backup: str = "") -> Done:
 def _backups(shelf: Shelf, found: SchemaSet) -> Iterator[Record]:
     for record in records.newest_first(shelf.vault):
         is_backup = any(each in record.note.path for each in (RESET, RESTORE)) and record.paths == [found.path]
-        if is_backup and not (shelf.public and not shelf.public.shows_item(record.note)):
+        if is_backup and shelf.notes.shows_item(record.note):
             yield record
 
 
 def _settled(shelf: Shelf, summary: str, edits: list[Edit], emptied: Sequence[Entry], *, asks: bool) -> Done:
     if edits[0].before == edits[0].after:
         return Done()
-    if asks and shelf.by_model:
+    if asks and shelf.notes.caller.is_model:
         return shelf.propose(summary, edits)._replace(proposed=keys_of(emptied))
     return shelf.commit(summary, edits)._replace(changed=keys_of(emptied))
 

@@ -1,6 +1,6 @@
 """The notes under memory/schemas/, as the owner or as a model may see and change them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from loom.changes import journal
@@ -8,15 +8,15 @@ from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.evidence import overlaps
 from loom.changes.record import Change
+from loom.changes.support import linked_in
 from loom.errors import NotFound
-from loom.index.index import Index
 from loom.memory.schemas import active
 from loom.memory.schemas.layout import Entry, description_of, keys_of, read_entries
 from loom.privacy.gate import Gate
 from loom.vault import files
-from loom.vault.links import find_links
-from loom.vault.names import SYNC_CONFLICT, fold, is_note, is_under, stem
+from loom.vault.names import SYNC_CONFLICT, fold, is_note, stem
 from loom.vault.note import Note
+from loom.vault.private_folders import with_its_shelter
 from loom.work.proposals import Proposals
 
 
@@ -64,39 +64,32 @@ class Done(NamedTuple):
 
 
 class Shelf:
-    """Give `Gate` for a model, which then sees nothing private, and an `Index` for the owner."""
+    """The sets and templates that a gate shows."""
 
-    def __init__(self, notes: Index | Gate, actor: str = "owner") -> None:
-        self.public = notes if isinstance(notes, Gate) else None
-        self.index = notes.index if isinstance(notes, Gate) else notes
-        self.vault, self.actor, self.by_model = notes.vault, actor, self.public is not None
+    def __init__(self, notes: Gate, actor: str = "owner") -> None:
+        self.notes, self.index, self.vault, self.actor = notes, notes.index, notes.vault, actor
         self.folder = active.sets_folder(self.vault)
 
     def paths_in(self, folder: str) -> list[str]:
-        names = sorted(filter(is_note, files.names_in(self.vault.root / folder)), key=fold)
-        return [f"{folder}/{name}" for name in names if name[0] != "." and not SYNC_CONFLICT.search(name)]
+        places = with_its_shelter(self.vault, folder)
+        found = ((name, place) for place in places for name in files.names_in(self.vault.root / place))
+        named = sorted((each for each in found if is_note(each[0])), key=lambda each: fold(each[0]))
+        return [f"{place}/{name}" for name, place in named if name[0] != "." and not SYNC_CONFLICT.search(name)]
 
     def read(self, path: str) -> SchemaSet | None:
-        note = self.index.read_if_present(path)
-        if not note or (self.public and not self.public.shows(path)):
+        notes = self.notes
+        if not (note := notes.read_if_shown(path)):
             return None
         entries, problems = read_entries(note)
-        if not self.public:
+        if notes.caller.sees_private:
             return SchemaSet(note, description_of(note), entries, problems)
-        withheld = self.public.withheld_spans(note.text, path)
-        withheld += [span for span, day in self._transcripts_in(note.text) if self.vault.is_private(day)]
-        masked = Note.from_text(path, self.public.masked(note.text, path))
+        withheld = notes.withheld_spans(note.text, path)
         shown = [
             entry
             for entry in entries
-            if not overlaps((entry.start, entry.end), withheld) and not self.public.withheld_spans(entry.domain, path)
+            if not overlaps((entry.start, entry.end), withheld) and not notes.withheld_spans(entry.domain, path)
         ]
-        return SchemaSet(note, description_of(masked), shown, problems)
-
-    def _transcripts_in(self, text: str) -> Iterator[tuple[tuple[int, int], str]]:
-        """The links to them, which the index cannot follow."""
-        links = (link for link in find_links(text) if is_under(link.target, self.vault.layout["chats"]))
-        return (((link.start, link.end), f"{link.target.removesuffix('.md')}.md") for link in links)
+        return SchemaSet(note, description_of(Note.from_text(path, notes.masked(note.text, path))), shown, problems)
 
     def all(self) -> list[SchemaSet]:
         return list(filter(None, map(self.read, self.paths_in(self.folder))))
@@ -110,6 +103,7 @@ class Shelf:
         return self.read(path) if path else None
 
     def find(self, name: str = "") -> SchemaSet:
+        self.notes.require_open()
         if found := self.lookup(name):
             return found
         missing = f"There is no schema set {name[:60]!r}." if name else "No schema set is active."
@@ -124,9 +118,4 @@ class Shelf:
         return Done(proposals=[Proposals(self.vault).file(self._change(summary, edits, evidence), key=key).id])
 
     def _change(self, summary: str, edits: Sequence[Edit], evidence: Sequence[Citation]) -> Change:
-        """A diff shows the values around an edit, so it is private whenever any of their sources is."""
-        texts = [Note(edit.path, data).text for edit in edits for data in (edit.before, edit.after) if data]
-        targets = {link.target for text in texts for link in find_links(text)}
-        sources = {path for target in targets for path in self.index.leads_to(target, edits[0].path)}
-        sources |= {day for text in texts for _, day in self._transcripts_in(text)}
-        return Change(self.actor, summary, edits, evidence=evidence, sources=sorted(sources))
+        return Change(self.actor, summary, edits, evidence=evidence, sources=linked_in(self.index, edits))

@@ -4,9 +4,11 @@ from loom.changes.edit import Edit
 from loom.errors import NotFound, Refused
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.template import Template, parse_template
+from loom.memory.writing import as_told, placed
 from loom.shipped import shipped
 from loom.vault.authorship import WRITTEN_BY_LOOM, wholly_by_loom
 from loom.vault.names import fold, stem
+from loom.vault.note import Note
 from loom.vault.properties import compose
 
 GENERAL = "general"
@@ -34,10 +36,11 @@ def create_template(shelf: Shelf, text: str) -> Template:
     taken = [*(each.name for each in built_in()), *map(stem, shelf.paths_in(_folder(shelf)))]
     if fold(template.name) in map(fold, taken):
         raise Refused(f"The name {template.name} is taken. Choose another, or delete that template first.")
-    path = f"{_folder(shelf)}/{template.name}.md"
-    note = compose({"kind": "schema-template", **(WRITTEN_BY_LOOM if shelf.by_model else {})}, template.as_markdown())
-    shelf.commit(f"Add the schema template {template.name}", [Edit(path, None, note.encode())])
-    return template._replace(path=path, by_loom=shelf.by_model)
+    caller, path = shelf.notes.caller, f"{_folder(shelf)}/{template.name}.md"
+    text = compose({"kind": "schema-template", **(WRITTEN_BY_LOOM if caller.is_model else {})}, template.as_markdown())
+    note = placed(shelf.vault, Note.from_text(path, text))
+    shelf.commit(f"Add the schema template {template.name}", [Edit(note.path, None, note.data)])
+    return template._replace(path=as_told(shelf.vault, caller, note.path), by_loom=caller.is_model)
 
 
 def delete_template(shelf: Shelf, name: str) -> Done:
@@ -46,7 +49,7 @@ def delete_template(shelf: Shelf, name: str) -> Done:
         raise Refused(f"{template.name} is built in, so it cannot be deleted.")
     summary, edits = f"Trash the schema template {template.name}", [Edit(found.path, found.note.data, None)]
     # Even a model's own template may have been edited by the owner since.
-    return (shelf.propose if shelf.by_model else shelf.commit)(summary, edits)
+    return (shelf.propose if shelf.notes.caller.is_model else shelf.commit)(summary, edits)
 
 
 def _as_template(found: SchemaSet) -> Template:

@@ -27,6 +27,7 @@ Operation = Literal[
 def loom_inspect(session: Session, set: SetName = "") -> Result:
     """List the domains and described fields of a schema set, and which are filled."""
     with session.notes() as notes:
+        notes.require_open()
         return recalling.inspect(Shelf(notes), set)
 
 
@@ -34,6 +35,7 @@ def loom_inspect(session: Session, set: SetName = "") -> Result:
 def loom_recall(session: Session, set: SetName = "", domain: str = "") -> Result:
     """Get the values of a schema set: lasting facts about the owner. If some are left out, ask for their domain."""
     with session.notes() as notes:
+        notes.require_open()
         return recalling.recall(Shelf(notes), set, domain)
 
 

@@ -51,7 +51,7 @@ def store(
         except (NotFound, Refused) as fault:
             refused.append(f"{value.domain[:60]}.{value.field[:60]}: {fault}")
     with Index(notes.vault) as index:  # afresh, to know the notes that now keep the quotes
-        return _write(Shelf(Gate(index), actor), found.name, list(checked.values())), refused
+        return _write(Shelf(Gate(index, notes.caller), actor), found.name, list(checked.values())), refused
 
 
 def _checked(notes: Gate, entry: Entry, given: Value, turns: Sequence[Turn], needs_quotes: bool) -> Checked:

@@ -14,6 +14,8 @@ from loom.memory.episodes.night import consolidate
 from loom.memory.episodes.tools import older_turns, save_episode
 from loom.memory.insight_queries import Insights
 from loom.memory.insights import add_insight
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.wiki.checkpoints import save_checkpoint
 from loom.work import transcripts
 from tests.support.clock import Clock
@@ -130,7 +132,7 @@ def test_an_open_question_does_not_get_into_an_episode(chat):
 def test_a_contradiction_closes_the_old_fact_and_the_owners_lines_stay(box, chat, applying):
     own = "\ufeff# Me\r\nI keep bees.\r\n"
     box.write(PROFILE, own)
-    old = add_insight(chat.vault, "Lives in Leeds", valid_from="2020-01-01", by_model=True)
+    old = add_insight(chat.vault, Caller.model(), "Lives in Leeds", valid_from="2020-01-01")
     chat.after_saying(LEEDS, lasting=[lives_in("Leeds", LEEDS)])
     chat.says(YORK)
     chat.wait()
@@ -143,7 +145,7 @@ def test_a_contradiction_closes_the_old_fact_and_the_owners_lines_stay(box, chat
     chat.remember(insights=[new], lasting=[lives_in("York", YORK, replaces="Lives in Leeds")])
     assert box.read(PROFILE).startswith(f"{own}\r\n> [!loom] Lives in York\r\n") and "Leeds" not in box.read(PROFILE)
     with Index(chat.vault) as index:
-        assert str(Insights(index).find(old.id).valid_until) == "2024-03-03"
+        assert str(Insights(Gate(index, Caller.terminal())).find(old.id).valid_until) == "2024-03-03"
     chat.after_saying(LEEDS, lasting=[lives_in("Leeds", LEEDS, replaces="Lives in York")])
     assert "Leeds" in box.read(PROFILE) and "York" not in box.read(PROFILE)
 

@@ -13,6 +13,7 @@ from loom.memory.schemas import recalling, sets, templates
 from loom.memory.schemas.sessions import HostTurn, hand_in
 from loom.memory.schemas.shelf import Shelf
 from loom.memory.schemas.template import parse_template
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.transcripts import FORWARDED, OWNER, add_turn
@@ -32,7 +33,7 @@ def use(box, tool, /, **arguments):
 
 def owner(box, operation, *arguments):
     with Index(box.vault()) as index:
-        return operation(Shelf(index), *arguments)
+        return operation(Shelf(Gate(index, Caller.terminal())), *arguments)
 
 
 def edit(box, old, new, path=PATH):
