@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 from loom.capture.save import Captured, capture
 from loom.index.freshness import stop_watching
 from loom.index.hits import Hit
-from loom.index.index import Index
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.recall.answer import Answer
 from loom.recall.retrieve import retrieve
 from loom.settings import load_settings
@@ -36,8 +37,8 @@ class OpenVault:
 
     def search(self, query: str, limit: int = 10, *, private: bool = False) -> list[Hit]:
         """One hit for each note, best first. Private notes are left out unless `private` is set."""
-        with Index(self._vault) as index:
-            return [match.hit for match in index.search(query, limit, private=private)]
+        with Gate(self._vault, Caller.terminal() if private else Caller.remote_owner()) as gate:
+            return [match.hit for match in gate.search(query, limit)]
 
     def retrieve(self, question: str) -> Answer:
         """An answer with checked citations, the closest passages, or a gap."""

@@ -21,7 +21,8 @@ from loom.agent.skill import Skill
 from loom.agent.tabs import open_tab
 from loom.agent.tool import Tool
 from loom.bus import events
-from loom.errors import LoomError, ModelUnavailable, Refused, RunFailed, UsageError, explain
+from loom.errors import LoomError, ModelUnavailable, PrivateFolderMissing, Refused, RunFailed, UsageError, explain
+from loom.privacy.missing import require_private_folders
 
 SERVER = "loom"
 INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -48,6 +49,7 @@ def run(
 
     `shell_in` adds Claude Code's own tools, in that folder. No skill can ask for it.
     """
+    require_private_folders(session.vault)
     offered = {tool.name: tool for tool in tools}
     if unknown := [name for name in skill.tools if name not in offered]:
         raise UsageError(f"The skill {skill.name} names a tool that it cannot have: {unknown[0]}. See `loom tool`.")
@@ -221,7 +223,7 @@ class Run:
             try:
                 return _reply(json.dumps(tool.call(self.session, arguments), ensure_ascii=False))
             except Exception as error:
-                if isinstance(error, LoomError) and type(error) is not LoomError:
+                if isinstance(error, LoomError) and type(error) not in (LoomError, PrivateFolderMissing):
                     # The hook that ends a run is heeded only after a result that is not an error.
                     return _reply(self.vault.redact(explain(error)), is_error=not self._is_over)
                 # A broken index or disk is not the model's to work around: it would report a gap that is none.

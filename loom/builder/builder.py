@@ -14,6 +14,7 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.errors import Refused, UsageError
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.privacy.missing import require_private_folders
 from loom.vault.vault import Vault
 from loom.work.complaints import WAITING, Complaints, fingerprint_of, kind_of
 from loom.work.worker import Duty, Outcome
@@ -37,6 +38,7 @@ class Builder:
         return (waits or budget.has_model(self.vault)) and not self.complaints.is_private(item)
 
     def handle(self, item: Item) -> Outcome:
+        require_private_folders(self.vault)
         if len(item.text) > MAX_QUERY_LENGTH:
             raise UsageError(f"A complaint can have {MAX_QUERY_LENGTH:,} characters at most. Shorten it.")
         item = self.replies.store_typed(item)
@@ -53,7 +55,10 @@ class Builder:
         if kind_of(item) == "dislike":
             if with_model:
                 return self._diagnose(item)
-            raise Refused("This is about a private note, which no model may read. Edit the note by hand.")
+            raise Refused(
+                "This is about a note that is private, or rests on one that has gone, so no model may read it. "
+                "Edit the note by hand."
+            )
         if typed.stage_of(item) == typed.REPLY:
             return remedies.close_by_reply(self.vault, item, with_model=with_model)
         if not self.complaints.is_private(item):

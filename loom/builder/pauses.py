@@ -19,6 +19,7 @@ from loom.bus.queue import DONE, Entry, Queue
 from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change, Record
+from loom.privacy.judge import says_private
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, id_in
 from loom.vault.note import Note, note_at
@@ -51,7 +52,7 @@ def rewrite(vault: Vault, last: Record, text: str, key: str, *, is_private: bool
     if not note or _squeezed(note.text[_words_start(note) :]) != _squeezed(_words_of(last)):
         return False
     after = note.spliced(Splice(_words_start(note), len(note.text), f"{text}\n"))
-    if is_private and not after.marked_private:
+    if is_private and not says_private(after.text):
         after = after.with_property("loom", "private")
     journal.commit(vault, Change("owner", "Add to your reply", [Edit(note.path, note.data, after.data)]), key)
     return True

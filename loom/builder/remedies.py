@@ -86,7 +86,7 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
         recalled = {cited.path for cited in closest_passages(Gate(index), item.text)}
         # Recall never shows a private reply, so there the owner's own search has to do.
         found = proof.found_among(
-            index, item.text, (path for path in replies if path in recalled or index.is_private(path))
+            index, item.text, (path for path in replies if path in recalled or not Gate(index).shows(path))
         )
     if not found:
         return ask(item, item.text, "A search for the question does not find your reply. Answer in a full sentence.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from loom.builder import pauses
 from loom.builder.typed import CONFIRMED, DECLINED, REPLY, SKIPPED, Exchange, exchanges_of, open_exchange, stage_of
 from loom.builder.typed import QUESTION as QUESTION
-from loom.bus import copies, events
+from loom.bus import copies
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry, Queue
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
@@ -15,6 +15,7 @@ from loom.changes import disk
 from loom.changes.citation import Citation
 from loom.changes.clauses import verdict_of
 from loom.errors import Conflict, NotFound, Refused, UsageError
+from loom.privacy.judge import says_private
 from loom.recall.passages import ASKED
 from loom.vault import boxes, files, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert
@@ -197,7 +198,7 @@ class Replies:
         item = self.queue.update(item, {"attempts": None, "not_before": None, FINISHED_AS: None})
         if item.state in (WAITING, WORKING, FAILED):
             self.queue.move(item, TODO)
-        events.announce(self.vault, "owner", "item.replied", queue=self.queue.name, item=item.id, title=item.title)
+        self.queue.announce(item, "owner", "item.replied", title=item.title)
 
     def _store(self, item: Item, text: str, key: str = "") -> Item:
         # A bare yes or no is about the passage. As a note, it would be recalled as the answer to the question.
@@ -209,7 +210,7 @@ class Replies:
         return self.queue.update(item, {"replies": replies}, section(REPLY, f"Stored in {wikilink(path)}."))
 
     def _is_private(self, item: Item, text: str) -> bool:
-        return self.complaints.is_private(item) or Note.from_text("", text).marked_private
+        return self.complaints.is_private(item) or says_private(text)
 
     def _save_source(self, item: Item, text: str, *, by_model: bool = False, key: str = "") -> str:
         is_private = self._is_private(item, text)

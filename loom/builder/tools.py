@@ -70,7 +70,7 @@ def inbox_status(session: Session) -> Result:
     listed: list[Result] = []
     with session.notes() as notes:
         for item in queue.items(*queue.open_states):
-            if not complaints.is_private(item) and len(listed) < MOST_LISTED:
+            if notes.shows_item(item.note) and len(listed) < MOST_LISTED:
                 question = notes.masked(replies.question_in(item)) if item.state == WAITING else None
                 listed.append({**summary_of(notes, item), "state": item.state, "question": question})
     return {"counts": {state: queue.count(state) for state in queue.states}, "open": listed}
@@ -97,7 +97,7 @@ def claim_complaint(session: Session, id: Annotated[str, Field(description="Empt
     with session.notes() as notes:
         for item in [_visible(session, id)] if id else queue.items(WORKING, TODO):
             is_free = item.state in (TODO, WORKING) and item.is_due(vault.now())
-            if is_free and not replies.has_news(item) and not complaints.is_private(item):
+            if is_free and not replies.has_news(item) and notes.shows_item(item.note):
                 with queue.claim(queue.entry_of(item)) as claimed:
                     if claimed and claimed.is_due(vault.now()):
                         until = (vault.now() + LEASE).isoformat(timespec="seconds")
@@ -145,7 +145,8 @@ def ask_owner(
     """When the notes do not hold the answer, put one question to the owner. It then waits for their reply."""
     item = _claimed(session, id)
     with session.notes() as notes:  # the question may repeat these notes, so it turns private when one of them does
-        sources = [wikilink(match.hit.path) for match in notes.search(question, 3)]
+        notes.search(question, 3)
+    sources = list(map(wikilink, sorted(session.caller.read)))
     outcome = replies.ask(item, question, diagnosis, sources)
     return _conclude(session, item, outcome, lambda: outcome)
 
@@ -172,8 +173,9 @@ def propose_rewrite(
 def _visible(session: Session, id: str) -> Item:
     complaints = Complaints(session.vault)
     item = complaints.queue.find(id)
-    if complaints.is_private(item):
-        raise NotFound(f"There is no item {id!r} in {complaints.queue.folder}. Check the id.")
+    with session.notes() as notes:
+        if not notes.shows_item(item.note):
+            raise NotFound(f"There is no item {id!r} in {complaints.queue.folder}. Check the id.")
     return item
 
 

@@ -10,12 +10,13 @@ from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Conflict, UsageError
+from loom.privacy.judge import Judge, says_private
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.links import without_links
 from loom.vault.names import id_for, one_line, safe_name
 from loom.vault.note import Note
-from loom.vault.private_folders import PRIVATE_FOLDER
+from loom.vault.private_folders import private_part_of
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
@@ -41,15 +42,13 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
         text = compose(WRITTEN_BY_LOOM, inert(text))
     with nullcontext() if key else keeping(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
-        title = "Private note" if note.marked_private else note.body
+        title = "Private note" if says_private(note.text) else note.body
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
-    if (
-        not budget.has_model(vault)
-        or not captured.change
-        or note.marked_private
-        or vault.in_private_folder(captured.path)
-    ):
+    if not budget.has_model(vault) or not captured.change:
         return captured
+    with Judge(vault) as judge:
+        if judge.own(captured.path):
+            return captured
     from loom.work.tasks import add_task
 
     with suppress(OSError):  # the thought is safe, and a title is only a nicety
@@ -64,8 +63,8 @@ def save_in_inbox(
     vault.require_writable()
     title = without_links(COLOUR_CODE.sub("", title[:2000]))
     folder = vault.layout["inbox"]
-    if Note("", data).marked_private and not vault.in_private_folder(f"{folder}/"):
-        folder += f"/{PRIVATE_FOLDER}"
+    if says_private(Note("", data).text):
+        folder = private_part_of(vault, folder)
     wanted = vault.root / folder / f"{vault.now():%Y-%m-%d %H%M} {safe_name(title)}.md"
     while True:
         file = files.free_name(wanted)

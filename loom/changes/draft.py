@@ -10,6 +10,7 @@ from loom.changes.evidence import overlaps, require_supported
 from loom.changes.record import Change
 from loom.errors import Conflict, Refused
 from loom.privacy.gate import Gate
+from loom.privacy.judge import says_private
 from loom.vault import markdown
 from loom.vault.authorship import (
     LOOM_WROTE,
@@ -130,7 +131,7 @@ class Draft:
         raise Refused(f"An earlier edit moves {path} to the trash. Drop one of the two.")
 
     def _stage(self, path: str, edited: Note) -> None:
-        if edited.marked_private:
+        if says_private(edited.text):
             raise Refused(f"That text would make {path} private, which only the owner may do. Word it differently.")
         self._after[path] = edited if edited is self._after[path] else with_lasting_marks(edited)
 

@@ -11,7 +11,7 @@ from loom.changes import citation
 from loom.changes.citation import Citation
 from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.errors import NotFound, Refused, UsageError
-from loom.privacy.judge import Judge
+from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
@@ -40,7 +40,7 @@ class Change(NamedTuple):
         """The properties by which a record or a proposal is private whenever a note that it shows is."""
         texts = (edit for edit in self.edits if has_text(edit.path))
         sides = (Note(edit.path, data) for edit in texts for data in (edit.before, edit.after) if data)
-        is_private = self.private or any(note.marked_private for note in sides)  # it may be in .trash/ by then
+        is_private = self.private or any(says_private(note.text) for note in sides)  # it may be in .trash/ by then
         return {
             "paths": list(dict.fromkeys(path for edit in self.edits for path in edit.paths)),
             "sources": list(dict.fromkeys([*(cited.path for cited in self.evidence), *self.sources])) or None,

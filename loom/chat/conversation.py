@@ -8,7 +8,7 @@ from loom.bus.item import Item
 from loom.capture.intent import LONGEST_QUESTION, is_question
 from loom.chat import asking, commands, deciding, keeping, study, voice
 from loom.chat.received import Received, Reply, staged_for
-from loom.errors import Conflict, LoomError, ModelUnavailable, NotFound, RunFailed, UsageError
+from loom.errors import Conflict, LoomError, ModelUnavailable, NotFound, PrivateFolderMissing, RunFailed, UsageError
 from loom.vault import markdown
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
@@ -108,7 +108,7 @@ def _with_model(message: Received) -> Reply:
         if _goes_to_full_agent(message):
             return Reply(full_agent.reply(message.vault, message.chat, message.text, message.id))
         return agent.respond(message)
-    except (ModelUnavailable, RunFailed) as error:
+    except (ModelUnavailable, PrivateFolderMissing, RunFailed) as error:
         if is_question(message.text):
             return asking.without_model(message, str(error))
         return Reply(f"{keeping.keep(message).text} Loom could not act on it. {error}")

@@ -14,6 +14,8 @@ from loom.chat.jobs import FILES, LINKS
 from loom.chat.received import Received, Reply
 from loom.chat.wording import excerpt
 from loom.errors import NotFound, UsageError
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.sources.foreign import harmless, tidied
 from loom.vault import files, markdown
 from loom.vault.names import id_for
@@ -43,7 +45,9 @@ def keep(message: Received, text: str = "") -> Reply:
         return Reply("Saved your edit, below the first wording.")
     message.kept_in.append(capture(vault, text, key=key).path)
     addresses = list(dict.fromkeys(WEB_ADDRESS.findall(text)))[:MOST_LINKS]
-    if not addresses or vault.is_private(message.kept_in[-1]):
+    with Gate(vault, Caller.remote_owner()) as gate:
+        is_public = bool(addresses) and gate.shows(message.kept_in[-1])
+    if not is_public:
         return Reply("Saved.")
     _queue(message, LINKS, "Read a link from chat", "", {"urls": addresses})
     return Reply(f"Saved. Loom is reading the {'links' if addresses[1:] else 'link'}.")

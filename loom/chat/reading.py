@@ -9,6 +9,10 @@ from loom.chat import keeping
 from loom.chat.received import staged_for
 from loom.connectors import formats
 from loom.life.dayplan.jobs import DUMP
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge, says_private
+from loom.privacy.standing import PRIVATE
 from loom.recall.questions import Questions
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_bytes
@@ -29,7 +33,9 @@ PLAN = re.compile(r"/plan(?:@\w+)?(?:\s+|$)", re.IGNORECASE)
 
 def read_files(vault: Vault, item: Item) -> Outcome:
     """However many files came together, they and their caption are one capture."""
-    staged, progress, is_private = staged_for(vault, item), outbox.progress_for(vault, item), item.note.marked_private
+    staged, progress = staged_for(vault, item), outbox.progress_for(vault, item)
+    with Judge(vault) as judge:
+        is_private = judge.bookkeeping.item(item.note) is PRIVATE or says_private(chats.text_of(item))
     sent: list[Filed] = []
     problems = []
     for number, (file, name) in enumerate(staged, 1):
@@ -76,7 +82,8 @@ def _shown(filed: Filed) -> str:
 
 def _report(vault: Vault, item: Item, sent: list[Filed], problems: list[str]) -> Outcome:
     """A file that is a copy of a private one goes unnamed."""
-    notes = [filed.note for filed in sent if filed.note and not vault.is_private(filed.note)]
+    with Gate(vault, Caller.remote_owner()) as gate:
+        notes = [filed.note for filed in sent if filed.note and gate.shows(filed.note)]
     named = list(map(wikilink, notes))
     lines = [f"Saved {', '.join(named)}." if named else "Saved." if any(filed.source for filed in sent) else ""]
     lines += problems[:MOST_PROBLEMS_TOLD]

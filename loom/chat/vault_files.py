@@ -1,10 +1,12 @@
 """Find a file that the owner asks for. One that is private, hidden or outside the vault is as if it were not there."""
 
-from loom.agent.session import Session
+from collections.abc import Callable
+
 from loom.errors import NotFound, UsageError
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.names import fold, has_text, is_note, name_key, one_line, stem
-from loom.vault.note import Note
+from loom.vault.note import Note, note_at
 from loom.vault.vault import Vault
 
 MOST_CHOICES = 8
@@ -14,13 +16,14 @@ def candidates(notes: Gate, name: str) -> list[str]:
     """By path or name, or else by the words of a name."""
     name, index = name.strip().strip("\"“”'").removeprefix("[[").removesuffix("]]"), notes.index
     wanted, every = fold(name), index.files()
-    words = wanted.split()
+    words, pages = wanted.split(), _pages(notes)
+    notes.require_open()
     for found in (
         (path for path in every if fold(path) in (wanted, f"{wanted}.md")),
         (path for path in every if wanted in (name_key(path), fold(stem(path)), fold(path.rpartition("/")[2]))),
         (path for path in every if words and all(word in fold(path.rpartition("/")[2]) for word in words)),
     ):
-        if shown := [path for path in found if notes.lets_out(path)]:
+        if shown := [path for path in found if notes.lets_out(path) or path in pages]:
             # An original and the note that holds its text share a name, and the original is what is meant.
             originals = {fold(stem(path)) for path in shown if not is_note(path)}
             raw = set(index.having("source-hash")) if originals else set()
@@ -30,7 +33,9 @@ def candidates(notes: Gate, name: str) -> list[str]:
 
 def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
     """Its name and bytes. A note goes without its links to private notes, and no file goes with a secret in it."""
-    with Session(vault, "outbox").notes() as notes:
+    with Gate(vault, Caller.remote_owner()) as notes:
+        if draw := _pages(notes).get(path):
+            return path.rpartition("/")[2], notes.masked(draw(notes), path).encode()
         if notes.index.resolve(path) != path or not notes.lets_out(path):
             raise no_such_file(path.rpartition("/")[2] if not (vault.root / path).exists() else "that")
         name, size = path.rpartition("/")[2], (vault.root / path).stat().st_size
@@ -48,3 +53,25 @@ def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
 
 def no_such_file(name: str) -> NotFound:
     return NotFound(f"Your vault has no file “{one_line(name)}” that may be sent. /search finds notes by their words.")
+
+
+def _pages(notes: Gate) -> dict[str, Callable[[Gate], str]]:
+    """Loom's pages are drawn afresh, since the file may be from before a note was made private."""
+    from loom.garden import digest, glossary, pages
+    from loom.garden.survey import Survey
+    from loom.overview.home import home_content
+    from loom.overview.story import logbook_content
+
+    vault = notes.vault
+
+    def terms(gate: Gate) -> str:
+        return glossary.glossary_content(glossary.terms_in(Survey(gate.index)))
+
+    drawn: dict[str, Callable[[Gate], str]] = {
+        vault.layout["home_note"]: home_content,
+        vault.layout["logbook"]: logbook_content,
+        pages.page_path(vault, pages.OVERVIEW): lambda gate: digest.digest_content(Survey(gate.index)),
+        pages.page_path(vault, pages.GLOSSARY): terms,
+    }
+    there = filter(None, (note_at(vault.root, path) for path in drawn))
+    return {note.path: drawn[note.path] for note in there if note.get("loom") == "page" and notes.shows_note(note)}

@@ -11,6 +11,7 @@ from loom.changes.citation import Citation
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, pdf_page, place, printable
 from loom.index.index import Index
+from loom.privacy.gate import Gate
 from loom.recall import retrieve as recall
 from loom.recall.answer import ANSWERED, GAP, Answer
 from loom.vault.names import one_line
@@ -95,7 +96,7 @@ def next_step(vault: Vault, question: str, answer: Answer, how_to_file: str, how
     if answer.status != GAP:
         return "" if vault.settings.read_only else dim(f"Not what you needed? File a gap: {how_to_file}")
     with Index(vault) as index:
-        has_private = any(index.is_private(match.hit.path) for match in index.search(question, 3, private=True))
+        has_private = not all(Gate(index).shows(match.hit.path) for match in index.search(question, 3, private=True))
     filed = f"Gap {answer.complaint} is filed. `{how_to_build}` works on it." if answer.complaint else ""
     private = "Private notes were left out, and `loom search` finds some that match." if has_private else ""
     return f"{filed} {private}".strip()

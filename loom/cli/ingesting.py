@@ -8,6 +8,7 @@ from loom.bus.queue import FAILED
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
 from loom.errors import LoomError, UsageError, explain
+from loom.privacy.gate import Gate
 from loom.sources import drop
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_paths
@@ -84,7 +85,8 @@ class _Run:
         elif not self.call.as_json:
             state = "stored" if filed.problem else "read" if filed.is_new else "known"
             why = f"\n{'':8}{dim(filed.problem)}" if filed.problem else ""
-            private = dim(" (private, so only `loom search` finds it)") * self.vault.is_private(filed.note)
+            with Gate(self.vault) as gate:
+                private = "" if gate.shows(filed.note) else dim(" (private, so only `loom search` finds it)")
             self.call.say(f"{state:<8}{note_link(self.vault, filed.note)}{private}{why}")
 
     def build_wikis(self) -> list[dict[str, Any]]:

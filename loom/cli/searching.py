@@ -57,7 +57,9 @@ def explain(call: Call, query: str, name: str, limit: int, days: Days) -> None:
     with progress_bar("Indexing") as progress, Index(call.vault, progress=progress) as index:
         path = _any_file(index, name)
         reason = why_not_indexed(index, path)
-        facts = {"path": path, "indexed": not reason, "reason": reason, "private": index.is_private(path)}
+        from loom.privacy.gate import Gate  # a plain search has no use for it
+
+        facts = {"path": path, "indexed": not reason, "reason": reason, "private": not Gate(index).shows(path)}
         lines = [f"{bold(path)} is " + (f"not indexed: {reason}." if reason else "indexed.")]
         lines += ["It is private, so only your own search shows it."] * bool(facts["private"] and not reason)
         if reason or not (query or any(days)):

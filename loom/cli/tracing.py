@@ -4,6 +4,8 @@ from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
 from loom.garden.why import why as trace
 from loom.index.index import Index
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault.names import one_line
 
 
@@ -11,7 +13,7 @@ def why(call: Call) -> None:
     call.add("note", help="a path, a name or a [[link]]")
     name = call.parse().note
     with Index(call.vault) as index:
-        found = trace(index, index.find(name))
+        found = trace(Gate(index, Caller.terminal()), index.find(name))
     lines = [f"Its text was read from {note_link(call.vault, found['original'])}"] if found["original"] else []
     lines += [f"That came from {found['url']}"] if found["url"] else []
     for title, key in (("It rests on", "rests_on"), ("Resting on it", "supports")):

@@ -16,6 +16,7 @@ from loom.garden.frontmatter import PLURALS
 from loom.garden.references import queries_in
 from loom.garden.spellings import key_renames, needed_by, tag_renames
 from loom.garden.survey import Survey
+from loom.privacy.judge import says_private
 from loom.vault import markdown
 from loom.vault.authorship import SOURCE_HASH, listed_keys, marked_spans, with_listed_keys
 from loom.vault.names import id_for
@@ -103,7 +104,11 @@ def _normalized(note: Note, tags: dict[str, str], keys: dict[str, str]) -> Note:
     has_code = "<%" in note.text[: note.front.end]
     if names and not note.front.problem and not has_code and len(set(names)) == len(names):
         edited = _with_tags_renamed(_with_keys_renamed(_with_lists(note), keys), tags)
-        if not edited.front.problem and edited.body == note.body and edited.marked_private == note.marked_private:
+        if (
+            not edited.front.problem
+            and edited.body == note.body
+            and says_private(edited.text) == says_private(note.text)
+        ):
             after = edited
     if note.get("excalidraw-plugin"):
         return after  # its text is a copy of the drawing's

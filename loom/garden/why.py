@@ -1,31 +1,33 @@
 """What a note rests on, and what rests on it."""
 
-from collections.abc import Callable
 from typing import Any
 
+from loom.changes.evidence import overlaps
 from loom.changes.support import Sources, Support, supports_in
 from loom.garden.stale import repaired_answers
-from loom.index.index import Index
+from loom.privacy.gate import Gate
 from loom.sources.raw_note import original_link
-from loom.work.complaints import Complaints
+from loom.vault.note import Note
 
 
-def why(index: Index, path: str, shows: Callable[[str], bool] | None = None) -> dict[str, Any]:
-    """With `shows`, for someone other than the owner: only what it allows, and no private complaint."""
-    sources, note, complaints = Sources(index), index.read_if_present(path), Complaints(index.vault)
+def why(notes: Gate, path: str) -> dict[str, Any]:
+    index = notes.index
+    sources, note = Sources(index), index.read_if_present(path)
 
     def told(support: Support, other: str) -> dict[str, Any]:
         return {"path": other, "line": support.line, "quote": support.quote, "stale": not sources.hold(support)}
 
-    def allowed(*paths: str) -> bool:
-        return not shows or all(map(shows, paths))
+    def shown_in(note: Note) -> list[Support]:
+        found = list(supports_in(note))
+        withheld = notes.withheld_spans(note.text, note.path) if found else []
+        return [each for each in found if not overlaps((each.mark[0] - 1, each.mark[0]), withheld)]
 
-    own = [each for each in (supports_in(note) if note else ()) if allowed(*sources.of(each))]
-    derived = filter(None, (index.read_if_present(each) for each in index.with_looms_text() if allowed(each)))
-    resting = [each for other in derived for each in supports_in(other) if path in sources.of(each)]
+    own = shown_in(note) if note else []
+    derived = filter(None, map(notes.read_if_shown, index.with_looms_text()))
+    resting = [each for other in derived for each in shown_in(other) if path in sources.of(each)]
     answers = (pair for pair in repaired_answers(index.vault) if any(path in sources.of(each) for each in pair[1]))
     for item, supports in answers:
-        if not (shows and complaints.is_private(item)):
+        if notes.shows_item(item.note):
             resting += [each for each in supports if path in sources.of(each)]
     original = original_link(note) if note else None
     return {

@@ -11,7 +11,7 @@ MOST_LISTED = 40
 def why(session: Session, path: str) -> Result:
     """Show the quotes that Loom's text in a note rests on, and what rests on quotes from this note."""
     with session.notes() as notes:
-        found = trace(notes.index, notes.find(path), notes.shows)
+        found = trace(notes, notes.find(path))
         for key in ("rests_on", "supports"):
             shown = (each for each in found[key] if not notes.withheld_spans(f"[[{each['path']}]] {each['quote']}"))
             found[key] = list(shown)[:MOST_LISTED]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from typing import Any, Self
 
-from loom.errors import PrivateFolderMissing
+from loom.errors import PrivateFolderMissing, Refused
 from loom.index.filters import has_phrase
 from loom.index.hits import Match, snippet_of
 from loom.index.index import Index, Links, no_such_note
@@ -14,7 +14,7 @@ from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
 from loom.privacy.caller import Caller
 from loom.privacy.judge import Judge
-from loom.privacy.missing import FOR_MODELS, missing_folder_notice
+from loom.privacy.missing import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.privacy.standing import PUBLIC
 from loom.vault.authorship import loom_spans
 from loom.vault.links import find_mentions
@@ -71,6 +71,14 @@ class Gate:
         """Whether a record, a proposal, a schedule or a queue's item may be shown."""
         return self._shows_all or self._judge.bookkeeping.item(note) is PUBLIC
 
+    def require_item(self, note: Note, what: str) -> None:
+        """For work that would give an item to a model. It waits while a private folder is missing."""
+        require_private_folders(self.vault)
+        if not self.shows_item(note):
+            raise Refused(
+                f"{what} is private, or rests on a note that is private or has gone, so no model may read it."
+            )
+
     def hides_id(self, id: str) -> bool:
         """Whether there is an item or a record with that id that may not be shown."""
         return not self._shows_all and bool(self._judge.bookkeeping.with_id(id))
@@ -92,6 +100,11 @@ class Gate:
         if not (note := self.index.read_if_present(path)):
             return False
         return note.get("loom").lower() != "page" if is_note(path) else not self.withheld_spans(note.text, path)
+
+    def listed(self) -> list[str]:
+        """The searched notes, less those that are private by their mark or folder. It is for counting, not naming."""
+        marked = set() if self._shows_all else set(self.index.marked_private())
+        return [path for path in self.index.notes() if self._shows_all or (path not in marked and self._is_open(path))]
 
     def find(self, name: str) -> str:
         """A private note is reported exactly like one that does not exist."""

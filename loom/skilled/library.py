@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from loom.agent.skill import Skill, parse_skill, shipped_skill
 from loom.errors import LoomError, NotFound, Refused, UsageError, explain
+from loom.privacy.gate import Gate
 from loom.shipped import shipped
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_note, stem
@@ -58,8 +59,9 @@ def load_skill(vault: Vault, name: str) -> Skill:
     if not (path := own_paths(vault).get(name)):
         raise no_such_skill(name)
     note = Note(path, files.read_note(vault.root / path))
-    if note.marked_private or vault.in_private_folder(path):
-        raise Refused("That skill is a private note, so no model may read it. Make it public to run it.")
+    with Gate(vault) as gate:
+        if not gate.shows_note(note):
+            raise Refused("That skill is a private note, so no model may read it. Make it public to run it.")
     skill = parse_skill(name, note)
     return skill._replace(tools=skill.tools or tuple(STARTING_TOOLS), folders=skill.folders or (vault.layout["inbox"],))
 

@@ -7,8 +7,9 @@ from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.bus.item import Item
-from loom.errors import NotFound, Refused, RunFailed, UsageError
+from loom.errors import NotFound, RunFailed, UsageError
 from loom.index.query import require_short
+from loom.privacy.gate import Gate
 from loom.recall.answer import GAP, Answer
 from loom.recall.retrieve import file_gap
 from loom.skilled.library import runnable_skill
@@ -40,8 +41,8 @@ def run_skill(session: Session, name: str, request: str, tools: Mapping[str, Too
 
 
 def run_prompt(vault: Vault, item: Item, tools: Mapping[str, Tool]) -> Outcome:
-    if item.note.marked_private or vault.in_private_folder(item.path):
-        raise Refused("This prompt is private, so no model may read it.")
+    with Gate(vault) as gate:
+        gate.require_item(item.note, "This prompt")
     name = item.note.get("skill") or DEFAULT_SKILL
     session = Session(vault, name, subject=item.id, reply_to=outbox.reply_to(item))
     session.progress = outbox.progress_for(vault, item)

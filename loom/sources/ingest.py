@@ -11,6 +11,8 @@ from loom.connectors.archives import MAX_FILE_BYTES, is_litter
 from loom.connectors.extracted import Extracted
 from loom.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.sources import places
 from loom.sources.credentials import is_named_for_credentials
 from loom.sources.filing import Arrival, Filed, Taking, file_source
@@ -111,9 +113,7 @@ def unextracted(notes: Gate) -> list[str]:
                 return file_digest(stream, "sha256").hexdigest() not in hashes
         return 0 <= size <= MAX_FILE_BYTES
 
-    return [
-        path for path in attachments if path not in covered and is_new(path) and not notes.is_private_attachment(path)
-    ]
+    return [path for path in attachments if path not in covered and is_new(path) and notes.shows(path)]
 
 
 def path_in_vault(vault: Vault, file: Path) -> str | None:
@@ -173,7 +173,7 @@ def _ingest_file(
     except OSError as error:
         return [_not_stored(vault, str(file), f"{error.strerror}. Check that path.")]
     real = Path(os.path.realpath(file))
-    is_private = real.is_relative_to(vault.root) and vault.in_private_folder(vault.relative(real))
+    is_private = real.is_relative_to(vault.root) and Judge(vault).place(vault.relative(real)) is PRIVATE
     try:
         return file_source(vault, Arrival(file.name, data, raw, path, is_private, may_send, taking=taking))
     except (Conflict, Refused) as error:  # the owner is editing its raw note, which must not hold up the other files

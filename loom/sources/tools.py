@@ -24,7 +24,7 @@ def ingest(session: Session, paths: list[str] | None = None, cluster: str = "") 
             raise UsageError(f"Give {MOST_FILES} paths at most.")
         found = [_attachment(notes, path) for path in paths]
         _require_fit_to_read(notes, found)
-    if session.vault.in_private_folder(f"{places.raw_folder(session.vault, cluster)}/"):
+    if not Gate(session.vault).shows_place(f"{places.raw_folder(session.vault, cluster)}/"):
         raise UsageError("Agents cannot write to that cluster. Choose another name.")
     results = ingest_paths(session.vault, [session.vault.root / path for path in found], cluster=cluster)
     with session.notes() as notes:
@@ -37,7 +37,7 @@ def _attachment(notes: Gate, name: str) -> str:
     """A private file is reported exactly like one that does not exist."""
     vault = notes.vault
     path = notes.index.resolve(name.strip().removeprefix(f"{vault.root}/").removeprefix("!").strip("[]"))
-    if not path or not notes.shows(path) or notes.is_private_attachment(path) or vault.obsidian().excludes(path):
+    if not path or not notes.shows(path) or vault.obsidian().excludes(path):
         raise NotFound(f"The vault has no file {name!r}. The owner can bring one in with `loom ingest PATH`.")
     if has_text(path):
         raise UsageError(f"{path} is a note, which is searched as it is. Use `read`.")

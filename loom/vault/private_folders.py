@@ -40,6 +40,11 @@ def with_its_shelter(vault: "Vault", folder: str) -> tuple[str, str]:
     return folder, in_shelter(vault, folder)
 
 
+def private_part_of(vault: "Vault", folder: str) -> str:
+    """Where something private goes that would otherwise go in a folder."""
+    return folder if vault.in_private_folder(f"{folder}/") else f"{folder}/{PRIVATE_FOLDER}"
+
+
 def has_private_folder(path: str) -> bool:
     """Whether a folder on the way to a file is called private."""
     folder = path.rpartition("/")[0]

@@ -14,8 +14,8 @@ from loom.bus.events import Event
 from loom.overview import story
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
-from loom.web.asked import Limit, TheCaller, TheVault, public_notes
-from loom.web.guard import Caller
+from loom.web.asked import Limit, TheBearer, TheVault, public_notes
+from loom.web.guard import Bearer
 from loom.web.replies import EVENT_STREAM, Denied, Json, server_event
 
 POLL_SECONDS, MOST_READ, MOST_CAUGHT_UP = 0.3, 5000, 500
@@ -29,19 +29,19 @@ def list_activity(vault: TheVault, limit: Limit = 100) -> Json:
 
 
 @router.get("/activity/stream", responses=EVENT_STREAM, response_class=EventSourceResponse)
-def stream_activity(caller: TheCaller, after: Annotated[str, Query(max_length=64)] = "") -> EventSourceResponse:
+def stream_activity(bearer: TheBearer, after: Annotated[str, Query(max_length=64)] = "") -> EventSourceResponse:
     """A `ready` event, then an `activity` event for each thing that Loom does."""
-    newest = next(events.newest_first(caller.vault), {"id": ""})
-    return EventSourceResponse(_followed(caller, after or newest["id"]))
+    newest = next(events.newest_first(bearer.vault), {"id": ""})
+    return EventSourceResponse(_followed(bearer, after or newest["id"]))
 
 
-async def _followed(caller: Caller, last: str) -> AsyncIterator[Json]:
-    log, seen = caller.vault.root / caller.vault.layout["event_log"], None
+async def _followed(bearer: Bearer, last: str) -> AsyncIterator[Json]:
+    log, seen = bearer.vault.root / bearer.vault.layout["event_log"], None
     yield server_event("ready", {})
     while True:
         if seen != (seen := log.exists() and log.stat().st_size):
             try:
-                last, fresh = await to_thread.run_sync(_since, caller, last)
+                last, fresh = await to_thread.run_sync(_since, bearer, last)
             except Denied:  # the token has been changed
                 return
             for told in reversed(fresh):
@@ -49,8 +49,8 @@ async def _followed(caller: Caller, last: str) -> AsyncIterator[Json]:
         await anyio.sleep(POLL_SECONDS)
 
 
-def _since(caller: Caller, last: str) -> tuple[str, list[Json]]:
-    vault = caller.again().vault
+def _since(bearer: Bearer, last: str) -> tuple[str, list[Json]]:
+    vault = bearer.again().vault
     fresh = list(takewhile(lambda event: event["id"] != last, islice(events.newest_first(vault), MOST_CAUGHT_UP)))
     return (fresh[0]["id"], _told(vault, fresh, len(fresh))) if fresh else (last, [])
 

@@ -7,23 +7,24 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from loom.index.index import Index
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
-from loom.web.guard import Caller
+from loom.web.guard import Bearer
 
 ACTOR = "api"
 
 
-async def _caller(request: Request) -> Caller:
-    caller: Caller = request.scope["caller"]
-    return caller
+async def _bearer(request: Request) -> Bearer:
+    bearer: Bearer = request.scope["bearer"]
+    return bearer
 
 
 async def _vault(request: Request) -> Vault:
-    return (await _caller(request)).vault
+    return (await _bearer(request)).vault
 
 
-TheCaller = Annotated[Caller, Depends(_caller)]
+TheBearer = Annotated[Bearer, Depends(_bearer)]
 TheVault = Annotated[Vault, Depends(_vault)]
 Id = Annotated[str, Path(max_length=200)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -33,4 +34,4 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 def public_notes(vault: Vault) -> Iterator[Gate]:
     """Not a dependency, since SQLite must be used in the thread that opened it."""
     with Index(vault) as index:
-        yield Gate(index)
+        yield Gate(index, Caller.remote_owner())

@@ -15,8 +15,8 @@ from loom.errors import LoomError, explain
 from loom.index.query import require_short
 from loom.recall.answer import PASSAGES, Answer, Turn
 from loom.recall.retrieve import retrieve
-from loom.web.asked import TheCaller
-from loom.web.guard import Caller
+from loom.web.asked import TheBearer
+from loom.web.guard import Bearer
 from loom.web.replies import EVENT_STREAM, Json, described, server_event
 
 # A line of progress can hold the model's own words, such as its query, so only its first word is looked at.
@@ -41,13 +41,13 @@ class Question(Arguments):
 
 
 @router.post("/ai/chat", responses=EVENT_STREAM, response_class=EventSourceResponse)
-async def chat(caller: TheCaller, asked: Question) -> EventSourceResponse:
+async def chat(bearer: TheBearer, asked: Question) -> EventSourceResponse:
     """`progress` events, then one `answer` or one `error`."""
     require_short(asked.question)
-    return EventSourceResponse(_answered(caller, asked))
+    return EventSourceResponse(_answered(bearer, asked))
 
 
-async def _answered(caller: Caller, asked: Question) -> AsyncIterator[Json]:
+async def _answered(bearer: Bearer, asked: Question) -> AsyncIterator[Json]:
     loop, told = asyncio.get_running_loop(), asyncio.Queue[tuple[str, Json]]()
 
     def tell(name: str, data: Json) -> None:
@@ -56,17 +56,17 @@ async def _answered(caller: Caller, asked: Question) -> AsyncIterator[Json]:
     def work() -> None:
         try:
             answer = retrieve(
-                caller.vault,
-                caller.vault.redact(asked.question),
+                bearer.vault,
+                bearer.vault.redact(asked.question),
                 history=list(map(_as_given, asked.history)),
                 progress=lambda line: tell("progress", {"text": STEPS.get(line.partition(" ")[0], "Thinking")}),
-                by_model=not caller.is_page,
+                by_model=not bearer.is_page,
             )
             GIVEN.append(Turn(asked.question, answer))
             tell("answer", answer.as_json())
         except Exception as error:
             if not isinstance(error, LoomError):
-                caller.warn(caller.vault.redact(explain(error)))
+                bearer.warn(bearer.vault.redact(explain(error)))
             tell("error", described(error))
 
     # A thread of its own, so that a closed tab neither cuts the run off nor holds up a stop.

@@ -15,7 +15,7 @@ from loom.loop.card import Card
 from loom.loop.cards import Cards
 from loom.vault.vault import Vault
 from loom.web import proposed
-from loom.web.asked import Id, TheCaller, TheVault, public_notes
+from loom.web.asked import Id, TheBearer, TheVault, public_notes
 from loom.web.documents import served_note
 from loom.web.listing import public_decisions
 from loom.web.replies import Json
@@ -61,9 +61,9 @@ def read_decision(vault: TheVault, id: Id) -> Json:
 
 
 @router.post("/run/{id}")
-def run(caller: TheCaller, id: Id, dry: bool = False, wording: Wording | None = None) -> Json:
+def run(bearer: TheBearer, id: Id, dry: bool = False, wording: Wording | None = None) -> Json:
     """Prepare a card's action. Nothing goes out."""
-    vault, given = caller.vault, wording or Wording()
+    vault, given = bearer.vault, wording or Wording()
 
     def prepare(cards: Cards, id: str) -> Card:
         card = cards.run(id, dry=dry, text=vault.redact(given.words), response=given.response, event=given.event)

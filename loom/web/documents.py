@@ -101,4 +101,4 @@ def _stays_inside(vault: Vault, path: str) -> bool:
     if real == vault.root / path or not real.is_relative_to(vault.root):
         return real == vault.root / path
     target = vault.relative(real)
-    return not ("/." in f"/{target}" or vault.layout.is_bookkeeping(target) or vault.is_private(target))
+    return not ("/." in f"/{target}" or vault.layout.is_bookkeeping(target))

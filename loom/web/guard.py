@@ -34,11 +34,11 @@ HEADERS = {
 }
 
 
-class Caller(NamedTuple):
+class Bearer(NamedTuple):
     vault: Vault  # with the settings as they were when the request came
     holder: str
     is_page: bool
-    again: Callable[[], "Caller"]  # admits it afresh, for a stream that outlives those settings
+    again: Callable[[], "Bearer"]  # admits it afresh, for a stream that outlives those settings
     warn: Callable[[str], None]
 
 
@@ -62,8 +62,8 @@ class Guard:
         try:
             _require_own_site(headers := Headers(scope=scope))
             if scope["path"].startswith("/api/"):
-                caller = scope["caller"] = await to_thread.run_sync(self._admit, scope["path"], headers)
-                REDACTOR.set(caller.vault.redact)
+                bearer = scope["bearer"] = await to_thread.run_sync(self._admit, scope["path"], headers)
+                REDACTOR.set(bearer.vault.redact)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise Denied("usage", "An address cannot hold a NUL character. Take it out.")
             most = MOST_UPLOADED_BYTES if scope["path"] == UPLOAD else MOST_BYTES
@@ -75,10 +75,10 @@ class Guard:
                 await error_reply(error)(scope, receive, with_headers)
         return None
 
-    def _admit(self, path: str, headers: Headers) -> Caller:
+    def _admit(self, path: str, headers: Headers) -> Bearer:
         try:
             vault = self.open_vault()
-        except (LoomError, OSError) as error:  # no token can be checked, so the caller is told no more than this
+        except (LoomError, OSError) as error:  # no token can be checked, so the bearer is told no more than this
             self.warn(Redactor(configured_secrets())(explain(error)))
             raise SettingError("Loom cannot read its settings or its vault. Run `loom doctor`.") from None
         if not (holder := tokens.holder_of(vault.settings, headers.get("authorization", ""))):
@@ -86,7 +86,7 @@ class Guard:
         if holder == tokens.PLUGIN and path not in PLUGIN_PATHS:
             raise Denied("forbidden", "The plugin's token reaches schema memory only. Use LOOM_SERVE_TOKEN.")
         is_page = holder == tokens.OWNER and "origin" in headers
-        return Caller(vault, holder, is_page, lambda: self._admit(path, headers), self.warn)
+        return Bearer(vault, holder, is_page, lambda: self._admit(path, headers), self.warn)
 
 
 def _require_own_site(headers: Headers) -> None:

@@ -11,7 +11,7 @@ from loom.agent.tool import Tool
 from loom.errors import NotFound, UsageError
 from loom.vault.vault import Vault
 from loom.web import tokens
-from loom.web.asked import Id, TheCaller, TheVault
+from loom.web.asked import Id, TheBearer, TheVault
 from loom.web.guard import PLUGIN_TOOLS
 from loom.web.replies import Json
 from loom.work.outbox import HOST
@@ -21,9 +21,9 @@ router = APIRouter()
 
 
 @router.get("/tools")
-def list_tools(caller: TheCaller) -> Json:
-    every = catalogue.for_hosts(caller.vault.settings).values()
-    given = (tool for tool in every if caller.holder == tokens.OWNER or tool.name in PLUGIN_TOOLS)
+def list_tools(bearer: TheBearer) -> Json:
+    every = catalogue.for_hosts(bearer.vault.settings).values()
+    given = (tool for tool in every if bearer.holder == tokens.OWNER or tool.name in PLUGIN_TOOLS)
     return {"tools": [{key: getattr(tool, key) for key in DESCRIBED} for tool in given]}
 
 

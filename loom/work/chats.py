@@ -8,6 +8,7 @@ from typing import Any
 from loom.bus.item import Item
 from loom.bus.queue import Queue
 from loom.connectors.chat import chat_named, enabled_services
+from loom.privacy.judge import says_private
 from loom.settings import Settings
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
@@ -49,6 +50,7 @@ def queues(vault: Vault) -> list[Queue]:
 
 def put(queue: Queue, lane: str, text: str, properties: Mapping[str, Any], id: str) -> Item:
     """In a fence, the text stays exactly as it is, and does nothing in Obsidian."""
+    properties = {**properties, "loom": "private"} if says_private(text) else properties
     return queue.add(f"{time.time_ns()} {lane}", markdown.fenced(text), properties, id=id)
 
 

@@ -9,7 +9,6 @@ from loom.bus.queue import DONE, FAILED, WORKING, Entry
 from loom.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
-from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
 from loom.privacy.standing import PUBLIC
@@ -95,9 +94,9 @@ class Complaints:
         return next(filter(None, map(self.queue.read, entries)), None)
 
     def is_private(self, item: Item) -> bool:
-        """A complaint about a private note says something of that note."""
-        with Gate(self.vault) as gate:
-            return not gate.shows_item(item.note)
+        """Whether it is kept from models. A complaint about a private note says something of that note."""
+        with Judge(self.vault) as judge:
+            return judge.bookkeeping.item(item.note) is not PUBLIC
 
 
 def fingerprint_of(item: Item) -> tuple[str, ...]:

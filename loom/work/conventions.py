@@ -54,8 +54,7 @@ class Templates:
 def conventions_of(notes: Gate) -> dict[str, Any]:
     """A large vault is judged from an even sample, so the counts of properties and tags are out of `sampled`."""
     vault, templates = notes.vault, Templates(notes.vault)
-    private = set(notes.index.having("loom", "private"))
-    public = [path for path in notes.index.notes() if path not in private and not vault.in_private_folder(path)]
+    public = notes.listed()
     paths = [path for path in public if path not in templates]
     sample = list(_owners_notes(notes, paths[:: len(paths) // MOST_READ + 1]))
     app, daily = vault.obsidian().app, vault.obsidian().read("daily-notes")
@@ -67,9 +66,9 @@ def conventions_of(notes: Gate) -> dict[str, Any]:
         "sampled": len(sample),
         "links": {"syntax": _link_syntax(sample, app), "paths": app.get("newLinkFormat", "shortest")},
         "folders": {name: folders[name] for name in list(seen)[:MOST_LISTED]},
-        "new_notes_in": _public(vault, app.get("newFileLocation") == "folder" and app.get("newFileFolderPath")),
-        "attachments_in": _public(vault, app.get("attachmentFolderPath")),
-        "daily_notes_in": _public(vault, daily.get("folder")),
+        "new_notes_in": _public(notes, app.get("newFileLocation") == "folder" and app.get("newFileFolderPath")),
+        "attachments_in": _public(notes, app.get("attachmentFolderPath")),
+        "daily_notes_in": _public(notes, daily.get("folder")),
         "properties": _properties(sample),
         **_tags(sample),
         "date_format": _date_format(sample) or str(daily.get("format") or "YYYY-MM-DD"),
@@ -81,7 +80,7 @@ def _owners_notes(notes: Gate, paths: list[str]) -> Iterator[Note]:
     for path in paths:
         with suppress(OSError):
             note = notes.index.read_if_present(path)
-            if note and not (note.marked_private or wholly_by_loom(note) or note.get(SOURCE_HASH)):
+            if note and not (wholly_by_loom(note) or note.get(SOURCE_HASH)) and notes.shows_note(note):
                 yield note
 
 
@@ -89,8 +88,8 @@ def _has_public_note(notes: Gate, paths: list[str], folder: str) -> bool:
     return folder == "/" or any(notes.shows(path) for path in paths if path.startswith(f"{folder}/"))
 
 
-def _public(vault: Vault, folder: object) -> str | None:
-    return folder if isinstance(folder, str) and folder and not vault.in_private_folder(f"{folder}/") else None
+def _public(notes: Gate, folder: object) -> str | None:
+    return folder if isinstance(folder, str) and folder and notes.shows_place(f"{folder}/") else None
 
 
 def _link_syntax(sample: list[Note], app: dict[str, Any]) -> str:

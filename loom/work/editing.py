@@ -92,7 +92,7 @@ def edit(
     If any edit rewrites or trashes the owner's words, all of them become a proposal that waits for the owner."""
     with session.notes() as notes:
         draft = stage(session, notes, edits)
-    change = draft.change(session.actor, summary, reason)
+    change = draft.change(session.actor, summary, reason)._replace(sources=sorted(session.caller.read))
     if not change.edits:
         raise Refused("These edits would change nothing. The notes may have them already.")
     if draft.needs_approval:

@@ -8,6 +8,7 @@ from typing import Any
 
 from loom.bus import events
 from loom.bus.item import Item
+from loom.bus.queue import Queue
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for, one_line
@@ -67,7 +68,7 @@ def progress_for(vault: Vault, item: Item) -> Callable[[str], None]:
         nonlocal last_told
         if time.monotonic() - last_told >= PROGRESS_SECONDS:
             last_told = time.monotonic()
-            events.announce(vault, "tasks", "item.progress", queue="tasks", item=item.id, title=item.title)
+            Queue.named(vault, "tasks").announce(item, "tasks", "item.progress", title=item.title)
             is_unprompted = item.note.get("schedule") and chats.is_chat(chats.resolved(vault.settings, reply_to(item)))
             if item.note.get("reply_to") and not is_unprompted:
                 key = f"{item.id} progress {item.number('attempts')} {next(numbers)}"

@@ -12,7 +12,9 @@ from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
 from loom.errors import Conflict, LoomError, Refused, explain
+from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
+from loom.privacy.standing import PRIVATE
 from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.links import wikilink
@@ -146,6 +148,10 @@ class Proposals:
         elif yes or no:
             finish(self.queue, item, Outcome(APPROVED if yes else DISMISSED))
 
+    def _is_private(self, item: Item) -> bool:
+        with Judge(self.vault) as judge:
+            return judge.bookkeeping.item(item.note) is PRIVATE
+
     def _shown(self, edits: list[Edit]) -> str:
         return markdown.fenced(self.vault.redact(diff(edits)), "diff")
 
@@ -171,7 +177,7 @@ class Proposals:
                 return failure(str(conflict))
             why = re.sub(r"^> ?", "", dict(item.sections).get("Why", "").strip(), flags=re.MULTILINE)
             change = Change(item.note.get("actor") or "owner", item.title, edits, f"You approved {item.id}.\n\n{why}")
-            change = change._replace(sources=item.note.get_list("sources"), private=item.note.marked_private)
+            change = change._replace(sources=item.note.get_list("sources"), private=self._is_private(item))
             record = journal.commit(self.vault, change, key)
         return Outcome(DONE, {"change": record.id}, section("Applied", wikilink(record.note.path, record.id)))
 
@@ -192,7 +198,7 @@ class Proposals:
             SEAL: action.seal,
             "reply_to": item.note.get("reply_to") or None,
             "sources": item.note.get_list("sources") or None,
-            "loom": "private" if item.note.marked_private else None,
+            "loom": "private" if self._is_private(item) else None,
         }
         task = add_task(self.vault, action.type, item.title, properties, id=task_id_for(item))
         return Outcome(DONE, {"task": task.id}, section("Queued", f"`loom queue show {task.id}` says how it went."))

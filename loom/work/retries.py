@@ -4,7 +4,6 @@ import time
 from datetime import timedelta
 
 from loom.agent import budget, usage_limit
-from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import Queue
 from loom.errors import ModelUnavailable, Unavailable
@@ -18,7 +17,7 @@ def back_off(queue: Queue, item: Item, attempts: int, reason: str) -> None:
     not_before = queue.vault.now() + timedelta(seconds=FIRST_BACKOFF_SECONDS * 4 ** (attempts - 1))
     queue.update(item, {"attempts": attempts, "not_before": not_before.isoformat(timespec="seconds")})
     queue.move(item, queue.ready)
-    events.announce(queue.vault, queue.name, "item.retry", queue=queue.name, item=item.id, reason=reason)
+    queue.announce(item, queue.name, "item.retry", reason=reason)
 
 
 def wait_out(queue: Queue, item: Item, error: Unavailable) -> float:

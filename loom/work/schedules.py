@@ -10,10 +10,13 @@ from loom.bus.item import Item, moment
 from loom.bus.queue import Entry, Queue
 from loom.errors import Conflict, LoomError, NotFound, UsageError, explain
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.layout import TRASH
 from loom.vault.names import COPY_MARKS, SHORTEST_ID_PREFIX, id_anywhere_in, id_for, name_with_id, new_id
 from loom.vault.note import Note
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work.firings import Firings
@@ -120,12 +123,16 @@ class Schedules:
             id = id_for(path) if id in found else id
             try:
                 note = _parsed(path, files.read_note(entry.file))
-                found[id] = Schedule(Item(id, "", note), note.marked_private or self.vault.in_private_folder(path))
+                found[id] = Schedule(Item(id, "", note), self._is_private(note))
             except FileNotFoundError:
                 continue
             except (UsageError, OSError) as error:
                 found[id] = Schedule(Item(id, "", Note.from_text(path, "")), True, explain(error))
         return list(found.values())
+
+    def _is_private(self, note: Note) -> bool:
+        with Judge(self.vault) as judge:
+            return judge.bookkeeping.item(note) is PRIVATE
 
     def entries(self) -> list[Entry]:
         """The notes, by the rules of a queue's folder: no hidden ones, conflict copies or ones only just made."""
@@ -152,12 +159,15 @@ class Schedules:
         note = Note.from_text(
             f"{self.vault.layout['schedules']}/{name_with_id(text, id)}", compose(values, f"{text}\n")
         )
-        added = Schedule(Item(id, "", note))
+        added = Schedule(Item(id, "", note), self._is_private(note))
+        if added.private:
+            note.path = f"{self.vault.layout['schedules']}/{PRIVATE_FOLDER}/{name_with_id(text, id)}"
         for existing in self.all():  # a second one would count as a copy of it
             if existing.likeness() == added.likeness():
                 return self.set_paused(existing, False)
         files.create(self.vault.root / note.path, note.data)
-        events.announce(self.vault, "schedules", "schedule.added", schedule=id, when=when, title=text[:200])
+        facts = {"schedule": id, "when": when, "title": text[:200]}
+        events.announce(self.vault, "schedules", "schedule.added", private=added.private, **facts)
         return added
 
     def set_paused(self, schedule: Schedule, paused: bool) -> Schedule:
@@ -171,9 +181,8 @@ class Schedules:
         copies = next((rest for first, *rest in self._with_copies() if first.item.path == schedule.item.path), [])
         for path in (each.item.path for each in (*copies, schedule)):
             files.move(self.vault.root / path, files.free_name(self.vault.root / TRASH / path))
-        events.announce(
-            self.vault, "schedules", "schedule.removed", schedule=schedule.item.id, title=schedule.item.title
-        )
+        facts = {"schedule": schedule.item.id, "title": schedule.item.title}
+        events.announce(self.vault, "schedules", "schedule.removed", private=schedule.private, **facts)
 
     def fire_due(self, worker: Worker, except_kinds: Container[str] = ()) -> None:
         with self.vault.lock("schedules"):

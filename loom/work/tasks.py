@@ -6,9 +6,11 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from loom.bus.item import Item, section
-from loom.bus.queue import Queue
+from loom.bus.queue import DONE, Queue
 from loom.errors import UsageError
+from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
+from loom.privacy.standing import PRIVATE
 from loom.vault import markdown
 from loom.vault.authorship import inert
 from loom.vault.vault import Vault
@@ -59,11 +61,14 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
     """Send a task's result to whoever asked, and keep it in the task's note."""
     if item.note.get("late").lower() == "true":
         result = f"(Late: this was due {item.note.get('due')[:16].replace('T', ' ')}.) {result}"
-    sent = f"A private task is done: {item.id}." if item.note.marked_private else result
+    with Judge(vault) as judge:
+        is_private = judge.bookkeeping.item(item.note) is PRIVATE
+    sent = f"A private task is done: {item.id}." if is_private else result
     is_unprompted = bool(item.note.get("schedule")) and item.note.get("kind").lower() != REMINDER
     key = f"{item.id} result {len(item.sections)}"
     outbox.deliver(vault, outbox.reply_to(item), sent, key, sources, {"unprompted": is_unprompted or None})
-    return Outcome(text=section("Result", markdown.quoted(inert(result))))
+    rests_on = sorted({*item.note.get_list("sources"), *sources})
+    return Outcome(DONE, {"sources": rests_on} if rests_on else {}, section("Result", markdown.quoted(inert(result))))
 
 
 def remind(vault: Vault, item: Item) -> Outcome:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loom.bus import copies, events, performed
+from loom.bus import copies, performed
 from loom.bus.item import Item, moment, section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
 from loom.bus.queue import FINISHED_AS as FINISHED_AS
@@ -54,10 +54,10 @@ def finish(queue: Queue, item: Item, outcome: Outcome) -> Item:
     if outcome.properties or outcome.text:
         item = queue.update(item, {"not_before": None, **outcome.properties, FINISHED_AS: outcome.state}, outcome.text)
     item = queue.move(item, outcome.state)
-    facts = {"queue": queue.name, "item": item.id, "title": item.title}
+    facts = {"title": item.title}
     facts |= {key: item.note.get(key) for key in TOLD_IN_EVENT if item.note.get(key)}
     if queue.keeps_done or outcome.state == FAILED:
-        events.announce(queue.vault, queue.name, f"item.{outcome.state}", **facts)
+        queue.announce(item, queue.name, f"item.{outcome.state}", **facts)
     return item
 
 

@@ -34,6 +34,7 @@ async function showState() {
     el("div.clip", state.vault.split("/").at(-1)),
     el("div", state.provider === "claude" ? `$${today_usd.toFixed(2)} of $${daily_budget_usd} today` : "No model"),
     state.read_only && el("div", "Read-only"));
+  fill(find("#warning"), state.warning ?? "").hidden = !state.warning;
   queue.learn(state);
 }
 
