@@ -10,7 +10,10 @@ from loom.errors import Conflict
 from loom.vault import files
 from loom.vault.layout import TRASH
 from loom.vault.names import fold, has_text
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
+
+PRIVATE_TRASH = f"{TRASH}/{PRIVATE_FOLDER}"
 
 
 def require_all_inside(edits: Sequence[Edit]) -> None:
@@ -111,7 +114,16 @@ def trash(vault: Vault, path: str) -> None:
 
 def trashed_as(vault: Vault, path: str) -> list[Path]:
     """The files that `trash` may have made of this path."""
-    return files.numbered_like(vault.root / TRASH / path)
+    return [file for folder in (TRASH, PRIVATE_TRASH) for file in files.numbered_like(vault.root / folder / path)]
+
+
+def seclude_dropped(vault: Vault, edits: Sequence[Edit]) -> None:
+    """Move the trash's copy of a file that was taken from drop/ to its private folder, where undo finds it too."""
+    for edit in edits:
+        if edit.after is None and not edit.origin and vault.layout.holds("drop", edit.path):
+            for file in files.numbered_like(vault.root / TRASH / edit.path):
+                if _read(file, edit) == edit.before:
+                    files.move(file, files.free_name(vault.root / PRIVATE_TRASH / edit.path))
 
 
 def _in_trash(vault: Vault, edit: Edit) -> Path | None:

@@ -89,6 +89,8 @@ def _recheck_evidence(vault: Vault, change: Change) -> None:
 def _finish(vault: Vault, record: Record) -> None:
     file, note = vault.root / record.note.path, record.note
     _mark_undone(vault, record)
+    if record.is_kept_private(vault):
+        disk.seclude_dropped(vault, record.edits)
     filed = file.parent.parent / f"{file.name[:4]}-{file.name[4:6]}" / file.name
     files.move(file, filed)
     note.path = vault.relative(filed)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 
 from loom.errors import Refused
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault.names import fold, is_note, is_under
 from loom.vault.naming import could_be
 from loom.vault.vault import Vault
@@ -31,7 +33,7 @@ def require_in_scope(vault: Vault, path: str, folders: Sequence[str] = ()) -> No
     is_bookkeeping = vault.layout.is_bookkeeping(path) or any(
         is_under(path, vault.layout[name]) or could_be(name, path) for name in ("ops", "drop", "builder_inbox")
     )
-    if is_bookkeeping or fold(path.rpartition("/")[2]) in INSTRUCTION_FILES or vault.in_private_folder(path):
+    if is_bookkeeping or fold(path.rpartition("/")[2]) in INSTRUCTION_FILES or Judge(vault).place(path) is PRIVATE:
         raise Refused(f"Agents cannot write to {path}. Choose an ordinary note.")
     require_no_link(vault, path)
     if folders and not any(is_under(path, folder) for folder in folders):

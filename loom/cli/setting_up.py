@@ -12,7 +12,8 @@ from loom.cli.terminal import bold, dim
 from loom.connectors.chat import enabled_services
 from loom.connectors.convert import uses_mathpix
 from loom.errors import SettingError, UsageError
-from loom.health.checks import missing_private_folders, unusual_names
+from loom.health.checks import unusual_names
+from loom.privacy.missing import missing_folder_notice
 from loom.redact import Redactor
 from loom.settings import load_settings
 from loom.settings.fields import FIELDS
@@ -156,8 +157,8 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
     if uses_mathpix(settings):
         leaves.append("Photos, scanned pages and the figures of web pages that you ingest go to Mathpix.")
     folders = ", ".join([*settings.private, "any folder named Private"])
-    leaves.append(f"Never sent: notes in {folders}, and notes with the property `loom: private`.")
-    warnings = [*settings.warnings, *about_the_model, *missing_private_folders(Vault(settings))]
+    leaves.append(f"Never sent: notes in {folders}, and notes with #private, `private: true` or `loom: private`.")
+    warnings = [*settings.warnings, *about_the_model, *filter(None, [missing_folder_notice(Vault(settings))])]
     for name, field in FIELDS.items():
         in_shell = os.environ.get(field.variable, "").strip()
         if name in saved and in_shell not in ("", saved[name]):

@@ -14,11 +14,16 @@ from loom.health.finding import FAIL, OFF, OK, WARN, Finding
 from loom.index.embed import missing_contents
 from loom.index.index import Index
 from loom.overview.status import last_ticks, queues
+from loom.privacy import shelter
+from loom.privacy.judge import Judge
+from loom.privacy.missing import missing_folder_notice
+from loom.privacy.standing import IN_DOUBT
 from loom.settings import user_folder
 from loom.skilled.library import list_skills
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT
 from loom.vault.vault import Vault
+from loom.vault.wording import plural
 from loom.work import embedding
 from loom.work.schedules import Schedules
 
@@ -42,20 +47,21 @@ def settings_files(vault: Vault) -> Iterator[Finding]:
 
 
 def private_folders(vault: Vault) -> Iterator[Finding]:
-    yield from (Finding(WARN, problem) for problem in missing_private_folders(vault))
+    if notice := missing_folder_notice(vault):
+        yield Finding(FAIL, notice)
 
 
-def missing_private_folders(vault: Vault) -> list[str]:
-    """A misspelt name would leave the real folder public."""
-    missing = (
-        folder
-        for folder in vault.settings.private
-        if not (vault.root / vault.layout.existing_case(folder.strip("/") or ".")).is_dir()
-        and not os.path.isdir(folder)
-    )
-    return [
-        f"The private folder {folder!r} is not in the vault. Check its spelling and its path." for folder in missing
-    ]
+def notes_in_doubt(vault: Vault) -> Iterator[Finding]:
+    """Name Loom's own notes that are withheld although nothing is known to make them private."""
+    with Index(vault) as index:
+        judge = Judge(index)
+        doubted = [path for path in shelter.candidates(index) if judge.file(path) is IN_DOUBT]
+    if doubted:
+        yield Finding(
+            WARN,
+            f"{plural(len(doubted), 'note')} of Loom's, such as {doubted[0]}, will not be shown to a model, since a "
+            "source has gone and may have been private. Bring the source back, or delete what quotes or names it.",
+        )
 
 
 def vault_folders(vault: Vault) -> Iterator[Finding]:

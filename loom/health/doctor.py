@@ -31,7 +31,7 @@ from loom.settings.fields import FIELDS
 from loom.vault.vault import Vault
 
 FEATURES = (
-    Feature("settings", [checks.settings_files, checks.private_folders]),
+    Feature("settings", [checks.settings_files, checks.private_folders, checks.notes_in_doubt]),
     Feature("vault", [checks.vault_folders, checks.home_machine, checks.sync_conflicts]),
     Feature("search", [checks.search_index]),
     Feature("meaning", [checks.vectors], lambda settings: settings.embed != "off", "LOOM_EMBED=auto"),

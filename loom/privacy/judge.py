@@ -265,9 +265,9 @@ class Judge:
         return trash.standing(self, path, versions)
 
 
-def says_private(text: str) -> bool:
+def says_private(text: str, *, in_body: bool = True) -> bool:
     """Whether words that are no note yet, such as a capture or a message, carry a mark."""
-    return declares_private(text)
+    return declares_private(text, in_body=in_body)
 
 
 def made_at(note: Note) -> float:

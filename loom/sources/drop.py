@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from loom.agent import budget
 from loom.bus.queue import DONE, FAILED
 from loom.errors import UsageError, explain
+from loom.privacy.judge import Judge
 from loom.vault.authorship import has_looms_mark
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import has_text, is_note
@@ -108,9 +109,10 @@ def steps(vault: Vault) -> list[Duty | Chore]:
 def cluster_to_build(vault: Vault, filed: "Filed") -> str | None:
     from loom.sources.places import cluster_of
 
-    if not filed.note or not budget.has_model(vault) or vault.is_private(filed.note):
+    if not filed.note or not budget.has_model(vault):
         return None
-    return cluster_of(filed.note)
+    with Judge(vault) as judge:
+        return None if judge.file(filed.note) else cluster_of(filed.note)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -17,14 +17,16 @@ from loom.connectors.extracted import Extracted, Figure
 from loom.connectors.isolated import Unreadable
 from loom.index.index import Index
 from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge, says_private
+from loom.privacy.standing import PRIVATE
 from loom.sources import places, raw_note
 from loom.sources.raw_note import PROBLEM
 from loom.vault import files
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH
 from loom.vault.links import wikilink
-from loom.vault.names import fold, name_key, stem
+from loom.vault.names import fold, is_note, name_key, stem
 from loom.vault.note import Note
-from loom.vault.private_marks import declares_private
+from loom.vault.private_folders import has_private_folder, in_shelter
 from loom.vault.properties import MAX_BLOCK, compose
 from loom.vault.vault import Vault
 
@@ -88,7 +90,7 @@ def _filed(vault: Vault, arrival: Arrival, allowance: archives.Allowance, depth:
                 lines.append(f"- {filing.writer.line(f'{member.name}: {member.problem}')}\n")
                 problem = "Some of its files could not be unpacked."
                 continue
-            hidden = is_private or places.PRIVATE in fold(member.name).split("/")[:-1]
+            hidden = is_private or has_private_folder(member.name)
             one = Arrival(member.name, member.data, arrival.raw_folder, "", hidden, arrival.may_send)
             filed = list(_filed(vault, one, allowance, depth + 1))
             inside += filed
@@ -104,10 +106,10 @@ def _filed(vault: Vault, arrival: Arrival, allowance: archives.Allowance, depth:
 class _Filing:
     def __init__(self, index: Index, arrival: Arrival, hash: str) -> None:
         self.index, self.vault, self.arrival, self.hash = index, index.vault, arrival, hash
-        self.twin = self._twin()
+        self.twin, self.judge = self._twin(), Judge(index)
         self.is_private = self._is_private()
         self.original = self._kept_original()
-        self.is_private = self.is_private or Gate(index).is_private_attachment(self.original)
+        self.is_private = self.is_private or self.judge.file(self.original) is PRIVATE
         self.writer = raw_note.Writer(self.original, self.vault.settings.secrets, self._store_figure)
 
     @classmethod
@@ -129,14 +131,15 @@ class _Filing:
 
     def read(self) -> Extracted:
         arrival, settings = self.arrival, self.vault.settings
-        may_send = arrival.may_send and not self.is_private
+        is_shown = not arrival.path or Gate(self.index).shows(arrival.path)
+        may_send = arrival.may_send and is_shown and not self.is_private
         if arrival.extracted is None:
             return convert(settings, arrival.name, arrival.data, may_send=may_send)
         return with_figures_read(settings, arrival.extracted) if may_send else arrival.extracted
 
     def commit(self, extracted: Extracted, listing: str = "") -> Filed:
         arrival, writer = self.arrival, self.writer
-        self.is_private = self.is_private or declares_private(extracted.text)
+        self.is_private = self.is_private or says_private(extracted.text, in_body=False)
         extracted = raw_note.within_limit(extracted)
         body = f"{writer.body(extracted)}\n{listing}".strip("\n") + "\n"
         problem = writer.line(extracted.problem, 600) if extracted.problem else None
@@ -155,6 +158,8 @@ class _Filing:
         name = places.portable(self.vault.redact(" ".join(arrival.title.split()))) if arrival.title.strip() else ""
         with self.vault.lock("source-names"):
             path = places.free_path(self.index, arrival.raw_folder, name or self._stem, ".md")
+            if self.is_private and self.judge.place(path) is not PRIVATE:
+                path = in_shelter(self.vault, path)
             self._commit(Edit(path, None, compose(properties, body).encode()))
         return Filed(self.original, path, problem, True)
 
@@ -164,7 +169,7 @@ class _Filing:
         known = raw_note.original_of(self.index, note)
         if self.original != known and self.original not in note.get(ORIGINAL):
             note = note.with_property(ORIGINAL, raw_note.link(self.original))
-        if self.is_private and not self.vault.is_private(note.path):
+        if self.is_private and self.judge.own(note.path) is not PRIVATE:
             note = note.with_property("loom", "private")
         self._commit(Edit(note.path, self.twin.data, note.data))
 
@@ -201,10 +206,10 @@ class _Filing:
         arrival, head = self.arrival, self.arrival.data[: 4 * MAX_BLOCK]
         return (
             arrival.is_private
-            or self.vault.in_private_folder(f"{arrival.raw_folder}/")
-            or bool(arrival.path and Gate(self.index).is_private_attachment(arrival.path))
-            or bool(self.twin and self.vault.is_private(self.twin.path))
-            or bool(PROPERTIES_START.match(head) and Note("", head).marked_private)
+            or self.judge.place(f"{arrival.raw_folder}/") is PRIVATE
+            or bool(arrival.path and self.judge.file(arrival.path) is PRIVATE)
+            or bool(self.twin and self.judge.own(self.twin.path) is PRIVATE)
+            or bool((is_note(arrival.name) or PROPERTIES_START.match(head)) and says_private(Note("", head).text))
         )
 
     def _kept_original(self) -> str:

@@ -9,9 +9,10 @@ from loom.errors import UsageError
 from loom.index.index import Index
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_under, name_key, safe_name
+from loom.vault.private_folders import private_part_of
 from loom.vault.vault import Vault
 
-DEFAULT_CLUSTER, RAW, PRIVATE = "library", "raw", "private"
+DEFAULT_CLUSTER, RAW = "library", "raw"
 LONGEST_STEM_BYTES = 120
 
 
@@ -49,12 +50,10 @@ def attachment_folder(vault: Vault, raw: str, *, is_private: bool) -> str:
     named = str(vault.obsidian().app.get("attachmentFolderPath") or "").replace("\\", "/")
     folder = posixpath.normpath(posixpath.join(raw, named) if named.startswith("./") else named.strip("/"))
     is_hidden = any(part.startswith(".") for part in folder.split("/"))
-    would_hide_it = not is_private and vault.in_private_folder(f"{folder}/")  # and then no question could find it
+    would_hide_it = not is_private and private_part_of(vault, folder) == folder  # and then no question could find it
     if is_hidden or would_hide_it or in_drop(vault, folder) or vault.layout.is_bookkeeping(folder):
         folder = vault.layout["attachments"]
-    if is_private and not vault.in_private_folder(f"{folder}/"):
-        folder += f"/{PRIVATE}"
-    return vault.layout.existing_case(folder)
+    return vault.layout.existing_case(private_part_of(vault, folder) if is_private else folder)
 
 
 def in_drop(vault: Vault, path: str) -> bool:

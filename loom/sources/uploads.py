@@ -42,8 +42,8 @@ def status_of(notes: "Gate", id: str) -> dict[str, Any]:
         task = (queue := task_queue(notes.vault)).find(id)
         if task.note.get("kind") == UPLOAD:
             made = task.note.get_list("sources")
-            public = [path for path in made if not notes.index.stands_for_private(path) and notes.shows(path)]
-            problems = task.note.get_list("problems") if public == made and not task.note.marked_private else []
+            public = list(filter(notes.shows, made))
+            problems = task.note.get_list("problems") if notes.shows_item(task.note) else []
             if task.state == FAILED and not problems:
                 problems = [f"It could not be read. `loom queue show {task.id}` says why."]
             status = QUEUED if task.state == queue.ready else task.state

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from loom.bus import events
 from loom.bus.queue import Queue
-from loom.changes import journal
+from loom.changes import disk, journal
 from loom.changes import record as records
-from loom.errors import Conflict, LoomError, explain
+from loom.errors import Conflict, LoomError, Refused, explain
 from loom.index.index import Index
 from loom.privacy import attachments, shelter
 from loom.privacy.judge import Judge
@@ -23,7 +23,7 @@ from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.layout import TRASH
 from loom.vault.links import wikilink
-from loom.vault.names import has_text, id_in
+from loom.vault.names import has_text, id_in, is_under
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_FOLDER, in_shelter, outside_shelter
 from loom.vault.vault import Vault
@@ -145,6 +145,9 @@ class Sweep:
             return  # a new note has its name
         try:
             with queue.holding(id_in(path) or "") if queue else journal.exclusive(vault), vault.lock("schedules"):
+                if is_under(path, vault.layout["history"]):
+                    with suppress(Refused):  # a damaged record
+                        disk.seclude_dropped(vault, records.read_record(vault, source).edits)
                 files.move(source, files.free_name(file))
             self.moved += 1
             if is_return:
