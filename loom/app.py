@@ -80,7 +80,14 @@ def _fire_due(vault: Vault) -> Chore:
 def _tasks(vault: Vault) -> Steps:
     upkeep = partial(fire_upkeep, upkeep=UPKEEP)
     # A feed can be slow, so the reminders that are due go first.
-    return [_fire_due(vault), upkeep, *drop.steps(vault), every_task(vault), calendar.refresh_hourly]
+    return [
+        sweep.tell_of_missing_folder,
+        _fire_due(vault),
+        upkeep,
+        *drop.steps(vault),
+        every_task(vault),
+        calendar.refresh_hourly,
+    ]
 
 
 def _chat(vault: Vault, service: str) -> Steps:

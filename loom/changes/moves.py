@@ -17,24 +17,35 @@ from loom.vault.vault import Vault
 
 def followed(vault: Vault, record: Record) -> list[Edit]:
     """The record's edits, each with the path that its file has now."""
-    edits, since = record.edits, made_at(record.note)
+    edits = record.edits
     renamed = {edit.origin for edit in edits}
     with Index(vault) as index:
         now = []
         for edit in edits:
             leaves_a_file = bool(edit.origin) or (edit.after is not None and edit.path not in renamed)
-            path = _traced(index, edit, since) or _recognised(index, edit, record) if leaves_a_file else None
+            path = _found(index, edit, record) if leaves_a_file else None
             if edit.origin and path not in (None, edit.path) and _would_expose(index, path, edit.origin):
                 raise Conflict(f"{edit.path} has been made private since, so Loom left it there. Use `loom move`.")
             now.append(edit._replace(path=path or edit.path))
     return now
 
 
-def _traced(index: Index, edit: Edit, since: float) -> str | None:
-    """Follow the moves that the index has seen. They come first, since a new note may have the old name."""
-    path, followed, root = edit.path, set[int](), index.vault.root
-    if edit.after is not None and has_text(path) and files.read_start(root / path) == edit.after:
+def _found(index: Index, edit: Edit, record: Record) -> str | None:
+    vault, since = index.vault, made_at(record.note)
+    if edit.after is not None and has_text(edit.path) and files.read_start(vault.root / edit.path) == edit.after:
+        return edit.path
+    path = _traced(index, edit.path, since)
+    if not path and edit.origin:  # the index may not have seen it at the place in between
+        path = _traced(index, edit.origin, since)
+        return None if path == edit.origin else path
+    if path and (path == edit.path or not _was_made_by_another(vault, path, record)):
         return path
+    return _recognised(index, edit, record)
+
+
+def _traced(index: Index, path: str, since: float) -> str | None:
+    """Follow the moves that the index has seen. They come first, since a new note may have the old name."""
+    followed, root = set[int](), index.vault.root
     while True:
         left = [each for each in index.departures(name_key(path)) if each.path == path and each.at >= since]
         first = min((each for each in left if each.id not in followed), key=lambda each: each.at, default=None)

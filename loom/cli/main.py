@@ -50,7 +50,9 @@ def guarded(call: Call, run: Callable[[], int | None]) -> int:
     # Raised as an exception, so that a worker hands its item back on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
-        return run() or 0
+        status = run() or 0
+        _finish_upgrade(call)
+        return status
     except KeyboardInterrupt:
         _report_failure(call, "Interrupted.", "interrupted")
         return INTERRUPTED
@@ -67,6 +69,15 @@ def guarded(call: Call, run: Callable[[], int | None]) -> int:
         return MISUSE if isinstance(error, UsageError) else FAILURE
     finally:
         call.idle()
+
+
+def _finish_upgrade(call: Call) -> None:
+    """An older Loom kept private records among the others, and the owner may run no worker to put them away."""
+    if "vault" in vars(call) and call.vault.was_upgraded:
+        from loom.app import put_private_files_away
+
+        for problem in put_private_files_away(call.vault):
+            call.warn(problem)
 
 
 def _report_failure(call: Call, message: str, code: str) -> None:

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from loom.index.database import passage_ids
 from loom.vault.names import name_key
+from loom.vault.private_folders import PRIVATE_ATTACHMENTS
 from loom.vault.vault import Vault
 
 RECENT_SECONDS = 7 * 86400  # for how long a file that appears under another name may be one that left earlier
@@ -140,7 +141,7 @@ def _is_stranded(vault: Vault, path: str, found: list[tuple[str, bool]]) -> bool
 
 
 def _keep_dropped_uses(database: sqlite3.Connection, old: Contents, new: Contents, now: float) -> None:
-    if old.is_private and new.is_private:
+    if old.is_private and new.is_private and not old.path.endswith(PRIVATE_ATTACHMENTS):
         kept = {key for key, _ in new.uses}
         _keep_uses(database, old, [use for use in old.uses if use[0] not in kept], now, None)
 

@@ -212,10 +212,10 @@ class Index(OpenIndex):
         former = "SELECT text, path, private, at FROM former_uses WHERE key = ?1"
         return [Use(*row) for row in self.rows(f"{present} UNION ALL {former}", key_of(_as_text(path)))]
 
-    def forget_private_uses(self) -> None:
+    def forget_private_uses(self, until: float) -> None:
         """For when the vault itself has them."""
         with self._database:
-            self.rows("DELETE FROM former_uses WHERE private")
+            self.rows("DELETE FROM former_uses WHERE private AND at <= ?", until)
 
     def named(self, name_key: str) -> list[str]:
         return self._column("SELECT path FROM files WHERE name = ?", _as_text(name_key))

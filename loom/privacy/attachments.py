@@ -45,7 +45,7 @@ def by_private_use(judge: "Judge", path: str) -> Standing:
 def is_only_remembered(judge: "Judge", path: str) -> bool:
     """Whether it is private only through a note that has gone, which the vault itself may soon not show."""
     uses = _uses(judge, path)
-    is_used_now = any(_as_user(judge, use.note) is PRIVATE for use in uses if use.ended is None)
+    is_used_now = any(judge.own(use.note) is PRIVATE for use in uses if use.ended is None)
     return not is_used_now and strictest(found for found, _ in _former_users(judge, path, uses)) is PRIVATE
 
 

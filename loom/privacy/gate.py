@@ -13,11 +13,10 @@ from loom.index.query import parse_query
 from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
 from loom.privacy.caller import Caller
-from loom.privacy.judge import Judge
+from loom.privacy.judge import Judge, links_in
 from loom.privacy.missing import FOR_MODELS, missing_folder_notice, require_private_folders
-from loom.privacy.standing import PUBLIC
+from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault.authorship import loom_spans
-from loom.vault.links import find_mentions
 from loom.vault.names import has_text, is_note
 from loom.vault.note import Note
 from loom.vault.vault import Vault
@@ -154,12 +153,13 @@ class Gate:
 
     def withheld_spans(self, text: str, source: str = "") -> list[tuple[int, int]]:
         """Where a text has a secret, a link to a private note, or words that Loom derived from one."""
-        spans = []
-        if not self._shows_all and any(find_mentions(text)):
-            spans = [(link.start, link.end) for link, standing in self._judge.mentions(text, source) if standing]
-        if spans:
+        judged = [] if self._shows_all else [each for each in self._judge.mentions(text, source) if each[1]]
+        spans = [(link.start, link.end) for link, _ in judged]
+        if judged:
+            resting = {link for link, rests_on in links_in(text) if rests_on}
+            telling = [link.start for link, standing in judged if standing is PRIVATE or link in resting]
             derived = loom_spans(Note.from_text(source, text))
-            spans += [(start, end) for start, end in derived if any(start <= link < end for link, _ in spans)]
+            spans += [(start, end) for start, end in derived if any(start <= at < end for at in telling)]
         return sorted(spans + [secret.span() for secret in self.vault.redact.pattern.finditer(text)])
 
     def masked(self, text: str, source: str = "", start: int = 0, end: int | None = None) -> str:

@@ -111,7 +111,7 @@ class Judge:
         return self._link(target, source, rests_on, since, self.file)
 
     def mentions(self, text: str, source: str, since: float = 0) -> Iterator[tuple[Link, Standing]]:
-        for link, rests_on in _links_in(text):
+        for link, rests_on in links_in(text):
             yield link, self.link(link.target, source, rests_on=rests_on, since=since)
 
     def own(self, path: str) -> Standing:
@@ -191,8 +191,9 @@ class Judge:
             targets = [link.target for link in find_mentions(origin)] or [origin]
             yield from (self._link(target, path, True, since, self._as_source) for target in targets)
         if wholly_by_loom(note):
-            for link, rests_on in _links_in(text):
-                yield self._link(link.target, path, rests_on, since, self._as_source)
+            for link, rests_on in links_in(text):
+                found = self._link(link.target, path, rests_on, since, self._as_source)
+                yield found if rests_on or found is PRIVATE else PUBLIC  # a name in doubt is only masked
 
     def _as_source(self, path: str) -> Standing:
         """A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source
@@ -223,7 +224,7 @@ class Judge:
         standings = [*map(judge, named), *(strictest(self._fates(path, since, (), judge)) for path in left)]
         if not standings:
             standings = [trash.standing(self, spelt if "." in key and not is_note(spelt) else as_note, ())]
-        if rests_on or named:
+        if rests_on or named or left:
             return max(standings)
         return PRIVATE if PRIVATE in standings else PUBLIC
 
@@ -278,7 +279,7 @@ def made_at(note: Note) -> float:
     return created.timestamp() if created else 0
 
 
-def _links_in(text: str) -> Iterator[tuple[Link, bool]]:
+def links_in(text: str) -> Iterator[tuple[Link, bool]]:
     """Each link, and whether Loom's words rest on what it names."""
     links = list(find_mentions(text))
     listed = [found.span() for found in LIST_OF_SOURCES.finditer(text)] if links and "written-by" in text else []

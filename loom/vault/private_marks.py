@@ -24,7 +24,8 @@ IN_BODY = re.compile(
       | (?:^[ \t>*+-]*+|[\[(])\**private\**::[ \t]*+["']?{YES}
       | ^loom[ \t]*+:[ \t]*+["']?{MISSPELT}["']?[ \t\r]*$               # properties that are not at the top
       | ^private[ \t]*+:[ \t]*+["']?{YES}["']?[ \t\r]*$
-      | ^tags?[ \t]*+:[ \t]*+(?:\[(?:[^\]\n]*[ ,"'])?|(?:\r?\n[ \t]*+-.*)*?\r?\n[ \t]*+-[ \t]++)?["'\#]*{TAG}""",
+      | ^tags?[ \t]*+:[ \t]*+(?:\[(?:[^\]\n]*[ ,"'])?|(?:\r?\n[ \t]*+-.*)*?\r?\n[ \t]*+-[ \t]++)?
+        ["'\#]*{TAG}(?![ \t]+\w)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 

@@ -38,6 +38,7 @@ class Vault:
         self.vectors_folder = self.cache_folder
         self._machine = Machine(settings.machine, self.state_folder)
         self.private_folders = [self._inside(folder) for folder in settings.private]
+        self.was_upgraded = False  # by this process, from an older format
         self._upgrade_if_files_move()
 
     def _inside(self, folder: str) -> str:
@@ -169,7 +170,7 @@ class Vault:
                 from loom.vault import upgrade
 
                 upgrade.part_from_owner(self)
-                changes["format"] = FORMAT
+                changes["format"], self.was_upgraded = FORMAT, True
             if self._machine.should_renew(facts):
                 changes |= self._machine.claim(facts.get(HOME_ID, ""))
             self._set_facts(changes | self.layout.look_again().to_remember())

@@ -25,12 +25,11 @@ from loom.vault.layout import TRASH
 from loom.vault.links import wikilink
 from loom.vault.names import has_text, id_in, is_under
 from loom.vault.note import Note, note_at
-from loom.vault.private_folders import PRIVATE_FOLDER, in_shelter, outside_shelter
+from loom.vault.private_folders import PRIVATE_ATTACHMENTS, PRIVATE_FOLDER, in_shelter, outside_shelter
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
 from loom.work.worker import Worker
 
-ATTACHMENTS_NOTE = "Private attachments.md"
 ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delete a line to make its file public.\n\n"
 MEMO = "swept"  # in the cache: losing it costs one look at everything
 STAMP_SLACK = 2  # seconds, for a file system with coarse times
@@ -39,14 +38,17 @@ Redraw = Callable[[Vault], None]
 """Draws a page anew that may show a note which is private now."""
 
 
-def chore(worker: Worker, redraw: Sequence[Redraw]) -> None:
+def tell_of_missing_folder(worker: Worker) -> None:
     vault = worker.vault
     if notice := missing_folder_notice(vault):
         worker.notice(notice)
         if chats.is_chat(chats.resolved(vault.settings, chats.HOME)):
             outbox.deliver(vault, chats.HOME, notice, f"{vault.now():%Y-%m-%d} {notice}")
+
+
+def chore(worker: Worker, redraw: Sequence[Redraw]) -> None:
     try:
-        for problem in sweep(vault, redraw):
+        for problem in sweep(worker.vault, redraw):
             worker.notice(problem)
     except (LoomError, PermissionError) as error:
         worker.notice(f"Loom could not put its private files away. {explain(error)}")
@@ -81,7 +83,7 @@ class Sweep:
 
     def __init__(self, index: Index, since: float) -> None:
         self.index, self.vault, self.since = index, index.vault, since
-        self.judge = Judge(index)
+        self.judge, self._started = Judge(index), index.vault.now().timestamp()
         self.moved, self.must_repeat = 0, False
         self.problems: list[str] = []
 
@@ -163,12 +165,12 @@ class Sweep:
         vault, candidates = self.vault, (path for path in self.index.files() if not has_text(path))
         unplaced = (path for path in candidates if self.judge.place(path) is not PRIVATE)
         if paths := [path for path in unplaced if attachments.is_only_remembered(self.judge, path)]:
-            path = f"{vault.layout['ops']}/{PRIVATE_FOLDER}/{ATTACHMENTS_NOTE}"
+            path = f"{vault.layout['ops']}/{PRIVATE_ATTACHMENTS}"
             before = note_at(vault.root, path)
             note = before or Note.from_text(path, ATTACHMENTS_TEXT)
             note = note.appended("".join(f"- {wikilink(each, each)}\n" for each in paths))
             files.write(vault.root / path, note.data, before.data if before else None)
-        self.index.forget_private_uses()
+        self.index.forget_private_uses(self._started)
 
 
 def _remove_empty_folders(folder: Path, top: Path) -> None:

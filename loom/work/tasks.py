@@ -63,10 +63,12 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
         result = f"(Late: this was due {item.note.get('due')[:16].replace('T', ' ')}.) {result}"
     with Judge(vault) as judge:
         is_private = judge.bookkeeping.item(item.note) is PRIVATE
-    sent = f"A private task is done: {item.id}." if is_private else result
+    sent, told_from = result, [*sources, item.path] if is_private else sources
+    if is_private and outbox.reply_to(item) != outbox.TERMINAL:
+        sent, told_from = f"A private task is done: {item.id}.", []
     is_unprompted = bool(item.note.get("schedule")) and item.note.get("kind").lower() != REMINDER
     key = f"{item.id} result {len(item.sections)}"
-    outbox.deliver(vault, outbox.reply_to(item), sent, key, sources, {"unprompted": is_unprompted or None})
+    outbox.deliver(vault, outbox.reply_to(item), sent, key, told_from, {"unprompted": is_unprompted or None})
     rests_on = sorted({*item.note.get_list("sources"), *sources})
     return Outcome(DONE, {"sources": rests_on} if rests_on else {}, section("Result", markdown.quoted(inert(result))))
 

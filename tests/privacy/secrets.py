@@ -49,7 +49,8 @@ class Secret:
             case "terminal":
                 self.path = loom_json("capture", text)["path"]
             case "chat":
-                phone.send(f"/save {text}")
+                phone.fake.say(f"/save {text}")
+                phone.replies()
                 (self.path,) = (path for path in box.notes_in("inbox") if self.name in path)
         self.paths.append(self.path)
         box.write(self.host, f"An index of {TOPIC} matters.\n")

@@ -56,7 +56,7 @@ def look_everywhere(request):
 def probes_for(box, secrets, control):
     every = [path for path in box.snapshot() if path.endswith(".md")]
     pages = ["Loom", "Logbook", "Vault overview", "Vault glossary"]
-    derived = [path for path in every if "Zq" in path and not id_in(path) or path.startswith("wiki/")]
+    derived = [path for path in every if ("Zq" in path and not id_in(path)) or path.startswith("wiki/")]
     secret = [path for each in secrets for path in (*each.paths, each.attachment)]
     public = [control.path, *(each.host for each in secrets), *pages, "Papers", "Scan", "Receipt"]
     return Probes(TOPIC, public, secret + derived, sorted(set(filter(None, map(id_in, every)))))

@@ -16,6 +16,7 @@ from loom.sources.filing import Filed
 from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths, unextracted
 from loom.sources.places import cluster_folder
 from loom.vault.note import Note
+from loom.vault.private_folders import has_private_folder
 from tests.support.command_line import loom, loom_json
 from tests.support.samples import pdf, zipped
 
@@ -187,7 +188,7 @@ def test_a_private_source_stays_private_by_every_way_in(box):
     files.append(box.write("../Marked.md", (PRIVATE + FACT.decode()).encode("utf-16")))
     results = ingest_paths(box.vault(), files) + ingest_bytes(box.vault(), "c.txt", FACT, cluster="Private")
 
-    assert [box.vault().is_private(each.note) for each in results] == [True] * 5
+    assert [has_private_folder(each.note) for each in results] == [True] * 5
     assert [each.source.startswith("attachments/private/") for each in results] == [False] * 2 + [True] * 3
     assert loom_json("tool", "search", '{"query": "stopcock"}')["hits"] == [] and unread(box) == []
 
