@@ -15,7 +15,9 @@ from loom.privacy import trash
 from loom.privacy.judge import Judge, made_at
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
+from loom.vault.authorship import wholly_by_loom
 from loom.vault.links import find_mentions
+from loom.vault.markdown import blanked
 from loom.vault.names import digest, has_text, id_in, is_note, is_under, name_key
 from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
@@ -63,9 +65,19 @@ class Bookkeeping:
         part of what rests on one, so it is all or nothing."""
         return strictest(self._reasons_for(note))
 
+    def request(self, note: Note) -> Standing:
+        """Judge a question or a prompt of the owner's, whose links are masked before a model reads it."""
+        links = [link[:2] for link, standing in self._judge.mentions(note.text, "", made_at(note)) if standing]
+        is_placed_by_loom = note.get("id") or (id_in(note.path) and note.get("since_when"))
+        links = [span for span in links if span[0] >= note.front.body_start]
+        if not links or wholly_by_loom(note):
+            return self.item(note)
+        # The links explain why it is in a private folder, unless the owner wrote it there.
+        return self.item(Note.from_text(self._anywhere if is_placed_by_loom else note.path, blanked(note.text, links)))
+
     def filed_words(self, item: Item) -> Standing:
         """Judge what was filed, apart from what became of it, unless that is known to be private."""
-        path, note = f"{self._vault.layout['queues']}/item.md", item.note
+        path, note = self._anywhere, item.note
         # Its record may be in a private folder only for a doubt, as it may be itself.
         values = {key: value for key, value in note.front.values.items() if key != "change"}
         words = re.sub(r"\[\[[^\[\]]* ~\w+\|\w+\]\]", "", note.body)
@@ -99,6 +111,11 @@ class Bookkeeping:
     def tasks_named(self, key: str) -> list[str]:
         """The board's notes are not in the index, and links to them name no folder."""
         return self._tasks.get(key, [])
+
+    @property
+    def _anywhere(self) -> str:
+        """A path by which an item is judged for its contents alone."""
+        return f"{self._vault.layout['queues']}/item.md"
 
     @cached_property
     def _tasks(self) -> dict[str, list[str]]:

@@ -70,10 +70,14 @@ class Gate:
         """Whether a record, a proposal, a schedule or a queue's item may be shown."""
         return self._shows_all or self._judge.bookkeeping.item(note) is PUBLIC
 
+    def shows_request(self, note: Note) -> bool:
+        """As `shows_item`, for a question or a prompt that is `masked` before it is shown."""
+        return self._shows_all or self._judge.bookkeeping.request(note) is PUBLIC
+
     def require_item(self, note: Note, what: str) -> None:
         """For work that would give an item to a model. It waits while a private folder is missing."""
         require_private_folders(self.vault)
-        if not self.shows_item(note):
+        if not self.shows_request(note):
             raise Refused(
                 f"{what} is private, or rests on a note that is private or has gone, so no model may read it."
             )

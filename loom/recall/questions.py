@@ -5,7 +5,6 @@ from functools import partial
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.bus import events
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.errors import Conflict, NotFound, UsageError
@@ -15,7 +14,7 @@ from loom.privacy.missing import require_private_folders
 from loom.privacy.queue import GuardedQueue
 from loom.recall.answer import GAP, PASSAGES, Answer
 from loom.recall.passages import closest_passages
-from loom.recall.retrieve import NOT_IN_NOTES, ONLY_PASSAGES, file_gap, record_answer, retrieve
+from loom.recall.retrieve import NOT_IN_NOTES, ONLY_PASSAGES, file_gap, record_answer, record_question, retrieve
 from loom.vault import markdown
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
@@ -69,12 +68,15 @@ class Questions:
             # With the status in the key, a gap that was told just before a crash cannot hide the answer after it.
             key = f"{item.id} {answer.status} {len(item.sections)}"
             outbox.deliver(self.vault, outbox.reply_to(item), message, key)
+        elif item.note.get("reply_to"):
+            told = f"A question is private, so its answer is only in its note: `loom queue show {item.id}`."
+            outbox.deliver(self.vault, outbox.reply_to(item), told, f"{item.id} private {len(item.sections)}")
         properties = {"status": answer.status, "complaint": answer.complaint or item.note.get("complaint") or None}
         return Outcome(WAITING if waits else DONE, properties, section("Answer", markdown.quoted(text)))
 
     def _is_private(self, item: Item) -> bool:
         with Gate(self.vault) as gate:
-            return not gate.shows_item(item.note)
+            return not gate.shows_request(item.note)
 
     def _needs_model(self, item: Item) -> bool:
         return budget.has_model(self.vault) and not self._is_private(item)
@@ -84,7 +86,7 @@ class Questions:
         from loom.recall.reader import ask_model
 
         require_short(item.text)
-        events.announce(self.vault, "retrieve", "question.asked", question=item.id, text=item.text)
+        record_question(self.vault, item.text, item.id)
         answer = ask_model(Session(self.vault, "retrieve", subject=item.id), item.text)
         if answer.status == GAP:
             answer = file_gap(self.vault, item.text, key=item.id)

@@ -132,7 +132,7 @@ class Schedules:
 
     def _is_private(self, note: Note) -> bool:
         with Judge(self.vault) as judge:
-            return judge.bookkeeping.item(note) is PRIVATE
+            return judge.bookkeeping.request(note) is PRIVATE
 
     def entries(self) -> list[Entry]:
         """The notes, by the rules of a queue's folder: no hidden ones, conflict copies or ones only just made."""
@@ -160,14 +160,16 @@ class Schedules:
             f"{self.vault.layout['schedules']}/{name_with_id(text, id)}", compose(values, f"{text}\n")
         )
         added = Schedule(Item(id, "", note), self._is_private(note))
-        if added.private:
+        with Judge(self.vault) as judge:
+            names_private = judge.bookkeeping.item(note) is PRIVATE
+        if names_private:
             note.path = f"{self.vault.layout['schedules']}/{PRIVATE_FOLDER}/{name_with_id(text, id)}"
         for existing in self.all():  # a second one would count as a copy of it
             if existing.likeness() == added.likeness():
                 return self.set_paused(existing, False)
         files.create(self.vault.root / note.path, note.data)
         facts = {"schedule": id, "when": when, "title": text[:200]}
-        events.announce(self.vault, "schedules", "schedule.added", private=added.private, **facts)
+        events.announce(self.vault, "schedules", "schedule.added", private=names_private, **facts)
         return added
 
     def set_paused(self, schedule: Schedule, paused: bool) -> Schedule:

@@ -62,7 +62,7 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
     if item.note.get("late").lower() == "true":
         result = f"(Late: this was due {item.note.get('due')[:16].replace('T', ' ')}.) {result}"
     with Judge(vault) as judge:
-        is_private = judge.bookkeeping.item(item.note) is PRIVATE
+        is_private = judge.bookkeeping.request(item.note) is PRIVATE
     sent, told_from = result, [*sources, item.path] if is_private else sources
     if is_private and outbox.reply_to(item) != outbox.TERMINAL:
         sent, told_from = f"A private task is done: {item.id}.", []

@@ -57,7 +57,7 @@ def test_it_names_each_problem_changes_nothing_and_shows_no_secret(box, monkeypa
     report = box.run("doctor", status=1).stdout
     for words in (
         "The nearest is LOOM_MODEL",
-        "'Jurnal' is not in the vault",
+        "LOOM_PRIVATE names Jurnal",
         "Plan [secret].sync-conflict",
         "1 failed in tasks",
         "Pills.md never fires",

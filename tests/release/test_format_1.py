@@ -54,11 +54,17 @@ def test_reading_finds_no_problem_and_changes_no_note(box):
     assert {kind for kind, count in results["lint"]["counts"].items() if count} == {"stale", "empty", "orphan"}
     assert results["check"] == {"checked": 1, "failing": []}
     after = box.snapshot()
-    # The log tells what was looked at, and the record of a change that a crash cut off is filed.
-    assert after.pop("events.jsonl").startswith(before.pop("events.jsonl"))
+    # The record of a change that a crash cut off is filed, and a complaint about a private note is put away.
     before[journal.replace("pending", "2026-03")] = before.pop(journal)
+    complaint = next(path for path in before if "Too blunt" in path)
+    before[complaint.replace("failed/", "failed/private/")] = before.pop(complaint)
     before["ops/Vault.md"] = before["ops/Vault.md"].replace(b"format: 1", b"format: 2")
-    assert after == before
+    # The log tells what was looked at, and neither it nor the pages tell of that complaint any more.
+    told = ("events.jsonl", "ops/events/", "Loom.md", "ops/Logbook.md")
+    assert [path for path in after if b"Too blunt" in after[path] and "private/" not in path] == []
+    assert {path: data for path, data in after.items() if not path.startswith(told)} == {
+        path: data for path, data in before.items() if not path.startswith(told)
+    }
 
 
 def test_each_item_is_in_its_state():
@@ -80,7 +86,10 @@ def test_history_and_both_parts_of_the_log_are_read():
     assert all(run("diff", id)["diff"] for id in changes)
     parts = [*(FORMAT_1 / "ops/events").iterdir(), FORMAT_1 / "events.jsonl"]
     events = [json.loads(line) for part in parts for line in part.read_bytes().splitlines()]
-    assert run("log --limit 1000")["events"][: len(events)] == events
+    told = [
+        {key: value for key, value in each.items() if key != "private"} for each in run("log --limit 1000")["events"]
+    ]
+    assert told[: len(events)] == events
 
 
 def test_notes_and_memory_give_their_facts():
