@@ -33,7 +33,8 @@ class CoreSettings(Given):
     private = Field(
         folders,
         "",
-        "Private folders, with commas. Double-quote a name that has a comma. A folder named `private` always is.",
+        "Private folders, with commas. Double-quote a name that has a comma. A folder named `private` always is. "
+        "While one is missing, every note is withheld.",
     )
     read_only = Field(switch, "0", "Write nothing to the vault, as `--read-only` does.")
     machine = Field(str, "", "This machine's name, which then decides alone whether it is the vault's home.")
