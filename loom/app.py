@@ -16,6 +16,7 @@ from loom.life.dayplan import jobs as dayplan
 from loom.life.fitness import jobs as fitness
 from loom.loop import jobs as loop
 from loom.loop.role import steps as loop_steps
+from loom.memory import migration
 from loom.memory import upkeep as memory
 from loom.memory.episodes import jobs as episodes
 from loom.memory.schemas import jobs as schemas
@@ -45,7 +46,7 @@ UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE} | {
 }
 
 
-REDRAWN: list[sweep.Redraw] = [garden.redraw_pages]
+REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate]
 
 
 def _retrieve(vault: Vault) -> Steps:
@@ -74,7 +75,7 @@ def every_task(vault: Vault) -> Duty:
 
 
 def _fire_due(vault: Vault) -> Chore:
-    return partial(Schedules(vault).fire_due, except_kinds=UPKEEP)
+    return partial(Schedules(vault).fire_due, except_kinds={*UPKEEP, migration.RETIRED_UPKEEP})
 
 
 def _tasks(vault: Vault) -> Steps:

@@ -12,6 +12,7 @@ from loom.connectors.web import web_address
 from loom.errors import ModelUnavailable, UsageError
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_paths
+from loom.vault.private_folders import whereabouts
 from loom.wiki import building, clusters, jobs
 from loom.wiki import research as researching
 from loom.wiki.fetching import fetch_all, fetch_source
@@ -114,7 +115,8 @@ def _queue(call: Call, kind: str, text: str, **properties: object) -> None:
 
 
 def _shown(call: Call, built: building.Built) -> str:
-    start = f"\nStart at {note_link(call.vault, clusters.Cluster(built.cluster).hub)}" if built.notes else ""
+    hub = whereabouts(call.vault, clusters.Cluster(built.cluster).hub)
+    start = f"\nStart at {note_link(call.vault, hub)}" if built.notes else ""
     return built.as_text() + start
 
 

@@ -7,6 +7,7 @@ from loom.changes.citation import Citation
 from loom.cli.asking import spinner
 from loom.cli.call import Call
 from loom.cli.terminal import bold, note_link
+from loom.privacy.caller import Caller
 from loom.recall.answer import ANSWERED, Answer, Turn
 from loom.recall.history import turns_on
 from loom.wiki import checkpoints
@@ -35,6 +36,7 @@ def save(call: Call, turns: Sequence[Turn], title: str) -> None:
 
 def resume(call: Call, name: str) -> Turn:
     """Returns it as a turn that the next question can follow on from."""
-    found = checkpoints.resume_checkpoint.call(Session(call.vault, "checkpoint"), {"name": name})
+    session = Session(call.vault, "checkpoint", caller=Caller.terminal())
+    found = checkpoints.resume_checkpoint.call(session, {"name": name})
     call.report(found, f"{bold(note_link(call.vault, found['path']))}\n{found['text']}")
     return Turn("Where did we stop?", Answer(ANSWERED, found["text"], [Citation(found["path"], "", 1, "")]))

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from loom.index.database import passage_ids
 from loom.vault.names import name_key
-from loom.vault.private_folders import PRIVATE_ATTACHMENTS
+from loom.vault.private_folders import CALLOUTS, PRIVATE_ATTACHMENTS
 from loom.vault.vault import Vault
 
 RECENT_SECONDS = 7 * 86400  # for how long a file that appears under another name may be one that left earlier
@@ -63,6 +63,7 @@ def note_departures(
     waiting = database.execute(
         "SELECT id, path, version, lines, at > ? FROM departures WHERE went_to IS NULL", (now - RECENT_SECONDS,)
     )
+    added = [path for path in added if f"/{CALLOUTS}/" not in path]  # it may be most of a note, which has not moved
     paths = set(added)
     earlier = [row[:4] for row in (waiting if added else ()) if row[4] or row[1] in paths]
     if not before and not earlier:

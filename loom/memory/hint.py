@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from loom.bus import events
 from loom.index.index import Index
+from loom.privacy.caller import Caller
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.names import fold, one_line
-from loom.vault.properties import as_list
 from loom.vault.vault import Vault
 
 MOST_NOTES, SEARCHED_CHARACTERS, LONGEST_TOPIC, TITLE_WORDS = 5, 2000, 160, 8
@@ -42,19 +42,18 @@ def hint_for(vault: Vault, prompt: str) -> Hint:
 
 def last_topic(notes: Gate) -> str:
     """The latest question, unless anything about it is private. An older one would not be the last."""
-    vault, cited = notes.vault, dict[str, list[str]]()
+    vault, later = notes.vault, list[events.Event]()
     for event in events.newest_first(vault, since=vault.now() - TOPIC_LASTS, type="question."):
-        id = str(event.get("question"))
         if event["type"] != "question.asked":
-            cited.setdefault(id, as_list(event.get("cited")))
+            later.append(event)
             continue
         text = notes.masked(str(event.get("text") or ""))
         topic = one_line(text, LONGEST_TOPIC)
+        about_it = [event, *(each for each in later if each.get("question") == event.get("question"))]
         is_public = (
             WITHHELD not in text
-            and all(notes.index.is_searched(path) and notes.shows_name(path) for path in cited.get(id, ()))
+            and all(map(notes.shows_event, about_it))
             and all(map(notes.shows_name, _notes_behind(notes.index, topic)))
-            and not _in_private_chat(vault, f"{events.time_of(event):%Y-%m-%d}")
         )
         return topic if is_public else ""
     return ""
@@ -68,10 +67,5 @@ def _notes_behind(index: Index, topic: str) -> Iterator[str]:
             phrase = " ".join(words[start:end])
             for name in {phrase, phrase.strip("\"'“”‘()?!.,:;…").removesuffix("'s")}:
                 yield from index.named(name)
-    yield from (match.hit.path for match in (index.search(topic, 1, private=True) if topic else ()))
-
-
-def _in_private_chat(vault: Vault, day: str) -> bool:
-    """The log does not say where a question was asked, so any private transcript of that day counts."""
-    transcripts = (vault.root / vault.layout["chats"]).rglob(f"*{day}*.md")
-    return any(vault.is_private(vault.relative(file)) for file in transcripts)
+    if topic:
+        yield from (match.hit.path for match in Gate(index, Caller.terminal()).search(topic, 1))

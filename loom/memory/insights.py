@@ -178,6 +178,7 @@ def update_insight(
         replaced = [insights.note(replaces)] if replaces else []
         if replaced:
             given |= replacing(insights, Insight.of(before), replaced[0], given[VALID_FROM])
+    read.discard(note.path)
     old, changed, overwrites = Insight.of(before), [], False
     if given[VALID_FROM] or given[VALID_UNTIL]:
         edits.require_span(given[VALID_FROM] or old.valid_from, given[VALID_UNTIL] or old.valid_until)
@@ -195,13 +196,17 @@ def update_insight(
     if "title" in given:
         note = edits.retitled(note, old.title, marked_line(given["title"]) if is_foreign else given["title"])
     if details := as_text(vault, details, caller.is_model):
-        added = callout_after_reading("Added by Loom", details, read - {note.path}) if is_foreign else details
+        added = callout_after_reading("Added by Loom", details, read) if is_foreign else details
         note = edits.with_section_text(note, DETAILS, added)
     said = " ".join(as_text(vault, timeline, caller.is_model).split())
     if not (event := "; ".join(filter(None, [said, *changed])) or (details and "details added")):
         raise UsageError(f"That would change nothing in {old.id}. Give details, a timeline entry or a new value.")
     line = f"- {vault.now().date()}: {event}"
-    note = edits.with_section_text(note, TIMELINE, marked_line(line) if is_foreign else line)
+    if is_foreign and said and read:  # only a callout can say what it rests on
+        line = "\n" + callout_after_reading("Added by Loom", line, read)
+    elif is_foreign:
+        line = marked_line(line)
+    note = edits.with_section_text(note, TIMELINE, line)
     if caller.is_model:
         has_new_words = details or said or "title" in given
         note = with_owner_kept(before, with_origins(vault, note, read if has_new_words else ()))

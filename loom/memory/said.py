@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 
 from loom.capture.intent import is_question
@@ -14,15 +13,16 @@ from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYT
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
+from loom.memory.origins import as_origins
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
-from loom.vault.links import find_links, wikilink
+from loom.vault.links import find_mentions
 from loom.vault.names import id_for, is_under, one_line
 from loom.vault.note import Note
-from loom.vault.private_marks import declares_private
+from loom.vault.private_folders import whereabouts
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import transcripts
@@ -52,9 +52,7 @@ def is_shown(notes: Gate, turn: Message) -> bool:
     vault = notes.vault
     if any(is_under(path, f"{vault.layout['study']}/lessons") for path in turn.sources):
         return False  # an answer in a lesson is an attempt, and may be wrong
-    if turn.is_secluded or not (vault.root / turn.path).exists() or declares_private(turn.text):
-        return False
-    return notes.shows(turn.path) and notes.shows_message("", turn.sources, turn.at)
+    return not turn.is_secluded and notes.shows(turn.path) and notes.shows_message(turn.text, turn.sources, turn.at)
 
 
 def statements(notes: Gate, turn: Message) -> list[str]:
@@ -98,14 +96,15 @@ def find_said(notes: Gate, quote: str, turns: Sequence[Message]) -> tuple[Messag
 
 def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
     """Check a quote and keep its sentence, once. A note that the owner has since changed or deleted stays so."""
-    with Index(vault) as index:
-        turn, sentence = find_said(Gate(index), quote, turns)
+    with Gate(vault) as notes:
+        turn, sentence = find_said(notes, quote, turns)
+        sources = origins(notes, turn)
     id = id_for("said", turn.path, turn.time, sentence)
     path = vault.layout.existing_case(f"{said_folder(vault)}/Said {turn.time[:10]} ~{id}.md")
-    properties = {"kind": "said", "created": turn.time.replace(" ", "T"), SAID_IN: origins(turn)}
-    if not (vault.root / path).exists():
+    properties = {"kind": "said", "created": turn.time.replace(" ", "T"), SAID_IN: as_origins(vault, sources)}
+    if not (vault.root / whereabouts(vault, path)).exists():
         edit = Edit(path, None, Note.from_text(path, compose(properties, f"{sentence}\n")).data)
-        change = Change("memory", "Keep a sentence of yours", [edit], sources=[turn.path, *turn.sources])
+        change = Change("memory", "Keep a sentence of yours", [edit], sources=sources)
         journal.commit(vault, change, f"said {id}")
     with Index(vault) as index:
         try:
@@ -114,25 +113,10 @@ def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
             raise Refused("The owner has removed the note that kept those words. Leave this out.") from None
 
 
-def origins(*turns: Message) -> list[str]:
-    """A transcript is not linked: it may go to the trash, and a daily note has the same name."""
-    links = (wikilink(path) for turn in turns for path in turn.sources)
-    return list(dict.fromkeys([*(turn.path for turn in turns), *links]))
-
-
-def turned_private(vault: Vault) -> list[Note]:
-    """The kept sentences and episodes that are not marked private yet, though a note they were said in is."""
-    with Index(vault) as index:
-        is_private = cache(index.stands_for_private)
-        kept = (note for note in map(index.read_if_present, index.having(SAID_IN)) if note and not note.marked_private)
-        kept = (note for note in kept if is_under(note.path, vault.layout["memory"]))
-        return [note for note in kept if any(map(is_private, origin_paths(index, note)))]
-
-
-def origin_paths(index: Index, note: Note) -> Iterator[str]:
-    for origin in note.get_list(SAID_IN):
-        link = next(find_links(origin), None)
-        yield from index.leads_to(link.target, note.path) if link else [origin]
+def origins(notes: Gate, *turns: Message) -> list[str]:
+    """The transcripts of some turns, the notes that their authors had seen, and those that they name."""
+    named = (notes.index.resolve(link.target) for turn in turns for link in find_mentions(turn.text))
+    return list(dict.fromkeys([*(path for turn in turns for path in (turn.path, *turn.sources)), *filter(None, named)]))
 
 
 def said_folder(vault: Vault) -> str:

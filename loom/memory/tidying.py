@@ -27,6 +27,7 @@ from loom.memory.usage import MERGED
 from loom.memory.usage_cache import ARCHIVIST
 from loom.memory.values import Valued, valued
 from loom.privacy.gate import Gate
+from loom.privacy.judge import SAID_IN
 from loom.vault.links import wikilink
 from loom.vault.names import fold, id_for, is_under
 from loom.vault.vault import Vault
@@ -138,7 +139,12 @@ class Plan:
         before, gone = self._read(kept.path), self._read(spare.path)
         with suppress(Refused):  # odd YAML, or an encoding that cannot hold the text
             note, has, adds = before, Insight.of(before), Insight.of(gone)
-            for key, items in ((MERGED, [adds.id, *gone.get_list(MERGED)]), ("channels", adds.channels)):
+            lists = {
+                MERGED: [adds.id, *gone.get_list(MERGED)],
+                "channels": adds.channels,
+                SAID_IN: gone.get_list(SAID_IN),
+            }
+            for key, items in lists.items():
                 for item in items:
                     note = note.with_list_item(key, item)
             source = f", from {adds.source}" if adds.source not in ("", has.source) else ""

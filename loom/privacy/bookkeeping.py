@@ -29,6 +29,7 @@ NAMING_NOTES = ("sources", "replies", "note", "dump", "file", "target", "finds")
 NAMING_ITEMS = {"complaint": "builder_inbox", "proposal": "proposals", "change": "history", "schedule": "schedules"}
 WITH_IDS = (*NAMING_ITEMS.values(), "queues", "tasks")
 LONGEST_PATH = 500
+RETIRING = "Move the transcripts"  # starts the summary of the change by which Loom trashes old ones
 
 
 class Bookkeeping:
@@ -43,7 +44,11 @@ class Bookkeeping:
             return PRIVATE
         if not judge.exists(path):
             moved = self.paths_of(path) or self.tasks_named(name_key(path))
-            return strictest(map(judge.file, moved)) if moved else trash.standing(judge, path, ())
+            found = strictest(map(judge.file, moved)) if moved else trash.standing(judge, path, ())
+            if found is IN_DOUBT and is_under(path, self._vault.layout["chats"]) and not id_in(path):
+                # The index does not follow a transcript, so one that the owner took away may be in a private folder.
+                return PUBLIC if path in self._retired else PRIVATE
+            return found
         if not is_note(path):
             return PUBLIC if is_under(path, self._vault.layout["chats"]) else IN_DOUBT
         try:
@@ -54,8 +59,8 @@ class Bookkeeping:
 
     def note(self, note: Note) -> Standing:
         layout = self._vault.layout
-        if is_under(note.path, layout["chats"]):  # its turns are judged one by one
-            return PRIVATE if declares_private(note.text, in_body=False) else self._judge.place(note.path)
+        if is_under(note.path, layout["chats"]):  # a marked turn is stored elsewhere, so a mark here is the owner's
+            return PRIVATE if declares_private(re.sub(r"(?m)^> ?", "", note.text)) else self._judge.place(note.path)
         if any(is_under(note.path, layout[name]) for name in ("tasks", "skills")):  # the owner's own notes
             return self._judge.note(note)
         return self.item(note)
@@ -123,6 +128,11 @@ class Bookkeeping:
         for path in self._notes_under("tasks"):
             found.setdefault(name_key(path), []).append(path)
         return found
+
+    @cached_property
+    def _retired(self) -> set[str]:
+        records = (self._judge.read(path) for path in self._notes_under("history") if RETIRING in path)
+        return {path for note in records if note and not note.get("undone") for path in note.get_list("paths")}
 
     def _reasons_for(self, note: Note) -> Iterator[Standing]:
         judge, since = self._judge, made_at(note)

@@ -14,7 +14,7 @@ from loom.vault import files
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, wholly_by_loom
 from loom.vault.canvas import readable_note
 from loom.vault.links import Link, find_mentions
-from loom.vault.names import fold, has_text, id_in, is_note, name_key
+from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
 from loom.vault.private_marks import declares_private
@@ -104,7 +104,14 @@ class Judge:
         """
         if self.vault.layout.is_bookkeeping(path):
             return self.file(path)
-        return strictest(self._fates(path, since, versions, self.file))
+        return strictest(self._fates(path, since, versions, self._with_names))
+
+    def named_in(self, note: Note) -> Standing:
+        """Judge the notes that are named in a note that is all Loom's, or on one of its maps."""
+        home = outside_shelter(self.vault, note.path)
+        is_map = is_canvas(home) and is_under(home, self.vault.layout["wiki"])
+        names = self.mentions(note.text, home) if is_map or wholly_by_loom(note) else ()
+        return strictest(standing for _, standing in names)
 
     def link(self, target: str, source: str, *, rests_on: bool = False, since: float = 0) -> Standing:
         """Judge what a link names. If some text `rests_on` it, a note that cannot be found is in doubt."""
@@ -164,6 +171,12 @@ class Judge:
         except (OSError, ValueError):
             return IN_DOUBT
         return judge_note(note) if note else IN_DOUBT
+
+    def _with_names(self, path: str) -> Standing:
+        """Whoever read or recorded a hub has the names in it too."""
+        return self.once(
+            "names", path, lambda: self._file(path, lambda note: max(self.note(note), self.named_in(note)))
+        )
 
     def _own_note(self, note: Note) -> Standing:
         if note.marked_private or (self._first_hand_only and _is_second_hand(note)):

@@ -2,9 +2,9 @@
 
 from loom.index.index import Index
 from loom.privacy.judge import SAID_IN, Judge
-from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
+from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
-from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
+from loom.vault.authorship import SOURCE_HASH
 from loom.vault.canvas import readable_note
 from loom.vault.layout import TRASH
 from loom.vault.names import digest, is_canvas, is_under
@@ -66,6 +66,4 @@ def _standing(judge: Judge, path: str, home: str) -> Standing:
 
 def _derived(judge: Judge, note: Note) -> Standing:
     """Its own mark does not count: a note that the owner marks stays where they have it."""
-    is_map = is_canvas(note.path) and is_under(note.path, judge.vault.layout["wiki"])
-    names = judge.mentions(note.text, note.path) if is_map or wholly_by_loom(note) else ()
-    return max(judge.sources_of(note), strictest(standing for _, standing in names))
+    return max(judge.sources_of(note), judge.named_in(note))

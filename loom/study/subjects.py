@@ -61,7 +61,7 @@ def find_subject(notes: Gate, asked: str) -> Subject:
 
 def _named(notes: Gate, asked: str) -> tuple[str, list[str]] | None:
     every = notes.index.notes()
-    clusters = [cluster.folder for cluster in public_clusters(notes.vault)]
+    clusters = [cluster.folder for cluster in public_clusters(notes)]
     folders = {path[: slash.start()] for path in every for slash in re.finditer("/", path)}
     for among in (clusters, sorted(folders)):
         called = [each for each in among if _same(asked, each) or _same(asked, posixpath.basename(each))]

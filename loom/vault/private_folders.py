@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 PRIVATE_FOLDER = "private"  # the folder that Loom makes, wherever it keeps something private
 SHELTER = f"{PRIVATE_FOLDER}/withheld"  # in ops: Loom's notes that rest on a private one, each under its own path
 PRIVATE_ATTACHMENTS = f"{PRIVATE_FOLDER}/Private attachments.md"  # in ops: the files that a private note once used
+CALLOUTS = f"{PRIVATE_FOLDER}/callouts"  # in ops: Loom's private callouts, taken out of the owner's notes
 WORDS = {PRIVATE_FOLDER, "privat", "privates", "privé", "prive", "privée", "privado", "privada", "privato", "prywatne"}
 # These say nothing of a folder's subject, as "equity" does in "Private equity".
 FILLERS = {

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from loom.agent.tool import Arguments
-from loom.memory.schemas import jobs, recalling, sessions, turns
+from loom.memory.schemas import jobs, recalling, sessions
 from loom.memory.schemas.shelf import Shelf
 from loom.web.asked import TheVault, public_notes
 from loom.web.replies import Json
@@ -49,9 +49,10 @@ def recall_all(
     domain: str = "",
 ) -> Json:
     """The values of the named set, or of the session's, or else of the active one."""
-    name = set or (session and turns.channel_note(vault, turns.session_channel(session)).get("set"))
     with public_notes(vault) as notes:
-        return recalling.recall(Shelf(notes, HOST), name, domain)
+        shelf = Shelf(notes, HOST)
+        notes.require_open()
+        return recalling.recall(shelf, set or (session and sessions.set_of(shelf, session)), domain)
 
 
 @router.post("/build")

@@ -9,10 +9,12 @@ from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.errors import NotFound, RunFailed, UsageError
+from loom.privacy.missing import require_private_folders
 from loom.recall import tools as recall
 from loom.sources.ingest import ingest_paths, unextracted
 from loom.sources.places import cluster_folder
 from loom.sources.screening import has_credentials
+from loom.vault.links import wikilink
 from loom.vault.names import is_under, stem
 from loom.vault.vault import Vault
 from loom.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
@@ -32,7 +34,7 @@ class Built(NamedTuple):
         if not self.sources and not self.problems:
             return f"{self.cluster} has no new source."
         counts = f"{len(self.sources)} new in {self.cluster}, which gave or extended {len(self.notes)} files."
-        return "\n".join([f"Sources: {counts}", *(f"{path}: {why}" for path, why in self.problems.items())])
+        return "\n".join([f"Sources: {counts}", *(f"{wikilink(path)}: {why}" for path, why in self.problems.items())])
 
 
 def located(vault: Vault, name: str) -> tuple[Cluster, list[str]]:
@@ -51,6 +53,7 @@ def located(vault: Vault, name: str) -> tuple[Cluster, list[str]]:
 
 
 def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> Built:
+    require_private_folders(vault)
     cluster, folders = located(vault, folder)
     with Session(vault, "wiki").notes() as notes:
         loose = [

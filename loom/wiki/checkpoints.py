@@ -13,7 +13,9 @@ from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.errors import ModelUnavailable, NotFound, RunFailed, UsageError
+from loom.index import selection
 from loom.privacy.gate import Gate
+from loom.privacy.judge import SAID_IN
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.tools import FOR_READING
 from loom.sources.places import cluster_folder
@@ -23,7 +25,9 @@ from loom.vault.names import fold, is_under, one_line, safe_name, stem
 from loom.vault.vault import Vault
 from loom.wiki.clusters import CHECKPOINTS, Cluster
 from loom.wiki.pages import LONGEST_NAME, SOURCES, Pages
+from loom.work import transcripts
 from loom.work.editing import Quote, cite_all
+from loom.work.outbox import TERMINAL
 
 MOST_TURNS = 40
 STAMP_LENGTH = len("2026-01-31 0900")
@@ -55,19 +59,24 @@ def save_checkpoint(
     with vault.lock("wiki"), session.notes() as notes:
         pages = Pages(notes, Cluster(cluster_folder(vault, cluster)))
         name = f"{vault.now():%Y-%m-%d %H%M} {safe_name(title, LONGEST_NAME)}"
-        path = pages.create(f"{_folder(vault)}/{name}.md", {"kind": CHECKPOINT, "date": vault.now().date()})
+        # Through these it turns private when a note that it draws on does, or the transcript of the discussion.
+        read = [*map(notes.find, notes_used), *session.versions, *sorted(session.caller.read)]
+        said_in = [each for each in read if is_under(each, vault.layout["chats"])]
+        used = [each for each in dict.fromkeys(read) if each not in said_in]
+        properties = {"kind": CHECKPOINT, "date": vault.now().date(), SAID_IN: said_in or None}
+        path = pages.create(f"{_folder(vault)}/{name}.md", properties)
         pages.add(path, "State", [pages.plain(state)])
         for heading, lines in (("Open threads", open_threads), ("Decisions", decisions)):
             pages.add(path, heading, [f"- {one_line(pages.plain(line), 1000)}" for line in lines])
         pages.add(path, "Restart from", [f"*Prompt:* {pages.plain(restart)}"])
-        # Through these links it turns private when a note that it draws on does.
-        used = [*map(notes.find, notes_used), *session.versions]
-        pages.add_links(path, "Lifted into the wiki", [_lift(notes, pages, lesson, path) for lesson in knowledge])
+        lifted = [_lift(notes, pages, lesson, path) for lesson in knowledge]
+        pages.add_links(path, "Lifted into the wiki", [each for each in lifted if not pages.is_withheld(each)])
         pages.add_links(path, SOURCES, used)
-        change = Change(session.actor, f"Checkpoint: {title}", pages.edits, evidence=pages.evidence, sources=used)
+        change = Change(session.actor, f"Checkpoint: {title}", pages.edits, evidence=pages.evidence, sources=read)
         record = journal.commit(vault, change)
-    session.outcome = path
-    return {"path": path, "change": record.id, "paths": record.paths}
+    session.outcome = record.paths[0]
+    with session.notes() as notes:
+        return {"path": path, "change": record.id, "paths": list(filter(notes.shows, record.paths))}
 
 
 @tool(read_only=True)
@@ -76,7 +85,8 @@ def resume_checkpoint(
 ) -> Result:
     """Reload a checkpoint: the state of a discussion, its open threads and decisions, and a prompt to restart from."""
     with session.notes() as notes:
-        saved = [path for path in notes.index.notes() if is_under(path, _folder(session.vault)) and notes.shows(path)]
+        notes.require_open()
+        saved = [path for path in notes.index.select(_folder(session.vault), selection.SEARCHED) if notes.shows(path)]
         # A name gives the time to the minute only.
         saved.sort(key=lambda path: (stem(path)[:STAMP_LENGTH], (session.vault.root / path).stat().st_mtime_ns))
         words = fold(stem(name) if name in saved else name).split()
@@ -95,10 +105,13 @@ def checkpoint(session: Session, turns: Sequence[Turn], title: str = "") -> tupl
 
     session.vault.require_home()
     with session.notes() as notes:
+        notes.require_open()
         shown = shown_turns(notes, turns[-MOST_TURNS:])
     if not shown:
         raise UsageError("There is no discussion to save yet. Ask something first.")
     session.versions |= {path: "" for turn in shown for path in turn["notes"]}
+    asked = {turn["question"] for turn in shown}
+    session.caller.read.update(said.path for said in transcripts.said(session.vault, TERMINAL) if said.text in asked)
     notice = None
     if budget.has_model(session.vault):
         from loom.agent import runner
@@ -130,10 +143,13 @@ def _lift(notes: Gate, pages: Pages, lesson: Lesson, checkpoint: str) -> str:
         block = pages.sourced(lesson.text, cite_all(notes, lesson.evidence, as_evidence=True), lesson.concept)
     else:
         block = f"{pages.plain(lesson.text)} *(From a discussion. No source confirms it.)*"
+    if pages.is_withheld(path):  # so that the checkpoint has it meanwhile
+        pages.add(checkpoint, "Learnt", [block])
     if pages.may_add_to(path):
         pages.add(path, "From discussions", [block])
         pages.add_links(path, SOURCES, [checkpoint])
-        if is_under(path, pages.cluster.folder):  # one of another cluster is in that one's hub
+        # One of another cluster is in that one's hub.
+        if is_under(path, pages.cluster.folder) and not pages.is_withheld(path):
             pages.add_links(pages.cluster.hub, "Concepts", [path])
     else:
         pages.add(checkpoint, "On your notes", [f"**{wikilink(path)}**", block])

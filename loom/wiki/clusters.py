@@ -11,6 +11,7 @@ from loom.vault.authorship import ORIGINAL, wholly_by_loom
 from loom.vault.links import find_links
 from loom.vault.names import fold, is_under
 from loom.vault.note import Note
+from loom.vault.private_folders import with_its_shelter
 from loom.vault.vault import Vault
 
 COVERS = "covers"  # the property by which a source note says which raw note is built
@@ -40,8 +41,17 @@ def clusters_in(vault: Vault) -> list[Cluster]:
     return [Cluster(f"{wiki}/{name}") for name in names if (vault.root / wiki / name).is_dir()]
 
 
-def public_clusters(vault: Vault) -> list[Cluster]:
-    return [cluster for cluster in clusters_in(vault) if not vault.in_private_folder(cluster.hub)]
+def public_clusters(notes: Gate) -> list[Cluster]:
+    """Not one whose notes have all been withheld, since its name may be that of a folder which is private now."""
+    notes.require_open()
+    vault, every = notes.vault, notes.index.notes()
+
+    def is_shown(cluster: Cluster) -> bool:
+        folders = tuple(f"{each}/" for each in with_its_shelter(vault, cluster.folder))
+        its_notes = [path for path in every if path.startswith(folders)]
+        return notes.shows_place(f"{cluster.folder}/") and (not its_notes or any(map(notes.shows, its_notes)))
+
+    return list(filter(is_shown, clusters_in(vault)))
 
 
 def cluster_of(vault: Vault, path: str) -> Cluster | None:
@@ -71,6 +81,7 @@ def covered(index: Index) -> set[str]:
 
 def unbuilt(notes: Gate, *folders: str) -> list[str]:
     """The notes in these folders that a model may read, that have text to build from, and that have no source note."""
+    notes.require_open()
     built, found = covered(notes.index), []
     for path in notes.index.notes():
         if path not in built and any(is_under(path, folder) for folder in folders) and notes.shows(path):

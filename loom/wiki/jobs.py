@@ -2,6 +2,7 @@
 
 from loom.bus.item import Item
 from loom.errors import NotFound, Refused, UsageError
+from loom.privacy.gate import Gate
 from loom.sources.drop import WIKI_TASK
 from loom.vault.vault import Vault
 from loom.work import outbox
@@ -25,8 +26,10 @@ def _research(vault: Vault, item: Item) -> Outcome:
     from loom.wiki import research
     from loom.wiki.searching import Found
 
-    if item.note.marked_private or vault.in_private_folder(item.path):
-        raise Refused("This task is private, so its topic cannot go to the web.")
+    with Gate(vault) as notes:
+        notes.require_open()
+        if not notes.shows_item(item.note):
+            raise Refused("This task is private, so its topic cannot go to the web.")
     research.cluster_for(vault, item.text)
     progress = outbox.progress_for(vault, item)
     found = Found(item.note.get_list("urls"), item.note.get_list("questions"))

@@ -1,21 +1,30 @@
-"""Stage additions to the notes of a cluster. Each is an addition, so none waits for approval."""
+"""Stage additions to the notes of a cluster. Each is an addition, so none waits for approval.
+
+A note goes by the path where it belongs, also while it is in the shelter.
+"""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
 
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.evidence import names_in, require_supported
 from loom.errors import Refused
+from loom.privacy import shelter
 from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PUBLIC
 from loom.sources.places import portable
 from loom.vault import files, markdown
 from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, callout, inert, wholly_by_loom
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import fold, is_under, one_line
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter, whereabouts
 from loom.vault.properties import Splice, compose
 from loom.wiki import canvas
 from loom.wiki.clusters import CHECKPOINTS, COVERS, Cluster
@@ -30,14 +39,25 @@ class Pages:
         self._notes, self._vault, self.cluster = notes, notes.vault, cluster
         self._wiki = self._vault.layout["wiki"]
         self._before: dict[str, bytes | None] = {}
+        self._judge = Judge(notes.index)
         self._after: dict[str, Note] = {}
         self._canvas: list[Edit] = []
         self.evidence: list[Citation] = []
 
     @property
     def edits(self) -> list[Edit]:
-        edits = [Edit(path, self._before[path], note.data) for path, note in self._after.items()]
-        return [edit for edit in [*edits, *self._canvas] if edit.before != edit.after]
+        edits = [Edit(note.path, self._before[path], note.data) for path, note in self._after.items()]
+        return [self._placed(edit) for edit in [*edits, *self._canvas] if edit.before != edit.after]
+
+    def _placed(self, edit: Edit) -> Edit:
+        if edit.before is not None or not edit.after:
+            return edit
+        return edit._replace(path=shelter.place_for(self._judge, Note(edit.path, edit.after)))
+
+    def is_withheld(self, path: str) -> bool:
+        """It is still added to, but a note that linked to it would be withheld as well."""
+        found = whereabouts(self._vault, path)
+        return self._judge.exists(found) and not self._notes.shows(found)
 
     def concept(self, title: str, aliases: Sequence[str] = ()) -> str:
         """The path of the note on a concept: one that has this name in any form, or else a new one."""
@@ -47,6 +67,8 @@ class Pages:
             return self.cluster.hub
         if known := next(filter(None, map(self.concept_named, names)), None):
             return known
+        if withheld := next(filter(None, map(self._withheld_concept, names)), None):
+            return withheld
         path = self._vault.layout.existing_case(f"{self.cluster.folder}/concepts/{name}.md")
         if staged := next((each for each in self._after if fold(each) == fold(path)), None):
             return staged
@@ -57,7 +79,10 @@ class Pages:
         return is_under(path, self._wiki)
 
     def create(self, path: str, properties: dict[str, object]) -> str:
-        path = self._vault.relative(files.free_name(self._vault.root / self._vault.layout.existing_case(path)))
+        stem = self._vault.layout.existing_case(path).removesuffix(".md")
+        names = chain([f"{stem}.md"], (f"{stem} {number}.md" for number in count(2)))
+        # The name of a sheltered note is kept free for its return.
+        path = next(name for name in names if not os.path.lexists(self._vault.root / whereabouts(self._vault, name)))
         scope.require_portable(path.rpartition("/")[2])
         scope.require_in_scope(self._vault, path, [self._wiki])
         values = self._vault.redact.deep({**WRITTEN_BY_LOOM, **properties})
@@ -114,7 +139,8 @@ class Pages:
     def add_links(self, path: str, heading: str, targets: Iterable[str]) -> None:
         note = self._open(path)
         listed = (found[1] for found in re.finditer(r"(?m)^[> ]*- (\[.*)", note.text))
-        has = {self._resolved(link.target, path) for line in listed for link in find_links(line)}
+        linked = (self._resolved(link.target, path) for line in listed for link in find_links(line))
+        has = {outside_shelter(self._vault, each) for each in linked if each}
         self.add(path, heading, [f"- {wikilink(each)}" for each in targets if each != path and each not in has])
 
     def put_on_the_map(self, source: str, concepts: Sequence[str]) -> None:
@@ -123,6 +149,7 @@ class Pages:
         self.add(hub, "Map", [f"- {wikilink(path)}"])
         self.add_links(hub, "Concepts", concepts)
         self.add_links(hub, SOURCES, [source])
+        path = whereabouts(self._vault, path)
         before = files.read(self._vault.root / path)
         try:
             drawn = canvas.extended(json.loads(before or "{}"), hub, source, concepts)
@@ -132,11 +159,11 @@ class Pages:
 
     def _open(self, path: str) -> Note:
         if path not in self._after:
-            if not (self._vault.root / path).exists():
+            if not (self._vault.root / (found := whereabouts(self._vault, path))).exists():
                 return self._after[self.create(path, {})]
             scope.require_in_scope(self._vault, path, [self._wiki])
             # A hub is withheld from models once one of its sources is private, and still has to list the next one.
-            note = self._notes.index.read(path)
+            note = self._notes.index.read(found)
             self._before[path], self._after[path] = note.data, note
         return self._after[path]
 
@@ -146,7 +173,18 @@ class Pages:
             if any(is_inflected(name, each) for each in self._notes.read(path).names):
                 return path
         staged = (note for path, note in self._after.items() if is_under(path, f"{self.cluster.folder}/concepts"))
-        return next((note.path for note in staged if any(same_name(name, each) for each in note.names)), None)
+        named = (note.path for note in staged if any(same_name(name, each) for each in note.names))
+        return next((path for path in named if path in self._after and not self.is_withheld(path)), None)
+
+    def _withheld_concept(self, name: str) -> str | None:
+        """One of this cluster's that Loom wrote, and that is withheld only for as long as a source of it is."""
+        for path in self._notes.index.titled(name):
+            home = outside_shelter(self._vault, path)
+            if is_under(home, f"{self.cluster.folder}/concepts") and self._judge.own(path) is PUBLIC:
+                note = self._notes.index.read(path)
+                if wholly_by_loom(note) and any(is_inflected(name, each) for each in note.names):
+                    return home
+        return None
 
     def _other_names(self, claim: str, evidence: Sequence[Citation]) -> Iterator[str]:
         """A claim may say CRC where its quote spells that out, if one note has both names."""
@@ -168,4 +206,4 @@ class Pages:
 
     def _leads_somewhere(self, target: str) -> bool:
         path = self._resolved(target)
-        return bool(path and (path in self._after or self._notes.shows(path)))
+        return bool(path and (not self.is_withheld(path) if path in self._after else self._notes.shows(path)))

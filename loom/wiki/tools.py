@@ -23,7 +23,7 @@ ClusterName = Annotated[str, Field(description="The cluster's name or folder.")]
 def wiki_sources(session: Session) -> Result:
     """List the wiki's clusters, each with the raw sources that have no source note yet."""
     with session.notes() as notes:
-        every = clusters.public_clusters(session.vault)
+        every = clusters.public_clusters(notes)
         new = clusters.unbuilt(notes, *(f"{cluster.folder}/raw" for cluster in every))
     listed = [
         {"name": each.name, "new": [path for path in new if path.startswith(f"{each.folder}/")][:MOST_LISTED]}
@@ -35,7 +35,7 @@ def wiki_sources(session: Session) -> Result:
 @tool()
 def wiki(session: Session, cluster: ClusterName) -> Result:
     """Have Loom's own model build a cluster's new sources, as a queued job. `loom_status` shows the result."""
-    found = clusters.find_cluster(clusters.public_clusters(session.vault), cluster)
+    found = _cluster(session, cluster)
     return _queued(session, jobs.WIKI, found.folder, "wiki")
 
 
@@ -53,11 +53,16 @@ def graft(session: Session, url: str, into: ClusterName, title: str = "", kind: 
     """Fetch one web page or PDF, with its figures, into a cluster that exists. Then follow the wiki skill for it."""
     from loom.wiki.fetching import fetch_source
 
-    found = clusters.find_cluster(clusters.public_clusters(session.vault), into)
+    found = _cluster(session, into)
     filed = fetch_source(session.vault, url, found.folder, title=title, kind=kind)
     with session.notes() as notes:
         note = filed.note if filed.note and notes.shows(filed.note) else None
     return {"cluster": found.folder, "note": note, "problem": filed.problem}
+
+
+def _cluster(session: Session, name: str) -> clusters.Cluster:
+    with session.notes() as notes:
+        return clusters.find_cluster(clusters.public_clusters(notes), name)
 
 
 def _queued(session: Session, kind: str, text: str, skill: str) -> Result:

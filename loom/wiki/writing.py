@@ -59,7 +59,8 @@ def write_wiki(
         change = Change(session.actor, f"Wiki: {stem(path)}", pages.edits, "A new source.", evidence, sources=[path])
         record = journal.commit(vault, change)
         session.outcome = record.paths
-        return {"status": "built", "change": record.id, "paths": record.paths}
+    with session.notes() as notes:
+        return {"status": "built", "change": record.id, "paths": list(filter(notes.shows, record.paths))}
 
 
 def _cluster_for(session: Session, path: str, named: str) -> Cluster:
@@ -76,6 +77,7 @@ def _lay_out(notes: Gate, pages: Pages, raw: str, summary: Sequence[Claim], conc
     name = portable(one_line(stem(raw), LONGEST_NAME))
     source = pages.create(f"{pages.cluster.folder}/sources/{name} (summary).md", {COVERS: wikilink(raw)})
     paths = {concept.title: pages.concept(concept.title, concept.aliases) for concept in concepts}
+    linked = {title: path for title, path in paths.items() if not pages.is_withheld(path)}
     figures = _figures_of(notes, pages, raw)
     faults: list[str] = []
 
@@ -94,18 +96,20 @@ def _lay_out(notes: Gate, pages: Pages, raw: str, summary: Sequence[Claim], conc
         if not pages.may_add_to(path):  # the owner's own note on it; the link makes this show among its backlinks
             pages.add(source, "On your notes", [f"**{wikilink(path)}**", *blocks])
             continue
+        if concept.title not in linked:  # so that models still have what this source says of it
+            pages.add(source, "More claims", blocks)
         shown = [each for each in figures if each in map(notes.index.resolve, concept.figures)]
         pages.add(path, "What the sources say", blocks)
         pages.add(path, "Figures", [figures[each] for each in shown])
-        related = (paths.get(each) or pages.concept_named(each) or _found(notes, each) for each in concept.related)
+        related = (linked.get(each) or pages.concept_named(each) or _found(notes, each) for each in concept.related)
         pages.add_links(path, "Related", dict.fromkeys(filter(None, related)))
         pages.add_links(path, SOURCES, [source])
     if faults:
         raise Refused(f"{' '.join(faults)} Nothing was written. Correct or drop those claims, and call again.")
     pages.add(source, "Figures", list(figures.values())[:12])
-    pages.add_links(source, "Concepts", paths.values())
+    pages.add_links(source, "Concepts", linked.values())
     pages.add(source, SOURCES, [f"- {wikilink(raw)} (the full text)"])
-    pages.put_on_the_map(source, list(dict.fromkeys(paths.values())))
+    pages.put_on_the_map(source, list(dict.fromkeys(linked.values())))
 
 
 def _figures_of(notes: Gate, pages: Pages, raw: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Move what Loom has kept of a note into a private folder, once that note is private.
 
-Records, items, turns and events stay there. Notes go to the shelter, and come back when they are public again.
+Records, items, turns and events stay there. Notes and callouts are put away, and come back when public again.
 """
 
 import json
@@ -27,7 +27,7 @@ from loom.vault.names import has_text, id_in, is_under
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_ATTACHMENTS, PRIVATE_FOLDER, in_shelter, outside_shelter
 from loom.vault.vault import Vault
-from loom.work import chats, outbox, transcripts
+from loom.work import callouts, chats, outbox, transcripts
 from loom.work.worker import Worker
 
 ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delete a line to make its file public.\n\n"
@@ -59,7 +59,7 @@ def sweep(vault: Vault, redraw: Sequence[Redraw] = ()) -> list[str]:
     vault.require_home()
     memo, started = vault.cache_folder / MEMO, time.time()
     with vault.lock("sweep"), Index(vault) as index:
-        state, since = shelter.state_of(index), 0.0
+        state, since = shelter.state_of(index) + transcripts.state_of(Judge(index)), 0.0
         with suppress(OSError, ValueError, TypeError):
             last_state, last_time = json.loads(memo.read_bytes())
             since = last_time - STAMP_SLACK if last_state == state and last_time <= started else 0
@@ -93,8 +93,10 @@ class Sweep:
         if not self.since:
             self._remember_attachments()
         self.moved += events.seclude(vault, lambda event: bool(bookkeeping.event(event)), self.since)
-        for path in self._changed_under(vault.layout["chats"]):
-            self.moved += transcripts.seclude(vault, path, self.judge)
+        self._sort_out_callouts()
+        for folder in (vault.layout["chats"], f"{TRASH}/{vault.layout['chats']}"):
+            for path in self._changed_under(folder):
+                self.moved += transcripts.seclude(vault, path, self.judge)
         for queue, folder, path in kept:
             self._move(path, f"{folder}/{PRIVATE_FOLDER}/{path.removeprefix(f'{folder}/')}", queue)
         for path, target in notes:
@@ -110,6 +112,17 @@ class Sweep:
             former = outside_shelter(self.vault, path.removeprefix(f"{TRASH}/"))
             if shelter.is_needed_for(self.judge, path, former):
                 yield path, f"{TRASH}/{PRIVATE_FOLDER}/{former}"
+
+    def _sort_out_callouts(self) -> None:
+        changed = set(self.index.changed_since(self.since))
+        for path in changed.intersection(callouts.holders(self.index) if changed else ()):
+            try:
+                self.moved += callouts.sort_out(self.judge, path)
+            except Conflict:  # the owner is typing in it
+                self.must_repeat = True
+            except (Refused, OSError) as error:
+                self.must_repeat = True
+                self.problems.append(f"A private callout of Loom's could not be put away. {explain(error)}")
 
     def _private_bookkeeping(self) -> Iterator[tuple[Queue | None, str, str]]:
         """Each with its queue, and the folder that gets a private one."""

@@ -1,6 +1,7 @@
 """What was said on each channel, one note a day."""
 
 import re
+import sys
 from bisect import bisect
 from collections.abc import Collection
 from datetime import timedelta
@@ -9,11 +10,11 @@ from urllib.parse import quote, unquote
 
 from loom.bus.item import moment
 from loom.privacy.caller import Caller
-from loom.privacy.judge import Judge
+from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
-from loom.vault.names import safe_name
+from loom.vault.names import id_for, safe_name
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import Splice
@@ -90,8 +91,18 @@ def seclude(vault: Vault, path: str, judge: Judge) -> int:
                 splices.append(Splice(*found.span(), _stub(turn.speaker, found[2], turn.id)))
         if moved:
             _append(vault, _private_twin(path), "\n".join(moved))
-            files.write(vault.root / path, note.with_splices(splices).data, note.data)
+            left = note.with_splices(splices)
+            if is_marked and not says_private(left.text):  # the mark was in a turn, and has left with it
+                left = left.with_property("loom", "private")
+            files.write(vault.root / path, left.data, note.data)
     return len(moved)
+
+
+def state_of(judge: Judge) -> str:
+    """It changes when a transcript comes, goes or loses its mark. Only one that has a private twin can have lost it."""
+    vault = judge.vault
+    paths = [path for channel in channels(vault) for path in _day_notes(vault, channel, sys.maxsize)]
+    return id_for([(path, judge.exists(_private_twin(path)) and judge.file(path)) for path in paths])
 
 
 def _append(vault: Vault, path: str, turns: str) -> None:

@@ -105,7 +105,8 @@ def test_a_topic_that_touches_anything_private_is_left_out(box):
         assert hint("") == ""
     loom("retrieve", "when is it serviced?")
     assert hint("")
-    chat = box.write(f"ops/chats/terminal/{box.vault().now():%Y-%m-%d}.md", "---\nloom: private\n---\n")
+    marked = "---\nloom: private\n---\n**You** 10:00\n> when is it serviced?\n"
+    chat = box.write(f"ops/chats/terminal/{box.vault().now():%Y-%m-%d}.md", marked)
     assert hint("") == ""
     chat.unlink()
     box.write("Heating.md", "---\nloom: private\n---\nGone.")

@@ -15,6 +15,7 @@ from loom.memory.episodes.reports import APPLIED, APPLYING, path_for, read_repor
 from loom.memory.episodes.writing import insight_from
 from loom.memory.said import is_statement, plain, sentences
 from loom.privacy.gate import Gate
+from loom.privacy.missing import require_private_folders
 from loom.vault import markdown
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -28,6 +29,7 @@ def extract_from(vault: Vault, messages: Sequence[Mapping[str, str]], key: str =
     """Each message has a `role` and a `content`. Returns the insights' paths. One `key` runs once."""
     _require_well_formed(messages)
     vault.require_home()
+    require_private_folders(vault)
     id = id_for("extract", key or [(each["role"], each["content"]) for each in messages])
     path = path_for(vault, HOST, "Conversation", id)
     with vault.lock(f"extract-{id[0]}"):

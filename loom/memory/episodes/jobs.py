@@ -3,8 +3,7 @@
 from loom.agent import budget
 from loom.bus.item import Item, section
 from loom.index.index import Index
-from loom.vault import files, markdown
-from loom.vault.links import wikilink
+from loom.vault import markdown
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind
 from loom.work.upkeep import Upkeep
@@ -22,6 +21,7 @@ def has_work(vault: Vault) -> bool:
 
     with Index(vault) as index:
         notes = Gate(index)
+        notes.require_open()
         if vault.settings.cleaner_consolidate_apply and (unfinished(vault, owners_channels(vault)) or expired(notes)):
             return True
         return budget.has_model(vault) and bool(due(notes))
@@ -34,35 +34,13 @@ def run_night(vault: Vault, item: Item) -> Outcome:
     night = consolidate(vault, settings.cleaner_consolidate_apply) if settings.cleaner_consolidate else Night()
     if night.unavailable and budget.has_model(vault) and not night.reports and not night.problems:
         raise night.unavailable  # the queue tries again, at no cost in attempts
-    lines = [f"- {report.state}: {wikilink(report.note.path)}" for report in night.reports]
+    lines = [f"- {report.state}: {markdown.literal(report.note.title)}" for report in night.reports]
     lines += [f"- {markdown.literal(problem)}" for problem in night.problems]
     lines += [f"- Transcripts moved to the trash: {len(night.trashed)}"] if night.trashed else []
     lines += [f"- Stretches that wait: {night.waiting}"] if night.waiting else []
     return Outcome(text=section("Result", "\n".join(lines) or "There was nothing to do."))
 
 
-def has_newly_private(vault: Vault) -> bool:
-    if not any(files.names_in(vault.root / vault.layout["memory"] / name) for name in ("said", "episodes")):
-        return False
-    from loom.memory.said import turned_private
-
-    return bool(turned_private(vault))
-
-
-def mark_private(vault: Vault, item: Item) -> Outcome:
-    """So that they stay private when the transcript or the capture is deleted."""
-    from loom.changes import journal
-    from loom.changes.edit import Edit
-    from loom.changes.record import Change
-    from loom.memory.said import turned_private
-
-    edits = [Edit(note.path, note.data, note.with_property("loom", "private").data) for note in turned_private(vault)]
-    if edits:
-        journal.commit(vault, Change("memory", "Mark what came from a private chat as private", edits))
-    return Outcome()
-
-
 UPKEEP = {
     "consolidate": Upkeep("daily 03:30", "Turn older chat messages into memory", has_work, TaskKind(run_night)),
-    "said": Upkeep("every 1h", "Keep what came from a private chat private", has_newly_private, TaskKind(mark_private)),
 }

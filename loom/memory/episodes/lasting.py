@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from loom.changes.citation import Citation, as_markdown
 from loom.changes.edit import Edit
-from loom.changes.support import supports_in
 from loom.errors import Refused
 from loom.index.terms import words_in
 from loom.memory.episodes.plan import LastingFact
@@ -39,13 +38,6 @@ class Lasting:
         sides = ((self._before[name], note) for name, note in self._after.items() if note.text)
         edits = (Edit(note.path, before.data if before else None, note.data) for before, note in sides)
         return [edit for edit in edits if edit.before != edit.after]
-
-    @property
-    def sources(self) -> list[str]:
-        """What the earlier facts rest on, since a diff of the notes may show them."""
-        before = (note for note in self._before.values() if note and self.edits)
-        supports = (support for note in before for support in supports_in(note))
-        return [path for each in supports for path in self._notes.index.leads_to(each.target, each.path)]
 
     def shown(self) -> dict[str, object]:
         budget = self._vault.settings.memory_notes_budget

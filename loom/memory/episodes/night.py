@@ -13,6 +13,7 @@ from loom.memory.episodes.reports import FAILED, LOCK, PLANNED, Report, read_rep
 from loom.memory.episodes.stretches import Stretch, due, is_readable, owners_channels
 from loom.memory.episodes.writing import apply_report
 from loom.privacy.gate import Gate
+from loom.privacy.missing import require_private_folders
 from loom.vault.vault import Vault
 
 MOST_RUNS, MOST_APPLIED = 10, 50
@@ -28,6 +29,7 @@ class Night:
 
 
 def consolidate(vault: Vault, apply: bool) -> Night:
+    require_private_folders(vault)
     night = Night()
     with vault.lock(LOCK):
         planned = unfinished(vault, owners_channels(vault)) if apply else []

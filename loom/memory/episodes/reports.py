@@ -1,17 +1,20 @@
 """One report for each stretch that a model has read. It lies beside the transcript, where recall does not look.
 
 It is written before any note, so it is the dry run's result, the plan to finish after a crash, and the record of
-which turns are done.
+which turns are done. It quotes turns, facts and notes, any of which may turn private, so it is always in a private
+folder.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from loom.errors import Refused
 from loom.vault import files, markdown
 from loom.vault.names import id_in
 from loom.vault.note import Note, note_at
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
@@ -44,7 +47,7 @@ class Report(NamedTuple):
 
     @property
     def channel(self) -> str:
-        return self.note.path.split("/")[-3]
+        return self.note.path.rpartition(f"/{FOLDER}/")[0].rpartition("/")[2]
 
     @property
     def turns(self) -> list[str]:
@@ -81,26 +84,43 @@ class Report(NamedTuple):
 
 
 def path_for(vault: Vault, channel: str, day: str, id: str) -> str:
-    return f"{vault.layout['chats']}/{channel}/{FOLDER}/{day} ~{id}.md"
+    return f"{vault.layout['chats']}/{channel}/{FOLDER}/{PRIVATE_FOLDER}/{day} ~{id}.md"
 
 
 def reports_on(vault: Vault, *channels: str) -> list[Report]:
     """Oldest first."""
     folders = (f"{vault.layout['chats']}/{channel}/{FOLDER}" for channel in channels)
-    paths = (f"{folder}/{name}" for folder in folders for name in files.names_in(vault.root / folder) if id_in(name))
+    paths = {
+        f"{folder}/{PRIVATE_FOLDER}/{name}"
+        for folder in folders
+        for place in (vault.root / folder, vault.root / folder / PRIVATE_FOLDER)
+        for name in filter(id_in, files.names_in(place))
+    }
     found = filter(None, (read_report(vault, path) for path in paths))
     return sorted(found, key=lambda report: (report.note.get("from"), report.note.path))
 
 
 def read_report(vault: Vault, path: str) -> Report | None:
-    note = note_at(vault.root, path)
+    note = note_at(vault.root, path) or note_at(vault.root, path.replace(f"/{FOLDER}/{PRIVATE_FOLDER}/", f"/{FOLDER}/"))
     return None if note is None else Report(note)
+
+
+def put_away(vault: Vault, path: str) -> str:
+    """Move a report that is stored outside the private folder into it. Returns its path there."""
+    folder, _, name = path.rpartition("/")
+    folder = folder.removesuffix(f"/{PRIVATE_FOLDER}")
+    outside, inside = vault.root / folder / name, vault.root / folder / PRIVATE_FOLDER / name
+    with suppress(FileNotFoundError):
+        if outside.exists():  # if sync brought it back, the one inside is the later
+            files.move(outside, inside if not inside.exists() else files.free_name(inside.parent / "copies" / name))
+    return vault.relative(inside)
 
 
 def write_report(
     vault: Vault, path: str, state: str, plan: "Plan", properties: dict[str, object], left_out: Sequence[str] = ()
 ) -> Report:
     vault.require_home()
+    path = put_away(vault, path)
     lines = [*_lines(plan), *(f"- **Left out:** {markdown.literal(reason)}" for reason in left_out)]
     packed = plan.model_dump_json(exclude_defaults=True).replace("%", "\\u0025")
     body = "\n".join([OPENING[state], "", *(lines or ["Nothing."]), "", f"%%plan:{packed}%%\n"])

@@ -103,9 +103,7 @@ def _staying_from(vault: Vault, turns: Sequence[Message]) -> int:
 
 
 def is_readable(notes: Gate, turn: Message) -> bool:
-    if turn.speaker == transcripts.FORWARDED or not is_shown(notes, turn):
-        return False
-    return turn.speaker == transcripts.OWNER or notes.shows_message(turn.text, turn.sources, turn.at)
+    return turn.speaker != transcripts.FORWARDED and is_shown(notes, turn)
 
 
 def _cut(turns: dict[str, Message]) -> Iterator[dict[str, Message]]:

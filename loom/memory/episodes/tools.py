@@ -23,6 +23,7 @@ def older_turns(session: Session) -> Result:
     if not session.vault.settings.cleaner_consolidate:
         return {"waiting": 0, "notice": OFF}
     with session.notes() as notes:
+        notes.require_open()
         waiting = due(notes)
         return {"waiting": len(waiting), **(brief(notes, waiting[0]) if waiting else {})}
 
@@ -38,6 +39,7 @@ def save_episode(
     vault.require_home()
     with vault.lock(LOCK):
         with session.notes() as notes:
+            notes.require_open()
             found = next((each for each in due(notes) if each.id == stretch), None)
             if not found:
                 raise NotFound("That stretch is done, or has changed. Call older_turns again.")

@@ -7,20 +7,23 @@ from loom.changes import journal
 from loom.changes.citation import Citation
 from loom.changes.edit import Edit
 from loom.changes.record import Change
+from loom.changes.support import linked_in
 from loom.index.index import Index
 from loom.memory.episodes.checking import checked, sifted
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
 from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, write_report
-from loom.memory.episodes.stretches import Stretch, cited_in, stretch_of
+from loom.memory.episodes.stretches import Stretch, stretch_of
 from loom.memory.insights import add_insight
+from loom.memory.origins import as_origins, lasting_link
 from loom.memory.said import keep_said, origins
+from loom.memory.writing import placed
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
+from loom.privacy.missing import require_private_folders
 from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
-from loom.vault.links import wikilink
 from loom.vault.names import name_with_id
 from loom.vault.note import Note
 from loom.vault.properties import compose
@@ -33,6 +36,7 @@ KEPT_PROPERTIES = ("from", "turns")
 
 def apply_report(vault: Vault, report: Report) -> Report:
     """The caller holds the consolidation lock."""
+    require_private_folders(vault)  # or every turn would seem private, and the plan be dropped for good
     plan, faults = report.plan, report.left_out
     properties: dict[str, object] = {key: report.note.get(key) for key in KEPT_PROPERTIES}
     with Index(vault) as index:
@@ -85,10 +89,7 @@ class _Writer:
             plan.checkpoints = sifted(plan.checkpoints, update, self.faults)
             episode = [self._episode(notes, pages.plain(plan.summary), plan.title, id)] if plan.summary else []
             if edits := [*episode, *lasting.edits, *pages.edits]:
-                sources = [
-                    path for turn in self.stretch.said for path in (turn.path, *turn.sources, *cited_in(notes, turn))
-                ]
-                sources += lasting.sources
+                sources = [*origins(notes, *self.stretch.said), *linked_in(index, [*lasting.edits, *pages.edits])]
                 summary, evidence = f"Consolidate the chat of {self.stretch.day}", list(self.kept.values())
                 journal.commit(self.vault, Change("cleaner", summary, edits, "", evidence, sources=sources), self.key)
 
@@ -109,14 +110,14 @@ class _Writer:
         path = self.vault.layout.existing_case(
             f"{self.vault.layout['memory']}/episodes/{name_with_id(f'{day} {title}', id)}"
         )
-        cited = [wikilink(path) for turn in said for path in cited_in(notes, turn)]
         properties = {
             **WRITTEN_BY_LOOM,
             "kind": "episode",
             "date": date.fromisoformat(day),
             "channel": self.stretch.channel.split()[0],
-            SAID_IN: list(dict.fromkeys([*origins(*said), *cited])),
+            SAID_IN: as_origins(self.vault, origins(notes, *said)),
         }
-        links = "".join(f"- {wikilink(path)}\n" for path in self.insights)
+        links = "".join(f"- {lasting_link(self.vault, path)}\n" for path in self.insights)
         body = f"{summary}\n" + (f"\n## Insights\n{links}" if links else "")
-        return Edit(path, None, Note.from_text(path, compose(properties, body)).data)
+        note = placed(self.vault, Note.from_text(path, compose(properties, body)))
+        return Edit(note.path, None, note.data)

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from loom.changes.edit import Edit
+from loom.vault.authorship import wholly_by_loom
 from loom.vault.links import wikilink
 from loom.vault.names import stem
 from loom.vault.note import Note, note_at
+from loom.vault.private_folders import whereabouts
 from loom.vault.vault import Vault
 
 TEXT = "`set` names the schema set that Loom fills from conversation and recalls. Clear it to have none.\n"
@@ -21,7 +23,7 @@ def sets_folder(vault: Vault) -> str:
 
 
 def read(vault: Vault) -> Active:
-    if not (note := _note(vault)):
+    if not (note := stored(vault)):
         return Active("", "")
     named = note.front.values.get("set")
     while isinstance(named, list) and named:  # YAML takes a link with no quotes for a list in a list
@@ -32,18 +34,23 @@ def read(vault: Vault) -> Active:
 
 def switching(vault: Vault, path: str) -> list[Edit]:
     """An empty path leaves no set active."""
-    before, name = _note(vault), path and stem(path)
+    before, name = stored(vault), path and stem(path)
     if read(vault).name == name:
         return []
     note = before or Note.from_text(_path(vault), TEXT)
-    note = note.with_property("set", wikilink(path) if path else None)
+    note = as_looms(note).with_property("set", wikilink(path) if path else None)
     note = note.with_property("since", f"{vault.now():%Y-%m-%dT%H:%M}") if before else note
     return [Edit(note.path, before.data if before else None, note.data)]
 
 
+def as_looms(note: Note) -> Note:
+    """With the mark by which it goes to the shelter while the set that it names is private."""
+    return note if wholly_by_loom(note) else note.with_property("written-by", "loom")
+
+
 def _path(vault: Vault) -> str:
-    return vault.layout.existing_case(f"{vault.layout['memory']}/Active schema.md")
+    return whereabouts(vault, vault.layout.existing_case(f"{vault.layout['memory']}/Active schema.md"))
 
 
-def _note(vault: Vault) -> Note | None:
+def stored(vault: Vault) -> Note | None:
     return note_at(vault.root, _path(vault))

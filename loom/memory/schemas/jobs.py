@@ -7,6 +7,7 @@ from loom.errors import NotFound
 from loom.memory.schemas import active, turns
 from loom.privacy.gate import Gate
 from loom.vault import files
+from loom.vault.links import wikilink
 from loom.vault.names import fold
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind, add_task, task_queue
@@ -24,7 +25,9 @@ def queue_fill(vault: Vault, name: str, *, session: str = "", days: int = 0, at_
         for item in queue.items(queue.ready, WORKING):
             if all(item.note.get(key) == value for key, value in wanted.items()):
                 return item
-        return add_task(vault, KIND, "Fill a schema set", {key: value or None for key, value in wanted.items()})
+        properties = {key: value or None for key, value in wanted.items()}
+        link = wikilink(f"{active.sets_folder(vault)}/{name}.md")  # by which the task turns private with the set
+        return add_task(vault, KIND, "Fill a schema set", {**properties, "sources": [link]})
 
 
 def has_work(vault: Vault) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from loom.agent import budget
-from loom.errors import UsageError
+from loom.errors import NotFound, UsageError
 from loom.memory.schemas import turns as transcribed
 from loom.memory.schemas.jobs import queue_fill
 from loom.memory.schemas.sets import ensure_set
@@ -32,11 +32,20 @@ def open_session(shelf: Shelf, session: str, name: str = "", template: str = "",
     if every < 0:
         raise UsageError("A set cannot be built every negative number of turns. Give 1 or more.")
     before, current = transcribed.channel_note(vault, channel), shelf.lookup()
-    found = ensure_set(shelf, name or before.get("set") or (current.name if current else GENERAL), template)
+    found = ensure_set(shelf, name or set_of(shelf, session) or (current.name if current else GENERAL), template)
     every = every or (int(before.get("every")) if before.get("every").isdecimal() else 0)
     with vault.lock("schema-turns"):
         transcribed.set_properties(vault, channel, {"set": found.name, "every": every or None})
     return {"session": session, "set": found.name, "every": every or vault.settings.schema_build_turns}
+
+
+def set_of(shelf: Shelf, session: str) -> str:
+    """The name of the set that a session is tied to, or none."""
+    name = transcribed.channel_note(shelf.vault, transcribed.session_channel(session)).get("set")
+    shelf.notes.require_open()
+    if name and not shelf.lookup(name):
+        raise NotFound("This session's set has gone, or is private. Name another with `set`.")
+    return name
 
 
 def hand_in(

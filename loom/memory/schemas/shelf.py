@@ -17,6 +17,7 @@ from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_note, stem
 from loom.vault.note import Note
 from loom.vault.private_folders import with_its_shelter
+from loom.work import callouts
 from loom.work.proposals import Proposals
 
 
@@ -82,7 +83,7 @@ class Shelf:
             return None
         entries, problems = read_entries(note)
         if notes.caller.sees_private:
-            return SchemaSet(note, description_of(note), entries, problems)
+            return SchemaSet(note, description_of(note), self._with_private_values(note, entries), problems)
         withheld = notes.withheld_spans(note.text, path)
         shown = [
             entry
@@ -90,6 +91,12 @@ class Shelf:
             if not overlaps((entry.start, entry.end), withheld) and not notes.withheld_spans(entry.domain, path)
         ]
         return SchemaSet(note, description_of(Note.from_text(path, notes.masked(note.text, path))), shown, problems)
+
+    def _with_private_values(self, note: Note, entries: list[Entry]) -> list[Entry]:
+        """A value that was put away, at the place of the embed that stands for it."""
+        whole = {entry.key: entry for entry in read_entries(callouts.made_whole(self.vault, note))[0]}
+        places = ("start", "value_start", "line_end", "end")
+        return [whole.get(each.key, each)._replace(**{at: getattr(each, at) for at in places}) for each in entries]
 
     def all(self) -> list[SchemaSet]:
         return list(filter(None, map(self.read, self.paths_in(self.folder))))

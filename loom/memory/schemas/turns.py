@@ -1,17 +1,20 @@
 """The turns that a set has not been filled from. How far it has read is noted beside each channel's transcripts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from loom.memory.schemas import active
 from loom.vault import files
 from loom.vault.names import fold, id_for, safe_name
 from loom.vault.note import Note
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.transcripts import Message
 
 USER = "user: "  # opens a turn that a host says is its user's
+NAME = "Schema fills.md"
 TEXT = "Loom keeps this note. `read` gives the day and the turn up to which each schema set has been filled.\n"
 POSITION_LENGTH = len("2000-01-01 00000")
 
@@ -63,12 +66,26 @@ def mark_read(vault: Vault, name: str, turns: Sequence[Turn]) -> None:
 
 
 def channel_note(vault: Vault, channel: str) -> Note:
-    path = f"{transcripts.folder_of(vault, channel)}/Schema fills.md"
-    return Note(path, files.read(vault.root / path) or b"")
+    """It names sets, any of which may turn private, so it is always written in a private folder."""
+    outside, inside = _places(vault, channel)
+    return Note(vault.relative(inside), files.read(inside) or files.read(outside) or b"")
+
+
+def put_away(vault: Vault, channel: str) -> None:
+    """Move a channel's note that is stored outside the private folder into it."""
+    outside, inside = _places(vault, channel)
+    if outside.exists():
+        files.move(outside, files.free_name(inside))
+
+
+def _places(vault: Vault, channel: str) -> tuple[Path, Path]:
+    folder = vault.root / transcripts.folder_of(vault, channel)
+    return folder / NAME, folder / PRIVATE_FOLDER / NAME
 
 
 def set_properties(vault: Vault, channel: str, values: Mapping[str, Any]) -> None:
     vault.require_home()
+    put_away(vault, channel)
     before = channel_note(vault, channel)
     note = before if before.data else Note.from_text(before.path, TEXT)
     for key, value in values.items():
@@ -85,7 +102,8 @@ def _turns(vault: Vault, channel: str, session: str, days: int) -> Iterable[Turn
     day, number = "", 0
     for message in transcripts.said(vault, channel, days):
         day, number = message.time[:10], number + 1 if message.time[:10] == day else 1
-        if message.text.startswith(USER) if session else message.speaker == transcripts.OWNER:
+        is_users = message.text.startswith(USER) if session else message.speaker == transcripts.OWNER
+        if is_users and not message.is_secluded:  # a stub keeps its number, so that no position shifts
             yield Turn(channel, f"{day} {number:05}", message)
 
 

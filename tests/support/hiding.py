@@ -1,0 +1,62 @@
+"""The ways in which an owner makes a note private, and a search for what is left of it."""
+
+import json
+from contextlib import suppress
+
+from loom import catalogue
+from loom.agent.session import Session
+from loom.changes.edit import PACKED, unpack
+from loom.errors import LoomError
+from loom.index.index import Index
+from loom.vault.note import Note
+
+WAYS = ("mark", "tag", "move", "rename", "mark and delete")
+
+
+def make_private(box, path, way):
+    """Returns what makes the note public again, as it was."""
+    with Index(box.vault()):  # a worker has seen it where it was
+        pass
+    before, name = box.read(path), path.rpartition("/")[2]
+    now = {"move": f"private/{name}", "rename": "private/Other name.md", "mark and delete": f".trash/{name}"}.get(way)
+    if "mark" in way:
+        box.write(path, "---\nloom: private\n" + (before[4:] if before.startswith("---\n") else f"---\n{before}"))
+    elif way == "tag":
+        box.write(path, f"{before}\n#private\n")
+    if now:
+        (box.root / now).parent.mkdir(exist_ok=True)
+        (box.root / path).rename(box.root / now)
+
+    def make_public():
+        if now:
+            (box.root / now).rename(box.root / path)
+        box.write(path, before)
+
+    return make_public
+
+
+def files_showing(box, *words):
+    """The files outside private folders that have one of the words in their path, their text or their packed edits."""
+    found = []
+    for path, data in box.snapshot().items():
+        texts = [path, data.decode(errors="replace")]
+        if PACKED.search(texts[1]):
+            texts += [repr(edit) for edit in unpack(Note(path, data))]
+        if "/private/" not in f"/{path}" and _has_any(" ".join(texts), words):
+            found.append(path)
+    return sorted(found)
+
+
+def tools_showing(vault, words, **arguments):
+    """The tools whose result has one of the words. Each that only reads is called bare, or with the arguments given."""
+    found = []
+    for tool in catalogue.for_hosts(vault.settings).values():
+        if tool.read_only and not tool.open_world:
+            with suppress(LoomError):
+                result = tool.call(Session(vault, "host", hosted=True), arguments.get(tool.name, {}))
+                found += [tool.name] if _has_any(json.dumps(result, default=str), words) else []
+    return found
+
+
+def _has_any(text, words):
+    return any(word.lower() in text.lower() for word in words)
