@@ -23,6 +23,7 @@ from loom.privacy.judge import says_private
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, id_in
 from loom.vault.note import Note, note_at
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 from loom.work.complaints import WAITING
@@ -78,10 +79,13 @@ def look_at_edited(queue: Queue, look: Callable[[Entry], bool]) -> None:
 
 
 def _listing(queue: Queue) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    done = queue.state_folder(DONE)
-    months = sorted(name for name in files.names_in(done) if re.fullmatch(r"\d{4}-\d\d", name))
-    present = [month for month in months if month <= f"{queue.vault.now():%Y-%m}"][-MONTHS_WATCHED:]
-    for state, folder in [(WAITING, queue.state_folder(WAITING)), *((DONE, done / month) for month in present)]:
+    waiting, done = queue.state_folder(WAITING), queue.state_folder(DONE)
+    folders = [(WAITING, waiting), (WAITING, waiting / PRIVATE_FOLDER)]
+    for place in (done, done / PRIVATE_FOLDER):
+        months = sorted(name for name in files.names_in(place) if re.fullmatch(r"\d{4}-\d\d", name))
+        present = [month for month in months if month <= f"{queue.vault.now():%Y-%m}"][-MONTHS_WATCHED:]
+        folders += [(DONE, place / month) for month in present]
+    for state, folder in folders:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
             yield from [(state, found) for found in listing if found.is_file(follow_symlinks=False)]
 

@@ -94,3 +94,17 @@ def test_the_records_of_an_older_loom_are_put_away_by_the_first_write(box):
 
     assert staged_with(box, "biopsy") == staged_with(box, "Diary") == []
     assert "biopsy" in loom("diff", change).out
+
+
+def test_a_private_question_takes_its_reply_and_the_words_after_a_pause(box):
+    box.write("private/Diary.md", "Hush.\n")
+    loom("complain", "When is the biopsy?", "--target", "Diary")
+    Clock(box).tick()
+    for state, words in (("waiting", "The biopsy is on"), ("done", " Friday.")):
+        (path,) = box.notes_in(f"builder-inbox/{state}/private")
+        typed = box.read(path).replace("biopsy is on\n", f"biopsy is on{words}\n")
+        box.write(path, typed if state == "done" else f"{typed}{words}\n")
+        Clock(box).tick()
+
+    (reply,) = box.notes_in("inbox/private")
+    assert box.read(reply).endswith("The biopsy is on Friday.\n") and staged_with(box, "biopsy") == []
