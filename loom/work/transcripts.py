@@ -10,11 +10,11 @@ from urllib.parse import quote, unquote
 
 from loom.bus.item import moment
 from loom.privacy.caller import Caller
-from loom.privacy.judge import Judge, says_private
+from loom.privacy.judge import SAID_IN, Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
-from loom.vault.names import id_for, safe_name
+from loom.vault.names import fold, id_for, safe_name
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import Splice
@@ -99,10 +99,16 @@ def seclude(vault: Vault, path: str, judge: Judge) -> int:
 
 
 def state_of(judge: Judge) -> str:
-    """It changes when a transcript comes, goes or loses its mark. Only one that has a private twin can have lost it."""
-    vault = judge.vault
+    """Stands for the transcripts that are marked, and those that a note names and that have gone."""
+    vault, chats = judge.vault, fold(judge.vault.layout["chats"])
     paths = [path for channel in channels(vault) for path in _day_notes(vault, channel, sys.maxsize)]
-    return id_for([(path, judge.exists(_private_twin(path)) and judge.file(path)) for path in paths])
+    marked = [path for path in paths if judge.exists(_private_twin(path)) and judge.file(path)]  # a sweep left a twin
+    naming = (
+        "SELECT value FROM properties WHERE key = ?1 AND value LIKE ?2 "
+        "UNION SELECT target FROM links WHERE target LIKE ?2"
+    )
+    named = {fold(name).removesuffix(".md") for (name,) in judge.index.rows(naming, SAID_IN, f"{chats}/%")}
+    return id_for(marked, sorted(named.difference(fold(path).removesuffix(".md") for path in paths)))
 
 
 def _append(vault: Vault, path: str, turns: str) -> None:

@@ -9,7 +9,7 @@ from loom.errors import PrivateFolderMissing
 from loom.memory.episodes.night import consolidate
 from loom.memory.schemas import turns
 from loom.vault.names import id_for
-from loom.work import transcripts
+from loom.work import sweep, transcripts
 from loom.work.schedules import Schedules
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -85,6 +85,13 @@ def test_a_tag_that_is_typed_into_a_turn_holds_after_the_turn_has_left(box, cloc
     (box.vault().cache_folder / "swept").unlink()
     clock.tick()
     assert files_showing(box, "wombat") == [CAPTURE]
+
+
+def test_a_new_day_of_chat_costs_no_look_at_everything(box, clock, day):
+    state = sweep.last_state(clock.vault)
+    transcripts.add_turn(clock.vault, CHAT, "You", "I am ill. #private")
+    clock.tick()
+    assert sweep.last_state(clock.vault) == state
 
 
 def test_the_owner_still_works_with_what_is_sheltered(box, clock, day):

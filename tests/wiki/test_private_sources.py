@@ -68,6 +68,15 @@ def test_a_cluster_is_built_on_while_its_hub_canvas_and_a_concept_are_withheld(b
     assert len(cards) == len(set(cards)) == 14 and all((box.root / card).exists() for card in cards)
 
 
+def test_what_rests_on_a_deleted_source_is_withheld_and_the_cluster_is_built_on(box, use, built):
+    (box.root / SECRET).unlink()
+    Clock(box).tick()
+    assert tools_showing(box.vault(), PLANTED, **ASKED) == []
+    add(box, use, "Sluice", "Tidal range")
+    assert "A Sluice uses" in use("read", path="Sluice (summary)")["text"]
+    assert [path for path in box.notes_in("wiki") if "Tidal" in path] == [SHARED]
+
+
 def test_a_new_summary_leaves_the_name_of_a_sheltered_one_free(box, use, built):
     make_public = make_private(box, SECRET, "rename")
     Clock(box).tick()
