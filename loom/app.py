@@ -15,6 +15,7 @@ from loom.life.calendar import jobs as calendar
 from loom.life.dayplan import jobs as dayplan
 from loom.life.fitness import jobs as fitness
 from loom.loop import jobs as loop
+from loom.loop import ledger
 from loom.loop.role import steps as loop_steps
 from loom.memory import migration
 from loom.memory import upkeep as memory
@@ -46,7 +47,7 @@ UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE} | {
 }
 
 
-REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate]
+REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate, fitness.redraw_overview, ledger.put_away]
 
 
 def _retrieve(vault: Vault) -> Steps:

@@ -10,7 +10,7 @@ def _anki(message: Received, topic: str) -> Reply:
     if not topic:
         from loom.study.anki import overview
 
-        found = overview.status(message.vault)
+        found = overview.status(message.vault, message.caller)
         return Reply(f"{overview.counted(found)} {found['trouble'] or 'Anki is open.'}")
     queue_cards(message.vault, topic, reply_to=message.chat, key=message.id)
     waits = "" if budget.has_model(message.vault) else " They need a model, and wait until there is one."

@@ -32,7 +32,7 @@ def _show(message: Received, words: str, view: str) -> Reply:
         first, last = views.span(vault) if days == ["week"] else views.span(vault, *days, days=1)
     asked = {"view": view, "first": str(first), "last": str(last)}
     if agenda.is_ready(vault, first, last):
-        return Reply(jobs.shown(vault, **asked))
+        return Reply(jobs.shown(vault, message.caller, **asked))
     add_task(vault, jobs.SHOW, "Show the calendar", asked | {"reply_to": message.chat}, id=id_for(view, message.id))
     return Reply("Loom is reading your calendars, and will answer here.")
 

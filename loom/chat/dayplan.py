@@ -20,7 +20,7 @@ def _dayplan(message: Received, words: str) -> Reply:
 def _plan(message: Received, words: str) -> Reply:
     from loom.life.dayplan.dump import save_dump
 
-    saved = [save_dump(message.vault, words, key=f"plan {message.id}")] if words else []
+    saved = [save_dump(message.vault, message.caller, words, key=f"plan {message.id}")] if words else []
     message.kept_in += saved
     properties = {"dump": saved or None, "reply_to": message.chat}
     add_task(message.vault, DUMP, "Add a dump to the plan", properties, id=id_for(DUMP, message.id))

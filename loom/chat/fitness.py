@@ -3,9 +3,7 @@
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
 from loom.errors import UsageError
-from loom.index.index import Index
 from loom.life.fitness.jobs import PLAN, SYNC
-from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.work.tasks import add_task
@@ -16,7 +14,7 @@ MOST_LISTED = 30
 
 def _fitness(message: Received, words: str) -> Reply:
     from loom.life.fitness import reports, wording
-    from loom.life.fitness.history import public_history
+    from loom.life.fitness.history import shown_history
 
     action = words.strip().lower() or "status"
     if action in QUEUED:
@@ -24,13 +22,13 @@ def _fitness(message: Received, words: str) -> Reply:
         return Reply("Loom is on it, and will answer here.")
     if action not in ("status", "week"):
         raise UsageError("Send /fitness, /fitness week, /fitness plan or /fitness sync.")
-    with Index(message.vault) as index:
-        history = public_history(Gate(index))
+    with message.notes() as notes:
+        history = shown_history(notes)
     if action == "week":
         lines = wording.query_lines(reports.week(history, history.today), MOST_LISTED, literal)
     else:
         lines = list(map(literal, wording.status_text(reports.status(history)).splitlines()))
-    return Reply("\n".join([*lines, *map(literal, history.problems[:3])]), history.sources)
+    return Reply("\n".join([*lines, *map(literal, history.problems[:3])]))
 
 
 COMMANDS: dict[str, Command] = {

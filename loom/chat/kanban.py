@@ -17,18 +17,21 @@ DUE = re.compile(r"(.*[^\s,]),? (?:due|by) (.+?)\.?", re.IGNORECASE)
 
 
 def _add(message: Received, words: str) -> Reply:
-    board, (title, _, text), due = Board(message.vault), words.partition("\n"), ""
+    board, (title, _, text), due = Board(message.vault, message.caller), words.partition("\n"), ""
     priority = "".join(PRIORITY.findall(title)[:1])
     title = " ".join(PRIORITY.sub("", title).split())
     with suppress(UsageError):  # "by bike" is part of the title
         if found := DUE.fullmatch(title):
             title, due = found[1], day_in(found[2], board.today).isoformat()
     task = board.add(title, due=due, priority=priority, text=text, id=id_for("task", message.id))
-    return Reply(f"Added {_line(board, task)}", [task.path])
+    message.kept_in.append(task.path)
+    if task.is_private:
+        return Reply("Added as a private task.")
+    return Reply(f"Added {_line(board, board.find(task.id))}", [task.path])
 
 
 def _list(message: Received, words: str) -> Reply:
-    board = Board(message.vault)
+    board = Board(message.vault, message.caller)
     tasks = board.tasks(*OPEN)
     lines = [_line(board, task) for task in tasks[:MOST_LISTED]]
     lines += [f"… and {len(tasks) - MOST_LISTED} more."] * (len(tasks) > MOST_LISTED)
@@ -39,7 +42,7 @@ def _move(message: Received, words: str) -> Reply:
     *name, column = words.split()
     if not name:
         raise UsageError("Send /move, the task's code, and todo, working or done. /tasks lists the codes.")
-    board = Board(message.vault)
+    board = Board(message.vault, message.caller)
     task = board.move(message.settled("task", lambda: board.find(" ".join(name)).id), column)
     return Reply(f"In {task.state}: {literal(task.title)}", [task.path])
 

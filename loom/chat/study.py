@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from loom.agent import budget
-from loom.agent.session import Session
 from loom.chat import deciding, keeping, prompts
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
@@ -12,7 +11,7 @@ from loom.index.filters import has_phrase
 from loom.index.terms import words_in
 from loom.study import ending, jobs, teaching
 from loom.study.lesson import FEYNMAN, LOOM, TUTOR, Lesson, open_lessons
-from loom.study.syllabus import public_path
+from loom.study.syllabus import shown_path
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 
@@ -69,6 +68,7 @@ def _start(kind: str, message: Received, subject: str) -> Reply:
     if not budget.has_model(vault):
         raise teaching.no_model(kind)
     lesson = teaching.hear(vault, kind, subject)
+    message.kept_in.append(lesson.path)  # the command names its subject
     while earlier := _lesson_in(message):
         earlier.set(chat=None)
     lesson = lesson.set(chat=message.chat, asked=vault.timestamp(), last=vault.timestamp())
@@ -78,20 +78,23 @@ def _start(kind: str, message: Received, subject: str) -> Reply:
     )
     if teaching.needs_model(lesson):
         jobs.queue_turn(vault, lesson.path, message.chat, id_for("lesson", message.id))
-        return Reply(f"A lesson on {literal(lesson.subject)}. {manner}")
+        return Reply(f"A lesson on {literal(lesson.subject)}. {manner}", lesson.sources)
     return Reply(f"{teaching.respond(lesson).text}\n\n{manner}", lesson.sources)
 
 
 def _end(message: Received, words: str) -> Reply:
     if not (lesson := _lesson_in(message)):
         return Reply("No lesson is going on here.")
+    with message.notes() as notes:
+        is_shown = lesson.is_shown(notes)
     said = ending.end(lesson, in_chat=True)
-    return Reply(said.text, [topic.source for topic in said.judged if topic.source])
+    return Reply(said.text, lesson.fresh().sources) if is_shown else Reply("The lesson is over.")
 
 
 def _readiness(message: Received, name: str) -> Reply:
-    with Session(message.vault, "chat").notes() as notes:
-        path = public_path(notes, name)
+    with message.notes() as notes:
+        path = shown_path(notes, name)
+    message.kept_in.append(path)  # the command names it
     jobs.queue_readiness(message.vault, path, message.chat, id_for("readiness", message.id))
     return Reply("Loom is checking it against your notes, and will report here.")
 

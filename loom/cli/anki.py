@@ -5,6 +5,7 @@ from pathlib import Path
 
 from loom.cli.call import Call
 from loom.errors import Unavailable, UsageError
+from loom.privacy.caller import Caller
 from loom.study.anki import overview
 from loom.study.anki.pushing import push
 from loom.study.anki.upkeep import follow_sources
@@ -31,7 +32,7 @@ def anki(call: Call) -> None:
 
 
 def _status(call: Call) -> None:
-    found = overview.status(call.vault, with_private=True)
+    found = overview.status(call.vault, Caller.terminal())
     lines = [overview.counted(found), *(f"{number:>6}  {deck}" for deck, number in found["decks"].items())]
     if found["private"]:
         lines.append(f"Private, and so kept back: {found['private']}. Any that were sent before are still in Anki.")

@@ -6,6 +6,7 @@ from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim
 from loom.life.calendar import sync, views
+from loom.privacy.caller import Caller
 from loom.vault.wording import plural
 
 
@@ -15,24 +16,24 @@ def calendar(call: Call) -> int | None:
 
 def _agenda(call: Call) -> None:
     days = _days(call)
-    _show(call, views.events(call.vault, *days, public=False))
+    _show(call, views.events(call.vault, Caller.terminal(), *days))
 
 
 def _free(call: Call) -> None:
     call.add("--minutes", type=positive, default=views.SHORTEST_MINUTES, metavar="N", help="the shortest (default 30)")
     days = _days(call)
-    _show(call, views.free(call.vault, *days, call.args.minutes, public=False))
+    _show(call, views.free(call.vault, Caller.terminal(), *days, call.args.minutes))
 
 
 def _busy(call: Call) -> None:
     days = _days(call)
-    _show(call, views.busy(call.vault, *days, public=False))
+    _show(call, views.busy(call.vault, Caller.terminal(), *days))
 
 
 def _exams(call: Call) -> None:
     _parse(call)
     sync.catch_up(call.vault)
-    _show(call, views.exams(call.vault, public=False))
+    _show(call, views.exams(call.vault, Caller.terminal()))
 
 
 def _sync(call: Call) -> int:
@@ -40,6 +41,7 @@ def _sync(call: Call) -> int:
     listed, lines = [], []
     for source, copy in sync.sync(call.vault):
         problems = sync.skipped_in(call.vault, source)
+        source = source._replace(name=source.path.rpartition("/")[2] or source.name)
         facts = {"name": source.name, "events": copy.events, "fetched": copy.fetched or None}
         listed.append(facts | {"failure": copy.failure or None, "problems": problems})
         if copy.failure:
@@ -66,7 +68,8 @@ def _study(call: Call) -> None:
     _parse(call)
     args = call.args
     action = "move" if args.move else "clear" if args.clear else "add"
-    item, reason = propose(call.vault, Wish(call.text(args.subject), action, args.hours, args.minutes, args.before))
+    wish = Wish(call.text(args.subject), action, args.hours, args.minutes, args.before)
+    item, reason = propose(call.vault, Caller.remote_owner(), wish)  # a proposal is shown in chats too
     if not item:
         call.report({"id": None, "reason": reason}, reason)
         return

@@ -9,6 +9,7 @@ from loom.errors import LoomError, UsageError
 from loom.life.fitness import reports, wording
 from loom.life.fitness.history import whole_history
 from loom.life.fitness.reports import Report, day_from
+from loom.privacy.caller import Caller
 
 MOST_PROBLEMS = 10
 
@@ -37,7 +38,7 @@ def _sync(call: Call) -> int:
         raise UsageError(f"--since {since} is in the future. Give a day in the past.")
     if not (connected(call.settings) or args.rescore):
         raise LoomError(NOT_CONNECTED)
-    report = sync(call.vault, since, rescore=args.rescore).report()
+    report = sync(call.vault, since, rescore=args.rescore).report(call.vault, Caller.terminal())
     lines = [wording.sync_text(report)]
     if report["paths"]:
         lines += [*reports.warnings(whole_history(call.vault)), note_link(call.vault, keep_overview(call.vault)[0])]

@@ -4,6 +4,7 @@ from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call
 from loom.cli.terminal import dim
 from loom.life.kanban.board import COLUMNS, OPEN, Board, Task, column_in
+from loom.privacy.caller import Caller
 
 
 def add(call: Call) -> None:
@@ -22,7 +23,7 @@ def listing(call: Call) -> None:
     call.add("--all", action="store_true", help="all three columns")
     args, board = call.parse(), _board(call)
     columns = [column_in(args.column)] if args.column else COLUMNS if args.all else OPEN
-    tasks, lines = board.tasks(*columns, public=False), []
+    tasks, lines = board.tasks(*columns), []
     for column in columns:
         listed = [f"  {_line(board, task)}" for task in tasks if task.state == column]
         lines += [f"{column} ({len(listed)})", *listed]
@@ -34,13 +35,13 @@ def move(call: Call) -> None:
     call.add("task", nargs="+", metavar="TASK", help="its id, the start of that, or its title")
     call.add("column", metavar="COLUMN", help="todo, working or done")
     args = call.parse()
-    task = _board(call).move(" ".join(args.task), args.column, public=False)
+    task = _board(call).move(" ".join(args.task), args.column)
     call.report(task.as_json(), f"In {task.state}: {task.title}")
 
 
 def _board(call: Call) -> Board:
     call.settings.require("kanban")
-    return Board(call.vault)
+    return Board(call.vault, Caller.terminal())
 
 
 def _line(board: Board, task: Task) -> str:

@@ -9,6 +9,7 @@ from loom.errors import NotFound, UsageError
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.kanban.fields import day_in
+from loom.privacy.caller import Caller
 from loom.work import chats, outbox
 
 LIKE_A_FILE = re.compile(r"[^\s:]+\.(?:md|txt|pdf|png|jpe?g|heic|m4a|mp3|ogg|wav)", re.IGNORECASE)
@@ -19,7 +20,7 @@ def dayplan(call: Call) -> None:
     words = call.parse().date
     call.settings.require("dayplan")
     vault, today = call.vault, call.vault.now().date()
-    summary = summarise(vault, plan_day(vault, day_in(words, today) if words else today), public=False)
+    summary = summarise(vault, Caller.terminal(), plan_day(vault, day_in(words, today) if words else today))
     call.report(summary.as_json(), f"{summary.as_text()}\n{dim(summary.planned.note.path)}")
 
 
@@ -39,11 +40,11 @@ def plan(call: Call) -> None:
     if not text.strip() and not files:
         raise UsageError('There is nothing to plan. Try: loom loop plan "dentist at 3pm. Write the report, 2h"')
     vault = call.vault
-    saved = [save_dump(vault, text)] if text.strip() else []
+    saved = [save_dump(vault, Caller.terminal(), text)] if text.strip() else []
     filed = ingest_paths(vault, files) if files else []
     saved += [each.note for each in filed if each.note]
     absorbed = absorb(vault, saved, chats.HOME if chats.resolved(vault.settings, chats.HOME) else outbox.TERMINAL)
     absorbed.problems.extend(each.problem for each in filed if each.problem)
-    summary = summarise(vault, absorbed.planned, public=False)
+    summary = summarise(vault, Caller.terminal(), absorbed.planned)
     shown = [*absorbed.as_lines(), "", summary.as_text(), dim(summary.planned.note.path)]
     call.report(summary.as_json() | absorbed.as_json() | {"dump": saved}, "\n".join(shown))

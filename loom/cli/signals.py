@@ -1,5 +1,6 @@
 """The actions of `loom loop` that bring signals in and triage them."""
 
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import TYPE_CHECKING
 from loom.cli.call import Call, positive
 from loom.cli.terminal import dim
 from loom.errors import NotFound, SettingError, UsageError
+from loom.privacy.caller import Caller
 from loom.settings.fields import FIELDS
 from loom.settings.store import save_settings
+from loom.vault.names import is_note
 from loom.vault.wording import plural
 
 if TYPE_CHECKING:
@@ -24,22 +27,35 @@ def inject(call: Call) -> None:
 
     call.add("file", metavar="FILE", help="a JSON, .eml or .ics file, or - for what is piped in")
     name = call.parse().file
-    vault, file = call.vault, Path(name).expanduser()
+    vault, file, note = call.vault, Path(name).expanduser(), ""
     if name == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("Nothing is piped in. Pipe a signal, or give a file.")
         data = sys.stdin.buffer.read(MOST_BYTES + 1)
     elif not file.exists() or file.is_dir():
         raise NotFound(f"There is no file {name}. Give a JSON, .eml or .ics file.")
-    elif file.resolve().is_relative_to(vault.root) and vault.is_private(vault.relative(file.resolve())):
-        raise UsageError(f"{name} is private, and a signal is shown to models and on the page. Move it first.")
     else:
+        if file.resolve().is_relative_to(vault.root):
+            note = _note_to_follow(call, vault.relative(file.resolve()), name)
         with file.open("rb") as stream:
             data = stream.read(MOST_BYTES + 1)
-    taken = signals.inject(vault, data, "The input" if name == "-" else file.name)
+    taken = signals.inject(vault, data, "The input" if name == "-" else file.name, note)
     lines = [f"Stored {plural(len(taken.ids), 'signal')}."] + [f"Seen before: {taken.repeats}."] * bool(taken.repeats)
     lines += ["`loom loop analyze` makes the cards."] * bool(taken.ids and not call.settings.loop)
     call.report({"stored": len(taken.ids), "ids": taken.ids, "repeats": taken.repeats}, " ".join(lines))
+
+
+def _note_to_follow(call: Call, path: str, name: str) -> str:
+    """Refuse a private file of the vault. Returns the path if it is a note, which may yet turn private."""
+    from loom.privacy.gate import Gate
+
+    with Gate(call.vault) as notes:
+        notes.require_open()
+        # Of Loom's own files only the notes can be judged, and a signal that failed may be injected again.
+        is_kept = call.vault.layout.is_bookkeeping(path) and not is_note(path)
+        if not (notes.shows_place(f"{os.path.dirname(path)}/") if is_kept else notes.shows(path)):
+            raise UsageError(f"{name} is private, and a signal is shown to models and on the page. Move it first.")
+        return path if is_note(path) and notes.index.is_searched(path) else ""
 
 
 def analyze(call: Call) -> None:
@@ -58,10 +74,11 @@ def tick(call: Call) -> None:
 
 def listing(call: Call) -> None:
     from loom.loop.signals import stored
+    from loom.privacy.gate import Gate
 
     call.add("--limit", type=positive, default=30, help="how many to show")
     limit = call.parse().limit
-    found = stored(call.vault, limit)
+    found = stored(Gate(call.vault, Caller.terminal()), limit)
     lines = (
         f"{each.get('outcome', ''):<8} {each.get('title')}  {dim(each.get('card') or each.get('reason', ''))}"
         for each in found

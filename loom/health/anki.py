@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from loom.health.feature import Feature
 from loom.health.finding import OK, WARN, Finding
+from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 
 
 def _cards(vault: Vault) -> Iterator[Finding]:
     from loom.study.anki import overview
 
-    found = overview.status(vault)
+    found = overview.status(vault, Caller.terminal())
     yield Finding(WARN, found["trouble"]) if found["trouble"] else Finding(OK, "Anki is open.")
     yield Finding(OK, overview.counted(found))
     if found["stale"]:

@@ -6,15 +6,16 @@ from loom.connectors.oauth_store import is_signed_in
 from loom.health.feature import Feature
 from loom.health.finding import FAIL, OK, WARN, Finding
 from loom.life.calendar import agenda, sources, store, sync
+from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 
 
 def _copies(vault: Vault) -> Iterator[Finding]:
-    if not (listed := sources.sources(vault)):
+    if not (listed := sources.seen_by(vault, Caller.remote_owner())):
         yield Finding(FAIL, sync.NO_CALENDAR)
         return
     today = vault.now().date()
-    for problem in agenda.problems(vault, today, today):
+    for problem in agenda.problems(vault, Caller.remote_owner(), today, today):
         yield Finding(WARN, problem)
     with store.opened(vault) as opened:
         copies = [(source, opened.copy(source.key)) for source in listed]

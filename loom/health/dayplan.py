@@ -8,12 +8,12 @@ from loom.vault.vault import Vault
 
 
 def _sources(vault: Vault) -> Iterator[Finding]:
-    from loom.index.index import Index
     from loom.life.dayplan.sources import FAILING, gather
+    from loom.privacy.caller import Caller
     from loom.privacy.gate import Gate
 
-    with Index(vault) as index:
-        states = gather(Gate(index), vault.now().date()).states
+    with Gate(vault, Caller.remote_owner()) as notes:
+        states = gather(notes, vault.now().date()).states
     yield Finding(OK, f"Sources: {', '.join(f'{name} {state}' for name, (state, _) in states.items())}.")
     yield from (Finding(WARN, f"{name}: {why}") for name, (state, why) in states.items() if state == FAILING)
 

@@ -6,11 +6,13 @@ from loom.agent import budget
 from loom.connectors import formats
 from loom.health.feature import Feature
 from loom.health.finding import FAIL, OK, WARN, Finding
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault.vault import Vault
 
 
 def _lessons(vault: Vault) -> Iterator[Finding]:
-    if vault.in_private_folder(f"{vault.layout['study']}/lessons/Lesson.md"):
+    if Judge(vault).place(f"{vault.layout['study']}/lessons/") is PRIVATE:
         yield Finding(FAIL, "The study folder is private, so no lesson can be held. Set LOOM_STUDY_DIR to another.")
     elif budget.has_model(vault):
         yield Finding(OK, "Loom's own model holds the lessons.")

@@ -9,6 +9,7 @@ from loom.loop import card_note, performing, preparing
 from loom.loop.card import Card
 from loom.loop.card_store import CardStore
 from loom.loop.outgoing import Words
+from loom.privacy.caller import Caller
 from loom.settings import Settings
 from loom.vault import boxes
 from loom.vault.vault import Vault
@@ -18,7 +19,7 @@ SECONDS_TO_READ = 30
 
 
 def run(
-    store: CardStore, card: Card, words: Words, *, dry: bool = False, by_model: bool = False, by_yes: bool = False
+    store: CardStore, card: Card, words: Words, *, dry: bool = False, caller: Caller | None = None, by_yes: bool = False
 ) -> Card:
     """Prepare the card. Whoever asked with a yes is waiting for the payload, so it does not take them by surprise."""
     vault = store.vault
@@ -36,7 +37,7 @@ def run(
         if (now.revision, now.status) != (card.revision, card.status):
             raise Conflict(f"Card {card.id} changed while it was being prepared. Look at it again.")
         if made.seal != card.seal:
-            is_unseen = by_model or (bool(card.seal or card.replaced) and not by_yes)
+            is_unseen = bool(caller and caller.is_model) or (bool(card.seal or card.replaced) and not by_yes)
             made = replace(made, changed_unseen=vault.timestamp() if is_unseen else "")
         return store.save(replace(made, item=now.item), PENDING, "card.prepared")
 

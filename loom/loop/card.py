@@ -8,7 +8,6 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.vault.links import find_links
 from loom.vault.names import is_note
-from loom.vault.vault import Vault
 from loom.work.payloads import Payload
 from loom.work.proposals import APPROVED, DISMISSED, PENDING
 
@@ -73,10 +72,6 @@ class Card:
     def facts(self) -> Mapping[str, Any]:
         """The signal's own fields."""
         return dict(self.signal["payload"])
-
-    def is_private(self, vault: Vault) -> bool:
-        """In itself. `Cards.public` also judges the notes that it rests on."""
-        return self.item.note.marked_private or vault.in_private_folder(self.path)
 
     def in_short(self) -> dict[str, Any]:
         names = ("id", "type", "title", "confidence", "memory_refs", "status", "created", "path")

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from loom.agent.session import Session
 from loom.loop.card import Card
-from loom.loop.cards import Cards
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault.markdown import fenced, literal
 from loom.vault.names import SHORTEST_ID_PREFIX
 from loom.vault.vault import Vault
@@ -24,12 +24,12 @@ def heading_of(card: Card) -> str:
 
 def message_for(vault: Vault, card: Card, opening: str = "") -> Message:
     code = card.id[:SHORTEST_ID_PREFIX]
-    with Session(vault, "chat").notes() as notes:
-        is_withheld = bool(notes.withheld_spans(card.shown)) or not Cards(vault).public([card])
+    with Gate(vault, Caller.remote_owner()) as notes:
+        is_withheld = bool(notes.withheld_spans(card.shown)) or not notes.shows_item(card.item.note)
         title, why = (literal(notes.masked(text)) for text in (card.title, card.why))
     if is_withheld:
         return Message(f"Card {code} rests on a private note. Look at it in Obsidian.", [], "")
-    sources = [path for path in card.item.note.get_list("sources") if (vault.root / path).exists()]
+    sources = [card.path, *card.item.note.get_list("sources")]
     if card.status != PENDING:
         return Message(f"{card.status.capitalize()}: {title}. {literal(card.result)}".strip(), sources, "")
     if card.seal:

@@ -1,15 +1,16 @@
 """Reading and rewriting cards, in a folder where sync may bring an older copy of one back."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 
-from loom.bus import copies, events, performed
+from loom.bus import copies, performed
 from loom.bus.queue import DONE, FAILED
 from loom.changes import disk
 from loom.errors import NotFound, Refused
 from loom.loop import card_note
 from loom.loop.card import OPEN, Card
+from loom.privacy.judge import Judge
 from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import compose
@@ -73,6 +74,17 @@ class CardStore:
         """With its note as it is now, since the owner may have typed in it meanwhile."""
         return replace(card, item=self.queue.current(card.item))
 
+    @contextmanager
+    def filing(self) -> Iterator[None]:
+        """The cards that are added within the block share one judge, and with it one look at the vault."""
+        usual = self.queue
+        with Judge(self.vault) as judge:
+            self.queue = replace(usual, judge=judge)
+            try:
+                yield
+            finally:
+                self.queue = usual
+
     def add(self, card: Card) -> Card:
         body = card_note.body_of(card)
         text = self.vault.redact(card_note.front_of(card, body) + body)
@@ -96,7 +108,7 @@ class CardStore:
         saved = self.queue.rewrite(item, note, state, card_note.name_of(card, is_open=state == PENDING))
         performed.remember(self.vault, {id_for("revision", card.id): str(card.revision)})
         if event:
-            events.announce(self.vault, "loop", event, queue=self.queue.name, item=card.id, title=card.title)
+            self.queue.announce(saved, "loop", event, title=card.title)
         return replace(card, item=saved)
 
     def discard(self, card: Card) -> None:

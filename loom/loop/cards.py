@@ -1,19 +1,19 @@
 """The cards of a vault, from filing to the trash. A yes counts only for the payload that it was given for."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from loom.bus import events
 from loom.bus.queue import DONE
 from loom.errors import Conflict, NotFound, Refused
 from loom.loop.card import FINISHED, OPEN, Card, paths_of
 from loom.loop.card_note import bounded, plain
 from loom.loop.card_store import CardStore
 from loom.loop.types import as_mapping
-from loom.privacy.gate import Gate
+from loom.privacy.caller import Caller
 from loom.vault.names import id_for, one_line
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 from loom.work.proposals import DISMISSED, PENDING, Proposals
 from loom.work.upkeep import has_looked, note_look
@@ -40,7 +40,7 @@ class Cards:
             yield self._new
             return
         self.vault.require_writable()
-        with self.vault.lock("cards"):
+        with self.vault.lock("cards"), self.store.filing():
             new = self._new = []
             try:
                 yield new
@@ -48,8 +48,7 @@ class Cards:
                 self._new = None
                 if new:
                     title = new[0].title + f", and {len(new) - 1} more" * (len(new) > 1)
-                    facts = {"queue": self.store.queue.name, "item": new[0].id, "title": title, "count": len(new)}
-                    events.announce(self.vault, "loop", "item.filed", **facts)
+                    self.store.queue.announce(new[0].item, "loop", "item.filed", title=title, count=len(new))
 
     def file(
         self,
@@ -100,11 +99,6 @@ class Cards:
     def find(self, id: str) -> Card:
         return self.store.copies(id)[0]
 
-    def public(self, cards: Iterable[Card]) -> list[Card]:
-        """Those that rest on no private note."""
-        with Gate(self.vault) as gate:
-            return [card for card in cards if gate.shows_item(card.item.note)]
-
     def close(self, card: Card, reason: str) -> Card:
         """It was settled elsewhere. One that is finished, or has had a newer signal since it was read, stays."""
         with self.store.locked(card.id):
@@ -132,13 +126,20 @@ class Cards:
         return self.find(id)
 
     def run(
-        self, id: str, *, dry: bool = False, text: str = "", response: str = "", event: str = "", by_model: bool = False
+        self,
+        id: str,
+        *,
+        dry: bool = False,
+        text: str = "",
+        response: str = "",
+        event: str = "",
+        caller: Caller | None = None,
     ) -> Card:
         """Prepare the action, from the owner's words if they give any. Nothing is sent."""
         from loom.loop import approving
         from loom.loop.outgoing import Words
 
-        return approving.run(self.store, self.find(id), Words(text, response, event), dry=dry, by_model=by_model)
+        return approving.run(self.store, self.find(id), Words(text, response, event), dry=dry, caller=caller)
 
     def approve(self, id: str, seal: str = "") -> Card:
         """Prepare a new card, or perform a prepared one. With a `seal`, only that payload is performed."""
@@ -187,6 +188,5 @@ class Cards:
         return self._threads
 
     def _last_change(self) -> int:
-        with suppress(FileNotFoundError):
-            return self._pending.stat().st_mtime_ns
-        return 0
+        folders = (self._pending, self._pending / PRIVATE_FOLDER)
+        return max((folder.stat().st_mtime_ns for folder in folders if folder.exists()), default=0)

@@ -9,7 +9,8 @@ from loom.index.index import Index
 from loom.loop.identity import sender_of, subject_of
 from loom.loop.people import People
 from loom.loop.related import Related
-from loom.loop.shapes import EVENT, FEED, INSIGHT
+from loom.loop.shapes import EVENT, FEED
+from loom.loop.signals import note_behind
 from loom.memory.insight_queries import Insights
 from loom.privacy.gate import Gate
 from loom.vault.names import fold
@@ -45,7 +46,7 @@ class Enricher:
         entities = filter(None, [person, self.people.meeting(subject) if recurs else None])
         paths = [each.path for each in entities if self._public.shows(each.path)]
         paths += [path for entity in paths for path in self._insights_on(entity)]
-        paths += [str(field("path", ""))] * (signal.type == INSIGHT) + self._notes_on(subject)
+        paths += [*filter(None, [note_behind(signal.type, signal.payload)]), *self._notes_on(subject)]
         return Enriched([path for path in dict.fromkeys(paths) if self.shows(path)], bool(person), is_lookalike)
 
     def shows(self, path: str) -> bool:

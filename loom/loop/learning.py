@@ -29,9 +29,11 @@ def learn(vault: Vault, card: Card) -> str:
     who = str(next(filter(None, map(facts.get, PERSON_FIELDS)), ""))
     name, address = parseaddr(who) if "@" in who else (who, "")
     source = facts.get("url") or facts.get("message_id") or f"card {card.id}"
+    caller = Caller.model()
+    caller.read.update(card.sources, card.drafted_from)
     return add_insight(
         vault,
-        Caller.model(),
+        caller,
         card.title if is_todo else f"Done: {card.title}",
         "\n\n".join(part.strip() for part in parts if part),
         type="action_item" if is_todo else "decision",

@@ -8,10 +8,13 @@ import orjson
 
 from loom.connectors.platforms.platform import Json
 from loom.vault import files
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 
 MOST_SEEN = 100_000  # about 2 MB
 HORIZON = "horizon"
+TRIAGED, NOTICES = "signals.jsonl", "notices.jsonl"
+WITH_WORDS = {TRIAGED: "triage", NOTICES: "notices"}  # each with the lock that its writers take
 
 
 def signals_folder(vault: Vault) -> Path:
@@ -20,6 +23,21 @@ def signals_folder(vault: Vault) -> Path:
 
 def kept(vault: Vault, name: str) -> Path:
     return signals_folder(vault) / "kept" / name
+
+
+def kept_privately(vault: Vault, name: str) -> Path:
+    """For records that repeat words of notes and cards, any of which may turn private."""
+    private = kept(vault, f"{PRIVATE_FOLDER}/{name}")
+    # An older vault has the file outside, until the first sweep.
+    return kept(vault, name) if kept(vault, name).exists() and not private.exists() else private
+
+
+def put_away(vault: Vault) -> None:
+    """Move such records into the private folder."""
+    for name, lock in WITH_WORDS.items():
+        if kept(vault, name).exists():
+            with vault.lock(lock):
+                files.move(kept(vault, name), files.free_name(kept(vault, f"{PRIVATE_FOLDER}/{name}")))
 
 
 def records_in(file: Path) -> list[Json]:

@@ -17,6 +17,8 @@ from loom.loop.card import Card
 from loom.loop.cards import Cards
 from loom.loop.ledger import signals_folder
 from loom.loop.shapes import INSIGHT, bare, checked
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
 from loom.sources.drop import UNFINISHED
 from loom.vault import files
 from loom.vault.names import is_note
@@ -50,7 +52,9 @@ def _take(vault: Vault, file: Path) -> list[str]:
 
     path = vault.relative(file)
     try:
-        if is_note(path) and vault.is_private(path):
+        with Judge(vault) as judge:
+            is_private = is_note(path) and judge.file(path) is PRIVATE
+        if is_private:
             return [f"A note in {vault.layout['signals']} is private, so it is no signal. Move it."]
         with file.open("rb") as stream:
             signals.inject(vault, stream.read(MOST_BYTES + 1), file.name)

@@ -16,7 +16,7 @@ from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
 
-SENT, OWED = "notices.jsonl", "unannounced.jsonl"
+OWED = "unannounced.jsonl"
 MOST_KEPT, LONGEST_TITLE, LONGEST_BODY, DESKTOP_SECONDS = 100, 200, 2000, 5
 APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
 
@@ -35,7 +35,7 @@ def notify(vault: Vault, title: str, body: str = "") -> Json:
         via = ""
     notice = {"id": id, "ts": vault.timestamp(), "title": title, "body": body, "via": via}
     with vault.lock("notices"):
-        file = ledger.kept(vault, SENT)
+        file = ledger.kept_privately(vault, ledger.NOTICES)
         ledger.save(file, [*ledger.records_in(file), notice][-MOST_KEPT:])
     events.announce(vault, "loop", "notice.raised", notice=id, via=via)
     return notice
@@ -43,7 +43,7 @@ def notify(vault: Vault, title: str, body: str = "") -> Json:
 
 def recent(vault: Vault) -> list[Json]:
     """Newest first."""
-    return ledger.records_in(ledger.kept(vault, SENT))[::-1]
+    return ledger.records_in(ledger.kept_privately(vault, ledger.NOTICES))[::-1]
 
 
 def way_to_notify(vault: Vault) -> str:

@@ -48,7 +48,7 @@ def give_up(store: CardStore, card: Card, cause: str) -> Card:
 def _remember(store: CardStore, card: Card) -> Card:
     from loom.loop.learning import learn
 
-    if card.is_private(store.vault):
+    if store.queue.belongs_in_private(card.item.note):
         raise Refused(f"This card is private, and memory is not. Close it with `loom loop done {card.id}`.")
     card = store.save(card, PENDING)
     result = f"Kept as an action item: {learn(store.vault, card)}"
@@ -59,7 +59,7 @@ def _learn_from(store: CardStore, card: Card) -> Card:
     from loom.loop.learning import learn
 
     try:
-        if not card.is_private(store.vault):
+        if not store.queue.belongs_in_private(card.item.note):
             learn(store.vault, card)
     except (LoomError, OSError) as error:  # it has gone out, and must not look as if it had not
         return store.save(replace(card, result=f"{card.result} Memory could not keep it: {explain(error)}"), DONE)

@@ -13,6 +13,7 @@ from loom.loop.card import Card
 from loom.loop.card_note import WORDS, words_in
 from loom.loop.outgoing import Words
 from loom.loop.types import DecisionType
+from loom.privacy.gate import Gate
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work.payloads import Payload
@@ -33,7 +34,7 @@ def prepared(vault: Vault, card: Card, given: Words) -> Card:
     kind, earlier = kind_of(vault, card), card.payload or {}
     words, sources = _owners_words(card, kind, given), list[str]()
     outgoing.action_for(card, kind, words, {}, "")  # a signal that cannot be answered costs no model run
-    is_drafted = outgoing.lacks_text(kind, words) and budget.has_model(vault) and not card.is_private(vault)
+    is_drafted = outgoing.lacks_text(kind, words) and budget.has_model(vault) and _may_go_to_model(vault, card)
     context = _context(vault, card, kind) if is_drafted or kind.action == types.REVIEW else {}
     if is_drafted:
         from loom.loop.drafting import draft
@@ -50,6 +51,12 @@ def prepared(vault: Vault, card: Card, given: Words) -> Card:
     action = vault.redact.deep(outgoing.action_for(card, kind, words, context, vault.settings.mail_address))
     payload = Payload.of(card.type + card.versions[-1], vault.redact(outgoing.shown(card, action)), action)
     return replace(card, action=payload, drafted_from=sources, typed_then=typed_digest(card), notice="", result="")
+
+
+def _may_go_to_model(vault: Vault, card: Card) -> bool:
+    with Gate(vault) as notes:
+        notes.require_open()
+        return notes.shows_item(card.item.note)
 
 
 def _owners_words(card: Card, kind: DecisionType, given: Words) -> Words:

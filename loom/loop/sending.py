@@ -39,7 +39,6 @@ def propose_send(
 ) -> Item:
     """The same message is proposed once while it waits, and anew after that."""
     from loom.loop.contacts import recipient
-    from loom.privacy.gate import Gate
 
     vault = entities.vault
     route, entity = recipient(entities, to, via or ("mail" if subject else ""))
@@ -50,7 +49,6 @@ def propose_send(
     seal = Payload.of(SEND, shown, vault.redact.deep(action)).seal
     if waiting := next((each for each in proposals.pending() if each.note.get(SEAL) == seal), None):
         return waiting
-    is_private = bool(entity and not Gate(entities.index).shows(entity.path))
     return proposals.file_action(
         SEND,
         f"Send to {entity.name if entity else route.address}: {one_line(subject or text, 60)}",
@@ -58,8 +56,8 @@ def propose_send(
         action,
         shown,
         key=new_id(),
-        sources=sorted({*sources, *([entity.path] if entity and not is_private else ())}),
-        properties={"actor": actor, "reply_to": reply_to, "loom": "private" if is_private else None},
+        sources=sorted({*sources, *([entity.path] if entity else ())}),
+        properties={"actor": actor, "reply_to": reply_to},
     )
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.bus import events
 from loom.connectors.platforms.platform import Json, Signal
@@ -15,10 +15,14 @@ from loom.loop.rules import seen_as
 from loom.loop.shapes import checked
 from loom.vault import files
 from loom.vault.names import new_id
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 
+if TYPE_CHECKING:
+    from loom.privacy.gate import Gate
+
 WAITING, CARD, SKIPPED, SETTLED, NO_CARD = "waiting", "card", "skipped", "settled", "no_card"
-TRIAGED = "signals.jsonl"
+VAULT_NOTE = "vault_note"  # in a payload: the path of the note that was injected
 MOST_FILE_BYTES = 4_000_000  # below Obsidian Sync's smallest cap on a file
 MOST_SIGNAL_BYTES = 500_000
 KEPT_CHARACTERS = 300  # of each text, once it is triaged. A card has the whole
@@ -40,11 +44,16 @@ class Waiting(NamedTuple):
         return min(time_of(self.signal), moment(self.received))
 
 
-def inject(vault: Vault, data: bytes, name: str = "the input") -> Taken:
-    """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none."""
+def inject(vault: Vault, data: bytes, name: str = "the input", note: str = "") -> Taken:
+    """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none.
+
+    If the file is a `note` of the vault, they turn private with it.
+    """
     from loom.loop.signal_files import signals_in
 
-    return take(vault, list(map(of_allowed_size, signals_in(data, name, vault.settings.mail_address))))
+    found = signals_in(data, name, vault.settings.mail_address)
+    found = [each._replace(payload={**each.payload, VAULT_NOTE: note}) for each in found] if note else found
+    return take(vault, list(map(of_allowed_size, found)))
 
 
 def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
@@ -59,8 +68,10 @@ def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
             lines.setdefault(id, ledger.as_line({"received": now, **signal._asdict()}))
     if lines:
         vault.require_writable()
+        public, private = _waiting_folders(vault)
+        folder = private if any(note_behind(each.type, each.payload) for each in signals) else public
         for part in _in_parts(lines.values()):
-            files.create(ledger.kept(vault, WAITING) / f"{time.time_ns()}-{new_id()}.jsonl", b"".join(part))
+            files.create(folder / f"{time.time_ns()}-{new_id()}.jsonl", b"".join(part))
         events.announce(vault, "loop", "signals.stored", count=len(lines))
     return Taken(list(lines), len(signals) - len(lines))
 
@@ -73,8 +84,15 @@ def of_allowed_size(signal: Signal) -> Signal:
 
 def batches(vault: Vault) -> list[Path]:
     """The files of signals that wait, oldest first."""
-    folder = ledger.kept(vault, WAITING)
-    return [folder / name for name in sorted(files.names_in(folder)) if name[0] != "." and name.endswith(".jsonl")]
+    found = (folder / name for folder in _waiting_folders(vault) for name in files.names_in(folder))
+    return sorted(
+        (file for file in found if file.name[0] != "." and file.suffix == ".jsonl"), key=lambda file: file.name
+    )
+
+
+def _waiting_folders(vault: Vault) -> tuple[Path, Path]:
+    """For signals from outside, and for those that repeat a note."""
+    return ledger.kept(vault, WAITING), ledger.kept(vault, f"{PRIVATE_FOLDER}/{WAITING}")
 
 
 def waiting_in(parts: Iterable[Path]) -> list[Waiting]:
@@ -95,39 +113,30 @@ def record_of(waiting: Waiting, outcome: str, reason: str = "", **more: Any) -> 
 
 def triaged(vault: Vault) -> list[Json]:
     """Oldest first."""
-    return ledger.records_in(ledger.kept(vault, TRIAGED))
+    return ledger.records_in(ledger.kept_privately(vault, ledger.TRIAGED))
 
 
 def keep(vault: Vault, records: Sequence[Json]) -> None:
     newest_first = map(ledger.as_line, reversed(records[-vault.settings.loop_max_signals :]))
-    file = ledger.kept(vault, TRIAGED)
+    file = ledger.kept_privately(vault, ledger.TRIAGED)
     files.write(file, b"".join(reversed(next(_in_parts(newest_first), []))), files.read(file))
 
 
-def stored(vault: Vault, limit: int = 100) -> list[Json]:
-    """Newest first, each with its `outcome` and the `reason`. One that rests on a note goes when that turns private."""
-    records = [*triaged(vault), *(record_of(each, WAITING) for each in waiting_in(batches(vault)))]
+def stored(notes: "Gate", limit: int = 100) -> list[Json]:
+    """Newest first, each with its `outcome` and the `reason`. One is withheld with its note, or its thread's card."""
+    records = [*triaged(notes.vault), *(record_of(each, WAITING) for each in waiting_in(batches(notes.vault)))]
     newest = records[::-1][:limit]
-    resting = {path for record in newest for path in _notes_behind(record)}
-    withheld = _withheld(vault, resting) if resting else set()
-    return [record for record in newest if withheld.isdisjoint(_notes_behind(record))]
+    hidden = {each.get("thread") for each in newest if each.get("card") and notes.hides_id(each["card"])}
+    return [each for each in newest if each.get("thread") not in hidden and all(map(notes.shows, _notes_behind(each)))]
 
 
 def _notes_behind(record: Json) -> list[str]:
-    return [*record.get("notes", ()), *filter(None, [insight_path(record.get("type"), record.get("payload", {}))])]
+    return [*record.get("notes", ()), *filter(None, [note_behind(record.get("type"), record.get("payload", {}))])]
 
 
-def insight_path(type: Any, payload: Json) -> str:
-    return str(payload.get("path", "")) if type == "insight" else ""
-
-
-def _withheld(vault: Vault, paths: set[str]) -> set[str]:
-    from loom.index.index import Index
-    from loom.privacy.gate import Gate
-
-    with Index(vault) as index:
-        public = Gate(index)
-        return {path for path in paths if not (index.is_searched(path) and public.shows(path))}
+def note_behind(type: Any, payload: Json) -> str:
+    """The path of the insight or other note whose words a signal has, if there is one."""
+    return str(payload.get("path" if type == "insight" else VAULT_NOTE, ""))
 
 
 def _shortened(value: Any) -> Any:

@@ -13,6 +13,7 @@ from loom.loop.local_signals import recent_insights, take_dropped
 from loom.loop.pulling import Pull, is_still_running, read_state, save_state
 from loom.loop.report import Report
 from loom.loop.shapes import checked
+from loom.privacy.missing import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work.proposals import PENDING
 
@@ -31,7 +32,9 @@ def analyze(vault: Vault) -> Report:
 
 
 def triage_waiting(vault: Vault, report: Report, deadline: float = 0) -> None:
-    if signals.batches(vault):
+    if signals.batches(vault) and (notice := missing_folder_notice(vault)):
+        report.problems.append(f"The signals wait. {notice}")  # or each sender would be taken for a stranger
+    elif signals.batches(vault):
         from loom.loop.triage import triage
 
         triage(vault, report, deadline or time.monotonic() + vault.settings.loop_tick_seconds)

@@ -17,7 +17,7 @@ from loom.loop.identity import sender_of, time_of, title_of, version_of
 from loom.loop.report import Report
 from loom.loop.rules import seen_as
 from loom.loop.sifting import sift
-from loom.loop.signals import CARD, NO_CARD, SKIPPED, Waiting, insight_path, record_of
+from loom.loop.signals import CARD, NO_CARD, SKIPPED, Waiting, note_behind, record_of
 from loom.loop.types import broken_types
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
@@ -64,11 +64,11 @@ class Triage:
         with Index(self.vault) as index:
             enricher, cases = Enricher(index), {}
             for thread, each in passed.items():
-                insight = insight_path(each.signal.type, each.signal.payload)
+                note = note_behind(each.signal.type, each.signal.payload)
                 if self.seen.has(_mark(thread, each), 0):  # its card may be in the trash by now
                     self._records.append(record_of(each, SKIPPED, "It has had a card already.", thread=thread))
-                elif insight and not enricher.shows(insight):
-                    self._records.append(record_of(each, SKIPPED, "The insight is gone or private.", thread=thread))
+                elif note and not enricher.shows(note):
+                    self._records.append(record_of(each, SKIPPED, "Its note is gone or private.", thread=thread))
                 else:
                     cases[thread] = (each.signal, enricher.enrich(each.signal))
         self.report.problems += broken_types(self.vault)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.errors import UsageError, explain
+from loom.privacy.judge import Judge
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_note, one_line
 from loom.vault.note import Note
@@ -115,7 +116,9 @@ def _read_all(vault: Vault) -> tuple[dict[str, DecisionType], list[str]]:
         if not is_note(name) or name[0] == "." or SYNC_CONFLICT.search(name):
             continue
         path = f"{folder}/{name}"
-        if vault.is_private(path):
+        with Judge(vault) as judge:
+            is_withheld = bool(judge.file(path))
+        if is_withheld:
             problems.append(f"A note in {folder} is skipped: it is private, and a decision type is shown to models.")
             continue
         try:

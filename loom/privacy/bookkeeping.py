@@ -24,7 +24,7 @@ from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.private_marks import declares_private
 from loom.vault.properties import compose
 
-NAMING_NOTES = ("sources", "replies", "note", "dump", "file", "target", "finds")  # properties of an item
+NAMING_NOTES = ("sources", "replies", "note", "dump", "lesson", "file", "target", "finds")  # properties of an item
 # The properties and fields that hold the id of another item or record, and the part of the layout that it is in.
 NAMING_ITEMS = {"complaint": "builder_inbox", "proposal": "proposals", "change": "history", "schedule": "schedules"}
 WITH_IDS = (*NAMING_ITEMS.values(), "queues", "tasks")

@@ -17,7 +17,8 @@ from loom.privacy.judge import Judge, links_in
 from loom.privacy.missing import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault.authorship import loom_spans
-from loom.vault.names import has_text, is_note
+from loom.vault.links import find_links
+from loom.vault.names import has_text, is_note, name_key
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 
@@ -65,6 +66,28 @@ class Gate:
     def shows_note(self, note: Note) -> bool:
         """As `shows`, for a note that has been read or is about to be written."""
         return self._shows_all or (self._is_open(note.path) and self._judge.note(note) is PUBLIC)
+
+    def shows_parts_of(self, note: Note) -> bool:
+        """Whether a note of Loom's that has many sources, sheltered or not, may be shown as far as they are public."""
+        if self._shows_all:
+            return True
+        properties = self._judge.mentions(note.text[: note.front.body_start], note.path)
+        return self._judge.own(note.path) is PUBLIC and not any(standing for _, standing in properties)
+
+    def shows_derived(self, text: str, source: str) -> bool:
+        """Whether words of Loom's may be shown that rest on each note that they link to. Those then count as read."""
+        if self.withheld_spans(text, source):
+            return False
+        targets = [link.target for link in find_links(text)]
+        if not self._shows_all and any(self._judge.link(target, source, rests_on=True) for target in targets):
+            return False
+        self.caller.read.update(filter(None, (self.path_of(target, source) for target in targets)))
+        return True
+
+    def path_of(self, target: str, source: str) -> str | None:
+        """Where a link leads, which may be to a task. Whether that may be shown is another question."""
+        tasks = self._judge.bookkeeping.tasks_named
+        return self.index.resolve(target, source) or next(iter(tasks(name_key(target))), None)
 
     def shows_item(self, note: Note) -> bool:
         """Whether a record, a proposal, a schedule or a queue's item may be shown."""

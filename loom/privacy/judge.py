@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self
 from loom.privacy import attachments, copies, trash
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
-from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, wholly_by_loom
+from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
 from loom.vault.canvas import readable_note
-from loom.vault.links import Link, find_mentions
+from loom.vault.links import Link, find_links, find_mentions
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
@@ -31,6 +31,7 @@ VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that
 DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
 # The start of a line on which Loom names what its words came from: a quote, or the notes that a model had read.
 RESTING = re.compile(r"[>+ \t-]*(?:- “.*” — |%%after reading |(?:covers|sources?):)")
+PLANNED = re.compile(r".{0,2000}%%[a-z]-\w{6}%% %%loom%%")  # the rest of a line that Loom wrote in a day plan
 LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE | re.IGNORECASE)
 
 
@@ -107,11 +108,16 @@ class Judge:
         return strictest(self._fates(path, since, versions, self._with_names))
 
     def named_in(self, note: Note) -> Standing:
-        """Judge the notes that are named in a note that is all Loom's, or on one of its maps."""
+        """Judge the notes that Loom names: in a note that is all its own, on a map, or in its lines of a plan."""
         home = outside_shelter(self.vault, note.path)
         is_map = is_canvas(home) and is_under(home, self.vault.layout["wiki"])
-        names = self.mentions(note.text, home) if is_map or wholly_by_loom(note) else ()
-        return strictest(standing for _, standing in names)
+        if is_map or wholly_by_loom(note):
+            looms_text = note.text
+        elif is_plan(self.vault, home):
+            looms_text = "\n".join(note.text[start:end] for start, end in marked_spans(note))
+        else:
+            return PUBLIC
+        return strictest(standing for _, standing in self.mentions(looms_text, home))
 
     def link(self, target: str, source: str, *, rests_on: bool = False, since: float = 0) -> Standing:
         """Judge what a link names. If some text `rests_on` it, a note that cannot be found is in doubt."""
@@ -222,7 +228,9 @@ class Judge:
         self, target: str, source: str, rests_on: bool, since: float, judge: Callable[[str], Standing]
     ) -> Standing:
         if path := self.index.resolve(target, source):
-            return strictest(self._fates(path, since, (), judge)) if rests_on else judge(path)
+            found = strictest(self._fates(path, since, (), judge)) if rests_on else judge(path)
+            shadowed = self._shadowed(target, path, since, judge)
+            return max(found, shadowed) if rests_on or shadowed is PRIVATE else found
         folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
         spelt, key = posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), name_key(target)
         as_note = f"{spelt.removesuffix('.md')}.md"
@@ -240,6 +248,19 @@ class Judge:
         if rests_on or named or left:
             return max(standings)
         return PRIVATE if PRIVATE in standings else PUBLIC
+
+    def _shadowed(self, target: str, path: str, since: float, judge: Callable[[str], Standing]) -> Standing:
+        """The link to a note at the top of the vault is its bare name. Once it has left, that leads to a namesake,
+        such as the learner note that Loom named after it."""
+        meant = f"{target.removesuffix('.md')}.md"
+        if "/" in target or "/" not in path or not is_note(path):
+            return PUBLIC
+        if self.departures_from(meant) or (not self.index.is_searched(path) and self._is_of_study(path)):
+            return strictest(self._fates(meant, since, (), judge))
+        return PUBLIC
+
+    def _is_of_study(self, path: str) -> bool:
+        return self.vault.layout.holds("study", outside_shelter(self.vault, path))
 
     @cached_property
     def _aliased(self) -> dict[str, list[str]]:
@@ -279,6 +300,11 @@ class Judge:
         return trash.standing(self, path, versions)
 
 
+def is_plan(vault: Vault, path: str) -> bool:
+    """A day plan is Loom's note, although the owner writes in it too."""
+    return "/plans/" in path.lower() and is_under(path, f"{vault.layout['life']}/plans")
+
+
 def says_private(text: str, *, in_body: bool = True) -> bool:
     """Whether words that are no note yet, such as a capture or a message, carry a mark."""
     return declares_private(text, in_body=in_body)
@@ -296,9 +322,11 @@ def links_in(text: str) -> Iterator[tuple[Link, bool]]:
     """Each link, and whether Loom's words rest on what it names."""
     links = list(find_mentions(text))
     listed = [found.span() for found in LIST_OF_SOURCES.finditer(text)] if links and "written-by" in text else []
+    has_planned = "%% %%loom%%" in text
+    planned = {link.start for link in find_links(text) if PLANNED.match(text, link.end)} if has_planned else ()
     for link in links:
         line_start = text.rfind("\n", max(0, link.start - 5000), link.start) + 1
-        is_listed = any(start < link.start < end for start, end in listed)
+        is_listed = link.start in planned or any(start < link.start < end for start, end in listed)
         resting = RESTING.match(text, line_start, link.start)
         # Only the note that is quoted: a link within a quote may never have led anywhere.
         yield link, is_listed or bool(resting and (resting.end() == link.start or "“" not in resting[0]))

@@ -1,24 +1,78 @@
-"""Which of Loom's own notes belong in the shelter: those that rest on a private note, or name one."""
+"""Which of Loom's own notes belong in the shelter, and how a feature finds a note whether it is there or at home.
 
-from loom.index.index import Index
-from loom.privacy.judge import SAID_IN, Judge
+A note belongs there while it rests on a private note, or names one. Its `home` is the path that it has otherwise.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from loom.privacy.judge import SAID_IN, Judge, is_plan
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
-from loom.vault.authorship import SOURCE_HASH
+from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.canvas import readable_note
 from loom.vault.layout import TRASH
-from loom.vault.names import digest, is_canvas, is_under
-from loom.vault.note import Note
-from loom.vault.private_folders import in_shelter, outside_shelter
+from loom.vault.names import digest, is_canvas, is_note, is_under
+from loom.vault.note import Note, note_at
+from loom.vault.private_folders import in_shelter, outside_shelter, whereabouts, with_its_shelter
+from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.index.index import Index
 
 
-def candidates(index: Index) -> list[str]:
-    vault = index.vault
+def read(vault: Vault, home: str) -> Note | None:
+    """Read a note wherever it is. Whether it may be shown is the caller's to ask."""
+    home, sheltered = with_its_shelter(vault, outside_shelter(vault, home))
+    # Home is tried again, since the sweep may have brought the note back between the first two.
+    return next(filter(None, (note_at(vault.root, path) for path in (home, sheltered, home))), None)
+
+
+def names_in(vault: Vault, folder: str) -> list[str]:
+    """The names in a folder, with those that are sheltered from it, in order."""
+    return sorted({name for place in with_its_shelter(vault, folder) for name in files.names_in(vault.root / place)})
+
+
+def free_home(vault: Vault, wanted: str) -> str:
+    """A path for a new note that no other note has, or will come back to."""
+    homes = (f"{wanted.removesuffix('.md')} {number}.md" if number > 1 else wanted for number in count(1))
+    return next(home for home in homes if not os.path.lexists(vault.root / whereabouts(vault, home)))
+
+
+def move_in(vault: Vault, home: str) -> str:
+    """Shelter a note ahead of the sweep, so that private words can be written to it. Returns its path."""
+    from loom.index.index import Index
+
+    if vault.in_private_folder(path := whereabouts(vault, home)):
+        return path
+    sheltered = in_shelter(vault, home)
+    with vault.lock("changes"), suppress(FileNotFoundError):
+        if os.path.lexists(vault.root / path):
+            sheltered = vault.relative(files.free_name(vault.root / sheltered))
+            files.move(vault.root / path, vault.root / sheltered)
+            with Index(vault):  # it knows a move by the contents, which are about to change
+                pass
+    return sheltered
+
+
+def candidates(index: "Index") -> list[str]:
+    vault, searched = index.vault, set(index.notes())
     wiki, sheltered = vault.layout["wiki"], in_shelter(vault, "")
     placed = (
-        path for path in index.files() if path.startswith(sheltered) or (is_canvas(path) and is_under(path, wiki))
+        path
+        for path in index.files()
+        if path.startswith(sheltered) or is_plan(vault, path) or (is_canvas(path) and is_under(path, wiki))
     )
-    return sorted({*index.having("written-by", "loom"), *index.having(SOURCE_HASH), *index.having(SAID_IN), *placed})
+    # The index has no properties of a page, such as a lesson, so each has to be read.
+    unsearched = (path for path in index.files() if is_note(path) and path not in searched)
+    tasks = (path for path, task in _tasks(vault) if task.is_looms and not task.is_marked)
+    derived = (*index.having("written-by", "loom"), *index.having(SOURCE_HASH), *index.having(SAID_IN))
+    return sorted({*derived, *placed, *unsearched, *tasks})
 
 
 def proper_place(judge: Judge, path: str) -> str:
@@ -43,7 +97,7 @@ def place_for(judge: Judge, note: Note) -> str:
     return in_shelter(judge.vault, note.path) if is_private else note.path
 
 
-def state_of(index: Index) -> str:
+def state_of(index: "Index") -> str:
     """Stands for all that makes a note private. While it stays the same, only a file that changes needs a look."""
     vault, marked = index.vault, set(index.marked_private())
     sheltered = in_shelter(vault, "")
@@ -51,7 +105,8 @@ def state_of(index: Index) -> str:
     uses = sorted(use for use in index.uses() if use[0] in marked or use[0] in placed)
     untraced = [each.id for each in index.departures() if not each.is_whole]
     trashed = sorted(files.names_in(vault.root / TRASH))
-    return digest(ascii((sorted(marked | placed), uses, untraced, trashed, vault.private_folders)).encode())
+    tasks = {path for path, task in _tasks(vault) if task.is_marked or vault.in_private_folder(path)}
+    return digest(ascii((sorted(marked | placed | tasks), uses, untraced, trashed, vault.private_folders)).encode())
 
 
 def _standing(judge: Judge, path: str, home: str) -> Standing:
@@ -67,3 +122,22 @@ def _standing(judge: Judge, path: str, home: str) -> Standing:
 def _derived(judge: Judge, note: Note) -> Standing:
     """Its own mark does not count: a note that the owner marks stays where they have it."""
     return max(judge.sources_of(note), judge.named_in(note))
+
+
+class _Task(NamedTuple):
+    is_marked: bool
+    is_looms: bool
+
+
+def _tasks(vault: Vault) -> Iterator[tuple[str, _Task]]:
+    """The notes of the board, which are not in the index."""
+    for file in (vault.root / vault.layout["tasks"]).rglob("*.md"):
+        with suppress(OSError):
+            facts = file.stat()
+            yield vault.relative(file), _read_task(file, facts.st_ctime_ns, facts.st_size)
+
+
+@lru_cache(maxsize=10_000)
+def _read_task(file: Path, changed: int, size: int) -> _Task:
+    note = Note(file.name, files.read_start(file))
+    return _Task(note.marked_private, "written-by" in note.text and wholly_by_loom(note))

@@ -2,7 +2,8 @@
 
 import shlex
 
-from loom.agent.session import Session
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.anki.jobs import LONGEST_NAME
 from loom.study.lesson import FEYNMAN, LOOM, TUTOR, Lesson
@@ -18,19 +19,22 @@ PURPOSES = {TUTOR: "Work on the weak spots", FEYNMAN: "Explain it in your own wo
 
 def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
     vault = lesson.vault
-    with Session(vault, lesson.kind).notes() as notes:
-        topics = learner.topics_of(notes, lesson.subject)
+    with Gate(vault, Caller.remote_owner()) as notes:
+        topics, path = learner.topics_of(notes, lesson.subject), learner.path_of(vault, lesson.subject)
+        is_linked = bool(topics) and notes.shows(path)
     known = sorted((topic for topic in topics if topic.standing == learner.KNOWN), key=lambda topic: topic.asked)
     listed = {"Known": known[-MOST_LISTED:], "To work on": learner.weakest(topics)[:MOST_LISTED]}
     lines = [f"The lesson on {literal(lesson.subject)} is over."]
     lines += [f"{label}: {'; '.join(literal(each.name) for each in some)}." for label, some in listed.items() if some]
-    lines += [f"It is all in {wikilink(learner.path_of(vault, lesson.subject))}."] if topics else []
+    lines += [f"It is all in {wikilink(path)}."] if is_linked else []
     lines += ["Your last words were not judged. They are in the transcript."] if lesson.unanswered else []
     steps = [FEYNMAN] if lesson.kind == TUTOR else [TUTOR] if listed["To work on"] else []
     subject = lesson.note.get("asked-for")
     for_cards = one_line(next((topic.name for topic in listed["To work on"]), subject), LONGEST_NAME)
     lines += ["", *(_step(lesson, name, subject, in_chat) for name in steps), _step(lesson, ANKI, for_cards, in_chat)]
-    lesson.add(LOOM, "\n".join(lines), state={"ended": True, "chat": None})
+    lesson.add(
+        LOOM, "\n".join(lines), state={"ended": True, "chat": None, "sources": lesson.sources_with(notes.caller.read)}
+    )
     return Said(
         "\n".join(lines), lesson.subject, lesson.path, judged=[each for some in listed.values() for each in some]
     )

@@ -2,8 +2,12 @@
 
 from loom.bus.item import Item
 from loom.errors import LoomError, NotFound, UsageError
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.missing import require_private_folders
 from loom.vault.links import wikilink
 from loom.vault.names import is_under
+from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.tasks import TaskKind, add_task, reported
@@ -26,10 +30,17 @@ def _take_turn(vault: Vault, item: Item) -> Outcome:
     from loom.study import teaching
     from loom.study.lesson import Lesson, folder_of
 
-    path = item.note.get("lesson")
+    require_private_folders(vault)
+    path = outside_shelter(vault, item.note.get("lesson"))
     if not is_under(path, folder_of(vault)) or ".." in path.split("/"):
         raise UsageError("A task of this kind is filed by a lesson. Start one with /tutor or /feynman.")
     lesson = Lesson(vault, path)
+    with Gate(vault, Caller.remote_owner()) as notes:
+        is_shown = lesson.is_shown(notes)
+    if lesson.is_open and not is_shown:
+        lesson.set(chat=None)
+        outbox.deliver(vault, outbox.reply_to(item), teaching.NOW_PRIVATE, f"{item.id} turn")
+        return Outcome()
     text = next((turn.text for turn in lesson.turns if turn.id == item.id), "")
     if not text and lesson.is_open and teaching.needs_model(lesson):
         try:
@@ -56,7 +67,12 @@ def _check_readiness(vault: Vault, item: Item) -> Outcome:
     except NotFound as error:
         raise UsageError(str(error)) from None  # trying again would not make it appear
     report = assess(session, syllabus)
-    lines = [report.tally, report.notice, report.caveat, f"Each item is in {wikilink(report.path)}."]
+    lines = [
+        report.tally,
+        report.notice,
+        report.caveat,
+        f"Each item is in {wikilink(outside_shelter(vault, report.path))}.",
+    ]
     return reported(vault, item, "\n".join(filter(None, lines)), [syllabus.path])
 
 

@@ -9,12 +9,14 @@ from loom.changes import journal
 from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.index.terms import words_in
+from loom.privacy import shelter
 from loom.privacy.gate import Gate
-from loom.vault import files, markdown
+from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import SYNC_CONFLICT, is_note, stem
 from loom.vault.note import Note
+from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice, compose
 from loom.vault.vault import Vault
 
@@ -29,6 +31,7 @@ TABLE = re.compile(
 )
 CELL = re.compile(r"(?<=\|)(?:\\.|\[\[[^\]\r\n]*\]\]|[^|\r\n])+(?=\||\r|$)|(?<=\|)(?=\|)")
 SLIPS = re.compile(r"^## Slips[ \t\r]*$(?:\s*\n- .*)*", re.MULTILINE)
+ROW_OR_SLIP = re.compile(r"[ \t]*\||[-*+] \d{4}-\d\d-\d\d, ")
 INTRODUCTION = """\
 A topic is **known** once you have recalled it without help, **learning** if you needed help or had a part of it, \
 **weak** if you missed it, and **untried** until it is asked. Change a standing, add a row or write below, and the \
@@ -64,11 +67,11 @@ def folder_of(vault: Vault) -> str:
 
 
 def path_of(vault: Vault, subject: str) -> str:
-    return vault.layout.existing_case(f"{folder_of(vault)}/{subject}.md")
+    return whereabouts(vault, vault.layout.existing_case(f"{folder_of(vault)}/{subject}.md"))
 
 
 def subjects(vault: Vault) -> list[str]:
-    names = sorted(files.names_in(vault.root / folder_of(vault)))
+    names = shelter.names_in(vault, folder_of(vault))
     return [stem(name) for name in names if is_note(name) and name[0] != "." and not SYNC_CONFLICT.search(name)]
 
 
@@ -87,7 +90,7 @@ def weakest(topics: Sequence[Topic]) -> list[Topic]:
 
 def topics_of(notes: Gate, subject: str) -> list[Topic]:
     """Those that a model may see."""
-    note = _public_lines(notes, subject)
+    note = _shown_lines(notes, subject)
     topics = [row.topic for row in _rows(note)]
     found = (notes.index.leads_to(topic.source, note.path) if topic.source else [] for topic in topics)
     return [topic._replace(source=next(iter(paths), "")) for topic, paths in zip(topics, found, strict=True)]
@@ -95,7 +98,7 @@ def topics_of(notes: Gate, subject: str) -> list[Topic]:
 
 def remarks_on(notes: Gate, subject: str) -> str:
     """All but the table: the slips, and what the owner has written."""
-    body = _public_lines(notes, subject).body.replace(INTRODUCTION.strip(), "")
+    body = _shown_lines(notes, subject).body.replace(INTRODUCTION.strip(), "")
     return markdown.blank(TABLE.sub("", body), "comment").strip()
 
 
@@ -109,7 +112,8 @@ def record(
 ) -> None:
     """A topic that was not asked is only added, and never changes a row. `origin` links to where it is listed."""
     path = path_of(vault, subject)
-    before = files.read(vault.root / path)
+    found = shelter.read(vault, path)
+    path, before = (found.path, found.data) if found else (path, None)
     note = Note(path, before) if before else Note.from_text(path, compose(UNSEARCHED, INTRODUCTION))
     for topic in topics:
         note = _with_topic(note, topic, origin)
@@ -126,12 +130,19 @@ def _strength(topic: Topic) -> tuple[int, int, str]:
     return STANDINGS.index(topic.standing), -topic.help, topic.asked
 
 
-def _public_lines(notes: Gate, subject: str) -> Note:
+def _shown_lines(notes: Gate, subject: str) -> Note:
     """A source that turns private takes its own lines along, and the lessons go on with the rest."""
     path = path_of(notes.vault, subject)
-    data = None if notes.vault.is_private(path) else files.read(notes.vault.root / path)
-    lines = Note(path, data).text.splitlines(keepends=True) if data else []
-    return Note.from_text(path, "".join(line for line in lines if not notes.withheld_spans(line, path)))
+    note = shelter.read(notes.vault, path)
+    if not note or not notes.shows_parts_of(note):
+        return Note(path, b"")
+
+    def is_shown(line: str) -> bool:
+        if ROW_OR_SLIP.match(line):
+            return notes.shows_derived(line, note.path)
+        return not notes.withheld_spans(line, note.path)
+
+    return Note.from_text(note.path, "".join(filter(is_shown, note.text.splitlines(keepends=True))))
 
 
 def _columns(table: re.Match[str]) -> list[str]:

@@ -1,12 +1,13 @@
 """A lesson is its transcript: a note whose properties say where it stands, so that any process can go on with it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from loom.errors import Refused
+from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.subjects import Subject
@@ -32,8 +33,8 @@ class Turn(NamedTuple):
 
 class Lesson:
     def __init__(self, vault: Vault, path: str) -> None:
-        self.vault, self.path = vault, path
-        self.note = Note(path, files.read(vault.root / path) or b"")
+        self.note = shelter.read(vault, path) or Note(path, b"")
+        self.vault, self.path = vault, self.note.path
         self.kind, self.subject = self.note.get("lesson"), self.note.get("subject")
 
     @property
@@ -78,9 +79,13 @@ class Lesson:
             return now - datetime.fromisoformat(self.note.get(key)).astimezone()
         return timedelta.max
 
-    def is_public(self, notes: Gate) -> bool:
+    def is_shown(self, notes: Gate) -> bool:
         sources = " ".join(self.note.get_list("sources"))
-        return not (self.vault.is_private(self.path) or notes.withheld_spans(sources, self.path))
+        return notes.shows_parts_of(self.note) and notes.shows_derived(sources, self.path)
+
+    def sources_with(self, paths: Iterable[str]) -> list[str]:
+        """The value for `sources`, once a model has been given these notes too."""
+        return as_links([path for path in (*self.sources, *paths) if path != self.path])
 
     def fresh(self) -> "Lesson":
         return Lesson(self.vault, self.path)
@@ -101,7 +106,7 @@ class Lesson:
             if not (mark and mark in note.text):
                 for key, value in state.items():
                     note = note.with_property(key, value)
-                files.replace(self.vault.root / self.path, (note.appended(turn) if turn else note).data, before.data)
+                files.replace(self.vault.root / note.path, (note.appended(turn) if turn else note).data, before.data)
         return self.fresh()
 
 
@@ -112,7 +117,7 @@ def folder_of(vault: Vault) -> str:
 def open_lessons(vault: Vault) -> Iterator[Lesson]:
     """Newest first."""
     folder = folder_of(vault)
-    names = sorted(filter(LESSON_NAME.fullmatch, files.names_in(vault.root / folder)), reverse=True)
+    names = sorted(filter(LESSON_NAME.fullmatch, shelter.names_in(vault, folder)), reverse=True)
     lessons = (Lesson(vault, f"{folder}/{name}") for name in names[:MOST_OPEN] if not SYNC_CONFLICT.search(name))
     return (lesson for lesson in lessons if lesson.is_open)
 
@@ -120,23 +125,25 @@ def open_lessons(vault: Vault) -> Iterator[Lesson]:
 def current(notes: Gate, kind: str, subject: Subject) -> Lesson | None:
     """One that rests on a note which has turned private is over."""
     same = (each for each in open_lessons(notes.vault) if (each.kind, fold(each.subject)) == (kind, fold(subject.name)))
-    return next((lesson for lesson in same if lesson.is_public(notes)), None)
+    return next((lesson for lesson in same if lesson.is_shown(notes)), None)
 
 
 def resume_or_begin(notes: Gate, kind: str, subject: Subject) -> Lesson:
     vault = notes.vault
     vault.require_home()
     wanted = f"{folder_of(vault)}/{vault.now():%Y-%m-%d %H%M} {subject.name} ({kind}).md"
-    if vault.in_private_folder(wanted):
+    if not notes.shows_place(f"{folder_of(vault)}/"):
         raise Refused("The study folder is private, so no model may read a lesson. Set LOOM_STUDY_DIR to another.")
     with vault.lock("lesson-notes"):
         if lesson := current(notes, kind, subject):
             return lesson
-        file = files.free_name(vault.root / wanted)
+        path = shelter.free_home(vault, wanted)
         properties = {"id": new_id(), "lesson": kind, "subject": subject.name, "asked-for": subject.asked}
-        properties |= {"last": vault.timestamp(), **learner.UNSEARCHED}
-        files.create(file, vault.redact(compose(properties, "")).encode())
-    return Lesson(vault, vault.relative(file))
+        # Its name may be that of a note or a folder, so it has a source from the start.
+        sources = as_links([subject.paths[0], *notes.caller.read])
+        text = compose({**properties, "last": vault.timestamp(), "sources": sources, **learner.UNSEARCHED}, "")
+        files.create(vault.root / path, vault.redact(text).encode())
+    return Lesson(vault, path)
 
 
 def as_links(paths: list[str]) -> list[str]:

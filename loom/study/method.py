@@ -12,7 +12,7 @@ from loom.errors import Refused
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
-from loom.study.lesson import LOOM, Lesson, as_links, current
+from loom.study.lesson import LOOM, Lesson, current
 from loom.study.subjects import find_subject
 from loom.vault import markdown
 from loom.vault.authorship import inert
@@ -109,14 +109,14 @@ def conclude(
     said = said._replace(text=inert(said.text))
     key = f"lesson {lesson.note.get('id')} {len(lesson.turns)}"
     learner.record(session.vault, lesson.subject, said.judged, slips, key)
-    sources = [*lesson.sources, *session.caller.read, answer.path, *(cited.path for cited in said.citations)]
+    sources = [*session.caller.read, answer.path, *(cited.path for cited in said.citations)]
     state = {
         "topic": said.topic,
         "hint": said.hint_level or None,
         "helped": helped or None,
         "answer-in": wikilink(answer.path),
         "asked": session.vault.timestamp(),
-        "sources": as_links([path for path in sources if path != lesson.path]),
+        "sources": lesson.sources_with(sources),
     }
     lesson.add(LOOM, said.text, session.subject, state)
     session.outcome = said

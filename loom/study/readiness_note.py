@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from loom.agent.session import Session
 from loom.changes.citation import Citation
+from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.learner import KNOWN, SKIP, STANDINGS, Topic, key_of
 from loom.study.method import quotation
@@ -16,6 +17,7 @@ from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import fold, id_for, one_line, stem
+from loom.vault.private_folders import whereabouts
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
@@ -86,19 +88,22 @@ def act_on(session: Session, syllabus: Syllabus, marks: Sequence[Mark], subject:
         origin = wikilink(syllabus.path) if syllabus.path else ""
         learner.record(vault, subject, [Topic(mark.item.text, source=source) for mark, source in weak], origin=origin)
         gaps = _file_gaps(vault, origin, [mark.item for mark in wanted if mark.status == MISSING])
-        cards = _queue_cards(session, subject, [mark for mark, _ in weak]) if vault.settings.anki else []
+        cards = _queue_cards(session, subject, syllabus, [mark for mark, _ in weak]) if vault.settings.anki else []
         report = Report(path, subject, marks, gaps, cards)
         if not (vault.root / path).exists():
             files.create(vault.root / path, compose({**learner.UNSEARCHED, FILE_ID: file_id}, "").encode())
         origin = origin or literal(f"{syllabus.file.parent.name}/{syllabus.file.name}")
-        write_page(vault, path, read_page(vault, path), _text(vault, origin, report))
+        with session.notes() as notes:
+            content = _text(notes, origin, report)
+        write_page(vault, path, read_page(vault, path), content)
     return report
 
 
 def _result_path(vault: Vault, name: str, file_id: str) -> str:
     """Another file of the same name gets a number. A note of the owner's is refused, before anything is done."""
     names = (f"{name} {number}" if number > 1 else name for number in count(1))
-    paths = (vault.layout.existing_case(f"{vault.layout['study']}/readiness/{each}.md") for each in names)
+    homes = (vault.layout.existing_case(f"{vault.layout['study']}/readiness/{each}.md") for each in names)
+    paths = (whereabouts(vault, home) for home in homes)
     return next(path for path in paths if not (page := read_page(vault, path)) or page.get(FILE_ID) in ("", file_id))
 
 
@@ -115,22 +120,25 @@ def _file_gaps(vault: Vault, origin: str, missing: Sequence[Item]) -> list[str]:
     return fresh
 
 
-def _queue_cards(session: Session, subject: str, weak: Sequence[Mark]) -> list[str]:
+def _queue_cards(session: Session, subject: str, syllabus: Syllabus, weak: Sequence[Mark]) -> list[str]:
     from loom.study.anki.jobs import LONGEST_NAME, queue_cards
 
     weakest = sorted(weak, key=lambda mark: STANDINGS.index(mark.standing))[:MOST_CARD_TOPICS]
     topics = [one_line(mark.item.text, LONGEST_NAME) for mark in weakest]
     deck = f"{session.vault.settings.anki_deck}::{subject}"
     for topic in topics:
-        queue_cards(session.vault, topic, reply_to=session.reply_to, key=f"readiness {key_of(topic)}", deck=deck)
+        key = f"readiness {key_of(topic)}"
+        queue_cards(session.vault, topic, reply_to=session.reply_to, key=key, deck=deck, origin=syllabus.path)
     return topics
 
 
-def _text(vault: Vault, origin: str, report: Report) -> str:
+def _text(notes: Gate, origin: str, report: Report) -> str:
+    vault = notes.vault
+    topics = learner.path_of(vault, report.subject)
     parts = [f"**{report.tally}**", f"Checked against {origin} on {vault.now():%Y-%m-%d}. {report.caveat}".strip()]
     advice = {
         MISSING: f"The builder takes up to {vault.settings.readiness_gaps} of these at a time.",
-        NOT_RECALLED: f"The tutor asks these from {wikilink(learner.path_of(vault, report.subject))}.",
+        NOT_RECALLED: f"The tutor asks these from {wikilink(topics) if notes.shows(topics) else 'your learner note'}.",
         KNOWN: "You have recalled these without help, or marked them known.",
     }
     for status, title in TITLES.items():

@@ -46,6 +46,7 @@ def find_subject(notes: Gate, asked: str) -> Subject:
     asked = asked.strip().rstrip("/")
     if not re.search(r"\w", asked) or len(asked) > LONGEST_NAME:
         raise UsageError(f"Name a subject in up to {LONGEST_NAME} characters: a cluster, folder, tag, note or topic.")
+    notes.require_open()
     name, paths = _named(notes, asked) or (file_name(asked), [])
     name = next((each for each in learner.subjects(notes.vault) if fold(each) == fold(name)), name)
     studied = [topic.source for topic in learner.topics_of(notes, name) if topic.source]

@@ -10,6 +10,7 @@ from loom.connectors.archives import MAX_FILE_BYTES
 from loom.errors import Refused, UsageError
 from loom.index.index import no_such_note
 from loom.privacy.gate import Gate
+from loom.privacy.judge import says_private
 from loom.study.learner import key_of
 from loom.study.subjects import file_name, name_of, note_called
 from loom.vault import files, markdown
@@ -47,16 +48,17 @@ class Syllabus(NamedTuple):
     file: Path  # whole if it is outside the vault, and otherwise only its name, so that it can be moved
 
 
-def public_path(notes: Gate, name: str) -> str:
+def shown_path(notes: Gate, name: str) -> str:
+    notes.require_open()
     name = note_called(notes, name)
     path = notes.index.find(name)
-    if not is_note(path) and notes.is_private_attachment(path):
+    if not is_note(path) and not notes.shows(path):
         raise no_such_note(name.strip())
     return notes.find(name) if is_note(path) else path
 
 
 def syllabus_in_vault(notes: Gate, name: str) -> Syllabus:
-    if not is_note(path := public_path(notes, name)):
+    if not is_note(path := shown_path(notes, name)):
         return _from_file(notes, notes.vault.root / path, path)
     note = notes.read(path)
     return _parsed(
@@ -66,11 +68,12 @@ def syllabus_in_vault(notes: Gate, name: str) -> Syllabus:
 
 def owners_syllabus(notes: Gate, name: str) -> Syllabus:
     """The owner may also name any file on this machine."""
+    notes.require_open()
     file, root = Path(name).expanduser(), notes.vault.root
     if os.path.isfile(file) and not file.resolve().is_relative_to(root):
         return _from_file(notes, file, "")
     path = notes.index.find(notes.vault.relative(file.resolve()) if os.path.isfile(file) else note_called(notes, name))
-    if notes.index.is_private(path):
+    if not notes.shows(path):
         raise Refused(PRIVATE)
     return syllabus_in_vault(notes, path)
 
@@ -103,10 +106,10 @@ def _from_file(notes: Gate, file: Path, path: str) -> Syllabus:
         if found.problem:
             raise UsageError(f"{file.name} could not be read in full. {found.problem}")
         text = "\n".join([found.text, *found.pages]).lstrip("\n")
-    if (note := Note.from_text(file.name, text)).marked_private:
+    if says_private(text):
         raise Refused(PRIVATE)
     name, known_by = (name_of(notes, path), Path(file.name)) if path else (file_name(file.stem), file.resolve())
-    return _parsed(name, path, notes.masked(note.body), known_by)
+    return _parsed(name, path, notes.masked(Note.from_text(file.name, text).body), known_by)
 
 
 def _parsed(name: str, path: str, text: str, file: Path) -> Syllabus:

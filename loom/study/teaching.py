@@ -22,6 +22,7 @@ from loom.vault.vault import Vault
 
 LONGEST_ANSWER = 50_000  # about an hour of speech
 REMEMBERED_TURNS, LISTED_NOTES, LISTED_TOPICS, PASSAGES, LONGEST_REMARKS = 14, 80, 150, 6, 4000
+NOW_PRIVATE = "This lesson rests on a note that is now private, or has gone. Start a new one."
 NO_MODEL = (
     "A lesson needs a model, and Loom has none of its own. Set LOOM_PROVIDER=claude, "
     "or ask an MCP host to follow Loom's {kind} skill."
@@ -119,10 +120,10 @@ def _from_model(lesson: Lesson, id: str, progress: Progress | None) -> Said:
     session = LessonRun(vault, lesson.kind, subject=id, path=lesson.path, heard=len(lesson.turns))
     session.progress = progress or session.progress
     with session.notes() as notes:
-        if not lesson.is_public(notes):
-            raise UsageError("This lesson rests on a note that is now private. Start a new one.")
+        notes.require_open()
+        if not lesson.is_shown(notes):
+            raise UsageError(NOW_PRIVATE)
         brief = brief_for(notes, lesson)
-    session.caller.read.update(passage["path"] for passage in brief.get("passages", ()))
     offered = [*FOR_READING, submit_turn, submit_examination]
     runner.run(session, shipped_skill(lesson.kind), offered, json.dumps(brief, ensure_ascii=False))
     if not isinstance(session.outcome, Said):

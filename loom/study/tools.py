@@ -58,6 +58,7 @@ def _turn(session: Session, kind: str, subject: str, words: str, end: bool, subm
         return {"status": "asked", **teaching.respond(lesson).as_json()}
     with session.notes() as notes:
         brief = teaching.brief_for(notes, lesson)
+    lesson.set(sources=lesson.sources_with(session.caller.read))  # the host hands its turn in with another call
     return {"status": "your_turn", "next": PLAY.format(skill=kind, tool=submit.name), **brief}
 
 

@@ -114,9 +114,10 @@ def _require_seal(found: Card | Item, given: str | None, current: str) -> None:
 def _on_card(vault: Vault, id: str, act: Callable[[Cards, str], Card]) -> Json:
     if isinstance(found := _find(vault, id), Item):
         raise UsageError(f"{found.id} is a proposal, and no card. Approve or dismiss it.")
-    cards = Cards(vault)
-    if not cards.public([card := act(cards, found.id)]):
-        raise _unknown(id)
+    card = act(Cards(vault), found.id)
+    with public_notes(vault) as notes:
+        if not notes.shows_item(card.item.note):
+            raise _unknown(id)
     return _described(vault, card)
 
 

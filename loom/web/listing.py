@@ -37,10 +37,9 @@ def public_decisions(vault: Vault, *statuses: str) -> list[Card | Item]:
     """Newest first. With no status, all of them. Privacy is judged afresh each time."""
     cards = Cards(vault)
     reader = cards.store = Reader(vault)
-    found: list[Card | Item] = [*cards.public(cards.all(*statuses))]
-    if reader.others:
-        with public_notes(vault) as notes:
-            found += [item for item in reader.others if notes.shows_item(item.note)]
+    with public_notes(vault) as notes:
+        found: list[Card | Item] = [card for card in cards.all(*statuses) if notes.shows_item(card.item.note)]
+        found += [item for item in reader.others if notes.shows_item(item.note)]
     return sorted(found, key=lambda each: each.created if isinstance(each, Card) else each.note.get("created"))[::-1]
 
 

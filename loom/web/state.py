@@ -45,9 +45,7 @@ def read_state(vault: TheVault) -> Json:
 def list_signals(vault: TheVault, limit: Limit = 100) -> Json:
     """Newest first. Those of a private card's thread are left out."""
     with public_notes(vault) as notes:
-        found = signals.stored(vault, limit)
-        hidden = {each.get("thread") for each in found if each.get("card") and notes.hides_id(each["card"])}
-    return {"signals": [each for each in found if each.get("thread") not in hidden]}
+        return {"signals": signals.stored(notes, limit)}
 
 
 @router.get("/notifications")

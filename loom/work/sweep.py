@@ -104,7 +104,7 @@ class Sweep:
         return self
 
     def _misplaced_notes(self) -> Iterator[tuple[str, str]]:
-        changed = set(self.index.changed_since(self.since))
+        changed = {*self.index.changed_since(self.since), *self._changed_under(self.vault.layout["tasks"])}
         for path in shelter.candidates(self.index) if changed else ():
             if path in changed and (target := shelter.proper_place(self.judge, path)) != path:
                 yield path, target

@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.life.fitness.syncing import sync
+from loom.privacy.caller import Caller
 from loom.settings import load_settings
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_vault
@@ -32,7 +33,8 @@ def measure(data, work):
         ):
             ring.sign_in()
             tracker.sign_in()
-            rows = sync(Vault(load_settings(vault=str(root))), today - timedelta(days=DAYS)).report()["added"]
+            vault = Vault(load_settings(vault=str(root)))
+            rows = sync(vault, today - timedelta(days=DAYS)).report(vault, Caller.terminal())["added"]
     assert rows == 2 * DAYS + 1
     time.sleep(STAMP_TRUSTED_AFTER_NS / 1e9)
 

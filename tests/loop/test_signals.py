@@ -4,6 +4,8 @@ import random
 import pytest
 
 from loom.loop import ledger, shapes, signals
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 
 MAIL = {"source": "gmail", "type": "email", "payload": {"from": "Jörg Ott <jo@example.com>", "subject": "Grüße"}}
@@ -70,7 +72,7 @@ def test_lists_lines_and_other_letter_case_are_read(box):
         f'{json.dumps(MAIL)}\n{json.dumps([shouted])}\n{{"source": "slack", "payload": {{"ts": 1766056425.367950}}}}'
     )
     assert inject(lines.encode())["stored"] == 3
-    slack, mail, _ = signals.stored(box.vault())
+    slack, mail, _ = signals.stored(Gate(box.vault(), Caller.terminal()))
     assert slack["payload"] == {"ts": "1766056425.367950"}
     assert mail["payload"] == {"from": "a@example.com", "reply_to": "b@example.com"}
 
@@ -130,7 +132,7 @@ def test_no_cap_brings_an_old_card_back(box, monkeypatch):
     for card in loom_json("loop", "analyze")["cards"]:
         loom("loop", "dismiss", card["id"])
     loom("loop", "analyze")
-    assert len(box.notes_in("ops/proposals")) == 1 and len(signals.stored(box.vault())) == 2
+    assert len(box.notes_in("ops/proposals")) == 1 and len(signals.stored(Gate(box.vault(), Caller.terminal()))) == 2
     assert len(box.read("ops/signals/kept/seen.txt").splitlines()) == 5
     inject(mails)
     assert [card["title"] for card in loom_json("loop", "analyze")["cards"]] == ["jo@example.com: Day 6"]

@@ -10,6 +10,7 @@ from loom.loop import notices, pulling, signals, tick
 from loom.loop.cards import Cards
 from loom.memory.insights import add_insight
 from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import eventually
 
@@ -88,7 +89,8 @@ def test_with_no_connector_recent_insights_of_the_channel_are_signals(box):
     (card,) = tick.tick(vault).cards
     assert (card.type, card.title, card.sources) == ("todo", "Send Jo the form", [insight.path])
     box.write(insight.path, box.read(insight.path).replace("---\n", "---\nloom: private\n", 1))
-    assert [each["title"] for each in signals.stored(vault)] == ["Jo likes tea"]
+    with Gate(vault) as notes:
+        assert [each["title"] for each in signals.stored(notes)] == ["Jo likes tea"]
 
 
 def test_what_was_learned_from_a_card_makes_no_card(box):

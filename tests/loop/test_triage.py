@@ -6,6 +6,8 @@ import pytest
 from loom.loop import notices, signals
 from loom.loop.cards import Cards
 from loom.loop.tick import analyze
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from tests.support.model import HttpError, call
 
 ANNA = "Anna Weber <anna@example.com>"
@@ -50,7 +52,7 @@ def triage(box, *given):
 )
 def test_a_rule_skips_before_any_model_and_remembers_nobody(box, model, signal, reason):
     assert not triage(box, signal).cards and not model.requests and not box.notes_in("memory")
-    assert reason in signals.stored(box.vault())[0]["reason"]
+    assert reason in signals.stored(Gate(box.vault(), Caller.terminal()))[0]["reason"]
 
 
 def test_two_rules_can_be_switched_off(box, monkeypatch):

@@ -3,14 +3,18 @@
 import json
 from contextlib import suppress
 
+import pytest
+
 from loom import catalogue
 from loom.agent.session import Session
 from loom.changes.edit import PACKED, unpack
 from loom.errors import LoomError
 from loom.index.index import Index
 from loom.vault.note import Note
+from tests.support.clock import Clock
 
 WAYS = ("mark", "tag", "move", "rename", "mark and delete")
+every_way = pytest.mark.parametrize("way", [*WAYS, "delete"])
 
 
 def make_private(box, path, way):
@@ -18,7 +22,8 @@ def make_private(box, path, way):
     with Index(box.vault()):  # a worker has seen it where it was
         pass
     before, name = box.read(path), path.rpartition("/")[2]
-    now = {"move": f"private/{name}", "rename": "private/Other name.md", "mark and delete": f".trash/{name}"}.get(way)
+    moves = {"move": f"private/{name}", "rename": f"private/Other name.{name.rpartition('.')[2]}"}
+    now = f".trash/{name}" if "delete" in way else moves.get(way)
     if "mark" in way:
         box.write(path, "---\nloom: private\n" + (before[4:] if before.startswith("---\n") else f"---\n{before}"))
     elif way == "tag":
@@ -33,6 +38,31 @@ def make_private(box, path, way):
         box.write(path, before)
 
     return make_public
+
+
+class Hidden:
+    """A note that was made private between two ticks."""
+
+    def __init__(self, box, path, way, clock=None):
+        self.box, self.path, self.clock = box, path, clock or Clock(box)
+        # A public note that was deleted is only in doubt: what rests on it is withheld, and stays where it is.
+        self.is_known_private = way != "delete"
+        self.clock.tick("tasks")
+        self._make_public = make_private(box, path, way)
+        self.clock.tick("tasks")
+
+    def require_gone(self, *words, told=(), but=()):
+        """From what was `told`, and from every file outside a private folder but the note itself and those given."""
+        assert not _has_any(said := json.dumps(told, default=str), words), said
+        itself = (self.path, f".trash/{self.path.rpartition('/')[2]}")
+        found = set(files_showing(self.box, *words)) - {*itself, *but}
+        assert not (found and self.is_known_private), found
+
+    def restore(self):
+        self._make_public()
+        self.clock.tick("tasks")
+        self.clock.tick("tasks")  # a page is redrawn by one, and comes back with the next
+        assert not (sheltered := self.box.notes_in("ops/private/withheld")), sheltered
 
 
 def files_showing(box, *words):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from loom.connectors.ics_rows import Row
 from loom.life.calendar.blocks import part_of
-from loom.life.calendar.sources import Source, sources
+from loom.life.calendar.sources import Source, seen_by, sources
 from loom.life.calendar.store import Store, opened
+from loom.privacy.caller import Caller
 from loom.vault.names import fold
 from loom.vault.vault import Vault
 
@@ -29,6 +30,7 @@ class Event(NamedTuple):
     calendar: str = ""
     is_looms: bool = False
     is_private: bool = False
+    path: str = ""  # of its calendar, if that is a file in the vault
 
 
 class Exam(NamedTuple):
@@ -39,14 +41,15 @@ class Exam(NamedTuple):
 
 
 def events_between(
-    vault: Vault, first: date, last: date, *, public: bool = True, titled: Callable[[str], object] = lambda title: True
+    vault: Vault, caller: Caller, first: date, last: date, *, titled: Callable[[str], object] = lambda title: True
 ) -> list[Event]:
-    """Whatever touches those days, in order and in local time. If `public`, a private event is only busy time."""
+    """Whatever touches those days, in order and in local time. Only the terminal sees more of a private event than
+    that its time is busy."""
     first, last = _within_reach(first), _within_reach(last)
     since, until = part_of(first).start, part_of(last).end
     events: dict[tuple[str, datetime], Event] = {}
     with opened(vault) as store:
-        for source in sources(vault):
+        for source in seen_by(vault, caller):
             if missing := _missing_years(store, source, first, last):
                 from loom.life.calendar.sync import work_out
 
@@ -55,23 +58,26 @@ def events_between(
             for row in store.rows(source.key, first - ANY_ZONE, last + ANY_ZONE):
                 if not titled(row.title):
                     continue
-                event = _event(row, name, source.is_private)
+                event = _event(row, name, source)
                 if event.start < until and (event.end > since or event.start >= since):
                     twin = events.get((row.uid, event.start))  # the same one, through another calendar
                     events[row.uid, event.start] = twin if twin and (twin.is_private or twin.is_looms) else event
     shown = [_for_others(each) for each in events.values() if each.is_busy or not each.is_private]
-    return sorted(shown if public else events.values(), key=lambda each: (each.start, not each.all_day, each.end, each))
+    return sorted(
+        events.values() if caller.sees_private else shown,
+        key=lambda each: (each.start, not each.all_day, each.end, each),
+    )
 
 
-def exams(vault: Vault, *, public: bool = True) -> list[Exam]:
+def exams(vault: Vault, caller: Caller) -> list[Exam]:
     """Those of the coming year, the nearest first."""
     now, words = vault.now().astimezone(), "|".join(map(re.escape, map(fold, vault.settings.calendar_exam_words)))
     is_exam = cache(lambda title: words and re.search(rf"(?<!\w)(?:{words})(?!\w)", fold(title)))
-    found = events_between(vault, now.date(), now.date() + timedelta(days=EXAM_DAYS), public=public, titled=is_exam)
+    found = events_between(vault, caller, now.date(), now.date() + timedelta(days=EXAM_DAYS), titled=is_exam)
     return [
         Exam(each.title, each.start, max(0, (each.start.date() - now.date()).days), each.all_day)
         for each in found
-        if each.end >= now and not each.is_looms and not (public and each.is_private)
+        if each.end >= now and not each.is_looms and (caller.sees_private or not each.is_private)
     ]
 
 
@@ -86,13 +92,15 @@ def is_due(store: Store, source: Source) -> bool:
     return not copy.fetched or copy.stamp != source.stamp
 
 
-def problems(vault: Vault, first: date, last: date, *, public: bool = True) -> list[str]:
+def problems(vault: Vault, caller: Caller, first: date, last: date) -> list[str]:
     """Why those days may not be shown in full."""
     with opened(vault) as store:
         return [
             f"{source.name}: {problem}"
-            for source in sources(vault)
-            for problem in _problems_of(vault, store, source, first, last, hidden=public and source.is_private)
+            for source in seen_by(vault, caller)
+            for problem in _problems_of(
+                vault, store, source, first, last, hidden=source.is_private and not caller.sees_private
+            )
         ]
 
 
@@ -126,12 +134,12 @@ def _within_reach(day: date) -> date:
     return min(max(day, EARLIEST), LATEST)
 
 
-def _event(row: Row, calendar: str, is_private: bool) -> Event:
+def _event(row: Row, calendar: str, source: Source) -> Event:
     edges = (min(max(edge, str(EARLIEST)), str(LATEST)) for edge in (row.start, row.end))
     start, end = (datetime.fromisoformat(edge).astimezone() for edge in edges)
-    flags = bool(row.is_busy), calendar, bool(row.is_looms), bool(row.is_private or is_private)
-    return Event(row.title, start, max(start, end), "T" not in row.start, *flags)
+    flags = bool(row.is_busy), calendar, bool(row.is_looms), bool(row.is_private or source.is_private)
+    return Event(row.title, start, max(start, end), "T" not in row.start, *flags, source.path)
 
 
 def _for_others(event: Event) -> Event:
-    return event._replace(title=BUSY, calendar="") if event.is_private else event
+    return event._replace(title=BUSY, calendar="", path="") if event.is_private else event

@@ -5,6 +5,7 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.errors import LoomError, NotFound, SettingError, UsageError, explain
+from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.actions import action_kind
@@ -41,24 +42,26 @@ def _refresh_as_task(vault: Vault, task: Item) -> Outcome:
     return Outcome()
 
 
-def shown(vault: Vault, view: str, first: str, last: str) -> str:
+def shown(vault: Vault, caller: Caller, view: str, first: str, last: str) -> str:
     from loom.life.calendar import views
 
     if view == "exams":
-        return views.as_markdown(views.exams(vault))
-    return views.as_markdown((views.free if view == "free" else views.events)(vault, *views.span(vault, first, last)))
+        return views.as_markdown(views.exams(vault, caller))
+    show = views.free if view == "free" else views.events
+    return views.as_markdown(show(vault, caller, *views.span(vault, first, last)))
 
 
 def _show(vault: Vault, task: Item) -> Outcome:
     from loom.life.calendar import sync
 
+    caller = Caller.remote_owner()
     try:
         vault.settings.require("calendar")
         sync.catch_up(vault)
-        text = shown(vault, *map(task.note.get, ("view", "first", "last")))
+        text = shown(vault, caller, *map(task.note.get, ("view", "first", "last")))
     except LoomError as error:  # an answer that came hours later would be of no use
         raise UsageError(str(error)) from None
-    outbox.deliver(vault, outbox.reply_to(task), text, f"{task.id} result")
+    outbox.deliver(vault, outbox.reply_to(task), text, f"{task.id} result", caller.read)
     return Outcome()
 
 
@@ -69,11 +72,12 @@ def _plan(vault: Vault, task: Item) -> Outcome:
     if wish.action not in ("add", "move", "clear"):
         raise UsageError("The action is add, move or clear.")
     wish = wish._replace(hours=float(task.note.get("hours") or wish.hours))
+    caller = Caller.remote_owner()
     try:
-        proposal, reason = propose(vault, wish, reply_to=outbox.reply_to(task), key=task.id)
+        proposal, reason = propose(vault, caller, wish, reply_to=outbox.reply_to(task), key=task.id)
     except (NotFound, SettingError) as error:
         raise UsageError(str(error)) from None
-    return reported(vault, task, f"{reason} /show {proposal.id} has the times." if proposal else reason)
+    return reported(vault, task, f"{reason} /show {proposal.id} has the times." if proposal else reason, caller.read)
 
 
 def _write(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from loom.connectors.oauth_store import is_signed_in
+from loom.privacy.caller import Caller
 from loom.settings.calendar import FEED
 from loom.settings.values import path
 from loom.vault.names import id_for
@@ -15,10 +16,11 @@ from loom.vault.vault import Vault
 
 class Source(NamedTuple):
     key: str
-    name: str  # safe to show, which a feed's address is not
+    name: str  # safe to show, which a feed's address is not, nor the name of a file in the vault
     address: str = ""
     file: Path | None = None
-    is_private: bool = False
+    path: str = ""  # of a file in the vault
+    is_private: bool = False  # known only to `seen_by`
 
     @property
     def is_google(self) -> bool:
@@ -39,6 +41,23 @@ def sources(vault: Vault) -> list[Source]:
     return [*listed, *([google(vault)] if is_signed_in("gcal") else [])]
 
 
+def seen_by(vault: Vault, caller: Caller) -> list[Source]:
+    """The sources, with each file of the vault judged as it is now. Those that the caller may see count as read."""
+    listed = sources(vault)
+    if not any(source.path for source in listed):
+        return listed
+    from loom.privacy.gate import Gate
+
+    with Gate(vault, Caller.remote_owner()) as notes:
+        private = {source.key for source in listed if source.path and not notes.shows(source.path)}
+    caller.read.update(source.path for source in listed if source.path and source.key not in private)
+    return [source._replace(is_private=True) if source.key in private else _named(source) for source in listed]
+
+
+def _named(source: Source) -> Source:
+    return source._replace(name=source.path.rpartition("/")[2] or source.name)
+
+
 def google(vault: Vault) -> Source:
     return Source(id_for("gcal", *vault.settings.gcal_calendars), "Google Calendar")
 
@@ -51,7 +70,7 @@ def _source(vault: Vault, number: int, place: str) -> Source:
     is_here = os.path.exists(named) and not os.path.exists(vault.root / named)
     file = Path(os.path.abspath(named if is_here else vault.root / named))
     inside = [vault.relative(each) for each in (file, Path(os.path.realpath(file))) if each.is_relative_to(vault.root)]
-    is_private = any(map(vault.in_private_folder, inside))
     # What is no file may be a mistyped address, so its name is not shown.
-    is_shown = not is_private and (file.suffix.lower() == ".ics" or os.path.exists(file))
-    return Source(id_for("file", str(file)), file.name if is_shown else f"File {number}", "", file, is_private)
+    is_file = file.suffix.lower() == ".ics" or os.path.exists(file)
+    name = file.name if is_file and not inside else f"File {number}"
+    return Source(id_for("file", str(file)), name, "", file, next(iter(inside), ""))

@@ -13,6 +13,7 @@ from loom.errors import NotFound, Refused, UsageError
 from loom.life.calendar import agenda, google, sync, views
 from loom.life.calendar.blocks import Block, free_blocks, part_of, spread
 from loom.life.calendar.jobs import STUDY_BLOCKS
+from loom.privacy.caller import Caller
 from loom.vault.names import fold, new_id
 from loom.vault.vault import Vault
 from loom.vault.wording import plural
@@ -40,12 +41,12 @@ class _Plan(NamedTuple):
 
 def propose(
     vault: Vault,
+    caller: Caller,
     wish: Wish,
     *,
     actor: str = "owner",
     reply_to: str = outbox.TERMINAL,
     key: str = "",
-    sources: Collection[str] = (),
 ) -> tuple[Item | None, str]:
     """The proposal, unless there is nothing to change, and why. The same one is asked once while it waits."""
     vault.settings.require("calendar")
@@ -53,7 +54,7 @@ def propose(
     wish = _checked(wish._replace(subject=vault.redact(" ".join(wish.subject.split()))))
     vault.require_writable()
     standing = _blocks_of(vault, wish.subject)
-    plan = {"add": _add, "move": _move, "clear": _clear}[wish.action](vault, wish, standing)
+    plan = {"add": _add, "move": _move, "clear": _clear}[wish.action](vault, caller, wish, standing)
     if not plan.changes:
         return None, plan.reason
     payload, proposals = {"subject": wish.subject, "changes": plan.changes}, Proposals(vault)
@@ -64,7 +65,14 @@ def propose(
     shown = "\n".join([heading, "", *map(_in_words, plan.changes)])
     more = {"actor": actor, "reply_to": reply_to}
     item = proposals.file_action(
-        STUDY_BLOCKS, plan.title, plan.reason, payload, shown, key=key or new_id(), sources=sources, properties=more
+        STUDY_BLOCKS,
+        plan.title,
+        plan.reason,
+        payload,
+        shown,
+        key=key or new_id(),
+        sources=sorted(caller.read),
+        properties=more,
     )
     return item, plan.reason
 
@@ -104,8 +112,8 @@ def _blocks_of(vault: Vault, subject: str) -> dict[str, Block]:
     return {id: block for id, block in blocks.items() if block.start > now}
 
 
-def _add(vault: Vault, wish: Wish, standing: dict[str, Block]) -> _Plan:
-    deadline, goal = _deadline(vault, wish)
+def _add(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -> _Plan:
+    deadline, goal = _deadline(vault, caller, wish)
     length, blocks = timedelta(minutes=wish.minutes), [each for each in standing.values() if each.end <= deadline]
     planned = sum((block.length for block in blocks), timedelta())
     if (wanted := -((planned - timedelta(hours=wish.hours)) // length)) <= 0:
@@ -116,12 +124,12 @@ def _add(vault: Vault, wish: Wish, standing: dict[str, Block]) -> _Plan:
     reason = f"{views.length_of(length * len(chosen))} of study, in your free time before {goal}."
     reason += f" Only {len(chosen)} of the {wanted} blocks fit." * (len(chosen) < wanted)
     changes = [{"to": views.edges(block)} for block in chosen]
-    return _Plan(f"Add {counted(len(chosen))} for {wish.subject}", reason + _doubts(vault, deadline), changes)
+    return _Plan(f"Add {counted(len(chosen))} for {wish.subject}", reason + _doubts(vault, caller, deadline), changes)
 
 
-def _move(vault: Vault, wish: Wish, standing: dict[str, Block]) -> _Plan:
-    deadline, goal = _deadline(vault, wish)
-    events = agenda.events_between(vault, vault.now().date(), deadline.date())
+def _move(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -> _Plan:
+    deadline, goal = _deadline(vault, caller, wish)
+    events = agenda.events_between(vault, caller, vault.now().date(), deadline.date())
     others = [each for each in events if each.is_busy and not each.is_looms]
     in_the_way = {
         id: block for id, block in standing.items() if block.end > deadline or free_blocks(others, *block) != [block]
@@ -140,16 +148,16 @@ def _move(vault: Vault, wish: Wish, standing: dict[str, Block]) -> _Plan:
                 break
     reason = f"{counted(len(in_the_way))} would clash with an event or come after {goal}."
     reason += f" No time is free for {len(in_the_way) - len(changes)}." * (len(changes) < len(in_the_way))
-    return _Plan(f"Move {counted(len(changes))} for {wish.subject}", reason + _doubts(vault, deadline), changes)
+    return _Plan(f"Move {counted(len(changes))} for {wish.subject}", reason + _doubts(vault, caller, deadline), changes)
 
 
-def _clear(vault: Vault, wish: Wish, standing: dict[str, Block]) -> _Plan:
+def _clear(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -> _Plan:
     changes = [{"id": id, "from": views.edges(block)} for id, block in standing.items()]
     reason = "Those that have begun stay." if changes else f"Loom has no block for {wish.subject} still to come."
     return _Plan(f"Remove {counted(len(changes))} for {wish.subject}", reason, changes)
 
 
-def _deadline(vault: Vault, wish: Wish) -> tuple[datetime, str]:
+def _deadline(vault: Vault, caller: Caller, wish: Wish) -> tuple[datetime, str]:
     """And what it is, in words. The calendars are read afresh first."""
     for source, copy in sync.sync(vault):
         if not copy.fetched or (copy.failure and source.is_google):
@@ -160,7 +168,7 @@ def _deadline(vault: Vault, wish: Wish) -> tuple[datetime, str]:
         if not 0 < (day - now.date()).days <= agenda.EXAM_DAYS:
             raise UsageError("Give a day after today and within a year.")
         return part_of(day).start, views.day_label(day)
-    for exam in agenda.exams(vault):
+    for exam in agenda.exams(vault, caller):
         if exam.start > now and _words(wish.subject) and _words(wish.subject) <= _words(exam.title):
             return exam.start, f"“{exam.title}” on {views.day_label(exam.start.date())}"
     raise NotFound(
@@ -185,8 +193,8 @@ def _room(days: Collection[date], blocks: Collection[Block]) -> dict[date, int]:
     return {day: MOST_A_DAY - used[day] for day in days}
 
 
-def _doubts(vault: Vault, deadline: datetime) -> str:
-    return "".join(f" {each}" for each in agenda.problems(vault, vault.now().date(), deadline.date()))
+def _doubts(vault: Vault, caller: Caller, deadline: datetime) -> str:
+    return "".join(f" {each}" for each in agenda.problems(vault, caller, vault.now().date(), deadline.date()))
 
 
 def _in_words(change: dict[str, Any]) -> str:

@@ -25,7 +25,9 @@ def calendar_agenda(
     vault = session.vault
     days = views.span(vault, first, last)
     sync.catch_up(vault)
-    shown = views.exams(vault) if view == "exams" else getattr(views, view)(vault, *days)
+    shown = (
+        views.exams(vault, session.caller) if view == "exams" else getattr(views, view)(vault, session.caller, *days)
+    )
     long = [name for name, value in shown.data.items() if isinstance(value, list) and value[MOST_LISTED:]]
     problems = [*shown.problems, *[f"Only the first {MOST_LISTED} are listed. Ask for fewer days."] * len(long)]
     data = shown.data | {name: shown.data[name][:MOST_LISTED] for name in long}
@@ -48,9 +50,7 @@ def calendar_study(
     from loom.life.calendar.study import Wish, propose
 
     wish = Wish(subject, action, hours, minutes, before)
-    item, reason = propose(
-        session.vault, wish, actor=session.actor, reply_to=session.reply_to, sources=session.caller.read
-    )
+    item, reason = propose(session.vault, session.caller, wish, actor=session.actor, reply_to=session.reply_to)
     return {"proposal": item and item.id, "reason": reason, "shown": item and shown_in(item)}
 
 

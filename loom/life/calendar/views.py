@@ -10,6 +10,7 @@ from loom.errors import UsageError
 from loom.life.calendar import agenda
 from loom.life.calendar.agenda import Event
 from loom.life.calendar.blocks import Block, days_from, free_blocks, part_of
+from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 from loom.work.timing import DAYS
 
@@ -48,26 +49,26 @@ def span(vault: Vault, first: str = "", last: str = "", *, days: int = 7) -> tup
     return start, end
 
 
-def events(vault: Vault, first: date, last: date, *, public: bool = True) -> View:
-    found, days = agenda.events_between(vault, first, last, public=public), defaultdict(list)
+def events(vault: Vault, caller: Caller, first: date, last: date) -> View:
+    found, days = agenda.events_between(vault, caller, first, last), defaultdict(list)
     for event in found:
         days[max(first, event.start.date())].append(f"{_when(event, first):<11}  {event.title}{_until(event, first)}")
     listed = [event._asdict() | edges(event) for event in found]
     groups = [(day_label(day), lines) for day, lines in days.items()] or [(f"No event {_during(first, last)}.", [])]
-    return View({"events": listed}, groups, agenda.problems(vault, first, last, public=public))
+    return View({"events": listed}, groups, agenda.problems(vault, caller, first, last))
 
 
-def free(vault: Vault, first: date, last: date, minutes: int = SHORTEST_MINUTES, *, public: bool = True) -> View:
+def free(vault: Vault, caller: Caller, first: date, last: date, minutes: int = SHORTEST_MINUTES) -> View:
     days = free_by_day(vault, first, last, timedelta(minutes=min(minutes, 24 * 60 + 61)))
     listed = [edges(gap) | {"minutes": gap.length // timedelta(minutes=1)} for gaps in days.values() for gap in gaps]
     groups = [
         (day_label(day), [f"{clock(gap)}  {length_of(gap.length)}" for gap in gaps] or ["No free time"])
         for day, gaps in days.items()
     ]
-    return View({"free": listed}, groups, agenda.problems(vault, first, last, public=public))
+    return View({"free": listed}, groups, agenda.problems(vault, caller, first, last))
 
 
-def busy(vault: Vault, first: date, last: date, *, public: bool = True) -> View:
+def busy(vault: Vault, caller: Caller, first: date, last: date) -> View:
     taken = {}
     for day, events in _busy_by_day(vault, first, last).items():
         whole = part_of(day)
@@ -76,12 +77,12 @@ def busy(vault: Vault, first: date, last: date, *, public: bool = True) -> View:
     days = [{"date": str(day), "hours": round(length / HOUR, 2)} for day, length in taken.items()]
     lines = [f"{day_label(day):<15}  {length_of(length)}" for day, length in taken.items()]
     groups = [(f"Busy for {length_of(total)} {_during(first, last)}", lines)]
-    problems = agenda.problems(vault, first, last, public=public)
+    problems = agenda.problems(vault, caller, first, last)
     return View({"hours": round(total / HOUR, 2), "days": days}, groups, problems)
 
 
-def exams(vault: Vault, *, public: bool = True) -> View:
-    found, today = agenda.exams(vault, public=public), vault.now().date()
+def exams(vault: Vault, caller: Caller) -> View:
+    found, today = agenda.exams(vault, caller), vault.now().date()
     lines = [
         f"{exam.title}: {({0: 'today', 1: 'tomorrow'}).get(exam.days_left, f'in {exam.days_left} days')}, "
         f"{day_label(exam.start.date())}{'' if exam.all_day else f' at {exam.start:%H:%M}'}"
@@ -89,7 +90,7 @@ def exams(vault: Vault, *, public: bool = True) -> View:
     ]
     none = "No exam is in the coming year. A title makes one by a word of LOOM_CALENDAR_EXAM_WORDS."
     listed = [exam._asdict() | {"start": exam.start.isoformat()} for exam in found]
-    problems = agenda.problems(vault, today, today + timedelta(days=agenda.EXAM_DAYS), public=public)
+    problems = agenda.problems(vault, caller, today, today + timedelta(days=agenda.EXAM_DAYS))
     return View({"exams": listed}, [("Exams" if found else none, lines)], problems)
 
 
@@ -106,7 +107,7 @@ def _busy_by_day(vault: Vault, first: date, last: date) -> dict[date, list[Event
     if (last - first).days >= MOST_DAYS:
         raise UsageError(f"That is more than {MOST_DAYS:,} days. Ask for fewer.")
     days: dict[date, list[Event]] = {day: [] for day in days_from(first, last)}
-    for event in agenda.events_between(vault, first, last):
+    for event in agenda.events_between(vault, Caller.remote_owner(), first, last):
         for day in days_from(max(first, event.start.date()), min(last, event.end.date())) if event.is_busy else ():
             days[day].append(event)
     return days

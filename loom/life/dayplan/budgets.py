@@ -10,6 +10,7 @@ from loom.errors import UsageError
 from loom.life.dayplan.plan_note import ITEM, lines_in, read_plan
 from loom.life.dayplan.times import length_in
 from loom.life.kanban.fields import DAY_MINUTES, minutes_in
+from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.links import LINK
 from loom.vault.names import fold
@@ -63,10 +64,14 @@ def ticked_in(notes: Iterable[Note | None]) -> Spent:
     return [(line.text, line.minutes or (length_in(line.text) or [0])[0]) for line in lines]
 
 
-def ticked_before(vault: Vault, day: date) -> Spent:
+def ticked_before(notes: Gate, day: date) -> Spent:
     """Since Monday. A private plan does not count, since the figure would tell of it."""
-    plans = (read_plan(vault, day - timedelta(days=back)) for back in range(1, day.weekday() + 1))
-    return ticked_in(plan for plan in plans if plan and not plan.marked_private)
+    plans = (read_plan(notes.vault, day - timedelta(days=back)) for back in range(1, day.weekday() + 1))
+    return ticked_in(plan for plan in plans if plan and notes.shows_parts_of(plan))
+
+
+def lines_of(budget: Budget, note: Note) -> str:
+    return "\n".join(line for line in note.text.splitlines() if budget.used([(line, 1)]))
 
 
 def _shown(text: str) -> str:

@@ -10,6 +10,7 @@ from loom.life.dayplan.plan_note import read_plan
 from loom.life.dayplan.planner import Planned
 from loom.life.dayplan.sources import EVENT
 from loom.life.dayplan.summary import MOST_IN_CHAT, listed, summarise
+from loom.privacy.caller import Caller
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -42,7 +43,7 @@ def check_in(vault: Vault, item: Item) -> Outcome:
     today, schedules = vault.now().astimezone().date(), Schedules(vault)
     day = (moment(item.note.get("due")) or vault.now()).date()
     if vault.settings.dayplan and day == today and (note := read_plan(vault, day)):
-        summary = summarise(vault, Planned(day, note, {}))
+        summary = summarise(vault, Caller.remote_owner(), Planned(day, note, {}))
         if left := [line for line in [*summary.blocks, *summary.unfit] if line.is_open and line.key[:1] != EVENT]:
             text = "\n".join(["Checking in. Still unticked today:", *map(literal, listed(left, MOST_IN_CHAT))])
             outbox.deliver(

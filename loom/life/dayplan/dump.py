@@ -16,10 +16,14 @@ from loom.life.dayplan.items import Found, items_in, readable
 from loom.life.dayplan.layout import Wish
 from loom.life.dayplan.plan_note import key_for, lines_in, read_plan
 from loom.life.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
+from loom.life.dayplan.sources import linked_notes
 from loom.life.dayplan.times import USUAL_MINUTES, not_before, read_item
 from loom.life.kanban.fields import DAY_MINUTES
+from loom.memory.origins import as_origins
+from loom.privacy.caller import Caller
 from loom.privacy.gate import WITHHELD, Gate
-from loom.privacy.judge import VIA
+from loom.privacy.judge import SAID_IN, VIA
+from loom.privacy.missing import require_private_folders
 from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
 from loom.vault.links import targets_in, wikilink
 from loom.vault.markdown import literal
@@ -55,18 +59,21 @@ class Absorbed(NamedTuple):
         ]
 
 
-def save_dump(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -> str:
+def save_dump(vault: Vault, caller: Caller, text: str, *, key: str = "") -> str:
     if len(text) > MAX_CAPTURE_LENGTH:
         raise UsageError(f"A dump can have {MAX_CAPTURE_LENGTH:,} characters at most. Send a part of it.")
-    text = compose(WRITTEN_BY_LOOM, inert(vault.redact(text))) if by_model else vault.redact(text)
+    text = vault.redact(text)
+    if caller.is_model:
+        text = compose({**WRITTEN_BY_LOOM, SAID_IN: as_origins(vault, sorted(caller.read)) or None}, inert(text))
     with keeping(text, read_only=vault.settings.read_only):
         data = (text if text.endswith("\n") else f"{text}\n").encode()
-        return save_in_inbox(vault, TITLE, data, "Capture", key, by_model=by_model).path
+        return save_in_inbox(vault, TITLE, data, "Capture", key, by_model=caller.is_model).path
 
 
 def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bool = True) -> Absorbed:
     """`paths` are the notes that hold the dump. Unless it `reaches_out`, no link is fetched and no model is asked."""
     vault.require_home()
+    require_private_folders(vault)
     now, problems = vault.now().astimezone(), list[str]()
     own = _texts(vault, paths, problems)
     pages = _pages(vault, own, problems) if reaches_out else {}
@@ -74,9 +81,11 @@ def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bo
     if len(found) > MOST_ITEMS:
         problems.append(f"Only the first {MOST_ITEMS} of {len(found)} items were taken. The rest stay in the dump.")
     wishes: dict[date, dict[str, tuple[str, Wish]]] = defaultdict(dict, {now.date(): {}})
-    for each in found[:MOST_ITEMS]:
-        day, title, wish = _wish(each, pages, now)
-        wishes[day][wish.key] = title, wish
+    with Gate(vault, Caller.remote_owner()) as notes:
+        for each in found[:MOST_ITEMS]:
+            day, title, wish = _wish(each, pages, now)
+            linked = linked_notes(notes, each.words, each.source)
+            wishes[day][wish.key] = title, wish._replace(text=wish.text + linked)
     added, plans = [], []
     for day, wanted in sorted(wishes.items()):
         before = read_plan(vault, day)

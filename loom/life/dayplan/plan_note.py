@@ -9,12 +9,14 @@ from zlib import crc32
 
 from loom.life.dayplan.layout import Span
 from loom.life.dayplan.times import USUAL_MINUTES, leading_time
+from loom.privacy import shelter
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
 from loom.vault.boxes import TICKS
 from loom.vault.links import LINK
 from loom.vault.names import fold, id_for
-from loom.vault.note import Note, note_at
+from loom.vault.note import Note
+from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 
@@ -74,11 +76,11 @@ def clock(minutes: int) -> str:
 
 
 def plan_path(vault: Vault, day: date) -> str:
-    return vault.layout.existing_case(f"{vault.layout['life']}/plans/{day}.md")
+    return whereabouts(vault, vault.layout.existing_case(f"{vault.layout['life']}/plans/{day}.md"))
 
 
 def read_plan(vault: Vault, day: date) -> Note | None:
-    return note_at(vault.root, plan_path(vault, day))
+    return shelter.read(vault, plan_path(vault, day))
 
 
 def lines_in(note: Note) -> list[Line]:

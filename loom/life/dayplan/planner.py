@@ -16,6 +16,7 @@ from loom.life.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, Row, clo
 from loom.life.dayplan.sources import EVENT, FAILING, OFF, USED, Gathered, gather, labelled
 from loom.life.dayplan.times import not_before
 from loom.life.kanban.fields import length, minutes_in
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.links import find_links
@@ -47,7 +48,8 @@ def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
         return Planned(day, before, {})
     vault.require_home()
     with Index(vault) as index:
-        notes = Gate(index)
+        notes = Gate(index, Caller.remote_owner())
+        notes.require_open()  # or its lines would go, as if their notes had
         found = Gathered(notes, day) if more and day > today and not before else gather(notes, day, fetches=True)
     with journal.exclusive(vault):
         before = plan_note.read_plan(vault, day)
@@ -106,13 +108,13 @@ def _wish_in(line: Line) -> Wish:
 
 
 def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent) -> Iterator[Wish]:
-    earlier = budgets.ticked_before(vault, found.day) if found.budgets else []
+    earlier = found.ticked_earlier
     ticked = budgets.ticked_in([note])
     for budget in found.budgets:
         left = budget.minutes - budget.used([*earlier, *ticked])
         name = labelled(budgets.budgets_path(vault), budget.name)
         whole = f" of {length(budget.minutes)}" * (left < budget.minutes)
-        text = f"{name} ({length(left)}{whole} left this week)"
+        text = f"{name} ({length(left)}{whole} left this week){found.budget_links[budget.name]}"
         share = budget.share(earlier, found.day) - budget.used([*ticked, *held])
         keys = (key_for("b", budget.name, number) for number in range(1000))
         ticked_keys = {line.key for line in plan_note.lines_in(note) if line.is_ticked}

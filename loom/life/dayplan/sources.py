@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from loom.errors import LoomError, NotFound, explain
-from loom.life.dayplan.budgets import Budget, budgets_in, budgets_path
+from loom.life.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
 from loom.life.dayplan.layout import Span, Wish
 from loom.life.dayplan.plan_note import SCHEDULE, Row, key_for
 from loom.life.dayplan.times import USUAL_MINUTES
 from loom.life.kanban.board import Board
 from loom.life.kanban.fields import DAY_MINUTES
 from loom.privacy.gate import Gate
-from loom.vault.links import wikilink
+from loom.vault.links import find_links, wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line, stem
 from loom.vault.wording import plural
@@ -33,6 +33,8 @@ class Gathered:
     busy: dict[str, Span] = field(default_factory=dict)  # by the key of the event
     wishes: list[Wish] = field(default_factory=list)
     budgets: list[Budget] = field(default_factory=list)
+    budget_links: dict[str, str] = field(default_factory=dict)  # by name, from `linked_notes`
+    ticked_earlier: Spent = field(default_factory=list)  # this week
     states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of each source, and why
 
 
@@ -54,6 +56,12 @@ def labelled(path: str, label: str) -> str:
     return wikilink(path, one_line(label, 200).replace("<", "‹"))
 
 
+def linked_notes(notes: Gate, text: str, source: str) -> str:
+    """The links of a text, for a line that has its words without them. It then turns private with those notes."""
+    paths = (notes.index.resolve(link.target, source) for link in find_links(text))
+    return "".join(f" ({wikilink(path, 'note')})" for path in dict.fromkeys(paths) if path)
+
+
 def _calendar(found: Gathered) -> None:
     from loom.life.calendar import agenda, sources, sync
 
@@ -63,15 +71,16 @@ def _calendar(found: Gathered) -> None:
     if found.fetches:
         with suppress(LoomError):  # it is among the problems below
             sync.catch_up(vault)
-    for event in agenda.events_between(vault, day, day):
+    for event in agenda.events_between(vault, found.notes.caller, day, day):
         title, span = literal(one_line(event.title, 200)) or "Event", (_on(day, event.start), _on(day, event.end))
         key = key_for(EVENT, event.title, span)
+        title += f" ({wikilink(event.path, 'calendar')})" if event.path else ""
         if event.all_day:
             found.events.append(Row(key, SCHEDULE, f"All day: {title}", has_box=False))
             continue
         found.events.append(Row(key, SCHEDULE, title + " (not busy)" * (not event.is_busy), span))
         found.busy |= {key: span} if event.is_busy else {}
-    if problems := agenda.problems(vault, day, day):
+    if problems := agenda.problems(vault, found.notes.caller, day, day):
         raise LoomError(" ".join(problems))
 
 
@@ -82,18 +91,19 @@ def _on(day: date, moment: datetime) -> int:
 
 def _tasks(found: Gathered) -> None:
     vault = found.notes.vault
-    for task in Board(vault).top(vault.settings.dayplan_tasks):
+    for task in Board(vault, found.notes.caller).top(vault.settings.dayplan_tasks):
         facts = task._replace(minutes=None).facts(found.day)
         # By its name alone, so that the link follows the note from column to column.
         text = labelled(os.path.basename(task.path), task.title) + f" ({facts})" * bool(facts)
+        text += linked_notes(found.notes, task.title, task.path)
         found.wishes.append(Wish(key_for("t", task.id), text, task.minutes or USUAL_MINUTES))
 
 
 def _training(found: Gathered) -> None:
     from loom.life.fitness.today import training_for
 
-    training = training_for(found.notes.vault, found.day)
-    if not training or not found.notes.shows(training.path):
+    training = training_for(found.notes, found.day)
+    if not training:
         raise NotFound("There is no training note for this day. `loom fitness plan` writes one.")
     text, key = f"Training: {labelled(training.path, training.title)}", key_for("w")
     if training.minutes:
@@ -108,7 +118,7 @@ def _cards(found: Gathered) -> None:
     from loom.work.proposals import PENDING
 
     cards = Cards(found.notes.vault)
-    if count := len(cards.public(cards.all(PENDING))):
+    if count := sum(found.notes.shows_item(card.item.note) for card in cards.all(PENDING)):
         text = f"Decide on {plural(count, 'open card')} (`loom loop inbox`)"
         found.wishes.append(Wish(key_for("c"), text, min(MOST_FOR_CARDS, MINUTES_A_CARD * (count + 1))))
 
@@ -127,6 +137,8 @@ def _budgets(found: Gathered) -> None:
         raise NotFound(f"Write {path}, with lines such as “- Piano: 3h”.")
     shown = note.from_text(path, found.notes.masked(note.text, path))
     found.budgets, unread = budgets_in(shown)
+    found.budget_links = {each.name: linked_notes(found.notes, lines_of(each, shown), path) for each in found.budgets}
+    found.ticked_earlier = ticked_before(found.notes, found.day)
     if unread or not found.budgets:
         where = f"Line {', '.join(map(str, unread[:10]))} of {path}" if unread else path
         raise LoomError(f"{where} holds no budget that Loom can read. Write one as “- Piano: 3h”.")

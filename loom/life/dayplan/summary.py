@@ -3,14 +3,12 @@
 import re
 from typing import Any, NamedTuple
 
-from loom.index.index import Index
 from loom.life.dayplan.plan_note import SOURCES, UNFIT, Line, clock, lines_in
 from loom.life.dayplan.planner import Planned
-from loom.life.kanban.board import Board
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.links import ESCAPE, LINK, find_mentions
 from loom.vault.markdown import literal
-from loom.vault.names import name_key
 from loom.vault.vault import Vault
 
 MOST_IN_CHAT = 30
@@ -55,26 +53,23 @@ class Summary(NamedTuple):
         return "\n\n".join("\n".join(map(literal, part) if for_chat else part) for part in parts if part)
 
 
-def summarise(vault: Vault, planned: Planned, *, public: bool = True) -> Summary:
+def summarise(vault: Vault, caller: Caller, planned: Planned) -> Summary:
     """Judged now, since a task or a note may have been made private after its line was written."""
     note, lines = planned.note, lines_in(planned.note)
-    if not public:
+    if caller.sees_private:
         return Summary(planned, lines, [])
-    if note.marked_private or vault.in_private_folder(note.path):
-        return Summary(planned, [], [], is_withheld=True)
-    tasks = Board(vault).tasks(public=False)
-    private = {name_key(task.path) for task in tasks if task.is_private}
-    shown, sources = [], {note.path}
-    with Index(vault) as index:
-        notes = Gate(index)
-        for line in lines:
-            targets = [link.target for link in find_mentions(line.raw)]
-            names = set(map(name_key, targets))
-            if names.isdisjoint(private) and not (line.key and notes.withheld_spans(line.raw, note.path)):
-                shown.append(line._replace(text=notes.masked(line.text, note.path)))
-                sources.update(filter(None, (index.resolve(target, note.path) for target in targets)))
-                sources.update(task.path for task in tasks if name_key(task.path) in names)
-    return Summary(planned, shown, sorted(sources))
+    with Gate(vault, caller) as notes:
+        notes.require_open()
+        if not notes.shows_parts_of(note):
+            return Summary(planned, [], [], is_withheld=True)
+        # The owner's own line only has its links masked. Loom's rests on them.
+        shown = [line for line in lines if not line.key or notes.shows_derived(line.raw, note.path)]
+        masked = [line._replace(text=notes.masked(line.text, note.path)) for line in shown]
+        targets = [link.target for line in masked for link in find_mentions(line.text)]
+        caller.read.update(filter(None, (notes.path_of(target, note.path) for target in targets)))
+        if notes.shows_message("", [note.path]):  # or a line that was left out would withhold the others
+            caller.read.add(note.path)
+    return Summary(planned, masked, sorted(caller.read))
 
 
 def listed(lines: list[Line], most: int | None = None) -> list[str]:
@@ -86,7 +81,7 @@ def listed(lines: list[Line], most: int | None = None) -> list[str]:
 
 
 def plain(text: str) -> str:
-    text = re.sub(r" \(\[\[[^\[\]]*\|dump\]\]\)", "", text)
+    text = re.sub(r" \(\[\[[^\[\]]*\|(?:dump|note|calendar)\]\]\)", "", text)
     text = LINK.sub(lambda link: link["label"] or (link["wiki"] or "").rpartition("|")[2], text)
     return ESCAPE.sub("", text)
 

@@ -8,6 +8,8 @@ from loom.life.dayplan.dump import TITLE, absorb
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.kanban.fields import day_in
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
@@ -20,7 +22,7 @@ def in_the_morning(vault: Vault, item: Item) -> Outcome:
     now = vault.now().astimezone()
     is_todays = (moment(item.note.get("due")) or now).date() == now.date()
     if vault.settings.dayplan and is_todays and now.hour * 60 + now.minute < vault.settings.dayplan_hours[1]:
-        summary = summarise(vault, plan_day(vault, now.date()))
+        summary = summarise(vault, Caller.remote_owner(), plan_day(vault, now.date()))
         text, key = summary.as_text(for_chat=True), f"plan {now.date()}"
         outbox.deliver(vault, chats.HOME, text, key, summary.sources, {"unprompted": True})
     return Outcome()
@@ -28,7 +30,7 @@ def in_the_morning(vault: Vault, item: Item) -> Outcome:
 
 def when_asked(vault: Vault, item: Item) -> Outcome:
     try:
-        summary = summarise(vault, plan_day(vault, day_in(item.note.get("day"))))
+        summary = summarise(vault, Caller.remote_owner(), plan_day(vault, day_in(item.note.get("day"))))
     except NotFound as error:
         raise UsageError(str(error)) from None  # trying again would not help
     outbox.deliver(vault, outbox.reply_to(item), summary.as_text(for_chat=True), f"{item.id} plan", summary.sources)
@@ -43,9 +45,11 @@ def after_dump(vault: Vault, item: Item) -> Outcome:
         outbox.deliver(vault, to, advice, key)
         return Outcome()
     absorbed = absorb(vault, paths, to)
-    summary = summarise(vault, absorbed.planned)
+    summary = summarise(vault, Caller.remote_owner(), absorbed.planned)
     text = "\n".join([*map(literal, absorbed.as_lines()), "", summary.as_text(for_chat=True)])
-    outbox.deliver(vault, to, text, key, {*summary.sources, *(path for path in paths if not vault.is_private(path))})
+    with Gate(vault, Caller.remote_owner()) as notes:
+        dumps = list(filter(notes.shows, paths))  # nothing was taken from the others
+    outbox.deliver(vault, to, text, key, {*summary.sources, *dumps})
     return Outcome()
 
 

@@ -23,7 +23,7 @@ def day_plan(
     from loom.life.kanban.fields import day_in
 
     vault, today = session.vault, session.vault.now().date()
-    return summarise(vault, plan_day(vault, day_in(date, today) if date else today)).as_json()
+    return summarise(vault, session.caller, plan_day(vault, day_in(date, today) if date else today)).as_json()
 
 
 @tool()
@@ -38,8 +38,8 @@ def plan_add(
     if not text.strip():
         raise UsageError("There is nothing to add. Give one item a line.")
     vault, reply_to = session.vault, session.reply_to if chats.is_chat(session.reply_to) else chats.HOME
-    absorbed = absorb(vault, [save_dump(vault, text, by_model=True)], reply_to, reaches_out=False)
-    return summarise(vault, absorbed.planned).as_json() | absorbed.as_json()
+    absorbed = absorb(vault, [save_dump(vault, session.caller, text)], reply_to, reaches_out=False)
+    return summarise(vault, session.caller, absorbed.planned).as_json() | absorbed.as_json()
 
 
 def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:

@@ -4,9 +4,11 @@ import json
 
 from loom.agent import budget
 from loom.errors import ModelUnavailable, RunFailed
-from loom.life.fitness.history import history_for_notes
-from loom.life.fitness.places import plan_path
+from loom.life.fitness.history import History, history_for_notes
+from loom.life.fitness.places import plan_home
 from loom.life.fitness.training import Plan, standing_plan, write_plan
+from loom.privacy.gate import Gate
+from loom.vault.private_folders import whereabouts
 from loom.vault.vault import Vault
 
 COACH = "coach"
@@ -18,14 +20,20 @@ def plan_today(vault: Vault) -> tuple[Plan, str]:
     history, notice = history_for_notes(vault), ""
     if standing := standing_plan(vault, history):
         return standing, ""
-    is_private = history.is_private or vault.is_private(plan_path(vault, history.today))
-    if history.sources and budget.has_model(vault) and not is_private:
+    with Gate(vault) as notes:
+        is_asked = bool(history.sources) and budget.has_model(vault) and may_plan(notes, history)
+    if is_asked:
         try:
             return _ask(vault), ""
         except (ModelUnavailable, RunFailed) as error:
             notice = f"The rules alone chose this session. {error}"
             history = history_for_notes(vault)
     return write_plan(vault, history), notice
+
+
+def may_plan(notes: Gate, history: History) -> bool:
+    """Whether the caller may see the day's note, and all that it would be written from."""
+    return not history.is_private and notes.shows_place(whereabouts(notes.vault, plan_home(notes.vault, history.today)))
 
 
 def _ask(vault: Vault) -> Plan:

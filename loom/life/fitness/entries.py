@@ -17,7 +17,7 @@ from loom.vault.vault import Vault
 
 Entry = dict[str, Any]  # a row's values, with the `path` of its note
 
-CACHE_VERSION = 1  # raise it when an entry, or how it is worked out, changes
+CACHE_VERSION = 2  # raise it when an entry, or how it is worked out, changes
 
 
 class Entries(NamedTuple):
@@ -25,7 +25,6 @@ class Entries(NamedTuple):
 
     path: str
     version: str
-    is_private: bool
     activities: list[Entry]
     nights: list[Entry]
     problems: list[str]
@@ -39,7 +38,7 @@ def entries_in(vault: Vault, found: list[Log]) -> list[Entries]:
 def cached_entries(vault: Vault) -> tuple[list[Entries], dict[str, str]]:
     """Of every note. Also why the others cannot be read, by their paths."""
     file, paths = vault.cache_folder / "fitness.json", log_paths(vault)
-    key = digest(ascii((CACHE_VERSION, Athlete.of(vault.settings), vault.private_folders)).encode())
+    key = digest(ascii((CACHE_VERSION, Athlete.of(vault.settings))).encode())
     known: dict[str, Entries] = {}
     with suppress(OSError, ValueError, KeyError, TypeError):
         kept = (Entries(*each) for each in json.loads(file.read_bytes())[key])
@@ -74,7 +73,7 @@ def _borrows_receipts(log: Log) -> bool:
 
 def _entries(athlete: Athlete, log: Log, receipts: dict[str, str]) -> Entries:
     path = log.note.path
-    entries = Entries(path, log.note.version, log.is_private, [], [], [])
+    entries = Entries(path, log.note.version, [], [], [])
     faults = [(start, "the row is left out. Move it into its table") for start in log.strays]
     for table, row in ((each, row) for each in log.tables for row in each.rows if any(row.cells.values())):
         values, wrong = values_of(table.shape, row.cells)

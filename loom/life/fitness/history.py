@@ -6,10 +6,9 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from loom.life.fitness import log as logs
-from loom.life.fitness.entries import Entries, Entry, cached_entries, entries_in
+from loom.life.fitness.entries import Entries, Entry, cached_entries
 from loom.life.fitness.load import DAY, Athlete, Load, mornings
-from loom.life.fitness.log import Log
+from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -55,27 +54,36 @@ def whole_history(vault: Vault) -> History:
     return history
 
 
-def public_history(notes: "Gate") -> History:
-    shown = [log for log in logs.read_logs(notes.vault)[0] if _is_shown(notes, log)]
-    history = _history(notes.vault, entries_in(notes.vault, shown))
+def shown_history(notes: "Gate") -> History:
+    """Of the months that the caller may see."""
+    notes.require_open()
+    history = _history(notes.vault, [each for each in cached_entries(notes.vault)[0] if notes.shows_name(each.path)])
     for activity in history.activities:
         for key in ("sport", "name", "method", "source"):
             activity[key] = notes.masked(activity[key], activity["path"]) if "[" in activity[key] else activity[key]
     for night in history.nights.values():
         night["source"] = notes.masked(night["source"], night["path"]) if "[" in night["source"] else night["source"]
+    notes.caller.read.update(history.sources)
     return history
 
 
-def _is_shown(notes: "Gate", log: Log) -> bool:
-    return not log.is_private and notes.shows_name(log.note.path)
-
-
 def history_for_notes(vault: Vault) -> History:
-    """Advice needs every recent day, and is private if one is. An old private month need not make it so."""
-    found = entries_in(vault, logs.read_logs(vault)[0])
-    whole = _history(vault, found)
-    public = [each for each in found if not each.is_private]
-    return whole if whole.is_private or len(public) == len(found) else _history(vault, public)
+    """Advice needs every recent day, and is private if one is. An old private month need not make it so.
+
+    A month that is only in doubt, such as a copy of a private one, is left out.
+    """
+    from loom.privacy.judge import Judge
+    from loom.privacy.missing import require_private_folders
+
+    require_private_folders(vault)
+    with Judge(vault) as judge:
+        judged = [(each, judge.file(each.path)) for each in cached_entries(vault)[0]]
+    whole = _history(vault, [each for each, standing in judged if standing is not IN_DOUBT])
+    private = {each.path for each, standing in judged if standing is PRIVATE}
+    whole.is_private = not private.isdisjoint(whole.sources)
+    if whole.is_private or not private:
+        return whole
+    return _history(vault, [each for each, standing in judged if standing is PUBLIC])
 
 
 def _history(vault: Vault, found: list[Entries]) -> History:
@@ -88,7 +96,6 @@ def _history(vault: Vault, found: list[Entries]) -> History:
             _add_night(history, night)
         if any(entry["date"] >= since for entry in (*each.activities, *each.nights)):
             history.sources.append(each.path)
-            history.is_private |= each.is_private
     history.activities.sort(key=lambda activity: activity["date"])
     return history
 

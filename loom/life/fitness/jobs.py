@@ -1,6 +1,10 @@
 """The coach's morning, and what a chat asks for. The rest of fitness is loaded only when there is work."""
 
+from contextlib import suppress
+
 from loom.bus.item import Item
+from loom.errors import PrivateFolderMissing, Refused
+from loom.vault.private_folders import whereabouts
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind
 from loom.work.upkeep import Upkeep
@@ -41,6 +45,18 @@ def _sync(vault: Vault, item: Item) -> Outcome:
     from loom.life.fitness.morning import sync_and_tell
 
     return sync_and_tell(vault, item) if vault.settings.fitness else Outcome()
+
+
+def redraw_overview(vault: Vault) -> None:
+    """Its links must follow a month that has moved, or it could not come back from the shelter."""
+    if not vault.settings.fitness:
+        return
+    from loom.life.fitness.overview import keep_overview
+    from loom.life.fitness.places import overview_home
+
+    if (vault.root / whereabouts(vault, overview_home(vault))).exists():
+        with suppress(Refused, PrivateFolderMissing):  # the note is the owner's own, or nothing is known just now
+            keep_overview(vault)
 
 
 KINDS: dict[str, TaskKind] = {PLAN: TaskKind(_plan), SYNC: TaskKind(_sync)}

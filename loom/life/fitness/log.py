@@ -8,13 +8,13 @@ from zlib import crc32
 
 from loom.errors import explain
 from loom.life.fitness.load import BY_HAND, METHODS, Athlete
-from loom.life.fitness.places import log_paths
+from loom.life.fitness.places import RECEIPTS_START, log_paths
 from loom.life.fitness.tables import ACTIVITIES, Shape, Table, day_in, tables_in
 from loom.vault import files
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 
-RECEIPTS = re.compile(r"%%Loom tells your corrections from what it synced by this line\.([\w\s:.-]*)%%")
+RECEIPTS = re.compile(rf"{re.escape(RECEIPTS_START)}([\w\s:.-]*)%%")
 MARK_LENGTH = 4
 SCORED_FROM = "scored from"  # stands for the cells that the stored TSS was computed from
 STRAVA_ID = re.compile(r"strava\s+(\d+)", re.IGNORECASE)
@@ -27,7 +27,6 @@ class Log(NamedTuple):
     tables: list[Table]
     strays: list[int]
     receipts: dict[str, str]  # packed, by the key of each row
-    is_private: bool
 
 
 def read_logs(vault: Vault, paths: list[str] | None = None) -> tuple[list[Log], dict[str, str]]:
@@ -40,21 +39,21 @@ def read_logs(vault: Vault, paths: list[str] | None = None) -> tuple[list[Log], 
             elif "\0" in (note := Note(path, (vault.root / path).read_bytes())).text:
                 unreadable[path] = "It is binary data, or UTF-16 with no byte-order mark. Save it as UTF-8."
             else:
-                logs.append(log_of(vault, note))
+                logs.append(log_of(note))
         except OSError as error:
             unreadable[path] = explain(error)
     return logs, unreadable
 
 
-def log_of(vault: Vault, note: Note) -> Log:
+def log_of(note: Note) -> Log:
     pairs = (word.partition(":") for line in RECEIPTS.findall(note.text) for word in line.split())
     receipts = {key: marks for key, _, marks in pairs}
-    return Log(note, *tables_in(note), receipts, note.marked_private or vault.in_private_folder(note.path))
+    return Log(note, *tables_in(note), receipts)
 
 
 def receipts_line(receipts: Mapping[str, str]) -> str:
     pairs = "".join(f" {key}:{marks}" for key, marks in receipts.items())
-    return f"%%Loom tells your corrections from what it synced by this line.{pairs}%%"
+    return f"{RECEIPTS_START}{pairs}%%"
 
 
 def key_of(shape: Shape, cells: Mapping[str, str]) -> str:

@@ -137,7 +137,7 @@ class Merge:
         if month := next((each for each in named if each.log.tables or each.log.receipts or each.is_new), None):
             return month
         path = month_path(self.vault, day)
-        return self.months.setdefault(path, Month(logs.log_of(self.vault, Note.from_text(path, OPENING)), True))
+        return self.months.setdefault(path, Month(logs.log_of(Note.from_text(path, OPENING)), True))
 
 
 def _corrected(row: Row, receipt: Mapping[str, str]) -> list[str]:

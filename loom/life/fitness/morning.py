@@ -1,12 +1,12 @@
 """Sync and plan in the background, and tell the owner."""
 
 from loom.bus.item import Item, section
-from loom.index.index import Index
 from loom.life.fitness import wording
 from loom.life.fitness.coach import plan_today
 from loom.life.fitness.history import history_for_notes
 from loom.life.fitness.overview import keep_overview
 from loom.life.fitness.syncing import NOT_CONNECTED, sync
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.vault import Vault
@@ -20,19 +20,18 @@ NOT_HERE = "Today's training cannot be shown in a chat. Run `loom fitness plan`.
 def sync_and_tell(vault: Vault, item: Item) -> Outcome:
     if (synced := sync(vault)).changed:
         keep_overview(vault)
-    report = synced.report(lambda path: not vault.is_private(path))
+    report = synced.report(vault, Caller.remote_owner())
     lines = [wording.sync_text(report), *report["problems"]] if synced.services else [NOT_CONNECTED]
     return reported(vault, item, "\n".join(lines), report["paths"])
 
 
 def plan_and_tell(vault: Vault, item: Item) -> Outcome:
     """A service that is down does not hold up the plan."""
-    problems = sync(vault).report(lambda path: not vault.is_private(path))["problems"]
+    problems = sync(vault).report(vault, Caller.remote_owner())["problems"]
     plan, notice = plan_today(vault)
     keep_overview(vault)
     path, is_asked = plan.note.path, not item.note.get("schedule")
-    with Index(vault) as index:
-        notes = Gate(index)
+    with Gate(vault, Caller.remote_owner()) as notes:
         shown = notes.masked(plan.text, path) if notes.shows(path) else ""
     sources = [path, *history_for_notes(vault).sources] if shown else []
     if is_asked:

@@ -5,11 +5,15 @@ from datetime import timedelta
 from loom.life.fitness import reports, wording
 from loom.life.fitness.chart import chart
 from loom.life.fitness.history import RECENT, History, history_for_notes
-from loom.life.fitness.places import overview_path, plan_path
+from loom.life.fitness.places import overview_home, plan_home
+from loom.privacy import shelter
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
 from loom.vault import files, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import wikilink
 from loom.vault.note import Note
+from loom.vault.private_folders import whereabouts
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work.page import END, read_page, write_page
@@ -22,22 +26,29 @@ LEGEND = (
 
 
 def keep_overview(vault: Vault) -> tuple[str, bool]:
-    """Its path, and whether it changed. As Loom's own text, it is withheld once a month that it links to is private."""
+    """Returns its path, and whether it changed.
+
+    As Loom's own text, it is sheltered while a month that it links to is private.
+    """
     vault.require_home()
-    path = overview_path(vault)
+    home, history = overview_home(vault), history_for_notes(vault)
     with vault.lock("pages"):
-        if not (vault.root / path).exists():
+        page = shelter.read(vault, home)
+        if page and not END.search(page.text):  # one that the owner has marked private is still Loom's
+            read_page(vault, page.path)  # it refuses a note of the owner's
+        path = shelter.move_in(vault, home) if history.is_private else whereabouts(vault, home)
+        if not page:
             files.create(vault.root / path, compose({"loom": "page", **WRITTEN_BY_LOOM}, "").encode())
-        page = Note(path, files.read_note(vault.root / path))
-        before = page if END.search(page.text) else read_page(vault, path)  # the owner may have marked it private
-        return path, write_page(vault, path, before, _content(vault, history_for_notes(vault)))
+        before = Note(path, files.read_note(vault.root / path))
+        return path, write_page(vault, path, before, _content(vault, history))
 
 
 def _content(vault: Vault, history: History) -> str:
     today, status = history.today, reports.status(history)
     lines = [*wording.facts(status), *(f"Missing: {each}" for each in status["missing"])]
-    if (vault.root / plan_path(vault, today)).exists():
-        lines.append(f"Today's session: {wikilink(plan_path(vault, today))}")
+    with Gate(vault, Caller.remote_owner()) as notes:
+        if (plan := shelter.read(vault, plan_home(vault, today))) and (history.is_private or notes.shows_note(plan)):
+            lines.append(f"Today's session: {wikilink(plan_home(vault, today))}")
     parts = [f"## {today:%A %-d %B %Y}", "\n".join(f"- {line}" for line in lines)]
     parts += [f"> [!warning]\n> {markdown.literal(each)}" for each in (*status["warnings"], *status["problems"][:10])]
     if len(loads := {day: load for day, load in history.loads.items() if today - RECENT <= day <= today}) > 1:
@@ -47,6 +58,7 @@ def _content(vault: Vault, history: History) -> str:
         rule = ["---", *["--:"] * len(wording.PERIOD_COLUMNS)]
         rows = [["Week of", *wording.PERIOD_COLUMNS], rule, *map(wording.period_cells, reversed(weeks))]
         parts += ["## Weeks", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
-    if history.sources:
-        parts += ["## Log", " · ".join(map(wikilink, reversed(history.sources)))]
+    named = (problem.rpartition(", line ")[0] for problem in status["problems"][:10])
+    if months := sorted({*history.sources, *named}, reverse=True):
+        parts += ["## Log", " · ".join(map(wikilink, months))]
     return "\n\n".join(parts)

@@ -1,7 +1,7 @@
 """Fetch from Oura and Strava, and write what is new as one change."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
@@ -13,6 +13,9 @@ from loom.errors import LoomError, Refused
 from loom.life.fitness.log import read_logs
 from loom.life.fitness.merging import Cells, Merge
 from loom.life.fitness.tables import ACTIVITIES, NIGHTS, Shape, cell_for
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.missing import require_private_folders
 from loom.settings import Settings
 from loom.vault.vault import Vault
 
@@ -26,10 +29,12 @@ class Synced(NamedTuple):
     changed: dict[str, Counter[str]]  # rows that were added, updated and removed, by note
     refused: dict[str, str]  # notes that could not take their rows, and why
 
-    def report(self, shows: Callable[[str], bool] = lambda path: True) -> dict[str, Any]:
-        paths = sorted(filter(shows, self.changed))
+    def report(self, vault: Vault, caller: Caller) -> dict[str, Any]:
+        with Gate(vault, caller) as notes:
+            paths = sorted(filter(notes.shows, self.changed))
+            refusals = [why for path, why in self.refused.items() if notes.shows_place(path)]
         counts = {kind: sum(self.changed[path][kind] for path in paths) for kind in ("added", "updated", "removed")}
-        problems = [*filter(None, self.services.values()), *(why for path, why in self.refused.items() if shows(path))]
+        problems = [*filter(None, self.services.values()), *refusals]
         services = [{"name": name, "problem": problem} for name, problem in self.services.items()]
         return {**counts, "paths": paths, "services": services, "problems": problems}
 
@@ -40,6 +45,7 @@ def connected(settings: Settings) -> list[str]:
 
 def sync(vault: Vault, since: date | None = None, *, rescore: bool = False) -> Synced:
     vault.require_home()
+    require_private_folders(vault)  # a new month could make the missing folder anew
     today, synced = vault.now().date(), Synced({}, {}, {})
     with vault.lock("fitness"):
         known, fetched = Merge(vault, read_logs(vault)[0]), {}

@@ -3,10 +3,8 @@
 from datetime import date
 from typing import NamedTuple
 
-from loom.index.index import Index
-from loom.life.fitness.places import plan_path
+from loom.life.fitness.places import plan_home
 from loom.privacy.gate import Gate
-from loom.vault.vault import Vault
 
 
 class Training(NamedTuple):
@@ -15,15 +13,9 @@ class Training(NamedTuple):
     path: str
 
 
-def training_for(vault: Vault, day: date) -> Training | None:
-    """From the day's note as it stands. None if there is none, or if it is private or rests on a private note."""
-    path = plan_path(vault, day)
-    if not (vault.root / path).is_file():
+def training_for(notes: Gate, day: date) -> Training | None:
+    """From the day's note as it stands. None if there is none that the caller may see."""
+    if not (note := notes.read_if_shown(path := plan_home(notes.vault, day))):
         return None
-    with Index(vault) as index:
-        notes = Gate(index)
-        if not (note := notes.read_if_shown(path)):
-            return None
-        minutes = note.get("minutes")
-        title = notes.masked(note.get("session"), path) or "Training"
+    minutes, title = note.get("minutes"), notes.masked(note.get("session"), path) or "Training"
     return Training(title, int(minutes) if minutes.isdecimal() and len(minutes) < 4 else 0, path)

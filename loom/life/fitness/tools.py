@@ -10,8 +10,7 @@ from loom.errors import Refused
 from loom.life.fitness import advice as rules
 from loom.life.fitness import reports
 from loom.life.fitness.advice import Level
-from loom.life.fitness.history import history_for_notes, public_history
-from loom.life.fitness.places import plan_path
+from loom.life.fitness.history import history_for_notes, shown_history
 from loom.settings import Settings
 
 MOST_LISTED = 100
@@ -23,7 +22,7 @@ def fitness_status(session: Session) -> Result:
     """This morning's readiness, sleep, fitness (ctl), fatigue (atl) and form (tsb), the last week's activities, what
     is missing, and the workouts that today allows, easiest first. Private notes are not counted."""
     with session.notes() as notes:
-        history = public_history(notes)
+        history = shown_history(notes)
     status = reports.status(history)
     allowed = [each._asdict() for each in rules.workouts(status, history.athlete)]
     return status | {"allowed": allowed, "why": rules.ceiling(status)[1], "sources": history.sources}
@@ -41,7 +40,7 @@ def fitness_query(
     weeks, or all time if `words` or `by` is given. Use its sums, and add nothing up yourself."""
     start, end = (reports.day_from(day) if day else None for day in (first, last))
     with session.notes() as notes:
-        found = reports.query(public_history(notes), start, end, words, by)
+        found = reports.query(shown_history(notes), start, end, words, by)
     session.caller.read.update(each["path"] for each in found["activities"])
     lists = {key: found[key][-MOST_LISTED:] for key in ("activities", "periods")}
     return found | lists | {"left_out": {key: len(found[key]) - len(kept) for key, kept in lists.items()}}
@@ -56,14 +55,14 @@ def fitness_plan(
     advice: Annotated[str, Field(description="A few sentences for the owner, with no numbers.", max_length=800)] = "",
 ) -> Result:
     """Write today's one training note, or give the one that stands. A note that the owner has edited is kept."""
-    from loom.life.fitness.coach import COACH
+    from loom.life.fitness.coach import COACH, may_plan
     from loom.life.fitness.training import write_plan
 
     vault = session.vault
     vault.require_home()
     history = history_for_notes(vault)
     with session.notes() as notes:
-        if history.is_private or not notes.shows_place(plan_path(vault, history.today)):
+        if not may_plan(notes, history):
             raise Refused("Today's training cannot be planned through a tool. The owner can run `loom fitness plan`.")
         plan = write_plan(vault, history, level, advice, session.caller.read if advice else ())
         report = plan.report()
@@ -84,7 +83,7 @@ def fitness_sync(session: Session) -> Result:
         raise Refused(NOT_CONNECTED)
     if (synced := sync(vault)).changed:
         keep_overview(vault)
-    return synced.report(lambda path: not vault.is_private(path))
+    return synced.report(vault, session.caller)
 
 
 def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:

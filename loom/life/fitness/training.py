@@ -11,12 +11,14 @@ from loom.errors import Refused
 from loom.life.fitness import advice, reports, wording
 from loom.life.fitness.advice import Level, Workout
 from loom.life.fitness.history import History
-from loom.life.fitness.places import plan_path
+from loom.life.fitness.places import plan_home
+from loom.privacy import shelter
 from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout
 from loom.vault.links import wikilink
 from loom.vault.names import digest
-from loom.vault.note import Note, note_at
+from loom.vault.note import Note
+from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 
@@ -40,7 +42,7 @@ class Plan(NamedTuple):
     def text(self) -> str:
         """Without what means something only in Obsidian."""
         body = SEAL.sub("", self.note.body.replace("\r", ""))
-        return re.sub(r"(?m)^From \[\[.*|^- \[.\] |^> (\[!loom\].*\n)?", "", body).strip()
+        return re.sub(r"(?m)^(## Sources\n)?From \[\[.*|^- \[.\] |^> (\[!loom\].*\n)?", "", body).strip()
 
     def report(self) -> dict[str, Any]:
         minutes = self.note.get("minutes")
@@ -71,12 +73,14 @@ def write_plan(
         before = _read(vault, history)
         if (standing := standing_plan(vault, history)) and (standing.is_edited or not (level or words)):
             return standing
+        home = plan_home(vault, history.today)
+        path = shelter.move_in(vault, home) if history.is_private else whereabouts(vault, home)
         # A note that the coach has read is linked too, so that this one is private whenever that is.
         sources = list(dict.fromkeys([*reversed(history.sources), *sorted(seen)]))
-        body = _body(history, workout, words, [path for path in sources if path != plan_path(vault, history.today)])
-        note = before or Note.from_text(plan_path(vault, history.today), "")
+        body = _body(history, workout, words, [source for source in sources if source != path])
+        note = Note(path, before.data) if before else Note.from_text(path, "")
         values = {"date": history.today, "session": workout.title, "minutes": workout.minutes, **WRITTEN_BY_LOOM}
-        for key, value in (values | ({"loom": "private"} if history.is_private else {})).items():
+        for key, value in values.items():
             note = note.with_property(key, value)
         note = note.spliced(Splice(note.front.body_start, len(note.text), body))
         note = note.appended(f"%%Loom updates this note until you edit it. {_basis(history)} {_sum_of(note)}%%\n")
@@ -88,7 +92,7 @@ def write_plan(
 
 
 def _read(vault: Vault, history: History) -> Note | None:
-    return note_at(vault.root, plan_path(vault, history.today))
+    return shelter.read(vault, plan_home(vault, history.today))
 
 
 def _chosen(history: History, level: Level | None, words: str) -> Workout:
@@ -115,7 +119,7 @@ def _body(history: History, workout: Workout, words: str, sources: Collection[st
         f"- [ ] **{workout.title}{length}.** {workout.how}",
         callout("Coach", markdown.literal(words)).rstrip() if words.strip() else "",
         *("\n".join([f"## {title}", *(f"- {line}" for line in lines)]) for title, lines in sections.items() if lines),
-        f"From {' · '.join(map(wikilink, sources))}" if sources else "",
+        f"## Sources\nFrom {' · '.join(map(wikilink, sources))}" if sources else "",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -10,12 +10,18 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, WORKING, Queue
 from loom.errors import NotFound, UsageError, explain
 from loom.life.kanban.fields import NORMAL, PRIORITIES, day_in, length, minutes_in, priority_in
+from loom.memory.origins import as_origins
 from loom.memory.writing import as_line, as_text
+from loom.privacy.caller import Caller
+from loom.privacy.gate import Gate
+from loom.privacy.judge import SAID_IN, Judge
+from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.links import without_links
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter, with_its_shelter
 from loom.vault.vault import Vault
 
 T = TypeVar("T")
@@ -46,10 +52,25 @@ class Task(NamedTuple):
         )
 
 
+class _Tasks(Queue):
+    def announce(self, item: Item, actor: str, type: str, **details: Any) -> None:
+        """The owner's task may link to a private note and still be public, but its title is then no public event."""
+        with Judge(self.vault) as judge:
+            is_private = judge.bookkeeping.item(item.note) is PRIVATE
+        events.announce(self.vault, actor, type, private=is_private, queue=self.name, item=item.id, **details)
+
+    def belongs_in_private(self, note: Note) -> bool:
+        with Judge(self.vault) as judge:
+            return judge.note(note) is PRIVATE
+
+
 class Board:
-    def __init__(self, vault: Vault) -> None:
-        self.vault, self.today = vault, vault.now().date()
-        self.queue = Queue(vault, "kanban", vault.layout["tasks"], COLUMNS)
+    """The board as a caller sees it. All but the terminal get no private task, and no link to a private note."""
+
+    def __init__(self, vault: Vault, caller: Caller) -> None:
+        self.vault, self.caller, self.today = vault, caller, vault.now().date()
+        folders = with_its_shelter(vault, vault.layout["tasks"])
+        self.queue, self._sheltered = (_Tasks(vault, "kanban", folder, COLUMNS) for folder in folders)
 
     def add(
         self,
@@ -59,32 +80,35 @@ class Board:
         priority: str = "",
         minutes: str = "",
         text: str = "",
-        by_model: bool = False,
         id: str = "",
     ) -> Task:
+        by_model = self.caller.is_model
         if not (title := as_line(self.vault, title, by_model)):
             raise UsageError("A task needs a title, such as “Renew the passport”.")
-        properties = {
+        properties: dict[str, object] = {
             "title": title,
             "due": day_in(due, self.today) if due else None,
             "priority": priority_in(priority),
             "minutes": minutes_in(minutes) if minutes else None,
-            **(WRITTEN_BY_LOOM if by_model else {}),
         }
+        if by_model:
+            properties |= {**WRITTEN_BY_LOOM, SAID_IN: as_origins(self.vault, sorted(self.caller.read)) or None}
         body = as_text(self.vault, text, by_model)
-        return self._task(self.queue.add(without_links(title), body, properties, id=id))
+        item = self.queue.add(without_links(title), body, properties, id=id)
+        with Judge(self.vault) as judge:
+            return self._task(item, judge)
 
-    def tasks(self, *columns: str, public: bool = True) -> list[Task]:
-        """Most pressing first. `public` leaves out private tasks, and masks links to private notes."""
-        found = list(self._read(columns or COLUMNS))
-        return sorted(self._public(found) if public else found, key=self._rank)
+    def tasks(self, *columns: str) -> list[Task]:
+        """Most pressing first."""
+        with Judge(self.vault) as judge, Gate(self.vault, self.caller) as notes:
+            return sorted(self._read(columns or COLUMNS, judge, notes), key=self._rank)
 
-    def top(self, limit: int, public: bool = True) -> list[Task]:
-        return self.tasks(*OPEN, public=public)[:limit]
+    def top(self, limit: int) -> list[Task]:
+        return self.tasks(*OPEN)[:limit]
 
-    def find(self, name: str, *, public: bool = True) -> Task:
+    def find(self, name: str) -> Task:
         """By its id, the start of that, or its whole title."""
-        wanted, tasks = fold(" ".join(name.split()).lstrip("~")), self.tasks(public=public)
+        wanted, tasks = fold(" ".join(name.split()).lstrip("~")), self.tasks()
         named = [task for task in tasks if fold(task.title) == wanted]
         by_id = [task for task in tasks if len(wanted) >= SHORTEST_ID_PREFIX and task.id.startswith(wanted)]
         found = [task for task in named if task.state != DONE] or named or by_id
@@ -94,41 +118,49 @@ class Board:
             raise UsageError(f"That fits several tasks. Give one of: {', '.join(task.id for task in found[:10])}.")
         return found[0]
 
-    def move(self, name: str, column: str, *, public: bool = True) -> Task:
+    def move(self, name: str, column: str) -> Task:
         """The note keeps its name and its bytes, so links to it still hold."""
         column = column_in(column)
         self.vault.require_writable()
         with self.vault.lock(f"queue-{self.queue.name}"):
-            task = self.find(name, public=public)
+            task = self.find(name)
             if task.state == column:
                 return task
-            source, folder = self.vault.root / task.path, self.queue.state_folder(task.state)
+            queue = self.queue if outside_shelter(self.vault, task.path) == task.path else self._sheltered
+            source, folder = self.vault.root / task.path, queue.state_folder(task.state)
             # Its subfolder goes along, since that may be what makes it private.
-            target = files.free_name(self.queue.state_folder(column) / source.relative_to(folder))
-            stays_private = self.vault.in_private_folder(self.vault.relative(target))
-            if self.vault.in_private_folder(task.path) and not stays_private:
+            target = files.free_name(queue.state_folder(column) / source.relative_to(folder))
+            place = Judge(self.vault).place
+            if place(task.path) is PRIVATE and place(self.vault.relative(target)) is not PRIVATE:
                 raise UsageError(f"That would take the task out of a private folder. Move {task.path} by hand.")
             files.move(source, target)
         events.announce(self.vault, "kanban", "task.moved", item=task.id, state=column)
         path = self.vault.relative(target)
-        return next(each for each in self.tasks(column, public=public) if each.path == path)
+        return next(each for each in self.tasks(column) if each.path == path)
 
-    def _read(self, columns: tuple[str, ...]) -> Iterator[Task]:
+    def _read(self, columns: tuple[str, ...], judge: Judge, notes: Gate) -> Iterator[Task]:
         taken: set[str] = set()
-        entries = self.queue.entries(*(COLUMNS if DONE in columns else OPEN))
+        states = COLUMNS if DONE in columns else OPEN
+        entries = [*self.queue.entries(*states), *self._sheltered.entries(*states)]
         for entry in sorted(entries, key=lambda entry: (COLUMNS.index(entry.state), entry.file)):
             path = self.vault.relative(entry.file)
             # The queue's id for a plain note changes with each edit. This one goes by its name alone.
             id = id_for(fold(entry.file.name)) if entry.dropped else entry.id
             taken.add(id := id_for(path) if id in taken else id)
             try:
-                if entry.state in columns and (item := self.queue.read(entry._replace(id=id))):
-                    yield self._task(item)
+                item = self.queue.read(entry._replace(id=id)) if entry.state in columns else None
             except OSError as error:
-                unread = self._task(Item(id, entry.state, Note.from_text(path, "")))
-                yield unread._replace(is_private=True, problem=explain(error))
+                if self.caller.sees_private:
+                    unread = self._task(Item(id, entry.state, Note.from_text(path, "")), judge)
+                    yield unread._replace(is_private=True, problem=explain(error))
+                continue
+            if item and notes.shows_note(item.note):
+                task = self._task(item, judge)
+                if task.problem and not self.caller.sees_private:  # it repeats the value
+                    task = task._replace(problem="A property is unreadable.")
+                yield task._replace(title=notes.masked(task.title, path))
 
-    def _task(self, item: Item) -> Task:
+    def _task(self, item: Item, judge: Judge) -> Task:
         note = item.note
         problems = ["Its properties are not valid YAML. Correct them."] * bool(note.front.problem)
 
@@ -140,22 +172,9 @@ class Board:
                 return None
 
         due, priority, minutes = read("due", day_in), read("priority", priority_in), read("minutes", minutes_in)
-        is_private = note.marked_private or self.vault.in_private_folder(item.path)
+        is_private = judge.note(note) is PRIVATE
         title, problem = " ".join(item.title.split()), " ".join(problems) or None
         return Task(item.id, title, item.state, due, priority or NORMAL, minutes, item.path, is_private, problem)
-
-    def _public(self, tasks: list[Task]) -> list[Task]:
-        from loom.index.index import Index
-        from loom.privacy.gate import Gate
-
-        if not (shown := [task for task in tasks if not task.is_private]):
-            return []
-        with Index(self.vault) as index:
-            masked = Gate(index).masked
-            return [
-                task._replace(title=masked(task.title, task.path), problem=task.problem and "A property is unreadable.")
-                for task in shown
-            ]
 
     def _rank(self, task: Task) -> tuple[object, ...]:
         due = task.due or date.max

@@ -22,21 +22,22 @@ def task_add(
     text: Annotated[str, Field(description="Details, for the body of its note.")] = "",
 ) -> Result:
     """Put a task for the owner on their board."""
-    board, length = Board(session.vault), str(minutes or "")
-    return board.add(title, due=due, priority=priority, minutes=length, text=text, by_model=True).as_json()
+    board, length = Board(session.vault, session.caller), str(minutes or "")
+    return board.add(title, due=due, priority=priority, minutes=length, text=text).as_json()
 
 
 @tool(read_only=True)
 def task_list(session: Session, state: Column | None = None, limit: Annotated[int, Field(ge=1)] = 50) -> Result:
     """List the owner's tasks, most pressing first. With no `state`, those that are not done."""
-    tasks = Board(session.vault).tasks(*([state] if state else OPEN))
+    tasks = Board(session.vault, session.caller).tasks(*([state] if state else OPEN))
+    session.caller.read.update(task.path for task in tasks[:limit])
     return {"tasks": [task.as_json() for task in tasks[:limit]], "total": len(tasks)}
 
 
 @tool()
 def task_move(session: Session, id: Annotated[str, Field(description="Or its whole title.")], state: Column) -> Result:
     """Move a task to another column of the board."""
-    return Board(session.vault).move(id, state).as_json()
+    return Board(session.vault, session.caller).move(id, state).as_json()
 
 
 def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:

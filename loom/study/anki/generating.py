@@ -27,14 +27,17 @@ def generate(
     *,
     hold: bool = False,
     only_correct: bool = False,
+    origin: str = "",
 ) -> Written:
+    """`origin` is the path of the note that the topic was taken from, such as a syllabus."""
     topic, deck, total = checked_name(topic), deck and checked_name(deck), Written()
     vault.require_home()
     budget.allowance(vault)
     session = Session(vault, ACTOR, progress=progress)
     with session.notes() as notes:
+        notes.require_open()
         topic = notes.masked(topic)
-        brief = {"topic": topic, **listed(vault, topic), "correcting": only_correct}
+        brief = {"topic": topic, **listed(vault, session.caller, topic), "correcting": only_correct}
         brief["passages"] = [] if only_correct else passages_for(notes, topic)
     if only_correct and not brief["correctable"]:
         return total
@@ -44,7 +47,7 @@ def generate(
     @wraps(anki_add_cards.function)
     def collect(session: Session, **arguments: Any) -> Result:
         cards = [card for card in arguments["cards"] if card.replaces or not only_correct]
-        written = write_cards(vault, topic, deck, cards, hold=hold)
+        written = write_cards(vault, topic, deck, cards, hold=hold, origin=origin)
         total.added += written.added
         total.rewritten += written.rewritten
         total.duplicates += written.duplicates

@@ -1,7 +1,8 @@
 """Cards as long jobs, and the schedule that keeps Anki up to date. The modules load only when there is work."""
 
 from loom.bus.item import Item, section
-from loom.errors import NotFound, Refused, Unavailable, UsageError
+from loom.errors import NotFound, Unavailable, UsageError
+from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -19,12 +20,11 @@ def checked_name(name: str) -> str:
     return " ".join(name.split())
 
 
-def queue_cards(vault: Vault, topic: str, *, reply_to: str, key: str, deck: str = "") -> Item:
-    """The same `key` is queued once."""
+def queue_cards(vault: Vault, topic: str, *, reply_to: str, key: str, deck: str = "", origin: str = "") -> Item:
+    """The same `key` is queued once. `origin` is the note that the topic was taken from."""
     vault.settings.require("anki")
-    return add_task(
-        vault, CARDS, checked_name(topic), {"reply_to": reply_to, "deck": deck or None}, id=id_for(CARDS, key)
-    )
+    properties = {"reply_to": reply_to, "deck": deck or None, "sources": origin or None}
+    return add_task(vault, CARDS, checked_name(topic), properties, id=id_for(CARDS, key))
 
 
 def push_or_wait(vault: Vault) -> str:
@@ -40,13 +40,14 @@ def push_or_wait(vault: Vault) -> str:
 def _make(vault: Vault, item: Item) -> Outcome:
     from loom.study.anki.generating import described, generate
 
-    if item.note.marked_private:
-        raise Refused("This task is private, so its topic cannot go to a model.")
+    with Gate(vault) as notes:
+        notes.require_item(item.note, "This task")
     vault.settings.require("anki")
+    origin = item.note.get("sources")
     try:
-        written = generate(vault, item.text, item.note.get("deck"), outbox.progress_for(vault, item))
+        written = generate(vault, item.text, item.note.get("deck"), outbox.progress_for(vault, item), origin=origin)
     except NotFound as error:
-        return reported(vault, item, str(error))
+        return reported(vault, item, str(error), item.note.get_list("sources"))
     told = described(written, ", ".join(map(wikilink, written.paths)))
     return reported(vault, item, f"{told} {push_or_wait(vault)}" if written.paths else told, written.paths)
 
@@ -56,7 +57,7 @@ def _correct(vault: Vault, item: Item) -> Outcome:
 
     vault.settings.require("anki")
     written = generate(vault, item.note.get("topic"), only_correct=True)
-    told = f"{described(written, '')} {push_or_wait(vault)}" if written.paths else "No card could be corrected."
+    told = f"{described(written, '')} {push_or_wait(vault)}" if written.rewritten else "No card could be corrected."
     return Outcome(text=section("Result", told))
 
 

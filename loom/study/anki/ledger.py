@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 def may_rewrite(each: Shelved, rows: dict[str, Row]) -> bool:
     is_as_written = rows.get(each.card.id, Row()).wording == each.card.wording
-    return each.is_stale and bool(each.source) and is_as_written and not each.is_private
+    return each.is_stale and bool(each.source) and is_as_written and not each.is_withheld
 
 
 def ledger_path(vault: Vault) -> str:

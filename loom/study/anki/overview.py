@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from loom.errors import NotFound, UsageError
+from loom.privacy.caller import Caller
+from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
 from loom.study.anki.ledger import (
     DELETED,
@@ -40,12 +42,12 @@ def _state(each: Shelved, rows: dict[str, Row]) -> str:
     return STALE if each.is_stale and state != DELETED else WAITING if state == SUSPENDED else state
 
 
-def status(vault: Vault, *, with_private: bool = False) -> dict[str, Any]:
+def status(vault: Vault, caller: Caller) -> dict[str, Any]:
     shelf, rows = Shelf(vault), read_ledger(vault)
     counts, trouble = Counter(_state(each, rows) for each in shelf.public), trouble_with_anki(vault, rows)
     result = {"reachable": not trouble, "trouble": trouble or None, "cards": len(shelf.public)}
     result |= {state: counts[state] for state in WORDS}
-    private = {"private": len(shelf.cards) - len(shelf.public)} if with_private else {}
+    private = {"private": len(shelf.cards) - len(shelf.public)} if caller.sees_private else {}
     return result | private | {"decks": dict(Counter(each.deck for each in shelf.public)), "problems": shelf.problems}
 
 
@@ -54,10 +56,11 @@ def counted(found: dict[str, Any]) -> str:
     return f"Cards: {counts}." if counts else "There are no cards yet."
 
 
-def listed(vault: Vault, topic: str) -> dict[str, Any]:
+def listed(vault: Vault, caller: Caller, topic: str) -> dict[str, Any]:
     """For a model: what is asked already on a topic, and the stale cards that it may correct."""
     shelf, rows = Shelf(vault), read_ledger(vault)
     cards = [each for each in shelf.public if each.source and fold(topic.strip()) in fold(each.topic)]
+    caller.read.update(each.source for each in cards)
     stale = [
         {"id": each.card.id, "question": each.card.question, "answer": each.card.answer, "path": each.source}
         for each in cards
@@ -70,6 +73,7 @@ def export(vault: Vault, file: Path, *, sent_too: bool = False) -> dict[str, Any
     """An import cannot recognise a pushed card, so no card takes both ways unless the owner asks for it."""
     from loom.connectors.anki_package import package
 
+    require_private_folders(vault)
     if file.suffix.lower() != ".apkg":
         raise UsageError("Give a file name that ends in .apkg.")
     if not file.parent.is_dir():

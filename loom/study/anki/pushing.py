@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from loom.connectors.anki_note_type import FIELDS
 from loom.errors import LoomError, NothingDone
+from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
 from loom.study.anki.ledger import DELETED, HELD, REFUSED, SENT, SUSPENDED, WAITING, Row, ledger_path, open_ledger
 from loom.study.anki.shelf import Shelf, Shelved
@@ -92,6 +93,7 @@ def _digests(parts: Mapping[str, str], row: Row) -> str:
 
 
 def push(vault: Vault, *, held_too: bool = False) -> Pushed:
+    require_private_folders(vault)  # the cards may have been moved with it, and would look deleted
     pushed = Pushed()
     with open_ledger(vault) as rows:
         if held_too:

@@ -1,5 +1,7 @@
 """The cards under study/anki/, each judged by its source as that is now."""
 
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from loom.changes import journal
@@ -7,12 +9,14 @@ from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.support import Sources
 from loom.index.index import Index
+from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, cards_in, id_of
 from loom.vault import files
 from loom.vault.authorship import STALE_MARK
 from loom.vault.names import SYNC_CONFLICT, is_note, one_line
 from loom.vault.note import Note
+from loom.vault.private_folders import with_its_shelter
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 
@@ -25,7 +29,7 @@ class Shelved(NamedTuple):
     deck: str
     source: str  # empty when that note is gone
     is_stale: bool
-    is_private: bool
+    is_withheld: bool  # from Anki, and from models
 
     @property
     def topic(self) -> str:
@@ -57,26 +61,29 @@ class Shelf:
         # The owner may copy a card, id and all, to start another. The first owner of the id keeps it.
         originals = {card.id for card, _ in found if card.id == id_of(card.question)}
         with Index(vault) as index:
-            public, sources = Gate(index), Sources(index)
+            notes, sources = Gate(index, Caller.remote_owner()), Sources(index)
+            shows_parts_of = cache(notes.shows_parts_of)
             for card, note in found:
                 is_copy = card.id in self.cards or card.id in originals
-                self._add(card._replace(id=id_of(card.question)) if is_copy else card, note, public, sources)
+                card = card._replace(id=id_of(card.question)) if is_copy else card
+                is_shown = shows_parts_of(note) and not notes.withheld_spans(
+                    note.text[card.start : card.end], note.path
+                )
+                self._add(card, note, sources, is_withheld=not is_shown)
 
-    def _add(self, card: Card, note: Note, public: Gate, sources: Sources) -> None:
+    def _add(self, card: Card, note: Note, sources: Sources, *, is_withheld: bool) -> None:
         self.ids.add(card.id)
         paths = sources.of(card.support) if card.support else []
-        is_private = note.marked_private or self.vault.in_private_folder(note.path) or not all(map(public.shows, paths))
-        is_private = is_private or bool(public.withheld_spans(note.text[card.start : card.end], note.path))
         if card.support and card.answer:
             deck, is_stale = deck_of(self.vault, note), not sources.hold(card.support)
-            self.cards.setdefault(card.id, Shelved(card, note, deck, next(iter(paths), ""), is_stale, is_private))
-        elif note.get("deck") and not is_private:
+            self.cards.setdefault(card.id, Shelved(card, note, deck, next(iter(paths), ""), is_stale, is_withheld))
+        elif note.get("deck") and not is_withheld:
             lacks = "an answer" if card.support else "a line like: - “the quote” — [[Its note]]"
             self.problems.append(f"{note.path}, line {note.line_at(card.start)}: this card needs {lacks}")
 
     @property
     def public(self) -> list[Shelved]:
-        return [each for each in self.cards.values() if not each.is_private]
+        return [each for each in self.cards.values() if not each.is_withheld]
 
     def sources_in(self, path: str) -> list[str]:
         return [each.source for each in self.cards.values() if each.note.path == path and each.source]
@@ -96,6 +103,12 @@ class Shelf:
 
 
 def _notes(vault: Vault) -> list[Note]:
-    found = {vault.relative(file): file for file in sorted((vault.root / folder_of(vault)).rglob("*"))}
+    folders = (vault.root / folder for folder in with_its_shelter(vault, folder_of(vault)))
+    with vault.lock("changes"):  # a note that the sweep moved meanwhile would look deleted
+        return _read_all(vault, [file for folder in folders for file in sorted(folder.rglob("*"))])
+
+
+def _read_all(vault: Vault, listed: list[Path]) -> list[Note]:
+    found = {vault.relative(file): file for file in listed}
     paths = (path for path in found if is_note(path) and "/." not in path and not SYNC_CONFLICT.search(path))
     return [Note(path, files.read_note(found[path])) for path in paths if found[path].is_file()]

@@ -29,7 +29,7 @@ def anki_add_cards(
 @tool(read_only=True)
 def anki_status(session: Session, topic: Annotated[str, Field(description="Empty for every topic.")] = "") -> Result:
     """Count the flashcards, say whether Anki is open, and list a topic's questions and the stale cards to correct."""
-    return overview.status(session.vault) | overview.listed(session.vault, topic)
+    return overview.status(session.vault, session.caller) | overview.listed(session.vault, session.caller, topic)
 
 
 @tool()

@@ -1,6 +1,7 @@
 """Follow the notes that cards rest on: flag a card whose quote is gone, and ask a model, once, to correct it."""
 
 from loom.agent import budget
+from loom.privacy.missing import missing_folder_notice
 from loom.study.anki.jobs import CORRECT
 from loom.study.anki.ledger import DELETED, Row, may_rewrite, open_ledger, read_ledger
 from loom.study.anki.pushing import trouble_with_anki, unsent
@@ -12,6 +13,8 @@ from loom.work.tasks import add_task
 
 def has_work(vault: Vault) -> bool:
     """Anki is asked only when something waits for it, and while it is closed nothing is written."""
+    if missing_folder_notice(vault):
+        return False
     shelf, rows = Shelf(vault), read_ledger(vault)
     if shelf.marks_to_turn() or _to_correct(shelf, rows):
         return True
@@ -25,7 +28,8 @@ def follow_sources(vault: Vault) -> None:
         stale = _to_correct(shelf, rows)
         for topic in dict.fromkeys(each.topic for each in stale):
             id = id_for(CORRECT, [(each.card.id, each.card.fact) for each in stale if each.topic == topic])
-            add_task(vault, CORRECT, f"Correct the stale cards on {topic}", {"topic": topic}, id=id)
+            sources = sorted({each.note.path for each in stale if each.topic == topic})
+            add_task(vault, CORRECT, f"Correct the stale cards on {topic}", {"topic": topic, "sources": sources}, id=id)
         rows |= {each.card.id: rows[each.card.id]._replace(rewrite=each.card.fact) for each in stale}
 
 

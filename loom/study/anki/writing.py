@@ -13,15 +13,17 @@ from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
+from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, compose_card, id_of
 from loom.study.anki.jobs import checked_name
 from loom.study.anki.ledger import DELETED, HELD, WAITING, Row, may_rewrite, open_ledger
 from loom.study.anki.shelf import ACTOR, Shelf, deck_of, folder_of, topic_of
-from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
+from loom.vault.links import wikilink
 from loom.vault.names import fold, one_line, safe_name
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
 from loom.vault.properties import Splice, compose
 from loom.vault.vault import Vault
 
@@ -46,7 +48,9 @@ class Written:
     paths: list[str] = field(default_factory=list)
 
 
-def write_cards(vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *, hold: bool = False) -> Written:
+def write_cards(
+    vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *, hold: bool = False, origin: str = ""
+) -> Written:
     """A card that fails its check is reported, and the rest are kept."""
     topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
     with open_ledger(vault) as rows, Index(vault) as index:
@@ -56,11 +60,11 @@ def write_cards(vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *
                 batch.take(new)
             except (Refused, NotFound) as fault:
                 batch.written.refused.append(f"Card {number}: {fault}")
-        if edits := batch.edits(topic, deck):
+        if edits := batch.edits(topic, deck, origin):
             sources = [path for edit in edits for path in batch.shelf.sources_in(edit.path)]
             summary = one_line(f"{WRITE} {topic}")
             journal.commit(vault, Change(ACTOR, summary, edits, evidence=batch.evidence, sources=sources))
-            batch.written.paths = [edit.path for edit in edits]
+            batch.written.paths = [edit.path for edit in edits if batch.notes.shows_place(edit.path)]
         for card in batch.cards:
             row = rows.get(card.id, Row())
             if card.id not in batch.shelf.ids and row.state in (WAITING, HELD):
@@ -106,14 +110,14 @@ class _Batch:
         self.cards.append(card)
         self.evidence.append(cited)
 
-    def edits(self, topic: str, deck: str) -> list[Edit]:
+    def edits(self, topic: str, deck: str, origin: str) -> list[Edit]:
         before = {note.path: note.data for note in self.shelf.notes}
         after = {note.path: note.with_splices(splices) for note, splices in self._splices.items()}
         if self._new:
-            note = _note_for(self.shelf, topic, deck)
+            note = _note_for(self.shelf, self.notes, topic, deck, origin)
             after[note.path] = after.get(note.path, note).appended("\n\n".join(self._new) + "\n")
         for path in after:
-            scope.require_in_scope(self.shelf.vault, path)
+            scope.require_in_scope(self.shelf.vault, outside_shelter(self.shelf.vault, path))
         return [Edit(path, before.get(path), note.data) for path, note in after.items()]
 
 
@@ -133,16 +137,16 @@ def _ids(data: bytes | None) -> set[str]:
     return set(BLOCK_ID.findall(Note("", data or b"").text))
 
 
-def _note_for(shelf: Shelf, topic: str, deck: str) -> Note:
+def _note_for(shelf: Shelf, notes: Gate, topic: str, deck: str, origin: str) -> Note:
+    """While the topic's note is withheld, new cards get another."""
     vault, topic = shelf.vault, inert(topic)
     for note in shelf.notes:
-        is_open = note.get("loom") == "page" and not vault.in_private_folder(note.path)
+        is_open = note.get("loom") == "page" and notes.shows_note(note)
         if is_open and fold(topic_of(note)) == fold(topic) and fold(deck) in ("", fold(deck_of(vault, note))):
             return note
     # Named apart from the note on the topic, whose links would otherwise turn ambiguous.
-    file = files.free_name(vault.root / vault.layout.existing_case(f"{folder_of(vault)}/{safe_name(topic)} cards.md"))
+    path = shelter.free_home(vault, vault.layout.existing_case(f"{folder_of(vault)}/{safe_name(topic)} cards.md"))
     deck = inert(deck) or f"{vault.settings.anki_deck}::{topic}"
-    # `loom: page` keeps it out of recall.
-    return Note.from_text(
-        vault.relative(file), compose({"topic": topic, "deck": deck, "loom": "page", **WRITTEN_BY_LOOM}, INTRODUCTION)
-    )
+    # `loom: page` keeps it out of recall, and the link withholds its name along with the note that gave it.
+    properties = {"topic": topic, "deck": deck, "for": wikilink(origin) if origin else None, "loom": "page"}
+    return Note.from_text(path, compose({**properties, **WRITTEN_BY_LOOM}, INTRODUCTION))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from loom.life.calendar import agenda
 from loom.life.calendar.blocks import Block, free_blocks
+from loom.privacy.caller import Caller
 from tests.support.calendars import event, ics, live_in
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -176,9 +177,9 @@ def test_exams_count_down(box, file):
     titles = "Algebra Exam", "Example class", "PRÜFUNG Physik"
     file.write_bytes(ics(*(event(title, f"2030030{day}T090000") for day, title in enumerate(titles, 2))))
     loom("calendar", "sync")
-    left = [(exam.title, exam.days_left) for exam in agenda.exams(Clock(box, "2030-03-01T23:00").vault)]
+    left = [(exam.title, exam.days_left) for exam in agenda.exams(Clock(box, "2030-03-01T23:00").vault, Caller.model())]
     assert left == [("Algebra Exam", 1), ("PRÜFUNG Physik", 3)]
-    assert len(agenda.exams(Clock(box, "2030-03-02T10:00").vault)) == 1
+    assert len(agenda.exams(Clock(box, "2030-03-02T10:00").vault, Caller.model())) == 1
 
 
 def test_a_private_event_reaches_a_model_only_as_busy_time(box, file, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from loom.life.dayplan.dump import absorb, save_dump
 from loom.life.dayplan.items import items_in
 from loom.life.dayplan.times import read_item
+from loom.privacy.caller import Caller
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.life.dayplan.test_plan import PLAN, blocks, clock  # noqa: F401
 from tests.support.command_line import loom, loom_json
@@ -15,7 +16,7 @@ from tests.support.site import Site, article
 
 
 def dump(clock, text):
-    return absorb(clock.vault, [save_dump(clock.vault, text)], "vault")
+    return absorb(clock.vault, [save_dump(clock.vault, Caller.terminal(), text)], "vault")
 
 
 def titles(result):
@@ -64,7 +65,7 @@ def test_a_dump_is_kept_planned_and_checked_on_once(box, clock):
 
 def test_a_private_dump_is_only_kept_and_one_made_private_takes_its_lines_along(box, clock):
     assert not dump(clock, "---\nloom: private\n---\nbuy the ring").added and "ring" not in box.read(PLAN)
-    path = save_dump(clock.vault, "see the clinic")
+    path = save_dump(clock.vault, Caller.terminal(), "see the clinic")
     absorb(clock.vault, [path], "vault")
     box.write(path, "---\nloom: private\n---\nsee the clinic")
     assert blocks(clock) == [] and "clinic" not in loom("tool", "search", '{"query": "schedule"}').out

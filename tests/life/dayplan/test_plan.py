@@ -15,6 +15,7 @@ from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.dayplan.tools import day_plan
 from loom.life.kanban.board import Board
+from loom.privacy.caller import Caller
 from loom.vault.note import Note
 from tests.support.cards import file_card
 from tests.support.clock import Clock
@@ -34,7 +35,7 @@ def clock(box, monkeypatch):
 
 def planned(clock, at=""):
     clock.now = Clock(clock.box, f"{DAY} {at}").now if at else clock.now
-    return summarise(clock.vault, plan_day(clock.vault, DAY)).as_json()
+    return summarise(clock.vault, Caller.model(), plan_day(clock.vault, DAY)).as_json()
 
 
 def blocks(clock, at=""):
@@ -42,7 +43,7 @@ def blocks(clock, at=""):
 
 
 def add(clock, *titles, **options):
-    return [Board(clock.vault).add(title, **options) for title in titles]
+    return [Board(clock.vault, Caller.terminal()).add(title, **options) for title in titles]
 
 
 def with_calendar(box, monkeypatch, *events):

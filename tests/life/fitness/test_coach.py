@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from loom.life.fitness.today import training_for
+from loom.privacy.gate import Gate
 from tests.support.chat.fake import Reply
 from tests.support.chat.phone import Phone, start_fake
 from tests.support.clock import Clock
@@ -22,6 +23,11 @@ def train(gym, **night):
     if night:
         gym.oura.night(gym.today, **night)
     loom("fitness", "sync")
+
+
+def todays_training(gym):
+    with Gate(gym.box.vault()) as notes:
+        return training_for(notes, gym.today)
 
 
 def make_private(gym, path):
@@ -49,11 +55,11 @@ def test_with_no_model_the_rules_give_a_session_and_say_why(gym, night, title, w
     train(gym, **night)
     plan = loom_json("fitness", "plan")
     assert plan["title"] == title and why in plan["text"]
-    assert training_for(gym.box.vault(), gym.today) == (title, plan["minutes"], plan["path"])
+    assert todays_training(gym) == (title, plan["minutes"], plan["path"])
 
 
 def test_with_no_data_at_all_it_says_what_is_missing(gym):
-    assert training_for(gym.box.vault(), gym.today) is None
+    assert todays_training(gym) is None
     text = loom_json("fitness", "plan")["text"]
     assert "no earlier activity" in text and "readiness" in text and "CTL" not in text
 
@@ -145,7 +151,7 @@ def test_private_notes_reach_no_model_chat_or_tool(gym, phone, request, monkeypa
     shown = str([shown, phone.replies()])
     assert not any(secret in shown for secret in ("Clinic", "readiness 77", "'readiness': 77", gym.month()))
     assert not any(sent.file for sent in phone.fake.sent)
-    assert not model.requests and training_for(gym.box.vault(), gym.today) is None
+    assert not model.requests and todays_training(gym) is None
 
 
 def test_a_link_to_a_private_note_in_a_name_is_masked(gym):

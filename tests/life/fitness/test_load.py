@@ -120,7 +120,7 @@ def test_only_a_changed_note_is_read_again_also_on_a_new_day(box, monkeypatch):
     box.write(other := "life/fitness/log/Other.md", box.read(LOG))
     clock, read, log_of = Clock(box, f"{date.today()} 07:00"), [], log.log_of
     first = whole_history(clock.vault)
-    monkeypatch.setattr(log, "log_of", lambda vault, note: read.append(note.path) or log_of(vault, note))
+    monkeypatch.setattr(log, "log_of", lambda note: read.append(note.path) or log_of(note))
     clock.now += timedelta(days=200)
     later = whole_history(clock.vault)
     assert (later.activities, len(first.sources), later.sources, read) == (first.activities, 2, [], [])

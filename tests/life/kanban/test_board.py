@@ -3,6 +3,7 @@ import json
 import pytest
 
 from loom.life.kanban.board import Board
+from loom.privacy.caller import Caller
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json, tool
@@ -24,7 +25,7 @@ def test_it_is_off_until_switched_on(box, monkeypatch):
 
 
 def test_the_most_pressing_come_first(box):
-    board = Board(Clock(box, "2027-03-03 09:00").vault)
+    board = Board(Clock(box, "2027-03-03 09:00").vault, Caller.terminal())
     board.add("someday", priority="low")
     board.add("friday", due="friday")
     board.add("important", priority="HIGH")
