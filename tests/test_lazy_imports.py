@@ -22,7 +22,7 @@ def loaded_by(*arguments):
     [
         ("--help", HEAVY | PARSERS | {"sqlite3"}),
         ("search boiler", HEAVY | PARSERS),
-        ("capture words", HEAVY),
+        ("capture words", HEAVY | {"bs4", "sqlite3"}),
         ("status", HEAVY),
         ("tick", HEAVY),
     ],

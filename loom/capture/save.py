@@ -46,13 +46,14 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
     if not budget.has_model(vault) or not captured.change:
         return captured
-    with Judge(vault) as judge:
-        if judge.own(captured.path):
-            return captured
-    from loom.work.tasks import add_task
+    if Judge(vault).place(captured.path):
+        return captured
+    from loom.bus.queue import Queue
 
     with suppress(OSError):  # the thought is safe, and a title is only a nicety
-        add_task(vault, TITLE_TASK, "Title and link a capture", {"note": captured.path}, id=key and id_for(key))
+        # Not by `add_task`, which would open the index to judge a note that has just been judged.
+        text, properties = "Title and link a capture", {"kind": TITLE_TASK, "note": captured.path}
+        Queue.named(vault, "tasks").add(text, text, properties, id=key and id_for(key))
         return captured._replace(queued=True)
     return captured
 

@@ -172,7 +172,8 @@ class Bookkeeping:
             if edit.origin:
                 yield self._renamed(edit, since)
             elif edit.before is None and not is_made and not judge.exists(edit.path):
-                yield judge.note(Note(edit.path, edit.after)) if edit.after and is_note(edit.path) else PUBLIC
+                text = (edit.after or b"").decode(errors="replace") if is_note(edit.path) else ""  # Loom writes UTF-8
+                yield judge.note(Note.from_text(edit.path, text))
                 yield judge.place(edit.path)
             elif edit.path not in renamed:
                 yield self._edited(edit, since, was_trashed=edit.after is None or bool(note.get("undone")))

@@ -187,7 +187,7 @@ class Judge:
     def _own_note(self, note: Note) -> Standing:
         if note.marked_private or (self._first_hand_only and _is_second_hand(note)):
             return PRIVATE
-        if self.vault.layout.is_bookkeeping(note.path):
+        if self.vault.layout.is_bookkeeping(note.path) or not self.exists(note.path):
             return self.place(note.path)
         return self._placed(note.path) or copies.standing(self, note.path)
 
