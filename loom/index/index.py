@@ -200,6 +200,11 @@ class Index(OpenIndex):
         select = f"SELECT {departures.COLUMNS} FROM departures WHERE went_to = ?"
         return [Departure(*row) for row in self.rows(select, _as_text(path))]
 
+    def paths_named_under(self, folder: str, key: str) -> list[str]:
+        """The paths in a folder that a link leads to, or that stand in that property."""
+        named = "SELECT value FROM properties WHERE key = ?1 AND value LIKE ?2"
+        return self._column(f"{named} UNION SELECT target FROM links WHERE target LIKE ?2", key, f"{folder}/%")
+
     def uses(self) -> list[tuple[str, str]]:
         """Each note with the end of each file's name that it has."""
         return self.rows("SELECT path, key FROM uses JOIN files ON id = file")

@@ -18,6 +18,7 @@ MARKING_VALUES = {
     "private": re.compile(rf"""\A[\s"'\[-]*{YES}|{ALIAS}""", re.IGNORECASE),
     "tag": re.compile(rf"(?<![\w/-]){TAG}(?![ \t]+\w)|\A[ \t]*(?:[\w#/-]+[ \t]+)*#?{TAG}", re.IGNORECASE),
 }
+WORD = re.compile(r"priv\w*")
 IN_BODY = re.compile(
     rf"""(?<![^\s*,%])\#{TAG}                                          # a tag
       | (?:^[ \t>*+-]*+|[\[(])\**loom\**::[ \t]*+["']?{MISSPELT}        # Dataview's inline fields
@@ -36,10 +37,14 @@ def declares_private(text: str, *, in_body: bool = True) -> bool:
     block = LOOSE_BLOCK.match(text)
     if block and _marks_in_properties(block[1]):
         return True
-    # The scan for code is the slow part, and few notes get that far.
-    if not in_body or "priv" not in text.lower() or not IN_BODY.search(text):
+    if not in_body or not any(map(_may_be_mark, WORD.finditer(text.lower()))):  # few notes get further
         return False
     return bool(IN_BODY.search(markdown.blank(text, "fence", "span")))
+
+
+def _may_be_mark(word: re.Match[str]) -> bool:
+    before, after = word.string[max(0, word.start() - 20) : word.start()], word.string[word.end() : word.end() + 20]
+    return before.rstrip(" \t\"'").endswith(tuple("#:-[,")) or after.lstrip(" \t*").startswith(":")
 
 
 def _marks_in_properties(source: str) -> bool:

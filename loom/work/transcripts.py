@@ -103,11 +103,7 @@ def state_of(judge: Judge) -> str:
     vault, chats = judge.vault, fold(judge.vault.layout["chats"])
     paths = [path for channel in channels(vault) for path in _day_notes(vault, channel, sys.maxsize)]
     marked = [path for path in paths if judge.exists(_private_twin(path)) and judge.file(path)]  # a sweep left a twin
-    naming = (
-        "SELECT value FROM properties WHERE key = ?1 AND value LIKE ?2 "
-        "UNION SELECT target FROM links WHERE target LIKE ?2"
-    )
-    named = {fold(name).removesuffix(".md") for (name,) in judge.index.rows(naming, SAID_IN, f"{chats}/%")}
+    named = {fold(name).removesuffix(".md") for name in judge.index.paths_named_under(chats, SAID_IN)}
     return id_for(marked, sorted(named.difference(fold(path).removesuffix(".md") for path in paths)))
 
 

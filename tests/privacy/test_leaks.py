@@ -6,8 +6,10 @@ import re
 import pytest
 
 from loom import catalogue
+from loom.changes.edit import PACKED, unpack
 from loom.settings.store import FIELDS
 from loom.vault.names import id_in
+from loom.vault.note import Note
 from loom.vault.private_folders import has_private_folder
 from tests.privacy import doors
 from tests.privacy.doors import Heard, Probes
@@ -83,7 +85,8 @@ def looms_files(box, secrets):
     own = {path for each in secrets for path in (each.path, each.host, each.attachment)}
     for path, data in box.snapshot().items():
         if "private" not in path.split("/") and not has_private_folder(path) and path not in own:
-            yield Heard(path, "", f"{path}\n{data.decode(errors='replace')}")
+            text = data.decode(errors="replace")
+            yield Heard(path, "", f"{path}\n{text}\n{unpack(Note(path, data)) if PACKED.search(text) else ''}")
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
