@@ -24,8 +24,10 @@ def followed(vault: Vault, record: Record) -> list[Edit]:
         for edit in edits:
             leaves_a_file = bool(edit.origin) or (edit.after is not None and edit.path not in renamed)
             path = _found(index, edit, record) if leaves_a_file else None
-            if edit.origin and path not in (None, edit.path) and _would_expose(index, path, edit.origin):
-                raise Conflict(f"{edit.path} has been made private since, so Loom left it there. Use `loom move`.")
+            if edit.origin and path and path != edit.path:
+                if _would_expose(index, path, edit.origin):
+                    raise Conflict(f"{edit.path} has been made private since, so Loom left it there. Use `loom move`.")
+                path = path if _is_the_same_file(vault, path, edit, record) else None
             now.append(edit._replace(path=path or edit.path))
     return now
 
@@ -72,6 +74,11 @@ def _recognised(index: Index, edit: Edit, record: Record) -> str | None:
     return next(iter(found), None)
 
 
+def _is_the_same_file(vault: Vault, path: str, edit: Edit, record: Record) -> bool:
+    """Undoing a move takes the whole file, so it must not be another note that this one was merged into."""
+    return name_key(path) == name_key(edit.path) or (vault.root / path).stat().st_mtime <= _written_at(vault, record)
+
+
 def _written_at(vault: Vault, record: Record) -> float:
     return (vault.root / record.note.path).stat().st_mtime  # its `created` may be from a wrong clock
 
@@ -86,6 +93,6 @@ def _was_made_by_another(vault: Vault, path: str, record: Record) -> bool:
     return False
 
 
-def _would_expose(index: Index, path: str | None, old_path: str) -> bool:
+def _would_expose(index: Index, path: str, old_path: str) -> bool:
     judge = Judge(index)
-    return bool(path and judge.place(path) and not judge.place(old_path))
+    return bool(judge.place(path) and not judge.place(old_path))

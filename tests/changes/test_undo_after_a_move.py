@@ -51,3 +51,16 @@ def test_a_move_is_undone_from_a_later_place_but_never_out_of_a_private_folder(b
     move(box, "private/Heater.md", "Home/Heating.md")
     loom("undo")
     assert box.read("Boiler.md") == TEXT
+
+
+@pytest.mark.parametrize("command", [("move", "Old", "Boiler"), ("restore", "Boiler.md")], ids=lambda words: words[0])
+def test_a_note_that_the_moved_one_was_merged_into_is_left_alone(box, command):
+    box.write("Old.md" if command[0] == "move" else ".trash/Boiler.md", TEXT)
+    box.write("House.md", "All about the house.\n")
+    loom(*command)
+    loom("index")
+    (box.root / "House.md").write_text(merged := f"All about the house.\n\n{TEXT}")
+    (box.root / "Boiler.md").unlink()
+
+    loom("undo", status=1)
+    assert box.read("House.md") == merged
