@@ -1,4 +1,4 @@
-"""What Loom.md says. Nothing in it depends on the clock, so an idle day does not rewrite it."""
+"""What Loom.md says. It does not say what time it is, so an idle day does not rewrite it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from itertools import islice
 from loom.agent import budget
 from loom.builder.replies import question_in
 from loom.bus import events
-from loom.bus.item import Item
+from loom.bus.item import CLOCK_SLACK, Item
 from loom.bus.queue import FAILED, WORKING
 from loom.changes import record as records
 from loom.changes.undo import can_be_undone
@@ -88,7 +88,8 @@ def _messages(gate: Gate) -> Iterator[str]:
     vault = gate.vault
     without_an_app = (name for name in transcripts.channels(vault) if not name.startswith(CHAT_SERVICES))
     sent = [message for channel in without_an_app for message in transcripts.messages(vault, channel)]
-    for message in sorted(sent, key=lambda message: message.time)[:-6:-1]:
+    latest = (vault.now() + CLOCK_SLACK).timestamp()  # what a wrong clock dated ahead must not crowd out the rest
+    for message in sorted(sent, key=lambda message: (message.at <= latest, message.time))[:-6:-1]:
         words = message.text.partition("\n- “")[0]  # the citations are one click away
         if message.is_secluded or not gate.shows_message(message.text, message.sources, message.at):
             words = "A private message, which loom status shows."

@@ -53,6 +53,12 @@ class Firings(NamedTuple):
             return self.restarted(unsure._origin(timing))._replace(last=unsure.set_back)
         return unsure
 
+    def maybe_skipped(self, timing: Timing, now: datetime) -> Slot | None:
+        """The latest slot, when the clock has just gone back past several firings. It may have been ahead for those."""
+        if self.set_back or isinstance(timing, Once) or (self.last_but_one or now) <= now:
+            return None
+        return slot if (slot := timing.latest(now, self.since)) and slot.at > self.since else None
+
     def restarted(self, since: datetime) -> "Firings":
         return Firings(since, restarts=self.restarts + 1)
 

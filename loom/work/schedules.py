@@ -198,11 +198,15 @@ class Schedules:
                     worker.notice(f"{schedule.item.path}: {explain(error)}")
 
     def fire(self, schedule: Schedule, slot: Slot) -> None:
+        now = self.vault.now()
+        after = schedule.firings(now).after_firing(schedule.timing, slot, now)
+        self._file_task(schedule, slot, after.restarts)
+        self.note_firings(schedule, after)
+
+    def _file_task(self, schedule: Schedule, slot: Slot, restarts: int) -> None:
         """The task's id comes from the slot and what it does, so no crash, copy or backup can have it done twice."""
         note, now = schedule.item.note, self.vault.now()
-        before = schedule.firings(now)
-        after = before.after_firing(schedule.timing, slot, now)
-        first_missed = before.first_missed(schedule.timing) or slot
+        first_missed = schedule.firings(now).first_missed(schedule.timing) or slot
         is_late = now - min(first_missed.at, slot.at) > LATE_AFTER
         properties = {
             **{key: note.get(key) or None for key in PASSED_TO_TASK},
@@ -215,9 +219,8 @@ class Schedules:
         queue = task_queue(self.vault)
         waiting = {(task.note.get("schedule"), task.text) for task in queue.items(queue.ready)}
         if (schedule.item.id, schedule.item.text) not in waiting:
-            id = id_for(schedule.does(), slot.name, after.restarts)
+            id = id_for(schedule.does(), slot.name, restarts)
             add_task(self.vault, schedule.kind, schedule.item.text, properties, id=id)
-        self.note_firings(schedule, after)
 
     def note_firings(self, schedule: Schedule, firings: Firings) -> Schedule:
         changes = firings.changes_from(schedule.firings(firings.since))
@@ -239,7 +242,10 @@ class Schedules:
             schedule = self._set(schedule, {"since": since, "since_when": since and schedule.when})
         if schedule.paused:
             return
-        firings = schedule.firings(now).as_of(schedule.timing, now)
+        firings = schedule.firings(now)
+        if skipped := firings.maybe_skipped(schedule.timing, now):
+            self._file_task(schedule, skipped, firings.restarts)  # if it did fire, its id is spent
+        firings = firings.as_of(schedule.timing, now)
         schedule = self.note_firings(schedule, firings)
         if slot := firings.due(schedule.timing, now):
             self.fire(schedule, slot)

@@ -66,6 +66,20 @@ def test_the_slot_that_passed_before_the_next_right_tick_and_the_one_that_was_sp
     assert fired(clock, days=365) == 1
 
 
+@pytest.mark.parametrize("wrong_days", [1, 2, 6])
+@pytest.mark.parametrize(("hours", "reminders"), [(2, 0), (26, 1)])
+def test_the_first_right_tick_gives_what_was_skipped_and_the_home_page_shows_it(clock, wrong_days, hours, reminders):
+    add(clock, "daily 06:00")
+    assert fired(clock, days=1) == 1
+    for day in range(wrong_days):
+        wrongly(clock, YEAR + day * DAY)
+
+    assert [fired(clock, hours=hours), fired(clock, minutes=1)] == [reminders, 0]
+    assert fired(clock, days=1) == 1
+    clock.tick()
+    assert f"{clock.now:%Y-%m-%d}" in clock.box.read("Loom.md").partition("## Messages\n")[2].splitlines()[0]
+
+
 @pytest.mark.parametrize("by", WRONG_BY, ids=str)
 @pytest.mark.parametrize("when", ["daily 06:00", "every 1d"])
 def test_reminders_come_while_the_clock_stays_wrong_and_afterwards(clock, when, by):
