@@ -17,9 +17,10 @@ def note_shown(vault: Vault, door: str, cards: Iterable[Card]) -> None:
 def may_be_meant(vault: Vault, door: str, card: Card) -> bool:
     """Whether a yes at this door can only be for the card as it is.
 
-    If the door has shown nothing, the owner read the card elsewhere. That is enough while it has had only one payload.
+    If the door has shown nothing, the owner read the card elsewhere. That is enough for its first payload, unless a
+    model asked for that one.
     """
     if not card.seal:
         return True  # a yes sends nothing
     last = performed.recall(vault, id_for("shown", door, card.id))
-    return last == card.seal if last else not card.replaced
+    return last == card.seal if last else not (card.replaced or card.changed_unseen)

@@ -267,12 +267,20 @@ def test_a_yes_to_a_card_that_was_listed_as_unprepared_sends_nothing(box, outsid
 
 
 @pytest.mark.parametrize(
-    ("history", "sent"), [(["A"], 1), (["A", "A"], 1), (["A", "B"], 0), (["A", "a newer signal", "A"], 0)]
+    ("history", "sent"),
+    [(["A"], 1), (["A", "A"], 1), (["A", "B"], 0), (["A", "a newer signal", "A"], 0), (["a host"], 0)],
 )
-def test_a_terminal_that_showed_nothing_sends_only_a_payload_that_was_never_replaced(box, outside, history, sent):
+def test_a_terminal_that_showed_nothing_sends_only_the_first_payload_that_the_owner_asked_for(
+    box, outside, history, sent
+):
     card = file_card(box)
     for step in history:
-        file_card(box, version="2") if step == "a newer signal" else by_a_host(card, step)
+        if step == "a newer signal":
+            file_card(box, version="2")
+        elif step == "a host":
+            by_a_host(card, "Yes, ship it today.")
+        else:
+            Cards(box.vault()).run(card.id, text=step)
     loom("approve", card.id, status=0 if sent else 1)
     assert len(outside.done) == sent
 
