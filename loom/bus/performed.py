@@ -1,23 +1,28 @@
-"""What has been performed or shown, by id. It is kept outside the vault, where no sync or backup can roll it back."""
+"""What has been performed or shown, by id. It is kept outside the vault, where no sync or backup can roll it back.
+
+An id that means one send in whatever vault it turns up is kept with no vault, so that it holds for a backup that is
+restored into another folder too.
+"""
 
 import os
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from loom.settings import user_folder
 from loom.vault import files
 from loom.vault.vault import Vault
 
 DONE = "done"
 
 
-def recall(vault: Vault, id: str) -> str:
+def recall(vault: Vault | None, id: str) -> str:
     """What was last remembered of the id, or nothing."""
     _, found, rest = (files.read(_file_of(vault, id)) or b"").rpartition(f"\n{id} ".encode())
     return rest.partition(b"\n")[0].decode(errors="replace") if found else ""
 
 
-def remember(vault: Vault, words: Mapping[str, str]) -> None:
+def remember(vault: Vault | None, words: Mapping[str, str]) -> None:
     """Keep a word for each id. It is on the disk when this returns."""
     lines = defaultdict(list)
     for id, word in words.items():
@@ -31,14 +36,14 @@ def remember(vault: Vault, words: Mapping[str, str]) -> None:
             os.fsync(stream.fileno())
 
 
-def is_done(vault: Vault, id: str) -> bool:
+def is_done(vault: Vault | None, id: str) -> bool:
     return recall(vault, id) == DONE
 
 
-def mark_done(vault: Vault, id: str) -> None:
+def mark_done(vault: Vault | None, id: str) -> None:
     remember(vault, {id: DONE})
 
 
-def _file_of(vault: Vault, id: str) -> Path:
+def _file_of(vault: Vault | None, id: str) -> Path:
     """Ids are spread over a few files, so that a look-up stays quick after years."""
-    return vault.state_folder / "performed" / id[0]
+    return (vault.state_folder if vault else user_folder("state")) / "performed" / id[0]

@@ -50,7 +50,7 @@ class CardStore:
     def newest(self, id: str) -> Card:
         """With the lock held. Older copies are put away, and one that has replaced the newest loses its payload."""
         card = self._without_copies(id)
-        if card.item.state in (*OPEN, FAILED) and not card.performed and performed.is_done(self.vault, id):
+        if card.item.state in (*OPEN, FAILED) and not card.performed and self._went_out(card):
             return self.save(replace(card, notice="", result=DONE_BEFORE, performed=True), DONE)
         if card.item.state in OPEN and card.revision < self._last_revision(id):
             notice = "An older copy of this card came back, perhaps by sync. Check that it is not dealt with already."
@@ -113,6 +113,13 @@ class CardStore:
 
     def discard(self, card: Card) -> None:
         disk.trash(self.vault, card.path)
+
+    def note_sent(self, card: Card) -> None:
+        performed.mark_done(self.vault, card.id)
+        performed.mark_done(None, id_for(card.id, card.seal))  # another vault may have a card of its own with this id
+
+    def _went_out(self, card: Card) -> bool:
+        return performed.is_done(self.vault, card.id) or performed.is_done(None, id_for(card.id, card.seal))
 
     def _last_revision(self, id: str) -> int:
         known = performed.recall(self.vault, id_for("revision", id))

@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 from dataclasses import replace
 
-from loom.bus import performed
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.connectors import platforms
 from loom.errors import LoomError, NothingDone, Refused, UsageError, explain
@@ -35,7 +34,7 @@ def perform(store: CardStore, card: Card) -> Card:
             raise
         except Exception as error:
             return give_up(store, store.current(card), explain(error))
-        performed.mark_done(store.vault, card.id)
+        store.note_sent(card)
         card = store.save(replace(store.current(card), result=result, performed=True), DONE, "item.done")
     return _learn_from(store, card)
 

@@ -30,7 +30,7 @@ def action_kind(perform: Perform, *, needs_model: bool = False) -> TaskKind:
 def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:
     # Each retry by the owner follows a failure, so their number tells a retry from a copy of an earlier try.
     failures = sum(title == "Failed" for title, _ in task.sections)
-    last_try = performed.recall(vault, task.id)
+    last_try = performed.recall(None, task.id)
     if last_try == performed.DONE:
         return Outcome(DONE, {STARTED: None}, section("Result", DONE_BEFORE))
     if task.note.get(STARTED):
@@ -39,18 +39,18 @@ def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:
         return _unknown(vault, task, "Loom tried this before, and an older copy of its note has come back.")
     payload, queue = _approved_payload(vault, task), task_queue(vault)
     task = queue.update(task, {STARTED: vault.timestamp()})
-    performed.remember(vault, {task.id: str(failures)})
+    performed.remember(None, {task.id: str(failures)})
     try:
         outcome = perform(vault, task, payload)
     except (NothingDone, ModelUnavailable, Refused, UsageError):
         if vault.is_home:  # if home has moved, what was refused may be only the report
-            performed.remember(vault, {task.id: last_try})
+            performed.remember(None, {task.id: last_try})
             queue.update(task, {STARTED: None})
         raise
     except Exception as error:
         return _unknown(vault, task, explain(error))
     if outcome.state == DONE:
-        performed.mark_done(vault, task.id)
+        performed.mark_done(None, task.id)
     return outcome._replace(properties={**outcome.properties, STARTED: None})
 
 

@@ -115,6 +115,18 @@ def test_a_backup_from_between_the_tick_and_the_send(box, outside, propose, was_
     assert len(outside.done) == 1 and states_of_proposals(box) == ["done"]
 
 
+@pytest.mark.parametrize("propose", [message, card])
+def test_a_backup_that_is_restored_into_another_folder(box, outside, propose, monkeypatch):
+    item = propose(box)
+    box.write(item.path, ticked(item))
+    restored = shutil.copytree(box.root, box.root.parent / "restored")
+    work(box)
+    monkeypatch.setenv("LOOM_VAULT", str(restored))
+    work(box)
+    assert box.vault().root == restored.resolve()
+    assert len(outside.done) == 1 and states_of_proposals(box) == ["done"]
+
+
 def test_an_unknown_outcome_is_repeated_by_a_retry_and_not_by_a_backup(box, outside):
     item = message(box)
     box.write(item.path, ticked(item))
