@@ -22,6 +22,7 @@ AT_THE_TOP = {
 }
 UNDER_OPS = ("proposals", "queues", "tasks", "schedules", "chats", "events", "history", "skills", "signals")
 USUAL = AT_THE_TOP | {name: name for name in UNDER_OPS}
+OTHER_NAME = re.compile(rf"(?<![^/])loom-({'|'.join(USUAL.values())})(?:-\d+)?(?=/)")
 CANDIDATES_LOOKED_AT = 20
 CLOCK_TICK_NS = 20_000_000  # two changes this close can give a folder the same time
 
@@ -181,6 +182,11 @@ class Naming:
 def could_be(name: str, path: str) -> bool:
     """Whether a path is in a top folder that Loom might take for that name, in this vault or a copy of it."""
     return bool(re.match(rf"({USUAL[name]}|loom-{USUAL[name]}(-\d+)?)/", fold(path)))
+
+
+def as_usual(path: str) -> str:
+    """The path that a file of Loom's would have, if the owner had no folder in its way."""
+    return OTHER_NAME.sub(r"\1", path) if "loom-" in path else path
 
 
 def _belongs_in_ops(place: Path) -> bool:

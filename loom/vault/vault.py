@@ -14,6 +14,7 @@ from loom.vault import files, locks, vault_note
 from loom.vault.home import HOME, HOME_ID, Machine
 from loom.vault.layout import Layout
 from loom.vault.names import digest, fold, is_note, is_under
+from loom.vault.naming import as_usual
 from loom.vault.obsidian import ObsidianSettings
 from loom.vault.private_folders import has_private_folder
 from loom.vault.vault_note import FORMAT, Facts, format_of
@@ -74,7 +75,9 @@ class Vault:
         return has_private_folder(path) or bool(self.private_folders and self.named_private_folders_of(path))
 
     def named_private_folders_of(self, path: str) -> list[str]:
-        return [folder for folder in self.private_folders if folder == "." or is_under(path, folder)]
+        """A folder of Loom's that is named as the manual spells it is private under any name that it had to take."""
+        named, usual = self.private_folders, as_usual(f"{path}/")
+        return [each for each in named if each == "." or is_under(path, each) or usual.startswith(f"{each}/")]
 
     def missing_private_folders(self) -> list[str]:
         named = self.private_folders

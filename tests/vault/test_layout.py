@@ -12,7 +12,7 @@ from loom.changes.scope import require_in_scope
 from loom.errors import Refused
 from loom.sources.places import cluster_folder
 from loom.vault.naming import USUAL
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 
 OWN = {
     "Ops/Proposals/Approved/Acme contract.md": "Signed: [[Boiler]] ![[plan.png]] zebra1\n",
@@ -261,3 +261,14 @@ def test_a_page_that_cannot_be_read_for_now_keeps_its_name(box, monkeypatch):
 
     monkeypatch.setattr(Path, "open", offloaded)
     assert box.vault().layout["home_note"] == "Loom.md"
+
+
+@pytest.mark.parametrize(
+    ("owners", "setting", "is_found"), [("inbox", "inbox", False), ("Inbox", "inbox", False), ("Inbox", "Inbox", True)]
+)
+def test_a_folder_of_looms_that_is_set_private_stays_so_under_another_name(box, monkeypatch, owners, setting, is_found):
+    box.write(f"{owners}/Mine.md", "My own note.\n")
+    monkeypatch.setenv("LOOM_PRIVATE", setting)
+
+    assert loom_json("capture", "The marmot is ill.")["path"].startswith("loom-inbox/")
+    assert bool(tool("search", query="marmot")["hits"]) == is_found
