@@ -16,9 +16,10 @@ from loom.health.checks import unusual_names
 from loom.privacy.missing import missing_folder_notice
 from loom.redact import Redactor
 from loom.settings import load_settings
+from loom.settings.addresses import advice_for, secrets_left_behind
 from loom.settings.fields import FIELDS
 from loom.settings.sources import field_name, unknown_setting
-from loom.settings.store import save_settings, stored_settings
+from loom.settings.store import env_file_settings, save_settings, stored_settings
 from loom.vault.vault import Vault
 
 PROVIDERS = """\
@@ -60,6 +61,10 @@ def setup(call: Call) -> None:
     if url := setup_endpoint.url_to_store(stored, chosen):
         chosen["anthropic_url"] = url
     setup_endpoint.check_key_stays(stored, chosen)
+    # Removing a secret does not reach one in the env file.
+    given = {name: value for name, value in chosen.items() if value or not env_file_settings().get(name)}
+    for secret, address in secrets_left_behind(stored, given).items():
+        raise UsageError(f"Nothing was saved. {advice_for(secret, address)}")
     for name, value in (stored | chosen).items():
         if value and name in FIELDS:
             FIELDS[name].check(value, "in the settings; `loom setup --set` replaces it")

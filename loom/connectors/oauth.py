@@ -15,9 +15,9 @@ from typing import Any
 from loom.connectors import oauth_store
 from loom.connectors.oauth_redirect import Redirect
 from loom.connectors.oauth_store import is_signed_in, sign_out
-from loom.connectors.origin import origin_of
 from loom.connectors.service import MISCONFIGURED_SECONDS, Service, before_acting
 from loom.errors import LoomError, NothingDone, Refused, SettingError
+from loom.settings.addresses import origin_of
 
 __all__ = ["Provider", "access_token", "is_signed_in", "sign_in", "sign_out"]
 

@@ -11,27 +11,16 @@ from typing import Any, NamedTuple
 
 from loom.connectors import oauth_store
 from loom.connectors.chat import SWITCHES, open_channel
-from loom.connectors.origin import origin_of
 from loom.connectors.platforms import PLATFORMS, open_platform
 from loom.errors import LoomError, Unavailable, UsageError, explain
 from loom.redact import Redactor
 from loom.settings import Settings
+from loom.settings.addresses import secrets_left_behind
 from loom.settings.fields import FIELDS
-from loom.settings.sources import flatten, read_settings_json
-from loom.settings.store import save_settings, settings_file
+from loom.settings.store import save_settings, stored_settings
 from loom.vault.vault import Vault
 
 Tell = Callable[[str], object]
-SECRET_SENT_TO = {
-    "mail_address": "mail_password",
-    "imap_url": "mail_password",
-    "smtp_url": "mail_password",
-    "github_url": "github_token",
-    "slack_url": "slack_token",
-    "mcp_url": "mcp_key",
-    **{f"{service}_url": secret for service, secret in SWITCHES.items()},
-    **{f"{service}_token_url": f"{service}_client_secret" for service in ("google", "strava", "oura")},
-}
 
 
 class Question(NamedTuple):
@@ -212,24 +201,11 @@ def _status(settings: Settings, probe: bool, account: Account) -> dict[str, Any]
 
 def with_answers(settings: Settings, answers: Mapping[str, str]) -> Settings:
     """Add the answers to the settings. A secret that was saved for another server is left out, and so asked anew."""
-    left_behind = dict.fromkeys(_secrets_of_other_servers(settings, answers), "")
+    saved = {name: value for name, value in stored_settings().items() if value == settings.given.get(name)}
+    addresses = {name: value for name, value in answers.items() if value != settings.given.get(name, "")}
+    left_behind = dict.fromkeys(secrets_left_behind(saved, addresses), "")
     given = {name: value for name, value in {**settings.given, **left_behind, **answers}.items() if value}
     return Settings(given, (*settings.secrets, *(value for name, value in answers.items() if FIELDS[name].secret)))
-
-
-def _secrets_of_other_servers(settings: Settings, answers: Mapping[str, str]) -> list[str]:
-    saved = flatten(read_settings_json(settings_file()))
-    return [
-        secret
-        for name, secret in SECRET_SENT_TO.items()
-        if answers.get(name) and saved.get(secret) and saved[secret] == settings.given.get(secret)
-        if _server_in(name, answers[name]) != _server_in(name, settings.given.get(name) or FIELDS[name].default)
-    ]
-
-
-def _server_in(setting: str, value: str) -> str:
-    """A mail address names the provider, whose servers Loom knows."""
-    return value.rpartition("@")[2].lower() if setting == "mail_address" else origin_of(value)
 
 
 def connect(account: Account, settings: Settings, answers: Mapping[str, str], tell: Tell) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from loom.errors import SettingError
+from loom.settings.addresses import advice_for, secrets_left_behind
 from loom.settings.calendar import feed_secrets
 from loom.settings.fields import FIELDS, Settings, as_list
 
@@ -35,7 +36,7 @@ def load_settings(**flags: str | None) -> Settings:
     weakest_first = [
         (f"in {env_file}", by_field(lines)),
         (f"in {json_file}", flatten(stored)),
-        ("in the environment", _with_prefix(os.environ, "LOOM_")),
+        ("in the environment", shell_settings()),
         ("on the command line", {name: value for name, value in flags.items() if value}),
     ]
     given: dict[str, str] = {}
@@ -52,7 +53,14 @@ def load_settings(**flags: str | None) -> Settings:
     _refuse_old_names(os.environ, "in the environment", replaced=given)
     for name, value in given.items():
         FIELDS[name].check(value, origins[name])
+    for secret, address in secrets_left_behind(by_field(lines) | flatten(stored), shell_settings()).items():
+        del given[secret]
+        warnings.append(advice_for(secret, address))
     return Settings(given, _secrets_in(stored, lines), tuple(warnings))
+
+
+def shell_settings() -> dict[str, str]:
+    return {name: value for name, value in _with_prefix(os.environ, "LOOM_").items() if value}
 
 
 def _refuse_old_names(variables: Mapping[str, str], origin: str, replaced: Container[str] = ()) -> None:

@@ -4,9 +4,18 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from loom.settings.addresses import SECRET_SENT_TO
 from loom.settings.fields import FIELDS
 from loom.settings.private_file import write_private
-from loom.settings.sources import by_field, field_name, flatten, read_env_file, read_settings_json, user_folder
+from loom.settings.sources import (
+    by_field,
+    field_name,
+    flatten,
+    read_env_file,
+    read_settings_json,
+    shell_settings,
+    user_folder,
+)
 
 FRIENDLY = ("vault", "provider", "extraction", "private", "daily_budget")
 
@@ -25,7 +34,9 @@ def env_file_settings() -> dict[str, str]:
 
 
 def save_settings(values: Mapping[str, str]) -> Path:
-    """An empty value removes the setting."""
+    """An empty value removes the setting. A secret is stored with the address that a variable names for it."""
+    named = {name: value for name, value in shell_settings().items() if values.get(SECRET_SENT_TO.get(name, ""))}
+    values = {**named, **values}
     file = settings_file().resolve()  # it may be a link into a folder of dotfiles
     stored = read_settings_json(file)
     maps = {name: dict(stored.pop(name, {})) for name in ("env", "secrets")}

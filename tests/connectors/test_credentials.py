@@ -6,8 +6,9 @@ from contextlib import closing
 import pytest
 
 from loom.connectors import oauth_store
-from loom.loop.accounts import ACCOUNTS, SECRET_SENT_TO, with_answers
+from loom.loop.accounts import with_answers
 from loom.settings import load_settings
+from loom.settings.addresses import SECRET_SENT_TO
 from loom.settings.fields import FIELDS
 from loom.settings.store import save_settings, settings_file
 from tests.support.chat.fake import Fake, Reply
@@ -132,6 +133,45 @@ def test_a_mail_password_is_kept_only_for_the_same_provider(address, password):
     assert with_answers(load_settings(), {"mail_address": address}).mail_password == password
 
 
-def test_every_secret_of_an_account_is_tied_to_an_address():
-    secrets = {name for account in ACCOUNTS for name in account.settings if FIELDS[name].secret}
+def test_every_secret_is_tied_to_an_address():
+    others = {"anthropic_key", "serve_token", "serve_plugin_token", "calendar_ics"}
+    secrets = {name for name, field in FIELDS.items() if field.secret} - others
     assert secrets == set(SECRET_SENT_TO.values()) and SECRET_SENT_TO.keys() <= FIELDS.keys()
+
+
+def another(address):
+    return {"mail_address": "me@other.example", "imap_url": "imap://127.0.0.1:9", "smtp_url": "smtp://127.0.0.1:9"}.get(
+        address, "http://127.0.0.1:9"
+    )
+
+
+@pytest.mark.parametrize(("address", "secret"), SECRET_SENT_TO.items())
+def test_set_up_takes_another_address_only_with_its_secret(box, address, secret):
+    save_settings({secret: "stored-secret"})
+    before, moving = settings_file().read_text(), ("setup", "--yes", "--set", f"{address}={another(address)}")
+
+    assert f"--secret LOOM_{secret.upper()}" in loom(*moving, status=2).err
+    assert settings_file().read_text() == before
+    loom(*moving, "--secret", secret, input=b"its-own-secret")
+    loom(*moving)
+    assert getattr(load_settings(), secret) == "its-own-secret"
+
+
+def test_a_token_does_not_fall_back_to_the_usual_server(box):
+    save_settings({"github_url": "http://127.0.0.1:9", "github_token": "for-the-office"})
+    loom("setup", "--yes", "--set", "github_url=", status=2)
+    loom("setup", "--yes", "--set", "github_url=", "--set", "github_token=")
+
+
+@pytest.mark.parametrize(("address", "secret"), SECRET_SENT_TO.items())
+def test_a_variable_takes_no_stored_secret_to_another_server(monkeypatch, address, secret):
+    save_settings({secret: "stored-secret"})
+    monkeypatch.setenv(f"LOOM_{address.upper()}", another(address))
+
+    settings = load_settings()
+    assert getattr(settings, secret) == "" and f"LOOM_{secret.upper()}" in settings.warnings[0]
+    save_settings({secret: "given-for-it"})
+    assert getattr(load_settings(), secret) == "given-for-it"
+    monkeypatch.setenv(f"LOOM_{address.upper()}", another(address) + "1")
+    monkeypatch.setenv(f"LOOM_{secret.upper()}", "beside-it")
+    assert getattr(load_settings(), secret) == "beside-it"
