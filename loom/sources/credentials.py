@@ -13,6 +13,7 @@ _RECOVERY = (
     r"|mnemonic phrase|wiederherstellungs(?:codes?|schlüssel)|codes de (?:secours|récupération)"
 )
 _KEY = r"(?:api|access|secret|private|ssh|pgp|gpg) ?keys?|client secret|(?:access|auth|api|bot) tokens?"
+_SAID_OF_ONE = r"(?:required|needed|incorrect|wrong|invalid|optional|case-sensitive)\b"
 NAME = re.compile(
     rf"(?<![^\W\d])(?:{_PASSWORD}|{_RECOVERY}|{_KEY}|credentials|logins|zugangsdaten|2fa|totp"
     r"|id (?:rsa|dsa|ecdsa|ed25519)"
@@ -31,9 +32,14 @@ FIELD = re.compile(
     # A column of a table, or of an export that was saved as text
     rf"(?:^|[|,;\t])[ \"'*]*(?:\w{{1,20}} )?(?:{_PASSWORD}|{_KEY}|pwd|totp)[ \"'*]*[|,;\t](?! [a-z]+ [a-z]+ )"
     rf"|[|,;\t][ \"'*]*(?:login )?(?:{_PASSWORD}|pwd)[ \"'*\r]*$"
+    r"|\b(?:user(?: ?name)?|login|e-?mail)[ \"'*]*[|,;\t/][ \"'*]*(?:pass|pw|pin)\b"
     # A label with its value
     rf"|\b(?:{_PASSWORD}|{_KEY}|{_RECOVERY}|pwd|pw|pin(?: code)?|puk)[ \"'*]*(?:[:=>]|\bis\b(?= \S*\d))[ \t\"'*]*"
-    r"(?:\r?\n)?[^\s.…*\"',]{3}",
+    r"(?:\r?\n)?[^\s.…*\"',]{3}"
+    # As people jot one down: "Password for the bank: x", "Password - x", "password x1", "My password is x"
+    rf"|\b(?:{_PASSWORD}|pwd|pw|pin(?: code)?|puk)\b(?: (?:for|to|of|für)(?: [\w.'’]{{1,30}}){{1,4}}?)?[ \"'*)]*"
+    r"(?:(?:[:=]| [-–—] )[ \t\"'*]*[^\s.…*\"',]{3}|(?:\bis |\bist |(?<=\s)|\s{1,4})(?=\S{0,60}\d)\S{4})"
+    rf"|\b(?:{_PASSWORD})(?: (?:for|to|für)(?: [\w.'’]{{1,30}}){{1,4}}?)? ist? (?!{_SAID_OF_ONE})\S+[ \t\r]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 RECOVERY = re.compile(_RECOVERY, re.IGNORECASE)
