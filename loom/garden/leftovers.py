@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from loom.changes.edit import stand_in_for
 from loom.garden.survey import Survey
+from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_canvas, is_note
 from loom.vault.note import Note, decode
 
@@ -56,11 +57,14 @@ def unused_attachments(survey: Survey) -> list[str]:
         return []
     names = {fold(posixpath.basename(path)) for path in unlinked}
     lengths = set(map(len, names))
-    for text in _all_text(survey):
-        text = fold(unquote(text))
-        for found in EXTENSION.finditer(text):
-            starts = (found.end() - length for length in lengths if length <= found.end())
-            names -= {text[at : found.end()] for at in starts if not (at and re.match("[a-z0-9]", text[at - 1]))}
+    try:
+        for text in _all_text(survey):
+            text = fold(unquote(text))
+            for found in EXTENSION.finditer(text):
+                starts = (found.end() - length for length in lengths if length <= found.end())
+                names -= {text[at : found.end()] for at in starts if not (at and re.match("[a-z0-9]", text[at - 1]))}
+    except OSError:  # a file that is too large, or may not be read, could name any of them
+        return []
     unnamed = (path for path in unlinked if fold(posixpath.basename(path)) in names)
     return [path for path in unnamed if survey.is_tended(path) and survey.shows(path)]
 
@@ -72,8 +76,8 @@ def _all_text(survey: Survey) -> Iterator[str]:
         yield "" if path in from_records else note.text
     others = (root / path for path in survey.paths if path.lower().endswith(OTHER_TEXT))
     for file in chain(others, root.glob(".obsidian/snippets/*.css"), root.glob(".obsidian/bookmarks.json")):
-        with suppress(OSError):
-            yield decode(file.read_bytes())[0]
+        with suppress(FileNotFoundError):
+            yield decode(files.read_note(file))[0]
 
 
 def conflict_copies(survey: Survey) -> Iterator[ConflictCopy]:

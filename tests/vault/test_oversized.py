@@ -64,3 +64,14 @@ def test_an_edit_is_undone_only_if_the_note_can_still_be_read(box):
 
     assert "16 MB" in said("undo")
     assert (box.root / "Heater.md").exists() and (box.root / "Long.md").stat().st_size == HUGE
+
+
+@pytest.mark.parametrize("path", ["Page.html", "Sketch.excalidraw", ".obsidian/snippets/banner.css"])
+def test_a_page_past_the_limit_may_use_any_picture(box, path):
+    box.write("lonely.png", b"picture")
+    assert "lonely.png" in said("lint")
+    huge(box, path)
+
+    shown = said("lint")
+
+    assert "lonely.png" not in shown and "MemoryError" not in shown
