@@ -10,7 +10,7 @@ from loom.errors import UsageError
 from loom.loop import notices, signals
 from loom.loop.cards import Cards
 from loom.loop.local_signals import recent_insights, take_dropped
-from loom.loop.pulling import Pull, is_still_running, read_state, save_state
+from loom.loop.pulling import LONGEST_REST_SECONDS, Pull, is_still_running, read_state, save_state
 from loom.loop.report import Report
 from loom.loop.shapes import checked
 from loom.privacy.missing import missing_folder_notice
@@ -83,7 +83,8 @@ def _start(vault: Vault, names: Sequence[str], state: Json, report: Report) -> l
     save_state(vault, state)  # so that a tick which fails is not tried again at once
     cards, pulls = Cards(vault).all(PENDING) if names else [], []
     for name, last in state["platforms"].items():
-        if last.get("rests_until", 0) > now or is_still_running(vault, name):
+        # A longer rest was noted under a wrong clock.
+        if 0 < last.get("rests_until", 0) - now <= LONGEST_REST_SECONDS or is_still_running(vault, name):
             report.down[name] = last.get("problem", "")
         else:
             pulls.append(Pull(vault, name, last.get("cursor", {}), cards))

@@ -120,3 +120,10 @@ def test_the_worker_takes_up_a_dropped_file(box, monkeypatch):
     eventually(lambda: pulling.read_state(box.vault())["ticked"])
     box.write("ops/signals/new.json", MAIL, settled=False)
     eventually(lambda: box.notes_in("ops/proposals/pending"))
+
+
+def test_a_rest_that_was_noted_under_a_wrong_clock_holds_nothing_up(box, services):
+    services["github"], vault = Service(), box.vault()
+    pulling.save_state(vault, {"ticked": 0, "platforms": {"github": {"rests_until": vault.now().timestamp() + 3e7}}})
+
+    assert tick.tick(vault).pulled == {"github": 1}

@@ -32,7 +32,7 @@ class Mail(Platform):
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
         with logged_in(self._settings) as mailbox:
             inbox = f"{self._settings.mail_address} {mailbox.open(INBOX)}"  # a UID means nothing in any other
-            if cursor.get("inbox") != inbox:
+            if cursor.get("inbox") != inbox or cursor["since"] > date.today().isoformat():  # the clock was wrong
                 first_day = date.today() - timedelta(days=self._settings.mail_days)
                 cursor = {"inbox": inbox, "uid": 0, "since": first_day.isoformat()}
             found = mailbox.search(f"UID {cursor['uid'] + 1}:* {since(date.fromisoformat(cursor['since']))}")

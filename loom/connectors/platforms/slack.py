@@ -57,7 +57,8 @@ class Slack(Platform):
 
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
         now = int(time.time())
-        since = cursor["at"] - OVERLAP_SECONDS if "at" in cursor else now - FIRST_SECONDS
+        is_usable = "at" in cursor and cursor["at"] <= now + OVERLAP_SECONDS  # a wrong clock may have written it
+        since = cursor["at"] - OVERLAP_SECONDS if is_usable else now - FIRST_SECONDS
         self._threads.clear()
         found = self._in_channels(since, now) if self._me.get("bot_id") else self._searched(since)
         spoken = (each for each in found if each.get("user") not in (None, "", self._owner, self._me["user_id"]))

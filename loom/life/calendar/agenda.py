@@ -111,7 +111,7 @@ def _problems_of(vault: Vault, store: Store, source: Source, first: date, last: 
     age = f"The last good copy is shown, from {copy.fetched[:16].replace('T', ' ')}."
     if copy.failure:
         found.append(f"{copy.failure} {age}")
-    elif not source.file and vault.now() - datetime.fromisoformat(copy.fetched) > STALE_AFTER:
+    elif not source.file and abs(vault.now() - datetime.fromisoformat(copy.fetched)) > STALE_AFTER:
         found.append(f"{age} Run `loom calendar sync`.")
     if copy.covers and (str(first) < copy.covers[0] or str(last) > copy.covers[1]):
         found.append(f"Loom has its events only from {copy.covers[0]} to {copy.covers[1]}.")

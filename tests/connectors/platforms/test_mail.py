@@ -95,6 +95,7 @@ def test_a_backlog_comes_in_turns_and_another_uidvalidity_starts_again(owner, ad
     second = platform().pull(first.cursor)
     assert (subjects(first.signals), subjects(second.signals)) == (["a", "b"], ["c"])
     assert subjects(platform().pull({**second.cursor, "inbox": f"{address} 1"}).signals) == ["a", "b"]
+    assert subjects(platform().pull({**first.cursor, "uid": 0, "since": "2999-01-01"}).signals) == ["a", "b"]
 
 
 def test_only_a_real_reply_settles_a_mail(owner, address):

@@ -105,3 +105,9 @@ def test_a_failure_that_comes_as_200_says_whether_anything_was_done(team, slack,
     with pytest.raises(kind, match=error) as raised:
         slack.perform(POST)
     assert type(raised.value) is kind
+
+
+def test_a_cursor_from_a_wrong_clock_hides_no_mention(team, slack):
+    ahead = {"at": slack.pull({}).cursor["at"] + 365 * DAY}
+    mention = team.add(f"<@{ME}> lunch?")
+    assert [each.payload["ts"] for each in slack.pull(ahead).signals] == [mention]
