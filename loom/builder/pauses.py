@@ -42,15 +42,16 @@ def versions_of(vault: Vault, item: Item, exchange: Exchange) -> list[Record]:
     return list(filter(None, takewhile(bool, made)))
 
 
-def is_taken(text: str, versions: list[Record]) -> bool:
-    """Whether the text has nothing that an earlier version lacks."""
-    return any(_squeezed(text) in _squeezed(_words_of(version)) for version in versions)
+def is_taken(text: str, versions: list[Record], *, may_be_older: bool) -> bool:
+    """Part of a version is a correction, unless the note may be a copy from before that version was typed."""
+    stored = [_squeezed(words_of(version)) for version in versions]
+    return any(_squeezed(text) in each for each in stored) if may_be_older else _squeezed(text) in stored
 
 
 def rewrite(vault: Vault, last: Record, text: str, key: str, *, is_private: bool) -> bool:
     """Put the longer text into the reply's note. False if the owner has since changed, moved or undone that."""
     note = note_at(vault.root, last.paths[0])
-    if not note or _squeezed(note.text[_words_start(note) :]) != _squeezed(_words_of(last)):
+    if not note or _squeezed(note.text[_words_start(note) :]) != _squeezed(words_of(last)):
         return False
     after = note.spliced(Splice(_words_start(note), len(note.text), f"{text}\n"))
     if is_private and not says_private(after.text):
@@ -90,7 +91,7 @@ def _listing(queue: Queue) -> Iterator[tuple[str, os.DirEntry[str]]]:
             yield from [(state, found) for found in listing if found.is_file(follow_symlinks=False)]
 
 
-def _words_of(record: Record) -> str:
+def words_of(record: Record) -> str:
     note = Note("", record.edits[0].after or b"")
     return note.text[_words_start(note) :]
 

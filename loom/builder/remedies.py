@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from loom.agent import budget
-from loom.builder import proof
+from loom.builder import pauses, proof
 from loom.builder.replies import OFFERED, ask
-from loom.builder.typed import CLOSED
+from loom.builder.typed import CLOSED, gives_no_answer
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE
 from loom.changes import journal
@@ -82,6 +82,8 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
         if answer := proof.fresh_answer(vault, item):
             return proved(vault, item, answer, diagnosis, change)
         return ask(item, item.text, "Your reply is saved, but it does not answer this yet. Add to it, or skip.")
+    if change and gives_no_answer(pauses.words_of(change)):
+        return ask(item, item.text, "Your reply is saved, but it gives no answer. Add one when you have it, or skip.")
     with Index(vault) as index:
         recalled = {cited.path for cited in closest_passages(Gate(index), item.text)}
         # Recall never shows a private reply, so there the owner's own search has to do.

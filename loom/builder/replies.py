@@ -123,7 +123,8 @@ class Replies:
             return False
         versions = pauses.versions_of(self.vault, item, exchange)
         was_begun = bool(versions) or exchange.next_stage in (CONFIRMED, DECLINED)
-        return was_begun and not pauses.is_taken(self.vault.redact(exchange.reply), versions)
+        text = self.vault.redact(exchange.reply)
+        return was_begun and not pauses.is_taken(text, versions, may_be_older=not exchange.next_stage)
 
     def _store_more(self, item: Item) -> Item:
         """Bring each stored reply up to what now stands under its question."""

@@ -21,6 +21,13 @@ LOOMS_END = re.compile(
     r"|^[*_]{2}(?:Change|Proof).*|^[ \t]*>.*",
     re.MULTILINE,
 )
+# Only while no "but" or figure follows: "Not sure, but I think in May" answers.
+NO_ANSWER = re.compile(
+    r"[\s?.…!-]*\Z|\W*(?:skip|later|tbd|todo)\W*\Z|\W*(?:sorry,? )?(?:i(?:['’]m| am| have|['’]ll| will)? )?"
+    r"(?:(?:do ?n[o'’]?t|can ?n?[o'’]?t) (?:know|remember|recall)|no (?:idea|clue)|not sure|dunno|idk"
+    r"|(?:will )?(?:check|find out|look it up)(?= later|\W*\Z))\b(?:(?!\b(?:but|maybe|probably|think)\b)\D)*\Z",
+    re.IGNORECASE,
+)
 
 
 class Exchange(NamedTuple):
@@ -31,6 +38,11 @@ class Exchange(NamedTuple):
     above: str  # the text above the question, with the Skip box
     reply: str
     next_stage: str  # the title of the section that follows, if any
+
+
+def gives_no_answer(reply: str) -> bool:
+    """Whether the owner only says that they do not know."""
+    return bool(NO_ANSWER.match(reply))
 
 
 def stage_of(item: Item) -> str:

@@ -190,3 +190,23 @@ def test_a_models_words_never_pass_for_the_owners(box, build, complain, diagnosi
     build()
 
     assert recalled(box) == [FIRST]
+
+
+def test_a_correction_that_only_takes_words_away_reaches_the_stored_reply(box, build, waiting):
+    box.write(waiting.path, waiting.note.text + "They are in locker 123")
+    closed = build(waiting.id)
+    box.write(closed.path, closed.note.text.replace("locker 123", "locker 12"))
+
+    build()
+
+    assert recalled(box) == ["They are in locker 12"]
+
+
+@pytest.mark.parametrize("reply", ["I don't know", "No idea, will check later.", "?", "skip", "I’ll check", "Not sure"])
+def test_a_reply_that_gives_no_answer_leaves_the_question_open(box, build, waiting, reply):
+    box.write(waiting.path, waiting.note.text + reply)
+    again = build(waiting.id)
+    assert again.state == "waiting" and reply in box.read(box.notes_in("inbox")[0])
+
+    box.write(again.path, again.note.text + "Not sure, but I think in the teapot.")
+    assert build(waiting.id).state == "done"
