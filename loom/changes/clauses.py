@@ -54,6 +54,7 @@ SPELLINGS = [
         (r"(?<!is )(?<!are )\bused to\b", "formerly"),
         (r"\b(?:have|has) (?:yet )?to\b", "need"),
         (r"\bfree (?:of|from)\b(?! charge)|\bwith no\b", "without"),
+        (r"\bno (?:evidence|signs?|traces?|history) of\b", "no"),
         (r"(?<=\bnot)(?:, [\w ]{1,30},| \([\w ]{1,30}\))", " "),
     )
 ]
@@ -138,6 +139,9 @@ def clauses_of(text: str, language: str, stemmed_as: str) -> list[Clause]:
             # "The tap is safe, but the well is not" denies the last word of the clause before.
             borrowed = found[-1].terms[-1:] if not found[-1].denial else []
             clause = clause._replace(terms=[*clause.terms, *borrowed], denied=borrowed)
+        elif clause.terms and not clause.denial and found and clause.words[-1] in VERBS:
+            # "Ann did not fit the boiler, Bob did" states of Bob what it denies of Ann.
+            clause = clause._replace(terms=[*clause.terms, *found[-1].denied])
         if clause.terms or clause.denial:
             found.append(clause)
     return found

@@ -1,5 +1,6 @@
 """Refuse a claim that drops a denial of its quotes, or denies what they state."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from loom.changes.clauses import EXCEPTIONS, VERBS, Clause, clause_spans, clauses_of, denials_in, verdict_of
@@ -16,6 +17,8 @@ _IMPLIED = (
 )
 IMPLIED_DENIALS = frozenset(map(analyzer("english").stem, _IMPLIED.split()))
 LONGEST_CLAUSE = 400
+OPEN_TASK = re.compile(r"\[ \] .*")
+ABOUT_THE_PAST = re.compile(r"\b(?:did|has|have|yet)(?:n['’]t)?\b(?! to\b)", re.IGNORECASE)
 
 
 def with_denial(text: str, start: int, end: int) -> tuple[int, int]:
@@ -35,6 +38,8 @@ def with_denial(text: str, start: int, end: int) -> tuple[int, int]:
 
 def require_same_sense(claim: str, quotes: Sequence[str], question: str = "") -> None:
     language = language_of(words_in(" ".join(quotes)))
+    if ABOUT_THE_PAST.search(f"{question} {claim}"):  # an open task does not say that it was done
+        quotes = [OPEN_TASK.sub("", quote) for quote in quotes]
     quoted = [
         clause for quote in quotes for clause in _read(verdict_of(quote)[1], language, quote) if not clause.is_question
     ]
@@ -63,13 +68,18 @@ def _require_same_verdict(
 ) -> None:
     """For where the claim, or all that is quoted, is a bare yes or no."""
     verdicts = {verdict_of(quote)[0] for quote in quotes}
-    denies = any(clause.denial or clause.affixed or IMPLIED_DENIALS.intersection(clause.terms) for clause in said)
+    denies = any(map(_denies, said))
     if not quoted and verdicts in ({True}, {False}):
         is_yes = verdict if verdict is not None else not denies or bool(asked and (asked.denial or asked.affixed))
         if is_yes not in verdicts and (verdict is not None or False in verdicts):
             raise Refused(f"That turns its quote around. The note says “{one_line(quotes[0])}”.")
-    if verdict and not said and not asked and quoted and True not in verdicts and all(each.denial for each in quoted):
+    only_denied = quoted and True not in verdicts and all(each.denial for each in quoted)
+    if verdict and not said and only_denied and not (asked and _denies(asked)):
         raise Refused("The quotes only deny something, so a bare yes may turn them around. Answer in a sentence.")
+
+
+def _denies(clause: Clause) -> bool:
+    return bool(clause.denial or clause.affixed or IMPLIED_DENIALS.intersection(clause.terms))
 
 
 def _as_statements(
@@ -129,7 +139,8 @@ def _differ(clause: Clause, source: Clause, term: str, known: set[str]) -> bool:
         return False  # it denies something narrower, such as "not serviced in May"
     if stated is None and claimed and term in source.denied and IMPLIED_DENIALS.isdisjoint(source.denied):
         # "You can drink the water", from "The water is not safe to drink"
-        return terms <= quoted and not terms.isdisjoint(source.before) and not (source.affixed | clause.affixed)
+        has_its_subject = source.denial == "neither" or not terms.isdisjoint(source.before)
+        return terms <= quoted and has_its_subject and not (source.affixed | clause.affixed)
     return None not in (claimed, stated) and claimed != stated
 
 

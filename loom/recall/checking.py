@@ -9,7 +9,7 @@ from datetime import date
 
 from loom.changes.citation import Citation
 from loom.changes.clauses import clauses_of, verdict_of
-from loom.changes.denials import require_same_sense
+from loom.changes.denials import OPEN_TASK, require_same_sense
 from loom.changes.evidence import SPELT_NUMBERS, names_in, require_supported, unquoted_spelt_numbers
 from loom.errors import Refused
 from loom.index.languages import FRAMING_WORDS, FUNCTION_WORDS, language_of
@@ -64,12 +64,15 @@ def proved_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str
     language = language_of(words_in(quoted))
     verdict, rest = verdict_of(text)
     said, asked, given = (_terms(each, language) for each in (rest, question, quoted))
+    # A name or a grade can be spelt as a small word: Will, IT, A.
+    names = set(names_in(rest)).intersection(re.findall(r"\w+", quoted)).difference(re.findall(r"\w+", question), "I")
     if verdict is not None and not said:
-        is_shown = verdict_of(quoted)[0] == verdict or _bears_out(verdict, quoted, question)
+        stated = " ".join(OPEN_TASK.sub("", cited.quote) for cited in citations)
+        is_shown = verdict_of(quoted)[0] == verdict or _bears_out(verdict, stated, question)
     else:
         # Repeating the question answers it only if it can be answered with yes or no, or names the choices.
         only_repeats = said <= asked and OPEN_QUESTION.match(question) and " or " not in question
-        is_shown = verdict is verdict_of(quoted)[0] is not None or bool(said & given and not only_repeats)
+        is_shown = verdict is verdict_of(quoted)[0] is not None or bool(names or (said & given and not only_repeats))
     if not is_shown:
         raise Refused(TAKES_NOTHING)
     return Answer(ANSWERED, text, citations)
@@ -100,7 +103,8 @@ def _takes_from(citations: Sequence[Citation], dates: Sequence[str], answer: str
 
 def _terms(text: str, language: str) -> set[str]:
     """The terms that carry a subject, with numbers in digits, and "unsafe" as "safe"."""
-    plain = " ".join(SPELT_NUMBERS.get(word, word).lstrip("0") for word in words_in(text) if word not in FRAMING_WORDS)
+    words = (SPELT_NUMBERS.get(word, word) for word in words_in(text) if word not in FRAMING_WORDS)
+    plain = " ".join(word.lstrip("0") or "0" for word in words)
     small = FUNCTION_WORDS[language] | FUNCTION_WORDS[language_of(words_in(text))]
     terms = analyzer(language).terms(" ".join(word for word in plain.split() if word not in small)).split()
     return {*terms, *(term for clause in clauses_of(text, language, language) for term in clause.affixed)}

@@ -44,6 +44,12 @@ TURNED = [
     ("Bob did not say that the water is not safe.", "Bob did not say that the water is safe.", ""),
     (UNSAFE, "Yes.", IS_IT),
     (UNSAFE, "Yes", ""),
+    (UNSAFE, "Yes.", "Is the well water drinkable?"),
+    ("Neither Ann nor Bob is coming.", "Bob is coming.", ""),
+    ("There is no evidence of a fracture.", "There is a fracture.", ""),
+    ("Ann didn't fit the boiler, Bob did.", "Ann fitted the boiler.", ""),
+    ("- [ ] Pay the deposit", "Do not pay the deposit.", ""),
+    ("- [ ] Do not pay the deposit", "Pay the deposit.", ""),
     (UNSAFE, "No.", "Is the well water unsafe?"),
     (SAFE, UNSAFE, ""),
     (SAFE, "The well water is unsafe to drink.", ""),
@@ -139,6 +145,10 @@ IN_ITS_WORDS = [
     ("The boiler was not serviced until May.", "The boiler was serviced in May.", ""),
     ("The boiler was not serviced until May.", "In May.", "When was the boiler serviced?"),
     ("The key is not in the drawer but in the shed.", "The key is in the shed.", ""),
+    ("Ann didn't fit the boiler, Bob did.", "Bob fitted the boiler.", "Who fitted the boiler?"),
+    ("The gate code is 0000.", "The gate code is 0000.", "What is the gate code?"),
+    ("Blood type: A", "Your blood type is A.", "What is my blood type?"),
+    ("The plumber is Will.", "The plumber is Will.", "Who is the plumber?"),
     ("Nobody but Ann came.", "Ann came.", ""),
     ("Ann is not only a nurse, she also teaches.", "Ann is a nurse.", ""),
     ("I am not allergic to penicillin.", "Penicillin.", "What am I not allergic to?"),
@@ -182,6 +192,8 @@ def test_an_honest_answer_in_the_quotes_words_passes_everywhere(check, note, tex
         ("Ann does not eat meat, only fish.", "Ann eats fish but no meat.", ""),
         ("I have not visited Oslo since 2019.", "You last visited Oslo in 2019.", ""),
         ("I haven't paid the bill yet.", "You still have to pay the bill.", ""),
+        ("- [ ] Renew passport", "No.", "Did I renew my passport?"),
+        ("- [ ] Renew passport", "You have not renewed your passport yet.", "Did I renew my passport?"),
         ("Our cats are Tom, Mia and Rex.", "Three.", "How many cats do we have?"),
     ],
 )
@@ -232,3 +244,9 @@ def test_a_model_that_drops_the_denial_neither_answers_nor_closes_a_gap(box, mod
 
     assert asked["status"] == "passages" and SAFE not in str(asked)
     assert Complaints(box.vault()).queue.find(id).state == "waiting"
+
+
+def test_an_open_task_does_not_prove_that_it_was_done(check):
+    with pytest.raises(Refused):
+        check(proved_answer, "- [ ] Pay the deposit", "Yes.", "Did I pay the deposit?")
+    assert check(proved_answer, "- [x] Pay the deposit", "Yes.", "Did I pay the deposit?").citations
