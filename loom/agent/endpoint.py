@@ -112,7 +112,8 @@ def _url_with_no_setting(settings: Settings) -> str:
 def _own_key(settings: Settings, url: str) -> str:
     """A stored key stays with the stored address when a variable points Loom at another."""
     if os.environ.get("LOOM_ANTHROPIC_URL") and not os.environ.get("LOOM_ANTHROPIC_KEY", "").strip():
-        given_for = stored_settings().get("anthropic_url") or url
+        unnamed = ANTHROPIC if settings.anthropic_key.startswith("sk-ant-") else url
+        given_for = stored_settings().get("anthropic_url") or unnamed
         return settings.anthropic_key if is_same_service(url, given_for) else ""
     return settings.anthropic_key
 

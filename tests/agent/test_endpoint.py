@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from loom.agent import runner
-from loom.agent.endpoint import Endpoint
+from loom.agent.endpoint import Endpoint, chosen_endpoint
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.health import probes
@@ -234,3 +234,11 @@ def test_a_password_in_the_address_is_not_shown():
 @pytest.mark.parametrize("address", ["http://", "http://[::1", "http://localhost:port"])
 def test_set_up_refuses_a_broken_address(address):
     assert "LOOM_ANTHROPIC_URL" in loom("setup", "--set", f"anthropic_url={address}", status=2).err
+
+
+@pytest.mark.parametrize(("key", "is_sent"), [("sk-ant-api03-dummy", False), ("the-gateways-key", True)])
+def test_anthropics_key_follows_no_variable_though_no_address_was_stored(monkeypatch, key, is_sent):
+    save_settings({"anthropic_key": key})
+    monkeypatch.setenv("LOOM_ANTHROPIC_URL", "http://127.0.0.1:9")
+
+    assert chosen_endpoint(load_settings()).has_key is is_sent
