@@ -17,10 +17,10 @@ from loom.builder.typed import Exchange
 from loom.bus.item import Item
 from loom.bus.queue import DONE, Entry, Queue
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change, Record
 from loom.privacy.judge import says_private
 from loom.vault import files
+from loom.vault.edit import Edit
 from loom.vault.names import SYNC_CONFLICT, id_in
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_FOLDER

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from loom.agent import budget
 from loom.capture.rescue import keeping
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Conflict, UsageError
 from loom.privacy.judge import Judge, says_private
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
+from loom.vault.edit import Edit
 from loom.vault.links import without_links
 from loom.vault.names import id_for, one_line, safe_name
 from loom.vault.note import Note

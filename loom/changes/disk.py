@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from loom.changes.edit import Edit, stand_in_for
 from loom.changes.scope import require_inside
 from loom.errors import Conflict
 from loom.vault import files
+from loom.vault.edit import Edit, stand_in_for
 from loom.vault.layout import TRASH
 from loom.vault.names import fold, has_text
 from loom.vault.private_folders import PRIVATE_FOLDER

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from loom.changes import scope
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import overlaps, require_supported
 from loom.changes.record import Change
 from loom.errors import Conflict, Refused
@@ -23,6 +22,7 @@ from loom.vault.authorship import (
     with_marked_keys,
     written_properties,
 )
+from loom.vault.edit import Edit
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose

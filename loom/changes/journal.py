@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from loom.bus import events
 from loom.changes import disk
 from loom.changes import record as records
-from loom.changes.edit import Edit
 from loom.changes.record import Change, Record
 from loom.errors import Conflict, Refused
 from loom.privacy.judge import Judge
 from loom.vault import files
+from loom.vault.edit import Edit
 from loom.vault.names import id_for, id_in, new_id
 from loom.vault.note import Note
 from loom.vault.vault import Vault

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from loom.changes.edit import Edit
-from loom.changes.matching import LineMatcher
 from loom.errors import Conflict
 from loom.vault.authorship import listed_keys, with_listed_keys
+from loom.vault.edit import Edit
+from loom.vault.matching import LineMatcher
 from loom.vault.note import Note
 from loom.vault.properties import Splice
 

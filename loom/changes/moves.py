@@ -3,13 +3,13 @@
 from contextlib import suppress
 
 from loom.changes import record as records
-from loom.changes.edit import Edit
 from loom.changes.record import Record
 from loom.errors import Conflict, Refused
 from loom.index.departures import line_keys
 from loom.index.index import Index
 from loom.privacy.judge import Judge, made_at
 from loom.vault import files
+from loom.vault.edit import Edit
 from loom.vault.names import has_text, is_note, name_key
 from loom.vault.note import Note
 from loom.vault.vault import Vault

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.errors import NotFound, Refused, UsageError
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
+from loom.vault.edit import Edit, diff, lightened, pack, unpack
 from loom.vault.names import SHORTEST_ID_PREFIX, has_text, id_in, is_under, name_with_id, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from loom.changes.edit import Edit
 from loom.changes.evidence import stands_in
 from loom.index.index import Index
 from loom.vault.authorship import LINE_MARK, STALE_MARK, loom_spans
+from loom.vault.edit import Edit
 from loom.vault.links import find_links
 from loom.vault.names import is_under
 from loom.vault.note import Note

@@ -31,7 +31,6 @@ def respond(message: Received) -> Reply:
 
     vault, history = message.vault, asking.window(message.vault, message.chat)
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
-    session.caller.read = message.caller.read  # the reply rests on all that the model was given
     offered = {
         name: f"{each.takes}: {each.about}".strip(": ")
         for name, each in commands.offered(vault.settings).items()

@@ -8,7 +8,6 @@ from loom.bus.item import Item
 from loom.capture.intent import is_question
 from loom.capture.save import capture, save_in_inbox
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.chat.jobs import FILES, LINKS
 from loom.chat.received import Received, Reply
@@ -18,6 +17,7 @@ from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.sources.foreign import harmless, tidied
 from loom.vault import files, markdown
+from loom.vault.edit import Edit
 from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import compose

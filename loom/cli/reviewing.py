@@ -8,11 +8,11 @@ from loom.bus.queue import DONE, FAILED
 from loom.changes import journal
 from loom.changes import record as records
 from loom.changes import undo as undoing
-from loom.changes.edit import diff as diff_of
 from loom.changes.record import Record
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, note_link
 from loom.errors import LoomError, NotFound
+from loom.vault.edit import diff as diff_of
 from loom.vault.wording import plural
 from loom.work.proposals import APPROVED, DISMISSED, Proposals, is_card, shown_in
 

@@ -7,13 +7,13 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.cli.asking import spinner
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
 from loom.errors import UsageError
 from loom.skilled import library
+from loom.vault.edit import Edit
 from loom.vault.names import new_id, one_line
 from loom.work.outbox import HOST, TERMINAL
 from loom.work.tasks import PROMPT, add_task

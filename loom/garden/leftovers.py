@@ -9,9 +9,9 @@ from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from loom.changes.edit import stand_in_for
 from loom.garden.survey import Survey
 from loom.vault import files
+from loom.vault.edit import stand_in_for
 from loom.vault.names import SYNC_CONFLICT, fold, is_canvas, is_note
 from loom.vault.note import Note, decode
 

@@ -6,7 +6,6 @@ from functools import cache
 from typing import NamedTuple
 
 from loom.changes import scope
-from loom.changes.edit import Edit
 from loom.changes.record import MOVE, Change
 from loom.changes.support import supports_in
 from loom.errors import Refused, UsageError
@@ -15,6 +14,7 @@ from loom.garden.survey import Survey, by_name
 from loom.index.index import no_such_note
 from loom.vault import markdown
 from loom.vault.authorship import with_lasting_marks
+from loom.vault.edit import Edit
 from loom.vault.links import resolve
 from loom.vault.names import fold, is_note, name_key
 from loom.vault.note import Note

@@ -7,7 +7,6 @@ from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 from loom.bus.item import Item
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.errors import Refused
@@ -19,6 +18,7 @@ from loom.garden.survey import Survey
 from loom.privacy.judge import says_private
 from loom.vault import markdown
 from loom.vault.authorship import SOURCE_HASH, listed_keys, marked_spans, with_listed_keys
+from loom.vault.edit import Edit
 from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY, Splice, entry_of, scalars

@@ -8,13 +8,13 @@ from loom.bus.item import Item, section
 from loom.bus.queue import DONE
 from loom.changes import journal
 from loom.changes import record as records
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.support import Sources, Support, supports_in
 from loom.errors import Conflict, Refused
 from loom.index.index import Index
 from loom.vault import files
 from loom.vault.authorship import STALE_MARK
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.note import Note
 from loom.vault.properties import Splice

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from loom.changes.edit import Edit, stand_in_for
 from loom.errors import Refused
 from loom.garden import leftovers
 from loom.garden.broken import ALIAS, MOVED, SPELLING, broken_links
@@ -16,6 +15,7 @@ from loom.garden.references import LINK_FORMS, Reference, Target, references_in,
 from loom.garden.survey import Survey, by_name
 from loom.vault import markdown
 from loom.vault.authorship import SOURCE_HASH
+from loom.vault.edit import Edit, stand_in_for
 from loom.vault.links import wikilink
 from loom.vault.names import fold, has_text, is_under
 from loom.vault.note import Note

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from loom.changes import disk
 from loom.changes import record as records
-from loom.changes.edit import Edit, stand_in_for
 from loom.changes.record import Change, Record
 from loom.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.vault import files
+from loom.vault.edit import Edit, stand_in_for
 from loom.vault.layout import TRASH
 from loom.vault.names import fold
 from loom.vault.vault import Vault

@@ -1,4 +1,4 @@
-"""The index as the owner sees it, private notes included. Anyone else looks through `Gate`."""
+"""The index as the owner sees it, private notes included. Anyone else looks through the privacy gate."""
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -163,15 +163,6 @@ class Index(OpenIndex):
     def problems(self) -> dict[str, str]:
         found = "SELECT path, problem FROM files WHERE problem IS NOT NULL"
         return dict(sorted((dict(self.rows(found)) | self._scan.problems).items()))
-
-    def is_private(self, path: str) -> bool:
-        marked = self._column("SELECT path FROM files WHERE path = ? AND private", path)
-        return bool(marked) or self.vault.in_private_folder(path)
-
-    def stands_for_private(self, path: str) -> bool:
-        """For a path that was recorded earlier: if its note has gone, it may have been moved to a private folder."""
-        moved_to = [] if (self.vault.root / path).exists() else self.named(name_key(path))
-        return self.vault.is_private(path) or any(map(self.is_private, moved_to))
 
     def is_marked_private(self, path: str) -> bool:
         return bool(self._column("SELECT path FROM files WHERE path = ? AND private", _as_text(path)))

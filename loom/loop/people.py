@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from loom.changes import journal, scope
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Refused
 from loom.index.index import Index
@@ -15,6 +14,7 @@ from loom.memory.entity_notes import file_stem
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.edit import Edit
 from loom.vault.names import id_for, is_note, name_key, one_line, safe_name
 from loom.vault.properties import compose
 

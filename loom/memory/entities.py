@@ -185,8 +185,8 @@ def remember_entity(
 def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
     """The id of the change, if there is one to make."""
     from loom.changes import journal, scope  # a brief writes nothing, and should start as fast as a search
-    from loom.changes.edit import Edit
     from loom.changes.record import Change
+    from loom.vault.edit import Edit
 
     if before and before.data == after.data:
         return None

@@ -1,6 +1,5 @@
 """Merge two entities: the one that is kept gains the other's names, addresses, properties, text and links."""
 
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Refused, UsageError
 from loom.garden.moving import RELINKED_BOOKKEEPING, Relinker
@@ -19,6 +18,7 @@ from loom.vault.authorship import (
     with_lasting_marks,
     with_marked_keys,
 )
+from loom.vault.edit import Edit
 from loom.vault.note import Note
 from loom.vault.properties import Splice, entry_of
 from loom.vault.vault import Vault

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from loom.changes import citation, journal, scope
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import UsageError
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
@@ -33,6 +32,7 @@ from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, marked_line
+from loom.vault.edit import Edit
 from loom.vault.links import without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
 from loom.vault.note import Note

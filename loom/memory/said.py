@@ -8,7 +8,6 @@ from itertools import pairwise
 from loom.capture.intent import is_question
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYTES, cite
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
@@ -19,6 +18,7 @@ from loom.privacy.judge import SAID_IN
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
+from loom.vault.edit import Edit
 from loom.vault.links import find_mentions
 from loom.vault.names import id_for, is_under, one_line
 from loom.vault.note import Note

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 from loom.changes import scope
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused, UsageError
 from loom.index.hits import Match
@@ -16,6 +15,7 @@ from loom.memory.writing import Made, actor, as_line, as_text, as_told, make, pl
 from loom.privacy.gate import Gate
 from loom.sources.places import cluster_of, free_path, portable
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM
+from loom.vault.edit import Edit
 from loom.vault.links import find_links, without_links
 from loom.vault.names import fold, is_note, is_under, one_line, safe_name
 from loom.vault.note import Note

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from loom.bus.item import moment
 from loom.bus.queue import DONE, FAILED
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.errors import Refused
@@ -28,6 +27,7 @@ from loom.memory.usage_cache import ARCHIVIST
 from loom.memory.values import Valued, valued
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.names import fold, id_for, is_under
 from loom.vault.vault import Vault

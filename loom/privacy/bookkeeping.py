@@ -9,13 +9,13 @@ from typing import Any
 
 from loom.bus import events, private_events
 from loom.bus.item import Item
-from loom.changes.edit import Edit, unpack
 from loom.errors import Refused
 from loom.privacy import trash
 from loom.privacy.judge import Judge, made_at
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
 from loom.vault.authorship import wholly_by_loom
+from loom.vault.edit import Edit, unpack
 from loom.vault.links import find_mentions
 from loom.vault.markdown import blanked
 from loom.vault.names import digest, has_text, id_in, is_note, is_under, name_key

@@ -199,9 +199,6 @@ class Gate:
                 start = last
         return "".join([*parts, text[start:end]])
 
-    def is_private_attachment(self, path: str) -> bool:
-        return not self.shows(path)
-
     def _is_open(self, path: str) -> bool:
         """A note in the shelter is withheld even if its name is not."""
         return not self.vault.in_private_folder(path) and self._judge.place(path) is PUBLIC

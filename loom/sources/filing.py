@@ -9,7 +9,6 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from loom.changes import journal
-from loom.changes.edit import Edit, stand_in
 from loom.changes.record import Change
 from loom.connectors import archives, formats
 from loom.connectors.convert import convert, with_figures_read
@@ -23,10 +22,11 @@ from loom.sources import places, raw_note
 from loom.sources.raw_note import PROBLEM
 from loom.vault import files
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH
+from loom.vault.edit import Edit, stand_in
 from loom.vault.links import wikilink
 from loom.vault.names import fold, is_note, name_key, stem
 from loom.vault.note import Note
-from loom.vault.private_folders import has_private_folder, in_shelter
+from loom.vault.private_folders import in_shelter
 from loom.vault.properties import MAX_BLOCK, compose
 from loom.vault.vault import Vault
 
@@ -90,7 +90,7 @@ def _filed(vault: Vault, arrival: Arrival, allowance: archives.Allowance, depth:
                 lines.append(f"- {filing.writer.line(f'{member.name}: {member.problem}')}\n")
                 problem = "Some of its files could not be unpacked."
                 continue
-            hidden = is_private or has_private_folder(member.name)
+            hidden = is_private or Judge(vault).place(member.name) is PRIVATE
             one = Arrival(member.name, member.data, arrival.raw_folder, "", hidden, arrival.may_send)
             filed = list(_filed(vault, one, allowance, depth + 1))
             inside += filed

@@ -4,10 +4,10 @@ from itertools import count
 from pathlib import Path
 
 from loom.changes import journal, record
-from loom.changes.edit import stand_in_for
 from loom.errors import UsageError
 from loom.index.index import Index
 from loom.sources.places import in_drop
+from loom.vault.edit import stand_in_for
 from loom.vault.links import targets_in
 from loom.vault.vault import Vault
 

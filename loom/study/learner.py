@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.index.terms import words_in
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.edit import Edit
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import SYNC_CONFLICT, is_note, stem
 from loom.vault.note import Note

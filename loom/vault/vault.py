@@ -13,7 +13,7 @@ from loom.settings import Settings, user_folder
 from loom.vault import files, locks, vault_note
 from loom.vault.home import HOME, HOME_ID, Machine
 from loom.vault.layout import Layout
-from loom.vault.names import digest, fold, is_note, is_under
+from loom.vault.names import digest, fold, is_under
 from loom.vault.naming import as_usual
 from loom.vault.obsidian import ObsidianSettings
 from loom.vault.private_folders import has_private_folder
@@ -82,17 +82,6 @@ class Vault:
     def missing_private_folders(self) -> list[str]:
         named = self.private_folders
         return [folder for folder in named if not (self.root / self.layout.existing_case(folder)).exists()]
-
-    def is_private(self, path: str) -> bool:
-        """Judged from the file as it is now, so that what was derived from it follows when it is made private."""
-        from loom.vault.note import Note
-
-        if self.in_private_folder(path):
-            return True
-        try:
-            return is_note(path) and Note(path, files.read_start(self.root / path)).marked_private
-        except OSError:
-            return True  # a note that cannot be read may well be private
 
     @property
     def machine(self) -> str:

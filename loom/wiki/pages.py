@@ -11,7 +11,6 @@ from itertools import chain, count
 
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import names_in, require_supported
 from loom.errors import Refused
 from loom.privacy import shelter
@@ -21,6 +20,7 @@ from loom.privacy.standing import PUBLIC
 from loom.sources.places import portable
 from loom.vault import files, markdown
 from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, callout, inert, wholly_by_loom
+from loom.vault.edit import Edit
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import fold, is_under, one_line
 from loom.vault.note import Note

@@ -8,7 +8,6 @@ from loom.bus import copies
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING, Queue
 from loom.changes import citation, disk, journal
-from loom.changes.edit import Edit, diff, lightened, pack, unpack
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
 from loom.errors import Conflict, LoomError, Refused, explain
@@ -17,6 +16,7 @@ from loom.privacy.queue import GuardedQueue
 from loom.privacy.standing import PRIVATE
 from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
+from loom.vault.edit import Edit, diff, lightened, pack, unpack
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault

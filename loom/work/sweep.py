@@ -144,7 +144,7 @@ class Sweep:
         vault = self.vault
         for parent, folders, names in os.walk(vault.root / folder):
             inside = vault.relative(Path(parent))
-            if vault.in_private_folder(f"{inside}/"):
+            if self.judge.place(f"{inside}/") is PRIVATE:
                 folders.clear()
                 continue
             for name in filter(has_text, names):

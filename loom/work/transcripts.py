@@ -69,7 +69,8 @@ def add_turn(
         with Judge(vault) as judge:
             is_private = judge.bookkeeping.message(text, sources, vault.now().timestamp()) is PRIVATE
             is_private = is_private or (judge.exists(path) and judge.file(path) is PRIVATE)
-        if is_private and not vault.in_private_folder(path):
+            is_placed_in_private = judge.place(path) is PRIVATE
+        if is_private and not is_placed_in_private:
             _append(vault, _private_twin(path), turn)
             turn = _stub(speaker, f"{vault.now():%H:%M}", id)
         _append(vault, path, turn)

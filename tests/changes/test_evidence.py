@@ -2,12 +2,12 @@ import pytest
 
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change
 from loom.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
+from loom.vault.edit import Edit
 
 FACT = "The boiler was serviced on 14 October."
 

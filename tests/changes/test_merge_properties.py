@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.merge import carried_over
 from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.errors import Conflict
 from loom.settings import load_settings
+from loom.vault.edit import Edit
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 

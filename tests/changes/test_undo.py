@@ -4,12 +4,12 @@ import pytest
 
 from loom.changes import journal
 from loom.changes import record as records
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
+from loom.vault.edit import Edit
 from loom.vault.note import Note
 
 CALLOUT = "> [!loom] Added\n> by Loom\n"

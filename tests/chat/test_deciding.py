@@ -4,9 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.chat import deciding
+from loom.vault.edit import Edit
 from loom.work import outbox
 from loom.work.proposals import Proposals
 from tests.support.clock import Clock

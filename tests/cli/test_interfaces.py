@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from loom.changes.edit import Edit
 from loom.changes.record import Change
+from loom.vault.edit import Edit
 from loom.work import outbox
 from loom.work.proposals import Proposals
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal

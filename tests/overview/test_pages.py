@@ -6,10 +6,10 @@ import yaml
 from loom import app
 from loom.bus import events
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.index.index import Index
+from loom.vault.edit import Edit
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals
 from loom.work.worker import Worker

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from loom import catalogue
-from loom.changes.edit import PACKED, unpack
 from loom.settings.store import FIELDS
+from loom.vault.edit import PACKED, unpack
 from loom.vault.names import id_in
 from loom.vault.note import Note
 from loom.vault.private_folders import has_private_folder

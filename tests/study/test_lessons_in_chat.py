@@ -3,7 +3,6 @@ from datetime import datetime, timedelta
 import pytest
 
 from loom.agent.session import Session
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Refused
 from loom.memory.episodes.stretches import is_readable
@@ -11,6 +10,7 @@ from loom.memory.said import find_said
 from loom.memory.schemas.filling import in_batches
 from loom.memory.schemas.turns import history
 from loom.study import teaching
+from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.support.lessons import ASK_MITOSIS, ON_OSMOSIS, OPENING, fill, judging, standings

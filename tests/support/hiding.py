@@ -7,9 +7,9 @@ import pytest
 
 from loom import catalogue
 from loom.agent.session import Session
-from loom.changes.edit import PACKED, unpack
 from loom.errors import LoomError
 from loom.index.index import Index
+from loom.vault.edit import PACKED, unpack
 from loom.vault.note import Note
 from tests.support.clock import Clock
 

@@ -5,7 +5,6 @@ import json
 import frontmatter
 import pytest
 
-from loom.changes.edit import Edit
 from loom.changes.evidence import cite
 from loom.changes.merge import carried_over
 from loom.errors import Refused
@@ -13,6 +12,7 @@ from loom.index.index import Index
 from loom.memory.entity_notes import with_item
 from loom.privacy.gate import Gate
 from loom.vault.authorship import has_looms_mark, marked_keys
+from loom.vault.edit import Edit
 from loom.vault.note import Note
 from tests.changes.test_draft import drafting, staged
 from tests.support.command_line import loom, loom_json, tool

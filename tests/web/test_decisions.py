@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.loop import signals
 from loom.loop.cards import Cards
 from loom.loop.sending import SEND
 from loom.loop.tick import analyze
+from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import FakeSlack

@@ -7,10 +7,10 @@ import pytest
 from loom.builder import replies
 from loom.bus.item import Item, section
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.loop.cards import Cards
 from loom.vault import boxes, markdown
+from loom.vault.edit import Edit
 from loom.vault.note import Note
 from loom.work.proposals import Proposals
 from tests.support.cards import Outside, file_card

@@ -7,12 +7,12 @@ import pytest
 
 from loom.changes import record as records
 from loom.changes.citation import Citation
-from loom.changes.edit import PACKED, Edit, pack
 from loom.changes.record import Change
 from loom.changes.undo import undo
 from loom.errors import Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
+from loom.vault.edit import PACKED, Edit, pack
 from loom.work.proposals import Proposals
 from loom.work.worker import Worker
 from tests.changes.children import KILLED, at_step, bound_by_permissions, in_child

@@ -9,8 +9,8 @@ import signal
 from loom.bus.item import section
 from loom.bus.queue import Queue
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
+from loom.vault.edit import Edit
 from loom.vault.names import id_for, id_in
 from loom.work.worker import Duty, Outcome, Worker
 from tests.changes.children import KILLED, at_step, in_child, spawn, wait_for

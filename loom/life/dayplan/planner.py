@@ -6,7 +6,6 @@ from datetime import date
 from typing import NamedTuple
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
@@ -19,6 +18,7 @@ from loom.life.kanban.fields import length, minutes_in
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import markdown
+from loom.vault.edit import Edit
 from loom.vault.links import find_links
 from loom.vault.names import new_id
 from loom.vault.note import Note

@@ -6,7 +6,6 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.connectors import oauth_store
 from loom.errors import LoomError, Refused
@@ -17,6 +16,7 @@ from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders
 from loom.settings import Settings
+from loom.vault.edit import Edit
 from loom.vault.vault import Vault
 
 FIRST_SPAN, REREAD = timedelta(days=365), timedelta(days=14)  # uploads, edits and deletions come late

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.errors import Refused
 from loom.life.fitness import advice, reports, wording
@@ -15,6 +14,7 @@ from loom.life.fitness.places import plan_home
 from loom.privacy import shelter
 from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.names import digest
 from loom.vault.note import Note

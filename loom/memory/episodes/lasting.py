@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from loom.changes.citation import Citation, as_markdown
-from loom.changes.edit import Edit
 from loom.errors import Refused
 from loom.index.terms import words_in
 from loom.memory.episodes.plan import LastingFact
@@ -14,6 +13,7 @@ from loom.memory.said import plain
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import callout
+from loom.vault.edit import Edit
 from loom.vault.note import Note
 from loom.vault.properties import Splice
 

@@ -3,13 +3,13 @@
 from datetime import timedelta
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.memory.episodes.reports import APPLIED, reports_on
 from loom.memory.episodes.stretches import due, owners_channels
 from loom.privacy.bookkeeping import RETIRING
 from loom.privacy.gate import Gate
 from loom.vault import files
+from loom.vault.edit import Edit
 from loom.vault.names import stem
 from loom.vault.vault import Vault
 from loom.work import transcripts

@@ -5,7 +5,6 @@ from typing import Any
 
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.support import linked_in
 from loom.index.index import Index
@@ -24,6 +23,7 @@ from loom.privacy.judge import SAID_IN
 from loom.privacy.missing import require_private_folders
 from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.edit import Edit
 from loom.vault.names import name_with_id
 from loom.vault.note import Note
 from loom.vault.properties import compose

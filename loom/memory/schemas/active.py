@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from loom.changes.edit import Edit
 from loom.vault.authorship import wholly_by_loom
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.names import stem
 from loom.vault.note import Note, note_at

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from loom.changes import record as records
-from loom.changes.edit import Edit
 from loom.changes.record import Record
 from loom.errors import NotFound, Refused
 from loom.memory.schemas import active
@@ -14,6 +13,7 @@ from loom.memory.schemas.template import checked_name
 from loom.memory.schemas.templates import GENERAL, find_template
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
+from loom.vault.edit import Edit
 from loom.vault.names import SHORTEST_ID_PREFIX, fold
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import overlaps
 from loom.changes.record import Change
 from loom.changes.support import linked_in
@@ -14,6 +13,7 @@ from loom.memory.schemas import active
 from loom.memory.schemas.layout import Entry, description_of, keys_of, read_entries
 from loom.privacy.gate import Gate
 from loom.vault import files
+from loom.vault.edit import Edit
 from loom.vault.names import SYNC_CONFLICT, fold, is_note, stem
 from loom.vault.note import Note
 from loom.vault.private_folders import with_its_shelter

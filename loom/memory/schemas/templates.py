@@ -1,12 +1,12 @@
 """The built-in templates, and the owner's, which are notes."""
 
-from loom.changes.edit import Edit
 from loom.errors import NotFound, Refused
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.template import Template, parse_template
 from loom.memory.writing import as_told, placed
 from loom.shipped import shipped
 from loom.vault.authorship import WRITTEN_BY_LOOM, wholly_by_loom
+from loom.vault.edit import Edit
 from loom.vault.names import fold, stem
 from loom.vault.note import Note
 from loom.vault.properties import compose

@@ -8,7 +8,6 @@ from pydantic import Field
 from loom.agent.tool import Arguments
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
 from loom.errors import NotFound, Refused
 from loom.index.index import Index
@@ -17,6 +16,7 @@ from loom.memory.schemas.layout import HEARSAY, Entry, as_value, filling
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.turns import Turn
 from loom.privacy.gate import Gate
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.names import fold
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loom.changes import journal
-from loom.changes.edit import Edit
 from loom.changes.record import Change
 from loom.changes.support import Sources
 from loom.index.index import Index
@@ -14,6 +13,7 @@ from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, cards_in, id_of
 from loom.vault import files
 from loom.vault.authorship import STALE_MARK
+from loom.vault.edit import Edit
 from loom.vault.names import SYNC_CONFLICT, is_note, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import with_its_shelter

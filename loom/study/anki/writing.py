@@ -8,7 +8,6 @@ from pydantic import Field
 from loom.agent.tool import Arguments
 from loom.changes import journal, scope
 from loom.changes.citation import Citation
-from loom.changes.edit import Edit
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.errors import NotFound, Refused
@@ -20,6 +19,7 @@ from loom.study.anki.jobs import checked_name
 from loom.study.anki.ledger import DELETED, HELD, WAITING, Row, may_rewrite, open_ledger
 from loom.study.anki.shelf import ACTOR, Shelf, deck_of, folder_of, topic_of
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.names import fold, one_line, safe_name
 from loom.vault.note import Note

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loom.changes.edit import Edit
 from loom.changes.record import Change
+from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.bench.soak.owner import SHARED, draft
 from tests.bench.soak.world import PRIVATE_WORD, place_of

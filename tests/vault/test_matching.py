@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loom.changes import matching
-from loom.changes.edit import Edit, diff
-from loom.changes.matching import LineMatcher
 from loom.changes.merge import carried_over
 from loom.errors import Conflict
+from loom.vault import matching
+from loom.vault.edit import Edit, diff
+from loom.vault.matching import LineMatcher
 
 LINES = st.lists(st.sampled_from(["", "", "a", "b", "c", "d", "e", "f"]), min_size=1, max_size=30)
 
