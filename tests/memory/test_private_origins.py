@@ -224,6 +224,10 @@ def test_what_an_earlier_loom_stored_is_read_and_then_put_away(box, clock, day, 
     assert len(kept) == 2 and not consolidate(clock.vault, True).reports and not turns.unread(clock.vault, "me")
     clock.tick(hours=2)
     assert {path: box.read(path) for path in box.notes_in("ops/chats") if path != day} == kept
-    assert "written-by: loom" in box.read("memory/Active schema.md")
+    assert "written-by: loom" not in box.read("memory/Active schema.md")
+
+    box.write("memory/schemas/me.md", box.read("memory/schemas/me.md") + "\n#private\n")
+    clock.tick()
+    assert "schemas/me" in box.read("ops/private/withheld/memory/Active schema.md")
     assert all(schedule.kind != "said" for schedule in Schedules(clock.vault).all())
     assert not box.notes_in("ops/queues/tasks/failed") and len(model.requests) == 1

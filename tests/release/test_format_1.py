@@ -1,6 +1,7 @@
 """Later versions open the vault that this release wrote. When a test here fails, mend Loom and not the vault."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -59,6 +60,9 @@ def test_reading_finds_no_problem_and_changes_no_note(box):
     complaint = next(path for path in before if "Too blunt" in path)
     before[complaint.replace("failed/", "failed/private/")] = before.pop(complaint)
     before["ops/Vault.md"] = before["ops/Vault.md"].replace(b"format: 1", b"format: 2")
+    for path in [path for path in before if re.search(r"/consolidated/|Schema fills|(signals|notices)\.jsonl", path)]:
+        folder, _, name = path.rpartition("/")  # these can hold anything, so they are always in a private folder
+        before[f"{folder}/private/{name}"] = before.pop(path)
     # The log tells what was looked at, and neither it nor the pages tell of that complaint any more.
     told = ("events.jsonl", "ops/events/", "Loom.md", "ops/Logbook.md")
     assert [path for path in after if b"Too blunt" in after[path] and "private/" not in path] == []
