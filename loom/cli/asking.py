@@ -12,6 +12,7 @@ from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, pdf_page, place, printable
 from loom.index.index import Index
 from loom.privacy.gate import Gate
+from loom.privacy.missing import missing_folder_notice
 from loom.recall import retrieve as recall
 from loom.recall.answer import ANSWERED, GAP, Answer
 from loom.vault.names import one_line
@@ -91,7 +92,7 @@ def sources(vault: Vault, answer: Answer) -> str:
 
 
 def next_step(vault: Vault, question: str, answer: Answer, how_to_file: str, how_to_build: str) -> str:
-    if answer.status == ANSWERED:
+    if answer.status == ANSWERED or missing_folder_notice(vault):
         return ""
     if answer.status != GAP:
         return "" if vault.settings.read_only else dim(f"Not what you needed? File a gap: {how_to_file}")

@@ -44,6 +44,7 @@ class Call:
         self.redact = Redactor(())
         self.quiet_settings = self.has_reported = False
         self.args = argparse.Namespace()
+        self._said_once = ""  # a warning that the command itself would give again
         self._clear_busy_line: Callable[[], None] | None = None
 
     def parse(self) -> argparse.Namespace:
@@ -97,8 +98,10 @@ class Call:
     @cached_property
     def vault(self) -> Vault:
         vault = Vault(self.settings)
-        if not self.quiet_settings and (notice := missing_folder_notice(vault)):
+        is_for_owner = not self.quiet_settings and self.parser.prog != "loom tool"
+        if is_for_owner and (notice := missing_folder_notice(vault)):
             self.warn(notice)
+            self._said_once = notice
         return vault
 
     def text(self, words: Sequence[str]) -> str:
@@ -139,6 +142,8 @@ class Call:
             print(printable(self.redact(text), stream), file=stream, flush=True)
 
     def warn(self, message: str) -> None:
+        if message == self._said_once:
+            return
         self.idle()
         print(printable(f"loom: {self.redact(message)}", sys.stderr), file=sys.stderr, flush=True)
 

@@ -46,7 +46,7 @@ def test_a_missing_private_folder_withholds_every_note_and_is_said_everywhere(bo
     assert refusal["code"] == "private_folder_missing" and "Journal" not in refusal["error"]
     answer = loom_json("retrieve", "When is the biopsy?")
     assert (answer["status"], answer["citations"], said in answer["notice"]) == ("passages", [], True)
-    assert all(said in loom(command).err for command in ("status", "changes"))
+    assert [loom(command).err.count(said) for command in ("status", "changes", "Is it so?")] == [1, 1, 1]
     assert said in loom("doctor", status=1).out and said in api.ok("GET", "/api/state")["warning"]
     assert [said in reply for reply in phone.replies()] == [True] and not phone.replies()
     assert said in phone.send("When is the biopsy?") and said in box.read("Loom.md")
