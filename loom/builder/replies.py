@@ -28,6 +28,7 @@ from loom.work.worker import Outcome, Worker
 
 OFFERED = "offered"  # the property that links to the note whose passage was put to the owner
 REPLIED = (REPLY, CONFIRMED, DECLINED)
+JOINED = "Your reply to {} is stored as it stands now."
 
 
 def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) -> Outcome:
@@ -93,7 +94,9 @@ class Replies:
                 # A stored reply is still here only if a crash came before the move.
                 if item and (has_news(item) or stage_of(item) in REPLIED) and worker.has_settled(entry):
                     with self.queue.hold(item), suppress(Conflict):
-                        if not self._merge_into_original(item := self.queue.current(item)):
+                        if self._merge_into_original(item := self.queue.current(item)):
+                            worker.notice(JOINED.format(item.id))
+                        else:
                             self._hand_to_builder(self.store_typed(item))
         pauses.look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
 
@@ -111,6 +114,7 @@ class Replies:
             if worker.has_settled(entry):
                 with self.queue.hold(item):
                     item = self._store_more(self.queue.current(item))
+                    worker.notice(JOINED.format(item.id))
                     if item.state == WAITING:  # it was asked again, since the first words were no answer
                         stored = section(REPLY, f"Stored in {wikilink(item.note.get_list('replies')[-1])}.")
                         self._hand_to_builder(self.queue.update(self.store_typed(item), append=stored))

@@ -104,7 +104,7 @@ def test_a_private_question_takes_its_reply_and_the_words_after_a_pause(box):
         (path,) = box.notes_in(f"builder-inbox/{state}/private")
         typed = box.read(path).replace("biopsy is on\n", f"biopsy is on{words}\n")
         box.write(path, typed if state == "done" else f"{typed}{words}\n")
-        Clock(box).tick()
+        assert ("is stored as it stands now" in loom("tick").err) == (state == "done")
 
     (reply,) = box.notes_in("inbox/private")
     assert box.read(reply).endswith("The biopsy is on Friday.\n") and staged_with(box, "biopsy") == []
