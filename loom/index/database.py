@@ -11,7 +11,7 @@ from loom.vault.names import digest
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 6
+VERSION = 7
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 TABLES = """
 CREATE TABLE files (

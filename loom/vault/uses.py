@@ -6,7 +6,9 @@ from urllib.parse import unquote
 
 from loom.vault.names import fold
 
-ENDING = re.compile(r"\.(?!md\b)(?=\d?[a-z])[a-z\d]{2,8}\b", re.IGNORECASE)
+# One letter is no ending in "e.g.", and figures are one only where they close a link.
+ENDING = re.compile(r"\.(?!md\b)(?:(?=\d?[a-z])[a-z\d]{2,20}\b|[a-z]\b(?!\.)|\d\w*+(?=\]\]|[|)]))", re.IGNORECASE)
+IN_WEB_ADDRESS = re.compile(r"""https?://[^\s\[\]|<>"]*$""")
 LONGEST_PATH = 300
 
 
@@ -15,7 +17,7 @@ def uses_in(text: str) -> set[str]:
     found = set()
     for ending in ENDING.finditer(text):
         before = text[max(0, ending.start() - LONGEST_PATH) : ending.end()].rpartition("\n")[2]
-        if not re.search(r"https?://\S*$", before):
+        if not IN_WEB_ADDRESS.search(before):
             found.add(fold(_unescaped(before)))
     return found
 

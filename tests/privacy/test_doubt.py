@@ -195,3 +195,24 @@ def test_no_kind_of_link_gives_a_private_name_or_alias(box, link):
 
     text = tool("read", path="Plans")["text"]
     assert "Cake" in text and "Affair" not in text and "Dr Who" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("Doses.R", "![[Doses.R]]"),
+        ("Doses.c", "It is in Doses.c, at the top."),
+        ("Sketch.excalidraw", "![[Sketch.excalidraw|300]]"),
+        ("Scan.001", "[the scan](Scan.001)"),
+        ("Lab.txt", "[clinic](https://example.org)![[Lab.txt]]"),
+        ("Lab.txt", "|https://example.org|![[Lab.txt]]|"),
+    ],
+)
+def test_an_attachment_is_private_whatever_its_ending_and_whatever_stands_before_it(box, phone, name, use):
+    for path in (name, f"Other{name}"):
+        box.write(path, FACT)
+        phone.fake.say(f"/file {path}")
+    box.write("private/Health.md", f"{use}\nhttps://example.org/Other{name}\n")
+
+    phone.replies()
+    assert [sent.file for sent in phone.fake.sent if sent.file] == [f"Other{name}"]
