@@ -13,6 +13,7 @@ from loom.vault.private_folders import CALLOUTS, PRIVATE_ATTACHMENTS
 from loom.vault.vault import Vault
 
 RECENT_SECONDS = 7 * 86400  # for how long a file that appears under another name may be one that left earlier
+COMMON = 20  # a line that more files have is a template's, and leads to none of them
 COLUMNS = "id, path, at, private, stranded, version, went_to, whole"
 
 
@@ -93,27 +94,29 @@ class Arrivals:
     def __init__(self, files: list[Contents]) -> None:
         self.by_path = {file.path: file for file in files}
         self._by_version: dict[str, list[str]] = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in files:
             self._by_version[file.version].append(file.path)
+            self._by_name[name_key(file.path)].append(file.path)
         self._by_line: dict[int, list[str]] = defaultdict(list)
 
     def of(self, old: Contents) -> list[tuple[str, bool]]:
-        """The files that have at least half of its lines, and whether each has them all."""
+        """The files that have most of its lines, at least half, and whether each has them all."""
+        namesakes = [old.path] if old.path in self.by_path else self._by_name.get(name_key(old.path), [])
         if same := self._by_version.get(old.version):
-            return [(path, True) for path in _of_that_name(old.path, same) or same[:1]]
+            named = [path for path in namesakes if self.by_path[path].version == old.version]
+            return [(path, True) for path in named or same[:1]]
         for file in () if self._by_line else self.by_path.values():
             for line in file.lines:
                 self._by_line[line].append(file.path)
-        shared = Counter(path for line in old.lines for path in self._by_line.get(line, ()))
-        alike = [path for path, count in shared.most_common() if count * 2 >= len(old.lines)]
-        if named := _of_that_name(old.path, alike):  # a move rewrites links, and with them lines
+        holders = (self._by_line.get(line, ()) for line in old.lines)
+        likely = {path for paths in holders if len(paths) <= COMMON for path in paths}.union(namesakes)
+        shared = {path: len(old.lines & self.by_path[path].lines) for path in sorted(likely)}
+        most = max(shared.values(), default=0)
+        best = [path for path, count in shared.items() if count == most > 0 and count * 2 >= len(old.lines)]
+        if named := [path for path in namesakes if path in best]:  # a move rewrites links, and with them lines
             return [(path, True) for path in named]
-        best = [path for path in alike if shared[path] == shared[alike[0]]]
-        return [(path, shared[path] == len(old.lines)) for path in best[:5]]
-
-
-def _of_that_name(path: str, others: list[str]) -> list[str]:
-    return [path] if path in others else [other for other in others if name_key(other) == name_key(path)]
+        return [(path, most == len(old.lines)) for path in best[:5]]
 
 
 def _add(database: sqlite3.Connection, vault: Vault, old: Contents, found: list[tuple[str, bool]], now: float) -> None:

@@ -99,14 +99,16 @@ def test_a_record_follows_its_note_through_a_rename(box, was_indexed):
     assert changes() == []
 
 
-def test_a_new_note_with_the_old_name_does_not_vouch_for_the_old_one(box):
-    box.write("Untitled.md", FACT)
+@pytest.mark.parametrize("template", ["", "Who:\nWhere:\nNext:\n"])
+def test_a_new_note_with_the_old_name_does_not_vouch_for_the_old_one(box, template):
+    box.write("Untitled.md", template + FACT)
     edit = {"action": "rewrite", "path": "Untitled.md", "old": "Friday", "text": "Monday"}
     tool("edit", summary="Mend", reason="Why", edits=[edit | {"version": tool("read", path="Untitled")["version"]}])
     assert tool("list_proposals")["proposals"]
 
     move(box, "Untitled.md", "private/Results.md")
-    box.write("Untitled.md", "Buy milk.\n")
+    box.write("private/Results.md", f"{template}{FACT}It went well.\n")
+    box.write("Untitled.md", f"{template}Buy milk.\n")
 
     assert tool("list_proposals")["proposals"] == []
     assert found("milk") == ["Untitled.md"]
