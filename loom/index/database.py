@@ -39,7 +39,7 @@ CREATE INDEX uses_by_file ON uses (file);
 CREATE INDEX uses_by_key ON uses (key);
 CREATE TABLE departures (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, name TEXT, at REAL, private INTEGER, stranded INTEGER,
-    version TEXT, lines BLOB, went_to TEXT, whole INTEGER
+    version TEXT, lines BLOB, pairs BLOB, went_to TEXT, whole INTEGER
 );
 CREATE INDEX departures_by_name ON departures (name);
 CREATE INDEX departures_by_end ON departures (went_to);

@@ -4,11 +4,12 @@ import sqlite3
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
 from loom.index.database import passage_ids
-from loom.vault.names import name_key
+from loom.vault.names import has_text, name_key
 from loom.vault.private_folders import CALLOUTS, PRIVATE_ATTACHMENTS
 from loom.vault.vault import Vault
 
@@ -36,6 +37,7 @@ class Contents(NamedTuple):
     lines: frozenset[int]
     is_private: bool = False
     uses: Collection[tuple[str, str]] = ()
+    text: str = ""
 
 
 def contents_of(database: sqlite3.Connection, vault: Vault, path: str) -> Contents:
@@ -43,13 +45,33 @@ def contents_of(database: sqlite3.Connection, vault: Vault, path: str) -> Conten
     file, version, is_marked = database.execute(f"{facts} FROM files WHERE path = ?", (path,)).fetchone()
     texts = database.execute("SELECT text FROM passages WHERE id BETWEEN ? AND ?", passage_ids(file))
     uses = database.execute("SELECT key, text FROM uses WHERE file = ?", (file,)).fetchall()
-    lines = line_keys(text for (text,) in texts)
-    return Contents(path, version, lines, bool(is_marked) or vault.in_private_folder(path), uses)
+    text = "\n".join(text for (text,) in texts)
+    lines = line_keys([text])
+    return Contents(path, version, lines, bool(is_marked) or vault.in_private_folder(path), uses, text)
 
 
 def line_keys(texts: Iterable[str]) -> frozenset[int]:
-    lines = (line.strip() for text in texts for line in text.splitlines())
-    return frozenset(crc32(line.encode(errors="replace")) for line in lines if line)
+    return _keys(line.strip() for text in texts for line in text.splitlines())
+
+
+def pair_keys(text: str) -> frozenset[int]:
+    return _keys(map(" ".join, pairwise(text.split())))
+
+
+def _keys(texts: Iterable[str]) -> frozenset[int]:
+    return frozenset(crc32(text.encode(errors="replace")) for text in texts if text)
+
+
+def may_be_copy_of(database: sqlite3.Connection, vault: Vault, path: str, id: int) -> bool:
+    """Whether a file is like a private one that has gone. It may be, if either has no words to tell by."""
+    gone = database.execute("SELECT version, pairs FROM departures WHERE id = ?", (id,)).fetchone()
+    if not gone or not database.execute("SELECT 1 FROM files WHERE path = ?", (path,)).fetchone():
+        return True
+    copy, known = contents_of(database, vault, path), array("I", gone[1])
+    if not has_text(path):
+        return bool(copy.version.split()[-1] == gone[0].split()[-1])
+    pairs = pair_keys(copy.text)
+    return not known or len(pairs.intersection(known)) * 2 >= len(pairs)
 
 
 def note_departures(
@@ -121,8 +143,10 @@ class Arrivals:
 
 def _add(database: sqlite3.Connection, vault: Vault, old: Contents, found: list[tuple[str, bool]], now: float) -> None:
     row = (old.path, name_key(old.path), now, old.is_private, _is_stranded(vault, old.path, found), old.version)
-    add = "INSERT INTO departures (path, name, at, private, stranded, version, lines) VALUES (?, ?, ?, ?, ?, ?, ?)"
-    id = database.execute(add, (*row, array("I", old.lines).tobytes())).lastrowid or 0
+    pairs = pair_keys(old.text) if old.is_private and not found else ()  # by which a copy of it is known
+    keys = (array("I", each).tobytes() for each in (old.lines, pairs))
+    add = "INSERT INTO departures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)"
+    id = database.execute(add, (*row, *keys)).lastrowid or 0
     if found:
         _settle(database, id, found)
     if not found or not all(is_whole for _, is_whole in found):
@@ -130,8 +154,8 @@ def _add(database: sqlite3.Connection, vault: Vault, old: Contents, found: list[
 
 
 def _settle(database: sqlite3.Connection, id: int, found: list[tuple[str, bool]]) -> None:
-    copy = "INSERT INTO departures SELECT NULL, path, name, at, private, stranded, NULL, NULL, ?, ? FROM departures"
-    database.executemany(f"{copy} WHERE id = ?", [(*each, id) for each in found])
+    copy = "INSERT INTO departures SELECT NULL, path, name, at, private, stranded, NULL, NULL, NULL, ?, ?"
+    database.executemany(f"{copy} FROM departures WHERE id = ?", [(*each, id) for each in found])
     database.execute("DELETE FROM departures WHERE id = ?", (id,))
 
 

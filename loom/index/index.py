@@ -191,6 +191,9 @@ class Index(OpenIndex):
         select = f"SELECT {departures.COLUMNS} FROM departures WHERE went_to = ?"
         return [Departure(*row) for row in self.rows(select, _as_text(path))]
 
+    def may_be_copy_of(self, path: str, gone: Departure) -> bool:
+        return self._healing(lambda: departures.may_be_copy_of(self._database, self.vault, path, gone.id))
+
     def paths_named_under(self, folder: str, key: str) -> list[str]:
         """The paths in a folder that a link leads to, or that stand in that property."""
         named = "SELECT value FROM properties WHERE key = ?1 AND value LIKE ?2"

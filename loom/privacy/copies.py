@@ -30,7 +30,7 @@ def standing(judge: "Judge", path: str) -> Standing:
         return min(judge.file(original), IN_DOUBT)
     for original in _originals(path):
         left = judge.departures_from(original)
-        if any(each.was_private and not each.went_to for each in left):
+        if any(each.was_private and not each.went_to and judge.index.may_be_copy_of(path, each) for each in left):
             return IN_DOUBT
         for other in {*judge.index.named(name_key(original)), *(each.went_to for each in left if each.went_to)}:
             if other != path and judge.exists(other) and judge.own(other) is PRIVATE and _is_like(judge, path, other):

@@ -218,3 +218,14 @@ def test_an_attachment_is_private_whatever_its_ending_and_whatever_stands_before
 
     phone.replies()
     assert [sent.file for sent in phone.fake.sent if sent.file] == [f"Other{name}"]
+
+
+def test_a_deleted_private_note_withholds_its_copies_and_not_all_that_are_named_like_it(box):
+    box.write("Health.md", MARK + FACT)
+    box.write("Health 2.md", FACT.replace("clinic", "hospital"))
+    box.write("Health-insurance.md", "It pays for a biopsy.\n")
+    loom("index")
+    (box.root / "Health.md").unlink()
+    box.write("Health (plants).md", "A biopsy of the oak.\n")
+
+    assert sorted(found()) == ["Health (plants).md", "Health-insurance.md"]
