@@ -157,6 +157,12 @@ class Index(OpenIndex):
         )
         return sorted(self._column(derived))
 
+    def owners_text(self, path: str) -> str:
+        """The passages of a note that have no words of Loom's."""
+        first = f"(SELECT id FROM files WHERE path = ?1) << {database.PASSAGE_BITS}"
+        within = f"id >= ({first}) AND id < ({first}) + {1 << database.PASSAGE_BITS}"
+        return "\n".join(self._column(f"SELECT text FROM passages WHERE {within} AND NOT coalesce(by_loom, 0)", path))
+
     def is_searched(self, path: str) -> bool:
         return bool(self._column("SELECT path FROM files WHERE path = ? AND language IS NOT NULL", path))
 

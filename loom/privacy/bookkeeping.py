@@ -158,12 +158,13 @@ class Bookkeeping:
 
     def _changed_by(self, note: Note, since: float) -> Iterator[Standing]:
         judge, paths = self._judge, note.get_list("paths")
-        if all(map(judge.exists, paths)):
-            yield from (judge.former(path, since) for path in paths)
-            return
         try:
-            edits = unpack(note)
+            edits = unpack(note) if paths else []
         except Refused:
+            edits = []
+        present = (edit for edit in edits if is_note(edit.path) and judge.exists(edit.path))
+        yield from (judge.replaced(edit.path, data) for edit in present for data in (edit.before, edit.after) if data)
+        if not edits or all(map(judge.exists, paths)):
             yield from (judge.former(path, since) for path in paths)
             return
         is_made = is_under(note.path, self._vault.layout["history"]) and judge.exists(note.path)

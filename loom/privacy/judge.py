@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -13,7 +14,7 @@ from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
 from loom.vault.canvas import readable_note
-from loom.vault.links import Link, find_links, find_mentions
+from loom.vault.links import ESCAPE, Link, find_links, find_mentions
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
@@ -31,6 +32,7 @@ VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that
 DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
 # The start of a line on which Loom names what its words came from: a quote, or the notes that a model had read.
 RESTING = re.compile(r"[>+ \t-]*(?:- “.*” — |%%after reading |(?:covers|sources?):)")
+QUOTED = re.compile(r"[>+ \t-]*- “(.+)” — $")
 PLANNED = re.compile(r".{0,2000}%%[a-z]-\w{6}%% %%loom%%")  # the rest of a line that Loom wrote in a day plan
 LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE | re.IGNORECASE)
 
@@ -43,6 +45,7 @@ class Judge:
         self._index = None if isinstance(source, Vault) else source
         self.doubts_all, self._first_hand_only = doubts_all, first_hand_only
         self._owns_index = self._index is None
+        self._lines: dict[str, list[str]] = {}
         self._settled: dict[tuple[str, str], Standing] = {}
         self._provisional: dict[tuple[str, str], Standing] = {}
         self._departures: dict[str, list[Departure]] = {}
@@ -125,7 +128,14 @@ class Judge:
 
     def mentions(self, text: str, source: str, since: float = 0) -> Iterator[tuple[Link, Standing]]:
         for link, rests_on in links_in(text):
-            yield link, self.link(link.target, source, rests_on=rests_on, since=since)
+            yield link, self._mention(text, link, source, rests_on, since, self.file)
+
+    def replaced(self, path: str, version: bytes) -> Standing:
+        """Judge an earlier version of a note. A new note may have taken its name unseen, as the next Untitled does."""
+        lines = {_spaced(line) for line in Note(path, version).body.splitlines()}
+        lost = sorted(lines.difference(self._lines_of(path), [""]), key=len, reverse=True)
+        is_another = sum(map(len, lost)) * 2 > sum(map(len, lines))
+        return PRIVATE if is_another and any(line in self._private_words for line in lost[:3]) else PUBLIC
 
     def own(self, path: str) -> Standing:
         """Judge a file by its place and its marks, and not by what it was derived from."""
@@ -211,7 +221,7 @@ class Judge:
             yield from (self._link(target, path, True, since, self._as_source) for target in targets)
         if wholly_by_loom(note):
             for link, rests_on in links_in(text):
-                found = self._link(link.target, path, rests_on, since, self._as_source)
+                found = self._mention(text, link, path, rests_on, since, self._as_source)
                 yield found if rests_on or found is PRIVATE else PUBLIC  # a name in doubt is only masked
 
     def _as_source(self, path: str) -> Standing:
@@ -223,6 +233,35 @@ class Judge:
     def stand_ins(self) -> set[str]:
         having = self.index.having
         return {*having(SOURCE_HASH), *having("kind", CHECKPOINT), *having(SAID_IN)}
+
+    def _mention(
+        self, text: str, link: Link, source: str, rests_on: bool, since: float, judge: Callable[[str], Standing]
+    ) -> Standing:
+        """Several notes may have had the name in turn. A quote's words tell which of them is meant."""
+        quoted = QUOTED.match(text, text.rfind("\n", 0, link.start) + 1, link.start) if rests_on else None
+        if quoted and (path := self.index.resolve(link.target, source)):
+            words = _spaced(ESCAPE.sub("", quoted[1]))
+            if words in " ".join(self._lines_of(path)):
+                return judge(path)
+            if words in self._private_words:
+                return PRIVATE
+        return self._link(link.target, source, rests_on, since, judge)
+
+    def _lines_of(self, path: str) -> list[str]:
+        if path not in self._lines:
+            self._lines[path] = []
+            with suppress(OSError, ValueError):
+                if has_text(path) and (note := self.read(path)):
+                    self._lines[path] = list(filter(None, map(_spaced, note.text.splitlines())))
+        return self._lines[path]
+
+    @cached_property
+    def _private_words(self) -> str:
+        """What the owner wrote in private notes. Loom's own text is left out, since it quotes public ones."""
+        paths = {*self.index.marked_private(), *filter(self.vault.in_private_folder, self.index.notes())}
+        return _spaced(
+            " ".join(self.index.owners_text(path) for path in paths if outside_shelter(self.vault, path) == path)
+        )
 
     def _link(
         self, target: str, source: str, rests_on: bool, since: float, judge: Callable[[str], Standing]
@@ -330,6 +369,10 @@ def links_in(text: str) -> Iterator[tuple[Link, bool]]:
         resting = RESTING.match(text, line_start, link.start)
         # Only the note that is quoted: a link within a quote may never have led anywhere.
         yield link, is_listed or bool(resting and (resting.end() == link.start or "“" not in resting[0]))
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _is_spelt(path: str, target: str) -> bool:

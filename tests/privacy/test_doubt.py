@@ -217,7 +217,7 @@ def test_an_attachment_is_private_whatever_its_ending_and_whatever_stands_before
     box.write("private/Health.md", f"{use}\nhttps://example.org/Other{name}\n")
 
     phone.replies()
-    assert [sent.file for sent in phone.fake.sent if sent.file] == [f"Other{name}"]
+    assert {sent.file for sent in phone.fake.sent if sent.file} == {f"Other{name}"}
 
 
 def test_a_deleted_private_note_withholds_its_copies_and_not_all_that_are_named_like_it(box):
@@ -229,3 +229,40 @@ def test_a_deleted_private_note_withholds_its_copies_and_not_all_that_are_named_
     box.write("Health (plants).md", "A biopsy of the oak.\n")
 
     assert sorted(found()) == ["Health (plants).md", "Health-insurance.md"]
+
+
+def quote_in(path, source, **edit):
+    claim = {"text": FACT, "evidence": [{"path": source, "quote": FACT.strip()}]}
+    tool("edit", summary="Sum up", reason="Why", edits=[{"path": path, **claim, **edit}])
+
+
+def test_a_new_note_with_the_old_name_vouches_for_nothing_when_the_cache_is_lost(box):
+    path = "Untitled.md"
+    box.write(path, FACT)
+    edit = {"action": "rewrite", "path": path, "old": "Friday", "text": "Monday"}
+    tool("edit", summary="Mend", reason="Why", edits=[edit | {"version": tool("read", path=path)["version"]}])
+    quote_in("Summary.md", path, action="create")
+    box.write(path, "Buy milk.\n")
+    assert tool("list_proposals")["proposals"] and changes() and found() == ["Summary.md"]
+
+    box.write("private/Results.md", f"{FACT}It went well.\n")
+    shutil.rmtree(box.vault().cache_folder)
+    assert tool("list_proposals")["proposals"] == changes() == found() == []
+
+    Clock(box).tick()
+    (box.root / "private/Results.md").rename(box.root / "Results.md")
+    Clock(box).tick()
+    assert (box.root / "Summary.md").exists()
+
+
+def test_a_quote_from_a_new_note_is_shown_although_a_deleted_one_had_its_name(box):
+    box.write("Health.md", "Old scribbles.\n")
+    box.write("Plans.md", "Cake.\n")
+    loom("index")
+    (box.root / "Health.md").unlink()
+    loom("index")
+    box.write("Health.md", FACT)
+
+    quote_in("Plans.md", "Health.md", action="passage", version=tool("read", path="Plans")["version"])
+
+    assert tool("read", path="Plans")["text"] == box.read("Plans.md") and "biopsy" in box.read("Plans.md")
