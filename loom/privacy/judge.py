@@ -40,7 +40,16 @@ LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE
 class Judge:
     """Answers are kept, so one judge serves one request. Given only a vault, it opens the index when it has to."""
 
-    def __init__(self, source: "Index | Vault", *, doubts_all: bool = False, first_hand_only: bool = False) -> None:
+    def __init__(
+        self,
+        source: "Index | Vault",
+        *,
+        doubts_all: bool = False,
+        first_hand_only: bool = False,
+        unplaced: Collection[str] = (),
+    ) -> None:
+        """The files in `unplaced` are judged as if they were in no private folder."""
+        self._unplaced = unplaced
         self.vault = source if isinstance(source, Vault) else source.vault
         self._index = None if isinstance(source, Vault) else source
         self.doubts_all, self._first_hand_only = doubts_all, first_hand_only
@@ -77,7 +86,7 @@ class Judge:
 
     def place(self, path: str) -> Standing:
         """Judge a path alone, whatever is or will be there. What Loom has sheltered is judged by where it belongs."""
-        if self.vault.in_private_folder(outside_shelter(self.vault, path)):
+        if self.vault.in_private_folder(outside_shelter(self.vault, path)) and path not in self._unplaced:
             return PRIVATE
         return IN_DOUBT if self.doubts_all and not self.vault.layout.is_bookkeeping(path) else PUBLIC
 

@@ -1,6 +1,7 @@
 """Move what Loom has kept of a note into a private folder, once that note is private.
 
 Records, items, turns and events stay there. Notes and callouts are put away, and come back when public again.
+So do records and items that were only in doubt, as while `git checkout` has taken their note away.
 """
 
 import json
@@ -19,11 +20,11 @@ from loom.index.index import Index
 from loom.privacy import attachments, shelter
 from loom.privacy.judge import Judge
 from loom.privacy.missing import missing_folder_notice
-from loom.privacy.standing import PRIVATE
+from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
 from loom.vault.layout import TRASH
 from loom.vault.links import wikilink
-from loom.vault.names import has_text, id_in, is_under
+from loom.vault.names import digest, has_text, id_in, is_under
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_ATTACHMENTS, PRIVATE_FOLDER, in_shelter, outside_shelter
 from loom.vault.vault import Vault
@@ -33,6 +34,9 @@ from loom.work.worker import Worker
 ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delete a line to make its file public.\n\n"
 MEMO = "swept"  # in the cache: losing it costs one look at everything
 STAMP_SLACK = 2  # seconds, for a file system with coarse times
+
+Doubted = dict[str, str]
+"""The records and items that were put away on a doubt, each with a digest of its words at the time."""
 
 Redraw = Callable[[Vault], None]
 """Draws a page anew that may show a note which is private now."""
@@ -60,16 +64,17 @@ def sweep(vault: Vault, redraw: Sequence[Redraw] = ()) -> list[str]:
     memo, started = vault.cache_folder / MEMO, time.time()
     with vault.lock("sweep"), Index(vault) as index:
         state, since = shelter.state_of(index) + transcripts.state_of(Judge(index)), 0.0
+        doubted: Doubted = {}
         with suppress(OSError, ValueError, TypeError):
-            last_state, last_time = json.loads(memo.read_bytes())
+            last_state, last_time, doubted = json.loads(memo.read_bytes())
             since = last_time - STAMP_SLACK if last_state == state and last_time <= started else 0
-        done = Sweep(index, since).run()
+        done = Sweep(index, since, doubted).run()
         if since and done.moved:  # other things may rest on those
-            done = Sweep(index, 0).run()
+            done = Sweep(index, 0, doubted).run()
         for draw in () if since else redraw:
             draw(vault)
         with suppress(OSError):
-            memo.write_text(json.dumps([state, 0 if done.must_repeat else started]))
+            memo.write_text(json.dumps([state, 0 if done.must_repeat else started, doubted]))
     return done.problems
 
 
@@ -81,13 +86,15 @@ def last_state(vault: Vault) -> bytes:
 class Sweep:
     """One look at the files that have changed `since`. All is judged before anything moves."""
 
-    def __init__(self, index: Index, since: float) -> None:
-        self.index, self.vault, self.since = index, index.vault, since
+    def __init__(self, index: Index, since: float, doubted: Doubted) -> None:
+        self.index, self.vault, self.since, self._doubted = index, index.vault, since, doubted
         self.judge, self._started = Judge(index), index.vault.now().timestamp()
         self.moved, self.must_repeat = 0, False
         self.problems: list[str] = []
 
     def run(self) -> "Sweep":
+        if not self.since:
+            self._bring_back_doubted()
         vault, bookkeeping = self.vault, self.judge.bookkeeping
         notes, kept = list(self._misplaced_notes()), list(self._private_bookkeeping())
         if not self.since:
@@ -97,11 +104,38 @@ class Sweep:
         for folder in (vault.layout["chats"], f"{TRASH}/{vault.layout['chats']}"):
             for path in self._changed_under(folder):
                 self.moved += transcripts.seclude(vault, path, self.judge)
-        for queue, folder, path in kept:
-            self._move(path, f"{folder}/{PRIVATE_FOLDER}/{path.removeprefix(f'{folder}/')}", queue)
+        for queue, folder, path, standing in kept:
+            target = f"{folder}/{PRIVATE_FOLDER}/{path.removeprefix(f'{folder}/')}"
+            is_free = not (vault.root / target).exists()
+            self._move(path, target, queue)
+            if standing is IN_DOUBT and is_free:
+                self._doubted[target] = self._words_in(target)
         for path, target in notes:
             self._move(path, target)
         return self
+
+    def _bring_back_doubted(self) -> None:
+        """One that was written in meanwhile stays, since the owner may have trusted the folder."""
+        doubted = self._doubted
+        for path in [path for path, words in doubted.items() if not words or words != self._words_in(path)]:
+            del doubted[path]
+        judge = Judge(self.index, unplaced=frozenset(doubted))
+        for path, standing in [(path, judge.file(path)) for path in doubted]:
+            if standing is PUBLIC:
+                queue = next((each for each in self._queues() if is_under(path, each.folder)), None)
+                self._move(path, "/".join(path.rsplit(f"/{PRIVATE_FOLDER}/", 1)), queue)
+            elif standing is PRIVATE:
+                del doubted[path]
+
+    def _words_in(self, path: str) -> str:
+        with suppress(OSError):
+            return digest(Note(path, files.read_start(self.vault.root / path)).body.encode(errors="replace"))
+        return ""
+
+    def _queues(self) -> list[Queue]:
+        vault, layout = self.vault, self.vault.layout
+        queues = [Queue(vault, "builder", layout["builder_inbox"]), Queue(vault, "proposals", layout["proposals"])]
+        return queues + [Queue.named(vault, name) for name in files.names_in(vault.root / layout["queues"])]
 
     def _misplaced_notes(self) -> Iterator[tuple[str, str]]:
         changed = {*self.index.changed_since(self.since), *self._changed_under(self.vault.layout["tasks"])}
@@ -124,11 +158,10 @@ class Sweep:
                 self.must_repeat = True
                 self.problems.append(f"A private callout of Loom's could not be put away. {explain(error)}")
 
-    def _private_bookkeeping(self) -> Iterator[tuple[Queue | None, str, str]]:
+    def _private_bookkeeping(self) -> Iterator[tuple[Queue | None, str, str, Standing]]:
         """Each with its queue, and the folder that gets a private one."""
         vault, layout = self.vault, self.vault.layout
-        queues = [Queue(vault, "builder", layout["builder_inbox"]), Queue(vault, "proposals", layout["proposals"])]
-        queues += [Queue.named(vault, name) for name in files.names_in(vault.root / layout["queues"])]
+        queues = self._queues()
         places: list[tuple[Queue | None, str]] = [(None, layout["history"]), (None, layout["schedules"])]
         places += [
             (each, f"{each.folder}/{state}") for each in queues for state in files.names_in(vault.root / each.folder)
@@ -137,8 +170,8 @@ class Sweep:
         for queue, folder in places:
             for path in self._changed_under(folder):
                 # With no id it is still the owner's own note.
-                if id_in(path) and not path.startswith(pending) and self.judge.file(path):
-                    yield queue, folder, path
+                if id_in(path) and not path.startswith(pending) and (standing := self.judge.file(path)):
+                    yield queue, folder, path, standing
 
     def _changed_under(self, folder: str) -> Iterator[str]:
         vault = self.vault

@@ -3,6 +3,9 @@
 import shutil
 import subprocess
 
+import pytest
+
+from loom.work.sweep import sweep
 from tests.privacy.test_doubt import FACT, MARK, move
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json, tool
@@ -108,3 +111,27 @@ def test_a_private_question_takes_its_reply_and_the_words_after_a_pause(box):
 
     (reply,) = box.notes_in("inbox/private")
     assert box.read(reply).endswith("The biopsy is on Friday.\n") and staged_with(box, "biopsy") == []
+
+
+@pytest.mark.parametrize("returns_as", ["public", "private", "public, after a reply"])
+def test_what_was_put_away_on_a_doubt_comes_back_with_its_note(box, phone, returns_as):
+    box.write("Boiler.md", "Serviced in May.\n")
+    loom("jobs", "add", "daily 09:00", "Check the [[Boiler]]")
+    loom("complain", "Who fitted it?", "--target", "Boiler")
+    loom("capture", "Paint the [[Boiler]]")
+    clock, folders = Clock(box), ("builder-inbox", "ops/schedules", "ops/history")
+    clock.tick()
+    before = [path for folder in folders for path in box.notes_in(folder)]
+
+    (box.root / "Boiler.md").unlink()  # as `git checkout` does
+    clock.tick()
+    assert len(before) == 3 and not any((box.root / path).exists() for path in before)
+    if "reply" in returns_as:
+        (question,) = box.notes_in("builder-inbox")
+        box.write(question, box.read(question) + "My lover did.\n", settled=False)
+    box.write("Boiler.md", MARK * (returns_as == "private") + "Serviced in May.\n")
+    sweep(box.vault())
+
+    back = [path for path in before if (box.root / path).exists()]
+    assert back == {"public": before, "private": []}.get(returns_as, before[1:])
+    assert len(tool("inbox_status")["open"]) == (returns_as == "public")
