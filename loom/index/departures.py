@@ -2,7 +2,7 @@
 
 import sqlite3
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,7 +1,9 @@
 """Judge a file that is no note. It is private if a private note uses it in any way, or once did."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +12,7 @@ from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
 from loom.vault.canvas import readable_note
 from loom.vault.layout import TRASH
+from loom.vault.names import has_text
 from loom.vault.uses import key_of, names_file, uses_in
 
 if TYPE_CHECKING:
@@ -17,9 +20,11 @@ if TYPE_CHECKING:
     from loom.privacy.judge import Judge
 
 
-class Trashed(NamedTuple):
+class TrashedUse(NamedTuple):
+    text: str
+    file: Path
     is_marked: bool
-    uses: frozenset[str]
+    trashed_at: float
 
 
 def standing(judge: "Judge", path: str) -> Standing:
@@ -77,20 +82,29 @@ def _former_users(judge: "Judge", path: str, uses: list["Use"]) -> Iterator[tupl
         if use.ended is not None:
             yield PRIVATE if use.is_private else judge.former(use.note, use.ended), use.ended
     names, folder = _names(judge, path), judge.vault.root / TRASH
-    for file, facts in judge.trashed_notes:
-        trashed = _read(file, facts.st_mtime_ns, facts.st_size)
-        if any(key_of(use) == key_of(name) and names_file(use, name) for use in trashed.uses for name in names):
-            is_private = trashed.is_marked or judge.place(file.relative_to(folder).as_posix()) is PRIVATE
-            yield PRIVATE if is_private else IN_DOUBT if file.parent == folder else PUBLIC, facts.st_ctime
+    for name in names:
+        for use in judge.trashed_uses.get(key_of(name), ()):
+            if names_file(use.text, name):
+                is_private = use.is_marked or judge.place(use.file.relative_to(folder).as_posix()) is PRIVATE
+                yield PRIVATE if is_private else IN_DOUBT if use.file.parent == folder else PUBLIC, use.trashed_at
+
+
+def uses_in_trash(root: Path) -> dict[str, list[TrashedUse]]:
+    """They are filed by `key_of`."""
+    found: dict[str, list[TrashedUse]] = {}
+    for folder, _, names in os.walk(root / TRASH):
+        for file in (Path(folder, name) for name in names if has_text(name)):
+            with suppress(OSError, ValueError):
+                facts = file.stat()
+                for use in _read(file, facts.st_ctime, facts.st_size):
+                    found.setdefault(key_of(use.text), []).append(use)
+    return found
 
 
 @lru_cache(maxsize=10_000)
-def _read(file: Path, modified: int, size: int) -> Trashed:
-    try:
-        note = readable_note(file.name, files.read_start(file))
-    except (OSError, ValueError):
-        return Trashed(False, frozenset())
-    return Trashed(note.marked_private, frozenset(uses_in(note.text)))
+def _read(file: Path, changed: float, size: int) -> list[TrashedUse]:
+    note = readable_note(file.name, files.read_start(file))
+    return [TrashedUse(text, file, note.marked_private, changed) for text in uses_in(note.text)]
 
 
 def _modified(judge: "Judge", note: str) -> float:

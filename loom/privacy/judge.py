@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from loom.privacy import attachments, copies, trash
@@ -81,8 +80,8 @@ class Judge:
         return Bookkeeping(self)
 
     @cached_property
-    def trashed_notes(self) -> list[tuple[Path, os.stat_result]]:
-        return list(trash.notes_in(self.vault.root))
+    def trashed_uses(self) -> dict[str, list[attachments.TrashedUse]]:
+        return attachments.uses_in_trash(self.vault.root)
 
     def place(self, path: str) -> Standing:
         """Judge a path alone, whatever is or will be there. What Loom has sheltered is judged by where it belongs."""

@@ -1,8 +1,6 @@
 """Judge what lies in .trash/. Obsidian drops a file's folder when it deletes it, and that may have been private."""
 
-import os
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,10 +41,3 @@ def of_file(judge: "Judge", file: Path, path: str) -> Standing:
             return IN_DOUBT
 
     return judge.once("trashed", str(file), answer)
-
-
-def notes_in(root: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    for folder, _, names in os.walk(root / TRASH):
-        for file in (Path(folder, name) for name in names if has_text(name)):
-            with suppress(OSError):
-                yield file, file.stat()
