@@ -91,7 +91,9 @@ def seclude(vault: Vault, path: str, judge: Judge) -> int:
                 moved.append(found[0].rstrip() + "\n")
                 splices.append(Splice(*found.span(), _stub(turn.speaker, found[2], turn.id)))
         if moved:
-            _append(vault, _private_twin(path), "\n".join(moved))
+            kept = (files.read(vault.root / _private_twin(path)) or b"").rstrip()
+            if not kept.endswith((turns := "\n".join(moved)).rstrip().encode()):  # or a crash came between the two
+                _append(vault, _private_twin(path), turns)
             left = note.with_splices(splices)
             if is_marked and not says_private(left.text):  # the mark was in a turn, and has left with it
                 left = left.with_property("loom", "private")

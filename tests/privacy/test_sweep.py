@@ -135,3 +135,18 @@ def test_what_was_put_away_on_a_doubt_comes_back_with_its_note(box, phone, retur
     back = [path for path in before if (box.root / path).exists()]
     assert back == {"public": before, "private": []}.get(returns_as, before[1:])
     assert len(tool("inbox_status")["open"]) == (returns_as == "public")
+
+
+def test_a_sweep_that_was_killed_between_the_two_transcripts_doubles_no_turn(box, phone):
+    box.write("Health.md", FACT)
+    phone.send("/search Friday")
+    (path,) = box.notes_in("ops/chats")
+    whole = box.read(path)
+    box.write("Health.md", MARK + FACT)
+    sweep(box.vault())
+    swept = {path: box.read(path) for path in box.notes_in("ops/chats")}
+
+    box.write(path, whole)
+    sweep(box.vault())
+
+    assert len(swept) == 2 and {path: box.read(path) for path in box.notes_in("ops/chats")} == swept
