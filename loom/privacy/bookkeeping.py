@@ -163,7 +163,8 @@ class Bookkeeping:
         except Refused:
             edits = []
         present = (edit for edit in edits if is_note(edit.path) and judge.exists(edit.path))
-        yield from (judge.replaced(edit.path, data) for edit in present for data in (edit.before, edit.after) if data)
+        versions = ((edit.path, data) for edit in present for data in (edit.before, edit.after) if data)
+        yield PRIVATE if any(judge.words.went_private(*version) for version in versions) else PUBLIC
         if not edits or all(map(judge.exists, paths)):
             yield from (judge.former(path, since) for path in paths)
             return

@@ -4,12 +4,12 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from loom.privacy import attachments, copies, trash
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
+from loom.privacy.words import Words
 from loom.vault import files
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
 from loom.vault.canvas import readable_note
@@ -53,7 +53,7 @@ class Judge:
         self._index = None if isinstance(source, Vault) else source
         self.doubts_all, self._first_hand_only = doubts_all, first_hand_only
         self._owns_index = self._index is None
-        self._lines: dict[str, list[str]] = {}
+        self.words = Words(self)
         self._settled: dict[tuple[str, str], Standing] = {}
         self._provisional: dict[tuple[str, str], Standing] = {}
         self._departures: dict[str, list[Departure]] = {}
@@ -137,13 +137,6 @@ class Judge:
     def mentions(self, text: str, source: str, since: float = 0) -> Iterator[tuple[Link, Standing]]:
         for link, rests_on in links_in(text):
             yield link, self._mention(text, link, source, rests_on, since, self.file)
-
-    def replaced(self, path: str, version: bytes) -> Standing:
-        """Judge an earlier version of a note. A new note may have taken its name unseen, as the next Untitled does."""
-        lines = {_spaced(line) for line in Note(path, version).body.splitlines()}
-        lost = sorted(lines.difference(self._lines_of(path), [""]), key=len, reverse=True)
-        is_another = sum(map(len, lost)) * 2 > sum(map(len, lines))
-        return PRIVATE if is_another and any(line in self._private_words for line in lost[:3]) else PUBLIC
 
     def own(self, path: str) -> Standing:
         """Judge a file by its place and its marks, and not by what it was derived from."""
@@ -248,28 +241,12 @@ class Judge:
         """Several notes may have had the name in turn. A quote's words tell which of them is meant."""
         quoted = QUOTED.match(text, text.rfind("\n", 0, link.start) + 1, link.start) if rests_on else None
         if quoted and (path := self.index.resolve(link.target, source)):
-            words = _spaced(ESCAPE.sub("", quoted[1]))
-            if words in " ".join(self._lines_of(path)):
+            words = ESCAPE.sub("", quoted[1])
+            if self.words.stand_in(path, words):
                 return judge(path)
-            if words in self._private_words:
+            if self.words.are_private(words):
                 return PRIVATE
         return self._link(link.target, source, rests_on, since, judge)
-
-    def _lines_of(self, path: str) -> list[str]:
-        if path not in self._lines:
-            self._lines[path] = []
-            with suppress(OSError, ValueError):
-                if has_text(path) and (note := self.read(path)):
-                    self._lines[path] = list(filter(None, map(_spaced, note.text.splitlines())))
-        return self._lines[path]
-
-    @cached_property
-    def _private_words(self) -> str:
-        """What the owner wrote in private notes. Loom's own text is left out, since it quotes public ones."""
-        paths = {*self.index.marked_private(), *filter(self.vault.in_private_folder, self.index.notes())}
-        return _spaced(
-            " ".join(self.index.owners_text(path) for path in paths if outside_shelter(self.vault, path) == path)
-        )
 
     def _link(
         self, target: str, source: str, rests_on: bool, since: float, judge: Callable[[str], Standing]
@@ -377,10 +354,6 @@ def links_in(text: str) -> Iterator[tuple[Link, bool]]:
         resting = RESTING.match(text, line_start, link.start)
         # Only the note that is quoted: a link within a quote may never have led anywhere.
         yield link, is_listed or bool(resting and (resting.end() == link.start or "“" not in resting[0]))
-
-
-def _spaced(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _is_spelt(path: str, target: str) -> bool:
