@@ -24,7 +24,7 @@ class TrashedUse(NamedTuple):
     text: str
     file: Path
     is_marked: bool
-    trashed_at: float
+    at: float  # when it was trashed
 
 
 def standing(judge: "Judge", path: str) -> Standing:
@@ -83,10 +83,10 @@ def _former_users(judge: "Judge", path: str, uses: list["Use"]) -> Iterator[tupl
             yield PRIVATE if use.is_private else judge.former(use.note, use.ended), use.ended
     names, folder = _names(judge, path), judge.vault.root / TRASH
     for name in names:
-        for use in judge.trashed_uses.get(key_of(name), ()):
-            if names_file(use.text, name):
-                is_private = use.is_marked or judge.place(use.file.relative_to(folder).as_posix()) is PRIVATE
-                yield PRIVATE if is_private else IN_DOUBT if use.file.parent == folder else PUBLIC, use.trashed_at
+        for trashed in judge.trashed_uses.get(key_of(name), ()):
+            if names_file(trashed.text, name):
+                is_private = trashed.is_marked or judge.place(trashed.file.relative_to(folder).as_posix()) is PRIVATE
+                yield PRIVATE if is_private else IN_DOUBT if trashed.file.parent == folder else PUBLIC, trashed.at
 
 
 def uses_in_trash(root: Path) -> dict[str, list[TrashedUse]]:
