@@ -116,16 +116,21 @@ def _read_all(vault: Vault) -> tuple[dict[str, DecisionType], list[str]]:
         if not is_note(name) or name[0] == "." or SYNC_CONFLICT.search(name):
             continue
         path = f"{folder}/{name}"
+        try:
+            note = Note(path, files.read_note(vault.root / path))
+        except OSError as error:  # it goes unnamed, since it may be private
+            problems.append(f"A note in {folder} is skipped. {error.strerror or error}")
+            continue
         with Judge(vault) as judge:
-            is_withheld = bool(judge.file(path))
+            is_withheld = bool(judge.note(note))
         if is_withheld:
             problems.append(f"A note in {folder} is skipped: it is private, and a decision type is shown to models.")
             continue
         try:
-            own = _parse(Note(path, files.read_note(vault.root / path)))
+            own = _parse(note)
             if found.setdefault(own.name, own) is not own:
                 raise UsageError(f"{found[own.name].path} has the same name. Rename one.")
-        except (UsageError, OSError) as error:
+        except UsageError as error:
             problems.append(f"The decision type {path} is skipped. {explain(error)}")
     return found, problems
 

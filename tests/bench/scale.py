@@ -92,7 +92,7 @@ def _let_an_hour_pass(root):
     """The Loop and the frequent upkeep are due again, and look through the notes to find nothing to do."""
     vault = Vault(load_settings(vault=str(root)))
     (vault.state_folder / "loop.json").unlink()
-    for kind in ("stale", "said", "embed", "schemas", "anki", "calendar"):
+    for kind in ("stale", "embed", "schemas", "anki", "calendar"):
         (vault.cache_folder / "upkeep" / kind).unlink()
 
 
