@@ -6,13 +6,15 @@ from loom.bus.queue import FAILED, Entry
 from loom.changes import record as records
 from loom.changes.undo import undo
 from loom.errors import Conflict, LoomError, explain
-from loom.overview.bases import create_missing_bases
+from loom.overview.bases import base_paths, create_missing_bases
 from loom.overview.home import home_content
 from loom.overview.status import queues
 from loom.overview.story import logbook_content
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.missing import missing_folder_notice
+from loom.vault import files
+from loom.vault.names import digest
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work import outbox, sweep
@@ -24,7 +26,8 @@ from loom.work.worker import Worker
 class Pages:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
-        self._shown: object = None
+        self._memo = vault.cache_folder / "pages-drawn"  # so that a single tick, too, need not judge them afresh
+        self._shown = files.read(self._memo)
         self._problems: list[str] = []
 
     def refresh(self, worker: Worker) -> None:
@@ -39,6 +42,9 @@ class Pages:
                     except (LoomError, PermissionError) as error:
                         self._problems.append(explain(error))
                 self._shown = facts
+                with suppress(OSError):
+                    files.private_folder(self._memo.parent)
+                    self._memo.write_bytes(b"" if self._problems else facts)
         for problem in self._problems:
             worker.notice(problem)
 
@@ -68,15 +74,13 @@ class Pages:
             raise Conflict(f"{path} is being typed in.")  # moving the line now would pull it from under the cursor
         return page
 
-    def _facts(self) -> object:
+    def _facts(self) -> bytes:
         """All that the pages depend on, cheaply, so that an idle worker does not build them every few seconds."""
-        files = (self.vault.root / self.vault.layout[name] for name in ("event_log", "home_note", "logbook"))
-        stamps = [(facts.st_mtime_ns, facts.st_size) for file in files if file.exists() and (facts := file.stat())]
-        items = [queue.entries(*queue.open_states, FAILED) for queue in queues(self.vault).values()]
-        return (
-            stamps,
-            items,
-            Schedules(self.vault).entries(),
-            sweep.last_state(self.vault),
-            missing_folder_notice(self.vault),
-        )
+        vault = self.vault
+        paths = [*(vault.layout[name] for name in ("event_log", "home_note", "logbook")), *base_paths(vault).values()]
+        there = (vault.root / path for path in paths if (vault.root / path).exists())
+        stamps = [(facts.st_mtime_ns, facts.st_size) for file in there if (facts := file.stat())]
+        items = [queue.entries(*queue.open_states, FAILED) for queue in queues(vault).values()]
+        privacy = sweep.last_state(vault), missing_folder_notice(vault)
+        seen = stamps, items, Schedules(vault).entries(), privacy, sorted(vault.settings.given.items())
+        return digest(ascii(seen).encode()).encode()

@@ -10,19 +10,21 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from loom.bus import events
 from loom.bus.queue import Queue
 from loom.changes import disk, journal
 from loom.changes import record as records
 from loom.errors import Conflict, LoomError, Refused, explain
+from loom.index.freshness import current_scan
 from loom.index.index import Index
 from loom.privacy import attachments, shelter
 from loom.privacy.judge import Judge
 from loom.privacy.missing import missing_folder_notice
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
-from loom.vault.layout import TRASH
+from loom.vault.layout import BOOKKEEPING, TRASH
 from loom.vault.links import wikilink
 from loom.vault.names import digest, has_text, id_in, is_under
 from loom.vault.note import Note, note_at
@@ -40,6 +42,15 @@ Doubted = dict[str, str]
 
 Redraw = Callable[[Vault], None]
 """Draws a page anew that may show a note which is private now."""
+
+
+class Memo(NamedTuple):
+    """What the last sweep saw."""
+
+    state: str = ""  # of all that makes a note private
+    time: float = 0
+    doubted: Doubted = {}  # noqa: RUF012
+    notes: str = ""  # it changes when any note does
 
 
 def tell_of_missing_folder(worker: Worker) -> None:
@@ -62,20 +73,42 @@ def sweep(vault: Vault, redraw: Sequence[Redraw] = ()) -> list[str]:
     """Returns what could not be moved, and why. `redraw` is called whenever other notes are private than before."""
     vault.require_home()
     memo, started = vault.cache_folder / MEMO, time.time()
-    with vault.lock("sweep"), Index(vault) as index:
-        state, since = shelter.state_of(index) + transcripts.state_of(Judge(index)), 0.0
-        doubted: Doubted = {}
+    with vault.lock("sweep"):
+        last, notes = Memo(), f"{current_scan(vault).fingerprint} {vault.private_folders}"
         with suppress(OSError, ValueError, TypeError):
-            last_state, last_time, doubted = json.loads(memo.read_bytes())
-            since = last_time - STAMP_SLACK if last_state == state and last_time <= started else 0
-        done = Sweep(index, since, doubted).run()
-        if since and done.moved:  # other things may rest on those
-            done = Sweep(index, 0, doubted).run()
-        for draw in () if since else redraw:
-            draw(vault)
+            last = Memo(*json.loads(memo.read_bytes()))
+        since = max(0, last.time - STAMP_SLACK) if last.time <= started else 0
+        if since and notes == last.notes and not _has_changed(_unindexed(vault), since):
+            return []
+        with Index(vault) as index:
+            state, doubted = shelter.state_of(index) + transcripts.state_of(Judge(index)), dict(last.doubted)
+            since = since if state == last.state else 0
+            done = Sweep(index, since, doubted).run()
+            if since and done.moved:  # other things may rest on those
+                done = Sweep(index, 0, doubted).run()
+            for draw in () if since else redraw:
+                draw(vault)
         with suppress(OSError):
-            memo.write_text(json.dumps([state, 0 if done.must_repeat else started, doubted]))
+            memo.write_text(json.dumps(Memo(state, 0 if done.must_repeat else started, doubted, notes)))
     return done.problems
+
+
+def _unindexed(vault: Vault) -> list[str]:
+    return [f"{vault.root}/{path}" for path in (TRASH, *(vault.layout[name] for name in BOOKKEEPING))]
+
+
+def _has_changed(paths: list[str], since: float) -> bool:
+    """Whether any of these files or folders, or anything in them, has been written or renamed since."""
+    for path in paths:
+        with suppress(OSError):
+            if os.stat(path).st_ctime >= since:
+                return True
+            with os.scandir(path) as listing:
+                entries = list(listing)
+            if any(entry.stat(follow_symlinks=False).st_ctime >= since for entry in entries):
+                return True
+            paths += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    return False
 
 
 def last_state(vault: Vault) -> bytes:
