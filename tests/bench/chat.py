@@ -31,6 +31,8 @@ class Network:
         with tarfile.open(data / "vaults" / "jzhao.tar.gz") as members:
             members.extractall(self.vault.parent, filter="data")
         self.env = {**os.environ, **self.fake.env, "LOOM_VAULT": str(self.vault), "LOOM_HOME_CHAT": "none"}
+        # Each fake numbers its messages anew, and Loom would remember having answered them.
+        self.env["XDG_STATE_HOME"] = str(self.vault.parent / "state")
         self.commands = [[name, "--watch"], ["worker", "retrieve", "--watch"]]
 
     def __enter__(self):

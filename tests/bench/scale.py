@@ -73,11 +73,14 @@ def time_idle(root):
         for name, (label, environment) in itertools.product(
             ("tick", "status"), (("", {}), (", features on", features))
         ):
-            run(name + label, name, **environment)
-        # The other settings have rewritten Loom.md, which counts as an edit.
+            # The other settings have rewritten Loom.md, which counts as an edit.
+            run(f"{name} after an edit{label}" if name == "tick" else name + label, name, **environment)
         for name in ("tick after an hour and an edit", "tick after an hour"):
             _let_an_hour_pass(root)
             run(f"{name}, features on", "tick", **features)
+    for _ in QUERIES:
+        time.sleep(STAMP_TRUSTED_AFTER_NS / 1e9)
+        run("idle tick, features on", "tick", **features)
     model.close()
 
     row("", "median s", "CPU s", "peak MB", "to search (at most 2)", "in CPU time")
