@@ -11,7 +11,8 @@ from loom.health import mounts
 from loom.health.logs import log_file
 from loom.settings import user_folder
 from loom.settings.fields import CHAT_SERVICES, FIELDS
-from loom.settings.sources import by_field, field_name, flatten, read_env_file, read_settings_json
+from loom.settings.sources import field_name
+from loom.settings.store import stored_settings
 from loom.shipped import shipped
 from loom.vault.vault import Vault
 from loom.work.launching import loom_command
@@ -45,8 +46,7 @@ def from_shell(*, secret: bool) -> dict[str, str]:
 
 def secrets_left_out() -> list[str]:
     """Say which secrets a terminal has and the workers would lack."""
-    folder = user_folder("config")
-    stored = by_field(read_env_file(folder / "env")) | flatten(read_settings_json(folder / "settings.json"))
+    stored = stored_settings()
     problems = []
     for name in from_shell(secret=True):
         setting = "anthropic_key" if name in ("ANTHROPIC_API_KEY", *MODEL_TOKENS) else field_name(name)

@@ -4,10 +4,8 @@ A note goes by the path where it belongs, also while it is in the shelter.
 """
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count
 
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
@@ -79,10 +77,7 @@ class Pages:
         return is_under(path, self._wiki)
 
     def create(self, path: str, properties: dict[str, object]) -> str:
-        stem = self._vault.layout.existing_case(path).removesuffix(".md")
-        names = chain([f"{stem}.md"], (f"{stem} {number}.md" for number in count(2)))
-        # The name of a sheltered note is kept free for its return.
-        path = next(name for name in names if not os.path.lexists(self._vault.root / whereabouts(self._vault, name)))
+        path = shelter.free_home(self._vault, self._vault.layout.existing_case(path))
         scope.require_portable(path.rpartition("/")[2])
         scope.require_in_scope(self._vault, path, [self._wiki])
         values = self._vault.redact.deep({**WRITTEN_BY_LOOM, **properties})
