@@ -11,8 +11,8 @@ from loom.chat import echoes, received
 from loom.chat.starts import start_of
 from loom.connectors.chat import enabled_services, open_channel
 from loom.connectors.chat.channel import Attachment, Channel, Chat, Cursor, Incoming, Start
-from loom.connectors.service import Rejected, TooBig
 from loom.errors import Refused, Unavailable, explain
+from loom.net.service import Rejected, TooBig
 from loom.vault import files
 from loom.vault.names import digest, id_for, one_line
 from loom.vault.vault import Vault

@@ -7,7 +7,7 @@ from loom.capture.intent import is_question
 from loom.capture.save import save_in_inbox
 from loom.chat import keeping
 from loom.chat.received import staged_for
-from loom.connectors import formats
+from loom.convert import formats
 from loom.life.dayplan.jobs import DUMP
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate

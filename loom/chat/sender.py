@@ -40,7 +40,7 @@ class Sender:
 
     def send_approved(self, task: Item, address: str, text: str) -> None:
         """Send the text as it was shown. It bypasses the outbox, which would repeat a send that got no answer."""
-        from loom.connectors.service import Rejected
+        from loom.net.service import Rejected
 
         id, sources = outbox.message_id(f"send {task.id}"), task.note.get_list("sources")
         if not self._is_public(text, sources):
@@ -64,7 +64,7 @@ class Sender:
         events.announce(self.vault, "outbox", manners.SENT, message=id, to=address, about="", unprompted=False)
 
     def _send(self, item: Item) -> Outcome:
-        from loom.connectors.service import Rejected
+        from loom.net.service import Rejected
 
         address = chats.resolved(self.vault.settings, item.note.get("to") or self.name)
         chat = address.partition(":")[2]
@@ -145,7 +145,7 @@ class Sender:
         self.channel.send(chat, text, key, tried_at=tried_at)
 
     def _send_file(self, address: str, chat: str, name: str, data: bytes, key: str, *, tried_at: float) -> None:
-        from loom.connectors.service import TooBig
+        from loom.net.service import TooBig
 
         if self.channel.shares_account:
             echoes.expect(self.vault, address, file=name)

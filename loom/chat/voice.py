@@ -1,8 +1,8 @@
 """A voice note is transcribed in its turn, and then treated like typed words. Its sound stays with the transcript."""
 
 from loom.chat.received import Received, staged_for
-from loom.connectors import formats
-from loom.connectors.extracted import without_times
+from loom.convert import formats
+from loom.convert.extracted import without_times
 from loom.vault import files, markdown
 from loom.vault.links import wikilink
 from loom.vault.names import one_line
@@ -35,7 +35,7 @@ def put_away(message: Received) -> None:
 
 
 def _words_in(message: Received) -> str:
-    from loom.connectors.convert import convert
+    from loom.convert.readers import convert
 
     file, name = staged_for(message.vault, message.item)[0]
     if file.stat().st_size > MOST_BYTES:

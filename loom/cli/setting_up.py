@@ -10,7 +10,7 @@ from loom.cli import setup_endpoint
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
 from loom.connectors.chat import enabled_services
-from loom.connectors.convert import uses_mathpix
+from loom.convert.readers import uses_mathpix
 from loom.errors import SettingError, UsageError
 from loom.health.checks import unusual_names
 from loom.privacy.missing import missing_folder_notice

@@ -1,4 +1,4 @@
-"""Read a calendar one event at a time, so that a bad one costs only itself. Call it through `isolated`."""
+"""Read a calendar one event at a time, so that a bad one costs only itself. Call it through `child_process`."""
 
 import re
 import signal
@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from loom.connectors import ics_series
 from loom.connectors.ics_rows import Reading, Row
-from loom.connectors.isolated import Unreadable
+from loom.convert.extracted import Unreadable
 
 MOST_EVENTS, MOST_ROWS, MOST_STALLS = 50_000, 500_000, 2
 # The wait for the next occurrence. It is the processor's time, which a busy machine does not use up.

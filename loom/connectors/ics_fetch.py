@@ -11,7 +11,7 @@ TOO_BIG = f"It is larger than {MOST_BYTES // 1_000_000} MB. Export or publish fe
 
 
 def download(address: str) -> bytes:
-    from loom.connectors.service import Rejected, Service, TooBig
+    from loom.net.service import Rejected, Service, TooBig
 
     with closing(Service("The feed", "LOOM_CALENDAR_ICS")) as service:
         try:

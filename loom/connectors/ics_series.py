@@ -11,7 +11,7 @@ import icalendar
 import recurring_ical_events
 
 from loom.connectors.ics_rows import Row
-from loom.connectors.isolated import Unreadable
+from loom.convert.extracted import Unreadable
 
 TIMES = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
 TURNS_A_DAY = {"SECONDLY": 86400, "MINUTELY": 1440, "HOURLY": 24}

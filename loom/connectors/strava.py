@@ -5,10 +5,9 @@ from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from loom.connectors.oauth import Provider
-from loom.connectors.oauth_reading import expected_shape, get_signed, measured
-from loom.connectors.service import Rejected, Service
 from loom.errors import LoomError, NothingDone, Unavailable
+from loom.net.oauth import Provider, expected_shape, get_signed, measured
+from loom.net.service import Rejected, Service
 from loom.settings import Settings
 
 PAGE_SIZE, MOST_PAGES = 200, 90  # Strava allows 100 reads in a quarter of an hour

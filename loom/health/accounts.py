@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from loom.connectors.oauth_store import token_file
 from loom.health.feature import Feature
 from loom.health.finding import OK, WARN, Finding
 from loom.loop.accounts import ACCOUNTS, Account
+from loom.net.token_store import token_file
 from loom.settings.fields import CHAT_SERVICES
 from loom.vault.vault import Vault
 

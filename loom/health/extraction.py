@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from loom.connectors import formats
-from loom.connectors.convert import uses_mathpix
+from loom.convert import formats
+from loom.convert.readers import uses_mathpix
 from loom.health.finding import FAIL, OFF, OK, Finding
 from loom.health.probes import PROBE_SECONDS
 from loom.vault.vault import Vault
@@ -28,7 +28,7 @@ def converters(vault: Vault) -> Iterator[Finding]:
 
 
 def mathpix(vault: Vault) -> Iterator[Finding]:
-    from loom.connectors.mathpix import Mathpix, MathpixError
+    from loom.convert.mathpix import Mathpix, MathpixError
 
     try:
         with Mathpix(vault.settings, PROBE_SECONDS) as service:

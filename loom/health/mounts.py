@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from loom.connectors.oauth_store import tokens_folder
+from loom.net.token_store import tokens_folder
 from loom.settings import user_folder
 from loom.vault.vault import Vault
 

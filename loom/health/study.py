@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loom.agent import budget
-from loom.connectors import formats
+from loom.convert import formats
 from loom.health.feature import Feature
 from loom.health.finding import FAIL, OK, WARN, Finding
 from loom.privacy.judge import Judge

@@ -9,10 +9,10 @@ from importlib import import_module
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from loom.connectors import oauth_store
 from loom.connectors.chat import SWITCHES, open_channel
 from loom.connectors.platforms import PLATFORMS, open_platform
 from loom.errors import LoomError, Unavailable, UsageError, explain
+from loom.net import token_store
 from loom.redact import Redactor
 from loom.settings import Settings
 from loom.settings.addresses import secrets_left_behind
@@ -87,21 +87,21 @@ def _needs_server(protocol: str, settings: Settings) -> bool:
 
 
 def _sign_in_to_google(settings: Settings, tell: Tell) -> None:
-    from loom.connectors.oauth import sign_in
     from loom.connectors.platforms.gcal_api import provider
+    from loom.net.oauth import sign_in
 
     sign_in(provider(settings), tell)
 
 
 def _fitness(name: str, title: str) -> Account:
     def is_connected(settings: Settings) -> bool:
-        return bool(getattr(settings, f"{name}_client_id")) and oauth_store.is_signed_in(name)
+        return bool(getattr(settings, f"{name}_client_id")) and token_store.is_signed_in(name)
 
     def check(settings: Settings) -> str:
         return str(import_module(f"loom.connectors.{name}").account(settings))
 
     def sign_in(settings: Settings, tell: Tell) -> None:
-        from loom.connectors import oauth
+        from loom.net import oauth
 
         oauth.sign_in(import_module(f"loom.connectors.{name}").provider(settings), tell)
 
@@ -222,18 +222,18 @@ def connect(account: Account, settings: Settings, answers: Mapping[str, str], te
 def disconnect(account: Account) -> None:
     """Addresses and allow-lists stay, for the next time."""
     save_settings(dict.fromkeys([account.switch, *(name for name in account.settings if FIELDS[name].secret)], ""))
-    oauth_store.sign_out(account.name)
+    token_store.sign_out(account.name)
 
 
 @contextmanager
 def _sign_in_kept_on_failure(name: str) -> Iterator[None]:
-    before = oauth_store.read(name)
+    before = token_store.read(name)
     try:
         yield
     except BaseException:
         if not before:
-            oauth_store.sign_out(name)
-        elif oauth_store.read(name) != before:
-            with oauth_store.locked(name):
-                oauth_store.save(name, before)
+            token_store.sign_out(name)
+        elif token_store.read(name) != before:
+            with token_store.locked(name):
+                token_store.save(name, before)
         raise

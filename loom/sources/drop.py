@@ -124,7 +124,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 
 def _is_whole(name: str) -> bool:
-    from loom.connectors.archives import is_litter
+    from loom.convert.archives import is_litter
 
     return not is_litter(name) and not name.lower().endswith(UNFINISHED)
 

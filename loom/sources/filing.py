@@ -10,10 +10,9 @@ from urllib.parse import quote
 
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.connectors import archives, formats
-from loom.connectors.convert import convert, with_figures_read
-from loom.connectors.extracted import Extracted, Figure
-from loom.connectors.isolated import Unreadable
+from loom.convert import archives, formats
+from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.readers import convert, with_figures_read
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge, says_private

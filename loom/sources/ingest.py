@@ -6,9 +6,9 @@ from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
 
-from loom.connectors import formats
-from loom.connectors.archives import MAX_FILE_BYTES, is_litter
-from loom.connectors.extracted import Extracted
+from loom.convert import formats
+from loom.convert.archives import MAX_FILE_BYTES, is_litter
+from loom.convert.extracted import Extracted
 from loom.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge

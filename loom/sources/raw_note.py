@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from loom.changes.citation import page_link
-from loom.connectors import formats
-from loom.connectors.extracted import Extracted, Figure
+from loom.convert import formats
+from loom.convert.extracted import Extracted, Figure
 from loom.index.index import Index
 from loom.sources.foreign import harmless, tidied, with_fences_closed, without_headings
 from loom.vault import markdown

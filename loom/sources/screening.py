@@ -13,9 +13,9 @@ from typing import NamedTuple
 import orjson
 
 from loom.changes import record as records
-from loom.connectors import archives, formats
-from loom.connectors.convert import convert
-from loom.connectors.isolated import Unreadable
+from loom.convert import archives, formats
+from loom.convert.extracted import Unreadable
+from loom.convert.readers import convert
 from loom.errors import Refused
 from loom.index.index import Index
 from loom.index.languages import language_of_text

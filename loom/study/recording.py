@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from loom.connectors import formats
-from loom.connectors.archives import MAX_FILE_BYTES
-from loom.connectors.extracted import without_times
+from loom.convert import formats
+from loom.convert.archives import MAX_FILE_BYTES
+from loom.convert.extracted import without_times
 from loom.errors import NotFound, Unavailable, UsageError
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
@@ -65,7 +65,7 @@ def record(vault: Vault, until: Callable[[], object]) -> Path:
 
 def words_in_audio(vault: Vault, file: Path) -> tuple[str, str]:
     """The words, and what went wrong if they are only a part."""
-    from loom.connectors.convert import convert
+    from loom.convert.readers import convert
 
     if not file.is_file():
         raise NotFound(f"There is no file {file}. Check the path.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.connectors.archives import MAX_FILE_BYTES
+from loom.convert.archives import MAX_FILE_BYTES
 from loom.errors import Refused, UsageError
 from loom.index.index import no_such_note
 from loom.privacy.gate import Gate
@@ -95,7 +95,7 @@ def items_in(text: str) -> list[Item]:
 
 
 def _from_file(notes: Gate, file: Path, path: str) -> Syllabus:
-    from loom.connectors.convert import convert
+    from loom.convert.readers import convert
 
     if file.stat().st_size > MAX_FILE_BYTES:
         raise UsageError(f"{file.name} is larger than {MAX_FILE_BYTES // 1_000_000} MB. Give only the syllabus.")

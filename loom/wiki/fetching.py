@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
 from loom.agent.session import Progress
-from loom.connectors import page, web
+from loom.convert import page
 from loom.errors import LoomError, Refused
 from loom.index.index import Index
+from loom.net import web
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_bytes
 from loom.sources.raw_note import original_link

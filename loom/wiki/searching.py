@@ -26,7 +26,8 @@ class Found(NamedTuple):
 @tool(read_only=True, open_world=True)
 def read_page(session: Session, url: str) -> Result:
     """Read the start of a web page, to judge whether it is a good source."""
-    from loom.connectors import page, web  # httpx is slow to import, and a list of the tools has no use for it
+    from loom.convert import page
+    from loom.net import web  # httpx is slow to import, and a list of the tools has no use for it
 
     session.progress(f"Looking at {url}")
     try:

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from loom.chat import code_sessions
-from loom.connectors import oauth_store
 from loom.life.fitness import jobs
+from loom.net import token_store
 from loom.settings import user_folder
 from loom.settings.fields import FIELDS
 from loom.settings.store import save_settings
@@ -52,14 +52,14 @@ def test_the_rest_of_home_and_the_settings_are_read_only(box):
 
 def test_a_sign_in_is_used_and_its_refreshed_token_is_kept(box, gym):
     gym.strava.activity(gym.ago(1), "Along the canal")
-    lapsed = oauth_store.read("strava") | {"expires_at": 1}
-    oauth_store.save("strava", lapsed)
+    lapsed = token_store.read("strava") | {"expires_at": 1}
+    token_store.save("strava", lapsed)
     add_task(box.vault(), jobs.SYNC, "Sync", {"reply_to": "terminal"})
 
     tick_unit(box).start()
 
     assert "Along the canal" in box.read(gym.month(gym.ago(1)))
-    assert {oauth_store.read("strava")["refresh_token"]} == gym.strava.refresh_tokens != {lapsed["refresh_token"]}
+    assert {token_store.read("strava")["refresh_token"]} == gym.strava.refresh_tokens != {lapsed["refresh_token"]}
 
 
 def test_a_model_answers_though_claude_code_has_never_run_here(box, model):
@@ -74,7 +74,7 @@ def test_a_model_answers_though_claude_code_has_never_run_here(box, model):
 
 def test_it_starts_after_the_cache_and_the_state_were_deleted(box):
     unit = tick_unit(box)
-    for folder in (user_folder("cache"), user_folder("state"), oauth_store.tokens_folder()):
+    for folder in (user_folder("cache"), user_folder("state"), token_store.tokens_folder()):
         shutil.rmtree(folder)
 
     unit.start()

@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from loom.connectors.oauth import is_signed_in
 from loom.errors import Refused
+from loom.net.token_store import is_signed_in
 from tests.support.fitness import FakeStrava
 
 

@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 import pytest
 
 from loom.chat.jobs import KINDS
-from loom.connectors import oauth_store
 from loom.errors import LoomError
 from loom.loop import accounts
+from loom.net import token_store
 from loom.settings import load_settings
 from loom.settings.fields import FIELDS
 from loom.settings.store import settings_file
@@ -114,17 +114,17 @@ def test_a_sign_in_that_fails_its_check_leaves_the_one_before():
         raise LoomError("No.")
 
     def sign_in(settings, tell):
-        oauth_store.save("gcal", {"access_token": "new"})
+        token_store.save("gcal", {"access_token": "new"})
 
-    with oauth_store.locked("gcal"):
-        oauth_store.save("gcal", {"access_token": "old"})
+    with token_store.locked("gcal"):
+        token_store.save("gcal", {"access_token": "old"})
     with pytest.raises(LoomError):
         accounts.connect(
             accounts.account_named("gcal")._replace(check=refuse, sign_in=sign_in), load_settings(), {}, print
         )
-    assert oauth_store.read("gcal") == {"access_token": "old"}
+    assert token_store.read("gcal") == {"access_token": "old"}
     loom("accounts", "disconnect", "calendar")
-    assert not oauth_store.is_signed_in("gcal")
+    assert not token_store.is_signed_in("gcal")
 
 
 def test_google_is_signed_in_to_through_the_browser(serve):
@@ -141,7 +141,7 @@ def test_google_is_signed_in_to_through_the_browser(serve):
 
 def test_the_doctor_tightens_a_token_that_others_can_read(serve, box):
     serve(GoogleCalendar()).sign_in()
-    (file := oauth_store.token_file("gcal")).chmod(0o644)
+    (file := token_store.token_file("gcal")).chmod(0o644)
     assert f"Other users can read {file}" in loom("doctor", status=None).out
     loom("doctor", "--fix", status=None)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600

@@ -6,9 +6,8 @@ import zipfile
 
 import pytest
 
-from loom.connectors import archives
-from loom.connectors.extracted import Extracted
-from loom.connectors.isolated import Unreadable
+from loom.convert import archives
+from loom.convert.extracted import Extracted, Unreadable
 from loom.errors import UsageError
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -104,7 +103,7 @@ def test_the_original_outlasts_a_crash_and_is_not_stored_twice(box, monkeypatch)
 
 @pytest.mark.parametrize("typed", ["", "My own summary.\n"])
 def test_a_second_try_fills_in_the_note_and_keeps_what_the_owner_wrote(box, monkeypatch, typed):
-    monkeypatch.setattr("loom.connectors.formats.find_spec", lambda module: None)
+    monkeypatch.setattr("loom.convert.formats.find_spec", lambda module: None)
     (first,) = ingest_bytes(box.vault(), "Voice.ogg", b"OggS")
     assert "./install.sh --with speech" in first.problem
     box.write(first.note, box.read(first.note).replace("---\n", "---\ntags: [mine]\n", 1) + typed)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from loom.connectors.extracted import Extracted, Figure
+from loom.convert.extracted import Extracted, Figure
 from loom.sources.ingest import ingest_bytes
 from loom.sources.raw_note import MAX_CHARACTERS, Writer, within_limit
 from loom.vault import markdown

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from loom.changes.citation import Citation, as_markdown, pdf_page_under
-from loom.connectors import formats
+from loom.convert import formats
 from loom.sources.ingest import ingest_bytes
 from tests.support import samples
 from tests.support.command_line import exit_status, loom_json, on_terminal

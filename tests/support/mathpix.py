@@ -25,7 +25,7 @@ class FakeMathpix:
         self.url = self._server.url
         for name, value in {"URL": self.url, "APP_ID": APP_ID, "APP_KEY": APP_KEY}.items():
             monkeypatch.setenv(f"LOOM_MATHPIX_{name}", value)
-        monkeypatch.setattr("loom.connectors.mathpix.FIRST_PAUSE_SECONDS", 0.01)
+        monkeypatch.setattr("loom.convert.mathpix.FIRST_PAUSE_SECONDS", 0.01)
 
     def close(self):
         self._server.close()

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from loom.connectors.service import Service
+from loom.net.service import Service
 
 MOST_DOWNLOAD_BYTES = 100_000_000
 Cursor = Mapping[str, Any]  # JSON, kept in the vault. It holds no text of a message, and stays the same while idle

@@ -24,8 +24,8 @@ from loom.connectors.chat.channel import (
 )
 from loom.connectors.chat.discord_api import Api
 from loom.connectors.chat.discord_content import Json
-from loom.connectors.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
 from loom.errors import Unavailable
+from loom.net.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
 from loom.settings import Settings
 
 NONCE_SECONDS = 120  # Discord remembers one for "a few minutes"

@@ -6,8 +6,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote
 
-from loom.connectors.service import Rejected, Service, TooBig
 from loom.errors import LoomError, NothingDone, Unavailable
+from loom.net.service import Rejected, Service, TooBig
 
 LONGEST_SLEEP_SECONDS = 2
 CLOUDFLARE_BLOCK, TOO_LARGE = 40333, 40005

@@ -21,8 +21,8 @@ from loom.connectors.chat.channel import (
     from_now,
 )
 from loom.connectors.chat.telegram_content import Json, attachments_of, name_of, text_of, typed_text
-from loom.connectors.service import SECONDS, Rejected, Service, TooBig
 from loom.errors import LoomError
+from loom.net.service import SECONDS, Rejected, Service, TooBig
 from loom.settings import Settings
 
 WAIT_SECONDS = 25

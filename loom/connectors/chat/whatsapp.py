@@ -32,8 +32,8 @@ from loom.connectors.chat.whatsapp_format import (
     raw_id,
     text_of,
 )
-from loom.connectors.service import Missing, Rejected, Service, TooBig
 from loom.errors import NothingDone, Unavailable
+from loom.net.service import Missing, Rejected, Service, TooBig
 from loom.settings import Settings
 
 Json = dict[str, Any]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.connectors.oauth_store import is_signed_in
+from loom.net.token_store import is_signed_in
 from loom.settings import Settings
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 import httpx
 
-from loom.connectors.oauth import Provider, access_token
 from loom.connectors.platforms.platform import Json
-from loom.connectors.service import Service
 from loom.errors import Conflict, NotFound, NothingDone, Refused, Unavailable, UsageError
+from loom.net.oauth import Provider, access_token
+from loom.net.service import Service
 from loom.settings import Settings
 
 SCOPE = "https://www.googleapis.com/auth/calendar"

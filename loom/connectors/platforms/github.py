@@ -8,8 +8,8 @@ from typing import Any
 
 from loom.connectors.platforms.github_api import CLASSIC_ADVICE, SSO_ADVICE, Api
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
-from loom.connectors.service import Rejected, before_acting
 from loom.errors import Refused, UsageError
+from loom.net.service import Rejected, before_acting
 from loom.settings import Settings
 
 PULL_REQUEST, ISSUE = "github_pr", "github_issue"

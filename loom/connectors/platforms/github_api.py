@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import httpx
 
 from loom.connectors.platforms.platform import Json
-from loom.connectors.service import Rejected, Service
 from loom.errors import NothingDone
+from loom.net.service import Rejected, Service
 
 MOST_REDIRECTS, MOST_PAGES, LIMITED_SECONDS = 3, 10, 60
 CLASSIC_ADVICE = "For others, connect a classic token with the scope repo."

@@ -14,8 +14,8 @@ from imapclient.imapclient import ALL, ANSWERED, ARCHIVE, SEEN, SENT
 from loom.connectors.platforms.mail_message import CATEGORIES, gmail_label, signal_from_eml
 from loom.connectors.platforms.mail_servers import checked_tls, credentials, imap_server
 from loom.connectors.platforms.platform import Json
-from loom.connectors.service import SECONDS
 from loom.errors import UsageError
+from loom.net.service import SECONDS
 from loom.settings import Settings
 
 INBOX = "INBOX"

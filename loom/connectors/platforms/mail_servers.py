@@ -4,8 +4,8 @@ import ssl
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from loom.connectors.service import MISCONFIGURED_SECONDS
 from loom.errors import NothingDone
+from loom.net.service import MISCONFIGURED_SECONDS
 from loom.settings import Settings
 
 PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}

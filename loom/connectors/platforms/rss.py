@@ -14,8 +14,8 @@ import httpx
 from bs4 import BeautifulSoup
 
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
-from loom.connectors.service import SECONDS, Rejected, Service, TooBig
 from loom.errors import Unavailable
+from loom.net.service import SECONDS, Rejected, Service, TooBig
 from loom.settings import Settings
 
 MOST_BYTES, MOST_ITEMS, MOST_SUMMARY, AT_ONCE = 5_000_000, 100, 2000, 8

@@ -13,8 +13,8 @@ import httpx
 
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
 from loom.connectors.platforms.slack_api import Api, escaped, readable
-from loom.connectors.service import Rejected
 from loom.errors import Refused, Unavailable, UsageError
+from loom.net.service import Rejected
 from loom.settings import Settings
 
 MESSAGE = "slack_message"

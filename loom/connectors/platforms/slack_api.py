@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from loom.connectors.platforms.platform import Json
-from loom.connectors.service import Rejected, Service
 from loom.errors import NothingDone, Unavailable
+from loom.net.service import Rejected, Service
 
 MOST_PAGES = 10
 BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from loom.connectors.oauth_store import is_signed_in
+from loom.net.token_store import is_signed_in
 from loom.privacy.caller import Caller
 from loom.settings.calendar import FEED
 from loom.settings.values import path

@@ -84,6 +84,7 @@ def _text(data: bytes) -> str:
 
 
 def _read(vault: Vault, text: str, years: range) -> Reading:
-    from loom.connectors import ics, isolated
+    from loom.connectors import ics
+    from loom.convert import child_process
 
-    return isolated.run(vault.settings.extract_seconds, ics.read, text, years)
+    return child_process.run(vault.settings.extract_seconds, ics.read, text, years)

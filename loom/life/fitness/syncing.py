@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.connectors import oauth_store
 from loom.errors import LoomError, Refused
 from loom.life.fitness.log import read_logs
 from loom.life.fitness.merging import Cells, Merge
 from loom.life.fitness.tables import ACTIVITIES, NIGHTS, Shape, cell_for
+from loom.net import token_store
 from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders
@@ -40,7 +40,7 @@ class Synced(NamedTuple):
 
 
 def connected(settings: Settings) -> list[str]:
-    return [name for name in SERVICES if getattr(settings, f"{name}_client_id") and oauth_store.is_signed_in(name)]
+    return [name for name in SERVICES if getattr(settings, f"{name}_client_id") and token_store.is_signed_in(name)]
 
 
 def sync(vault: Vault, since: date | None = None, *, rescore: bool = False) -> Synced:

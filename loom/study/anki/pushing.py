@@ -112,7 +112,7 @@ def push(vault: Vault, *, held_too: bool = False) -> Pushed:
 
 
 def _push(anki: "Anki", shelf: Shelf, rows: dict[str, Row], pushed: Pushed) -> None:
-    from loom.connectors.service import Rejected
+    from loom.net.service import Rejected
 
     notes = notes_in(anki, shelf.vault, rows)
     for id, row in rows.items():

@@ -7,8 +7,8 @@ import pytest
 
 from loom.connectors.chat import discord
 from loom.connectors.chat.channel import Chat
-from loom.connectors.service import Rejected, TooBig
 from loom.errors import LoomError, Unavailable
+from loom.net.service import Rejected, TooBig
 from tests.support.chat.discord import BOT, DIRECTS, GROUPS, PEOPLE, FakeDiscord
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply
 from tests.support.chat.polling import Polling

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loom.connectors import service
 from loom.connectors.chat import open_channel, telegram
 from loom.connectors.chat.channel import Attachment, Chat
-from loom.connectors.service import Rejected, TooBig
 from loom.errors import LoomError, Unavailable
+from loom.net import service
+from loom.net.service import Rejected, TooBig
 from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply
 from tests.support.chat.telegram import GROUPS, FakeTelegram

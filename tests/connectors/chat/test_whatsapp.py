@@ -8,8 +8,8 @@ import pytest
 from loom.connectors.chat import chat_named
 from loom.connectors.chat.channel import Chat
 from loom.connectors.chat.whatsapp import CHANNEL
-from loom.connectors.service import Rejected, TooBig
 from loom.errors import LoomError, Unavailable
+from loom.net.service import Rejected, TooBig
 from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply, Sent
 from tests.support.chat.polling import Polling

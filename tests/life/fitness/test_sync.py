@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loom.connectors import oauth_store
 from loom.life.fitness import tables
+from loom.net import token_store
 from loom.vault.links import find_links
 from loom.vault.note import Note
 from tests.support.chat.fake import Reply
@@ -161,8 +161,8 @@ def test_one_service_failing_names_the_fix_and_does_not_stop_the_other(gym, name
 @pytest.mark.parametrize("name", ["oura", "strava"])
 def test_connecting_renewing_and_lapsing(gym, name, monkeypatch):
     fake = getattr(gym, name)
-    oauth_store.sign_out(name)
-    monkeypatch.setattr("loom.connectors.oauth._open_browser", browse)
+    token_store.sign_out(name)
+    monkeypatch.setattr("loom.net.oauth._open_browser", browse)
     assert loom_json("connect", name, input=CLIENT_SECRET.encode())["account"]
     for _ in range(2):  # each refresh token works once
         fake.access_tokens.clear()
@@ -175,7 +175,7 @@ def test_connecting_renewing_and_lapsing(gym, name, monkeypatch):
 
 def test_strava_must_grant_private_activities(gym, monkeypatch):
     gym.strava.withheld = ("activity:read_all",)
-    monkeypatch.setattr("loom.connectors.oauth._open_browser", browse)
+    monkeypatch.setattr("loom.net.oauth._open_browser", browse)
     assert "activity:read_all" in loom("connect", "strava", status=1).err
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from loom.connectors.convert import convert
+from loom.convert.readers import convert
 from loom.settings import load_settings
 from tests.support.samples import docx, xlsx
 

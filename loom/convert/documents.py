@@ -8,8 +8,7 @@ import zipfile
 from collections.abc import Callable
 from functools import cache
 
-from loom.connectors.extracted import Extracted, Figure
-from loom.connectors.isolated import Unreadable
+from loom.convert.extracted import Extracted, Figure, Unreadable
 
 INLINE_IMAGE = re.compile(r"!\[([^\]\n]*)\]\(data:([\w/+.-]+);base64,([\w+/=]+)[^)\n]*\)")
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # as in saved terminal output

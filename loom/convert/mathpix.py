@@ -1,17 +1,17 @@
 """Photos and scanned pages, read by Mathpix. Most of its errors come with status 200."""
 
 import json
+import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Any, Self
 
 import httpx
 
-from loom.connectors.extracted import Extracted, Figure
-from loom.connectors.isolated import Unreadable
-from loom.connectors.mathpix_text import for_obsidian
+from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.tables import table
 from loom.settings import Settings, user_folder
 
 MAX_IMAGE_BYTES = 1_400_000  # it takes 2 MB, counted as base64
@@ -26,6 +26,18 @@ ATTEMPTS = 4
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 5
 REQUEST_SECONDS = 60
 NO_CONTENT, UNKNOWN_JOB, NOT_READY = "image_no_content", "pdf_unknown_id", "not_ready"
+
+BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
+FIGURE = re.compile(r"\\begin\{figure\}(.*?)\\end\{figure\}", re.DOTALL)
+GRAPHIC = re.compile(r"\\includegraphics(?:\[[^\]]*\])?\{([^{}]+)\}")
+IMAGE = re.compile(r"!\[([^\]\n]*)\]\((https?://[^\s)]+)\)")
+CAPTION = re.compile(rf"\\caption{BRACED}")
+TABULAR = re.compile(
+    rf"\\begin\{{tabular\}}(?:\[\w\])?{BRACED}((?:(?!\\begin\{{tabular\}}).)*?)\\end\{{tabular\}}", re.S
+)
+TITLE = re.compile(rf"\\(?:title|(?:sub)*section)\*?{BRACED}")
+WRAPPING = re.compile(rf"\\(?:begin|end)\{{(?:table|abstract|center)\}}(?:\[\w+\])?|\\captionsetup{BRACED}|\\centering")
+MATH = re.compile(r"(\$\$.*?\$\$|\$[^$\n]+\$)", re.DOTALL)
 
 
 class MathpixError(Unreadable):
@@ -188,3 +200,39 @@ def _fields(response: httpx.Response) -> dict[str, Any]:
     except ValueError:
         return {}
     return fields if isinstance(fields, dict) else {}
+
+
+def for_obsidian(text: str, figure: Callable[[str, str], str]) -> str:
+    """`figure` is given a picture's address and caption, and returns what stands in its place."""
+
+    def captioned(found: re.Match[str]) -> str:
+        caption = " ".join(" ".join(CAPTION.findall(found[1])).split())
+        return "\n\n".join(figure(address, caption) for address in GRAPHIC.findall(found[1])) or caption
+
+    text = IMAGE.sub(lambda found: figure(found[2], found[1]), text)
+    text = GRAPHIC.sub(lambda found: figure(found[1], ""), FIGURE.sub(captioned, text))
+    while (flatter := TABULAR.sub(_as_table, text)) != text:
+        text = flatter
+    text = TITLE.sub(lambda found: f"### {' '.join(found[1].split())}", WRAPPING.sub("", text))
+    return re.sub(rf"\\(?:caption|author|footnotetext){BRACED}", r"\1", text).strip()
+
+
+def _as_table(found: re.Match[str]) -> str:
+    body = re.sub(r"\\hline|\\cline\{[^{}]*\}", "", found[2])
+    body = re.sub(
+        rf"\\multi(column|row)(?:\[\w\])?\{{(\d{{1,2}})\}}\{{[^{{}}]*\}}{BRACED}",
+        lambda cell: cell[3] + "&" * (int(cell[2]) - 1) * (cell[1] == "column"),
+        body,
+    )
+    rows: list[list[str]] = [[""]]
+    for at, part in enumerate(MATH.split(body)):
+        for piece in [part] if at % 2 else re.split(r"(\\\\|(?<!\\)&)", part):  # a matrix has these marks too
+            if piece == "\\\\":
+                rows.append([""])
+            elif piece == "&":
+                rows[-1].append("")
+            else:
+                rows[-1][-1] += piece
+    if all(len(row) == 1 for row in rows):  # the lines of one cell in another table
+        return " ".join(row[0].strip() for row in rows)
+    return f"\n{table(rows)}\n"

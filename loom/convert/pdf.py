@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from loom.connectors import ocr
-from loom.connectors.extracted import Extracted, Figure
-from loom.connectors.isolated import Unreadable
+from loom.convert import ocr
+from loom.convert.extracted import Extracted, Figure, Unreadable
 
 STAMP_LENGTH = 200  # a scanner app or a court adds about this much real text to a scan
 SMALLEST_FIGURE = 100  # points; below it a picture is a logo or a bullet

@@ -3,25 +3,28 @@
 import os
 import re
 import secrets
+import select
 import sys
 import time
 import webbrowser
-from collections.abc import Callable, Collection, Mapping
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from secrets import compare_digest
 from threading import Thread
 from typing import Any
+from urllib.parse import parse_qsl
 
-from loom.connectors import oauth_store
-from loom.connectors.oauth_redirect import Redirect
-from loom.connectors.oauth_store import is_signed_in, sign_out
-from loom.connectors.service import MISCONFIGURED_SECONDS, Service, before_acting
-from loom.errors import LoomError, NothingDone, Refused, SettingError
+import httpx
+
+from loom.errors import LoomError, NothingDone, Refused, SettingError, Unavailable
+from loom.net import token_store
+from loom.net.service import MISCONFIGURED_SECONDS, Service, before_acting
 from loom.settings.addresses import origin_of
 
-__all__ = ["Provider", "access_token", "is_signed_in", "sign_in", "sign_out"]
-
 SIGN_IN_SECONDS = 600
+POLL_SECONDS = 0.05
 EARLY_SECONDS = 120  # a token is renewed this long before its end
 ASSUMED_LIFE_SECONDS = 3600
 FORM = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
@@ -77,27 +80,27 @@ def sign_in(provider: Provider, tell: Callable[[str], object], *, seconds: float
     granted = re.findall(r"[^\s,]+", next(filter(None, said), "") if said else scope)  # an empty one grants nothing
     if missing := [needed for needed in provider.scopes if needed not in granted]:
         raise Refused(f"{provider.title} did not grant {', '.join(missing)}. {again} and tick every box.")
-    with oauth_store.locked(provider.name):
-        oauth_store.save(provider.name, _to_keep(token) | {"origins": _origins(provider)})
+    with token_store.locked(provider.name):
+        token_store.save(provider.name, _to_keep(token) | {"origins": _origins(provider)})
 
 
 def access_token(provider: Provider, *, rejected: str = "") -> str:
     """A token that holds for now. `rejected` is one that the service has just answered with 401."""
-    if not is_signed_in(provider.name):
+    if not token_store.is_signed_in(provider.name):
         raise _not_signed_in(provider)
-    with oauth_store.locked(provider.name):  # a refresh token may work only once
-        kept = oauth_store.read(provider.name)
+    with token_store.locked(provider.name):  # a refresh token may work only once
+        kept = token_store.read(provider.name)
         if not kept.get("access_token"):
             raise _not_signed_in(provider)
         if "origins" not in kept:  # an earlier version stored it, for the addresses that are set now
             kept["origins"] = _origins(provider)
-            oauth_store.save(provider.name, kept)
+            token_store.save(provider.name, kept)
         _require_same_service(provider, kept["origins"])
         if kept["access_token"] == rejected or kept.get("expires_at", 0) < time.time() + EARLY_SECONDS:
             if not kept.get("refresh_token"):
                 raise _lapsed(provider, {})
             kept |= _to_keep(_grant(provider, "refresh_token", refresh_token=kept["refresh_token"]))
-            oauth_store.save(provider.name, kept)
+            token_store.save(provider.name, kept)
         return str(kept["access_token"])
 
 
@@ -164,3 +167,89 @@ def _open_browser(page: str) -> None:
     # With no screen, a text browser would take the terminal that the address is to be pasted into.
     if sys.platform == "darwin" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         Thread(target=webbrowser.open, args=(page,), daemon=True).start()
+
+
+def get_signed(service: Service, provider: Provider, url: str, query: Mapping[str, str | int]) -> httpx.Response:
+    """A token that is turned away is renewed once."""
+    token = ""
+    for _ in range(2):
+        token = access_token(provider, rejected=token)
+        response = service.request("GET", url, params=query, headers={"Authorization": f"Bearer {token}"})
+        if response.status_code != 401:
+            return response
+    raise service.misconfigured(f"{provider.title} refuses the sign-in (401). Run `loom connect {provider.name}`.")
+
+
+@contextmanager
+def expected_shape(provider: Provider) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise Unavailable(f"{provider.title}'s answer has an unknown form. Check {provider.prefix}_URL.") from None
+
+
+def measured(value: float | None, per: float = 1) -> float | None:
+    """Any sensor's value may be null."""
+    return None if value is None else value / per
+
+
+class Redirect:
+    def __init__(self, state: str) -> None:
+        self._state = state
+        self._query: dict[str, str] = {}
+
+    def offer(self, address: str) -> bool:
+        """Take an address if it belongs to this sign-in. Any page or program can knock on a loopback port."""
+        query = dict(parse_qsl(address.strip("\"'<>").partition("#")[0].partition("?")[2], keep_blank_values=True))
+        if is_ours := compare_digest(query.get("state", "").encode(), self._state.encode()):
+            self._query = self._query or query
+        return is_ours
+
+    @contextmanager
+    def listening(self, port: int) -> Iterator[int]:
+        offer = self.offer
+
+        class Handler(BaseHTTPRequestHandler):
+            timeout = 10
+
+            def do_GET(self) -> None:
+                is_ours = offer(self.path)
+                self.send_response(200 if is_ours else 400)
+                self.send_header("Content-Type", "text/plain; charset=utf-8")
+                self.end_headers()
+                self.wfile.write(b"Close this tab and go back to Loom." if is_ours else b"This is another sign-in.")
+
+            def log_message(self, format: str, *args: object) -> None:
+                pass  # the address holds the code
+
+        try:
+            server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+        except OSError as error:
+            raise LoomError(f"Loom cannot listen on port {port} ({error.strerror}). Free it and try again.") from None
+        with server:
+            Thread(target=server.serve_forever, args=(POLL_SECONDS,), daemon=True).start()
+            try:
+                yield server.server_port
+            finally:
+                server.shutdown()
+
+    def wait(self, seconds: float, tell: Callable[[str], object]) -> dict[str, str]:
+        """The query that came back, or nothing once the time is up."""
+        deadline, inputs, typed = time.monotonic() + seconds, _standard_input(), b""
+        while not self._query and time.monotonic() < deadline:
+            if not select.select(inputs, [], [], POLL_SECONDS)[0]:
+                continue
+            if not (more := os.read(inputs[0], 4096)):
+                inputs, more = [], b"\n"
+            *lines, typed = (typed + more).split(b"\n")
+            for line in filter(bytes.strip, lines):
+                if not self.offer(line.decode(errors="replace").strip()):
+                    tell("That is not where this sign-in ended. Paste the whole address from the browser's bar.")
+        return self._query
+
+
+def _standard_input() -> list[int]:
+    try:
+        return [sys.stdin.fileno()]
+    except (AttributeError, ValueError):  # closed, or no file
+        return []

@@ -3,8 +3,8 @@ import wave
 
 import pytest
 
-from loom.connectors import speech
-from loom.connectors.isolated import Unreadable
+from loom.convert import speech
+from loom.convert.extracted import Unreadable
 
 pytest.importorskip("faster_whisper", reason="the speech extra is not installed")
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from pypdfium2 import PdfDocument
 
-from loom.connectors.extracted import Extracted, Figure
+from loom.convert.extracted import Extracted, Figure
 from loom.health import extraction
 from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths
 from tests.support.mathpix import STATES, FakeMathpix, error
@@ -30,7 +30,7 @@ The area is <m>\pi r^2</m>.
 @pytest.fixture
 def mathpix(box, monkeypatch):
     """With no local OCR, so that any text is known to be Mathpix's."""
-    monkeypatch.setattr("loom.connectors.formats.find_spec", lambda module: None)
+    monkeypatch.setattr("loom.convert.formats.find_spec", lambda module: None)
     fake = FakeMathpix(monkeypatch)
     yield fake
     fake.close()
@@ -97,7 +97,7 @@ def test_only_a_passing_failure_is_tried_again(box, mathpix, failures, uploads, 
 def test_a_slow_job_is_taken_up_again_without_paying_twice(box, mathpix, monkeypatch, is_forgotten, uploads):
     mathpix.states = ("loaded",)
     with monkeypatch.context() as patch:
-        patch.setattr("loom.connectors.mathpix.FIRST_PAUSE_SECONDS", 1000)
+        patch.setattr("loom.convert.mathpix.FIRST_PAUSE_SECONDS", 1000)
         (first,) = ingest_bytes(box.vault(), "Maths.pdf", MIXED)
     assert "did not finish in time" in first.problem and "not read: 2" in first.problem
     assert "A typed page" in box.read(first.note)

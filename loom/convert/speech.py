@@ -7,8 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from loom.connectors.extracted import Extracted
-from loom.connectors.isolated import Unreadable
+from loom.convert.extracted import Extracted, Unreadable
 from loom.settings import user_folder
 
 PARAGRAPH_SECONDS = 45

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from loom.connectors import oauth_store
 from loom.loop.accounts import with_answers
+from loom.net import token_store
 from loom.settings import load_settings
 from loom.settings.addresses import SECRET_SENT_TO
 from loom.settings.fields import FIELDS
@@ -105,8 +105,8 @@ def test_a_sign_in_goes_to_no_address_that_was_set_later(monkeypatch, stranger, 
 def test_a_sign_in_of_an_earlier_version_works_and_is_then_bound_too(monkeypatch, stranger):
     with serving(GoogleCalendar(), monkeypatch) as fake:
         fake.sign_in()
-        earlier = {key: oauth_store.read("gcal")[key] for key in ("access_token", "refresh_token", "expires_at")}
-        oauth_store.token_file("gcal").write_text(json.dumps(earlier))
+        earlier = {key: token_store.read("gcal")[key] for key in ("access_token", "refresh_token", "expires_at")}
+        token_store.token_file("gcal").write_text(json.dumps(earlier))
         assert the_account()["status"] == "ok"
         monkeypatch.setenv("LOOM_GCAL_URL", stranger.url)
         assert the_account()["status"] == "down" and stranger.requests == []

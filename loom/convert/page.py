@@ -5,9 +5,9 @@ import time
 import warnings
 from typing import NamedTuple
 
-from loom.connectors.extracted import Extracted, Figure
-from loom.connectors.web import Fetched, fetch
+from loom.convert.extracted import Extracted, Figure
 from loom.errors import LoomError, Refused
+from loom.net.web import Fetched, fetch
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 MAX_PAGE_BYTES = 5_000_000

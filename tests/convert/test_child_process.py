@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from loom.connectors import isolated
+from loom.convert import child_process
 from tests.support.sandbox import eventually
 
 PARENT = """
 import os, time
-from loom.connectors.isolated import run
+from loom.convert.child_process import run
 print(run(60, os.getpid), flush=True)
 run(600, time.sleep, 600)
 """
@@ -20,15 +20,15 @@ run(600, time.sleep, 600)
     ("seconds", "call", "cause"), [(1, (time.sleep, 600), "LOOM_EXTRACT_SECONDS"), (60, (os._exit, 1), "crashed")]
 )
 def test_a_hang_or_a_crash_costs_that_call_only(seconds, call, cause):
-    first = isolated.run(60, os.getpid)
-    with pytest.raises(isolated.Unreadable, match="ValueError"):
-        isolated.run(60, int, "text")
-    assert isolated.run(60, os.getpid) == first
+    first = child_process.run(60, os.getpid)
+    with pytest.raises(child_process.Unreadable, match="ValueError"):
+        child_process.run(60, int, "text")
+    assert child_process.run(60, os.getpid) == first
 
-    with pytest.raises(isolated.Unreadable, match=cause):
-        isolated.run(seconds, *call)
+    with pytest.raises(child_process.Unreadable, match=cause):
+        child_process.run(seconds, *call)
 
-    assert isolated.run(60, os.getpid) not in (first, os.getpid())
+    assert child_process.run(60, os.getpid) not in (first, os.getpid())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from loom.connectors import documents, formats, isolated, ocr, pdf, speech, tables
-from loom.connectors.extracted import Extracted, Figure
-from loom.connectors.isolated import Unreadable
+from loom.convert import child_process, documents, formats, ocr, pdf, speech, tables
+from loom.convert.extracted import Extracted, Figure, Unreadable
 from loom.settings import Settings
 
 READERS = {
@@ -46,11 +45,11 @@ def _read(settings: Settings, name: str, data: bytes, by_mathpix: bool) -> Extra
     if format == formats.AUDIO:
         _require_extra(format)
         model, hub = settings.whisper_model, settings.huggingface_url
-        return isolated.run(seconds, speech.transcribe, data, model, hub, seconds * WORKING_SHARE)
+        return child_process.run(seconds, speech.transcribe, data, model, hub, seconds * WORKING_SHARE)
     is_binary = b"\0" in data[: formats.HEAD_BYTES] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
     if format is None and (is_binary or data.startswith(b"{\\rtf")):
         raise Unreadable(f"Loom cannot read {formats.suffix_of(name) or 'such'} files. Save it as a PDF or as text.")
-    return isolated.run(seconds, READERS[format or formats.TEXT], data)
+    return child_process.run(seconds, READERS[format or formats.TEXT], data)
 
 
 def _require_extra(format: str) -> None:
@@ -61,11 +60,11 @@ def _require_extra(format: str) -> None:
 def _read_image(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
     seconds, problem = settings.extract_seconds, None
     if by_mathpix:
-        from loom.connectors.mathpix import MAX_IMAGE_BYTES, Mathpix, MathpixError
+        from loom.convert.mathpix import MAX_IMAGE_BYTES, Mathpix, MathpixError
 
         try:
             with Mathpix(settings, seconds) as mathpix:
-                jpegs = isolated.run(seconds, ocr.shrunk, data, MAX_IMAGE_BYTES)
+                jpegs = child_process.run(seconds, ocr.shrunk, data, MAX_IMAGE_BYTES)
                 read = [mathpix.read_image(jpeg) for jpeg in jpegs]
             figures = [figure for each in read for figure in each.figures]
             return Extracted("\n\n".join(each.text for each in read), figures, _joined([each.problem for each in read]))
@@ -74,26 +73,26 @@ def _read_image(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
                 raise
             problem = f"{error} It was read on this machine instead."
     _require_extra(formats.IMAGE)
-    return isolated.run(seconds, ocr.read_image, data)._replace(problem=problem)
+    return child_process.run(seconds, ocr.read_image, data)._replace(problem=problem)
 
 
 def _read_pdf(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
     seconds = settings.extract_seconds
-    document, scans = isolated.run(seconds, pdf.read_pdf, data)
+    document, scans = child_process.run(seconds, pdf.read_pdf, data)
     read: dict[int, Extracted] = {}
     problems: list[str | None] = []
     if scans and by_mathpix:
-        from loom.connectors.mathpix import Mathpix
+        from loom.convert.mathpix import Mathpix
 
         try:
             with Mathpix(settings, seconds) as mathpix:
-                read.update(mathpix.read_pages(data, isolated.run(seconds, pdf.single_pages, data, scans)))
+                read.update(mathpix.read_pages(data, child_process.run(seconds, pdf.single_pages, data, scans)))
         except Unreadable as error:
             problems.append(str(error))
     if left := [number for number in scans if number not in read]:
         try:
             _require_extra(formats.IMAGE)
-            texts = isolated.run(seconds, pdf.read_scans, data, left, seconds * WORKING_SHARE)
+            texts = child_process.run(seconds, pdf.read_scans, data, left, seconds * WORKING_SHARE)
             read |= {number: Extracted(text) for number, text in texts.items()}
             problems += ["The scans were read on this machine instead."] * bool(problems)
             if len(texts) < len(left):
@@ -109,7 +108,7 @@ def with_figures_read(settings: Settings, page: Extracted) -> Extracted:
     """A web page shows its formulas as pictures, and Mathpix can read those."""
     if not page.figures or not uses_mathpix(settings):
         return page
-    from loom.connectors.mathpix import MAX_IMAGE_BYTES, Mathpix, MathpixError
+    from loom.convert.mathpix import MAX_IMAGE_BYTES, Mathpix, MathpixError
 
     figures: list[Figure] = list(page.figures)
     seconds, problem = settings.extract_seconds, None
@@ -117,7 +116,7 @@ def with_figures_read(settings: Settings, page: Extracted) -> Extracted:
         with Mathpix(settings, seconds) as mathpix:
             for at, figure in enumerate(figures[:MOST_FIGURES_READ]):
                 try:
-                    jpeg, *_ = isolated.run(seconds, ocr.shrunk, figure.data, MAX_IMAGE_BYTES)
+                    jpeg, *_ = child_process.run(seconds, ocr.shrunk, figure.data, MAX_IMAGE_BYTES)
                 except Unreadable:
                     continue  # such as an SVG, which is still shown
                 figures[at] = figure._replace(text=mathpix.read_image(jpeg).text)

@@ -10,17 +10,11 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, Pipe
 from typing import ParamSpec, TypeVar, cast
 
-from loom.errors import LoomError
+from loom.convert.extracted import Unreadable
 
 IDLE_SECONDS = 60  # a loaded model is hundreds of megabytes, which a resident worker should not keep
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-class Unreadable(LoomError):
-    """A file gave no text. The message says why, for its raw note."""
-
-    code = "unreadable"
 
 
 class _Child:

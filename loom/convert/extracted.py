@@ -4,6 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from loom.errors import LoomError
+
+
+class Unreadable(LoomError):
+    """A file gave no text. The message says why, for its raw note."""
+
+    code = "unreadable"
+
 
 class Figure(NamedTuple):
     name: str  # a file name with no space or bracket, unique among the figures of one text

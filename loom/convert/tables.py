@@ -10,8 +10,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from loom.connectors.documents import decoded, parts_of
-from loom.connectors.extracted import Extracted
+from loom.convert.documents import decoded, parts_of
+from loom.convert.extracted import Extracted
 
 DELIMITERS = "\t;,|"  # in a tie the first wins: with semicolons, the commas are decimal ones
 SAMPLE_ROWS = 200

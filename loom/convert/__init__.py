@@ -1,0 +1,1 @@
+"""Turn files into Markdown. Nothing here knows of the vault."""
