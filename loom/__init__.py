@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 
 if TYPE_CHECKING:
     from loom.api import OpenVault

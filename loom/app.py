@@ -9,6 +9,7 @@ from loom.bus.item import Item
 from loom.capture.save import TITLE_TASK
 from loom.chat import jobs as chat
 from loom.connectors.chat import enabled_services
+from loom.core.settings.fields import CHAT_SERVICES
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
 from loom.life.calendar import jobs as calendar
@@ -24,7 +25,6 @@ from loom.memory.schemas import jobs as schemas
 from loom.overview.pages import Pages
 from loom.overview.status import note_tick
 from loom.recall.questions import Questions
-from loom.settings.fields import CHAT_SERVICES
 from loom.sources import drop, uploads
 from loom.study import jobs as study
 from loom.study.anki import jobs as anki

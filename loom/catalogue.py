@@ -8,7 +8,8 @@ from loom.builder import tools as builder
 from loom.capture import titles
 from loom.capture import tools as capture
 from loom.chat import agent as chat
-from loom.errors import UsageError
+from loom.core.errors import UsageError
+from loom.core.settings import Settings
 from loom.garden import tools as garden
 from loom.garden import why_tool
 from loom.loop import account_tools
@@ -18,7 +19,6 @@ from loom.memory.episodes import tools as episodes
 from loom.memory.schemas import tools as schemas
 from loom.overview import tools as overview
 from loom.recall import tools as recall
-from loom.settings import Settings
 from loom.skilled import tools as skilled
 from loom.sources import tools as sources
 from loom.wiki import tools as wiki

@@ -14,9 +14,9 @@ import loom
 from loom import catalogue
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool
-from loom.errors import explain
-from loom.redact import Redactor
-from loom.settings import Settings
+from loom.core.errors import explain
+from loom.core.redact import Redactor
+from loom.core.settings import Settings
 from loom.vault.vault import Vault
 from loom.work.outbox import HOST
 

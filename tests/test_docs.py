@@ -9,7 +9,7 @@ import pytest
 
 from loom.cli import shells
 from loom.cli.commands import COMMANDS
-from loom.settings.fields import FIELDS
+from loom.core.settings.fields import FIELDS
 from tests.support.sandbox import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]

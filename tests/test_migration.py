@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 from tests.support.programs import FakeProgram
 from tests.support.sandbox import CHECKOUT
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 from tests.support.command_line import loom, loom_json
 
 SAVED = {

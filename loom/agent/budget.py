@@ -8,8 +8,8 @@ from loom.agent.endpoint import chosen_endpoint
 from loom.agent.tabs import RUN_EVENT as RUN_EVENT
 from loom.agent.tabs import settle_abandoned
 from loom.bus import events
-from loom.errors import ModelUnavailable
-from loom.settings import Settings
+from loom.core.errors import ModelUnavailable
+from loom.core.settings import Settings
 from loom.vault.vault import Vault
 
 

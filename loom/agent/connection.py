@@ -11,7 +11,7 @@ import claude_agent_sdk as sdk
 from loom.agent import local_model
 from loom.agent.endpoint import chosen_endpoint
 from loom.agent.environment import isolated
-from loom.settings import Settings
+from loom.core.settings import Settings
 
 INTERRUPT_SECONDS = 0.2
 RETRIES = 3  # about four seconds in all. The command line's own ten take three minutes.

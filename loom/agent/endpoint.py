@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from loom.errors import ModelUnavailable
-from loom.settings import Settings
-from loom.settings.fields import FIELDS
-from loom.settings.store import stored_settings
+from loom.core.errors import ModelUnavailable
+from loom.core.settings import Settings
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.store import stored_settings
 
 ANTHROPIC = "https://api.anthropic.com"
 PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")

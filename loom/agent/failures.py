@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from loom.agent.endpoint import Endpoint
 from loom.agent.usage_limit import UsageLimit
-from loom.errors import LoomError, ModelUnavailable, RunFailed
+from loom.core.errors import LoomError, ModelUnavailable, RunFailed
 
 if TYPE_CHECKING:
     import claude_agent_sdk as sdk

@@ -21,7 +21,7 @@ from loom.agent.skill import Skill
 from loom.agent.tabs import open_tab
 from loom.agent.tool import Tool
 from loom.bus import events
-from loom.errors import LoomError, ModelUnavailable, PrivateFolderMissing, Refused, RunFailed, UsageError, explain
+from loom.core.errors import LoomError, ModelUnavailable, PrivateFolderMissing, Refused, RunFailed, UsageError, explain
 from loom.privacy.missing import require_private_folders
 
 SERVER = "loom"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from loom.core.caller import Caller
 from loom.index.index import Index
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 

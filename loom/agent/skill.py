@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.shipped import shipped
 from loom.vault.note import Note
 from loom.vault.properties import as_list

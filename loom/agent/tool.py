@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from loom.agent.session import Session
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.vault.names import is_note
 from loom.vault.vault import Vault
 

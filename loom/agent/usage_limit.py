@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from loom.agent.endpoint import chosen_endpoint
-from loom.errors import ModelUnavailable
+from loom.core.errors import ModelUnavailable
 from loom.vault import files
 from loom.vault.names import digest
 from loom.vault.vault import Vault

@@ -12,7 +12,7 @@ from loom.builder.replies import Replies, ask
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.missing import require_private_folders
 from loom.vault.vault import Vault

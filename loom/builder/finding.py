@@ -9,7 +9,7 @@ from loom.agent.session import Session
 from loom.bus.item import Item, moment
 from loom.changes.citation import Citation
 from loom.convert import formats
-from loom.errors import NotFound, Refused, RunFailed, UsageError
+from loom.core.errors import NotFound, Refused, RunFailed, UsageError
 from loom.index.languages import FRAMING_WORDS, language_of_text
 from loom.index.query import terms_of
 from loom.index.terms import analyzer

@@ -9,7 +9,7 @@ from loom.builder.replies import Replies, has_news
 from loom.bus import events
 from loom.capture.save import Captured, capture
 from loom.changes import journal
-from loom.errors import LoomError, NotFound
+from loom.core.errors import LoomError, NotFound
 from loom.vault.names import SHORTEST_ID_PREFIX
 from loom.vault.vault import Vault
 from loom.work.complaints import TODO, WAITING, Complaints

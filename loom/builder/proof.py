@@ -8,7 +8,7 @@ from loom.agent.session import Session
 from loom.bus.item import Item
 from loom.bus.queue import DONE
 from loom.changes import record as records
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.recall.answer import ANSWERED, Answer

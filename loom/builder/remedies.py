@@ -12,7 +12,7 @@ from loom.bus.queue import DONE
 from loom.changes import journal
 from loom.changes import record as records
 from loom.changes.record import Change, Record
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.recall.answer import Answer

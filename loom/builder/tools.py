@@ -14,7 +14,7 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.gate import Gate
 from loom.recall.checking import proved_answer

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from loom.settings import user_folder
+from loom.core.settings import user_folder
 from loom.vault import files
 from loom.vault.vault import Vault
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from loom.bus import events
 from loom.bus.item import NOT_BEFORE, PUT_OFF, Item
-from loom.errors import Conflict, NotFound, Refused, UsageError
+from loom.core.errors import Conflict, NotFound, Refused, UsageError
 from loom.vault import files
 from loom.vault.names import (
     ID,

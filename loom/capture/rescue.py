@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from loom.errors import LoomError, UsageError, explain
-from loom.redact import Redactor
-from loom.settings.sources import configured_secrets, user_folder
+from loom.core.errors import LoomError, UsageError, explain
+from loom.core.redact import Redactor
+from loom.core.settings.sources import configured_secrets, user_folder
 from loom.vault import files
 from loom.vault.names import new_id
 

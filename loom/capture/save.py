@@ -8,7 +8,7 @@ from loom.agent import budget
 from loom.capture.rescue import keeping
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import Conflict, UsageError
+from loom.core.errors import Conflict, UsageError
 from loom.privacy.judge import Judge, says_private
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert

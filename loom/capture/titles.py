@@ -14,7 +14,7 @@ from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.draft import Draft
 from loom.changes.record import Record
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.vault.vault import Vault
 from loom.work.worker import Outcome, failure
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from loom.changes.clauses import EXCEPTIONS, VERBS, Clause, clause_spans, clauses_of, denials_in, verdict_of
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.languages import FUNCTION_WORDS, language_of
 from loom.index.terms import analyzer, words_in
 from loom.vault.names import one_line

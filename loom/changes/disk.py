@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loom.changes.scope import require_inside
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.vault import files
 from loom.vault.edit import Edit, stand_in_for
 from loom.vault.layout import TRASH

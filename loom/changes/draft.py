@@ -7,7 +7,7 @@ from loom.changes import scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import overlaps, require_supported
 from loom.changes.record import Change
-from loom.errors import Conflict, Refused
+from loom.core.errors import Conflict, Refused
 from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private
 from loom.vault import markdown

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.clauses import clauses_of, denials_in, verdict_of
 from loom.changes.denials import require_same_sense, with_denial
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.languages import FUNCTION_WORDS, language_of
 from loom.index.terms import analyzer, words_in
 from loom.privacy.gate import Gate

@@ -7,7 +7,7 @@ from loom.bus import events
 from loom.changes import disk
 from loom.changes import record as records
 from loom.changes.record import Change, Record
-from loom.errors import Conflict, Refused
+from loom.core.errors import Conflict, Refused
 from loom.privacy.judge import Judge
 from loom.vault import files
 from loom.vault.edit import Edit

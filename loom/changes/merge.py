@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.vault.authorship import listed_keys, with_listed_keys
 from loom.vault.edit import Edit
 from loom.vault.matching import LineMatcher

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from loom.changes import record as records
 from loom.changes.record import Record
-from loom.errors import Conflict, Refused
+from loom.core.errors import Conflict, Refused
 from loom.index.departures import line_keys
 from loom.index.index import Index
 from loom.privacy.judge import Judge, made_at

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
 from loom.vault.names import fold, is_note, is_under

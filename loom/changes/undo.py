@@ -3,7 +3,7 @@
 from loom.changes import disk, journal, moves
 from loom.changes import record as records
 from loom.changes.record import Change, Record
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.vault.names import new_id
 from loom.vault.vault import Vault
 

@@ -9,7 +9,7 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.chat import asking, keeping
 from loom.chat.received import Received, Reply
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.memory.schemas.recalling import recalled_for_prompt
 from loom.recall import tools
 from loom.recall.answer import GAP, Answer

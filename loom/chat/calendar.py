@@ -6,7 +6,7 @@ from functools import partial
 
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.life.calendar import jobs
 from loom.vault.names import id_for
 from loom.work.tasks import add_task

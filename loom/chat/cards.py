@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from loom.chat import prompts
 from loom.chat.received import Received, Reply
-from loom.errors import LoomError, UsageError, explain
+from loom.core.errors import LoomError, UsageError, explain
 from loom.loop.card import Card
 from loom.loop.card_message import heading_of, message_for
 from loom.loop.cards import Cards

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from loom.bus.item import Item
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.index.query import require_short
 from loom.vault.names import one_line
 from loom.vault.vault import Vault

@@ -26,9 +26,9 @@ from loom.chat.command import Command
 from loom.chat.prompts import by_code, code_of, open_proposals, open_questions
 from loom.chat.received import Received, Reply
 from loom.chat.wording import excerpt
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
+from loom.core.settings import Settings
 from loom.index.query import require_short
-from loom.settings import Settings
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import id_for

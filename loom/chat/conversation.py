@@ -8,7 +8,15 @@ from loom.bus.item import Item
 from loom.capture.intent import LONGEST_QUESTION, is_question
 from loom.chat import asking, commands, deciding, keeping, study, voice
 from loom.chat.received import Received, Reply, staged_for
-from loom.errors import Conflict, LoomError, ModelUnavailable, NotFound, PrivateFolderMissing, RunFailed, UsageError
+from loom.core.errors import (
+    Conflict,
+    LoomError,
+    ModelUnavailable,
+    NotFound,
+    PrivateFolderMissing,
+    RunFailed,
+    UsageError,
+)
 from loom.vault import markdown
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts

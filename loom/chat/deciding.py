@@ -11,7 +11,7 @@ from loom.changes import record as records
 from loom.chat import cards, keeping, prompts
 from loom.chat.prompts import CODE, by_code, code_of, open_proposals, open_questions
 from loom.chat.received import Received, Reply
-from loom.errors import LoomError, NotFound, UsageError
+from loom.core.errors import LoomError, NotFound, UsageError
 from loom.vault import markdown
 from loom.work import transcripts
 from loom.work.complaints import WAITING, Complaints

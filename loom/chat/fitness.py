@@ -2,7 +2,7 @@
 
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.life.fitness.jobs import PLAN, SYNC
 from loom.vault.markdown import literal
 from loom.vault.names import id_for

@@ -8,9 +8,9 @@ from pathlib import Path
 from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.errors import LoomError, ModelUnavailable, Refused
+from loom.core.caller import Caller
+from loom.core.errors import LoomError, ModelUnavailable, Refused
 from loom.index.query import require_short
-from loom.privacy.caller import Caller
 from loom.recall.answer import Answer
 from loom.recall.tools import FOR_READING, submit_answer
 from loom.skilled.running import UNCHECKED

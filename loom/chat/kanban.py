@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.life.kanban.board import OPEN, Board, Task
 from loom.life.kanban.fields import day_in
 from loom.vault.markdown import literal

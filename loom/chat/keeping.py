@@ -12,8 +12,8 @@ from loom.changes.record import Change
 from loom.chat.jobs import FILES, LINKS
 from loom.chat.received import Received, Reply
 from loom.chat.wording import excerpt
-from loom.errors import NotFound, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
 from loom.privacy.gate import Gate
 from loom.sources.foreign import harmless, tidied
 from loom.vault import files, markdown

@@ -11,7 +11,7 @@ from loom.chat import echoes, received
 from loom.chat.starts import start_of
 from loom.connectors.chat import enabled_services, open_channel
 from loom.connectors.chat.channel import Attachment, Channel, Chat, Cursor, Incoming, Start
-from loom.errors import Refused, Unavailable, explain
+from loom.core.errors import Refused, Unavailable, explain
 from loom.net.service import Rejected, TooBig
 from loom.vault import files
 from loom.vault.names import digest, id_for, one_line

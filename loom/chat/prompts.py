@@ -9,8 +9,8 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.chat import manners
 from loom.chat.received import Received, Reply
-from loom.errors import NotFound, Refused, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.names import ID_CHARACTERS, ID_LETTERS, SHORTEST_ID_PREFIX

@@ -8,8 +8,8 @@ from loom.capture.save import save_in_inbox
 from loom.chat import keeping
 from loom.chat.received import staged_for
 from loom.convert import formats
+from loom.core.caller import Caller
 from loom.life.dayplan.jobs import DUMP
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE

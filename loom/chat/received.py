@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loom.bus.item import Item
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private
 from loom.vault import files

@@ -10,8 +10,8 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.chat import echoes, manners, wording
 from loom.connectors.chat import open_channel
-from loom.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.privacy.gate import Gate
 from loom.privacy.judge import made_at
 from loom.vault.vault import Vault

@@ -4,8 +4,8 @@ import time
 from datetime import datetime
 
 from loom.connectors.chat.channel import Start
-from loom.settings import Settings, user_folder
-from loom.settings.sources import by_field, flatten, read_env_file, read_settings_json
+from loom.core.settings import Settings, user_folder
+from loom.core.settings.sources import by_field, flatten, read_env_file, read_settings_json
 from loom.vault.vault import Vault
 from loom.work import transcripts
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from loom.errors import NotFound, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
 from loom.privacy.gate import Gate
 from loom.vault.names import fold, has_text, is_note, name_key, one_line, stem
 from loom.vault.note import Note, note_at

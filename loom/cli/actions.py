@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from loom.cli.call import Call
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 BY_DEFAULT = " (default)"
 

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from loom.cli.call import Call
-from loom.errors import Unavailable, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import Unavailable, UsageError
 from loom.study.anki import overview
 from loom.study.anki.pushing import push
 from loom.study.anki.upkeep import follow_sources

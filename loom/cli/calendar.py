@@ -5,9 +5,9 @@ from datetime import date
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim
+from loom.core.caller import Caller
+from loom.core.wording import plural
 from loom.life.calendar import sync, views
-from loom.privacy.caller import Caller
-from loom.vault.wording import plural
 
 
 def calendar(call: Call) -> int | None:

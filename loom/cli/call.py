@@ -11,10 +11,10 @@ from typing import Any, NoReturn
 
 from loom.cli.commands import SLOW
 from loom.cli.terminal import printable
-from loom.errors import UsageError
+from loom.core.errors import UsageError
+from loom.core.redact import Redactor
+from loom.core.settings import Settings, load_settings
 from loom.privacy.missing import missing_folder_notice
-from loom.redact import Redactor
-from loom.settings import Settings, load_settings
 from loom.vault.vault import Vault
 
 MAX_PIPED_BYTES = 4_000_000

@@ -6,9 +6,9 @@ from loom.chat.listener import Listener, turned_away
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
 from loom.connectors.chat import SWITCHES, enabled_services, open_channel
-from loom.errors import SettingError
-from loom.settings.fields import FIELDS
-from loom.vault.wording import plural
+from loom.core.errors import SettingError
+from loom.core.settings.fields import FIELDS
+from loom.core.wording import plural
 
 
 def _service(name: str, call: Call) -> int | None:
@@ -31,8 +31,8 @@ def _service(name: str, call: Call) -> int | None:
 
 
 def _check(call: Call, name: str) -> int:
+    from loom.core.finding import FAIL
     from loom.health import chat
-    from loom.health.finding import FAIL
 
     findings = list(chat.service(call.vault, name))
     is_fine = all(finding.level != FAIL for finding in findings)

@@ -4,13 +4,13 @@ from loom.changes import journal
 from loom.cli.call import Call
 from loom.cli.reviewing import HOW_TO_DECIDE
 from loom.cli.terminal import bold, dim, first_few, note_link
+from loom.core.wording import plural
 from loom.garden import moving, trash
 from loom.garden.cleaner import MOST_OPEN, Cleaner, clean
 from loom.garden.survey import Survey
 from loom.index.index import Index
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
-from loom.vault.wording import plural
 
 MOST_LISTED = 30
 

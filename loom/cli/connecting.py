@@ -5,13 +5,13 @@ from getpass import getpass
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call
-from loom.errors import LoomError, SettingError, UsageError, explain
+from loom.core.errors import LoomError, SettingError, UsageError, explain
+from loom.core.redact import Redactor
+from loom.core.settings import Settings, user_folder
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.sources import field_name
 from loom.loop import accounts as table
 from loom.loop.accounts import Account, Question
-from loom.redact import Redactor
-from loom.settings import Settings, user_folder
-from loom.settings.fields import FIELDS
-from loom.settings.sources import field_name
 
 LONGEST_SECRET = 10_000
 

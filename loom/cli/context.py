@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from loom.cli.call import MAX_PIPED_BYTES, Call
-from loom.errors import UsageError, explain
+from loom.core.errors import UsageError, explain
 
 
 def context(call: Call) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.shipped import shipped
 from loom.vault.names import id_in
 

@@ -6,9 +6,9 @@ from textwrap import fill
 from loom.cli.call import Call
 from loom.cli.commands import SCREEN_WIDTH
 from loom.cli.terminal import bold, dim
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
+from loom.core.finding import FAIL, OFF, OK, WARN, Finding
 from loom.health.doctor import examine, mend
-from loom.health.finding import FAIL, OFF, OK, WARN, Finding
 
 WORST_FIRST = (FAIL, WARN, OK, OFF)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
-from loom.errors import UsageError
+from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.index.index import Index
 from loom.memory.entities import Ambiguous, Entities, remember_entity
 from loom.memory.entity import KINDS, PERSON, Entity
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 
 NAME = "a name, alias, address or path"

@@ -5,10 +5,10 @@ from pathlib import Path
 from loom.cli.call import Call
 from loom.cli.progress import progress_bar
 from loom.cli.terminal import bold, dim
+from loom.core.wording import plural
 from loom.index import evaluation
 from loom.index.index import Index
 from loom.vault.names import one_line
-from loom.vault.wording import plural
 
 WORST_SHOWN = 5
 

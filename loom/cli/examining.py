@@ -6,12 +6,12 @@ from loom.agent.session import Session
 from loom.cli.asking import spinner
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
+from loom.core.wording import plural
 from loom.study.readiness import assess
 from loom.study.readiness_note import NOT_RECALLED, TITLES, Report
 from loom.study.subjects import find_subject
 from loom.study.syllabus import owners_syllabus
 from loom.vault.names import one_line
-from loom.vault.wording import plural
 from loom.work import outbox
 
 

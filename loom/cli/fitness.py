@@ -5,11 +5,11 @@ from argparse import Namespace
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.cli.terminal import dim, note_link
-from loom.errors import LoomError, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import LoomError, UsageError
 from loom.life.fitness import reports, wording
 from loom.life.fitness.history import whole_history
 from loom.life.fitness.reports import Report, day_from
-from loom.privacy.caller import Caller
 
 MOST_PROBLEMS = 10
 

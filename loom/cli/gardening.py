@@ -6,7 +6,8 @@ from typing import Any
 
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import ModelUnavailable, RunFailed
+from loom.core.errors import ModelUnavailable, RunFailed
+from loom.core.wording import plural
 from loom.garden import lint as linting
 from loom.garden import normalize as normalizing
 from loom.garden import pages
@@ -18,7 +19,6 @@ from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.names import fold, one_line
 from loom.vault.vault import Vault
-from loom.vault.wording import plural
 from loom.work.conventions import conventions_of
 
 HEADINGS = {

@@ -8,7 +8,7 @@ from loom.agent import budget
 from loom.cli.asking import spinner
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
-from loom.errors import ModelUnavailable, UsageError
+from loom.core.errors import ModelUnavailable, UsageError
 from loom.net.web import web_address
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_paths

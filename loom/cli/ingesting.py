@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from loom.bus.queue import FAILED
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
-from loom.errors import LoomError, UsageError, explain
+from loom.core.errors import LoomError, UsageError, explain
+from loom.core.wording import plural
 from loom.privacy.gate import Gate
 from loom.sources import drop
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_paths
 from loom.sources.places import cluster_folder
-from loom.vault.wording import plural
 from loom.work.worker import Worker
 
 if TYPE_CHECKING:

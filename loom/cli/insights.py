@@ -7,11 +7,11 @@ from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import UsageError
+from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.index.index import Index
 from loom.memory.insight import LEVELS, SECTIONS, TYPES, Insight
 from loom.memory.insight_queries import Insights
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 
 LISTED = 200

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from loom.cli.commands import COMMANDS
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 FLAG = re.compile(r"[-–—]{1,2}[A-Za-z][A-Za-z-]*(=\S*)?")  # phones and word processors turn -- into a long dash
 OTHER_NAMES = {"ask": "retrieve", "save": "capture", "find": "search", "history": "changes", "config": "setup"}

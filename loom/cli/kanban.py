@@ -3,8 +3,8 @@
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call
 from loom.cli.terminal import dim
+from loom.core.caller import Caller
 from loom.life.kanban.board import COLUMNS, OPEN, Board, Task, column_in
-from loom.privacy.caller import Caller
 
 
 def add(call: Call) -> None:

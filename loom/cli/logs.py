@@ -8,7 +8,7 @@ from loom.bus import events
 from loom.bus.item import moment
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.vault.names import one_line
 
 ENVELOPE = ("id", "ts", "actor", "type")

@@ -11,7 +11,7 @@ from importlib import import_module
 import loom
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS, each_explained, overview
-from loom.errors import LoomError, UsageError, explain
+from loom.core.errors import LoomError, UsageError, explain
 
 FAILURE, MISUSE, INTERRUPTED = 1, 2, 130
 HELP, VERSION = ("--help", "-h", "help", "?"), ("--version", "-V", "-v", "version")

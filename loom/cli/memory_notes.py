@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
 from loom.cli.terminal import bold, dim, note_link, place
+from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory.stores import STORES, Stores
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 
 NOTE = "a path, a name or a [[link]]"

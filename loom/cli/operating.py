@@ -5,8 +5,8 @@ from pathlib import Path
 
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
+from loom.core.wording import plural
 from loom.overview.status import status_of
-from loom.vault.wording import plural
 from loom.work import outbox, web_server
 
 

@@ -5,11 +5,11 @@ import re
 
 from loom.cli.call import Call
 from loom.cli.terminal import dim
-from loom.errors import NotFound, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.kanban.fields import day_in
-from loom.privacy.caller import Caller
 from loom.work import chats, outbox
 
 LIKE_A_FILE = re.compile(r"[^\s:]+\.(?:md|txt|pdf|png|jpe?g|heic|m4a|mp3|ogg|wav)", re.IGNORECASE)

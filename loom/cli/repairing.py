@@ -5,10 +5,10 @@ from loom.builder.replies import Replies, question_in
 from loom.capture.rescue import keeping
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import UsageError
+from loom.core.errors import UsageError
+from loom.core.wording import plural
 from loom.index.index import Index
 from loom.vault.names import one_line
-from loom.vault.wording import plural
 from loom.work.complaints import KINDS, WAITING, Complaints
 
 

@@ -21,13 +21,13 @@ from loom.cli.commands import COMMANDS
 from loom.cli.progress import progress_bar
 from loom.cli.repl_suggestions import Completions
 from loom.cli.terminal import bold, dim, printable
-from loom.errors import LoomError, UsageError, explain
+from loom.core.errors import LoomError, UsageError, explain
+from loom.core.wording import plural
 from loom.index.index import Index
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.retrieve import retrieve
 from loom.vault.names import new_id
 from loom.vault.vault import Vault
-from loom.vault.wording import plural
 from loom.work import transcripts
 from loom.work.outbox import TERMINAL
 from loom.work.proposals import APPROVED, DISMISSED

@@ -9,7 +9,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from loom.cli.call import Call
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.index.index import Index
 from loom.vault.names import fold, stem
 

@@ -7,7 +7,7 @@ from loom.changes.citation import Citation
 from loom.cli.asking import spinner
 from loom.cli.call import Call
 from loom.cli.terminal import bold, note_link
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
 from loom.recall.answer import ANSWERED, Answer, Turn
 from loom.recall.history import turns_on
 from loom.wiki import checkpoints

@@ -11,9 +11,9 @@ from loom.changes import undo as undoing
 from loom.changes.record import Record
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import LoomError, NotFound
+from loom.core.errors import LoomError, NotFound
+from loom.core.wording import plural
 from loom.vault.edit import diff as diff_of
-from loom.vault.wording import plural
 from loom.work.proposals import APPROVED, DISMISSED, Proposals, is_card, shown_in
 
 MOST_CARDS = 10

@@ -4,7 +4,7 @@ from loom.capture import save as saving
 from loom.capture.rescue import keeping
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 
 def capture(call: Call) -> None:

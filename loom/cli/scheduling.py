@@ -6,7 +6,7 @@ from loom import app
 from loom.agent import budget
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.skilled.library import runnable_skill
 from loom.vault.names import one_line
 from loom.work import chats

@@ -9,16 +9,16 @@ from typing import Any
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.wording import plural
 from loom.index.index import Index
 from loom.memory.schemas import recalling, sets, templates
 from loom.memory.schemas.shelf import Done, Shelf
 from loom.memory.schemas.template import AS_JSON, COMPACT, LONGEST_TEXT, Template
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders
 from loom.vault.note import decode
-from loom.vault.wording import plural
 
 NO_SET = "No schema set is active. `loom memory schemas new NAME` makes one, and `switch NAME` chooses one."
 

@@ -7,10 +7,10 @@ from datetime import date
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
 from loom.cli.terminal import bold, dim, note_link, place
-from loom.errors import ModelUnavailable, NotFound, UsageError
+from loom.core.errors import ModelUnavailable, NotFound, UsageError
+from loom.core.wording import plural
 from loom.index.index import Index
 from loom.index.times import period_named
-from loom.vault.wording import plural
 
 BACKGROUND_SECONDS = 60
 Days = tuple[date | None, date | None]

@@ -1,11 +1,11 @@
 """`loom contacts` and `loom send`."""
 
 from loom.cli.call import Call
+from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.loop import contacts as people
 from loom.loop.sending import propose_send
 from loom.memory.entities import Entities
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.work.payloads import payload_in
 from loom.work.proposals import shown_in

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call
-from loom.errors import Refused
-from loom.settings import load_settings
-from loom.settings.web import port
+from loom.core.errors import Refused
+from loom.core.settings import load_settings
+from loom.core.settings.web import port
 from loom.vault.vault import Vault
 from loom.web import tokens
 from loom.work import web_server

@@ -11,15 +11,15 @@ from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
 from loom.connectors.chat import enabled_services
 from loom.convert.readers import uses_mathpix
-from loom.errors import SettingError, UsageError
+from loom.core.errors import SettingError, UsageError
+from loom.core.redact import Redactor
+from loom.core.settings import load_settings
+from loom.core.settings.addresses import advice_for, secrets_left_behind
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.sources import field_name, unknown_setting
+from loom.core.settings.store import env_file_settings, save_settings, stored_settings
 from loom.health.checks import unusual_names
 from loom.privacy.missing import missing_folder_notice
-from loom.redact import Redactor
-from loom.settings import load_settings
-from loom.settings.addresses import advice_for, secrets_left_behind
-from loom.settings.fields import FIELDS
-from loom.settings.sources import field_name, unknown_setting
-from loom.settings.store import env_file_settings, save_settings, stored_settings
 from loom.vault.vault import Vault
 
 PROVIDERS = """\

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from loom.agent import endpoint
 from loom.agent.endpoint import chosen_endpoint, is_same_service, shell_url
-from loom.errors import ModelUnavailable, UsageError
-from loom.settings import Settings
-from loom.settings.store import env_file_settings
+from loom.core.errors import ModelUnavailable, UsageError
+from loom.core.settings import Settings
+from loom.core.settings.store import env_file_settings
 
 SENT = "Your questions, your captures, and the passages and notes that an agent reads"
 TERMS = (

@@ -9,7 +9,7 @@ from importlib import import_module
 from loom.cli.actions import BY_DEFAULT
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 SCRIPTS = {
     "bash": """\

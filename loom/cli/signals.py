@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from loom.cli.call import Call, positive
 from loom.cli.terminal import dim
-from loom.errors import NotFound, SettingError, UsageError
-from loom.privacy.caller import Caller
-from loom.settings.fields import FIELDS
-from loom.settings.store import save_settings
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, SettingError, UsageError
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.store import save_settings
+from loom.core.wording import plural
 from loom.vault.names import is_note
-from loom.vault.wording import plural
 
 if TYPE_CHECKING:
     from loom.loop.report import Report

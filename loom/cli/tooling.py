@@ -11,7 +11,7 @@ from loom.changes.record import Change
 from loom.cli.asking import spinner
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.skilled import library
 from loom.vault.edit import Edit
 from loom.vault.names import new_id, one_line

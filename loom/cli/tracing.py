@@ -2,9 +2,9 @@
 
 from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, note_link
+from loom.core.caller import Caller
 from loom.garden.why import why as trace
 from loom.index.index import Index
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.names import one_line
 

@@ -5,10 +5,10 @@ import math
 
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim, first_few
+from loom.core.caller import Caller
+from loom.core.wording import plural
 from loom.memory import usage
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
-from loom.vault.wording import plural
 
 HOW_THEY_FORM = "Two items are connected once both are read or cited within five minutes."
 

@@ -13,11 +13,11 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
+from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.wording import plural
 from loom.index.freshness import expect_several_scans
-from loom.settings.fields import CHAT_SERVICES
 from loom.vault.names import one_line
-from loom.vault.wording import plural
 from loom.work import outbox
 from loom.work.complaints import WAITING
 from loom.work.worker import Worker

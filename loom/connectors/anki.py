@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from loom.connectors.anki_note_type import BACK, CSS, FIELDS, FRONT, ID_FIELD, NOTE_TYPE, TAG, TEMPLATE
-from loom.errors import NothingDone
+from loom.core.errors import NothingDone
+from loom.core.settings import Settings
 from loom.net.service import Rejected, Service
-from loom.settings import Settings
 
 CLOSED = "Anki is closed, or lacks the AnkiConnect add-on (code 2055492159). Open it, or check LOOM_ANKI_URL."
 WRONG_ADDRESS = "Something other than AnkiConnect answers at LOOM_ANKI_URL. Correct that setting."

@@ -4,7 +4,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from loom.errors import LoomError, NotFound
+from loom.core.errors import LoomError, NotFound
 
 MOST_BYTES = 20_000_000
 TOO_BIG = f"It is larger than {MOST_BYTES // 1_000_000} MB. Export or publish fewer years."

@@ -5,10 +5,10 @@ from contextlib import closing
 from datetime import date, timedelta
 from typing import Any
 
-from loom.errors import Unavailable
+from loom.core.errors import Unavailable
+from loom.core.settings import Settings
 from loom.net.oauth import Provider, expected_shape, get_signed, measured
 from loom.net.service import Rejected, Service
-from loom.settings import Settings
 
 MOST_PAGES = 200
 DAY = timedelta(days=1)

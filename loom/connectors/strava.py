@@ -5,10 +5,10 @@ from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from loom.errors import LoomError, NothingDone, Unavailable
+from loom.core.errors import LoomError, NothingDone, Unavailable
+from loom.core.settings import Settings
 from loom.net.oauth import Provider, expected_shape, get_signed, measured
 from loom.net.service import Rejected, Service
-from loom.settings import Settings
 
 PAGE_SIZE, MOST_PAGES = 200, 90  # Strava allows 100 reads in a quarter of an hour
 # Strava opens the new address on 2027-01-04, and promises the old one until it requires the new.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 
 
 class Unreadable(LoomError):

@@ -12,7 +12,7 @@ import httpx
 
 from loom.convert.extracted import Extracted, Figure, Unreadable
 from loom.convert.tables import table
-from loom.settings import Settings, user_folder
+from loom.core.settings import Settings, user_folder
 
 MAX_IMAGE_BYTES = 1_400_000  # it takes 2 MB, counted as base64
 MAX_FIGURE_BYTES = 10_000_000

@@ -6,7 +6,7 @@ import warnings
 from typing import NamedTuple
 
 from loom.convert.extracted import Extracted, Figure
-from loom.errors import LoomError, Refused
+from loom.core.errors import LoomError, Refused
 from loom.net.web import Fetched, fetch
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from loom.convert import child_process, documents, formats, ocr, pdf, speech, tables
 from loom.convert.extracted import Extracted, Figure, Unreadable
-from loom.settings import Settings
+from loom.core.settings import Settings
 
 READERS = {
     formats.OFFICE: documents.read_office,

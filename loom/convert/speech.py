@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from loom.convert.extracted import Extracted, Unreadable
-from loom.settings import user_folder
+from loom.core.settings import user_folder
 
 PARAGRAPH_SECONDS = 45
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.garden.survey import Survey
 from loom.recall.tools import FOR_READING
 from loom.vault.names import one_line

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 
+from loom.core.wording import plural
 from loom.garden.broken import broken_links
 from loom.garden.excerpts import blocks_of, first_sentence, quotable
 from loom.garden.leftovers import is_attachment
@@ -16,7 +17,6 @@ from loom.vault.links import wikilink
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.tags import tags_in
-from loom.vault.wording import plural
 
 MOST_LISTED, FEWEST_WORDS = 10, 5
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loom.changes import scope
 from loom.changes.record import MOVE, Change
 from loom.changes.support import supports_in
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.garden.references import Target, references_in, retargeted
 from loom.garden.survey import Survey, by_name
 from loom.index.index import no_such_note

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from loom.bus.item import Item
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.garden.broken import TEMPLATE_CODE
 from loom.garden.frontmatter import PLURALS
 from loom.garden.references import queries_in

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from loom.core.caller import Caller
 from loom.garden.digest import digest_content
 from loom.garden.glossary import glossary_content, terms_in
 from loom.garden.survey import Survey
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links
 from loom.vault.note import Note, note_at

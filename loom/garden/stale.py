@@ -10,7 +10,7 @@ from loom.changes import journal
 from loom.changes import record as records
 from loom.changes.record import Change
 from loom.changes.support import Sources, Support, supports_in
-from loom.errors import Conflict, Refused
+from loom.core.errors import Conflict, Refused
 from loom.index.index import Index
 from loom.vault import files
 from loom.vault.authorship import STALE_MARK

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.garden import leftovers
 from loom.garden.broken import ALIAS, MOVED, SPELLING, broken_links
 from loom.garden.lint import duplicates, is_dated

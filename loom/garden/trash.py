@@ -10,7 +10,7 @@ from typing import NamedTuple
 from loom.changes import disk
 from loom.changes import record as records
 from loom.changes.record import Change, Record
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.edit import Edit, stand_in_for

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from loom.core.finding import OK, WARN, Finding
+from loom.core.settings.fields import CHAT_SERVICES
 from loom.health.feature import Feature
-from loom.health.finding import OK, WARN, Finding
 from loom.loop.accounts import ACCOUNTS, Account
 from loom.net.token_store import token_file
-from loom.settings.fields import CHAT_SERVICES
 from loom.vault.vault import Vault
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from loom.core.caller import Caller
+from loom.core.finding import OK, WARN, Finding
 from loom.health.feature import Feature
-from loom.health.finding import OK, WARN, Finding
-from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from loom.core.caller import Caller
+from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.health.feature import Feature
-from loom.health.finding import FAIL, OK, WARN, Finding
 from loom.life.calendar import agenda, sources, store, sync
 from loom.net.token_store import is_signed_in
-from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from loom.connectors.chat import open_channel
-from loom.health.finding import FAIL, OK, WARN, Finding
+from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.health.probes import PROBE_SECONDS
 from loom.vault.vault import Vault
 from loom.work import chats

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from loom.health.finding import OK, WARN, Finding
+from loom.core.finding import OK, WARN, Finding
 from loom.vault.vault import Vault
 
 

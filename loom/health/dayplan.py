@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from loom.core.finding import OK, WARN, Finding
 from loom.health.feature import Feature
-from loom.health.finding import OK, WARN, Finding
 from loom.vault.vault import Vault
 
 
 def _sources(vault: Vault) -> Iterator[Finding]:
+    from loom.core.caller import Caller
     from loom.life.dayplan.sources import FAILING, gather
-    from loom.privacy.caller import Caller
     from loom.privacy.gate import Gate
 
     with Gate(vault, Caller.remote_owner()) as notes:

@@ -6,7 +6,9 @@ from functools import partial
 from operator import attrgetter
 
 from loom.connectors.chat import SWITCHES
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
+from loom.core.finding import FAIL, OFF, OK, Finding
+from loom.core.settings.fields import FIELDS
 from loom.health import (
     accounts,
     anki,
@@ -26,8 +28,6 @@ from loom.health import (
     web,
 )
 from loom.health.feature import Feature
-from loom.health.finding import FAIL, OFF, OK, Finding
-from loom.settings.fields import FIELDS
 from loom.vault.vault import Vault
 
 FEATURES = (

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from loom.health.finding import Finding
-from loom.settings import Settings
+from loom.core.finding import Finding
+from loom.core.settings import Settings
 from loom.vault.vault import Vault
 
 Check = Callable[[Vault], Iterable[Finding]]

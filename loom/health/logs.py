@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from loom.settings import user_folder
+from loom.core.settings import user_folder
 
 MOST_BYTES, KEPT_BYTES = 1_000_000, 100_000
 

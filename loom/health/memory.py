@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from loom.health.finding import OK, WARN, Finding
+from loom.core.finding import OK, WARN, Finding
 from loom.vault.vault import Vault
 
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from loom.core.settings import user_folder
 from loom.net.token_store import tokens_folder
-from loom.settings import user_folder
 from loom.vault.vault import Vault
 
 TEMPORARY = (Path("/tmp"), Path("/var/tmp"))

@@ -13,9 +13,9 @@ from loom.agent import budget, failures, local_model, usage_limit
 from loom.agent.endpoint import Endpoint, chosen_endpoint
 from loom.agent.environment import isolated
 from loom.agent.listing import ask, entries
-from loom.errors import ModelUnavailable
-from loom.health.finding import FAIL, OK, WARN, Finding
-from loom.settings import Settings
+from loom.core.errors import ModelUnavailable
+from loom.core.finding import FAIL, OK, WARN, Finding
+from loom.core.settings import Settings
 from loom.vault.vault import Vault
 
 PROBE_SECONDS = 8

@@ -10,11 +10,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
+from loom.core.settings.sources import xdg_home
 from loom.health import mounts, units
 from loom.health.logs import log_file
 from loom.overview.status import last_ticks
-from loom.settings.sources import xdg_home
 from loom.vault import files
 from loom.vault.vault import Vault
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from loom.agent import budget
 from loom.convert import formats
+from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.health.feature import Feature
-from loom.health.finding import FAIL, OK, WARN, Finding
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
 from loom.vault.vault import Vault

@@ -6,13 +6,13 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
+from loom.core.settings import user_folder
+from loom.core.settings.fields import CHAT_SERVICES, FIELDS
+from loom.core.settings.sources import field_name
+from loom.core.settings.store import stored_settings
 from loom.health import mounts
 from loom.health.logs import log_file
-from loom.settings import user_folder
-from loom.settings.fields import CHAT_SERVICES, FIELDS
-from loom.settings.sources import field_name
-from loom.settings.store import stored_settings
 from loom.shipped import shipped
 from loom.vault.vault import Vault
 from loom.work.launching import loom_command

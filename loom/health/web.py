@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from loom.core.finding import OK, WARN, Finding
 from loom.health.feature import Feature
-from loom.health.finding import OK, WARN, Finding
 from loom.vault.vault import Vault
 from loom.work.web_server import running
 

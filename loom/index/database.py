@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.vault.files import private_folder
 from loom.vault.names import digest
 from loom.vault.vault import Vault

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.index import database as index_database
 from loom.index.index import Index
 from loom.index.update import Progress

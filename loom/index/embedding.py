@@ -10,8 +10,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from loom.errors import ModelUnavailable
-from loom.settings import Settings, user_folder
+from loom.core.errors import ModelUnavailable
+from loom.core.settings import Settings, user_folder
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # fastest first
 TOKENIZER, POOLING = "tokenizer.json", "1_Pooling/config.json"

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from loom.errors import LoomError, UsageError
+from loom.core.errors import LoomError, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.index.update import Progress

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.errors import ModelUnavailable, NotFound, UsageError
+from loom.core.errors import ModelUnavailable, NotFound, UsageError
 from loom.index import database, departures, selection
 from loom.index.departures import Departure
 from loom.index.hits import Match

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Self, TypeVar
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.index import database, update
 from loom.index.freshness import current_scan
 from loom.vault import locks

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.languages import DEFAULT, FUNCTION_WORDS, language_of
 from loom.index.terms import analyzer, is_unspaced, pairs, words_in
 from loom.vault.names import fold

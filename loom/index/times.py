@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.dates import MONTHS, YEAR, Period, Written, dates_in, month_pattern, months_from
 
 # By unit, and how many of them back.

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from loom.connectors.chat import SWITCHES, open_channel
 from loom.connectors.platforms import PLATFORMS, open_platform
-from loom.errors import LoomError, Unavailable, UsageError, explain
+from loom.core.errors import LoomError, Unavailable, UsageError, explain
+from loom.core.redact import Redactor
+from loom.core.settings import Settings
+from loom.core.settings.addresses import secrets_left_behind
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.store import save_settings, stored_settings
 from loom.net import token_store
-from loom.redact import Redactor
-from loom.settings import Settings
-from loom.settings.addresses import secrets_left_behind
-from loom.settings.fields import FIELDS
-from loom.settings.store import save_settings, stored_settings
 from loom.vault.vault import Vault
 
 Tell = Callable[[str], object]

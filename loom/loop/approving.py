@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from loom.bus.item import moment
 from loom.bus.queue import DONE, FAILED, WORKING
-from loom.errors import Conflict, LoomError, Refused, explain
+from loom.core.caller import Caller
+from loom.core.errors import Conflict, LoomError, Refused, explain
+from loom.core.settings import Settings
 from loom.loop import card_note, performing, preparing
 from loom.loop.card import Card
 from loom.loop.card_store import CardStore
 from loom.loop.outgoing import Words
-from loom.privacy.caller import Caller
-from loom.settings import Settings
 from loom.vault import boxes
 from loom.vault.vault import Vault
 from loom.work.proposals import APPROVE, APPROVED, PENDING, Proposals

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from loom.bus.item import Item
-from loom.errors import LoomError, NotFound, explain
+from loom.core.errors import LoomError, NotFound, explain
 from loom.loop import approving
 from loom.loop.card_message import message_for
 from loom.loop.cards import Cards

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from loom.core.caller import Caller
 from loom.loop.card import Card
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.markdown import fenced, literal
 from loom.vault.names import SHORTEST_ID_PREFIX

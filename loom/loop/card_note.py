@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from loom.bus.item import SECTION, Item, section, title_of, with_plain_headings
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.loop.card import Card
 from loom.vault import boxes, markdown
 from loom.vault.authorship import inert

@@ -7,7 +7,7 @@ from dataclasses import replace
 from loom.bus import copies, performed
 from loom.bus.queue import DONE, FAILED
 from loom.changes import disk
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.loop import card_note
 from loom.loop.card import OPEN, Card
 from loom.privacy.judge import Judge

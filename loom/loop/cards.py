@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from loom.bus.queue import DONE
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.caller import Caller
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.loop.card import FINISHED, OPEN, Card, paths_of
 from loom.loop.card_note import bounded, plain
 from loom.loop.card_store import CardStore
 from loom.loop.types import as_mapping
-from loom.privacy.caller import Caller
 from loom.vault.names import id_for, one_line
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault

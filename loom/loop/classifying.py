@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loom.agent import budget
 from loom.connectors.platforms.platform import Signal
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
 from loom.loop.enriching import Enriched
 from loom.loop.identity import sender_of
 from loom.loop.shapes import EMAIL, EVENT, FEED, INSIGHT, ISSUE, PULL, SLACK

@@ -11,7 +11,7 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.connectors.platforms.platform import Json
-from loom.errors import Refused, RunFailed
+from loom.core.errors import Refused, RunFailed
 from loom.loop.classifying import Cases, Verdict
 from loom.loop.types import DecisionType
 from loom.vault.names import one_line, stem

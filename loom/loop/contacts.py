@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from loom.connectors.chat import enabled_services, open_channel
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
+from loom.core.settings import Settings
+from loom.core.settings.fields import CHAT_SERVICES
 from loom.loop.accounts import account_named
 from loom.memory.entities import Entities
 from loom.memory.entity import PHONE, Entity, address_form
-from loom.settings import Settings
-from loom.settings.fields import CHAT_SERVICES
 from loom.vault.names import one_line
 from loom.work import chats
 

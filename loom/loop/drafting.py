@@ -11,7 +11,7 @@ from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
-from loom.errors import NotFound, RunFailed, UsageError
+from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.index.terms import words_in
 from loom.loop.card import Card, paths_of
 from loom.loop.types import DecisionType

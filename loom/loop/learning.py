@@ -2,11 +2,11 @@
 
 from email.utils import parseaddr
 
+from loom.core.caller import Caller
 from loom.loop import outgoing
 from loom.loop.card import Card
 from loom.loop.card_note import plain
 from loom.memory.insights import add_insight
-from loom.privacy.caller import Caller
 from loom.vault import markdown
 from loom.vault.links import wikilink
 from loom.vault.names import one_line

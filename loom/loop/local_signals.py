@@ -11,7 +11,7 @@ from loom.bus.queue import DONE
 from loom.changes import disk
 from loom.connectors.platforms import PLATFORMS
 from loom.connectors.platforms.platform import Signal
-from loom.errors import UsageError, explain
+from loom.core.errors import UsageError, explain
 from loom.loop import signals
 from loom.loop.card import Card
 from loom.loop.cards import Cards

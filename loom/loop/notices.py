@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from loom.bus import events
 from loom.connectors.platforms.platform import Json
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.loop import ledger
 from loom.vault import markdown
 from loom.vault.names import new_id, one_line

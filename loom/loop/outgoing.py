@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import RSVP_ANSWERS
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.loop import types
 from loom.loop.card import Card
 from loom.loop.card_note import UNPRINTABLE

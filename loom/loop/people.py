@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from loom.changes import journal, scope
 from loom.changes.record import Change
-from loom.errors import Refused
+from loom.core.caller import Caller
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.loop.identity import Sender
 from loom.memory.entities import Entities
 from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
 from loom.memory.entity_notes import file_stem
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.edit import Edit

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.connectors import platforms
-from loom.errors import LoomError, NothingDone, Refused, UsageError, explain
+from loom.core.errors import LoomError, NothingDone, Refused, UsageError, explain
 from loom.loop.card import Card
 from loom.loop.card_store import CardStore
 from loom.loop.outgoing import MEMORY

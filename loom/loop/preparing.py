@@ -7,7 +7,7 @@ from typing import Any
 from loom.agent import budget
 from loom.connectors import platforms
 from loom.connectors.platforms.platform import Signal
-from loom.errors import LoomError, Refused
+from loom.core.errors import LoomError, Refused
 from loom.loop import outgoing, types
 from loom.loop.card import Card
 from loom.loop.card_note import WORDS, words_in

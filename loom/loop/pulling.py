@@ -9,7 +9,7 @@ import orjson
 
 from loom.connectors.platforms import open_platform, platform_named
 from loom.connectors.platforms.platform import Json, Pulled, Signal
-from loom.errors import Unavailable, explain
+from loom.core.errors import Unavailable, explain
 from loom.loop.card import Card
 from loom.vault import files
 from loom.vault.vault import Vault

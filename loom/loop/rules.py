@@ -4,9 +4,9 @@ import re
 
 from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import RSVP_ANSWERS, Signal
+from loom.core.settings import Settings
 from loom.loop.identity import id_of, labels_of, occurrence_of, sender_of
 from loom.loop.shapes import EMAIL, EVENT, ISSUE, PULL, bare
-from loom.settings import Settings
 from loom.vault.names import fold, id_for
 
 NO_REPLY = re.compile(r"(?<![a-z])(?:(?:no|do[-_.]?not|dont)[-_.]?reply|mailer-daemon|postmaster)(?![a-z])")

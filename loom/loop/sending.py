@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from loom.bus.item import Item
 from loom.connectors.platforms import connected, open_platform
-from loom.errors import Refused, UsageError
-from loom.settings import Settings
+from loom.core.errors import Refused, UsageError
+from loom.core.settings import Settings
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, outbox

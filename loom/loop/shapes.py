@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from loom.connectors.platforms.platform import Json, Signal
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 EMAIL, PULL, ISSUE, EVENT = "email", "github_pr", "github_issue", "calendar_event"
 SLACK, FEED, INSIGHT, NOTE = "slack_message", "rss_item", "insight", "note"

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loom.connectors.platforms.platform import Json, Signal
+from loom.core.settings import Settings
 from loom.loop import rules
 from loom.loop.card import Card
 from loom.loop.identity import thread_of, time_of, version_of
 from loom.loop.shapes import EMAIL
 from loom.loop.signals import SETTLED, SKIPPED, Waiting, record_of
-from loom.settings import Settings
 
 OVERTAKEN = "The thread has a newer message."
 

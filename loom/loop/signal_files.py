@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from loom.connectors.platforms.platform import Signal
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.loop.shapes import EXAMPLE, NOTE, checked
 from loom.vault.names import stem
 from loom.vault.note import decode

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.bus import events
 from loom.connectors.platforms.platform import Json, Signal
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.loop import ledger
 from loom.loop.identity import id_of, moment, time_of, title_of
 from loom.loop.rules import seen_as

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from loom.connectors.platforms import connected
 from loom.connectors.platforms.platform import Json, Signal
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.loop import notices, signals
 from loom.loop.cards import Cards
 from loom.loop.local_signals import recent_insights, take_dropped

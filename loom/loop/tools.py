@@ -7,7 +7,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.loop.card import Card
 from loom.loop.cards import Cards
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from loom.bus import events
 from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import Json, Signal
-from loom.errors import Conflict, Refused, explain
+from loom.core.errors import Conflict, Refused, explain
 from loom.index.index import Index
 from loom.loop import ledger, notices, signals
 from loom.loop.card import Card

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from loom.errors import UsageError, explain
+from loom.core.errors import UsageError, explain
 from loom.privacy.judge import Judge
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_note, one_line

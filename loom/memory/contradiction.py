@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.validity import VALID_FROM
 from loom.memory import insight_edits as edits
 from loom.memory.insight import (

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from loom.errors import NotFound, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
 from loom.index.outside import properties_outside
 from loom.memory.adopting import MARKING_KEYS, kind_of
 from loom.memory.entity import (
@@ -23,7 +24,6 @@ from loom.memory.entity import (
 )
 from loom.memory.entity_notes import checked_line, file_stem, new_note, with_details
 from loom.memory.origins import with_origins
-from loom.privacy.caller import Caller
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links
 from loom.vault.names import is_note, is_under, name_key, new_id, one_line

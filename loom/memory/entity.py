@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Any, NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.vault.authorship import wholly_by_loom
 from loom.vault.names import fold, stem
 from loom.vault.note import Note

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.memory.entities import Entities, save
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity, address_form, checked_kind, name_form
 from loom.memory.entity_notes import with_details, with_item

@@ -1,7 +1,7 @@
 """Merge two entities: the one that is kept gains the other's names, addresses, properties, text and links."""
 
 from loom.changes.record import Change
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.garden.moving import RELINKED_BOOKKEEPING, Relinker
 from loom.garden.survey import Survey
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity

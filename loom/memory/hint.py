@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from loom.bus import events
+from loom.core.caller import Caller
 from loom.index.index import Index
-from loom.privacy.caller import Caller
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.names import fold, one_line
 from loom.vault.vault import Vault

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.selection import Outline
 from loom.index.times import period_named
 from loom.index.validity import NO, created_at, in_words, is_set, lifetime_of

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.index.validity import VALID_UNTIL
 from loom.memory.insight import CHOICES, SUPERSEDED_BY, TIMELINE, Insight, parts_of
 from loom.memory.ownership import is_looms_own, with_owner_kept

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from loom.errors import UsageError
+from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.memory import insight_edits as edits
 from loom.memory.insight_queries import Insights
 from loom.memory.origins import lasting_link
 from loom.memory.writing import as_line
-from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.index import selection
 from loom.index.languages import language_of_text
 from loom.index.query import terms_of

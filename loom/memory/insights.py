@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from loom.changes import citation, journal, scope
 from loom.changes.citation import Citation
 from loom.changes.record import Change
-from loom.errors import UsageError
+from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
 from loom.memory import insight_edits as edits
 from loom.memory.contradiction import contradicted, replacing
@@ -28,7 +29,6 @@ from loom.memory.insight_queries import Day, Insights
 from loom.memory.origins import callout_after_reading, lasting_link, with_origins
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
 from loom.memory.writing import Made, actor, as_text, as_told, make, placed
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, marked_line

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from loom.changes import journal
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.memory.episodes import reports
 from loom.memory.schemas import active, turns
 from loom.privacy import shelter

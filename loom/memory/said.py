@@ -10,12 +10,12 @@ from loom.changes import journal
 from loom.changes.citation import Citation
 from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYTES, cite
 from loom.changes.record import Change
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
+from loom.core.settings.fields import CHAT_SERVICES
 from loom.index.index import Index
 from loom.memory.origins import as_origins
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN
-from loom.settings.fields import CHAT_SERVICES
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
 from loom.vault.edit import Edit

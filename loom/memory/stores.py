@@ -6,7 +6,7 @@ from typing import Any
 
 from loom.changes import scope
 from loom.changes.record import Change
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.index.hits import Match
 from loom.memory.insight import insights_folder
 from loom.memory.origins import with_origins

@@ -13,7 +13,7 @@ from loom.bus.queue import DONE, FAILED
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.index.validity import INSIGHT
 from loom.memory import formulas

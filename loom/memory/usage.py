@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from loom.bus import events
-from loom.errors import LoomError, NotFound
+from loom.core.errors import LoomError, NotFound
 from loom.index.database import marks
 from loom.index.index import Index, no_such_note
 from loom.memory import formulas

@@ -11,7 +11,7 @@ import orjson
 from loom.bus import events
 from loom.bus.bookmark import Bookmark, LogRewritten, lines_after
 from loom.bus.events import Event
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index import database
 from loom.memory.formulas import TOGETHER_SECONDS
 from loom.memory.insight import insights_folder

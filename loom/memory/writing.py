@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from loom.changes import journal, scope
 from loom.changes.record import Change
-from loom.errors import UsageError
+from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.privacy import shelter
-from loom.privacy.caller import Caller
 from loom.privacy.judge import Judge
 from loom.vault.authorship import inert
 from loom.vault.note import Note

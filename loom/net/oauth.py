@@ -18,10 +18,10 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-from loom.errors import LoomError, NothingDone, Refused, SettingError, Unavailable
+from loom.core.errors import LoomError, NothingDone, Refused, SettingError, Unavailable
+from loom.core.settings.addresses import origin_of
 from loom.net import token_store
 from loom.net.service import MISCONFIGURED_SECONDS, Service, before_acting
-from loom.settings.addresses import origin_of
 
 SIGN_IN_SECONDS = 600
 POLL_SECONDS = 0.05

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from loom.errors import LoomError, NothingDone, Unavailable
+from loom.core.errors import LoomError, NothingDone, Unavailable
 
 SECONDS = 30
 MISCONFIGURED_SECONDS = 60

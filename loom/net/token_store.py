@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from loom.settings import user_folder
-from loom.settings.private_file import write_private
+from loom.core.settings import user_folder
+from loom.core.settings.private_file import write_private
 
 
 def tokens_folder() -> Path:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import httpx
 
-from loom.errors import LoomError, Refused, UsageError
+from loom.core.errors import LoomError, Refused, UsageError
 
 MAX_BYTES = 30_000_000
 SECONDS = 60

@@ -5,12 +5,12 @@ from contextlib import suppress
 from loom.bus.queue import FAILED, Entry
 from loom.changes import record as records
 from loom.changes.undo import undo
-from loom.errors import Conflict, LoomError, explain
+from loom.core.caller import Caller
+from loom.core.errors import Conflict, LoomError, explain
 from loom.overview.bases import base_paths, create_missing_bases
 from loom.overview.home import home_content
 from loom.overview.status import queues
 from loom.overview.story import logbook_content
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.missing import missing_folder_notice
 from loom.vault import files

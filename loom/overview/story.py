@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from loom.bus import events
 from loom.bus.events import Event
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.names import SHORTEST_ID_PREFIX, fold, one_line

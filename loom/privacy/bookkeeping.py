@@ -9,7 +9,7 @@ from typing import Any
 
 from loom.bus import events, private_events
 from loom.bus.item import Item
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.privacy import trash
 from loom.privacy.judge import Judge, made_at
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest

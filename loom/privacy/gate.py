@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Mapping
 from typing import Any, Self
 
-from loom.errors import PrivateFolderMissing, Refused
+from loom.core.caller import Caller
+from loom.core.errors import PrivateFolderMissing, Refused
 from loom.index.filters import has_phrase
 from loom.index.hits import Match, snippet_of
 from loom.index.index import Index, Links, no_such_note
@@ -12,7 +13,6 @@ from loom.index.languages import language_of_text
 from loom.index.query import parse_query
 from loom.index.ranking import Within
 from loom.index.terms import analyzer, words_in
-from loom.privacy.caller import Caller
 from loom.privacy.judge import Judge, links_in
 from loom.privacy.missing import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.privacy.standing import PRIVATE, PUBLIC

@@ -1,6 +1,6 @@
 """What is said when a folder that LOOM_PRIVATE names is not there."""
 
-from loom.errors import PrivateFolderMissing
+from loom.core.errors import PrivateFolderMissing
 from loom.vault.vault import Vault
 
 FOR_MODELS = (

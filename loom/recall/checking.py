@@ -11,7 +11,7 @@ from loom.changes.citation import Citation
 from loom.changes.clauses import clauses_of, verdict_of
 from loom.changes.denials import OPEN_TASK, require_same_sense
 from loom.changes.evidence import SPELT_NUMBERS, names_in, require_supported, unquoted_spelt_numbers
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.languages import FRAMING_WORDS, FUNCTION_WORDS, language_of
 from loom.index.terms import analyzer, words_in
 from loom.privacy.gate import Gate

@@ -7,7 +7,7 @@ from typing import Any
 from loom.changes.citation import Citation
 from loom.changes.evidence import cite
 from loom.changes.support import SUPPORT_LINE, supports_in
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, PASSAGES, Answer, Turn
 from loom.recall.retrieve import ONLY_PASSAGES

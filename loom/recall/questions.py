@@ -7,7 +7,7 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING
-from loom.errors import Conflict, NotFound, UsageError
+from loom.core.errors import Conflict, NotFound, UsageError
 from loom.index.query import require_short
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders

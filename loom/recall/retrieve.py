@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.bus import events
-from loom.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
+from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
 from loom.index.query import require_short
 from loom.privacy.judge import Judge
 from loom.privacy.missing import FOR_MODELS, missing_folder_notice

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.index.hits import Match
 from loom.privacy.gate import Gate
 from loom.recall.answer import GAP, Answer

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from loom.agent.skill import Skill, parse_skill, shipped_skill
-from loom.errors import LoomError, NotFound, Refused, UsageError, explain
+from loom.core.errors import LoomError, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
 from loom.shipped import shipped
 from loom.vault import files

@@ -7,7 +7,7 @@ from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.bus.item import Item
-from loom.errors import NotFound, RunFailed, UsageError
+from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.index.query import require_short
 from loom.privacy.gate import Gate
 from loom.recall.answer import GAP, Answer

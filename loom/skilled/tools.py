@@ -9,7 +9,7 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.changes.record import Change
 from loom.changes.scope import require_in_scope
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.skilled import library
 from loom.vault.authorship import inert
 from loom.vault.edit import Edit

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from loom.agent import budget
 from loom.bus.queue import DONE, FAILED
-from loom.errors import UsageError, explain
+from loom.core.errors import UsageError, explain
 from loom.privacy.judge import Judge
 from loom.vault.authorship import has_looms_mark
 from loom.vault.files import MAX_NOTE_BYTES

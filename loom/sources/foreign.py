@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from loom.redact import Redactor
+from loom.core.redact import Redactor
 from loom.vault import markdown
 from loom.vault.authorship import inert
 from loom.vault.links import EXTERNAL, LINK

@@ -9,7 +9,7 @@ from pathlib import Path
 from loom.convert import formats
 from loom.convert.archives import MAX_FILE_BYTES, is_litter
 from loom.convert.extracted import Extracted
-from loom.errors import Conflict, NotFound, Refused, UsageError, explain
+from loom.core.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE

@@ -5,7 +5,7 @@ import posixpath
 from itertools import count
 
 from loom.changes.scope import INSTRUCTION_FILES, UNSAFE_IN_NEW_NAME
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.index import Index
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT, fold, is_under, name_key, safe_name

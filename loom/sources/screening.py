@@ -16,7 +16,7 @@ from loom.changes import record as records
 from loom.convert import archives, formats
 from loom.convert.extracted import Unreadable
 from loom.convert.readers import convert
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.index.languages import language_of_text
 from loom.index.terms import analyzer

@@ -4,7 +4,7 @@ from itertools import count
 from pathlib import Path
 
 from loom.changes import journal, record
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.index import Index
 from loom.sources.places import in_drop
 from loom.vault.edit import stand_in_for

@@ -2,7 +2,7 @@
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.sources import places, screening
 from loom.sources.ingest import ingest_paths, unextracted

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.vault import files, markdown
 from loom.vault.authorship import has_looms_mark
 from loom.vault.names import is_note, new_id, safe_name

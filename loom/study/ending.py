@@ -2,7 +2,7 @@
 
 import shlex
 
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.anki.jobs import LONGEST_NAME

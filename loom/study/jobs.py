@@ -1,8 +1,8 @@
 """A lesson's turn and a readiness check as queued jobs. Their modules load only when there is one."""
 
 from loom.bus.item import Item
-from loom.errors import LoomError, NotFound, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import LoomError, NotFound, UsageError
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders
 from loom.vault.links import wikilink

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.study import learner

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from loom.agent.session import Session
 from loom.changes.citation import Citation, note_and_heading
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of

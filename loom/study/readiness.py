@@ -12,7 +12,7 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes.citation import Citation
-from loom.errors import ModelUnavailable, Refused, RunFailed
+from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.index.filters import has_phrase
 from loom.privacy.gate import Gate
 from loom.recall.tools import FOR_READING, as_passage

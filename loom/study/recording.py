@@ -11,7 +11,7 @@ from pathlib import Path
 from loom.convert import formats
 from loom.convert.archives import MAX_FILE_BYTES
 from loom.convert.extracted import without_times
-from loom.errors import NotFound, Unavailable, UsageError
+from loom.core.errors import NotFound, Unavailable, UsageError
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import transcripts

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.vault.names import fold, is_under, name_key, one_line, stem

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loom.convert.archives import MAX_FILE_BYTES
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.index.index import no_such_note
 from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private

@@ -6,7 +6,7 @@ from typing import Any
 from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
-from loom.errors import ModelUnavailable, RunFailed, UsageError
+from loom.core.errors import ModelUnavailable, RunFailed, UsageError
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.gate import Gate
 from loom.recall.tools import FOR_READING, as_passage

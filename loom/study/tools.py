@@ -7,8 +7,8 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import NotFound
-from loom.settings import Settings
+from loom.core.errors import NotFound
+from loom.core.settings import Settings
 from loom.study import ending, jobs, teaching
 from loom.study.feynman import submit_examination
 from loom.study.lesson import FEYNMAN, TUTOR

@@ -8,7 +8,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.changes.citation import Citation, note_and_heading
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.study import learner, method
 from loom.study.learner import KNOWN, MOST_HELP, Topic, key_of
 from loom.study.lesson import TUTOR, Lesson

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import markdown
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY, Splice, entry_of

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault.layout import TRASH
 from loom.vault.names import has_text
 from loom.vault.note import Note

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.errors import Conflict, UsageError
+from loom.core.errors import Conflict, UsageError
 from loom.vault.exchange import exchange
 from loom.vault.names import digest, fold
 

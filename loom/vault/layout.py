@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from loom.settings import Settings
+from loom.core.settings import Settings
 from loom.vault import vault_note
 from loom.vault.files import names_in
 from loom.vault.names import fold, is_under

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import files, properties
 from loom.vault.names import digest, stem
 from loom.vault.private_marks import declares_private

@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import files, ownership
 from loom.vault.names import has_text, id_in, is_note
 from loom.vault.naming import UNDER_OPS

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from loom.errors import Conflict, LoomError, NotFound, Refused, SettingError
-from loom.redact import Redactor
-from loom.settings import Settings, user_folder
+from loom.core.errors import Conflict, LoomError, NotFound, Refused, SettingError
+from loom.core.redact import Redactor
+from loom.core.settings import Settings, user_folder
 from loom.vault import files, locks, vault_note
 from loom.vault.home import HOME, HOME_ID, Machine
 from loom.vault.layout import Layout

@@ -11,7 +11,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 import loom
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.vault.vault import Vault
 from loom.web import activity, asking, changes, decisions, documents, insights, schemas, state, tools
 from loom.web.guard import Guard

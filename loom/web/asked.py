@@ -6,8 +6,8 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 
+from loom.core.caller import Caller
 from loom.index.index import Index
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 from loom.web.guard import Bearer

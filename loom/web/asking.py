@@ -11,7 +11,7 @@ from pydantic import Field
 from sse_starlette import EventSourceResponse
 
 from loom.agent.tool import Arguments
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
 from loom.index.query import require_short
 from loom.recall.answer import PASSAGES, Answer, Turn
 from loom.recall.retrieve import retrieve

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from loom.changes import record as records
 from loom.changes.record import Record
 from loom.changes.undo import undo
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.vault.edit import diff
 from loom.vault.vault import Vault
 from loom.web.asked import Id, Limit, TheVault, public_notes

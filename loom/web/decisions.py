@@ -9,7 +9,7 @@ from pydantic import Field
 
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
-from loom.errors import Conflict, NotFound, UsageError
+from loom.core.errors import Conflict, NotFound, UsageError
 from loom.loop import shown
 from loom.loop.card import Card
 from loom.loop.cards import Cards

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, UploadFile
 
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.index.index import no_such_note
 from loom.memory.usage import record_use
 from loom.privacy.gate import Gate

@@ -10,9 +10,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from loom.errors import LoomError, SettingError, explain
-from loom.redact import Redactor
-from loom.settings.sources import configured_secrets
+from loom.core.errors import LoomError, SettingError, explain
+from loom.core.redact import Redactor
+from loom.core.settings.sources import configured_secrets
 from loom.vault.vault import Vault
 from loom.web import tokens
 from loom.web.replies import REDACTOR, Denied, error_reply

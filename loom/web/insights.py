@@ -7,13 +7,13 @@ from pydantic import Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from loom.agent.tool import Arguments
+from loom.core.caller import Caller
 from loom.memory import values
 from loom.memory.episodes.extracting import MOST_MESSAGES, extract_from
 from loom.memory.insight_queries import Insights
 from loom.memory.insight_tools import insight_add, insight_list, insight_update
 from loom.memory.insights import delete_insight
 from loom.memory.usage import record_use
-from loom.privacy.caller import Caller
 from loom.web.asked import ACTOR, Id, Limit, TheVault, public_notes
 from loom.web.replies import Json
 from loom.web.tools import called

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from loom.bus.item import Item
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.loop.card import Card
 from loom.loop.card_note import card_in
 from loom.loop.card_store import CardStore

@@ -5,7 +5,7 @@ from contextlib import suppress
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED
 from loom.chat import jobs as chat
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.life.calendar import jobs as calendar
 from loom.loop import sending
 from loom.loop.card import REPORTED

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from loom.errors import LoomError, explain
-from loom.redact import Redactor
+from loom.core.errors import LoomError, explain
+from loom.core.redact import Redactor
 
 Json = dict[str, Any]
 REDACTOR: ContextVar[Redactor] = ContextVar("redactor")  # the gate sets it from each request's settings

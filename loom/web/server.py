@@ -9,7 +9,7 @@ from collections.abc import Callable
 import uvicorn
 
 from loom.bus.queue import WORKING
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
 from loom.memory.schemas import jobs as schemas
 from loom.sources import uploads
 from loom.vault.vault import Vault

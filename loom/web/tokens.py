@@ -4,9 +4,9 @@ import hashlib
 import hmac
 import secrets
 
-from loom.errors import SettingError
-from loom.settings import Settings, load_settings, user_folder
-from loom.settings.store import save_settings
+from loom.core.errors import SettingError
+from loom.core.settings import Settings, load_settings, user_folder
+from loom.core.settings.store import save_settings
 from loom.vault import locks
 
 OWNER, PLUGIN = "owner", "plugin"

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Request
 from loom import catalogue
 from loom.agent.session import Session
 from loom.agent.tool import Tool
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.vault.vault import Vault
 from loom.web import tokens
 from loom.web.asked import Id, TheBearer, TheVault

@@ -3,7 +3,7 @@
 from fastapi import Request
 from starlette.routing import compile_path
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.web.guard import PLUGIN_PATHS
 from loom.web.replies import Json
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
-from loom.errors import NotFound, RunFailed, UsageError
+from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.privacy.missing import require_private_folders
 from loom.recall import tools as recall
 from loom.sources.ingest import ingest_paths, unextracted

@@ -12,7 +12,7 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import ModelUnavailable, NotFound, RunFailed, UsageError
+from loom.core.errors import ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.index import selection
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN

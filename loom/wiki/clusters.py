@@ -3,7 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import files

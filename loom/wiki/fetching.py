@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from loom.agent.session import Progress
 from loom.convert import page
-from loom.errors import LoomError, Refused
+from loom.core.errors import LoomError, Refused
 from loom.index.index import Index
 from loom.net import web
 from loom.sources.filing import Filed

@@ -1,7 +1,7 @@
 """The wiki and research as long jobs. Their modules load only when there is one."""
 
 from loom.bus.item import Item
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.sources.drop import WIKI_TASK
 from loom.vault.vault import Vault

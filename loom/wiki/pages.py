@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import names_in, require_supported
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge

@@ -8,7 +8,7 @@ from loom.agent.failures import Inconclusive
 from loom.agent.session import Progress, Session
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import Refused, RunFailed, UsageError
+from loom.core.errors import Refused, RunFailed, UsageError
 from loom.recall.answer import ANSWERED
 from loom.sources.filing import Filed
 from loom.sources.places import cluster_folder

@@ -8,7 +8,7 @@ from pydantic import Field
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
-from loom.errors import LoomError, NotFound, RunFailed
+from loom.core.errors import LoomError, NotFound, RunFailed
 from loom.sources.places import cluster_folder
 from loom.vault.vault import Vault
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
-from loom.errors import ModelUnavailable
+from loom.core.errors import ModelUnavailable
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.wiki import clusters, jobs
 from loom.wiki.checkpoints import resume_checkpoint, save_checkpoint

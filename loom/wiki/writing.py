@@ -11,7 +11,7 @@ from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.convert import formats
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.privacy.gate import Gate
 from loom.sources.places import cluster_folder, portable
 from loom.vault.links import find_links, wikilink

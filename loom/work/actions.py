@@ -6,7 +6,7 @@ from typing import Any
 from loom.bus import performed
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, WORKING
-from loom.errors import ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
+from loom.core.errors import ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.payloads import SEAL, payload_in

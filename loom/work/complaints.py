@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from loom.bus.item import SECTION, Item
 from loom.bus.queue import DONE, FAILED, WORKING, Entry
-from loom.errors import Conflict, Refused, UsageError
+from loom.core.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.judge import Judge

@@ -11,7 +11,7 @@ from loom.changes import journal
 from loom.changes.citation import Citation
 from loom.changes.draft import Draft
 from loom.changes.evidence import cite
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.privacy.gate import Gate
 from loom.work.proposals import Proposals
 

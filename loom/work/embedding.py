@@ -5,7 +5,7 @@ import subprocess
 from datetime import timedelta
 
 from loom.bus.item import Item
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.index.database import vectors_file
 from loom.index.embed import missing_contents
 from loom.index.index import Index

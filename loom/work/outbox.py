@@ -9,7 +9,7 @@ from typing import Any
 from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import Queue
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from zlib import crc32
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import files
 from loom.vault.boxes import box_in, plainly_spaced
 from loom.vault.links import LINK

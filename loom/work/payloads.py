@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from loom.bus.item import SECTION, section, title_of
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import markdown
 from loom.vault.names import id_for
 from loom.vault.note import Note

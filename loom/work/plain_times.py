@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.work.time_phrases import Phrase, phrases_in
 from loom.work.time_specs import spec_for

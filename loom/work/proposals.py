@@ -10,7 +10,7 @@ from loom.bus.queue import DONE, FAILED, WORKING, Queue
 from loom.changes import citation, disk, journal
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
-from loom.errors import Conflict, LoomError, Refused, explain
+from loom.core.errors import Conflict, LoomError, Refused, explain
 from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
 from loom.privacy.standing import PRIVATE

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from loom.errors import LoomError, Refused, explain
+from loom.core.errors import LoomError, Refused, explain
 from loom.vault.watch import Watcher
 from loom.work.worker import Chore, Duty, Worker
 

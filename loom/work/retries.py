@@ -6,7 +6,7 @@ from datetime import timedelta
 from loom.agent import budget, usage_limit
 from loom.bus.item import Item
 from loom.bus.queue import Queue
-from loom.errors import ModelUnavailable, Unavailable
+from loom.core.errors import ModelUnavailable, Unavailable
 from loom.vault.vault import Vault
 
 FIRST_BACKOFF_SECONDS = 30

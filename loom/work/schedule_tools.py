@@ -6,7 +6,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.work.schedules import REMINDER, Schedules
 from loom.work.tasks import PROMPT

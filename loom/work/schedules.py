@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from loom.bus import events
 from loom.bus.item import Item, moment
 from loom.bus.queue import Entry, Queue
-from loom.errors import Conflict, LoomError, NotFound, UsageError, explain
+from loom.core.errors import Conflict, LoomError, NotFound, UsageError, explain
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE

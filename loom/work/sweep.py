@@ -16,7 +16,7 @@ from loom.bus import events
 from loom.bus.queue import Queue
 from loom.changes import disk, journal
 from loom.changes import record as records
-from loom.errors import Conflict, LoomError, Refused, explain
+from loom.core.errors import Conflict, LoomError, Refused, explain
 from loom.index.freshness import current_scan
 from loom.index.index import Index
 from loom.privacy import attachments, shelter

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, Queue
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
 from loom.privacy.standing import PRIVATE

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 FORMS = "`once 2027-06-12 09:00`, `every 30m` (or 2h, 1d), `daily 07:30`, `weekdays 07:30` or `mon,thu 07:30`"
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

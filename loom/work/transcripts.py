@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from loom.bus.item import moment
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
 from loom.privacy.judge import SAID_IN, Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from loom.errors import Conflict, LoomError, explain
+from loom.core.errors import Conflict, LoomError, explain
 from loom.vault import files
 from loom.vault.names import id_for
 from loom.vault.vault import Vault

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.vault import files
 from loom.vault.vault import Vault
 

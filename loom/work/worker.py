@@ -15,7 +15,7 @@ from loom.bus.item import Item, moment, section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
 from loom.bus.queue import FINISHED_AS as FINISHED_AS
 from loom.changes import journal
-from loom.errors import Conflict, LoomError, ModelUnavailable, Refused, Unavailable, UsageError, explain
+from loom.core.errors import Conflict, LoomError, ModelUnavailable, Refused, Unavailable, UsageError, explain
 from loom.vault import files, markdown
 from loom.vault.vault import Vault
 from loom.work import retries

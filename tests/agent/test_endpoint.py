@@ -10,9 +10,9 @@ from loom.agent import runner
 from loom.agent.endpoint import Endpoint, chosen_endpoint
 from loom.agent.session import Session
 from loom.agent.skill import Skill
+from loom.core.settings import load_settings
+from loom.core.settings.store import save_settings, settings_file
 from loom.health import probes
-from loom.settings import load_settings
-from loom.settings.store import save_settings, settings_file
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 from tests.support.model import say

@@ -7,9 +7,9 @@ import pytest
 from loom.agent import budget, runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
-from loom.errors import RunFailed
+from loom.core.errors import RunFailed
+from loom.core.settings.fields import FIELDS
 from loom.health import probes
-from loom.settings.fields import FIELDS
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
 from tests.support.model import HttpError, after, call, gap, say
 

@@ -9,7 +9,7 @@ from loom.agent.connection import RETRIES
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.bus.queue import Queue
-from loom.errors import ModelUnavailable
+from loom.core.errors import ModelUnavailable
 from loom.health import probes
 from loom.vault.vault import local_now
 from loom.work.worker import Duty, Outcome, Worker

@@ -11,7 +11,7 @@ import pytest
 from loom.agent import budget, runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
-from loom.errors import ModelUnavailable, UsageError
+from loom.core.errors import ModelUnavailable, UsageError
 from loom.recall.retrieve import retrieve
 from loom.vault.vault import local_now
 from loom.work.editing import edit

@@ -10,8 +10,8 @@ import time
 from collections import Counter
 from statistics import median
 
+from loom.core.settings import load_settings
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
-from loom.settings import load_settings
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_set

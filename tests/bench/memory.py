@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 import orjson
 
 from loom.bus.events import ROLL_BYTES
+from loom.core.settings import load_settings
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.memory import usage_cache
-from loom.settings import load_settings
 from loom.vault.names import id_for, name_with_id
 from loom.vault.properties import compose
 from loom.vault.vault import Vault

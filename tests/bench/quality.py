@@ -5,9 +5,9 @@ import os
 import subprocess
 from unittest.mock import patch
 
+from loom.core.settings import load_settings
 from loom.index import evaluation, hops, ranking, scoring, vocabulary
 from loom.index.index import Index
-from loom.settings import load_settings
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, SETS, row, unpack_set
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
+from loom.core.settings import load_settings
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
-from loom.settings import load_settings
 from loom.vault.names import id_for, name_with_id
 from loom.vault.properties import compose
 from loom.vault.vault import Vault

@@ -12,9 +12,9 @@ from contextlib import closing
 from statistics import median
 
 import loom
+from loom.core.settings import load_settings
 from loom.index.database import index_file, vectors_file
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
-from loom.settings import load_settings
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_set, unpack_vault
 

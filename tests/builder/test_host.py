@@ -7,7 +7,7 @@ import pytest
 from loom.agent.session import Session
 from loom.builder.replies import Replies
 from loom.catalogue import find_tool
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.overview import story
 from loom.vault.vault import local_now
 from loom.work.complaints import Complaints

@@ -6,7 +6,7 @@ from loom.builder import remedies
 from loom.builder.replies import Replies, question_in
 from loom.bus.queue import Queue
 from loom.changes.undo import undo
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.recall.retrieve import retrieve
 from loom.work.complaints import Complaints
 

@@ -8,8 +8,8 @@ from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
 
 from loom.bus.item import section
 from loom.bus.queue import Queue
-from loom.errors import Conflict, NotFound, UsageError
-from loom.settings import load_settings
+from loom.core.errors import Conflict, NotFound, UsageError
+from loom.core.settings import load_settings
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 

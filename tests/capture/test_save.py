@@ -4,8 +4,8 @@ import pytest
 
 from loom.capture.save import MAX_CAPTURE_LENGTH, capture
 from loom.changes.undo import undo
-from loom.errors import LoomError, Refused, UsageError
-from loom.settings import user_folder
+from loom.core.errors import LoomError, Refused, UsageError
+from loom.core.settings import user_folder
 
 THOUGHT = "Café at 9 – bring £20.\nSecond line.\n"
 

@@ -8,7 +8,7 @@ import signal
 import sys
 import traceback
 
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
 from loom.vault import files
 
 FILE_SYSTEM_STEPS = ("open", "mkdir", "fsync", "link", "replace", "rename", "unlink")

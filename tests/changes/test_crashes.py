@@ -9,7 +9,7 @@ from loom.changes import journal
 from loom.changes import record as records
 from loom.changes.record import Change
 from loom.changes.undo import undo
-from loom.errors import Conflict, Refused
+from loom.core.errors import Conflict, Refused
 from loom.vault import files
 from loom.vault.edit import Edit
 from tests.changes.children import KILLED, at_step, bound_by_permissions, files_up_to, in_child

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from loom.changes.citation import Citation
 from loom.changes.draft import Draft
 from loom.changes.evidence import overlaps
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown

@@ -4,7 +4,7 @@ from loom.changes import journal
 from loom.changes.citation import Citation
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.edit import Edit

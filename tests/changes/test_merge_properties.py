@@ -15,8 +15,8 @@ from loom.changes import journal
 from loom.changes.merge import carried_over
 from loom.changes.record import Change
 from loom.changes.undo import undo
-from loom.errors import Conflict
-from loom.settings import load_settings
+from loom.core.errors import Conflict
+from loom.core.settings import load_settings
 from loom.vault.edit import Edit
 from loom.vault.note import Note
 from loom.vault.vault import Vault

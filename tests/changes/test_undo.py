@@ -6,7 +6,7 @@ from loom.changes import journal
 from loom.changes import record as records
 from loom.changes.record import Change
 from loom.changes.undo import undo
-from loom.errors import Conflict, NotFound, Refused
+from loom.core.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.edit import Edit

@@ -6,7 +6,7 @@ import pytest
 
 from loom.chat.echoes import MARK
 from loom.connectors.chat import SWITCHES, open_channel
-from loom.settings.fields import FIELDS
+from loom.core.settings.fields import FIELDS
 from loom.work import outbox, transcripts
 from loom.work.schedules import Schedules
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED

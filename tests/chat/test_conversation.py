@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loom.chat import listener, wording
-from loom.settings import user_folder
+from loom.core.settings import user_folder
 from loom.work import outbox
 from tests.support.command_line import loom
 from tests.support.model import HttpError, answer, call, say

@@ -8,8 +8,8 @@ import pytest
 from loom import catalogue
 from loom.agent.session import Session
 from loom.chat import code_sessions, full_agent
-from loom.errors import ModelUnavailable, NotFound, Refused, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import ModelUnavailable, NotFound, Refused, UsageError
 from loom.skilled.running import UNCHECKED, run_skill
 from loom.work import outbox
 from loom.work.proposals import APPROVED, Proposals, shown_in
@@ -165,7 +165,7 @@ def test_a_run_that_never_started_may_come_again_but_a_killed_one_may_not(box, m
     model.respond = lambda request: HttpError(429, "rate_limit_error")
     with pytest.raises(ModelUnavailable):
         ask("Go", "1")
-    code = "from loom.chat.full_agent import *; from loom.settings import load_settings as s; "
+    code = "from loom.chat.full_agent import *; from loom.core.settings import load_settings as s; "
     process = box.start(command=[sys.executable, "-c", f"{code}reply(Vault(s()), {CHAT!r}, 'Go', '1')"])
     model.script(bash("echo x >> runs"), lambda request: (process.kill(), say("Done."))[1])
     eventually(lambda: process.poll() is not None)

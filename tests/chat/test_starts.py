@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from loom.settings.store import save_settings
+from loom.core.settings.store import save_settings
 from loom.work import transcripts
 from tests.support.chat.fake import DIRECT, LISTED
 from tests.support.chat.phone import Phone, start_fake

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from loom.settings import user_folder
+from loom.core.settings import user_folder
 from loom.work import outbox
 from tests.support.command_line import exit_status, on_terminal
 from tests.support.model import answer

@@ -7,7 +7,7 @@ import pytest
 
 from loom.changes.record import Change
 from loom.cli.commands import COMMANDS
-from loom.settings import user_folder
+from loom.core.settings import user_folder
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.changes.children import bound_by_permissions, files_up_to, in_child

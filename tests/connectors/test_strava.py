@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 from loom.connectors import strava
-from loom.errors import Unavailable
-from loom.settings import load_settings
+from loom.core.errors import Unavailable
+from loom.core.settings import load_settings
 from tests.support.chat.fake import Reply
 from tests.support.fitness import FakeStrava
 from tests.support.platforms.serving import serving

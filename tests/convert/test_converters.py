@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from loom.convert.readers import convert
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 from tests.support.samples import docx, xlsx
 
 PRICES = "| Ware | Preis |\n| --- | --- |\n| Käse | 3,50 € |\n| 01234 | 1,20 |"

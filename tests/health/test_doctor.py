@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from loom.core.settings import load_settings
 from loom.health import doctor
-from loom.settings import load_settings
 from tests.support.command_line import loom
 from tests.support.programs import FakeProgram
 from tests.support.sandbox import CHECKOUT

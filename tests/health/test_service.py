@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from loom.core.settings.store import save_settings
 from loom.health import checks, mounts, service, units
 from loom.health.logs import log_file
-from loom.settings.store import save_settings
 from tests.support.programs import FakeProgram
 
 SERVICES = ["loom-builder.service", "loom-retrieve.service", "loom-tasks.service"]

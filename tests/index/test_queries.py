@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.index.index import Index
 
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.dates import day_in
 from loom.index.times import period_named, times_in
 from tests.support.command_line import loom_json

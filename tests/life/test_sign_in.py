@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.net.token_store import is_signed_in
 from tests.support.fitness import FakeStrava
 

@@ -5,12 +5,12 @@ from contextlib import ExitStack, closing
 import pytest
 
 from loom.chat.jobs import KINDS
-from loom.errors import LoomError
+from loom.core.errors import LoomError
+from loom.core.settings import load_settings
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.store import settings_file
 from loom.loop import accounts
 from loom.net import token_store
-from loom.settings import load_settings
-from loom.settings.fields import FIELDS
-from loom.settings.store import settings_file
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.tasks import task_duty
 from loom.work.worker import Worker

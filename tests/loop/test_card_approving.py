@@ -9,7 +9,7 @@ from datetime import timedelta
 
 import pytest
 
-from loom.errors import Conflict, NothingDone, Refused
+from loom.core.errors import Conflict, NothingDone, Refused
 from loom.loop import sending
 from loom.loop.cards import Cards
 from loom.work.proposals import Proposals

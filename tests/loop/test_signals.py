@@ -3,8 +3,8 @@ import random
 
 import pytest
 
+from loom.core.caller import Caller
 from loom.loop import ledger, shapes, signals
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 

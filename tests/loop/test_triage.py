@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
+from loom.core.caller import Caller
 from loom.loop import notices, signals
 from loom.loop.cards import Cards
 from loom.loop.tick import analyze
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.model import HttpError, call
 

@@ -74,7 +74,7 @@ def test_the_notes_share_the_budget_and_the_doctor_says_so(box, monkeypatch):
 def test_the_doctors_rows_load_nothing_heavy_while_memory_is_unused(box):
     script = (
         "import sys, loom.health.memory, loom.health.consolidation, loom.health.schemas as schemas;"
-        "from loom.settings import load_settings; from loom.vault.vault import Vault;"
+        "from loom.core.settings import load_settings; from loom.vault.vault import Vault;"
         "print(*schemas.budget(Vault(load_settings())), *sys.modules)"
     )
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

@@ -2,11 +2,11 @@ import json
 from datetime import datetime
 
 from loom.changes.evidence import cite
+from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory.entities import Entities, remember_entity
 from loom.memory.entity_brief import Brief
 from loom.memory.insights import add_insight
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json, tool
 

@@ -3,12 +3,12 @@ from datetime import date, timedelta
 import pytest
 
 from loom.agent.session import Session
-from loom.errors import NotFound, Refused
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.memory import insight_tools as tools
 from loom.memory.insight_queries import Insights
 from loom.memory.insights import add_insight
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

@@ -5,7 +5,7 @@ import pytest
 
 from loom import catalogue
 from loom.agent.session import Session
-from loom.errors import PrivateFolderMissing
+from loom.core.errors import PrivateFolderMissing
 from loom.memory.episodes.night import consolidate
 from loom.memory.schemas import turns
 from loom.vault.names import id_for

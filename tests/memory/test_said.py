@@ -1,6 +1,6 @@
 import pytest
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.memory.said import keep_said
 from loom.privacy.gate import Gate

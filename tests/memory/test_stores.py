@@ -1,7 +1,7 @@
 import pytest
 
 from loom.agent.session import Session
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.memory import search_tools as tools
 from tests.support.command_line import loom, loom_json
 

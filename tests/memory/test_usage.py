@@ -9,10 +9,10 @@ from datetime import timedelta
 import pytest
 
 from loom.bus import events
+from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory import usage, usage_cache
 from loom.memory.insights import add_insight
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -122,7 +122,7 @@ def test_processes_that_record_roll_and_fold_at_once_count_each_use_once(box, cl
     program = """
 from loom.bus import events
 from loom.memory import usage, usage_cache
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 from loom.vault.vault import Vault
 events.ROLL_BYTES, vault = 900, Vault(load_settings())
 for _ in range(25):

@@ -1,8 +1,8 @@
 import pytest
 
 from loom.agent.session import Session
+from loom.core.caller import Caller
 from loom.memory.insights import add_insight
-from loom.privacy.caller import Caller
 from loom.recall import tools
 from tests.support.command_line import loom, loom_json
 

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import pytest
 
+from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory import formulas, similar, usage, values
 from loom.memory.insights import add_insight, delete_insight, update_insight
 from loom.memory.tidying import tidy
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

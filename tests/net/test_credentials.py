@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from loom.core.settings import load_settings
+from loom.core.settings.addresses import SECRET_SENT_TO
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.store import save_settings, settings_file
 from loom.loop.accounts import with_answers
 from loom.net import token_store
-from loom.settings import load_settings
-from loom.settings.addresses import SECRET_SENT_TO
-from loom.settings.fields import FIELDS
-from loom.settings.store import save_settings, settings_file
 from tests.support.chat.fake import Fake, Reply
 from tests.support.chat.phone import FAKES, start_fake
 from tests.support.command_line import loom, loom_json

@@ -7,7 +7,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from loom.errors import LoomError, NothingDone, Refused, SettingError
+from loom.core.errors import LoomError, NothingDone, Refused, SettingError
 from loom.net.oauth import Provider, access_token, sign_in
 from loom.net.token_store import is_signed_in, sign_out, token_file
 from tests.support.platforms.oauth import CLIENT_ID, CLIENT_SECRET, OAuthServer, browse, consent_page

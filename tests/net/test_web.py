@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from loom.errors import LoomError, Refused, UsageError
+from loom.core.errors import LoomError, Refused, UsageError
 from loom.net import web
 from tests.support.site import Site
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loom import catalogue
 from loom.chat.commands import COMMANDS
-from loom.errors import LoomError, explain
+from loom.core.errors import LoomError, explain
 from loom.mcp import host_session
 from tests.support.clock import Clock
 

@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.authorship import callout

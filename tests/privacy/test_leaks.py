@@ -6,7 +6,7 @@ import re
 import pytest
 
 from loom import catalogue
-from loom.settings.store import FIELDS
+from loom.core.settings.store import FIELDS
 from loom.vault.edit import PACKED, unpack
 from loom.vault.names import id_in
 from loom.vault.note import Note

@@ -4,7 +4,7 @@ import pytest
 
 from loom.agent.session import Session
 from loom.changes.evidence import cite, require_supported
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.recall.checking import checked_answer, proved_answer
 from loom.work.complaints import Complaints
 from loom.work.editing import Quote

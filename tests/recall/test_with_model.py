@@ -3,7 +3,7 @@ import json
 import pytest
 
 from loom.agent.session import Session
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.recall.answer import Turn
 from loom.recall.checking import checked_answer
 from loom.recall.retrieve import retrieve

@@ -1,6 +1,6 @@
 import pytest
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.recall.retrieve import retrieve
 from loom.vault.canvas import readable_note
 from loom.work.complaints import Complaints

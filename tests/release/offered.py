@@ -15,7 +15,7 @@ import loom
 from loom.cli.call import Call, positive
 from loom.cli.commands import COMMANDS
 from loom.cli.shells import EVERYWHERE
-from loom.settings.fields import FIELDS, Settings
+from loom.core.settings.fields import FIELDS, Settings
 from tests.release.snapshot import REQUIRED
 from tests.support.sandbox import CHECKOUT
 

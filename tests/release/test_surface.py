@@ -5,7 +5,7 @@ import pytest
 from loom import catalogue
 from loom.agent.tool import tool
 from loom.cli.commands import COMMANDS
-from loom.settings import Settings
+from loom.core.settings import Settings
 from tests.release import frozen, offered, reported, snapshot
 
 ADVICE = "Keep the old form working. If it was never released, run: pytest tests/release/record_surface.py"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import files
 from tests.release.frozen import id_of, opened, run
 

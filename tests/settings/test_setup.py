@@ -2,8 +2,8 @@ import stat
 
 import pytest
 
-from loom.settings import load_settings
-from loom.settings.store import settings_file
+from loom.core.settings import load_settings
+from loom.core.settings.store import settings_file
 from tests.changes.children import files_up_to, in_child
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from loom.errors import SettingError
-from loom.redact import Redactor
-from loom.settings import load_settings, user_folder
-from loom.settings.manual import manual
+from loom.core.errors import SettingError
+from loom.core.redact import Redactor
+from loom.core.settings import load_settings, user_folder
+from loom.core.settings.manual import manual
 from tests.support.sandbox import CHECKOUT
 
 JSON = '{\n  "private": ["Journal", "Santé"],\n  "env": {"LOOM_MAX_TURNS": 12}\n}\n'

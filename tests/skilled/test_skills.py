@@ -6,10 +6,10 @@ import yaml
 
 from loom import catalogue
 from loom.agent.session import Session
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
+from loom.core.settings import Settings
 from loom.loop.classifying_model import classify_signals
 from loom.loop.drafting import submit_draft
-from loom.settings import Settings
 from loom.shipped import shipped
 from loom.skilled import library
 from loom.work import outbox

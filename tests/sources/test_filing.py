@@ -8,7 +8,7 @@ import pytest
 
 from loom.convert import archives
 from loom.convert.extracted import Extracted, Unreadable
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.sources.filing import Filed

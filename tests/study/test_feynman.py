@@ -1,6 +1,6 @@
 import pytest
 
-from loom.errors import Unavailable
+from loom.core.errors import Unavailable
 from loom.study import recording
 from tests.support.command_line import loom
 from tests.support.lessons import ASK_OSMOSIS, ON_MITOSIS, ON_OSMOSIS, OSMOSIS, fill, refusal, standings, use

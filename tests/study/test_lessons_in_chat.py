@@ -4,7 +4,7 @@ import pytest
 
 from loom.agent.session import Session
 from loom.changes.record import Change
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.memory.episodes.stretches import is_readable
 from loom.memory.said import find_said
 from loom.memory.schemas.filling import in_batches

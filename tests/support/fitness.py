@@ -8,8 +8,8 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from loom.connectors import oura, strava
+from loom.core.settings import load_settings
 from loom.net import oauth
-from loom.settings import load_settings
 from tests.support.chat.fake import Reply
 from tests.support.platforms.oauth import CLIENT_ID, CLIENT_SECRET, OAuthServer, browse
 

@@ -7,7 +7,7 @@ import pytest
 
 from loom import catalogue
 from loom.agent.session import Session
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.index.index import Index
 from loom.vault.edit import PACKED, unpack
 from loom.vault.note import Note

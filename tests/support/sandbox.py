@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 from loom.vault.vault import Vault
 
 CHECKOUT = Path(__file__).parents[2]

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.vault import files, locks
 
 HOLD_FOR_EVER = """

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import home
 
 

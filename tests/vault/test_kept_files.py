@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.vault import files
 from tests.changes.children import KILLED, at_step, in_child
 from tests.changes.test_crashes import fill_disk, interrupt

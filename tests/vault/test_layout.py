@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from loom.changes.scope import require_in_scope
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.sources.places import cluster_folder
 from loom.vault.naming import USUAL
 from tests.support.command_line import loom, loom_json, tool

@@ -7,7 +7,7 @@ import pytest
 
 from loom.changes.evidence import cite
 from loom.changes.merge import carried_over
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.memory.entity_notes import with_item
 from loom.privacy.gate import Gate

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loom.changes.merge import carried_over
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.vault import matching
 from loom.vault.edit import Edit, diff
 from loom.vault.matching import LineMatcher

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose
 

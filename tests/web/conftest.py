@@ -6,7 +6,7 @@ import httpx
 import pytest
 import uvicorn
 
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.web.app import make_app
 
 TOKEN, PLUGIN_TOKEN = "the-owners-token-for-tests", "the-plugins-token-for-tests"

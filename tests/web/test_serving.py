@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from loom.cli.main import main
-from loom.settings import load_settings
-from loom.settings.store import save_settings, settings_file
+from loom.core.settings import load_settings
+from loom.core.settings.store import save_settings, settings_file
 from loom.work import web_server
 from tests.support.sandbox import eventually
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from loom.errors import LoomError, Refused
+from loom.core.errors import LoomError, Refused
 from tests.support.clock import Clock
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 from tests.support.model import HttpError, call

@@ -1,6 +1,6 @@
 import pytest
 
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 from tests.support.model import answer, call
 

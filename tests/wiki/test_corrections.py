@@ -1,6 +1,6 @@
 import pytest
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.model import answer

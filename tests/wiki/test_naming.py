@@ -1,6 +1,6 @@
 import pytest
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from tests.support.wiki import claim, written
 
 RAW, OTHER = "wiki/Codes/raw/crc.md", "wiki/Codes/raw/Adler.md"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loom.errors import NotFound, PrivateFolderMissing
+from loom.core.errors import NotFound, PrivateFolderMissing
 from loom.work import transcripts
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

@@ -4,7 +4,7 @@ from loom import catalogue
 from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
-from loom.errors import Refused
+from loom.core.errors import Refused
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, answer, call, gap, say

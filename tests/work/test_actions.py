@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from loom.errors import ModelUnavailable
+from loom.core.errors import ModelUnavailable
 from loom.work.actions import NothingDone, action_kind
 from loom.work.proposals import APPROVED, Proposals, shown_in, task_id_for
 from loom.work.tasks import add_task, reported, task_duty, task_queue

@@ -9,7 +9,7 @@ from loom.changes import record as records
 from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.changes.undo import undo
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.edit import PACKED, Edit, pack

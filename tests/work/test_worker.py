@@ -7,7 +7,7 @@ import pytest
 
 from loom.bus.item import section
 from loom.bus.queue import Queue
-from loom.errors import LoomError, ModelUnavailable, Refused
+from loom.core.errors import LoomError, ModelUnavailable, Refused
 from loom.work.worker import MAX_ATTEMPTS, Duty, Outcome, Worker
 from tests.changes.children import bound_by_permissions, files_up_to, in_child, spawn, wait_for
 

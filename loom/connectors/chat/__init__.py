@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from loom.settings import Settings
-from loom.settings.fields import CHAT_SERVICES
+from loom.core.settings import Settings
+from loom.core.settings.fields import CHAT_SERVICES
 
 if TYPE_CHECKING:
     from loom.connectors.chat.channel import Channel

@@ -24,9 +24,9 @@ from loom.connectors.chat.channel import (
 )
 from loom.connectors.chat.discord_api import Api
 from loom.connectors.chat.discord_content import Json
-from loom.errors import Unavailable
+from loom.core.errors import Unavailable
+from loom.core.settings import Settings
 from loom.net.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
-from loom.settings import Settings
 
 NONCE_SECONDS = 120  # Discord remembers one for "a few minutes"
 MOST_CHANNELS_READ = 20  # for the people in them, when listing chats

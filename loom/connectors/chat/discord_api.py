@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote
 
-from loom.errors import LoomError, NothingDone, Unavailable
+from loom.core.errors import LoomError, NothingDone, Unavailable
 from loom.net.service import Rejected, Service, TooBig
 
 LONGEST_SLEEP_SECONDS = 2

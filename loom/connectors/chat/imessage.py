@@ -22,9 +22,9 @@ from loom.connectors.chat.channel import (
     from_now,
 )
 from loom.connectors.chat.imessage_format import Twins, address, files_of, stem, text_of
-from loom.errors import Unavailable
+from loom.core.errors import Unavailable
+from loom.core.settings import Settings
 from loom.net.service import Missing, Rejected, Service, TooBig, before_acting
-from loom.settings import Settings
 
 Json = dict[str, Any]
 PAGE = 1000

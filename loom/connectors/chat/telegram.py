@@ -21,9 +21,9 @@ from loom.connectors.chat.channel import (
     from_now,
 )
 from loom.connectors.chat.telegram_content import Json, attachments_of, name_of, text_of, typed_text
-from loom.errors import LoomError
+from loom.core.errors import LoomError
+from loom.core.settings import Settings
 from loom.net.service import SECONDS, Rejected, Service, TooBig
-from loom.settings import Settings
 
 WAIT_SECONDS = 25
 OLDEST_SECONDS = 2 * 86400  # twice as long as Telegram keeps a message

@@ -32,9 +32,9 @@ from loom.connectors.chat.whatsapp_format import (
     raw_id,
     text_of,
 )
-from loom.errors import NothingDone, Unavailable
+from loom.core.errors import NothingDone, Unavailable
+from loom.core.settings import Settings
 from loom.net.service import Missing, Rejected, Service, TooBig
-from loom.settings import Settings
 
 Json = dict[str, Any]
 PAGE = 500

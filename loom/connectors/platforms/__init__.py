@@ -4,8 +4,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from loom.core.settings import Settings
 from loom.net.token_store import is_signed_in
-from loom.settings import Settings
 
 if TYPE_CHECKING:
     from loom.connectors.platforms.platform import Platform

@@ -6,7 +6,7 @@ from typing import Any
 from icalendar import Calendar
 
 from loom.connectors.platforms.platform import Signal
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION", "url": "URL", "status": "STATUS"}
 

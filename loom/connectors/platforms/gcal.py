@@ -7,9 +7,9 @@ from typing import Any
 
 from loom.connectors.platforms.gcal_api import CalendarApi, provider
 from loom.connectors.platforms.platform import RSVP_ANSWERS, Json, Platform, Pulled, Signal
-from loom.errors import NotFound, NothingDone, Refused, UsageError
+from loom.core.errors import NotFound, NothingDone, Refused, UsageError
+from loom.core.settings import Settings
 from loom.net.service import before_acting
-from loom.settings import Settings
 
 __all__ = ["PLATFORM", "GoogleCalendar", "provider"]
 

@@ -8,10 +8,10 @@ from urllib.parse import quote
 import httpx
 
 from loom.connectors.platforms.platform import Json
-from loom.errors import Conflict, NotFound, NothingDone, Refused, Unavailable, UsageError
+from loom.core.errors import Conflict, NotFound, NothingDone, Refused, Unavailable, UsageError
+from loom.core.settings import Settings
 from loom.net.oauth import Provider, access_token
 from loom.net.service import Service
-from loom.settings import Settings
 
 SCOPE = "https://www.googleapis.com/auth/calendar"
 PAGE_SIZE, MOST_PAGES = 250, 200

@@ -8,9 +8,9 @@ from typing import Any
 
 from loom.connectors.platforms.github_api import CLASSIC_ADVICE, SSO_ADVICE, Api
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
+from loom.core.settings import Settings
 from loom.net.service import Rejected, before_acting
-from loom.settings import Settings
 
 PULL_REQUEST, ISSUE = "github_pr", "github_issue"
 # Each names one kind, or GitHub refuses a fine-grained token.

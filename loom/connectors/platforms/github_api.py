@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from loom.connectors.platforms.platform import Json
-from loom.errors import NothingDone
+from loom.core.errors import NothingDone
 from loom.net.service import Rejected, Service
 
 MOST_REDIRECTS, MOST_PAGES, LIMITED_SECONDS = 3, 10, 60

@@ -12,8 +12,8 @@ from loom.connectors.platforms.mail_imap import INBOX, ONLY_HEADERS, Mailbox, lo
 from loom.connectors.platforms.mail_message import message_ids
 from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
-from loom.errors import Unavailable, UsageError
-from loom.settings import Settings
+from loom.core.errors import Unavailable, UsageError
+from loom.core.settings import Settings
 
 MOST_PULLED = 200  # the rest come with the next pull
 MOST_COMPARED = 2000  # of the newest messages in a folder, in the search for replies

@@ -14,9 +14,9 @@ from imapclient.imapclient import ALL, ANSWERED, ARCHIVE, SEEN, SENT
 from loom.connectors.platforms.mail_message import CATEGORIES, gmail_label, signal_from_eml
 from loom.connectors.platforms.mail_servers import checked_tls, credentials, imap_server
 from loom.connectors.platforms.platform import Json
-from loom.errors import UsageError
+from loom.core.errors import UsageError
+from loom.core.settings import Settings
 from loom.net.service import SECONDS
-from loom.settings import Settings
 
 INBOX = "INBOX"
 WITH_TEXT = "BODY.PEEK[]<0.400000>"  # the text comes before the attachments

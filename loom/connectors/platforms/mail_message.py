@@ -15,7 +15,7 @@ from bs4.dammit import UnicodeDammit
 
 from loom.connectors.platforms import mail_verdict
 from loom.connectors.platforms.platform import Json, Signal
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 MOST_CHARACTERS = 20_000  # of the body, and of one header
 MOST_HTML_CHARACTERS = 500_000

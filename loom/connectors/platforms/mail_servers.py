@@ -4,9 +4,9 @@ import ssl
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from loom.errors import NothingDone
+from loom.core.errors import NothingDone
+from loom.core.settings import Settings
 from loom.net.service import MISCONFIGURED_SECONDS
-from loom.settings import Settings
 
 PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
 KNOWN = {

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from loom.connectors.platforms.mail_message import message_ids
 from loom.connectors.platforms.mail_servers import Server, checked_tls, credentials, smtp_server
-from loom.errors import LoomError, NothingDone, Refused, Unavailable, UsageError
+from loom.core.errors import LoomError, NothingDone, Refused, Unavailable, UsageError
+from loom.core.settings import Settings
 from loom.net.service import SECONDS
-from loom.settings import Settings
 
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
 ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*", re.ASCII)

@@ -13,9 +13,9 @@ from mcp.types import CallToolResult, Tool
 
 from loom.connectors.platforms.mcp_results import failure, failures_in, problems_in, signals_in
 from loom.connectors.platforms.platform import Platform, Pulled, Signal
-from loom.errors import LoomError, NothingDone, Unavailable, UsageError
+from loom.core.errors import LoomError, NothingDone, Unavailable, UsageError
+from loom.core.settings import Settings
 from loom.net.service import MISCONFIGURED_SECONDS, SECONDS
-from loom.settings import Settings
 
 T = TypeVar("T")
 Tools = Mapping[str, Tool]

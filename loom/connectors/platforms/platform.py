@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 RSVP_ANSWERS = ("accepted", "declined", "tentative")
 

@@ -14,9 +14,9 @@ import httpx
 from bs4 import BeautifulSoup
 
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
-from loom.errors import Unavailable
+from loom.core.errors import Unavailable
+from loom.core.settings import Settings
 from loom.net.service import SECONDS, Rejected, Service, TooBig
-from loom.settings import Settings
 
 MOST_BYTES, MOST_ITEMS, MOST_SUMMARY, AT_ONCE = 5_000_000, 100, 2000, 8
 FIRST_SECONDS, FIRST_UNDATED, MOST_REMEMBERED = 3 * 86400, 3, 1000

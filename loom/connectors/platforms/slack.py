@@ -13,9 +13,9 @@ import httpx
 
 from loom.connectors.platforms.platform import Json, Platform, Pulled, Signal
 from loom.connectors.platforms.slack_api import Api, escaped, readable
-from loom.errors import Refused, Unavailable, UsageError
+from loom.core.errors import Refused, Unavailable, UsageError
+from loom.core.settings import Settings
 from loom.net.service import Rejected
-from loom.settings import Settings
 
 MESSAGE = "slack_message"
 FIRST_SECONDS, THREAD_SECONDS = 3 * 86400, 7 * 86400

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from loom.connectors.platforms.platform import Json
-from loom.errors import NothingDone, Unavailable
+from loom.core.errors import NothingDone, Unavailable
 from loom.net.service import Rejected, Service
 
 MOST_PAGES = 10

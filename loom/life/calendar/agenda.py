@@ -7,10 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from loom.connectors.ics_rows import Row
+from loom.core.caller import Caller
 from loom.life.calendar.blocks import part_of
 from loom.life.calendar.sources import Source, seen_by, sources
 from loom.life.calendar.store import Store, opened
-from loom.privacy.caller import Caller
 from loom.vault.names import fold
 from loom.vault.vault import Vault
 

@@ -7,9 +7,9 @@ from loom.connectors.ics_rows import Reading, Row
 from loom.connectors.platforms.gcal import is_busy
 from loom.connectors.platforms.gcal_api import CalendarApi
 from loom.connectors.platforms.platform import Json
-from loom.errors import NotFound
+from loom.core.errors import NotFound
+from loom.core.settings import Settings
 from loom.life.calendar.blocks import part_of
-from loom.settings import Settings
 from loom.vault.names import one_line
 
 TITLE = "Loom study blocks"

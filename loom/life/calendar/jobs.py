@@ -4,8 +4,8 @@ from datetime import UTC
 from typing import Any
 
 from loom.bus.item import Item
-from loom.errors import LoomError, NotFound, SettingError, UsageError, explain
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import LoomError, NotFound, SettingError, UsageError, explain
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.actions import action_kind

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from loom.core.caller import Caller
+from loom.core.settings.calendar import FEED
+from loom.core.settings.values import path
 from loom.net.token_store import is_signed_in
-from loom.privacy.caller import Caller
-from loom.settings.calendar import FEED
-from loom.settings.values import path
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 

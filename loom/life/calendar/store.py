@@ -8,7 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from loom.connectors.ics_rows import Reading, Row
-from loom.errors import LoomError
+from loom.core.errors import LoomError
 from loom.vault import files
 from loom.vault.vault import Vault
 

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 from loom.bus.item import Item
 from loom.connectors.platforms.gcal_api import CalendarApi
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.wording import plural
 from loom.life.calendar import agenda, google, sync, views
 from loom.life.calendar.blocks import Block, free_blocks, part_of, spread
 from loom.life.calendar.jobs import STUDY_BLOCKS
-from loom.privacy.caller import Caller
 from loom.vault.names import fold, new_id
 from loom.vault.vault import Vault
-from loom.vault.wording import plural
 from loom.work import outbox
 from loom.work.payloads import payload_in
 from loom.work.proposals import PENDING, Proposals

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from loom.connectors.ics_rows import Reading
-from loom.errors import LoomError, SettingError, explain
+from loom.core.errors import LoomError, SettingError, explain
 from loom.life.calendar.agenda import EXAM_DAYS, is_due
 from loom.life.calendar.sources import Source, sources
 from loom.life.calendar.store import Copy, Store, opened

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
+from loom.core.settings import Settings
 from loom.life.calendar import sync, views
-from loom.settings import Settings
 from loom.work.proposals import shown_in
 
 MOST_LISTED = 200

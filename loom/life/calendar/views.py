@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from loom.errors import UsageError
+from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.life.calendar import agenda
 from loom.life.calendar.agenda import Event
 from loom.life.calendar.blocks import Block, days_from, free_blocks, part_of
-from loom.privacy.caller import Caller
 from loom.vault.vault import Vault
 from loom.work.timing import DAYS
 

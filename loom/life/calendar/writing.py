@@ -6,7 +6,7 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.connectors.platforms.gcal_api import CalendarApi
-from loom.errors import LoomError, NotFound, NothingDone, Refused, Unavailable
+from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable
 from loom.life.calendar import google, sources, sync
 from loom.life.calendar.study import block_in, counted
 from loom.vault.names import digest

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from math import ceil
 from typing import NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.life.dayplan.plan_note import ITEM, lines_in, read_plan
 from loom.life.dayplan.times import length_in
 from loom.life.kanban.fields import DAY_MINUTES, minutes_in

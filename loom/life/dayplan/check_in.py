@@ -4,13 +4,13 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta
 
 from loom.bus.item import Item, moment
-from loom.errors import NotFound
+from loom.core.caller import Caller
+from loom.core.errors import NotFound
 from loom.life.dayplan.jobs import CHECK_IN
 from loom.life.dayplan.plan_note import read_plan
 from loom.life.dayplan.planner import Planned
 from loom.life.dayplan.sources import EVENT
 from loom.life.dayplan.summary import MOST_IN_CHAT, listed, summarise
-from loom.privacy.caller import Caller
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.vault.vault import Vault

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from loom.agent import budget
 from loom.capture.rescue import keeping
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
-from loom.errors import ModelUnavailable, RunFailed, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import ModelUnavailable, RunFailed, UsageError
+from loom.core.wording import plural
 from loom.index.index import Index
 from loom.life.dayplan import check_in
 from loom.life.dayplan.items import Found, items_in, readable
@@ -20,7 +22,6 @@ from loom.life.dayplan.sources import linked_notes
 from loom.life.dayplan.times import USUAL_MINUTES, not_before, read_item
 from loom.life.kanban.fields import DAY_MINUTES
 from loom.memory.origins import as_origins
-from loom.privacy.caller import Caller
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN, VIA
 from loom.privacy.missing import require_private_folders
@@ -31,7 +32,6 @@ from loom.vault.names import fold, one_line, stem
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.vault.wording import plural
 
 WEB_ADDRESS = re.compile(r"https?://[^\s<>\"“”]+(?<![.,;:!?'’)\]])", re.IGNORECASE)
 MOST_LINKS, MOST_ITEMS, MOST_CHARACTERS, MOST_OF_A_PAGE = 5, 40, 20_000, 4000

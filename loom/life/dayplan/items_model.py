@@ -12,7 +12,7 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported, stands_in
-from loom.errors import Refused, RunFailed
+from loom.core.errors import Refused, RunFailed
 from loom.life.dayplan.items import Found, without_filler
 from loom.vault.note import Note
 from loom.vault.vault import Vault

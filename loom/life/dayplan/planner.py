@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import NotFound, Refused
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.life.dayplan import budgets, plan_note
 from loom.life.dayplan.layout import Wish, lay_out, overlap
@@ -15,7 +16,6 @@ from loom.life.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, Row, clo
 from loom.life.dayplan.sources import EVENT, FAILING, OFF, USED, Gathered, gather, labelled
 from loom.life.dayplan.times import not_before
 from loom.life.kanban.fields import length, minutes_in
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.edit import Edit

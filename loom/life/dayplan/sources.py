@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from loom.errors import LoomError, NotFound, explain
+from loom.core.errors import LoomError, NotFound, explain
+from loom.core.wording import plural
 from loom.life.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
 from loom.life.dayplan.layout import Span, Wish
 from loom.life.dayplan.plan_note import SCHEDULE, Row, key_for
@@ -17,7 +18,6 @@ from loom.privacy.gate import Gate
 from loom.vault.links import find_links, wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line, stem
-from loom.vault.wording import plural
 
 USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
 EVENT = "e"

@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
+from loom.core.caller import Caller
 from loom.life.dayplan.plan_note import SOURCES, UNFIT, Line, clock, lines_in
 from loom.life.dayplan.planner import Planned
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.links import ESCAPE, LINK, find_mentions
 from loom.vault.markdown import literal

@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from loom.bus.item import Item, moment
-from loom.errors import NotFound, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
 from loom.life.dayplan.dump import TITLE, absorb
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.kanban.fields import day_in
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault

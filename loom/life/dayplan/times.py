@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from typing import NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.life.kanban.fields import DAY_MINUTES, minutes_in
 from loom.work.plain_times import BINDS_A_TIME
 from loom.work.time_phrases import STRETCHES, Phrase, phrases_in

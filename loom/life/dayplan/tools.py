@@ -6,9 +6,9 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import UsageError
+from loom.core.errors import UsageError
+from loom.core.settings import Settings
 from loom.life.dayplan.items_model import submit_plan_items
-from loom.settings import Settings
 from loom.work import chats
 
 

@@ -3,7 +3,7 @@
 import json
 
 from loom.agent import budget
-from loom.errors import ModelUnavailable, RunFailed
+from loom.core.errors import ModelUnavailable, RunFailed
 from loom.life.fitness.history import History, history_for_notes
 from loom.life.fitness.places import plan_home
 from loom.life.fitness.training import Plan, standing_plan, write_plan

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
 
-from loom.errors import Conflict
+from loom.core.errors import Conflict
 from loom.life.fitness import log as logs
 from loom.life.fitness.load import Athlete
 from loom.life.fitness.log import Log

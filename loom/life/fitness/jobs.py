@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from loom.bus.item import Item
-from loom.errors import PrivateFolderMissing, Refused
+from loom.core.errors import PrivateFolderMissing, Refused
 from loom.vault.private_folders import whereabouts
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from loom.settings import Settings
+from loom.core.settings import Settings
 
 DAY = timedelta(days=1)
 FITNESS_DAYS, FATIGUE_DAYS, SETTLED_DAYS = 42, 7, 90

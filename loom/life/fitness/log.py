@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from loom.errors import explain
+from loom.core.errors import explain
 from loom.life.fitness.load import BY_HAND, METHODS, Athlete
 from loom.life.fitness.places import RECEIPTS_START, log_paths
 from loom.life.fitness.tables import ACTIVITIES, Shape, Table, day_in, tables_in

@@ -1,12 +1,12 @@
 """Sync and plan in the background, and tell the owner."""
 
 from loom.bus.item import Item, section
+from loom.core.caller import Caller
 from loom.life.fitness import wording
 from loom.life.fitness.coach import plan_today
 from loom.life.fitness.history import history_for_notes
 from loom.life.fitness.overview import keep_overview
 from loom.life.fitness.syncing import NOT_CONNECTED, sync
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.vault import Vault

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
+from loom.core.caller import Caller
 from loom.life.fitness import reports, wording
 from loom.life.fitness.chart import chart
 from loom.life.fitness.history import RECENT, History, history_for_notes
 from loom.life.fitness.places import overview_home, plan_home
 from loom.privacy import shelter
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.vault import files, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from statistics import fmean
 from typing import Any
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.life.fitness.entries import Entry
 from loom.life.fitness.history import History
 from loom.life.fitness.load import CYCLING, DAY, HEART_SETTINGS, METHODS, SETTLED_DAYS

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import LoomError, Refused
+from loom.core.caller import Caller
+from loom.core.errors import LoomError, Refused
+from loom.core.settings import Settings
 from loom.life.fitness.log import read_logs
 from loom.life.fitness.merging import Cells, Merge
 from loom.life.fitness.tables import ACTIVITIES, NIGHTS, Shape, cell_for
 from loom.net import token_store
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders
-from loom.settings import Settings
 from loom.vault.edit import Edit
 from loom.vault.vault import Vault
 

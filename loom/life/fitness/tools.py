@@ -6,12 +6,12 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import Refused
+from loom.core.errors import Refused
+from loom.core.settings import Settings
 from loom.life.fitness import advice as rules
 from loom.life.fitness import reports
 from loom.life.fitness.advice import Level
 from loom.life.fitness.history import history_for_notes, shown_history
-from loom.settings import Settings
 
 MOST_LISTED = 100
 Day = Annotated[str, Field(description="YYYY-MM-DD. That day is included.")]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.life.fitness import advice, reports, wording
 from loom.life.fitness.advice import Level, Workout
 from loom.life.fitness.history import History

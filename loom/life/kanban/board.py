@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeVar
 from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import DONE, WORKING, Queue
-from loom.errors import NotFound, UsageError, explain
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError, explain
 from loom.life.kanban.fields import NORMAL, PRIORITIES, day_in, length, minutes_in, priority_in
 from loom.memory.origins import as_origins
 from loom.memory.writing import as_line, as_text
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN, Judge
 from loom.privacy.standing import PRIVATE

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.work.time_phrases import STRETCHES, phrases_in, seconds_in
 from loom.work.time_specs import spec_for
 

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
+from loom.core.settings import Settings
 from loom.life.kanban.board import OPEN, Board
-from loom.settings import Settings
 
 Column = Literal["todo", "working", "done"]
 

@@ -9,7 +9,7 @@ from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result
-from loom.errors import RunFailed
+from loom.core.errors import RunFailed
 from loom.memory.episodes.plan import Plan
 from loom.memory.episodes.tools import refusal, save_episode
 from loom.privacy.gate import Gate

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.memory.episodes.lasting import Lasting
 from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
 from loom.memory.episodes.stretches import Stretch, substance

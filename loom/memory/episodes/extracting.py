@@ -6,7 +6,7 @@ from datetime import date
 from loom.agent import budget
 from loom.changes.citation import Citation
 from loom.changes.evidence import LONGEST_QUOTE, require_supported
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.index.index import Index
 from loom.memory.episodes.briefing import similar_insights
 from loom.memory.episodes.checking import NARRATION, claim_of, require_new, sifted

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from loom.changes.citation import Citation, as_markdown
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.index.terms import words_in
 from loom.memory.episodes.plan import LastingFact
 from loom.memory.episodes.reports import APPLIED, reports_on

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from loom.agent import budget
-from loom.errors import Conflict, ModelUnavailable, Refused, RunFailed
+from loom.core.errors import Conflict, ModelUnavailable, Refused, RunFailed
 from loom.index.index import Index
 from loom.memory.episodes import retention
 from loom.memory.episodes.briefing import brief

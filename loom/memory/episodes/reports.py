@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import files, markdown
 from loom.vault.names import id_in
 from loom.vault.note import Note, note_at

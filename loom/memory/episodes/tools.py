@@ -6,7 +6,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.memory.episodes.briefing import brief
 from loom.memory.episodes.checking import checked
 from loom.memory.episodes.plan import Plan

@@ -7,6 +7,7 @@ from loom.changes import journal
 from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.changes.support import linked_in
+from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory.episodes.checking import checked, sifted
 from loom.memory.episodes.lasting import Lasting
@@ -17,7 +18,6 @@ from loom.memory.insights import add_insight
 from loom.memory.origins import as_origins, lasting_link
 from loom.memory.said import keep_said, origins
 from loom.memory.writing import placed
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.privacy.missing import require_private_folders

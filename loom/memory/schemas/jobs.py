@@ -3,7 +3,7 @@
 from loom.agent import budget
 from loom.bus.item import Item, section
 from loom.bus.queue import WORKING
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.memory.schemas import active, turns
 from loom.privacy.gate import Gate
 from loom.vault import files

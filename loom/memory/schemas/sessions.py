@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from loom.agent import budget
-from loom.errors import NotFound, UsageError
+from loom.core.errors import NotFound, UsageError
 from loom.memory.schemas import turns as transcribed
 from loom.memory.schemas.jobs import queue_fill
 from loom.memory.schemas.sets import ensure_set

@@ -5,7 +5,7 @@ from typing import Any
 
 from loom.changes import record as records
 from loom.changes.record import Record
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.memory.schemas import active
 from loom.memory.schemas.layout import Entry, emptying, keys_of
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf

@@ -8,7 +8,7 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import overlaps
 from loom.changes.record import Change
 from loom.changes.support import linked_in
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.memory.schemas import active
 from loom.memory.schemas.layout import Entry, description_of, keys_of, read_entries
 from loom.privacy.gate import Gate

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 from loom.memory.schemas.layout import field_line
 from loom.vault.authorship import inert, marked_line
 from loom.vault.names import fold

@@ -1,6 +1,6 @@
 """The built-in templates, and the owner's, which are notes."""
 
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.template import Template, parse_template
 from loom.memory.writing import as_told, placed

@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.errors import Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.memory.schemas import recalling, sets, templates, turns
 from loom.memory.schemas.filling import HISTORY_DAYS, Values, brief_for, in_batches
 from loom.memory.schemas.jobs import queue_fill

@@ -9,7 +9,7 @@ from loom.agent.tool import Arguments
 from loom.changes import citation
 from loom.changes.citation import Citation
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.memory import said
 from loom.memory.schemas.layout import HEARSAY, Entry, as_value, filling

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from loom.changes.citation import Citation, as_markdown
 from loom.changes.support import Support, supports_in
-from loom.errors import Refused
+from loom.core.errors import Refused
 from loom.vault import markdown
 from loom.vault.authorship import inert
 from loom.vault.names import fold, id_for

@@ -9,7 +9,7 @@ from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result
-from loom.errors import NotFound
+from loom.core.errors import NotFound
 from loom.recall.tools import FOR_READING, passages_for
 from loom.study.anki.jobs import checked_name
 from loom.study.anki.overview import listed

@@ -1,7 +1,7 @@
 """Cards as long jobs, and the schedule that keeps Anki up to date. The modules load only when there is work."""
 
 from loom.bus.item import Item, section
-from loom.errors import NotFound, Unavailable, UsageError
+from loom.core.errors import NotFound, Unavailable, UsageError
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import id_for

@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from loom.errors import NotFound, UsageError
-from loom.privacy.caller import Caller
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
 from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
 from loom.study.anki.ledger import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from loom.connectors.anki_note_type import FIELDS
-from loom.errors import LoomError, NothingDone
+from loom.core.errors import LoomError, NothingDone
 from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
 from loom.study.anki.ledger import DELETED, HELD, REFUSED, SENT, SUSPENDED, WAITING, Row, ledger_path, open_ledger

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.changes.support import Sources
+from loom.core.caller import Caller
 from loom.index.index import Index
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, cards_in, id_of
 from loom.vault import files

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.settings import Settings
+from loom.core.settings import Settings
 from loom.study.anki import overview, pushing
 from loom.study.anki.writing import NewCard, write_cards
 

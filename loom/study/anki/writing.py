@@ -10,7 +10,7 @@ from loom.changes import journal, scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
-from loom.errors import NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.privacy import shelter
 from loom.privacy.gate import Gate

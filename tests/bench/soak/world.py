@@ -5,7 +5,7 @@ import re
 import tarfile
 from contextlib import ExitStack, closing
 
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 from loom.vault.vault import Vault
 from tests.bench.soak.disk import disk_at
 from tests.bench.soak.workers import Workers

@@ -7,7 +7,7 @@ import pytest
 
 from loom.connectors.chat import discord
 from loom.connectors.chat.channel import Chat
-from loom.errors import LoomError, Unavailable
+from loom.core.errors import LoomError, Unavailable
 from loom.net.service import Rejected, TooBig
 from tests.support.chat.discord import BOT, DIRECTS, GROUPS, PEOPLE, FakeDiscord
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply

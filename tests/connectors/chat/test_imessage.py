@@ -8,9 +8,9 @@ import pytest
 from loom.connectors.chat import chat_named
 from loom.connectors.chat.channel import Chat
 from loom.connectors.chat.imessage import CHANNEL
-from loom.errors import LoomError, Unavailable
+from loom.core.errors import LoomError, Unavailable
+from loom.core.settings import load_settings
 from loom.net.service import Rejected, TooBig
-from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED
 from tests.support.chat.imessage import FRIEND, FakeIMessage
 from tests.support.chat.polling import Polling

@@ -8,10 +8,10 @@ import pytest
 
 from loom.connectors.chat import open_channel, telegram
 from loom.connectors.chat.channel import Attachment, Chat
-from loom.errors import LoomError, Unavailable
+from loom.core.errors import LoomError, Unavailable
+from loom.core.settings import load_settings
 from loom.net import service
 from loom.net.service import Rejected, TooBig
-from loom.settings import load_settings
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply
 from tests.support.chat.telegram import GROUPS, FakeTelegram
 from tests.support.sandbox import eventually

@@ -6,8 +6,8 @@ import pytest
 from loom.connectors.platforms import connected, open_platform
 from loom.connectors.platforms.gcal_api import SCOPE, CalendarApi
 from loom.connectors.platforms.platform import Signal
-from loom.errors import NothingDone, Refused, Unavailable, UsageError
-from loom.settings import load_settings
+from loom.core.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.core.settings import load_settings
 from tests.support.chat.fake import Reply, Request
 from tests.support.chat.specs import load
 from tests.support.platforms.discovery import discovery_violations

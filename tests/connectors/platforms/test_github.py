@@ -4,8 +4,8 @@ import pytest
 
 from loom.connectors.platforms import open_platform
 from loom.connectors.platforms.platform import Signal
-from loom.errors import NothingDone, Refused, Unavailable, UsageError
-from loom.settings import load_settings
+from loom.core.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.core.settings import load_settings
 from tests.support.chat.fake import Reply
 from tests.support.command_line import loom, loom_json
 from tests.support.platforms.github import ME, FakeGitHub

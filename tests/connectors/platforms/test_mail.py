@@ -10,8 +10,8 @@ import pytest
 from loom.connectors.platforms import mail, open_platform
 from loom.connectors.platforms.mail_servers import imap_server, smtp_server
 from loom.connectors.platforms.platform import Signal
-from loom.errors import NothingDone, Refused, SettingError, Unavailable, UsageError
-from loom.settings import load_settings
+from loom.core.errors import NothingDone, Refused, SettingError, Unavailable, UsageError
+from loom.core.settings import load_settings
 from tests.support.platforms.gmail import Gmail
 from tests.support.platforms.mail import PASSWORD, WIDE_PASSWORD, WIDE_USER, Authority, Dovecot, Smtp
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loom.connectors.platforms.mail_message import MOST_CHARACTERS, signal_from_eml
-from loom.errors import UsageError
+from loom.core.errors import UsageError
 
 FROM = b"From: ada@example.org\r\n"
 WHOLE = b"""From: =?utf-8?q?M=C3=BCller=2C_J=C3=B6rg?= <joerg@example.org>

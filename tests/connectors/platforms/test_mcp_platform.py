@@ -6,8 +6,8 @@ from mcp.types import CallToolResult, TextContent
 
 from loom.connectors.platforms import open_platform
 from loom.connectors.platforms.mcp_results import failures_in, signals_in
-from loom.errors import LoomError, NothingDone, SettingError, Unavailable, UsageError
-from loom.settings import load_settings
+from loom.core.errors import LoomError, NothingDone, SettingError, Unavailable, UsageError
+from loom.core.settings import load_settings
 from tests.support.platforms.mcp_server import TaskServer
 from tests.support.sandbox import CHECKOUT
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from loom.connectors.platforms import open_platform
-from loom.errors import SettingError, Unavailable
-from loom.settings import load_settings
+from loom.core.errors import SettingError, Unavailable
+from loom.core.settings import load_settings
 from tests.support.chat.fake import Reply
 from tests.support.platforms.feeds import FakeFeeds, item, rss
 from tests.support.platforms.serving import serving

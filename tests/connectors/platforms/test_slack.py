@@ -2,9 +2,9 @@ import pytest
 
 from loom.connectors.platforms import open_platform
 from loom.connectors.platforms.platform import Signal
-from loom.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.core.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.core.settings import load_settings
 from loom.net.service import Rejected
-from loom.settings import load_settings
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import BOT_TOKEN, ME, FakeSlack
 

@@ -3,8 +3,8 @@ from datetime import date
 
 import pytest
 
-from loom.redact import Redactor
-from loom.settings import load_settings, user_folder
+from loom.core.redact import Redactor
+from loom.core.settings import load_settings, user_folder
 from tests.support.calendars import event, ics
 from tests.support.chat.fake import Reply
 from tests.support.chat.phone import Phone, start_fake

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loom.core.caller import Caller
 from loom.life.calendar import agenda
 from loom.life.calendar.blocks import Block, free_blocks
-from loom.privacy.caller import Caller
 from tests.support.calendars import event, ics, live_in
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

@@ -2,10 +2,10 @@ from datetime import datetime
 
 import pytest
 
+from loom.core.caller import Caller
 from loom.life.dayplan.dump import absorb, save_dump
 from loom.life.dayplan.items import items_in
 from loom.life.dayplan.times import read_item
-from loom.privacy.caller import Caller
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.life.dayplan.test_plan import PLAN, blocks, clock  # noqa: F401
 from tests.support.command_line import loom, loom_json

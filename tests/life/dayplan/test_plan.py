@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loom.agent.session import Session
+from loom.core.caller import Caller
 from loom.health import dayplan as doctor_row
 from loom.life.dayplan.budgets import budgets_in
 from loom.life.dayplan.layout import Wish, lay_out
@@ -15,7 +16,6 @@ from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.dayplan.tools import day_plan
 from loom.life.kanban.board import Board
-from loom.privacy.caller import Caller
 from loom.vault.note import Note
 from tests.support.cards import file_card
 from tests.support.clock import Clock

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from loom.core.caller import Caller
 from loom.life.kanban.board import Board
-from loom.privacy.caller import Caller
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json, tool

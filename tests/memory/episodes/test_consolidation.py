@@ -6,7 +6,8 @@ import pytest
 from loom.agent.session import Session
 from loom.changes import journal
 from loom.changes.support import stale_supports, supports_in
-from loom.errors import Refused, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import Refused, UsageError
 from loom.health.consolidation import consolidation
 from loom.index.index import Index
 from loom.memory.episodes.extracting import extract_from
@@ -14,7 +15,6 @@ from loom.memory.episodes.night import consolidate
 from loom.memory.episodes.tools import older_turns, save_episode
 from loom.memory.insight_queries import Insights
 from loom.memory.insights import add_insight
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.wiki.checkpoints import save_checkpoint
 from loom.work import transcripts

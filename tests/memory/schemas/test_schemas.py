@@ -6,14 +6,14 @@ from loom import catalogue
 from loom.agent.session import Session
 from loom.changes.evidence import cite
 from loom.changes.undo import undo
-from loom.errors import NotFound, Refused, UsageError
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused, UsageError
 from loom.health import schemas as health
 from loom.index.index import Index
 from loom.memory.schemas import recalling, sets, templates
 from loom.memory.schemas.sessions import HostTurn, hand_in
 from loom.memory.schemas.shelf import Shelf
 from loom.memory.schemas.template import parse_template
-from loom.privacy.caller import Caller
 from loom.privacy.gate import Gate
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.transcripts import FORWARDED, OWNER, add_turn

@@ -2,7 +2,7 @@
 
 import json
 
-from loom.settings import load_settings
+from loom.core.settings import load_settings
 
 
 class Polling:

@@ -5,8 +5,8 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 from loom.connectors.platforms.gcal import provider
+from loom.core.settings import load_settings
 from loom.net import oauth
-from loom.settings import load_settings
 from tests.support.chat.fake import Reply
 from tests.support.platforms.discovery import discovery_violations
 from tests.support.platforms.oauth import CLIENT_ID, CLIENT_SECRET, OAuthServer, browse

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from loom.errors import SettingError
-from loom.settings.values import Field, Given, count, path
+from loom.core.errors import SettingError
+from loom.core.settings.values import Field, Given, count, path
 
 
 def mail_url(scheme: str) -> Callable[[str], str]:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from loom.settings.values import Field, Given, names, url
+from loom.core.settings.values import Field, Given, names, url
 
 ToolCall = tuple[str, dict[str, Any]]
 

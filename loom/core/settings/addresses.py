@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from loom.settings.fields import FIELDS
+from loom.core.settings.fields import FIELDS
 
 # The model's key has its rules in `agent.endpoint`, since other programs' variables bear on it too.
 SECRET_SENT_TO = {

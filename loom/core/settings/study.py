@@ -1,6 +1,6 @@
 """The settings of the tutor, the examiner and exam readiness."""
 
-from loom.settings.values import Field, Given, amount, count, switch
+from loom.core.settings.values import Field, Given, amount, count, switch
 
 
 class StudySettings(Given):

@@ -1,6 +1,6 @@
 """The settings of Anki."""
 
-from loom.settings.values import Field, Given, switch, url
+from loom.core.settings.values import Field, Given, switch, url
 
 
 class AnkiSettings(Given):

@@ -1,17 +1,6 @@
 """The settings of the chat services."""
 
-from loom.settings.values import (
-    Field,
-    Given,
-    chat_address,
-    count,
-    hours,
-    names,
-    numeric_ids,
-    path,
-    switch,
-    url,
-)
+from loom.core.settings.values import Field, Given, chat_address, count, hours, names, numeric_ids, path, switch, url
 
 
 class ChatSettings(Given):

@@ -2,7 +2,7 @@
 
 import re
 
-from loom.settings.values import Field, Given, hours, names, switch
+from loom.core.settings.values import Field, Given, hours, names, switch
 
 FEED = re.compile(r"(?:https?|webcals?)://(.+)", re.IGNORECASE)
 

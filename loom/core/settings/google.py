@@ -1,6 +1,6 @@
 """The settings of Google Calendar."""
 
-from loom.settings.values import Field, Given, count, names, url
+from loom.core.settings.values import Field, Given, count, names, url
 
 
 class GoogleSettings(Given):

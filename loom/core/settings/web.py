@@ -1,6 +1,6 @@
 """The settings of `loom serve`."""
 
-from loom.settings.values import Field, Given
+from loom.core.settings.values import Field, Given
 
 
 def port(value: str) -> int:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from loom.errors import SettingError
-from loom.settings.addresses import advice_for, secrets_left_behind
-from loom.settings.calendar import feed_secrets
-from loom.settings.fields import FIELDS, Settings, as_list
+from loom.core.errors import SettingError
+from loom.core.settings.addresses import advice_for, secrets_left_behind
+from loom.core.settings.calendar import feed_secrets
+from loom.core.settings.fields import FIELDS, Settings, as_list
 
 XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from loom.settings.addresses import SECRET_SENT_TO
-from loom.settings.fields import FIELDS
-from loom.settings.private_file import write_private
-from loom.settings.sources import (
+from loom.core.settings.addresses import SECRET_SENT_TO
+from loom.core.settings.fields import FIELDS
+from loom.core.settings.private_file import write_private
+from loom.core.settings.sources import (
     by_field,
     field_name,
     flatten,

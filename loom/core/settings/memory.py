@@ -1,12 +1,6 @@
 """The settings of memory."""
 
-from loom.settings.values import (
-    Field,
-    Given,
-    amount,
-    count,
-    switch,
-)
+from loom.core.settings.values import Field, Given, amount, count, switch
 
 
 class MemorySettings(Given):

@@ -2,18 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from loom.settings.values import (
-    Field,
-    Given,
-    amount,
-    count,
-    folders,
-    in_vault,
-    one_of,
-    path,
-    switch,
-    url,
-)
+from loom.core.settings.values import Field, Given, amount, count, folders, in_vault, one_of, path, switch, url
 
 
 def endpoint_url(value: str) -> str:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from loom.settings.values import Field, Given, count, hours, switch
+from loom.core.settings.values import Field, Given, count, hours, switch
 
 DAY_MINUTES = 24 * 60
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
-from loom.errors import SettingError
+from loom.core.errors import SettingError
 
 T = TypeVar("T")
 FIELDS: "dict[str, Field[Any]]" = {}

@@ -2,7 +2,7 @@
 
 import re
 
-from loom.settings.values import Field, Given, count, one_of, switch
+from loom.core.settings.values import Field, Given, count, one_of, switch
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 SHORTEST_INTERVAL = 30

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from loom.settings.values import Field, Given, one_of, switch, url
+from loom.core.settings.values import Field, Given, one_of, switch, url
 
 
 def _between(least: int, most: int) -> Callable[[str], int]:
