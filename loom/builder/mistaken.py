@@ -10,7 +10,7 @@ from loom.bus import events
 from loom.capture.save import Captured, capture
 from loom.changes import journal
 from loom.core.errors import LoomError, NotFound
-from loom.vault.names import SHORTEST_ID_PREFIX
+from loom.vault.lookup import only, with_id
 from loom.vault.vault import Vault
 from loom.work.complaints import TODO, WAITING, Complaints
 
@@ -28,13 +28,15 @@ def keep_asked(vault: Vault, ids: Sequence[str]) -> Kept:
     since = vault.now() - REMEMBERED
     logs = (events.newest_first(vault, since=since, type="question.", local=local) for local in (False, True))
     logged = [event for log in logs for event in log]
-    for id in (id.strip().lower() for id in ids if len(id.strip()) >= SHORTEST_ID_PREFIX):
-        story = [event for event in logged if str(event.get("question")).startswith(id)]
-        if asked := next((event for event in story if event.get("text")), None):
+    questions = {str(event.get("question")): event for event in reversed(logged) if event.get("text")}
+    advice = "Loom has no such question from the last 30 days, so nothing was saved. Give the text itself."
+    for id in ids:
+        if fitting := with_id(questions, id, str):
+            asked = questions[only(fitting, id, "question", advice)]
             captured = capture(vault, asked["text"], key=_key_for(vault, asked["question"]))
-            gaps = (event.get("complaint") for event in story if event["question"] == asked["question"])
+            gaps = (event.get("complaint") for event in logged if event.get("question") == asked["question"])
             return Kept(asked["text"], captured, _withdraw(vault, next(filter(None, gaps), "")))
-    raise NotFound("Loom has no such question from the last 30 days, so nothing was saved. Give the text itself.")
+    raise NotFound(advice)
 
 
 def _key_for(vault: Vault, id: str) -> str:

@@ -14,7 +14,7 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
-from loom.core.errors import NotFound, Refused
+from loom.core.errors import Refused
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.gate import Gate
 from loom.recall.checking import proved_answer
@@ -171,12 +171,8 @@ def propose_rewrite(
 
 
 def _visible(session: Session, id: str) -> Item:
-    complaints = Complaints(session.vault)
-    item = complaints.queue.find(id)
     with session.notes() as notes:
-        if not notes.shows_item(item.note):
-            raise NotFound(f"There is no item {id!r} in {complaints.queue.folder}. Check the id.")
-    return item
+        return Complaints(session.vault).queue.find(id, shows=notes.shows_item)
 
 
 def _claimed(session: Session, id: str) -> Item:

@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,11 +13,11 @@ from typing import Any, NamedTuple, Self
 
 from loom.bus import events
 from loom.bus.item import NOT_BEFORE, PUT_OFF, Item
-from loom.core.errors import Conflict, NotFound, Refused, UsageError
+from loom.core.errors import Conflict, Refused
 from loom.vault import files
+from loom.vault.lookup import only, typed_id, with_id
 from loom.vault.names import (
     ID,
-    SHORTEST_ID_PREFIX,
     SYNC_CONFLICT,
     fold,
     id_anywhere_in,
@@ -140,8 +140,11 @@ class Queue:
 
     def items(self, *states: str) -> list[Item]:
         """Oldest first, and one for each id."""
+        return self._newest_copies(filter(None, map(self.read, self.entries(*states))))
+
+    def _newest_copies(self, items: Iterable[Item]) -> list[Item]:
         found: dict[str, Item] = {}
-        for item in filter(None, map(self.read, self.entries(*states))):
+        for item in items:
             found[item.id] = max(found[item.id], item, key=self.progress_of) if item.id in found else item
         return list(found.values())
 
@@ -161,17 +164,13 @@ class Queue:
         counts = Counter(entry.id for entry in every)
         return [[entry for entry in every if entry.id == id] for id, count in counts.items() if count > 1]
 
-    def find(self, id: str, *states: str) -> Item:
-        """Look an item up by its id, or by the start of it."""
-        id = id.strip().lstrip("~").lower()
+    def find(self, id: str, *states: str, shows: Callable[[Note], bool] | None = None) -> Item:
+        """Look an item up by its id, or by the start of it. One that `shows` rejects counts as not there."""
         with self._moving():
-            matches = [entry for entry in self._listed(states or self.states, id) if entry.id.startswith(id)]
-            if not matches or len(id) < SHORTEST_ID_PREFIX:
-                raise NotFound(f"There is no item {id!r} in {self.folder}. Check the id.")
-            if len({entry.id for entry in matches}) > 1:
-                raise UsageError(f"Several ids start with {id}: {', '.join(entry.id for entry in matches)}. Type more.")
-            copies = list(map(self._read, matches))
-            return max(copies, key=self.progress_of) if copies[1:] else copies[0]
+            entries = with_id(self._listed(states or self.states, typed_id(id)), id)
+            found = self._newest_copies(map(self._read, entries))
+        shown = [item for item in found if not shows or shows(item.note)]
+        return only(shown, id, "item", f"Check the id in {self.folder}.")
 
     @contextmanager
     def claim(self, entry: Entry) -> Iterator[Item | None]:

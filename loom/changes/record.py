@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.errors import Refused
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
 from loom.vault.edit import Edit, diff, lightened, pack, unpack
-from loom.vault.names import SHORTEST_ID_PREFIX, has_text, id_in, is_under, name_with_id, one_line
+from loom.vault.lookup import pick, typed_id
+from loom.vault.names import has_text, id_in, is_under, name_with_id, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
@@ -135,13 +136,9 @@ def lookup(vault: Vault, id: str) -> Record | None:
 
 def find(vault: Vault, id: str) -> Record:
     """Look a change up by its id, or by the start of it."""
-    id = id.strip().lstrip("~").lower()
-    found = [month / name for month, name in _listing(vault, f" ~{id}")]
-    if not found or len(id) < SHORTEST_ID_PREFIX:
-        raise NotFound(f"There is no change {id!r}. `loom changes` lists them.")
-    if len(found) > 1:
-        raise UsageError(f"Several changes start with {id}. Type more of the id.")
-    return read_record(vault, found[0])
+    named = (month / name for month, name in _listing(vault, f" ~{typed_id(id)}"))
+    file = pick(named, id, "change", "`loom changes` lists them.", id_of=lambda file: id_in(file.name) or "")
+    return read_record(vault, file)
 
 
 def _listing(vault: Vault, part_of_name: str = "") -> Iterator[tuple[Path, str]]:

@@ -10,9 +10,10 @@ from loom.bus.item import Item
 from loom.chat import manners
 from loom.chat.received import Received, Reply
 from loom.core.caller import Caller
-from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.errors import Refused
 from loom.privacy.gate import Gate
 from loom.vault import markdown
+from loom.vault.lookup import BY_ID, pick
 from loom.vault.names import ID_CHARACTERS, ID_LETTERS, SHORTEST_ID_PREFIX
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
@@ -45,12 +46,7 @@ def open_questions(vault: Vault) -> list[Item]:
 
 
 def by_code(items: list[Item], code: str, noun: str) -> Item:
-    found = [item for item in items if len(code) >= SHORTEST_ID_PREFIX and item.id.startswith(code.lower())]
-    if len(found) > 1:
-        raise UsageError(f"Several start with {code}: {', '.join(item.id for item in found)}. Send the whole code.")
-    if not found:
-        raise NotFound(f"No open {noun} has the code {code[:12]}. /{noun}s lists them.")
-    return found[0]
+    return pick(items, code, f"open {noun}", f"/{noun}s lists them.", label=BY_ID)
 
 
 def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:

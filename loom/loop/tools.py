@@ -7,7 +7,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.core.errors import NotFound
+from loom.core.errors import NotFound, UsageError
 from loom.loop.card import Card
 from loom.loop.cards import Cards
 
@@ -49,7 +49,7 @@ def prepare_card(
 
 def _find(session: Session, id: str) -> Card:
     """A private one is reported exactly like one that does not exist."""
-    with suppress(NotFound), session.notes() as notes:
+    with suppress(NotFound, UsageError), session.notes() as notes:
         if notes.shows_item((card := Cards(session.vault).find(id)).item.note):
             return card
     raise NotFound(f"There is no card {id[:12]!r}. `list_cards` gives the ids.")

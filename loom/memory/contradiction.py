@@ -12,7 +12,7 @@ from loom.memory.insight import (
     Insight,
 )
 from loom.memory.insight_queries import Insights
-from loom.memory.origins import lasting_link
+from loom.privacy.origins import lasting_link
 from loom.vault.note import Note
 
 

@@ -23,8 +23,8 @@ from loom.memory.entity import (
     plain_name,
 )
 from loom.memory.entity_notes import checked_line, file_stem, new_note, with_details
-from loom.memory.origins import with_origins
 from loom.privacy.gate import WITHHELD, Gate
+from loom.privacy.origins import with_origins
 from loom.vault.links import find_links
 from loom.vault.names import is_note, is_under, name_key, new_id, one_line
 from loom.vault.note import Note

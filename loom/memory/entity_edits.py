@@ -7,8 +7,8 @@ from loom.memory.entities import Entities, save
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity, address_form, checked_kind, name_form
 from loom.memory.entity_notes import with_details, with_item
 from loom.memory.insight_queries import Insights
-from loom.memory.origins import lasting_link
 from loom.memory.ownership import with_owner_kept
+from loom.privacy.origins import lasting_link
 from loom.vault.note import Note
 
 

@@ -6,8 +6,8 @@ from loom.garden.moving import RELINKED_BOOKKEEPING, Relinker
 from loom.garden.survey import Survey
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity
 from loom.memory.entity_notes import with_address, with_alias, with_item, with_text
-from loom.memory.origins import callout_after_reading, origins_of, with_origins
 from loom.privacy.judge import SAID_IN, Judge
+from loom.privacy.origins import callout_after_reading, origins_of, with_origins
 from loom.vault import markdown
 from loom.vault.authorship import (
     LOOM_WROTE,

@@ -7,7 +7,7 @@ from loom.changes.scope import UNSAFE_IN_NEW_NAME
 from loom.core.caller import Caller
 from loom.core.errors import Refused, UsageError
 from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form
-from loom.memory.origins import callout_after_reading, with_origins
+from loom.privacy.origins import callout_after_reading, with_origins
 from loom.vault import markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom, with_lasting_marks, with_marked_keys
 from loom.vault.names import safe_name

@@ -7,8 +7,8 @@ from loom.core.caller import Caller
 from loom.core.errors import UsageError
 from loom.memory import insight_edits as edits
 from loom.memory.insight_queries import Insights
-from loom.memory.origins import lasting_link
-from loom.memory.writing import as_line
+from loom.privacy.origins import lasting_link
+from loom.vault.given_text import as_line
 from loom.vault.vault import Vault
 
 

@@ -16,7 +16,8 @@ from loom.index.terms import analyzer
 from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder, listed
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links
-from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for, id_in, one_line, stem
+from loom.vault.lookup import only, typed_id, with_id
+from loom.vault.names import fold, id_for, id_in, one_line, stem
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
 
@@ -49,14 +50,9 @@ class Insights:
     def note(self, id: str) -> Note:
         """The note as it is, unmasked, even if it is half-edited."""
         self.notes.require_open()
-        for paths in self._meant_by(id.strip()):
-            notes = list(filter(None, map(self._read, paths)))
-            if len(notes) > 1:
-                several = ", ".join(note.path for note in notes[:8])
-                raise UsageError(f"{id!r} fits several insights: {several}. Give the path of one.")
-            if notes:
-                return notes[0]
-        raise NotFound(f"There is no insight {id[:80]!r}. `loom insights list` shows the ids.")
+        readings = (list(filter(None, map(self._read, paths))) for paths in self._meant_by(id.strip()))
+        found: list[Note] = next(filter(None, readings), [])
+        return only(found, id, "insight", "`loom insights list` shows the ids.", label=lambda note: note.path)
 
     def holds(self, path: str) -> bool:
         return outside_shelter(self.vault, path).startswith(f"{self.folder}/")
@@ -180,13 +176,12 @@ class Insights:
                 yield insight
 
     def _meant_by(self, id: str) -> Iterator[list[str]]:
-        wanted, paths = id.lower().removeprefix("~"), self.index.select(self.folder)
+        wanted, paths = typed_id(id), self.index.select(self.folder)
         yield [path for path in paths if path.endswith(f" ~{wanted}.md")]
         yield self.index.select(self.folder, selection.having("id", wanted)) if wanted else []
         with suppress(NotFound):
             yield [path for path in [self.index.find(id)] if self.holds(path)]
-        if len(wanted) >= SHORTEST_ID_PREFIX:
-            yield [path for path in paths if (id_in(path) or id_for("insight", path)).startswith(wanted)]
+        yield with_id(paths, id, lambda path: id_in(path) or id_for("insight", path))
 
     def _read(self, path: str) -> Note | None:
         try:

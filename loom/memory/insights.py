@@ -26,13 +26,14 @@ from loom.memory.insight import (
 )
 from loom.memory.insight_facts import checked_facts, linked_people
 from loom.memory.insight_queries import Day, Insights
-from loom.memory.origins import callout_after_reading, lasting_link, with_origins
 from loom.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
-from loom.memory.writing import Made, actor, as_text, as_told, make, placed
+from loom.memory.writing import Made, actor, as_told, make, placed
 from loom.privacy.gate import Gate
+from loom.privacy.origins import callout_after_reading, lasting_link, with_origins
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, marked_line
 from loom.vault.edit import Edit
+from loom.vault.given_text import as_text
 from loom.vault.links import without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
 from loom.vault.note import Note

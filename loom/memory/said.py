@@ -13,9 +13,9 @@ from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused
 from loom.core.settings.fields import CHAT_SERVICES
 from loom.index.index import Index
-from loom.memory.origins import as_origins
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN
+from loom.privacy.origins import as_origins
 from loom.vault import markdown
 from loom.vault.authorship import MARKED
 from loom.vault.edit import Edit

@@ -9,13 +9,14 @@ from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.index.hits import Match
 from loom.memory.insight import insights_folder
-from loom.memory.origins import with_origins
 from loom.memory.ownership import as_looms_own, is_looms_own
-from loom.memory.writing import Made, actor, as_line, as_text, as_told, make, placed
+from loom.memory.writing import Made, actor, as_told, make, placed
 from loom.privacy.gate import Gate
+from loom.privacy.origins import with_origins
 from loom.sources.places import cluster_of, free_path, portable
 from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM
 from loom.vault.edit import Edit
+from loom.vault.given_text import as_line, as_text
 from loom.vault.links import find_links, without_links
 from loom.vault.names import fold, is_note, is_under, one_line, safe_name
 from loom.vault.note import Note

@@ -9,8 +9,9 @@ from loom.bus import events
 from loom.bus.events import Event
 from loom.core.errors import NotFound
 from loom.privacy.gate import Gate
+from loom.vault.lookup import only, with_id
 from loom.vault.markdown import literal
-from loom.vault.names import SHORTEST_ID_PREFIX, fold, one_line
+from loom.vault.names import fold, one_line
 from loom.vault.vault import Vault
 
 LOGBOOK_EVENTS = 300
@@ -65,11 +66,13 @@ def thread(vault: Vault, about: str, since: datetime | None = None) -> list[Even
     """The story of one question, given by an id or by words from it. The latest that matches is taken."""
     log = _told(events.newest_first(vault, since=since))[::-1]
     wanted = fold(about.strip())
-    ids = {id for event in log for id in _ids(event) if id.startswith(wanted) and len(wanted) >= SHORTEST_ID_PREFIX}
-    if not ids:
+    advice = "Try other words from the question, or an id."
+    if fitting := with_id({id for event in log for id in _ids(event)}, about, str):
+        ids = {only(fitting, about, "entry in the log", advice)}
+    else:
         worded = [event for event in log if wanted in fold(str(event.get("text") or event.get("title") or ""))]
         if not worded:
-            raise NotFound(f"The log has nothing on {about!r}. Try other words from the question, or an id.")
+            raise NotFound(f"The log has nothing on {about!r}. {advice}")
         # The same question asked again, as after a repair, belongs to the story.
         text = worded[-1].get("text") or worded[-1].get("title")
         ids = {id for event in worded if text in (event.get("text"), event.get("title")) for id in _ids(event)}

@@ -50,7 +50,7 @@ def list_jobs(session: Session) -> Result:
 def remove_job(session: Session, id: str) -> Result:
     """Move a schedule that an agent made to the trash. The owner's own are theirs to remove."""
     schedules = Schedules(session.vault)
-    schedule = schedules.find(id)
+    schedule = schedules.find(id, public=True)
     if not wholly_by_loom(schedule.item.note):
         raise Refused(f"The owner made that schedule. They can remove it with `loom jobs remove {schedule.item.id}`.")
     schedules.remove(schedule)

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from loom.bus import events
 from loom.bus.item import Item, moment
 from loom.bus.queue import Entry, Queue
-from loom.core.errors import Conflict, LoomError, NotFound, UsageError, explain
+from loom.core.errors import Conflict, LoomError, UsageError, explain
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.layout import TRASH
-from loom.vault.names import COPY_MARKS, SHORTEST_ID_PREFIX, id_anywhere_in, id_for, name_with_id, new_id
+from loom.vault.lookup import pick
+from loom.vault.names import COPY_MARKS, id_anywhere_in, id_for, name_with_id, new_id
 from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
@@ -139,11 +140,10 @@ class Schedules:
         parent, _, name = self.vault.layout["schedules"].rpartition("/")
         return Queue(self.vault, "schedules", parent or ".").entries(name)
 
-    def find(self, id: str) -> Schedule:
-        found = [each for each in self.all() if each.item.id.startswith(id.strip().lower())]
-        if len(found) != 1 or len(id) < SHORTEST_ID_PREFIX:
-            raise NotFound(f"There is no one schedule with the id {id!r}. `loom jobs list` shows them.")
-        return found[0]
+    def find(self, id: str, *, public: bool = False) -> Schedule:
+        """With `public`, a private schedule counts as not there."""
+        shown = [each for each in self.all() if not (public and each.private)]
+        return pick(shown, id, "schedule", "`loom jobs list` shows them.", id_of=lambda each: each.item.id)
 
     def add(
         self, when: str, text: str, properties: Mapping[str, Any], id: str = "", *, may_be_due: bool = False

@@ -20,7 +20,7 @@ def test_a_card_is_not_pushed_and_a_repeated_yes_only_prepares_it(phone, outside
         phone.fake.say(f"yes {code}")
     assert "Answer “accepted”" in phone.replies()[-1] and outside.done == []
     assert phone.send("yes") == "Done: Lunch. It went out."
-    assert "No open proposal" in phone.send(f"yes {code}") and len(outside.done) == 1
+    assert "There is no open proposal" in phone.send(f"yes {code}") and len(outside.done) == 1
 
 
 def test_a_yes_does_not_perform_what_was_prepared_elsewhere(phone, outside):
@@ -69,4 +69,4 @@ def test_a_card_that_rests_on_a_private_note_is_not_in_the_chat(phone):
     code = file_card(phone.box, "rsvp", refs=["[[Ana]]"]).id[:4]
 
     assert phone.send("/proposals") == "No proposal waits for you."
-    assert "No open proposal" in phone.send(f"yes {code}")
+    assert "There is no open proposal" in phone.send(f"yes {code}")

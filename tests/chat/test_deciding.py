@@ -78,7 +78,7 @@ def test_a_private_proposal_is_neither_pushed_nor_decided(phone):
 
     assert phone.replies() == []
     assert phone.send("/proposals") == "No proposal waits for you."
-    assert "No open proposal" in phone.send(f"/approve {code}")
+    assert "There is no open proposal" in phone.send(f"/approve {code}")
     loom("approve", code)
     assert "a private note" in (undone := phone.send("/undo")) and "month" not in undone
 

@@ -21,10 +21,10 @@ from loom.life.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.life.dayplan.sources import linked_notes
 from loom.life.dayplan.times import USUAL_MINUTES, not_before, read_item
 from loom.life.kanban.fields import DAY_MINUTES
-from loom.memory.origins import as_origins
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN, VIA
 from loom.privacy.missing import require_private_folders
+from loom.privacy.origins import as_origins
 from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
 from loom.vault.links import targets_in, wikilink
 from loom.vault.markdown import literal

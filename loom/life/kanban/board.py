@@ -9,17 +9,18 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import DONE, WORKING, Queue
 from loom.core.caller import Caller
-from loom.core.errors import NotFound, UsageError, explain
+from loom.core.errors import UsageError, explain
 from loom.life.kanban.fields import NORMAL, PRIORITIES, day_in, length, minutes_in, priority_in
-from loom.memory.origins import as_origins
-from loom.memory.writing import as_line, as_text
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN, Judge
+from loom.privacy.origins import as_origins
 from loom.privacy.standing import PRIVATE
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM
+from loom.vault.given_text import as_line, as_text
 from loom.vault.links import without_links
-from loom.vault.names import SHORTEST_ID_PREFIX, fold, id_for
+from loom.vault.lookup import BY_ID, only, with_id
+from loom.vault.names import fold, id_for
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter, with_its_shelter
 from loom.vault.vault import Vault
@@ -110,13 +111,8 @@ class Board:
         """By its id, the start of that, or its whole title."""
         wanted, tasks = fold(" ".join(name.split()).lstrip("~")), self.tasks()
         named = [task for task in tasks if fold(task.title) == wanted]
-        by_id = [task for task in tasks if len(wanted) >= SHORTEST_ID_PREFIX and task.id.startswith(wanted)]
-        found = [task for task in named if task.state != DONE] or named or by_id
-        if not found:
-            raise NotFound(f"There is no task {name[:60]!r}. Give an id or a whole title from the list.")
-        if found[1:]:
-            raise UsageError(f"That fits several tasks. Give one of: {', '.join(task.id for task in found[:10])}.")
-        return found[0]
+        found = [task for task in named if task.state != DONE] or named or with_id(tasks, name)
+        return only(found, name, "task", "Give an id or a whole title from the list.", label=BY_ID)
 
     def move(self, name: str, column: str) -> Task:
         """The note keeps its name and its bytes, so links to it still hold."""

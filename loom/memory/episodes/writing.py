@@ -15,12 +15,12 @@ from loom.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight,
 from loom.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, write_report
 from loom.memory.episodes.stretches import Stretch, stretch_of
 from loom.memory.insights import add_insight
-from loom.memory.origins import as_origins, lasting_link
 from loom.memory.said import keep_said, origins
 from loom.memory.writing import placed
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.privacy.missing import require_private_folders
+from loom.privacy.origins import as_origins, lasting_link
 from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.edit import Edit

@@ -14,7 +14,8 @@ from loom.memory.schemas.templates import GENERAL, find_template
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
 from loom.vault.edit import Edit
-from loom.vault.names import SHORTEST_ID_PREFIX, fold
+from loom.vault.lookup import BY_ID, pick
+from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose
 
@@ -106,15 +107,23 @@ def backups(shelf: Shelf, name: str = "") -> list[dict[str, str]]:
 
 def restore(shelf: Shelf, name: str = "", backup: str = "") -> Done:
     """Bring back the set as it was before its last reset, or before the change with this id."""
-    found, id = shelf.find(name), backup.strip().lower()
-    wanted = (each for each in _backups(shelf, found) if each.id.startswith(id) and (id or RESET in each.summary))
-    if not (record := next(wanted, None)) or 0 < len(id) < SHORTEST_ID_PREFIX:
-        raise NotFound(f"{found.name} has no such backup. A reset makes one, and `restore --list` shows them.")
+    found = shelf.find(name)
+    record = _backup(shelf, found, backup)
     earlier = Note(found.path, record.edits[0].before or b"")
     judge = Judge(shelf.index)
     if judge.note(earlier) is PRIVATE and judge.note(found.note) is not PRIVATE:
         raise Refused(f"That backup is private, and {found.name} no longer is. Mark it `loom: private` first.")
     return _settled(shelf, f"{RESTORE} {found.name}", _with_body(found, earlier.body), [], asks=True)
+
+
+def _backup(shelf: Shelf, found: SchemaSet, id: str) -> Record:
+    """The backup with this id or, with none given, that of the last reset."""
+    advice = "A reset makes one, and `restore --list` shows them."
+    if id.strip():
+        return pick(_backups(shelf, found), id, "backup", advice, label=BY_ID)
+    if record := next((each for each in _backups(shelf, found) if RESET in each.summary), None):
+        return record
+    raise NotFound(f"{found.name} has no such backup. {advice}")
 
 
 def _backups(shelf: Shelf, found: SchemaSet) -> Iterator[Record]:

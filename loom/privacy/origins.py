@@ -1,4 +1,4 @@
-"""How memory's notes name other notes, and record those that a model had read when it wrote them."""
+"""Record which notes a model had read when it wrote something, so that it turns private with any of them."""
 
 from collections.abc import Iterable
 
