@@ -1,15 +1,19 @@
 """Whether a model may be called now. Spending is added up from the event of each run."""
 
+import json
 import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from typing import Any
 
 from loom.agent import local_model
 from loom.agent.endpoint import chosen_endpoint
-from loom.agent.tabs import RUN_EVENT as RUN_EVENT
-from loom.agent.tabs import settle_abandoned
 from loom.bus import events
 from loom.core.errors import ModelUnavailable
 from loom.core.settings import Settings
+from loom.vault import files
+from loom.vault.names import new_id
 from loom.vault.vault import Vault
 
 
@@ -57,3 +61,33 @@ def used_up(vault: Vault) -> ModelUnavailable:
 
 def _midnight(vault: Vault) -> datetime:
     return vault.now().replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+RUN_EVENT = "agent.run"
+FOLDER = "runs"
+
+
+@contextmanager
+def open_tab(vault: Vault) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """Gives a function that notes the event to log if the process dies inside the block."""
+    tab = files.private_folder(vault.state_folder / FOLDER) / new_id()
+
+    def note(event: Mapping[str, Any]) -> None:
+        with suppress(OSError), tab.open("a") as lines:
+            print(json.dumps(vault.redact.deep(dict(event))), file=lines)
+
+    with vault.lock(f"run-{tab.name}"):
+        try:
+            yield note
+        finally:
+            tab.unlink(missing_ok=True)
+
+
+def settle_abandoned(vault: Vault) -> None:
+    for name in files.names_in(vault.state_folder / FOLDER):
+        tab = vault.state_folder / FOLDER / name
+        with vault.lock(f"run-{name}", wait=False) as is_abandoned, suppress(FileNotFoundError):
+            if is_abandoned:
+                with suppress(ValueError, IndexError):  # a power cut can leave it empty or garbled
+                    events.record(vault, type=RUN_EVENT, **json.loads(tab.read_text().split("\n")[-2]))
+                tab.unlink()

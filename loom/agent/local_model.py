@@ -7,9 +7,8 @@ import re
 import time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from loom.agent.endpoint import Endpoint
+from loom.agent.endpoint import Endpoint, ask, entries
 from loom.agent.failures import context_too_small
-from loom.agent.listing import ask, entries
 
 if TYPE_CHECKING:
     import httpx

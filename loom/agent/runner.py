@@ -13,12 +13,12 @@ import claude_agent_sdk as sdk
 from claude_agent_sdk.types import HookJSONOutput
 
 from loom.agent import budget, failures, shell, usage_limit
+from loom.agent.budget import open_tab
 from loom.agent.connection import Connection, connected, wait_for
 from loom.agent.local_model import Context
 from loom.agent.memory_notes import with_memory_notes
 from loom.agent.session import Session
 from loom.agent.skill import Skill
-from loom.agent.tabs import open_tab
 from loom.agent.tool import Tool
 from loom.bus import events
 from loom.core.errors import LoomError, ModelUnavailable, PrivateFolderMissing, Refused, RunFailed, UsageError, explain

@@ -10,9 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from loom.agent import budget, failures, local_model, usage_limit
-from loom.agent.endpoint import Endpoint, chosen_endpoint
+from loom.agent.endpoint import Endpoint, ask, chosen_endpoint, entries
 from loom.agent.environment import isolated
-from loom.agent.listing import ask, entries
 from loom.core.errors import ModelUnavailable
 from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.settings import Settings
