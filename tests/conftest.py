@@ -49,3 +49,11 @@ def model(cleared_environment, monkeypatch):
     monkeypatch.setenv("LOOM_ANTHROPIC_KEY", "dummy-key-for-tests")
     yield server
     server.close()
+
+
+@pytest.fixture
+def elsewhere():
+    """A scripted model that Loom's settings do not point at."""
+    server = ScriptedModel()
+    yield server
+    server.close()

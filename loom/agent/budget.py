@@ -1,4 +1,8 @@
-"""Whether a model may be called now. Spending is added up from the event of each run."""
+"""Decide whether a model may be called now, and how much the run may spend.
+
+Spending is added up from the event of each run. While a run lasts, its cost so far is also kept in a file, its tab,
+since a process that is killed cannot log it.
+"""
 
 import json
 import math
@@ -16,9 +20,17 @@ from loom.vault import files
 from loom.vault.names import new_id
 from loom.vault.vault import Vault
 
+RUN_EVENT = "agent.run"
+FOLDER = "runs"
+
 
 def has_model(vault: Vault) -> bool:
     return vault.settings.provider == "claude"
+
+
+def require_model(vault: Vault) -> None:
+    if not has_model(vault):
+        raise ModelUnavailable("Loom has no model of its own. Set LOOM_PROVIDER=claude to give it one.")
 
 
 def spent_today(vault: Vault) -> float:
@@ -30,19 +42,25 @@ def spent_today(vault: Vault) -> float:
     return round(sum(cost for run in runs if isinstance(cost := run.get("cost_usd"), int | float)), 6)
 
 
-def is_metered(settings: Settings, model: str) -> bool:
-    """Whether runs count against the budgets. In doubt, they do."""
-    if settings.metered != "auto":
-        return settings.metered == "on"
-    return not local_model.find(chosen_endpoint(settings), model)
+def is_metered(settings: Settings, local: local_model.LocalModel | None) -> bool:
+    """Say whether runs count against the budgets. Unless a setting decides, only a known local model is free."""
+    if settings.metered == "auto":
+        return local is None
+    return settings.metered == "on"
 
 
-def allowance(vault: Vault, most: float | None = None, model: str = "") -> float:
-    """The dollars that the next run may spend, or `ModelUnavailable`. Infinity if it is not metered."""
-    if not has_model(vault):
-        raise ModelUnavailable("Loom has no model of its own. Set LOOM_PROVIDER=claude to give it one.")
+def allowance(vault: Vault) -> float:
+    """Return the dollars that a run of the default model may spend now, or raise `ModelUnavailable`."""
+    require_model(vault)
+    settings = vault.settings
+    local = local_model.find(chosen_endpoint(settings), settings.model) if settings.metered == "auto" else None
+    return run_allowance(vault, local, settings.run_budget)
+
+
+def run_allowance(vault: Vault, local: local_model.LocalModel | None, most: float) -> float:
+    """Return the dollars that a run may spend, up to `most`, or infinity if it is not metered."""
     settle_abandoned(vault)
-    if not is_metered(vault.settings, model or vault.settings.model):
+    if not is_metered(vault.settings, local):
         return math.inf
     left = vault.settings.daily_budget - spent_today(vault)
     if left <= 0:
@@ -63,13 +81,9 @@ def _midnight(vault: Vault) -> datetime:
     return vault.now().replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-RUN_EVENT = "agent.run"
-FOLDER = "runs"
-
-
 @contextmanager
 def open_tab(vault: Vault) -> Iterator[Callable[[Mapping[str, Any]], None]]:
-    """Gives a function that notes the event to log if the process dies inside the block."""
+    """Yield a function that notes the event to log if the process dies inside the block."""
     tab = files.private_folder(vault.state_folder / FOLDER) / new_id()
 
     def note(event: Mapping[str, Any]) -> None:
@@ -84,6 +98,7 @@ def open_tab(vault: Vault) -> Iterator[Callable[[Mapping[str, Any]], None]]:
 
 
 def settle_abandoned(vault: Vault) -> None:
+    """Log the cost of each run whose process died with its tab open."""
     for name in files.names_in(vault.state_folder / FOLDER):
         tab = vault.state_folder / FOLDER / name
         with vault.lock(f"run-{name}", wait=False) as is_abandoned, suppress(FileNotFoundError):

@@ -32,7 +32,7 @@ async def connected(options: sdk.ClaudeAgentOptions) -> AsyncIterator[sdk.Claude
 
 
 class Connection:
-    """The way to one model: its endpoint, how long to wait for it, and how the command line must treat it."""
+    """Holds what a run needs of one model: its endpoint, how long to wait, and the command line's variables."""
 
     def __init__(self, settings: Settings, model: str) -> None:
         self.settings = settings
@@ -42,7 +42,7 @@ class Connection:
         self.model = self.local.name if self.local else model
 
     def patience(self, setting: str, seconds: int) -> int:
-        """A local server may have to load the model first, and then read the prompt on a CPU."""
+        """Lengthen a default time limit for a local server, which may load the model and read the prompt on a CPU."""
         return seconds * LOCAL_SLOWNESS if self.endpoint.is_local and setting not in self.settings.given else seconds
 
     def environment(self, scratch: Path) -> dict[str, str]:
@@ -62,7 +62,7 @@ class Connection:
 
 
 def wait_for(conversation: Coroutine[None, None, None]) -> None:
-    """Callers are synchronous, but one may be inside an event loop: a notebook, a server, or another run's tool."""
+    """Run a conversation to its end, also from inside an event loop: a notebook, a server, or another run's tool."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -1,4 +1,7 @@
-"""Where a run's requests go, and which credential belongs there. Nothing else decides either."""
+"""Choose where a run's requests go and which credential belongs there, and ask that endpoint what it offers.
+
+Nothing else chooses an endpoint or a credential.
+"""
 
 import ipaddress
 import json
@@ -14,6 +17,12 @@ from loom.core.settings import Settings
 from loom.core.settings.fields import FIELDS
 from loom.core.settings.store import stored_settings
 
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    import httpx
+
+ASKING_SECONDS = 3
 ANTHROPIC = "https://api.anthropic.com"
 PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 POLICY_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
@@ -42,7 +51,7 @@ class Endpoint(NamedTuple):
 
     @property
     def name(self) -> str:
-        """What to call it in a message. An address can have a password in it."""
+        """Name the endpoint for a message, without any password in its address."""
         address = urlsplit(self.url)
         return "Anthropic" if self.is_anthropic else f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
 
@@ -56,7 +65,7 @@ class Endpoint(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        """Whether the address is on this machine or a private network."""
+        """Say whether the address is on this machine or a private network."""
         if self.is_anthropic:
             return False
         try:
@@ -66,7 +75,7 @@ class Endpoint(NamedTuple):
 
     @property
     def may_use_proxy(self) -> bool:
-        """A proxy would read plain HTTP, and cannot reach this machine's own servers."""
+        """Allow a proxy only for public HTTPS. It would read plain HTTP, and cannot reach local servers."""
         return self.url.startswith("https://") and not self.is_local
 
 
@@ -87,12 +96,12 @@ def chosen_endpoint(settings: Settings) -> Endpoint:
 
 
 def shell_url() -> str:
-    """Where this shell points Claude Code and other programs."""
+    """Return the address that this shell gives Claude Code and other programs."""
     return os.environ.get("ANTHROPIC_BASE_URL", "").strip().rstrip("/") or ANTHROPIC
 
 
 def is_same_service(url: str, other: str) -> bool:
-    """Compare scheme, host and port."""
+    """Compare scheme, login, host and port."""
     return url.lower().split("/")[:3] == other.lower().split("/")[:3]
 
 
@@ -111,7 +120,7 @@ def _url_with_no_setting(settings: Settings) -> str:
 
 
 def _own_key(settings: Settings, url: str) -> str:
-    """A stored key stays with the stored address when a variable points Loom at another."""
+    """Return Loom's key for this address. A stored key is withheld when a variable points Loom elsewhere."""
     if os.environ.get("LOOM_ANTHROPIC_URL") and not os.environ.get("LOOM_ANTHROPIC_KEY", "").strip():
         unnamed = ANTHROPIC if settings.anthropic_key.startswith("sk-ant-") else url
         given_for = stored_settings().get("anthropic_url") or unnamed
@@ -120,7 +129,7 @@ def _own_key(settings: Settings, url: str) -> str:
 
 
 def _from_shell(url: str) -> dict[str, str]:
-    """The shell's credentials are for the service that the shell points at."""
+    """Return the shell's credentials, if the shell points at this same service."""
     if not is_same_service(url, shell_url()):
         return {}
     names = ["ANTHROPIC_API_KEY"]
@@ -143,16 +152,8 @@ def _redirecting_policy() -> Path | None:
     return None
 
 
-if TYPE_CHECKING:
-    from ssl import SSLContext
-
-    import httpx
-
-ASKING_SECONDS = 3
-
-
 def ask(endpoint: Endpoint, path: str, seconds: float = ASKING_SECONDS) -> "httpx.Response | None":
-    """GET from the endpoint as a run would reach it. None if it cannot be reached."""
+    """GET from the endpoint as a run would, or return None if it is out of reach. This sends no note and is free."""
     import httpx
 
     lines = endpoint.credentials.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines()
@@ -171,7 +172,7 @@ def ask(endpoint: Endpoint, path: str, seconds: float = ASKING_SECONDS) -> "http
 
 
 def entries(reply: "httpx.Response | None", field: str) -> list[dict[str, Any]]:
-    """The objects in one list of a reply, or none if the reply has another shape."""
+    """Return the objects in one list of a reply, or none if the reply has another shape."""
     try:
         return [each for each in reply.json()[field] if isinstance(each, dict)] if reply else []
     except (ValueError, LookupError, TypeError):
@@ -180,7 +181,7 @@ def entries(reply: "httpx.Response | None", field: str) -> list[dict[str, Any]]:
 
 @cache
 def _tls() -> "SSLContext":
-    """Loading the certificates takes longer than a local request."""
+    """Load the certificates once, since that takes longer than a local request."""
     import httpx
 
     return httpx.create_ssl_context()

@@ -1,4 +1,4 @@
-"""The environment of Claude's command line, in which nothing but Loom can choose an endpoint or a credential."""
+"""Build the environment of Claude's command line, so that only Loom chooses its endpoint and credential."""
 
 import json
 import os
@@ -6,12 +6,15 @@ from pathlib import Path
 
 from loom.agent.endpoint import Endpoint
 
+PROXIES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
+PROXY_EXCEPTIONS = ("NO_PROXY", "no_proxy")
 # The command line obeys hundreds of variables, and each release adds more. So it gets these, and the rest are blanked.
 KEPT = frozenset(
     (
         *("PATH", "HOME", "USER", "LOGNAME", "UID", "SHELL", "SHLVL", "PWD", "TMPDIR", "TZ", "LANG", "LC_ALL"),
         *("LD_LIBRARY_PATH", "NIX_LD", "NIX_LD_LIBRARY_PATH"),
-        *("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"),
+        *PROXIES,
+        *PROXY_EXCEPTIONS,
         *("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"),
         "CLAUDE_CODE_ENTRYPOINT",  # the SDK sets it
     )
@@ -21,7 +24,7 @@ PLACEHOLDER_KEY = "none"  # the command line sends nothing without a key, and a 
 
 
 def isolated(endpoint: Endpoint, scratch: Path) -> dict[str, str]:
-    """Variables to lay over this process's own. The SDK can replace a variable, but not remove it."""
+    """Return variables to lay over this process's own. The SDK can replace a variable, but not remove it."""
     variables = {
         **dict.fromkeys(os.environ.keys() - KEPT, ""),
         **dict.fromkeys(QUIET, "1"),
@@ -41,7 +44,7 @@ def isolated(endpoint: Endpoint, scratch: Path) -> dict[str, str]:
     if not endpoint.may_use_proxy:
         direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         if direct != "*":
-            variables |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(filter(None, (endpoint.host, direct))))
+            variables |= dict.fromkeys(PROXY_EXCEPTIONS, ",".join(filter(None, (endpoint.host, direct))))
     return variables
 
 
@@ -57,7 +60,7 @@ def _sign_in() -> dict[str, str]:
 
 
 def _console_key(configuration: Path) -> str:
-    """Where there is no keychain, a sign-in through the Console leaves its key in this file."""
+    """Read the key that a sign-in through the Console leaves in this file where there is no keychain."""
     try:
         return str(json.loads(configuration.read_bytes()).get("primaryApiKey") or "")
     except (OSError, ValueError, AttributeError):

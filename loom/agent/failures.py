@@ -38,7 +38,7 @@ def context_too_small(figures: str = "") -> RunFailed:
 
 
 class Trouble:
-    """What a run has heard of failing requests, and the error that this amounts to."""
+    """Collects what a run hears of failing requests, and turns that into one error."""
 
     def __init__(self, endpoint: Endpoint, model: str, silence_seconds: int) -> None:
         self.endpoint, self.model, self.silence_seconds = endpoint, model, silence_seconds
@@ -58,7 +58,7 @@ class Trouble:
         self._is_retrying, self._retried_status, self._asked_at = True, status, time.monotonic() + delay_seconds
 
     def out_of_time(self, seconds: int, now: datetime) -> LoomError:
-        """Time that ran out between retries was lost to an outage, which costs no attempt."""
+        """Explain a time-out. One that came between retries is an outage, which costs no attempt."""
         if self._is_retrying:
             return self._from_status(self._retried_status, now)
         return RunFailed(f"The model took over {seconds} seconds. Try again or raise LOOM_RUN_SECONDS.")

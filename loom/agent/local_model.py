@@ -25,7 +25,7 @@ class LocalModel(NamedTuple):
     name: str
 
     def context_tokens(self) -> int | None:
-        """The context of a loaded model, on a server that would drop what does not fit. llama.cpp refuses instead."""
+        """Ask for a loaded model's context size, if its server drops what does not fit. llama.cpp refuses instead."""
         sizes = []
         if self.server == OLLAMA:
             loaded = _listed(self.endpoint, "/api/ps", "models")
@@ -37,7 +37,7 @@ class LocalModel(NamedTuple):
 
 
 class Context:
-    """An estimate of how much of a local model's context a run has filled."""
+    """Estimates how much of a local model's context a run has filled."""
 
     def __init__(self, model: LocalModel | None) -> None:
         self.model = model
@@ -77,7 +77,7 @@ def find(endpoint: Endpoint, model: str, *, patience: float = 0) -> LocalModel |
 
 
 def is_passed_on(endpoint: Endpoint, model: str) -> bool:
-    """Whether this is one of Ollama's cloud models, which a local Ollama only stands in front of."""
+    """Say whether this is one of Ollama's cloud models, which a local Ollama only stands in front of."""
     if model.endswith((":cloud", "-cloud")):
         return True
     return endpoint.is_local and bool(_ollama_model(endpoint, model).get("remote_host"))

@@ -1,4 +1,4 @@
-"""The owner's profile and current projects, as an agent is given them."""
+"""Add the owner's profile and current projects to an agent's prompt."""
 
 import re
 from typing import NamedTuple
@@ -30,7 +30,7 @@ def paths_of(vault: Vault) -> list[str]:
 
 
 def memory_notes(notes: Gate) -> list[MemoryNote]:
-    """Each has half of the budget, and what the other leaves."""
+    """Read the two notes, each cut to half of the budget plus what the other leaves unused."""
     shown = (path for path in paths_of(notes.vault) if notes.index.is_searched(path) and notes.shows(path))
     texts = {path: text for path in shown if (text := _words_of(notes, notes.index.read(path)))}
     left, given = notes.vault.settings.memory_notes_budget, dict[str, str]()
@@ -61,7 +61,7 @@ def _words_of(notes: Gate, note: Note) -> str:
 
 
 def _cut(text: str, most: int) -> str:
-    """At the end of a line, since half of a sentence can say the opposite, unless that would waste most of the room."""
+    """Cut at the end of a line, unless that wastes most of the room. Half of a sentence can say the opposite."""
     if len(text) <= most:
         return text
     lines = text[: most + 1].rpartition("\n")[0].rstrip()

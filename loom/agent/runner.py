@@ -84,9 +84,10 @@ class Run:
         self.limits, self.built_in, self.shell_in = limits, built_in, shell_in
         self.session, self.skill, self.tools = session, skill, tools
         self.vault, self.settings = session.vault, session.vault.settings
-        self.allowance = budget.allowance(self.vault, limits.dollars, model)
-        self.is_metered = math.isfinite(self.allowance)
+        budget.require_model(self.vault)
         self.connection = Connection(self.settings, model or self.settings.model)
+        self.allowance = budget.run_allowance(self.vault, self.connection.local, limits.dollars)
+        self.is_metered = math.isfinite(self.allowance)
         self.model = self.connection.model
         self.context = Context(self.connection.local)
         self.trouble = failures.Trouble(self.connection.endpoint, self.model, self.connection.silence_seconds)

@@ -1,4 +1,4 @@
-"""Claude Code's own tools, which only the two opt-in remote-code settings give to a run."""
+"""Prepare Claude Code's own tools for a run. Only the two opt-in remote-code settings allow them."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ CARRIER = "LOOM_SHELL_"
 
 
 def environment(vault: Vault, scratch: Path, replaced: Iterable[str]) -> dict[str, str]:
-    """Variables that give commands the owner's environment back, without secrets and without the run's credential.
+    """Return variables that give commands the owner's environment back, without secrets or the run's credential.
 
     `replaced` names what the command line itself gets in another form. The owner's values of those travel under other
     names, so that none is written to disk.
@@ -32,6 +32,6 @@ def environment(vault: Vault, scratch: Path, replaced: Iterable[str]) -> dict[st
 
 
 def step(vault: Vault, tool: str, arguments: Mapping[str, Any]) -> str:
-    """One line of progress."""
+    """Describe a tool call as one line of progress."""
     about = (arguments.get(key) for key in ("description", "file_path", "command", "pattern", "query", "url"))
     return one_line(vault.redact(f"{tool}: {next(filter(None, about), '')}"))

@@ -1,4 +1,4 @@
-"""A skill: a prompt, the tools that it may call, and where it may write."""
+"""Read a skill: a prompt, the tools that it may call, and where it may write."""
 
 import re
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Skill(NamedTuple):
 
 
 def parse_skill(name: str, note: Note) -> Skill:
-    """A SKILL.md keeps Loom's fields under `metadata`. A note in Obsidian, which cannot nest, has them at the top."""
+    """Read a skill's fields from `metadata`, as in a SKILL.md, or from the top, since Obsidian cannot nest them."""
     if note.front.problem or not note.body.strip():
         raise UsageError(f"The skill {note.path} needs valid properties and, below them, a prompt. Correct it.")
     nested = note.front.values.get("metadata")

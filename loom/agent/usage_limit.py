@@ -1,4 +1,4 @@
-"""A provider's usage or spend limit, kept on disk so that the queues of every process wait for it to reset.
+"""Keep a provider's usage or spend limit on disk, so that the queues of every process wait for it to reset.
 
 A question that the owner asks directly is still tried, and a reply to it ends the wait.
 """

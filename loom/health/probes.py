@@ -73,7 +73,7 @@ def _model(
         choice = f"Set {variable} to one that it has: {', '.join(offered[:8])}." if offered else "It has none."
         yield Finding(FAIL, f"The endpoint does not have the model {model}. {choice}")
     elif local:
-        cost = "counts against the budget" if budget.is_metered(settings, model) else "costs nothing"
+        cost = "counts against the budget" if budget.is_metered(settings, local) else "costs nothing"
         yield Finding(OK, f"{model} runs on {local.server}, and {cost}.")
         if (tokens := local.context_tokens()) and tokens < ENOUGH_CONTEXT:
             yield Finding(WARN, f"{model} has a context of {tokens:,} tokens. Give it {ENOUGH_CONTEXT:,} or more.")

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 
+from loom.agent.environment import PROXIES, PROXY_EXCEPTIONS
 from loom.core.errors import UsageError
 from loom.core.settings import user_folder
 from loom.core.settings.fields import CHAT_SERVICES, FIELDS
@@ -20,11 +21,11 @@ from loom.work.launching import loom_command
 MARK = "Written by `loom service install`, which overwrites it."
 TICK_SECONDS = 900
 RESTART_SECONDS = 60  # launchd waits so long only after a job that has failed at once
-PROXIES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")
 PASSED_ON = (
     *("PATH", "TZ", "PYTHONUTF8", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"),
     *("LD_LIBRARY_PATH", "NIX_LD", "NIX_LD_LIBRARY_PATH"),
-    *("NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
+    *PROXY_EXCEPTIONS,
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
     *("HF_ENDPOINT", "HF_HOME", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_XET"),
     *("ANTHROPIC_BASE_URL", "CLAUDE_CONFIG_DIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"),
     *("CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"),  # the paths of files

@@ -45,13 +45,6 @@ def anthropic(proxied, monkeypatch):
 
 
 @pytest.fixture
-def elsewhere():
-    server = ScriptedModel()
-    yield server
-    server.close()
-
-
-@pytest.fixture
 def sign_in(proxied):
     """Claude Code's stored sign-in, with a dummy token."""
     token = "sk-ant-oat01-dummy-sign-in"

@@ -1,13 +1,14 @@
 """A model on the owner's hardware is free and may be slow. A gateway at the same address is paid for."""
 
 import time
+from contextlib import suppress
 
 import pytest
 
 from loom.agent import budget, runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
-from loom.core.errors import RunFailed
+from loom.core.errors import ModelUnavailable, RunFailed
 from loom.core.settings.fields import FIELDS
 from loom.health import probes
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
@@ -88,6 +89,19 @@ def test_the_budget_holds_at_a_local_address_that_may_be_paid_for(box, server, m
 
     assert is_answered(box) and budget.spent_today(box.vault()) > 0
     assert "Today's budget" in notice_of_fallback(box)
+
+
+@pytest.mark.parametrize(("provider", "times"), [("claude", 1), ("none", 0)])
+def test_a_run_lists_the_local_models_once_and_only_with_a_provider(box, server, monkeypatch, provider, times):
+    monkeypatch.setenv("LOOM_PROVIDER", provider)
+    asked = []
+    server.pages = {"/v1/models": lambda: asked.append(True) or llama_cpp()["/v1/models"]}
+    server.script(say("Done."))
+
+    with suppress(ModelUnavailable):
+        runner.run(Session(box.vault(), "test"), Skill("plain", "", "Reply.", (), ()), [], "Hello")
+
+    assert len(asked) == len(server.requests) == times
 
 
 def test_a_local_server_may_be_slow_to_start(box, server, monkeypatch):

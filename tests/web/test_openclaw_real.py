@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.model import ScriptedModel, say
+from tests.support.model import say
 from tests.support.openclaw import GUEST, OpenClaw, needs_openclaw
 from tests.support.sandbox import eventually
 
@@ -16,20 +16,13 @@ BUILD = {"type": "tool_use", "name": "tool_call", "input": {"id": "loom_build", 
 
 
 @pytest.fixture
-def scripted():
-    server = ScriptedModel()
-    yield server
-    server.close()
-
-
-@pytest.fixture
-def openclaw(box, scripted):
-    host = OpenClaw(scripted.url)
+def openclaw(box, elsewhere):
+    host = OpenClaw(elsewhere.url)
     yield host
     host.close()
 
 
-def test_a_conversation_in_the_real_openclaw(box, scripted, openclaw):
+def test_a_conversation_in_the_real_openclaw(box, elsewhere, openclaw):
     def stored():
         return "".join(map(box.read, box.notes_in("ops/chats")))
 
@@ -43,11 +36,11 @@ def test_a_conversation_in_the_real_openclaw(box, scripted, openclaw):
         box.json("index")
         openclaw.start({"loomBaseUrl": server["url"], "token": token, "schemaId": "me"})
 
-        scripted.script(BUILD, say("Noted, Ada."))
+        elsewhere.script(BUILD, say("Noted, Ada."))
         openclaw.send("I live in Lisbon now.")
         soon(lambda: "assistant: Noted, Ada." in stored())
-        assert "name: Ada Quill" in json.dumps(scripted.requests[0].body["system"])
-        assert len(set(re.findall(r"\bloom_[a-z]+", scripted.requests[0].text))) == 5
+        assert "name: Ada Quill" in json.dumps(elsewhere.requests[0].body["system"])
+        assert len(set(re.findall(r"\bloom_[a-z]+", elsewhere.requests[0].text))) == 5
         assert "Lisbon" in box.read("memory/schemas/me.md")
         assert stored().count("user: I live in Lisbon now.") == 1
 
@@ -56,23 +49,23 @@ def test_a_conversation_in_the_real_openclaw(box, scripted, openclaw):
         assert "Aisle or window" in box.read("memory/schemas/templates/travel.md")
 
         openclaw.send("Who lives here?", GUEST)
-        soon(lambda: scripted.saw("Who lives here?"))
-        assert "Ada Quill" not in json.dumps(scripted.requests[-1].body["system"])
+        soon(lambda: elsewhere.saw("Who lives here?"))
+        assert "Ada Quill" not in json.dumps(elsewhere.requests[-1].body["system"])
 
         box.json("stop")
         openclaw.send("I keep bees.")
         soon(lambda: list(openclaw.state.glob("loom-outbox/*.json")))
-        assert "Ada Quill" not in json.dumps(scripted.requests[-1].body["system"])
+        assert "Ada Quill" not in json.dumps(elsewhere.requests[-1].body["system"])
 
         box.json("start", "--port", str(server["port"]))
-        scripted.script(say("Welcome back."))
+        elsewhere.script(say("Welcome back."))
         openclaw.send("And two goats.")
         soon(lambda: "Welcome back." in stored())
         assert stored().index("user: I keep bees.") < stored().index("user: And two goats.")
         assert "Who lives here?" not in stored()
-        assert "home: Lisbon (by Loom)" in json.dumps(scripted.requests[-1].body["system"])
+        assert "home: Lisbon (by Loom)" in json.dumps(elsewhere.requests[-1].body["system"])
 
-        scripted.respond = lambda request: say("The user keeps bees and goats.")
+        elsewhere.respond = lambda request: say("The user keeps bees and goats.")
         compacted = openclaw.call("sessions.compact", key="main")
         assert compacted["compacted"], compacted
         assert "quarantin" not in openclaw.log
