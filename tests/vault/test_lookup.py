@@ -26,8 +26,8 @@ def test_several_matches_are_listed_only_on_request():
         pick(IDS, "abcd", "thing", "", id_of=str, label=str)
 
 
-def test_a_queue_does_not_name_a_private_item_that_shares_the_start_of_an_id(vault):
-    queue = Queue.named(vault, "things")
+def test_a_queue_does_not_name_a_private_item_that_shares_the_start_of_an_id(box):
+    queue = Queue.named(box.vault(), "things")
     queue.add("Milk", "Buy milk.", {}, id=IDS[0])
     queue.add("Diagnosis", "Ask the doctor.", {"loom": "private"}, id=IDS[1])
     with pytest.raises(UsageError) as raised:
@@ -36,8 +36,8 @@ def test_a_queue_does_not_name_a_private_item_that_shares_the_start_of_an_id(vau
     assert queue.find("abcd2").text == "Ask the doctor."
 
 
-def test_an_item_that_is_not_shown_is_reported_like_one_that_is_not_there(vault):
-    queue = Queue.named(vault, "things")
+def test_an_item_that_is_not_shown_is_reported_like_one_that_is_not_there(box):
+    queue = Queue.named(box.vault(), "things")
     queue.add("Milk", "Buy milk.", {}, id=IDS[0])
 
     def find(id):
@@ -52,9 +52,9 @@ def test_an_item_that_is_not_shown_is_reported_like_one_that_is_not_there(vault)
     assert find("abcd").id == IDS[0]
 
 
-def test_a_private_schedule_is_not_found_among_the_public_ones(vault):
-    schedules = Schedules(vault)
-    schedules.add("every day at 9", "Take the pills.", {"loom": "private"}, IDS[0])
+def test_a_private_schedule_is_not_found_among_the_public_ones(box):
+    schedules = Schedules(box.vault())
+    schedules.add("daily 09:00", "Take the pills.", {"loom": "private"}, IDS[0])
     assert schedules.find("abcd").item.id == IDS[0]
     with pytest.raises(NotFound):
         schedules.find("abcd", public=True)
