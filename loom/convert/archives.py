@@ -1,4 +1,4 @@
-"""The members of a zip, as bytes. Nothing is unpacked to a path that the archive chose."""
+"""Read the members of a zip as bytes. Nothing is unpacked to a path that the archive chose."""
 
 import io
 import stat
@@ -28,19 +28,19 @@ class Member(NamedTuple):
 
 @dataclass
 class Allowance:
-    """What is left for one zip and all the zips in it."""
+    """The number of members and bytes that one zip and all the zips in it may still unpack."""
 
     members: int = MAX_MEMBERS
     size: int = MAX_UNPACKED_BYTES
 
 
 def is_litter(name: str) -> bool:
-    """What an operating system or an open editor leaves beside the user's files."""
+    """Say whether an operating system or an open editor left this file beside the user's own."""
     return (name.startswith((".", "~$")) and name not in (".", "..")) or name.lower() in LITTER
 
 
 def members(data: bytes, allowance: Allowance, depth: int) -> Iterator[Member]:
-    """The limits are checked against the table of contents, before anything is unpacked."""
+    """Unpack the members one at a time, after checking the table of contents against the limits."""
     if depth >= MAX_DEPTH:
         raise Unreadable(f"Zips may lie {MAX_DEPTH} deep at most. Unpack it, and ingest the folder.")
     try:

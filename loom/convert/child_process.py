@@ -82,7 +82,7 @@ def _ready_child() -> _Child:
 
 
 def _kill() -> None:
-    """Without the lock, which another thread may hold for minutes."""
+    """Kill the child at exit without taking the lock, which another thread may hold for minutes."""
     if child := _children.get(os.getpid()):
         child.process.kill()
         child.process.wait()

@@ -1,4 +1,4 @@
-"""Word, PowerPoint, EPUB, HTML and plain text as Markdown. This runs in the child."""
+"""Read Word, PowerPoint, EPUB, HTML and plain text as Markdown. This runs in the child process."""
 
 import base64
 import io
@@ -56,7 +56,7 @@ def read_epub(data: bytes) -> Extracted:
 
 
 def parts_of(data: bytes) -> list[str]:
-    """The names in a document that is a zip inside, once it is known to be of a size that can be opened."""
+    """List the parts of a zip-based document, and refuse one that is encrypted or unpacks to too much."""
     if data.startswith(OLD_OFFICE):
         raise Unreadable("It is encrypted with a password, or in an old Office format. Save a new copy with none.")
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -77,7 +77,10 @@ def _converted(converter: str, data: bytes) -> Extracted:
 
 @cache
 def _escape_bars_in_cells() -> None:
-    """markitdown lets a `|` split its cell and has no option for that. Only the child is patched."""
+    """Patch markdownify, in the child process only, so that a `|` does not split its table cell.
+
+    markitdown takes no subclass of markdownify, and `escape_misc`, the one option for bars, escapes ordinary prose too.
+    """
     from markdownify import MarkdownConverter
 
     def escaping(write: Callable[..., str]) -> Callable[..., str]:
@@ -101,7 +104,7 @@ def _with_figures(text: str) -> Extracted:
 
 
 def _margins(data: bytes, names: list[str]) -> list[str]:
-    """Page headers and footers, which markitdown leaves out. A letter has its sender and reference there."""
+    """Read the page headers and footers, which markitdown leaves out. A letter has its sender and reference there."""
     from bs4 import BeautifulSoup
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:

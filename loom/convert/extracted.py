@@ -1,4 +1,4 @@
-"""What a converter makes of a file."""
+"""Define what a converter gives back: text and figures, or the reason why there are none."""
 
 import re
 from collections.abc import Sequence
@@ -30,5 +30,5 @@ class Extracted(NamedTuple):
 
 
 def without_times(transcript: str) -> str:
-    """Each paragraph of a recording's text starts with its time."""
+    """Remove the time from the start of each paragraph of a recording's text."""
     return re.sub(r"(?m)^\*\*[\d:]+\*\* ", "", transcript).strip()

@@ -1,4 +1,4 @@
-"""The types of file that can be read, and what each needs."""
+"""Tell a file's type, and which extra is needed to read it."""
 
 import re
 from importlib.util import find_spec
@@ -31,7 +31,7 @@ def suffix_of(name: str) -> str:
 
 
 def format_of(name: str, head: bytes = b"") -> str | None:
-    """By the name, unless the first bytes say otherwise: a download called .pdf is often a sign-in page."""
+    """Tell the format by the name, unless the first bytes differ: a download called .pdf is often a sign-in page."""
     named = FORMATS.get(suffix_of(name))
     if head.startswith(b"%PDF-"):
         return PDF
@@ -39,7 +39,7 @@ def format_of(name: str, head: bytes = b"") -> str | None:
 
 
 def missing_extra(format: str) -> str | None:
-    """What to install, if this format cannot be read on this machine."""
+    """Say what to install, if this format cannot be read on this machine."""
     if format not in EXTRAS:
         return None
     extra, module, what = EXTRAS[format]

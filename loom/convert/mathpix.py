@@ -1,4 +1,7 @@
-"""Photos and scanned pages, read by Mathpix. Most of its errors come with status 200."""
+"""Read photos and scanned pages with Mathpix, and rewrite its part-LaTeX Markdown for Obsidian.
+
+Most of its errors come with status 200.
+"""
 
 import json
 import re
@@ -12,7 +15,9 @@ import httpx
 
 from loom.convert.extracted import Extracted, Figure, Unreadable
 from loom.convert.tables import table
+from loom.core.errors import Unavailable
 from loom.core.settings import Settings, user_folder
+from loom.net.service import Rejected, Service
 
 MAX_IMAGE_BYTES = 1_400_000  # it takes 2 MB, counted as base64
 MAX_FIGURE_BYTES = 10_000_000
@@ -35,6 +40,7 @@ CAPTION = re.compile(rf"\\caption{BRACED}")
 TABULAR = re.compile(
     rf"\\begin\{{tabular\}}(?:\[\w\])?{BRACED}((?:(?!\\begin\{{tabular\}}).)*?)\\end\{{tabular\}}", re.S
 )
+MERGED_CELL = re.compile(rf"\\multi(column|row)(?:\[\w\])?\{{(\d{{1,2}})\}}\{{[^{{}}]*\}}{BRACED}")
 TITLE = re.compile(rf"\\(?:title|(?:sub)*section)\*?{BRACED}")
 WRAPPING = re.compile(rf"\\(?:begin|end)\{{(?:table|abstract|center)\}}(?:\[\w+\])?|\\captionsetup{BRACED}|\\centering")
 MATH = re.compile(r"(\$\$.*?\$\$|\$[^$\n]+\$)", re.DOTALL)
@@ -47,23 +53,25 @@ class MathpixError(Unreadable):
 
 
 class Mathpix:
-    """The requests for one file, which share one deadline."""
+    """Makes the requests for one file, which share one deadline."""
 
     def __init__(self, settings: Settings, seconds: float) -> None:
         if not (settings.mathpix_app_id and settings.mathpix_app_key):
             raise MathpixError("Mathpix needs LOOM_MATHPIX_APP_ID and LOOM_MATHPIX_APP_KEY. Run `loom setup`.")
         self._base, self._deadline = settings.mathpix_url, time.monotonic() + seconds
+        # As bytes, so that a key with a stray non-ASCII character is reported as a wrong key.
         self._keys = {b"app_id": settings.mathpix_app_id.encode(), b"app_key": settings.mathpix_app_key.encode()}
-        self._client = httpx.Client(timeout=min(seconds, REQUEST_SECONDS))
+        self._service = Service("Mathpix", "LOOM_MATHPIX_URL")
+        self._service.wait_at_most(min(seconds, REQUEST_SECONDS))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._client.close()
+        self._service.close()
 
     def check_keys(self) -> None:
-        """Asks after a job that does not exist, which is free."""
+        """Check the keys by asking after a job that does not exist, which is free."""
         self._status("loom-doctor")
 
     def read_image(self, jpeg: bytes) -> Extracted:
@@ -76,7 +84,7 @@ class Mathpix:
         return self._with_figures(str(reply.get("text", "")))
 
     def read_pages(self, document: bytes, pages: Mapping[int, bytes]) -> Iterator[tuple[int, Extracted]]:
-        """Each page is a job of its own, so only scans leave the machine and each text has its page number."""
+        """Read each page as a job of its own, so only scans leave the machine and each text has its page number."""
         key = sha256(document).hexdigest()
         jobs, failure = {}, None
         try:
@@ -93,7 +101,7 @@ class Mathpix:
             raise failure
 
     def _job(self, key: str, page: bytes) -> str:
-        """Its id is saved, so that a second try does not pay again."""
+        """Start a job for a page, or return the saved one, so that a second try does not pay again."""
         saved = user_folder("cache") / "mathpix" / key
         job = saved.read_text() if saved.exists() else ""
         if not job or self._status(job) in (UNKNOWN_JOB, "error"):
@@ -135,9 +143,9 @@ class Mathpix:
         while True:
             self._require_time(0)
             try:
-                response = self._client.request(method, self._base + path, headers=self._keys, **body)
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                raise MathpixError(f"Mathpix cannot be reached ({type(error).__name__}). Check the network.") from None
+                response = self._service.request(method, self._base + path, headers=self._keys, **body)
+            except Unavailable as error:
+                raise MathpixError(str(error)) from None
             fields, status = _fields(response), response.status_code
             if status == 200 and not (fields.get("error") or fields.get("error_info")):
                 return response
@@ -162,7 +170,7 @@ class Mathpix:
             raise MathpixError("Mathpix did not finish in time. Raise LOOM_EXTRACT_SECONDS.")
 
     def _with_figures(self, text: str) -> Extracted:
-        """Their addresses expire within a month, so the pictures are fetched now."""
+        """Rewrite the text and fetch its pictures now, since their addresses expire within a month."""
         figures: dict[str, Figure] = {}
         lost = []
 
@@ -180,18 +188,13 @@ class Mathpix:
         return Extracted(text, list(figures.values()), "A figure could not be fetched from Mathpix." if lost else None)
 
     def _download(self, address: str) -> bytes | None:
-        """Only from Mathpix, and without the keys: a scanned page can show any address."""
+        """Fetch a picture without the keys, and only from Mathpix: a scanned page can show any address."""
         if not address.startswith((f"https://{FIGURE_HOST}/", f"{self._base}/")) or time.monotonic() > self._deadline:
             return None
-        data = b""
         try:
-            with self._client.stream("GET", address) as response:
-                for chunk in response.raise_for_status().iter_bytes():
-                    if len(data := data + chunk) > MAX_FIGURE_BYTES:
-                        return None
-        except (httpx.HTTPError, httpx.InvalidURL):
+            return self._service.download(address, MAX_FIGURE_BYTES)
+        except (Rejected, Unavailable):
             return None
-        return data
 
 
 def _fields(response: httpx.Response) -> dict[str, Any]:
@@ -203,7 +206,7 @@ def _fields(response: httpx.Response) -> dict[str, Any]:
 
 
 def for_obsidian(text: str, figure: Callable[[str, str], str]) -> str:
-    """`figure` is given a picture's address and caption, and returns what stands in its place."""
+    """Rewrite LaTeX as Markdown. `figure` turns a picture's address and caption into what stands in its place."""
 
     def captioned(found: re.Match[str]) -> str:
         caption = " ".join(" ".join(CAPTION.findall(found[1])).split())
@@ -217,13 +220,17 @@ def for_obsidian(text: str, figure: Callable[[str, str], str]) -> str:
     return re.sub(rf"\\(?:caption|author|footnotetext){BRACED}", r"\1", text).strip()
 
 
+def _unmerged(cell: re.Match[str]) -> str:
+    """Write a merged cell as its text, followed by an empty cell for each further column that it spans."""
+    direction, span, text = cell.groups()
+    if direction == "row":
+        return text
+    return text + "&" * (int(span) - 1)
+
+
 def _as_table(found: re.Match[str]) -> str:
     body = re.sub(r"\\hline|\\cline\{[^{}]*\}", "", found[2])
-    body = re.sub(
-        rf"\\multi(column|row)(?:\[\w\])?\{{(\d{{1,2}})\}}\{{[^{{}}]*\}}{BRACED}",
-        lambda cell: cell[3] + "&" * (int(cell[2]) - 1) * (cell[1] == "column"),
-        body,
-    )
+    body = MERGED_CELL.sub(_unmerged, body)
     rows: list[list[str]] = [[""]]
     for at, part in enumerate(MATH.split(body)):
         for piece in [part] if at % 2 else re.split(r"(\\\\|(?<!\\)&)", part):  # a matrix has these marks too

@@ -1,4 +1,4 @@
-"""Photos and scans, read on this machine by RapidOCR. This runs in the child."""
+"""Read photos and scans on this machine with RapidOCR. This runs in the child process."""
 
 import io
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def read_image(data: bytes) -> Extracted:
 
 
 def text_in(image: "Image") -> str:
-    """Pieces of text at the same height make one line, so that a receipt's price stays beside its item."""
+    """Read a picture's text. Pieces at the same height make one line, so a receipt's price stays beside its item."""
     found = _engine()(image)
     lines: list[list[tuple[float, str]]] = []
     bottom = 0.0
@@ -32,7 +32,7 @@ def text_in(image: "Image") -> str:
 
 
 def shrunk(data: bytes, most_bytes: int) -> list[bytes]:
-    """Each sheet as a JPEG within a size, without the place and time that a phone writes into a photo."""
+    """Save each sheet as a JPEG within a size, without the place and time that a phone writes into a photo."""
     return [_as_jpeg(sheet, most_bytes) for sheet in _sheets(data)]
 
 
@@ -47,7 +47,7 @@ def _as_jpeg(image: "Image", most_bytes: int) -> bytes:
 
 
 def _sheets(data: bytes) -> Iterator["Image"]:
-    """A TIFF from a fax or a scanner has several."""
+    """Open a picture as its sheets. A TIFF from a fax or a scanner has several."""
     from PIL import Image, ImageSequence, UnidentifiedImageError
 
     if find_spec("pi_heif"):
@@ -62,7 +62,7 @@ def _sheets(data: bytes) -> Iterator["Image"]:
 
 
 def _upright(image: "Image") -> "Image":
-    """Turned as the camera was held, and on white, since a transparent ground would turn black."""
+    """Turn a picture as the camera was held, and put it on white, since a transparent ground would turn black."""
     from PIL import Image, ImageOps
 
     turned = ImageOps.exif_transpose(image).convert("RGBA")

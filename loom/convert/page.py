@@ -1,4 +1,4 @@
-"""The main text of a web page, without its menus and banners, and the figures in it."""
+"""Extract a web page's main text, without its menus and banners, and fetch the figures in it."""
 
 import re
 import time
@@ -45,7 +45,7 @@ def main_text(fetched: Fetched) -> Page:
 
 
 def with_figures(text: str, *, allow_private: bool) -> Extracted:
-    """A figure that cannot be had leaves its caption."""
+    """Download the figures that the text shows. One that cannot be had leaves its caption."""
     figures: dict[str, Figure | None] = {}
     deadline = time.monotonic() + FIGURES_SECONDS
 

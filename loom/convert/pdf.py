@@ -1,4 +1,4 @@
-"""A PDF page by page, through PDFium: markitdown gives one text with no page breaks. This runs in the child."""
+"""Read a PDF page by page with PDFium, since markitdown gives no page breaks. This runs in the child process."""
 
 import io
 import re
@@ -17,7 +17,7 @@ CAPTION = re.compile(r"^(?:Figure|Fig\.|Abbildung|Abb\.|Figura) ?\d+[.:].*", re.
 
 
 def read_pdf(data: bytes) -> tuple[Extracted, list[int]]:
-    """The text that the pages hold as text, and the numbers of those that are scans."""
+    """Read each page's text and figures, and list the numbers of the pages that are scans."""
     pages: list[str] = []
     figures: list[Figure] = []
     scans = []
@@ -37,7 +37,7 @@ def read_pdf(data: bytes) -> tuple[Extracted, list[int]]:
 
 
 def read_scans(data: bytes, numbers: Sequence[int], seconds: float) -> dict[int, str]:
-    """As many of these pages as there is time for."""
+    """Read by OCR as many of these pages as there is time for."""
     deadline, texts = time.monotonic() + seconds, {}
     with _opened(data) as document:
         for number in numbers:

@@ -25,7 +25,7 @@ def uses_mathpix(settings: Settings) -> bool:
 
 
 def convert(settings: Settings, name: str, data: bytes, *, may_send: bool) -> Extracted:
-    """Without `may_send`, nothing leaves this machine."""
+    """Turn a file into Markdown. Without `may_send`, nothing leaves this machine."""
     if not data:
         return Extracted("", problem="The file is empty.")
     try:
@@ -94,7 +94,8 @@ def _read_pdf(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
             _require_extra(formats.IMAGE)
             texts = child_process.run(seconds, pdf.read_scans, data, left, seconds * WORKING_SHARE)
             read |= {number: Extracted(text) for number, text in texts.items()}
-            problems += ["The scans were read on this machine instead."] * bool(problems)
+            if problems:
+                problems.append("The scans were read on this machine instead.")
             if len(texts) < len(left):
                 raise Unreadable("The time ran out. Raise LOOM_EXTRACT_SECONDS.")
         except Unreadable as error:
@@ -105,7 +106,7 @@ def _read_pdf(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
 
 
 def with_figures_read(settings: Settings, page: Extracted) -> Extracted:
-    """A web page shows its formulas as pictures, and Mathpix can read those."""
+    """Have Mathpix read a web page's figures, since pages show formulas as pictures."""
     if not page.figures or not uses_mathpix(settings):
         return page
     from loom.convert.mathpix import MAX_IMAGE_BYTES, Mathpix, MathpixError

@@ -1,4 +1,4 @@
-"""Recordings, transcribed on this machine by faster-whisper. This runs in the child."""
+"""Transcribe recordings on this machine with faster-whisper. This runs in the child process."""
 
 import io
 import os
@@ -14,7 +14,7 @@ PARAGRAPH_SECONDS = 45
 
 
 def transcribe(data: bytes, model: str, hub: str, seconds: float) -> Extracted:
-    """Paragraphs that start with their time. What was heard within `seconds` is kept."""
+    """Transcribe into paragraphs that start with their time. What was heard within `seconds` is kept."""
     from faster_whisper import decode_audio
 
     deadline = time.monotonic() + seconds
@@ -56,7 +56,7 @@ def _loaded(model: str, hub: str) -> Any:
 
 
 def _fetched(model: str, hub: str) -> str:
-    """The network is asked only for a model that is not whole in the cache."""
+    """Return the model's folder, downloading it only if it is not whole in the cache."""
     from faster_whisper.utils import _MODELS
     from huggingface_hub import snapshot_download
 

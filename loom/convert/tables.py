@@ -1,4 +1,4 @@
-"""CSV files and workbooks as Markdown tables. markitdown's own split on commas only, and turn 01234 into 1234."""
+"""Read CSV files and workbooks as Markdown tables. markitdown splits on commas only, and turns 01234 into 1234."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ def _rows(text: str, delimiter: str) -> Iterable[list[str]]:
 
 
 def _fit(text: str, delimiter: str) -> int:
-    """How many rows split into the same number of cells. `csv.Sniffer` gives up at a title above the header."""
+    """Count the rows that split into the same number of cells. `csv.Sniffer` gives up at a title above the header."""
     widths = Counter(len(row) for row in islice(_rows(text, delimiter), SAMPLE_ROWS) if len(row) > 1)
     return max(widths.values(), default=0)
 
@@ -52,7 +52,7 @@ def read_workbook(data: bytes) -> Extracted:
 
 
 def _shown(cell: Any, as_written: Any) -> str:
-    """A cell as the owner reads it. A formula that was never calculated shows as itself."""
+    """Write a cell as the owner sees it. A formula that was never calculated shows as itself."""
     value = cell.value
     if value is None:
         return as_written.value if isinstance(as_written.value, str) and cell.data_type == "n" else ""
@@ -77,7 +77,7 @@ def _number(value: float, format: str) -> str:
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:
-    """Empty rows and columns are left out, and lone cells above the header are a title."""
+    """Write a Markdown table without empty rows and columns. Lone cells above the header become a title."""
     tidied = ([" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows)
     filled = [{at: cell for at, cell in enumerate(row) if cell} for row in tidied if any(row)]
     header = next((at for at, row in enumerate(filled) if len(row) > 1), 0)

@@ -1,4 +1,8 @@
-"""OAuth 2 for every service that needs it. Authlib writes the messages, and `Service` carries them."""
+"""Sign in to a service with OAuth 2, keep its token fresh, and make requests with it.
+
+Authlib writes the messages, and `Service` carries them. To ask only whether Loom is signed in, use `token_store`,
+which does not load httpx.
+"""
 
 import os
 import re
@@ -11,7 +15,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from secrets import compare_digest
 from threading import Thread
 from typing import Any
 from urllib.parse import parse_qsl
@@ -85,7 +88,7 @@ def sign_in(provider: Provider, tell: Callable[[str], object], *, seconds: float
 
 
 def access_token(provider: Provider, *, rejected: str = "") -> str:
-    """A token that holds for now. `rejected` is one that the service has just answered with 401."""
+    """Return a valid token, renewing it if needed. `rejected` is one that the service has just answered with 401."""
     if not token_store.is_signed_in(provider.name):
         raise _not_signed_in(provider)
     with token_store.locked(provider.name):  # a refresh token may work only once
@@ -139,7 +142,7 @@ def _grant(provider: Provider, grant_type: str, **proof: str) -> dict[str, Any]:
 
 
 def _to_keep(token: Mapping[str, Any]) -> dict[str, Any]:
-    """A refresh need not bring a new refresh token. The end goes by this machine's clock where it can."""
+    """Pick the tokens to store, and their end by this machine's clock. A refresh may bring no new refresh token."""
     from authlib.oauth2.rfc6749 import OAuth2Token
 
     life = "expires_in" if token.get("expires_in") else "expires_at"
@@ -148,7 +151,7 @@ def _to_keep(token: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _reason(answer: Mapping[str, Any]) -> str:
-    """Only a standard code, since a description may repeat the token."""
+    """Quote the error's code if it is a standard one, and never its description, which may repeat the token."""
     code = str(answer.get("error", ""))
     return f" ({code})" if re.fullmatch(r"[a-z]{1,15}(_[a-z]{1,15}){1,3}", code) else ""
 
@@ -170,7 +173,7 @@ def _open_browser(page: str) -> None:
 
 
 def get_signed(service: Service, provider: Provider, url: str, query: Mapping[str, str | int]) -> httpx.Response:
-    """A token that is turned away is renewed once."""
+    """GET with the access token. If the service turns it away, renew it once and try again."""
     token = ""
     for _ in range(2):
         token = access_token(provider, rejected=token)
@@ -189,11 +192,13 @@ def expected_shape(provider: Provider) -> Iterator[None]:
 
 
 def measured(value: float | None, per: float = 1) -> float | None:
-    """Any sensor's value may be null."""
+    """Divide a sensor's value, which may be null, by `per`."""
     return None if value is None else value / per
 
 
 class Redirect:
+    """Catches the end of a sign-in: the browser comes back to loopback, or its address is pasted in."""
+
     def __init__(self, state: str) -> None:
         self._state = state
         self._query: dict[str, str] = {}
@@ -201,7 +206,7 @@ class Redirect:
     def offer(self, address: str) -> bool:
         """Take an address if it belongs to this sign-in. Any page or program can knock on a loopback port."""
         query = dict(parse_qsl(address.strip("\"'<>").partition("#")[0].partition("?")[2], keep_blank_values=True))
-        if is_ours := compare_digest(query.get("state", "").encode(), self._state.encode()):
+        if is_ours := secrets.compare_digest(query.get("state", "").encode(), self._state.encode()):
             self._query = self._query or query
         return is_ours
 
@@ -234,7 +239,7 @@ class Redirect:
                 server.shutdown()
 
     def wait(self, seconds: float, tell: Callable[[str], object]) -> dict[str, str]:
-        """The query that came back, or nothing once the time is up."""
+        """Return the query that came back, or nothing once the time is up."""
         deadline, inputs, typed = time.monotonic() + seconds, _standard_input(), b""
         while not self._query and time.monotonic() < deadline:
             if not select.select(inputs, [], [], POLL_SECONDS)[0]:

@@ -1,4 +1,4 @@
-"""HTTP to one outside service. An address may hold a secret, so none reaches an error or a log."""
+"""Make HTTP requests to one outside service. An address may hold a secret, so none reaches an error or a log."""
 
 import logging
 import math
@@ -29,11 +29,11 @@ class TooBig(Rejected):
 
 
 class Missing(Rejected):
-    """A 404."""
+    """The service answered 404."""
 
 
 class Service:
-    """`variable` is the setting that holds the address, for advice in errors."""
+    """An HTTP client for one service. `variable` is the setting that holds its address, for advice in errors."""
 
     def __init__(self, name: str, variable: str, headers: Mapping[str, str] | None = None) -> None:
         logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it logs each address
@@ -47,7 +47,7 @@ class Service:
         self._client.timeout = httpx.Timeout(seconds)
 
     def request(self, method: str, url: str, **options: Any) -> httpx.Response:
-        """Any answer, since services differ in what a status means. `Unavailable` if there is none."""
+        """Return the answer whatever its status, since services differ there. Raise `Unavailable` if there is none."""
         headers = self._headers | options.pop("headers", {})
         with self._reaching(), self._client.stream(method, url, headers=headers, **options) as response:
             try:
@@ -60,7 +60,7 @@ class Service:
         return whole
 
     def download(self, url: str, most_bytes: int, **options: Any) -> bytes:
-        """The service's own headers go along only if they are passed, because files often come from another host."""
+        """Fetch a file. The service's headers go along only if passed, because files often come from another host."""
         with self._reaching(), self._client.stream("GET", url, **options) as response:
             self.require_up(response)
             if response.status_code != 200:
@@ -68,7 +68,7 @@ class Service:
             return _body(response, most_bytes)
 
     def require_up(self, response: httpx.Response, retry_seconds: object = None) -> None:
-        """`Unavailable` for a 429 or a 5xx. `retry_seconds` is what the body asked for, if anything."""
+        """Raise `Unavailable` for a 429 or a 5xx. `retry_seconds` is what the body asked for, if anything."""
         if response.status_code == 429:
             asked = _seconds(retry_seconds) or _seconds(response.headers.get("Retry-After"))
             raise NothingDone(f"{self.name} asks Loom to slow down (429).", asked)
@@ -84,12 +84,12 @@ class Service:
             raise Unavailable(f"{problem} Check {self._variable}.", MISCONFIGURED_SECONDS) from None
 
     def not_understood(self, response: httpx.Response) -> Unavailable:
-        """For a success that does not look like the service's own. The request may have had its effect."""
+        """Make the error for a success that does not look like the service's own. The request may have had effect."""
         problem = f"{self.name}'s answer has an unknown form ({response.status_code})."
         return Unavailable(f"{problem} Check {self._variable}.", MISCONFIGURED_SECONDS)
 
     def misconfigured(self, message: str) -> Unavailable:
-        """For what the owner must mend, such as a token. Work waits for that, and asks only now and then."""
+        """Make the error for what the owner must mend, such as a token. Work waits, and tries only now and then."""
         return NothingDone(message, MISCONFIGURED_SECONDS)
 
     @contextmanager
@@ -122,7 +122,7 @@ def _body(response: httpx.Response, most_bytes: int) -> bytes:
 
 @cache
 def _trusted(chosen_file: str | None) -> ssl.SSLContext:
-    """Loading the certificates costs more than most requests do."""
+    """Load the certificates once, since that costs more than most requests do."""
     return httpx.create_ssl_context()
 
 

@@ -1,4 +1,4 @@
-"""Where sign-ins are kept: one file a service in the config folder, which only its owner can read."""
+"""Store sign-ins: one file a service in the config folder, which only its owner can read."""
 
 import fcntl
 import json
@@ -21,12 +21,12 @@ def token_file(name: str) -> Path:
 
 
 def is_signed_in(name: str) -> bool:
-    """Also when the sign-in has lapsed, so that the lapse is reported."""
+    """Say whether a sign-in is stored. A lapsed one counts, so that the lapse is reported."""
     return token_file(name).is_file()
 
 
 def sign_out(name: str) -> bool:
-    """Whether there was a sign-in to forget."""
+    """Forget a sign-in, and say whether there was one."""
     if not is_signed_in(name):
         return False
     with locked(name):  # or a refresh under way would bring it back
@@ -35,7 +35,7 @@ def sign_out(name: str) -> bool:
 
 
 def read(name: str) -> dict[str, Any]:
-    """Empty if the file is missing or damaged."""
+    """Return the stored tokens, or nothing if the file is missing or damaged."""
     try:
         token = json.loads(token_file(name).read_bytes())
     except (FileNotFoundError, ValueError):
@@ -44,7 +44,7 @@ def read(name: str) -> dict[str, Any]:
 
 
 def save(name: str, token: Mapping[str, Any]) -> None:
-    """The caller holds the lock."""
+    """Store the tokens. The caller holds the lock."""
     write_private(token_file(name), json.dumps(token))
 
 

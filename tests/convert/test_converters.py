@@ -6,7 +6,7 @@ import pytest
 
 from loom.convert.readers import convert
 from loom.core.settings import load_settings
-from tests.support.samples import docx, xlsx
+from tests.support.samples import docx, epub, xlsx
 
 PRICES = "| Ware | Preis |\n| --- | --- |\n| Käse | 3,50 € |\n| 01234 | 1,20 |"
 
@@ -59,6 +59,15 @@ def test_a_letter_keeps_its_header_and_the_bars_in_its_cells():
     text = text_of("a.docx", docx("Dear snake_case", ["a|b", "c"], header="Our reference: 77"))
 
     assert text.startswith("Dear snake_case\n\n| a\\|b | c |") and text.endswith("Our reference: 77")
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.epub"])
+def test_a_bar_is_escaped_in_a_cell_and_nothing_is_escaped_in_prose(name):
+    body = "a|b & [c]<table><tr><th>d|e</th><th>f</th></tr><tr><td><code>g|h</code></td><td>i</td></tr></table>"
+
+    text = text_of(name, epub(body) if name == "a.epub" else body.encode())
+
+    assert text.endswith("a|b & [c]\n\n| d\\|e | f |\n| --- | --- |\n| `g\\|h` | i |")
 
 
 @pytest.mark.parametrize(("declared", "encoding"), [("", "cp1252"), ("iso-8859-1", "cp1252"), ("iso-8859-15",) * 2])

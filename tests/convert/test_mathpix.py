@@ -6,6 +6,7 @@ from PIL import Image
 from pypdfium2 import PdfDocument
 
 from loom.convert.extracted import Extracted, Figure
+from loom.convert.mathpix import for_obsidian
 from loom.health import extraction
 from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths
 from tests.support.mathpix import STATES, FakeMathpix, error
@@ -129,6 +130,33 @@ def test_nothing_private_or_unasked_for_is_sent(box, mathpix, monkeypatch):
     results += ingest_bytes(box.vault(), "a.png", PHOTO)
 
     assert not mathpix.uploads and ["--with ocr" in each.problem for each in results] == [True] * 7
+
+
+def test_merged_cells_keep_their_columns():
+    rows = r"\multicolumn{2}{|c|}{Wide} & C \\ \multirow{2}{*}{Tall} & 1 & 2 \\ & 3 & 4"
+
+    text = for_obsidian(rf"\begin{{tabular}}{{lll}}{rows}\end{{tabular}}", lambda address, caption: caption)
+
+    assert text.splitlines() == ["| Wide |  | C |", "| --- | --- | --- |", "| Tall | 1 | 2 |", "|  | 3 | 4 |"]
+
+
+@pytest.mark.parametrize(("query", "most_bytes"), [("", 10_000_000), ("?height=1", 10)], ids=["gone", "too large"])
+def test_a_figure_that_cannot_be_had_costs_only_itself(box, mathpix, monkeypatch, query, most_bytes):
+    monkeypatch.setattr("loom.convert.mathpix.MAX_FIGURE_BYTES", most_bytes)
+    mathpix.text = f"Words ![]({mathpix.url}/cropped/a.jpg{query})"
+
+    (filed,) = ingest_bytes(box.vault(), "a.png", PHOTO)
+
+    assert "figure could not be fetched" in filed.problem and "Words" in box.read(filed.note)
+
+
+def test_a_mathpix_that_is_out_of_reach_is_named_and_the_typed_pages_are_kept(box, mathpix):
+    mathpix.close()
+
+    (filed,) = ingest_bytes(box.vault(), "Maths.pdf", MIXED)
+
+    assert "Mathpix cannot be reached" in filed.problem and "LOOM_MATHPIX_URL" in filed.problem
+    assert "A typed page" in box.read(filed.note)
 
 
 def test_the_doctor_checks_the_keys_for_free(box, mathpix, monkeypatch):
