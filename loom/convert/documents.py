@@ -7,8 +7,12 @@ import re
 import zipfile
 from collections.abc import Callable
 from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from loom.convert.extracted import Extracted, Figure, Unreadable
+
+if TYPE_CHECKING:
+    from markitdown import DocumentConverter
 
 INLINE_IMAGE = re.compile(r"!\[([^\]\n]*)\]\(data:([\w/+.-]+);base64,([\w+/=]+)[^)\n]*\)")
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # as in saved terminal output
@@ -32,27 +36,32 @@ def read_text(data: bytes) -> Extracted:
 
 def read_html(data: bytes) -> Extracted:
     from bs4.dammit import EncodingDetector
+    from markitdown.converters import HtmlConverter
 
     declared = EncodingDetector.find_declared_encoding(data, is_html=True)
     # Browsers read Latin-1 as Windows-1252, and pages rely on that.
     text = decoded(data, None if declared in ("iso-8859-1", "latin1") else declared)
-    return _converted("HtmlConverter", text.encode())
+    return _converted(HtmlConverter(), text.encode())
 
 
 def read_office(data: bytes) -> Extracted:
+    from markitdown.converters import DocxConverter
+
     names = parts_of(data)
     if "ppt/presentation.xml" in names:
-        slides = _converted("PptxConverter", data)
+        slides = _converted(_slide_converter(), data)
         text = re.sub(r"(?m)^# ", "### ", slides.text)
         return slides._replace(text=re.sub(r"(?m)^<!-- Slide number: (\d+) -->$", r"## Slide \1\n", text))
-    body = _converted("DocxConverter", data)
+    body = _converted(DocxConverter(), data)
     return body._replace(text="\n\n".join([body.text, *_margins(data, names)]))
 
 
 def read_epub(data: bytes) -> Extracted:
+    from markitdown.converters import EpubConverter
+
     if {"META-INF/rights.xml", "META-INF/sinf.xml", "META-INF/license.lcpl"} & set(parts_of(data)):
         raise Unreadable("It is encrypted with DRM. Ingest a copy that has none.")
-    return _converted("EpubConverter", data)
+    return _converted(EpubConverter(), data)
 
 
 def parts_of(data: bytes) -> list[str]:
@@ -65,13 +74,28 @@ def parts_of(data: bytes) -> list[str]:
         return archive.namelist()
 
 
-def _converted(converter: str, data: bytes) -> Extracted:
+def _slide_converter() -> "DocumentConverter":
+    """Make a converter that sets tables and charts apart, since markitdown runs the next text into their rows."""
+    from markitdown.converters import PptxConverter
+
+    class SlideConverter(PptxConverter):
+        def _convert_table_to_markdown(self, table: Any, **options: Any) -> str:
+            return f"\n{super()._convert_table_to_markdown(table, **options)}\n"
+
+        def _convert_chart_to_markdown(self, chart: Any) -> str:
+            rows = super()._convert_chart_to_markdown(chart) or "\n\n[unsupported chart]"
+            return f"{rows}\n\n"
+
+    return SlideConverter()
+
+
+def _converted(converter: "DocumentConverter", data: bytes) -> Extracted:
     # The converter itself, since `MarkItDown` would guess the type again and fetch what looks like an address.
-    from markitdown import StreamInfo, converters
+    from markitdown import StreamInfo
 
     _escape_bars_in_cells()
     options = {"keep_data_uris": True, "escape_underscores": False, "table_infer_header": True}
-    result = getattr(converters, converter)().convert(io.BytesIO(data), StreamInfo(charset="utf-8"), **options)
+    result = converter.convert(io.BytesIO(data), StreamInfo(charset="utf-8"), **options)
     return _with_figures(result.markdown)
 
 

@@ -1,12 +1,16 @@
 """Files as people save them."""
 
+import re
 from datetime import datetime
 
 import pytest
+from pptx import Presentation
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from loom.convert.readers import convert
 from loom.core.settings import load_settings
-from tests.support.samples import docx, epub, xlsx
+from tests.support.samples import docx, epub, saved, xlsx
 
 PRICES = "| Ware | Preis |\n| --- | --- |\n| Käse | 3,50 € |\n| 01234 | 1,20 |"
 
@@ -68,6 +72,28 @@ def test_a_bar_is_escaped_in_a_cell_and_nothing_is_escaped_in_prose(name):
     text = text_of(name, epub(body) if name == "a.epub" else body.encode())
 
     assert text.endswith("a|b & [c]\n\n| d\\|e | f |\n| --- | --- |\n| `g\\|h` | i |")
+
+
+def test_the_text_around_a_slides_table_and_chart_stays_out_of_their_rows():
+    deck = Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    sales = CategoryChartData()
+    sales.categories = ["North"]
+    sales.add_series("Sales", [3])
+    for top, words in {0: "Above", 2: "Between", 4: "Below"}.items():
+        shapes.add_textbox(0, top, 9, 9).text = words
+    shapes.add_table(1, 1, 0, 1, 9, 9).table.cell(0, 0).text = "Cell"
+    shapes.add_chart(XL_CHART_TYPE.PIE, 0, 3, 9, 9, sales)
+
+    assert re.split(r"\n\n+", text_of("a.pptx", saved(deck))) == [
+        "## Slide 1",
+        "Above",
+        "| Cell |\n| --- |",
+        "Between",
+        "### Chart",
+        "| Category | Sales |\n|---|---|\n| North | 3.0 |",
+        "Below",
+    ]
 
 
 @pytest.mark.parametrize(("declared", "encoding"), [("", "cp1252"), ("iso-8859-1", "cp1252"), ("iso-8859-15",) * 2])
