@@ -32,7 +32,9 @@ from loom.index.query import require_short
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
-from loom.work import chats, outbox, plain_times
+from loom.when import reminders
+from loom.when.timing import Once
+from loom.work import chats, outbox
 from loom.work.proposals import APPROVED, DISMISSED
 from loom.work.schedules import REMINDER, Schedule, Schedules
 from loom.work.tasks import add_task, task_queue
@@ -90,7 +92,7 @@ def remind(message: Received, words: str) -> Reply:
     vault, id = message.vault, id_for("reminder", message.edits or message.id)
     schedules = Schedules(vault)
     # From when it was sent, or "in ten minutes" would start anew after an outage.
-    understood = plain_times.understand(words, datetime.fromtimestamp(message.sent).astimezone())
+    understood = reminders.understand(words, datetime.fromtimestamp(message.sent).astimezone())
     if not understood:
         raise UsageError("Loom could not tell when. Try “remind me tomorrow at 9 to call the bank”.")
     when, text = understood
@@ -110,7 +112,7 @@ def _reminders_here(message: Received) -> list[Schedule]:
 def _described(message: Received, schedule: Schedule) -> str:
     slot = schedule.next(message.vault.now())
     first = f"{slot.at.astimezone():%a %-d %b %Y, %H:%M}" if slot else ""
-    when = first if schedule.when.startswith("once") else f"{schedule.when}, next on {first}"
+    when = first if isinstance(schedule.timing, Once) else f"{schedule.when}, next on {first}"
     return f"{when}: {schedule.item.text} (/cancel {code_of(schedule.item)})"
 
 

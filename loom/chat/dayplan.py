@@ -5,14 +5,14 @@ from datetime import datetime
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
 from loom.life.dayplan.jobs import ASKED, DUMP
-from loom.life.kanban.fields import day_in
 from loom.vault.names import id_for
+from loom.when import forms
 from loom.work.tasks import add_task
 
 
 def _dayplan(message: Received, words: str) -> Reply:
-    today = datetime.fromtimestamp(message.sent).date()
-    properties = {"day": day_in(words, today) if words else today, "reply_to": message.chat}
+    sent = datetime.fromtimestamp(message.sent).astimezone()
+    properties = {"day": forms.day(words or "today", sent, lean="future"), "reply_to": message.chat}
     add_task(message.vault, ASKED, "Plan the day", properties, id=id_for(ASKED, message.id))
     return Reply("Loom is laying out the day.")
 

@@ -1,28 +1,28 @@
 """The task board in a chat."""
 
 import re
-from contextlib import suppress
 
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
 from loom.core.errors import UsageError
 from loom.life.kanban.board import OPEN, Board, Task
-from loom.life.kanban.fields import day_in
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
+from loom.when import forms
 
 MOST_LISTED, CODE_LENGTH = 15, 5
 PRIORITY = re.compile(r"(?<!\S)!(high|normal|low)\b", re.IGNORECASE)
-DUE = re.compile(r"(.*[^\s,]),? (?:due|by) (.+?)\.?", re.IGNORECASE)
+DUE = re.compile(r"(.*[^\s,]),? (due|by(?! \d+ ?[mhdw]\b)) (.+?)\.?", re.IGNORECASE)  # not "extend it by 2w"
 
 
 def _add(message: Received, words: str) -> Reply:
     board, (title, _, text), due = Board(message.vault, message.caller), words.partition("\n"), ""
     priority = "".join(PRIORITY.findall(title)[:1])
     title = " ".join(PRIORITY.sub("", title).split())
-    with suppress(UsageError):  # "by bike" is part of the title
-        if found := DUE.fullmatch(title):
-            title, due = found[1], day_in(found[2], board.today).isoformat()
+    if found := DUE.fullmatch(title):
+        period = forms.maybe_period(found[3], message.vault.now(), lean="future")
+        if period and (period.days == 1 or found[2].lower() == "due"):  # "by bike" and "by May" are part of the title
+            title, due = found[1], period.last.isoformat()
     task = board.add(title, due=due, priority=priority, text=text, id=id_for("task", message.id))
     message.kept_in.append(task.path)
     if task.is_private:

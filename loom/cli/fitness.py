@@ -9,7 +9,7 @@ from loom.core.caller import Caller
 from loom.core.errors import LoomError, UsageError
 from loom.life.fitness import reports, wording
 from loom.life.fitness.history import whole_history
-from loom.life.fitness.reports import Report, day_from
+from loom.life.fitness.reports import Report, log_day
 
 MOST_PROBLEMS = 10
 
@@ -33,7 +33,7 @@ def _sync(call: Call) -> int:
     call.add("--since", metavar="DATE", help="read from this day on; the first sync otherwise reads a year")
     call.add("--rescore", action="store_true", help="compute each synced TSS anew, from today's FTP and heart rates")
     args = _parse(call)
-    since = day_from(args.since) if args.since else None
+    since = log_day(args.since, call.vault.now())
     if since and since > call.vault.now().date():
         raise UsageError(f"--since {since} is in the future. Give a day in the past.")
     if not (connected(call.settings) or args.rescore):
@@ -62,10 +62,10 @@ def _overview(call: Call) -> None:
 
 
 def _week(call: Call) -> None:
-    call.add("day", nargs="?", help="any day of the week, as YYYY-MM-DD; this week by default")
+    call.add("day", nargs="?", help="any day of the week, such as 2027-06-12 or yesterday; this week by default")
     day = _parse(call).day
     history = whole_history(call.vault)
-    report = reports.week(history, day_from(day) if day else history.today)
+    report = reports.week(history, log_day(day, call.vault.now()) or history.today)
     _report(call, report, *wording.query_lines(report, len(report["activities"])), *_periods(report, "Day"))
 
 
@@ -76,7 +76,7 @@ def _query(call: Call) -> None:
     call.add("--by", choices=reports.PERIODS, help="give totals for each period")
     call.add("--limit", type=positive, default=20, help="how many activities to print")
     args = _parse(call)
-    first, last = (day_from(day) if day else None for day in (args.first, args.last))
+    first, last = log_day(args.first, call.vault.now()), log_day(args.last, call.vault.now(), last=True)
     report = reports.query(whole_history(call.vault), first, last, " ".join(args.words), args.by or "")
     lines = wording.query_lines(report, 0 if args.by else args.limit)
     _report(call, report, *lines, *_periods(report, (args.by or "").title()))

@@ -1,14 +1,10 @@
 """`loom log` and `loom replay`."""
 
-import re
-from datetime import datetime, timedelta
 from itertools import islice
 
 from loom.bus import events
-from loom.bus.item import moment
 from loom.cli.call import Call, positive
 from loom.cli.terminal import bold, dim
-from loom.core.errors import UsageError
 from loom.vault.names import one_line
 
 ENVELOPE = ("id", "ts", "actor", "type")
@@ -41,11 +37,12 @@ def _text(value: object) -> str:
 
 def replay(call: Call) -> None:
     from loom.overview import story
+    from loom.when import forms
 
     call.add("about", nargs="*", help="an id, or words from a question; with none, everything in the period")
     call.add("--since", metavar="WHEN", help="a date, a time, today, yesterday, or 90m, 12h, 3d (default 24h)")
     args = call.parse()
-    since = _moment(args.since or "24h", call.vault.now())
+    since = forms.past_moment(args.since or "24h", call.vault.now())
     if args.about:
         told = story.thread(call.vault, " ".join(args.about), since if args.since else None)
     else:
@@ -53,14 +50,3 @@ def replay(call: Call) -> None:
     lines = [f"{dim(f'{events.time_of(event):%Y-%m-%d %H:%M}')}  {story.sentence(event)}" for event in told]
     shown = "\n".join(lines) or f"Nothing has happened since {since:%Y-%m-%d %H:%M}."
     call.report({"events": [{**event, "sentence": story.sentence(event)} for event in told]}, shown)
-
-
-def _moment(text: str, now: datetime) -> datetime:
-    text = text.strip().lower()
-    if text in ("today", "yesterday"):
-        return now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=text == "yesterday")
-    if span := re.fullmatch(r"(\d{1,4}) ?([mhdw])", text):
-        return now - timedelta(minutes=int(span[1]) * {"m": 1, "h": 60, "d": 1440, "w": 10080}[span[2]])
-    if parsed := moment(text.upper()):
-        return parsed
-    raise UsageError(f"--since cannot be {text!r}. Use a date such as 2027-03-01, yesterday, or 12h.")

@@ -9,7 +9,7 @@ from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
-from loom.life.kanban.fields import day_in
+from loom.when import forms
 from loom.work import chats, outbox
 
 LIKE_A_FILE = re.compile(r"[^\s:]+\.(?:md|txt|pdf|png|jpe?g|heic|m4a|mp3|ogg|wav)", re.IGNORECASE)
@@ -19,8 +19,8 @@ def dayplan(call: Call) -> None:
     call.add("--date", default="", help="such as 2027-06-12 or tomorrow; without it, today")
     words = call.parse().date
     call.settings.require("dayplan")
-    vault, today = call.vault, call.vault.now().date()
-    summary = summarise(vault, Caller.terminal(), plan_day(vault, day_in(words, today) if words else today))
+    vault, day = call.vault, forms.day(words or "today", call.vault.now(), lean="future")
+    summary = summarise(vault, Caller.terminal(), plan_day(vault, day))
     call.report(summary.as_json(), f"{summary.as_text()}\n{dim(summary.planned.note.path)}")
 
 

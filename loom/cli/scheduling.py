@@ -9,11 +9,11 @@ from loom.cli.terminal import bold, dim, note_link
 from loom.core.errors import Refused, UsageError
 from loom.skilled.library import runnable_skill
 from loom.vault.names import one_line
+from loom.when.timing import FORMS, split_timing
 from loom.work import chats
 from loom.work.outbox import TERMINAL
 from loom.work.schedules import REMINDER, Schedules
 from loom.work.tasks import PROMPT
-from loom.work.timing import FORMS, split_timing
 from loom.work.upkeep import EPOCH
 
 USAGE = 'loom jobs [list] | add "WHEN" "TEXT" [--prompt] [--skill NAME] [--chat] | pause ID | resume ID | remove ID'

@@ -10,7 +10,6 @@ from loom.cli.terminal import bold, dim, note_link, place
 from loom.core.errors import ModelUnavailable, NotFound, UsageError
 from loom.core.wording import plural
 from loom.index.index import Index
-from loom.index.times import period_named
 
 BACKGROUND_SECONDS = 60
 Days = tuple[date | None, date | None]
@@ -23,9 +22,7 @@ def search(call: Call) -> None:
     call.add("--until", metavar="DATE", help="only notes of this time or earlier")
     call.add("--explain", metavar="NOTE", help="say why this note ranks where it does, or why it is not indexed")
     args = call.parse()
-    today = call.vault.now().date()
-    since = period_named(args.since, today).first if args.since is not None else None
-    until = period_named(args.until, today).last if args.until is not None else None
+    since, until = _day(call, args.since), _day(call, args.until, last=True)
     if since and until and since > until:
         raise UsageError(f"--since {since} is after --until {until}. Swap them.")
     query = call.text(args.query) if args.query or not (args.explain or since or until) else ""
@@ -34,6 +31,14 @@ def search(call: Call) -> None:
     if not (args.query or query or since or until):
         raise UsageError("There is nothing to search for. Try: loom search boiler")
     return show_hits(call, query, args.limit, (since, until))
+
+
+def _day(call: Call, text: str | None, *, last: bool = False) -> date | None:
+    if text is None:
+        return None
+    from loom.when import forms
+
+    return forms.day(text, call.vault.now(), lean="past", last=last)
 
 
 def show_hits(call: Call, query: str, limit: int = 10, days: Days = (None, None)) -> None:

@@ -11,9 +11,9 @@ from loom.garden.frontmatter import faults_in
 from loom.garden.references import LINK_FORMS
 from loom.garden.survey import Survey
 from loom.garden.twins import Twins, twins_among
-from loom.index.dates import day_in
 from loom.vault import markdown
 from loom.vault.names import SYNC_CONFLICT, is_under, stem
+from loom.when.dates import day_in
 
 Finding = dict[str, Any]
 MERGE_MARKS = re.compile(r"^<{7} .*\n(?:(?![<=]{7}).*\n)*+={7}\r?\n(?:(?![<>]{7}).*\n)*+>{7} ", re.MULTILINE)

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from loom.index.database import PASSAGE_BITS, marks, passage_ids
-from loom.index.dates import Period
 from loom.index.scoring import IN_HEADING, IN_TITLE, Terms
 from loom.index.view import File, View
 from loom.index.vocabulary import Word
+from loom.when.dates import Period
 
 OPENING_PASSAGES = 24  # of a long note, these stand for the whole, beside those that were found
 FOUND_PASSAGES = 6

@@ -6,7 +6,6 @@ from hashlib import blake2b
 from itertools import groupby
 
 from loom.index.database import PASSAGE_BITS
-from loom.index.dates import day_in, day_under
 from loom.index.languages import language_of_text
 from loom.index.passages import Passage, passages_of
 from loom.index.rows import Entry, unreadable
@@ -20,6 +19,7 @@ from loom.vault.names import fold, name_key
 from loom.vault.note import Note
 from loom.vault.tags import tags_in
 from loom.vault.uses import key_of, uses_in
+from loom.when.dates import day_in, day_under
 
 LONGEST_TITLE = 2000  # with its aliases; it is repeated for each passage
 LONGEST_VALUE = 500

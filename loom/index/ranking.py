@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from loom.index import filters, hops, neighbours
 from loom.index.candidates import Candidates
-from loom.index.dates import Period
 from loom.index.hits import Match
 from loom.index.query import parse_query
 from loom.index.scored import Scored
 from loom.index.scoring import CLOSELY_READ, Scorer
 from loom.index.terms import analyzer, words_in
-from loom.index.times import When, times_in
 from loom.index.view import Shown, View
 from loom.index.vocabulary import FAINT, LIGHT, Vocabulary, Word, as_corrected
+from loom.when.dates import Period, When, times_in
 
 if TYPE_CHECKING:
     from loom.index.vectors import Nearness

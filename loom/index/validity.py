@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.index.dates import Period, dates_in
+from loom.when.dates import Period, period_of
 
 if TYPE_CHECKING:
     from loom.vault.note import Note
@@ -72,10 +72,10 @@ def lifetime_of(note: "Note") -> Lifetime:
         return Lifetime(unclear="its properties must start on the first line and end with ---" if is_torn else None)
     written = created_at(note)
     lifetime = Lifetime(None, None, is_insight(note) and is_set(note, "archived"), written and int(written.timestamp()))  # type: ignore[arg-type]
-    days = {key: day_of(note.get(key)) for key in (VALID_FROM, VALID_UNTIL) if is_set(note, key)}
-    if faulty := next((key for key, day in days.items() if not day), None):
+    periods = {key: period_of(note.get(key)) for key in (VALID_FROM, VALID_UNTIL) if is_set(note, key)}
+    if faulty := next((key for key, period in periods.items() if not period), None):
         return lifetime._replace(unclear=f"its `{faulty}` is not a clear date; write it like 2025-03-14")
-    first, until = (day.toordinal() if (day := days.get(key)) else None for key in (VALID_FROM, VALID_UNTIL))
+    first, until = (each.first.toordinal() if (each := periods.get(key)) else None for key in (VALID_FROM, VALID_UNTIL))
     if first and until and until < first:  # equal days are a fact that was corrected on its first day
         return lifetime._replace(unclear=f"its `{VALID_UNTIL}` is before its `{VALID_FROM}`")
     return lifetime._replace(valid_from=first, valid_until=until)
@@ -86,12 +86,3 @@ def created_at(note: "Note") -> datetime | None:
         written = datetime.fromisoformat(note.get("created").strip("[]"))
         return written if written.tzinfo else written.astimezone()
     return None
-
-
-def day_of(text: str) -> date | None:
-    """The date that the whole text is. A month or a year stands for its first day."""
-    text = text.strip("[] ")
-    with suppress(ValueError):
-        return datetime.fromisoformat(f"{text}-01-01" if len(text) == 4 else text).date()
-    whole = (each for each in dates_in(text[:80].lower()) if each.year and each[:2] == (0, len(text)))
-    return next((each.period().first for each in whole), None)

@@ -1,19 +1,18 @@
 """One insight, as its note has it now."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
 from loom.core.errors import Refused
 from loom.index.selection import Outline
-from loom.index.times import period_named
 from loom.index.validity import NO, created_at, in_words, is_set, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import wholly_by_loom
 from loom.vault.names import fold, id_for, id_in, stem
 from loom.vault.note import Note
 from loom.vault.vault import Vault
+from loom.when import forms
 
 TYPES = ("decision", "action_item", "note", "preference", "relationship", "event")
 LEVELS = ("low", "medium", "high")
@@ -147,10 +146,8 @@ def insights_folder(vault: Vault) -> str:
     return vault.layout.existing_case(f"{vault.layout['memory']}/insights")
 
 
-def day_named(vault: Vault, given: date | str | None, *, last: bool = False) -> date | None:
-    """A month or a year stands for its first day, or its `last`."""
-    if not isinstance(given, str):
-        return given.date() if isinstance(given, datetime) else given
-    with suppress(ValueError):
-        return datetime.fromisoformat(given.strip()).date()
-    return period_named(given, vault.now().date())[last]
+def day_named(vault: Vault, given: date | str | None, *, lean: forms.Lean = "past", last: bool = False) -> date | None:
+    """Take a day that a program gave as a date, or a person as text."""
+    if isinstance(given, str):
+        return forms.day(given, vault.now(), lean=lean, last=last)
+    return given.date() if isinstance(given, datetime) else given

@@ -90,7 +90,7 @@ def add_and_close(
         return Added(Insight.of(Note(record.edits[0].path, record.edits[0].after or b"")), record.id)
     given = checked_facts(vault, caller, title=title, **facts)
     read = () if evidence else set(caller.read)  # with quotes, it says no more than they do
-    first, until = day_named(vault, valid_from), day_named(vault, valid_until)
+    first, until = day_named(vault, valid_from), day_named(vault, valid_until, lean="future")
     edits.require_span(first, until)
     id = id_for("insight", key) if key else new_id()
     path = f"{insights_folder(vault)}/{name_with_id(without_links(given['title']), id)}"
@@ -170,7 +170,7 @@ def update_insight(
     given, read = checked_facts(vault, caller, **facts), set(caller.read)
     given |= {
         VALID_FROM: day_named(vault, valid_from),
-        VALID_UNTIL: day_named(vault, valid_until),
+        VALID_UNTIL: day_named(vault, valid_until, lean="future"),
         "archived": archived,
     }
     with opened(vault, caller) as insights:

@@ -23,6 +23,7 @@ class Frontmatter(NamedTuple):
     end: int = 0
     body_start: int = 0
     problem: str | None = None
+    bad_line: str = ""  # the start of the first entry that is not valid YAML
 
 
 class Splice(NamedTuple):
@@ -74,8 +75,10 @@ def parse(text: str) -> Frontmatter:
     # One bad line, as templates have, must not hide the aliases beside it.
     loaded = [(entry, _load(entry)) for entry in entries]
     readable = {key: value for _, values in loaded for key, value in (values or {}).items()}
-    culprit = next((f" at `{entry.splitlines()[0][:60]}`" for entry, values in loaded if values is None), "")
-    return Frontmatter(readable, *place, f"its properties are not valid YAML{culprit}; its text is still searched")
+    bad_line = next((entry.splitlines()[0][:60] for entry, values in loaded if values is None), "")
+    where = f" at `{bad_line}`" if bad_line else ""
+    problem = f"its properties are not valid YAML{where}; its text is still searched"
+    return Frontmatter(readable, *place, problem, bad_line)
 
 
 def _load(source: str) -> dict[str, Any] | None:

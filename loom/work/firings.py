@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loom.bus.item import CLOCK_SLACK, moment
 from loom.vault.note import Note
-from loom.work.timing import Every, Once, Slot, Timing
+from loom.when.timing import Every, Once, Slot, Timing
 
 
 class Firings(NamedTuple):

@@ -8,9 +8,9 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.core.errors import Refused
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
+from loom.when.timing import FORMS
 from loom.work.schedules import REMINDER, Schedules
 from loom.work.tasks import PROMPT
-from loom.work.timing import FORMS
 
 MOST_BY_AGENTS = 50
 

@@ -20,11 +20,11 @@ from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.when.timing import FORMS, Slot, Timing, parse_timing
 from loom.work.firings import Firings
 from loom.work.payloads import trimmed
 from loom.work.tasks import REMINDER as REMINDER
 from loom.work.tasks import add_task, task_queue
-from loom.work.timing import FORMS, Slot, Timing, parse_timing
 from loom.work.worker import Worker
 
 LATE_AFTER = timedelta(minutes=5)
@@ -53,8 +53,9 @@ class Schedule(NamedTuple):
     def timing(self) -> Timing:
         if self.unreadable:
             raise UsageError(self.unreadable)
-        if problem := self.item.note.front.problem:
-            raise UsageError(f"I{problem.rpartition(';')[0][1:]}. Correct them.")
+        if (front := self.item.note.front).problem:
+            where = f" at `{front.bad_line}`" if front.bad_line else ""
+            raise UsageError(f"Its properties are not valid YAML{where}. Correct them.")
         if len(self.item.note.get_list("when")) != 1:
             raise UsageError(f"It needs a `when` property, at the very top, with one value: {FORMS}.")
         return parse_timing(self.when)

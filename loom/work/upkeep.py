@@ -8,9 +8,9 @@ from loom.core.errors import Conflict, LoomError, explain
 from loom.vault import files
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
+from loom.when.timing import Slot, parse_timing
 from loom.work.schedules import Schedule, Schedules
 from loom.work.tasks import TaskKind
-from loom.work.timing import Slot, parse_timing
 from loom.work.worker import Worker
 
 EPOCH = datetime(2020, 1, 1, tzinfo=UTC)  # upkeep has no start of its own, so its slots count from here

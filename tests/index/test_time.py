@@ -2,9 +2,7 @@ from datetime import date
 
 import pytest
 
-from loom.core.errors import UsageError
-from loom.index.dates import day_in
-from loom.index.times import period_named, times_in
+from loom.when.dates import day_in, times_in
 from tests.support.command_line import loom_json
 
 WEDNESDAY = date(2025, 4, 16)
@@ -89,14 +87,3 @@ def test_a_day_spread_over_folders(path):
 def test_a_heading_takes_its_year_from_above(notes, name, top):
     notes({name: f"# {top}\n" + "".join(f"## March {day}th\nRan {day + 10} km.\n" for day in range(4, 9))})
     assert loom_json("search", "How far did I run on 2024-03-07?")["hits"][0]["snippet"] == "Ran 17 km."
-
-
-@pytest.mark.parametrize("text", ["2025-13", "2019-20", "30 February 2025", "yesterday or 2020", "2025-03-14 to 16"])
-def test_since_takes_no_part_of_a_date_for_the_whole(text):
-    with pytest.raises(UsageError, match="not a clear date"):
-        period_named(text, WEDNESDAY)
-
-
-@pytest.mark.parametrize("text", ["2025-03-14", "2025-03-14T09:30", "March 14", "14 March 2025", "33d"])
-def test_since_takes_a_day_as_people_write_it(text):
-    assert period_named(text, WEDNESDAY).first == date(2025, 3, 14)

@@ -45,7 +45,7 @@ def events_between(
 ) -> list[Event]:
     """Whatever touches those days, in order and in local time. Only the terminal sees more of a private event than
     that its time is busy."""
-    first, last = _within_reach(first), _within_reach(last)
+    first, last = within_reach(first), within_reach(last)
     since, until = part_of(first).start, part_of(last).end
     events: dict[tuple[str, datetime], Event] = {}
     with opened(vault) as store:
@@ -130,7 +130,7 @@ def _missing_years(store: Store, source: Source, first: date, last: date) -> ran
     return range(missing[0], missing[-1] + 1) if missing and store.copy(source.key).recurs else range(0)
 
 
-def _within_reach(day: date) -> date:
+def within_reach(day: date) -> date:
     return min(max(day, EARLIEST), LATEST)
 
 

@@ -17,6 +17,7 @@ from loom.life.calendar.blocks import Block, free_blocks, part_of, spread
 from loom.life.calendar.jobs import STUDY_BLOCKS
 from loom.vault.names import fold, new_id
 from loom.vault.vault import Vault
+from loom.when import forms
 from loom.work import outbox
 from loom.work.payloads import payload_in
 from loom.work.proposals import PENDING, Proposals
@@ -164,7 +165,7 @@ def _deadline(vault: Vault, caller: Caller, wish: Wish) -> tuple[datetime, str]:
             raise Refused(f"Loom cannot tell when you are free. {source.name}: {copy.failure}")
     now = vault.now()
     if wish.before:
-        day = views.day_named(wish.before, now.date())
+        day = forms.day(wish.before, now, lean="future")
         if not 0 < (day - now.date()).days <= agenda.EXAM_DAYS:
             raise UsageError("Give a day after today and within a year.")
         return part_of(day).start, views.day_label(day)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -12,9 +11,8 @@ from loom.life.calendar import agenda
 from loom.life.calendar.agenda import Event
 from loom.life.calendar.blocks import Block, days_from, free_blocks, part_of
 from loom.vault.vault import Vault
-from loom.work.timing import DAYS
+from loom.when import WEEKDAYS, forms
 
-NEAR_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 MOST_DAYS = 3660  # where each day gets a line
 SHORTEST_MINUTES = 30
 HOUR, INSTANT = timedelta(hours=1), timedelta(seconds=1)
@@ -26,24 +24,14 @@ class View(NamedTuple):
     problems: list[str]
 
 
-def day_named(text: str, today: date) -> date:
-    word = text.strip().lower()
-    if word in NEAR_DAYS:
-        return today + timedelta(days=NEAR_DAYS[word])
-    for number, name in enumerate(DAYS):
-        if word in (name, name[:3]):
-            return today + timedelta(days=(number - today.weekday()) % 7)
-    with suppress(ValueError):
-        return min(max(date.fromisoformat(word), agenda.EARLIEST), agenda.LATEST)
-    raise UsageError(f"{text[:40]!r} is not a date. Use YYYY-MM-DD, today, tomorrow or a weekday.")
-
-
 def span(vault: Vault, first: str = "", last: str = "", *, days: int = 7) -> tuple[date, date]:
-    today = vault.now().date()
-    start = day_named(first, today) if first else today
-    end = day_named(last, today) if last else start + timedelta(days=days - 1)
-    if end < start and last.strip().lower()[:3] in (name[:3] for name in DAYS):
-        end = day_named(last, start)
+    now = vault.now()
+    start = agenda.within_reach(forms.day(first or "today", now, lean="future"))
+    end = start + timedelta(days=days - 1)
+    if last:
+        end = agenda.within_reach(forms.day(last, now, lean="future", last=True))
+    if end < start and any(name.startswith(last.strip().lower()) for name in WEEKDAYS):  # from Friday to Monday
+        end = forms.day(last, part_of(start).start, lean="future")
     if end < start:
         raise UsageError(f"The last day, {end}, is before the first, {start}. Give the earlier one first.")
     return start, end

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from loom.core.errors import UsageError
 from loom.life.dayplan.plan_note import ITEM, lines_in, read_plan
-from loom.life.dayplan.times import length_in
-from loom.life.kanban.fields import DAY_MINUTES, minutes_in
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.links import LINK
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.vault import Vault
+from loom.when import DAY_MINUTES, forms
+from loom.when.plan_lines import length_in
 
 Spent = list[tuple[str, int]]  # the words of a block, and its minutes
 ENTRY = re.compile(r"(.+?)\s*(?:[:|=]|\s[-–—]\s|\s(?=\d[^:|]*$))\s*(\d.*?)\s*(?:(?:a|per|each|/)\s*week|weekly)?", re.I)
@@ -52,7 +52,7 @@ def budgets_in(note: Note) -> tuple[list[Budget], list[int]]:
                 raise UsageError(words)
             amount = entry[2] + "h" * bool(re.fullmatch(r"\d\d?(?:[.,]\d+)?", entry[2]))
             found[fold(entry[1])] = Budget(
-                entry[1], 0 if amount.rstrip("h ") == "0" else minutes_in(amount, 7 * DAY_MINUTES)
+                entry[1], 0 if amount.rstrip("h ") == "0" else forms.minutes(amount, 7 * DAY_MINUTES)
             )
         except UsageError:
             unread += [number] * bool((marker and words) or (entry and line.lstrip().startswith("|")))

@@ -14,6 +14,7 @@ from loom.life.dayplan.summary import MOST_IN_CHAT, listed, summarise
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
+from loom.when.timing import Once
 from loom.work import outbox
 from loom.work.schedules import Schedules
 from loom.work.worker import Outcome
@@ -35,7 +36,7 @@ def arrange(vault: Vault, reply_to: str) -> datetime | None:
             return slot.at.astimezone() if slot else None
         if at.date() != now.date():
             return None
-        schedules.add(f"once {at:%Y-%m-%d %H:%M}", "Check in on the plan", {"kind": CHECK_IN, "reply_to": reply_to}, id)
+        schedules.add(Once(at).when, "Check in on the plan", {"kind": CHECK_IN, "reply_to": reply_to}, id)
     return at
 
 

@@ -19,8 +19,6 @@ from loom.life.dayplan.layout import Wish
 from loom.life.dayplan.plan_note import key_for, lines_in, read_plan
 from loom.life.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.life.dayplan.sources import linked_notes
-from loom.life.dayplan.times import USUAL_MINUTES, not_before, read_item
-from loom.life.kanban.fields import DAY_MINUTES
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN, VIA
 from loom.privacy.missing import require_private_folders
@@ -32,6 +30,8 @@ from loom.vault.names import fold, one_line, stem
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.when import DAY_MINUTES
+from loom.when.plan_lines import USUAL_MINUTES, not_before, read_item
 
 WEB_ADDRESS = re.compile(r"https?://[^\s<>\"“”]+(?<![.,;:!?'’)\]])", re.IGNORECASE)
 MOST_LINKS, MOST_ITEMS, MOST_CHARACTERS, MOST_OF_A_PAGE = 5, 40, 20_000, 4000

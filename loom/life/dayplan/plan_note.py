@@ -8,7 +8,6 @@ from typing import NamedTuple
 from zlib import crc32
 
 from loom.life.dayplan.layout import Span
-from loom.life.dayplan.times import USUAL_MINUTES, leading_time
 from loom.privacy import shelter
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
@@ -19,6 +18,7 @@ from loom.vault.note import Note
 from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
+from loom.when.plan_lines import USUAL_MINUTES, leading_time
 
 SECTIONS = SCHEDULE, UNFIT, SOURCES = "Schedule", "Did not fit", "Sources"
 KEY = re.compile(r"%%([a-z]-\w{6})%%")

@@ -14,8 +14,6 @@ from loom.life.dayplan import budgets, plan_note
 from loom.life.dayplan.layout import Wish, lay_out, overlap
 from loom.life.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, Row, clock, key_for
 from loom.life.dayplan.sources import EVENT, FAILING, OFF, USED, Gathered, gather, labelled
-from loom.life.dayplan.times import not_before
-from loom.life.kanban.fields import length, minutes_in
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.edit import Edit
@@ -24,6 +22,8 @@ from loom.vault.names import new_id
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.when import forms
+from loom.when.plan_lines import not_before
 
 # The note is the only record of what a dump added, so those lines are read back as wishes.
 DUMPED, APPOINTED = "d", "f"
@@ -102,7 +102,7 @@ def _is_loose(line: Line, found: Gathered, now: int) -> bool:
 def _wish_in(line: Line) -> Wish:
     if not line.span and (unfit := UNFIT_LINE.fullmatch(line.text)):
         at = int(unfit[3]) * 60 + int(unfit[4]) if unfit[3] else None
-        return Wish(line.key, unfit[1], minutes_in(unfit[2]), at, not_before(unfit[1]))
+        return Wish(line.key, unfit[1], forms.minutes(unfit[2]), at, not_before(unfit[1]))
     at = line.span[0] if line.span and line.key[0] == APPOINTED else None
     return Wish(line.key, line.text, line.minutes, at, not_before(line.text))
 
@@ -113,8 +113,8 @@ def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent
     for budget in found.budgets:
         left = budget.minutes - budget.used([*earlier, *ticked])
         name = labelled(budgets.budgets_path(vault), budget.name)
-        whole = f" of {length(budget.minutes)}" * (left < budget.minutes)
-        text = f"{name} ({length(left)}{whole} left this week){found.budget_links[budget.name]}"
+        whole = f" of {forms.length_text(budget.minutes)}" * (left < budget.minutes)
+        text = f"{name} ({forms.length_text(left)}{whole} left this week){found.budget_links[budget.name]}"
         share = budget.share(earlier, found.day) - budget.used([*ticked, *held])
         keys = (key_for("b", budget.name, number) for number in range(1000))
         ticked_keys = {line.key for line in plan_note.lines_in(note) if line.is_ticked}
@@ -134,7 +134,7 @@ def _row(wish: Wish, placed: dict[str, tuple[int, int]]) -> Row:
     if wish.key in placed:
         return Row(wish.key, SCHEDULE, wish.text, placed[wish.key])
     at = "" if wish.at is None else f", at {clock(wish.at)}"
-    return Row(wish.key, UNFIT, f"{wish.text} (needs {length(wish.minutes)}{at})")
+    return Row(wish.key, UNFIT, f"{wish.text} (needs {forms.length_text(wish.minutes)}{at})")
 
 
 def _about(found: Gathered) -> Iterator[Row]:

@@ -11,13 +11,13 @@ from loom.core.wording import plural
 from loom.life.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
 from loom.life.dayplan.layout import Span, Wish
 from loom.life.dayplan.plan_note import SCHEDULE, Row, key_for
-from loom.life.dayplan.times import USUAL_MINUTES
 from loom.life.kanban.board import Board
-from loom.life.kanban.fields import DAY_MINUTES
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links, wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line, stem
+from loom.when import DAY_MINUTES
+from loom.when.plan_lines import USUAL_MINUTES
 
 USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
 EVENT = "e"

@@ -8,10 +8,10 @@ from loom.core.errors import NotFound, UsageError
 from loom.life.dayplan.dump import TITLE, absorb
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
-from loom.life.kanban.fields import day_in
 from loom.privacy.gate import Gate
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault
+from loom.when import forms
 from loom.work import chats, outbox
 from loom.work.worker import Outcome
 
@@ -30,7 +30,7 @@ def in_the_morning(vault: Vault, item: Item) -> Outcome:
 
 def when_asked(vault: Vault, item: Item) -> Outcome:
     try:
-        summary = summarise(vault, Caller.remote_owner(), plan_day(vault, day_in(item.note.get("day"))))
+        summary = summarise(vault, Caller.remote_owner(), plan_day(vault, forms.written_day(item.note.get("day"))))
     except NotFound as error:
         raise UsageError(str(error)) from None  # trying again would not help
     outbox.deliver(vault, outbox.reply_to(item), summary.as_text(for_chat=True), f"{item.id} plan", summary.sources)

@@ -20,10 +20,10 @@ def day_plan(
     ticked, written or moved stays."""
     from loom.life.dayplan.planner import plan_day
     from loom.life.dayplan.summary import summarise
-    from loom.life.kanban.fields import day_in
+    from loom.when import forms
 
-    vault, today = session.vault, session.vault.now().date()
-    return summarise(vault, session.caller, plan_day(vault, day_in(date, today) if date else today)).as_json()
+    vault, day = session.vault, forms.day(date or "today", session.vault.now(), lean="future")
+    return summarise(vault, session.caller, plan_day(vault, day)).as_json()
 
 
 @tool()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from statistics import fmean
 from typing import Any
 
@@ -10,8 +10,9 @@ from loom.core.errors import UsageError
 from loom.life.fitness.entries import Entry
 from loom.life.fitness.history import History
 from loom.life.fitness.load import CYCLING, DAY, HEART_SETTINGS, METHODS, SETTLED_DAYS
-from loom.life.fitness.tables import day_in
+from loom.life.fitness.tables import FIRST_YEAR, LAST_YEAR
 from loom.vault.names import fold
+from loom.when import forms
 
 Report = dict[str, Any]
 USUAL_DAYS, FEWEST_USUAL, QUIET_DAYS, LONGEST_WORDS = 28, 7, 7, 200
@@ -22,9 +23,13 @@ NO_DATA = (
 )
 
 
-def day_from(text: str) -> date:
-    if not (day := day_in(text.strip())):
-        raise UsageError(f"{text[:40]!r} is not a day. Write it as YYYY-MM-DD.")
+def log_day(text: str | None, now: datetime, *, last: bool = False) -> date | None:
+    """Read a typed day, if one was given, and refuse one that the log cannot hold."""
+    if not text:
+        return None
+    day = forms.day(text, now, lean="past", last=last)
+    if not FIRST_YEAR <= day.year <= LAST_YEAR:
+        raise UsageError(f"The log cannot hold {day}. Give a day from {FIRST_YEAR} to {LAST_YEAR}.")
     return day
 
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from loom.vault import markdown
 from loom.vault.note import Note
+from loom.when.dates import period_of
 
 FIRST_YEAR, LAST_YEAR, LONGEST_TEXT = 1970, 2200, 200
 LINE = re.compile(r"^.*$", re.MULTILINE)
 CELL = re.compile(r"((?:[^|\\]++|\\.?)*+)(?:\||$)")
 RULE = re.compile(r"[\s|:]*-[\s|:-]*")
 DATED = re.compile(r"\s*\|\s*\d{4}-\d\d?-\d")
-DATE = re.compile(r"(?:\[\[)?(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:]])?|(\d\d?)\.(\d\d?)\.(\d{4})")
 NUMBER = re.compile(r"([+-]?\d+(?:\.\d+|,\d\d?)?)\s*([^\d\s]*)")
 
 
@@ -178,11 +178,6 @@ def _number(column: Column, cell: str) -> float | None:
 
 
 def day_in(text: str) -> date | None:
-    """Only forms that have one meaning."""
-    if not (found := DATE.fullmatch(text)):
-        return None
-    year, month, day = map(int, found.group(1, 2, 3) if found[1] else found.group(6, 5, 4))
-    try:
-        return date(year, month, day) if FIRST_YEAR <= year <= LAST_YEAR else None
-    except ValueError:
-        return None
+    """Read a row's date, which must name one day."""
+    period = period_of(text)
+    return period.first if period and period.days == 1 and FIRST_YEAR <= period.first.year <= LAST_YEAR else None

@@ -38,7 +38,8 @@ def fitness_query(
 ) -> Result:
     """Training totals and sleep averages over a span, with its newest activities. With no first day it covers four
     weeks, or all time if `words` or `by` is given. Use its sums, and add nothing up yourself."""
-    start, end = (reports.day_from(day) if day else None for day in (first, last))
+    now = session.vault.now()
+    start, end = reports.log_day(first, now), reports.log_day(last, now, last=True)
     with session.notes() as notes:
         found = reports.query(shown_history(notes), start, end, words, by)
     session.caller.read.update(each["path"] for each in found["activities"])

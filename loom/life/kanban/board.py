@@ -10,7 +10,7 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, WORKING, Queue
 from loom.core.caller import Caller
 from loom.core.errors import UsageError, explain
-from loom.life.kanban.fields import NORMAL, PRIORITIES, day_in, length, minutes_in, priority_in
+from loom.life.kanban.fields import NORMAL, PRIORITIES, priority_in
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN, Judge
 from loom.privacy.origins import as_origins
@@ -24,6 +24,7 @@ from loom.vault.names import fold, id_for
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter, with_its_shelter
 from loom.vault.vault import Vault
+from loom.when import forms
 
 T = TypeVar("T")
 TODO = "todo"
@@ -48,9 +49,8 @@ class Task(NamedTuple):
         is_late = bool(self.due and self.due < today)
         due = "due today" if self.due == today else f"{'was ' * is_late}due {self.due}" * bool(self.due)
         priority = f"{self.priority} priority" * (self.priority != NORMAL)
-        return ", ".join(
-            filter(None, [due if self.state != DONE else "", priority, length(self.minutes or 0) * bool(self.minutes)])
-        )
+        length = forms.length_text(self.minutes) if self.minutes else ""
+        return ", ".join(filter(None, [due if self.state != DONE else "", priority, length]))
 
 
 class _Tasks(Queue):
@@ -88,9 +88,9 @@ class Board:
             raise UsageError("A task needs a title, such as “Renew the passport”.")
         properties: dict[str, object] = {
             "title": title,
-            "due": day_in(due, self.today) if due else None,
+            "due": forms.day(due, self.vault.now(), lean="future", last=True) if due else None,
             "priority": priority_in(priority),
-            "minutes": minutes_in(minutes) if minutes else None,
+            "minutes": forms.minutes(minutes) if minutes else None,
         }
         if by_model:
             properties |= {**WRITTEN_BY_LOOM, SAID_IN: as_origins(self.vault, sorted(self.caller.read)) or None}
@@ -167,7 +167,8 @@ class Board:
                 problems.append(str(error))
                 return None
 
-        due, priority, minutes = read("due", day_in), read("priority", priority_in), read("minutes", minutes_in)
+        due = read("due", lambda text: forms.written_day(text, last=True))
+        priority, minutes = read("priority", priority_in), read("minutes", forms.minutes)
         is_private = judge.note(note) is PRIVATE
         title, problem = " ".join(item.title.split()), " ".join(problems) or None
         return Task(item.id, title, item.state, due, priority or NORMAL, minutes, item.path, is_private, problem)

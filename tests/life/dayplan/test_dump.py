@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 from datetime import datetime
 
 import pytest
@@ -5,14 +6,12 @@ import pytest
 from loom.core.caller import Caller
 from loom.life.dayplan.dump import absorb, save_dump
 from loom.life.dayplan.items import items_in
-from loom.life.dayplan.times import read_item
+from loom.when.plan_lines import read_item
 from tests.chat.conftest import connect, phone  # noqa: F401
 from tests.life.dayplan.test_plan import PLAN, blocks, clock  # noqa: F401
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, call
 from tests.support.site import Site, article
-
-# ruff: noqa: F811
 
 
 def dump(clock, text):

@@ -72,7 +72,7 @@ def test_week_and_query_add_up(box):
     assert [(each["period"], each["tss"]) for each in months] == [("2026-03", 20), ("2026-04", 10)]
     assert "1 activity" in loom("fitness", "query", "café", "run").out
     assert "Swap" in loom("fitness", "query", "--from", "2026-03-02", "--to", "2026-03-01", status=2).err
-    assert "YYYY-MM-DD" in loom("fitness", "week", "0001-01-01", status=2).err
+    assert "from 1970 to 2200" in loom("fitness", "week", "0001-01-01", status=2).err
 
 
 def test_heart_rates_out_of_order_are_not_used(box, monkeypatch):

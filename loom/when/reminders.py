@@ -1,16 +1,16 @@
-"""Read a reminder in plain English, with no model: which words are its time, and which its message."""
+"""Read a reminder in plain English, with no model: tell the words of its time from those of its message."""
 
 import re
 from datetime import datetime
+from typing import NamedTuple
 
 from loom.core.errors import UsageError
-from loom.index.query import MAX_QUERY_LENGTH
-from loom.work.time_phrases import Phrase, phrases_in
-from loom.work.time_specs import spec_for
-from loom.work.timing import parse_timing
+from loom.when.phrases import TIME_OF_DAY, Phrase, phrases_in, schedule_for
+from loom.when.timing import parse_timing
 
 Run = list[Phrase]  # phrases that follow one another: "on Friday" "at 9"
 
+LONGEST = 10_000  # characters
 MARKS = " ,.;:!?-–—"
 OPENING = re.compile(r"(?:[ ,:]|please\b|me\b)*", re.IGNORECASE)
 CLOSING = re.compile(r"(?:[ ,.!?]|\b(?:please|thanks|thank you)\b)*", re.IGNORECASE)
@@ -27,23 +27,27 @@ QUALIFIES_A_TIME = re.compile(
     re.IGNORECASE,
 )
 RESUMES = re.compile(r",? (?:about|to|because|so|and|that|if)\b", re.IGNORECASE)
-TIME_OF_DAY = {"clock", "part"}
 
 
-def understand(text: str, now: datetime) -> tuple[str, str] | None:
-    """A schedule and what to be reminded of, from the words after "remind me". None unless both are sure."""
-    if len(text) > MAX_QUERY_LENGTH:
+class Reminder(NamedTuple):
+    when: str  # the property of its schedule
+    text: str
+
+
+def understand(text: str, now: datetime) -> Reminder | None:
+    """Read the words after "remind me". Return None unless both the time and the message are sure."""
+    if len(text) > LONGEST:
         return None
     words = text.split()
     line = " ".join(words)
     try:
         chosen = _time_in(line)
-        spec = spec_for([phrase for run in chosen for phrase in run], now)
-        parse_timing(spec)
+        when = schedule_for([phrase for run in chosen for phrase in run], now)
+        parse_timing(when)
     except (ValueError, OverflowError, UsageError):
         return None
     message = _without(line, chosen)
-    return (spec, _with_its_spacing(message, text)) if message else None
+    return Reminder(when, _with_its_spacing(message, text)) if message else None
 
 
 def _time_in(line: str) -> list[Run]:
@@ -83,7 +87,7 @@ def _is_free(line: str, run: Run) -> bool:
 
 
 def _completes(first: Run, last: Run) -> bool:
-    """Whether one gives the day and the other the hour. If not, the last is about the thing itself."""
+    """Tell whether one run gives the day and the other the hour. If not, the last is part of the message."""
     early, late = ({phrase.kind for phrase in run} for run in (first, last))
     if early & late or "delay" in early | late:
         return False
@@ -91,7 +95,7 @@ def _completes(first: Run, last: Run) -> bool:
 
 
 def _leaves_doubt(line: str, run: Run, chosen: list[Run]) -> bool:
-    """In "to call mum tomorrow or at 5", or "to pay on Friday without fail at 5", the hour alone would be wrong."""
+    """Tell whether a run that was not chosen may be the day, as in "to pay on Friday without fail at 5"."""
     names_a_day = any(phrase.kind not in TIME_OF_DAY for each in chosen for phrase in each)
     return not names_a_day and _is_free(line, run) and any(each.kind not in (*TIME_OF_DAY, "figures") for each in run)
 
@@ -106,6 +110,6 @@ def _without(line: str, chosen: list[Run]) -> str:
 
 
 def _with_its_spacing(message: str, text: str) -> str:
-    """A list keeps its lines."""
+    """Give the message the spacing that it was typed with, so that a list keeps its lines."""
     found = re.search(r"\s+".join(map(re.escape, message.split())), text)
     return found[0] if found else message

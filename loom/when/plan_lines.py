@@ -1,4 +1,4 @@
-"""The times and lengths in a line that a person wrote."""
+"""Read the times and lengths in a line of a day plan or a brain dump. A time is in minutes after midnight."""
 
 import re
 from contextlib import suppress
@@ -6,10 +6,10 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from loom.core.errors import UsageError
-from loom.life.kanban.fields import DAY_MINUTES, minutes_in
-from loom.work.plain_times import BINDS_A_TIME
-from loom.work.time_phrases import STRETCHES, Phrase, phrases_in
-from loom.work.time_specs import EARLIEST_BARE_HOUR, spec_for
+from loom.when import DAY_MINUTES, forms
+from loom.when.phrases import EARLIEST_BARE_HOUR, STRETCHES, TIME_OF_DAY, Phrase, moment_for, phrases_in
+from loom.when.reminders import BINDS_A_TIME
+from loom.when.timing import hour_of_day
 
 USUAL_MINUTES, NOON = 30, 12 * 60
 CLOCK = r"(2[0-4]|[01]?\d)(?:[:.]([0-5]\d))?(?: ?([ap])\.?m\b\.?)?"
@@ -30,7 +30,7 @@ class Said(NamedTuple):
 
 
 def leading_time(words: str) -> tuple[int | None, int | None, str]:
-    """The start and the end that a line of the plan opens with, and the rest of it."""
+    """Split a line into the start and the end that it opens with, and the rest."""
     found = LEADING.match(words)
     if not found or not any(found.group(2, 3, 5, 6, 8, 9)):  # "2-3 eggs" is no time
         return None, None, words
@@ -44,7 +44,7 @@ def not_before(text: str) -> int:
 
 
 def read_item(words: str, now: datetime) -> Said:
-    """Whatever is not sure, such as "by Friday" or "at 3 or 4", stays in the text."""
+    """Take the day, the time and the length out of a line. What is not sure, such as "at 3 or 4", stays in it."""
     text, day, at, minutes = " ".join(words.split()), now.date(), None, None
     if found := next((each for each in ANY_RANGE.finditer(text) if any(each.group(2, 3, 5, 6))), None):
         at, end = _span(found, in_speech=True)
@@ -64,7 +64,7 @@ def length_in(text: str) -> tuple[int, tuple[int, int]] | None:
         is_length = re.search(r"\d ?[hm]|hour|min", found[1], re.IGNORECASE)  # "am" is not "a minute"
         if is_length and not re.search(r"\b(?:in|every|within) $", text[: found.start()], re.IGNORECASE):
             with suppress(UsageError):
-                minutes = minutes_in(found[1])
+                minutes = forms.minutes(found[1])
                 if minutes <= LONGEST_IN_BARE_M or not re.fullmatch(r"\d+ ?m", found[1]):
                     return minutes, found.span()
     return None
@@ -84,12 +84,13 @@ def _free_phrases(text: str) -> list[Phrase]:
 
 
 def _moment(phrases: list[Phrase], now: datetime) -> datetime | None:
-    """An hour that has passed is still today's, where a reminder would take it for tomorrow's."""
-    names_a_day = any(phrase.kind not in ("clock", "part") for phrase in phrases)
+    """Work out when an item starts. An hour that has passed is still today's, unlike a reminder's."""
+    names_a_day = any(phrase.kind not in TIME_OF_DAY for phrase in phrases)
     has_clock = any(phrase.kind in ("clock", "delay") for phrase in phrases)
-    for since in [now] * has_clock + [datetime.combine(now.date(), time()).astimezone()]:
+    midnight = datetime.combine(now.date(), time()).astimezone()
+    for since in [now, midnight] if has_clock else [midnight]:
         with suppress(ValueError, OverflowError):
-            wall = datetime.fromisoformat(spec_for(phrases, since).removeprefix("once "))
+            wall = moment_for(phrases, since)
             if names_a_day or wall.date() == now.date():
                 return wall
     return None
@@ -106,8 +107,7 @@ def _span(found: re.Match[str], *, in_speech: bool = False) -> tuple[int, int]:
 
 
 def _minutes(hour: str, minute: str | None, half: str | None) -> int:
-    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
-    return hours * 60 + int(minute or 0)
+    return hour_of_day(int(hour), half) * 60 + int(minute or 0)
 
 
 def _without(text: str, places: list[tuple[int, int]]) -> str:

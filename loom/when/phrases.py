@@ -1,0 +1,322 @@
+"""Find the English phrases that tell a time, and work out which time they mean.
+
+This is the grammar that looks ahead. `ValueError` means that the phrases name no time that is sure.
+"""
+
+import calendar
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+
+from loom.when import COUNTS, MONTHS, SECONDS, WEEKDAYS
+from loom.when.timing import Once, hour_of_day, weekdays_in
+
+_RANKING = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+TENS = {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+RANKS = {word: value for value, word in enumerate(_RANKING.split(), 1)} | {"thirtieth": 30}
+VALUES = COUNTS | TENS | RANKS | {"a": 1, "an": 1, "couple": 2, "other": 2, "quarter": 15, "half": 30}
+
+SPELT = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{'|'.join(list(COUNTS)[:9])}))?|{'|'.join(reversed(COUNTS))})\b"
+COUNT = rf"(?:\d{{1,4}}|{SPELT}|a couple(?: of)?|an?\b)"
+RANK = rf"(?:\d\d?(?:st|nd|rd|th)|(?:(?:twenty|thirty)[ -])?(?:{'|'.join(RANKS)}))"
+MONTH = rf"(?P<month>{'|'.join(MONTHS)}|sept|{'|'.join(name[:3] for name in MONTHS)})\b\.?"
+YEAR = r"(?:,? (?P<year>20\d\d))?"
+WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|tues|weds|thurs?|{'|'.join(name[:3] for name in WEEKDAYS)})"
+GROUP = rf"(?:{WEEKDAY}|week ?day|weekend|work(?:ing )?day)"
+PLURAL = rf"(?:{'|'.join(WEEKDAYS)}|weekday|weekend|workday)s"
+JOIN = r"(?:,? and |, ?| ?[-–&] ?| to | through )"
+PART = r"(?P<part>morning|afternoon|evening|night)"
+UNIT = r"(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?![a-z])"
+STRETCH = re.compile(
+    r"(?:(?P<quarters>(?:a |three )?quarters?) of an |(?P<halved>(?:a )?half(?: an)?)[ -]"
+    rf"|(?P<count>\d{{1,4}}\.\d\d?|{COUNT})(?P<plus> and a half)? ?)(?P<unit>{UNIT})(?P<more> and a half)?"
+)
+_STRETCH = re.sub(r"\?P<\w+>", "?:", STRETCH.pattern)
+STRETCHES = rf"{_STRETCH}(?:,?(?: and)? ?{_STRETCH}){{0,2}}"
+HOUR = rf"(?P<hour>\d\d?|{SPELT})"
+FROM_TEN = "|".join([*TENS, *list(COUNTS)[9:]])
+MINUTE = rf"(?:[:.](?P<minute>\d\d)(?::00)?|[ -](?P<spoken>(?:oh? |(?={FROM_TEN})){SPELT}))"
+HALF = r"(?: ?(?P<half>[ap])\.? ?m\b\.?)"
+ROUGHLY = r"(?:about |around )?"
+AT = rf"(?P<at>at {ROUGHLY}|around |@ ?)"
+OCLOCK = r"(?: o['’]? ?clock)"
+
+GRAMMAR = {
+    "delay": [rf"in {ROUGHLY}(?P<length>{STRETCHES})(?:['’]? time| from now)?", rf"(?P<length>{STRETCHES}) from now"],
+    "interval": [rf"(?:every|each) (?P<length>{STRETCHES}|hour|minute)", r"(?P<length>hour)ly"],
+    "long interval": [rf"(?:every|each) (?P<count>other|{COUNT}) ?(?P<unit>d|w)(?:ays?|eeks?)?"],
+    "weekly": [r"(?:every|each) week", "weekly"],
+    "repeat": [
+        rf"(?:every|each) (?:day|{PART})",
+        r"daily|everyday",
+        rf"(?:every|each) (?P<days>{GROUP}s?(?:{JOIN}{GROUP}s?){{0,6}})(?: {PART})?",
+        rf"(?:on |at )?(?P<days>{PLURAL}(?:{JOIN}{PLURAL}){{0,6}})",
+        rf"(?:on )?(?P<days>{GROUP}) {PART}s",
+        rf"(?P<days>{WEEKDAY}(?:[,-]{WEEKDAY}){{1,6}})",
+    ],
+    "ahead": [
+        rf"(?P<word>today|(?:the )?day after tomorrow|tomorrow|tmrw)(?: {PART})?",
+        rf"this {PART}",
+        r"to(?P<part>night)",
+        rf"in (?P<count>{COUNT}) ?(?P<unit>d|w|fortnight|month)(?:ays?|eeks?|s)?(?:['’]s?)?(?: time| from now)?",
+        rf"(?P<count>{COUNT}) (?P<unit>d|w|month)(?:ays?|eeks?|s)? from (?:now|today)",
+    ],
+    "weekday": [
+        rf"(?:on )?(?:(?P<next>next )|this (?:coming )?)?(?P<name>{'|'.join(WEEKDAYS)})(?: {PART})?",
+        rf"(?:on |this |(?P<next>next ))(?P<name>{WEEKDAY})(?: {PART})?",
+        rf"(?<!the )(?P<name>{WEEKDAY})(?=,? (?:at )?\d)",  # alone, "sun" and "sat" are other words
+    ],
+    "next week": ["next week"],
+    "date": [
+        r"(?:on |once )?(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:t(?=\d))?",
+        rf"(?:on )?(?:the )?(?P<day>{RANK}|\d\d?)(?: of)? {MONTH}{YEAR}",
+        rf"(?:on )?{MONTH} (?:the )?(?P<day>{RANK}|\d\d?(?! ?[ap]\.?m\b)){YEAR}",
+        rf"on the (?P<day>{RANK})",
+        r"the (?P<day>\d\d?(?:st|nd|rd|th))",
+    ],
+    "figures": [
+        r"(?:on )?(?P<one>\d\d?)/(?P<two>\d\d?)(?:/(?P<year>\d{4}|\d\d))?",
+        r"(?:on )?(?P<one>\d\d?)[.-](?P<two>\d\d?)[.-](?P<year>\d{4})",
+        r"on (?P<one>\d\d?)[.-](?P<two>\d\d?)",
+    ],
+    "clock": [
+        rf"{AT}{HOUR}{MINUTE}?{OCLOCK}?{HALF}?",
+        rf"{HOUR}{MINUTE}?{OCLOCK}?{HALF}",
+        rf"{HOUR}{OCLOCK}",
+        r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::00)?",
+        rf"{AT}(?:a )?(?P<offset>half|quarter|\d\d?|{SPELT})(?: minutes)? (?P<side>past|after|to) {HOUR}{HALF}?",
+        rf"{AT}(?P<offset>half) {HOUR}{HALF}?",
+        rf"{AT}?(?:12 |twelve )?(?P<word>noon|midday|midnight)",
+    ],
+    "part": [rf"in the {PART}", r"at (?P<part>night)"],
+    # Recognised so that the rest of the time is not taken for all of it.
+    "unsure": [
+        rf"(?:of )?(?:every|each) (?:(?:other|last|{RANK}|{COUNT}) )?(?:month|year|fortnight|quarter)s?",
+        rf"(?:every|each) (?:other|last|{RANK}) {WEEKDAY}",
+        r"monthly|yearly|annually|fortnightly|yesterday|(?:next|this) (?:month|year|weekend)",
+        rf"last (?:night|week|{WEEKDAY})|in (?:{'|'.join(MONTHS)})|in {COUNT} years?|a week (?:on|from) \w+",
+        r"in a few \w+|utc|gmt|bst|ces?t|[ecmp][sd]t|(?:eastern|central|pacific) time",
+    ],
+}
+ENDS = r"(?![\w/%°]|['’:.-]\w)|(?<=\dt)"
+PATTERNS = [(kind, re.compile(rf"(?:{form})(?:{ENDS})")) for kind, forms in GRAMMAR.items() for form in forms]
+STARTS = re.compile(r"(?<![\w/$£€#])(?<!\w['’:.-])[\w@]|(?<=\dt)\d")
+
+Fields = dict[str, str]
+Said = dict[str, Fields]  # by the kind of phrase
+
+TIME_OF_DAY = {"clock", "part"}  # the kinds of phrase that name no day
+USUAL_HOUR = {"": 9, "morning": 9, "afternoon": 15, "evening": 18, "night": 20}
+EARLIEST_BARE_HOUR = 7  # "at 6" is in the evening, and "at 7" in the morning
+DAYS_IN = {"d": 1, "w": 7, "fortnight": 14}
+ONE_MINUTE, HALF_DAY = timedelta(minutes=1), timedelta(hours=12)
+
+
+class Phrase(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    fields: dict[str, str]
+
+
+def phrases_in(text: str) -> Iterator[Phrase]:
+    """Find the longest phrase at each place in a text that has single spaces."""
+    lowered, end = re.sub(r"[A-Z]+", lambda capitals: capitals[0].lower(), text), 0  # `lower` can change the length
+    for start in (word.start() for word in STARTS.finditer(lowered)):
+        if start >= end and (found := [(k, m) for k, pattern in PATTERNS if (m := pattern.match(lowered, start))]):
+            kind, longest = max(found, key=lambda each: each[1].end())
+            end = longest.end()
+            yield Phrase(kind, start, end, {name: value for name, value in longest.groupdict().items() if value})
+
+
+def number(words: str) -> int:
+    if digits := re.match(r"\d+", words):
+        return int(digits[0])
+    return sum(VALUES.get(word, 0) for word in re.split("[ -]", words.replace("a couple", "couple")))
+
+
+def seconds_in(length: str) -> float:
+    total = 0.0
+    for part in STRETCH.finditer(length):
+        if part["quarters"]:
+            count = 0.75 if "three" in part["quarters"] else 0.25
+        elif part["halved"]:
+            count = 0.5
+        else:
+            count = float(part["count"]) if part["count"][0].isdigit() else number(part["count"])
+        if part["plus"] or part["more"]:
+            count += 0.5
+        total += count * SECONDS[part["unit"][0]]
+    return total if STRETCH.match(length) else SECONDS[length[0]]
+
+
+def schedule_for(phrases: Sequence[Phrase], now: datetime) -> str:
+    """Write the `when` property of the schedule that the phrases ask for."""
+    said, part = _gathered(phrases)
+    match sorted(said):
+        case ["interval"]:
+            return _every(seconds_in(said["interval"]["length"]) / 60, "m")
+        case ["long interval"]:
+            return _every(number(said["long interval"]["count"]), said["long interval"]["unit"])
+    if said.keys() - TIME_OF_DAY in ({"repeat"}, {"repeat", "weekly"}, {"weekday", "weekly"}):
+        days = said["weekday"]["name"] if "weekday" in said else said["repeat"].get("days", "daily")
+        return _repeated(days, _times(said.get("clock", {}), part, as_written=True)[0])
+    return Once(moment_for(phrases, now)).when
+
+
+def moment_for(phrases: Sequence[Phrase], now: datetime) -> datetime:
+    """Work out the one moment after `now` that the phrases name, as the wall clock will show it."""
+    said, part = _gathered(phrases)
+    if said.keys() == {"delay"}:
+        return _after(now, seconds_in(said["delay"]["length"]))
+    today = now.astimezone().date()
+    times = _times(said.get("clock", {}), part, as_written="year" in said.get("date", {}))
+    for day in _days(said, today):
+        # Only today can "at 8" be the evening, once the morning has gone.
+        for since_midnight in times if day == today and "weekday" not in said else times[:1]:
+            if (wall := datetime.combine(day, time()) + since_midnight).timestamp() > now.timestamp():
+                return wall
+    raise ValueError("past")
+
+
+def day_for(phrases: Sequence[Phrase], now: datetime, *, back: bool) -> date:
+    """Work out the day that the phrases name: the next that fits, or with `back` the latest. Today counts for both."""
+    said, part = _gathered(phrases)
+    if said.keys() == {"delay"}:
+        return moment_for(phrases, now).date()
+    _times(said.get("clock", {}), part, as_written=True)  # refuses "tomorrow at 27"
+    day, *_ = _days(said, now.date(), back=back)
+    return day
+
+
+def _gathered(phrases: Iterable[Phrase]) -> tuple[Said, str]:
+    """Sort the phrases by kind, and pick out the part of the day. Two that disagree are refused."""
+    said: Said = {}
+    for phrase in phrases:
+        if said.setdefault(phrase.kind, phrase.fields) != phrase.fields:
+            raise ValueError(phrase.kind)
+    parts = {fields["part"] for fields in said.values() if "part" in fields}
+    (part,) = parts or {""}
+    return said, part
+
+
+def _after(now: datetime, seconds: float) -> datetime:
+    if not seconds:
+        raise ValueError("now")
+    due = datetime.fromtimestamp(math.ceil((now.timestamp() + seconds) / 60) * 60, UTC)
+    wall = due.astimezone().replace(tzinfo=None)
+    while wall.timestamp() < due.timestamp():  # a schedule cannot name the second pass of an hour that comes twice
+        wall += ONE_MINUTE
+    return wall
+
+
+def _every(count: float, unit: str) -> str:
+    if unit == "m" and count % 60 == 0:
+        count, unit = count / 60, "h"
+    return f"every {count:g}{unit}"
+
+
+def _repeated(days: str, since_midnight: timedelta) -> str:
+    days = re.sub(r"week day|work(?:ing )?day", "weekday", days).replace("weds", "wed")
+    days = re.sub(r",? and |, ?| ?& ?", ",", re.sub(r" to | through | ?[-–] ?", "-", days))
+    clock = f"{datetime.min + since_midnight:%H:%M}"
+    if since_midnight.days and days != "daily":  # Friday at midnight is on Saturday
+        days = ",".join(WEEKDAYS[(day + 1) % 7] for day in sorted(weekdays_in(days)))
+    return f"{days} {clock}"
+
+
+def _times(clock: Fields, part: str, *, as_written: bool) -> list[timedelta]:
+    """List what a clock may mean, likeliest first. `as_written` reads 6:30 with no "at" as a schedule does."""
+    if "word" in clock:
+        return [timedelta(hours=24 if clock["word"] == "midnight" else 12)]
+    if not clock:
+        return [timedelta(hours=USUAL_HOUR[part])]
+    hour, minute = number(clock["hour"]), number(clock.get("minute") or clock.get("spoken") or clock.get("offset", "0"))
+    if hour > 23 or minute > 59 or ("half" in clock and hour > 12 and clock["half"] == "a"):
+        raise ValueError("clock")
+    past = timedelta(minutes=-minute if clock.get("side") == "to" else minute)
+    morning, exact = timedelta(hours=hour % 12) + past, timedelta(hours=hour) + past
+    is_small_hours = part == "night" and hour % 12 < 5 and hour <= 12 and clock.get("half") != "p"
+    if is_small_hours:
+        return [morning + 2 * HALF_DAY]
+    if "half" in clock:
+        return [timedelta(hours=hour_of_day(hour, clock["half"])) + past]
+    if hour > 12 or (clock["hour"][0] == "0" and not part):
+        return [exact]
+    if part:
+        return [morning if part == "morning" else morning + HALF_DAY]
+    if hour == 12 or (as_written and "minute" in clock and "at" not in clock):
+        return [exact]
+    return [morning, morning + HALF_DAY] if hour >= EARLIEST_BARE_HOUR else [morning + HALF_DAY]
+
+
+def _days(said: Said, today: date, *, back: bool = False) -> list[date]:
+    """List the days that fit all that was said, nearest first."""
+    weekday = _place_in(WEEKDAYS, said["weekday"]["name"]) if "weekday" in said else None
+    kinds = sorted(said.keys() - {"weekday", *TIME_OF_DAY})
+    match kinds:
+        case [] if "next" in said.get("weekday", {}):
+            days = [today + timedelta(days=ahead) for ahead in range(1, 8)]
+        case []:
+            days = [today + timedelta(days=-away if back else away) for away in range(8)]
+        case ["next week"] if weekday is not None:
+            days = [today + timedelta(days=7 - today.weekday() + weekday)]
+        case ["ahead"]:
+            days = [_ahead(said["ahead"], today)]
+        case ["date"]:
+            days = _dates(said["date"], today, back=back)[:2]
+        case ["figures"]:
+            days = _dates(_day_and_month(said["figures"]), today, back=back)[:2]
+        case _:
+            raise ValueError("days")
+    if weekday is not None and kinds:
+        days = days[:1]  # the wrong weekday is a slip, not a wish for the year in which it fits
+    return [day for day in days if weekday in (None, day.weekday())]
+
+
+def _ahead(fields: Fields, today: date) -> date:
+    if "count" not in fields:
+        word = fields.get("word", "today")
+        if word == "today":
+            return today
+        return today + timedelta(days=2 if "after" in word else 1)
+    if fields["unit"] in DAYS_IN:
+        return today + timedelta(days=number(fields["count"]) * DAYS_IN[fields["unit"]])
+    year, month = divmod(today.year * 12 + today.month - 1 + number(fields["count"]), 12)
+    return date(year, month + 1, min(today.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _dates(fields: Fields, today: date, *, back: bool) -> list[date]:
+    """List the days that a date may mean, nearest first. One that gives its year has only one meaning."""
+    years = [int(fields["year"])] if "year" in fields else range(today.year - 4, today.year + 5)
+    name = fields.get("month", "")
+    months = [int(name) if name.isdecimal() else _place_in(MONTHS, name) + 1] if name else range(1, 13)
+    days = []
+    for year in years:
+        for month in months:
+            with suppress(ValueError):  # the month has no such day
+                days.append(date(year, month, number(fields["day"])))
+    if "year" in fields:
+        return days
+    if back:
+        return [day for day in reversed(days) if day <= today]
+    return [day for day in days if day >= today]
+
+
+def _day_and_month(figures: Fields) -> Fields:
+    month, day = sorted([int(figures["one"]), int(figures["two"])])
+    if month != day <= 12:
+        raise ValueError("3/4 is in March or in April")
+    year = {"year": f"20{figures['year']}"[-4:]} if "year" in figures else {}
+    return {"day": str(day), "month": str(month), **year}
+
+
+def _place_in(names: Iterable[str], name: str) -> int:
+    return [each[:3] for each in names].index(name[:3])
