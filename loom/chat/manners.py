@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from loom.bus import events
 from loom.vault.vault import Vault
+from loom.when import DAY_MINUTES
 
 SENT = "chat.sent"
-DAY_MINUTES = 24 * 60
 
 
 def seconds_until_welcome(vault: Vault) -> float:

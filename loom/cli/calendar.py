@@ -3,11 +3,12 @@
 from datetime import date
 
 from loom.cli.actions import Action, dispatch
-from loom.cli.call import Call, positive
+from loom.cli.call import Call
 from loom.cli.terminal import bold, dim
 from loom.core.caller import Caller
 from loom.core.wording import plural
 from loom.life.calendar import sync, views
+from loom.when import forms
 
 
 def calendar(call: Call) -> int | None:
@@ -20,7 +21,9 @@ def _agenda(call: Call) -> None:
 
 
 def _free(call: Call) -> None:
-    call.add("--minutes", type=positive, default=views.SHORTEST_MINUTES, metavar="N", help="the shortest (default 30)")
+    call.add(
+        "--minutes", type=forms.minutes, default=views.SHORTEST_MINUTES, metavar="N", help="the shortest (default 30)"
+    )
     days = _days(call)
     _show(call, views.free(call.vault, Caller.terminal(), *days, call.args.minutes))
 
@@ -60,7 +63,9 @@ def _study(call: Call) -> None:
     usual = Wish("")
     call.add("subject", nargs="+", help="in the words of the exam's title")
     call.add("--hours", type=float, default=usual.hours, metavar="N", help=f"in all (default {usual.hours})")
-    call.add("--minutes", type=positive, default=usual.minutes, metavar="N", help=f"a block (default {usual.minutes})")
+    call.add(
+        "--minutes", type=forms.minutes, default=usual.minutes, metavar="N", help=f"a block (default {usual.minutes})"
+    )
     call.add("--before", metavar="DATE", default="", help="the day to be ready by, in place of the exam's")
     either = call.parser.add_mutually_exclusive_group().add_argument
     either("--move", action="store_true", help="find new times for the blocks that clash with an event")

@@ -18,6 +18,7 @@ Lean = Literal["past", "future"]  # which way "friday", "12 June" and "3d" go fr
 LONGEST = 100  # characters
 FEWEST_BARE_MINUTES = 30  # as a date, "6m" may well be meant as months
 LEAP_CYCLE = 8  # the most years from one 29 February to the next
+TRAILING_TIME = r"(?:[t ]\d\d?:\d\d[:.\d]*(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d\d))?)?"
 
 
 def day(text: str, now: datetime, *, lean: Lean, last: bool = False) -> date:
@@ -60,12 +61,14 @@ def past_moment(text: str, now: datetime) -> datetime:
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(words.upper()).astimezone()
     with suppress(ValueError, OverflowError):
-        if length := _short_length(words):
+        if (length := _short_length(words)) is not None:
             return now - length
-        timed = re.fullmatch(rf"(?:(?P<day>.{{1,{LONGEST}}}?),? )??(?:at )?{CLOCK}", words)
-        if timed and (timed["minute"] or timed["half"]):
-            on = day(timed["day"], now, lean="past") if timed["day"] else now.date()
-            return datetime.combine(on, clock_of(timed)).astimezone()
+        if timed := re.fullmatch(rf"(?:at )?{CLOCK}", words):
+            at = datetime.combine(now.date(), clock_of(timed))
+            return (at if at.astimezone() <= now else at - timedelta(days=1)).astimezone()
+        if timed := re.fullmatch(rf"(?P<day>.{{1,{LONGEST}}}?),? (?:at )?{CLOCK}", words):
+            clock = clock_of(timed)  # first, since the 14 of "March 14" is no time
+            return datetime.combine(day(timed["day"], now, lean="past"), clock).astimezone()
     first = day(text, now, lean="past")
     try:
         return datetime.combine(first, time()).astimezone()
@@ -117,7 +120,7 @@ def _as_in_a_search(words: str, now: datetime, lean: Lean) -> Period | None:
     bare = re.sub(r"^on ", "", words)
     for when in times_in(f"in {bare}", today):
         # Part of it is not enough, or "30 February 2025" would be taken for the whole month.
-        if not re.fullmatch(rf"(?:(?:in|on|the|last) )*{re.escape(when.words)}(?:[t ]\d\d?:\d\d.*)?", bare):
+        if not re.fullmatch(rf"(?:(?:in|on|the|last) )*{re.escape(when.words)}{TRAILING_TIME}", bare):
             continue
         names_no_year = len(when.periods) > 1
         if names_no_year and lean == "future" and not bare.startswith("last "):
@@ -130,7 +133,7 @@ def _as_in_a_search(words: str, now: datetime, lean: Lean) -> Period | None:
 def _as_in_a_reminder(words: str, now: datetime, lean: Lean) -> Period | None:
     from loom.when.phrases import day_for, phrases_in
 
-    # The grammar knows "sat" and "14th" only after "on". It would then take 10-15 for a date too.
+    # The grammar knows "sat" and "the third" only after "on". It would then take 10-15 for a date too.
     for attempt in [words, f"on {words}"] if re.search(r"[a-z]", words) else [words]:
         phrases = list(phrases_in(attempt))
         covered = " ".join(attempt[each.start : each.end] for each in phrases)

@@ -16,6 +16,7 @@ from loom.cli.call import Call, positive
 from loom.cli.commands import COMMANDS
 from loom.cli.shells import EVERYWHERE
 from loom.core.settings.fields import FIELDS, Settings
+from loom.when import forms
 from tests.release.snapshot import REQUIRED
 from tests.support.sandbox import CHECKOUT
 
@@ -53,7 +54,8 @@ def _keeping_in(kept):
 def _argument(argument):
     shown = re.fullmatch(r"\{(.*)\}", str(argument.metavar))  # as in `loom jobs {add,list}`
     choices = argument.choices or (shown[1].split(",") if shown else ())
-    kind = "flag" if argument.nargs == 0 else "number" if argument.type in (int, float, positive) else "string"
+    takes_a_number = argument.type in (int, float, positive, forms.minutes)
+    kind = "flag" if argument.nargs == 0 else "number" if takes_a_number else "string"
     takes = _one_of(choices) or {kind}
     if argument.nargs in ("*", "+") or isinstance(argument, argparse._AppendAction):
         takes.add("many")

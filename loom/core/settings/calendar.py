@@ -2,7 +2,7 @@
 
 import re
 
-from loom.core.settings.values import Field, Given, hours, names, switch
+from loom.core.settings.values import Field, Given, names, switch, within_a_day
 
 FEED = re.compile(r"(?:https?|webcals?)://(.+)", re.IGNORECASE)
 
@@ -20,18 +20,11 @@ def feed_secrets(value: str) -> list[str]:
     return [*(feed[0] for feed in feeds), *(feed[1] for feed in feeds), *tokens]
 
 
-def daytime(value: str) -> tuple[int, int]:
-    start, end = hours(value)
-    if not start < end <= 24 * 60:
-        raise ValueError("use a span within one day, such as 08:00-20:00")
-    return start, end
-
-
 class CalendarSettings(Given):
     calendar = Field(switch, "0", "Switch the calendar on.")
     calendar_ics = Field(places, "", "ICS feeds (`webcal://` or `https://`) and files, with commas.", secret=True)
     calendar_write = Field(switch, "0", "Let Loom propose study blocks, for a Google calendar of its own.")
-    calendar_hours = Field(daytime, "08:00-20:00", "The part of the day in which free time is looked for.")
+    calendar_hours = Field(within_a_day, "08:00-20:00", "The part of the day in which free time is looked for.")
     calendar_exam_words = Field(
         names, "exam,exams,midterm,finals,quiz,examen,klausur,prüfung", "The words in a title that make it an exam."
     )

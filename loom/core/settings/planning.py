@@ -2,17 +2,7 @@
 
 from contextlib import suppress
 
-from loom.core.settings.values import Field, Given, count, hours, switch
-
-DAY_MINUTES = 24 * 60
-
-
-def within_a_day(value: str) -> tuple[int, int]:
-    with suppress(ValueError):
-        start, end = hours(value)
-        if start < (end := end or DAY_MINUTES * bool(start)) <= DAY_MINUTES:
-            return start, end
-    raise ValueError("use a span within one day, such as 08:00-20:00")
+from loom.core.settings.values import Field, Given, count, switch, within_a_day
 
 
 def time_of_day(value: str) -> int | None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 from loom.core.errors import SettingError
@@ -104,13 +105,24 @@ def numeric_ids(value: str) -> tuple[str, ...]:
 
 
 def hours(value: str) -> tuple[int, int]:
-    """A stretch of the day, in minutes after midnight. It may cross midnight."""
+    """Read a span of the day, in minutes after midnight. It may cross midnight."""
     if value.lower() in ("none", "off"):
         return 0, 0
     clock = r"([01]?\d|2[0-4])(?::([0-5]\d))?"
     if not (found := re.fullmatch(rf"{clock} *[-–] *{clock}", value)):
         raise ValueError("use a span such as 22:00-07:00, or none")
     return int(found[1]) * 60 + int(found[2] or 0), int(found[3]) * 60 + int(found[4] or 0)
+
+
+def within_a_day(value: str) -> tuple[int, int]:
+    """Read a span that does not cross midnight, though it may end there."""
+    with suppress(ValueError):
+        start, end = hours(value)
+        if start and not end:
+            end = 24 * 60
+        if start < end <= 24 * 60:
+            return start, end
+    raise ValueError("use a span within one day, such as 08:00-20:00")
 
 
 def chat_address(value: str) -> str:

@@ -234,3 +234,11 @@ def test_free_blocks_are_just_the_hours_that_nothing_takes(spans):
 def test_empty_properties_and_spaces_in_a_rule_cost_no_event(file, lines, days):
     file.write_bytes(ics(event("Class", "20260302T090000", *lines)))
     assert starts() == [("Class", f"2026-03-0{day}T09:00") for day in days]
+
+
+def test_free_time_takes_a_length_and_hours_that_end_at_midnight(box, monkeypatch):
+    monkeypatch.setenv("LOOM_CALENDAR", "1")
+    monkeypatch.setenv("LOOM_CALENDAR_ICS", str(box.write("../empty.ics", "BEGIN:VCALENDAR\nEND:VCALENDAR\n")))
+    monkeypatch.setenv("LOOM_CALENDAR_HOURS", "22:00-00:00")
+    free = ("calendar", "free", "--from", "tomorrow", "--to", "tomorrow", "--minutes")
+    assert "22:00" in loom(*free, "1h30").out and "22:00" not in loom(*free, "2h30").out
