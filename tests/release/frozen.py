@@ -4,9 +4,13 @@ import os
 import shlex
 import shutil
 import socket
+import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from runpy import run_module
+
+from pytest import MonkeyPatch
 
 from loom.vault.vault import Vault
 from tests.support.command_line import loom_json
@@ -14,6 +18,7 @@ from tests.support.command_line import loom_json
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "format-1"
 NOW = datetime(2026, 3, 4, 10, tzinfo=UTC)
+PROGRAM = [sys.executable, "-m", "tests.release.frozen"]  # `loom` in a process of its own, at that time
 SWITCHES = "LOOP JOBS TUTOR FEYNMAN READINESS ANKI CALENDAR KANBAN FITNESS DAYPLAN MEMORY_NOTES CLEANER_CONSOLIDATE"
 SETTINGS = {
     **{f"LOOM_{switch}": "1" for switch in SWITCHES.split()},
@@ -32,7 +37,7 @@ def configure(monkeypatch, now):
 
 @contextmanager
 def opened(box, monkeypatch):
-    """A copy, on a machine that has never seen it. Anki is closed."""
+    """A copy, on a machine that has never seen it. Anki is closed, and so is the hub of models."""
     shutil.copytree(FORMAT_1, box.root, dirs_exist_ok=True)
     for file in box.root.rglob("*"):
         os.utime(file, (NOW.timestamp() - 60,) * 2)
@@ -40,7 +45,8 @@ def opened(box, monkeypatch):
     monkeypatch.chdir(box.root)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("LOOM_ANKI_URL", f"http://127.0.0.1:{held.getsockname()[1]}")
+        for service in ("ANKI", "HUGGINGFACE"):
+            monkeypatch.setenv(f"LOOM_{service}_URL", f"http://127.0.0.1:{held.getsockname()[1]}")
         yield box
 
 
@@ -53,3 +59,8 @@ def id_of(title):
     """Of the note whose name starts with the title, or failing that, of the change."""
     file = min([*FORMAT_1.rglob(f"{title}*~*.md")] or FORMAT_1.rglob(f"* {title} ~*.md"))
     return file.stem.rpartition("~")[2]
+
+
+if __name__ == "__main__":
+    configure(MonkeyPatch(), lambda: NOW)
+    run_module("loom", run_name="__main__")

@@ -124,6 +124,31 @@ def tools():
     return facts
 
 
+def powers():
+    """Each word has an opposite, so a tool can no more gain a reach or a hint than lose one."""
+    from loom import catalogue
+
+    every, facts = Settings(dict.fromkeys(catalogue.SWITCHES, "1")), {}
+    hosts, skills = catalogue.for_hosts(every), catalogue.for_skills(every)
+    with_switch = {f"={each}": catalogue.for_hosts(Settings({each: "1"})) for each in catalogue.SWITCHES}
+    always = catalogue.for_hosts(Settings({}))
+    for name, tool in hosts.items():
+        facts[name] = {"always"} if name in always else {each for each, on in with_switch.items() if name in on}
+        facts[f"{name} > hosts"] = _hints(tool)
+        facts[f"{name} > skills"] = _hints(skills[name]) if name in skills else {"withheld"}
+    return facts
+
+
+def _hints(tool):
+    return {hint if getattr(tool, hint) else f"not_{hint}" for hint in ("read_only", "destructive", "open_world")}
+
+
+def roles():
+    from loom.app import ROLES
+
+    return {role: set() for role in ROLES}
+
+
 def routes():
     from loom.web.app import make_app
 
@@ -171,4 +196,4 @@ def _required_if(condition):
     return {REQUIRED} if condition else set()
 
 
-PARTS = (commands, scripts, settings, python, tools, routes)
+PARTS = (commands, scripts, settings, python, tools, powers, roles, routes)

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from tests.release.frozen import id_of, run
-
-KINDS = {str: "string", int: "number", float: "number", bool: "boolean", list: "array", dict: "object"}
+from tests.release.snapshot import note_success
 
 # A name in brackets stands for the id of the note with that title.
 READING = """\
@@ -58,20 +57,5 @@ def json_fields():
     Path("../questions.jsonl").write_text('{"question": "boiler", "relevant": ["Home/Boiler.md"]}\n')
     facts = {}
     for line in lines_of(f"{READING}\n{WRITING}"):
-        facts[f"loom {line}"] = set()
-        for field, value in result_of(line, status=None).items():
-            assert field != "error", f"loom {line}: {value}"
-            _note(facts, f"loom {line} > {field}", value)
+        note_success(facts, f"loom {line}", result_of(line, status=None))
     return facts
-
-
-def _note(facts, name, value):
-    kinds = facts.setdefault(name, set())
-    if value is not None:
-        kinds.add(KINDS[type(value)])
-    if isinstance(value, dict) and not name.endswith(".schema"):  # the tools have a part of their own
-        for field, inner in value.items():
-            _note(facts, f"{name}.{field}", inner)
-    elif isinstance(value, list):
-        for inner in value:
-            _note(facts, f"{name}[]", inner)

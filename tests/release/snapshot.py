@@ -8,6 +8,40 @@ from pathlib import Path
 
 FOLDER = Path(__file__).with_name("surface")
 REQUIRED = "required"
+KINDS = {str: "string", int: "number", float: "number", bool: "boolean", list: "array", dict: "object"}
+
+
+def note_success(facts, owner, result):
+    assert "error" not in result, f"{owner}: {result['error']}"
+    note_fields(facts, owner, result)
+
+
+def note_fields(facts, owner, result):
+    """Add each field of a JSON object, however deep, with the kinds of its values."""
+    facts.setdefault(owner, set())
+    for field, value in result.items():
+        _note(facts, f"{owner} > {field}", value)
+
+
+def _note(facts, name, value):
+    kinds = facts.setdefault(name, set())
+    if value is not None:
+        kinds.add(KINDS[type(value)])
+    if isinstance(value, dict) and not name.endswith((".schema", "> schema")):  # the tools have a part of their own
+        for field, inner in value.items():
+            _note(facts, f"{name}.{field}", inner)
+    elif isinstance(value, list):
+        for inner in value:
+            _note(facts, f"{name}[]", inner)
+
+
+def titled(name, case):
+    """One of several calls of a tool or route has its case in brackets."""
+    return f"{name} ({case})" if case else name
+
+
+def called(part):
+    return {name.partition(" (")[0] for name in read(part) if " > " not in name}
 
 
 def write(part, facts):

@@ -6,7 +6,7 @@ from loom import catalogue
 from loom.agent.tool import tool
 from loom.cli.commands import COMMANDS
 from loom.core.settings import Settings
-from tests.release import frozen, offered, reported, snapshot
+from tests.release import connected, observed, offered, results, snapshot
 
 ADVICE = "Keep the old form working. If it was never released, run: pytest tests/release/record_surface.py"
 PROMISED = {
@@ -22,9 +22,26 @@ def test_nothing_is_taken_away(part):
     assert snapshot.breaks(snapshot.read(part.__name__), part()) == [], ADVICE
 
 
-def test_commands_give_their_fields(box, monkeypatch):
-    with frozen.opened(box, monkeypatch):
-        assert snapshot.breaks(snapshot.read("json"), reported.json_fields()) == [], ADVICE
+@pytest.mark.parametrize("part", observed.PARTS)
+def test_nothing_is_missing_from_what_comes_back(part, box, monkeypatch):
+    assert snapshot.breaks(snapshot.read(part), observed.facts(part, box, monkeypatch)) == [], ADVICE
+
+
+def test_every_tool_has_a_recorded_call():
+    tools = {name for name in offered.tools() if " > " not in name}
+    assert tools - snapshot.called("results") == set(results.NOT_CALLED), "Call it in results.py, and record it."
+
+
+def test_every_route_has_a_recorded_call():
+    routes = {name for name in offered.routes() if " > " not in name}
+    assert routes - snapshot.called("responses") == set(), "Call it in responses.py, and record it."
+
+
+def test_every_command_has_a_recorded_call():
+    commands = [f"{name} " for name in offered.commands() if " > " not in name]
+    lines = [f"{line} " for part in ("json", "json-model", "json-accounts") for line in snapshot.called(part)]
+    left = {command.strip() for command in commands if not any(line.startswith(command) for line in lines)}
+    assert left == set(connected.NOT_CALLED), "Call it in reported.py or connected.py, and record it."
 
 
 @pytest.mark.parametrize(
@@ -62,3 +79,10 @@ def test_a_real_change_to_a_tool_is_found(monkeypatch):
         "search > limit is gone",
         "search > query has lost string",
     ]
+
+
+def test_a_skill_that_gains_a_hosts_tool_is_found(monkeypatch):
+    every = catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1")))
+    for_skills = catalogue.for_skills
+    monkeypatch.setattr(catalogue, "for_skills", lambda settings: for_skills(settings) | {"graft": every["graft"]})
+    assert snapshot.breaks(snapshot.read("powers"), offered.powers()) == ["graft > skills has lost withheld"]
