@@ -9,7 +9,7 @@ from loom.bus.item import Item
 from loom.capture.save import TITLE_TASK
 from loom.chat import jobs as chat
 from loom.connectors.chat import enabled_services
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
 from loom.life.calendar import jobs as calendar

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from loom.bus.item import Item
+from loom.bus.item import FAILURE, Item
 
 QUESTION, REPLY, SKIPPED, CLOSED = "Question for you", "Your reply", "Skipped", "Closed"
 CONFIRMED, DECLINED = "Confirmed", "Declined"  # a passage that was put to the owner
@@ -47,7 +47,7 @@ def gives_no_answer(reply: str) -> bool:
 
 def stage_of(item: Item) -> str:
     """The last thing that happened between the builder and the owner."""
-    return next((title for title, _ in reversed(item.sections) if title != "Failed"), "")
+    return next((title for title, _ in reversed(item.sections) if title != FAILURE), "")
 
 
 def exchanges_of(item: Item) -> list[Exchange]:

@@ -1,7 +1,7 @@
 """The daily `loom check`: a repaired question that no longer finds its notes becomes a complaint again."""
 
 from loom.builder import proof
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.index.index import Index
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
@@ -25,7 +25,7 @@ def reopen(vault: Vault, item: Item) -> Outcome:
         new = complaints.file_again(old, repaired.question, key=f"lapsed {old.id}")
         complaints.queue.update(old, {"finds": None, "reopened_as": new})
         reopened.append(f"- {old.id} no longer finds its notes" + (f", and is open again as {new}." if new else "."))
-    return Outcome(text=section("Result", "\n".join(reopened) or "Every repaired question still finds its notes."))
+    return Outcome(text=result_section("\n".join(reopened) or "Every repaired question still finds its notes."))
 
 
 CHECK = Upkeep(

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
 from loom.vault.names import ID_IN_NAME
 from loom.vault.note import Note
 
 CLOCK_SLACK = timedelta(minutes=5)  # a time that Loom wrote is this far ahead only if a clock is or was wrong
 NOT_BEFORE, PUT_OFF = "not_before", "put_off"
+FAILURE, RESULT = "Failed", "Result"  # titles of sections
 _SPACE = r"(?:[^\S\r\n]|[\u200b\u2060\ufeff])"
 _MARK = rf"%%{_SPACE}*+loom{_SPACE}*+%%"
 _END = rf"(?:{_SPACE}|[#*_]|\^[\w-]++)*+\r?$"
@@ -28,6 +30,16 @@ SECTION = re.compile(
 def section(title: str, text: str) -> str:
     """A part that Loom adds to an item, with a title in sentence case. The mark tells it from the owner's headings."""
     return f"## {title} {LINE_MARK}\n{text.strip()}\n"
+
+
+def failure_section(reason: str) -> str:
+    """The section that `Item.failure` reads back."""
+    return section(FAILURE, markdown.quoted(reason))
+
+
+def result_section(text: str) -> str:
+    """The section that `Item.result` reads back, from Markdown."""
+    return section(RESULT, text)
 
 
 def title_of(heading: str) -> str:
@@ -77,6 +89,23 @@ class Item:
     def sections(self) -> list[tuple[str, str]]:
         parts = SECTION.split(self.note.body)[1:]
         return list(zip(map(title_of, parts[::2]), parts[1::2], strict=True))
+
+    @property
+    def failure(self) -> str:
+        """Why it last failed, or nothing if it never has."""
+        return self.last_section(FAILURE)
+
+    @property
+    def failure_count(self) -> int:
+        return [title for title, _ in self.sections].count(FAILURE)
+
+    @property
+    def result(self) -> str:
+        return self.last_section(RESULT)
+
+    def last_section(self, title: str) -> str:
+        """The text of the last section with this title, without the marks that quote it."""
+        return re.sub(r"(?m)^> ?", "", dict(self.sections).get(title, "").strip())
 
     def number(self, key: str, default: int = 0) -> int:
         return int(value) if (value := self.note.get(key)).isdecimal() else default

@@ -72,7 +72,7 @@ def apply(vault: Vault, id: str, change: Change) -> Record:
             _roll_back(vault, record, made)
         raise
     with suppress(OSError):  # the change is made, and the next writer files its record
-        _finish(vault, record)
+        _finish(vault, record, change.edits)
     return record
 
 
@@ -86,7 +86,7 @@ def _recheck_evidence(vault: Vault, change: Change) -> None:
                 raise Conflict("A note that this change rests on was edited meanwhile, so nothing changed. Try again.")
 
 
-def _finish(vault: Vault, record: Record) -> None:
+def _finish(vault: Vault, record: Record, edits: Sequence[Edit]) -> None:
     file, note = vault.root / record.note.path, record.note
     _mark_undone(vault, record)
     if record.is_kept_private(vault):
@@ -94,7 +94,8 @@ def _finish(vault: Vault, record: Record) -> None:
     filed = file.parent.parent / f"{file.name[:4]}-{file.name[4:6]}" / file.name
     files.move(file, filed)
     note.path = vault.relative(filed)
-    facts = {"change": record.id, "summary": record.summary, "paths": record.paths}
+    renames = any(edit.is_rename for edit in edits)
+    facts = {"change": record.id, "summary": record.summary, "paths": record.paths, "renames": renames}
     events.announce(vault, note.get("actor"), "change.made", private=record.is_kept_private(vault), **facts)
 
 
@@ -131,7 +132,7 @@ def _recover(vault: Vault, record: Record) -> None:
         except (Conflict, OSError):
             pass
         else:
-            _finish(vault, record)
+            _finish(vault, record, edits)
             return
     _roll_back(vault, record, edits)
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from loom.changes import record as records
 from loom.changes.record import Record
 from loom.core.errors import Conflict, Refused
-from loom.index.departures import line_keys
 from loom.index.index import Index
 from loom.privacy.judge import Judge, made_at
 from loom.vault import files
 from loom.vault.edit import Edit
+from loom.vault.likeness import line_keys
 from loom.vault.names import has_text, is_note, name_key
 from loom.vault.note import Note
 from loom.vault.vault import Vault
@@ -63,10 +63,10 @@ def _recognised(index: Index, edit: Edit, record: Record) -> str | None:
     """The one note that has been touched since and has every line that the change left."""
     if not edit.after or not is_note(edit.path):
         return None
-    wanted, found = line_keys([Note(edit.path, edit.after).text]), []
+    wanted, found = line_keys(Note(edit.path, edit.after).text), []
     for path in filter(is_note, index.changed_since(min(made_at(record.note), _written_at(index.vault, record)))):
         with suppress(OSError):
-            if wanted and wanted <= line_keys([index.read(path).text]):
+            if wanted and wanted <= line_keys(index.read(path).text):
                 found.append(path)
     found = [path for path in found if not _was_made_by_another(index.vault, path, record)]
     if len(found) > 1:

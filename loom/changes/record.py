@@ -24,7 +24,6 @@ from loom.vault.vault import Vault
 
 PENDING = "pending"
 STAMP = "%Y%m%dT%H%M%S%f"
-MOVE = "Move"  # starts the summary of a rename, so that its record is known by its name
 
 
 class Change(NamedTuple):

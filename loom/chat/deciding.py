@@ -53,7 +53,7 @@ def decide(message: Received, code: str, state: str) -> Reply:
         item = proposals.decide(item.id, state)
     with message.notes() as notes:
         title = markdown.literal(notes.masked(item.title))
-        why = notes.masked(dict(item.sections).get("Failed", "").strip("> \n"))
+        why = notes.masked(item.failure)
     if item.state == FAILED:
         return Reply(f"Not applied: {title}. {why}")
     if item.state == DISMISSED:

@@ -10,10 +10,11 @@ from loom.chat.received import Received, Reply
 from loom.index.filters import has_phrase
 from loom.index.terms import words_in
 from loom.study import ending, jobs, teaching
-from loom.study.lesson import FEYNMAN, LOOM, TUTOR, Lesson, open_lessons
+from loom.study.lesson import FEYNMAN, TUTOR, Lesson, open_lessons
 from loom.study.syllabus import shown_path
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
+from loom.work.transcripts import LOOM
 
 QUOTED_WORDS = 6  # enough to know a quoted message by, and few enough to come before its first link
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 from loom.vault import markdown
-from loom.vault.links import ESCAPE, EXTERNAL, LINK
+from loom.vault.links import ESCAPE, EXTERNAL, LINK, WIKILINK
 from loom.vault.names import one_line, stem
 
 INLINE = re.compile(rf"(?P<escape>\\[^\w\s]|\\_)|`(?P<code>[^`\n]+)`|\*\*(?P<bold>[^*\n]+)\*\*|!?(?:{LINK.pattern})")
-LINK_OR_WORD = re.compile(r"!?(\[\[[^\[\]]+\]\])|\S(?:(?!!?\[\[)\S)*")
+LINK_OR_WORD = re.compile(rf"!?({WIKILINK.pattern})|\S(?:(?!!?\[\[)\S)*")
 BREAKS = ("\n\n", "\n", ". ", " ")
 
 

@@ -14,7 +14,7 @@ from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
 from loom.cli.terminal import dim, note_link
 from loom.core.errors import LoomError, explain
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 from loom.core.wording import plural
 from loom.index.freshness import expect_several_scans
 from loom.vault.names import one_line

@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from typing import Any, NoReturn
 
 from loom.connectors import ics_series
-from loom.connectors.ics_rows import Reading, Row
+from loom.connectors.ics_rows import Occurrence, Reading
 from loom.convert.extracted import Unreadable
 
 MOST_EVENTS, MOST_ROWS, MOST_STALLS = 50_000, 500_000, 2
@@ -57,7 +57,7 @@ class _Reader:
     def __init__(self, zone: str, years: range) -> None:
         self._zone, self._years, self._stalls, self.left_out = zone, years, 0, 0
         self._seconds = SECONDS_A_SERIES + SECONDS_A_YEAR * min(max(len(years), years[-1] - date.today().year), 300)
-        self.rows: list[Row] = []
+        self.rows: list[Occurrence] = []
         self.recurring: list[str] = []
         self.problems: list[str] = []
         self.series_problems: list[str] = []
@@ -143,7 +143,7 @@ def _why(error: BaseException) -> str:
     return str(error) if isinstance(error, Unreadable) else "it is malformed"
 
 
-def _unless_stalled(rows: Iterator[Row], seconds: float) -> Iterator[Row]:
+def _unless_stalled(rows: Iterator[Occurrence], seconds: float) -> Iterator[Occurrence]:
     """A rule that no date satisfies, such as every 30 February, is searched without ever giving control back."""
 
     def stop(*_: Any) -> NoReturn:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Row(NamedTuple):
+class Occurrence(NamedTuple):
     """One occurrence. A time is ISO text: in UTC, with no zone if it floats, or a bare date. The end is left out."""
 
     start: str
@@ -16,7 +16,7 @@ class Row(NamedTuple):
 
 
 class Reading(NamedTuple):
-    rows: list[Row]
+    rows: list[Occurrence]
     problems: list[str]
     name: str = ""
     events: int = 0  # a series is one

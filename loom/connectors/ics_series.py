@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import icalendar
 import recurring_ical_events
 
-from loom.connectors.ics_rows import Row
+from loom.connectors.ics_rows import Occurrence
 from loom.convert.extracted import Unreadable
 
 TIMES = ("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
@@ -51,7 +51,7 @@ def unknown_zone(event: Any) -> str:
     return str(start.params.get("TZID", ""))[:60] if isinstance(start.dt, datetime) and not start.dt.tzinfo else ""
 
 
-def rows(events: list[Any], uid: str, zone: str, years: range | None, is_private: bool) -> Iterator[Row]:
+def rows(events: list[Any], uid: str, zone: str, years: range | None, is_private: bool) -> Iterator[Occurrence]:
     """With no `years`, it is a single event, which is given whatever its date."""
     calendar = icalendar.Calendar({"X-WR-TIMEZONE": zone} if zone else {})
     calendar.subcomponents = events
@@ -67,7 +67,9 @@ def rows(events: list[Any], uid: str, zone: str, years: range | None, is_private
             event = each.as_component(False) if years and events[1:] else master
             if not _is_cancelled(event):
                 title = _title(event) or _title(master) or "(no title)"
-                yield Row(*_edges(each.start, each.end, event), uid, title, _is_busy(event, each.start), is_private)
+                yield Occurrence(
+                    *_edges(each.start, each.end, event), uid, title, _is_busy(event, each.start), is_private
+                )
 
 
 def _require_modest(rule: Any) -> None:

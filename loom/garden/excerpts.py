@@ -9,6 +9,7 @@ from loom.vault import markdown
 from loom.vault.authorship import loom_spans
 from loom.vault.links import LINK
 from loom.vault.note import Note
+from loom.vault.sentences import sentence_spans
 
 LONGEST = 320
 BULLET = r"(?:[-*+]|\d+[.)])[ \t]+"
@@ -17,9 +18,6 @@ BLOCK = re.compile(
     rf"^(?P<mark>[ \t>]*+(?:{BULLET})?+)(?![#|<!]|\[[!^]|\[.\] |[-=*_]{{3}}|\$\$)"
     rf"(?P<words>\S.*(?:\n(?![\s>#|!]|{BULLET}|\$\$|\*\*|`{{3}}|~{{3}})[^A-Z\n].*)*)",
     re.MULTILINE,
-)
-SENTENCE_END = re.compile(
-    r"(?<!\b[A-Za-z])(?<!\b(?:vs|Dr|Mr|Ms|St|al|cf|ca|eg|ie))(?<!etc)[.!?][”\"')]?(?=\s+[^a-z\s]|\s*$)|[。！？]"
 )
 EMPHASIS = re.compile(r"(\*{1,3}|==|~~|`|(?<!\w)_{1,2})(?=\S)(.+?)(?<=\S)\1")
 EMPHASIS_SIGN = re.compile(r"[*=~`_]")  # far quicker to look for
@@ -41,8 +39,10 @@ def blocks_of(survey: Survey, note: Note) -> Iterator[tuple[str, str]]:
 def first_sentence(text: str) -> str | None:
     """None if it is too long to quote whole, or only leads up to a list or a formula."""
     shown = as_read(text)
-    ends = (end.end() for end in SENTENCE_END.finditer(markdown.without_math(shown)))
-    sentence = shown[: next(ends, len(shown))]
+    prose = markdown.MATH.sub(lambda formula: "$" * len(formula[0]), shown)  # a stop in a formula ends nothing
+    ends = (end for _, end in sentence_spans(prose, cautious=True))
+    # A name can end in a mark, as "Yahoo!" does.
+    sentence = shown[: next((end for end in ends if not shown[end:].lstrip()[:1].islower()), None)]
     return sentence if len(sentence) <= LONGEST and not sentence.endswith((":", ",")) else None
 
 

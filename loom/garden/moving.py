@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from loom.changes import scope
-from loom.changes.record import MOVE, Change
+from loom.changes.record import Change
 from loom.changes.support import supports_in
 from loom.core.errors import Refused, UsageError
 from loom.garden.references import Target, references_in, retargeted
@@ -79,7 +79,7 @@ def plan_move(survey: Survey, old: str, new: str, actor: str) -> Move:
     relinker = Relinker(survey, old, new)
     notes = [*survey.texts.values(), *dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING))).values()]
     edits = [Edit(note.path, note.data, after.data) for note in notes if (after := relinker.relinked(note)) is not note]
-    change = Change(actor, f"{MOVE} {old} to {new}", [*edits, Edit.rename(old, new)])
+    change = Change(actor, f"Move {old} to {new}", [*edits, Edit.rename(old, new)])
     return Move(old, new, change)
 
 

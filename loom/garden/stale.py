@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section, section
 from loom.bus.queue import DONE
 from loom.changes import journal
 from loom.changes import record as records
@@ -12,8 +12,8 @@ from loom.changes.record import Change
 from loom.changes.support import Sources, Support, supports_in
 from loom.core.errors import Conflict, Refused
 from loom.index.index import Index
-from loom.vault import files
 from loom.vault.authorship import STALE_MARK
+from loom.vault.cache import has_looked, note_look
 from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.note import Note
@@ -86,18 +86,16 @@ def _still_counts(vault: Vault, item: Item) -> bool:
 
 
 def _has_work(vault: Vault) -> bool:
-    looked = vault.cache_folder / "upkeep" / "stale-fingerprint"
     with Index(vault) as index:
-        before, now = files.read(looked), str(index.fingerprint).encode()
-        if before != now and any(outdated(index)):
+        state = str(index.fingerprint)
+        if not has_looked(vault, "stale-fingerprint", state) and any(outdated(index)):
             return True
-    files.private_folder(looked.parent)
-    files.write(looked, now, before)
+    note_look(vault, "stale-fingerprint", state)
     return False
 
 
 def _run(vault: Vault, item: Item) -> Outcome:
-    return Outcome(text=section("Result", f"{len(spread_corrections(vault))} marked or cleared."))
+    return Outcome(text=result_section(f"{len(spread_corrections(vault))} marked or cleared."))
 
 
 STALE = Upkeep("every 15m", "Mark Loom's text whose source has changed", _has_work, TaskKind(_run))

@@ -8,7 +8,7 @@ from loom.garden.cleaner import clean
 from loom.garden.stale import spread_corrections
 from loom.garden.survey import Survey
 from loom.index.index import Index
-from loom.vault import files
+from loom.vault.cache import has_looked, note_look
 from loom.vault.names import digest
 from loom.vault.vault import Vault
 
@@ -17,9 +17,8 @@ def run_due(vault: Vault) -> dict[str, Any]:
     vault.require_home()
     result: dict[str, Any] = {"ran": [], "stale": [], "written": [], "proposals": []}
     with vault.lock("sync"):
-        memo = vault.cache_folder / "synced"  # losing it costs one more round
         with Index(vault) as index:
-            if (before := files.read(memo)) == _state(index):
+            if has_looked(vault, "synced", _state(index)):
                 return result
         result["stale"] = spread_corrections(vault)
         with Index(vault) as index:
@@ -30,11 +29,11 @@ def run_due(vault: Vault) -> dict[str, Any]:
             if vault.settings.cleaner:
                 result["ran"].append("cleaner")
                 result["proposals"] = [item.id for _, item in clean(survey, unasked=True)]
-        files.write(memo, state.removesuffix(b" no pages"), before)
+        note_look(vault, "synced", state.removesuffix(" no pages"))
     return result
 
 
-def _state(index: Index) -> bytes:
+def _state(index: Index) -> str:
     """Stands for all that the passes read. What they and the workers write themselves is left out."""
     vault = index.vault
     kept = [pages.page_path(vault, name) for name in (pages.GLOSSARY, pages.OVERVIEW)]
@@ -45,4 +44,4 @@ def _state(index: Index) -> bytes:
             facts = (vault.root / path).stat()
             stamps.append((path, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size))
     state = digest(ascii((stamps, vault.private_folders, vault.settings.cleaner)).encode())
-    return (state if all((vault.root / path).exists() for path in kept) else f"{state} no pages").encode()
+    return state if all((vault.root / path).exists() for path in kept) else f"{state} no pages"

@@ -1,6 +1,6 @@
 """The cleaner's daily round. Its code is loaded only when it is switched on."""
 
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.index.index import Index
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind
@@ -25,7 +25,7 @@ def file_proposals(vault: Vault, item: Item) -> Outcome:
     with Index(vault) as index:
         filed = clean(Survey(index), unasked=True) if vault.settings.cleaner else []
     lines = [f"- {proposal.id}: {proposal.title}" for _, proposal in filed]
-    return Outcome(text=section("Result", "\n".join(lines) or "There was nothing to propose."))
+    return Outcome(text=result_section("\n".join(lines) or "There was nothing to propose."))
 
 
 UPKEEP = {"cleaner": Upkeep("daily 04:30", "Propose a few tidy-ups", has_work, TaskKind(file_proposals))}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from loom.core.finding import OK, WARN, Finding
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 from loom.health.feature import Feature
 from loom.loop.accounts import ACCOUNTS, Account
 from loom.net.token_store import token_file

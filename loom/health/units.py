@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from loom.agent.environment import PROXIES, PROXY_EXCEPTIONS
 from loom.core.errors import UsageError
 from loom.core.settings import user_folder
-from loom.core.settings.fields import CHAT_SERVICES, FIELDS
+from loom.core.settings.fields import FIELDS
 from loom.core.settings.sources import field_name
 from loom.core.settings.store import stored_settings
+from loom.core.settings.values import CHAT_SERVICES
 from loom.health import mounts
 from loom.health.logs import log_file
 from loom.shipped import shipped

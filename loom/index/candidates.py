@@ -17,7 +17,7 @@ ENOUGH_PASSAGES = 5000
 PASSAGES_TRIED_FOR_VALIDITY = 500
 
 
-class Row(NamedTuple):
+class StoredPassage(NamedTuple):
     id: int
     content: int | None  # the key of its vector; None for properties and for a heading with no text
     day: int | None
@@ -86,7 +86,7 @@ class Candidates:
         newest = self._database.execute("SELECT id FROM files ORDER BY modified DESC, path")
         self.take((passage_ids(file)[0] for (file,) in newest), most)
 
-    def rows(self, file: int) -> list[Row]:
+    def rows(self, file: int) -> list[StoredPassage]:
         first = passage_ids(file)[0]
         # FTS5's own table of contents is read directly, which is several times faster than going through FTS5.
         select = (
@@ -95,7 +95,7 @@ class Candidates:
         rows = self._database.execute(f"{select} BETWEEN ? AND ?", (first, first + OPENING_PASSAGES - 1)).fetchall()
         if later := [id for id in self._found[file] if id >= first + OPENING_PASSAGES]:
             rows += self._database.execute(f"{select} IN ({marks(later)})", later)
-        return [Row(*row[:4], Terms(*row[4:])) for row in rows]  # type: ignore[call-arg]
+        return [StoredPassage(*row[:4], Terms(*row[4:])) for row in rows]  # type: ignore[call-arg]
 
     def _matching(self, words: Sequence[Word]) -> Iterator[int]:
         if words:

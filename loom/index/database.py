@@ -1,12 +1,11 @@
-"""The index's SQLite file: its tables, and how it is opened and thrown away."""
+"""The index's SQLite file: its tables, and how to tell that they are sound."""
 
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing, suppress
-from pathlib import Path
+from datetime import date
 
-from loom.core.errors import LoomError
-from loom.vault.files import private_folder
+from loom.vault.cache import Cache
 from loom.vault.names import digest
 from loom.vault.vault import Vault
 
@@ -50,21 +49,52 @@ CREATE TABLE last_scan (fingerprint INTEGER);
 CREATE VIRTUAL TABLE passage_terms USING fts5 (title, heading, body, tokenize = "ascii tokenchars '+#.'");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (passage_terms, row);
 INSERT INTO passage_terms (passage_terms, rank) VALUES ('hashsize', 16000000);
-PRAGMA user_version = 1;
 """
-BUSY_SECONDS = 600  # long enough for another process to index a large vault from cold
-TROUBLE_OUTSIDE = (
-    *("SQLITE_FULL", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY"),
-    *("SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHM", "SQLITE_IOERR_FSYNC"),
+LAST_DAY = date.max.toordinal()
+# Each finds a row only if the index is damaged in a way that SQLite cannot see.
+CHECKS = (
+    f"SELECT 1 FROM passages WHERE id >> {PASSAGE_BITS} NOT IN (SELECT id FROM files WHERE language NOT NULL)",
+    *(
+        f"SELECT 1 FROM {table} WHERE file NOT IN (SELECT id FROM files)"
+        for table in ("links", "titles", "properties", "uses")
+    ),
+    "SELECT id FROM passages EXCEPT SELECT id FROM passage_terms_content",
+    "SELECT id FROM passage_terms_content EXCEPT SELECT id FROM passages",
+    "SELECT 1 FROM passage_terms_content WHERE typeof(c0) || typeof(c1) || typeof(c2) != 'texttexttext'",
+    "SELECT 1 FROM passages WHERE by_loom + line + start IS NULL OR heading IS NULL OR text IS NULL",
+    "SELECT 1 FROM files WHERE modified + changed + size + passages + length IS NULL",
+    f"SELECT 1 FROM files WHERE valid_from NOT BETWEEN 1 AND {LAST_DAY} OR valid_until NOT BETWEEN 1 AND {LAST_DAY}",
+    f"SELECT 1 FROM passages WHERE day NOT BETWEEN 1 AND {LAST_DAY}",
+    "SELECT 1 FROM properties WHERE value IS NULL",
+    "SELECT * FROM languages EXCEPT SELECT language, count(*), sum(passages), sum(length) FROM files GROUP BY language",
+    "SELECT language FROM files WHERE language NOT NULL EXCEPT SELECT name FROM languages",
+    "SELECT 1 FROM departures WHERE path IS NULL OR at IS NULL",
+    "SELECT 1 FROM departures WHERE went_to IS NULL AND coalesce(length(lines) % 4 + length(pairs) % 4, 1)",
+    "INSERT INTO passage_terms (passage_terms) VALUES ('integrity-check')",  # it raises an error, and writes nothing
 )
+VECTOR_TABLES = """
+CREATE TABLE IF NOT EXISTS vectors (content INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS state (model_folder TEXT NOT NULL, weights TEXT NOT NULL, revision TEXT NOT NULL);
+"""
 
 
-def index_file(cache_folder: Path) -> Path:
-    return cache_folder / f"index-{VERSION}.sqlite"
+def index_cache(vault: Vault) -> Cache:
+    return Cache(vault.cache_folder / f"index-{VERSION}.sqlite", "search index", TABLES, CHECKS)
 
 
-def vectors_file(vault: Vault) -> Path:
-    return vault.vectors_folder / f"vectors-{digest(vault.settings.embed_model.encode())}.sqlite"
+def vector_cache(vault: Vault) -> Cache:
+    file = vault.vectors_folder / f"vectors-{digest(vault.settings.embed_model.encode())}.sqlite"
+    return Cache(file, "store of vectors", VECTOR_TABLES)
+
+
+def unsaved_copy(cache: Cache) -> sqlite3.Connection:
+    """The index in memory, or an empty one if it cannot be read. Nothing is written to the disk."""
+    database = cache.in_memory()
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{cache.file.as_uri()}?immutable=1", uri=True)) as saved:
+        has_tables = saved.execute("PRAGMA user_version").fetchone()[0]
+        if has_tables and saved.execute("PRAGMA quick_check").fetchone() == ("ok",):
+            saved.backup(database)
+    return database
 
 
 def passage_ids(file: int) -> tuple[int, int]:
@@ -74,48 +104,3 @@ def passage_ids(file: int) -> tuple[int, int]:
 
 def marks(values: Collection[object]) -> str:
     return ", ".join("?" * len(values))
-
-
-def connect(file: Path) -> sqlite3.Connection:
-    """Open the index. The caller holds the index lock."""
-    private_folder(file.parent)  # it holds the text of private notes
-    database = sqlite3.connect(file, timeout=BUSY_SECONDS)
-    try:
-        database.execute("PRAGMA synchronous = NORMAL")
-        if not database.execute("PRAGMA user_version").fetchone()[0]:
-            database.execute("PRAGMA journal_mode = WAL")
-            database.executescript(f"BEGIN; {TABLES} COMMIT;")
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
-
-
-def unsaved_copy(file: Path) -> sqlite3.Connection:
-    """The index in memory, or an empty one if it cannot be read. Nothing is written to the disk."""
-    database = sqlite3.connect(":memory:")
-    database.execute("PRAGMA temp_store = MEMORY")
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as saved:
-        if saved.execute("PRAGMA quick_check").fetchone() == ("ok",):
-            saved.backup(database)
-    if not database.execute("PRAGMA user_version").fetchone()[0]:
-        database.executescript(TABLES)
-    return database
-
-
-def discard(file: Path) -> None:
-    for ending in ("", "-wal", "-shm"):
-        Path(f"{file}{ending}").unlink(missing_ok=True)
-
-
-def is_damage(error: sqlite3.Error) -> bool:
-    """Whether a fresh index would cure the error, which is not so for a full disk or a locked folder."""
-    return not getattr(error, "sqlite_errorname", "").startswith(TROUBLE_OUTSIDE)
-
-
-def failure(error: sqlite3.Error | OSError, file: Path) -> LoomError:
-    cause = error.strerror if isinstance(error, OSError) else error
-    return LoomError(
-        f"The search index at {file} cannot be saved ({cause}). Free some space or make that folder writable; "
-        "XDG_CACHE_HOME moves it."
-    )

@@ -4,11 +4,10 @@ import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from itertools import pairwise
 from typing import NamedTuple
-from zlib import crc32
 
 from loom.index.database import passage_ids
+from loom.vault.likeness import is_like, line_keys, pair_keys
 from loom.vault.names import has_text, name_key
 from loom.vault.private_folders import CALLOUTS, PRIVATE_ATTACHMENTS
 from loom.vault.vault import Vault
@@ -46,20 +45,8 @@ def contents_of(database: sqlite3.Connection, vault: Vault, path: str) -> Conten
     texts = database.execute("SELECT text FROM passages WHERE id BETWEEN ? AND ?", passage_ids(file))
     uses = database.execute("SELECT key, text FROM uses WHERE file = ?", (file,)).fetchall()
     text = "\n".join(text for (text,) in texts)
-    lines = line_keys([text])
+    lines = line_keys(text)
     return Contents(path, version, lines, bool(is_marked) or vault.in_private_folder(path), uses, text)
-
-
-def line_keys(texts: Iterable[str]) -> frozenset[int]:
-    return _keys(line.strip() for text in texts for line in text.splitlines())
-
-
-def pair_keys(text: str) -> frozenset[int]:
-    return _keys(map(" ".join, pairwise(text.split())))
-
-
-def _keys(texts: Iterable[str]) -> frozenset[int]:
-    return frozenset(crc32(text.encode(errors="replace")) for text in texts if text)
 
 
 def may_be_copy_of(database: sqlite3.Connection, vault: Vault, path: str, id: int) -> bool:
@@ -70,8 +57,7 @@ def may_be_copy_of(database: sqlite3.Connection, vault: Vault, path: str, id: in
     copy, known = contents_of(database, vault, path), array("I", gone[1])
     if not has_text(path):
         return bool(copy.version.split()[-1] == gone[0].split()[-1])
-    pairs = pair_keys(copy.text)
-    return not known or len(pairs.intersection(known)) * 2 >= len(pairs)
+    return not known or is_like(copy.text, known)
 
 
 def note_departures(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loom.core.errors import Conflict
-from loom.index import database as index_database
+from loom.index.database import vector_cache
 from loom.index.index import Index
 from loom.index.update import Progress
 from loom.vault.names import digest
@@ -25,7 +25,7 @@ class Embedded(NamedTuple):
 def missing_contents(index: Index) -> list[int]:
     wanted = index.contents()
     try:
-        with closing(sqlite3.connect(f"{index.vectors_file.as_uri()}?mode=ro", uri=True)) as database:
+        with closing(vector_cache(index.vault).read_only()) as database:
             had = {key for (key,) in database.execute("SELECT content FROM vectors")}
     except sqlite3.Error:
         return wanted
@@ -36,24 +36,24 @@ def embed(index: Index, progress: Progress | None = None, *, seconds: float = ma
     with index.vault.lock("embed", wait=False) as held:
         if not held:
             raise Conflict("Another process is making the vectors just now. Search works meanwhile.")
-        try:
-            return _embed(index, progress, time.monotonic() + seconds, threads)
-        except sqlite3.Error as error:
-            if not index_database.is_damage(error):
-                raise index_database.failure(error, index.vectors_file) from error
-        index_database.discard(index.vectors_file)
-        return _embed(index, progress, time.monotonic() + seconds, threads)
+        deadline = time.monotonic() + seconds
+        from loom.index import embedding  # it loads numpy
+
+        folder = embedding.fetch(index.vault.settings)
+        return vector_cache(index.vault).run(
+            lambda database: _embed(database, index, folder, progress, deadline, threads)
+        )
 
 
-def _embed(index: Index, progress: Progress | None, deadline: float, threads: int) -> Embedded:
+def _embed(
+    database: sqlite3.Connection, index: Index, folder: Path, progress: Progress | None, deadline: float, threads: int
+) -> Embedded:
     from concurrent.futures import ThreadPoolExecutor
 
     from loom.index import embedding, vectors
 
-    folder = embedding.fetch(index.vault.settings)
     model = embedding.Embedder(folder)
-    with closing(sqlite3.connect(index.vectors_file)) as database, ThreadPoolExecutor(threads) as pool:
-        database.executescript(vectors.TABLES)
+    with ThreadPoolExecutor(threads) as pool:
         _start(database, folder, set(index.contents()), len(model.embed("")))
         missing, made = missing_contents(index), 0
         while made < len(missing) and time.monotonic() < deadline:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,7 +40,7 @@ class Use(NamedTuple):
 class Index(OpenIndex):
     @property
     def vectors_file(self) -> Path:
-        return database.vectors_file(self.vault)
+        return database.vector_cache(self.vault).file
 
     def _column(self, statement: str, *values: object) -> list[str]:
         return [row[0] for row in self.rows(statement, *values)]
@@ -123,6 +124,17 @@ class Index(OpenIndex):
             "SELECT DISTINCT path FROM properties JOIN files ON id = file WHERE key = ? AND value = coalesce(?, value)"
         )
         return sorted(self._column(having, key, value and fold(value)))
+
+    def tags(self) -> list[tuple[str, str]]:
+        """Each note with each of its tags, folded, in the order of the paths."""
+        return self.rows("SELECT path, value FROM properties JOIN files ON id = file WHERE key = '#' ORDER BY path")
+
+    def holding(self, words: Sequence[Sequence[str]], needed: int) -> list[str]:
+        """Notes in which one passage has that many of the words, newest first. A word is given as its stems."""
+        forms = ["({})".format(" OR ".join(f'"{stem}"' for stem in stems)) for stems in words]
+        query = " OR ".join(f"({' AND '.join(some)})" for some in combinations(forms, needed))
+        found = f"SELECT rowid >> {database.PASSAGE_BITS} FROM passage_terms WHERE passage_terms MATCH ? LIMIT 100"
+        return self._column(f"SELECT path FROM files WHERE id IN ({found}) ORDER BY modified DESC", query)
 
     def select(self, folder: str, *clauses: selection.Clause) -> list[str]:
         """The notes of a folder that meet every clause, newest first. Its sheltered notes count."""

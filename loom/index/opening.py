@@ -2,13 +2,12 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from typing import Any, Self, TypeVar
 
 from loom.core.errors import LoomError
 from loom.index import database, update
 from loom.index.freshness import current_scan
-from loom.vault import locks
+from loom.vault.cache import SUSPECT, is_trouble_outside
 from loom.vault.vault import Vault
 
 T = TypeVar("T")
@@ -26,7 +25,7 @@ class OpenIndex:
     ) -> None:
         """With `staged`, index the vault as it would be with those contents, in a copy that nobody else sees."""
         self.vault, self.staged, self._progress = vault, staged or {}, progress
-        self._file = database.index_file(vault.cache_folder)
+        self._cache = database.index_cache(vault)
         self._database = sqlite3.connect(":memory:")
         self.changed = 0
         self.notice: str | None = None  # why search is slower than it should be, or by keywords alone
@@ -42,14 +41,14 @@ class OpenIndex:
     def _open(self) -> None:
         self._database.close()
         try:
-            with self._lock():
-                self._update(database.connect(self._file))
+            with self._cache.lock():
+                self._update(self._cache.connect())
         except (OSError, sqlite3.Error) as error:
-            if isinstance(error, sqlite3.Error) and database.is_damage(error):
+            if isinstance(error, sqlite3.Error) and not is_trouble_outside(error):
                 raise
             self._database.close()
-            self._update(database.unsaved_copy(self._file))
-            self.unsaved = database.failure(error, self._file)
+            self._update(database.unsaved_copy(self._cache))
+            self.unsaved = self._cache.unsaved(error)
             self.notice = f"{self.unsaved} Until then search is slower, and by keywords alone."
         if self.staged:
             shared, self._database = self._database, sqlite3.connect("")
@@ -57,32 +56,25 @@ class OpenIndex:
             shared.close()
             update.stage(self._database, self.vault, self._scan, self.staged)
 
-    def _lock(self) -> AbstractContextManager[bool]:
-        return locks.hold(self._file.with_suffix(".lock"))
-
     def _update(self, opened: sqlite3.Connection) -> None:
         self._database, self._scan = opened, current_scan(self.vault)
         self.changed = update.update(opened, self.vault, self._scan, self._progress)
 
     def _healing(self, operation: Callable[[], T]) -> T:
         """Run an operation, and if the file turns out to be damaged, rebuild it and run it once more."""
-        try:
+        with self._cache.reporting_trouble():
             try:
                 return operation()
-            except sqlite3.Error as error:
-                if not database.is_damage(error):
+            except SUSPECT as error:
+                if not self._cache.is_damaged(self._database, error):
                     raise
-            except (TypeError, ValueError, LookupError):
-                pass  # damage that SQLite misses shows as rows that make no sense; a bug fails again below
-            with self._lock():
+            with self._cache.lock():
                 self._database.close()
-                database.discard(self._file)
+                self._cache.discard()
             if operation != self._open:
                 self._open()
             return operation()
-        except sqlite3.Error as error:
-            raise database.failure(error, self._file) from error
 
     def rows(self, statement: str, *values: object) -> list[Any]:
-        """For this package's own queries. Nothing outside it knows the tables."""
+        """Run a query. It is only for this package, since nothing outside it knows the tables."""
         return self._healing(lambda: self._database.execute(statement, values).fetchall())

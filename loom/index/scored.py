@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from functools import cached_property
 
-from loom.index.candidates import Row
+from loom.index.candidates import StoredPassage
 from loom.index.hits import Hit, Match, snippet_at
 from loom.index.scoring import Fit
 from loom.index.validity import in_words
@@ -13,7 +13,7 @@ from loom.index.vocabulary import Word
 
 
 class Scored:
-    def __init__(self, file: int, facts: File, rows: list[Row], fit: Fit, best: list[int]) -> None:
+    def __init__(self, file: int, facts: File, rows: list[StoredPassage], fit: Fit, best: list[int]) -> None:
         self.file, self.rows, self.fit = file, rows, fit
         self.path, self.language, self.lifetime = facts
         self.best = best  # places in `rows`, best first
@@ -30,7 +30,7 @@ class Scored:
         return "lapsed" in self.reasons or "archived" in self.reasons
 
     @property
-    def best_row(self) -> Row:
+    def best_row(self) -> StoredPassage:
         return self.rows[self.best[0]]
 
     def as_match(self, database: sqlite3.Connection, subject: Sequence[Word], *, is_to_the_point: bool) -> Match:

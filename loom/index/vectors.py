@@ -13,11 +13,6 @@ from loom.index import embedding
 
 SCALE = 127  # a byte for each dimension
 BLOCK = 4096  # rows that are turned to floats at a time
-TABLES = """
-PRAGMA journal_mode = WAL;
-CREATE TABLE IF NOT EXISTS vectors (content INTEGER PRIMARY KEY, vector BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS state (model_folder TEXT NOT NULL, weights TEXT NOT NULL, revision TEXT NOT NULL);
-"""
 
 
 class Cosines:

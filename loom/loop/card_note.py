@@ -7,7 +7,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
-from loom.bus.item import SECTION, Item, section, title_of, with_plain_headings
+from loom.bus.item import SECTION, Item, result_section, section, title_of, with_plain_headings
 from loom.core.errors import Refused
 from loom.loop.card import Card
 from loom.vault import boxes, markdown
@@ -80,7 +80,7 @@ def body_of(card: Card, *, words: str = "", notes: str = "", dismissed: bool = F
     parts = [
         "" if card.performed else f"- [ ] {approve}\n- [{'x' if dismissed else ' '}] Dismiss\n",
         section("Nothing was done", _quoted(card.notice)) if card.notice else "",
-        section("Result", _quoted(card.result)) if card.result else "",
+        result_section(_quoted(card.result)) if card.result else "",
         card.action.as_section() if card.action else section("Suggested", markdown.literal(card.suggested_action)),
         section("Why", _quoted(card.why) + refs),
         section("Signal", f"{_readable(card)}\n{_data(card)}"),

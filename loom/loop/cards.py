@@ -12,11 +12,11 @@ from loom.loop.card import FINISHED, OPEN, Card, paths_of
 from loom.loop.card_note import bounded, plain
 from loom.loop.card_store import CardStore
 from loom.loop.types import as_mapping
+from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 from loom.work.proposals import DISMISSED, PENDING, Proposals
-from loom.work.upkeep import has_looked, note_look
 
 if TYPE_CHECKING:
     from loom.connectors.platforms.platform import Signal

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from loom.connectors.chat import enabled_services, open_channel
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 from loom.loop.accounts import account_named
 from loom.memory.entities import Entities
 from loom.memory.entity import PHONE, Entity, address_form

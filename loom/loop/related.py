@@ -3,9 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
-from itertools import combinations
 
-from loom.index.database import PASSAGE_BITS
 from loom.index.query import stems_of, subject_words
 from loom.index.terms import analyzer, words_in
 from loom.privacy.gate import WITHHELD, Gate
@@ -13,10 +11,6 @@ from loom.vault.names import stem
 
 MOST_NOTES, MOST_WORDS, LONGEST_NAME = 2, 8, 6
 EVERYDAY = 5  # words that more notes than this share say nothing about any of them
-PASSAGES = (
-    f"SELECT path FROM files WHERE id IN (SELECT rowid >> {PASSAGE_BITS} FROM passage_terms "
-    "WHERE passage_terms MATCH ? LIMIT 100) ORDER BY modified DESC"
-)
 
 
 class Related:
@@ -46,10 +40,8 @@ class Related:
     def _holding(self, words: list[str]) -> list[str]:
         if len(words) < 2:
             return []
-        forms = ["({})".format(" OR ".join(f'"{each}"' for each in self._stems(word))) for word in words]
         for needed in dict.fromkeys([len(words), len(words) - (len(words) > 3)]):
-            query = " OR ".join(f"({' AND '.join(some)})" for some in combinations(forms, needed))
-            if paths := [path for (path,) in self._notes.index.rows(PASSAGES, query)]:
+            if paths := self._notes.index.holding(list(map(self._stems, words)), needed):
                 return [path for path in paths if len(paths) <= EVERYDAY and self._shows_them(path, words, needed)]
         return []
 

@@ -18,7 +18,7 @@ from loom.privacy.gate import WITHHELD
 from loom.privacy.judge import SAID_IN
 from loom.vault import markdown
 from loom.vault.authorship import LOOM_WROTE, MARKED, WRITTEN_BY_LOOM, stale_spans, wholly_by_loom
-from loom.vault.links import find_links
+from loom.vault.links import WIKILINK, find_links
 from loom.vault.names import is_under, name_key, one_line, stem
 from loom.vault.note import Note
 from loom.work.conventions import Templates
@@ -28,7 +28,7 @@ OPENING_LENGTH, LINE_LENGTH, MOST_FACTS, MOST_BODY_LINKS = 500, 200, 12, 50
 NO_FACTS = (LOOM_WROTE, KIND, "loom", "tags", "title", "categories", *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
 HOUSEKEEPING = re.compile(r"created|modified|updated|^cssclass|^linter-")
 OPEN_TASK = re.compile(r"^[ \t>]*[-*+] \[ \] +(\S.*)", re.MULTILINE)
-NO_WORDS = re.compile(r"^[ \t]*(?:>[ \t]*\[!.*|[-*_]{3,}[ \t]*)$|!\[\[[^\]\n]*\]\]", re.MULTILINE)
+NO_WORDS = re.compile(rf"^[ \t]*(?:>[ \t]*\[!.*|[-*_]{{3,}}[ \t]*)$|!{WIKILINK.pattern}", re.MULTILINE)
 
 
 class Brief:

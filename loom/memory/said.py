@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 from loom.capture.intent import is_question
 from loom.changes import journal
@@ -11,7 +10,7 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYTES, cite
 from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 from loom.index.index import Index
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN
@@ -24,6 +23,7 @@ from loom.vault.names import id_for, is_under, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import whereabouts
 from loom.vault.properties import compose
+from loom.vault.sentences import has_closing_mark, sentences
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.outbox import TERMINAL
@@ -31,8 +31,6 @@ from loom.work.transcripts import Message
 
 MOST_SENTENCES = 4
 PLAIN_MARKS = str.maketrans({char: alike[0] for alike in LOOK_ALIKES for char in alike})
-BREAK = re.compile(r"[.!?…؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*")
-ABBREVIATION = re.compile(r"\b(?:[^\W\d]|Mrs?|Ms|Dr|Prof|St|No|vs|etc|approx)\.\Z")
 ASKS = re.compile(
     r"[?？؟¿](?![\w=])|\A(?:/[a-z]|(?:please|(?:can|could) you|(?:tell|show|send|give|remind) me|explain|summari[sz]e"
     r"|(?:what|how) about)\b)",
@@ -66,14 +64,8 @@ def statements(notes: Gate, turn: Message) -> list[str]:
     others += markdown.spans(text, "fence", "comment")
     # The terminal records only what was put as a question, so bare words there are one too.
     was_asked = turn.path.split("/")[-2].lower() == TERMINAL and not turn.sources
-    said = sentences(notes.masked(markdown.blanked(text, others)))
-    return [each if is_statement(each) and (not was_asked or BREAK.search(f"{each[-2:]} ")) else "" for each in said]
-
-
-def sentences(text: str) -> Iterator[str]:
-    """When in doubt it is one sentence, since half of one can say the opposite."""
-    ends = [found.end() for found in BREAK.finditer(text) if _ends_sentence(text, found)]
-    return filter(None, (text[start:end].strip() for start, end in pairwise([0, *ends, len(text)])))
+    said = sentences(notes.masked(markdown.blanked(text, others)), cautious=True)
+    return [each if is_statement(each) and (not was_asked or has_closing_mark(each)) else "" for each in said]
 
 
 def find_said(notes: Gate, quote: str, turns: Sequence[Message]) -> tuple[Message, str]:
@@ -126,13 +118,6 @@ def said_folder(vault: Vault) -> str:
 def plain(text: str) -> str:
     """The form in which quotes compare."""
     return " ".join(unicodedata.normalize("NFC", text).translate(PLAIN_MARKS).split())
-
-
-def _ends_sentence(text: str, found: re.Match[str]) -> bool:
-    if found[0][0] not in ".…\n" or found[0].count("\n") > 1:
-        return True
-    is_short_form = ABBREVIATION.search(text, max(0, found.start() - 8), found.start() + 1)
-    return not (is_short_form or text[found.end() : found.end() + 1].islower())
 
 
 def is_statement(sentence: str) -> bool:

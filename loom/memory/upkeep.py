@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from loom.bus import events
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.vault import files
 from loom.vault.vault import Vault
 from loom.work.tasks import TaskKind
@@ -27,7 +27,7 @@ def refresh(vault: Vault, item: Item) -> Outcome:
     from loom.memory.usage_cache import query
 
     query(vault, "SELECT 1")
-    return Outcome(text=section("Result", "The uses are counted. `loom insights analytics` shows the values."))
+    return Outcome(text=result_section("The uses are counted. `loom insights analytics` shows the values."))
 
 
 def needs_tidying(vault: Vault) -> bool:
@@ -45,7 +45,7 @@ def tidy(vault: Vault, item: Item) -> Outcome:
     done = tidying.tidy(vault)
     lines = [f"- Archived {len(done['archived'])}: change {done['change']}"] if done["archived"] else []
     lines += [f"- {proposal['id']}: {proposal['title']}" for proposal in done["proposals"]]
-    return Outcome(text=section("Result", "\n".join(lines) or "There was nothing to tidy."))
+    return Outcome(text=result_section("\n".join(lines) or "There was nothing to tidy."))
 
 
 UPKEEP = {

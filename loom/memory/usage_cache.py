@@ -9,13 +9,12 @@ from typing import Any
 import orjson
 
 from loom.bus import events
-from loom.bus.bookmark import Bookmark, LogRewritten, lines_after
+from loom.bus.bookmark import Bookmark, lines_after
 from loom.bus.events import Event
 from loom.core.errors import Refused
-from loom.index import database
 from loom.memory.formulas import TOGETHER_SECONDS
 from loom.memory.insight import insights_folder
-from loom.vault import files, locks
+from loom.vault.cache import Cache, Outdated, Unsaved
 from loom.vault.names import id_in, is_under
 from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
@@ -24,7 +23,7 @@ USED = "memory.used"
 ARCHIVIST = "archivist"  # the actor of the change that archives idle insights
 MOST_TOGETHER = 50  # a use meets only this many of the latest items, or a bulk read would cost its square
 WANTED = re.compile(rb'"(?:memory\.used|cited|change\.made)"')
-MOVED = re.compile(r"(?:Undo: )*Move ")
+RENAME_SUMMARY = re.compile(r"(?:Undo: )*Move ")  # all there is to go by in a stored event that has no `renames`
 FILE = "usage-1.sqlite"  # raise the number whenever the tables or the folding change
 TABLES = """
 CREATE TABLE IF NOT EXISTS items (id INTEGER PRIMARY KEY, key TEXT UNIQUE, path TEXT, changed REAL, archived REAL);
@@ -45,20 +44,15 @@ DO UPDATE SET repeats = repeats + (excluded.last - last > {TOGETHER_SECONDS}), l
 def query(vault: Vault, statement: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Any]:
     """The rows of a query, once the cache has caught up with the log."""
 
-    def from_cache(file: object) -> list[Any]:
-        with closing(sqlite3.connect(str(file))) as cache:
-            cache.executescript(TABLES)
-            Folding(vault, cache).catch_up()
-            return cache.execute(statement, values).fetchall()
+    def from_cache(database: sqlite3.Connection) -> list[Any]:
+        Folding(vault, database).catch_up()
+        return database.execute(statement, values).fetchall()
 
-    file = vault.cache_folder / FILE
-    # If the cache cannot be saved, the same numbers come from memory, more slowly.
-    with suppress(OSError, sqlite3.OperationalError), locks.hold(files.private_folder(file.parent) / "usage.lock"):
-        with suppress(LogRewritten, sqlite3.DatabaseError, ValueError, TypeError):
-            return from_cache(file)
-        database.discard(file)
-        return from_cache(file)
-    return from_cache(":memory:")
+    cache = Cache(vault.cache_folder / FILE, "count of uses", TABLES)
+    with suppress(OSError, Unsaved):
+        return cache.run(from_cache)
+    with closing(cache.in_memory()) as database:  # the same numbers, more slowly
+        return from_cache(database)
 
 
 class Folding:
@@ -67,11 +61,14 @@ class Folding:
     def __init__(self, vault: Vault, cache: sqlite3.Connection) -> None:
         self._vault, self._cache, self._folder = vault, cache, insights_folder(vault)
         saved = cache.execute("SELECT state FROM progress").fetchone()
-        mark, recent, folder = orjson.loads(saved[0]) if saved else ((), (), self._folder)
+        try:
+            mark, recent, folder = orjson.loads(saved[0]) if saved else ((), (), self._folder)
+            self._mark = Bookmark(*mark)
+            self._recent: dict[int, float] = dict(recent)  # the last use of each item, oldest first
+        except (ValueError, TypeError) as error:
+            raise Outdated from error
         if folder != self._folder:
-            raise LogRewritten
-        self._mark = Bookmark(*mark)
-        self._recent: dict[int, float] = dict(recent)  # the last use of each item, oldest first
+            raise Outdated
         self._items: dict[str, tuple[int, str]] = {}
         self._uses: list[tuple[int, float]] = []
         self._meetings: list[tuple[int, int, float]] = []
@@ -120,7 +117,7 @@ class Folding:
         return id if id and isinstance(id, str) else (is_under(path, self._folder) and id_in(path)) or path
 
     def _changed(self, event: Event, at: float) -> None:
-        if MOVED.match(str(event.get("summary"))):
+        if event.get("renames", RENAME_SUMMARY.match(str(event.get("summary")))):
             self._follow_move(str(event.get("change")))
             return
         column = "archived" if event["actor"] == ARCHIVIST else "changed"

@@ -12,7 +12,7 @@ from loom.bus.item import CLOCK_SLACK, Item
 from loom.bus.queue import FAILED, WORKING
 from loom.changes import record as records
 from loom.changes.undo import can_be_undone
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 from loom.overview.bases import base_paths
 from loom.overview.status import queues
 from loom.privacy.gate import Gate

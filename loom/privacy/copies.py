@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
+from loom.vault.likeness import is_like, pair_keys
 from loom.vault.names import SYNC_CONFLICT, has_text, name_key
 
 if TYPE_CHECKING:
@@ -33,7 +33,12 @@ def standing(judge: "Judge", path: str) -> Standing:
         if any(each.was_private and not each.went_to and judge.index.may_be_copy_of(path, each) for each in left):
             return IN_DOUBT
         for other in {*judge.index.named(name_key(original)), *(each.went_to for each in left if each.went_to)}:
-            if other != path and judge.exists(other) and judge.own(other) is PRIVATE and _is_like(judge, path, other):
+            if (
+                other != path
+                and judge.exists(other)
+                and judge.own(other) is PRIVATE
+                and _is_copy_of(judge, path, other)
+            ):
                 return IN_DOUBT
     return PUBLIC
 
@@ -47,8 +52,8 @@ def _originals(path: str) -> Iterator[str]:
     return (posixpath.join(folder, each + ending) for each in stems)
 
 
-def _is_like(judge: "Judge", path: str, other: str) -> bool:
-    """Half of its pairs of words stand in the other. Only the size tells of a file that is no note."""
+def _is_copy_of(judge: "Judge", path: str, other: str) -> bool:
+    """Whether a file is like another: a note by its words, and any other file by its size."""
     try:
         if not has_text(path):
             return len({(judge.vault.root / each).stat().st_size for each in (path, other)}) == 1
@@ -57,6 +62,6 @@ def _is_like(judge: "Judge", path: str, other: str) -> bool:
         return True
     if not copy or not original:
         return False
-    pairs = set(pairwise(copy.body.split())) or {(copy.body.strip(), "")}
-    known = {*pairwise(original.text.split()), *((word, "") for word in original.text.split())}
-    return len(pairs & known) * 2 >= len(pairs)
+    if len(copy.body.split(maxsplit=1)) < 2:
+        return copy.body.strip() in original.text.split()
+    return is_like(copy.body, pair_keys(original.text))

@@ -1,6 +1,7 @@
 """Recall with no model: the passages that match best, word for word."""
 
 import re
+from collections.abc import Iterator
 
 from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.evidence import overlaps
@@ -12,19 +13,18 @@ from loom.index.validity import VALID_FROM, VALID_UNTIL, bookkeeping_spans
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import callout, marked_spans, wholly_by_loom
+from loom.vault.links import WIKILINK
 from loom.vault.note import Note
 from loom.vault.properties import entry_of
+from loom.vault.sentences import sentence_spans
 
 MOST_PASSAGES = 5
 QUOTE_LENGTH = 500
 WEAKEST_SHARE = 0.4  # of the best score; below it a passage is noise
 ASKED = "Question"  # the callout above a reply. It matches the question best of all, and answers nothing
-SENTENCE = re.compile(
-    rf"(?:\d+\. +)?\S[^\r\n]{{0,{QUOTE_LENGTH - 2}}}?(?:(?<=[.!?])(?=\s)|(?<=[。！？])|(?=[\r\n])|\Z)"
-    rf"|\S{{1,{QUOTE_LENGTH}}}"
-)
+WORD = re.compile(rf"\S{{1,{QUOTE_LENGTH}}}")
 PAGE_LINK = re.compile(r"^\[.*#page=\d+.*Open page \d+\]\]", re.MULTILINE)
-HEADING_OR_EMBED = re.compile(r"^#{1,6} .*|!\[\[[^\]\n]{1,500}\]\]", re.MULTILINE)
+HEADING_OR_EMBED = re.compile(rf"^#{{1,6}} .*|!{WIKILINK.pattern}", re.MULTILINE)
 Span = tuple[int, int]
 
 
@@ -101,7 +101,7 @@ class _Quoter:
         candidates = []
         for start, end in pieces[:20]:
             stop = min(end, start + 8 * QUOTE_LENGTH)
-            sentences = [found.span() for found in SENTENCE.finditer(self.text, start, stop)]
+            sentences = list(_quotable_spans(self.text, start, stop))
             for at, (first, own_end) in enumerate(sentences):
                 ends = (last for _, last in sentences[at:] if last - first <= QUOTE_LENGTH)
                 candidates.append((first, max(ends, default=own_end)))
@@ -110,3 +110,13 @@ class _Quoter:
             key=lambda span: (len(self._found_in(self.text[span[0] : span[1]])), not overlaps(span, self.marked)),
         )
         return start, start + len(self.text[start:end].rstrip())
+
+
+def _quotable_spans(text: str, start: int, end: int) -> Iterator[Span]:
+    """The sentences. One that is too long to quote comes a word at a time, until the rest of it fits."""
+    for first, last in sentence_spans(text, start, end):
+        for word in WORD.finditer(text, first, last):
+            if last - word.start() <= QUOTE_LENGTH:
+                yield word.start(), last
+                break
+            yield word.span()

@@ -4,10 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from loom.bus.item import Item, section
+from loom.bus.item import Item, failure_section
 from loom.bus.queue import DONE, FAILED
 from loom.core.errors import NotFound, UsageError
-from loom.vault import files, markdown
+from loom.vault import files
 from loom.vault.authorship import has_looms_mark
 from loom.vault.names import is_note, new_id, safe_name
 from loom.vault.note import Note
@@ -64,8 +64,8 @@ def read_upload(vault: Vault, task: Item) -> Outcome:
         task = task_queue(vault).update(task, made)  # before the file goes, so that a crash loses neither
         if results[0].source:
             file.unlink()
-    problems = markdown.quoted("\n".join(task.note.get_list("problems")) or "The uploaded file has gone.")
-    return Outcome(DONE) if task.note.get_list("sources") else Outcome(FAILED, text=section("Failed", problems))
+    problems = "\n".join(task.note.get_list("problems")) or "The uploaded file has gone."
+    return Outcome(DONE) if task.note.get_list("sources") else Outcome(FAILED, text=failure_section(problems))
 
 
 def _waiting_file(vault: Vault, id: str) -> Path:

@@ -14,10 +14,11 @@ from loom.vault import markdown
 from loom.vault.authorship import loom_spans
 from loom.vault.links import LINK
 from loom.vault.note import Note
+from loom.vault.sentences import sentence_spans
 
 LEAST_SHARE = 2 / 3  # of the item's words
 LEAST_NEW_WORDS = 4  # that the syllabus lacks, or a copy of it would cover it
-CANDIDATES, LONGEST_PARAGRAPH = 6, 700
+CANDIDATES, LONGEST_QUOTE = 6, 700
 # They say what to do with a subject, and notes on it seldom have them.
 INSTRUCTIONS = """
     describe explain define discuss outline state compare contrast evaluate identify list give name understand know
@@ -25,7 +26,6 @@ INSTRUCTIONS = """
     five students able meant term using including introduction overview basics
 """
 PARAGRAPH = re.compile(r"\S.*(?:\n(?![ \t]*#)[ \t]*\S.*)*")
-SENTENCE = re.compile(rf"\S.{{0,{LONGEST_PARAGRAPH}}}?(?:(?<!\.\w)[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 ONLY_NAMES = re.compile(
     rf"^#{{1,6}} .*|^(?:[^\w\n\[]|\d)*(?:(?:{LINK.pattern})[^\w\n\[]*)+$|^[ \t]*[-*+] \[ \].*", re.MULTILINE
 )
@@ -70,9 +70,10 @@ class Coverage:
             said, named = self.terms(paragraph[0]), self.terms(f"{note.title} {heading}") & wanted
             shared = (said & wanted) | named
             if len(shared) >= LEAST_SHARE * len(wanted) and len(said - self._in_syllabus) >= LEAST_NEW_WORDS:
-                sentences = SENTENCE.finditer(text, *paragraph.span())
-                best = max(sentences, key=lambda each: len(self.terms(each[0]) & wanted), default=None)
-                if best and not overlaps(best.span(), [*unseen, *markdown.spans(note.text, "comment")]):
-                    heading, quote = self.notes.masked(heading, note.path), note.text[slice(*best.span())].strip()
+                spans = sentence_spans(text, *paragraph.span())
+                sentences = ((max(first, last - LONGEST_QUOTE), last) for first, last in spans)
+                best = max(sentences, key=lambda span: len(self.terms(text[slice(*span)]) & wanted), default=None)
+                if best and not overlaps(best, [*unseen, *markdown.spans(note.text, "comment")]):
+                    heading, quote = self.notes.masked(heading, note.path), note.text[slice(*best)].strip()
                     worth = is_about_it, len(shared), len(named) + len(self.terms(quote) & wanted)
-                    yield worth, Citation(note.path, heading, note.line_at(best.start()), quote)
+                    yield worth, Citation(note.path, heading, note.line_at(best[0]), quote)

@@ -6,11 +6,12 @@ from loom.core.caller import Caller
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.anki.jobs import LONGEST_NAME
-from loom.study.lesson import FEYNMAN, LOOM, TUTOR, Lesson
+from loom.study.lesson import FEYNMAN, TUTOR, Lesson
 from loom.study.method import Said
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line
+from loom.work.transcripts import LOOM
 
 MOST_LISTED = 6
 ANKI = "anki"

@@ -18,18 +18,15 @@ from loom.vault.names import SYNC_CONFLICT, is_note, stem
 from loom.vault.note import Note
 from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice, compose
+from loom.vault.tables import Row, Table, join_row, tables_in
 from loom.vault.vault import Vault
 
 WEAK, LEARNING, UNTRIED, KNOWN, SKIP = STANDINGS = ("weak", "learning", "untried", "known", "skip")
 MOST_HELP = 3
 UNSEARCHED = {"loom": "page", **WRITTEN_BY_LOOM}  # so it answers no question, and is private when a source is
 COLUMNS = ("Topic", "Standing", "Help", "Last asked", "Source")
-TABLE_HEAD = f"| {' | '.join(COLUMNS)} |\n|{' --- |' * len(COLUMNS)}\n"
-TABLE = re.compile(
-    r"^[ \t]*(\|(?:.*\|)?[ \t*]*topic[ \t*]*\|.*)\n[ \t]*\|[-:| \t\r]+$((?:\n[ \t]*\|.*)*)",
-    re.IGNORECASE | re.MULTILINE,
-)
-CELL = re.compile(r"(?<=\|)(?:\\.|\[\[[^\]\r\n]*\]\]|[^|\r\n])+(?=\||\r|$)|(?<=\|)(?=\|)")
+KEYS = ("topic", "standing", "help", "last_asked", "source")
+TABLE_HEAD = f"{join_row(COLUMNS)}\n{join_row('---' for _ in COLUMNS)}\n"
 SLIPS = re.compile(r"^## Slips[ \t\r]*$(?:\s*\n- .*)*", re.MULTILINE)
 ROW_OR_SLIP = re.compile(r"[ \t]*\||[-*+] \d{4}-\d\d-\d\d, ")
 INTRODUCTION = """\
@@ -51,11 +48,6 @@ class Weak(NamedTuple):
     subject: str
     topic: str
     path: str
-
-
-class _Row(NamedTuple):
-    topic: Topic
-    cells: dict[str, tuple[int, int]]  # by column
 
 
 def key_of(topic: str) -> str:
@@ -91,7 +83,7 @@ def weakest(topics: Sequence[Topic]) -> list[Topic]:
 def topics_of(notes: Gate, subject: str) -> list[Topic]:
     """Those that a model may see."""
     note = _shown_lines(notes, subject)
-    topics = [row.topic for row in _rows(note)]
+    topics = [topic for topic, _ in _rows(note)]
     found = (notes.index.leads_to(topic.source, note.path) if topic.source else [] for topic in topics)
     return [topic._replace(source=next(iter(paths), "")) for topic, paths in zip(topics, found, strict=True)]
 
@@ -99,7 +91,9 @@ def topics_of(notes: Gate, subject: str) -> list[Topic]:
 def remarks_on(notes: Gate, subject: str) -> str:
     """All but the table: the slips, and what the owner has written."""
     body = _shown_lines(notes, subject).body.replace(INTRODUCTION.strip(), "")
-    return markdown.blank(TABLE.sub("", body), "comment").strip()
+    for table in reversed(_tables(body)):
+        body = body[: table.start] + body[table.end :]
+    return markdown.blank(body, "comment").strip()
 
 
 def record(
@@ -145,39 +139,44 @@ def _shown_lines(notes: Gate, subject: str) -> Note:
     return Note.from_text(note.path, "".join(filter(is_shown, note.text.splitlines(keepends=True))))
 
 
-def _columns(table: re.Match[str]) -> list[str]:
-    return [cell.strip(" \t*").capitalize() for cell in CELL.findall(table[1].rstrip())]
+def _tables(text: str) -> list[Table]:
+    return [table for table in tables_in(text) if "topic" in table.keys]
 
 
-def _rows(note: Note) -> Iterator[_Row]:
-    for table in TABLE.finditer(note.text):
-        for line in re.compile(r"\|.*\S").finditer(note.text, *table.span(2)):
-            places = (cell.span() for cell in CELL.finditer(note.text, *line.span()))
-            cells = dict(zip(_columns(table), places, strict=False))
-            name, standing, help, asked, source = (note.text[slice(*cells.get(each, (0, 0)))] for each in COLUMNS)
-            standing = next((word for word in words_in(standing) if word in STANDINGS), UNTRIED)
-            level = min(int(help), MOST_HELP) if re.fullmatch(r"\s*[0-9]\s*", help) else 0
-            target = next((link.target for link in find_links(source.replace("\\|", "|"))), "")
-            if key_of(name):
-                yield _Row(
-                    Topic(re.sub(r"\\(\W|_)", r"\1", name.strip()), standing, level, asked.strip(), target), cells
-                )
+def _rows(note: Note) -> Iterator[tuple[Topic, Row]]:
+    for row in (row for table in _tables(note.text) for row in table.rows):
+        name, standing, help, asked, _ = (row.cells.get(key, "") for key in KEYS)
+        standing = next((word for word in words_in(standing) if word in STANDINGS), UNTRIED)
+        level = min(int(help), MOST_HELP) if re.fullmatch(r"[0-9]", help) else 0
+        source = note.text[slice(*row.spans().get("source", (0, 0)))]  # as typed, since an escaped link is none
+        target = next((link.target for link in find_links(source.replace("\\|", "|"))), "")
+        if key_of(name):
+            yield Topic(name, standing, level, asked, target), row
 
 
 def _with_topic(note: Note, topic: Topic, origin: str) -> Note:
-    source = (wikilink(topic.source) + f", for {origin}" * bool(origin)).replace("|", "\\|") if topic.source else ""
-    values = (markdown.literal(topic.name), topic.standing, str(topic.help or ""), topic.asked, source)
-    cells = dict(zip(COLUMNS, values, strict=True))
-    if row := next((row for row in _rows(note) if key_of(row.topic.name) == key_of(topic.name)), None):
-        if not topic.asked or row.topic.standing == SKIP:
-            return note
-        changed = [each for each in COLUMNS[1:] if each in row.cells]
-        changed = [each for each in changed if each != "Source" or not note.text[slice(*row.cells[each])].strip()]
-        return note.with_splices(Splice(*row.cells[each], f" {cells[each]} ") for each in changed)
-    if not (table := TABLE.search(note.text)):
+    source = wikilink(topic.source) if topic.source else ""
+    if source and origin:
+        source += f", for {origin}"
+    values = (
+        markdown.literal(topic.name),
+        topic.standing,
+        str(topic.help or ""),
+        topic.asked,
+        source.replace("|", "\\|"),
+    )
+    cells = dict(zip(KEYS, values, strict=True))
+    for listed, row in _rows(note):
+        if key_of(listed.name) == key_of(topic.name):
+            if not topic.asked or listed.standing == SKIP:
+                return note
+            kept = ("topic", "source") if row.cells.get("source") else ("topic",)
+            changed = {key: span for key, span in row.spans().items() if key in cells and key not in kept}
+            return note.with_splices(Splice(*span, f" {cells[key]} ") for key, span in changed.items())
+    if not (found := _tables(note.text)):
         return _with_topic(note.appended(TABLE_HEAD), topic, origin)
-    end = table.start() + len(table[0].rstrip())
-    return note.spliced(Splice(end, end, f"\n| {' | '.join(cells.get(each, '') for each in _columns(table))} |"))
+    end = len(note.text[: found[0].end].rstrip())
+    return note.spliced(Splice(end, end, f"\n{join_row(cells.get(key, '') for key in found[0].keys)}"))
 
 
 def _with_slip(note: Note, line: str) -> Note:

@@ -4,31 +4,23 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from loom.core.errors import Refused
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.subjects import Subject
-from loom.vault import files, markdown
+from loom.vault import files
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import SYNC_CONFLICT, fold, new_id
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
+from loom.work.transcripts import LOOM, Message, format_turn, turns_in
 
 TUTOR, FEYNMAN = "tutor", "feynman"
-LEARNER, LOOM = "You", "Loom"
-TURN = re.compile(rf"^\*\*({LEARNER}|{LOOM})\*\* \d\d:\d\d(?: %%(\w+)%%)?\s*\n((?:>.*\n?)*)", re.MULTILINE)
 LESSON_NAME = re.compile(r"\d{4}-\d\d-\d\d \d{4} .+\.md")
 MOST_OPEN = 30
-
-
-class Turn(NamedTuple):
-    speaker: str
-    id: str
-    text: str
 
 
 class Lesson:
@@ -38,9 +30,8 @@ class Lesson:
         self.kind, self.subject = self.note.get("lesson"), self.note.get("subject")
 
     @property
-    def turns(self) -> list[Turn]:
-        found = TURN.findall(self.note.body)
-        return [Turn(who, id, "\n".join(line[2:] for line in text.splitlines())) for who, id, text in found]
+    def turns(self) -> list[Message]:
+        return turns_in(self.note)
 
     @property
     def unanswered(self) -> str:
@@ -93,7 +84,7 @@ class Lesson:
     def add(self, speaker: str, text: str, id: str = "", state: Mapping[str, object] | None = None) -> "Lesson":
         """A turn with the same `id` is added once."""
         mark = f" %%{id}%%" if id else ""
-        turn = f"**{speaker}** {self.vault.now():%H:%M}{mark}\n{markdown.quoted(self.vault.redact(text))}"
+        turn = format_turn(speaker, f"{self.vault.now():%H:%M}", self.vault.redact(text), id)
         return self._write({"last": self.vault.timestamp(), **(state or {})}, turn, mark)
 
     def set(self, **state: object) -> "Lesson":

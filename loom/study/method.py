@@ -12,15 +12,16 @@ from loom.core.errors import Refused
 from loom.privacy.gate import Gate
 from loom.study import learner
 from loom.study.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
-from loom.study.lesson import LOOM, Lesson, current
+from loom.study.lesson import Lesson, current
 from loom.study.subjects import find_subject
 from loom.vault import markdown
 from loom.vault.authorship import inert
-from loom.vault.links import wikilink
+from loom.vault.links import INERT_WIKILINK, wikilink
+from loom.work.transcripts import LOOM
 
 RIGHT, PARTLY = "right", "partly"
 QUESTION_MARK = re.compile(r"[?？؟\u037e]|(?<=[α-ωά-ώ]);$")
-LINK_OR_MATH = re.compile(r"!?(\[\[[^\[\]%<`]+\]\]|(?<![\\$])\$(?!\s)[^$\[%<`]+(?<![\s\\])\$(?![\d$]))")
+LINK_OR_MATH = re.compile(rf"!?({INERT_WIKILINK.pattern}|(?<![\\$])\$(?!\s)[^$\[%<`]+(?<![\s\\])\$(?![\d$]))")
 CLOSING_MARKS = " \n*_\"'”’»)"
 
 

@@ -73,10 +73,7 @@ def _named(notes: Gate, asked: str) -> tuple[str, list[str]] | None:
             has_twin = any(_same(name, posixpath.basename(each)) for each in among if each != folder)
             return file_name(folder if has_twin else name), found[folder]
     tag = fold(asked.removeprefix("#"))
-    tagged = notes.index.rows(
-        "SELECT path, value FROM properties JOIN files ON id = file WHERE key = '#' ORDER BY path"
-    )
-    if paths := _shown(notes, (path for path, value in tagged if is_under(value, tag))):
+    if paths := _shown(notes, (path for path, value in notes.index.tags() if is_under(value, tag))):
         return file_name(asked), paths
     with suppress(NotFound):
         path = notes.find(note_called(notes, asked))

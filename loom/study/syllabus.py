@@ -17,6 +17,7 @@ from loom.vault import files, markdown
 from loom.vault.links import find_links
 from loom.vault.names import is_note, one_line
 from loom.vault.note import Note
+from loom.vault.tables import split_row
 
 MOST_ITEMS, LONGEST_ITEM, LONGEST_TEXT = 300, 300, 500_000
 MARKER = re.compile(
@@ -135,7 +136,7 @@ def _entries(lines: list[str]) -> Iterator[Item]:
 
     for line in [*lines, "", "# End"]:
         if line.lstrip().startswith("|"):
-            table.append([cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))])
+            table.append([cell.strip() for cell in split_row(line)])
             continue
         if table:
             yield from (*last(), *(Item(text, heading) for text in _column_of(table)))

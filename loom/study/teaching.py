@@ -13,12 +13,13 @@ from loom.recall.tools import FOR_READING, as_passage
 from loom.study import learner
 from loom.study.feynman import submit_examination
 from loom.study.learner import MOST_HELP
-from loom.study.lesson import LEARNER, LOOM, TUTOR, Lesson, current, resume_or_begin
+from loom.study.lesson import TUTOR, Lesson, current, resume_or_begin
 from loom.study.method import LessonRun, Said
 from loom.study.subjects import find_subject
 from loom.study.tutoring import submit_turn, weak_spots
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault
+from loom.work.transcripts import LOOM, OWNER
 
 LONGEST_ANSWER = 50_000  # about an hour of speech
 REMEMBERED_TURNS, LISTED_NOTES, LISTED_TOPICS, PASSAGES, LONGEST_REMARKS = 14, 80, 150, 6, 4000
@@ -39,7 +40,7 @@ def hear(vault: Vault, kind: str, subject: str, words: str = "", id: str = "") -
 def add_words(lesson: Lesson, words: str, id: str = "") -> Lesson:
     if len(words) > LONGEST_ANSWER:
         raise UsageError(f"One turn can have {LONGEST_ANSWER:,} characters at most. Give it a part at a time.")
-    return lesson.add(LEARNER, words, id) if words.strip() else lesson
+    return lesson.add(OWNER, words, id) if words.strip() else lesson
 
 
 def open_lesson(vault: Vault, kind: str, subject: str) -> Lesson | None:
@@ -74,7 +75,7 @@ def brief_for(notes: Gate, lesson: Lesson) -> dict[str, Any]:
     weak, said = [topic.name for topic in weak_spots(topics)], notes.masked(lesson.unanswered)
     about = f"{lesson.topic} {said}".strip() or " ".join(weak) or subject.name
     earlier = lesson.turns[-REMEMBERED_TURNS:]
-    while earlier and earlier[-1].speaker == LEARNER:
+    while earlier and earlier[-1].speaker == OWNER:
         earlier.pop()
     brief = {
         "subject": subject.asked,
@@ -86,7 +87,7 @@ def brief_for(notes: Gate, lesson: Lesson) -> dict[str, Any]:
         "topics": [topic._asdict() for topic in topics[-LISTED_TOPICS:]],
         "weak_spots": weak,
         "remarks": learner.remarks_on(notes, lesson.subject)[-LONGEST_REMARKS:],
-        "earlier_turns": [{turn.speaker.replace(LEARNER, "Learner"): notes.masked(turn.text)} for turn in earlier],
+        "earlier_turns": [{turn.speaker.replace(OWNER, "Learner"): notes.masked(turn.text)} for turn in earlier],
         "open_question": _open_question(lesson),
         "learner_says": said,
     }

@@ -39,6 +39,11 @@ class Edit(NamedTuple):
         return self.origin.startswith(f"{TRASH}/")
 
     @property
+    def is_rename(self) -> bool:
+        """Whether it gives a file another path, with neither of the two in the trash."""
+        return bool(self.origin) and not self.is_restore and not self.path.startswith(f"{TRASH}/")
+
+    @property
     def stands_in(self) -> bool:
         return any(data and STAND_IN.fullmatch(data) for data in (self.before, self.after))
 

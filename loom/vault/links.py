@@ -18,6 +18,9 @@ LINK = re.compile(
     r"(?:<(?P<angled>[^<>\n]++)>|(?P<plain>(?:\\[()]|[^\s()]|\([^\s()]*+\)){1,2000}+))"
     r"""(?:[ \t]++(?:"[^"\n]*+"|'[^'\n]*+'))?[ \t]*+\))"""
 )
+# Simpler than `LINK`, and with no group, for use inside other patterns.
+WIKILINK = re.compile(r"\[\[[^\[\]\n]++\]\]")
+INERT_WIKILINK = re.compile(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
 # No links to Obsidian's graph, yet they name a note: an escaped wikilink, as in a quote, and an obsidian:// address.
 NEAR_LINK = re.compile(
     r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
@@ -96,6 +99,12 @@ def find_mentions(text: str) -> Iterator[Link]:
 
 def _before_label(wiki: str) -> str:
     return re.split(r"\\?\||#", wiki, maxsplit=1)[0].strip()
+
+
+def label_of(wikilink: str) -> str:
+    """The words that a wikilink shows: its label, or else all that it holds."""
+    inner = wikilink.removeprefix("!")[2:-2]
+    return inner.partition("|")[2] or inner
 
 
 def targets_in(note: "Note") -> list[str]:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loom.vault import markdown
-from loom.vault.links import find_links
+from loom.vault.links import WIKILINK, find_links
 from loom.vault.note import Note
 
 # Obsidian ends a tag at ASCII and general punctuation, apart from `_`, `-` and `/`.
 NAME = r"[^\s!-,.:-@\[-^`{-~\u2000-\u200c\u200e-\u206f\u2e00-\u2e7f]+"
 INLINE = re.compile(rf"#(?<!\S#)({NAME})")
 # A `#` in these is a colour, an anchor or a parameter.
-MARKUP = re.compile(r"<(style|script|svg)\b.*?(?:</\1>|\Z)|<[a-zA-Z!][^<>]{0,2000}>|\[\[[^\[\]\n]*\]\]", re.DOTALL)
+MARKUP = re.compile(rf"<(style|script|svg)\b.*?(?:</\1>|\Z)|<[a-zA-Z!][^<>]{{0,2000}}>|{WIKILINK.pattern}", re.DOTALL)
 
 
 class Tag(NamedTuple):

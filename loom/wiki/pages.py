@@ -19,7 +19,7 @@ from loom.sources.places import portable
 from loom.vault import files, markdown
 from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, callout, inert, wholly_by_loom
 from loom.vault.edit import Edit
-from loom.vault.links import find_links, wikilink
+from loom.vault.links import WIKILINK, find_links, label_of, wikilink
 from loom.vault.names import fold, is_under, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter, whereabouts
@@ -87,7 +87,7 @@ class Pages:
     def sourced(self, text: str, evidence: Sequence[Citation], subject: str) -> str:
         """A claim, with the quotes that bear it out folded under it."""
         text = self.plain(text)
-        claim = re.sub(r"\[\[[^\[\]|]*\|", "[[", text)
+        claim = WIKILINK.sub(lambda link: f"[[{label_of(link[0])}]]", text)
         require_supported(claim, evidence, " ".join([subject, *self._other_names(claim, evidence)]))
         self.evidence += evidence
         return f"{text}\n\n> [!quote]- Evidence\n{markdown.quoted(citation.as_markdown(evidence))}"
@@ -184,7 +184,7 @@ class Pages:
     def _other_names(self, claim: str, evidence: Sequence[Citation]) -> Iterator[str]:
         """A claim may say CRC where its quote spells that out, if one note has both names."""
         quoted = " ".join(cited.quote for cited in evidence)
-        for name in dict.fromkeys([*names_in(claim), *re.findall(r"\[\[([^\[\]]+)", claim)]):
+        for name in dict.fromkeys([*names_in(claim), *map(label_of, WIKILINK.findall(claim))]):
             if path := self.concept_named(name):
                 note = self._after.get(path) or self._notes.read(path)
                 yield from [name] if any(is_named_in(quoted, each) for each in note.names) else []

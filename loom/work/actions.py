@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from loom.bus import performed
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE, WORKING
 from loom.core.errors import ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
 from loom.vault.vault import Vault
@@ -29,10 +29,10 @@ def action_kind(perform: Perform, *, needs_model: bool = False) -> TaskKind:
 
 def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:
     # Each retry by the owner follows a failure, so their number tells a retry from a copy of an earlier try.
-    failures = sum(title == "Failed" for title, _ in task.sections)
+    failures = task.failure_count
     last_try = performed.recall(None, task.id)
     if last_try == performed.DONE:
-        return Outcome(DONE, {STARTED: None}, section("Result", DONE_BEFORE))
+        return Outcome(DONE, {STARTED: None}, result_section(DONE_BEFORE))
     if task.note.get(STARTED):
         return _unknown(vault, task, "Loom was stopped in the middle of it.")
     if last_try.isdecimal() and int(last_try) >= failures:

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from loom.bus.item import Item
 from loom.core.errors import LoomError
-from loom.index.database import vectors_file
+from loom.index.database import vector_cache
 from loom.index.embed import missing_contents
 from loom.index.index import Index
 from loom.vault.vault import Vault
@@ -19,7 +19,7 @@ WAIT_FOR_MODEL = timedelta(hours=6)
 
 
 def is_on(vault: Vault) -> bool:
-    return vault.settings.embed == "on" or (vault.settings.embed == "auto" and vectors_file(vault).exists())
+    return vault.settings.embed == "on" or (vault.settings.embed == "auto" and vector_cache(vault).file.exists())
 
 
 def has_work(vault: Vault) -> bool:

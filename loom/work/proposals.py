@@ -175,7 +175,7 @@ class Proposals:
                     self._require_still_spare(item, edits)
             except Conflict as conflict:
                 return failure(str(conflict))
-            why = re.sub(r"^> ?", "", dict(item.sections).get("Why", "").strip(), flags=re.MULTILINE)
+            why = item.last_section("Why")
             change = Change(item.note.get("actor") or "owner", item.title, edits, f"You approved {item.id}.\n\n{why}")
             change = change._replace(sources=item.note.get_list("sources"), private=self._is_private(item))
             record = journal.commit(self.vault, change, key)

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE, Queue
 from loom.core.errors import UsageError
 from loom.privacy.judge import Judge
@@ -70,7 +70,7 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
     key = f"{item.id} result {len(item.sections)}"
     outbox.deliver(vault, outbox.reply_to(item), sent, key, told_from, {"unprompted": is_unprompted or None})
     rests_on = sorted({*item.note.get_list("sources"), *sources})
-    return Outcome(DONE, {"sources": rests_on} if rests_on else {}, section("Result", markdown.quoted(inert(result))))
+    return Outcome(DONE, {"sources": rests_on} if rests_on else {}, result_section(markdown.quoted(inert(result))))
 
 
 def remind(vault: Vault, item: Item) -> Outcome:

@@ -49,6 +49,16 @@ class Message(NamedTuple):
         return self.text == SECLUDED
 
 
+def format_turn(speaker: str, time: str, text: str, id: str = "", sources: Collection[str] = ()) -> str:
+    id_mark = f" %%{id}%%" if id else ""
+    sources_mark = f" %%from {' '.join(map(quote, sorted(sources)))}%%" if sources else ""
+    return f"**{speaker}** {time}{id_mark}{sources_mark}\n{markdown.quoted(text)}"
+
+
+def turns_in(note: Note) -> list[Message]:
+    return [_turn_of(note, found) for found in TURN.finditer(note.text)]
+
+
 def channels(vault: Vault) -> list[str]:
     return sorted(name for name in files.names_in(vault.root / vault.layout["chats"]) if name[0] != ".")
 
@@ -60,9 +70,7 @@ def add_turn(
     vault.require_home()
     path = f"{folder_of(vault, channel)}/{vault.now():%Y-%m-%d}.md"
     text = vault.redact(text if speaker == OWNER else inert(text))
-    id_mark = f" %%{id}%%" if id else ""
-    sources_mark = f" %%from {' '.join(map(quote, sorted(sources)))}%%" if sources else ""
-    turn = f"**{speaker}** {vault.now():%H:%M}{id_mark}{sources_mark}\n{markdown.quoted(text)}"
+    turn = format_turn(speaker, f"{vault.now():%H:%M}", text, id, sources)
     with vault.lock("transcripts"):
         if id and has_turn(vault, channel, id):
             return False
@@ -87,7 +95,7 @@ def seclude(vault: Vault, path: str, judge: Judge) -> int:
             return 0
         is_marked, moved, splices = judge.file(path) is PRIVATE, [], []
         for found in TURN.finditer(note.text):
-            turn = _message(note, found)
+            turn = _turn_of(note, found)
             if not turn.is_secluded and (is_marked or judge.bookkeeping.message(turn.text, turn.sources, turn.at)):
                 moved.append(found[0].rstrip() + "\n")
                 splices.append(Splice(*found.span(), _stub(turn.speaker, found[2], turn.id)))
@@ -119,8 +127,7 @@ def _append(vault: Vault, path: str, turns: str) -> None:
 
 def _stub(speaker: str, time: str, id: str) -> str:
     """It keeps the turn's place and id, by which a turn is never sent twice."""
-    id_mark = f" %%{id}%%" if id else ""
-    return f"**{speaker}** {time}{id_mark}\n> {SECLUDED}\n"
+    return format_turn(speaker, time, SECLUDED, id)
 
 
 def _private_twin(path: str) -> str:
@@ -138,7 +145,7 @@ def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Message]:
     notes = filter(None, (note_at(vault.root, path) for path in _day_notes(vault, channel, days)))
     with Judge(vault) as judge:
         unmarked = [note for note in notes if judge.bookkeeping.note(note) is not PRIVATE]
-    return [_message(note, found) for note in unmarked for found in TURN.finditer(note.text)]
+    return [turn for note in unmarked for turn in turns_in(note)]
 
 
 def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[Message]:
@@ -146,11 +153,11 @@ def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[M
     sent = [turn for turn in said(vault, channel) if turn.id and turn.speaker == LOOM]
     paths = {_private_twin(turn.path) for turn in sent if turn.is_secluded and caller and caller.sees_private}
     twins = filter(None, (note_at(vault.root, path) for path in paths))
-    whole = {found[3]: _message(note, found) for note in twins for found in TURN.finditer(note.text)}
+    whole = {turn.id: turn for note in twins for turn in turns_in(note)}
     return [whole.get(turn.id, turn) for turn in sent]
 
 
-def _message(note: Note, found: re.Match[str]) -> Message:
+def _turn_of(note: Note, found: re.Match[str]) -> Message:
     speaker, time, id, sources, quoted = found.groups("")
     text = "\n".join(line[2:] for line in quoted.splitlines())
     return Message(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from loom.core.errors import Conflict, LoomError, explain
-from loom.vault import files
+from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.when.timing import Slot, parse_timing
@@ -48,15 +48,6 @@ def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
                 continue
             except (LoomError, PermissionError) as error:
                 worker.notice(f"The {kind} schedule: {explain(error)}")
-
-
-def has_looked(vault: Vault, kind: str, slot: str) -> bool:
-    """Which slot was last looked at is only a cache: losing it costs one more look."""
-    return files.read(vault.cache_folder / "upkeep" / kind) == slot.encode()
-
-
-def note_look(vault: Vault, kind: str, slot: str) -> None:
-    (files.private_folder(vault.cache_folder / "upkeep") / kind).write_text(slot)
 
 
 def _due(vault: Vault, chore: Upkeep, schedule: Schedule | None) -> Slot | None:

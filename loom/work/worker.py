@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loom.bus import copies, performed
-from loom.bus.item import Item, moment, section
+from loom.bus.item import Item, failure_section, moment, result_section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
 from loom.bus.queue import FINISHED_AS as FINISHED_AS
 from loom.changes import journal
 from loom.core.errors import Conflict, LoomError, ModelUnavailable, Refused, Unavailable, UsageError, explain
-from loom.vault import files, markdown
+from loom.vault import files
 from loom.vault.vault import Vault
 from loom.work import retries
 
@@ -238,7 +238,7 @@ class Worker:
         if not duty.once(item):
             return duty.handle(item)
         if performed.is_done(self.vault, item.id):
-            return Outcome(text=section("Result", DONE_BEFORE))
+            return Outcome(text=result_section(DONE_BEFORE))
         outcome = duty.handle(item)
         if outcome.state == DONE:
             performed.mark_done(self.vault, item.id)
@@ -282,4 +282,4 @@ def _read_only_folder(queue: Queue) -> PermissionError | None:
 
 
 def failure(reason: str, **properties: Any) -> Outcome:
-    return Outcome(FAILED, properties, section("Failed", markdown.quoted(reason)))
+    return Outcome(FAILED, properties, failure_section(reason))

@@ -13,7 +13,7 @@ from statistics import median
 
 import loom
 from loom.core.settings import load_settings
-from loom.index.database import index_file, vectors_file
+from loom.index.database import index_cache, vectors_file
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_set, unpack_vault
@@ -81,7 +81,7 @@ def _time_all(root, embed, qmd, cold_rounds):
     timings, command = Timings(), [LOOM, "--json", "--vault", root]
     _settle()
     for _ in range(cold_rounds):
-        index_file(_vault(root).cache_folder).unlink(missing_ok=True)
+        index_cache(_vault(root)).file.unlink(missing_ok=True)
         timings.run("cold index", *command, "index")
         if qmd:
             for folder in (".cache/qmd", ".config/qmd"):

@@ -6,7 +6,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule
 
-from loom.bus.item import section
+from loom.bus.item import failure_section, result_section, section
 from loom.bus.queue import Queue
 from loom.core.errors import Conflict, NotFound, UsageError
 from loom.core.settings import load_settings
@@ -130,3 +130,11 @@ class Folders(RuleBasedStateMachine):
 
 Folders.TestCase.settings = settings(max_examples=30, stateful_step_count=20)
 TestFolders = Folders.TestCase
+
+
+def test_the_last_failure_and_the_result_are_read_back_as_they_were_given(queue):
+    item = queue.add("Job", "## Failed\nThe owner's own heading.", {})
+    assert (item.failure, item.failure_count, item.result) == ("", 0, "")
+    for text in (failure_section("No disk."), failure_section("No line.\n\nTry later."), result_section("Done.")):
+        item = queue.update(item, append=text)
+    assert (item.failure, item.failure_count, item.result) == ("No line.\n\nTry later.", 2, "Done.")

@@ -4,9 +4,12 @@ import json
 import os
 import random
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from loom.index.database import index_cache
 from loom.index.index import Index
 from tests.support.sandbox import LOOM
 
@@ -91,6 +94,63 @@ def test_damage_to_any_one_page_ends_in_no_error(box):
     for start in range(0, len(sound), 2048):
         file.write_bytes(sound[:start] + bytes(1024) + sound[start + 1024 :])
         assert set(found(box)) <= set(paths)
+
+
+def tamper(box, statement):
+    with closing(sqlite3.connect(index_cache(box.vault()).file)) as database, database:
+        database.execute(statement)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE passages SET by_loom = 'much'",
+        "UPDATE passages SET text = NULL",
+        "UPDATE passages SET text = CAST(x'ff00fe' AS TEXT)",
+        "UPDATE files SET valid_from = 99999999",
+        "UPDATE languages SET passages = NULL",
+        "UPDATE passage_terms_content SET c2 = 7",
+        "DELETE FROM passages",
+        "DELETE FROM files WHERE path = 'A.md'",
+        "DROP TABLE titles",
+    ],
+)
+def test_stored_values_that_make_no_sense_are_rebuilt(box, statement):
+    for path in ("A.md", "B.md"):
+        box.write(path, "walrus")
+    with Index(box.vault()) as index:
+        tamper(box, statement)
+        assert sorted(match.hit.path for match in index.search("walrus")) == ["A.md", "B.md"]
+
+
+@pytest.mark.parametrize(
+    ("bug", "error"),
+    [
+        (lambda index: len(None), TypeError),
+        (lambda index: int("x"), ValueError),
+        (lambda index: {}["x"], KeyError),
+        (lambda index: index.rows("SELECT nothing_here FROM files"), sqlite3.OperationalError),
+        (lambda index: index.rows("SELECT ?"), sqlite3.ProgrammingError),
+    ],
+)
+def test_a_bug_is_an_error_and_leaves_the_index_alone(box, bug, error):
+    notes = {
+        "A.md": "---\nvalid-from: 2020-01-01\narchived: true\ntags: [sea]\n---\n# 2020-02-02\nwalrus [[B]] map.png",
+        "B.md": "Das Walross ist nicht hier, und es ist auch nicht dort. %%loom%%",
+        "private/Gone.md": "a secret that has left",
+        "Empty.md": "",
+        "map.png": "picture",
+    }
+    for path, text in notes.items():
+        box.write(path, text)
+    found(box)
+    (box.root / "private/Gone.md").unlink()
+    with Index(box.vault()) as index, pytest.raises(error):
+        index.ranked(lambda ranking: bug(index), "walrus")
+
+    with Index(box.vault()) as index:
+        assert index.changed == 0
+        assert [each.path for each in index.departures()] == ["private/Gone.md"]  # a new index would not know it
 
 
 def test_an_index_deleted_while_in_use_harms_neither_reader(box):

@@ -9,11 +9,14 @@ from datetime import timedelta
 import pytest
 
 from loom.bus import events
+from loom.changes import journal
+from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory import usage, usage_cache
 from loom.memory.insights import add_insight
 from loom.privacy.gate import Gate
+from loom.vault.edit import Edit
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 
@@ -178,3 +181,18 @@ def test_a_use_never_fails_a_read_or_writes_in_read_only_mode(box, clock, monkey
 @pytest.mark.parametrize("strength", ["-1", "nan", "much"])
 def test_a_bad_minimum_is_refused(clock, strength):
     assert "use a number" in loom("memory", "related", "A", "--min-strength", strength, status=2).err
+
+
+def test_a_rename_is_known_by_its_edits_and_not_by_its_summary(box, clock):
+    use(clock, "A.md", "B.md")
+    journal.commit(clock.vault, Change("owner", "Give B a better name", [Edit.rename("B.md", "Quay.md")]))
+    assert related(clock, "A.md") == {"Quay.md": 0.1}
+
+
+def test_a_rename_is_followed_from_a_stored_event_that_has_only_its_summary(box, clock):
+    use(clock, "A.md", "B.md")
+    loom("move", "B.md", "Quay.md")
+    log = box.read("events.jsonl")
+    assert ',"renames":true' in log
+    box.write("events.jsonl", log.replace(',"renames":true', ""))
+    assert related(clock, "A.md") == {"Quay.md": 0.1}

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from loom.core.settings import Settings
-from loom.core.settings.fields import CHAT_SERVICES
+from loom.core.settings.values import CHAT_SERVICES
 
 if TYPE_CHECKING:
     from loom.connectors.chat.channel import Channel

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from loom.core.settings.fields import GROUPS, Field
+from loom.core.settings.fields import GROUPS
+from loom.core.settings.values import Field
 
 INTRODUCTION = """\
 # Settings

@@ -10,7 +10,8 @@ from typing import Any
 from loom.core.errors import SettingError
 from loom.core.settings.addresses import advice_for, secrets_left_behind
 from loom.core.settings.calendar import feed_secrets
-from loom.core.settings.fields import FIELDS, Settings, as_list
+from loom.core.settings.fields import FIELDS, Settings
+from loom.core.settings.values import as_list
 
 XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")

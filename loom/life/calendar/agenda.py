@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from loom.connectors.ics_rows import Row
+from loom.connectors.ics_rows import Occurrence
 from loom.core.caller import Caller
 from loom.life.calendar.blocks import part_of
 from loom.life.calendar.sources import Source, seen_by, sources
@@ -134,7 +134,7 @@ def within_reach(day: date) -> date:
     return min(max(day, EARLIEST), LATEST)
 
 
-def _event(row: Row, calendar: str, source: Source) -> Event:
+def _event(row: Occurrence, calendar: str, source: Source) -> Event:
     edges = (min(max(edge, str(EARLIEST)), str(LATEST)) for edge in (row.start, row.end))
     start, end = (datetime.fromisoformat(edge).astimezone() for edge in edges)
     flags = bool(row.is_busy), calendar, bool(row.is_looms), bool(row.is_private or source.is_private)

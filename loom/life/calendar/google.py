@@ -3,7 +3,7 @@
 from contextlib import closing
 from datetime import UTC, date, datetime
 
-from loom.connectors.ics_rows import Reading, Row
+from loom.connectors.ics_rows import Occurrence, Reading
 from loom.connectors.platforms.gcal import is_busy
 from loom.connectors.platforms.gcal_api import CalendarApi
 from loom.connectors.platforms.platform import Json
@@ -32,14 +32,14 @@ def is_signed(event: Json) -> bool:
     return SIGNATURE.items() <= private_properties(event).items()
 
 
-def row_of(event: Json, *, in_own_calendar: bool = True) -> Row:
+def row_of(event: Json, *, in_own_calendar: bool = True) -> Occurrence:
     start, end = (
         at.get("date") or datetime.fromisoformat(at["dateTime"]).astimezone(UTC).isoformat()
         for at in (event["start"], event["end"])
     )
     title, uid = one_line(event.get("summary", ""), 300) or "(no title)", event.get("iCalUID") or event["id"]
     is_private = event.get("visibility") in ("private", "confidential")
-    return Row(start, end, uid, title, is_busy(event), is_private, in_own_calendar and is_signed(event))
+    return Occurrence(start, end, uid, title, is_busy(event), is_private, in_own_calendar and is_signed(event))
 
 
 def read(settings: Settings, first: date, last: date) -> Reading:

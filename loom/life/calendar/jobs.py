@@ -6,11 +6,12 @@ from typing import Any
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, SettingError, UsageError, explain
+from loom.vault.cache import has_looked, note_look
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.actions import action_kind
 from loom.work.tasks import TaskKind, reported
-from loom.work.upkeep import Upkeep, has_looked, note_look
+from loom.work.upkeep import Upkeep
 from loom.work.worker import Outcome, Worker
 
 STUDY_BLOCKS = "study_blocks"  # the proposal's type and the task's kind

@@ -3,13 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import date
 from typing import NamedTuple
 
-from loom.connectors.ics_rows import Reading, Row
-from loom.core.errors import LoomError
-from loom.vault import files
+from loom.connectors.ics_rows import Occurrence, Reading
+from loom.vault.cache import Cache
 from loom.vault.vault import Vault
 
 SCHEMA = """
@@ -20,6 +19,7 @@ CREATE TABLE IF NOT EXISTS events (
     source, start, end, uid, title, is_busy, is_private, is_looms, PRIMARY KEY (source, start, end, uid, title)
 ) WITHOUT ROWID;
 """
+CHECKS = ("SELECT 1 FROM copies WHERE NOT json_valid(facts)", "SELECT 1 FROM years WHERE NOT json_valid(problems)")
 
 
 class Copy(NamedTuple):
@@ -42,9 +42,9 @@ class Store:
         found = self._run("SELECT facts FROM copies WHERE source = ?", [source]).fetchone()
         return Copy(**json.loads(found[0])) if found else Copy()
 
-    def rows(self, source: str, first: date, last: date) -> list[Row]:
+    def rows(self, source: str, first: date, last: date) -> list[Occurrence]:
         query = "SELECT * FROM events WHERE source = ? AND start < ? AND end >= ?"
-        return [Row(*row[1:]) for row in self._run(query, [source, str(last), str(first)])]
+        return [Occurrence(*row[1:]) for row in self._run(query, [source, str(last), str(first)])]
 
     def series(self, source: str) -> str:
         return "".join(text for (text,) in self._run("SELECT text FROM series WHERE source = ?", [source]))
@@ -88,13 +88,6 @@ class Store:
 
 @contextmanager
 def opened(vault: Vault) -> Iterator[Store]:
-    file = files.private_folder(vault.cache_folder) / "calendars.sqlite"
-    try:
-        with closing(sqlite3.connect(file, timeout=60)) as database:
-            database.executescript(SCHEMA)
-            yield Store(database)
-    except sqlite3.OperationalError as error:
-        raise LoomError(f"The copy of your calendars cannot be used ({error}). Check {file}.") from None
-    except sqlite3.DatabaseError:
-        file.unlink(missing_ok=True)
-        raise LoomError("The copy of your calendars was damaged, and is now cleared. Try again.") from None
+    cache = Cache(vault.cache_folder / "calendars.sqlite", "copy of your calendars", SCHEMA, CHECKS)
+    with cache.opened() as database:
+        yield Store(database)

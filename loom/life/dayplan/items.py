@@ -9,12 +9,9 @@ from loom.vault import markdown
 from loom.vault.boxes import TICKS
 from loom.vault.links import ESCAPE
 from loom.vault.note import Note
+from loom.vault.sentences import sentences
 
-SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[A-Z]\.)(?<!\b(?:dr|mr|ms|st|vs|no)\.)(?<!\b(?:mrs|e\.g|i\.e)\.)(?<!\bprof\.)\s+"
-    r"|(?<=[ap]\.m\.)\s+(?-i:(?=[A-Z]))|;\s+|,? and then |, then |[。！]",
-    re.IGNORECASE,
-)
+NEXT_STEP = re.compile(r";\s+|,? and then |, then ", re.IGNORECASE)
 FILLER = re.compile(
     r"(?:(?:ok(?:ay)?|so(?! (?:much|many)\b)|um+|uh+|ugh+|oh|and|also|then|todo|don['’]t forget(?: to)?"
     r"|remember to|gotta|(?:i )?(?:really |also |still )?(?:need to|have to|must|should))\b[\s,:]*)*",
@@ -44,10 +41,10 @@ def items_in(text: str, source: str) -> Iterator[Found]:
         words = TIME_MARK.sub("", " ".join(line[marker.end() if marker else 0 :].split()))
         if NO_ITEM.fullmatch(words) or (marker and marker[1] and marker[1] in f"{TICKS}-"):
             continue
-        for sentence in SENTENCE_END.split(words):
-            if re.search(r"[^\W\d_]", sentence := without_filler(sentence)):
-                yield Found(sentence, source)
+        for step in (step for sentence in sentences(words) for step in NEXT_STEP.split(sentence)):
+            if re.search(r"[^\W\d_]", step := without_filler(step)):
+                yield Found(step, source)
 
 
 def without_filler(words: str) -> str:
-    return FILLER.sub("", words.strip(), count=1).rstrip(" .,!")
+    return FILLER.sub("", words.strip(), count=1).rstrip(" .,!。！")

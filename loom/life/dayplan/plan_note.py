@@ -28,7 +28,7 @@ ITEM = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])\s+(?:\[(.)\]\s+)?)?")
 LEDGER = re.compile(r"^%%Loom's own lines: ?([\w: -]*)%%[ \t]*\r?\n?", re.MULTILINE)
 
 
-class Row(NamedTuple):
+class WantedLine(NamedTuple):
     """A line that Loom wants in the note."""
 
     key: str
@@ -103,7 +103,7 @@ def deleted_keys(note: Note) -> set[str]:
     return {key for key in _ledger(note) if f"%%{key}%%" not in note.text}
 
 
-def rewritten(note: Note, replaceable: Iterable[Line], rows: Sequence[Row]) -> Note:
+def rewritten(note: Note, replaceable: Iterable[Line], rows: Sequence[WantedLine]) -> Note:
     """The note with `rows` in place of those lines. One that would read the same stays where it is."""
     ledger, new, stale = _ledger(note), {row.key: row for row in rows}, []
     for line in replaceable:
@@ -124,7 +124,7 @@ def rewritten(note: Note, replaceable: Iterable[Line], rows: Sequence[Row]) -> N
     return note.appended(f"%%Loom's own lines: {' '.join(map(':'.join, sorted(ledger.items())))}%%\n")
 
 
-def _with_row(note: Note, row: Row) -> Note:
+def _with_row(note: Note, row: WantedLine) -> Note:
     headings = markdown.headings(note.text, note.front.body_start)
     known = {_section_named(heading.text): heading for heading in reversed(headings)}
     if not (own := known.get(row.section)):

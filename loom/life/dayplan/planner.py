@@ -12,7 +12,7 @@ from loom.core.errors import NotFound, Refused
 from loom.index.index import Index
 from loom.life.dayplan import budgets, plan_note
 from loom.life.dayplan.layout import Wish, lay_out, overlap
-from loom.life.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, Row, clock, key_for
+from loom.life.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine, clock, key_for
 from loom.life.dayplan.sources import EVENT, FAILING, OFF, USED, Gathered, gather, labelled
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -124,24 +124,24 @@ def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent
                 share -= LONGEST_BUDGET_BLOCK
 
 
-def _flagged(event: Row, found: Gathered) -> Row:
+def _flagged(event: WantedLine, found: Gathered) -> WantedLine:
     own = found.busy.get(event.key)
     clashes = own and any(overlap(own, span) for key, span in found.busy.items() if key != event.key)
     return event._replace(text=f"{event.text} (clashes with another event)") if clashes else event
 
 
-def _row(wish: Wish, placed: dict[str, tuple[int, int]]) -> Row:
+def _row(wish: Wish, placed: dict[str, tuple[int, int]]) -> WantedLine:
     if wish.key in placed:
-        return Row(wish.key, SCHEDULE, wish.text, placed[wish.key])
+        return WantedLine(wish.key, SCHEDULE, wish.text, placed[wish.key])
     at = "" if wish.at is None else f", at {clock(wish.at)}"
-    return Row(wish.key, UNFIT, f"{wish.text} (needs {forms.length_text(wish.minutes)}{at})")
+    return WantedLine(wish.key, UNFIT, f"{wish.text} (needs {forms.length_text(wish.minutes)}{at})")
 
 
-def _about(found: Gathered) -> Iterator[Row]:
+def _about(found: Gathered) -> Iterator[WantedLine]:
     for wanted, label in ((USED, "Planned from"), (OFF, "Switched off")):
         if names := [name for name, (state, _) in found.states.items() if state == wanted]:
-            yield Row(key_for("n", wanted), SOURCES, f"{label}: {', '.join(names)}.", has_box=False)
+            yield WantedLine(key_for("n", wanted), SOURCES, f"{label}: {', '.join(names)}.", has_box=False)
     for name, (state, why) in found.states.items():
         if why:
             text = f"{state.capitalize()}: {name}. " + markdown.literal(re.sub(r"`(.*?)`", r"“\1”", why))
-            yield Row(key_for("n", name, state), SOURCES, text, has_box=False)
+            yield WantedLine(key_for("n", name, state), SOURCES, text, has_box=False)

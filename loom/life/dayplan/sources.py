@@ -10,7 +10,7 @@ from loom.core.errors import LoomError, NotFound, explain
 from loom.core.wording import plural
 from loom.life.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
 from loom.life.dayplan.layout import Span, Wish
-from loom.life.dayplan.plan_note import SCHEDULE, Row, key_for
+from loom.life.dayplan.plan_note import SCHEDULE, WantedLine, key_for
 from loom.life.kanban.board import Board
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links, wikilink
@@ -29,7 +29,7 @@ class Gathered:
     notes: Gate
     day: date
     fetches: bool = False  # whether a calendar that has no copy yet is read first
-    events: list[Row] = field(default_factory=list)
+    events: list[WantedLine] = field(default_factory=list)
     busy: dict[str, Span] = field(default_factory=dict)  # by the key of the event
     wishes: list[Wish] = field(default_factory=list)
     budgets: list[Budget] = field(default_factory=list)
@@ -76,9 +76,9 @@ def _calendar(found: Gathered) -> None:
         key = key_for(EVENT, event.title, span)
         title += f" ({wikilink(event.path, 'calendar')})" if event.path else ""
         if event.all_day:
-            found.events.append(Row(key, SCHEDULE, f"All day: {title}", has_box=False))
+            found.events.append(WantedLine(key, SCHEDULE, f"All day: {title}", has_box=False))
             continue
-        found.events.append(Row(key, SCHEDULE, title + " (not busy)" * (not event.is_busy), span))
+        found.events.append(WantedLine(key, SCHEDULE, title + " (not busy)" * (not event.is_busy), span))
         found.busy |= {key: span} if event.is_busy else {}
     if problems := agenda.problems(vault, found.notes.caller, day, day):
         raise LoomError(" ".join(problems))
@@ -109,7 +109,7 @@ def _training(found: Gathered) -> None:
     if training.minutes:
         found.wishes.append(Wish(key, text, training.minutes))
     else:
-        found.events.append(Row(key, SCHEDULE, text, has_box=False))
+        found.events.append(WantedLine(key, SCHEDULE, text, has_box=False))
 
 
 def _cards(found: Gathered) -> None:

@@ -7,9 +7,12 @@ from loom.core.caller import Caller
 from loom.life.dayplan.plan_note import SOURCES, UNFIT, Line, clock, lines_in
 from loom.life.dayplan.planner import Planned
 from loom.privacy.gate import Gate
-from loom.vault.links import ESCAPE, LINK, find_mentions
+from loom.vault.links import ESCAPE, LINK, WIKILINK, find_mentions, label_of
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault
+
+SOURCE_LINK = re.compile(rf" \(({WIKILINK.pattern})\)")
+SOURCE_LABELS = ("dump", "note", "calendar")
 
 MOST_IN_CHAT = 30
 
@@ -81,7 +84,7 @@ def listed(lines: list[Line], most: int | None = None) -> list[str]:
 
 
 def plain(text: str) -> str:
-    text = re.sub(r" \(\[\[[^\[\]]*\|(?:dump|note|calendar)\]\]\)", "", text)
+    text = SOURCE_LINK.sub(lambda found: "" if label_of(found[1]) in SOURCE_LABELS else found[0], text)
     text = LINK.sub(lambda link: link["label"] or (link["wiki"] or "").rpartition("|")[2], text)
     return ESCAPE.sub("", text)
 

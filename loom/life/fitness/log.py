@@ -9,7 +9,7 @@ from zlib import crc32
 from loom.core.errors import explain
 from loom.life.fitness.load import BY_HAND, METHODS, Athlete
 from loom.life.fitness.places import RECEIPTS_START, log_paths
-from loom.life.fitness.tables import ACTIVITIES, Shape, Table, day_in, tables_in
+from loom.life.fitness.tables import ACTIVITIES, LogTable, Shape, day_in, tables_in
 from loom.vault import files
 from loom.vault.note import Note
 from loom.vault.vault import Vault
@@ -24,7 +24,7 @@ Receipt = dict[str, str]  # a mark for each cell, as it was last synced
 
 class Log(NamedTuple):
     note: Note
-    tables: list[Table]
+    tables: list[LogTable]
     strays: list[int]
     receipts: dict[str, str]  # packed, by the key of each row
 

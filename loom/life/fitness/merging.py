@@ -10,10 +10,11 @@ from loom.life.fitness import log as logs
 from loom.life.fitness.load import Athlete
 from loom.life.fitness.log import RECEIPTS, SCORED_FROM, Log, Receipt, mark
 from loom.life.fitness.places import month_path
-from loom.life.fitness.tables import ACTIVITIES, Row, Shape, cell_for, day_in, head_of, line_of, tables_in, values_of
+from loom.life.fitness.tables import ACTIVITIES, Shape, cell_for, day_in, head_of, tables_in, values_of
 from loom.vault import markdown
 from loom.vault.note import Note
 from loom.vault.properties import Splice
+from loom.vault.tables import Row, line_of
 from loom.vault.vault import Vault
 
 Cells = dict[str, str]

@@ -1,6 +1,6 @@
 """Sync and plan in the background, and tell the owner."""
 
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.core.caller import Caller
 from loom.life.fitness import wording
 from loom.life.fitness.coach import plan_today
@@ -44,4 +44,4 @@ def plan_and_tell(vault: Vault, item: Item) -> Outcome:
         for problem in problems:
             outbox.deliver(vault, to, problem, f"{path} {problem}", extras=unprompted)
     lines = ["Planned." if plan.changed else "The plan stands.", *filter(None, [notice]), *problems]
-    return Outcome(text=section("Result", "\n".join(f"- {markdown.literal(line)}" for line in lines)))
+    return Outcome(text=result_section("\n".join(f"- {markdown.literal(line)}" for line in lines)))

@@ -1,19 +1,18 @@
-"""The two tables of a monthly note. Columns are known by their headings, in any order and with any padding."""
+"""The two tables of a monthly note. Their columns, and the values that a cell may hold."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from loom.vault import markdown
+from loom.vault import markdown, tables
 from loom.vault.note import Note
+from loom.vault.tables import Row, join_row
 from loom.when.dates import period_of
 
 FIRST_YEAR, LAST_YEAR, LONGEST_TEXT = 1970, 2200, 200
-LINE = re.compile(r"^.*$", re.MULTILINE)
-CELL = re.compile(r"((?:[^|\\]++|\\.?)*+)(?:\||$)")
-RULE = re.compile(r"[\s|:]*-[\s|:-]*")
-DATED = re.compile(r"\s*\|\s*\d{4}-\d\d?-\d")
+DATED = re.compile(r"^[^\S\n]*\|[^\S\n]*\d{4}-\d\d?-\d", re.MULTILINE)
+HIDDEN = ("fence", "comment")
 NUMBER = re.compile(r"([+-]?\d+(?:\.\d+|,\d\d?)?)\s*([^\d\s]*)")
 
 
@@ -64,79 +63,29 @@ NIGHTS = Shape(
 )
 
 
-class Table(NamedTuple):
+class LogTable(NamedTuple):
     shape: Shape
     keys: Sequence[str]  # of each column, the owner's own too
-    rows: list["Row"]
+    rows: list[Row]
     rule_end: int
 
 
-class Row(NamedTuple):
-    start: int
-    line: str
-    keys: Sequence[str]
-    cells: dict[str, str]  # as they read, without escapes
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.line)
-
-    def with_cells(self, changed: Mapping[str, str]) -> str:
-        """The line, with every other cell as it was typed."""
-        raw = _split(self.line)
-        raw += [" "] * (len(self.keys) - len(raw))
-        for key in changed.keys() & set(self.keys):
-            raw[self.keys.index(key)] = f" {markdown.literal(changed[key])} ".ljust(len(raw[self.keys.index(key)]))
-        return f"|{'|'.join(raw)}|"
+def tables_in(note: Note) -> tuple[list[LogTable], list[int]]:
+    """The tables that have one of the two shapes, and the offsets of dated rows that belong to no table."""
+    every = tables.tables_in(note.text, skip=HIDDEN, across_gaps=True)
+    known = [LogTable(shape, each.keys, each.rows, each.rule_end) for each in every if (shape := _shape_of(each.keys))]
+    taken = {table.start for table in every} | {row.start for table in every for row in table.rows}
+    dated = DATED.finditer(markdown.blank(note.text, *HIDDEN))
+    return known, [row.start() for row in dated if row.start() not in taken]
 
 
-def tables_in(note: Note) -> tuple[list[Table], list[int]]:
-    """Also where there are dated rows that belong to no table."""
-    shown = markdown.blank(note.text, "fence", "comment")
-    lines = [(line.start(), line[0].rstrip("\r")) for line in LINE.finditer(shown)]
-    tables: list[Table] = []
-    strays, table, is_foreign, rule_at = [], None, False, -1
-    for number, (start, line) in enumerate(lines):
-        if number == rule_at or not line.strip():  # a row below a blank line still counts
-            continue
-        next_start, below = lines[number + 1] if number + 1 < len(lines) else (0, "")
-        if "|" in line and "|" in below and RULE.fullmatch(below):
-            table, rule_at = _table(line, next_start + len(below)), number + 1
-            is_foreign = not table
-            tables += [table] if table else []
-        elif "|" not in line or not (line.lstrip()[0] == "|" or lines[number - 1][1].strip()):
-            table, is_foreign = None, False
-        elif table:
-            cells = dict(zip(table.keys, map(_plain if "\\" in line else str.strip, _split(line)), strict=False))
-            table.rows.append(Row(start, note.text[start : start + len(line)], table.keys, cells))
-        elif not is_foreign and DATED.match(line):
-            strays.append(start)
-    return tables, strays
-
-
-def _table(heading: str, rule_end: int) -> Table | None:
-    keys = ["_".join(cell.lower().replace("*", "").split()) for cell in _split(heading)]
-    shapes = (shape for shape in (ACTIVITIES, NIGHTS) if "date" in keys and shape.known_by.intersection(keys))
-    return next((Table(shape, keys, [], rule_end) for shape in shapes), None)
-
-
-def _split(line: str) -> list[str]:
-    inner = line.strip().removeprefix("|")
-    cells: list[str] = CELL.findall(inner) if "\\" in inner else inner.split("|")
-    return cells if cells[-1] else cells[:-1]
-
-
-def _plain(cell: str) -> str:
-    return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", cell.strip())
-
-
-def line_of(keys: Sequence[str], cells: Mapping[str, str]) -> str:
-    return "| " + " | ".join(markdown.literal(cells.get(key, "")) for key in keys) + " |"
+def _shape_of(keys: Sequence[str]) -> Shape | None:
+    return next((shape for shape in (ACTIVITIES, NIGHTS) if "date" in keys and shape.known_by.intersection(keys)), None)
 
 
 def head_of(shape: Shape) -> Iterator[str]:
-    yield "| " + " | ".join(column.title for column in shape.columns.values()) + " |"
-    yield "| " + " | ".join("--:" if column.most else "---" for column in shape.columns.values()) + " |"
+    yield join_row(column.title for column in shape.columns.values())
+    yield join_row("--:" if column.most else "---" for column in shape.columns.values())
 
 
 def cell_for(column: Column, value: Any) -> str:

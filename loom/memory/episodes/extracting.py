@@ -13,11 +13,12 @@ from loom.memory.episodes.checking import NARRATION, claim_of, require_new, sift
 from loom.memory.episodes.plan import NewInsight, Plan
 from loom.memory.episodes.reports import APPLIED, APPLYING, path_for, read_report, write_report
 from loom.memory.episodes.writing import insight_from
-from loom.memory.said import is_statement, plain, sentences
+from loom.memory.said import is_statement, plain
 from loom.privacy.gate import Gate
 from loom.privacy.missing import require_private_folders
 from loom.vault import markdown
 from loom.vault.names import id_for
+from loom.vault.sentences import sentences
 from loom.vault.vault import Vault
 from loom.work.outbox import HOST
 
@@ -57,7 +58,7 @@ def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple
         notes = Gate(index)
         told = (each for each in messages if each["role"] in SPEAKERS)
         turns = [{"speaker": SPEAKERS[each["role"]], "text": notes.masked(each["content"])} for each in told]
-        said = (each for turn in turns if turn["speaker"] == "owner" for each in sentences(turn["text"]))
+        said = (each for turn in turns if turn["speaker"] == "owner" for each in sentences(turn["text"], cautious=True))
         stated = [each for each in said if is_statement(each) and len(each) <= LONGEST_QUOTE]
         if not stated:
             return Plan(), []

@@ -1,7 +1,7 @@
 """The nightly pass as upkeep. Its code is loaded only when there is something for it to look at."""
 
 from loom.agent import budget
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.index.index import Index
 from loom.vault import markdown
 from loom.vault.vault import Vault
@@ -38,7 +38,7 @@ def run_night(vault: Vault, item: Item) -> Outcome:
     lines += [f"- {markdown.literal(problem)}" for problem in night.problems]
     lines += [f"- Transcripts moved to the trash: {len(night.trashed)}"] if night.trashed else []
     lines += [f"- Stretches that wait: {night.waiting}"] if night.waiting else []
-    return Outcome(text=section("Result", "\n".join(lines) or "There was nothing to do."))
+    return Outcome(text=result_section("\n".join(lines) or "There was nothing to do."))
 
 
 UPKEEP = {

@@ -15,7 +15,7 @@ from loom.memory import said
 from loom.memory.schemas import turns as transcribed
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
 from loom.memory.schemas.template import MOST_FIELDS
-from loom.memory.schemas.turns import USER, Turn
+from loom.memory.schemas.turns import USER, PlacedTurn
 from loom.memory.schemas.values import Value, store
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
@@ -25,7 +25,7 @@ HISTORY_DAYS = 30  # of those that have a transcript
 LONGEST_TURN, BATCH_LENGTH = 4000, 24_000
 
 Values = Annotated[tuple[Value, ...], Field(max_length=MOST_FIELDS)]
-Batch = list[tuple[Turn, str]]  # each turn with what a model may see of it
+Batch = list[tuple[PlacedTurn, str]]  # each turn with what a model may see of it
 
 
 class Filled(NamedTuple):
@@ -56,7 +56,7 @@ def fill(vault: Vault, name: str = "", *, session: str = "", days: int = 0, at_l
     return Filled(name, len(turns), done, refused)
 
 
-def in_batches(notes: Gate, turns: Sequence[Turn]) -> Iterator[Batch]:
+def in_batches(notes: Gate, turns: Sequence[PlacedTurn]) -> Iterator[Batch]:
     batch: Batch = []
     length = 0
     for turn in turns:
@@ -78,7 +78,7 @@ def brief_for(found: SchemaSet, batch: Batch) -> dict[str, Any]:
     return {"set": found.name, "fields": fields, "turns": turns}
 
 
-def _shown(notes: Gate, turn: Turn) -> str:
+def _shown(notes: Gate, turn: PlacedTurn) -> str:
     """Only what could back a value, so that a string of questions costs no run."""
     if not said.is_shown(notes, turn.message):
         return ""

@@ -1,7 +1,7 @@
 """When a set is filled. The code that does it is loaded only when there is work."""
 
 from loom.agent import budget
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.bus.queue import WORKING
 from loom.core.errors import NotFound
 from loom.memory.schemas import active, turns
@@ -49,9 +49,9 @@ def run_fill(vault: Vault, item: Item) -> Outcome:
     try:
         filled = fill(vault, name, session=session, days=item.number("days"), at_least=at_least)
     except NotFound:
-        return Outcome(text=section("Result", "The set has gone, or is private or no longer active."))
+        return Outcome(text=result_section("The set has gone, or is private or no longer active."))
     counts = f"{len(filled.done.changed)} filled, {len(filled.done.proposed)} proposed, {len(filled.refused)} refused"
-    return Outcome(properties={"change": filled.done.change or None}, text=section("Result", f"Values: {counts}."))
+    return Outcome(properties={"change": filled.done.change or None}, text=result_section(f"Values: {counts}."))
 
 
 UPKEEP = {KIND: Upkeep("every 1m", "Fill the active schema set", has_work, TaskKind(run_fill, needs_model=True))}

@@ -19,7 +19,7 @@ TEXT = "Loom keeps this note. `read` gives the day and the turn up to which each
 POSITION_LENGTH = len("2000-01-01 00000")
 
 
-class Turn(NamedTuple):
+class PlacedTurn(NamedTuple):
     channel: str
     position: str  # the day, and the turn's number in it
     message: Message
@@ -36,14 +36,14 @@ def channels_of(vault: Vault, session: str = "") -> list[str]:
     return [session_channel(session)] if session else list(filter(is_owners_channel, transcripts.channels(vault)))
 
 
-def history(vault: Vault, session: str = "", days: int = transcripts.RECENT_DAYS) -> list[Turn]:
+def history(vault: Vault, session: str = "", days: int = transcripts.RECENT_DAYS) -> list[PlacedTurn]:
     return _in_order(turn for channel in channels_of(vault, session) for turn in _turns(vault, channel, session, days))
 
 
-def unread(vault: Vault, name: str, session: str = "") -> list[Turn]:
+def unread(vault: Vault, name: str, session: str = "") -> list[PlacedTurn]:
     current = active.read(vault)
     since = current.since if fold(current.name) == fold(name) and not session else ""
-    turns: list[Turn] = []
+    turns: list[PlacedTurn] = []
     for channel in channels_of(vault, session):
         read = _positions(channel_note(vault, channel)).get(fold(name), "")
         names = filter(
@@ -54,7 +54,7 @@ def unread(vault: Vault, name: str, session: str = "") -> list[Turn]:
     return _in_order(turn for turn in turns if turn.message.time >= since)
 
 
-def mark_read(vault: Vault, name: str, turns: Sequence[Turn]) -> None:
+def mark_read(vault: Vault, name: str, turns: Sequence[PlacedTurn]) -> None:
     """Not in the set's own note, or undoing a fill would bring it on again."""
     with vault.lock("schema-turns"):
         for channel in {turn.channel for turn in turns}:
@@ -98,14 +98,14 @@ def _positions(note: Note) -> dict[str, str]:
     return {each[POSITION_LENGTH:].strip(): each[:POSITION_LENGTH] for each in note.get_list("read")}
 
 
-def _turns(vault: Vault, channel: str, session: str, days: int) -> Iterable[Turn]:
+def _turns(vault: Vault, channel: str, session: str, days: int) -> Iterable[PlacedTurn]:
     day, number = "", 0
     for message in transcripts.said(vault, channel, days):
         day, number = message.time[:10], number + 1 if message.time[:10] == day else 1
         is_users = message.text.startswith(USER) if session else message.speaker == transcripts.OWNER
         if is_users and not message.is_secluded:  # a stub keeps its number, so that no position shifts
-            yield Turn(channel, f"{day} {number:05}", message)
+            yield PlacedTurn(channel, f"{day} {number:05}", message)
 
 
-def _in_order(turns: Iterable[Turn]) -> list[Turn]:
+def _in_order(turns: Iterable[PlacedTurn]) -> list[PlacedTurn]:
     return sorted(turns, key=lambda turn: (turn.message.time, turn.position))

@@ -14,7 +14,7 @@ from loom.index.index import Index
 from loom.memory import said
 from loom.memory.schemas.layout import HEARSAY, Entry, as_value, filling
 from loom.memory.schemas.shelf import Done, SchemaSet, Shelf
-from loom.memory.schemas.turns import Turn
+from loom.memory.schemas.turns import PlacedTurn
 from loom.privacy.gate import Gate
 from loom.vault.edit import Edit
 from loom.vault.links import wikilink
@@ -39,7 +39,7 @@ class Checked(NamedTuple):
 
 
 def store(
-    notes: Gate, actor: str, name: str, values: Sequence[Value], turns: Sequence[Turn], *, needs_quotes: bool
+    notes: Gate, actor: str, name: str, values: Sequence[Value], turns: Sequence[PlacedTurn], *, needs_quotes: bool
 ) -> tuple[Done, list[str]]:
     """Also returns why each value that was left out was refused."""
     found, checked, refused = Shelf(notes).find(name), {}, []
@@ -54,7 +54,7 @@ def store(
         return _write(Shelf(Gate(index, notes.caller), actor), found.name, list(checked.values())), refused
 
 
-def _checked(notes: Gate, entry: Entry, given: Value, turns: Sequence[Turn], needs_quotes: bool) -> Checked:
+def _checked(notes: Gate, entry: Entry, given: Value, turns: Sequence[PlacedTurn], needs_quotes: bool) -> Checked:
     checked = Checked(entry.domain, entry.name, as_value(given.value), [HEARSAY], [])
     if not checked.value:
         raise Refused("The value is empty. Leave the field out.")

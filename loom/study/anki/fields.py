@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from loom.connectors.anki_note_type import ID_FIELD
 from loom.study.anki.shelf import Shelved
 from loom.vault import markdown
+from loom.vault.links import WIKILINK, label_of
 from loom.vault.names import stem
 from loom.vault.obsidian import obsidian_uri
 from loom.vault.vault import Vault
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 CHANGED = "<b>The note no longer says this. Check the card.</b>"
 GONE = "<b>This card's note is gone.</b>"
 MATH_SLOT = "\ue000"
-WIKILINK = re.compile(r"!?\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]+)\]\]")
+LINK_OR_EMBED = re.compile(f"!?{WIKILINK.pattern}")
 
 
 def fields_of(vault: Vault, each: Shelved) -> dict[str, str]:
@@ -38,8 +39,8 @@ def as_html(text: str, *, inline: bool = False) -> str:
     formulas = [text[slice(*each.span())] for each in found]
     for each in reversed(found):
         text = text[: each.start()] + MATH_SLOT + text[each.end() :]
-    for link in reversed(list(WIKILINK.finditer(markdown.blank(text, "fence", "span")))):
-        text = text[: link.start()] + text[slice(*link.span(1))] + text[link.end() :]
+    for link in reversed(list(LINK_OR_EMBED.finditer(markdown.blank(text, "fence", "span")))):
+        text = text[: link.start()] + label_of(text[slice(*link.span())]) + text[link.end() :]
     html: str = _renderer().renderInline(text) if inline else _renderer().render(text).strip()
     if html.startswith("<p>") and html.endswith("</p>") and html.count("<p>") == 1:
         html = html[3:-4]

@@ -1,6 +1,6 @@
 """Cards as long jobs, and the schedule that keeps Anki up to date. The modules load only when there is work."""
 
-from loom.bus.item import Item, section
+from loom.bus.item import Item, result_section
 from loom.core.errors import NotFound, Unavailable, UsageError
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
@@ -58,7 +58,7 @@ def _correct(vault: Vault, item: Item) -> Outcome:
     vault.settings.require("anki")
     written = generate(vault, item.note.get("topic"), only_correct=True)
     told = f"{described(written, '')} {push_or_wait(vault)}" if written.rewritten else "No card could be corrected."
-    return Outcome(text=section("Result", told))
+    return Outcome(text=result_section(told))
 
 
 def _has_work(vault: Vault) -> bool:
@@ -74,7 +74,7 @@ def _keep_up(vault: Vault, item: Item) -> Outcome:
 
     vault.settings.require("anki")
     follow_sources(vault)
-    return Outcome(text=section("Result", push_or_wait(vault)))
+    return Outcome(text=result_section(push_or_wait(vault)))
 
 
 KINDS = {CARDS: TaskKind(_make, needs_model=True), CORRECT: TaskKind(_correct, needs_model=True)}

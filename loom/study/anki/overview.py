@@ -15,7 +15,7 @@ from loom.study.anki.ledger import (
     SENT,
     SUSPENDED,
     WAITING,
-    Row,
+    CardRecord,
     may_rewrite,
     open_ledger,
     read_ledger,
@@ -37,8 +37,8 @@ WORDS = {
 }
 
 
-def _state(each: Shelved, rows: dict[str, Row]) -> str:
-    state = rows.get(each.card.id, Row()).state
+def _state(each: Shelved, rows: dict[str, CardRecord]) -> str:
+    state = rows.get(each.card.id, CardRecord()).state
     return STALE if each.is_stale and state != DELETED else WAITING if state == SUSPENDED else state
 
 
@@ -82,7 +82,7 @@ def export(vault: Vault, file: Path, *, sent_too: bool = False) -> dict[str, Any
         vault.require_writable()
     shelf, rows = Shelf(vault), read_ledger(vault)
     cards = [each for each in shelf.public if _state(each, rows) not in (STALE, DELETED)]
-    sent = [each for each in cards if rows.get(each.card.id, Row()).state in (SENT, SUSPENDED)]
+    sent = [each for each in cards if rows.get(each.card.id, CardRecord()).state in (SENT, SUSPENDED)]
     left_out = len(shelf.cards) - len(cards)
     cards = cards if sent_too else [each for each in cards if each not in sent]
     if sent and not cards:
@@ -101,5 +101,5 @@ def _hold(vault: Vault, cards: list[Shelved]) -> None:
     """Or the schedule could push them between Anki's opening and the import."""
     with open_ledger(vault) as rows:
         for each in cards:
-            if (row := rows.get(each.card.id, Row())).state == WAITING:
+            if (row := rows.get(each.card.id, CardRecord())).state == WAITING:
                 rows[each.card.id] = row._replace(state=HELD)

@@ -9,7 +9,17 @@ from loom.connectors.anki_note_type import FIELDS
 from loom.core.errors import LoomError, NothingDone
 from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
-from loom.study.anki.ledger import DELETED, HELD, REFUSED, SENT, SUSPENDED, WAITING, Row, ledger_path, open_ledger
+from loom.study.anki.ledger import (
+    DELETED,
+    HELD,
+    REFUSED,
+    SENT,
+    SUSPENDED,
+    WAITING,
+    CardRecord,
+    ledger_path,
+    open_ledger,
+)
 from loom.study.anki.shelf import Shelf, Shelved
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
@@ -42,7 +52,7 @@ def connect(vault: Vault) -> "closing[Anki]":
     return closing(Anki(vault.settings))
 
 
-def notes_in(anki: "Anki", vault: Vault, rows: Mapping[str, Row]) -> "dict[str, AnkiNote]":
+def notes_in(anki: "Anki", vault: Vault, rows: Mapping[str, CardRecord]) -> "dict[str, AnkiNote]":
     """In the wrong profile, every card would look as if the owner had deleted it."""
     notes = anki.looms_notes()
     if not notes and any(row.state == SENT for row in rows.values()) and not anki.has_note_type():
@@ -51,7 +61,7 @@ def notes_in(anki: "Anki", vault: Vault, rows: Mapping[str, Row]) -> "dict[str, 
     return notes
 
 
-def trouble_with_anki(vault: Vault, rows: Mapping[str, Row]) -> str:
+def trouble_with_anki(vault: Vault, rows: Mapping[str, CardRecord]) -> str:
     """Empty when a push could go ahead."""
     try:
         with connect(vault) as anki:
@@ -63,15 +73,15 @@ def trouble_with_anki(vault: Vault, rows: Mapping[str, Row]) -> str:
     return ""
 
 
-def unsent(shelf: Shelf, rows: Mapping[str, Row]) -> list[str]:
+def unsent(shelf: Shelf, rows: Mapping[str, CardRecord]) -> list[str]:
     """The ids of the cards that a push has work for. It takes no request to tell."""
     removed = [id for id, row in rows.items() if row.state == SENT and id not in shelf.ids]
     return removed + [
-        each.card.id for each in shelf.public if _is_due(shelf.vault, each, rows.get(each.card.id, Row()))
+        each.card.id for each in shelf.public if _is_due(shelf.vault, each, rows.get(each.card.id, CardRecord()))
     ]
 
 
-def _is_due(vault: Vault, each: Shelved, row: Row) -> bool:
+def _is_due(vault: Vault, each: Shelved, row: CardRecord) -> bool:
     if row.state == SENT or (row.state == REFUSED and not each.is_stale):
         return bool(_changed(_parts(vault, each), row))
     return row.state == SUSPENDED or (row.state == WAITING and not each.is_stale)
@@ -81,13 +91,13 @@ def _parts(vault: Vault, each: Shelved) -> dict[str, str]:
     return {**fields_of(vault, each), DECK: each.deck}
 
 
-def _changed(parts: Mapping[str, str], row: Row) -> dict[str, str]:
+def _changed(parts: Mapping[str, str], row: CardRecord) -> dict[str, str]:
     """Only these are sent, so an edit in Anki lasts until that same side changes in the vault."""
     sent = dict(zip(PARTS, row.sent.split(), strict=False))
     return {name: parts[name] for name in PARTS if name in parts and id_for(parts[name]) != sent.get(name)}
 
 
-def _digests(parts: Mapping[str, str], row: Row) -> str:
+def _digests(parts: Mapping[str, str], row: CardRecord) -> str:
     sent = dict(zip(PARTS, row.sent.split(), strict=False))
     return " ".join(id_for(parts[name]) if name in parts else sent.get(name, "-") for name in PARTS)
 
@@ -111,7 +121,7 @@ def push(vault: Vault, *, held_too: bool = False) -> Pushed:
     return pushed
 
 
-def _push(anki: "Anki", shelf: Shelf, rows: dict[str, Row], pushed: Pushed) -> None:
+def _push(anki: "Anki", shelf: Shelf, rows: dict[str, CardRecord], pushed: Pushed) -> None:
     from loom.net.service import Rejected
 
     notes = notes_in(anki, shelf.vault, rows)
@@ -124,7 +134,7 @@ def _push(anki: "Anki", shelf: Shelf, rows: dict[str, Row], pushed: Pushed) -> N
     if decks := {shelf.cards[id].deck for id in due if id not in notes}:
         anki.prepare(sorted(decks))
     for id in due:
-        row, each, note = rows.get(id, Row()), shelf.cards.get(id), notes.get(id)
+        row, each, note = rows.get(id, CardRecord()), shelf.cards.get(id), notes.get(id)
         if not each:
             anki.suspend(notes[id])
             rows[id] = row._replace(state=SUSPENDED)
@@ -145,7 +155,7 @@ def _push(anki: "Anki", shelf: Shelf, rows: dict[str, Row], pushed: Pushed) -> N
         rows[id] = row._replace(state=state, sent=_digests(parts, row), fact=row.fact or each.card.fact)
 
 
-def _update(anki: "Anki", note: "AnkiNote", changed: dict[str, str], row: Row) -> None:
+def _update(anki: "Anki", note: "AnkiNote", changed: dict[str, str], row: CardRecord) -> None:
     if (deck := changed.pop(DECK, None)) and row.sent:  # an imported card stays where the owner put it
         anki.move(note, deck)
     if changed:

@@ -3,7 +3,7 @@
 from loom.agent import budget
 from loom.privacy.missing import missing_folder_notice
 from loom.study.anki.jobs import CORRECT
-from loom.study.anki.ledger import DELETED, Row, may_rewrite, open_ledger, read_ledger
+from loom.study.anki.ledger import DELETED, CardRecord, may_rewrite, open_ledger, read_ledger
 from loom.study.anki.pushing import trouble_with_anki, unsent
 from loom.study.anki.shelf import Shelf, Shelved
 from loom.vault.names import id_for
@@ -33,7 +33,7 @@ def follow_sources(vault: Vault) -> None:
         rows |= {each.card.id: rows[each.card.id]._replace(rewrite=each.card.fact) for each in stale}
 
 
-def _to_correct(shelf: Shelf, rows: dict[str, Row]) -> list[Shelved]:
+def _to_correct(shelf: Shelf, rows: dict[str, CardRecord]) -> list[Shelved]:
     stale = ((each, rows[each.card.id]) for each in shelf.public if may_rewrite(each, rows))
     untried = [each for each, row in stale if row.rewrite != each.card.fact and row.state != DELETED]
     return untried if budget.has_model(shelf.vault) else []

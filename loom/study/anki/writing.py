@@ -16,7 +16,7 @@ from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.study.anki.card import BLOCK_ID, Card, compose_card, id_of
 from loom.study.anki.jobs import checked_name
-from loom.study.anki.ledger import DELETED, HELD, WAITING, Row, may_rewrite, open_ledger
+from loom.study.anki.ledger import DELETED, HELD, WAITING, CardRecord, may_rewrite, open_ledger
 from loom.study.anki.shelf import ACTOR, Shelf, deck_of, folder_of, topic_of
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.edit import Edit
@@ -66,7 +66,7 @@ def write_cards(
             journal.commit(vault, Change(ACTOR, summary, edits, evidence=batch.evidence, sources=sources))
             batch.written.paths = [edit.path for edit in edits if batch.notes.shows_place(edit.path)]
         for card in batch.cards:
-            row = rows.get(card.id, Row())
+            row = rows.get(card.id, CardRecord())
             if card.id not in batch.shelf.ids and row.state in (WAITING, HELD):
                 row = row._replace(state=HELD if hold else WAITING)
             rows[card.id] = row._replace(fact=card.fact, wording=card.wording)
@@ -74,7 +74,7 @@ def write_cards(
 
 
 class _Batch:
-    def __init__(self, shelf: Shelf, notes: Gate, rows: dict[str, Row]) -> None:
+    def __init__(self, shelf: Shelf, notes: Gate, rows: dict[str, CardRecord]) -> None:
         self.shelf, self.notes, self.rows, self.written = shelf, notes, rows, Written()
         self.cards: list[Card] = []
         self.evidence: list[Citation] = []

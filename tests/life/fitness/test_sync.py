@@ -10,6 +10,7 @@ from loom.life.fitness import tables
 from loom.net import token_store
 from loom.vault.links import find_links
 from loom.vault.note import Note
+from loom.vault.tables import line_of
 from tests.support.chat.fake import Reply
 from tests.support.command_line import loom, loom_json
 from tests.support.fitness import gym as gym
@@ -127,7 +128,7 @@ def test_a_name_stays_text(gym):
 def test_any_name_is_read_back_as_it_was_written(name):
     shape = tables.ACTIVITIES
     cells = {"date": "2026-01-01", "name": tables.cell_for(shape.columns["name"], name), "minutes": "5"}
-    text = "\n".join([*tables.head_of(shape), tables.line_of(list(shape.columns), cells)])
+    text = "\n".join([*tables.head_of(shape), line_of(list(shape.columns), cells)])
     (table,), _ = tables.tables_in(Note.from_text("a.md", text))
     assert {key: cell for key, cell in table.rows[0].cells.items() if cell or key == "name"} == cells
 

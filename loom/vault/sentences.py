@@ -1,0 +1,54 @@
+"""Split text into sentences.
+
+Some ends are in doubt: a full stop or a line break before a small letter, and a stop after "etc." or "p.m.". They
+count, since people type quickly, unless the caller is `cautious` because half a sentence could say the opposite.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+BREAK = re.compile(r"[.!?…؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*")
+# An initial, a title, a Latin abbreviation, or the number of a list item.
+NEVER_LAST = re.compile(
+    r"(?:\b(?:[^\W\d]|(?i:mrs?|ms|dr|prof|st|vs|cf|approx)|et al|ca|eg|ie)|^[ \t]*\d{1,3})\.\Z", re.MULTILINE
+)
+SOMETIMES_LAST = re.compile(r"\b(?:etc|No)\.\Z")
+CLOCK_TIME = re.compile(r"(?<![^\W\d])[ap]\.m\.\Z", re.IGNORECASE)
+NUMBER_SIGN = re.compile(r"\bno\.\Z", re.IGNORECASE)
+LONGEST_ABBREVIATION = 12
+
+
+def sentences(text: str, *, cautious: bool = False) -> Iterator[str]:
+    return (text[start:end] for start, end in sentence_spans(text, cautious=cautious))
+
+
+def sentence_spans(
+    text: str, start: int = 0, end: int | None = None, *, cautious: bool = False
+) -> Iterator[tuple[int, int]]:
+    """Where each sentence between two offsets is, without the space around it."""
+    end = len(text) if end is None else end
+    ends = [found.end() for found in BREAK.finditer(text, start, end) if _ends_sentence(text, found, cautious)]
+    for first, last in pairwise([start, *ends, end]):
+        if words := text[first:last].rstrip():
+            yield first + len(words) - len(words.lstrip()), first + len(words)
+
+
+def has_closing_mark(sentence: str) -> bool:
+    return bool(BREAK.search(f"{sentence[-2:]} "))
+
+
+def _ends_sentence(text: str, found: re.Match[str], cautious: bool) -> bool:
+    line_breaks = found[0].count("\n")
+    if found[0][0] not in ".…\n" or line_breaks > 1 or (line_breaks and not cautious):
+        return True
+
+    def follows(pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(text, max(0, found.start() - LONGEST_ABBREVIATION), found.start() + 1))
+
+    following = text[found.end() : found.end() + 1]
+    if cautious and (following.islower() or follows(SOMETIMES_LAST)):
+        return False
+    if not cautious and follows(CLOCK_TIME):
+        return following.isupper()
+    return not (follows(NEVER_LAST) or (following.isdecimal() and follows(NUMBER_SIGN)))
