@@ -19,7 +19,7 @@ from loom.vault.authorship import inert
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work import transcripts
-from loom.work.transcripts import LOOM, OWNER, Message
+from loom.work.transcripts import LOOM, OWNER, Turn
 
 SKILL = "full-agent"
 MAY_HAVE_ACTED = "Some of it may have been done. Check, and send it again if you still want it."
@@ -44,7 +44,7 @@ def reply(vault: Vault, chat: str, text: str, key: str) -> str:
     return words
 
 
-def _run_once(vault: Vault, id: str, text: str, history: Sequence[Message]) -> str:
+def _run_once(vault: Vault, id: str, text: str, history: Sequence[Turn]) -> str:
     started = vault.state_folder / "agent-runs" / id
     try:
         files.create(started, b"")
@@ -59,7 +59,7 @@ def _run_once(vault: Vault, id: str, text: str, history: Sequence[Message]) -> s
         return vault.redact(f"{error} {MAY_HAVE_ACTED}")
 
 
-def _run(vault: Vault, id: str, text: str, history: Sequence[Message]) -> str:
+def _run(vault: Vault, id: str, text: str, history: Sequence[Turn]) -> str:
     session = Session(vault, SKILL, subject=id, question=text, caller=Caller.model(first_hand_only=True))
     brief = {
         "now": f"{vault.now():%A %Y-%m-%d %H:%M}",

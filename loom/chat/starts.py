@@ -39,5 +39,5 @@ def _admitted_at(settings: Settings, service: str) -> float:
     return 0
 
 
-def _time_of(turn: transcripts.Message) -> float:
+def _time_of(turn: transcripts.Turn) -> float:
     return datetime.fromisoformat(turn.time).timestamp()

@@ -27,7 +27,7 @@ from loom.vault.sentences import has_closing_mark, sentences
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.outbox import TERMINAL
-from loom.work.transcripts import Message
+from loom.work.transcripts import Turn
 
 MOST_SENTENCES = 4
 PLAIN_MARKS = str.maketrans({char: alike[0] for alike in LOOK_ALIKES for char in alike})
@@ -45,7 +45,7 @@ def is_owners_channel(channel: str) -> bool:
     return re.split("[: ]", channel.lower())[0] in (TERMINAL, *CHAT_SERVICES)
 
 
-def is_shown(notes: Gate, turn: Message) -> bool:
+def is_shown(notes: Gate, turn: Turn) -> bool:
     """Whether memory may read a turn now. A source that has gone may have been moved to a private folder."""
     vault = notes.vault
     if any(is_under(path, f"{vault.layout['study']}/lessons") for path in turn.sources):
@@ -53,7 +53,7 @@ def is_shown(notes: Gate, turn: Message) -> bool:
     return not turn.is_secluded and notes.shows(turn.path) and notes.shows_message(turn.text, turn.sources, turn.at)
 
 
-def statements(notes: Gate, turn: Message) -> list[str]:
+def statements(notes: Gate, turn: Turn) -> list[str]:
     """The owner's sentences that could be evidence, in order. An empty one stands for each that could not."""
     if turn.speaker != transcripts.OWNER or not is_owners_channel(turn.path.split("/")[-2]):
         return []
@@ -68,7 +68,7 @@ def statements(notes: Gate, turn: Message) -> list[str]:
     return [each if is_statement(each) and (not was_asked or has_closing_mark(each)) else "" for each in said]
 
 
-def find_said(notes: Gate, quote: str, turns: Sequence[Message]) -> tuple[Message, str]:
+def find_said(notes: Gate, quote: str, turns: Sequence[Turn]) -> tuple[Turn, str]:
     """The latest turn in which the owner states this, and the whole sentence. Raises `Refused`, and writes nothing."""
     wanted = plain(quote)
     for turn in reversed(turns):
@@ -86,7 +86,7 @@ def find_said(notes: Gate, quote: str, turns: Sequence[Message]) -> tuple[Messag
     )
 
 
-def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
+def keep_said(vault: Vault, quote: str, turns: Sequence[Turn]) -> Citation:
     """Check a quote and keep its sentence, once. A note that the owner has since changed or deleted stays so."""
     with Gate(vault) as notes:
         turn, sentence = find_said(notes, quote, turns)
@@ -105,7 +105,7 @@ def keep_said(vault: Vault, quote: str, turns: Sequence[Message]) -> Citation:
             raise Refused("The owner has removed the note that kept those words. Leave this out.") from None
 
 
-def origins(notes: Gate, *turns: Message) -> list[str]:
+def origins(notes: Gate, *turns: Turn) -> list[str]:
     """The transcripts of some turns, the notes that their authors had seen, and those that they name."""
     named = (notes.index.resolve(link.target) for turn in turns for link in find_mentions(turn.text))
     return list(dict.fromkeys([*(path for turn in turns for path in (turn.path, *turn.sources)), *filter(None, named)]))

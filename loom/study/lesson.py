@@ -16,7 +16,7 @@ from loom.vault.names import SYNC_CONFLICT, fold, new_id
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.work.transcripts import LOOM, Message, format_turn, turns_in
+from loom.work.transcripts import LOOM, Turn, format_turn, turns_in
 
 TUTOR, FEYNMAN = "tutor", "feynman"
 LESSON_NAME = re.compile(r"\d{4}-\d\d-\d\d \d{4} .+\.md")
@@ -30,7 +30,7 @@ class Lesson:
         self.kind, self.subject = self.note.get("lesson"), self.note.get("subject")
 
     @property
-    def turns(self) -> list[Message]:
+    def turns(self) -> list[Turn]:
         return turns_in(self.note)
 
     @property

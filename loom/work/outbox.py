@@ -79,7 +79,7 @@ def progress_for(vault: Vault, item: Item) -> Callable[[str], None]:
     return tell
 
 
-def unread(vault: Vault, to: str) -> list[transcripts.Message]:
+def unread(vault: Vault, to: str) -> list[transcripts.Turn]:
     """The messages of the last days that this machine has not shown yet."""
     shown = _shown_file(vault, to)
     if not shown.exists() and vault.is_home:
@@ -88,7 +88,7 @@ def unread(vault: Vault, to: str) -> list[transcripts.Message]:
     return [message for message in transcripts.messages(vault, to, Caller.terminal()) if message.id not in seen]
 
 
-def take_unread(vault: Vault, to: str) -> list[transcripts.Message]:
+def take_unread(vault: Vault, to: str) -> list[transcripts.Turn]:
     """They count as shown from now on. Of several processes at one terminal, only one gets each."""
     with vault.lock("transcripts"):
         if fresh := unread(vault, to):

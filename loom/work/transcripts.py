@@ -30,7 +30,7 @@ TURN = re.compile(
 )
 
 
-class Message(NamedTuple):
+class Turn(NamedTuple):
     time: str
     id: str  # empty for a turn that cannot come twice
     text: str
@@ -55,7 +55,7 @@ def format_turn(speaker: str, time: str, text: str, id: str = "", sources: Colle
     return f"**{speaker}** {time}{id_mark}{sources_mark}\n{markdown.quoted(text)}"
 
 
-def turns_in(note: Note) -> list[Message]:
+def turns_in(note: Note) -> list[Turn]:
     return [_turn_of(note, found) for found in TURN.finditer(note.text)]
 
 
@@ -140,7 +140,7 @@ def has_turn(vault: Vault, channel: str, id: str) -> bool:
     return any(f" %%{id}%%".encode() in (files.read(vault.root / path) or b"") for path in newest_first)
 
 
-def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Message]:
+def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Turn]:
     """The turns of the last days that have a note, oldest first."""
     notes = filter(None, (note_at(vault.root, path) for path in _day_notes(vault, channel, days)))
     with Judge(vault) as judge:
@@ -148,7 +148,7 @@ def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Message]:
     return [turn for note in unmarked for turn in turns_in(note)]
 
 
-def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[Message]:
+def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[Turn]:
     """Those that went through the outbox. Only the terminal gets the words of the private ones."""
     sent = [turn for turn in said(vault, channel) if turn.id and turn.speaker == LOOM]
     paths = {_private_twin(turn.path) for turn in sent if turn.is_secluded and caller and caller.sees_private}
@@ -157,10 +157,10 @@ def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[M
     return [whole.get(turn.id, turn) for turn in sent]
 
 
-def _turn_of(note: Note, found: re.Match[str]) -> Message:
+def _turn_of(note: Note, found: re.Match[str]) -> Turn:
     speaker, time, id, sources, quoted = found.groups("")
     text = "\n".join(line[2:] for line in quoted.splitlines())
-    return Message(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
+    return Turn(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
 
 
 def _day_notes(vault: Vault, channel: str, days: int) -> list[str]:

@@ -13,7 +13,7 @@ from loom.vault.links import find_links
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work import transcripts
-from loom.work.transcripts import Message
+from loom.work.transcripts import Turn
 
 EVERY_DAY = 1_000_000
 MOST_TURNS, MOST_CHARACTERS = 40, 16_000
@@ -22,14 +22,14 @@ LONGEST = {transcripts.OWNER: 12_000, transcripts.LOOM: 1000}
 
 class Stretch(NamedTuple):
     channel: str
-    turns: dict[str, Message]  # by key, and all of one day
+    turns: dict[str, Turn]  # by key, and all of one day
 
     @property
     def id(self) -> str:
         return id_for("stretch", self.channel, *self.turns)
 
     @property
-    def said(self) -> list[Message]:
+    def said(self) -> list[Turn]:
         return list(self.turns.values())
 
     @property
@@ -68,7 +68,7 @@ def stretch_of(notes: Gate, report: Report) -> Stretch:
     return Stretch(report.channel, kept)
 
 
-def substance(notes: Gate, turns: Sequence[Message]) -> Iterator[str]:
+def substance(notes: Gate, turns: Sequence[Turn]) -> Iterator[str]:
     """What an episode may tell: the owner's statements, and Loom's answers from notes. Never an open question."""
     for turn in turns:
         yield from filter(None, statements(notes, turn))
@@ -76,12 +76,12 @@ def substance(notes: Gate, turns: Sequence[Message]) -> Iterator[str]:
             yield notes.masked(turn.text)
 
 
-def cited_in(notes: Gate, turn: Message) -> list[str]:
+def cited_in(notes: Gate, turn: Turn) -> list[str]:
     paths = (notes.index.resolve(link.target) for link in find_links(turn.text))
     return [path for path in paths if path and notes.shows(path)]
 
 
-def _keyed(vault: Vault, channel: str) -> dict[str, Message]:
+def _keyed(vault: Vault, channel: str) -> dict[str, Turn]:
     """A turn in the terminal has no id, so its words and their place stand for one."""
     turns, seen = {}, Counter[tuple[str, ...]]()
     for turn in transcripts.said(vault, channel, EVERY_DAY):
@@ -91,7 +91,7 @@ def _keyed(vault: Vault, channel: str) -> dict[str, Message]:
     return turns
 
 
-def _staying_from(vault: Vault, turns: Sequence[Message]) -> int:
+def _staying_from(vault: Vault, turns: Sequence[Turn]) -> int:
     """Only the newer half of the window stays, and only in a chat that is going on. The day before leaves with
     the next message."""
     if not turns or turns[-1].time < f"{vault.now() - timedelta(days=1):%Y-%m-%d}":
@@ -102,13 +102,13 @@ def _staying_from(vault: Vault, turns: Sequence[Message]) -> int:
     return first + is_a_reply
 
 
-def is_readable(notes: Gate, turn: Message) -> bool:
+def is_readable(notes: Gate, turn: Turn) -> bool:
     return turn.speaker != transcripts.FORWARDED and is_shown(notes, turn)
 
 
-def _cut(turns: dict[str, Message]) -> Iterator[dict[str, Message]]:
+def _cut(turns: dict[str, Turn]) -> Iterator[dict[str, Turn]]:
     for _, keys in groupby(turns, lambda key: turns[key].path):
-        part: dict[str, Message] = {}
+        part: dict[str, Turn] = {}
         size = 0
         for key in keys:
             turn = turns[key]

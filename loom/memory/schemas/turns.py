@@ -11,7 +11,7 @@ from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 from loom.work import transcripts
-from loom.work.transcripts import Message
+from loom.work.transcripts import Turn
 
 USER = "user: "  # opens a turn that a host says is its user's
 NAME = "Schema fills.md"
@@ -22,7 +22,7 @@ POSITION_LENGTH = len("2000-01-01 00000")
 class PlacedTurn(NamedTuple):
     channel: str
     position: str  # the day, and the turn's number in it
-    message: Message
+    message: Turn
 
 
 def session_channel(session: str) -> str:
