@@ -13,7 +13,7 @@ from statistics import median
 
 import loom
 from loom.core.settings import load_settings
-from loom.index.database import index_cache, vectors_file
+from loom.index.database import index_cache, vector_cache
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_set, unpack_vault
@@ -123,8 +123,8 @@ def _time_resident(root, timings):
 def _multiply_vectors(small, large):
     """Copies of a note share their vectors, so random ones stand in for those of ten times the text."""
     large.cache_folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(vectors_file(small), vectors_file(large))
-    with closing(sqlite3.connect(vectors_file(large))) as database, database:
+    shutil.copyfile(vector_cache(small).file, vector_cache(large).file)
+    with closing(sqlite3.connect(vector_cache(large).file)) as database, database:
         count, length = database.execute("SELECT count(*), length(vector) FROM vectors").fetchone()
         chance, small_values = random.Random(1), bytes((byte % 21 - 10) % 256 for byte in range(256))
         rows = ((chance.getrandbits(56), chance.randbytes(length).translate(small_values)) for _ in range(count * 9))

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from loom.index import embed
-from loom.index.database import vectors_file
+from loom.index.database import vector_cache
 from loom.index.index import Index
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -94,7 +94,7 @@ def test_a_model_that_cannot_be_had_means_keywords_and_one_line(box, hub, monkey
 @pytest.mark.parametrize("harm", ["model", "vectors"])
 def test_what_is_lost_later_means_keywords_and_one_line_until_it_is_mended(box, folder, harm):
     made()
-    shutil.rmtree(folder) if harm == "model" else vectors_file(box.vault()).write_bytes(b"x" * 5000)
+    shutil.rmtree(folder) if harm == "model" else vector_cache(box.vault()).file.write_bytes(b"x" * 5000)
     ran = box.run("search", "saddle")
     assert "Ride.md" in ran.stdout and "keywords" in ran.stderr and ran.stderr.count("\n") == 1
     write_model(folder, SUBJECTS[::-1])
@@ -131,7 +131,7 @@ def test_the_job_waits_for_a_model_that_cannot_be_had(box, folder, monkeypatch):
 
 def test_a_vector_that_is_cut_short_is_made_again(box, found):
     made()
-    with closing(sqlite3.connect(vectors_file(box.vault()))) as database, database:
+    with closing(sqlite3.connect(vector_cache(box.vault()).file)) as database, database:
         database.execute("UPDATE vectors SET vector = x'01' WHERE content = (SELECT min(content) FROM vectors)")
     assert "keywords" in box.run("search", "saddle").stderr
     assert (made(), found("heating")) == (1, ["Cellar"])
