@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 from loom.capture.save import Captured, capture
 from loom.core.caller import Caller
 from loom.core.settings import load_settings
-from loom.index.freshness import stop_watching
-from loom.index.hits import Hit
+from loom.index.scores import Hit
 from loom.privacy.gate import Gate
 from loom.recall.answer import Answer
 from loom.recall.retrieve import retrieve
+from loom.vault.scan import stop_watching
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 

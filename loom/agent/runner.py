@@ -22,7 +22,7 @@ from loom.agent.skill import Skill
 from loom.agent.tool import Tool
 from loom.bus import events
 from loom.core.errors import LoomError, ModelUnavailable, PrivateFolderMissing, Refused, RunFailed, UsageError, explain
-from loom.privacy.missing import require_private_folders
+from loom.vault.private_folders import require_private_folders
 
 SERVER = "loom"
 INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

@@ -14,7 +14,7 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Refused, UsageError
 from loom.index.query import MAX_QUERY_LENGTH
-from loom.privacy.missing import require_private_folders
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work.complaints import WAITING, Complaints, fingerprint_of, kind_of
 from loom.work.worker import Duty, Outcome

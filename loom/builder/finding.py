@@ -10,9 +10,8 @@ from loom.bus.item import Item, moment
 from loom.changes.citation import Citation
 from loom.convert import formats
 from loom.core.errors import NotFound, Refused, RunFailed, UsageError
-from loom.index.languages import FRAMING_WORDS, language_of_text
 from loom.index.query import terms_of
-from loom.index.terms import analyzer
+from loom.index.terms import FRAMING_WORDS, analyzer, language_of_text
 from loom.privacy.gate import Gate
 from loom.recall.passages import closest_passages
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom

@@ -13,7 +13,7 @@ from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry, Queue
 from loom.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.changes import disk
 from loom.changes.citation import Citation
-from loom.changes.clauses import verdict_of
+from loom.changes.denials import verdict_of
 from loom.core.errors import Conflict, NotFound, Refused, UsageError
 from loom.privacy.judge import says_private
 from loom.recall.passages import ASKED

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from loom.bus import events, private_events
+from loom.bus import events
 from loom.vault import files
 from loom.vault.cache import Outdated
 from loom.vault.names import digest
@@ -42,7 +42,7 @@ def lines_after(vault: Vault, mark: Bookmark) -> Iterator[tuple[list[bytes], Boo
 
 
 def _restored(vault: Vault, lines: list[bytes]) -> list[bytes]:
-    restored, mark = private_events.Restorer(vault), f'"{private_events.PRIVATE}":true'.encode()
+    restored, mark = events.Restorer(vault), f'"{events.STUB_MARK}":true'.encode()
     stubs = ((line, events.parse(line) if mark in line else None) for line in lines)
     return [orjson.dumps(restored(stub)) if stub else line for line, stub in stubs]
 

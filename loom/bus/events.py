@@ -1,4 +1,7 @@
-"""The event log: the audit trail and the wake-up signal. It is never the record of pending work."""
+"""Write and read the event log, which is the audit trail and the wake-up signal, but never the record of pending work.
+
+An event that names something private goes whole into the private log, and leaves a stub here.
+"""
 
 import os
 import time
@@ -10,14 +13,18 @@ from typing import Any
 
 import orjson
 
-from loom.bus import private_events
 from loom.vault import files
+from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 
 ROLL_BYTES = 4_000_000  # below Obsidian Sync's smallest cap on a file
 DAY = timedelta(days=1)
 MOST_DAYS_SOUGHT = 40
 Event = dict[str, Any]
+
+STUB_MARK = "private"  # the field that marks a stub
+WORDED = ("text", "title", "summary", "outcome", "reason", "notice")
+TELLING = (*WORDED, "paths", "cited", "about")
 
 
 def record(vault: Vault, actor: str, type: str, *, private: bool = False, **details: Any) -> None:
@@ -31,14 +38,14 @@ def record(vault: Vault, actor: str, type: str, *, private: bool = False, **deta
         event = {"id": os.urandom(8).hex(), "ts": stamp, "actor": actor, "type": type}
         event |= _plain(vault, details) | event
         if private and in_vault:
-            private_events.keep(vault, [event])
-            event = private_events.stub_of(event)
+            _keep_private(vault, [event])
+            event = stub_of(event)
         line = orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
         if log.exists() and log.stat().st_size + len(line) > ROLL_BYTES:
             older = vault.root / vault.layout["events"] if in_vault else log.with_suffix("")
             files.move(log, files.free_name(older / f"{vault.now().astimezone(UTC):%Y%m%dT%H%M%S%f}.jsonl"))
         log.parent.mkdir(parents=True, exist_ok=True)
-        private_events.append(log, line)
+        _append_lines(log, line)
 
 
 def announce(vault: Vault, actor: str, type: str, **details: Any) -> None:
@@ -63,7 +70,7 @@ def newest_first(
     older = log.with_suffix("") if local else vault.root / vault.layout["events"]
     with vault.lock("events"):  # a roll between these two would hide a part
         rolled, newest = parts_in(older), files.read(log)
-    restored = private_events.Restorer(vault)
+    restored = Restorer(vault)
     for part in [log, *reversed(rolled)]:
         # A part is named for the moment it was rolled, so all of it is older than that.
         if since and part != log and part.name < f"{since.astimezone(UTC):%Y%m%dT%H%M%S}":
@@ -105,11 +112,11 @@ def seclude(vault: Vault, is_private: Callable[[Event], bool], since: float = 0)
         # Judged before the lock is taken, since that is slow and every writer waits for it.
         data, now = part.read_bytes(), vault.now()
         lines = (_from_first_of(data, datetime.fromtimestamp(since, UTC), now) if since else data).split(b"\n")
-        told = ((line, event) for line in lines if (event := parse(line)) and private_events.tells_anything(event))
+        told = ((line, event) for line in lines if (event := parse(line)) and tells_anything(event))
         found = {line: event for line, event in told if is_private(event)}
         if found:
             with vault.lock("events"):
-                private_events.keep(vault, list(found.values()))
+                _keep_private(vault, list(found.values()))
                 _replace_by_stubs(part, found)
             count += len(found)
     return count
@@ -117,7 +124,7 @@ def seclude(vault: Vault, is_private: Callable[[Event], bool], since: float = 0)
 
 def _replace_by_stubs(part: Path, found: dict[bytes, Event]) -> None:
     """Each is padded to its line's length, so that a reader's offset into the file still holds."""
-    stubs = {line: orjson.dumps(private_events.stub_of(event)).ljust(len(line)) for line, event in found.items()}
+    stubs = {line: orjson.dumps(stub_of(event)).ljust(len(line)) for line, event in found.items()}
     before = part.read_bytes()
     files.write(part, b"\n".join(stubs.get(line, line) for line in before.split(b"\n")), before)
 
@@ -136,7 +143,7 @@ def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:
                         seen.add(part)
                         offset = 0
                 newest, offset = _lines_from(log, offset)
-            yield from map(private_events.Restorer(vault), filter(None, map(parse, lines + newest)))
+            yield from map(Restorer(vault), filter(None, map(parse, lines + newest)))
             time.sleep(interval)
 
     with vault.lock("events"):
@@ -183,3 +190,68 @@ def parse(line: bytes) -> Event | None:
         return event if all(isinstance(event[key], str) for key in ("id", "actor", "type")) else None
     except (ValueError, KeyError, TypeError):
         return None
+
+
+def stub_of(event: Event) -> Event:
+    """Its ids, times and figures stay, so that budgets and stories hold without the private log."""
+    kept = {key: value for key, value in event.items() if not _tells(key, value)}
+    return kept | {STUB_MARK: True}
+
+
+def tells_anything(event: Event) -> bool:
+    return any(value and _tells(key, value) for key, value in event.items())
+
+
+def _tells(key: str, value: object) -> bool:
+    return key in TELLING and not (key == "about" and str(value).replace(":", "").isalnum())  # an id tells nothing
+
+
+def _keep_private(vault: Vault, events: list[Event]) -> None:
+    """The caller holds the lock of the log. Each month has a file, so that none outgrows what sync tools carry."""
+    for month in {_month(event) for event in events}:
+        file = _private_log(vault, month)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        _append_lines(file, b"".join(orjson.dumps(event) + b"\n" for event in events if _month(event) == month))
+
+
+def _append_lines(log: Path, lines: bytes) -> None:
+    with log.open("a+b") as stream:
+        if stream.tell() and os.pread(stream.fileno(), 1, stream.tell() - 1) != b"\n":
+            lines = b"\n" + lines  # a crash tore the last line
+        stream.write(lines)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+class Restorer:
+    """Gives stubs their words back. They stay marked, so the gate still withholds them."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._months: dict[str, dict[str, Event]] = {}
+
+    def __call__(self, event: Event) -> Event:
+        if not event.get(STUB_MARK):
+            return event
+        if (month := _month(event)) not in self._months:
+            self._months[month] = dict(filter(None, map(_id_and_event, self._lines(month))))
+        return self._months[month].get(event["id"], {}) | event
+
+    def _lines(self, month: str) -> list[bytes]:
+        return (files.read(_private_log(self._vault, month)) or b"").split(b"\n")
+
+
+def _id_and_event(line: bytes) -> tuple[str, Event] | None:
+    try:
+        event = orjson.loads(line)
+        return str(event["id"]), event
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _month(event: Event) -> str:
+    return "".join(char for char in event["ts"][:7] if char.isdecimal() or char == "-")
+
+
+def _private_log(vault: Vault, month: str) -> Path:
+    return vault.root / vault.layout["events"] / PRIVATE_FOLDER / f"{month}.jsonl"

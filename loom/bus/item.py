@@ -61,6 +61,12 @@ def moment(text: str) -> datetime | None:
         return None
 
 
+def made_at(note: Note) -> float:
+    """When Loom made a note, or 0 if it does not say."""
+    created = moment(note.get("created"))
+    return created.timestamp() if created else 0
+
+
 @dataclass(frozen=True)
 class Item:
     id: str

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from loom.core.errors import Conflict
 from loom.vault.authorship import listed_keys, with_listed_keys
 from loom.vault.edit import Edit
-from loom.vault.matching import LineMatcher
+from loom.vault.line_matcher import LineMatcher
 from loom.vault.note import Note
 from loom.vault.properties import Splice
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from loom.core.errors import Refused
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
+from loom.vault.layout import could_be
 from loom.vault.names import fold, is_note, is_under
-from loom.vault.naming import could_be
 from loom.vault.vault import Vault
 
 UNSAFE_IN_NEW_NAME = re.compile(

@@ -1,10 +1,19 @@
-"""Take a change back. An undo is itself a change, so it can be undone in turn."""
+"""Take a change back, even if its files have moved since. An undo is itself a change, so it can be undone too."""
 
-from loom.changes import disk, journal, moves
+from contextlib import suppress
+
+from loom.bus.item import made_at
+from loom.changes import disk, journal
 from loom.changes import record as records
 from loom.changes.record import Change, Record
 from loom.core.errors import Conflict, NotFound, Refused
-from loom.vault.names import new_id
+from loom.index.index import Index
+from loom.privacy.judge import Judge
+from loom.vault import files
+from loom.vault.edit import Edit
+from loom.vault.likeness import line_keys
+from loom.vault.names import has_text, is_note, name_key, new_id
+from loom.vault.note import Note
 from loom.vault.vault import Vault
 
 
@@ -15,7 +24,7 @@ def undo(vault: Vault, id: str = "") -> tuple[Record, Record]:
         if by := record.note.get("undone"):
             raise Refused(f"Change {record.id} is undone already. `loom undo {by}` makes it again.")
         disk.require_all_inside(record.edits)
-        made = moves.followed(vault, record)
+        made = _at_present_paths(vault, record)
         edits = [disk.from_now(vault, disk.opposite(vault, disk.located(vault, edit, made))) for edit in made]
         if not any(edit.origin or edit.before != edit.after for edit in edits):
             raise Conflict(
@@ -35,3 +44,86 @@ def newest_standing(vault: Vault) -> Record:
     if record := next(filter(can_be_undone, records.newest_first(vault)), None):
         return record
     raise NotFound("There is no change to undo. `loom changes` lists what Loom has done.")
+
+
+def _at_present_paths(vault: Vault, record: Record) -> list[Edit]:
+    """The record's edits, each with the path that its file has now."""
+    edits = record.edits
+    renamed = {edit.origin for edit in edits}
+    with Index(vault) as index:
+        now = []
+        for edit in edits:
+            leaves_a_file = bool(edit.origin) or (edit.after is not None and edit.path not in renamed)
+            path = _found(index, edit, record) if leaves_a_file else None
+            if edit.origin and path and path != edit.path:
+                if _would_expose(index, path, edit.origin):
+                    raise Conflict(f"{edit.path} has been made private since, so Loom left it there. Use `loom move`.")
+                path = path if _is_the_same_file(vault, path, edit, record) else None
+            now.append(edit._replace(path=path or edit.path))
+    return now
+
+
+def _found(index: Index, edit: Edit, record: Record) -> str | None:
+    vault, since = index.vault, made_at(record.note)
+    if edit.after is not None and has_text(edit.path) and files.read_start(vault.root / edit.path) == edit.after:
+        return edit.path
+    path = _traced(index, edit.path, since)
+    if not path and edit.origin:  # the index may not have seen it at the place in between
+        path = _traced(index, edit.origin, since)
+        return None if path == edit.origin else path
+    if path and (path == edit.path or not _was_made_by_another(vault, path, record)):
+        return path
+    return _recognised(index, edit, record)
+
+
+def _traced(index: Index, path: str, since: float) -> str | None:
+    """Follow the moves that the index has seen. They come first, since a new note may have the old name."""
+    followed, root = set[int](), index.vault.root
+    while True:
+        left = [each for each in index.departures(name_key(path)) if each.path == path and each.at >= since]
+        first = min((each for each in left if each.id not in followed), key=lambda each: each.at, default=None)
+        if not first or not first.went_to:
+            return path if (root / path).is_file() else None
+        if len({each.went_to for each in left if each.at == first.at}) > 1:
+            return None
+        followed.add(first.id)
+        path, since = first.went_to, first.at
+
+
+def _recognised(index: Index, edit: Edit, record: Record) -> str | None:
+    """The one note that has been touched since and has every line that the change left."""
+    if not edit.after or not is_note(edit.path):
+        return None
+    wanted, found = line_keys(Note(edit.path, edit.after).text), []
+    for path in filter(is_note, index.changed_since(min(made_at(record.note), _written_at(index.vault, record)))):
+        with suppress(OSError):
+            if wanted and wanted <= line_keys(index.read(path).text):
+                found.append(path)
+    found = [path for path in found if not _was_made_by_another(index.vault, path, record)]
+    if len(found) > 1:
+        raise Conflict(f"{edit.path} has gone, and several notes look like it, so Loom changed nothing.")
+    return next(iter(found), None)
+
+
+def _is_the_same_file(vault: Vault, path: str, edit: Edit, record: Record) -> bool:
+    """Undoing a move takes the whole file, so it must not be another note that this one was merged into."""
+    return name_key(path) == name_key(edit.path) or (vault.root / path).stat().st_mtime <= _written_at(vault, record)
+
+
+def _written_at(vault: Vault, record: Record) -> float:
+    return (vault.root / record.note.path).stat().st_mtime  # its `created` may be from a wrong clock
+
+
+def _was_made_by_another(vault: Vault, path: str, record: Record) -> bool:
+    """The same words may have been captured twice."""
+    for other in records.newest_first(vault):
+        with suppress(Refused):
+            edits = other.edits if other.id != record.id and path in other.paths else []
+            if any(edit.path == path and edit.before is None and not edit.origin for edit in edits):
+                return True
+    return False
+
+
+def _would_expose(index: Index, path: str, old_path: str) -> bool:
+    judge = Judge(index)
+    return bool(judge.place(path) and not judge.place(old_path))

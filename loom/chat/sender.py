@@ -7,13 +7,12 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from loom.bus import events
-from loom.bus.item import Item
+from loom.bus.item import Item, made_at
 from loom.chat import echoes, manners, wording
 from loom.connectors.chat import open_channel
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.privacy.gate import Gate
-from loom.privacy.judge import made_at
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
 from loom.work.tasks import task_queue

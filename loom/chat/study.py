@@ -7,7 +7,7 @@ from loom.agent import budget
 from loom.chat import deciding, keeping, prompts
 from loom.chat.command import Command
 from loom.chat.received import Received, Reply
-from loom.index.filters import has_phrase
+from loom.index.candidates import has_phrase
 from loom.index.terms import words_in
 from loom.study import ending, jobs, teaching
 from loom.study.lesson import FEYNMAN, TUTOR, Lesson, open_lessons

@@ -12,10 +12,10 @@ from loom.cli.call import Call
 from loom.cli.terminal import bold, dim, pdf_page, place, printable
 from loom.index.index import Index
 from loom.privacy.gate import Gate
-from loom.privacy.missing import missing_folder_notice
 from loom.recall import retrieve as recall
 from loom.recall.answer import ANSWERED, GAP, Answer
 from loom.vault.names import one_line
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 
 

@@ -14,7 +14,7 @@ from loom.cli.terminal import printable
 from loom.core.errors import UsageError
 from loom.core.redact import Redactor
 from loom.core.settings import Settings, load_settings
-from loom.privacy.missing import missing_folder_notice
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 
 MAX_PIPED_BYTES = 4_000_000

@@ -6,7 +6,7 @@ from loom.cli.call import Call
 from loom.cli.progress import progress_bar
 from loom.cli.terminal import bold, dim
 from loom.core.wording import plural
-from loom.index import evaluation
+from loom.index import diagnostics
 from loom.index.index import Index
 from loom.vault.names import one_line
 
@@ -14,15 +14,15 @@ WORST_SHOWN = 5
 
 
 def eval(call: Call) -> None:
-    call.add("file", metavar="QUESTIONS.jsonl", help=f"on each line: {evaluation.ROW}")
-    questions = evaluation.read_questions(Path(call.parse().file).expanduser())
+    call.add("file", metavar="QUESTIONS.jsonl", help=f"on each line: {diagnostics.ROW}")
+    questions = diagnostics.read_questions(Path(call.parse().file).expanduser())
     with progress_bar("Indexing") as progress:
         index = Index(call.vault, progress=progress)
     with index, progress_bar("Asking") as progress:
-        results = evaluation.evaluate(index, questions, progress)
+        results = diagnostics.evaluate(index, questions, progress)
     if index.notice:
         call.warn(index.notice)
-    scores = evaluation.averages(results)
+    scores = diagnostics.averages(results)
     worst = sorted((result for result in results if result.missed), key=lambda result: result.ndcg)[:WORST_SHOWN]
     lines = [
         plural(len(results), "question"),

@@ -17,8 +17,8 @@ from loom.memory.schemas import recalling, sets, templates
 from loom.memory.schemas.shelf import Done, Shelf
 from loom.memory.schemas.template import AS_JSON, COMPACT, LONGEST_TEXT, Template
 from loom.privacy.gate import Gate
-from loom.privacy.missing import require_private_folders
 from loom.vault.note import decode
+from loom.vault.private_folders import require_private_folders
 
 NO_SET = "No schema set is active. `loom memory schemas new NAME` makes one, and `switch NAME` chooses one."
 

@@ -57,7 +57,7 @@ def show_hits(call: Call, query: str, limit: int = 10, days: Days = (None, None)
 
 
 def explain(call: Call, query: str, name: str, limit: int, days: Days) -> None:
-    from loom.index.explain import place_in, why_not_indexed
+    from loom.index.diagnostics import place_in, why_not_indexed
 
     with progress_bar("Indexing") as progress, Index(call.vault, progress=progress) as index:
         path = _any_file(index, name)
@@ -133,7 +133,7 @@ def index(call: Call) -> None:
 
 
 def _embed(index: Index, *, in_background: bool) -> tuple[dict[str, int] | None, str | None]:
-    from loom.index.embed import embed
+    from loom.index.vector_store import embed
 
     if in_background:
         os.nice(19)

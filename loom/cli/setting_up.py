@@ -19,7 +19,7 @@ from loom.core.settings.fields import FIELDS
 from loom.core.settings.sources import field_name, unknown_setting
 from loom.core.settings.store import env_file_settings, save_settings, stored_settings
 from loom.health.checks import unusual_names
-from loom.privacy.missing import missing_folder_notice
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 
 PROVIDERS = """\

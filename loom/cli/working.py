@@ -16,8 +16,8 @@ from loom.cli.terminal import dim, note_link
 from loom.core.errors import LoomError, explain
 from loom.core.settings.values import CHAT_SERVICES
 from loom.core.wording import plural
-from loom.index.freshness import expect_several_scans
 from loom.vault.names import one_line
+from loom.vault.scan import expect_several_scans
 from loom.work import outbox
 from loom.work.complaints import WAITING
 from loom.work.worker import Worker

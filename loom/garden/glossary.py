@@ -8,8 +8,7 @@ from typing import NamedTuple
 from loom.garden.excerpts import as_read, blocks_of, first_sentence, quotable
 from loom.garden.lint import is_dated
 from loom.garden.survey import Survey
-from loom.index.languages import FUNCTION_WORDS
-from loom.index.terms import without_accents
+from loom.index.terms import FUNCTION_WORDS, without_accents
 from loom.vault import markdown
 from loom.vault.links import wikilink
 from loom.vault.names import fold

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from loom.changes.support import stale_supports
+from loom.changes.evidence import stale_supports
 from loom.garden import leftovers
 from loom.garden.broken import broken_links
 from loom.garden.frontmatter import faults_in

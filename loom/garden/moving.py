@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from loom.changes import scope
+from loom.changes.evidence import supports_in
 from loom.changes.record import Change
-from loom.changes.support import supports_in
 from loom.core.errors import Refused, UsageError
 from loom.garden.references import Target, references_in, retargeted
 from loom.garden.survey import Survey, by_name

@@ -8,8 +8,8 @@ from loom.bus.item import Item, result_section, section
 from loom.bus.queue import DONE
 from loom.changes import journal
 from loom.changes import record as records
+from loom.changes.evidence import Sources, Support, supports_in
 from loom.changes.record import Change
-from loom.changes.support import Sources, Support, supports_in
 from loom.core.errors import Conflict, Refused
 from loom.index.index import Index
 from loom.vault.authorship import STALE_MARK

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from loom.changes.evidence import overlaps
-from loom.changes.support import Sources, Support, supports_in
+from loom.changes.evidence import Sources, Support, overlaps, supports_in
 from loom.garden.stale import repaired_answers
 from loom.privacy.gate import Gate
 from loom.sources.raw_note import original_link

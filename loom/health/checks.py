@@ -13,16 +13,16 @@ from loom.core.finding import FAIL, OFF, OK, WARN, Finding
 from loom.core.settings import user_folder
 from loom.core.wording import plural
 from loom.health import service, units
-from loom.index.embed import missing_contents
 from loom.index.index import Index
+from loom.index.vector_store import missing_contents
 from loom.overview.status import last_ticks, queues
 from loom.privacy import shelter
 from loom.privacy.judge import Judge
-from loom.privacy.missing import missing_folder_notice
 from loom.privacy.standing import IN_DOUBT
 from loom.skilled.library import list_skills
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import embedding
 from loom.work.schedules import Schedules

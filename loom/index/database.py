@@ -1,17 +1,21 @@
-"""The index's SQLite file: its tables, and how to tell that they are sound."""
+"""Define the index's SQLite tables, and write and remove the rows of one file."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
-from datetime import date
+from datetime import date, datetime
+from typing import Any, NamedTuple
 
+from loom.index.validity import Lifetime
 from loom.vault.cache import Cache
-from loom.vault.names import digest
+from loom.vault.names import digest, name_key
+from loom.vault.scan import Stamp
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
 VERSION = 7
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
+PLAIN_TABLES = ("links", "titles", "properties", "uses")  # each has a file's id and two values
 TABLES = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, name TEXT NOT NULL,
@@ -54,10 +58,7 @@ LAST_DAY = date.max.toordinal()
 # Each finds a row only if the index is damaged in a way that SQLite cannot see.
 CHECKS = (
     f"SELECT 1 FROM passages WHERE id >> {PASSAGE_BITS} NOT IN (SELECT id FROM files WHERE language NOT NULL)",
-    *(
-        f"SELECT 1 FROM {table} WHERE file NOT IN (SELECT id FROM files)"
-        for table in ("links", "titles", "properties", "uses")
-    ),
+    *(f"SELECT 1 FROM {table} WHERE file NOT IN (SELECT id FROM files)" for table in PLAIN_TABLES),
     "SELECT id FROM passages EXCEPT SELECT id FROM passage_terms_content",
     "SELECT id FROM passage_terms_content EXCEPT SELECT id FROM passages",
     "SELECT 1 FROM passage_terms_content WHERE typeof(c0) || typeof(c1) || typeof(c2) != 'texttexttext'",
@@ -76,6 +77,8 @@ VECTOR_TABLES = """
 CREATE TABLE IF NOT EXISTS vectors (content INTEGER PRIMARY KEY, vector BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS state (model_folder TEXT NOT NULL, weights TEXT NOT NULL, revision TEXT NOT NULL);
 """
+
+Rows = Sequence[tuple[object, ...]]
 
 
 def index_cache(vault: Vault) -> Cache:
@@ -104,3 +107,65 @@ def passage_ids(file: int) -> tuple[int, int]:
 
 def marks(values: Collection[object]) -> str:
     return ", ".join("?" * len(values))
+
+
+class IndexEntry(NamedTuple):
+    """Left empty, it stands for a file that links can resolve to, and no more."""
+
+    problem: str | None = None
+    private: bool = False
+    language: str | None = None  # none: it is not searched
+    length: int = 0
+    links: Rows = ()
+    titles: Rows = ()
+    properties: Rows = ()
+    passages: Rows = ()
+    terms: Rows = ()
+    lifetime: Lifetime = Lifetime()
+    title: str | None = None  # the property, as it is written
+    uses: Rows = ()
+
+
+def unreadable(problem: str) -> IndexEntry:
+    return IndexEntry(problem, private=True)  # for all that anyone can tell
+
+
+def insert_file(
+    database: sqlite3.Connection,
+    path: str,
+    entry: IndexEntry,
+    unsearched: str | None,
+    stamp: Stamp,
+    version: str | None,
+) -> None:
+    facts: tuple[object, ...]
+    facts = (path, name_key(path), *stamp, version, unsearched, *entry[:3], len(entry.passages), entry.length)
+    facts += (*entry.lifetime, entry.title)
+    file = database.execute(f"INSERT INTO files VALUES (NULL, {marks(facts)})", facts).lastrowid or 0
+    for table in PLAIN_TABLES:
+        if rows := getattr(entry, table):
+            database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", [(file, *row) for row in rows])
+    for table, rows in (("passages", entry.passages), ("passage_terms (rowid, title, heading, body)", entry.terms)):
+        if rows:
+            numbered = [(id, *row) for id, row in enumerate(rows, file << PASSAGE_BITS)]
+            database.executemany(f"INSERT INTO {table} VALUES ({marks(numbered[0])})", numbered)
+
+
+def remove_file(database: sqlite3.Connection, path: str) -> None:
+    for (file,) in database.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchall():
+        for table in ("passage_terms", "passages"):
+            database.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", passage_ids(file))
+        for table in PLAIN_TABLES:
+            database.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
+        database.execute("DELETE FROM files WHERE id = ?", (file,))
+
+
+def index_summary(vault: Vault) -> dict[str, Any]:
+    cache = index_cache(vault)
+    try:
+        with closing(cache.read_only()) as database:
+            notes, problems = database.execute("SELECT count(language), count(problem) FROM files").fetchone()
+        changed = datetime.fromtimestamp(cache.file.stat().st_mtime).astimezone().isoformat(timespec="seconds")
+    except (sqlite3.Error, OSError):
+        return {"notes": None, "problems": None, "changed": None}
+    return {"notes": notes, "problems": problems, "changed": changed}

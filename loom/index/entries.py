@@ -1,22 +1,19 @@
-"""Read a note into what the index keeps of it. Nothing here touches the database, so any process can do it."""
+"""Cut a note into passages, and work out all that the index keeps of it. Nothing here touches the database."""
 
 import re
 from collections.abc import Iterator
 from hashlib import blake2b
 from itertools import groupby
+from typing import NamedTuple
+from zlib import crc32
 
-from loom.index.database import PASSAGE_BITS
-from loom.index.languages import language_of_text
-from loom.index.passages import Passage, passages_of
-from loom.index.rows import Entry, unreadable
-from loom.index.terms import analyzer
+from loom.index.database import PASSAGE_BITS, IndexEntry, unreadable
+from loom.index.terms import analyzer, language_of_text
 from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import marked_spans, wholly_by_loom
-from loom.vault.canvas import readable_note
-from loom.vault.links import targets_in
 from loom.vault.names import fold, name_key
-from loom.vault.note import Note
+from loom.vault.note import Note, readable_note, targets_in
 from loom.vault.tags import tags_in
 from loom.vault.uses import key_of, uses_in
 from loom.when.dates import day_in, day_under
@@ -25,8 +22,23 @@ LONGEST_TITLE = 2000  # with its aliases; it is repeated for each passage
 LONGEST_VALUE = 500
 BINARY = "it holds binary data, or UTF-16 with no byte-order mark; save it as UTF-8"
 
+SHORTEST, LONGEST = 350, 1000
+BREAKS = [re.compile(each) for each in (r"\n[ \t\r]*\n", r"[.!?。！？](?:\s|(?<![.!?]))", r"\n", " ")]  # best first
+NON_SPACE = re.compile(r"\S")
 
-def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) -> Entry:
+
+class Passage(NamedTuple):
+    headings: tuple[str, ...]  # those that it stands under, outermost first
+    line: int
+    start: int
+    text: str  # the note's text from `start`, with comments turned to spaces
+
+    @property
+    def heading(self) -> str:
+        return self.headings[-1] if self.headings else ""
+
+
+def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) -> IndexEntry:
     try:
         note = readable_note(path, data)
     except ValueError as error:
@@ -34,7 +46,7 @@ def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) 
     unpadded = note.text.rstrip("\0") or note.text  # a crash can leave zeros after the text
     if unpadded.count("\0") > 2 + len(unpadded) // 100:
         return unreadable(BINARY)
-    entry = Entry(note.front.problem if searched else None, note.marked_private)
+    entry = IndexEntry(note.front.problem if searched else None, note.marked_private)
     if note.get("loom") == "page":
         return entry
     links = [(target, name_key(target)) for target in targets_in(note)]
@@ -42,7 +54,7 @@ def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) 
     return _with_text(entry, note, day_first) if searched else entry
 
 
-def _with_text(entry: Entry, note: Note, day_first: bool | None) -> Entry:
+def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEntry:
     language = language_of_text(note.text)
     analyzed, tags, marked = analyzer(language), list(dict.fromkeys(map(fold, tags_in(note)))), _marked(note)
     names = note.names
@@ -100,3 +112,45 @@ def _content_key(passage: Passage) -> int | None:
     """What a passage's vector is filed under. It leaves the note's name out, so that a rename costs nothing."""
     words = f"{passage.heading}\n{passage.text}".replace("\r", "").encode(errors="replace")
     return int.from_bytes(blake2b(words, digest_size=7).digest()) if passage.text else None
+
+
+def passages_of(note: Note) -> list[Passage]:
+    """At least one passage of the body, so that an empty note is still found by its name."""
+    text = markdown.blank(note.text, "comment")
+    passages, line, counted = [], 1, 0
+    for headings, start, end in _sections(note):
+        for first, last in list(_pieces(text, start, end)) or ([(start, start)] if headings else []):
+            line += text.count("\n", counted, first)
+            counted = first
+            passages.append(Passage(headings, line, first, text[first:last].rstrip()))
+    return passages or [Passage((), 1, note.front.body_start, "")]
+
+
+def _sections(note: Note) -> Iterator[tuple[tuple[str, ...], int, int]]:
+    above: list[markdown.Heading] = []
+    start = note.front.body_start
+    for heading in markdown.headings(note.text, start):
+        yield tuple(each.text for each in above), start, heading.start
+        above, start = [*(each for each in above if each.level < heading.level), heading], heading.end
+    yield tuple(each.text for each in above), start, len(note.text)
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    uncut = [(start, end)]
+    while uncut:
+        start, end = uncut.pop()
+        if first := NON_SPACE.search(text, start, end):
+            if end - first.start() <= LONGEST:
+                yield first.start(), end
+            else:
+                cut = _best_cut(text, first.start() + SHORTEST, end - SHORTEST)
+                uncut += [(cut, end), (first.start(), cut)]
+
+
+def _best_cut(text: str, start: int, end: int) -> int:
+    """The words after a break choose it, and not its position, so an edit leaves the other passages as they were."""
+    middle = (start + end) // 2
+    for pattern in BREAKS:
+        if cuts := [found.end() for found in pattern.finditer(text, start, end)]:
+            return min(cuts, key=lambda at: (crc32(text[at : at + 24].encode(errors="replace")), abs(at - middle)))
+    return middle

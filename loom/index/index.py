@@ -1,4 +1,7 @@
-"""The index as the owner sees it, private notes included. Anyone else looks through the privacy gate."""
+"""Open the index, keep it up to date, and answer from it.
+
+It shows private notes too, so anyone but the owner looks through the privacy gate.
+"""
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -6,22 +9,27 @@ from datetime import date
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from loom.core.errors import ModelUnavailable, NotFound, UsageError
-from loom.index import database, departures, selection
+from loom.core.errors import LoomError, ModelUnavailable, NotFound, UsageError
+from loom.index import database, departures, selection, update
 from loom.index.departures import Departure
-from loom.index.hits import Match
-from loom.index.opening import OpenIndex, T
-from loom.index.ranking import Ranking, Request, Within
+from loom.index.scores import Match
+from loom.index.search import Ranking, Request, Within
 from loom.index.terms import analyzer
 from loom.vault import files
+from loom.vault.cache import SUSPECT, is_trouble_outside
 from loom.vault.names import fold, has_text, is_note, name_key
 from loom.vault.private_folders import with_its_shelter
+from loom.vault.scan import current_scan
+from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from loom.index.vectors import Nearness
+    from loom.index.meaning import Nearness
     from loom.vault.note import Note
+
+
+T = TypeVar("T")
 
 
 class Links(NamedTuple):
@@ -37,7 +45,72 @@ class Use(NamedTuple):
     ended: float | None
 
 
-class Index(OpenIndex):
+class Index:
+    """Up to date from the moment it is made. Use it in a `with` block, on one thread."""
+
+    def __init__(
+        self,
+        vault: Vault,
+        *,
+        staged: Mapping[str, bytes | None] | None = None,
+        progress: update.Progress | None = None,
+    ) -> None:
+        """With `staged`, index the vault as it would be with those contents, in a copy that nobody else sees."""
+        self.vault, self.staged, self._progress = vault, staged or {}, progress
+        self._cache = database.index_cache(vault)
+        self._database = sqlite3.connect(":memory:")
+        self.changed = 0
+        self.notice: str | None = None  # why search is slower than it should be, or by keywords alone
+        self.unsaved: LoomError | None = None  # why this index is only in memory
+        self._healing(self._open)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def _open(self) -> None:
+        self._database.close()
+        try:
+            with self._cache.lock():
+                self._update(self._cache.connect())
+        except (OSError, sqlite3.Error) as error:
+            if isinstance(error, sqlite3.Error) and not is_trouble_outside(error):
+                raise
+            self._database.close()
+            self._update(database.unsaved_copy(self._cache))
+            self.unsaved = self._cache.unsaved(error)
+            self.notice = f"{self.unsaved} Until then search is slower, and by keywords alone."
+        if self.staged:
+            shared, self._database = self._database, sqlite3.connect("")
+            shared.backup(self._database)
+            shared.close()
+            update.stage(self._database, self.vault, self._scan, self.staged)
+
+    def _update(self, opened: sqlite3.Connection) -> None:
+        self._database, self._scan = opened, current_scan(self.vault)
+        self.changed = update.update(opened, self.vault, self._scan, self._progress)
+
+    def _healing(self, operation: Callable[[], T]) -> T:
+        """Run an operation, and if the file turns out to be damaged, rebuild it and run it once more."""
+        with self._cache.reporting_trouble():
+            try:
+                return operation()
+            except SUSPECT as error:
+                if not self._cache.is_damaged(self._database, error):
+                    raise
+            with self._cache.lock():
+                self._database.close()
+                self._cache.discard()
+            if operation != self._open:
+                self._open()
+            return operation()
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        """Run a query. It is only for this package, since nothing outside it knows the tables."""
+        return self._healing(lambda: self._database.execute(statement, values).fetchall())
+
     @property
     def vectors_file(self) -> Path:
         return database.vector_cache(self.vault).file
@@ -84,7 +157,7 @@ class Index(OpenIndex):
     def _nearness(self) -> "Nearness | None":
         if self.vault.settings.embed == "off" or self.unsaved or not self.vectors_file.exists():
             return None
-        from loom.index.vectors import nearness_in
+        from loom.index.meaning import nearness_in
 
         try:
             return nearness_in(self.vectors_file)
@@ -263,7 +336,7 @@ class Index(OpenIndex):
         raise no_such_note(path)
 
     def read_if_present(self, path: str) -> "Note | None":
-        from loom.vault.canvas import readable_note
+        from loom.vault.note import readable_note
 
         if not has_text(path):
             return None

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from loom.core.errors import UsageError
-from loom.index.languages import DEFAULT, FUNCTION_WORDS, language_of
-from loom.index.terms import analyzer, is_unspaced, pairs, words_in
+from loom.index.terms import DEFAULT, FUNCTION_WORDS, analyzer, is_unspaced, language_of, pairs, words_in
 from loom.vault.names import fold
 
 MAX_QUERY_LENGTH = 10_000

@@ -1,12 +1,69 @@
-"""Turn text in any script into index terms. SQLite only ever sees the result, split at spaces."""
+"""Tell a text's language, and turn it into index terms. SQLite only ever sees the terms, split at spaces."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 from Stemmer import Stemmer
 
-from loom.index.languages import BASE_FORMS
+DEFAULT = "english"
+_FUNCTION_WORDS = {
+    "english": "a about after again all also am an and any are as at be been before being but by can could did didn do "
+    "does doesn doing don for from had has have he her here hers him his how i if in into is isn it its many me much "
+    "my not of on or our s she should so some t than that the their them then there these they this those to us was "
+    "we were what when where which while who whom whose why will with would you your",
+    "german": "aber als am an auch auf aus bei bin bis da das dass dem den der des dessen die diese diesem dieser "
+    "dieses du durch ein eine einem einen einer eines er es für gibt habe haben hat hatte ich ihr ihre im in ist kann "
+    "mein meine meinem meinen meiner mich mir mit nach nicht oder sein seine sich sie sind um und viel viele vom von "
+    "wann war waren warum was welche welchem welchen welcher welches wem wen wer werden wie wir wird wo wurde wurden "
+    "zu zum zur über",
+    "french": "a ai au aux avec ce ces cette combien comment d dans de des du elle en est et il ils j je l la le les "
+    "leur ma mais mes mon ne nous on ou où par pas pour pourquoi qu quand que quel quelle quelles quels qui quoi sa se "
+    "ses son sont sur un une vous à était été",
+    "spanish": "a al como con cuál cuáles cuándo cuánto cuántos cómo de del dónde el ella en es esta este está fue ha "
+    "hay la las lo los me mi mis no o para pero por que quién qué se son su sus un una y yo",
+    "italian": "a al alla anche che chi come con cosa da dei del della di dove e gli ha ho i il in io l la le lo ma mi "
+    "mia mio nel nella non per perché quale quando quanto questo si sono su un una è",
+    "portuguese": "a ao as com como da das de do dos e ele ela em está eu foi mais mas meu minha na no não o onde os "
+    "ou para por qual quando quanto que quem se seu sua são um uma é",
+    "dutch": "aan als bij dat de deze die dit door een en er heb heeft het hij hoe ik in is maar met mijn naar niet "
+    "of om ook op te uit van voor waar waarom wanneer was wat we welke werd wie wordt ze zijn",
+    "swedish": "att av de den det du en ett från för han har hon hur i inte jag kan med men min mitt när och om på "
+    "sig som till vad var varför vem vi vilka vilken är",
+    "russian": "а был была было бы в вы где для до же за и из или к как какая какие какой когда кто ли мне мой моя мы "
+    "на не но о он она они от по почему с сколько то у что это я",
+}
+FUNCTION_WORDS = {language: frozenset(words.split()) for language, words in _FUNCTION_WORDS.items()}
+_EVERY_FUNCTION_WORD = frozenset().union(*FUNCTION_WORDS.values())
+
+# Words that frame a question more than they name its subject. In a small vault they are rare, and would mislead.
+_FRAMING = (
+    "according anything between both currently describe described done during each else ever get happen happened kind "
+    "kinds know likely make mention mentioned note notes other recently said say something sort tell thing "
+    "things think type types use want write wrote"
+)
+FRAMING_WORDS = frozenset(_FRAMING.split())
+COMPOUNDING = ("german", "dutch", "swedish")
+
+# Stemmers only cut endings, yet a question asks "when did I go" of a note that says "went". Forms that are also
+# common words of their own (left, saw, rose, lit, bit) are left out.
+_IRREGULAR_ENGLISH = (
+    "become became, begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, "
+    "choose chose chosen, come came, deal dealt, dig dug, draw drew drawn, drink drank drunk, drive drove driven, "
+    "eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought, find found, fly flew flown, "
+    "forget forgot forgotten, freeze froze frozen, get got gotten, give gave given, go went gone goes, "
+    "grow grew grown, hang hung, hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led, "
+    "learn learnt, lend lent, lose lost, make made, mean meant, meet met, pay paid, ride rode ridden, run ran, "
+    "say said, see seen, seek sought, sell sold, send sent, shake shook shaken, show shown, sing sang sung, sit sat, "
+    "sleep slept, speak spoke spoken, spend spent, stand stood, steal stole stolen, strike struck, swim swam swum, "
+    "take took taken, teach taught, tell told, think thought, throw threw thrown, understand understood, "
+    "wake woke woken, wear wore worn, win won, write wrote written, "
+    "child children, foot feet, man men, mouse mice, tooth teeth, woman women"
+)
+BASE_FORMS = {
+    "english": {form: base for base, *forms in map(str.split, _IRREGULAR_ENGLISH.split(",")) for form in forms}
+}
 
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean: spaces do not end words, so character pairs stand in.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
@@ -15,6 +72,16 @@ VOWEL_SIGNS = f"{ACCENTS}\u0900-\u0963\u0971-\u0dff"
 CACHED_TOKENS = 500_000
 PUNCTUATION = "()[]*_.,;:!?\"'"
 LINE_END = "|"  # FTS5 passes over it
+
+
+def language_of_text(text: str) -> str:
+    return language_of(text[:2000].lower().split())
+
+
+def language_of(words: Iterable[str], among: Iterable[str] = FUNCTION_WORDS) -> str:
+    """The language with the most different function words here. A tie goes to the first of `among`."""
+    distinct = _EVERY_FUNCTION_WORD.intersection(words)
+    return max(among, key=lambda language: len(distinct & FUNCTION_WORDS[language]), default=DEFAULT)
 
 
 @cache

@@ -1,28 +1,40 @@
-"""Bring the index's tables in line with the files."""
+"""Bring the index's tables in line with the files, on several processes if there are many to read."""
 
+import os
 import re
 import sqlite3
+import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from typing import NamedTuple
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from loom.index import departures, rows
-from loom.index.parallel import mapped
+from loom.index import departures
+from loom.index.database import IndexEntry, insert_file, remove_file, unreadable
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import digest, has_text, is_note
 from loom.vault.scan import Scan, Stamp
 from loom.vault.vault import Vault
 
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+
 # A file system with coarse times can give a second edit the same stamp as the first.
 STAMP_TRUSTED_AFTER_NS = 2_000_000_000
 Progress = Callable[[int, int], None]
 
+T = TypeVar("T")
+R = TypeVar("R")
+WORTH_IT = 300  # items
+BATCH = 12  # about as much as a pipe holds
+MOST_PROCESSES = 3  # more would only wait for the one that writes the results
 
-class Reading(NamedTuple):
+
+class FileState(NamedTuple):
     stamp: Stamp  # with a change time of 0 if the file must be read again next time
     version: str | None
-    entry: rows.Entry | None  # none: the index has this version
+    entry: IndexEntry | None  # none: the index has this version
 
 
 def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Progress | None = None) -> int:
@@ -39,7 +51,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
     stored_as = "SELECT version FROM files WHERE path = ?"
     versions = {p: database.execute(stored_as, (p,)).fetchone()[0] for p in stale if p in known and p not in refiled}
 
-    def read(path: str) -> Reading:
+    def read(path: str) -> FileState:
         return _read(vault, scan, path, versions.get(path, ""), day_first)
 
     with database, closing(mapped(read, stale)) as readings:
@@ -47,7 +59,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
 
         def remove(path: str) -> None:
             before.append(departures.contents_of(database, vault, path))
-            rows.remove(database, path)
+            remove_file(database, path)
 
         for path in changed:
             remove(path)
@@ -56,7 +68,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
                 changed.append(path)
                 if path in known:
                     remove(path)
-                rows.insert(database, path, entry, scan.unsearched.get(path), stamp, version)
+                insert_file(database, path, entry, scan.unsearched.get(path), stamp, version)
             else:
                 database.execute("UPDATE files SET modified = ?, changed = ?, size = ? WHERE path = ?", (*stamp, path))
             is_trusted = is_trusted and bool(stamp[1])
@@ -75,36 +87,38 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
 def stage(database: sqlite3.Connection, vault: Vault, scan: Scan, staged: Mapping[str, bytes | None]) -> None:
     """Index contents that are not on the disk."""
     for path, data in staged.items():
-        rows.remove(database, path)
+        remove_file(database, path)
         if data is not None:
             entry = _parsed(scan, path, data, _day_comes_first(vault))
-            rows.insert(database, path, entry, scan.unsearched.get(path), (time.time_ns(), 0, len(data)), None)
+            insert_file(database, path, entry, scan.unsearched.get(path), (time.time_ns(), 0, len(data)), None)
     _count_languages(database)
 
 
-def _read(vault: Vault, scan: Scan, path: str, indexed_version: str | None, day_first: bool | None) -> Reading:
+def _read(vault: Vault, scan: Scan, path: str, indexed_version: str | None, day_first: bool | None) -> FileState:
     modified, changed, size = scan.files[path]
     stamp = (modified, changed if time.time_ns() - changed > STAMP_TRUSTED_AFTER_NS else 0, size)
     if not has_text(path):
-        return Reading(scan.files[path], None, None if indexed_version is None else rows.Entry())
+        return FileState(scan.files[path], None, None if indexed_version is None else IndexEntry())
     problem = f"it is larger than {MAX_NOTE_BYTES // 1_000_000} MB, so it is not searched; split it"
     if size <= MAX_NOTE_BYTES:
         try:
             with open(f"{vault.root}/{path}", "rb", buffering=0) as stream:
                 version = digest(data := stream.read())
-            return Reading(stamp, version, None if version == indexed_version else _parsed(scan, path, data, day_first))
+            return FileState(
+                stamp, version, None if version == indexed_version else _parsed(scan, path, data, day_first)
+            )
         except OSError as error:
             problem, stamp = f"it cannot be read ({error.strerror})", (modified, 0, size)
-    return Reading(stamp, problem, None if problem == indexed_version else rows.unreadable(problem))
+    return FileState(stamp, problem, None if problem == indexed_version else unreadable(problem))
 
 
-def _parsed(scan: Scan, path: str, data: bytes, day_first: bool | None) -> rows.Entry:
+def _parsed(scan: Scan, path: str, data: bytes, day_first: bool | None) -> IndexEntry:
     from loom.index.entries import entry_of  # a search that finds no edit parses nothing
 
     try:
         return entry_of(path, data, searched=path not in scan.unsearched, day_first=day_first)
     except Exception as error:  # one odd note never stops the rest
-        return rows.unreadable(f"Loom could not make sense of it ({type(error).__name__}); please report this")
+        return unreadable(f"Loom could not make sense of it ({type(error).__name__}); please report this")
 
 
 def _count_languages(database: sqlite3.Connection) -> None:
@@ -119,3 +133,43 @@ def _day_comes_first(vault: Vault) -> bool | None:
     """How to read 03-04-2025, if the vault's daily notes are named that way."""
     order = re.search(r"([DM])\1?[-/][DM]{1,2}[-/]Y", str(vault.obsidian().read("daily-notes").get("format")))
     return order[1] == "D" if order else None
+
+
+def mapped(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
+    """Like `map`. A pool would pile results up in memory, and wait for ever for a process that was killed."""
+    count = min(MOST_PROCESSES, os.cpu_count() or 1)
+    if len(items) < WORTH_IT or count < 2 or threading.active_count() > 1:  # a fork copies other threads' locks
+        yield from map(function, items)
+        return
+    import multiprocessing
+
+    batches = [items[at : at + BATCH] for at in range(0, len(items), BATCH)]
+    with ExitStack() as stack:
+        pipes = []
+        for number in range(count):
+            receiving, sending = multiprocessing.Pipe(duplex=False)
+            pipes.append(stack.enter_context(receiving))
+            arguments = (function, batches[number::count], sending, pipes)
+            process = multiprocessing.get_context("fork").Process(target=_work, args=arguments)
+            with sending:
+                process.start()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        for number, batch in enumerate(batches):
+            try:
+                results = pipes[number % count].recv()
+            except (EOFError, OSError):
+                results = map(function, batch)
+            yield from results
+
+
+def _work(
+    function: Callable[[T], R], batches: Sequence[Sequence[T]], sending: "Connection", inherited: list["Connection"]
+) -> None:
+    try:
+        for pipe in inherited:  # or the parent's death would not break the pipe
+            pipe.close()
+        for batch in batches:
+            sending.send(list(map(function, batch)))
+    finally:
+        os._exit(0)  # whatever went wrong here, the parent meets it too

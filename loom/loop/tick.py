@@ -13,7 +13,7 @@ from loom.loop.local_signals import recent_insights, take_dropped
 from loom.loop.pulling import LONGEST_REST_SECONDS, Pull, is_still_running, read_state, save_state
 from loom.loop.report import Report
 from loom.loop.shapes import checked
-from loom.privacy.missing import missing_folder_notice
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work.proposals import PENDING
 

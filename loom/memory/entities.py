@@ -6,7 +6,7 @@ from itertools import islice
 
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
-from loom.index.outside import properties_outside
+from loom.index.folder_queries import properties_outside
 from loom.memory.adopting import MARKING_KEYS, kind_of
 from loom.memory.entity import (
     ADDRESS_KEYS,

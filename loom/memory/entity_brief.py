@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from loom.index.outside import links_inside, mentions_outside, naming_inside
+from loom.index.folder_queries import links_inside, mentions_outside, naming_inside
 from loom.index.terms import is_unspaced
 from loom.memory.entities import Entities
 from loom.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, PERSON, Entity, name_form, plain_name

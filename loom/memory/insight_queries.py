@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from loom.core.errors import NotFound, UsageError
 from loom.index import selection
-from loom.index.languages import language_of_text
 from loom.index.query import terms_of
 from loom.index.selection import Clause
-from loom.index.terms import analyzer
+from loom.index.terms import analyzer, language_of_text
 from loom.memory.insight import CHOICES, DEFAULTS, TYPES, HalfEdited, Insight, day_named, insights_folder, listed
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.links import find_links

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from loom.changes.evidence import NEGATION
-from loom.index.languages import language_of_text
-from loom.index.terms import analyzer, is_unspaced, words_in
+from loom.index.terms import analyzer, is_unspaced, language_of_text, words_in
 
 ALIKE = 0.7  # the share of the longer text's words that the shorter one has
 MOST_COMPARED = 20

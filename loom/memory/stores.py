@@ -7,7 +7,7 @@ from typing import Any
 from loom.changes import scope
 from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused, UsageError
-from loom.index.hits import Match
+from loom.index.scores import Match
 from loom.memory.insight import insights_folder
 from loom.memory.ownership import as_looms_own, is_looms_own
 from loom.memory.writing import Made, actor, as_told, make, placed

@@ -16,10 +16,10 @@ from loom.core.settings.values import CHAT_SERVICES
 from loom.overview.bases import base_paths
 from loom.overview.status import queues
 from loom.privacy.gate import Gate
-from loom.privacy.missing import missing_folder_notice
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of

@@ -12,10 +12,10 @@ from loom.overview.home import home_content
 from loom.overview.status import queues
 from loom.overview.story import logbook_content
 from loom.privacy.gate import Gate
-from loom.privacy.missing import missing_folder_notice
 from loom.vault import files
 from loom.vault.names import digest
 from loom.vault.note import Note
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import outbox, sweep
 from loom.work.page import read_page, ticked_for_undo, typed_lines, write_page

@@ -5,7 +5,7 @@ from typing import Any
 
 from loom.agent import budget
 from loom.bus.queue import FAILED, Queue
-from loom.index.summary import index_summary
+from loom.index.database import index_summary
 from loom.recall.questions import Questions
 from loom.vault import files
 from loom.vault.vault import Vault

@@ -5,13 +5,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from loom.bus import events, private_events
-from loom.bus.item import Item
+from loom.bus import events
+from loom.bus.item import Item, made_at
 from loom.core.errors import Refused
-from loom.privacy import trash
-from loom.privacy.judge import Judge, made_at
+from loom.privacy import traces
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
 from loom.vault.authorship import wholly_by_loom
@@ -19,10 +18,12 @@ from loom.vault.edit import Edit, unpack
 from loom.vault.links import find_mentions
 from loom.vault.markdown import blanked
 from loom.vault.names import digest, has_text, id_in, is_note, is_under, name_key
-from loom.vault.note import Note
+from loom.vault.note import Note, declares_private
 from loom.vault.private_folders import PRIVATE_FOLDER
-from loom.vault.private_marks import declares_private
 from loom.vault.properties import compose
+
+if TYPE_CHECKING:
+    from loom.privacy.judge import Judge
 
 NAMING_NOTES = ("sources", "replies", "note", "dump", "lesson", "file", "target", "finds")  # properties of an item
 # The properties and fields that hold the id of another item or record, and the part of the layout that it is in.
@@ -33,7 +34,7 @@ RETIRING = "Move the transcripts"  # starts the summary of the change by which L
 
 
 class Bookkeeping:
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: "Judge") -> None:
         self._judge, self._vault = judge, judge.vault
         self._by_id, self._private_talk = cache(self._list), cache(self._read_private_talk)
 
@@ -44,7 +45,7 @@ class Bookkeeping:
             return PRIVATE
         if not judge.exists(path):
             moved = self.paths_of(path) or self.tasks_named(name_key(path))
-            found = strictest(map(judge.file, moved)) if moved else trash.standing(judge, path, ())
+            found = strictest(map(judge.file, moved)) if moved else traces.trash_standing(judge, path, ())
             if found is IN_DOUBT and is_under(path, self._vault.layout["chats"]) and not id_in(path):
                 # The index does not follow a transcript, so one that the owner took away may be in a private folder.
                 return PUBLIC if path in self._retired else PRIVATE
@@ -98,7 +99,7 @@ class Bookkeeping:
 
     def event(self, event: Mapping[str, Any]) -> Standing:
         """An event is public only while what it tells of is there to judge."""
-        if event.get(private_events.PRIVATE):
+        if event.get(events.STUB_MARK):
             return PRIVATE
         return strictest(self._reasons_at(event))
 
@@ -184,7 +185,7 @@ class Bookkeeping:
         """Nothing is at one of its two ends."""
         judge, origin = self._judge, self._vault.root / edit.origin
         if edit.is_restore and origin.is_file():
-            return trash.of_file(judge, origin, edit.path)
+            return traces.trashed_file_standing(judge, origin, edit.path)
         ends = [judge.former(path, since) for path in edit.paths]
         return PRIVATE if PRIVATE in ends else min(ends)
 
@@ -192,7 +193,9 @@ class Bookkeeping:
         versions = [digest(data) for data in (edit.before, edit.after) if data and has_text(edit.path)]
         found = self._judge.former(edit.path, since, versions)
         if found is IN_DOUBT and was_trashed and not self._judge.exists(edit.path):
-            return max(self._judge.place(edit.path), trash.standing(self._judge, edit.path, versions, by_loom=True))
+            return max(
+                self._judge.place(edit.path), traces.trash_standing(self._judge, edit.path, versions, by_loom=True)
+            )
         return found
 
     def _reasons_at(self, event: Mapping[str, Any]) -> Iterator[Standing]:
@@ -209,7 +212,7 @@ class Bookkeeping:
         named = [] if event["type"] == "change.made" else _strings_in([event.get("paths"), event.get("cited")])
         if is_note(about := str(event.get("about"))):
             named.append(about)
-        words = "\n".join(str(event[key]) for key in private_events.WORDED if event.get(key))
+        words = "\n".join(str(event[key]) for key in events.WORDED if event.get(key))
         yield PRIVATE if declares_private(words) else PUBLIC
         yield from self._reasons_in(words, named, "", time.timestamp())
         opening = _bare(str(event.get("text") or event.get("title") or ""))[:40]

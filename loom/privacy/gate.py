@@ -6,20 +6,19 @@ from typing import Any, Self
 
 from loom.core.caller import Caller
 from loom.core.errors import PrivateFolderMissing, Refused
-from loom.index.filters import has_phrase
-from loom.index.hits import Match, snippet_of
+from loom.index.candidates import has_phrase
 from loom.index.index import Index, Links, no_such_note
-from loom.index.languages import language_of_text
 from loom.index.query import parse_query
-from loom.index.ranking import Within
-from loom.index.terms import analyzer, words_in
+from loom.index.scores import Match, snippet_of
+from loom.index.search import Within
+from loom.index.terms import analyzer, language_of_text, words_in
 from loom.privacy.judge import Judge, links_in
-from loom.privacy.missing import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault.authorship import loom_spans
 from loom.vault.links import find_links
 from loom.vault.names import has_text, is_note, name_key
 from loom.vault.note import Note
+from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.vault.vault import Vault
 
 WITHHELD = "[private]"

@@ -7,24 +7,23 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from loom.privacy import attachments, copies, trash
+from loom.bus.item import made_at
+from loom.privacy import traces
+from loom.privacy.bookkeeping import Bookkeeping
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
-from loom.privacy.words import Words
+from loom.privacy.traces import Words
 from loom.vault import files
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
-from loom.vault.canvas import readable_note
 from loom.vault.links import ESCAPE, Link, find_links, find_mentions
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
-from loom.vault.note import Note
+from loom.vault.note import Note, declares_private, readable_note
 from loom.vault.private_folders import outside_shelter
-from loom.vault.private_marks import declares_private
 from loom.vault.properties import MAX_BLOCK
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
     from loom.index.departures import Departure
     from loom.index.index import Index
-    from loom.privacy.bookkeeping import Bookkeeping
 
 SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
@@ -74,14 +73,12 @@ class Judge:
         return self._index
 
     @cached_property
-    def bookkeeping(self) -> "Bookkeeping":
-        from loom.privacy.bookkeeping import Bookkeeping
-
+    def bookkeeping(self) -> Bookkeeping:
         return Bookkeeping(self)
 
     @cached_property
-    def trashed_uses(self) -> dict[str, list[attachments.TrashedUse]]:
-        return attachments.uses_in_trash(self.vault.root)
+    def trashed_uses(self) -> dict[str, list[traces.TrashedUse]]:
+        return traces.uses_in_trash(self.vault.root)
 
     def place(self, path: str) -> Standing:
         """Judge a path alone, whatever is or will be there. What Loom has sheltered is judged by where it belongs."""
@@ -105,7 +102,7 @@ class Judge:
     def name(self, path: str) -> Standing:
         """As `file`, for when no text goes out. The index, a moment old, vouches for a note that is not derived."""
         index = self.index
-        if index.has_property(path, DERIVING) or not index.is_searched(path) or copies.may_be_copy(path):
+        if index.has_property(path, DERIVING) or not index.is_searched(path) or traces.may_be_copy(path):
             return self.file(path)
         return PRIVATE if index.is_marked_private(path) else max(self.place(path), self._stranded(path))
 
@@ -181,7 +178,9 @@ class Judge:
         if not self.exists(path):
             return self.former(path)
         if not has_text(path):
-            return strictest(check(self, path) for check in (Judge._placed, attachments.standing, copies.standing))
+            return strictest(
+                check(self, path) for check in (Judge._placed, traces.attachment_standing, traces.copy_standing)
+            )
         try:
             is_too_large = os.path.isfile(file := self.vault.root / path) and file.stat().st_size > files.MAX_NOTE_BYTES
             note = None if is_too_large else self.read(path)
@@ -200,7 +199,7 @@ class Judge:
             return PRIVATE
         if self.vault.layout.is_bookkeeping(note.path) or not self.exists(note.path):
             return self.place(note.path)
-        return self._placed(note.path) or copies.standing(self, note.path)
+        return self._placed(note.path) or traces.copy_standing(self, note.path)
 
     def _placed(self, path: str) -> Standing:
         """Its place, the place that a symbolic link really leads to, and the place that it was swept out of."""
@@ -268,7 +267,7 @@ class Judge:
         left = {each.path for each in self.index.departures(key) if _is_spelt(each.path, spelt)}
         standings = [*map(judge, named), *(strictest(self._fates(path, since, (), judge)) for path in left)]
         if not standings:
-            standings = [trash.standing(self, spelt if "." in key and not is_note(spelt) else as_note, ())]
+            standings = [traces.trash_standing(self, spelt if "." in key and not is_note(spelt) else as_note, ())]
         if rests_on or named or left:
             return max(standings)
         return PRIVATE if PRIVATE in standings else PUBLIC
@@ -321,7 +320,7 @@ class Judge:
             return strictest(map(judge, same))
         if any(self.own(other) is PRIVATE for other in self.index.named(name_key(path))):
             return PRIVATE
-        return trash.standing(self, path, versions)
+        return traces.trash_standing(self, path, versions)
 
 
 def is_plan(vault: Vault, path: str) -> bool:
@@ -332,14 +331,6 @@ def is_plan(vault: Vault, path: str) -> bool:
 def says_private(text: str, *, in_body: bool = True) -> bool:
     """Whether words that are no note yet, such as a capture or a message, carry a mark."""
     return declares_private(text, in_body=in_body)
-
-
-def made_at(note: Note) -> float:
-    """When Loom made a note, or 0 if it does not say."""
-    from loom.bus.item import moment
-
-    created = moment(note.get("created"))
-    return created.timestamp() if created else 0
 
 
 def links_in(text: str) -> Iterator[tuple[Link, bool]]:

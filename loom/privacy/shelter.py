@@ -15,10 +15,9 @@ from loom.privacy.judge import SAID_IN, Judge, is_plan
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
-from loom.vault.canvas import readable_note
 from loom.vault.layout import TRASH
 from loom.vault.names import digest, is_canvas, is_note, is_under
-from loom.vault.note import Note, note_at
+from loom.vault.note import Note, note_at, readable_note
 from loom.vault.private_folders import in_shelter, outside_shelter, whereabouts, with_its_shelter
 from loom.vault.vault import Vault
 

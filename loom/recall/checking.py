@@ -8,12 +8,10 @@ from contextlib import suppress
 from datetime import date
 
 from loom.changes.citation import Citation
-from loom.changes.clauses import clauses_of, verdict_of
-from loom.changes.denials import OPEN_TASK, require_same_sense
+from loom.changes.denials import OPEN_TASK, clauses_of, require_same_sense, verdict_of
 from loom.changes.evidence import SPELT_NUMBERS, names_in, require_supported, unquoted_spelt_numbers
 from loom.core.errors import Refused
-from loom.index.languages import FRAMING_WORDS, FUNCTION_WORDS, language_of
-from loom.index.terms import analyzer, words_in
+from loom.index.terms import FRAMING_WORDS, FUNCTION_WORDS, analyzer, language_of, words_in
 from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, Answer
 from loom.work.editing import Quote, cite_all

@@ -5,8 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from loom.changes.citation import Citation
-from loom.changes.evidence import cite
-from loom.changes.support import SUPPORT_LINE, supports_in
+from loom.changes.evidence import SUPPORT_LINE, cite, supports_in
 from loom.core.errors import NotFound, Refused
 from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, PASSAGES, Answer, Turn

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.evidence import overlaps
-from loom.index.hits import Match
-from loom.index.languages import language_of
 from loom.index.query import terms_of
-from loom.index.terms import analyzer, words_in
+from loom.index.scores import Match
+from loom.index.terms import analyzer, language_of, words_in
 from loom.index.validity import VALID_FROM, VALID_UNTIL, bookkeeping_spans
 from loom.privacy.gate import Gate
 from loom.vault import markdown

@@ -10,13 +10,13 @@ from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core.errors import Conflict, NotFound, UsageError
 from loom.index.query import require_short
 from loom.privacy.gate import Gate
-from loom.privacy.missing import require_private_folders
 from loom.privacy.queue import GuardedQueue
 from loom.recall.answer import GAP, PASSAGES, Answer
 from loom.recall.passages import closest_passages
 from loom.recall.retrieve import NOT_IN_NOTES, ONLY_PASSAGES, file_gap, record_answer, record_question, retrieve
 from loom.vault import markdown
 from loom.vault.names import one_line
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.complaints import TODO, WAITING, Complaints

@@ -8,11 +8,11 @@ from loom.bus import events
 from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
 from loom.index.query import require_short
 from loom.privacy.judge import Judge
-from loom.privacy.missing import FOR_MODELS, missing_folder_notice
 from loom.privacy.standing import PRIVATE
 from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
 from loom.recall.passages import closest_passages
 from loom.vault.names import new_id
+from loom.vault.private_folders import FOR_MODELS, missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 

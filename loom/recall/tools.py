@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.core.errors import Refused, UsageError
-from loom.index.hits import Match
+from loom.index.scores import Match
 from loom.privacy.gate import Gate
 from loom.recall.answer import GAP, Answer
 from loom.recall.checking import checked_answer, proved_answer

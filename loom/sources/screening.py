@@ -18,8 +18,7 @@ from loom.convert.extracted import Unreadable
 from loom.convert.readers import convert
 from loom.core.errors import Refused
 from loom.index.index import Index
-from loom.index.languages import language_of_text
-from loom.index.terms import analyzer
+from loom.index.terms import analyzer, language_of_text
 from loom.sources.credentials import holds_credentials, is_named_for_credentials
 from loom.sources.raw_note import MAX_CHARACTERS
 from loom.vault import files

@@ -8,7 +8,7 @@ from loom.core.errors import UsageError
 from loom.index.index import Index
 from loom.sources.places import in_drop
 from loom.vault.edit import stand_in_for
-from loom.vault.links import targets_in
+from loom.vault.note import targets_in
 from loom.vault.vault import Vault
 
 SAME_MOMENT_NS = 2_000_000_000

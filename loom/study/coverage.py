@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from loom.changes.citation import Citation
 from loom.changes.evidence import overlaps
-from loom.index.hits import Match
-from loom.index.languages import FUNCTION_WORDS, language_of_text
-from loom.index.terms import analyzer, is_unspaced, pairs, words_in
+from loom.index.scores import Match
+from loom.index.terms import FUNCTION_WORDS, analyzer, is_unspaced, language_of_text, pairs, words_in
 from loom.privacy.gate import Gate
 from loom.study.syllabus import Item, Syllabus
 from loom.vault import markdown

@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Arguments, Result, tool
 from loom.core.errors import Refused
-from loom.index.filters import has_phrase
+from loom.index.candidates import has_phrase
 from loom.study import learner, method
 from loom.study.learner import KNOWN, key_of
 from loom.study.lesson import FEYNMAN

@@ -4,10 +4,9 @@ from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, UsageError
 from loom.privacy.gate import Gate
-from loom.privacy.missing import require_private_folders
 from loom.vault.links import wikilink
 from loom.vault.names import is_under
-from loom.vault.private_folders import outside_shelter
+from loom.vault.private_folders import outside_shelter, require_private_folders
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.tasks import TaskKind, add_task, reported

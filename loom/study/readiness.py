@@ -13,7 +13,7 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes.citation import Citation
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
-from loom.index.filters import has_phrase
+from loom.index.candidates import has_phrase
 from loom.privacy.gate import Gate
 from loom.recall.tools import FOR_READING, as_passage
 from loom.study import learner

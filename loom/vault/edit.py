@@ -87,7 +87,7 @@ def _size(data: bytes) -> int:
 def _hunks(before: list[str], after: list[str]) -> list[str]:
     if not before:  # a capture, which is too frequent to pay for importing difflib
         return [f"@@ -0,0 +1,{len(after)} @@", *(f"+{line}" for line in after)] if after else []
-    from loom.vault.matching import LineMatcher
+    from loom.vault.line_matcher import LineMatcher
 
     lines = []
     # A pending proposal is compared with a fresh diff, so this must go on giving what `difflib.unified_diff` does.

@@ -1,22 +1,26 @@
-"""Durable writes to files that other programs also edit. Nothing here overwrites what it has not seen."""
+"""Write files that other programs also edit, durably, and never over contents that have not been seen."""
 
 import errno
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from loom.core.errors import Conflict, UsageError
-from loom.vault.exchange import exchange
 from loom.vault.names import digest, fold
 
 MAX_NOTE_BYTES = 16_000_000
 MAX_RECORD_BYTES = 250_000_000  # a record holds each note that it changed, as it was before and after
 NOTE_ENDINGS = (".md", ".canvas", ".base")
 TEMPORARY_PREFIX = ".loom-tmp-"
+
+_SWAP = 2  # Linux's RENAME_EXCHANGE, and macOS's RENAME_SWAP
+_WORKING_FOLDER = -100  # Linux's AT_FDCWD
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EPERM)
 
 
 class TooLarge(UsageError, OSError):
@@ -286,3 +290,20 @@ def _flush(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Swap them, or return False where the system or the file system cannot."""
+    import ctypes  # slow to import, and most commands edit no note
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    one, other = os.fsencode(first), os.fsencode(second)
+    if sys.platform == "darwin":
+        failed = libc.renamex_np(one, other, _SWAP)
+    elif hasattr(libc, "renameat2"):
+        failed = libc.renameat2(_WORKING_FOLDER, one, _WORKING_FOLDER, other, _SWAP)
+    else:
+        return False
+    if failed and (code := ctypes.get_errno()) not in _UNSUPPORTED:
+        raise OSError(code, os.strerror(code), str(second))
+    return not failed

@@ -3,14 +3,11 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from loom.vault import markdown
 from loom.vault.names import fold, is_note, name_key
-
-if TYPE_CHECKING:
-    from loom.vault.note import Note
 
 LINK = re.compile(
     r"\[(?<!\\\[)(?:\[(?!\[[^\[\]\n]*+\]\]\])(?P<wiki>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]"
@@ -105,12 +102,6 @@ def label_of(wikilink: str) -> str:
     """The words that a wikilink shows: its label, or else all that it holds."""
     inner = wikilink.removeprefix("!")[2:-2]
     return inner.partition("|")[2] or inner
-
-
-def targets_in(note: "Note") -> list[str]:
-    """What the note links to, once each. Code and comments make no links."""
-    texts = [value for key in note.front.values for value in note.get_list(key)] + [markdown.prose(note.body)]
-    return list(dict.fromkeys(link.target for text in texts for link in find_links(text)))
 
 
 def resolve(target: str, source: str, candidates: Candidates) -> str | None:

@@ -1,5 +1,9 @@
-"""A note: its exact bytes, and the text that they hold. An edit gives a new note and keeps every other byte."""
+"""Hold a note's exact bytes and the text in them, and tell whether it is marked private.
 
+An edit gives a new note and keeps every other byte. A canvas reads as a note, but cannot be edited.
+"""
+
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -8,15 +12,41 @@ from pathlib import Path
 from typing import Any
 
 from loom.core.errors import Refused
-from loom.vault import files, properties
-from loom.vault.names import digest, stem
-from loom.vault.private_marks import declares_private
+from loom.vault import files, markdown, properties
+from loom.vault.links import find_links, wikilink
+from loom.vault.names import digest, is_canvas, stem
 from loom.vault.properties import Splice, as_list
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 BYTE_ORDER_MARKS = {b"": "utf-8"} | {
     "\ufeff".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 }
+
+# All are matched in the raw text, so that no YAML mistake or blank first line can make a private note public.
+LOOSE_BLOCK = re.compile(r"\A[\s\ufeff]*+---(.*?)(?:^---[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
+MARKING_ENTRY = re.compile(
+    r"""^[ \t]*+["']?(loom|private|tags?)["']?[ \t]*+:(.*(?:\n(?:[ \t\r#-].*|$))*)""", re.IGNORECASE | re.MULTILINE
+)
+ALIAS = r"\A\s*\*"  # a YAML alias could stand for anything
+YES = r"(?:true|yes|on|y|1)\b"
+MISSPELT = r"\bp(?:riv|rvi|irv|rav|rva)\w*"
+TAG = r"private(?![\w-])"
+MARKING_VALUES = {
+    "loom": re.compile(rf"{MISSPELT}|{ALIAS}", re.IGNORECASE),
+    "private": re.compile(rf"""\A[\s"'\[-]*{YES}|{ALIAS}""", re.IGNORECASE),
+    "tag": re.compile(rf"(?<![\w/-]){TAG}(?![ \t]+\w)|\A[ \t]*(?:[\w#/-]+[ \t]+)*#?{TAG}", re.IGNORECASE),
+}
+WORD = re.compile(r"priv\w*")
+IN_BODY = re.compile(
+    rf"""(?<![^\s*,%])\#{TAG}                                          # a tag
+      | (?:^[ \t>*+-]*+|[\[(])\**loom\**::[ \t]*+["']?{MISSPELT}        # Dataview's inline fields
+      | (?:^[ \t>*+-]*+|[\[(])\**private\**::[ \t]*+["']?{YES}
+      | ^loom[ \t]*+:[ \t]*+["']?{MISSPELT}["']?[ \t\r]*$               # properties that are not at the top
+      | ^private[ \t]*+:[ \t]*+["']?{YES}["']?[ \t\r]*$
+      | ^tags?[ \t]*+:[ \t]*+(?:\[(?:[^\]\n]*[ ,"'])?|(?:\r?\n[ \t]*+-.*)*?\r?\n[ \t]*+-[ \t]++)?
+        ["'\#]*{TAG}(?![ \t]+\w)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 
 
 class Written(bytes):
@@ -151,3 +181,53 @@ def note_at(root: Path, path: str) -> Note | None:
     """Straight from the disk, so whether it is private is the caller's to ask."""
     data = files.read(root / path)
     return None if data is None else Note(path, data)
+
+
+def targets_in(note: Note) -> list[str]:
+    """What the note links to, once each. Code and comments make no links."""
+    texts = [value for key in note.front.values for value in note.get_list(key)] + [markdown.prose(note.body)]
+    return list(dict.fromkeys(link.target for text in texts for link in find_links(text)))
+
+
+def readable_note(path: str, data: bytes) -> Note:
+    """Raises `ValueError` for a canvas that is not valid."""
+    if not is_canvas(path):
+        return Note(path, data)
+    try:
+        canvas = json.loads(decode(data)[0].strip() or "{}")
+        cards = [_words_on(card) for card in [*canvas.get("nodes", []), *canvas.get("edges", [])]]
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise ValueError("it is not a valid canvas; open it in Obsidian and save it again") from None
+    # A canvas has no properties of its own, so those of any card make it private.
+    text = "\n\n".join(sorted(filter(None, cards), key=lambda card: not declares_private(card)))
+    return Note(path, data, (text.encode(errors="replace").decode(), "utf-8"))
+
+
+def _words_on(card: dict[str, object]) -> str:
+    file = card.get("file")
+    return (
+        wikilink(file) if isinstance(file, str) else str(card.get("text") or card.get("label") or card.get("url") or "")
+    )
+
+
+def declares_private(text: str, *, in_body: bool = True) -> bool:
+    """Whether a note's text has a mark. Without `in_body`, only its properties count."""
+    text = text.replace("\0", "").replace("\xa0", " ")  # UTF-16 with no byte-order mark has a NUL beside each letter
+    block = LOOSE_BLOCK.match(text)
+    if block and _marks_in_properties(block[1]):
+        return True
+    if not in_body or not any(map(_may_be_mark, WORD.finditer(text.lower()))):  # few notes get further
+        return False
+    return bool(IN_BODY.search(markdown.blank(text, "fence", "span")))
+
+
+def _may_be_mark(word: re.Match[str]) -> bool:
+    before, after = word.string[max(0, word.start() - 20) : word.start()], word.string[word.end() : word.end() + 20]
+    return before.rstrip(" \t\"'").endswith(tuple("#:-[,")) or after.lstrip(" \t*").startswith(":")
+
+
+def _marks_in_properties(source: str) -> bool:
+    if source.lstrip().startswith("{"):
+        source = re.sub(r"""[{,](?=\s*["']?[\w -]+["']?\s*:)""", "\n", source)  # JSON, whose keys need not start a line
+    entries = MARKING_ENTRY.findall(source)
+    return any(MARKING_VALUES[key.lower().removesuffix("s")].search(value) for key, value in entries)

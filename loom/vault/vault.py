@@ -2,22 +2,39 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from loom.core.errors import Conflict, LoomError, NotFound, Refused, SettingError
 from loom.core.redact import Redactor
 from loom.core.settings import Settings, user_folder
 from loom.vault import files, locks, vault_note
-from loom.vault.home import HOME, HOME_ID, Machine
-from loom.vault.layout import Layout
+from loom.vault.layout import Layout, as_usual
 from loom.vault.names import digest, fold, is_under
-from loom.vault.naming import as_usual
 from loom.vault.obsidian import ObsidianSettings
-from loom.vault.private_folders import has_private_folder
-from loom.vault.vault_note import FORMAT, Facts, format_of
+from loom.vault.vault_note import FORMAT, HOME, HOME_ID, Facts, Machine, format_of
+
+PRIVATE_WORDS = {
+    "private",
+    "privat",
+    "privates",
+    "privé",
+    "prive",
+    "privée",
+    "privado",
+    "privada",
+    "privato",
+    "prywatne",
+}
+# These say nothing of a folder's subject, as "equity" does in "Private equity".
+FILLERS = {
+    *("my", "and", "only", "personal", "folder", "vault", "area", "stuff", "things", "note", "notes", "file", "files"),
+    *("docs", "documents", "journal", "diary", "thoughts", "attachments", "photos", "archive", "notizen"),
+}
 
 
 def local_now() -> datetime:
@@ -161,7 +178,7 @@ class Vault:
             if format_of(facts) < FORMAT:
                 from loom.vault import upgrade
 
-                upgrade.part_from_owner(self)
+                upgrade.part_from_owner(self.layout, self.in_private_folder)
                 changes["format"], self.was_upgraded = FORMAT, True
             if self._machine.should_renew(facts):
                 changes |= self._machine.claim(facts.get(HOME_ID, ""))
@@ -183,9 +200,22 @@ class Vault:
             if not self.settings.read_only and self.layout.naming().format == 1 and self.is_home:
                 from loom.vault import upgrade
 
-                if upgrade.partings(self):
+                if upgrade.partings(self.layout):
                     self.require_writable()
 
 
 def _differing(wanted: Mapping[str, object], facts: Facts) -> dict[str, object]:
     return {key: value for key, value in wanted.items() if facts.get(key, "") != str(value or "")}
+
+
+def has_private_folder(path: str) -> bool:
+    """Whether a folder on the way to a file is called private."""
+    folder = path.rpartition("/")[0]
+    return "pr" in folder.lower() and any(map(_is_private_name, folder.split("/")))
+
+
+@lru_cache(maxsize=4096)
+def _is_private_name(name: str) -> bool:
+    """Numbers, signs, emoji and letters that only sort the folder do not count."""
+    words = {word for word in re.findall(r"[^\W\d_]+", fold(name)) if len(set(word)) > 1} - FILLERS
+    return bool(words) and words <= PRIVATE_WORDS

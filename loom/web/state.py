@@ -10,7 +10,7 @@ from loom.agent.tool import Arguments
 from loom.loop import notices, signals
 from loom.loop.card import FINISHED, Card
 from loom.overview.status import last_ticks
-from loom.privacy.missing import missing_folder_notice
+from loom.vault.private_folders import missing_folder_notice
 from loom.web.asked import Limit, TheVault, public_notes
 from loom.web.listing import public_decisions
 from loom.web.replies import Json

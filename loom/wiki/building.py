@@ -9,13 +9,13 @@ from loom.agent import budget
 from loom.agent.session import Progress, Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import NotFound, RunFailed, UsageError
-from loom.privacy.missing import require_private_folders
 from loom.recall import tools as recall
 from loom.sources.ingest import ingest_paths, unextracted
 from loom.sources.places import cluster_folder
 from loom.sources.screening import has_credentials
 from loom.vault.links import wikilink
 from loom.vault.names import is_under, stem
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
 from loom.wiki.writing import write_wiki

@@ -2,8 +2,7 @@
 
 import re
 
-from loom.index.languages import language_of_text
-from loom.index.terms import analyzer, without_accents
+from loom.index.terms import analyzer, language_of_text, without_accents
 from loom.vault.names import fold
 
 ARTICLES = ("the", "a", "an")

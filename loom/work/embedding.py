@@ -7,8 +7,8 @@ from datetime import timedelta
 from loom.bus.item import Item
 from loom.core.errors import LoomError
 from loom.index.database import vector_cache
-from loom.index.embed import missing_contents
 from loom.index.index import Index
+from loom.index.vector_store import missing_contents
 from loom.vault.vault import Vault
 from loom.work.launching import loom_command
 from loom.work.tasks import TaskKind

@@ -17,18 +17,23 @@ from loom.bus.queue import Queue
 from loom.changes import disk, journal
 from loom.changes import record as records
 from loom.core.errors import Conflict, LoomError, Refused, explain
-from loom.index.freshness import current_scan
 from loom.index.index import Index
-from loom.privacy import attachments, shelter
+from loom.privacy import shelter, traces
 from loom.privacy.judge import Judge
-from loom.privacy.missing import missing_folder_notice
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
 from loom.vault.layout import BOOKKEEPING, TRASH
 from loom.vault.links import wikilink
 from loom.vault.names import digest, has_text, id_in, is_under
 from loom.vault.note import Note, note_at
-from loom.vault.private_folders import PRIVATE_ATTACHMENTS, PRIVATE_FOLDER, in_shelter, outside_shelter
+from loom.vault.private_folders import (
+    PRIVATE_ATTACHMENTS,
+    PRIVATE_FOLDER,
+    in_shelter,
+    missing_folder_notice,
+    outside_shelter,
+)
+from loom.vault.scan import current_scan
 from loom.vault.vault import Vault
 from loom.work import callouts, chats, outbox, transcripts
 from loom.work.worker import Worker
@@ -243,7 +248,7 @@ class Sweep:
         """Write down in the vault what only the cache or the trash still shows."""
         vault, candidates = self.vault, (path for path in self.index.files() if not has_text(path))
         unplaced = (path for path in candidates if self.judge.place(path) is not PRIVATE)
-        if paths := [path for path in unplaced if attachments.is_only_remembered(self.judge, path)]:
+        if paths := [path for path in unplaced if traces.is_only_remembered(self.judge, path)]:
             path = f"{vault.layout['ops']}/{PRIVATE_ATTACHMENTS}"
             before = note_at(vault.root, path)
             note = before or Note.from_text(path, ATTACHMENTS_TEXT)

@@ -6,22 +6,22 @@ import subprocess
 from unittest.mock import patch
 
 from loom.core.settings import load_settings
-from loom.index import evaluation, hops, ranking, scoring, vocabulary
+from loom.index import diagnostics, neighbours, search, view
 from loom.index.index import Index
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, SETS, row, unpack_set
 
 WITHOUT = {
-    "nothing": lambda: patch.dict(ranking.WEIGHTS),
-    "the whole-note score": lambda: patch.dict(ranking.WEIGHTS, note=0),
-    "the best-passage score": lambda: patch.dict(ranking.WEIGHTS, passage=0),
-    "nearness, order, wording and line": lambda: patch.dict(ranking.WEIGHTS, nearness=0, order=0, wording=0, line=0),
-    "named titles": lambda: patch.dict(ranking.WEIGHTS, title=0),
-    "the hop": lambda: patch.object(hops, "SOURCES", 0),
-    "time": lambda: patch.object(ranking, "MOST_TIMES", 0),
-    "typos and compounds": lambda: patch.object(vocabulary, "MOST_CORRECTED", 0),
-    "words that start alike": lambda: patch.object(scoring, "AS_RELATIVE", 0),
-    "lighter framing words": lambda: patch.object(vocabulary, "FRAMING_WORDS", ()),
+    "nothing": lambda: patch.dict(search.WEIGHTS),
+    "the whole-note score": lambda: patch.dict(search.WEIGHTS, note=0),
+    "the best-passage score": lambda: patch.dict(search.WEIGHTS, passage=0),
+    "nearness, order, wording and line": lambda: patch.dict(search.WEIGHTS, nearness=0, order=0, wording=0, line=0),
+    "named titles": lambda: patch.dict(search.WEIGHTS, title=0),
+    "the hop": lambda: patch.object(neighbours, "SOURCES", 0),
+    "time": lambda: patch.object(search, "MOST_TIMES", 0),
+    "typos and compounds": lambda: patch.object(view, "MOST_CORRECTED", 0),
+    "words that start alike": lambda: patch("loom.index.scores.AS_RELATIVE", 0),
+    "lighter framing words": lambda: patch.object(view, "FRAMING_WORDS", ()),
 }
 
 
@@ -37,15 +37,15 @@ def _score(data, work, name, setting):
     if setting == "on":
         assert json.loads(subprocess.run([*loom, "index", "--embed"], **options).stdout)["vectors"]
     result = json.loads(subprocess.run([*loom, "eval", data / "sets" / name / "questions.jsonl"], **options).stdout)
-    return " / ".join(f"{result[score]:.3f}" for score in evaluation.SCORES)
+    return " / ".join(f"{result[score]:.3f}" for score in diagnostics.SCORES)
 
 
 def worth_of_signals(data, work):
     def ndcg(name):
         vault = Vault(load_settings(vault=str(unpack_set(data, name, work / name)), embed="off"))
         with Index(vault) as index:
-            questions = evaluation.read_questions(data / "sets" / name / "questions.jsonl")
-            return evaluation.averages(evaluation.evaluate(index, questions))["ndcg@10"]
+            questions = diagnostics.read_questions(data / "sets" / name / "questions.jsonl")
+            return diagnostics.averages(diagnostics.evaluate(index, questions))["ndcg@10"]
 
     row("nDCG@10 without", *SETS)
     for technique, switched_off in WITHOUT.items():

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 import loom
-from loom.index import freshness, parallel
+from loom.index import update
+from loom.vault import scan
 from tests.support.command_line import loom_json
 
 
@@ -28,9 +29,9 @@ def test_a_resident_process_sees_every_change_at_once(box):
 def test_with_no_change_a_resident_process_does_not_scan(box, monkeypatch):
     box.write("A.md", "walrus")
     box.write(".obsidian/app.json", "{}")
-    scans, scan = [], freshness.Scan
-    monkeypatch.setattr(freshness, "Scan", lambda *given, **options: scans.append(1) or scan(*given, **options))
-    monkeypatch.setattr(freshness, "TRUSTED_SECONDS", 3600)
+    scans, real = [], scan.Scan
+    monkeypatch.setattr(scan, "Scan", lambda *given, **options: scans.append(1) or real(*given, **options))
+    monkeypatch.setattr(scan, "TRUSTED_SECONDS", 3600)
     with loom.open_vault(box.root) as vault:
         assert all(vault.search("walrus") for _ in range(5)) and len(scans) == 2
         box.write(".obsidian/app.json", '{"userIgnoreFilters": ["A.md"]}')
@@ -38,21 +39,21 @@ def test_with_no_change_a_resident_process_does_not_scan(box, monkeypatch):
 
 
 def test_many_notes_are_indexed_whole_by_several_processes(box):
-    for number in range(parallel.WORTH_IT + 50):
+    for number in range(update.WORTH_IT + 50):
         box.write(f"N{number}.md", f"common w{number}")
-    assert box.json("index")["notes"] == parallel.WORTH_IT + 50
+    assert box.json("index")["notes"] == update.WORTH_IT + 50
     hits = loom_json("search", "common", "--limit", "999")["hits"]
     assert sorted(hit["path"][1:-3] for hit in hits if hit["snippet"] == f"common w{hit['path'][1:-3]}") == sorted(
-        map(str, range(parallel.WORTH_IT + 50))
+        map(str, range(update.WORTH_IT + 50))
     )
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_the_work_of_a_process_that_dies_is_still_done(monkeypatch):
-    monkeypatch.setattr(parallel.threading, "active_count", lambda: 1)
+    monkeypatch.setattr(update.threading, "active_count", lambda: 1)
     parent = os.getpid()
 
     def double(number):
         return os._exit(9) if number == 100 and os.getpid() != parent else number * 2
 
-    assert list(parallel.mapped(double, range(500))) == list(range(0, 1000, 2))
+    assert list(update.mapped(double, range(500))) == list(range(0, 1000, 2))

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from loom.index import embed
+from loom.index import vector_store
 from loom.index.database import vector_cache
 from loom.index.index import Index
 from tests.support.clock import Clock
@@ -59,14 +59,14 @@ def test_a_note_with_no_vector_yet_is_not_held_back(notes, found):
 
 
 def test_a_run_that_is_cut_off_goes_on_where_it_stopped(box, notes):
-    notes({f"N{number}": f"Bread {number}." for number in range(2 * embed.BATCH)})
+    notes({f"N{number}": f"Bread {number}." for number in range(2 * vector_store.BATCH)})
 
     def interrupt(done, total):
         raise KeyboardInterrupt
 
     with Index(box.vault()) as index, pytest.raises(KeyboardInterrupt):
-        embed.embed(index, interrupt)
-    assert made() == embed.BATCH + 3
+        vector_store.embed(index, interrupt)
+    assert made() == vector_store.BATCH + 3
 
 
 def test_a_question_does_not_wait_for_a_run(box, found):

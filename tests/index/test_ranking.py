@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from loom.index.passages import LONGEST, passages_of
+from loom.index.entries import LONGEST, passages_of
 from loom.vault.note import Note
 from tests.support.command_line import loom, loom_json
 

@@ -10,7 +10,7 @@ from loom.core.settings.store import FIELDS
 from loom.vault.edit import PACKED, unpack
 from loom.vault.names import id_in
 from loom.vault.note import Note
-from loom.vault.private_folders import has_private_folder
+from loom.vault.vault import has_private_folder
 from tests.privacy import doors
 from tests.privacy.doors import Heard, Probes
 from tests.privacy.secrets import NAMED_FOLDER, ORDERS, TOPIC, Secret

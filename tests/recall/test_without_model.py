@@ -2,7 +2,7 @@ import pytest
 
 from loom.core.errors import UsageError
 from loom.recall.retrieve import retrieve
-from loom.vault.canvas import readable_note
+from loom.vault.note import readable_note
 from loom.work.complaints import Complaints
 
 FILLER = "Nothing of interest happened on this day. " * 40

@@ -15,7 +15,7 @@ from loom.sources.filing import Filed
 from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths, unextracted
 from loom.sources.places import cluster_folder
 from loom.vault.note import Note
-from loom.vault.private_folders import has_private_folder
+from loom.vault.vault import has_private_folder
 from tests.support.command_line import loom, loom_json
 from tests.support.samples import pdf, zipped
 

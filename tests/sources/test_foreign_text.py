@@ -12,8 +12,7 @@ from loom.sources.ingest import ingest_bytes
 from loom.sources.raw_note import MAX_CHARACTERS, Writer, within_limit
 from loom.vault import markdown
 from loom.vault.authorship import loom_spans
-from loom.vault.links import targets_in
-from loom.vault.note import Note
+from loom.vault.note import Note, targets_in
 
 PIECES = [
     *(

@@ -6,14 +6,14 @@ import shutil
 import pytest
 
 from loom.core.errors import Refused
-from loom.vault import home
+from loom.vault import vault_note
 
 
 @pytest.fixture
 def machine(box, monkeypatch, tmp_path):
     def become(name, state, system):
         monkeypatch.setattr(os, "uname", lambda: os.uname_result(("Linux", name, "", "", "")))
-        monkeypatch.setattr(home, "system_id", lambda: system)
+        monkeypatch.setattr(vault_note, "system_id", lambda: system)
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / state))
         return box.vault()
 

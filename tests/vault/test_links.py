@@ -1,8 +1,8 @@
 import pytest
 
-from loom.vault.links import find_links, link_to, resolve, targets_in, wikilink
+from loom.vault.links import find_links, link_to, resolve, wikilink
 from loom.vault.names import name_key
-from loom.vault.note import Note
+from loom.vault.note import Note, targets_in
 
 FILES = [
     *("Ideas.md", "Work/Ideas.md", "Work/Budget.md", "Home/Budget.md", "Old/Home/Budget.md", "Old/Home/Rent.md"),

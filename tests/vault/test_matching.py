@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from loom.changes.merge import carried_over
 from loom.core.errors import Conflict
-from loom.vault import matching
+from loom.vault import line_matcher
 from loom.vault.edit import Edit, diff
-from loom.vault.matching import LineMatcher
+from loom.vault.line_matcher import LineMatcher
 
 LINES = st.lists(st.sampled_from(["", "", "a", "b", "c", "d", "e", "f"]), min_size=1, max_size=30)
 
@@ -44,7 +44,7 @@ def test_so_is_that_of_a_long_note(paragraphs, edits):
 @given(LINES, LINES)
 def test_lines_that_are_paired_without_difflib_are_equal_and_in_order(old, new):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(matching, "STEPS_FOR_ANY_TEXT", -1000)
+        patch.setattr(line_matcher, "STEPS_FOR_ANY_TEXT", -1000)
         opcodes = LineMatcher(old, new, skip_common_lines=False).get_opcodes()
 
     assert [line for _, start, end, _, _ in opcodes for line in old[start:end]] == old

@@ -21,13 +21,13 @@ from loom.life.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.life.dayplan.sources import linked_notes
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN, VIA
-from loom.privacy.missing import require_private_folders
 from loom.privacy.origins import as_origins
 from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
-from loom.vault.links import targets_in, wikilink
+from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import fold, one_line, stem
-from loom.vault.note import Note
+from loom.vault.note import Note, targets_in
+from loom.vault.private_folders import require_private_folders
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import DAY_MINUTES

@@ -73,7 +73,7 @@ def history_for_notes(vault: Vault) -> History:
     A month that is only in doubt, such as a copy of a private one, is left out.
     """
     from loom.privacy.judge import Judge
-    from loom.privacy.missing import require_private_folders
+    from loom.vault.private_folders import require_private_folders
 
     require_private_folders(vault)
     with Judge(vault) as judge:

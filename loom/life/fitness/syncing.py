@@ -15,8 +15,8 @@ from loom.life.fitness.merging import Cells, Merge
 from loom.life.fitness.tables import ACTIVITIES, NIGHTS, Shape, cell_for
 from loom.net import token_store
 from loom.privacy.gate import Gate
-from loom.privacy.missing import require_private_folders
 from loom.vault.edit import Edit
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 
 FIRST_SPAN, REREAD = timedelta(days=365), timedelta(days=14)  # uploads, edits and deletions come late

@@ -15,9 +15,9 @@ from loom.memory.episodes.reports import APPLIED, APPLYING, path_for, read_repor
 from loom.memory.episodes.writing import insight_from
 from loom.memory.said import is_statement, plain
 from loom.privacy.gate import Gate
-from loom.privacy.missing import require_private_folders
 from loom.vault import markdown
 from loom.vault.names import id_for
+from loom.vault.private_folders import require_private_folders
 from loom.vault.sentences import sentences
 from loom.vault.vault import Vault
 from loom.work.outbox import HOST

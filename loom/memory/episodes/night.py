@@ -13,7 +13,7 @@ from loom.memory.episodes.reports import FAILED, LOCK, PLANNED, Report, read_rep
 from loom.memory.episodes.stretches import Stretch, due, is_readable, owners_channels
 from loom.memory.episodes.writing import apply_report
 from loom.privacy.gate import Gate
-from loom.privacy.missing import require_private_folders
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 
 MOST_RUNS, MOST_APPLIED = 10, 50

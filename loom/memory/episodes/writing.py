@@ -5,8 +5,8 @@ from typing import Any
 
 from loom.changes import journal
 from loom.changes.citation import Citation
+from loom.changes.evidence import linked_in
 from loom.changes.record import Change
-from loom.changes.support import linked_in
 from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.memory.episodes.checking import checked, sifted
@@ -19,13 +19,13 @@ from loom.memory.said import keep_said, origins
 from loom.memory.writing import placed
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
-from loom.privacy.missing import require_private_folders
 from loom.privacy.origins import as_origins, lasting_link
 from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.edit import Edit
 from loom.vault.names import name_with_id
 from loom.vault.note import Note
+from loom.vault.private_folders import require_private_folders
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.wiki.clusters import Cluster

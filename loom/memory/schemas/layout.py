@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from loom.changes.support import SUPPORT_LINE
+from loom.changes.evidence import SUPPORT_LINE
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK, STALE_MARK, inert, wholly_by_loom
 from loom.vault.names import fold, id_for

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.evidence import overlaps
+from loom.changes.evidence import linked_in, overlaps
 from loom.changes.record import Change
-from loom.changes.support import linked_in
 from loom.core.errors import NotFound
 from loom.memory.schemas import active
 from loom.memory.schemas.layout import Entry, description_of, keys_of, read_entries

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loom.changes.citation import Citation, as_markdown
-from loom.changes.support import Support, supports_in
+from loom.changes.evidence import Support, supports_in
 from loom.core.errors import Refused
 from loom.vault import markdown
 from loom.vault.authorship import inert

@@ -6,7 +6,6 @@ from typing import Any
 
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
-from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
 from loom.study.anki.ledger import (
     DELETED,
@@ -24,6 +23,7 @@ from loom.study.anki.pushing import trouble_with_anki
 from loom.study.anki.shelf import Shelf, Shelved
 from loom.vault import files
 from loom.vault.names import fold
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 
 STALE, MOST_LISTED = "stale", 200

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from loom.connectors.anki_note_type import FIELDS
 from loom.core.errors import LoomError, NothingDone
-from loom.privacy.missing import require_private_folders
 from loom.study.anki.fields import fields_of
 from loom.study.anki.ledger import (
     DELETED,
@@ -22,6 +21,7 @@ from loom.study.anki.ledger import (
 )
 from loom.study.anki.shelf import Shelf, Shelved
 from loom.vault.names import id_for, one_line
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loom.changes import journal
+from loom.changes.evidence import Sources
 from loom.changes.record import Change
-from loom.changes.support import Sources
 from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.privacy.gate import Gate

@@ -1,12 +1,12 @@
 """Follow the notes that cards rest on: flag a card whose quote is gone, and ask a model, once, to correct it."""
 
 from loom.agent import budget
-from loom.privacy.missing import missing_folder_notice
 from loom.study.anki.jobs import CORRECT
 from loom.study.anki.ledger import DELETED, CardRecord, may_rewrite, open_ledger, read_ledger
 from loom.study.anki.pushing import trouble_with_anki, unsent
 from loom.study.anki.shelf import Shelf, Shelved
 from loom.vault.names import id_for
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work.tasks import add_task
 

@@ -5,7 +5,7 @@ import pytest
 
 from loom.agent.session import Session
 from loom.changes import journal
-from loom.changes.support import stale_supports, supports_in
+from loom.changes.evidence import stale_supports, supports_in
 from loom.core.caller import Caller
 from loom.core.errors import Refused, UsageError
 from loom.health.consolidation import consolidation

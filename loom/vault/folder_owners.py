@@ -156,8 +156,8 @@ def _is_kept(file: Path) -> bool:
 
 
 def _is_any_linked(root: Path, folder: str, paths: list[str]) -> bool:
-    from loom.vault.canvas import readable_note
-    from loom.vault.links import resolve, targets_in
+    from loom.vault.links import resolve
+    from loom.vault.note import readable_note, targets_in
 
     everything, named = list(paths_in(root)), defaultdict(list)
     for path in everything:

@@ -37,9 +37,9 @@ def embed(index: Index, progress: Progress | None = None, *, seconds: float = ma
         if not held:
             raise Conflict("Another process is making the vectors just now. Search works meanwhile.")
         deadline = time.monotonic() + seconds
-        from loom.index import embedding  # it loads numpy
+        from loom.index import meaning  # it loads numpy
 
-        folder = embedding.fetch(index.vault.settings)
+        folder = meaning.fetch(index.vault.settings)
         return vector_cache(index.vault).run(
             lambda database: _embed(database, index, folder, progress, deadline, threads)
         )
@@ -50,15 +50,15 @@ def _embed(
 ) -> Embedded:
     from concurrent.futures import ThreadPoolExecutor
 
-    from loom.index import embedding, vectors
+    from loom.index import meaning
 
-    model = embedding.Embedder(folder)
+    model = meaning.Embedder(folder)
     with ThreadPoolExecutor(threads) as pool:
         _start(database, folder, set(index.contents()), len(model.embed("")))
         missing, made = missing_contents(index), 0
         while made < len(missing) and time.monotonic() < deadline:
             texts = index.texts_of(missing[made : made + BATCH])
-            rows = list(zip(texts, map(vectors.as_bytes, pool.map(model.embed, texts.values())), strict=True))
+            rows = list(zip(texts, map(meaning.as_bytes, pool.map(model.embed, texts.values())), strict=True))
             with database:
                 database.executemany("INSERT INTO vectors VALUES (?, ?)", rows)
                 database.execute("UPDATE state SET revision = ?", (os.urandom(8).hex(),))

@@ -6,19 +6,16 @@ from collections.abc import Callable
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.index import filters, hops, neighbours
-from loom.index.candidates import Candidates
-from loom.index.hits import Match
+from loom.index import neighbours
+from loom.index.candidates import Candidates, admitted_by
 from loom.index.query import parse_query
-from loom.index.scored import Scored
-from loom.index.scoring import CLOSELY_READ, Scorer
+from loom.index.scores import CLOSELY_READ, Match, Scored, Scorer
 from loom.index.terms import analyzer, words_in
-from loom.index.view import Shown, View
-from loom.index.vocabulary import FAINT, LIGHT, Vocabulary, Word, as_corrected
+from loom.index.view import FAINT, LIGHT, Shown, View, Vocabulary, Word, as_corrected
 from loom.when.dates import Period, When, times_in
 
 if TYPE_CHECKING:
-    from loom.index.vectors import Nearness
+    from loom.index.meaning import Nearness
 
 WEIGHTS = {
     "passage": 0.5,
@@ -62,7 +59,7 @@ class Ranking:
         self._asked_about = [when.periods[0] for when in named] or [Period(request.today, request.today)]
         self.words = self._read_words()
         self._subject = [word for word in self.words if word.importance > LIGHT] or ([] if self.times else self.words)
-        self.admitted = filters.admitted(database, self.query.filters, request.since, request.until)
+        self.admitted = admitted_by(database, self.query.filters, request.since, request.until)
         self._only_filters = self.admitted is not None and not self.words
         if request.within:
             inside = {file for file, path in database.execute("SELECT id, path FROM files") if request.within(path)}
@@ -86,8 +83,10 @@ class Ranking:
         if self.words:
             is_question = text.rstrip().endswith(("?", "？"))
             ranked = self.in_order()
-            hops.lift_neighbours(database, self._vocabulary, self.words, ranked, self.score, is_question=is_question)
-            hops.keep_sources_above(database, self.in_order()[:CLOSE_LOOKS], self._scored)
+            neighbours.lift_neighbours(
+                database, self._vocabulary, self.words, ranked, self.score, is_question=is_question
+            )
+            neighbours.keep_sources_above(database, self.in_order()[:CLOSE_LOOKS], self._scored)
 
     def in_order(self) -> list[Scored]:
         found = (note for note in self._scored.values() if note.score > 0)

@@ -1,13 +1,19 @@
-"""How well the words of one note match those of a query."""
+"""Score how well one note matches a query, and make a hit of its best passage."""
 
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Mapping, Sequence, Set
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from loom.index.terms import LINE_END
-from loom.index.vocabulary import LIGHT, Vocabulary, Word
+from loom.index.candidates import IN_HEADING, IN_TITLE, StoredPassage, Terms
+from loom.index.terms import LINE_END, analyzer
+from loom.index.validity import in_words
+from loom.index.view import LIGHT, File, Vocabulary, Word
+from loom.vault.names import one_line
 
-IN_TITLE, IN_HEADING = 3, 2  # each counts as that many in the text
+SNIPPET_LENGTH = 240
+
 AS_RELATIVE = 0.3  # a word that only starts alike, as "painter" does for "painting"
 PASSAGE_SATURATION, NOTE_SATURATION = 1.2, 1.6  # BM25's k1: in a whole note, repeats say more about its subject
 LENGTH_EFFECT = 0.75  # BM25's b
@@ -15,12 +21,50 @@ CLOSELY_READ = 3  # passages of a note
 PAIR_GAP = 5
 
 
-class Terms(NamedTuple):
-    """A passage as the index has it."""
+class Hit(NamedTuple):
+    """One note that a search found, and the place in it that matched best."""
 
-    title: str
+    path: str
     heading: str
-    body: str
+    line: int
+    snippet: str
+    score: float
+
+
+class Match(NamedTuple):
+    """A hit with its whole passage, which lies from offset `start` to `end` in the note."""
+
+    hit: Hit
+    start: int
+    end: int
+    text: str
+    terms: Set[str]  # the query's terms that the note has
+    reasons: Mapping[str, float]  # what each signal added to the score
+    led_from: str = ""  # the note whose link lifted it
+    is_to_the_point: bool = True  # it has a word of the subject as typed, or is of the time that was asked about
+    validity: str = ""  # in words, if the note says when it holds
+
+
+def snippet_at(text: str, terms: Set[str], language: str) -> tuple[int, str]:
+    """The part of a passage with the most query terms, and how many lines down it starts."""
+    terms_in = analyzer(language).terms
+    lines = text.split("\n")
+
+    def worth(at: int) -> tuple[bool, int]:
+        is_embed = lines[at].lstrip().startswith("![")
+        return not is_embed and bool(lines[at].strip()), len(terms & set(terms_in(lines[at]).split()))
+
+    below = max(range(len(lines)), key=worth)
+    words = " ".join(lines[below:]).split()
+    first = next((at for at, word in enumerate(words) if not terms.isdisjoint(terms_in(word).split())), 0)
+    skipped = max(0, first - 8) if len(" ".join(words[: first + 8])) > SNIPPET_LENGTH else 0
+    while len(" ".join(words[skipped:first])) > SNIPPET_LENGTH * 2 // 3:  # one long address can fill it
+        skipped += 1
+    return below, ("…" if skipped else "") + snippet_of(" ".join(words[skipped:]))
+
+
+def snippet_of(text: str) -> str:
+    return one_line(text, SNIPPET_LENGTH)
 
 
 class Fit(NamedTuple):
@@ -124,3 +168,56 @@ def _damping(saturation: float, length: float, usual: float) -> float:
 def _start_of(word: Word) -> str:
     stem = word.terms[0]
     return f" {stem[: max(5, len(stem) - 2)]}" if len(stem) >= 5 and stem.isalpha() else ""
+
+
+class Scored:
+    def __init__(self, file: int, facts: File, rows: list[StoredPassage], fit: Fit, best: list[int]) -> None:
+        self.file, self.rows, self.fit = file, rows, fit
+        self.path, self.language, self.lifetime = facts
+        self.best = best  # places in `rows`, best first
+        self.signals: dict[str, float] = {}
+        self.reasons: dict[str, float] = {}  # the signals once they are weighed, and what came after
+        self.led_from = ""  # the note whose link lifted it
+
+    @property
+    def score(self) -> float:
+        return sum(self.reasons.values())
+
+    @property
+    def is_set_aside(self) -> bool:
+        return "lapsed" in self.reasons or "archived" in self.reasons
+
+    @property
+    def best_row(self) -> StoredPassage:
+        return self.rows[self.best[0]]
+
+    def as_match(self, database: sqlite3.Connection, subject: Sequence[Word], *, is_to_the_point: bool) -> Match:
+        terms = {term for word in self.fit.words for term in word.terms}
+        # Someone who asks for a note by its name wants its opening, which says what the thing is.
+        by_name = bool(subject and self._prose) and "time" not in self.reasons and all(map(self._in_title, subject))
+        row = self.rows[self._prose[0] if by_name else self._telling_place()]
+        stored = "SELECT heading, line, start, text FROM passages WHERE id = ?"
+        heading, line, start, text = database.execute(stored, (row.id,)).fetchone()
+        below, snippet = snippet_at(text, set() if by_name else terms, self.language)
+        if validity := in_words(*self.lifetime.days, self.lifetime.archived):
+            snippet = f"{snippet} ({validity})".lstrip()
+        hit = Hit(self.path, heading, line + below, snippet, float(f"{self.score:.4g}"))
+        return Match(hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point, validity)
+
+    @cached_property
+    def _prose(self) -> list[int]:
+        return [at for at, row in enumerate(self.rows) if row.content is not None and row.terms.body.strip(" |")]
+
+    def _in_title(self, word: Word) -> bool:
+        return not set(word.terms).isdisjoint(self.rows[0].terms.title.split())
+
+    def _telling_place(self) -> int:
+        """The best passage, unless it won by the note's name, or holds properties that say no more than the text."""
+        at, own_words = self.best[0], self.fit.own_words
+        if not self._prose:
+            return at if own_words[at] else 0  # the properties, if there are any
+        if at in self._prose and (own_words[at] or {"time", "meaning"} & self.reasons.keys()):
+            return at
+        in_title = sum(word.weight for word in self.fit.words if self._in_title(word))
+        best_prose = max(self._prose, key=lambda at: (own_words[at], -at))
+        return best_prose if max(own_words[best_prose], in_title) >= own_words[at] else at
