@@ -1,3 +1,3 @@
-from loom.cli.main import main
+from loom.doors.cli import main
 
 raise SystemExit(main())

@@ -9,7 +9,12 @@ from loom.bus.item import Item
 from loom.capture.save import TITLE_TASK
 from loom.chat import jobs as chat
 from loom.connectors.chat import enabled_services
+from loom.core import registry
+from loom.core.feature import Hook
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.memory import migration
+from loom.features.memory.episodes import jobs as episodes
+from loom.features.memory.schemas import jobs as schemas
 from loom.garden import upkeep as garden
 from loom.garden.stale import STALE
 from loom.life.calendar import jobs as calendar
@@ -18,10 +23,6 @@ from loom.life.fitness import jobs as fitness
 from loom.loop import jobs as loop
 from loom.loop import ledger
 from loom.loop.role import steps as loop_steps
-from loom.memory import migration
-from loom.memory import upkeep as memory
-from loom.memory.episodes import jobs as episodes
-from loom.memory.schemas import jobs as schemas
 from loom.overview.pages import Pages
 from loom.overview.status import note_tick
 from loom.recall.questions import Questions
@@ -34,17 +35,17 @@ from loom.work import sweep
 from loom.work.embedding import EMBED
 from loom.work.proposals import Proposals
 from loom.work.schedules import REMINDER, Schedules
-from loom.work.tasks import PROMPT, TaskKind, remind, task_duty
-from loom.work.upkeep import fire_upkeep
+from loom.work.tasks import PROMPT, TaskKind, declared_kinds, remind, task_duty
+from loom.work.upkeep import declared_upkeep, fire_upkeep
 from loom.work.worker import Chore, Duty, Outcome, Worker
 
 Steps = list[Duty | Chore]
 STUDY_AND_LIFE = (study, anki, calendar, fitness, dayplan)
-UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE} | {
-    kind: upkeep
-    for part in (garden, memory, episodes, schemas, *STUDY_AND_LIFE)
-    for kind, upkeep in part.UPKEEP.items()
-}
+UPKEEP = (
+    {"check": CHECK, "embed": EMBED, "stale": STALE}
+    | {kind: upkeep for part in (garden, episodes, schemas, *STUDY_AND_LIFE) for kind, upkeep in part.UPKEEP.items()}
+    | declared_upkeep()
+)
 
 
 REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate, fitness.redraw_overview, ledger.put_away]
@@ -65,6 +66,7 @@ def every_task(vault: Vault) -> Duty:
         REMINDER: TaskKind(remind),
         PROMPT: TaskKind(_run_prompt, needs_model=True),
         TITLE_TASK: TaskKind(_title_and_link, needs_model=True),
+        **declared_kinds(),
         **wiki.KINDS,
         **chat.KINDS,
         **loop.KINDS,
@@ -117,16 +119,26 @@ def steps_for(vault: Vault, *roles: str) -> Steps:
     """With no role, those of every enabled one."""
     steps: Steps = []
     for role in roles or enabled_roles(vault):
-        steps += [*ROLES[role](vault), partial(_note_tick, role)]
+        first, last = (_declared_steps(vault, role, last=last) for last in (False, True))
+        steps += [*first, *ROLES[role](vault), *last, partial(_note_tick, role)]
     only_sends = bool(roles) and set(roles) <= set(CHAT_SERVICES)
     if not roles or "tasks" in roles:
-        steps.append(partial(sweep.chore, redraw=REDRAWN))
+        steps.append(partial(sweep.chore, redraw=[*REDRAWN, *registry.hooked(Hook.REDRAW, vault.settings)]))
     return steps if only_sends else [*steps, Pages(vault).refresh]
+
+
+def _declared_steps(vault: Vault, role: str, *, last: bool) -> Steps:
+    declared = (each for feature in registry.features() for each in feature.steps)
+    wanted = (each for each in declared if (each.worker, each.last) == (role, last))
+    return [step for each in wanted if vault.settings.is_on(*each.switch) for step in each.load()(vault)]
 
 
 def put_private_files_away(vault: Vault) -> list[str]:
     """Do at once what the next tick would. Returns what could not be done."""
-    worker = Worker(vault, [partial(sweep.chore, redraw=REDRAWN), Pages(vault).refresh])
+    worker = Worker(
+        vault,
+        [partial(sweep.chore, redraw=[*REDRAWN, *registry.hooked(Hook.REDRAW, vault.settings)]), Pages(vault).refresh],
+    )
     worker.drain()
     return list(worker.notices)
 

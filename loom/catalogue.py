@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from importlib import import_module
 
+from loom.agent import tool as declared
 from loom.agent.tool import Tool
 from loom.builder import tools as builder
 from loom.capture import titles
@@ -10,13 +11,13 @@ from loom.capture import tools as capture
 from loom.chat import agent as chat
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
+from loom.features.memory import entity_tools, search_tools, usage_tools
+from loom.features.memory.episodes import tools as episodes
+from loom.features.memory.schemas import tools as schemas
 from loom.garden import tools as garden
 from loom.garden import why_tool
 from loom.loop import account_tools
 from loom.loop import tools as loop
-from loom.memory import entity_tools, insight_tools, search_tools, usage_tools
-from loom.memory.episodes import tools as episodes
-from loom.memory.schemas import tools as schemas
 from loom.overview import tools as overview
 from loom.recall import tools as recall
 from loom.skilled import tools as skilled
@@ -24,17 +25,16 @@ from loom.sources import tools as sources
 from loom.wiki import tools as wiki
 from loom.work import editing, schedule_tools
 
-MODULES = (insight_tools, entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
+MODULES = (entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
 # A package is imported only when one of its switches is on.
 SWITCHED = {
     "study": ("tutor", "feynman", "readiness"),
     "study.anki": ("anki",),
     "life.calendar": ("calendar",),
-    "life.kanban": ("kanban",),
     "life.fitness": ("fitness",),
     "life.dayplan": ("dayplan",),
 }
-SWITCHES = ("jobs", *(switch for switches in SWITCHED.values() for switch in switches))
+SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
 
 def for_skills(settings: Settings) -> dict[str, Tool]:
@@ -55,7 +55,7 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         skilled.proposing(lambda vault: for_skills(vault.settings)),
         *(schedule_tools.TOOLS if settings.jobs else ()),
     ]
-    return {tool.name: tool for tool in tools}
+    return {tool.name: tool for tool in map(Tool.of, tools)} | declared.for_skills(settings)
 
 
 def for_hosts(settings: Settings) -> dict[str, Tool]:
@@ -72,11 +72,11 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         *(tool for module in MODULES for tool in module.FOR_HOSTS),
         *_switched_on(settings, hosts=True),
     ]
-    return for_skills(settings) | {tool.name: tool for tool in more}
+    return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
 
 
 def _switched_on(settings: Settings, *, hosts: bool) -> list[Tool]:
-    packages = [name for name, switches in SWITCHED.items() if any(getattr(settings, each) for each in switches)]
+    packages = [name for name, switches in SWITCHED.items() if settings.is_on(*switches)]
     return [tool for name in packages for tool in import_module(f"loom.{name}.tools").tools_for(settings, hosts=hosts)]
 
 

@@ -17,8 +17,8 @@ from loom.agent.tool import Result, Tool
 from loom.core.errors import explain
 from loom.core.redact import Redactor
 from loom.core.settings import Settings
+from loom.operation.request import HOST
 from loom.vault.vault import Vault
-from loom.work.outbox import HOST
 
 INSTRUCTIONS = """\
 Loom is the owner's Obsidian vault. To answer from it: `search` and `read`, then `submit_answer` with exact quotes, \

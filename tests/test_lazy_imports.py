@@ -9,7 +9,7 @@ from tests.support.command_line import loom
 
 HEAVY = {"claude_agent_sdk", "mcp", "pydantic", "httpx", "anyio", "asyncio", "rich", "prompt_toolkit", "watchdog"}
 PARSERS = {"yaml", "frontmatter", "bs4"}
-LIST_MODULES = "import sys; from loom.cli.main import main; assert not main(); print(*sys.modules, file=sys.stderr)"
+LIST_MODULES = "import sys; from loom.doors.cli import main; assert not main(); print(*sys.modules, file=sys.stderr)"
 
 
 def loaded_by(*arguments):

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from loom.core.errors import ModelUnavailable
 from loom.core.settings import Settings
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.store import stored_settings
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def _url_with_no_setting(settings: Settings) -> str:
             "ANTHROPIC_BASE_URL is set and LOOM_ANTHROPIC_URL is not, so it is unclear where your notes may go. "
             f"Name the endpoint: loom setup --yes --set LOOM_ANTHROPIC_URL={ANTHROPIC} (or your own address)."
         )
-    FIELDS["anthropic_url"].check(url, "taken from ANTHROPIC_BASE_URL")
+    all_fields()["anthropic_url"].check(url, "taken from ANTHROPIC_BASE_URL")
     return url
 
 

@@ -37,7 +37,7 @@ class Limits(NamedTuple):
 def run(
     session: Session,
     skill: Skill,
-    tools: Iterable[Tool],
+    tools: Iterable[Tool | Callable[..., Any]],
     prompt: str,
     model: str = "",
     *,
@@ -50,7 +50,7 @@ def run(
     `shell_in` adds Claude Code's own tools, in that folder. No skill can ask for it.
     """
     require_private_folders(session.vault)
-    offered = {tool.name: tool for tool in tools}
+    offered = {tool.name: tool for tool in map(Tool.of, tools)}
     if unknown := [name for name in skill.tools if name not in offered]:
         raise UsageError(f"The skill {skill.name} names a tool that it cannot have: {unknown[0]}. See `loom tool`.")
     session.folders = session.folders or skill.folders
@@ -58,7 +58,9 @@ def run(
     if len({tool.open_world for tool in chosen} | ({True} if web_search else set())) > 1:
         raise Refused(f"The skill {skill.name} would have both the notes and the web, which no run may.")
     limits = limits or Limits(settings.max_turns, settings.run_seconds, settings.run_budget)
-    built_in = list(shell.TOOLS) if shell_in else ["WebSearch"] * web_search
+    built_in = ["WebSearch"] if web_search else []
+    if shell_in:
+        built_in = list(shell.TOOLS)
     if not (built_in or session.evidence_only or any(tool.open_world for tool in chosen)):
         skill = skill._replace(prompt=with_memory_notes(session, skill.prompt))
     running = Run(session, skill, chosen, model, limits, built_in, shell_in)

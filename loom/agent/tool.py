@@ -1,20 +1,22 @@
-"""A tool is one annotated function. The same definition serves Loom's agents, MCP hosts and `loom tool`."""
+"""An operation as a tool, for Loom's own agents, MCP hosts and `loom tool`. Its signature gives the schema."""
 
-import inspect
-import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from loom.agent.session import Session
+from loom.core import registry
 from loom.core.errors import UsageError
-from loom.vault.names import is_note
-from loom.vault.vault import Vault
+from loom.core.feature import Op
+from loom.core.parameters import parameters_of
+from loom.core.settings import Settings
+from loom.operation.request import call
 
-Result = dict[str, Any]
+Json = dict[str, Any]
+Result = Json  # UNDECLARED
 
 
 class Arguments(BaseModel):
@@ -23,13 +25,42 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=1_000_000)
 
 
-@dataclass(frozen=True)
+def arguments_of(
+    function: Callable[..., Any], name: str, *, for_tool: bool, without: Collection[str] = ()
+) -> type[Arguments]:
+    """Build the model that checks what a program sends to a function."""
+    fields: dict[str, Any] = {}
+    for each in parameters_of(function):
+        annotation, default = each.annotation, ... if each.is_required else each.default
+        if for_tool and (most := each.arg.most_for_tools):
+            annotation, default = Annotated[annotation, Field(le=most)], min(each.default or most, most)
+        if not (each.arg.terminal_only or each.name in without):
+            fields[each.name] = (annotation, default)
+    return create_model(name, __base__=Arguments, **fields)
+
+
 class Tool:
-    function: Callable[..., Result]
-    name: str
-    read_only: bool
-    destructive: bool
-    open_world: bool  # it reaches the web
+    """A function that takes a `Session`. One that no feature declares serves only the run that it is given to."""
+
+    def __init__(self, function: Callable[..., Any], op: Op | None = None) -> None:
+        self.function, self.op = function, op or Op("", tool=function.__name__)
+        self.name, self._run = self.op.tool, function
+        self.read_only, self.destructive, self.open_world = self.op.read_only, self.op.destructive, self.op.open_world
+
+    @classmethod
+    def of(cls, function: "Callable[..., Any] | Tool") -> "Tool":
+        """Make a function's tool, with the name and the hints that are declared for it."""
+        if isinstance(function, Tool):
+            return function
+        place = (function.__module__, function.__name__)
+        declared = (op for op in registry.operations() if op.tool and (op.module, op.name) == place)
+        return cls(function, next(declared, None))
+
+    def done_by(self, function: Callable[..., Any]) -> "Tool":
+        """Let another function take this tool's calls in one run."""
+        stand_in = Tool(self.function, self.op)
+        stand_in._run = function
+        return stand_in
 
     @property
     def description(self) -> str:
@@ -37,17 +68,14 @@ class Tool:
 
     @cached_property
     def _arguments(self) -> type[Arguments]:
-        _session, *parameters = inspect.signature(self.function).parameters.values()
-        fields: dict[str, Any] = {
-            each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
-        }
-        return create_model(self.name, __base__=Arguments, **fields)
+        return arguments_of(self.function, self.name, for_tool=True)
 
     @property
-    def schema(self) -> dict[str, Any]:
+    def schema(self) -> Json:
         return self._arguments.model_json_schema()
 
-    def call(self, session: Session, arguments: Mapping[str, Any]) -> Result:
+    def call(self, session: Session, arguments: Mapping[str, Any]) -> Json:
+        session.settings.require(*self.op.switch)
         redact = session.vault.redact
         try:  # masked on the way in too, since a secret that is then escaped or cut short would not be recognised
             checked = self._arguments.model_validate(redact.deep(dict(arguments)))
@@ -55,26 +83,38 @@ class Tool:
             faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
             takes = ", ".join(self._arguments.model_fields) or "no arguments"
             raise UsageError(f"Bad arguments for {self.name} ({faults}). It takes {takes}.") from None
-        result: Result = redact.deep(self.function(session, **dict(checked)))
-        session.caller.read.update(path for path in _strings_in(result) if _names_a_note(session.vault, path))
-        return result
+        result = call(self._run, session, dict(checked))
+        data: Json = redact.deep(result.json() if result else {})
+        return data
 
 
-def _strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(each)
+def for_hosts(settings: Settings) -> dict[str, Tool]:
+    """List every tool that is switched on."""
+    return {op.tool: Tool(op.load(), op) for op in _switched_on(settings)}
 
 
-def _names_a_note(vault: Vault, text: str) -> bool:
-    is_knowledge = is_note(text) and not os.path.isabs(text) and not vault.layout.is_bookkeeping(text)
-    return is_knowledge and os.path.isfile(vault.root / text)
+def for_skills(settings: Settings) -> dict[str, Tool]:
+    """List the tools that a skill may ask for when the owner runs it by name."""
+    return {op.tool: Tool(op.load(), op) for op in _switched_on(settings) if op.for_skills}
 
 
-def tool(
+def find_tool(settings: Settings, name: str) -> Tool:
+    """Find one tool, and import no other."""
+    op = next((op for op in registry.operations() if op.tool and op.tool == name), None)
+    if not op:
+        nearest = get_close_matches(name, [op.tool for op in _switched_on(settings)], 1, 0)[0]
+        raise UsageError(f"There is no tool {name!r}. The nearest is {nearest}.")
+    if not settings.is_on(*op.switch):
+        raise UsageError(f"{name} is switched off. The owner can set LOOM_{op.switch[0].upper()}=1.")
+    return Tool(op.load(), op)
+
+
+def _switched_on(settings: Settings) -> list[Op]:
+    return [op for op in registry.operations() if op.tool and settings.is_on(*op.switch)]
+
+
+def tool(  # UNDECLARED
     *, name: str = "", read_only: bool = False, destructive: bool = False, open_world: bool = False
-) -> Callable[[Callable[..., Result]], Tool]:
-    """Declare a tool. Its docstring is what a model reads, and its first parameter is the `Session`."""
-    return lambda function: Tool(function, name or function.__name__, read_only, destructive, open_world)
+) -> Callable[[Callable[..., Json]], Tool]:
+    hints = {"read_only": read_only, "destructive": destructive, "open_world": open_world}
+    return lambda function: Tool(function, Op("", tool=name or function.__name__, **hints))  # type: ignore[arg-type]

@@ -13,7 +13,7 @@ from loom.builder.remedies import Repair
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes.citation import Citation
-from loom.changes.evidence import require_supported
+from loom.changes.evidence import Quote, require_supported
 from loom.core.errors import Refused
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.gate import Gate
@@ -22,7 +22,7 @@ from loom.recall.tools import FOR_READING, passages_for
 from loom.vault.links import wikilink
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of, target_of
 from loom.work.conventions import conventions_of
-from loom.work.editing import Edits, Quote, stage
+from loom.work.editing import Edits, stage
 from loom.work.worker import Outcome, finish
 
 LEASE = timedelta(minutes=15)

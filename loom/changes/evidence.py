@@ -4,11 +4,13 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
 from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.denials import clauses_of, denials_in, require_same_sense, verdict_of, with_denial
-from loom.core.errors import Refused
+from loom.core.errors import NotFound, Refused
+from loom.core.parameters import Arg
 from loom.index.index import Index
 from loom.index.terms import FUNCTION_WORDS, analyzer, language_of, words_in
 from loom.privacy.gate import Gate
@@ -43,6 +45,27 @@ SUPPORT_LINE = re.compile(
     rf"^[> \t]*- “(?P<quote>.*)” — (?P<link>\[.*?[\])])(?P<stale> {STALE_MARK})?(?: {LINE_MARK}| \^[\w-]+)*[ \t\r]*$",
     re.MULTILINE,
 )
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What a model claims that a note says."""
+
+    path: Annotated[str, Arg("The note's path.")]
+    quote: Annotated[str, Arg("One unbroken passage, copied exactly from the note.")]
+
+
+def cite_all(notes: Gate, quotes: Sequence[Quote], *, as_evidence: bool) -> list[Citation]:
+    """Check every quote, and report all that fail at once: there may be only one chance to correct them."""
+    citations, faults = [], []
+    for number, quote in enumerate(quotes, 1):
+        try:
+            citations.append(cite(notes, quote.path, quote.quote, as_evidence=as_evidence))
+        except (Refused, NotFound) as fault:
+            faults.append(f"Quote {number}: {fault}")
+    if faults:
+        raise Refused(" ".join(faults))
+    return list(dict.fromkeys(citations))
 
 
 def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Citation:

@@ -10,7 +10,7 @@ from loom.agent.tool import Result, tool
 from loom.chat import asking, keeping
 from loom.chat.received import Received, Reply
 from loom.core.errors import UsageError
-from loom.memory.schemas.recalling import recalled_for_prompt
+from loom.features.memory.schemas.recalling import recalled_for_prompt
 from loom.recall import tools
 from loom.recall.answer import GAP, Answer
 from loom.recall.retrieve import file_gap, record_answer, record_question
@@ -72,7 +72,7 @@ def chat_command(
     from loom.chat import commands
 
     name = name.strip("/ ").lower()
-    allowed = [KEEP, *(each for each, command in commands.COMMANDS.items() if command.for_model)]
+    allowed = [KEEP, *(each for each, command in commands.offered(session.settings).items() if command.for_model)]
     if name not in allowed:
         raise UsageError(f"Choose one of: {', '.join(allowed)}.")
     session.outcome = Chosen(name, words)

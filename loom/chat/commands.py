@@ -16,7 +16,6 @@ from loom.chat import (
     dayplan,
     deciding,
     fitness,
-    kanban,
     keeping,
     prompts,
     study,
@@ -34,7 +33,7 @@ from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.when import reminders
 from loom.when.timing import Once
-from loom.work import chats, outbox
+from loom.work import chats, outbox, slash
 from loom.work.proposals import APPROVED, DISMISSED
 from loom.work.schedules import REMINDER, Schedule, Schedules
 from loom.work.tasks import add_task, task_queue
@@ -47,21 +46,26 @@ notes. “Remind me tomorrow at 9 to call the bank” works too."""
 
 def run(message: Received, name: str, words: str) -> Reply:
     name = OTHER_NAMES.get(name.lower(), name.lower())
+    if f"/{name}" in slash.names() and name not in COMMANDS:
+        return message.reply_with(slash.run(message, *slash.find(f"/{name} {words}")))
     if name not in COMMANDS:
         nearest = get_close_matches(name, COMMANDS, 1)
         raise UsageError(
             f"There is no /{name}. " + (f"Did you mean /{nearest[0]}?" if nearest else "/help lists them.")
         )
     command = COMMANDS[name]
-    if command.switch:
-        message.vault.settings.require(command.switch)
+    message.vault.settings.require(*command.switches)
     if command.takes.isupper() and not command.takes.startswith("[") and not words.strip():
         raise UsageError(f"Send /{name} {command.takes}")
     return command.run(message, words.strip())
 
 
 def offered(settings: Settings) -> dict[str, Command]:
-    return {name: each for name, each in COMMANDS.items() if not each.switch or getattr(settings, each.switch)}
+    declared = {
+        each.name[1:]: Command(_help, each.takes, each.op.summary, each.op.in_plain_words)
+        for each in slash.offered(settings)
+    }
+    return {name: each for name, each in COMMANDS.items() if settings.is_on(*each.switches)} | declared
 
 
 def _help(message: Received, words: str) -> Reply:
@@ -208,9 +212,7 @@ COMMANDS: dict[str, Command] = {
     "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
     "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
-    **{
-        name: each for part in (study, anki, calendar, kanban, fitness, dayplan) for name, each in part.COMMANDS.items()
-    },
+    **{name: each for part in (study, anki, calendar, fitness, dayplan) for name, each in part.COMMANDS.items()},
     "status": Command(_status, "", "show what is waiting, and today's spending", for_model=True),
     "help": Command(_help, "", "show this", for_model=True),
 }

@@ -1,19 +1,23 @@
 """A message that the listener has stored, and the reply that it gets."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from loom.bus.item import Item
 from loom.core.caller import Caller
-from loom.privacy.gate import Gate
+from loom.core.result import Result
+from loom.operation.display import as_markdown
+from loom.operation.request import Request
 from loom.privacy.judge import says_private
 from loom.vault import files
 from loom.vault.names import safe_name
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
+
+MOST_WARNINGS = 3
 
 
 class Reply(NamedTuple):
@@ -45,14 +49,31 @@ def _staged(vault: Vault, entry: str) -> Staged:
     return Staged(vault.root / chats.incoming(vault).folder / "files" / f"{safe_name(key)}.bin", name)
 
 
-@dataclass
-class Received:
-    vault: Vault
-    item: Item
-    text: str
-    is_spoken: bool = False
-    kept_in: list[str] = field(default_factory=list)  # the notes that now hold its words
-    caller: Caller = field(default_factory=Caller.remote_owner)  # what is read for it becomes the reply's sources
+class Received(Request):
+    most_listed = 15
+
+    def __init__(self, vault: Vault, item: Item, text: str) -> None:
+        super().__init__(vault, Caller.remote_owner(), reply_to=outbox.reply_to(item), key=item.id)
+        self.item, self.text = item, text
+        self.is_spoken = False
+        self.warnings: list[str] = []
+
+    @property
+    def said_at(self) -> datetime:
+        return datetime.fromtimestamp(self.sent).astimezone()
+
+    @property
+    def can_confirm(self) -> bool:
+        return self.is_typed
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+
+    def reply_with(self, result: Result | None) -> Reply:
+        if not result:
+            return Reply("")
+        text = "\n\n".join(filter(None, [result.text(), *self.warnings[:MOST_WARNINGS]]))
+        return Reply(as_markdown(text, self.caller), file=result.file, about=result.about)
 
     @property
     def id(self) -> str:
@@ -89,13 +110,8 @@ class Received:
     def problems(self) -> Sequence[str]:
         return self.item.note.get_list("problems")
 
-    @contextmanager
-    def notes(self) -> Iterator[Gate]:
-        with Gate(self.vault, self.caller) as gate:
-            yield gate
-
-    def settled(self, key: str, decide: Callable[[], str]) -> str:
+    def settled(self, name: str, decide: Callable[[], str]) -> str:
         """Decide once, and write it down before acting on it. After a crash, "the last change" is another one."""
-        if not self.item.note.get(key) and (decided := decide()):
-            self.item = chats.incoming(self.vault).update(self.item, {key: decided})
-        return self.item.note.get(key)
+        if not self.item.note.get(name) and (decided := decide()):
+            self.item = chats.incoming(self.vault).update(self.item, {name: decided})
+        return self.item.note.get(name)

@@ -21,8 +21,8 @@ QUOTED_WORDS = 6  # enough to know a quoted message by, and few enough to come b
 
 def turn_in_lesson(message: Received) -> Reply | None:
     """The reply, if the message belongs to a lesson."""
-    lesson = _lesson_in(message) if message.vault.settings.lessons else None
-    if not lesson or not getattr(message.vault.settings, lesson.kind, False):
+    lesson = _lesson_in(message) if message.vault.settings.is_on("tutor", "feynman") else None
+    if not lesson or not (lesson.kind in (TUTOR, FEYNMAN) and message.settings.is_on(lesson.kind)):
         return None
     if message.edits:
         if not any(turn.id == message.edits for turn in lesson.turns):
@@ -103,6 +103,6 @@ def _readiness(message: Received, name: str) -> Reply:
 COMMANDS = {
     TUTOR: Command(partial(_start, TUTOR), "SUBJECT", "be taught it by questions", for_model=True, switch=TUTOR),
     FEYNMAN: Command(partial(_start, FEYNMAN), "SUBJECT", "explain it, and be corrected", switch=FEYNMAN),
-    "end": Command(_end, "", "end the lesson", switch="lessons"),
+    "end": Command(_end, "", "end the lesson", switch=("tutor", "feynman")),
     "readiness": Command(_readiness, "SYLLABUS", "check it against what you know", for_model=True, switch="readiness"),
 }

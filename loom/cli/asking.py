@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from loom.agent import budget
-from loom.agent.session import Progress
 from loom.changes.citation import Citation
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, pdf_page, place, printable
+from loom.cli.terminal import pdf_page, place
+from loom.core.result import bold, dim
 from loom.index.index import Index
+from loom.operation.display import printable
+from loom.operation.request import Progress
 from loom.privacy.gate import Gate
 from loom.recall import retrieve as recall
 from loom.recall.answer import ANSWERED, GAP, Answer

@@ -4,8 +4,8 @@ from datetime import date
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim
 from loom.core.caller import Caller
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.life.calendar import sync, views
 from loom.when import forms

@@ -8,8 +8,9 @@ from contextlib import suppress
 from loom.bus.item import Item
 from loom.bus.queue import FAILED
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import Conflict, LoomError, Refused, UsageError
+from loom.core.result import bold, dim
 from loom.loop import shown as showings
 from loom.loop.card import Card
 from loom.loop.card_note import card_in

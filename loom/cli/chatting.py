@@ -4,10 +4,10 @@ from functools import partial
 
 from loom.chat.listener import Listener, turned_away
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim
 from loom.connectors.chat import SWITCHES, enabled_services, open_channel
 from loom.core.errors import SettingError
-from loom.core.settings.fields import FIELDS
+from loom.core.result import bold, dim
+from loom.core.settings.fields import all_fields
 from loom.core.wording import plural
 
 
@@ -19,7 +19,7 @@ def _service(name: str, call: Call) -> int | None:
     action("--watch", action="store_true", help="keep storing and sending; the retrieve worker answers")
     args = call.parse()
     if name not in enabled_services(call.settings):
-        variable = FIELDS[SWITCHES[name]].variable
+        variable = all_fields()[SWITCHES[name]].variable
         raise SettingError(f"{variable} is not set. docs/chat/{name}.md says how to get it and set it.")
     if args.watch:
         from loom.cli.working import watch

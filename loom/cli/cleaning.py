@@ -3,7 +3,8 @@
 from loom.changes import journal
 from loom.cli.call import Call
 from loom.cli.reviewing import HOW_TO_DECIDE
-from loom.cli.terminal import bold, dim, first_few, note_link
+from loom.cli.terminal import note_link
+from loom.core.result import bold, dim, first_few
 from loom.core.wording import plural
 from loom.garden import moving, trash
 from loom.garden.cleaner import MOST_OPEN, Cleaner, clean

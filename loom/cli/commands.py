@@ -31,7 +31,6 @@ GROUPS: dict[str, dict[str, Command]] = {
     },
     "Remember": {
         "memory": Command("remembering", "Search notes, documents and insights; related items; schemas."),
-        "insights": Command("insights", "Keep decisions, preferences and events, and say what held when."),
         "entities": Command("entities", "People, groups, projects and companies, and a brief on each."),
     },
     "Tend": {
@@ -80,7 +79,6 @@ GROUPS: dict[str, dict[str, Command]] = {
     },
     "Life": {
         "calendar": Command("calendar", "Your agenda, free time and exam countdowns."),
-        "kanban": Command("kanban", "Add, list or move tasks."),
         "fitness": Command("fitness", "Sleep, training load and today's session."),
         "dayplan": Command("planning", "Lay out the day."),
     },
@@ -103,7 +101,6 @@ GROUPS: dict[str, dict[str, Command]] = {
         "index": Command("searching", "Update the search index, and name the notes that have problems."),
         "eval": Command("evaluating", "Score search on questions whose answers you know."),
         "home": Command("working", "Show or move the machine that runs the workers."),
-        "completion": Command("shells", "Print what makes Tab complete Loom's commands in bash, zsh or fish."),
         "demo": Command("demo", "See the whole loop on a sample vault."),
     },
 }
@@ -121,35 +118,3 @@ SLOW = {
     **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),
     "loop analyze": "Making cards",
 }
-
-USAGE = """\
-Loom, a second brain in your Obsidian vault.
-
-  loom "a question?"    answer it from your notes, with checked quotes
-  loom "a thought"      save it, word for word
-  loom                  talk to it
-  loom setup            choose your vault and model
-"""
-MORE = """
-loom [--vault PATH] [--read-only] COMMAND [--json]
-`loom help COMMAND` explains one, and `loom help --all` gives a line on each."""
-SCREEN_WIDTH = 80
-
-
-def overview() -> str:
-    """It fits a screen of 80 by 24."""
-    from textwrap import fill
-
-    indent = max(map(len, GROUPS)) + 2
-    lines = (
-        fill(" ".join(commands), SCREEN_WIDTH, initial_indent=group.ljust(indent), subsequent_indent=" " * indent)
-        for group, commands in GROUPS.items()
-    )
-    return "\n".join([USAGE, *lines, MORE])
-
-
-def each_explained() -> str:
-    lines = [USAGE]
-    for group, commands in GROUPS.items():
-        lines += [group, *(f"  {name:<12}{command.about}" for name, command in commands.items())]
-    return "\n".join(lines)

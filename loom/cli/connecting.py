@@ -8,7 +8,7 @@ from loom.cli.call import Call
 from loom.core.errors import LoomError, SettingError, UsageError, explain
 from loom.core.redact import Redactor
 from loom.core.settings import Settings, user_folder
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name
 from loom.loop import accounts as table
 from loom.loop.accounts import Account, Question
@@ -33,7 +33,7 @@ def connect(call: Call) -> None:
         raise LoomError(call.redact(f"{explain(error)} Nothing was saved.")) from None
     now = call.fresh_settings()
     for name in (name for name, value in answers.items() if value and now.given.get(name) != value):
-        call.warn(f"{FIELDS[name].variable} is also set in the environment, which wins. Unset it there.")
+        call.warn(f"{all_fields()[name].variable} is also set in the environment, which wins. Unset it there.")
     limits = account.limits(now)
     shown = "\n".join([f"Connected {account.name}: {who}.", *limits, account.next_step])
     call.report({"name": account.name, "account": who, "limits": limits}, shown)
@@ -45,26 +45,28 @@ def _from_flag(account: Account, pair: str) -> tuple[str, str]:
         (each for each in (field_name(key), f"{account.name}_{field_name(key)}") if each in account.settings), ""
     )
     if not is_pair or not name:
-        plain = ", ".join(name for name in account.settings if not FIELDS[name].secret)
+        plain = ", ".join(name for name in account.settings if not all_fields()[name].secret)
         raise UsageError(f"--set takes NAME=VALUE, and for {account.name} the names are {plain}.")
-    if FIELDS[name].secret:
-        raise UsageError(f"{FIELDS[name].variable} is a secret, which a command line shows to others. Pipe it in.")
+    if all_fields()[name].secret:
+        raise UsageError(
+            f"{all_fields()[name].variable} is a secret, which a command line shows to others. Pipe it in."
+        )
     return name, _checked(name, value)
 
 
 def _checked(name: str, value: str) -> str:
     try:
         if value := value.strip():
-            FIELDS[name].check(value, "as given")
+            all_fields()[name].check(value, "as given")
     except SettingError as error:
         raise UsageError(str(error)) from None
-    if FIELDS[name].secret and not value.isprintable():
-        raise UsageError(f"{FIELDS[name].variable} has characters that cannot be typed. Give it as UTF-8 text.")
+    if all_fields()[name].secret and not value.isprintable():
+        raise UsageError(f"{all_fields()[name].variable} has characters that cannot be typed. Give it as UTF-8 text.")
     return value
 
 
 def _asked(call: Call, question: Question, settings: Settings) -> str:
-    field, current = FIELDS[question.setting], settings.given.get(question.setting, "")
+    field, current = all_fields()[question.setting], settings.given.get(question.setting, "")
     offered = "kept" if current and field.secret else current or field.default
     prompt = f"{question.text}{f' [{offered}]' if offered else ''}: "
     while True:
@@ -83,7 +85,7 @@ def _asked(call: Call, question: Question, settings: Settings) -> str:
 
 def _piped(question: Question, settings: Settings) -> str:
     """Standard input holds the secret, and flags or settings the rest."""
-    field = FIELDS[question.setting]
+    field = all_fields()[question.setting]
     line = sys.stdin.readline(LONGEST_SECRET).removeprefix("\ufeff").strip() if field.secret and sys.stdin else ""
     value = _checked(field.name, line or settings.given.get(field.name, ""))
     if question.is_needed and not (value or field.default):
@@ -116,7 +118,7 @@ def _disconnect(call: Call) -> None:
     was_connected = bool(account.is_connected(call.settings))
     table.disconnect(account)
     if account.is_connected(call.fresh_settings()):
-        variable, file = FIELDS[account.switch].variable, user_folder("config") / "env"
+        variable, file = all_fields()[account.switch].variable, user_folder("config") / "env"
         raise LoomError(f"{variable} is still set, in the environment or in {file}. Remove it there.")
     done = f"Disconnected {account.name}. A token or password stays valid until you revoke it there."
     shown = done if was_connected else f"{account.name} was not connected."

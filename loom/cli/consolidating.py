@@ -1,9 +1,9 @@
 """`loom memory consolidate`."""
 
 from loom.cli.call import Call
-from loom.memory.episodes import night as nights
-from loom.memory.episodes.reports import Report, described, unfinished
-from loom.memory.episodes.stretches import owners_channels
+from loom.features.memory.episodes import night as nights
+from loom.features.memory.episodes.reports import Report, described, unfinished
+from loom.features.memory.episodes.stretches import owners_channels
 from loom.vault.names import one_line
 
 

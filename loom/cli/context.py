@@ -4,12 +4,13 @@ import json
 import sys
 from contextlib import suppress
 
-from loom.cli.call import MAX_PIPED_BYTES, Call
+from loom.cli.call import Call
 from loom.core.errors import UsageError, explain
+from loom.operation.terminal import MAX_PIPED_BYTES
 
 
 def context(call: Call) -> None:
-    from loom.memory.context import context_of
+    from loom.features.memory.context import context_of
 
     call.parse()
     given = context_of(call.vault)
@@ -26,12 +27,12 @@ def hint(call: Call) -> None:
     """It always succeeds: a hook that exits with 2 blocks the owner's prompt."""
     call.add("prompt", nargs="*", help="a prompt to try; with none, the hook's JSON is read from stdin")
     call.add("--quiet", action="store_true", help="do not say why there is no hint")
-    call.quiet_settings = True
+    call.warns_of_settings = False
     try:
         words = call.parse().prompt
         if not call.settings.context_hint:
             return call.report({"on": False, "hint": "", "topic": "", "paths": []}, "")
-        from loom.memory.hint import hint_for
+        from loom.features.memory.hint import hint_for
 
         made = hint_for(call.vault, call.text(words) if words else _hooks_prompt())
         call.report({"on": True, "hint": made.text, "topic": made.topic, "paths": made.paths}, made.text)

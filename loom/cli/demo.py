@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim
 from loom.core.errors import LoomError
+from loom.core.result import bold, dim
 from loom.shipped import shipped
 from loom.vault.names import id_in
 

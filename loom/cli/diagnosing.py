@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from textwrap import fill
 
 from loom.cli.call import Call
-from loom.cli.commands import SCREEN_WIDTH
-from loom.cli.terminal import bold, dim
 from loom.core.errors import LoomError, explain
 from loom.core.finding import FAIL, OFF, OK, WARN, Finding
+from loom.core.result import bold, dim
 from loom.health.doctor import examine, mend
 
 WORST_FIRST = (FAIL, WARN, OK, OFF)
@@ -18,7 +17,7 @@ def doctor(call: Call) -> int:
     call.add("--all", action="store_true", help="also say how to switch on each feature that is off")
     args = call.parse()
     fixed: list[Finding] = []
-    call.quiet_settings = True  # they are findings here
+    call.warns_of_settings = False  # they are findings here
     try:
         findings = examine(call.vault)
         if args.fix and not call.settings.read_only:
@@ -45,3 +44,6 @@ def _rows(findings: Sequence[tuple[str, Finding]], with_switches: bool) -> Itera
     if folded:
         yield dim(fill(", ".join(folded), SCREEN_WIDTH, initial_indent=OFF.ljust(6), subsequent_indent=" " * 6))
         yield dim("      `loom doctor --all` says how to switch each on.")
+
+
+SCREEN_WIDTH = 80

@@ -8,9 +8,9 @@ from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.core.caller import Caller
 from loom.core.errors import UsageError
+from loom.features.memory.entities import Ambiguous, Entities, remember_entity
+from loom.features.memory.entity import KINDS, PERSON, Entity
 from loom.index.index import Index
-from loom.memory.entities import Ambiguous, Entities, remember_entity
-from loom.memory.entity import KINDS, PERSON, Entity
 from loom.privacy.gate import Gate
 
 NAME = "a name, alias, address or path"
@@ -71,8 +71,8 @@ def _add(call: Call) -> None:
 
 
 def _show(call: Call) -> None:
-    from loom.memory.entity_brief import Brief
-    from loom.memory.usage import record_use
+    from loom.features.memory.entity_brief import Brief
+    from loom.features.memory.usage import record_use
 
     call.add("name", nargs="+", help=NAME)
     call.add("--limit", type=positive, default=10, metavar="N", help="the most items in each part")
@@ -85,7 +85,7 @@ def _show(call: Call) -> None:
 
 
 def _update(call: Call) -> None:
-    from loom.memory.entity_edits import update_entity
+    from loom.features.memory.entity_edits import update_entity
 
     call.add("name", nargs="+", help=NAME)
     call.add("--kind", choices=KINDS, default="", help="change its kind")
@@ -102,7 +102,7 @@ def _update(call: Call) -> None:
 
 
 def _link(call: Call) -> None:
-    from loom.memory.entity_edits import link_insight
+    from loom.features.memory.entity_edits import link_insight
 
     call.add("name", nargs="+", help=NAME)
     call.add("insight", help="its id")
@@ -116,8 +116,8 @@ def _link(call: Call) -> None:
 
 def _merge(call: Call) -> None:
     from loom.changes import journal
+    from loom.features.memory.entity_merging import plan_merge
     from loom.garden.survey import Survey
-    from loom.memory.entity_merging import plan_merge
 
     call.add("duplicate", help="the one that goes to the trash")
     call.add("--into", required=True, metavar="NAME", help="the one that is kept")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from loom.cli.call import Call
 from loom.cli.progress import progress_bar
-from loom.cli.terminal import bold, dim
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.index import diagnostics
 from loom.index.index import Index

@@ -5,14 +5,15 @@ import shlex
 from loom.agent.session import Session
 from loom.cli.asking import spinner
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
+from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.operation.request import TERMINAL
 from loom.study.readiness import assess
 from loom.study.readiness_note import NOT_RECALLED, TITLES, Report
 from loom.study.subjects import find_subject
 from loom.study.syllabus import owners_syllabus
 from loom.vault.names import one_line
-from loom.work import outbox
 
 
 def readiness(call: Call) -> None:
@@ -20,7 +21,7 @@ def readiness(call: Call) -> None:
     call.add("--subject", help="whose learner note gets the weak items; by default the syllabus has its own")
     args = call.parse()
     call.settings.require("readiness")
-    session = Session(call.vault, "readiness", reply_to=outbox.TERMINAL)
+    session = Session(call.vault, "readiness", reply_to=TERMINAL)
     with session.notes() as notes:
         syllabus = owners_syllabus(notes, " ".join(args.syllabus))
         subject = find_subject(notes, args.subject).name if args.subject else ""

@@ -4,9 +4,10 @@ from argparse import Namespace
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
-from loom.cli.terminal import dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, UsageError
+from loom.core.result import dim
 from loom.life.fitness import reports, wording
 from loom.life.fitness.history import whole_history
 from loom.life.fitness.reports import Report, log_day

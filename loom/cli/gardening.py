@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import ModelUnavailable, RunFailed
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.garden import lint as linting
 from loom.garden import normalize as normalizing

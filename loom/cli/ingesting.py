@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from loom.bus.queue import FAILED
 from loom.cli.call import Call
-from loom.cli.terminal import dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import LoomError, UsageError, explain
+from loom.core.result import dim
 from loom.core.wording import plural
 from loom.privacy.gate import Gate
 from loom.sources import drop

@@ -4,7 +4,7 @@ from itertools import islice
 
 from loom.bus import events
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim
+from loom.core.result import bold, dim
 from loom.vault.names import one_line
 
 ENVELOPE = ("id", "ts", "actor", "type")

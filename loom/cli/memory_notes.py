@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
-from loom.cli.terminal import bold, dim, note_link, place
+from loom.cli.terminal import note_link, place
 from loom.core.caller import Caller
+from loom.core.result import bold, dim
+from loom.features.memory.stores import STORES, Stores
 from loom.index.index import Index
-from loom.memory.stores import STORES, Stores
 from loom.privacy.gate import Gate
 
 NOTE = "a path, a name or a [[link]]"
@@ -79,7 +80,7 @@ def documents(call: Call) -> None:
 
 
 def read(call: Call) -> None:
-    from loom.memory.usage import record_use
+    from loom.features.memory.usage import record_use
 
     call.add("note", help=f"{NOTE}, or the file that a document came from")
     name = call.parse().note

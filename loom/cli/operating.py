@@ -4,8 +4,9 @@ from datetime import datetime
 from pathlib import Path
 
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim
+from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.operation.request import TERMINAL
 from loom.overview.status import status_of
 from loom.work import outbox, web_server
 
@@ -19,7 +20,7 @@ def show_status(call: Call) -> None:
     vault = call.vault
     facts = status_of(vault)
     # A script that polls must not take the owner's messages.
-    unread = (outbox.unread if call.as_json else outbox.take_unread)(vault, outbox.TERMINAL)
+    unread = (outbox.unread if call.as_json else outbox.take_unread)(vault, TERMINAL)
     ticks = [f"{role} {_ago(vault.now(), time)}" for role, time in facts["last_ticks"].items()]
     spending, notes = facts["spending"], facts["index"]["notes"]
     server = web_server.running(vault)

@@ -4,13 +4,14 @@ import os
 import re
 
 from loom.cli.call import Call
-from loom.cli.terminal import dim
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
+from loom.core.result import dim
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
+from loom.operation.request import TERMINAL
 from loom.when import forms
-from loom.work import chats, outbox
+from loom.work import chats
 
 LIKE_A_FILE = re.compile(r"[^\s:]+\.(?:md|txt|pdf|png|jpe?g|heic|m4a|mp3|ogg|wav)", re.IGNORECASE)
 
@@ -43,7 +44,7 @@ def plan(call: Call) -> None:
     saved = [save_dump(vault, Caller.terminal(), text)] if text.strip() else []
     filed = ingest_paths(vault, files) if files else []
     saved += [each.note for each in filed if each.note]
-    absorbed = absorb(vault, saved, chats.HOME if chats.resolved(vault.settings, chats.HOME) else outbox.TERMINAL)
+    absorbed = absorb(vault, saved, chats.HOME if chats.resolved(vault.settings, chats.HOME) else TERMINAL)
     absorbed.problems.extend(each.problem for each in filed if each.problem)
     summary = summarise(vault, Caller.terminal(), absorbed.planned)
     shown = [*absorbed.as_lines(), "", summary.as_text(), dim(summary.planned.note.path)]

@@ -4,8 +4,9 @@ from loom.builder import proof
 from loom.builder.replies import Replies, question_in
 from loom.capture.rescue import keeping
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.index.index import Index
 from loom.vault.names import one_line

@@ -20,16 +20,18 @@ from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
 from loom.cli.progress import progress_bar
 from loom.cli.repl_suggestions import Completions
-from loom.cli.terminal import bold, dim, printable
 from loom.core.errors import LoomError, UsageError, explain
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.index.index import Index
+from loom.operation.display import printable
+from loom.operation.request import TERMINAL
 from loom.recall.answer import ANSWERED, Turn
 from loom.recall.retrieve import retrieve
 from loom.vault.names import new_id
 from loom.vault.vault import Vault
+from loom.work import slash as slashes
 from loom.work import transcripts
-from loom.work.outbox import TERMINAL
 from loom.work.proposals import APPROVED, DISMISSED
 
 WITHOUT_SLASH = {"exit": "/exit", "quit": "/exit", "help": "/help", "?": "/help"}
@@ -53,7 +55,7 @@ class MaskedHistory(FileHistory):
 
 class Repl:
     def __init__(self, call: Call) -> None:
-        self.call = call
+        self.call, call.is_repl = call, True
         self.turns: list[Turn] = []
         self.last_question = self.last_id = ""
         self.commands = {
@@ -135,6 +137,9 @@ class Repl:
             if not rest and slash.takes[:1].isalpha():
                 raise UsageError(f"Use: {name} {slash.takes}")
             slash.run(rest)
+        elif name.lower() in slashes.names():
+            if result := slashes.run(self.call, *slashes.find(line)):
+                self.call.report(result)
         elif name.startswith("/") and name[1:].isalpha():
             from difflib import get_close_matches
 

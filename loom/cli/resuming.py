@@ -6,12 +6,13 @@ from loom.agent.session import Session
 from loom.changes.citation import Citation
 from loom.cli.asking import spinner
 from loom.cli.call import Call
-from loom.cli.terminal import bold, note_link
+from loom.cli.terminal import note_link
 from loom.core.caller import Caller
+from loom.core.result import bold
+from loom.operation.request import TERMINAL
 from loom.recall.answer import ANSWERED, Answer, Turn
 from loom.recall.history import turns_on
 from loom.wiki import checkpoints
-from loom.work.outbox import TERMINAL
 
 
 def checkpoint(call: Call) -> None:

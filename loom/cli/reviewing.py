@@ -10,8 +10,9 @@ from loom.changes import record as records
 from loom.changes import undo as undoing
 from loom.changes.record import Record
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import LoomError, NotFound
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.vault.edit import diff as diff_of
 from loom.work.proposals import APPROVED, DISMISSED, Proposals, is_card, shown_in

@@ -3,8 +3,9 @@
 from loom.capture import save as saving
 from loom.capture.rescue import keeping
 from loom.cli.call import Call
-from loom.cli.terminal import dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
+from loom.core.result import dim
 
 
 def capture(call: Call) -> None:

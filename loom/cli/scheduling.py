@@ -5,13 +5,14 @@ from typing import Any
 from loom import app
 from loom.agent import budget
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import Refused, UsageError
+from loom.core.result import bold, dim
+from loom.operation.request import TERMINAL
 from loom.skilled.library import runnable_skill
 from loom.vault.names import one_line
 from loom.when.timing import FORMS, split_timing
 from loom.work import chats
-from loom.work.outbox import TERMINAL
 from loom.work.schedules import REMINDER, Schedules
 from loom.work.tasks import PROMPT
 from loom.work.upkeep import EPOCH

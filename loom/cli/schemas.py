@@ -8,14 +8,15 @@ from typing import Any
 
 from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.features.memory.schemas import recalling, sets, templates
+from loom.features.memory.schemas.shelf import Done, Shelf
+from loom.features.memory.schemas.template import AS_JSON, COMPACT, LONGEST_TEXT, Template
 from loom.index.index import Index
-from loom.memory.schemas import recalling, sets, templates
-from loom.memory.schemas.shelf import Done, Shelf
-from loom.memory.schemas.template import AS_JSON, COMPACT, LONGEST_TEXT, Template
 from loom.privacy.gate import Gate
 from loom.vault.note import decode
 from loom.vault.private_folders import require_private_folders
@@ -76,7 +77,7 @@ def recall(call: Call) -> None:
 
 def build(call: Call, *, from_history: bool = False) -> None:
     from loom.agent import budget
-    from loom.memory.schemas.filling import HISTORY_DAYS, fill
+    from loom.features.memory.schemas.filling import HISTORY_DAYS, fill
 
     if from_history:
         call.add("--days", type=positive, default=HISTORY_DAYS, metavar="N", help="days of each chat to go over")

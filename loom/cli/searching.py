@@ -6,8 +6,9 @@ from datetime import date
 
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
-from loom.cli.terminal import bold, dim, note_link, place
+from loom.cli.terminal import note_link, place
 from loom.core.errors import ModelUnavailable, NotFound, UsageError
+from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.index.index import Index
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from loom.agent.endpoint import ANTHROPIC, shell_url
 from loom.cli import setup_endpoint
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim
 from loom.connectors.chat import enabled_services
 from loom.convert.readers import uses_mathpix
 from loom.core.errors import SettingError, UsageError
 from loom.core.redact import Redactor
+from loom.core.result import bold, dim
 from loom.core.settings import load_settings
 from loom.core.settings.addresses import advice_for, secrets_left_behind
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name, unknown_setting
 from loom.core.settings.store import env_file_settings, save_settings, stored_settings
 from loom.health.checks import unusual_names
@@ -66,8 +66,8 @@ def setup(call: Call) -> None:
     for secret, address in secrets_left_behind(stored, given).items():
         raise UsageError(f"Nothing was saved. {advice_for(secret, address)}")
     for name, value in (stored | chosen).items():
-        if value and name in FIELDS:
-            FIELDS[name].check(value, "in the settings; `loom setup --set` replaces it")
+        if value and name in all_fields():
+            all_fields()[name].check(value, "in the settings; `loom setup --set` replaces it")
     _report(call, stored | chosen, save_settings(chosen), is_first="vault" not in stored)
 
 
@@ -99,15 +99,15 @@ def _in_shell(name: str) -> str:
 
 
 def _checked(name: str, value: str) -> str:
-    if name not in FIELDS:
+    if name not in all_fields():
         raise SettingError(unknown_setting(name, "on the command line"))
     if value:
-        FIELDS[name].check(value, "as given")
+        all_fields()[name].check(value, "as given")
     if name != "vault":
         return value
     # A folder that is dragged into a terminal arrives quoted, or with its spaces escaped.
     spellings = (
-        Path(FIELDS[name].parse(each)) for each in (value, value.strip("'\""), value.replace("\\", "")) if each
+        Path(all_fields()[name].parse(each)) for each in (value, value.strip("'\""), value.replace("\\", "")) if each
     )
     if folder := next((each for each in spellings if each.is_dir()), None):
         return os.path.abspath(folder)
@@ -116,7 +116,7 @@ def _checked(name: str, value: str) -> str:
 
 def _interview(call: Call, stored: dict[str, str], chosen: dict[str, str]) -> None:
     def ask(name: str, question: str, offered: str = "") -> str:
-        field = FIELDS[name]
+        field = all_fields()[name]
         current = stored.get(name) or ("" if field.secret else _in_shell(name)) or offered or field.default
         while name not in chosen:
             prompt = f"{question} [{('set' if current else 'empty') if field.secret else current}]: "
@@ -164,7 +164,7 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
     folders = ", ".join([*settings.private, "any folder named Private"])
     leaves.append(f"Never sent: notes in {folders}, and notes with #private, `private: true` or `loom: private`.")
     warnings = [*settings.warnings, *about_the_model, *filter(None, [missing_folder_notice(Vault(settings))])]
-    for name, field in FIELDS.items():
+    for name, field in all_fields().items():
         in_shell = os.environ.get(field.variable, "").strip()
         if name in saved and in_shell not in ("", saved[name]):
             warnings.append(f"{field.variable} is set in this shell, and wins over the file.")

@@ -9,42 +9,17 @@ from importlib import import_module
 from loom.cli.actions import BY_DEFAULT
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
-from loom.core.errors import UsageError
 
-SCRIPTS = {
-    "bash": """\
-_loom() {
-    local words; words=$(loom completion --after -- "${COMP_WORDS[@]:1:COMP_CWORD-1}")
-    COMPREPLY=($(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}"))
-}
-complete -o default -F _loom loom""",
-    "zsh": """\
-_loom() { compadd -- ${(f)"$(loom completion --after -- ${words[2,CURRENT-1]})"} || _files }
-compdef _loom loom""",
-    "fish": "complete -c loom -a '(loom completion --after -- (commandline -opc)[2..])'",
-}
 EVERYWHERE = ("--vault", "--read-only", "--json", "--help")
 
 
-def completion(call: Call) -> None:
-    call.add("words", nargs="*", metavar="{bash,zsh,fish}")
-    call.add("--after", action="store_true", help="list what may follow the words instead; the scripts use this")
-    args = call.parse()
-    if args.after:
-        found = candidates(args.words)
-        return call.report({"candidates": found}, "\n".join(found))
-    if len(args.words) != 1 or args.words[0] not in SCRIPTS:
-        raise UsageError(f"Name the shell: {', '.join(SCRIPTS)}.")
-    return call.report({"script": SCRIPTS[args.words[0]]}, SCRIPTS[args.words[0]])
-
-
-def candidates(typed: Sequence[str]) -> list[str]:
+def candidates(typed: Sequence[str]) -> list[str] | None:
     if typed and typed[-1] == "--vault":
         return []
     words = [word for before, word in zip(["", *typed], typed, strict=False) if before != "--vault"]
     name, *rest = [word for word in words if not word.startswith("-")] or [""]
     if name not in COMMANDS:
-        return [*COMMANDS, *EVERYWHERE] if name in ("", "help") else []
+        return None
     chosen: list[str] = []
     while (actions := actions_of(name, *chosen)) and rest and rest[0] in actions:
         chosen.append(rest.pop(0))
@@ -73,5 +48,7 @@ def flags_of(name: str, *chosen: str) -> list[str]:
 def _help_of(name: str, *chosen: str) -> str:
     command = COMMANDS[name]
     with redirect_stdout(io.StringIO()) as text, suppress(SystemExit):
-        getattr(import_module(f"loom.cli.{command.module}"), name)(Call(name, command.about, [*chosen, "--help"]))
+        getattr(import_module(f"loom.cli.{command.module}"), name)(
+            Call().start(name, command.about, [*chosen, "--help"])
+        )
     return text.getvalue()

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import dim
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, SettingError, UsageError
-from loom.core.settings.fields import FIELDS
+from loom.core.result import dim
+from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings
 from loom.core.wording import plural
 from loom.vault.names import is_note
@@ -104,7 +104,7 @@ def config(call: Call) -> None:
     words = call.parse().words
     words = words[1:] if words[:1] in (["get"], ["set"]) else words
     words = words[0].split("=", 1) if len(words) == 1 else words
-    ours = {name.removeprefix("loop_"): name for name in FIELDS if name == "loop" or name.startswith("loop_")}
+    ours = {name.removeprefix("loop_"): name for name in all_fields() if name == "loop" or name.startswith("loop_")}
     if words:
         short = words[0].lower().replace("-", "_").removeprefix("loom_").removeprefix("loop_")
         if short not in ours or len(words) > 2:
@@ -112,13 +112,13 @@ def config(call: Call) -> None:
         ours = {short: ours[short]}
         if words[1:]:
             _set(call, ours[short], words[1])
-    given = {short: call.settings.given.get(name, FIELDS[name].default) for short, name in ours.items()}
-    lines = (f"{short:<14}{given[short]:<7} {dim(FIELDS[name].about)}" for short, name in ours.items())
-    call.report({"config": {short: getattr(call.settings, name) for short, name in ours.items()}}, "\n".join(lines))
+    given = {short: call.settings.given.get(name, all_fields()[name].default) for short, name in ours.items()}
+    lines = (f"{short:<14}{given[short]:<7} {dim(all_fields()[name].about)}" for short, name in ours.items())
+    call.report({"config": {short: call.settings.value(name) for short, name in ours.items()}}, "\n".join(lines))
 
 
 def _set(call: Call, name: str, value: str) -> None:
-    field, value = FIELDS[name], value.strip()
+    field, value = all_fields()[name], value.strip()
     try:
         field.check(value or field.default, "as given")
     except SettingError as error:

@@ -8,8 +8,9 @@ from pathlib import Path
 from loom.agent import budget
 from loom.cli.asking import spinner
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import ModelUnavailable, NotFound, RunFailed, Unavailable, UsageError
+from loom.core.result import bold, dim
 from loom.study import ending, recording, teaching
 from loom.study.lesson import FEYNMAN, TUTOR, Lesson
 from loom.study.method import Said

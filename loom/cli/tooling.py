@@ -10,12 +10,13 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.cli.asking import spinner
 from loom.cli.call import Call
-from loom.cli.terminal import bold, dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
+from loom.core.result import bold, dim
+from loom.operation.request import HOST, TERMINAL
 from loom.skilled import library
 from loom.vault.edit import Edit
 from loom.vault.names import new_id, one_line
-from loom.work.outbox import HOST, TERMINAL
 from loom.work.tasks import PROMPT, add_task
 
 SKILLS_USAGE = "loom skills [list] | new NAME | run NAME [REQUEST] [--queue]"

@@ -4,10 +4,10 @@ import argparse
 import math
 
 from loom.cli.call import Call, positive
-from loom.cli.terminal import bold, dim, first_few
 from loom.core.caller import Caller
+from loom.core.result import bold, dim
 from loom.core.wording import plural
-from loom.memory import usage
+from loom.features.memory import usage
 from loom.privacy.gate import Gate
 
 HOW_THEY_FORM = "Two items are connected once both are read or cited within five minutes."
@@ -53,44 +53,3 @@ def stats(call: Call) -> None:
         *(f"{each['strength']:6.3f}  {' + '.join(map(usage.title_of, each['paths']))}" for each in found["strongest"]),
     ]
     call.report(found, "\n".join(lines))
-
-
-def analytics(call: Call) -> None:
-    from loom.memory import values
-
-    call.add("--limit", type=positive, default=20, metavar="N", help="how many of the most valuable to list")
-    call.add("--trend", choices=values.TRENDS, help="list only those")
-    args = call.parse()
-    with Gate(call.vault, Caller.terminal()) as notes:
-        found = values.analytics(notes, limit=args.limit, trend=args.trend)
-    for problem in found["problems"]:
-        call.warn(f"Skipped {problem['path']}: {problem['reason']}")
-    trends = ", ".join(f"{count} {trend}" for trend, count in found["trends"].items())
-    lines = [f"{plural(found['count'], 'insight')}: {trends}. {found['archived']} archived."]
-    lines += [dim("value  trend     uses   7 d  30 d  last used")] * bool(found["insights"])
-    lines += [
-        f"{each['value']:5.0f}  {each['trend']:<8}{each['uses']:6}{each['uses_7_days']:6}{each['uses_30_days']:6}  "
-        f"{(each['last_used'] or 'never')[:10]:<10}  {each['title']}  {dim(each['id'])}"
-        for each in found["insights"]
-    ]
-    call.report(found, "\n".join(lines))
-
-
-def tidy(call: Call) -> None:
-    from loom.cli.reviewing import HOW_TO_DECIDE
-    from loom.memory import tidying
-
-    call.add("--preview", action="store_true", help="show what it would do, and change nothing")
-    preview = call.parse().preview or call.settings.read_only
-    done = tidying.tidy(call.vault, preview=preview)
-    archived, lines = done["archived"], []
-    if archived:
-        lines += [bold(f"{'Would archive' if preview else 'Archived'} {plural(len(archived), 'idle insight')}")]
-        lines += first_few(archived) + ([] if preview else [dim(f"`loom undo {done['change']}` takes that back.")])
-    for proposal in done["proposals"]:
-        lines += [f"{bold(proposal['id'] or 'Would propose:')}  {proposal['title']}", *first_few(proposal["paths"])]
-    if done["proposals"] and not preview:
-        lines.append(dim(HOW_TO_DECIDE))
-    if done["waiting"]:
-        lines.append(f"Still waiting for you: {', '.join(done['waiting'])}.")
-    call.report(done, "\n".join(lines) or "There is nothing to tidy now.")

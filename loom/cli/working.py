@@ -12,10 +12,12 @@ from loom.builder.replies import question_in
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
-from loom.cli.terminal import dim, note_link
+from loom.cli.terminal import note_link
 from loom.core.errors import LoomError, explain
+from loom.core.result import dim
 from loom.core.settings.values import CHAT_SERVICES
 from loom.core.wording import plural
+from loom.operation.request import TERMINAL
 from loom.vault.names import one_line
 from loom.vault.scan import expect_several_scans
 from loom.work import outbox
@@ -96,7 +98,7 @@ def work_once(call: Call, *roles: str) -> None:
 
 def show_messages(call: Call) -> None:
     """Print what Loom has sent to the terminal since it last showed any."""
-    for message in outbox.take_unread(call.vault, outbox.TERMINAL):
+    for message in outbox.take_unread(call.vault, TERMINAL):
         call.say(f"{dim(message.time)} {message.text}")
 
 

@@ -2,20 +2,18 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
-from functools import wraps
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Result, Tool, tool
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.garden.survey import Survey
 from loom.recall.tools import FOR_READING
 from loom.vault.names import one_line
-from loom.work.editing import Quote, cite_all
 
 MOST_NOTES, MOST_FOUND, SHOWN_LENGTH, RELATED = 12, 20, 1500, 3
 
@@ -41,7 +39,6 @@ def find_contradictions(survey: Survey, found: list[Result]) -> None:
     """Adds to `found` as it goes, so that a run which is cut short keeps what it had."""
     from loom.agent import runner
 
-    @wraps(report_contradiction.function)
     def collect(session: Session, **arguments: Any) -> Result:
         finding = report_contradiction.function(session, **arguments)
         if _places(finding) not in map(_places, found):
@@ -51,7 +48,7 @@ def find_contradictions(survey: Survey, found: list[Result]) -> None:
         return {"recorded": len(found)}
 
     if notes := _edited_last(survey):
-        tools = [*FOR_READING, replace(report_contradiction, function=collect)]
+        tools = [*FOR_READING, Tool.of(report_contradiction).done_by(collect)]
         brief = json.dumps({"edited_last": notes}, ensure_ascii=False)
         runner.run(Session(survey.vault, "lint"), shipped_skill("contradictions"), tools, brief)
 

@@ -8,9 +8,9 @@ from loom.vault.vault import Vault
 
 def consolidation(vault: Vault) -> Iterator[Finding]:
     from loom.agent import budget
+    from loom.features.memory.episodes.reports import FAILED, reports_on, unfinished
+    from loom.features.memory.episodes.stretches import due, owners_channels
     from loom.index.index import Index
-    from loom.memory.episodes.reports import FAILED, reports_on, unfinished
-    from loom.memory.episodes.stretches import due, owners_channels
     from loom.privacy.gate import Gate
 
     settings, channels = vault.settings, owners_channels(vault)

@@ -6,9 +6,11 @@ from functools import partial
 from operator import attrgetter
 
 from loom.connectors.chat import SWITCHES
+from loom.core import registry
 from loom.core.errors import LoomError, explain
+from loom.core.feature import Check
 from loom.core.finding import FAIL, OFF, OK, Finding
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.health import (
     accounts,
     anki,
@@ -19,7 +21,6 @@ from loom.health import (
     dayplan,
     extraction,
     fitness,
-    kanban,
     loop,
     memory,
     probes,
@@ -30,7 +31,21 @@ from loom.health import (
 from loom.health.feature import Feature
 from loom.vault.vault import Vault
 
+
+def _row(check: Check) -> Feature:
+    passes, advice = check.only_if or (lambda settings: True, "")
+    return Feature(
+        check.row,
+        [lambda vault: check.load()(vault)] if check.target else [],
+        lambda settings: settings.is_on(*check.switch) and passes(settings),
+        advice or (f"LOOM_{check.switch[0].upper()}=1" if check.switch else ""),
+        check.needs,
+        check.may_use,
+    )
+
+
 FEATURES = (
+    *(_row(check) for feature in registry.features() for check in feature.doctor),
     Feature("settings", [checks.settings_files, checks.private_folders, checks.notes_in_doubt]),
     Feature("vault", [checks.vault_folders, checks.home_machine, checks.sync_conflicts]),
     Feature("search", [checks.search_index]),
@@ -61,7 +76,7 @@ FEATURES = (
     Feature("cleaner", [], lambda settings: settings.cleaner, "LOOM_CLEANER=1"),
     Feature("agents' jobs", [], lambda settings: settings.jobs, "LOOM_JOBS=1"),
     *(
-        Feature(name, [partial(chat.service, name=name)], attrgetter(switch), FIELDS[switch].variable)
+        Feature(name, [partial(chat.service, name=name)], attrgetter(switch), all_fields()[switch].variable)
         for name, switch in SWITCHES.items()
     ),
     Feature("code sessions", [chat.code_sessions], lambda settings: settings.code_sessions, "LOOM_CODE_SESSIONS=1"),
@@ -78,7 +93,6 @@ FEATURES = (
     *study.FEATURES,
     *anki.FEATURES,
     *calendar.FEATURES,
-    *kanban.FEATURES,
     *fitness.FEATURES,
     *dayplan.FEATURES,
 )
@@ -108,10 +122,10 @@ def _examine(vault: Vault, feature: Feature) -> list[Finding]:
         return [Finding(OFF, f"{feature.switch} turns it on.")]
     found = []
     for name in [*feature.needs, *feature.may_use]:
-        is_set = bool(getattr(settings, name))
+        is_set = bool(settings.value(name))
         level = OK if is_set or name in feature.may_use else FAIL
         advice = " Set it with `loom setup`." if level == FAIL else ""
-        found.append(Finding(level, f"{FIELDS[name].variable} is {'set' if is_set else 'empty'}.{advice}"))
+        found.append(Finding(level, f"{all_fields()[name].variable} is {'set' if is_set else 'empty'}.{advice}"))
     if any(finding.level == FAIL for finding in found):
         return found
     for check in feature.checks:

@@ -8,7 +8,7 @@ from loom.vault.vault import Vault
 
 
 def memory_notes(vault: Vault) -> Iterator[Finding]:
-    from loom.memory.context import context_of
+    from loom.features.memory.context import context_of
 
     given = context_of(vault)
     length, budget = sum(note["length"] for note in given["notes"]), given["budget"]
@@ -27,7 +27,7 @@ def memory_notes(vault: Vault) -> Iterator[Finding]:
 
 
 def context_hint(vault: Vault) -> Iterator[Finding]:
-    from loom.memory.hint import HOST_LIMIT, NOTES
+    from loom.features.memory.hint import HOST_LIMIT, NOTES
 
     budget = vault.settings.context_hint_budget
     if not shutil.which("loom"):

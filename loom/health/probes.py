@@ -56,7 +56,7 @@ def _key_and_models(settings: Settings, endpoint: Endpoint) -> Iterator[Finding]
 def _models(settings: Settings) -> dict[str, str]:
     """Each language model that the settings name, with the first variable that names it."""
     names = ("model", *(f"{job}_model" for job in ("retrieve", "chat", "builder", "wiki", "research", "loop")))
-    return {model: f"LOOM_{name.upper()}" for name in reversed(names) if (model := getattr(settings, name))}
+    return {model: f"LOOM_{name.upper()}" for name in reversed(names) if (model := settings.value(name))}
 
 
 def _model(

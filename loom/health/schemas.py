@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loom.core.finding import OK, WARN, Finding
-from loom.memory.schemas import active
+from loom.features.memory.schemas import active
 from loom.vault import files
 from loom.vault.vault import Vault
 
@@ -19,9 +19,9 @@ def budget(vault: Vault) -> Iterator[Finding]:
 
 
 def _sets(vault: Vault, name: str) -> Iterator[Finding]:
+    from loom.features.memory.schemas.recalling import size_of
+    from loom.features.memory.schemas.shelf import Shelf
     from loom.index.index import Index
-    from loom.memory.schemas.recalling import size_of
-    from loom.memory.schemas.shelf import Shelf
     from loom.privacy.gate import Gate
 
     most = vault.settings.schema_budget

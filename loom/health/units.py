@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from loom.agent.environment import PROXIES, PROXY_EXCEPTIONS
 from loom.core.errors import UsageError
 from loom.core.settings import user_folder
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name
 from loom.core.settings.store import stored_settings
 from loom.core.settings.values import CHAT_SERVICES
@@ -40,7 +40,9 @@ SEARCH_PATH = re.compile(rb'^Environment="PATH=.*$|<key>PATH</key>\s*<string>.*<
 
 def from_shell(*, secret: bool) -> dict[str, str]:
     """The settings that only this shell has. A service that lacked one could send a private folder to a model."""
-    names = [field.variable for name, field in FIELDS.items() if field.secret == secret and name not in NOT_FOR_UNITS]
+    names = [
+        field.variable for name, field in all_fields().items() if field.secret == secret and name not in NOT_FOR_UNITS
+    ]
     names += ("ANTHROPIC_API_KEY", *MODEL_TOKENS, *OTHER_SECRETS) if secret else PASSED_ON
     names += [name for name in PROXIES if ("@" in os.environ.get(name, "")) == secret]  # a password comes before it
     return {name: os.environ[name] for name in names if os.environ.get(name)}

@@ -15,7 +15,7 @@ from loom.core.errors import LoomError, Unavailable, UsageError, explain
 from loom.core.redact import Redactor
 from loom.core.settings import Settings
 from loom.core.settings.addresses import secrets_left_behind
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings, stored_settings
 from loom.net import token_store
 from loom.vault.vault import Vault
@@ -45,7 +45,7 @@ class Account(NamedTuple):
     @property
     def settings(self) -> list[str]:
         prefixes = {self.name, *(question.setting.partition("_")[0] for question in self.questions)}
-        return [name for name in FIELDS if name.partition("_")[0] in prefixes]
+        return [name for name in all_fields() if name.partition("_")[0] in prefixes]
 
 
 def _platform(name: str, switch: str, *questions: Question, **more: Any) -> Account:
@@ -83,7 +83,7 @@ def _needs_server(protocol: str, settings: Settings) -> bool:
         (imap_server if protocol == "imap" else smtp_server)(settings)
     except Unavailable:
         return True
-    return bool(getattr(settings, f"{protocol}_url"))
+    return bool(settings.value(f"{protocol}_url"))
 
 
 def _sign_in_to_google(settings: Settings, tell: Tell) -> None:
@@ -95,7 +95,7 @@ def _sign_in_to_google(settings: Settings, tell: Tell) -> None:
 
 def _fitness(name: str, title: str) -> Account:
     def is_connected(settings: Settings) -> bool:
-        return bool(getattr(settings, f"{name}_client_id")) and token_store.is_signed_in(name)
+        return bool(settings.value(f"{name}_client_id")) and token_store.is_signed_in(name)
 
     def check(settings: Settings) -> str:
         return str(import_module(f"loom.connectors.{name}").account(settings))
@@ -205,7 +205,9 @@ def with_answers(settings: Settings, answers: Mapping[str, str]) -> Settings:
     addresses = {name: value for name, value in answers.items() if value != settings.given.get(name, "")}
     left_behind = dict.fromkeys(secrets_left_behind(saved, addresses), "")
     given = {name: value for name, value in {**settings.given, **left_behind, **answers}.items() if value}
-    return Settings(given, (*settings.secrets, *(value for name, value in answers.items() if FIELDS[name].secret)))
+    return Settings(
+        given, (*settings.secrets, *(value for name, value in answers.items() if all_fields()[name].secret))
+    )
 
 
 def connect(account: Account, settings: Settings, answers: Mapping[str, str], tell: Tell) -> str:
@@ -221,7 +223,9 @@ def connect(account: Account, settings: Settings, answers: Mapping[str, str], te
 
 def disconnect(account: Account) -> None:
     """Addresses and allow-lists stay, for the next time."""
-    save_settings(dict.fromkeys([account.switch, *(name for name in account.settings if FIELDS[name].secret)], ""))
+    save_settings(
+        dict.fromkeys([account.switch, *(name for name in account.settings if all_fields()[name].secret)], "")
+    )
     token_store.sign_out(account.name)
 
 

@@ -10,6 +10,7 @@ from loom.changes import disk
 from loom.core.errors import NotFound, Refused
 from loom.loop import card_note
 from loom.loop.card import OPEN, Card
+from loom.operation.request import VAULT
 from loom.privacy.judge import Judge
 from loom.vault.names import id_for
 from loom.vault.note import Note
@@ -67,7 +68,7 @@ class CardStore:
             has_own_words = not card_note.typed_lines(copy) <= card_note.typed_lines(card)
             if told := copies.put_away(self.queue, copy.item, has_own_words=has_own_words):
                 notice = f"A copy of card {id} has other words of yours. It is beside the cards, as a conflicted copy."
-                outbox.deliver(self.vault, outbox.VAULT, notice, told)
+                outbox.deliver(self.vault, VAULT, notice, told)
         return card
 
     def current(self, card: Card) -> Card:

@@ -8,9 +8,9 @@ from loom.connectors.chat import enabled_services, open_channel
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.memory.entities import Entities
+from loom.features.memory.entity import PHONE, Entity, address_form
 from loom.loop.accounts import account_named
-from loom.memory.entities import Entities
-from loom.memory.entity import PHONE, Entity, address_form
 from loom.vault.names import one_line
 from loom.work import chats
 

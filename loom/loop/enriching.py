@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from loom.connectors.platforms.mail_verdict import may_be_forged
 from loom.connectors.platforms.platform import Signal
+from loom.features.memory.insights.queries import Insights
 from loom.index.index import Index
 from loom.loop.identity import sender_of, subject_of
 from loom.loop.people import People
 from loom.loop.related import Related
 from loom.loop.shapes import EVENT, FEED
 from loom.loop.signals import note_behind
-from loom.memory.insight_queries import Insights
 from loom.privacy.gate import Gate
 from loom.vault.names import fold
 

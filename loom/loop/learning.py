@@ -3,10 +3,10 @@
 from email.utils import parseaddr
 
 from loom.core.caller import Caller
+from loom.features.memory.insights.changes import add_insight
 from loom.loop import outgoing
 from loom.loop.card import Card
 from loom.loop.card_note import plain
-from loom.memory.insights import add_insight
 from loom.vault import markdown
 from loom.vault.links import wikilink
 from loom.vault.names import one_line
@@ -46,8 +46,8 @@ def learn(vault: Vault, card: Card) -> str:
 
 def _known_as(vault: Vault, address: str) -> str:
     """The address, if memory has it, since it names the person more surely than a name."""
+    from loom.features.memory.entities import Entities
     from loom.index.index import Index
-    from loom.memory.entities import Entities
     from loom.privacy.gate import Gate
 
     with Index(vault) as index:

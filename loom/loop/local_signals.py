@@ -73,9 +73,9 @@ def _take(vault: Vault, file: Path) -> list[str]:
 
 def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
     """Those of each channel that has no connector. One that came from a card would only make another."""
+    from loom.features.memory.insights.insight import insights_folder
+    from loom.features.memory.insights.queries import Insights
     from loom.index.index import Index
-    from loom.memory.insight import insights_folder
-    from loom.memory.insight_queries import Insights
     from loom.privacy.gate import Gate
 
     if not (vault.root / insights_folder(vault)).is_dir():

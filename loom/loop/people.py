@@ -7,11 +7,11 @@ from loom.changes import journal, scope
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused
+from loom.features.memory.entities import Entities
+from loom.features.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
+from loom.features.memory.entity_notes import file_stem
 from loom.index.index import Index
 from loom.loop.identity import Sender
-from loom.memory.entities import Entities
-from loom.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
-from loom.memory.entity_notes import file_stem
 from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.edit import Edit

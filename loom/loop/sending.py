@@ -8,9 +8,10 @@ from loom.bus.item import Item
 from loom.connectors.platforms import connected, open_platform
 from loom.core.errors import Refused, UsageError
 from loom.core.settings import Settings
+from loom.operation.request import TERMINAL
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
-from loom.work import chats, outbox
+from loom.work import chats
 from loom.work.actions import action_kind
 from loom.work.payloads import SEAL, Payload
 from loom.work.proposals import Proposals
@@ -18,8 +19,8 @@ from loom.work.tasks import TaskKind, reported
 from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
+    from loom.features.memory.entities import Entities
     from loom.loop.contacts import Route
-    from loom.memory.entities import Entities
 
 SEND = "send"  # the proposal's type and the task's kind
 LONGEST, LONGEST_ON_SLACK, LONGEST_SUBJECT = 60_000, 4000, 200
@@ -34,7 +35,7 @@ def propose_send(
     via: str = "",
     subject: str = "",
     actor: str = "owner",
-    reply_to: str = outbox.TERMINAL,
+    reply_to: str = TERMINAL,
     sources: Collection[str] = (),
 ) -> Item:
     """The same message is proposed once while it waits, and anew after that."""

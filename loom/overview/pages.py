@@ -7,6 +7,7 @@ from loom.changes import record as records
 from loom.changes.undo import undo
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, explain
+from loom.operation.request import VAULT
 from loom.overview.bases import base_paths, create_missing_bases
 from loom.overview.home import home_content
 from loom.overview.status import queues
@@ -56,7 +57,7 @@ class Pages:
                 if not records.find(self.vault, id).note.get("undone"):
                     undo(self.vault, id)
             except LoomError as error:
-                outbox.deliver(self.vault, outbox.VAULT, f"Change {id} was not undone. {error}", f"undo {id} {error}")
+                outbox.deliver(self.vault, VAULT, f"Change {id} was not undone. {error}", f"undo {id} {error}")
         with Gate(self.vault, Caller.remote_owner()) as gate:
             write_page(self.vault, path, page, home_content(gate))
 

@@ -5,8 +5,9 @@ from itertools import islice
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.changes import record as records
+from loom.operation.request import HOST
 from loom.overview.status import status_of
-from loom.work import outbox, transcripts
+from loom.work import transcripts
 from loom.work.proposals import Proposals
 
 MOST_LISTED = 20
@@ -18,7 +19,7 @@ def loom_status(session: Session) -> Result:
     with session.notes() as notes:
         messages = [
             {"time": message.time, "text": message.text}
-            for message in transcripts.messages(session.vault, outbox.HOST)[-MOST_LISTED:]
+            for message in transcripts.messages(session.vault, HOST)[-MOST_LISTED:]
             if not message.is_secluded and notes.shows_message(message.text, message.sources, message.at)
         ]
     return {**status_of(session.vault), "messages": messages}

@@ -9,12 +9,11 @@ from datetime import date
 
 from loom.changes.citation import Citation
 from loom.changes.denials import OPEN_TASK, clauses_of, require_same_sense, verdict_of
-from loom.changes.evidence import SPELT_NUMBERS, names_in, require_supported, unquoted_spelt_numbers
+from loom.changes.evidence import SPELT_NUMBERS, Quote, cite_all, names_in, require_supported, unquoted_spelt_numbers
 from loom.core.errors import Refused
 from loom.index.terms import FRAMING_WORDS, FUNCTION_WORDS, analyzer, language_of, words_in
 from loom.privacy.gate import Gate
 from loom.recall.answer import ANSWERED, Answer
-from loom.work.editing import Quote, cite_all
 
 LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s|\[\d+\]", re.MULTILINE)
 DATE_PROPERTIES = ("date", "created")  # an answer is asked to say which note is the later

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from loom.agent import budget
-from loom.agent.session import Progress, Session
+from loom.agent.session import Session
 from loom.bus import events
 from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
 from loom.index.query import require_short
+from loom.operation.request import Progress
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
 from loom.recall.answer import ANSWERED, GAP, PASSAGES, Answer, Turn

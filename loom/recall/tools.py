@@ -6,6 +6,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
+from loom.changes.evidence import Quote
 from loom.core.errors import Refused, UsageError
 from loom.index.scores import Match
 from loom.privacy.gate import Gate
@@ -14,7 +15,6 @@ from loom.recall.checking import checked_answer, proved_answer
 from loom.recall.retrieve import file_gap, record_answer, record_question
 from loom.recall.retrieve import retrieve as retrieve_answer
 from loom.vault.authorship import wholly_by_loom
-from loom.work.editing import Quote
 
 PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
 MOST_LINKS = 150

@@ -43,5 +43,5 @@ def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
 
 def _step(lesson: Lesson, name: str, subject: str, in_chat: bool) -> str:
     command = f"/{name} {subject}" if in_chat else f"loom {name}{' --generate' * (name == ANKI)} {shlex.quote(subject)}"
-    switch = "" if getattr(lesson.vault.settings, name) else f" (once `LOOM_{name.upper()}=1` is set)"
+    switch = "" if lesson.vault.settings.value(name) else f" (once `LOOM_{name.upper()}=1` is set)"
     return f"{PURPOSES[name]}: `{command}`{switch}"

@@ -6,13 +6,13 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Arguments, Result, tool
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.index.candidates import has_phrase
 from loom.study import learner, method
 from loom.study.learner import KNOWN, key_of
 from loom.study.lesson import FEYNMAN
 from loom.study.method import RIGHT, Said
-from loom.work.editing import Quote, cite_all
 
 LEFT_OUT = "left_out"
 LABELS = {"right": "Right", "partly": "Partly", "wrong": "Not so", LEFT_OUT: "Left out"}

@@ -12,6 +12,7 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes.citation import Citation
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.index.candidates import has_phrase
 from loom.privacy.gate import Gate
@@ -21,7 +22,6 @@ from loom.study.coverage import Coverage
 from loom.study.learner import KNOWN, UNTRIED, Topic, key_of
 from loom.study.readiness_note import MISSING, NOT_RECALLED, Mark, Report, act_on
 from loom.study.syllabus import MOST_ITEMS, Item, Syllabus, syllabus_in_vault
-from loom.work.editing import Quote, cite_all
 
 ITEMS_IN_A_RUN, PASSAGES_FOR_AN_ITEM, LISTED_TOPICS = 12, 3, 300
 

@@ -4,10 +4,11 @@ import json
 from typing import Any
 
 from loom.agent import budget
-from loom.agent.session import Progress, Session
+from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import ModelUnavailable, RunFailed, UsageError
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.operation.request import Progress
 from loom.privacy.gate import Gate
 from loom.recall.tools import FOR_READING, as_passage
 from loom.study import learner

@@ -64,4 +64,4 @@ def _turn(session: Session, kind: str, subject: str, words: str, end: bool, subm
 
 def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:
     pairs = ((tutor, submit_turn), (feynman, submit_examination), (readiness, submit_readiness))
-    return tuple(each for pair in pairs if hosts and getattr(settings, pair[0].name) for each in pair)
+    return tuple(each for pair in pairs if hosts and settings.value(pair[0].name) for each in pair)

@@ -8,13 +8,13 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.changes.citation import Citation, note_and_heading
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.study import learner, method
 from loom.study.learner import KNOWN, MOST_HELP, Topic, key_of
 from loom.study.lesson import TUTOR, Lesson
 from loom.study.method import RIGHT, Said
 from loom.vault.links import find_links
-from loom.work.editing import Quote, cite_all
 
 NONE, STUCK = "none", "stuck"
 OPENING_CHOICES = 5

@@ -107,4 +107,9 @@ def quoted(text: str) -> str:
 
 def literal(text: str) -> str:
     """One line that renders as the words themselves: no link, tag, comment, table cell or HTML."""
-    return re.sub(r"([\\`*_\[\]<>|#%$~=])", r"\\\1", " ".join(text.split()))
+    return escaped(" ".join(text.split()))
+
+
+def escaped(text: str) -> str:
+    """Put a backslash before each character that Markdown gives a meaning to."""
+    return re.sub(r"([\\`*_\[\]<>|#%$~=])", r"\\\1", text)

@@ -13,14 +13,15 @@ from starlette.routing import Route
 import loom
 from loom.core.errors import UsageError
 from loom.vault.vault import Vault
-from loom.web import activity, asking, changes, decisions, documents, insights, schemas, state, tools
+from loom.web import activity, asking, changes, decisions, documents, schemas, state, tools
 from loom.web.guard import Guard
 from loom.web.replies import Error, Reply, error_reply
+from loom.web.routes import declared_routes
 from loom.web.usage import operations_at, require_known_query, what_it_takes
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-PARTS = (state, decisions, activity, changes, asking, documents, insights, tools, schemas)
+PARTS = (state, decisions, activity, changes, asking, documents, tools, schemas)
 
 
 def make_app(
@@ -45,6 +46,7 @@ def make_app(
     app.add_middleware(Guard, open_vault=open_vault, warn=warn)
     for part in PARTS:
         app.include_router(part.router, prefix="/api", tags=[part.__name__.rpartition(".")[2]])
+    app.include_router(declared_routes(), prefix="/api")
     files = {f"/{file.relative_to(PAGE)}": file for file in PAGE.rglob("*") if file.suffix in TYPES}
     app.router.routes.extend(_route_to(*each) for each in {"/": PAGE / "index.html", **files}.items())
     return app

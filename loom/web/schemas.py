@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from loom.agent.tool import Arguments
-from loom.memory.schemas import jobs, recalling, sessions
-from loom.memory.schemas.shelf import Shelf
+from loom.features.memory.schemas import jobs, recalling, sessions
+from loom.features.memory.schemas.shelf import Shelf
+from loom.operation.request import HOST
 from loom.web.asked import TheVault, public_notes
 from loom.web.replies import Json
-from loom.work.outbox import HOST
 
 Name = Annotated[str, Field(max_length=200)]
 router = APIRouter()

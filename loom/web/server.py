@@ -10,7 +10,7 @@ import uvicorn
 
 from loom.bus.queue import WORKING
 from loom.core.errors import LoomError, explain
-from loom.memory.schemas import jobs as schemas
+from loom.features.memory.schemas import jobs as schemas
 from loom.sources import uploads
 from loom.vault.vault import Vault
 from loom.web.app import make_app

@@ -9,12 +9,12 @@ from loom import catalogue
 from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.core.errors import NotFound, UsageError
+from loom.operation.request import HOST
 from loom.vault.vault import Vault
 from loom.web import tokens
 from loom.web.asked import Id, TheBearer, TheVault
 from loom.web.guard import PLUGIN_TOOLS
 from loom.web.replies import Json
-from loom.work.outbox import HOST
 
 DESCRIBED = ("name", "description", "read_only", "destructive", "schema")
 router = APIRouter()

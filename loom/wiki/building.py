@@ -6,9 +6,10 @@ from threading import Thread
 from typing import NamedTuple
 
 from loom.agent import budget
-from loom.agent.session import Progress, Session
+from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import NotFound, RunFailed, UsageError
+from loom.operation.request import Progress
 from loom.recall import tools as recall
 from loom.sources.ingest import ingest_paths, unextracted
 from loom.sources.places import cluster_folder

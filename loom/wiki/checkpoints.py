@@ -11,9 +11,11 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
+from loom.changes.evidence import Quote, cite_all
 from loom.changes.record import Change
 from loom.core.errors import ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.index import selection
+from loom.operation.request import TERMINAL
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.recall.answer import ANSWERED, Turn
@@ -26,8 +28,6 @@ from loom.vault.vault import Vault
 from loom.wiki.clusters import CHECKPOINTS, Cluster
 from loom.wiki.pages import LONGEST_NAME, SOURCES, Pages
 from loom.work import transcripts
-from loom.work.editing import Quote, cite_all
-from loom.work.outbox import TERMINAL
 
 MOST_TURNS = 40
 STAMP_LENGTH = len("2026-01-31 0900")

@@ -4,11 +4,11 @@ import mimetypes
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
-from loom.agent.session import Progress
 from loom.convert import page
 from loom.core.errors import LoomError, Refused
 from loom.index.index import Index
 from loom.net import web
+from loom.operation.request import Progress
 from loom.sources.filing import Filed
 from loom.sources.ingest import ingest_bytes
 from loom.sources.raw_note import original_link

@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from loom.agent.failures import Inconclusive
-from loom.agent.session import Progress, Session
+from loom.agent.session import Session
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Refused, RunFailed, UsageError
+from loom.operation.request import Progress
 from loom.recall.answer import ANSWERED
 from loom.sources.filing import Filed
 from loom.sources.places import cluster_folder

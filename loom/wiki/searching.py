@@ -5,10 +5,11 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from loom.agent.session import Progress, Session
+from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.core.errors import LoomError, NotFound, RunFailed
+from loom.operation.request import Progress
 from loom.sources.places import cluster_folder
 from loom.vault.vault import Vault
 

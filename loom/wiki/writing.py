@@ -9,6 +9,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
+from loom.changes.evidence import Quote, cite_all
 from loom.changes.record import Change
 from loom.convert import formats
 from loom.core.errors import NotFound, Refused, UsageError
@@ -18,7 +19,6 @@ from loom.vault.links import find_links, wikilink
 from loom.vault.names import one_line, stem
 from loom.wiki.clusters import COVERS, Cluster, cluster_of, covered
 from loom.wiki.pages import LONGEST_NAME, SOURCES, Pages
-from loom.work.editing import Quote, cite_all
 
 CAPTION = re.compile(r"\r?\n(\*[^*\s].*\*)\r?$", re.MULTILINE)
 

@@ -30,7 +30,7 @@ def resolved(settings: Settings, address: str) -> str:
     if service not in CHAT_SERVICES:
         return "" if address == "none" else address
     if not chat and service in enabled_services(settings):
-        chat = next(iter(getattr(settings, f"{service}_allow")), "")
+        chat = next(iter(settings.value(f"{service}_allow")), "")
     return f"{service}:{chat_named(service, chat, settings)}" if chat else ""
 
 

@@ -8,19 +8,13 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Arguments, Result, tool
 from loom.changes import journal
-from loom.changes.citation import Citation
 from loom.changes.draft import Draft
-from loom.changes.evidence import cite
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.privacy.gate import Gate
 from loom.work.proposals import Proposals
 
 MAX_EDITS = 20
-
-
-class Quote(Arguments):
-    path: str = Field(description="The note's path.")
-    quote: str = Field(description="One unbroken passage, copied exactly from the note.")
 
 
 class EditRequest(Arguments):
@@ -35,19 +29,6 @@ class EditRequest(Arguments):
 
 
 Edits = Annotated[list[EditRequest], Field(max_length=MAX_EDITS)]
-
-
-def cite_all(notes: Gate, quotes: Sequence[Quote], *, as_evidence: bool) -> list[Citation]:
-    """Check every quote, and report all that fail at once: there may be only one chance to correct them."""
-    citations, faults = [], []
-    for number, quote in enumerate(quotes, 1):
-        try:
-            citations.append(cite(notes, quote.path, quote.quote, as_evidence=as_evidence))
-        except (Refused, NotFound) as fault:
-            faults.append(f"Quote {number}: {fault}")
-    if faults:
-        raise Refused(" ".join(faults))
-    return list(dict.fromkeys(citations))
 
 
 def stage(session: Session, notes: Gate, requests: Sequence[EditRequest], question: str = "") -> Draft:

@@ -10,12 +10,12 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import Queue
 from loom.core.caller import Caller
+from loom.operation.request import HOST, TERMINAL, VAULT
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, transcripts
 
-TERMINAL, HOST, VAULT = "terminal", "host", "vault"
 PROGRESS_SECONDS = 20
 
 

@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE, Queue
+from loom.core import registry
+from loom.core.caller import Caller
 from loom.core.errors import UsageError
+from loom.core.feature import Op, Task
+from loom.core.parameters import parameters_of
+from loom.operation.display import as_markdown
+from loom.operation.request import TERMINAL, Request, perform
+from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
 from loom.privacy.standing import PRIVATE
@@ -39,6 +46,62 @@ def add_task(vault: Vault, kind: str, text: str, properties: Mapping[str, Any] |
     return task_queue(vault).add(text, text, {"kind": kind, **(properties or {})}, id=id)
 
 
+def queue_operation(op: Op, request: Request, arguments: Mapping[str, Any]) -> Item:
+    """Leave an operation to the tasks worker. Its words are the note's text, and its other arguments properties."""
+    words = next((each.name for each in parameters_of(op.load()) if each.is_words), "")
+    properties = {name: value for name, value in arguments.items() if name != words} | {"reply_to": request.reply_to}
+    text = arguments.get(words, "") if words else op.summary
+    title = text or op.summary
+    return task_queue(request.vault).add(title, text, {"kind": op.task, **properties}, id=request.id_for(op.task))
+
+
+def declared_kinds() -> dict[str, TaskKind]:
+    """List every kind of task. None is imported until there is an item for it."""
+    kinds = {}
+    for feature in registry.features():
+        for task in (*feature.tasks, *feature.upkeep):
+            kinds[task.kind] = TaskKind(partial(_handle, task), task.needs_model)
+        for op in feature.operations:
+            if op.task:
+                kinds[op.task] = TaskKind(partial(_perform_queued, op), op.needs_model)
+    return kinds
+
+
+def _handle(task: Task, vault: Vault, item: Item) -> Outcome:
+    _require_on(vault, task.switch)
+    outcome: Outcome = task.load()(vault, item)
+    return outcome
+
+
+def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
+    _require_on(vault, op.switch)
+    if op.needs_model:
+        with Gate(vault) as gate:
+            gate.require_item(item.note, "This request")
+    request = Request(vault, Caller.remote_owner(), reply_to=outbox.reply_to(item), key=item.id)
+    request.progress = outbox.progress_for(vault, item)
+    arguments = {}
+    for each in parameters_of(op.load()):
+        typed = item.text if each.is_words else item.note.get(each.name)
+        try:
+            if typed and each.can_be_typed and not each.arg.terminal_only:
+                values = map(each.parse, item.note.get_list(each.name))
+                arguments[each.name] = list(values) if each.is_list else each.parse(typed)
+            elif each.is_required:
+                raise ValueError("give it a value")
+        except ValueError as error:
+            raise UsageError(f"This task's {each.name} cannot be used: {error}.") from None
+    result = perform(op, request, arguments)
+    text = as_markdown(result.text(), request.caller) if result else "Done."
+    return reported(vault, item, text, request.caller.read)
+
+
+def _require_on(vault: Vault, switch: tuple[str, ...]) -> None:
+    """Fail a task whose feature is off at once, since trying again would not switch it on."""
+    if not vault.settings.is_on(*switch):
+        raise UsageError(f"This task needs LOOM_{switch[0].upper()}=1. Set that, and then retry it.")
+
+
 def task_duty(vault: Vault, kinds: Mapping[str, TaskKind]) -> Duty:
     def kind_of(item: Item) -> TaskKind | None:
         return kinds.get(item.note.get("kind").lower() or PROMPT)
@@ -64,7 +127,7 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
     with Judge(vault) as judge:
         is_private = judge.bookkeeping.request(item.note) is PRIVATE
     sent, told_from = result, [*sources, item.path] if is_private else sources
-    if is_private and outbox.reply_to(item) != outbox.TERMINAL:
+    if is_private and outbox.reply_to(item) != TERMINAL:
         sent, told_from = f"A private task is done: {item.id}.", []
     is_unprompted = bool(item.note.get("schedule")) and item.note.get("kind").lower() != REMINDER
     key = f"{item.id} result {len(item.sections)}"

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
+from loom.core import registry
 from loom.core.errors import Conflict, LoomError, explain
+from loom.core.feature import Every
 from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.when.timing import Slot, parse_timing
 from loom.work.schedules import Schedule, Schedules
-from loom.work.tasks import TaskKind
+from loom.work.tasks import TaskKind, declared_kinds
 from loom.work.worker import Worker
 
 EPOCH = datetime(2020, 1, 1, tzinfo=UTC)  # upkeep has no start of its own, so its slots count from here
@@ -56,3 +59,11 @@ def _due(vault: Vault, chore: Upkeep, schedule: Schedule | None) -> Slot | None:
         return None
     timing = schedule.timing if schedule else parse_timing(chore.when)
     return timing.latest(now, EPOCH)
+
+
+def declared_upkeep() -> dict[str, Upkeep]:  # UNDECLARED
+    def has_work(every: Every, vault: Vault) -> bool:
+        return vault.settings.is_on(*every.switch) and bool(every.has_work.load()(vault))
+
+    kinds, declared = declared_kinds(), (every for feature in registry.features() for every in feature.upkeep)
+    return {each.kind: Upkeep(each.when, each.about, partial(has_work, each), kinds[each.kind]) for each in declared}

@@ -9,7 +9,7 @@ from loom.agent import budget, runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.core.errors import ModelUnavailable, RunFailed
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.health import probes
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
 from tests.support.model import HttpError, after, call, gap, say
@@ -106,7 +106,7 @@ def test_a_run_lists_the_local_models_once_and_only_with_a_provider(box, server,
 
 def test_a_local_server_may_be_slow_to_start(box, server, monkeypatch):
     for name in ("silence_seconds", "run_seconds"):
-        monkeypatch.setattr(FIELDS[name], "default", "2")
+        monkeypatch.setattr(all_fields()[name], "default", "2")
     server.script(after(lambda: time.sleep(2.5), ANSWER))
 
     assert is_answered(box) and len(server.requests) == 1

@@ -10,8 +10,8 @@ import orjson
 
 from loom.bus.events import ROLL_BYTES
 from loom.core.settings import load_settings
+from loom.features.memory import usage_cache
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
-from loom.memory import usage_cache
 from loom.vault.names import id_for, name_with_id
 from loom.vault.properties import compose
 from loom.vault.vault import Vault

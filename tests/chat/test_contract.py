@@ -6,7 +6,7 @@ import pytest
 
 from loom.chat.echoes import MARK
 from loom.connectors.chat import SWITCHES, open_channel
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.work import outbox, transcripts
 from loom.work.schedules import Schedules
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED
@@ -148,12 +148,12 @@ def test_no_secret_is_stored_sent_logged_or_printed(any_phone, caplog, monkeypat
     fake.fault = lambda request: 500
     down = loom(fake.name, "--poll", status=1)
     fake.fault = lambda request: None
-    monkeypatch.setenv(FIELDS[SWITCHES[fake.name]].variable, "123456:wrong-secret")
+    monkeypatch.setenv(all_fields()[SWITCHES[fake.name]].variable, "123456:wrong-secret")
     refused = loom(fake.name, "--check", status=1)
 
     stored = [data.decode() for path, data in phone.box.snapshot().items() if path != "Keys.md"]
     assert not any(fake.secret in text for text in (*stored, *fake.texts(), down.err, caplog.text))
-    assert FIELDS[SWITCHES[fake.name]].variable in refused.err and "wrong-secret" not in refused.err
+    assert all_fields()[SWITCHES[fake.name]].variable in refused.err and "wrong-secret" not in refused.err
 
 
 def test_the_doctor_probes_it_and_it_gets_a_unit(any_phone, tmp_path):

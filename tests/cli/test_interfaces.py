@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from loom.changes.record import Change
+from loom.operation.request import TERMINAL
 from loom.vault.edit import Edit
 from loom.work import outbox
 from loom.work.proposals import Proposals
@@ -132,7 +133,7 @@ def test_the_log_shows_the_latest_events_and_follows_new_ones(box):
 
 
 def test_status_shows_a_message_once_and_a_script_does_not_use_it_up(box):
-    outbox.deliver(box.vault(), outbox.TERMINAL, "Call the plumber", "reminder")
+    outbox.deliver(box.vault(), TERMINAL, "Call the plumber", "reminder")
 
     assert [each["text"] for each in loom_json("status")["messages"]] == ["Call the plumber"]
     assert ["Call the plumber" in loom("status").out for _ in range(2)] == [True, False]

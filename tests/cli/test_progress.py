@@ -24,7 +24,7 @@ class Terminal(io.StringIO):
 def test_slow_work_shows_a_line_that_is_gone_before_the_result(monkeypatch):
     monkeypatch.setattr(progress, "SHOWN_AFTER_SECONDS", 0)
     monkeypatch.setattr("sys.stderr", terminal := Terminal())
-    (call := Call("doctor", "", [])).parse()
+    (call := Call().start("doctor", "", [])).parse()
     assert terminal.written.wait(30)
     call.warn("done")
     assert terminal.getvalue().split("\r") == ["Checking...", " " * 11, "loom: done\n"]
@@ -33,7 +33,7 @@ def test_slow_work_shows_a_line_that_is_gone_before_the_result(monkeypatch):
 def test_quick_work_shows_nothing(monkeypatch):
     monkeypatch.setattr(progress, "SHOWN_AFTER_SECONDS", 60)
     monkeypatch.setattr("sys.stderr", terminal := Terminal())
-    (call := Call("doctor", "", [])).parse()
+    (call := Call().start("doctor", "", [])).parse()
     call.warn("done")
     assert terminal.getvalue() == "loom: done\n"
 

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from loom.core.settings import user_folder
+from loom.operation.request import TERMINAL
 from loom.work import outbox
 from tests.support.command_line import exit_status, on_terminal
 from tests.support.model import answer
@@ -54,7 +55,7 @@ def test_thoughts_questions_and_commands(box, start):
     assert not box.notes_in("inbox")
     assert "nothing was saved. To keep it as a thought: /save" in repl.enter("Sell the piano?")
     assert "is withdrawn" in repl.enter("/save") and box.read(*box.notes_in("inbox")) == "Sell the piano?\n"
-    outbox.deliver(box.vault(), outbox.TERMINAL, "Call the plumber", "reminder")
+    outbox.deliver(box.vault(), TERMINAL, "Call the plumber", "reminder")
     repl.see("Call the plumber")
     repl.child.sendline("/exit")
     assert exit_status(repl.child) == 0

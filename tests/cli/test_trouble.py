@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from loom.changes.record import Change
-from loom.cli.commands import COMMANDS
 from loom.core.settings import user_folder
+from loom.doors.commands import top_commands
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.changes.children import bound_by_permissions, files_up_to, in_child
@@ -55,7 +55,9 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("tutor Boiler", "feynman Boiler", "readiness Boiler.md", "anki", "calendar", "kanban", "fitness", "dayplan"),
         *("loop", "loop tick", "loop analyze", "accounts", "platforms", "contacts Ann", "send ann@example.org Hello"),
     ]
-    assert {line.split()[0] for line in reading + writing + either} | NO_VAULT_OR_NO_END | ON_THE_WEB >= set(COMMANDS)
+    assert {line.split()[0] for line in reading + writing + either} | NO_VAULT_OR_NO_END | ON_THE_WEB >= set(
+        top_commands()
+    )
     before = box.snapshot(), sorted(box.root.rglob("*"))
     monkeypatch.chdir(box.root.parent)
     (box.root.parent / "asked.jsonl").write_text('{"question": "May", "relevant": ["Boiler"]}')

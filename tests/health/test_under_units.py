@@ -9,7 +9,7 @@ import pytest
 
 from loom.chat import code_sessions
 from loom.core.settings import user_folder
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings
 from loom.life.fitness import jobs
 from loom.net import token_store
@@ -36,8 +36,8 @@ def box(cleared_environment, monkeypatch):
 
 
 def tick_unit(box):
-    secrets = (name for name, field in FIELDS.items() if field.secret and field.variable in os.environ)
-    save_settings({name: os.environ[FIELDS[name].variable] for name in secrets})
+    secrets = (name for name, field in all_fields().items() if field.secret and field.variable in os.environ)
+    save_settings({name: os.environ[all_fields()[name].variable] for name in secrets})
     folder = Path.home() / "units"
     box.run("service", "install", "--manager", "systemd", "--dir", folder)
     return Unit(folder / "loom-tick.service")

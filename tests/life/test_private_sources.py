@@ -3,9 +3,9 @@
 from datetime import date
 
 import pytest
+from loom.features.kanban.tools import task_add
 
 from loom.agent.session import Session
-from loom.life.kanban.tools import task_add
 from tests.life.dayplan.test_dump import dump
 from tests.life.dayplan.test_plan import PLAN, add, blocks, clock  # noqa: F401
 from tests.support.clock import Clock

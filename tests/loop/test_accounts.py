@@ -7,7 +7,7 @@ import pytest
 from loom.chat.jobs import KINDS
 from loom.core.errors import LoomError
 from loom.core.settings import load_settings
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.store import settings_file
 from loom.loop import accounts
 from loom.net import token_store
@@ -170,4 +170,4 @@ def test_an_mcp_server_is_not_saved_with_a_call_that_may_write():
 
 
 def test_the_table_asks_only_for_settings_that_exist():
-    assert {question.setting for account in accounts.ACCOUNTS for question in account.questions} <= FIELDS.keys()
+    assert {question.setting for account in accounts.ACCOUNTS for question in account.questions} <= all_fields().keys()

@@ -3,8 +3,8 @@
 import json
 
 from loom.core.caller import Caller
+from loom.features.memory.insights.changes import add_insight
 from loom.loop import notices, signals, tick
-from loom.memory.insights import add_insight
 from loom.privacy.gate import Gate
 from tests.support.cards import Outside, file_card
 from tests.support.clock import Clock

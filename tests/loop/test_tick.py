@@ -6,10 +6,10 @@ import pytest
 from loom.connectors.platforms.platform import Platform, Pulled, Signal
 from loom.core.caller import Caller
 from loom.core.errors import Unavailable
+from loom.features.memory.insights.changes import add_insight
 from loom.health.loop import FEATURES
 from loom.loop import notices, pulling, signals, tick
 from loom.loop.cards import Cards
-from loom.memory.insights import add_insight
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import eventually

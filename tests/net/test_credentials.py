@@ -7,7 +7,7 @@ import pytest
 
 from loom.core.settings import load_settings
 from loom.core.settings.addresses import SECRET_SENT_TO
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings, settings_file
 from loom.loop.accounts import with_answers
 from loom.net import token_store
@@ -135,8 +135,8 @@ def test_a_mail_password_is_kept_only_for_the_same_provider(address, password):
 
 def test_every_secret_is_tied_to_an_address():
     others = {"anthropic_key", "serve_token", "serve_plugin_token", "calendar_ics"}
-    secrets = {name for name, field in FIELDS.items() if field.secret} - others
-    assert secrets == set(SECRET_SENT_TO.values()) and SECRET_SENT_TO.keys() <= FIELDS.keys()
+    secrets = {name for name, field in all_fields().items() if field.secret} - others
+    assert secrets == set(SECRET_SENT_TO.values()) and SECRET_SENT_TO.keys() <= all_fields().keys()
 
 
 def another(address):

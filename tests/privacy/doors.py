@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from loom import catalogue
-from loom.chat.commands import COMMANDS
+from loom.chat.commands import offered
 from loom.core.errors import LoomError, explain
 from loom.mcp import host_session
 from tests.support.clock import Clock
@@ -102,8 +102,8 @@ def _route(api, method, path, route, document, probes):
 def chat(phone, probes, codes):
     """All that reached the phone meanwhile counts, asked for or not, and so do the files."""
     first = len(phone.fake.sent)
-    for name, command in COMMANDS.items():
-        takes_a_code = "CODE" in command.takes or "ID" in command.takes
+    for name, command in offered(phone.box.vault().settings).items():
+        takes_a_code = any(word in command.takes for word in ("CODE", "ID", "TASK"))
         words = codes if takes_a_code else probes.public if "NAME" in command.takes else ()
         for rest in ["", *([probes.topic, *words] if command.takes else ())]:
             phone.fake.say(f"/{name} {rest}".strip())

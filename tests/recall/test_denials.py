@@ -3,11 +3,10 @@
 import pytest
 
 from loom.agent.session import Session
-from loom.changes.evidence import cite, require_supported
+from loom.changes.evidence import Quote, cite, require_supported
 from loom.core.errors import Refused
 from loom.recall.checking import checked_answer, proved_answer
 from loom.work.complaints import Complaints
-from loom.work.editing import Quote
 from tests.support.command_line import loom
 from tests.support.model import answer, call
 

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from loom.agent.session import Session
+from loom.changes.evidence import Quote
 from loom.core.errors import LoomError
 from loom.recall.answer import Turn
 from loom.recall.checking import checked_answer
 from loom.recall.retrieve import retrieve
-from loom.work.editing import Quote
 from tests.support.model import after, answer, call, gap, say
 
 SERVICED = "The boiler was serviced on 14 October."

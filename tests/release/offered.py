@@ -15,20 +15,52 @@ import loom
 from loom.cli.call import Call, positive
 from loom.cli.commands import COMMANDS
 from loom.cli.shells import EVERYWHERE
-from loom.core.settings.fields import FIELDS, Settings
+from loom.core.settings.fields import Settings, all_fields
+from loom.doors.commands import Parser, tree
 from loom.when import forms
 from tests.release.snapshot import REQUIRED
 from tests.support.sandbox import CHECKOUT
 
 
 def commands():
-    everywhere = {"loom": set()} | dict(_arguments("loom", Call("", "", ())))
-    return everywhere | {name: what for command in COMMANDS for name, what in _command(command)}
+    facts = {"loom": set()} | dict(_declared_arguments("loom", tree()))
+    for command in tree().actions.values():
+        facts |= _declared(command)
+    return facts | {name: what for command in COMMANDS for name, what in _command(command)}
+
+
+def _declared(command):
+    """An action that is spelt as a flag counts as a flag of its command, which takes the action's first argument."""
+    facts = {command.name: set()}
+    for word, action in command.actions.items():
+        if word.startswith("--"):
+            own = dict(_declared_arguments(command.name, action, but=("-h", *EVERYWHERE)))
+            first = own.pop(f"{command.name} > <1>", {"flag"})
+            facts |= {name: takes - {REQUIRED} for name, takes in {f"{command.name} > {word}": first, **own}.items()}
+        else:
+            facts |= _declared(action)
+    if command.op and not command.default:
+        facts |= _declared_arguments(command.name, command, but=("-h", *EVERYWHERE))
+    return facts
+
+
+def _declared_arguments(typed, command, but=()):
+    parser, position = Parser(command), 0
+    numbers = {each.name for each in parser.parameters if {int, float} & set(each.kinds)}
+    texts = {each.name for each in parser.parameters if str in each.kinds}
+    for argument in parser._actions:
+        position += not argument.option_strings
+        takes = _argument(argument)
+        if argument.dest in numbers:
+            takes = takes | {"number"} if argument.dest in texts else takes - {"string"} | {"number"}
+        for flag in argument.option_strings or [f"<{position}>"]:
+            if flag not in but:
+                yield f"{typed} > {flag}", takes
 
 
 def _command(name, *chosen):
     """Asking for help builds the parser, or lists the actions, and does nothing else."""
-    call, listed = Call(name, "", [*chosen, "--help"]), {}
+    call, listed = Call().start(name, "", [*chosen, "--help"]), {}
     with redirect_stdout(io.StringIO()), suppress(SystemExit), patch.object(call, "report", _keeping_in(listed)):
         getattr(import_module(f"loom.cli.{COMMANDS[name].module}"), name)(call)
     typed = " ".join(["loom", name, *chosen])
@@ -67,7 +99,7 @@ def scripts():
 
 
 def settings():
-    return {field.variable: _setting(field) for field in FIELDS.values()}
+    return {field.variable: _setting(field) for field in all_fields().values()}
 
 
 def _setting(field):

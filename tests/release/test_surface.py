@@ -4,8 +4,8 @@ import pytest
 
 from loom import catalogue
 from loom.agent.tool import tool
-from loom.cli.commands import COMMANDS
 from loom.core.settings import Settings
+from loom.doors.commands import tree
 from tests.release import connected, observed, offered, results, snapshot
 
 ADVICE = "Keep the old form working. If it was never released, run: pytest tests/release/record_surface.py"
@@ -62,8 +62,8 @@ def test_only_additions_pass(changed, found):
 
 
 def test_a_real_removal_is_found(monkeypatch):
-    monkeypatch.delitem(COMMANDS, "links")
-    assert "loom links is gone" in snapshot.breaks(snapshot.read("commands"), offered.commands())
+    monkeypatch.delitem(tree().actions, "kanban")
+    assert "loom kanban is gone" in snapshot.breaks(snapshot.read("commands"), offered.commands())
 
 
 def test_a_real_change_to_a_tool_is_found(monkeypatch):

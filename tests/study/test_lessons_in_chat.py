@@ -5,10 +5,10 @@ import pytest
 from loom.agent.session import Session
 from loom.changes.record import Change
 from loom.core.errors import Refused
-from loom.memory.episodes.stretches import is_readable
-from loom.memory.said import find_said
-from loom.memory.schemas.filling import in_batches
-from loom.memory.schemas.turns import history
+from loom.features.memory.episodes.stretches import is_readable
+from loom.features.memory.said import find_said
+from loom.features.memory.schemas.filling import in_batches
+from loom.features.memory.schemas.turns import history
 from loom.study import teaching
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals

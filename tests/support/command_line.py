@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import pexpect
 
-from loom.cli.main import main
+from loom.doors.cli import main
 from tests.support.sandbox import LOOM
 
 

@@ -8,8 +8,8 @@ import pytest
 from loom.changes.evidence import cite
 from loom.changes.merge import carried_over
 from loom.core.errors import Refused
+from loom.features.memory.entity_notes import with_item
 from loom.index.index import Index
-from loom.memory.entity_notes import with_item
 from loom.privacy.gate import Gate
 from loom.vault.authorship import has_looms_mark, marked_keys
 from loom.vault.edit import Edit

@@ -1,5 +1,5 @@
 from loom.core.caller import Caller
-from loom.memory.insights import add_insight
+from loom.features.memory.insights.changes import add_insight
 from loom.web.server import Errands
 from loom.work.tasks import add_task, task_queue
 from tests.support.model import answer, call, say

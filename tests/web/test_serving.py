@@ -6,9 +6,9 @@ import webbrowser
 import httpx
 import pytest
 
-from loom.cli.main import main
 from loom.core.settings import load_settings
 from loom.core.settings.store import save_settings, settings_file
+from loom.doors.cli import main
 from loom.work import web_server
 from tests.support.sandbox import eventually
 

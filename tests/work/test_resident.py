@@ -10,6 +10,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from loom.operation.request import TERMINAL
 from loom.vault.watch import Watcher
 from loom.work import outbox
 from loom.work.tasks import add_task
@@ -74,9 +75,9 @@ def test_a_folder_made_private_is_so_from_the_next_item_on(box, model):
 
 def test_a_terminal_is_shown_a_message_that_arrives_while_no_item_ends(box):
     with pexpect.spawn(LOOM[0], [*LOOM[1:], "tasks", "--watch"], encoding="utf-8", timeout=90) as terminal:
-        outbox.deliver(box.vault(), outbox.TERMINAL, "Still working", "key")
+        outbox.deliver(box.vault(), TERMINAL, "Still working", "key")
         terminal.expect("Still working")
-    assert not outbox.unread(box.vault(), outbox.TERMINAL)
+    assert not outbox.unread(box.vault(), TERMINAL)
 
 
 def children_of(process):

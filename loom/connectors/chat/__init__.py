@@ -15,7 +15,7 @@ SWITCHES = dict(
 
 
 def enabled_services(settings: Settings) -> list[str]:
-    return [service for service, switch in SWITCHES.items() if getattr(settings, switch)]
+    return [service for service, switch in SWITCHES.items() if settings.value(switch)]
 
 
 def chat_named(service: str, spelling: str, settings: Settings) -> str:

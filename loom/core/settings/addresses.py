@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 
 # The model's key has its rules in `agent.endpoint`, since other programs' variables bear on it too.
 SECRET_SENT_TO = {
@@ -40,7 +40,7 @@ def secrets_left_behind(stored: Mapping[str, str], new: Mapping[str, str]) -> di
 
 
 def advice_for(secret: str, address: str) -> str:
-    given, named = FIELDS[secret].variable, FIELDS[address].variable
+    given, named = all_fields()[secret].variable, all_fields()[address].variable
     return (
         f"The stored {given} was given for another server than {named} now names. "
         f"Store them together: loom setup --yes --set {named}=ADDRESS --secret {given}"
@@ -49,5 +49,5 @@ def advice_for(secret: str, address: str) -> str:
 
 def _servers(setting: str, value: str) -> set[str]:
     """A mail address names the provider, whose servers Loom knows."""
-    named = (value or FIELDS[setting].default).replace(",", " ").split()
+    named = (value or all_fields()[setting].default).replace(",", " ").split()
     return {each.rpartition("@")[2].lower() if setting == "mail_address" else origin_of(each) for each in named}

@@ -1,5 +1,10 @@
 """Every setting, from the one place where each is defined. A field `daily_budget` is the variable LOOM_DAILY_BUDGET."""
 
+from functools import cache
+from typing import Any
+
+from loom.core import registry
+from loom.core.errors import SettingError
 from loom.core.settings.anki import AnkiSettings
 from loom.core.settings.calendar import CalendarSettings
 from loom.core.settings.chat import ChatSettings
@@ -12,10 +17,8 @@ from loom.core.settings.memory import MemorySettings
 from loom.core.settings.planning import PlanningSettings
 from loom.core.settings.platforms import PlatformSettings
 from loom.core.settings.study import StudySettings
-from loom.core.settings.values import CHAT_SERVICES, FIELDS, Field, as_list, folders
+from loom.core.settings.values import Field
 from loom.core.settings.web import WebSettings
-
-__all__ = ["CHAT_SERVICES", "FIELDS", "GROUPS", "Field", "Settings", "as_list", "folders"]
 
 
 class Settings(
@@ -33,7 +36,22 @@ class Settings(
     FitnessSettings,
     PlanningSettings,
 ):
-    pass
+    """The settings that belong to no one feature. Any setting at all can be read by its name."""
+
+    def value(self, name: str) -> Any:
+        return all_fields()[name].__get__(self, Settings)
+
+    def is_on(self, *switches: str) -> bool:
+        """Tell whether any of these settings is on. With none, there is nothing to switch on."""
+        return not switches or any(map(self.value, switches))
+
+    def require(self, *switches: str) -> None:
+        if not self.is_on(*switches):
+            variable = all_fields()[switches[0]].variable
+            raise SettingError(f"That is switched off. Run: loom setup --yes --set {variable}=1")
 
 
-GROUPS = Settings.__bases__
+@cache
+def all_fields() -> dict[str, Field[Any]]:
+    groups: list[Any] = [*Settings.__bases__, *(each.settings for each in registry.features() if each.settings)]
+    return {name: field for group in groups for name, field in group.fields().items()}

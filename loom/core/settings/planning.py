@@ -1,4 +1,4 @@
-"""The settings of the task board and the day plan."""
+"""The settings of the day plan."""
 
 from contextlib import suppress
 
@@ -14,7 +14,6 @@ def time_of_day(value: str) -> int | None:
 
 
 class PlanningSettings(Given):
-    kanban = Field(switch, "0", "Switch the task board on.")
     dayplan = Field(switch, "0", "Write a plan each morning.")
     dayplan_hours = Field(within_a_day, "08:00-20:00", "The hours that the day plan may fill.")
     dayplan_tasks = Field(count, "5", "How many of the most pressing tasks the day plan takes.")

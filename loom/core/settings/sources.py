@@ -10,7 +10,7 @@ from typing import Any
 from loom.core.errors import SettingError
 from loom.core.settings.addresses import advice_for, secrets_left_behind
 from loom.core.settings.calendar import feed_secrets
-from loom.core.settings.fields import FIELDS, Settings
+from loom.core.settings.fields import Settings, all_fields
 from loom.core.settings.values import as_list
 
 XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
@@ -45,7 +45,7 @@ def load_settings(**flags: str | None) -> Settings:
     warnings = []
     for origin, values in weakest_first:
         for name, value in values.items():
-            if name not in FIELDS:
+            if name not in all_fields():
                 warnings.append(unknown_setting(name, origin))
                 if value and _may_mean_private(name):
                     raise SettingError(f"{warnings[-1]} Correct it, or those notes would not be private.")
@@ -53,7 +53,7 @@ def load_settings(**flags: str | None) -> Settings:
                 given[name], origins[name] = value, origin
     _refuse_old_names(os.environ, "in the environment", replaced=given)
     for name, value in given.items():
-        FIELDS[name].check(value, origins[name])
+        all_fields()[name].check(value, origins[name])
     for secret, address in secrets_left_behind(by_field(lines) | flatten(stored), shell_settings()).items():
         del given[secret]
         warnings.append(advice_for(secret, address))
@@ -67,7 +67,7 @@ def shell_settings() -> dict[str, str]:
 def _refuse_old_names(variables: Mapping[str, str], origin: str, replaced: Container[str] = ()) -> None:
     """Stop at a setting that only has its old name. Going on without it could make a private folder public."""
     # Other programs use ANVIL_ too, so only the names of Loom's settings count.
-    old = [name for name, value in _with_prefix(variables, "ANVIL_").items() if value and name in FIELDS]
+    old = [name for name, value in _with_prefix(variables, "ANVIL_").items() if value and name in all_fields()]
     if names := ", ".join(f"ANVIL_{name.upper()}" for name in sorted(old) if name not in replaced):
         raise SettingError(
             f"Loom does not read {names} ({origin}), and will not run on settings that are not yours. "
@@ -124,7 +124,7 @@ def read_settings_json(file: Path) -> dict[str, Any]:
     if not all(isinstance(stored.get(name, {}), dict) for name in ("env", "secrets")):
         raise SettingError(f'In {file}, "env" and "secrets" must be objects, such as {{"LOOM_MODEL": "sonnet"}}.')
     for key, value in stored.items():
-        if key not in ("env", "secrets") and field_name(key) in FIELDS and isinstance(value, dict):
+        if key not in ("env", "secrets") and field_name(key) in all_fields() and isinstance(value, dict):
             raise SettingError(f'In {file}, "{key}" cannot be an object. Give its value, or a list of values.')
     return stored
 
@@ -184,5 +184,5 @@ def _with_prefix(variables: Mapping[str, str], prefix: str) -> dict[str, str]:
 def unknown_setting(name: str, origin: str) -> str:
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, FIELDS, n=1, cutoff=0)[0]
-    return f"LOOM_{name.upper()} ({origin}) is not a setting. The nearest is {FIELDS[nearest].variable}."
+    nearest = get_close_matches(name, all_fields(), n=1, cutoff=0)[0]
+    return f"LOOM_{name.upper()} ({origin}) is not a setting. The nearest is {all_fields()[nearest].variable}."

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from loom.core.settings.addresses import SECRET_SENT_TO
-from loom.core.settings.fields import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.core.settings.private_file import write_private
 from loom.core.settings.sources import (
     by_field,
@@ -44,7 +44,7 @@ def save_settings(values: Mapping[str, str]) -> Path:
         for place in (stored, *maps.values()):
             for key in [key for key in place if field_name(key) == name]:
                 del place[key]
-        field = FIELDS[name]
+        field = all_fields()[name]
         if value and name in FRIENDLY:
             stored[name] = _as_json(name, value)
         elif value:
@@ -57,4 +57,4 @@ def save_settings(values: Mapping[str, str]) -> Path:
 def _as_json(name: str, value: str) -> object:
     if name == "daily_budget":
         return int(value) if value.isdecimal() else float(value)
-    return list(FIELDS[name].parse(value)) if name == "private" else value
+    return list(all_fields()[name].parse(value)) if name == "private" else value

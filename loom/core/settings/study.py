@@ -10,12 +10,3 @@ class StudySettings(Given):
     tutor_session_gap_h = Field(amount, "8", "Hours without a turn after which a lesson is over.")
     tutor_chat_minutes = Field(count, "20", "Minutes after a lesson's question in which a chat message answers it.")
     readiness_gaps = Field(count, "5", "Gaps of one syllabus that may be open with the builder at a time.")
-
-    @property
-    def lessons(self) -> bool:
-        """A switch for what the tutor and the examiner share."""
-        return self.tutor or self.feynman
-
-    def require(self, switch: str) -> None:
-        if switch != "lessons" or not self.lessons:
-            super().require("tutor" if switch == "lessons" else switch)

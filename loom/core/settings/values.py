@@ -4,24 +4,30 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from loom.core.errors import SettingError
 
 T = TypeVar("T")
-FIELDS: "dict[str, Field[Any]]" = {}
 CHAT_SERVICES = ("telegram", "whatsapp", "imessage", "discord")
 
 
 class Given:
+    """The values that the owner gave. A subclass has a `Field` for each setting that it reads from them."""
+
     def __init__(self, given: Mapping[str, str], secrets: tuple[str, ...] = (), warnings: tuple[str, ...] = ()) -> None:
         self.given = given
         self.secrets = secrets
         self.warnings = warnings
 
-    def require(self, switch: str) -> None:
-        if not getattr(self, switch):
-            raise SettingError(f"That is switched off. Run: loom setup --yes --set {FIELDS[switch].variable}=1")
+    @classmethod
+    def of(cls, settings: "Given") -> Self:
+        """Read a feature's own settings, as in `AnkiSettings.of(vault.settings).anki_deck`."""
+        return cls(settings.given, settings.secrets, settings.warnings)
+
+    @classmethod
+    def fields(cls) -> "dict[str, Field[Any]]":
+        return {name: field for name, field in vars(cls).items() if isinstance(field, Field)}
 
 
 class Field(Generic[T]):
@@ -32,7 +38,6 @@ class Field(Generic[T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.variable = name, f"LOOM_{name.upper()}"
-        FIELDS[name] = self
 
     def __get__(self, settings: Given, owner: type) -> T:
         return self.parse(settings.given.get(self.name, self.default))

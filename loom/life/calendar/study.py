@@ -15,10 +15,10 @@ from loom.core.wording import plural
 from loom.life.calendar import agenda, google, sync, views
 from loom.life.calendar.blocks import Block, free_blocks, part_of, spread
 from loom.life.calendar.jobs import STUDY_BLOCKS
+from loom.operation.request import TERMINAL
 from loom.vault.names import fold, new_id
 from loom.vault.vault import Vault
 from loom.when import forms
-from loom.work import outbox
 from loom.work.payloads import payload_in
 from loom.work.proposals import PENDING, Proposals
 
@@ -46,7 +46,7 @@ def propose(
     wish: Wish,
     *,
     actor: str = "owner",
-    reply_to: str = outbox.TERMINAL,
+    reply_to: str = TERMINAL,
     key: str = "",
 ) -> tuple[Item | None, str]:
     """The proposal, unless there is nothing to change, and why. The same one is asked once while it waits."""

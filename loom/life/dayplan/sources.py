@@ -8,10 +8,10 @@ from datetime import date, datetime
 
 from loom.core.errors import LoomError, NotFound, explain
 from loom.core.wording import plural
+from loom.features.kanban.board import Board
 from loom.life.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
 from loom.life.dayplan.layout import Span, Wish
 from loom.life.dayplan.plan_note import SCHEDULE, WantedLine, key_for
-from loom.life.kanban.board import Board
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links, wikilink
 from loom.vault.markdown import literal
@@ -41,7 +41,7 @@ class Gathered:
 def gather(notes: Gate, day: date, *, fetches: bool = False) -> Gathered:
     found = Gathered(notes, day, fetches)
     for name, (switches, read) in SOURCES.items():
-        if not any(getattr(notes.vault.settings, switch) for switch in switches):
+        if not notes.vault.settings.is_on(*switches):
             found.states[name] = OFF, ""
             continue
         try:

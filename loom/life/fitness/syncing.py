@@ -40,7 +40,7 @@ class Synced(NamedTuple):
 
 
 def connected(settings: Settings) -> list[str]:
-    return [name for name in SERVICES if getattr(settings, f"{name}_client_id") and token_store.is_signed_in(name)]
+    return [name for name in SERVICES if settings.value(f"{name}_client_id") and token_store.is_signed_in(name)]
 
 
 def sync(vault: Vault, since: date | None = None, *, rescore: bool = False) -> Synced:

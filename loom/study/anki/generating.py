@@ -1,15 +1,15 @@
 """A model writes the cards on a topic, and corrects the stale ones."""
 
 import json
-from dataclasses import asdict, replace
-from functools import wraps
+from dataclasses import asdict
 from typing import Any
 
 from loom.agent import budget
-from loom.agent.session import Progress, Session
+from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result
+from loom.agent.tool import Result, Tool
 from loom.core.errors import NotFound
+from loom.operation.request import Progress
 from loom.recall.tools import FOR_READING, passages_for
 from loom.study.anki.jobs import checked_name
 from loom.study.anki.overview import listed
@@ -44,7 +44,6 @@ def generate(
     if not brief["passages"] and not brief["correctable"]:
         raise NotFound(f"No note is about “{topic}”. Try the words that your notes use.")
 
-    @wraps(anki_add_cards.function)
     def collect(session: Session, **arguments: Any) -> Result:
         cards = [card for card in arguments["cards"] if card.replaces or not only_correct]
         written = write_cards(vault, topic, deck, cards, hold=hold, origin=origin)
@@ -57,7 +56,7 @@ def generate(
 
     from loom.agent import runner
 
-    tools = [*FOR_READING, anki_status, replace(anki_add_cards, function=collect)]
+    tools = [*FOR_READING, anki_status, Tool.of(anki_add_cards).done_by(collect)]
     runner.run(session, shipped_skill("anki"), tools, json.dumps(brief, ensure_ascii=False))
     return total
 

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from loom.agent.session import Session
 from loom.core.caller import Caller
+from loom.features.kanban.board import Board
 from loom.health import dayplan as doctor_row
 from loom.life.dayplan.budgets import budgets_in
 from loom.life.dayplan.layout import Wish, lay_out
 from loom.life.dayplan.planner import plan_day
 from loom.life.dayplan.summary import summarise
 from loom.life.dayplan.tools import day_plan
-from loom.life.kanban.board import Board
 from loom.vault.note import Note
 from tests.support.cards import file_card
 from tests.support.clock import Clock

@@ -1,0 +1,194 @@
+"""How a feature declares what it offers. A declaration is data, so reading all of them imports no feature's code."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from loom.core.settings import Settings
+    from loom.core.settings.values import Given
+
+Switch = str | tuple[str, ...]  # the name of a setting that must be on, or several of which one must be
+ALWAYS: Switch = ()
+
+
+class Code:
+    """A function or value in a feature's folder, named as `module:name` and imported on first use."""
+
+    def __init__(self, target: str, switch: Switch | None = None) -> None:
+        self.target = target
+        self.package = ""
+        self.switch = _several(switch)
+        self._has_own_switch = switch is not None
+
+    def belong_to(self, feature: "Feature") -> None:
+        self.package = feature.package
+        if not self._has_own_switch:
+            self.switch = feature.switch
+
+    @property
+    def module(self) -> str:
+        return f"{self.package}.{self.target.partition(':')[0]}"
+
+    @property
+    def name(self) -> str:
+        return self.target.partition(":")[2]
+
+    def load(self) -> Any:
+        return getattr(import_module(self.module), self.name)
+
+    def __repr__(self) -> str:
+        return f"{self.module}:{self.name}"
+
+
+class Op(Code):
+    """One thing that Loom can do, and the doors that lead to it. A door that is not named is closed.
+
+    The function takes a `Request` and returns a `Result`. Its signature gives the flags and the schemas. The first
+    paragraph of its docstring is the help for people, and a model reads all of it.
+    """
+
+    def __init__(
+        self,
+        target: str,
+        *,
+        cli: str | tuple[str, ...] = (),  # "kanban add" or "anki --push", and then any other spellings
+        chat: str | tuple[str, ...] = (),  # "/task" or "/fitness week", in chats and in the REPL
+        tool: str = "",  # its name for Loom's own agents, MCP hosts, `loom tool` and /api/tools
+        http: str = "",  # "GET /insights/{id}", under /api
+        task: str = "",  # the kind of task as which a chat queues it, since it may take minutes
+        switch: Switch | None = None,  # in place of the feature's
+        read_only: bool = False,
+        destructive: bool = False,
+        open_world: bool = False,  # it reaches the web, so no agent may have it beside the notes
+        needs_model: bool = False,  # as a task, it waits until there is one
+        for_skills: bool = False,  # the owner's own skills may ask for the tool
+        in_plain_words: bool = False,  # the chat agent may choose the slash command for the owner
+        http_status: int = 200,
+        http_as_owner: bool = False,  # otherwise what comes over HTTP counts as a model's words
+        busy: str = "",  # what a terminal shows while it takes its time
+        group: str = "",  # its heading in the help, in place of the feature's
+    ) -> None:
+        super().__init__(target, switch)
+        self.cli, self.chat = _several(cli), _several(chat)
+        self.tool, self.http, self.task = tool, http, task
+        self.read_only, self.destructive, self.open_world = read_only, destructive, open_world
+        self.needs_model, self.for_skills, self.in_plain_words = needs_model, for_skills, in_plain_words
+        self.http_status, self.http_as_owner = http_status, http_as_owner
+        self.busy, self.group = busy, group
+
+    def belong_to(self, feature: "Feature") -> None:
+        super().belong_to(feature)
+        self.group = self.group or feature.group
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.load().__doc__.partition("\n\n")[0].split())
+
+
+class Task(Code):
+    """A kind of queued task that is no operation. The function takes the vault and the item, and gives an `Outcome`."""
+
+    def __init__(self, kind: str, target: str, *, needs_model: bool = False, switch: Switch | None = None) -> None:
+        super().__init__(target, switch)
+        self.kind, self.needs_model = kind, needs_model
+
+
+class Every(Task):
+    """Upkeep: a task that Loom files by itself on a schedule, if `has_work` says so of the vault."""
+
+    def __init__(
+        self,
+        when: str,
+        kind: str,
+        target: str,
+        about: str,
+        *,
+        has_work: str,
+        needs_model: bool = False,
+        switch: Switch | None = None,
+    ) -> None:
+        super().__init__(kind, target, needs_model=needs_model, switch=switch)
+        self.when, self.about, self.has_work = when, about, Code(has_work)
+
+    def belong_to(self, feature: "Feature") -> None:
+        super().belong_to(feature)
+        self.has_work.belong_to(feature)
+
+
+class Steps(Code):
+    """What a worker does for a feature in each pass. The function takes the vault, and gives a list of steps."""
+
+    def __init__(self, worker: str, target: str, *, last: bool = False, switch: Switch | None = None) -> None:
+        super().__init__(target, switch)
+        self.worker, self.last = worker, last
+
+
+class Check(Code):
+    """A row of the doctor's report. The function takes the vault, and yields a `Finding` for each thing it saw."""
+
+    def __init__(
+        self,
+        row: str,
+        target: str = "",  # with none, the row only says whether it is switched on
+        *,
+        switch: Switch | None = None,
+        only_if: tuple[Callable[["Settings"], bool], str] | None = None,  # a test, and the setting that would pass it
+        needs: Sequence[str] = (),  # settings that must be set
+        may_use: Sequence[str] = (),  # settings that are shown as set or empty
+    ) -> None:
+        super().__init__(target, switch)
+        self.row, self.only_if, self.needs, self.may_use = row, only_if, needs, may_use
+
+
+class Hook(Enum):
+    """The places where one feature adds to the work of another, which need not know of it."""
+
+    REDRAW = auto()  # (vault): write a page anew, since the set of private notes has changed
+
+
+class Adds(Code):
+    """What a feature gives to a hook."""
+
+    def __init__(self, hook: Hook, target: str, *, switch: Switch | None = None) -> None:
+        super().__init__(target, switch)
+        self.hook = hook
+
+
+class Feature:
+    """All that one folder offers."""
+
+    def __init__(
+        self,
+        package: str,
+        about: str,
+        *,
+        group: str = "",  # the heading of its commands in the help
+        switch: Switch = ALWAYS,
+        needs: Sequence[str] = (),  # the features that its code may import
+        settings: "type[Given] | None" = None,
+        commands: Mapping[str, str] | None = None,  # help for a command with actions, if `about` does not fit it
+        operations: Sequence[Op] = (),
+        tasks: Sequence[Task] = (),
+        upkeep: Sequence[Every] = (),
+        steps: Sequence[Steps] = (),
+        doctor: Sequence[Check] = (),
+        hooks: Sequence[Adds] = (),
+        skills: Sequence[str] = (),  # folders in skills/
+    ) -> None:
+        self.package, self.name = package, package.rpartition(".")[2]
+        self.about, self.group, self.switch = about, group, _several(switch)
+        self.needs, self.settings, self.commands, self.skills = needs, settings, commands or {}, skills
+        self.operations, self.tasks, self.upkeep = operations, tasks, upkeep
+        self.steps, self.doctor, self.hooks = steps, doctor, hooks
+        for part in self.parts():
+            part.belong_to(self)
+
+    def parts(self) -> Iterator[Code]:
+        for parts in (self.operations, self.tasks, self.upkeep, self.steps, self.doctor, self.hooks):
+            yield from parts
+
+
+def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else given or ()

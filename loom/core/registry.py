@@ -1,0 +1,33 @@
+"""Read the declarations of all features. The doors, the workers, the doctor and the settings are made from these."""
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from loom.core.feature import Code, Feature, Hook, Op
+
+if TYPE_CHECKING:
+    from loom.core.settings import Settings
+
+
+@cache
+def features() -> tuple[Feature, ...]:
+    """Import each declaration by its name. This is the one place where a low package reaches up."""
+    packages = [f"loom.features.{name}" for name in import_module("loom.features").NAMES]
+    return tuple(import_module(package).FEATURE for package in (*packages, "loom.doors", "loom.run"))
+
+
+def operations() -> list[Op]:
+    return [op for feature in features() for op in feature.operations]
+
+
+def hooked(hook: Hook, settings: "Settings") -> list[Any]:
+    """Load what the features that are switched on give to a hook."""
+    given = (each for feature in features() for each in feature.hooks if each.hook is hook)
+    return [each.load() for each in given if settings.is_on(*each.switch)]
+
+
+def all_code() -> list[Code]:
+    """List all that the declarations name."""
+    parts = [part for feature in features() for part in feature.parts() if part.target]
+    return parts + [upkeep.has_work for feature in features() for upkeep in feature.upkeep]

@@ -1,0 +1,103 @@
+"""What an operation returns: data for programs, and one text for people that each door shows in its own way.
+
+The text is plain, so a note's words stay words in a terminal and in a chat. The functions here mark the exceptions.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+MARK = f"\0{os.urandom(4).hex()}"  # random, so no note can hold it
+MARKED = re.compile(rf"{MARK}(\w+):(.*?){MARK}\.", re.DOTALL)
+BETWEEN_VALUES = f"{MARK},"
+BOLD, DIM, PLAIN, LINK, CODE, COMMAND, MARKDOWN = "bold", "dim", "plain", "link", "code", "command", "markdown"
+
+Lines = str | Iterable[str]
+
+
+class Result:
+    def __init__(
+        self,
+        data: Mapping[str, Any],
+        text: Lines | Callable[[], Lines] | None = None,  # a function, if wording it takes time. None shows the data.
+        *,
+        failed: bool = False,  # the command ends with status 1
+        file: str = "",  # a path in the vault, which a chat sends along
+        about: str = "",  # the proposal or question that a bare answer in a chat is for
+    ) -> None:
+        self._data, self._text = data, text
+        self.failed, self.file, self.about = failed, file, about
+
+    def json(self) -> dict[str, Any]:
+        return dict(self._data)
+
+    def text(self) -> str:
+        if self._text is None:
+            return json.dumps(self._data, ensure_ascii=False, indent=2)
+        lines = self._text() if callable(self._text) else self._text
+        self._text = lines if isinstance(lines, str) else "\n".join(lines)
+        return self._text
+
+
+def bold(text: str) -> str:
+    return _mark(BOLD) + text + _mark(PLAIN)
+
+
+def dim(text: str) -> str:
+    return _mark(DIM) + text + _mark(PLAIN) if text else ""
+
+
+def note_link(path: str, label: str = "", heading: str = "") -> str:
+    """Link to a note. A chat's reply then counts as resting on it."""
+    return _mark(LINK, path, label, heading)
+
+
+def code(id: str, short: int = 4) -> str:
+    """Show an id, of which a chat gives only the start, since it is typed on a phone."""
+    return _mark(CODE, id, id[:short])
+
+
+def command(name: str, words: str = "", *, chat: str = "") -> str:
+    """Tell how to run an operation at this door: `command("undo", "ID")` is "/undo ID" in a chat.
+
+    Give `chat` only if another operation stands for it there. `words` may hold a `code`.
+    """
+    whole = MARKED.sub(lambda found: found[2].partition(BETWEEN_VALUES)[0], words)
+    short = MARKED.sub(lambda found: found[2].rpartition(BETWEEN_VALUES)[2], words)
+    return _mark(COMMAND, name, chat, whole, short)
+
+
+def markdown(text: str) -> str:
+    """Pass on Markdown that is safe already, which a chat would otherwise escape."""
+    return _mark(MARKDOWN, text)
+
+
+def how_to_decide() -> str:
+    return dim(f"{command('diff', 'ID')} shows one. Then {command('approve', 'ID')} or {command('dismiss', 'ID')}.")
+
+
+def first_few(lines: list[str], most: int = 5) -> list[str]:
+    shown = lines[:most] + ([f"and {len(lines) - most} more"] if lines[most:] else [])
+    return [dim(f"  {line}") for line in shown]
+
+
+class Piece(NamedTuple):
+    mark: str  # empty for plain text, which is then the one value
+    values: list[str]
+
+
+def pieces(text: str) -> Iterator[Piece]:
+    at = 0
+    for found in MARKED.finditer(text):
+        yield Piece("", [text[at : found.start()]])
+        yield Piece(found[1], found[2].split(BETWEEN_VALUES))
+        at = found.end()
+    yield Piece("", [text[at:]])
+
+
+def _mark(kind: str, *values: str) -> str:
+    if any(MARK in value for value in values):
+        raise ValueError(f"A {kind} cannot hold another mark.")
+    return f"{MARK}{kind}:{BETWEEN_VALUES.join(values)}{MARK}."

@@ -1,0 +1,186 @@
+"""The `loom` command: find out what was meant, run it, and turn any failure into one message."""
+
+import gc
+import os
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import loom
+from loom.cli.call import Call
+from loom.cli.commands import COMMANDS as UNDECLARED
+from loom.core.errors import LoomError, UsageError, explain
+from loom.core.result import Result
+from loom.doors import commands
+from loom.doors.commands import Command, Parser
+from loom.operation.request import perform
+from loom.operation.terminal import Terminal
+
+FAILURE, MISUSE, INTERRUPTED = 1, 2, 130
+HELP, VERSION = ("--help", "-h", "help", "?"), ("--version", "-V", "-v", "version")
+FLAG = r"[-–—]{1,2}[A-Za-z][A-Za-z-]*(=\S*)?"  # phones and word processors turn -- into a long dash
+OFTEN_TYPED = {"ask": "retrieve", "save": "capture", "find": "search", "history": "changes", "config": "setup"}
+
+
+def run_program() -> int:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    status = main()
+    gc.freeze()  # nor is there any use in collecting it on the way out
+    return status
+
+
+def by_program_name() -> int:
+    """Run `loom-mcp` and its like as `loom mcp`."""
+    return main([os.path.basename(sys.argv[0]).removeprefix("loom-"), *sys.argv[1:]])
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    terminal = Call()
+    terminal.as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    # Raised as an exception, so that a worker hands its item back on the way out.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        result = _run(terminal, arguments)
+        if result:
+            terminal.report(result)
+        _finish_upgrade(terminal)
+        return FAILURE if result and result.failed else terminal.status
+    except KeyboardInterrupt:
+        _report_failure(terminal, "Interrupted.", "interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_output()
+        return 0
+    except Exception as error:
+        _report_failure(terminal, explain(error), error.code if isinstance(error, LoomError) else "failed")
+        terminal.warn(explain(error))
+        if os.environ.get("LOOM_DEBUG", "").lower() in ("1", "true", "yes", "on"):
+            import traceback
+
+            terminal.warn(traceback.format_exc())
+        return MISUSE if isinstance(error, UsageError) else FAILURE
+    finally:
+        terminal.idle()
+
+
+def _run(terminal: Call, arguments: list[str]) -> Result | None:
+    at = commands.first_word(arguments)
+    word = arguments[at] if at < len(arguments) else ""
+    rest = [each for each in arguments[at + 1 :] if each != "--json"]
+    if word in HELP and rest and rest[0] in commands.top_commands():
+        return _run(terminal, [*rest, "--help"])
+    if word in HELP + VERSION and (word.startswith("--") or rest in ([], ["--all"])):
+        return _describe(terminal, word, in_full="--all" in rest)
+    if undeclared := UNDECLARED.get(word):
+        terminal.start(word, undeclared.about, arguments[:at] + arguments[at + 1 :])
+        terminal.status = getattr(import_module(f"loom.cli.{undeclared.module}"), word)(terminal) or 0
+        return None
+    command, rest = commands.find(commands.tree(), arguments)
+    if command is commands.tree():
+        terminal.start("", "", arguments)
+        return _free_text(terminal)
+    return _run_command(terminal, command, rest)
+
+
+def _run_command(terminal: Terminal, command: Command, arguments: list[str]) -> Result | None:
+    at = commands.first_word(arguments)
+    word = arguments[at] if at < len(arguments) else ""
+    if command.actions and (word in ("--help", "-h") or not (word or command.op)):
+        listed = [{"name": name, "description": action.about} for name, action in command.actions.items()]
+        own = f"\n\n{Parser(command).format_help().rstrip()}" if command.op and not command.default else ""
+        return Result({"actions": listed}, commands.actions_explained(command) + own)
+    if not command.op or (command.default and word and not word.startswith("-")):
+        raise _no_such_action(command, word)
+    values = Parser(command).read(arguments, terminal)
+    if command.op.busy:
+        terminal.busy(command.op.busy)
+    return perform(command.op, terminal, values)
+
+
+def _no_such_action(command: Command, word: str) -> UsageError:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word, command.actions, 1)
+    guess = f"Did you mean `{command.name} {nearest[0]}`?" if nearest else f"Use one of: {', '.join(command.actions)}."
+    return UsageError(f"{word[:40]!r} is not an action of `{command.name}`. {guess}")
+
+
+def _describe(terminal: Terminal, word: str, *, in_full: bool) -> Result:
+    if word in VERSION:
+        return Result({"version": loom.__version__}, f"loom {loom.__version__}")
+    every = commands.top_commands() if terminal.as_json else {}
+    listed = [{"name": name, "description": command.about} for name, command in every.items()]
+    return Result({"commands": listed}, commands.each_explained if in_full else commands.overview)
+
+
+def _free_text(call: Call) -> Result | None:
+    from loom.capture.intent import is_question
+
+    call.add("words", nargs="*")
+    try:
+        words = call.parse().words
+    except UsageError:
+        _refuse_mistyped_command(call.arguments[commands.first_word(call.arguments) :])
+        raise
+    if not words and sys.stdin and sys.stdin.isatty() and not call.as_json:
+        from loom.cli.repl import Repl
+
+        Repl(call).run()
+        return None
+    _refuse_mistyped_command(words)
+    text = call.text(words)
+    if not text.strip():
+        raise UsageError(
+            'There is nothing to save or ask. Try `loom "a thought"`, `loom "a question?"` or `loom --help`.'
+        )
+    if is_question(text):
+        from loom.cli.asking import ask
+
+        ask(call, text, is_guess=True)
+        return None
+    from loom.cli.saving import save
+
+    save(call, text)
+    return None
+
+
+def _refuse_mistyped_command(words: Sequence[str]) -> None:
+    """Refuse a bare word that is alone, or close to a command. A quoted sentence is never a command."""
+    if not words or not (re.fullmatch(FLAG, words[0]) or re.fullmatch(r"[A-Za-z][A-Za-z-]*", words[0])):
+        return
+    import shlex
+    from difflib import get_close_matches
+
+    word = words[0].lower()
+    if re.fullmatch(FLAG, word):
+        raise UsageError(f"{words[0]} is not an option. `loom --help` lists them.")
+    nearest = [OFTEN_TYPED[word]] if word in OFTEN_TYPED else []
+    nearest += get_close_matches(word, commands.top_commands(), n=1, cutoff=0.75 if words[1:] else 0.6)
+    if nearest or not words[1:]:
+        guess = f"Did you mean `loom {nearest[0]}`?" if nearest else "`loom --help` lists them."
+        raise UsageError(f"{words[0]!r} is not a command. {guess} To save it, use: loom capture {shlex.join(words)}")
+
+
+def _finish_upgrade(terminal: Terminal) -> None:
+    """Put away the private records that an older Loom kept among the others, since the owner may run no worker."""
+    if terminal.has_opened_vault and terminal.vault.was_upgraded:
+        from loom.app import put_private_files_away
+
+        for problem in put_private_files_away(terminal.vault):
+            terminal.warn(problem)
+
+
+def _report_failure(terminal: Terminal, message: str, code: str) -> None:
+    try:
+        if not terminal.has_reported:
+            terminal.report(Result({"error": message, "code": code}, ""))
+        print(end="", flush=True)
+    except OSError:  # stdout itself is what failed
+        _drop_output()
+
+
+def _drop_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would complain

@@ -1,0 +1,57 @@
+"""When a set is filled. The code that does it is loaded only when there is work."""
+
+from loom.agent import budget
+from loom.bus.item import Item, result_section
+from loom.bus.queue import WORKING
+from loom.core.errors import NotFound
+from loom.features.memory.schemas import active, turns
+from loom.privacy.gate import Gate
+from loom.vault import files
+from loom.vault.links import wikilink
+from loom.vault.names import fold
+from loom.vault.vault import Vault
+from loom.work.tasks import TaskKind, add_task, task_queue
+from loom.work.upkeep import Upkeep
+from loom.work.worker import Outcome
+
+KIND = "schemas"
+
+
+def queue_fill(vault: Vault, name: str, *, session: str = "", days: int = 0, at_least: int = 1) -> Item:
+    """A fill that is waiting already will read the newer turns too."""
+    queue = task_queue(vault)
+    wanted = {"kind": KIND, "set": name, "session": session, "days": str(days or ""), "at-least": str(at_least)}
+    with vault.lock("schema-tasks"):
+        for item in queue.items(queue.ready, WORKING):
+            if all(item.note.get(key) == value for key, value in wanted.items()):
+                return item
+        properties = {key: value or None for key, value in wanted.items()}
+        link = wikilink(f"{active.sets_folder(vault)}/{name}.md")  # by which the task turns private with the set
+        return add_task(vault, KIND, "Fill a schema set", {**properties, "sources": [link]})
+
+
+def has_work(vault: Vault) -> bool:
+    if not budget.has_model(vault) or not (name := active.read(vault).name):
+        return False
+    folder = active.sets_folder(vault)
+    paths = [f"{folder}/{each}" for each in files.names_in(vault.root / folder) if fold(each) == fold(f"{name}.md")]
+    if not paths or len(turns.unread(vault, name)) < vault.settings.schema_build_turns:
+        return False
+    with Gate(vault) as notes:
+        return notes.shows(paths[0])
+
+
+def run_fill(vault: Vault, item: Item) -> Outcome:
+    from loom.features.memory.schemas.filling import fill
+
+    name, session = item.note.get("set"), item.note.get("session")
+    at_least = item.number("at-least") or vault.settings.schema_build_turns
+    try:
+        filled = fill(vault, name, session=session, days=item.number("days"), at_least=at_least)
+    except NotFound:
+        return Outcome(text=result_section("The set has gone, or is private or no longer active."))
+    counts = f"{len(filled.done.changed)} filled, {len(filled.done.proposed)} proposed, {len(filled.refused)} refused"
+    return Outcome(properties={"change": filled.done.change or None}, text=result_section(f"Values: {counts}."))
+
+
+UPKEEP = {KIND: Upkeep("every 1m", "Fill the active schema set", has_work, TaskKind(run_fill, needs_model=True))}

@@ -1,0 +1,123 @@
+"""Schema memory for agents and hosts."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loom.agent import budget
+from loom.agent.session import Session
+from loom.agent.tool import Result, Tool, tool
+from loom.core.errors import Refused, UsageError
+from loom.features.memory.schemas import recalling, sets, templates, turns
+from loom.features.memory.schemas.filling import HISTORY_DAYS, Values, brief_for, in_batches
+from loom.features.memory.schemas.jobs import queue_fill
+from loom.features.memory.schemas.shelf import Shelf
+from loom.features.memory.schemas.template import COMPACT
+from loom.features.memory.schemas.values import store
+
+SetName = Annotated[str, Field(description="The set's name. Empty means the active one.")]
+TemplateName = Annotated[str, Field(description="What a new set is made from. Empty means general.")]
+Operation = Literal[
+    "list", "new", "switch", "reset", "backups", "restore",
+    "templates", "show_template", "create_template", "delete_template",
+]  # fmt: skip
+
+
+@tool(read_only=True)
+def loom_inspect(session: Session, set: SetName = "") -> Result:
+    """List the domains and described fields of a schema set, and which are filled."""
+    with session.notes() as notes:
+        notes.require_open()
+        return recalling.inspect(Shelf(notes), set)
+
+
+@tool(read_only=True)
+def loom_recall(session: Session, set: SetName = "", domain: str = "") -> Result:
+    """Get the values of a schema set: lasting facts about the owner. If some are left out, ask for their domain."""
+    with session.notes() as notes:
+        notes.require_open()
+        return recalling.recall(Shelf(notes), set, domain)
+
+
+@tool()
+def loom_build(session: Session, values: Values = (), set: SetName = "", template: TemplateName = "") -> Result:
+    """Write values into a schema set, marked as Loom's. Quote only from turns that Loom gave you. With no values, fill
+    it from the owner's new chat turns: Loom queues that or, if it has no model, gives you the turns to fill from."""
+    return _build(session, values, set, template, days=0)
+
+
+@tool()
+def loom_update(session: Session, values: Values = (), set: SetName = "", template: TemplateName = "") -> Result:
+    """Like loom_build, but it goes over the chat history again, not only the new turns."""
+    return _build(session, values, set, template, days=HISTORY_DAYS)
+
+
+def _build(session: Session, values: Values, name: str, template: str, days: int) -> Result:
+    vault = session.vault
+    vault.require_home()
+    with session.notes() as notes:
+        found = sets.ensure_set(Shelf(notes, session.actor), name, template)
+        if values:
+            said = turns.history(vault, days=HISTORY_DAYS) if any(value.quote for value in values) else []
+            done, refused = store(notes, session.actor, found.name, values, said, needs_quotes=False)
+            if len(refused) == len(values):
+                raise Refused(" ".join(refused[:5]))
+            return {"set": found.name, **done.as_json(), "refused": refused}
+        if budget.has_model(vault):
+            return {"set": found.name, "task": queue_fill(vault, found.name, days=days).id}
+        batches = list(in_batches(notes, turns.history(vault, days=days) if days else turns.unread(vault, found.name)))
+    if not days and batches:
+        turns.mark_read(vault, found.name, [turn for turn, _ in batches[0]])
+    batch = batches[-1 if days else 0] if batches else []
+    advice = "Call this again with `values`, for the fields that these turns or your own conversation settle."
+    return {**brief_for(found, batch), "turns_left_out": sum(map(len, batches)) - len(batch), "next": advice}
+
+
+@tool()
+def loom_forget(
+    session: Session, domain: Annotated[str, Field(description="A domain, or * for all.")], set: SetName = ""
+) -> Result:
+    """Empty a domain of a schema set, with undo. Values that the owner typed wait for their approval."""
+    if not domain.strip():
+        raise UsageError("Name a domain, or give * for all.")
+    with session.notes() as notes:
+        return sets.forget(Shelf(notes, session.actor), set, "" if domain == "*" else domain).as_json()
+
+
+@tool()
+def loom_schemas(
+    session: Session,
+    operation: Operation,
+    set: SetName = "",
+    template: Annotated[str, Field(description="A template's name. With new or reset, the one to use.")] = "",
+    definition: Annotated[str, Field(description=f"For create_template: {COMPACT}.")] = "",
+    backup: Annotated[str, Field(description="For restore: an id from backups. Empty means the last reset.")] = "",
+) -> Result:
+    """Manage schema sets and their templates. What would remove the owner's words waits for their approval."""
+    with session.notes() as notes:
+        shelf = Shelf(notes, session.actor)
+        match operation:
+            case "list":
+                return {"sets": sets.list_sets(shelf)}
+            case "new":
+                return sets.summary_of(shelf, sets.new_set(shelf, set, template))
+            case "switch":
+                return sets.switch(shelf, set).as_json()
+            case "reset":
+                return sets.reset(shelf, set, template).as_json()
+            case "backups":
+                return {"backups": sets.backups(shelf, set)}
+            case "restore":
+                return sets.restore(shelf, set, backup).as_json()
+            case "templates":
+                return {"templates": [each.as_json() for each in templates.all_templates(shelf)]}
+            case "show_template":
+                return templates.find_template(shelf, template).as_json()
+            case "create_template":
+                return templates.create_template(shelf, definition).as_json()
+            case "delete_template":
+                return templates.delete_template(shelf, template).as_json()
+
+
+FOR_SKILLS: tuple[Tool, ...] = (loom_inspect, loom_recall, loom_forget)
+FOR_HOSTS: tuple[Tool, ...] = (loom_build, loom_update, loom_schemas)

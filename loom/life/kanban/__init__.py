@@ -1,1 +1,0 @@
-"""A task board of notes, whose folder is their state."""

@@ -1,1 +1,0 @@
-"""Typed notes under memory/, queried through the index, with their use taken from the event log."""

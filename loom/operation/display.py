@@ -1,0 +1,68 @@
+"""Show the text of a result: with styles and links in a terminal, or as Markdown in a chat or a note."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import TextIO
+
+from loom.core import registry
+from loom.core.caller import Caller
+from loom.core.result import BOLD, CODE, COMMAND, DIM, LINK, MARKDOWN, PLAIN, pieces
+from loom.vault.obsidian import obsidian_uri
+from loom.vault.vault import Vault
+
+STYLES = {BOLD: "\x1b[1m", DIM: "\x1b[2m", PLAIN: "\x1b[0m"}
+CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def for_terminal(text: str, stream: TextIO, vault: Callable[[], Vault], *, slash: bool = False) -> str:
+    """Turn marks into escape codes, without the cost of importing rich. No note's text can become such a code."""
+    is_styled = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    shown = []
+    for mark, values in pieces(text):
+        if mark in STYLES:
+            shown.append(STYLES[mark] if is_styled else "")
+        elif mark == LINK:
+            path, label, heading = values
+            label = printable(label or path, stream)
+            if is_styled:
+                label = f"\x1b]8;;{obsidian_uri(vault().root, path, heading)}\x1b\\{label}\x1b]8;;\x1b\\"
+            shown.append(label)
+        else:
+            shown.append(printable(_spelt(*values[:3], slash=slash) if mark == COMMAND else values[0], stream))
+    return "".join(shown)
+
+
+def printable(text: str, stream: TextIO) -> str:
+    encoding = stream.encoding or "utf-8"
+    return CONTROLS.sub("", text).encode(encoding, "replace").decode(encoding)
+
+
+def as_markdown(text: str, caller: Caller) -> str:
+    """Escape all that is not marked, so that a title can become no link, tag or HTML. Linked notes count as read."""
+    from loom.vault.links import wikilink
+    from loom.vault.markdown import escaped
+
+    shown = []
+    for mark, values in pieces(text):
+        if mark == LINK:
+            path, label, _ = values
+            caller.read.add(path)
+            shown.append(escaped(label) if label else wikilink(path))
+        elif mark == CODE:
+            shown.append(escaped(values[1]))
+        elif mark == COMMAND:
+            name, chat, whole, short = values
+            spelt = _spelt(name, chat, whole, slash=True, slash_words=short)
+            shown.append(escaped(spelt) if spelt.startswith("/") else spelt)
+        elif mark not in STYLES:
+            shown.append(values[0] if mark == MARKDOWN else escaped(values[0]))
+    return "".join(shown)
+
+
+def _spelt(name: str, chat: str, words: str, *, slash: bool, slash_words: str = "") -> str:
+    if slash:
+        chat = chat or next((op.chat[0] for op in registry.operations() if op.chat and name in op.cli), "")
+        if chat:
+            return f"{chat} {slash_words or words}".strip()
+    return f"`{f'loom {name} {words}'.strip()}`"

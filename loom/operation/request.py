@@ -1,0 +1,117 @@
+"""One call of an operation: the vault, who is asking, and how to reach them meanwhile."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from loom.core.caller import Caller
+from loom.core.feature import Op
+from loom.core.result import Result
+from loom.core.settings import Settings
+from loom.vault.names import id_for, is_note
+from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.privacy.gate import Gate
+
+Progress = Callable[[str], None]
+TERMINAL, HOST, VAULT = "terminal", "host", "vault"  # where a reply can go, besides a chat
+
+
+class Request:
+    """Each door makes one, or one of a subclass that knows more of that door."""
+
+    is_tool_call = False  # the result goes into a model's context, so long texts are cut
+    most_listed: int | None = None  # how many lines of a list the screen has room for
+
+    def __init__(
+        self,
+        vault: Vault | Callable[[], Vault],
+        caller: Caller,
+        *,
+        actor: str = "owner",
+        reply_to: str = VAULT,
+        key: str = "",
+    ) -> None:
+        self._vault, self.caller = vault, caller
+        self.actor = actor  # its name in the event log
+        self.reply_to = reply_to  # where work that it starts reports back
+        self.key = key  # the same each time that a message or a task is tried again
+        self.folders: Sequence[str] = ()  # where its edits may go; none means any knowledge note
+        self.kept_in: list[str] = []  # the notes that now hold its words
+        self.progress: Progress = lambda line: None
+
+    @cached_property
+    def vault(self) -> Vault:
+        return self._vault if isinstance(self._vault, Vault) else self._vault()
+
+    @property
+    def settings(self) -> Settings:
+        return self.vault.settings
+
+    @property
+    def said_at(self) -> datetime:
+        """The time from which "tomorrow" counts. For a message that has waited, it is in the past."""
+        return self.vault.now()
+
+    @property
+    def can_confirm(self) -> bool:
+        """Whether the owner has just given it in person. Nothing else can approve or undo anything."""
+        return not self.caller.is_model
+
+    @contextmanager
+    def notes(self) -> Iterator["Gate"]:
+        """Open the vault as the caller may see it."""
+        from loom.privacy.gate import Gate  # a plain search has no use for it
+
+        with Gate(self.vault, self.caller) as gate:
+            yield gate
+
+    def id_for(self, kind: str) -> str:
+        """Derive an id that a second try shares, so that it makes nothing twice. With no key, it is empty."""
+        return id_for(kind, self.key) if self.key else ""
+
+    def settled(self, name: str, decide: Callable[[], str]) -> str:
+        """Decide something that a second try must not decide anew, such as which change is the last one."""
+        return decide()
+
+    def warn(self, message: str) -> None:
+        """Tell a person of something beside the result. Programs find it in the data, if it matters to them."""
+
+    def piped(self) -> str:
+        """Read the text that is piped in, which only a shell can have."""
+        return ""
+
+
+def perform(op: Op, request: Request, arguments: Mapping[str, Any]) -> Result | None:
+    """Run an operation. Every door goes through here. None means that it has said all that there is to say."""
+    if op.switch:
+        request.settings.require(*op.switch)
+    return call(op.load(), request, arguments)
+
+
+def call(function: Callable[..., Any], request: Request, arguments: Mapping[str, Any]) -> Result | None:
+    """Call a function, and count each note that its result names as read, so that no reply forgets a source."""
+    returned = function(request, **arguments)
+    if returned is None:
+        return None
+    result = returned if isinstance(returned, Result) else Result(returned)
+    if not request.caller.sees_private:
+        request.caller.read.update(text for text in _strings_in(result.json()) if _names_a_note(request.vault, text))
+    return result
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
+
+
+def _names_a_note(vault: Vault, text: str) -> bool:
+    is_knowledge = is_note(text) and not os.path.isabs(text) and not vault.layout.is_bookkeeping(text)
+    return is_knowledge and os.path.isfile(vault.root / text)
