@@ -3,13 +3,13 @@
 import os
 from typing import NamedTuple, Self
 
-from loom.capture.save import Captured, capture
 from loom.core.caller import Caller
 from loom.core.settings import load_settings
+from loom.features.ask.answer import Answer
+from loom.features.ask.retrieve import retrieve
+from loom.features.capture.save import Captured, capture
 from loom.index.scores import Hit
 from loom.privacy.gate import Gate
-from loom.recall.answer import Answer
-from loom.recall.retrieve import retrieve
 from loom.vault.scan import stop_watching
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints

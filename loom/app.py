@@ -3,34 +3,34 @@
 from collections.abc import Callable
 from functools import partial
 
-from loom.builder.builder import Builder
-from loom.builder.upkeep import CHECK
 from loom.bus.item import Item
-from loom.capture.save import TITLE_TASK
-from loom.chat import jobs as chat
-from loom.connectors.chat import enabled_services
 from loom.core import registry
 from loom.core.feature import Hook
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.anki import jobs as anki
+from loom.features.ask.questions import Questions
+from loom.features.builder.builder import Builder
+from loom.features.builder.upkeep import CHECK
+from loom.features.calendar import jobs as calendar
+from loom.features.capture.save import TITLE_TASK
+from loom.features.chat import jobs as chat
+from loom.features.chat.channels import enabled_services
+from loom.features.dayplan import jobs as dayplan
+from loom.features.fitness import jobs as fitness
+from loom.features.garden import upkeep as garden
+from loom.features.garden.stale import STALE
+from loom.features.ingest import drop, uploads
+from loom.features.loop import jobs as loop
+from loom.features.loop import ledger
+from loom.features.loop.role import steps as loop_steps
 from loom.features.memory import migration
 from loom.features.memory.episodes import jobs as episodes
 from loom.features.memory.schemas import jobs as schemas
-from loom.garden import upkeep as garden
-from loom.garden.stale import STALE
-from loom.life.calendar import jobs as calendar
-from loom.life.dayplan import jobs as dayplan
-from loom.life.fitness import jobs as fitness
-from loom.loop import jobs as loop
-from loom.loop import ledger
-from loom.loop.role import steps as loop_steps
-from loom.overview.pages import Pages
-from loom.overview.status import note_tick
-from loom.recall.questions import Questions
-from loom.sources import drop, uploads
-from loom.study import jobs as study
-from loom.study.anki import jobs as anki
+from loom.features.overview.pages import Pages
+from loom.features.overview.status import note_tick
+from loom.features.tutor import jobs as study
+from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
-from loom.wiki import jobs as wiki
 from loom.work import sweep
 from loom.work.embedding import EMBED
 from loom.work.proposals import Proposals
@@ -150,12 +150,12 @@ def _note_tick(role: str, worker: Worker) -> None:
 # These two load pydantic and the SDK, which an idle tick has no use for.
 def _run_prompt(vault: Vault, item: Item) -> Outcome:
     from loom.catalogue import for_skills
-    from loom.skilled.running import run_prompt
+    from loom.features.skills.running import run_prompt
 
     return run_prompt(vault, item, for_skills(vault.settings))
 
 
 def _title_and_link(vault: Vault, item: Item) -> Outcome:
-    from loom.capture.titles import title_and_link
+    from loom.features.capture.titles import title_and_link
 
     return title_and_link(vault, item)

@@ -5,34 +5,34 @@ from importlib import import_module
 
 from loom.agent import tool as declared
 from loom.agent.tool import Tool
-from loom.builder import tools as builder
-from loom.capture import titles
-from loom.capture import tools as capture
-from loom.chat import agent as chat
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
+from loom.features.ask import tools as recall
+from loom.features.builder import tools as builder
+from loom.features.capture import titles
+from loom.features.capture import tools as capture
+from loom.features.chat import agent as chat
+from loom.features.garden import tools as garden
+from loom.features.garden import why_tool
+from loom.features.ingest import tools as sources
+from loom.features.loop import account_tools
+from loom.features.loop import tools as loop
 from loom.features.memory import entity_tools, search_tools, usage_tools
 from loom.features.memory.episodes import tools as episodes
 from loom.features.memory.schemas import tools as schemas
-from loom.garden import tools as garden
-from loom.garden import why_tool
-from loom.loop import account_tools
-from loom.loop import tools as loop
-from loom.overview import tools as overview
-from loom.recall import tools as recall
-from loom.skilled import tools as skilled
-from loom.sources import tools as sources
-from loom.wiki import tools as wiki
+from loom.features.overview import tools as overview
+from loom.features.skills import tools as skilled
+from loom.features.wiki import tools as wiki
 from loom.work import editing, schedule_tools
 
 MODULES = (entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
 # A package is imported only when one of its switches is on.
 SWITCHED = {
-    "study": ("tutor", "feynman", "readiness"),
-    "study.anki": ("anki",),
-    "life.calendar": ("calendar",),
-    "life.fitness": ("fitness",),
-    "life.dayplan": ("dayplan",),
+    "tutor": ("tutor", "feynman", "readiness"),
+    "anki": ("anki",),
+    "calendar": ("calendar",),
+    "fitness": ("fitness",),
+    "dayplan": ("dayplan",),
 }
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
@@ -77,7 +77,11 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
 
 def _switched_on(settings: Settings, *, hosts: bool) -> list[Tool]:
     packages = [name for name, switches in SWITCHED.items() if settings.is_on(*switches)]
-    return [tool for name in packages for tool in import_module(f"loom.{name}.tools").tools_for(settings, hosts=hosts)]
+    return [
+        tool
+        for name in packages
+        for tool in import_module(f"loom.features.{name}.tools").tools_for(settings, hosts=hosts)
+    ]
 
 
 def find_tool(settings: Settings, name: str) -> Tool:

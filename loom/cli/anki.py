@@ -6,9 +6,9 @@ from pathlib import Path
 from loom.cli.call import Call
 from loom.core.caller import Caller
 from loom.core.errors import Unavailable, UsageError
-from loom.study.anki import overview
-from loom.study.anki.pushing import push
-from loom.study.anki.upkeep import follow_sources
+from loom.features.anki import overview
+from loom.features.anki.pushing import push
+from loom.features.anki.upkeep import follow_sources
 
 
 def anki(call: Call) -> None:
@@ -40,7 +40,7 @@ def _status(call: Call) -> None:
 
 
 def _generate(call: Call) -> None:
-    from loom.study.anki.generating import described, generate
+    from loom.features.anki.generating import described, generate
 
     written = generate(call.vault, call.text(call.args.generate), call.args.deck, hold=call.args.no_push)
     pushed, waiting, lines = None, None, [described(written, ", ".join(written.paths))]

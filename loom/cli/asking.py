@@ -10,12 +10,12 @@ from loom.changes.citation import Citation
 from loom.cli.call import Call
 from loom.cli.terminal import pdf_page, place
 from loom.core.result import bold, dim
+from loom.features.ask import retrieve as recall
+from loom.features.ask.answer import ANSWERED, GAP, Answer
 from loom.index.index import Index
 from loom.operation.display import printable
 from loom.operation.request import Progress
 from loom.privacy.gate import Gate
-from loom.recall import retrieve as recall
-from loom.recall.answer import ANSWERED, GAP, Answer
 from loom.vault.names import one_line
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
@@ -27,7 +27,7 @@ def retrieve(call: Call) -> None:
     question = call.text(call.parse().question)
     if not call.args.queue:
         return ask(call, question)
-    from loom.recall.questions import Questions
+    from loom.features.ask.questions import Questions
 
     item = Questions(call.vault).add(question, "terminal")
     return call.report({"id": item.id, "path": item.path}, f"Queued as {item.id}. `loom status` shows the answer.")

@@ -7,7 +7,7 @@ from loom.cli.call import Call
 from loom.core.caller import Caller
 from loom.core.result import bold, dim
 from loom.core.wording import plural
-from loom.life.calendar import sync, views
+from loom.features.calendar import sync, views
 from loom.when import forms
 
 
@@ -57,7 +57,7 @@ def _sync(call: Call) -> int:
 
 
 def _study(call: Call) -> None:
-    from loom.life.calendar.study import Wish, propose
+    from loom.features.calendar.study import Wish, propose
     from loom.work.proposals import shown_in
 
     usual = Wish("")

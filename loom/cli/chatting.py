@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from loom.chat.listener import Listener, turned_away
 from loom.cli.call import Call
-from loom.connectors.chat import SWITCHES, enabled_services, open_channel
 from loom.core.errors import SettingError
 from loom.core.result import bold, dim
 from loom.core.settings.fields import all_fields
 from loom.core.wording import plural
+from loom.features.chat.channels import SWITCHES, enabled_services, open_channel
+from loom.features.chat.listener import Listener, turned_away
 
 
 def _service(name: str, call: Call) -> int | None:

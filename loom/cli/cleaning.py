@@ -6,9 +6,9 @@ from loom.cli.reviewing import HOW_TO_DECIDE
 from loom.cli.terminal import note_link
 from loom.core.result import bold, dim, first_few
 from loom.core.wording import plural
-from loom.garden import moving, trash
-from loom.garden.cleaner import MOST_OPEN, Cleaner, clean
-from loom.garden.survey import Survey
+from loom.features.garden import moving, trash
+from loom.features.garden.cleaner import MOST_OPEN, Cleaner, clean
+from loom.features.garden.survey import Survey
 from loom.index.index import Index
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE

@@ -10,8 +10,8 @@ from loom.core.redact import Redactor
 from loom.core.settings import Settings, user_folder
 from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name
-from loom.loop import accounts as table
-from loom.loop.accounts import Account, Question
+from loom.features.loop import accounts as table
+from loom.features.loop.accounts import Account, Question
 
 LONGEST_SECRET = 10_000
 

@@ -116,8 +116,8 @@ def _link(call: Call) -> None:
 
 def _merge(call: Call) -> None:
     from loom.changes import journal
+    from loom.features.garden.survey import Survey
     from loom.features.memory.entity_merging import plan_merge
-    from loom.garden.survey import Survey
 
     call.add("duplicate", help="the one that goes to the trash")
     call.add("--into", required=True, metavar="NAME", help="the one that is kept")

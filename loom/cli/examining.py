@@ -8,11 +8,11 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.features.tutor.readiness import assess
+from loom.features.tutor.readiness_note import NOT_RECALLED, TITLES, Report
+from loom.features.tutor.subjects import find_subject
+from loom.features.tutor.syllabus import owners_syllabus
 from loom.operation.request import TERMINAL
-from loom.study.readiness import assess
-from loom.study.readiness_note import NOT_RECALLED, TITLES, Report
-from loom.study.subjects import find_subject
-from loom.study.syllabus import owners_syllabus
 from loom.vault.names import one_line
 
 

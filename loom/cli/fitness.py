@@ -8,9 +8,9 @@ from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, UsageError
 from loom.core.result import dim
-from loom.life.fitness import reports, wording
-from loom.life.fitness.history import whole_history
-from loom.life.fitness.reports import Report, log_day
+from loom.features.fitness import reports, wording
+from loom.features.fitness.history import whole_history
+from loom.features.fitness.reports import Report, log_day
 
 MOST_PROBLEMS = 10
 
@@ -28,8 +28,8 @@ def _report(call: Call, report: Report, *lines: str) -> None:
 
 
 def _sync(call: Call) -> int:
-    from loom.life.fitness.overview import keep_overview
-    from loom.life.fitness.syncing import NOT_CONNECTED, connected, sync
+    from loom.features.fitness.overview import keep_overview
+    from loom.features.fitness.syncing import NOT_CONNECTED, connected, sync
 
     call.add("--since", metavar="DATE", help="read from this day on; the first sync otherwise reads a year")
     call.add("--rescore", action="store_true", help="compute each synced TSS anew, from today's FTP and heart rates")
@@ -54,7 +54,7 @@ def _status(call: Call) -> None:
 
 
 def _overview(call: Call) -> None:
-    from loom.life.fitness.overview import keep_overview
+    from loom.features.fitness.overview import keep_overview
 
     _parse(call)
     path, changed = keep_overview(call.vault)
@@ -91,7 +91,7 @@ def _periods(report: Report, heading: str) -> list[str]:
 
 
 def _plan(call: Call) -> None:
-    from loom.life.fitness.coach import plan_today
+    from loom.features.fitness.coach import plan_today
 
     _parse(call)
     plan, notice = plan_today(call.vault)

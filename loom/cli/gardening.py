@@ -9,13 +9,13 @@ from loom.cli.terminal import note_link
 from loom.core.errors import ModelUnavailable, RunFailed
 from loom.core.result import bold, dim
 from loom.core.wording import plural
-from loom.garden import lint as linting
-from loom.garden import normalize as normalizing
-from loom.garden import pages
-from loom.garden.broken import ALIAS
-from loom.garden.leftovers import is_attachment
-from loom.garden.lint import Finding
-from loom.garden.survey import Survey
+from loom.features.garden import lint as linting
+from loom.features.garden import normalize as normalizing
+from loom.features.garden import pages
+from loom.features.garden.broken import ALIAS
+from loom.features.garden.leftovers import is_attachment
+from loom.features.garden.lint import Finding
+from loom.features.garden.survey import Survey
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.names import fold, one_line
@@ -47,7 +47,7 @@ def lint(call: Call) -> int:
         survey = Survey(index, for_owner=True)
         findings = linting.lint(survey)
         if args.agent:
-            from loom.garden.contradictions import find_contradictions
+            from loom.features.garden.contradictions import find_contradictions
 
             try:
                 find_contradictions(survey, contradictions)
@@ -175,7 +175,7 @@ def schema(call: Call) -> None:
 
 
 def sync(call: Call) -> None:
-    from loom.garden.sync import run_due
+    from loom.features.garden.sync import run_due
 
     call.parse()
     result = run_due(call.vault)

@@ -10,14 +10,14 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.errors import ModelUnavailable, UsageError
 from loom.core.result import dim
+from loom.features.ingest.filing import Filed
+from loom.features.ingest.ingest import ingest_paths
+from loom.features.wiki import building, clusters, jobs
+from loom.features.wiki import research as researching
+from loom.features.wiki.fetching import fetch_all, fetch_source
 from loom.net.web import web_address
 from loom.operation.request import TERMINAL
-from loom.sources.filing import Filed
-from loom.sources.ingest import ingest_paths
 from loom.vault.private_folders import whereabouts
-from loom.wiki import building, clusters, jobs
-from loom.wiki import research as researching
-from loom.wiki.fetching import fetch_all, fetch_source
 from loom.work.tasks import add_task
 
 

@@ -10,11 +10,11 @@ from loom.cli.terminal import note_link
 from loom.core.errors import LoomError, UsageError, explain
 from loom.core.result import dim
 from loom.core.wording import plural
+from loom.features.ingest import drop
+from loom.features.ingest.filing import Filed
+from loom.features.ingest.ingest import ingest_paths
+from loom.features.ingest.places import cluster_folder
 from loom.privacy.gate import Gate
-from loom.sources import drop
-from loom.sources.filing import Filed
-from loom.sources.ingest import ingest_paths
-from loom.sources.places import cluster_folder
 from loom.work.worker import Worker
 
 if TYPE_CHECKING:

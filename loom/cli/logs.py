@@ -36,7 +36,7 @@ def _text(value: object) -> str:
 
 
 def replay(call: Call) -> None:
-    from loom.overview import story
+    from loom.features.overview import story
     from loom.when import forms
 
     call.add("about", nargs="*", help="an id, or words from a question; with none, everything in the period")

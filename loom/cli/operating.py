@@ -6,8 +6,8 @@ from pathlib import Path
 from loom.cli.call import Call
 from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.features.overview.status import status_of
 from loom.operation.request import TERMINAL
-from loom.overview.status import status_of
 from loom.work import outbox, web_server
 
 

@@ -7,8 +7,8 @@ from loom.cli.call import Call
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
 from loom.core.result import dim
-from loom.life.dayplan.planner import plan_day
-from loom.life.dayplan.summary import summarise
+from loom.features.dayplan.planner import plan_day
+from loom.features.dayplan.summary import summarise
 from loom.operation.request import TERMINAL
 from loom.when import forms
 from loom.work import chats
@@ -26,8 +26,8 @@ def dayplan(call: Call) -> None:
 
 
 def plan(call: Call) -> None:
-    from loom.life.dayplan.dump import absorb, save_dump
-    from loom.sources.ingest import ingest_paths
+    from loom.features.dayplan.dump import absorb, save_dump
+    from loom.features.ingest.ingest import ingest_paths
 
     call.add("dump", nargs="*", metavar="TEXT|FILE|LINK", help="words, files and links; - is what is piped in")
     given = call.parse().dump

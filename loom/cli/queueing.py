@@ -10,7 +10,7 @@ from loom.cli.reviewing import note_cards
 from loom.cli.terminal import note_link
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.result import bold, dim
-from loom.overview.status import queues
+from loom.features.overview.status import queues
 from loom.vault.names import one_line
 from loom.work.worker import FINISHED_AS
 

@@ -1,13 +1,13 @@
 """`loom complain`, `loom answer` and `loom check`."""
 
-from loom.builder import proof
-from loom.builder.replies import Replies, question_in
-from loom.capture.rescue import keeping
 from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
 from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.features.builder import proof
+from loom.features.builder.replies import Replies, question_in
+from loom.features.capture.rescue import keeping
 from loom.index.index import Index
 from loom.vault.names import one_line
 from loom.work.complaints import KINDS, WAITING, Complaints

@@ -14,7 +14,6 @@ from rich.console import Console
 from rich.markdown import Markdown
 
 from loom.agent import budget
-from loom.capture.intent import is_question
 from loom.cli import asking, operating, repairing, reviewing, saving, searching, working
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
@@ -23,11 +22,12 @@ from loom.cli.repl_suggestions import Completions
 from loom.core.errors import LoomError, UsageError, explain
 from loom.core.result import bold, dim
 from loom.core.wording import plural
+from loom.features.ask.answer import ANSWERED, Turn
+from loom.features.ask.retrieve import retrieve
+from loom.features.capture.intent import is_question
 from loom.index.index import Index
 from loom.operation.display import printable
 from loom.operation.request import TERMINAL
-from loom.recall.answer import ANSWERED, Turn
-from loom.recall.retrieve import retrieve
 from loom.vault.names import new_id
 from loom.vault.vault import Vault
 from loom.work import slash as slashes

@@ -9,10 +9,10 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.result import bold
+from loom.features.ask.answer import ANSWERED, Answer, Turn
+from loom.features.ask.history import turns_on
+from loom.features.wiki import checkpoints
 from loom.operation.request import TERMINAL
-from loom.recall.answer import ANSWERED, Answer, Turn
-from loom.recall.history import turns_on
-from loom.wiki import checkpoints
 
 
 def checkpoint(call: Call) -> None:

@@ -1,11 +1,11 @@
 """`loom capture`."""
 
-from loom.capture import save as saving
-from loom.capture.rescue import keeping
 from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
 from loom.core.result import dim
+from loom.features.capture import save as saving
+from loom.features.capture.rescue import keeping
 
 
 def capture(call: Call) -> None:
@@ -27,7 +27,7 @@ def save(call: Call, text: str) -> None:
 
 
 def save_asked(call: Call, id: str) -> None:
-    from loom.builder.mistaken import keep_asked
+    from loom.features.builder.mistaken import keep_asked
 
     kept = keep_asked(call.vault, [id])
     _report(call, kept.captured, f"Gap {kept.withdrawn} is withdrawn." if kept.withdrawn else "")

@@ -8,8 +8,8 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.errors import Refused, UsageError
 from loom.core.result import bold, dim
+from loom.features.skills.library import runnable_skill
 from loom.operation.request import TERMINAL
-from loom.skilled.library import runnable_skill
 from loom.vault.names import one_line
 from loom.when.timing import FORMS, split_timing
 from loom.work import chats

@@ -2,10 +2,10 @@
 
 from loom.cli.call import Call
 from loom.core.caller import Caller
+from loom.features.loop import contacts as people
+from loom.features.loop.sending import propose_send
 from loom.features.memory.entities import Entities
 from loom.index.index import Index
-from loom.loop import contacts as people
-from loom.loop.sending import propose_send
 from loom.privacy.gate import Gate
 from loom.work.payloads import payload_in
 from loom.work.proposals import shown_in

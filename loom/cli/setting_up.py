@@ -8,7 +8,6 @@ from pathlib import Path
 from loom.agent.endpoint import ANTHROPIC, shell_url
 from loom.cli import setup_endpoint
 from loom.cli.call import Call
-from loom.connectors.chat import enabled_services
 from loom.convert.readers import uses_mathpix
 from loom.core.errors import SettingError, UsageError
 from loom.core.redact import Redactor
@@ -18,6 +17,7 @@ from loom.core.settings.addresses import advice_for, secrets_left_behind
 from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name, unknown_setting
 from loom.core.settings.store import env_file_settings, save_settings, stored_settings
+from loom.features.chat.channels import enabled_services
 from loom.health.checks import unusual_names
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault

@@ -16,14 +16,14 @@ from loom.core.wording import plural
 from loom.vault.names import is_note
 
 if TYPE_CHECKING:
-    from loom.loop.report import Report
+    from loom.features.loop.report import Report
 
 MOST_LINES = 30
 
 
 def inject(call: Call) -> None:
-    from loom.loop import signals
-    from loom.loop.signal_files import MOST_BYTES
+    from loom.features.loop import signals
+    from loom.features.loop.signal_files import MOST_BYTES
 
     call.add("file", metavar="FILE", help="a JSON, .eml or .ics file, or - for what is piped in")
     name = call.parse().file
@@ -59,21 +59,21 @@ def _note_to_follow(call: Call, path: str, name: str) -> str:
 
 
 def analyze(call: Call) -> None:
-    from loom.loop.tick import analyze
+    from loom.features.loop.tick import analyze
 
     call.parse()
     _tell(call, analyze(call.vault))
 
 
 def tick(call: Call) -> None:
-    from loom.loop.tick import tick
+    from loom.features.loop.tick import tick
 
     call.parse()
     _tell(call, tick(call.vault))
 
 
 def listing(call: Call) -> None:
-    from loom.loop.signals import stored
+    from loom.features.loop.signals import stored
     from loom.privacy.gate import Gate
 
     call.add("--limit", type=positive, default=30, help="how many to show")
@@ -87,7 +87,7 @@ def listing(call: Call) -> None:
 
 
 def schedule(call: Call) -> None:
-    from loom.loop.tick import due_in
+    from loom.features.loop.tick import due_in
 
     call.add("--interval", help="seconds, or a time such as 10m or 2h")
     if (interval := call.parse().interval) is not None:

@@ -11,9 +11,9 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.errors import ModelUnavailable, NotFound, RunFailed, Unavailable, UsageError
 from loom.core.result import bold, dim
-from loom.study import ending, recording, teaching
-from loom.study.lesson import FEYNMAN, TUTOR, Lesson
-from loom.study.method import Said
+from loom.features.tutor import ending, recording, teaching
+from loom.features.tutor.lesson import FEYNMAN, TUTOR, Lesson
+from loom.features.tutor.method import Said
 
 LINK = re.compile(r"(?<!\\)\[\[([^\]|]+)(?:\|[^\]]*)?\]\]")
 EMPHASIS = re.compile(r"^(\*\*?)(\w[^*\n]*)\1", re.MULTILINE)

@@ -13,8 +13,8 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
 from loom.core.result import bold, dim
+from loom.features.skills import library
 from loom.operation.request import HOST, TERMINAL
-from loom.skilled import library
 from loom.vault.edit import Edit
 from loom.vault.names import new_id, one_line
 from loom.work.tasks import PROMPT, add_task
@@ -84,7 +84,7 @@ def _run_skill(call: Call, name: str, request: str) -> None:
         item = add_task(call.vault, PROMPT, request or f"Run {skill.name}", {"skill": skill.name, "reply_to": TERMINAL})
         return call.report({"id": item.id, "path": item.path}, f"Queued as {item.id}. `loom status` shows the result.")
     budget.allowance(call.vault)  # with no model, say so before the SDK takes its time to load
-    from loom.skilled.running import run_skill
+    from loom.features.skills.running import run_skill
 
     session = Session(call.vault, skill.name, subject=new_id(), reply_to=TERMINAL)
     with spinner(call) as progress:

@@ -4,7 +4,7 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.result import bold, dim
-from loom.garden.why import why as trace
+from loom.features.garden.why import why as trace
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.names import one_line

@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 
 from loom import app
-from loom.builder.replies import question_in
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
@@ -17,6 +16,7 @@ from loom.core.errors import LoomError, explain
 from loom.core.result import dim
 from loom.core.settings.values import CHAT_SERVICES
 from loom.core.wording import plural
+from loom.features.builder.replies import question_in
 from loom.operation.request import TERMINAL
 from loom.vault.names import one_line
 from loom.vault.scan import expect_several_scans
@@ -142,7 +142,7 @@ def _watch_until_settings_change(call: Call, role: str) -> None:
 
     if role not in CHAT_SERVICES:
         return work_while(running, is_unchanged, call.warn)
-    from loom.chat.listener import listening
+    from loom.features.chat.listener import listening
 
     with listening(call.vault, role, call.warn):
         return work_while(running, is_unchanged, call.warn)

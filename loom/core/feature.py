@@ -65,6 +65,7 @@ class Op(Code):
         needs_model: bool = False,  # as a task, it waits until there is one
         for_skills: bool = False,  # the owner's own skills may ask for the tool
         in_plain_words: bool = False,  # the chat agent may choose the slash command for the owner
+        for_plugin: bool = False,  # the plugin's token reaches its route or its tool
         http_status: int = 200,
         http_as_owner: bool = False,  # otherwise what comes over HTTP counts as a model's words
         busy: str = "",  # what a terminal shows while it takes its time
@@ -75,7 +76,7 @@ class Op(Code):
         self.tool, self.http, self.task = tool, http, task
         self.read_only, self.destructive, self.open_world = read_only, destructive, open_world
         self.needs_model, self.for_skills, self.in_plain_words = needs_model, for_skills, in_plain_words
-        self.http_status, self.http_as_owner = http_status, http_as_owner
+        self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
         self.busy, self.group = busy, group
 
     def belong_to(self, feature: "Feature") -> None:
@@ -146,6 +147,14 @@ class Hook(Enum):
     """The places where one feature adds to the work of another, which need not know of it."""
 
     REDRAW = auto()  # (vault): write a page anew, since the set of private notes has changed
+
+    DECISION_KIND = auto()
+
+    CHAT_TURN = auto()
+
+    ACCOUNT = auto()
+
+    DAY_PLAN = auto()
 
 
 class Adds(Code):

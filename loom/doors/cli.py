@@ -74,11 +74,11 @@ def _run(terminal: Call, arguments: list[str]) -> Result | None:
         return _run(terminal, [*rest, "--help"])
     if word in HELP + VERSION and (word.startswith("--") or rest in ([], ["--all"])):
         return _describe(terminal, word, in_full="--all" in rest)
-    if undeclared := UNDECLARED.get(word):
+    command, rest = commands.find(commands.tree(), arguments)
+    if (undeclared := UNDECLARED.get(word)) and not (command.op and command.name.count(" ") > 1):
         terminal.start(word, undeclared.about, arguments[:at] + arguments[at + 1 :])
         terminal.status = getattr(import_module(f"loom.cli.{undeclared.module}"), word)(terminal) or 0
         return None
-    command, rest = commands.find(commands.tree(), arguments)
     if command is commands.tree():
         terminal.start("", "", arguments)
         return _free_text(terminal)
@@ -117,7 +117,7 @@ def _describe(terminal: Terminal, word: str, *, in_full: bool) -> Result:
 
 
 def _free_text(call: Call) -> Result | None:
-    from loom.capture.intent import is_question
+    from loom.features.capture.intent import is_question
 
     call.add("words", nargs="*")
     try:

@@ -2,6 +2,25 @@
 
 # In the order of the help, and of each worker's steps.
 NAMES = (
+    "ask",
+    "capture",
+    "search",
+    "builder",
+    "ingest",
+    "wiki",
     "memory",
+    "garden",
+    "review",
+    "overview",
+    "chat",
+    "loop",
+    "accounts",
+    "tutor",
+    "anki",
+    "calendar",
     "kanban",
+    "fitness",
+    "dayplan",
+    "jobs",
+    "skills",
 )

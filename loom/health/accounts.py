@@ -5,8 +5,8 @@ from functools import partial
 
 from loom.core.finding import OK, WARN, Finding
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.loop.accounts import ACCOUNTS, Account
 from loom.health.feature import Feature
-from loom.loop.accounts import ACCOUNTS, Account
 from loom.net.token_store import token_file
 from loom.vault.vault import Vault
 

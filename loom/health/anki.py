@@ -9,7 +9,7 @@ from loom.vault.vault import Vault
 
 
 def _cards(vault: Vault) -> Iterator[Finding]:
-    from loom.study.anki import overview
+    from loom.features.anki import overview
 
     found = overview.status(vault, Caller.terminal())
     yield Finding(WARN, found["trouble"]) if found["trouble"] else Finding(OK, "Anki is open.")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from loom.core.caller import Caller
 from loom.core.finding import FAIL, OK, WARN, Finding
+from loom.features.calendar import agenda, sources, store, sync
 from loom.health.feature import Feature
-from loom.life.calendar import agenda, sources, store, sync
 from loom.net.token_store import is_signed_in
 from loom.vault.vault import Vault
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from loom.connectors.chat import open_channel
 from loom.core.finding import FAIL, OK, WARN, Finding
+from loom.features.chat.channels import open_channel
 from loom.health.probes import PROBE_SECONDS
 from loom.vault.vault import Vault
 from loom.work import chats

@@ -12,14 +12,14 @@ from loom.bus.queue import FAILED
 from loom.core.finding import FAIL, OFF, OK, WARN, Finding
 from loom.core.settings import user_folder
 from loom.core.wording import plural
+from loom.features.overview.status import last_ticks, queues
+from loom.features.skills.library import list_skills
 from loom.health import service, units
 from loom.index.index import Index
 from loom.index.vector_store import missing_contents
-from loom.overview.status import last_ticks, queues
 from loom.privacy import shelter
 from loom.privacy.judge import Judge
 from loom.privacy.standing import IN_DOUBT
-from loom.skilled.library import list_skills
 from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT
 from loom.vault.private_folders import missing_folder_notice

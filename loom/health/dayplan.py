@@ -9,7 +9,7 @@ from loom.vault.vault import Vault
 
 def _sources(vault: Vault) -> Iterator[Finding]:
     from loom.core.caller import Caller
-    from loom.life.dayplan.sources import FAILING, gather
+    from loom.features.dayplan.sources import FAILING, gather
     from loom.privacy.gate import Gate
 
     with Gate(vault, Caller.remote_owner()) as notes:

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import attrgetter
 
-from loom.connectors.chat import SWITCHES
 from loom.core import registry
 from loom.core.errors import LoomError, explain
 from loom.core.feature import Check
 from loom.core.finding import FAIL, OFF, OK, Finding
 from loom.core.settings.fields import all_fields
+from loom.features.chat.channels import SWITCHES
 from loom.health import (
     accounts,
     anki,

@@ -10,8 +10,8 @@ MOST_PROBLEMS = 5
 
 
 def _log(vault: Vault) -> Iterator[Finding]:
-    from loom.life.fitness.history import whole_history
-    from loom.life.fitness.reports import warnings
+    from loom.features.fitness.history import whole_history
+    from loom.features.fitness.reports import warnings
 
     history = whole_history(vault)
     if history.activities or history.nights:

@@ -9,8 +9,8 @@ from loom.vault.vault import Vault
 
 
 def _ticks(vault: Vault) -> Iterator[Finding]:
-    from loom.connectors.platforms import connected
-    from loom.loop.pulling import read_state
+    from loom.features.loop.platforms import connected
+    from loom.features.loop.pulling import read_state
 
     state, names = read_state(vault), connected(vault.settings)
     since = vault.now().timestamp() - state["ticked"]
@@ -28,9 +28,9 @@ def _ticks(vault: Vault) -> Iterator[Finding]:
 
 
 def _inputs_and_notices(vault: Vault) -> Iterator[Finding]:
-    from loom.loop.ledger import signals_folder
-    from loom.loop.notices import way_to_notify
-    from loom.loop.types import broken_types
+    from loom.features.loop.ledger import signals_folder
+    from loom.features.loop.notices import way_to_notify
+    from loom.features.loop.types import broken_types
 
     yield from (Finding(WARN, problem) for problem in broken_types(vault))
     if any(name[0] != "." for name in files.names_in(signals_folder(vault) / "failed")):

@@ -23,7 +23,7 @@ def _lessons(vault: Vault) -> Iterator[Finding]:
 
 
 def _speech(vault: Vault) -> Iterator[Finding]:
-    from loom.study.recording import NO_RECORDER, recorder
+    from loom.features.tutor.recording import NO_RECORDER, recorder
 
     if problem := formats.missing_extra(formats.AUDIO) or (not recorder() and NO_RECORDER):
         yield Finding(WARN, f"{problem} Typed explanations work.")

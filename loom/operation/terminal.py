@@ -17,7 +17,7 @@ from loom.core.result import Result
 from loom.core.settings import Settings, load_settings
 from loom.operation.display import for_terminal
 from loom.operation.request import TERMINAL, Request
-from loom.privacy.missing import missing_folder_notice
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from sse_starlette import EventSourceResponse
 
 from loom.bus import events
 from loom.bus.events import Event
-from loom.overview import story
+from loom.features.overview import story
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 from loom.web.asked import Limit, TheBearer, TheVault, public_notes

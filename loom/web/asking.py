@@ -12,9 +12,9 @@ from sse_starlette import EventSourceResponse
 
 from loom.agent.tool import Arguments
 from loom.core.errors import LoomError, explain
+from loom.features.ask.answer import PASSAGES, Answer, Turn
+from loom.features.ask.retrieve import retrieve
 from loom.index.query import require_short
-from loom.recall.answer import PASSAGES, Answer, Turn
-from loom.recall.retrieve import retrieve
 from loom.web.asked import TheBearer
 from loom.web.guard import Bearer
 from loom.web.replies import EVENT_STREAM, Json, described, server_event

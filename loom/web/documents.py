@@ -8,10 +8,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, UploadFile
 
 from loom.core.errors import NotFound
+from loom.features.ingest import uploads
 from loom.features.memory.usage import record_use
 from loom.index.index import no_such_note
 from loom.privacy.gate import Gate
-from loom.sources import uploads
 from loom.vault.authorship import wholly_by_loom
 from loom.vault.names import id_for, is_under, stem
 from loom.vault.vault import Vault

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED
-from loom.chat import jobs as chat
 from loom.core.errors import NotFound, Refused
-from loom.life.calendar import jobs as calendar
-from loom.loop import sending
-from loom.loop.card import REPORTED
+from loom.features.calendar import jobs as calendar
+from loom.features.chat import jobs as chat
+from loom.features.loop import sending
+from loom.features.loop.card import REPORTED
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.web.replies import Json

@@ -7,9 +7,9 @@ from fastapi import APIRouter
 import loom
 from loom.agent import budget
 from loom.agent.tool import Arguments
-from loom.loop import notices, signals
-from loom.loop.card import FINISHED, Card
-from loom.overview.status import last_ticks
+from loom.features.loop import notices, signals
+from loom.features.loop.card import FINISHED, Card
+from loom.features.overview.status import last_ticks
 from loom.vault.private_folders import missing_folder_notice
 from loom.web.asked import Limit, TheVault, public_notes
 from loom.web.listing import public_decisions
@@ -64,6 +64,6 @@ def notify(vault: TheVault, notice: Notice) -> Json:
 @router.get("/integrations")
 def list_integrations(vault: TheVault, probe: bool = True) -> Json:
     """With `probe`, each connected account is asked whether it works."""
-    from loom.loop import accounts
+    from loom.features.loop import accounts
 
     return {"accounts": accounts.accounts(vault, probe=probe), "platforms": accounts.platforms()}

@@ -7,9 +7,9 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.bus.queue import Queue
-from loom.connectors.chat import chat_named, enabled_services
 from loom.core.settings import Settings
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.chat.channels import chat_named, enabled_services
 from loom.privacy.judge import says_private
 from loom.vault import markdown
 from loom.vault.vault import Vault

@@ -1,6 +1,6 @@
 """One note and one question about it, for the tests of a run."""
 
-from loom.recall.retrieve import retrieve
+from loom.features.ask.retrieve import retrieve
 from tests.support.model import answer
 
 SERVICED = "The boiler was serviced on 14 October."

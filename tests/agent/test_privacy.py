@@ -4,10 +4,10 @@ import pytest
 
 from loom import app
 from loom.agent.session import Session
-from loom.capture.save import capture
 from loom.catalogue import find_tool
-from loom.recall.answer import Turn
-from loom.recall.retrieve import retrieve
+from loom.features.ask.answer import Turn
+from loom.features.ask.retrieve import retrieve
+from loom.features.capture.save import capture
 from loom.work.complaints import Complaints
 from loom.work.worker import Worker
 from tests.support.model import after, answer, call, gap, say

@@ -12,7 +12,7 @@ from loom.agent import budget, runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.core.errors import ModelUnavailable, UsageError
-from loom.recall.retrieve import retrieve
+from loom.features.ask.retrieve import retrieve
 from loom.vault.vault import local_now
 from loom.work.editing import edit
 from tests.agent.asking import ANSWER, QUESTION, SERVICED, notice_of_fallback

@@ -7,8 +7,8 @@ from pypdfium2 import PdfDocument
 
 from loom.convert.extracted import Extracted, Figure
 from loom.convert.mathpix import for_obsidian
+from loom.features.ingest.ingest import extract_attachment, ingest_bytes, ingest_paths
 from loom.health import extraction
-from loom.sources.ingest import extract_attachment, ingest_bytes, ingest_paths
 from tests.support.mathpix import STATES, FakeMathpix, error
 from tests.support.samples import pdf, picture, saved
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from loom.chat import code_sessions
 from loom.core.settings import user_folder
 from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings
-from loom.life.fitness import jobs
+from loom.features.chat import code_sessions
+from loom.features.fitness import jobs
 from loom.net import token_store
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.tasks import add_task

@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from loom import catalogue
-from loom.chat.commands import offered
 from loom.core.errors import LoomError, explain
+from loom.features.chat.commands import offered
 from loom.mcp import host_session
 from tests.support.clock import Clock
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from loom import catalogue
-from loom.core.settings.store import FIELDS
+from loom.core.settings.fields import all_fields
 from loom.vault.edit import PACKED, unpack
 from loom.vault.names import id_in
 from loom.vault.note import Note
@@ -37,7 +37,7 @@ def outside(box, monkeypatch):
     server = Loopback(Sink, [])
     for name in ("loop", *catalogue.SWITCHES):
         monkeypatch.setenv(f"LOOM_{name.upper()}", "1")
-    for name in FIELDS:
+    for name in all_fields():
         if (
             name.endswith("_url")
             and name not in ("telegram_url", "anthropic_url")

@@ -14,7 +14,7 @@ from pytest import MonkeyPatch
 
 from loom.bus import events
 from loom.changes import journal
-from loom.chat import code_sessions
+from loom.features.chat import code_sessions
 from loom.vault.vault import FORMAT
 from loom.work import outbox
 from loom.work.tasks import add_task, task_queue

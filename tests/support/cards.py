@@ -1,8 +1,8 @@
 """Cards to test with, and a platform that only keeps what it is asked to do."""
 
-from loom.connectors import platforms
-from loom.connectors.platforms.platform import Platform
-from loom.loop.cards import Cards
+from loom.features.loop import platforms
+from loom.features.loop.cards import Cards
+from loom.features.loop.platforms.platform import Platform
 
 SIGNALS = {
     "draft_reply": (

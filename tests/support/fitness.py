@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from loom.connectors import oura, strava
 from loom.core.settings import load_settings
+from loom.features.fitness import oura, strava
 from loom.net import oauth
 from tests.support.chat.fake import Reply
 from tests.support.platforms.oauth import CLIENT_ID, CLIENT_SECRET, OAuthServer, browse

@@ -3,7 +3,7 @@
 import json
 
 from loom.agent.session import Session
-from loom.study import learner
+from loom.features.tutor import learner
 from tests.support.command_line import loom_json
 
 OSMOSIS = "Osmosis is the movement of water across a membrane towards the side with more solute."

@@ -10,7 +10,7 @@ import pytest
 
 from loom.changes.scope import require_in_scope
 from loom.core.errors import Refused
-from loom.sources.places import cluster_folder
+from loom.features.ingest.places import cluster_folder
 from loom.vault.layout import USUAL
 from tests.support.command_line import loom, loom_json, tool
 

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from loom.changes.record import Change
-from loom.loop import signals
-from loom.loop.cards import Cards
-from loom.loop.sending import SEND
-from loom.loop.tick import analyze
+from loom.features.loop import signals
+from loom.features.loop.cards import Cards
+from loom.features.loop.sending import SEND
+from loom.features.loop.tick import analyze
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.support.platforms.serving import serving

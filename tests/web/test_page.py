@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from loom.changes.record import Change
-from loom.loop import notices, signals
-from loom.loop.cards import Cards
-from loom.loop.tick import analyze
+from loom.features.loop import notices, signals
+from loom.features.loop.cards import Cards
+from loom.features.loop.tick import analyze
 from loom.vault.edit import Edit
 from loom.work import web_server
 from loom.work.proposals import Proposals

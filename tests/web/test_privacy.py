@@ -5,7 +5,7 @@ import pytest
 from loom.bus import events
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.loop.cards import Cards
+from loom.features.loop.cards import Cards
 from loom.vault.edit import Edit
 from loom.vault.names import id_for
 from loom.work import transcripts

@@ -6,8 +6,10 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from tests.chat.conftest import connect, phone  # noqa: F401
-from tests.life.calendar.test_study import google  # noqa: F401
+from tests.features.calendar.test_study import google  # noqa: F401
+from tests.features.chat.conftest import (
+    phone,  # noqa: F401
+)
 from tests.support.command_line import loom, loom_json, tool
 from tests.web.conftest import api, server  # noqa: F401
 

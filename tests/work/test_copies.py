@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from loom.builder.replies import ask
 from loom.bus.item import section
 from loom.bus.queue import Queue
-from loom.loop import sending
-from loom.loop.cards import Cards
+from loom.features.builder.replies import ask
+from loom.features.loop import sending
+from loom.features.loop.cards import Cards
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals, task_id_for
 from loom.work.schedules import Schedules

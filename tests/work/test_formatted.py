@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from loom.builder import replies
 from loom.bus.item import Item, section
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.loop.cards import Cards
+from loom.features.builder import replies
+from loom.features.loop.cards import Cards
 from loom.vault import boxes, markdown
 from loom.vault.edit import Edit
 from loom.vault.note import Note

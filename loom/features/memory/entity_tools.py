@@ -7,6 +7,7 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.changes import scope
+from loom.features.garden.survey import Survey
 from loom.features.memory.context import context_of
 from loom.features.memory.entities import Entities, remember_entity
 from loom.features.memory.entity_brief import Brief
@@ -15,7 +16,6 @@ from loom.features.memory.entity_merging import plan_merge, touches_the_owners_w
 from loom.features.memory.insights.queries import Insights
 from loom.features.memory.usage import record_use
 from loom.features.memory.writing import make
-from loom.garden.survey import Survey
 
 Kind = Literal["", "person", "group", "concept", "project", "company"]
 Name = Annotated[str, Field(max_length=1000, description="A name, alias, address or path.")]

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from loom.capture.intent import is_question
 from loom.changes import journal
 from loom.changes.citation import Citation
 from loom.changes.evidence import LONGEST_QUOTE, LOOK_ALIKES, SHORTEST_QUOTE_BYTES, cite
 from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.capture.intent import is_question
 from loom.index.index import Index
 from loom.operation.request import TERMINAL
 from loom.privacy.gate import WITHHELD, Gate

@@ -4,7 +4,9 @@ import pytest
 
 from loom.core.caller import Caller
 from loom.features.kanban.board import Board
-from tests.chat.conftest import connect, phone  # noqa: F401
+from tests.features.chat.conftest import (
+    phone,  # noqa: F401
+)
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json, tool
 

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from loom.chat.echoes import MARK
+from loom.features.chat.echoes import MARK
 from tests.support.clock import Clock
 from tests.support.command_line import loom_json
 

@@ -12,13 +12,14 @@ from loom.features.memory.episodes.checking import NARRATION, claim_of, require_
 from loom.features.memory.episodes.plan import NewInsight, Plan
 from loom.features.memory.episodes.reports import APPLIED, APPLYING, path_for, read_report, write_report
 from loom.features.memory.episodes.writing import insight_from
-from loom.features.memory.said import is_statement, plain, sentences
+from loom.features.memory.said import is_statement, plain
 from loom.index.index import Index
 from loom.operation.request import HOST
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.names import id_for
 from loom.vault.private_folders import require_private_folders
+from loom.vault.sentences import sentences
 from loom.vault.vault import Vault
 
 MOST_MESSAGES, MOST_CHARACTERS = 200, 50_000

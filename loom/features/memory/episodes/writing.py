@@ -8,6 +8,7 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import linked_in
 from loom.changes.record import Change
 from loom.core.caller import Caller
+from loom.features.ingest.places import cluster_folder
 from loom.features.memory.episodes.checking import checked, sifted
 from loom.features.memory.episodes.lasting import Lasting
 from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
@@ -16,11 +17,12 @@ from loom.features.memory.episodes.stretches import Stretch, stretch_of
 from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.said import keep_said, origins
 from loom.features.memory.writing import placed
+from loom.features.wiki.clusters import Cluster
+from loom.features.wiki.pages import Pages
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.privacy.origins import as_origins, lasting_link
-from loom.sources.places import cluster_folder
 from loom.vault.authorship import WRITTEN_BY_LOOM
 from loom.vault.edit import Edit
 from loom.vault.names import name_with_id
@@ -28,8 +30,6 @@ from loom.vault.note import Note
 from loom.vault.private_folders import require_private_folders
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.wiki.clusters import Cluster
-from loom.wiki.pages import Pages
 
 KEPT_PROPERTIES = ("from", "turns")
 

@@ -13,10 +13,10 @@ from loom.features.memory.episodes.night import consolidate
 from loom.features.memory.episodes.tools import older_turns, save_episode
 from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.insights.queries import Insights
+from loom.features.wiki.checkpoints import save_checkpoint
 from loom.health.consolidation import consolidation
 from loom.index.index import Index
 from loom.privacy.gate import Gate
-from loom.wiki.checkpoints import save_checkpoint
 from loom.work import transcripts
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

@@ -1,1 +1,0 @@
-"""Loom in a chat app: the listener, the conversation and the sender."""

@@ -1,1 +1,0 @@
-"""Outside services and converters. They know nothing of the vault."""

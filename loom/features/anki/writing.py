@@ -1,0 +1,152 @@
+"""Check a model's cards and add them to their topic's note."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import Field
+
+from loom.agent.tool import Arguments
+from loom.changes import journal, scope
+from loom.changes.citation import Citation
+from loom.changes.evidence import cite, require_supported
+from loom.changes.record import Change, newest_first
+from loom.core.errors import NotFound, Refused
+from loom.features.anki.card import BLOCK_ID, Card, compose_card, id_of
+from loom.features.anki.jobs import checked_name
+from loom.features.anki.ledger import DELETED, HELD, WAITING, CardRecord, may_rewrite, open_ledger
+from loom.features.anki.shelf import ACTOR, Shelf, deck_of, folder_of, topic_of
+from loom.index.index import Index
+from loom.privacy import shelter
+from loom.privacy.gate import Gate
+from loom.vault.authorship import WRITTEN_BY_LOOM, inert
+from loom.vault.edit import Edit
+from loom.vault.links import wikilink
+from loom.vault.names import fold, one_line, safe_name
+from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
+from loom.vault.properties import Splice, compose
+from loom.vault.vault import Vault
+
+WRITE = "Write cards on"  # starts the summary of a change, so that its record is known by its name
+INTRODUCTION = "Each heading is a card. Edit or delete one here, and Anki follows.\n"
+
+
+class NewCard(Arguments):
+    question: str = Field(pattern=r"\S", max_length=300, description="One question that stands on its own.")
+    answer: str = Field(pattern=r"\S", max_length=500, description="One fact, in the quote's words. Math goes in $…$.")
+    path: str = Field(description="The note that says so.")
+    quote: str = Field(description="One unbroken passage of that note, copied exactly.")
+    replaces: str = Field("", description="The id of the stale card that this one corrects, if any.")
+
+
+@dataclass
+class Written:
+    added: int = 0
+    rewritten: int = 0
+    duplicates: int = 0
+    refused: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+
+
+def write_cards(
+    vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *, hold: bool = False, origin: str = ""
+) -> Written:
+    """A card that fails its check is reported, and the rest are kept."""
+    topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
+    with open_ledger(vault) as rows, Index(vault) as index:
+        batch = _Batch(Shelf(vault), Gate(index), rows)
+        for number, new in enumerate(cards, 1):
+            try:
+                batch.take(new)
+            except (Refused, NotFound) as fault:
+                batch.written.refused.append(f"Card {number}: {fault}")
+        if edits := batch.edits(topic, deck, origin):
+            sources = [path for edit in edits for path in batch.shelf.sources_in(edit.path)]
+            summary = one_line(f"{WRITE} {topic}")
+            journal.commit(vault, Change(ACTOR, summary, edits, evidence=batch.evidence, sources=sources))
+            batch.written.paths = [edit.path for edit in edits if batch.notes.shows_place(edit.path)]
+        for card in batch.cards:
+            row = rows.get(card.id, CardRecord())
+            if card.id not in batch.shelf.ids and row.state in (WAITING, HELD):
+                row = row._replace(state=HELD if hold else WAITING)
+            rows[card.id] = row._replace(fact=card.fact, wording=card.wording)
+    return batch.written
+
+
+class _Batch:
+    def __init__(self, shelf: Shelf, notes: Gate, rows: dict[str, CardRecord]) -> None:
+        self.shelf, self.notes, self.rows, self.written = shelf, notes, rows, Written()
+        self.cards: list[Card] = []
+        self.evidence: list[Citation] = []
+        self._new: list[str] = []
+        self._splices: dict[Note, list[Splice]] = {}
+        gone = {id for id, row in rows.items() if id not in shelf.ids and row.state != DELETED}
+        standing = rows.keys() - _undone(shelf.vault, gone)
+        self._known = {*shelf.ids, *standing, *(rows[id].fact for id in standing)}
+        self._known |= {key for each in shelf.cards.values() for key in (each.card.fact, id_of(each.card.question))}
+
+    def take(self, new: NewCard) -> None:
+        cited = cite(self.notes, new.path, new.quote, as_evidence=True)
+        if self.notes.withheld_spans(f"{new.question}\n{new.answer}"):
+            raise Refused("Write the question and the answer without links.")
+        require_supported(new.answer, [cited])
+        require_supported(new.question, [cited], new.question)
+        card, text = compose_card(new.question, new.answer, cited, new.replaces if new.replaces in self.rows else "")
+        if new.replaces:
+            old = self.shelf.cards.get(new.replaces)
+            if not old or not may_rewrite(old, self.rows) or any(each.id == card.id for each in self.cards):
+                raise Refused("Only a stale card that the owner has not edited can be replaced.")
+            if "%%" in old.note.text[old.card.start : old.card.end]:
+                raise Refused("The owner has a comment in that card, so it is theirs to correct.")
+            self._splices.setdefault(old.note, []).append(Splice(old.card.start, old.card.end, text))
+            self.written.rewritten += 1
+        elif self._known & {card.id, card.fact}:
+            self.written.duplicates += 1
+            return
+        else:
+            self._new.append(text)
+            self.written.added += 1
+        self._known |= {card.id, card.fact}
+        self.cards.append(card)
+        self.evidence.append(cited)
+
+    def edits(self, topic: str, deck: str, origin: str) -> list[Edit]:
+        before = {note.path: note.data for note in self.shelf.notes}
+        after = {note.path: note.with_splices(splices) for note, splices in self._splices.items()}
+        if self._new:
+            note = _note_for(self.shelf, self.notes, topic, deck, origin)
+            after[note.path] = after.get(note.path, note).appended("\n\n".join(self._new) + "\n")
+        for path in after:
+            scope.require_in_scope(self.shelf.vault, outside_shelter(self.shelf.vault, path))
+        return [Edit(path, before.get(path), note.data) for path, note in after.items()]
+
+
+def _undone(vault: Vault, gone: set[str]) -> set[str]:
+    """The cards that left by an undo, which unlike a deletion leaves things as if they had never been made."""
+    undone, unexplained = set[str](), set(gone)
+    for record in newest_first(vault) if gone else ():
+        if WRITE in record.note.path and record.note.get("actor") == ACTOR:
+            made = {id for edit in record.edits for id in _ids(edit.after) - _ids(edit.before)} & unexplained
+            undone |= made if record.note.get("undone") else set()
+            if not (unexplained := unexplained - made):
+                break
+    return undone
+
+
+def _ids(data: bytes | None) -> set[str]:
+    return set(BLOCK_ID.findall(Note("", data or b"").text))
+
+
+def _note_for(shelf: Shelf, notes: Gate, topic: str, deck: str, origin: str) -> Note:
+    """While the topic's note is withheld, new cards get another."""
+    vault, topic = shelf.vault, inert(topic)
+    for note in shelf.notes:
+        is_open = note.get("loom") == "page" and notes.shows_note(note)
+        if is_open and fold(topic_of(note)) == fold(topic) and fold(deck) in ("", fold(deck_of(vault, note))):
+            return note
+    # Named apart from the note on the topic, whose links would otherwise turn ambiguous.
+    path = shelter.free_home(vault, vault.layout.existing_case(f"{folder_of(vault)}/{safe_name(topic)} cards.md"))
+    deck = inert(deck) or f"{vault.settings.anki_deck}::{topic}"
+    # `loom: page` keeps it out of recall, and the link withholds its name along with the note that gave it.
+    properties = {"topic": topic, "deck": deck, "for": wikilink(origin) if origin else None, "loom": "page"}
+    return Note.from_text(path, compose({**properties, **WRITTEN_BY_LOOM}, INTRODUCTION))

@@ -1,0 +1,55 @@
+"""Earlier turns of a conversation, as a model may see them now."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from loom.changes.citation import Citation
+from loom.changes.evidence import SUPPORT_LINE, cite, supports_in
+from loom.core.errors import NotFound, Refused
+from loom.features.ask.answer import ANSWERED, PASSAGES, Answer, Turn
+from loom.features.ask.retrieve import ONLY_PASSAGES
+from loom.privacy.gate import Gate
+from loom.vault.note import Note
+from loom.vault.vault import Vault
+from loom.work import transcripts
+
+
+def turns_on(vault: Vault, channel: str, days: int = 1) -> list[Turn]:
+    """Read back from a channel's transcript: each thing that the owner said, with Loom's reply to it."""
+    said = transcripts.said(vault, channel, days)
+    pairs = ((first, second) for first, second in pairwise(said) if first.speaker == transcripts.OWNER)
+    return [Turn(first.text, _answer_in(second.text)) for first, second in pairs if second.speaker == transcripts.LOOM]
+
+
+def _answer_in(text: str) -> Answer:
+    supports = supports_in(Note.from_text("", text), anywhere=True)
+    citations = [Citation(support.target, "", 0, "") for support in supports]
+    is_answer = citations and ONLY_PASSAGES not in text
+    return Answer(ANSWERED if is_answer else PASSAGES, SUPPORT_LINE.sub("", text).strip(), citations)
+
+
+def shown_turns(notes: Gate, turns: Sequence[Turn]) -> list[dict[str, Any]]:
+    return [
+        {
+            "question": notes.masked(turn.question),
+            "status": turn.answer.status,
+            "answer": notes.masked(turn.answer.answer) if turn.answer.status == ANSWERED else "(none)",
+            "notes": list(dict.fromkeys(notes.find(cited.path) for cited in turn.answer.citations)),
+        }
+        for turn in turns
+        if _is_public(notes, turn)
+    ]
+
+
+def _is_public(notes: Gate, turn: Turn) -> bool:
+    """Whether its quotes could still be given. A note that has gone may have been moved to a private folder."""
+    try:
+        for cited in turn.answer.citations:
+            if turn.answer.status == ANSWERED and cited.quote:
+                cite(notes, cited.path, cited.quote)
+            else:
+                notes.find(cited.path)
+    except (NotFound, Refused):
+        return False
+    return True

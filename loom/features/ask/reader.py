@@ -1,0 +1,61 @@
+"""The retrieve agent: a model that starts from the best passages and reads on as it sees fit."""
+
+import json
+from collections.abc import Sequence
+
+from loom.agent import runner
+from loom.agent.failures import Inconclusive
+from loom.agent.session import Session
+from loom.agent.skill import Skill, shipped_skill
+from loom.agent.tool import Tool
+from loom.features.ask import tools
+from loom.features.ask.answer import Answer, Turn
+from loom.features.ask.history import shown_turns
+
+REMEMBERED_TURNS = 6
+FOR_A_PROOF = (
+    "Cite only the owner's own words. Where Loom wrote a passage, follow its link and quote the source. "
+    "Answer in one or two sentences that keep to the language, words, names and numbers of your quotes."
+)
+
+
+def ask_model(session: Session, question: str, history: Sequence[Turn] = ()) -> Answer:
+    """An answer whose quotes are checked, or a gap that is not yet filed and whose text restates the question."""
+    model = session.vault.settings.retrieve_model
+    converse(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, question, history[-REMEMBERED_TURNS:], model)
+    return answer_of(session)
+
+
+def converse(
+    session: Session,
+    skill: Skill,
+    offered: Sequence[Tool],
+    question: str,
+    history: Sequence[Turn],
+    model: str,
+    **more: object,
+) -> None:
+    session.question = question
+    with session.notes() as notes:
+        brief = {
+            "today": f"{session.vault.now():%A %Y-%m-%d}",
+            **more,
+            "earlier_turns": shown_turns(notes, history),
+            "passages": tools.passages_for(notes, question),
+            "question": notes.masked(question),
+        }
+    session.progress("Reading the best passages")
+    prompt = json.dumps({key: value for key, value in brief.items() if value or key == "passages"}, ensure_ascii=False)
+    if session.evidence_only:
+        prompt += f"\n\n{FOR_A_PROOF}"
+    runner.run(session, skill, offered, prompt, model)
+
+
+def answer_of(session: Session) -> Answer:
+    if isinstance(session.outcome, Answer):
+        return session.outcome
+    if session.refusals:
+        raise Inconclusive(
+            "Your notes did not bear the model's answer out, so it was withheld. Ask again in other words."
+        )
+    raise Inconclusive("The model gave no quotes to check, so its answer was withheld. Ask again.")

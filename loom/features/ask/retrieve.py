@@ -1,0 +1,92 @@
+"""One question, from the event that stores it to an answer, passages or a filed gap."""
+
+from collections.abc import Sequence
+
+from loom.agent import budget
+from loom.agent.session import Session
+from loom.bus import events
+from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
+from loom.features.ask.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
+from loom.features.ask.passages import closest_passages
+from loom.index.query import require_short
+from loom.operation.request import Progress
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
+from loom.vault.names import new_id
+from loom.vault.private_folders import FOR_MODELS, missing_folder_notice
+from loom.vault.vault import Vault
+from loom.work.complaints import Complaints
+
+NOT_IN_NOTES = "Your notes do not have this."
+ONLY_PASSAGES = "These are the closest passages, not an answer."
+
+
+def retrieve(
+    vault: Vault,
+    question: str,
+    *,
+    history: Sequence[Turn] = (),
+    progress: Progress | None = None,
+    id: str = "",
+    by_model: bool = False,
+) -> Answer:
+    if not question.strip():
+        raise UsageError('There is no question. Try: loom "when is the boiler due for a service?"')
+    require_short(question)
+    id = record_question(vault, question, id)
+    session = Session(vault, "retrieve", subject=id, progress=progress or (lambda line: None))
+    if notice := missing_folder_notice(vault):
+        withheld = Answer(PASSAGES, "No note was looked at.", notice=FOR_MODELS if by_model else notice)
+        return record_answer(vault, withheld._replace(id=id))
+    answer = _from_model(session, question, history) if budget.has_model(vault) else _from_search(session, question)
+    if answer.status == GAP:
+        # A follow-up such as "and hers?" would mean nothing to the builder, so the model's full wording is filed.
+        restated = answer.answer if history else ""
+        answer = file_gap(vault, restated or question, by_model=by_model or bool(restated), key=session.subject)
+    return record_answer(vault, answer._replace(id=session.subject))
+
+
+def record_question(vault: Vault, question: str, id: str = "") -> str:
+    id = id or new_id()
+    with Judge(vault) as judge:
+        is_private = judge.bookkeeping.message(question, ()) is PRIVATE
+    events.announce(vault, "retrieve", "question.asked", private=is_private, question=id, text=question)
+    return id
+
+
+def record_answer(vault: Vault, answer: Answer) -> Answer:
+    # Only where the answer came from is logged: the log could not forget the text of a note that is made private.
+    cited = list(dict.fromkeys(citation.path for citation in answer.citations))
+    notice = None if answer.status == ANSWERED else answer.notice
+    details = {"question": answer.id, "cited": cited, "complaint": answer.complaint, "notice": notice}
+    events.announce(vault, "retrieve", f"question.{answer.status}", **details)
+    return answer
+
+
+def file_gap(vault: Vault, question: str, *, by_model: bool = False, key: str = "") -> Answer:
+    try:
+        return Answer(GAP, NOT_IN_NOTES, complaint=Complaints(vault).file(question, by_model=by_model, key=key).id)
+    except (Refused, OSError) as error:
+        reason = "Loom is in read-only mode." if vault.settings.read_only else explain(error)
+        return Answer(GAP, NOT_IN_NOTES, notice=f"No gap was filed. {reason}")
+
+
+def _from_model(session: Session, question: str, history: Sequence[Turn]) -> Answer:
+    from loom.features.ask.reader import ask_model  # the SDK takes over a second to import
+
+    try:
+        return ask_model(session, question, history)
+    except (ModelUnavailable, RunFailed) as error:
+        return passages_instead(session, question, str(error))
+
+
+def passages_instead(session: Session, question: str, why: str) -> Answer:
+    with session.notes() as notes:
+        passages = closest_passages(notes, question)
+    return Answer(PASSAGES, ONLY_PASSAGES if passages else "No passage matches.", passages, notice=why)
+
+
+def _from_search(session: Session, question: str) -> Answer:
+    with session.notes() as notes:
+        passages = closest_passages(notes, question)
+    return Answer(PASSAGES, ONLY_PASSAGES, passages) if passages else Answer(GAP, "")

@@ -1,0 +1,142 @@
+"""Two places to look before the owner is asked: attachments that were never read, and the web."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from loom.agent.session import Session
+from loom.bus.item import Item, moment
+from loom.changes.citation import Citation
+from loom.convert import formats
+from loom.core.errors import NotFound, Refused, RunFailed, UsageError
+from loom.features.ask.passages import closest_passages
+from loom.index.query import terms_of
+from loom.index.terms import FRAMING_WORDS, analyzer, language_of_text
+from loom.privacy.gate import Gate
+from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
+from loom.vault.links import find_mentions
+from loom.vault.names import stem
+from loom.vault.vault import Vault
+from loom.work.complaints import Complaints
+
+MOST_ATTACHMENTS = 5  # raw notes for one complaint
+READING_SECONDS = 60  # no file is begun after this, since other complaints wait. The next one goes on with the rest
+LARGEST_ICON = 128  # pixels
+PASSAGE_TERMS = 120  # words that lie further apart in a file are not about one thing
+MOST_TERMS_NEEDED = 4
+
+
+def read_attachments(vault: Vault, item: Item) -> None:
+    """Make a raw note of each unread attachment that bears on the question, and store nothing of the others."""
+    from loom.features.ingest import screening  # an idle tick has no use for the converters
+    from loom.features.ingest.ingest import extract_attachment, unextracted
+
+    with Session(vault, "builder").notes() as notes:
+        waiting = unextracted(notes)
+        labels = _labels(notes, item.text, waiting)
+    screening.forget_previews_except(vault, waiting)
+    deadline, is_late, scores = time.monotonic() + READING_SECONDS, False, {}
+    for path in _worth_a_look(vault, item.text, labels):
+        with suppress(OSError):  # moved while the others were read
+            seen = screening.cached_preview(vault, path)
+            if not seen and not is_late:
+                seen = screening.preview(vault, path)
+                is_late = time.monotonic() > deadline
+            if seen and not seen.has_credentials:
+                scores[path] = _bearing(item.text, labels[path], seen.terms.split(), seen.language)
+    bearing = sorted(filter(scores.get, scores), key=lambda path: -scores[path])
+    if not bearing:
+        return
+    with Session(vault, "builder").notes() as notes:
+        taken_back = screening.taken_back(notes.index)
+    read = 0
+    for path in bearing:
+        with suppress(NotFound, FileNotFoundError):  # moved, or a link to a file elsewhere
+            if screening.hash_of(vault, path) not in taken_back and not screening.has_credentials(vault, path):
+                extract_attachment(vault, path)
+                read += 1
+        if read == MOST_ATTACHMENTS:
+            return
+
+
+def passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
+    """Recall's first passage, if it is from a file that was read since the complaint and bears on the question."""
+    with Session(vault, "builder").notes() as notes:
+        best = next(iter(closest_passages(notes, item.text)), None)
+        if not best or not (note := notes.read(best.path)).get(SOURCE_HASH):
+            return None
+    language = language_of_text(note.text)
+    terms = analyzer(language).terms(f"{best.heading} {best.quote}").split()
+    is_new = (vault.root / best.path).stat().st_mtime >= _filed_at(item)
+    return best if is_new and _bearing(item.text, stem(best.path), terms, language) else None
+
+
+def may_research(vault: Vault, item: Item) -> bool:
+    """Only the owner's own words may go to the web: a model's could carry anything that it has read."""
+    is_owners = not wholly_by_loom(item.note) and not any(find_mentions(item.text))
+    return vault.settings.builder_allow_research and is_owners and not item.note.get("researched")
+
+
+def research_question(vault: Vault, item: Item) -> None:
+    from loom.features.wiki import research
+    from loom.features.wiki.searching import Found, find_sources
+
+    found = Found(item.note.get_list("urls"), [])
+    try:
+        research.cluster_for(vault, item.text)
+        if not found.addresses:
+            found = Found(find_sources(vault, item.text, lambda line: None, item.id).addresses, [])
+            Complaints(vault).queue.update(item, {"urls": found.addresses or None})
+        research.work_up(vault, item.text, found, lambda line: None)
+    except (RunFailed, Refused, UsageError):
+        return  # the owner is asked instead
+
+
+def _is_icon(file: Path) -> bool:
+    """It would give a raw note with a stray letter in it, or none."""
+    if formats.format_of(file.name) != formats.IMAGE:
+        return False
+    from PIL import Image
+
+    try:
+        with Image.open(file) as image:
+            return max(image.size) <= LARGEST_ICON
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False  # its raw note will say what is wrong with it
+
+
+def _labels(notes: Gate, question: str, paths: Sequence[str]) -> dict[str, str]:
+    """What each file is known by: its name, and those of the notes on the subject that link to it."""
+    labels = {path: stem(path) for path in paths}
+    for match in notes.search(question, 5) if paths else ():
+        for path in labels.keys() & notes.index.links(match.hit.path).resolved:
+            labels[path] += f" {stem(match.hit.path)}"
+    return labels
+
+
+def _worth_a_look(vault: Vault, question: str, labels: Mapping[str, str]) -> list[str]:
+    """Documents in any case. Pictures and recordings are slow and many, so only those that a name or link suggests."""
+    language = language_of_text(question)
+    asked, terms = _subject_of(question, language), analyzer(language).terms
+    likely = [path for path, label in labels.items() if label != stem(path) or asked & set(terms(label).split())]
+    documents = [path for path in labels if path.lower().endswith(formats.DOCUMENTS)]
+    return [path for path in dict.fromkeys([*likely, *documents]) if not _is_icon(vault.root / path)]
+
+
+def _subject_of(question: str, language: str) -> set[str]:
+    return set(terms_of(question, [language])) - set(analyzer(language).terms(" ".join(FRAMING_WORDS)).split())
+
+
+def _bearing(question: str, label: str, terms: Sequence[str], language: str) -> int:
+    """How many of the question's terms the label and one passage have together, or 0 if that is half or fewer."""
+    asked = _subject_of(question, language)
+    named = asked.intersection(analyzer(language).terms(label).split())
+    passages = (terms[at : at + PASSAGE_TERMS] for at in range(0, len(terms), PASSAGE_TERMS // 2))
+    most = max((len(named | asked.intersection(passage)) for passage in passages), default=0)
+    return most if 2 * most > len(asked) or most >= MOST_TERMS_NEEDED else 0
+
+
+def _filed_at(item: Item) -> float:
+    created = moment(item.note.get("created"))
+    return created.timestamp() if created else 0

@@ -1,0 +1,68 @@
+"""Prove a repair before it is committed, and check that earlier ones still hold."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from loom.agent.failures import Inconclusive
+from loom.agent.session import Session
+from loom.bus.item import Item
+from loom.bus.queue import DONE
+from loom.changes import record as records
+from loom.core.errors import Refused
+from loom.features.ask.answer import ANSWERED, Answer
+from loom.index.index import Index
+from loom.index.query import MAX_QUERY_LENGTH
+from loom.vault.links import find_links
+from loom.vault.vault import Vault
+from loom.work.complaints import Complaints
+
+TOP_HITS = 10
+Staged = Mapping[str, bytes | None]
+
+
+class Repaired(NamedTuple):
+    """A closed question, and the notes that a search for it found when it was closed."""
+
+    id: str
+    question: str
+    notes: list[str]
+
+    def holds_in(self, index: Index) -> bool:
+        return bool(found_among(index, self.question, filter(None, map(index.resolve, self.notes))))
+
+
+def fresh_answer(vault: Vault, item: Item, staged: Staged | None = None) -> Answer | None:
+    """Ask the complaint's question of a new agent that knows nothing of the repair and may cite only evidence."""
+    from loom.features.ask.reader import ask_model
+
+    session = Session(vault, "builder", staged=staged or {}, evidence_only=True, subject=item.id)
+    try:
+        answer = ask_model(session, item.text[:MAX_QUERY_LENGTH])
+    except Inconclusive:
+        return None
+    return answer if answer.status == ANSWERED else None
+
+
+def found_among(index: Index, question: str, paths: Iterable[str]) -> list[str]:
+    wanted = set(paths)
+    matches = index.search(question[:MAX_QUERY_LENGTH], TOP_HITS, private=True)
+    return [match.hit.path for match in matches if match.hit.path in wanted]
+
+
+def repaired_questions(vault: Vault) -> list[Repaired]:
+    """Those whose repair the owner has undone are left out."""
+    found = []
+    for item in Complaints(vault).queue.items(DONE):
+        notes = [link.target for value in item.note.get_list("finds") for link in find_links(value)]
+        change = records.lookup(vault, item.note.get("change")) if notes and item.note.get("change") else None
+        if notes and not (change and change.note.get("undone")):
+            found.append(Repaired(item.id, item.text, notes))
+    return found
+
+
+def require_no_regression(vault: Vault, staged: Index) -> None:
+    failing = [each for each in repaired_questions(vault) if not each.holds_in(staged)]
+    if failing:
+        with Index(vault) as now:
+            if broken := [each.id for each in failing if each.holds_in(now)]:
+                raise Refused(f"After these edits, earlier repairs would no longer be found ({', '.join(broken)}).")

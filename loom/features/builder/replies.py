@@ -1,0 +1,265 @@
+"""The builder's question to the owner, and their reply, which becomes a dated source."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from loom.bus import copies
+from loom.bus.item import Item, section
+from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry, Queue
+from loom.changes import disk
+from loom.changes.citation import Citation
+from loom.changes.denials import verdict_of
+from loom.core.errors import Conflict, NotFound, Refused, UsageError
+from loom.features.ask.passages import ASKED
+from loom.features.builder import pauses
+from loom.features.builder.typed import (
+    CONFIRMED,
+    DECLINED,
+    QUESTION,
+    REPLY,
+    SKIPPED,
+    Exchange,
+    exchanges_of,
+    open_exchange,
+    stage_of,
+)
+from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
+from loom.privacy.judge import says_private
+from loom.vault import boxes, files, markdown
+from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert
+from loom.vault.links import wikilink
+from loom.vault.names import one_line, stem
+from loom.vault.note import Note
+from loom.vault.properties import Splice, compose
+from loom.work.complaints import TODO, WAITING, Complaints
+from loom.work.worker import Outcome, Worker
+
+OFFERED = "offered"  # the property that links to the note whose passage was put to the owner
+REPLIED = (REPLY, CONFIRMED, DECLINED)
+JOINED = "Your reply to {} is stored as it stands now."
+
+
+def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) -> Outcome:
+    question = " ".join(inert(question).split())
+    # With brackets or backticks, a model's words could pass for the Skip box or for the start of the owner's reply.
+    diagnosis = diagnosis.translate(str.maketrans("[]［］`", "()()'"))
+    text = (
+        f"{markdown.literal(diagnosis)}\n\n- [ ] Skip this question\n\n"
+        f'Type your answer at the end of this note, or run `loom answer {item.id} "…"`.\n\n'
+        f"> [!question] {question}"
+    )
+    properties = {"attempts": None, "asked": question, "sources": [*item.note.get_list("sources"), *sources] or None}
+    earlier = dict.fromkeys([*item.note.get_list("asked_before"), *item.note.get_list("asked")])
+    properties |= {"asked_before": [each for each in earlier if each != question] or None, OFFERED: None}
+    return Outcome(WAITING, properties, section(QUESTION, text) + "\n")
+
+
+def offer(item: Item, passage: Citation) -> Outcome:
+    """Put a passage to the owner. Its words cannot tell code whether it answers: a blank form has them too."""
+    question = (
+        f"{item.text} {stem(passage.path)} has: “{one_line(passage.quote, 500)}” "
+        "Is that the answer? Reply yes, or give the answer."
+    )
+    link = wikilink(passage.path)
+    asking = ask(item, question, "An attachment may have this, and there is no model to judge it.", [link])
+    return asking._replace(properties={**asking.properties, OFFERED: link})
+
+
+def question_in(item: Item) -> str:
+    """The builder's latest question, or else the complaint's own words."""
+    return next((exchange.question for exchange in reversed(exchanges_of(item))), "") or item.text
+
+
+def typed_reply(item: Item) -> str:
+    return exchange.reply if (exchange := open_exchange(item)) else ""
+
+
+def has_news(item: Item) -> bool:
+    """Whether the owner has typed or ticked something that the builder has yet to take up."""
+    return bool(typed_reply(item)) or is_skipped(item)
+
+
+def is_skipped(item: Item) -> bool:
+    exchange = open_exchange(item)
+    return stage_of(item) == SKIPPED or bool(exchange and boxes.marked(exchange.above, "Skip"))
+
+
+def bare_verdict(text: str) -> bool | None:
+    """Whether a text is a yes or a no, if it is nothing else."""
+    verdict, rest = verdict_of(text)
+    return None if any(map(str.isalnum, rest)) else verdict
+
+
+class Replies:
+    def __init__(self, complaints: Complaints) -> None:
+        self.complaints, self.queue, self.vault = complaints, complaints.queue, complaints.vault
+
+    def collect(self, worker: Worker) -> None:
+        """Take up what the owner has typed or ticked in the waiting notes, and what they went on to type after that."""
+        for entry in self.queue.entries(WAITING):
+            with _told(worker, entry):
+                item = self.queue.read(entry)
+                # A stored reply is still here only if a crash came before the move.
+                if item and (has_news(item) or stage_of(item) in REPLIED) and worker.has_settled(entry):
+                    with self.queue.hold(item), suppress(Conflict):
+                        if self._merge_into_original(item := self.queue.current(item)):
+                            worker.notice(JOINED.format(item.id))
+                        else:
+                            self._hand_to_builder(self.store_typed(item))
+        pauses.look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
+
+    def store_typed(self, item: Item) -> Item:
+        if (exchange := open_exchange(item)) and exchange.reply:
+            item = self._store(item, exchange.reply, pauses.key_for(item, exchange))
+        return self._store_more(item)
+
+    def _look_for_more(self, worker: Worker, entry: Entry) -> bool:
+        """Returns whether nothing is left to take from the note as it was listed."""
+        with _told(worker, entry):
+            item = self.queue.read(entry)
+            if not item or not any(self._has_more(item, exchange) for exchange in exchanges_of(item)):
+                return True
+            if worker.has_settled(entry):
+                with self.queue.hold(item):
+                    item = self._store_more(self.queue.current(item))
+                    worker.notice(JOINED.format(item.id))
+                    if item.state == WAITING:  # it was asked again, since the first words were no answer
+                        stored = section(REPLY, f"Stored in {wikilink(item.note.get_list('replies')[-1])}.")
+                        self._hand_to_builder(self.queue.update(self.store_typed(item), append=stored))
+        return False
+
+    def _has_more(self, item: Item, exchange: Exchange) -> bool:
+        if not exchange.reply or (
+            exchange.next_stage in (CONFIRMED, DECLINED) and bare_verdict(exchange.reply) is not None
+        ):
+            return False
+        versions = pauses.versions_of(self.vault, item, exchange)
+        was_begun = bool(versions) or exchange.next_stage in (CONFIRMED, DECLINED)
+        text = self.vault.redact(exchange.reply)
+        return was_begun and not pauses.is_taken(text, versions, may_be_older=not exchange.next_stage)
+
+    def _store_more(self, item: Item) -> Item:
+        """Bring each stored reply up to what now stands under its question."""
+        for exchange in (exchange for exchange in exchanges_of(item) if self._has_more(item, exchange)):
+            versions = pauses.versions_of(self.vault, item, exchange)
+            text, key = self.vault.redact(exchange.reply), pauses.key_for(item, exchange, len(versions))
+            is_private = self._is_private(item, text)
+            if versions and pauses.rewrite(self.vault, versions[-1], text, key, is_private=is_private):
+                path = versions[-1].paths[0]
+            else:
+                path = self._save_source(item, text, key=key)
+            if path not in item.note.get_list("replies"):
+                item = self.queue.update(item, {"replies": [*item.note.get_list("replies"), path]})
+        return item
+
+    def settle_copies(self, queue: Queue, found: Sequence[Item]) -> list[str]:
+        """A copy in which the owner is still typing their reply is left for `collect`."""
+        waiting = [item for item in found if item.state == WAITING]
+        if len(waiting) < len(found) and any(map(self._taken_before, waiting)):
+            raise Conflict(f"The reply to {found[0].id} goes on in a copy.")
+        return copies.settle(queue, found)
+
+    def _taken_before(self, item: Item) -> Exchange | None:
+        """The open question, if a reply to it is stored already. The note is then an older copy."""
+        exchange = open_exchange(item)
+        return exchange if exchange and exchange.reply and pauses.versions_of(self.vault, item, exchange) else None
+
+    def _merge_into_original(self, copy: Item) -> bool:
+        """Take up a copy that an open editor saved at the note's old path. Returns whether the note was one."""
+        if not (exchange := self._taken_before(copy)):
+            return False
+        try:
+            original = self.queue.find(copy.id, TODO, WORKING, DONE, FAILED)
+        except NotFound:
+            return False
+        original = self._store_more(original)
+        if self._has_more(copy, exchange):
+            self._store_more(copy)
+            _copy_question(copy, original, exchange.number, self.vault.root / original.path)
+        disk.trash(self.vault, copy.path)
+        return True
+
+    def answer(self, id: str, text: str | None, *, by_model: bool = False) -> tuple[Item, str | None]:
+        """Reply to a complaint, or with None skip it. Returns the complaint and the path of the stored reply."""
+        if text is not None and not 0 < len(text.strip()) <= MAX_CAPTURE_LENGTH:
+            raise UsageError(f"An answer needs from 1 to {MAX_CAPTURE_LENGTH:,} characters. Use --skip to give none.")
+        self.vault.require_writable()
+        item = self.queue.find(id)
+        if by_model:
+            return item, self._save_source(item, text or "", by_model=True)
+        with self.queue.hold(item):
+            item = self.queue.current(item)
+            if item.state not in (*self.queue.open_states, FAILED):
+                raise Refused(f"{item.id} is closed already. To keep your words, use `loom capture`.")
+            if not self.vault.is_home and item.state != FAILED:
+                return self._type_in(item, text), None
+            item = self.store_typed(item)
+            item = self._store(item, text) if text else self.queue.update(item, append=section(SKIPPED, "By you."))
+            self._hand_to_builder(item)
+        return item, item.note.get_list("replies")[-1] if stage_of(item) == REPLY else None
+
+    def _type_in(self, item: Item, text: str | None) -> Item:
+        """Away from home, do only what the owner could do in Obsidian. The home machine takes it from there."""
+        if not text:
+            return self.queue.update(item, append=section(SKIPPED, "By you."))
+        if [title for title, _ in item.sections[-1:]] != [QUESTION]:
+            asking = ask(item, item.text, "You replied from another device.")
+            item = self.queue.update(item, asking.properties, asking.text)
+        return self.queue.update(item, append=f"{text}\n")
+
+    def _hand_to_builder(self, item: Item) -> None:
+        item = self.queue.update(item, {"attempts": None, "not_before": None, FINISHED_AS: None})
+        if item.state in (WAITING, WORKING, FAILED):
+            self.queue.move(item, TODO)
+        self.queue.announce(item, "owner", "item.replied", title=item.title)
+
+    def _store(self, item: Item, text: str, key: str = "") -> Item:
+        # A bare yes or no is about the passage. As a note, it would be recalled as the answer to the question.
+        if item.note.get(OFFERED) and (is_yes := bare_verdict(text)) is not None:
+            said = section(CONFIRMED, "You said yes.") if is_yes else section(DECLINED, "You said no.")
+            return self.queue.update(item, append=said)
+        path = self._save_source(item, text, key=key)
+        replies = list(dict.fromkeys([*item.note.get_list("replies"), path]))
+        return self.queue.update(item, {"replies": replies}, section(REPLY, f"Stored in {wikilink(path)}."))
+
+    def _is_private(self, item: Item, text: str) -> bool:
+        return self.complaints.is_private(item) or says_private(text)
+
+    def _save_source(self, item: Item, text: str, *, by_model: bool = False, key: str = "") -> str:
+        is_private = self._is_private(item, text)
+        complaint = self.vault.redact(item.text)
+        wordings = [complaint] if item.note.get(OFFERED) else [complaint, question_in(item)]
+        questions = list(dict.fromkeys(" ".join(each.split()) for each in wordings))
+        properties = {"date": self.vault.now().date(), "loom": "private" if is_private else None}
+        # The question sits in Loom's callout: search finds it, but only the reply can be quoted as evidence.
+        asked = callout(ASKED, questions[0])
+        for reworded in questions[1:]:  # it may repeat these notes, and through the links it turns private with them
+            seen = ", ".join(item.note.get_list("sources"))
+            asked += "\n" + callout(ASKED, reworded) + f"> %%after reading {seen}%%\n" * bool(seen)
+        note = Note.from_text("", compose(properties | (WRITTEN_BY_LOOM if by_model else {}), f"{asked}\n"))
+        reply = self.vault.redact(inert(text) if by_model else text)
+        data = note.data + reply.removesuffix("\n").encode() + b"\n"
+        # The key stays the same across a crash, and differs when the same words answer a later question.
+        key = key or f"reply {item.id} {len(exchanges_of(item))} {by_model} {reply}"
+        title = "Private reply" if is_private else complaint
+        return save_in_inbox(self.vault, title, data, "Reply", key, by_model=by_model).path
+
+
+@contextmanager
+def _told(worker: Worker, entry: Entry) -> Iterator[None]:
+    """One note that cannot be taken up must not hold up the others."""
+    try:
+        yield
+    except (Refused, Conflict, PermissionError) as error:
+        worker.notice(f"{entry.file.name}: {error}")
+
+
+def _copy_question(source: Item, target: Item, number: int, file: Path) -> None:
+    """Give the target the source's text under that question, so that it shows the whole reply."""
+    new, old = (
+        [text for title, text in each.sections if title == QUESTION][number - 1 : number] for each in (source, target)
+    )
+    if new and old and (at := target.note.text.find(old[0])) >= 0:
+        edited = target.note.spliced(Splice(at, at + len(old[0]), new[0].rstrip() + "\n\n"))
+        files.replace(file, edited.data, target.note.data)

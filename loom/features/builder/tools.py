@@ -1,0 +1,201 @@
+"""The builder's tools. Loom's own agent hands its result to the worker; a host's call takes effect at once."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from loom.agent.session import Session
+from loom.agent.tool import Result, tool
+from loom.bus.item import Item
+from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
+from loom.changes.citation import Citation
+from loom.changes.evidence import Quote, require_supported
+from loom.core.errors import Refused
+from loom.features.ask.checking import proved_answer
+from loom.features.ask.tools import FOR_READING, passages_for
+from loom.features.builder import remedies, replies
+from loom.features.builder.remedies import Repair
+from loom.index.query import MAX_QUERY_LENGTH
+from loom.privacy.gate import Gate
+from loom.vault.links import wikilink
+from loom.work.complaints import TODO, WAITING, Complaints, kind_of, target_of
+from loom.work.conventions import conventions_of
+from loom.work.editing import Edits, stage
+from loom.work.worker import Outcome, finish
+
+LEASE = timedelta(minutes=15)
+MOST_LISTED = 50
+Id = Annotated[str, Field(description="The complaint's id.")]
+Diagnosis = Annotated[str, Field(description="Why the notes fell short, in a sentence for the owner.")]
+
+
+def summary_of(notes: Gate, item: Item) -> Result:
+    return {
+        "id": item.id,
+        "kind": kind_of(item),
+        "text": notes.masked(item.text[:MAX_QUERY_LENGTH]),
+        "target": target_of(item) or None,
+        "count": item.number("count", 1),
+    }
+
+
+def brief_of(notes: Gate, item: Item) -> Result:
+    summary = summary_of(notes, item)
+    replied = [path for path in item.note.get_list("replies") if notes.shows(path)]
+    passages = passages_for(notes, summary["text"][:MAX_QUERY_LENGTH])
+    return {**summary, "owner_replies": replied, "passages": passages, "conventions": conventions_of(notes)}
+
+
+@tool()
+def complain(
+    session: Session,
+    text: Annotated[str, Field(description="The unanswered question, or what is wrong.")],
+    kind: Literal["gap", "dislike", "research"] = "gap",
+    target: Annotated[str, Field(description="The note that it is about.")] = "",
+) -> Result:
+    """File a complaint for the builder. A repeat raises the count on the open one."""
+    with session.notes() as notes:
+        path = notes.find(target) if target else ""
+    item = Complaints(session.vault).file(text, kind, path, by_model=True)
+    return {"id": item.id, "path": item.path, "count": item.number("count", 1)}
+
+
+@tool(read_only=True)
+def inbox_status(session: Session) -> Result:
+    """Count the builder's complaints by state, and list the open ones with any question that waits for the owner."""
+    complaints = Complaints(session.vault)
+    queue = complaints.queue
+    listed: list[Result] = []
+    with session.notes() as notes:
+        for item in queue.items(*queue.open_states):
+            if notes.shows_item(item.note) and len(listed) < MOST_LISTED:
+                question = notes.masked(replies.question_in(item)) if item.state == WAITING else None
+                listed.append({**summary_of(notes, item), "state": item.state, "question": question})
+    return {"counts": {state: queue.count(state) for state in queue.states}, "open": listed}
+
+
+@tool()
+def answer(session: Session, id: Id, text: Annotated[str, Field(min_length=1)]) -> Result:
+    """Save a reply to a complaint as a note. It is marked as written by a model, so it is not evidence and closes
+    nothing. For that the owner must type the reply in the waiting note, or run `loom answer`."""
+    item, path = replies.Replies(Complaints(session.vault)).answer(_visible(session, id).id, text, by_model=True)
+    return {"id": item.id, "path": path, "closed": False}
+
+
+@tool()
+def claim_complaint(session: Session, id: Annotated[str, Field(description="Empty takes the oldest.")] = "") -> Result:
+    """Take a complaint to work on, for 15 minutes. Gives it with the best passages, or null when none is left.
+    End with finish_complaint, ask_owner or propose_rewrite."""
+    if not session.hosted:
+        raise Refused("You have your complaint already. Work on that one.")
+    vault = session.vault
+    vault.require_home()
+    complaints = Complaints(vault)
+    queue = complaints.queue
+    with session.notes() as notes:
+        for item in [_visible(session, id)] if id else queue.items(WORKING, TODO):
+            is_free = item.state in (TODO, WORKING) and item.is_due(vault.now())
+            if is_free and not replies.has_news(item) and notes.shows_item(item.note):
+                with queue.claim(queue.entry_of(item)) as claimed:
+                    if claimed and claimed.is_due(vault.now()):
+                        until = (vault.now() + LEASE).isoformat(timespec="seconds")
+                        leased = queue.update(claimed, {"not_before": until, FINISHED_AS: None})
+                        return {"complaint": brief_of(notes, leased)}
+    if id:
+        raise Refused(f"Complaint {id} is not free to take. `inbox_status` shows the state of each.")
+    return {"complaint": None}
+
+
+@tool()
+def finish_complaint(
+    session: Session,
+    id: Id,
+    diagnosis: Diagnosis,
+    edits: Edits,
+    answer: Annotated[str, Field(min_length=1, description="The answer to the question, in the quotes' words.")],
+    citations: Annotated[list[Quote], Field(min_length=1, description="The owner's own words that give the answer.")],
+) -> Result:
+    """Repair a gap whose answer is in the notes already, by adding an alias, a link or a sourced passage. The edits
+    are kept only if the question is then answered from evidence. Give no edits if it is answered as things stand."""
+    item = _claimed(session, id)
+    if kind_of(item) == "dislike":
+        raise Refused("This complaint is a dislike. Use propose_rewrite, or ask_owner.")
+    with session.notes() as notes:
+        checked = proved_answer(notes, answer, citations, item.text)
+        draft = stage(session, notes, edits, item.text)
+        for alias in (edit for edit in edits if edit.action == "alias"):
+            # An alias needs no quote, so it must not be a way to write a new fact.
+            wording = " ".join([item.text, *(cited.quote for cited in checked.citations)])
+            require_supported(alias.text, [Citation(alias.path, "", 0, wording)])
+    if draft.needs_approval:
+        raise Refused("A repair only adds to notes. Use propose_rewrite to change the owner's words.")
+    repair = Repair(draft.change(session.actor, f"Repair: {item.text}", diagnosis), checked)
+    return _conclude(session, item, repair, lambda: remedies.commit_repair(session.vault, item, repair))
+
+
+@tool()
+def ask_owner(
+    session: Session,
+    id: Id,
+    diagnosis: Diagnosis,
+    question: Annotated[str, Field(pattern=r"\S", max_length=1000, description="One clear question.")],
+) -> Result:
+    """When the notes do not hold the answer, put one question to the owner. It then waits for their reply."""
+    item = _claimed(session, id)
+    with session.notes() as notes:  # the question may repeat these notes, so it turns private when one of them does
+        notes.search(question, 3)
+    sources = list(map(wikilink, sorted(session.caller.read)))
+    outcome = replies.ask(item, question, diagnosis, sources)
+    return _conclude(session, item, outcome, lambda: outcome)
+
+
+@tool()
+def propose_rewrite(
+    session: Session,
+    id: Id,
+    summary: Annotated[str, Field(description="What this changes, in one line for the owner.")],
+    diagnosis: Diagnosis,
+    edits: Edits,
+) -> Result:
+    """Answer a dislike with edits. They become a proposal with a diff, and nothing changes until the owner approves."""
+    item = _claimed(session, id)
+    if kind_of(item) != "dislike":
+        raise Refused("Only a dislike can end in a proposal. Use finish_complaint, or ask_owner.")
+    with session.notes() as notes:
+        change = stage(session, notes, edits, item.text).change(session.actor, summary, diagnosis)
+    if not change.edits:
+        raise Refused("These edits would change nothing. Give at least one that does, or use ask_owner.")
+    return _conclude(session, item, change, lambda: remedies.propose(session.vault, item, change))
+
+
+def _visible(session: Session, id: str) -> Item:
+    with session.notes() as notes:
+        return Complaints(session.vault).queue.find(id, shows=notes.shows_item)
+
+
+def _claimed(session: Session, id: str) -> Item:
+    item = _visible(session, id if session.hosted else session.subject)
+    if item.state != WORKING:
+        advice = "It is closed." if item.state in (DONE, FAILED) else "Call claim_complaint first."
+        raise Refused(f"Complaint {item.id} is in {item.state}/. {advice}")
+    return item
+
+
+def _conclude(session: Session, item: Item, result: object, settle: Callable[[], Outcome]) -> Result:
+    if not session.hosted:
+        session.outcome = result
+        return {"id": item.id, "state": "handed in"}
+    session.vault.require_home()
+    queue = Complaints(session.vault).queue
+    with queue.hold(item):
+        if queue.current(item).state != WORKING:
+            raise Refused(f"Complaint {item.id} has moved on in the meantime. Claim another.")
+        outcome = settle()
+        item = finish(queue, item, outcome)
+    shown = {key: outcome.properties.get(key) for key in ("outcome", "change", "proposal")}
+    return {"id": item.id, "state": item.state, "path": item.path, **shown}
+
+
+FOR_BUILDING = (*FOR_READING, claim_complaint, finish_complaint, ask_owner, propose_rewrite)

@@ -1,0 +1,206 @@
+"""Discord, by polling each chat over REST. The cursor holds the id of the last message read in each."""
+
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from loom.core.errors import Unavailable
+from loom.core.settings import Settings
+from loom.features.chat.channels import discord_content as content
+from loom.features.chat.channels.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Batch,
+    Channel,
+    Chat,
+    Cursor,
+    Incoming,
+    Start,
+    StartOf,
+    from_now,
+)
+from loom.features.chat.channels.discord_api import Api
+from loom.features.chat.channels.discord_content import Json
+from loom.net.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
+
+NONCE_SECONDS = 120  # Discord remembers one for "a few minutes"
+MOST_CHANNELS_READ = 20  # for the people in them, when listing chats
+TEXT_CHANNELS = (0, 5)
+NO_PREVIEW_FLAG = 1 << 2
+NO_INTENT = "Switch on Message Content Intent on the developer portal's Bot page."
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+
+log = logging.getLogger(__name__)
+
+
+class Discord(Channel):
+    title = "Discord"
+    longest_text = 2000
+    most_upload_bytes = 10 * 2**20
+    pause_seconds = 1
+
+    def __init__(self, settings: Settings) -> None:
+        self._api = Api(settings.discord_url, settings.discord_token)
+        super().__init__(self._api.service, settings.discord_allow, settings.discord_chats)
+        self._direct: dict[str, str] = {}
+        # Discord blocks an address that is refused too often, so such a chat is left alone for a while.
+        self._unreadable: dict[str, tuple[float, str]] = {}
+
+    def account(self) -> str:
+        return content.name_of(self._api.call("GET", "/users/@me"))
+
+    def warnings(self) -> Iterator[str]:
+        in_use = {each["id"] for _, each in self._channels() if each.get("last_message_id")} if self.groups else set()
+        for chat in (*self.senders, *self.groups):
+            try:
+                page = self._page(chat)
+            except Rejected as error:
+                yield f"Chat {chat} cannot be read. {error}"
+                continue
+            if not page and chat in in_use:
+                yield f"Channel {chat} looks empty. Give the bot the permission Read Message History."
+            if any(
+                content.is_by_person(each) and not (content.text_of(each) or content.files_of(each)) for each in page
+            ):
+                yield f"Messages in {chat} arrive blank. {NO_INTENT}"
+
+    def chats(self) -> list[Chat]:
+        """A bot cannot list its direct messages, so people are found by what they wrote in its servers."""
+        channels, people = list(self._channels()), {}
+        latest = sorted(channels, key=lambda pair: int(pair[1].get("last_message_id") or 0))[-MOST_CHANNELS_READ:]
+        for chat in [*self.senders, *(channel["id"] for _, channel in latest)]:
+            with suppress(Rejected):
+                for author in (each["author"] for each in self._page(chat) if content.is_by_person(each)):
+                    people[author["id"]] = Chat(author["id"], content.name_of(author), False)
+        groups = [Chat(each["id"], f"{server} #{each.get('name', '')}", True) for server, each in channels]
+        return [*people.values(), *groups]
+
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
+        chats, began = (*self.senders, *self.groups), time.time()
+        moved = {chat: last for chat in chats if (last := str(cursor.get(chat))).isdecimal()}
+        messages: list[Incoming] = []
+        outage = None
+        for chat in chats:
+            start = Start() if chat in moved else start_of(chat)
+            if start.is_resumed:
+                moved[chat] = str(content.id_at(start.at))
+            try:
+                if self._unreadable.get(chat, (0, ""))[0] < time.monotonic():
+                    if chat not in moved:
+                        moved[chat] = str(self._first_place(chat, start))
+                    messages += self._advance(chat, moved)
+                    self._unreadable.pop(chat, None)
+            except Rejected as error:
+                if chat not in self._unreadable:
+                    log.warning("Discord chat %s cannot be read. %s", chat, error)
+                self._unreadable[chat] = time.monotonic() + MISCONFIGURED_SECONDS, str(error)
+            except Unavailable as error:
+                outage = error
+            if chat not in self.senders:  # a new channel starts here, however late it can first be read
+                moved.setdefault(chat, str(content.id_at(start.at or self._api.answered_at or began)))
+        if moved == cursor and outage:
+            raise outage
+        if moved == cursor and chats and len(self._unreadable) == len(set(chats)):
+            raise self.service.misconfigured(f"No Discord chat can be read. {self._unreadable[chats[0]][1]}")
+        return Batch(sorted(messages, key=lambda message: int(message.id)), moved)
+
+    def download(self, attachment: Attachment) -> bytes:
+        ref = content.FileRef(*attachment.ref)
+        if ref.size > MOST_DOWNLOAD_BYTES:
+            raise TooBig(f"It is larger than {MOST_DOWNLOAD_BYTES // 1_000_000} MB.")
+        try:
+            return self.service.download(ref.url, MOST_DOWNLOAD_BYTES)
+        except TooBig:
+            raise
+        except Rejected:  # the address is signed, and expires
+            for file in content.files_of(self._api.call("GET", ref.message_path)):
+                if file.get("id") == ref.id:
+                    return self.service.download(file["url"], MOST_DOWNLOAD_BYTES)
+            raise
+
+    def length_of(self, text: str) -> int:
+        return super().length_of(content.escaped(text))
+
+    def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
+        shown = content.escaped(text)
+        if not any(each.get("content") == shown.strip() for each in self._sent_since(chat, tried_at)):
+            self._api.call("POST", self._path(chat), json=_envelope(key) | {"content": shown})
+
+    def send_file(self, chat: str, name: str, data: bytes, key: str, *, tried_at: float = 0) -> None:
+        # By size, since Discord rewrites a file's name.
+        earlier = (file for each in self._sent_since(chat, tried_at) for file in content.files_of(each))
+        if not any(file.get("size") == len(data) for file in earlier):
+            form = {"payload_json": json.dumps(_envelope(key))}
+            self._api.call("POST", self._path(chat), data=form, files={"files[0]": (name, data)})
+
+    @cached_property
+    def _bot(self) -> str:
+        return str(self._api.call("GET", "/users/@me")["id"])
+
+    def _path(self, chat: str) -> str:
+        if not (chat.isascii() and chat.isdecimal()):
+            raise Rejected(f"{chat} is not a Discord chat. Use an id that `loom discord --list-chats` shows.")
+        if chat in self.senders and chat not in self._direct:
+            with before_acting():
+                self._direct[chat] = self._api.call("POST", "/users/@me/channels", json={"recipient_id": chat})["id"]
+        return f"/channels/{self._direct.get(chat, chat)}/messages"
+
+    def _page(self, chat: str, **query: Any) -> list[Json]:
+        rows = self._api.call("GET", self._path(chat), params={"limit": 100, **query}) or ()
+        return [row for row in rows if isinstance(row, dict) and str(row.get("id")).isdecimal()]
+
+    def _first_place(self, chat: str, start: Start) -> int:
+        """Find the id to read on from. A direct message is always to the bot, so all since its last word is read."""
+        page = self._page(chat)
+        own = [int(row["id"]) for row in page if row.get("author", {}).get("id") == self._bot]
+        if chat in self.senders:
+            return max(own, default=0)
+        if start.at:
+            return max([content.id_at(start.at), *own])
+        return max((int(row["id"]) for row in page), default=content.id_at(self._api.answered_at or time.time()))
+
+    def _advance(self, chat: str, cursor: dict[str, str]) -> list[Incoming]:
+        page = self._page(chat, after=cursor[chat])
+        messages = [message for row in page if (message := self._incoming(row, chat))]
+        if page:
+            cursor[chat] = str(max(int(row["id"]) for row in page))
+        return messages
+
+    def _incoming(self, row: Json, chat: str) -> Incoming | None:
+        try:
+            if not content.is_by_person(row):
+                return None
+            message = content.incoming(row, chat, self._path(chat), self._bot)
+        except _MALFORMED as error:
+            log.warning("Discord sent a message that Loom cannot read (%s).", type(error).__name__)
+            return None
+        if self.admits(message) and not (content.text_of(row) or message.attachments):
+            log.warning("A Discord message in %s arrived blank. %s", chat, NO_INTENT)
+        return message
+
+    def _sent_since(self, chat: str, tried_at: float) -> list[Json]:
+        """Loom's own, once the nonce may be forgotten. One from the very second of the try may be another reply."""
+        if not tried_at or time.time() - tried_at < NONCE_SECONDS:
+            return []
+        page = self._page(chat, after=content.id_at(tried_at + 1))
+        return [row for row in page if row.get("author", {}).get("id") == self._bot]
+
+    def _channels(self) -> Iterator[tuple[str, Json]]:
+        for server in self._api.call("GET", "/users/@me/guilds") or ():
+            with suppress(Rejected):
+                for channel in self._api.call("GET", f"/guilds/{server['id']}/channels") or ():
+                    if channel.get("type", 0) in TEXT_CHANNELS:
+                        yield server.get("name", ""), channel
+
+
+def _envelope(key: str) -> Json:
+    nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
+    return {"allowed_mentions": {"parse": []}, "flags": NO_PREVIEW_FLAG, "nonce": nonce, "enforce_nonce": True}
+
+
+CHANNEL = Discord

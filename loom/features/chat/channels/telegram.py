@@ -1,0 +1,243 @@
+"""Telegram, through the Bot API's long poll."""
+
+import hashlib
+import logging
+import re
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from loom.core.errors import LoomError
+from loom.core.settings import Settings
+from loom.features.chat.channels.channel import (
+    MOST_DOWNLOAD_BYTES,
+    Attachment,
+    Batch,
+    Channel,
+    Chat,
+    Cursor,
+    Incoming,
+    StartOf,
+    from_now,
+)
+from loom.features.chat.channels.telegram_content import Json, attachments_of, name_of, text_of, typed_text
+from loom.net.service import SECONDS, Rejected, Service, TooBig
+
+WAIT_SECONDS = 25
+OLDEST_SECONDS = 2 * 86400  # twice as long as Telegram keeps a message
+UPDATE_KINDS = ("message", "edited_message")
+WORD_JOINER = "\u2060"
+# An @ within an email address or the path of a link pings nobody, and a joiner would break it.
+_LINK_OR_MENTION = re.compile(r"(https?://[a-z0-9.-]+\.[a-z]{2,}/[\w/.@%-]*)|(?<!\w)@(?=\w)", re.ASCII)
+_ADDRESSED_COMMAND = re.compile(r"(/\w+)@(\w+)")
+_MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+log = logging.getLogger(__name__)
+
+
+class TopicGone(Rejected):
+    pass
+
+
+class Telegram(Channel):
+    title = "Telegram"
+    longest_text = 4096
+    most_upload_bytes = 50_000_000
+    pause_seconds = 0.1
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(Service(self.title, "LOOM_TELEGRAM_URL"), settings.telegram_allow, settings.telegram_chats)
+        self._url, self._token = settings.telegram_url, quote(settings.telegram_token, safe=":")
+        # Offsets and message ids belong to one bot, whose id opens the token and outlives a revoked one.
+        self._bot = _digest(settings.telegram_token.partition(":")[0])
+
+    def admits(self, message: Incoming) -> bool:
+        return super().admits(message._replace(chat=_without_topic(message.chat)))
+
+    def may_send_to(self, chat: str) -> bool:
+        return super().may_send_to(_without_topic(chat))
+
+    def account(self) -> str:
+        me = self._call("getMe")
+        if self._call("getWebhookInfo", optional=True).get("url"):
+            raise self._webhook_is_set()
+        return f"@{me['username']}" if me.get("username") else name_of(me)
+
+    def warnings(self) -> Iterator[str]:
+        if self.groups and self._call("getMe").get("can_read_all_group_messages") is False:
+            yield "Privacy mode hides most group messages. Make the bot an admin, or use /setprivacy in @BotFather."
+
+    def chats(self) -> list[Chat]:
+        found = {}
+        for update in self._updates():
+            try:
+                message = _message_in(update)
+                for chat in filter(None, (message.get("from"), message["chat"])):
+                    is_group = chat.get("type", "private") != "private"
+                    found[chat["id"]] = Chat(str(chat["id"]), name_of(chat), is_group)
+            except _MALFORMED:
+                continue
+        return list(found.values())
+
+    def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
+        offset = cursor.get("offset") if cursor.get("bot") == self._bot else None
+        known = {"offset": offset} if isinstance(offset, int) and offset > 0 else {}
+        messages = []
+        for update in self._updates(timeout=WAIT_SECONDS if wait else 0, **known):
+            try:
+                # Not the highest so far: after a quiet week Telegram starts again from a random id.
+                cursor = {"bot": self._bot, "offset": update["update_id"] + 1}
+                if message := self._incoming(update):
+                    messages.append(message)
+            except _MALFORMED as error:
+                log.warning("Telegram sent an update that Loom cannot read (%s).", type(error).__name__)
+        return Batch(messages, cursor)
+
+    def download(self, attachment: Attachment) -> bytes:
+        if not (path := self._call("getFile", json={"file_id": attachment.ref}).get("file_path")):
+            raise Rejected("Telegram no longer has the file. Send it again.")
+        return self.service.download(f"{self._url}/file/bot{self._token}/{quote(path)}", MOST_DOWNLOAD_BYTES)
+
+    def length_of(self, text: str) -> int:
+        return super().length_of(_unpinged(text))
+
+    def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
+        body = {"text": _unpinged(text), "link_preview_options": {"is_disabled": True}}
+        self._in_topic(chat, lambda address: self._call("sendMessage", json=address | body))
+
+    def send_file(self, chat: str, name: str, data: bytes, key: str, *, tried_at: float = 0) -> None:
+        self._in_topic(chat, lambda address: self._call("sendDocument", data=address, files={"document": (name, data)}))
+
+    def _in_topic(self, chat: str, send: Callable[[Json], object]) -> None:
+        """Send to the topic or, if it has been deleted, to the chat around it, which has the same readers."""
+        try:
+            send(_address(chat))
+        except TopicGone:
+            send(_address(_without_topic(chat)))
+
+    @cached_property
+    def _username(self) -> str:
+        return str(self._call("getMe").get("username", ""))
+
+    def _updates(self, **arguments: int) -> list[Json]:
+        body = {"limit": 100, "allowed_updates": UPDATE_KINDS, **arguments}
+        patience: Json = {"timeout": WAIT_SECONDS + SECONDS} if arguments.get("timeout") else {}
+        return list(self._call("getUpdates", json=body, **patience))
+
+    def _incoming(self, update: Json) -> Incoming | None:
+        if not (message := _message_in(update)):
+            return None
+        place = message["chat"]
+        chat, is_private = str(place["id"]), place.get("type", "private") == "private"
+        sender = message.get("from") or (place if is_private else None)
+        id, edits = f"{self._bot}:{chat}:{message['message_id']}", ""
+        if "edited_message" in update:
+            text, files = typed_text(message), []
+            version = _digest(f"{message.get('edit_date')} {text}")
+            id, edits = f"{id}:{version}", id
+        else:
+            text, files = text_of(message), list(attachments_of(message))
+        if not sender or not (text or files):
+            return None
+        if message.get("is_topic_message"):
+            chat += f"/{message['message_thread_id']}"
+        return Incoming(
+            id=id,
+            chat=chat,
+            sender=str(sender["id"]),
+            sent=_time_of(message),
+            text=self._without_own_name(text),
+            attachments=files,
+            album=str(message.get("media_group_id") or ""),
+            edits=edits,
+            is_forward=any(message.get(sign) for sign in ("forward_origin", "forward_date", "via_bot")),
+            quoted=typed_text(message.get("reply_to_message") or {}).replace(f"@{WORD_JOINER}", "@"),
+            sender_name=name_of(sender),
+        )
+
+    def _without_own_name(self, text: str) -> str:
+        """`/undo@another_bot` keeps its address, since it is no command to Loom."""
+        found = _ADDRESSED_COMMAND.match(text)
+        if found and self._username.lower() in (found[2].lower(), ""):
+            return found[1] + text[found.end() :]
+        return text
+
+    def _call(self, method: str, *, optional: bool = False, **options: Any) -> Any:
+        response = self.service.request("POST", f"{self._url}/bot{self._token}/{method}", **options)
+        if response.status_code == 413:
+            raise TooBig("Telegram lets a bot send files of up to 50 MB.")
+        if optional and response.status_code in (400, 404):
+            return {}
+        body = self.service.json(response)
+        body = body if isinstance(body, dict) else {}
+        if body.get("ok"):
+            return body.get("result") or {}
+        if response.is_success:
+            raise self.service.not_understood(response)
+        details = body.get("parameters") or {}
+        self.service.require_up(response, details.get("retry_after"))
+        reason = str(body.get("description", "no reason")).replace(self._token, "…")
+        raise self._refusal(method, response.status_code, reason, details)
+
+    def _refusal(self, method: str, status: int, reason: str, details: Json) -> LoomError:
+        if status == 409 and "webhook" in reason.lower():
+            return self._webhook_is_set()
+        if status == 409:
+            return self.service.misconfigured(
+                "Another program is reading this Telegram bot's messages. Stop it, or give Loom a bot of its own."
+            )
+        if status not in (400, 403) or method in ("getMe", "getUpdates"):
+            return self.service.misconfigured(
+                f"Telegram does not accept the bot ({status}). "
+                "Check LOOM_TELEGRAM_TOKEN against the token from @BotFather, and LOOM_TELEGRAM_URL."
+            )
+        if "file is too big" in reason:
+            return TooBig("Telegram lets a bot fetch files of up to 20 MB.")
+        if moved := details.get("migrate_to_chat_id"):
+            return Rejected(f"The Telegram group has a new id. Put {moved} in LOOM_TELEGRAM_CHATS.")
+        if status == 403:
+            return Rejected(f"Telegram says: {reason}. Unblock the bot and press Start, or add it to the group again.")
+        if "thread not found" in reason:
+            return TopicGone(f"Telegram says: {reason}.")
+        if "chat not found" in reason:
+            return Rejected("Telegram does not know the chat. Write to the bot first, and check the chat's id.")
+        return Rejected(f"Telegram says: {reason}.")
+
+    def _webhook_is_set(self) -> LoomError:
+        return self.service.misconfigured(
+            "This Telegram bot's messages go to a webhook. Remove it with deleteWebhook, or give Loom a bot of its own."
+        )
+
+
+def _message_in(update: Json) -> Json:
+    return next((update[kind] for kind in UPDATE_KINDS if kind in update), {})
+
+
+def _time_of(message: Json) -> float:
+    """A date that cannot be right would put a reminder in the past, and a reply before its question."""
+    date, now = float(message.get("edit_date") or message.get("date") or 0), time.time()
+    return date if date > now - OLDEST_SECONDS else now
+
+
+def _without_topic(chat: str) -> str:
+    return chat.partition("/")[0]
+
+
+def _address(chat: str) -> Json:
+    group, _, topic = chat.partition("/")
+    if not re.fullmatch(r"-?[0-9]+(/[0-9]+)?", chat):
+        raise Rejected(f"{chat} is not a Telegram chat. Use an id that `loom telegram --list-chats` shows.")
+    return {"chat_id": int(group)} | ({"message_thread_id": int(topic)} if topic else {})
+
+
+def _unpinged(text: str) -> str:
+    return _LINK_OR_MENTION.sub(lambda found: found[1] or f"@{WORD_JOINER}", text)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+CHANNEL = Telegram

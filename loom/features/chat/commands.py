@@ -1,0 +1,219 @@
+"""The slash commands. None of them needs a model to be understood."""
+
+from contextlib import suppress
+from datetime import datetime
+from difflib import get_close_matches
+from functools import partial
+
+from loom.agent import budget
+from loom.core.errors import NotFound, UsageError
+from loom.core.settings import Settings
+from loom.features.builder.replies import question_in
+from loom.features.chat import (
+    anki,
+    asking,
+    calendar,
+    cards,
+    code_sessions,
+    dayplan,
+    deciding,
+    fitness,
+    keeping,
+    prompts,
+    study,
+    vault_files,
+)
+from loom.features.chat.command import Command
+from loom.features.chat.prompts import by_code, code_of, open_proposals, open_questions
+from loom.features.chat.received import Received, Reply
+from loom.features.chat.wording import excerpt
+from loom.index.query import require_short
+from loom.vault.links import wikilink
+from loom.vault.markdown import literal
+from loom.vault.names import id_for
+from loom.when import reminders
+from loom.when.timing import Once
+from loom.work import chats, outbox, slash
+from loom.work.proposals import APPROVED, DISMISSED
+from loom.work.schedules import REMINDER, Schedule, Schedules
+from loom.work.tasks import add_task, task_queue
+
+MOST_LISTED = 10
+INTRODUCTION = """\
+Send a thought, a link, a photo, a file or a voice note, and Loom saves it. Ask a question, and it answers from your \
+notes. “Remind me tomorrow at 9 to call the bank” works too."""
+
+
+def run(message: Received, name: str, words: str) -> Reply:
+    name = OTHER_NAMES.get(name.lower(), name.lower())
+    if f"/{name}" in slash.names() and name not in COMMANDS:
+        return message.reply_with(slash.run(message, *slash.find(f"/{name} {words}")))
+    if name not in COMMANDS:
+        nearest = get_close_matches(name, COMMANDS, 1)
+        raise UsageError(
+            f"There is no /{name}. " + (f"Did you mean /{nearest[0]}?" if nearest else "/help lists them.")
+        )
+    command = COMMANDS[name]
+    message.vault.settings.require(*command.switches)
+    if command.takes.isupper() and not command.takes.startswith("[") and not words.strip():
+        raise UsageError(f"Send /{name} {command.takes}")
+    return command.run(message, words.strip())
+
+
+def offered(settings: Settings) -> dict[str, Command]:
+    declared = {
+        each.name[1:]: Command(_help, each.takes, each.op.summary, each.op.in_plain_words)
+        for each in slash.offered(settings)
+    }
+    return {name: each for name, each in COMMANDS.items() if settings.is_on(*each.switches)} | declared
+
+
+def _help(message: Received, words: str) -> Reply:
+    lines = [
+        f"{f'/{name} {each.takes}'.strip()}: {each.about}" for name, each in offered(message.vault.settings).items()
+    ]
+    return Reply("\n".join([INTRODUCTION, "", *lines]))
+
+
+def _search(message: Received, query: str) -> Reply:
+    with message.notes() as notes:
+        hits = [match.hit for match in notes.search(query, 5)]
+    found = "\n\n".join(f"{wikilink(hit.path)}\n{excerpt(hit.snippet, 200)}" for hit in hits)
+    return Reply(found or "No note matches.", [hit.path for hit in hits])
+
+
+def send_file(message: Received, name: str) -> Reply:
+    with message.notes() as notes:
+        found = vault_files.candidates(notes, name)
+    if not found:
+        raise vault_files.no_such_file(name)
+    if found[1:]:
+        return Reply("\n".join(["Which one?", *(f"/file {literal(path)}" for path in found)]), found)
+    return Reply(wikilink(found[0]), found, file=found[0])
+
+
+def remind(message: Received, words: str) -> Reply:
+    vault, id = message.vault, id_for("reminder", message.edits or message.id)
+    schedules = Schedules(vault)
+    # From when it was sent, or "in ten minutes" would start anew after an outage.
+    understood = reminders.understand(words, datetime.fromtimestamp(message.sent).astimezone())
+    if not understood:
+        raise UsageError("Loom could not tell when. Try “remind me tomorrow at 9 to call the bank”.")
+    when, text = understood
+    with suppress(NotFound):  # an edit corrects it, and so does a try after a crash
+        schedules.remove(schedules.find(id))
+    schedule = schedules.add(when, text, {"kind": REMINDER, "reply_to": message.chat}, id, may_be_due=True)
+    message.kept_in.append(schedule.item.path)
+    return Reply(f"Loom will remind you: {_described(message, schedule)}")
+
+
+def _reminders_here(message: Received) -> list[Schedule]:
+    settings, every = message.vault.settings, Schedules(message.vault).all()
+    here = (each for each in every if chats.resolved(settings, outbox.reply_to(each.item)) == message.chat)
+    return [each for each in here if not (each.private or each.problem) and each.next(message.vault.now())]
+
+
+def _described(message: Received, schedule: Schedule) -> str:
+    slot = schedule.next(message.vault.now())
+    first = f"{slot.at.astimezone():%a %-d %b %Y, %H:%M}" if slot else ""
+    when = first if isinstance(schedule.timing, Once) else f"{schedule.when}, next on {first}"
+    return f"{when}: {schedule.item.text} (/cancel {code_of(schedule.item)})"
+
+
+def _reminders(message: Received, words: str) -> Reply:
+    return Reply(
+        "\n".join(_described(message, each) for each in _reminders_here(message)) or "No reminder is set here."
+    )
+
+
+def _cancel(message: Received, code: str) -> Reply:
+    schedules = Schedules(message.vault)
+    item = by_code([each.item for each in _reminders_here(message)], code, "reminder")
+    schedules.remove(schedules.find(item.id))
+    return Reply(f"Cancelled: {item.text}")
+
+
+def _research(message: Received, topic: str) -> Reply:
+    from loom.features.wiki import jobs, research
+
+    require_short(topic)
+    research.cluster_for(message.vault, topic)
+    add_task(message.vault, jobs.RESEARCH, topic, {"reply_to": message.chat}, id=id_for("research", message.id))
+    waits = "" if budget.has_model(message.vault) else " It needs a model, and waits until there is one."
+    return Reply(f"The research is queued, and Loom will report here.{waits}")
+
+
+def _proposals(message: Received, words: str) -> Reply:
+    with message.notes() as notes:
+        lines = [f"{code_of(item)}: {literal(notes.masked(item.title))}" for item in open_proposals(message.vault)]
+    return _listed(lines, "/show CODE, then “yes CODE” or “no CODE”.", "No proposal waits for you.")
+
+
+def _questions(message: Received, words: str) -> Reply:
+    with message.notes() as notes:
+        lines = [
+            f"{code_of(item)}: {literal(notes.masked(question_in(item)))}" for item in open_questions(message.vault)
+        ]
+    return _listed(lines, "/answer CODE and your words, or /skip CODE.", "No question waits for you.")
+
+
+def _listed(lines: list[str], advice: str, if_none: str) -> Reply:
+    more = [f"… and {len(lines) - MOST_LISTED} older ones."] * (len(lines) > MOST_LISTED)
+    return Reply("\n".join([*lines[::-1][:MOST_LISTED], *more, "", advice]) if lines else if_none)
+
+
+def _show(message: Received, code: str) -> Reply:
+    return prompts.proposal_reply(message.vault, by_code(open_proposals(message.vault), code, "proposal"), whole=True)
+
+
+def _status(message: Received, words: str) -> Reply:
+    vault, tasks = message.vault, task_queue(message.vault)
+    spent = f"${budget.spent_today(vault):.2f} of ${vault.settings.daily_budget:.2f} spent today"
+    lines = [
+        f"Proposals for you: {len(open_proposals(vault))}",
+        f"Questions for you: {len(open_questions(vault))}",
+        f"Jobs queued or running: {sum(map(tasks.count, tasks.open_states))}",
+        f"Model: {spent if budget.has_model(vault) else 'none'}",
+    ]
+    return Reply("\n".join(lines))
+
+
+def _code(message: Received, task: str) -> Reply:
+    if not message.is_typed:
+        return Reply(deciding.ONLY_TYPED)
+    item = code_sessions.propose(message.vault, task, message.chat, message.id)
+    return prompts.proposal_reply(message.vault, item, whole=True)
+
+
+def _agent(message: Received, request: str) -> Reply:
+    """Only a request that the full agent may not have gets this far."""
+    if not message.vault.settings.full_agent:
+        raise UsageError("The full agent is off. It is remote code execution: LOOM_FULL_AGENT=1 allows it.")
+    return Reply("Only a new message that you type can go to the agent. Nothing was done.")
+
+
+COMMANDS: dict[str, Command] = {
+    "ask": Command(asking.ask, "QUESTION", "answer from your notes"),
+    "save": Command(keeping.save_command, "[TEXT]", "save it, or your last question, as a thought"),
+    "search": Command(_search, "WORDS", "list the notes that match"),
+    "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
+    "remind": Command(remind, "WHEN WHAT", "set a reminder", for_model=True),
+    "reminders": Command(_reminders, "", "list them", for_model=True),
+    "cancel": Command(_cancel, "CODE", "cancel one"),
+    "questions": Command(_questions, "", "list what Loom asks you", for_model=True),
+    "answer": Command(deciding.answer_command, "CODE TEXT", "answer one"),
+    "skip": Command(deciding.skip, "CODE", "pass on one"),
+    "proposals": Command(_proposals, "", "list what waits for your yes", for_model=True),
+    "show": Command(_show, "CODE", "show one in full"),
+    "approve": Command(partial(deciding.decide, state=APPROVED), "[CODE]", "say yes"),
+    "dismiss": Command(partial(deciding.decide, state=DISMISSED), "[CODE]", "say no"),
+    "reply": Command(cards.give_words, "CODE TEXT", "give the words of a card's reply", switch="loop"),
+    "undo": Command(deciding.take_back, "", "take the last change back"),
+    "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
+    "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
+    "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
+    **{name: each for part in (study, anki, calendar, fitness, dayplan) for name, each in part.COMMANDS.items()},
+    "status": Command(_status, "", "show what is waiting, and today's spending", for_model=True),
+    "help": Command(_help, "", "show this", for_model=True),
+}
+OTHER_NAMES = {"start": "help", "yes": "approve", "no": "dismiss", "capture": "save", "retrieve": "ask", "get": "file"}

@@ -1,0 +1,105 @@
+"""Save what was sent. Files and links are only queued here, so that reading them holds up no chat."""
+
+import re
+from collections.abc import Mapping
+
+from loom.bus.item import Item
+from loom.changes import journal
+from loom.changes.record import Change
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, UsageError
+from loom.features.builder.mistaken import keep_asked
+from loom.features.capture.intent import is_question
+from loom.features.capture.save import capture, save_in_inbox
+from loom.features.chat.jobs import FILES, LINKS
+from loom.features.chat.received import Received, Reply
+from loom.features.chat.wording import excerpt
+from loom.features.ingest.foreign import harmless, tidied
+from loom.privacy.gate import Gate
+from loom.vault import files, markdown
+from loom.vault.edit import Edit
+from loom.vault.names import id_for
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.work import chats, transcripts
+from loom.work.tasks import task_queue
+
+WEB_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]\"“”]|\([^\s()]*\))+(?<![.,;:!?'’])", re.IGNORECASE)
+MOST_LINKS = 3
+TURNS_BACK = 3
+
+
+def key_for(message_id: str) -> str:
+    return f"chat {message_id}"
+
+
+def keep(message: Received, text: str = "") -> Reply:
+    vault, text, key = message.vault, text or message.text, key_for(message.id)
+    if message.is_forward:
+        note = compose({"via": "forward"}, as_forward(vault, text))
+        message.kept_in.append(save_in_inbox(vault, f"Forwarded {text}", note.encode(), "Capture", key).path)
+        return Reply("Saved, as a forward.")
+    if message.edits and (path := _add_edit(message, text)):
+        message.kept_in.append(path)
+        return Reply("Saved your edit, below the first wording.")
+    message.kept_in.append(capture(vault, text, key=key).path)
+    addresses = list(dict.fromkeys(WEB_ADDRESS.findall(text)))[:MOST_LINKS]
+    with Gate(vault, Caller.remote_owner()) as gate:
+        is_public = bool(addresses) and gate.shows(message.kept_in[-1])
+    if not is_public:
+        return Reply("Saved.")
+    _queue(message, LINKS, "Read a link from chat", "", {"urls": addresses})
+    return Reply(f"Saved. Loom is reading the {'links' if addresses[1:] else 'link'}.")
+
+
+def save_command(message: Received, text: str) -> Reply:
+    """`/save` alone saves the owner's last message that was taken for a question."""
+    if text:
+        return keep(message, text)
+    turns = [turn for turn in transcripts.said(message.vault, message.chat, 2) if turn.speaker == transcripts.OWNER]
+    # A caption is asked under an id of its own.
+    ids = [id for turn in turns[::-1][:TURNS_BACK] for id in (turn.id, id_for(key_for(turn.id)))]
+    try:
+        kept = keep_asked(message.vault, ids)
+    except NotFound:
+        raise UsageError("Nothing was saved. Send /save TEXT") from None
+    message.kept_in.append(kept.captured.path)
+    return Reply(f"Saved: “{excerpt(kept.text, 100)}”", [kept.captured.path])
+
+
+def keep_files(message: Received) -> Reply:
+    entries = message.item.note.get_list("files")
+    properties = {"files": entries, "forward": message.is_forward or None, "message": message.id}
+    message.kept_in.append(_queue(message, FILES, "Read files from chat", message.text, properties).path)
+    got = (
+        "Got the file. Loom is reading it." if len(entries) == 1 else f"Got {len(entries)} files. Loom is reading them."
+    )
+    if is_question(message.text) and not message.is_forward and not message.text.startswith("/"):
+        return Reply(
+            f"{got} The caption is taken as a question, and is not saved. Once it is answered, /save keeps it."
+        )
+    return Reply(got)
+
+
+def as_forward(vault: Vault, text: str) -> str:
+    """Other people's words show as they read, and do nothing."""
+    return markdown.quoted(harmless(tidied(text, vault.settings.secrets)))
+
+
+def _queue(message: Received, kind: str, title: str, text: str, properties: Mapping[str, object]) -> Item:
+    values = {"kind": kind, "title": title, "reply_to": message.chat, **properties}
+    values["loom"] = "private" if message.is_private else None
+    return task_queue(message.vault).add(title, markdown.fenced(text), values, id=id_for(kind, message.id))
+
+
+def _add_edit(message: Received, text: str) -> str:
+    """The path of the capture that the edited message became, if there still is one."""
+    vault = message.vault
+    first = journal.made_for(vault, key_for(message.edits)) if chats.is_chat(message.chat) else None
+    before = files.read(vault.root / first.paths[0]) if first and not message.is_private else None
+    if not first or before is None:
+        return ""
+    after = Note(first.paths[0], before).appended(f"Edited: {vault.redact(text)}\n")
+    change = Change("owner", "Add your edit to a capture", [Edit(after.path, before, after.data)])
+    return journal.commit(vault, change, key_for(message.id)).paths[0]

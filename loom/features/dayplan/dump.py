@@ -1,0 +1,160 @@
+"""Add what is in a messy dump to the plan. The dump is in the vault before anything reads it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from loom.agent import budget
+from loom.core.caller import Caller
+from loom.core.errors import ModelUnavailable, RunFailed, UsageError
+from loom.core.wording import plural
+from loom.features.capture.rescue import keeping
+from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
+from loom.features.dayplan import check_in
+from loom.features.dayplan.items import Found, items_in, readable
+from loom.features.dayplan.layout import Wish
+from loom.features.dayplan.plan_note import key_for, lines_in, read_plan
+from loom.features.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
+from loom.features.dayplan.sources import linked_notes
+from loom.index.index import Index
+from loom.privacy.gate import WITHHELD, Gate
+from loom.privacy.judge import SAID_IN, VIA
+from loom.privacy.origins import as_origins
+from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
+from loom.vault.links import wikilink
+from loom.vault.markdown import literal
+from loom.vault.names import fold, one_line, stem
+from loom.vault.note import Note, targets_in
+from loom.vault.private_folders import require_private_folders
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.when import DAY_MINUTES
+from loom.when.plan_lines import USUAL_MINUTES, not_before, read_item
+
+WEB_ADDRESS = re.compile(r"https?://[^\s<>\"“”]+(?<![.,;:!?'’)\]])", re.IGNORECASE)
+MOST_LINKS, MOST_ITEMS, MOST_CHARACTERS, MOST_OF_A_PAGE = 5, 40, 20_000, 4000
+TITLE = "Plan dump"
+
+
+class Absorbed(NamedTuple):
+    planned: Planned
+    added: list[tuple[date, str]]
+    problems: list[str]
+    check_in: datetime | None
+
+    def as_json(self) -> dict[str, Any]:
+        added = [{"date": day.isoformat(), "title": title} for day, title in self.added]
+        when = self.check_in and self.check_in.isoformat(timespec="minutes")
+        return {"added": added, "problems": self.problems, "check_in": when}
+
+    def as_lines(self) -> list[str]:
+        later = [f"For {day:%a %-d %b}: {title}" for day, title in self.added if day != self.planned.day]
+        count = f"Added {plural(len(self.added), 'item')}." if self.added else "Nothing new to add."
+        return [
+            count + (f" Loom checks back in at {self.check_in:%H:%M}." if self.check_in else ""),
+            *later,
+            *self.problems,
+        ]
+
+
+def save_dump(vault: Vault, caller: Caller, text: str, *, key: str = "") -> str:
+    if len(text) > MAX_CAPTURE_LENGTH:
+        raise UsageError(f"A dump can have {MAX_CAPTURE_LENGTH:,} characters at most. Send a part of it.")
+    text = vault.redact(text)
+    if caller.is_model:
+        text = compose({**WRITTEN_BY_LOOM, SAID_IN: as_origins(vault, sorted(caller.read)) or None}, inert(text))
+    with keeping(text, read_only=vault.settings.read_only):
+        data = (text if text.endswith("\n") else f"{text}\n").encode()
+        return save_in_inbox(vault, TITLE, data, "Capture", key, by_model=caller.is_model).path
+
+
+def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bool = True) -> Absorbed:
+    """`paths` are the notes that hold the dump. Unless it `reaches_out`, no link is fetched and no model is asked."""
+    vault.require_home()
+    require_private_folders(vault)
+    now, problems = vault.now().astimezone(), list[str]()
+    own = _texts(vault, paths, problems)
+    pages = _pages(vault, own, problems) if reaches_out else {}
+    found = _found(vault, own, pages, problems, asks_model=reaches_out and budget.has_model(vault))
+    if len(found) > MOST_ITEMS:
+        problems.append(f"Only the first {MOST_ITEMS} of {len(found)} items were taken. The rest stay in the dump.")
+    wishes: dict[date, dict[str, tuple[str, Wish]]] = defaultdict(dict, {now.date(): {}})
+    with Gate(vault, Caller.remote_owner()) as notes:
+        for each in found[:MOST_ITEMS]:
+            day, title, wish = _wish(each, pages, now)
+            linked = linked_notes(notes, each.words, each.source)
+            wishes[day][wish.key] = title, wish._replace(text=wish.text + linked)
+    added, plans = [], []
+    for day, wanted in sorted(wishes.items()):
+        before = read_plan(vault, day)
+        plans.append(plan_day(vault, day, [wish for _, wish in wanted.values()]))
+        new = {line.key for line in lines_in(plans[-1].note)} - {
+            line.key for line in (lines_in(before) if before else ())
+        }
+        added += [(day, title) for key, (title, _) in wanted.items() if key in new]
+    return Absorbed(plans[0], added, problems, check_in.arrange(vault, reply_to) if wishes[now.date()] else None)
+
+
+def _texts(vault: Vault, paths: Sequence[str], problems: list[str]) -> dict[str, str]:
+    texts, left, queue = {}, MOST_CHARACTERS, list(paths)
+    with Index(vault) as index:
+        notes = Gate(index)
+        for path in queue:
+            if not (note := notes.read_if_shown(path)):
+                problems.append("A private note is not planned from, since the plan goes to your chat.")
+                continue
+            text = readable(Note.from_text(path, notes.masked(note.text, path)))
+            if note.get(VIA) == "files":  # a caption, and links to the text of what was sent with it
+                linked = filter(None, (index.resolve(target, path) for target in targets_in(note)))
+                queue += [each for each in linked if index.has_property(each, [SOURCE_HASH]) and each not in queue]
+                text = re.sub(r"^(?:!?\[.*[\])]|/plan\b)", "", text, flags=re.MULTILINE)
+            if len(text) > left:
+                problems.append(f"Only the first {MOST_CHARACTERS:,} characters were read. The rest stay in the dump.")
+            texts[path], left = text[:left], max(0, left - len(text))
+    return {path: text for path, text in texts.items() if text.strip()}
+
+
+def _pages(vault: Vault, own: dict[str, str], problems: list[str]) -> dict[str, Note]:
+    """By address. Only links that the owner typed are followed, and not those in a file."""
+    with Index(vault) as index:
+        typed = " ".join(text for path, text in own.items() if not index.has_property(path, [SOURCE_HASH]))
+    if not (addresses := list(dict.fromkeys(WEB_ADDRESS.findall(typed)))):
+        return {}
+    from loom.features.wiki.fetching import fetch_all
+
+    fetched = fetch_all(vault, addresses[:MOST_LINKS], "", lambda line: None)
+    problems += [filed.problem for filed in fetched.values() if filed.problem]
+    problems += [f"Only the first {MOST_LINKS} links were read."] * (len(addresses) > MOST_LINKS)
+    with Index(vault) as index:
+        notes = Gate(index)
+        return {url: note for url, filed in fetched.items() if filed.note and (note := notes.read_if_shown(filed.note))}
+
+
+def _found(
+    vault: Vault, own: dict[str, str], pages: dict[str, Note], problems: list[str], *, asks_model: bool
+) -> list[Found]:
+    if asks_model and own:
+        from loom.features.dayplan.items_model import by_model
+
+        try:
+            return by_model(vault, own, {page.path: readable(page)[:MOST_OF_A_PAGE] for page in pages.values()})
+        except (ModelUnavailable, RunFailed) as error:
+            problems.append(f"It was read line by line, with no model. {error}")
+    return [each for path, text in own.items() for each in items_in(text, path) if each.words != WITHHELD]
+
+
+def _wish(found: Found, pages: dict[str, Note], now: datetime) -> tuple[date, str, Wish]:
+    addresses = WEB_ADDRESS.findall(found.words)
+    said = read_item(WEB_ADDRESS.sub(" ", found.words), now)
+    title = one_line(found.title or said.text or ("Read" if addresses else found.words), 200)
+    title, links = title[:1].upper() + title[1:], []
+    for address in addresses:
+        page = pages.get(address)
+        links.append(wikilink(page.path, page.get("title") or stem(page.path)) if page else literal(address))
+    # The link to the dump is what withholds the line once that is made private.
+    text = " ".join([literal(title), *links, f"({wikilink(found.source, 'dump')})"])
+    minutes = max(1, min(said.minutes or found.minutes or USUAL_MINUTES, DAY_MINUTES - (said.at or 0)))
+    key = key_for(DUMPED if said.at is None else APPOINTED, fold(title), addresses, said.at)
+    return said.day, " ".join([title, *addresses]), Wish(key, inert(text), minutes, said.at, not_before(title))

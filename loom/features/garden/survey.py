@@ -1,0 +1,116 @@
+"""One reading of the whole vault, which the passes share. It knows every file, and `shows` says which may be named."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from loom.changes.evidence import overlaps
+from loom.features.garden.references import Reference, can_refer, references_in
+from loom.index.index import Index
+from loom.privacy.gate import Gate
+from loom.vault import files
+from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
+from loom.vault.links import resolve
+from loom.vault.names import is_note, is_under, name_key
+from loom.vault.note import Note
+from loom.work.conventions import Templates
+from loom.work.page import looms_lines
+
+
+class Survey:
+    def __init__(self, index: Index, *, for_owner: bool = False) -> None:
+        self.index, self.vault, self.for_owner = index, index.vault, for_owner
+        self.public, self.templates = Gate(index), Templates(index.vault)
+        self.paths = index.files()
+        self._obsidian, self._drop = self.vault.obsidian(), self.vault.layout["drop"]
+        self._named = by_name(self.paths)
+        self._resolved: dict[tuple[str, str], str | None] = {}
+
+    def shows(self, path: str) -> bool:
+        return self.for_owner or self.public.shows(path)
+
+    def withheld_spans(self, note: Note) -> list[tuple[int, int]]:
+        return [] if self.for_owner else self.public.withheld_spans(note.text, note.path)
+
+    def is_tended(self, path: str) -> bool:
+        """Whether findings about it are wanted."""
+        return not self._obsidian.excludes(path) and not is_under(path, self._drop)
+
+    @cached_property
+    def texts(self) -> dict[str, Note]:
+        """Every note, canvas and base that can be read, as the file has it."""
+        return dict(self.read_all(self.paths))
+
+    def read_all(self, paths: list[str]) -> Iterator[tuple[str, Note]]:
+        for path in filter(can_refer, paths):
+            try:
+                yield path, Note(path, files.read_note(self.vault.root / path))
+            except OSError:
+                continue
+
+    @cached_property
+    def unreadable(self) -> dict[str, str]:
+        """What may hold links that Loom cannot see, and why."""
+        listed, problems = set(self.paths), self.index.problems()
+        hidden = [path for path in problems if path not in listed and self._may_hold_notes(path)]
+        unread = [path for path in self.paths if can_refer(path) and path not in self.texts]
+        return {path: problems.get(path, "it cannot be read") for path in [*unread, *hidden]}
+
+    def _may_hold_notes(self, path: str) -> bool:
+        file = self.vault.root / path
+        return not os.path.islink(file) and (is_note(path) or os.path.isdir(file))
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        """The notes that are searched, less the templates."""
+        paths = (path for path in self.index.notes() if path not in self.templates and self.is_tended(path))
+        return [self.texts[path] for path in paths if path in self.texts]
+
+    @cached_property
+    def owners_notes(self) -> list[Note]:
+        """Of those, the ones that may be named, and that are neither a model's nor a source's text."""
+        own = (note for note in self.notes if not wholly_by_loom(note) and not note.get(SOURCE_HASH))
+        return [note for note in own if self.shows(note.path)]
+
+    @cached_property
+    def references(self) -> dict[str, list[Reference]]:
+        """By the file that has them. Loom's lines in a page do not count, or the glossary would leave no orphan."""
+        found = {}
+        for path, note in self.texts.items():
+            generated = looms_lines(note)
+            found[path] = [each for each in references_in(note) if not overlaps((each.at, each.at + 1), generated)]
+        return found
+
+    @cached_property
+    def backlinks(self) -> dict[str, set[str]]:
+        sources = defaultdict(set)
+        for source, references in self.references.items():
+            for reference in references:
+                if (path := self.resolve(reference.target, source)) and path != source:
+                    sources[path].add(source)
+        return dict(sources)
+
+    def named(self, key: str) -> list[str]:
+        return self._named.get(key, [])
+
+    def resolve(self, target: str, source: str) -> str | None:
+        key = (target, posixpath.dirname(source))
+        if key not in self._resolved:
+            self._resolved[key] = resolve(target, source, self.named)
+        return self._resolved[key]
+
+    def bookkeeping(self, *names: str) -> list[str]:
+        """The files under those parts of the layout, which the index does not list. A name may go on: `tasks/done`."""
+        parts = (name.partition("/") for name in names)
+        places = [self.vault.root / self.vault.layout[name] / below for name, _, below in parts]
+        found = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())
+        return [self.vault.relative(file) for file in found if file.name[0] != "."]
+
+
+def by_name(paths: list[str]) -> dict[str, list[str]]:
+    named = defaultdict(list)
+    for path in paths:
+        named[name_key(path)].append(path)
+    return dict(named)

@@ -1,0 +1,162 @@
+"""Take the files that have settled in drop/. A folder in it names the cluster."""
+
+import fcntl
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loom.agent import budget
+from loom.bus.queue import DONE, FAILED
+from loom.core.errors import UsageError, explain
+from loom.privacy.judge import Judge
+from loom.vault.authorship import has_looms_mark
+from loom.vault.files import MAX_NOTE_BYTES
+from loom.vault.names import has_text, is_note
+from loom.vault.note import Note
+from loom.vault.vault import Vault
+from loom.work.tasks import add_task, task_queue
+from loom.work.worker import DISK_FULL, Chore, Duty, Worker
+
+if TYPE_CHECKING:
+    from loom.features.ingest.filing import Filed
+
+WIKI_TASK = "wiki"
+UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".filepart", ".tmp")  # still being fetched or synced
+RETRY_SECONDS = 600
+Stamp = tuple[int, int, int]
+
+
+class Drop:
+    def __init__(self, vault: Vault, cluster: str = "", on_filed: "Callable[[Filed], None] | None" = None) -> None:
+        """`on_filed` takes the place of the wiki task."""
+        self.vault, self.cluster, self.on_filed = vault, cluster, on_filed or self._queue_wiki
+        self.arriving: list[Path] = []  # what the last pass left to settle
+        self.returned: dict[str, str] = {}  # the files that an undo brought back, with its id
+        self._left: dict[Path, tuple[Stamp, float]] = {}  # with when to look at each again
+
+    def take_settled(self, worker: Worker) -> None:
+        self.vault.layout.look_again()  # not every disk tells by its times that the owner has made a `Drop/`
+        folder = self.vault.root / self.vault.layout["drop"]
+        self.arriving = []
+        for file in list(_files_in(folder)):
+            with suppress(FileNotFoundError), self.vault.lock("drop", wait=False) as held:
+                stamp = _stamp(file)
+                left_as, retry_at = self._left.get(file, (None, 0))
+                if not held or (left_as == stamp and time.monotonic() < retry_at):
+                    continue
+                if not _has_settled(worker, file):
+                    self.arriving.append(file)
+                elif worker.may_start():
+                    first, *deeper = file.relative_to(folder).parts
+                    state = self._take(worker, file, first if deeper else self.cluster)
+                    if state:
+                        worker.counts["drop", state] += 1
+                    if file.exists():
+                        self._left[file] = (stamp, time.monotonic() + RETRY_SECONDS)
+
+    def _take(self, worker: Worker, file: Path, cluster: str) -> str | None:
+        """None for a file that is left on purpose."""
+        from loom.features.ingest import taking
+        from loom.features.ingest.filing import Taking
+        from loom.features.ingest.ingest import ingest_dropped
+
+        path = self.vault.relative(file)
+        try:
+            _require_no_model_text(file)
+            key, undo = taking.next_key(self.vault, path)
+            if undo:
+                self.returned[path] = undo
+                return None
+            linked = f"{path} stays, since notes link to it there. `loom move` moves it and mends the links."
+            links = taking.links_to(self.vault, path)
+            if links and has_text(path):  # its raw note would take over some links, and the rest would break
+                worker.notice(linked)
+                return None
+            results = ingest_dropped(self.vault, Taking(path, key, links), cluster)
+            for filed in results:
+                self.on_filed(filed)
+            if not results[0].source:
+                worker.notice(results[0].problem or "")
+                return FAILED
+            if links and file.exists():
+                worker.notice(linked)
+                return None
+        except (UsageError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in DISK_FULL:
+                raise
+            worker.notice(f"{path}: {explain(error)}")
+            return FAILED
+        return DONE
+
+    def _queue_wiki(self, filed: "Filed") -> None:
+        """One waiting task serves all the files of a cluster."""
+        if folder := cluster_to_build(self.vault, filed):
+            queue = task_queue(self.vault)
+            waiting = filter(None, map(queue.read, queue.entries(queue.ready)))
+            if not any(item.note.get("kind") == WIKI_TASK and item.text.strip() == folder for item in waiting):
+                add_task(self.vault, WIKI_TASK, folder)
+
+
+def steps(vault: Vault) -> list[Duty | Chore]:
+    return [Drop(vault).take_settled]
+
+
+def cluster_to_build(vault: Vault, filed: "Filed") -> str | None:
+    from loom.features.ingest.places import cluster_of
+
+    if not filed.note or not budget.has_model(vault):
+        return None
+    with Judge(vault) as judge:
+        return None if judge.file(filed.note) else cluster_of(filed.note)
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(filter(_is_whole, folders))
+        unfinished = {os.path.splitext(name)[0] for name in names if not _is_whole(name)}  # Firefox makes both at once
+        files = (Path(parent, name) for name in sorted(names) if _is_whole(name) and name not in unfinished)
+        yield from (file for file in files if file.is_file() and not file.is_symlink())
+
+
+def _is_whole(name: str) -> bool:
+    from loom.convert.archives import is_litter
+
+    return not is_litter(name) and not name.lower().endswith(UNFINISHED)
+
+
+def _stamp(file: Path) -> Stamp:
+    facts = file.stat()
+    return facts.st_ino, facts.st_size, facts.st_ctime_ns
+
+
+def _has_settled(worker: Worker, file: Path) -> bool:
+    """By the change time, since a copy can bear the old file's modification time from its first byte."""
+    age = time.time() - file.stat().st_ctime
+    if abs(age) < worker.quiet:  # far in the future is a file server's clock
+        worker.settles_in = min(worker.settles_in, worker.quiet - age + 0.05)
+        return False
+    return not _is_being_written(file)
+
+
+def _is_being_written(file: Path) -> bool:
+    """A copy can stall for longer than any wait. Linux gives no lease on a file that is open for writing."""
+    if sys.platform == "linux":
+        try:
+            with file.open("rb") as stream:
+                fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)  # a writer that comes just now would send SIGIO
+                fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
+
+
+def _require_no_model_text(file: Path) -> None:
+    """An agent can write a note here, and as a source its words would count as evidence."""
+    is_readable_note = is_note(file.name) and file.stat().st_size <= MAX_NOTE_BYTES
+    if is_readable_note and has_looms_mark(Note(file.name, file.read_bytes())):
+        raise UsageError("It is marked as written by Loom, so it is no source. Move it, or remove the marks.")

@@ -1,0 +1,134 @@
+"""The raw note: a source's text, with a link to the file that it came from."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from loom.changes.citation import page_link
+from loom.convert import formats
+from loom.convert.extracted import Extracted, Figure
+from loom.features.ingest.foreign import harmless, tidied, with_fences_closed, without_headings
+from loom.index.index import Index
+from loom.vault import markdown
+from loom.vault.authorship import ORIGINAL
+from loom.vault.links import Link, find_links, wikilink
+from loom.vault.names import digest, one_line
+from loom.vault.note import Note
+from loom.vault.properties import BLOCK, Splice
+
+PROBLEM = "problem"
+TEXT_HASH = "text-hash"  # beside a problem. It tells a second try whether the owner has written in the note
+MAX_CHARACTERS = 2_000_000
+TOO_LONG = f"Only its first {MAX_CHARACTERS:,} characters are kept here. Split the file to have the rest searched."
+FIGURE = re.compile(r"!\[((?:\\.|[^\[\]\\\n]|\[[^\[\]\n]*+\])*+)\]\(figure:([^\s()\[]++)\)")
+PLACE = re.compile("\ue000(\\d+)\ue001")  # holds a figure's place while the text around it is made harmless
+WARNING = re.compile(r"\A> \[!warning\].*\n(?:>.*\n)*")
+
+
+def within_limit(extracted: Extracted) -> Extracted:
+    left, pages = MAX_CHARACTERS - len(extracted.text), []
+    for page in extracted.pages:
+        pages += [page[:left]] * (left > 0)
+        left -= len(page)
+    if left >= 0:
+        return extracted
+    text = extracted.text[:MAX_CHARACTERS]
+    text = text.rpartition("\n")[0] or text
+    return extracted._replace(text=text, pages=pages, problem=f"{extracted.problem or ''} {TOO_LONG}".strip())
+
+
+class Writer:
+    """Turns what a converter found into a body. `store` keeps a figure and gives its path."""
+
+    def __init__(self, original: str, secrets: tuple[str, ...], store: Callable[[Figure, int], str]) -> None:
+        self._original, self._secrets, self._store = original, secrets, store
+        self._stored: dict[str, str] = {}
+
+    def body(self, extracted: Extracted) -> str:
+        figures = {figure.name: figure for figure in extracted.figures}
+        is_shown = formats.format_of(self._original) in (formats.IMAGE, formats.AUDIO)
+        parts = [
+            f"> [!warning] Not fully read\n> {self.line(extracted.problem, 600)}" if extracted.problem else "",
+            embed(self._original) if is_shown else "",
+            self._text(extracted.text, figures),
+        ]
+        for number, page in enumerate(extracted.pages, 1):
+            link = page_link(f"{self._original}#page={number}", f"Open page {number}")
+            parts += [f"## Page {number}\n{link}", without_headings(self._text(page, figures))]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def line(self, text: str, limit: int = 300) -> str:
+        return harmless(one_line(tidied(text, self._secrets), limit).replace("```", "").replace("~~~", ""))
+
+    def _text(self, text: str, figures: Mapping[str, Figure]) -> str:
+        text = re.sub("[\ue000\ue001]", "", tidied(text, self._secrets))
+        if block := BLOCK.match(text):  # the file's own properties are shown, and are not this note's
+            text = markdown.fenced(block[1], "yaml") + text[block.end() :]
+        wanted: list[Figure] = []
+
+        def hold_place(found: re.Match[str]) -> str:
+            if found[2] not in figures:
+                return found[1]
+            wanted.append(figures[found[2]]._replace(caption=figures[found[2]].caption or found[1]))
+            return f"\ue000{len(wanted) - 1}\ue001"
+
+        text = harmless(re.sub(r"\[(\ue000\d+\ue001)\]\([^\s()]*\)", r"\1", FIGURE.sub(hold_place, text)))
+        lines = (self._with_figures(line, wanted) if "\ue000" in line else line for line in text.split("\n"))
+        return with_fences_closed("\n".join(lines).strip("\n").rstrip())
+
+    def _with_figures(self, line: str, wanted: Sequence[Figure]) -> str:
+        """In a table or a sentence a figure stays in its place, with its words on the same line."""
+        stands_alone = not PLACE.sub("", line).strip()
+
+        def shown(place: re.Match[str]) -> str:
+            figure = wanted[int(place[1])]
+            if figure.name not in self._stored:
+                self._stored[figure.name] = self._store(figure, len(self._stored) + 1)
+            picture, caption = embed(self._stored[figure.name]), self.line(figure.caption, 1000)
+            caption = f"*{caption}*" if caption and "*" not in caption and "`" not in caption else caption
+            if stands_alone:
+                read = without_headings(self._text(figure.text, {}))
+                return f"{picture}\n{caption}".rstrip() + (f"\n\n{read}" if read else "") + "\n"
+            return " ".join(filter(None, [picture, caption, self.line(figure.text, 2000)])).replace("|", r"\|")
+
+        return PLACE.sub(shown, line.strip() if stands_alone else line).rstrip()
+
+
+def embed(path: str) -> str:
+    return f"!{link(path)}"
+
+
+def link(path: str) -> str:
+    """By full path, and with no label, which an embed would take for a size."""
+    return wikilink(path, path)
+
+
+def original_link(note: Note) -> Link | None:
+    return next(find_links(note.get(ORIGINAL)), None)
+
+
+def original_of(index: Index, note: Note) -> str | None:
+    """Also after a move that left the link behind."""
+    found = original_link(note)
+    return next(iter(index.leads_to(found.target, note.path)), None) if found else None
+
+
+def trouble(problem: str | None, body: str) -> dict[str, str | None]:
+    return {PROBLEM: problem, TEXT_HASH: digest(body.encode()) if problem else None}
+
+
+def retried(note: Note, body: str, problem: str | None) -> Note:
+    """The note after a second try. What the owner wrote in it stays, and so does a fuller text from the first."""
+    old = note.body.replace("\r\n", "\n")
+    is_untouched = note.get(TEXT_HASH) == digest(old.encode())
+    if problem and (not is_untouched or len(WARNING.sub("", body)) < len(WARNING.sub("", old))):
+        return note
+    if is_untouched:
+        note = note.spliced(Splice(note.front.body_start, len(note.text), body))
+    else:
+        warning = WARNING.match(note.body)
+        if warning and warning[0].endswith(f"> {note.get(PROBLEM)}\n") and warning[0].count("\n") == 2:
+            note = note.spliced(Splice(note.front.body_start, note.front.body_start + warning.end(), ""))
+        note = note.appended(body)
+    for key, value in trouble(problem, body).items():
+        note = note.with_property(key, value) if value or note.get(key) else note
+    return note

@@ -1,0 +1,5 @@
+"""Reminders and scheduled prompts."""
+
+from loom.core.feature import Feature
+
+FEATURE = Feature(__name__, "", group="Automate")

@@ -1,0 +1,5 @@
+"""The Loop: signals from the owner's accounts become cards, and nothing goes out until a card is approved."""
+
+from loom.core.feature import Feature
+
+FEATURE = Feature(__name__, "", group="The Loop")

@@ -1,0 +1,127 @@
+"""Reading and rewriting cards, in a folder where sync may bring an older copy of one back."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
+
+from loom.bus import copies, performed
+from loom.bus.queue import DONE, FAILED
+from loom.changes import disk
+from loom.core.errors import NotFound, Refused
+from loom.features.loop import card_note
+from loom.features.loop.card import OPEN, Card
+from loom.operation.request import VAULT
+from loom.privacy.judge import Judge
+from loom.vault.names import id_for
+from loom.vault.note import Note
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.work import outbox
+from loom.work.payloads import SEAL
+from loom.work.proposals import PENDING, Proposals, is_card
+from loom.work.worker import DONE_BEFORE
+
+
+class CardStore:
+    def __init__(self, vault: Vault) -> None:
+        self.vault, self.queue = vault, Proposals(vault).queue
+
+    def each(self, *states: str) -> Iterator[Card]:
+        """Oldest first. One that cannot be read is still listed by `loom proposals`, and can be dismissed."""
+        for entry in self.queue.entries(*states or self.queue.states):
+            with suppress(Refused, OSError):
+                if (item := self.queue.read(entry)) and is_card(item):
+                    yield card_note.card_in(item)
+
+    def copies(self, id: str) -> list[Card]:
+        """The one that counts comes first: the latest revision, and of equals the one that has gone furthest."""
+        found = self.queue.find(id)
+        if not is_card(found):
+            raise NotFound(f"{found.id} is a proposal, and no card. `loom loop inbox` lists the cards.")
+        entries = (entry for entry in self.queue.entries(*self.queue.states) if entry.id == found.id)
+        cards = [card_note.card_in(item) for entry in entries if (item := self.queue.read(entry))]
+        return sorted(cards or [card_note.card_in(found)], key=self.rank, reverse=True)
+
+    def rank(self, card: Card) -> tuple[int, int]:
+        return card.revision, self.queue.states.index(card.item.state)
+
+    def locked(self, id: str) -> AbstractContextManager[bool]:
+        return self.vault.lock(f"item-{self.queue.name}-{id}")
+
+    def newest(self, id: str) -> Card:
+        """With the lock held. Older copies are put away, and one that has replaced the newest loses its payload."""
+        card = self._without_copies(id)
+        if card.item.state in (*OPEN, FAILED) and not card.performed and self._went_out(card):
+            return self.save(replace(card, notice="", result=DONE_BEFORE, performed=True), DONE)
+        if card.item.state in OPEN and card.revision < self._last_revision(id):
+            notice = "An older copy of this card came back, perhaps by sync. Check that it is not dealt with already."
+            return self.save(replace(card, action=None, notice=notice), PENDING)
+        return card
+
+    def _without_copies(self, id: str) -> Card:
+        found = self.copies(id)
+        card = found[0]
+        for other in found[1:]:
+            if self.rank(other) == self.rank(card) and card_note.typed_lines(card) < card_note.typed_lines(other):
+                card = other
+        for copy in (each for each in found if each is not card):
+            has_own_words = not card_note.typed_lines(copy) <= card_note.typed_lines(card)
+            if told := copies.put_away(self.queue, copy.item, has_own_words=has_own_words):
+                notice = f"A copy of card {id} has other words of yours. It is beside the cards, as a conflicted copy."
+                outbox.deliver(self.vault, VAULT, notice, told)
+        return card
+
+    def current(self, card: Card) -> Card:
+        """With its note as it is now, since the owner may have typed in it meanwhile."""
+        return replace(card, item=self.queue.current(card.item))
+
+    @contextmanager
+    def filing(self) -> Iterator[None]:
+        """The cards that are added within the block share one judge, and with it one look at the vault."""
+        usual = self.queue
+        with Judge(self.vault) as judge:
+            self.queue = replace(usual, judge=judge)
+            try:
+                yield
+            finally:
+                self.queue = usual
+
+    def add(self, card: Card) -> Card:
+        body = card_note.body_of(card)
+        text = self.vault.redact(card_note.front_of(card, body) + body)
+        return replace(card, item=self.queue.create(card.title, text, card.id, PENDING))
+
+    def save(self, card: Card, state: str, event: str = "") -> Card:
+        """Draw the note afresh, with the Approve box clear. The owner's words and properties stay."""
+        item, redact = card.item, self.vault.redact
+        self.vault.require_home()
+        words, notes = card_note.words_in(item), card_note.notes_in(card)
+        card = replace(card, revision=max(card.revision, self._last_revision(card.id)) + 1)
+        card = replace(card, notice=redact(card.notice), result=redact(card.result))
+        card = replace(card, replaced=card.replaced or item.note.get(SEAL) not in ("", card.seal))
+        dismissed = state == PENDING and item.state in OPEN and card_note.has_dismissal(item)
+        body = redact(card_note.body_of(card, words=words, notes=notes, dismissed=dismissed))
+        note = Note.from_text(item.path, item.note.text[: item.note.front.body_start] or compose({}, ""))
+        for key, value in card_note.properties_of(card, body).items():
+            if note.front.values.get(key) != (str(value) if isinstance(value, float) else value):
+                note = note.with_property(key, value)
+        note = Note.from_text(item.path, note.text.replace("\r\n", "\n") + body)
+        saved = self.queue.rewrite(item, note, state, card_note.name_of(card, is_open=state == PENDING))
+        performed.remember(self.vault, {id_for("revision", card.id): str(card.revision)})
+        if event:
+            self.queue.announce(saved, "loop", event, title=card.title)
+        return replace(card, item=saved)
+
+    def discard(self, card: Card) -> None:
+        disk.trash(self.vault, card.path)
+
+    def note_sent(self, card: Card) -> None:
+        performed.mark_done(self.vault, card.id)
+        performed.mark_done(None, id_for(card.id, card.seal))  # another vault may have a card of its own with this id
+
+    def _went_out(self, card: Card) -> bool:
+        return performed.is_done(self.vault, card.id) or performed.is_done(None, id_for(card.id, card.seal))
+
+    def _last_revision(self, id: str) -> int:
+        known = performed.recall(self.vault, id_for("revision", id))
+        return int(known) if known.isdecimal() else 0

@@ -1,0 +1,105 @@
+"""Where a message to someone would go. Loom never picks among several people or addresses."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from loom.core.errors import NotFound, UsageError
+from loom.core.settings import Settings
+from loom.core.settings.values import CHAT_SERVICES
+from loom.features.chat.channels import enabled_services, open_channel
+from loom.features.loop.accounts import account_named
+from loom.features.memory.entities import Entities
+from loom.features.memory.entity import PHONE, Entity, address_form
+from loom.vault.names import one_line
+from loom.work import chats
+
+FORMS = {
+    "mail": re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)+"),
+    "slack": re.compile(r"[CDGUW][A-Z0-9]{2,}|#[\w.-]+"),
+    "github": re.compile(r"[\w-]+/[\w.-]+#[0-9]+"),
+    **dict.fromkeys(CHAT_SERVICES, re.compile(r"[\w+(-][\w @.()/+-]*")),
+}
+
+
+class Route(NamedTuple):
+    platform: str
+    address: str
+
+    def __str__(self) -> str:
+        return f"{self.platform}:{self.address}"
+
+
+def routes_for(address: str) -> Iterator[Route]:
+    """Those that its form allows. `slack:U012AB3CD` names its own."""
+    prefix, colon, rest = address.strip().partition(":")
+    if colon and (platform := prefix.lower()) in FORMS:
+        if FORMS[platform].fullmatch(rest.strip()):
+            yield Route(platform, rest.strip())
+    elif len(re.findall(r"@", re.sub(r"^\[[^\]]*\]", "", address))) == 1:
+        if FORMS["mail"].fullmatch(mail := address_form(address)):
+            yield from (Route("mail", mail), Route("imessage", mail))
+    elif PHONE.fullmatch(address.removeprefix("tel:")):
+        number = f"+{address_form(address)}"
+        yield from (Route("whatsapp", number), Route("imessage", number))
+    elif address.startswith("#") and FORMS["slack"].fullmatch(address):
+        yield Route("slack", address)
+    elif FORMS["github"].fullmatch(address):
+        yield Route("github", address)
+
+
+def obstacle(settings: Settings, route: Route) -> str:
+    if not account_named(route.platform).is_connected(settings):
+        return f"{route.platform} is not connected"
+    if route.platform in enabled_services(settings):
+        with open_channel(route.platform, settings) as channel:
+            if not channel.may_send_to(chats.resolved(settings, str(route)).partition(":")[2]):
+                return f"it is not in LOOM_{route.platform.upper()}_ALLOW"
+    return ""
+
+
+def contacts(entities: Entities, name: str) -> list[dict[str, Any]]:
+    def described(entity: Entity) -> dict[str, Any]:
+        routes = dict.fromkeys(route for address in entity.addresses for route in routes_for(address))
+        usable = [str(route) for route in routes if not obstacle(entities.vault.settings, route)]
+        return {"name": entity.name, "path": entity.path, "addresses": list(entity.addresses), "routes": usable}
+
+    return [described(entity) for entity in entities.matching(name)]
+
+
+def recipient(entities: Entities, to: str, via: str = "") -> tuple[Route, Entity | None]:
+    """An address stands for itself, and a name for the one address of that person that can be used."""
+    platform = via and account_named(via).name
+    if platform and platform not in FORMS:
+        raise UsageError(f"Loom sends no messages through {platform}. Use one of: {', '.join(FORMS)}.")
+    routes, entity = _through(platform, list(routes_for(to.strip()))), None
+    if not routes and platform and not entities.matching(to) and _is_an_id(platform, to):
+        routes = list(routes_for(f"{platform}:{to}"))
+    if not routes:
+        if not entities.matching(to):
+            advice = (
+                "Give a name that `loom contacts` finds, or one address such as ann@example.org or slack:U012AB3CD."
+            )
+            raise NotFound(f"Loom knows no {one_line(to)!r}{f' on {platform}' * bool(platform)}. {advice}")
+        entity = entities.find(to)
+        routes = _through(platform, [route for address in entity.addresses for route in routes_for(address)])
+    who = entity.name if entity else one_line(to)
+    if not routes:
+        raise NotFound(f"{who} has no address{f' for {platform}' * bool(platform)}. Add one to the note's `addresses`.")
+    obstacles = {route: obstacle(entities.vault.settings, route) for route in routes}
+    usable = [route for route in routes if not obstacles[route]]
+    if not usable:
+        reasons = "; ".join(f"{route} ({why})" for route, why in obstacles.items())
+        raise UsageError(f"{who} cannot be reached: {reasons}. See `loom connect`.")
+    if len(usable) > 1:
+        raise UsageError(f"{who} has several addresses: {', '.join(map(str, usable))}. Give one as the recipient.")
+    return usable[0], entity
+
+
+def _through(platform: str, routes: list[Route]) -> list[Route]:
+    return [route for route in dict.fromkeys(routes) if platform in ("", route.platform)]
+
+
+def _is_an_id(platform: str, text: str) -> bool:
+    """With a digit, since a misspelt name must not pass for one."""
+    return platform != "mail" and any(map(str.isdecimal, text))

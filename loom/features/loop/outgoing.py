@@ -1,0 +1,166 @@
+"""Build the exact action for a signal, and say it in words. A model gives only the text: the rest is decided here."""
+
+import json
+import re
+from collections.abc import Mapping
+from email.utils import getaddresses
+from typing import Any, NamedTuple
+
+from loom.core.errors import Refused, UsageError
+from loom.features.loop import types
+from loom.features.loop.card import Card
+from loom.features.loop.card_note import UNPRINTABLE
+from loom.features.loop.platforms.mail_verdict import may_be_forged
+from loom.features.loop.platforms.platform import RSVP_ANSWERS
+from loom.features.loop.types import DecisionType
+
+Action = dict[str, Any]
+MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
+EVENTS = ("COMMENT", "APPROVE", "REQUEST_CHANGES")
+PLATFORM_OF = {
+    types.REPLY: "mail",
+    types.RSVP: "gcal",
+    types.REVIEW: "github",
+    types.COMMENT: "github",
+    types.POST: "slack",
+    types.CALL: "mcp",
+}
+LONGEST_TEXT, LONGEST_IN_SLACK = 20_000, 4000
+DRAFT = "{draft}"
+ADDRESS = re.compile(r"[^\s@<>,;\"]+@[^\s@<>,;\"]+")
+
+
+class Words(NamedTuple):
+    """What the owner gave."""
+
+    text: str = ""
+    response: str = ""
+    event: str = ""
+
+
+def checked(kind: DecisionType, words: Words) -> Words:
+    text = UNPRINTABLE.sub("", "\n".join(words.text.splitlines())).strip()
+    response, event = words.response.strip().lower(), words.event.strip().upper()
+    if kind.action == types.RSVP and text:
+        text, response = "", response or _response_in(text)
+    if response and (kind.action != types.RSVP or response not in RSVP_ANSWERS):
+        raise UsageError(f"A response is for an invitation, and is one of: {', '.join(RSVP_ANSWERS)}.")
+    if event and (kind.action != types.REVIEW or event not in EVENTS):
+        raise UsageError(f"An event is for a review, and is one of: {', '.join(EVENTS)}.")
+    if len(text) > (most := LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
+        raise UsageError(f"The text can have {most:,} characters at most. Shorten it.")
+    return Words(text, response, event)
+
+
+def lacks_text(kind: DecisionType, words: Words) -> bool:
+    if kind.action == types.CALL:
+        return not words.text and DRAFT in kind.arguments.values()
+    return not words.text and kind.action not in ("", types.RSVP) and words.event != "APPROVE"
+
+
+def text_in(action: Mapping[str, Any]) -> str:
+    return str(action.get("body") or action.get("text") or "")
+
+
+def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[str, Any], owner: str) -> Action:
+    facts = card.facts
+
+    def fact(name: str) -> Any:
+        if facts.get(name) in (None, ""):
+            raise Refused(f"The signal has no `{name}`, so Loom cannot answer it. Answer it yourself, or dismiss it.")
+        return _line(facts[name]) if isinstance(facts[name], str) else facts[name]
+
+    match kind.action:
+        case types.REPLY:
+            rest = {"action": "send", **_envelope(facts, owner), "body": words.text, **_threading(facts)}
+        case types.RSVP:
+            rest = {
+                "action": "rsvp",
+                "calendar": _line(facts.get("calendar")) or "primary",
+                "event": _line(facts.get("recurring_id") or facts.get("id")),
+                "title": _line(facts.get("title")),
+                "response": words.response or RSVP_ANSWERS[0],
+            }
+        case types.REVIEW:
+            rest = {
+                "action": "review",
+                "repo": fact("repo"),
+                "number": fact("number"),
+                "commit_id": _line(context.get("commit_id")),
+                "event": words.event or EVENTS[0],
+                "body": words.text,
+            }
+        case types.COMMENT:
+            rest = {"action": "comment", "repo": fact("repo"), "number": fact("number"), "body": words.text}
+        case types.POST:
+            root = facts.get("thread_ts") or (None if facts.get("is_dm") else facts.get("ts"))
+            rest = {"action": "post", "channel": fact("channel"), "thread_ts": _line(root) or None, "text": words.text}
+        case types.CALL:
+            filled = {
+                name: words.text if value == DRAFT else fact(value[1:-1]) if re.fullmatch(r"\{\w+\}", value) else value
+                for name, value in kind.arguments.items()
+            }
+            rest = {"action": "call", "tool": kind.tool, "arguments": filled}
+        case _:
+            return {"platform": MEMORY, "action": "remember", "title": card.title, "text": words.text}
+    return {"platform": PLATFORM_OF[kind.action], **rest}
+
+
+def shown(card: Card, action: Action) -> str:
+    """All of it that a reader would care about, since a chat shows only this."""
+    place = f"{action.get('repo')}#{action.get('number')}"
+    match action["action"]:
+        case "send":
+            senders = _addresses(card.facts.get("from"))
+            elsewhere = f" (its Reply-To; it came from {', '.join(senders)})" * (action["to"] != senders)
+            lines = ["Send this mail", *[f"From: {action['from']}"] * bool(action["from"])]
+            lines += [f"To: {', '.join(action['to'])}{elsewhere}", f"Subject: {action['subject']}"]
+            if may_be_forged(card.facts):
+                lines.append("The mail that this answers failed its sender check, and may be forged.")
+        case "rsvp":
+            lines = [f"Answer “{action['response']}” to the invitation “{action['title']}”"]
+            lines += [f"Starts: {_line(card.facts['start'])}"] if card.facts.get("start") else []
+            lines += ["It repeats, and this answers the whole series."] * bool(card.facts.get("recurring_id"))
+        case "review":
+            commit = action["commit_id"] or "unknown. Connect GitHub, then prepare this again"
+            lines = [f"Post a review of {place}", f"Verdict: {action['event']}", f"Commit: {commit}"]
+        case "comment":
+            lines = [f"Comment on {place}"]
+        case "post":
+            channel = " ".join(filter(None, [_line(card.facts.get("channel_name")), f"({action['channel']})"]))
+            lines = [
+                f"Post in Slack to {channel}" + f", in the thread {action['thread_ts']}" * bool(action["thread_ts"])
+            ]
+        case "call":
+            lines = [f"Call {action['tool']} with", json.dumps(action["arguments"], ensure_ascii=False, indent=2)]
+        case _:
+            lines = [f"Keep as an action item, and send nothing: {action['title']}"]
+    text = "\n\n".join(filter(None, ["\n".join(lines), text_in(action)]))
+    return text.replace("%%loom%%", "% %loom% %")  # with that mark, a line would pass for a section of the note
+
+
+def _response_in(text: str) -> str:
+    said = {"accept": "accepted", "yes": "accepted", "decline": "declined", "no": "declined", "maybe": "tentative"}
+    return said.get(word := text.lower().strip(" .!"), word)
+
+
+def _envelope(facts: Mapping[str, Any], owner: str) -> Action:
+    if not (to := _addresses(facts.get("reply_to")) or _addresses(facts.get("from"))):
+        raise Refused("The mail has no address to reply to. Answer it yourself, or dismiss the card.")
+    subject = re.sub(r"(?i)^(?:re(?:\[\d+\])?\s*:\s*)+", "", _line(facts.get("subject")))
+    return {"from": owner, "to": to, "cc": [], "subject": f"Re: {subject}".strip()}
+
+
+def _threading(facts: Mapping[str, Any]) -> Action:
+    parent, earlier = _line(facts.get("message_id")), facts.get("references") or facts.get("in_reply_to")
+    chain = _line(" ".join(map(str, earlier)) if isinstance(earlier, list) else earlier).split()
+    return {"in_reply_to": parent, "references": [*dict.fromkeys(filter(None, [*chain, parent]))]}
+
+
+def _addresses(header: object) -> list[str]:
+    lines = [_line(each) for each in (header if isinstance(header, list) else [header])]
+    return [*dict.fromkeys(address for _, address in getaddresses(lines) if ADDRESS.fullmatch(address))]
+
+
+def _line(value: object) -> str:
+    return " ".join(UNPRINTABLE.sub(" ", str(value or "")).split())

@@ -1,0 +1,160 @@
+"""Signals wait in the vault until they are triaged, and are then kept with what became of them."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from loom.bus import events
+from loom.core.errors import UsageError
+from loom.features.loop import ledger
+from loom.features.loop.identity import id_of, moment, time_of, title_of
+from loom.features.loop.platforms.platform import Json, Signal
+from loom.features.loop.rules import seen_as
+from loom.features.loop.shapes import checked
+from loom.vault import files
+from loom.vault.names import new_id
+from loom.vault.private_folders import PRIVATE_FOLDER
+from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.privacy.gate import Gate
+
+WAITING, CARD, SKIPPED, SETTLED, NO_CARD = "waiting", "card", "skipped", "settled", "no_card"
+VAULT_NOTE = "vault_note"  # in a payload: the path of the note that was injected
+MOST_FILE_BYTES = 4_000_000  # below Obsidian Sync's smallest cap on a file
+MOST_SIGNAL_BYTES = 500_000
+KEPT_CHARACTERS = 300  # of each text, once it is triaged. A card has the whole
+
+
+class Taken(NamedTuple):
+    ids: list[str]  # of those that are new
+    repeats: int
+
+
+class Waiting(NamedTuple):
+    id: str
+    received: str
+    signal: Signal
+
+    @property
+    def at(self) -> float:
+        """When it was written, though no later than it came: a forged date must not outlast every later message."""
+        return min(time_of(self.signal), moment(self.received))
+
+
+def inject(vault: Vault, data: bytes, name: str = "the input", note: str = "") -> Taken:
+    """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none.
+
+    If the file is a `note` of the vault, they turn private with it.
+    """
+    from loom.features.loop.signal_files import signals_in
+
+    found = signals_in(data, name, vault.settings.mail_address)
+    found = [each._replace(payload={**each.payload, VAULT_NOTE: note}) for each in found] if note else found
+    return take(vault, list(map(of_allowed_size, found)))
+
+
+def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
+    """Store those that have not been seen. With none, nothing is written."""
+    if not signals:
+        return Taken([], 0)
+    known, seen, now = {each.id for each in waiting_in(batches(vault))}, ledger.Seen(vault), vault.timestamp()
+    lines: dict[str, bytes] = {}
+    for given in signals:
+        signal = Signal(**vault.redact.deep(given._asdict()))
+        if (id := id_of(signal)) not in known and not seen.has(seen_as(signal, vault.settings), time_of(signal)):
+            lines.setdefault(id, ledger.as_line({"received": now, **signal._asdict()}))
+    if lines:
+        vault.require_writable()
+        public, private = _waiting_folders(vault)
+        folder = private if any(note_behind(each.type, each.payload) for each in signals) else public
+        for part in _in_parts(lines.values()):
+            files.create(folder / f"{time.time_ns()}-{new_id()}.jsonl", b"".join(part))
+        events.announce(vault, "loop", "signals.stored", count=len(lines))
+    return Taken(list(lines), len(signals) - len(lines))
+
+
+def of_allowed_size(signal: Signal) -> Signal:
+    if len(ledger.as_line(signal.payload)) > MOST_SIGNAL_BYTES:
+        raise UsageError(f"One signal can be {MOST_SIGNAL_BYTES // 1000} kB at most. Leave attachments out of it.")
+    return signal
+
+
+def batches(vault: Vault) -> list[Path]:
+    """The files of signals that wait, oldest first."""
+    found = (folder / name for folder in _waiting_folders(vault) for name in files.names_in(folder))
+    return sorted(
+        (file for file in found if file.name[0] != "." and file.suffix == ".jsonl"), key=lambda file: file.name
+    )
+
+
+def _waiting_folders(vault: Vault) -> tuple[Path, Path]:
+    """For signals from outside, and for those that repeat a note."""
+    return ledger.kept(vault, WAITING), ledger.kept(vault, f"{PRIVATE_FOLDER}/{WAITING}")
+
+
+def waiting_in(parts: Iterable[Path]) -> list[Waiting]:
+    found: dict[str, Waiting] = {}
+    for record in (record for part in parts for record in ledger.records_in(part)):
+        with suppress(UsageError):  # only an edit by hand makes one that is malformed
+            signal = checked(record)
+            found.setdefault(id := id_of(signal), Waiting(id, str(record.get("received", "")), signal))
+    return list(found.values())
+
+
+def record_of(waiting: Waiting, outcome: str, reason: str = "", **more: Any) -> Json:
+    signal = waiting.signal
+    payload = {name: _shortened(value) for name, value in signal.payload.items()}
+    facts = {"id": waiting.id, "received": waiting.received, "source": signal.source, "type": signal.type}
+    return {**facts, "title": title_of(signal), "outcome": outcome, "reason": reason, **more, "payload": payload}
+
+
+def triaged(vault: Vault) -> list[Json]:
+    """Oldest first."""
+    return ledger.records_in(ledger.kept_privately(vault, ledger.TRIAGED))
+
+
+def keep(vault: Vault, records: Sequence[Json]) -> None:
+    newest_first = map(ledger.as_line, reversed(records[-vault.settings.loop_max_signals :]))
+    file = ledger.kept_privately(vault, ledger.TRIAGED)
+    files.write(file, b"".join(reversed(next(_in_parts(newest_first), []))), files.read(file))
+
+
+def stored(notes: "Gate", limit: int = 100) -> list[Json]:
+    """Newest first, each with its `outcome` and the `reason`. One is withheld with its note, or its thread's card."""
+    records = [*triaged(notes.vault), *(record_of(each, WAITING) for each in waiting_in(batches(notes.vault)))]
+    newest = records[::-1][:limit]
+    hidden = {each.get("thread") for each in newest if each.get("card") and notes.hides_id(each["card"])}
+    return [each for each in newest if each.get("thread") not in hidden and all(map(notes.shows, _notes_behind(each)))]
+
+
+def _notes_behind(record: Json) -> list[str]:
+    return [*record.get("notes", ()), *filter(None, [note_behind(record.get("type"), record.get("payload", {}))])]
+
+
+def note_behind(type: Any, payload: Json) -> str:
+    """The path of the insight or other note whose words a signal has, if there is one."""
+    return str(payload.get("path" if type == "insight" else VAULT_NOTE, ""))
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shortened(each) for key, each in list(value.items())[:20]}
+    if isinstance(value, list):
+        return [_shortened(each) for each in value[:20]]
+    return value[:KEPT_CHARACTERS] if isinstance(value, str) else value
+
+
+def _in_parts(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    part: list[bytes] = []
+    size = 0
+    for line in lines:
+        if part and size + len(line) > MOST_FILE_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(line)
+        size += len(line)
+    if part:
+        yield part

@@ -1,0 +1,124 @@
+"""Turn the signals that wait into cards: skip by rule, enrich, classify. A pass that is cut off is made again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from loom.bus import events
+from loom.core.errors import Conflict, Refused, explain
+from loom.features.loop import ledger, notices, signals
+from loom.features.loop.card import Card
+from loom.features.loop.cards import Cards
+from loom.features.loop.classifying import Verdict, classify
+from loom.features.loop.enriching import Enriched, Enricher
+from loom.features.loop.identity import sender_of, time_of, title_of, version_of
+from loom.features.loop.platforms.mail_verdict import may_be_forged
+from loom.features.loop.platforms.platform import Json, Signal
+from loom.features.loop.report import Report
+from loom.features.loop.rules import seen_as
+from loom.features.loop.sifting import sift
+from loom.features.loop.signals import CARD, NO_CARD, SKIPPED, Waiting, note_behind, record_of
+from loom.features.loop.types import broken_types
+from loom.index.index import Index
+from loom.vault.links import wikilink
+from loom.vault.names import id_for
+from loom.vault.vault import Vault
+from loom.work.proposals import PENDING
+
+
+def triage(vault: Vault, report: Report, deadline: float) -> None:
+    with vault.lock("triage"):
+        if parts := signals.batches(vault):
+            Triage(vault, report, deadline, Cards(vault), ledger.Seen(vault)).work_on(signals.waiting_in(parts))
+            for part in parts:
+                part.unlink(missing_ok=True)
+
+
+@dataclass
+class Triage:
+    vault: Vault
+    report: Report
+    deadline: float
+    cards: Cards
+    seen: ledger.Seen
+    _now_seen: dict[str, float] = field(default_factory=dict)
+    _records: list[Json] = field(default_factory=list)
+
+    def work_on(self, waiting: Sequence[Waiting]) -> None:
+        vault, settings, earlier = self.vault, self.vault.settings, signals.triaged(self.vault)
+        fresh = [each for each in waiting if not self.seen.has(seen_as(each.signal, settings), time_of(each.signal))]
+        self._now_seen = {seen_as(each.signal, settings): time_of(each.signal) for each in fresh}
+        sifted = sift(fresh, self.cards.all(PENDING), earlier, settings)
+        for card, reason in sifted.closing:
+            self.report.closed += [card.id] * (self.cards.close(card, reason).status != PENDING)
+        self._records = sifted.records
+        if sifted.passed:
+            self._make_cards(sifted.passed)
+        order = {each.id: number for number, each in enumerate(fresh)}
+        self._records.sort(key=lambda record: order[record["id"]])
+        signals.keep(vault, [*(record for record in earlier if record.get("id") not in order), *self._records])
+        self.seen.add(self._now_seen)
+        self.report.records += self._records
+        events.announce(vault, "loop", "signals.triaged", count=len(fresh), cards=len(self.report.cards))
+
+    def _make_cards(self, passed: Mapping[str, Waiting]) -> None:
+        with Index(self.vault) as index:
+            enricher, cases = Enricher(index), {}
+            for thread, each in passed.items():
+                note = note_behind(each.signal.type, each.signal.payload)
+                if self.seen.has(_mark(thread, each), 0):  # its card may be in the trash by now
+                    self._records.append(record_of(each, SKIPPED, "It has had a card already.", thread=thread))
+                elif note and not enricher.shows(note):
+                    self._records.append(record_of(each, SKIPPED, "Its note is gone or private.", thread=thread))
+                else:
+                    cases[thread] = (each.signal, enricher.enrich(each.signal))
+        self.report.problems += broken_types(self.vault)
+        verdicts = classify(self.vault, cases, self.deadline, self.report.problems)
+        new: dict[str, str] = {}
+        try:
+            with self.cards.batch():
+                for thread, verdict in verdicts.items():
+                    if card := self._file(thread, passed[thread], cases[thread][1], verdict):
+                        new[card.id] = card.type
+                        self.report.cards.append(card)
+        finally:
+            if new:
+                notices.owe(self.vault, new)
+        # After the cards, so that a second pass over the same signals does not take strangers for known.
+        try:
+            self.report.remembered += enricher.people.remember()
+        except (Conflict, Refused, FileExistsError, PermissionError) as error:
+            self.report.problems.append(f"The new senders were not remembered. {explain(error)}")
+
+    def _file(self, thread: str, each: Waiting, enriched: Enriched, verdict: Verdict) -> Card | None:
+        """The card, if it is a new one."""
+        if not verdict.type:
+            self._records.append(record_of(each, NO_CARD, verdict.why, thread=thread, notes=list(verdict.notes)))
+            return None
+        card, is_new = self.cards.file(
+            type=verdict.type.name,
+            title=title_of(each.signal),
+            why=verdict.why + _warning(each.signal, enriched),
+            confidence=enriched.confidence,
+            memory_refs=list(map(wikilink, enriched.notes)),
+            signal=each.signal,
+            suggested_action=verdict.type.suggested_action,
+            thread=thread,
+            version=version_of(each.signal),
+        )
+        self._now_seen[_mark(thread, each)] = time_of(each.signal)
+        self._records.append(record_of(each, CARD, thread=thread, at=each.at, card=card.id))
+        self.report.updated += [card.id] * (not is_new and card.status == PENDING)
+        return card if is_new else None
+
+
+def _warning(signal: Signal, enriched: Enriched) -> str:
+    address = sender_of(signal).address
+    if may_be_forged(signal.payload):
+        return f" It failed the check that it is really from {address}, and may be forged."
+    if enriched.is_lookalike:
+        return f" The name is one that you know, but {address} is not on file for it."
+    return ""
+
+
+def _mark(thread: str, each: Waiting) -> str:
+    return id_for(CARD, thread, version_of(each.signal))

@@ -1,0 +1,145 @@
+"""Run the wiki skill on each source that is new. Each is one change, so a crash costs only those under way."""
+
+import json
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from threading import Thread
+from typing import NamedTuple
+
+from loom.agent import budget
+from loom.agent.session import Session
+from loom.agent.skill import shipped_skill
+from loom.core.errors import NotFound, RunFailed, UsageError
+from loom.features.ask import tools as recall
+from loom.features.ingest.ingest import ingest_paths, unextracted
+from loom.features.ingest.places import cluster_folder
+from loom.features.ingest.screening import has_credentials
+from loom.features.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
+from loom.features.wiki.writing import write_wiki
+from loom.operation.request import Progress
+from loom.vault.links import wikilink
+from loom.vault.names import is_under, stem
+from loom.vault.private_folders import require_private_folders
+from loom.vault.vault import Vault
+from loom.work.conventions import conventions_of
+
+MOST_CONCEPTS_SHOWN = 150
+
+
+class Built(NamedTuple):
+    cluster: str
+    sources: list[str]
+    notes: list[str]  # made or extended
+    problems: dict[str, str]
+
+    def as_text(self) -> str:
+        if not self.sources and not self.problems:
+            return f"{self.cluster} has no new source."
+        counts = f"{len(self.sources)} new in {self.cluster}, which gave or extended {len(self.notes)} files."
+        return "\n".join([f"Sources: {counts}", *(f"{wikilink(path)}: {why}" for path, why in self.problems.items())])
+
+
+def located(vault: Vault, name: str) -> tuple[Cluster, list[str]]:
+    """The cluster that a folder's sources go to, and the folders that hold them."""
+    typed = (vault.root / name.strip()).resolve()
+    if not (name.strip() and typed.is_dir()):
+        cluster = find_cluster(clusters_in(vault), name)
+        return cluster, [f"{cluster.folder}/raw"]
+    folder = vault.relative(typed) if typed.is_relative_to(vault.root) else "."
+    if known := cluster_of(vault, folder):
+        return known, [f"{known.folder}/raw"]
+    if "/." in f"/{folder}" or folder == vault.layout["wiki"] or vault.layout.is_bookkeeping(folder):
+        raise UsageError(f"{name} is not one topic's folder in the vault. For other files, use `loom ingest`.")
+    cluster = Cluster(cluster_folder(vault, typed.name))
+    return cluster, [f"{cluster.folder}/raw", folder]
+
+
+def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> Built:
+    require_private_folders(vault)
+    cluster, folders = located(vault, folder)
+    with Session(vault, "wiki").notes() as notes:
+        loose = [
+            path for path in unextracted(notes) if any(is_under(path, each) for each in (cluster.folder, *folders))
+        ]
+    if loose := [path for path in loose if not has_credentials(vault, path)]:
+        ingest_paths(vault, [vault.root / path for path in loose], cluster=cluster.folder)
+    with Session(vault, "wiki").notes() as notes:
+        waiting = unbuilt(notes, *folders)
+    built, total = Built(cluster.folder, [], [], {}), len(waiting)
+    if waiting:
+        vault.require_home()
+        budget.allowance(vault)
+    running: dict[Future[list[str]], Session] = {}
+    try:
+        while waiting or running:
+            # One at a time as places come free, so that an error or Ctrl-C leaves none queued behind it.
+            while waiting and len(running) < vault.settings.wiki_parallel:
+                progress(f"Reading {stem(waiting[0])} ({total - len(waiting) + 1} of {total})")
+                session = Session(vault, "wiki", subject=waiting.pop(0), folders=[cluster.folder])
+                running[_started(session, cluster)] = session
+            for run in wait(running, return_when=FIRST_COMPLETED).done:
+                _count(built, running.pop(run).subject, run)
+    except Exception:
+        wait(running)  # those under way are paid for
+        raise
+    finally:
+        _abandon(vault, list(running.values()))
+    return built
+
+
+def _started(session: Session, cluster: Cluster) -> Future[list[str]]:
+    """Not in a pool, whose threads would keep the process alive after Ctrl-C until the model had answered."""
+    run: Future[list[str]] = Future()
+
+    def work() -> None:
+        try:
+            run.set_result(_build_one(session, cluster))
+        except BaseException as error:
+            run.set_exception(error)
+
+    Thread(target=work, daemon=True).start()
+    return run
+
+
+def _abandon(vault: Vault, sessions: list[Session]) -> None:
+    """A run that has an outcome ends at its next tool call. The lock lets one that is writing finish."""
+    if sessions:
+        with vault.lock("wiki"):
+            for session in sessions:
+                session.outcome = []
+
+
+def _count(built: Built, source: str, run: Future[list[str]]) -> None:
+    try:
+        written = run.result()
+    except RunFailed as error:
+        built.problems[source] = str(error)
+    else:
+        built.sources.extend([source] if written else [])
+        built.notes.extend(path for path in written if path not in built.notes)
+
+
+def _build_one(session: Session, cluster: Cluster) -> list[str]:
+    from loom.agent import runner
+
+    vault, source = session.vault, session.subject
+    try:
+        page = recall.read.call(session, {"path": source})
+    except NotFound:
+        return []  # moved or made private since it was listed
+    with session.notes() as notes:
+        concepts = [path for path in notes.index.notes() if is_under(path, f"{cluster.folder}/concepts")]
+        similar = notes.search(f"{stem(source)} {page['text'][:1500]}".replace('"', " ").replace("[", " "), 8)
+        brief = {
+            "cluster": cluster.name,
+            "concepts_so_far": [stem(path) for path in concepts[:MOST_CONCEPTS_SHOWN] if notes.shows(path)],
+            "similar_notes": [match.hit.path for match in similar if match.hit.path != source],
+            "conventions": conventions_of(notes),
+            "source": page,
+        }
+    skill = shipped_skill("wiki")
+    skill = skill._replace(tools=tuple(name for name in skill.tools if name != "wiki_sources"))
+    prompt = json.dumps(brief, ensure_ascii=False)
+    runner.run(session, skill, [*recall.FOR_READING, write_wiki], prompt, vault.settings.wiki_model)
+    if not isinstance(session.outcome, list):
+        raise RunFailed("The model handed in nothing that its quotes bear out. `loom wiki` tries it again.")
+    return session.outcome

@@ -1,1 +1,0 @@
-"""The calendar, the task board, training and the day plan."""

@@ -1,1 +1,0 @@
-"""An agenda from Google Calendar and ICS feeds, and study blocks."""

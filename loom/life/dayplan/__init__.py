@@ -1,1 +1,0 @@
-"""A plan for the day, laid out by code."""

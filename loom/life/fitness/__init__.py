@@ -1,1 +1,0 @@
-"""Sleep and training as monthly notes, and the load that they add up to."""

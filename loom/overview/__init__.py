@@ -1,1 +1,0 @@
-"""What is going on: the status, the pages that Obsidian shows, and the log as a story."""

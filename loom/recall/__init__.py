@@ -1,1 +1,0 @@
-"""Answer a question from the notes, with citations that code has checked."""

@@ -1,1 +1,0 @@
-"""Keep a file as it came, and extract its text into a raw note."""

@@ -1,1 +1,0 @@
-"""Learning from the vault: the tutor, the examiner, exam readiness and cards."""

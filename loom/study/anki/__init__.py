@@ -1,1 +1,0 @@
-"""Flashcards that rest on quotes, kept in the vault and pushed to Anki."""

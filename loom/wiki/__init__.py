@@ -1,1 +1,0 @@
-"""Turn raw sources into linked notes in which each claim has its quote."""
