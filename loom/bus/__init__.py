@@ -1,1 +1,1 @@
-"""How processes meet: an append-only event log, and queues made of folders."""
+"""Let processes meet through an append-only event log, and through queues made of folders."""

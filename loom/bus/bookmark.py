@@ -8,7 +8,7 @@ import orjson
 
 from loom.bus import events
 from loom.vault import files
-from loom.vault.cache import Outdated
+from loom.vault.cache import CacheOutdated
 from loom.vault.names import digest
 from loom.vault.vault import Vault
 
@@ -20,7 +20,7 @@ class Bookmark(NamedTuple):
     start: str = digest(b"")  # of that file, up to the offset
 
 
-class LogRewritten(Outdated):
+class LogRewritten(CacheOutdated):
     """What was read is no longer the start of the log, so the reader must begin again."""
 
 

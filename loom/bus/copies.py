@@ -1,4 +1,4 @@
-"""Two files with one id are one item. Sync and restored backups leave such copies, under any name."""
+"""Settle the copies of a queue item that sync and restored backups leave. Two files with one id are one item."""
 
 from collections.abc import Sequence
 

@@ -61,7 +61,7 @@ def local_log(vault: Vault) -> Path:
 def newest_first(
     vault: Vault, *, since: datetime | None = None, type: str = "", local: bool = False
 ) -> Iterator[Event]:
-    """Read backwards, so that a look at today costs the same however long the log is.
+    """Yield events from the newest back, so that a look at today costs the same however long the log is.
 
     With `since`, an event that a wrong clock dated too early or too late is passed over, and hides no other.
     """
@@ -95,7 +95,7 @@ def _from_first_of(data: bytes, since: datetime, until: datetime) -> bytes:
 
 
 def _last_lines_first(data: bytes, holding: bytes) -> Iterator[bytes]:
-    """Found one at a time, since most readers stop after a few."""
+    """Yield the lines that hold some bytes, last first and one at a time, since most readers stop after a few."""
     end = len(data)
     while end > 0 and (at := data.rfind(holding, 0, end)) >= 0:
         start, stop = data.rfind(b"\n", 0, at), data.find(b"\n", at, end)
@@ -123,14 +123,14 @@ def seclude(vault: Vault, is_private: Callable[[Event], bool], since: float = 0)
 
 
 def _replace_by_stubs(part: Path, found: dict[bytes, Event]) -> None:
-    """Each is padded to its line's length, so that a reader's offset into the file still holds."""
+    """Replace lines by stubs of the same length, so that a reader's offset into the file still holds."""
     stubs = {line: orjson.dumps(stub_of(event)).ljust(len(line)) for line, event in found.items()}
     before = part.read_bytes()
     files.write(part, b"\n".join(stubs.get(line, line) for line in before.split(b"\n")), before)
 
 
 def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:
-    """Each event from this call on, across rolls."""
+    """Yield each event that is logged from this call on, even when the log is rolled."""
     log, older = vault.root / vault.layout["event_log"], vault.root / vault.layout["events"]
 
     def after(seen: set[Path], offset: int) -> Iterator[Event]:
@@ -151,7 +151,7 @@ def follow(vault: Vault, interval: float = 0.25) -> Iterator[Event]:
 
 
 def parts_in(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """List the rolled parts of the log, oldest first."""
     return sorted(
         (folder / name for name in files.names_in(folder) if name.endswith(".jsonl")), key=lambda part: part.stem
     )
@@ -169,7 +169,7 @@ def _lines_from(part: Path, offset: int) -> tuple[list[bytes], int]:
 
 
 def _plain(vault: Vault, value: Any) -> Any:
-    """What JSON can hold, with secrets masked. A file name need not be valid Unicode."""
+    """Convert a value to what JSON can hold, with secrets masked. A file name need not be valid Unicode."""
     if isinstance(value, dict):
         return {_plain(vault, str(key)): _plain(vault, item) for key, item in value.items()}
     if isinstance(value, list | tuple | set):
@@ -193,7 +193,7 @@ def parse(line: bytes) -> Event | None:
 
 
 def stub_of(event: Event) -> Event:
-    """Its ids, times and figures stay, so that budgets and stories hold without the private log."""
+    """Strip an event of its words. Ids, times and figures stay, so budgets and stories need no private log."""
     kept = {key: value for key, value in event.items() if not _tells(key, value)}
     return kept | {STUB_MARK: True}
 
@@ -207,7 +207,10 @@ def _tells(key: str, value: object) -> bool:
 
 
 def _keep_private(vault: Vault, events: list[Event]) -> None:
-    """The caller holds the lock of the log. Each month has a file, so that none outgrows what sync tools carry."""
+    """Append events to the private log, which has a file a month so that sync tools can carry it.
+
+    The caller holds the log's lock.
+    """
     for month in {_month(event) for event in events}:
         file = _private_log(vault, month)
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A queue item: one note, whose folder is its state and whose file name ends in its id."""
+"""Read and add to a queue item: a note whose folder is its state and whose file name ends in its id."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,10 @@ SECTION = re.compile(
 
 
 def section(title: str, text: str) -> str:
-    """A part that Loom adds to an item, with a title in sentence case. The mark tells it from the owner's headings."""
+    """Format a part that Loom adds to an item.
+
+    Its title is in sentence case, and a mark tells it from the owner's headings.
+    """
     return f"## {title} {LINE_MARK}\n{text.strip()}\n"
 
 
@@ -54,7 +57,7 @@ def with_plain_headings(body: str) -> str:
 
 
 def moment(text: str) -> datetime | None:
-    """A time from a property, which the owner may have edited."""
+    """Parse a time from a property, or give None, since the owner may have edited it."""
     try:
         return datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
@@ -117,7 +120,10 @@ class Item:
         return int(value) if (value := self.note.get(key)).isdecimal() else default
 
     def is_due(self, now: datetime) -> bool:
-        """A wait that was begun in the future does not count: a wrong clock could make it last for years."""
+        """Whether its wait is over.
+
+        One that began in the future does not count, or a wrong clock could make it last for years.
+        """
         if (moment(self.note.get(NOT_BEFORE)) or now) <= now:
             return True
         return (moment(self.note.get(PUT_OFF) or self.note.get("created")) or now) > now + CLOCK_SLACK

@@ -1,4 +1,4 @@
-"""What has been performed or shown, by id. It is kept outside the vault, where no sync or backup can roll it back.
+"""Remember by id what has been performed or shown, outside the vault, where no sync or backup can roll it back.
 
 An id that means one send in whatever vault it turns up is kept with no vault, so that it holds for a backup that is
 restored into another folder too.
@@ -45,5 +45,5 @@ def mark_done(vault: Vault | None, id: str) -> None:
 
 
 def _file_of(vault: Vault | None, id: str) -> Path:
-    """Ids are spread over a few files, so that a look-up stays quick after years."""
+    """The file that holds an id. Ids are spread over a few files, so that a look-up stays quick after years."""
     return (vault.state_folder if vault else user_folder("state")) / "performed" / id[0]

@@ -1,4 +1,4 @@
-"""A queue is a folder of state folders. A worker locks an item outside the vault, then claims it by rename."""
+"""Keep a queue as a folder of state folders. A worker locks an item outside the vault, then claims it by rename."""
 
 import os
 import stat
@@ -102,7 +102,10 @@ class Queue:
         return self.vault.in_private_folder(path) and not self.vault.in_private_folder(f"{self.folder}/")
 
     def create(self, title: str, note_text: str, id: str, state: str) -> Item:
-        """The write alone, for filing many. The caller knows the `id` to be free, masks secrets and logs the event."""
+        """Write an item and no more, for filing many.
+
+        The caller picks a free `id`, masks secrets and logs the event.
+        """
         file = self.state_folder(state) / name_with_id(self.vault.redact(title), id)
         note = Note.from_text(self.vault.relative(file), note_text)
         if not self.vault.in_private_folder(note.path) and self.belongs_in_private(note):
@@ -112,11 +115,11 @@ class Queue:
         return Item(id, state, note)
 
     def entries(self, *states: str) -> list[Entry]:
-        """Oldest first."""
+        """List the files in these states, oldest first."""
         return self._listed(states)
 
     def _listed(self, states: tuple[str, ...], id: str = "") -> list[Entry]:
-        """With the start of an `id`, names that have another are passed over unopened."""
+        """List entries. Given the start of an `id`, pass over the names that have another without opening them."""
         named = ((file, state) for state in states for file in self._files(state))
         wanted = (each for each in named if not id or (id_in(each[0]) or id).startswith(id))
         found = [entry for file, state in wanted if (entry := _entry(Path(file), state))]
@@ -139,7 +142,7 @@ class Queue:
         return None
 
     def items(self, *states: str) -> list[Item]:
-        """Oldest first, and one for each id."""
+        """Read the items in these states, oldest first, with one for each id."""
         return self._newest_copies(filter(None, map(self.read, self.entries(*states))))
 
     def _newest_copies(self, items: Iterable[Item]) -> list[Item]:
@@ -149,7 +152,10 @@ class Queue:
         return list(found.values())
 
     def progress_of(self, item: Item) -> tuple[int, int, bool]:
-        """Orders the copies of one item. Loom only ever adds sections, so the copy with the most is the newest."""
+        """A key that orders the copies of one item.
+
+        Loom only adds sections, so the copy with the most is the newest.
+        """
         return len(item.sections), self.states.index(item.state), bool(id_in(item.path))
 
     def doubled(self) -> list[list[Entry]]:
@@ -194,7 +200,7 @@ class Queue:
 
     @contextmanager
     def holding(self, id: str) -> Iterator[None]:
-        """As `hold`, and nothing in the queue is renamed or rewritten meanwhile."""
+        """Keep workers off an item, and let nothing in the queue be renamed or rewritten meanwhile."""
         with self._held(id), self._moving():
             yield
 
@@ -261,7 +267,7 @@ class Queue:
         return Item(item.id, state, item.note)
 
     def _moving(self) -> AbstractContextManager[bool]:
-        """Held for each rename and rewrite, or a rewrite could bring back a name that has just been moved."""
+        """The lock for each rename and rewrite. Without it, a rewrite could bring back a name that was just moved."""
         return self.vault.lock(f"queue-{self.name}")
 
     def current(self, item: Item) -> Item:

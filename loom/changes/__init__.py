@@ -1,1 +1,1 @@
-"""Every write to a knowledge note: staged, checked, journalled and undoable."""
+"""Stage, check, journal and undo every write to a knowledge note."""

@@ -1,4 +1,4 @@
-"""A quote that code has found in a note. Only `evidence` makes one from what a model claims."""
+"""Describe a quote that code has found in a note, and write it as Markdown. Only `evidence` vouches for a model's."""
 
 import re
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ def as_markdown(citations: Iterable[Citation]) -> str:
 
 
 def _where(cited: Citation) -> str:
-    """The note comes first, since that is where the quote is checked."""
+    """Link to where a quote is from. The note comes before the PDF, since that is where the quote is checked."""
     page = f" ({page_link(cited.pdf_page, cited.heading.lower())})" if cited.pdf_page else ""
     return wikilink(cited.path) + page
 

@@ -242,7 +242,7 @@ def require_same_sense(claim: str, quotes: Sequence[str], question: str = "") ->
 
 
 def _read(text: str, stemmed_as: str, beside: str) -> list[Clause]:
-    """A few words may not show their language, and the text `beside` them then decides."""
+    """Split a text into clauses. If it is too short to show its language, the text `beside` it decides."""
     likely = [language_of(words_in(f"{text} {beside}"), [stemmed_as, *FUNCTION_WORDS]), *FUNCTION_WORDS]
     return clauses_of(text, language_of(words_in(text), likely), stemmed_as)
 
@@ -250,7 +250,7 @@ def _read(text: str, stemmed_as: str, beside: str) -> list[Clause]:
 def _require_same_verdict(
     verdict: bool | None, said: list[Clause], quotes: Sequence[str], quoted: list[Clause], asked: Clause | None
 ) -> None:
-    """For where the claim, or all that is quoted, is a bare yes or no."""
+    """Refuse a claim that turns a yes or a no around, where it or all that is quoted is a bare one."""
     verdicts = {verdict_of(quote)[0] for quote in quotes}
     denies = any(map(_is_denying, said))
     if not quoted and verdicts in ({True}, {False}):
@@ -285,7 +285,7 @@ def _as_statements(
 
 
 def _denied_by_a_no(asked: Clause, quoted: list[Clause]) -> list[str]:
-    """A no is wrong only if a quote states all that was asked, so the term on which they could differ is taken."""
+    """The term of the question that a bare no denies: the one on which it and a quote could differ."""
     turned = {term for each in quoted for term in (*each.affixed, *each.denied[:1])} | asked.affixed
     return [term for term in asked.terms if term in turned][-1:] or asked.terms[-1:]
 
@@ -330,7 +330,7 @@ def _differ(clause: Clause, source: Clause, term: str, known: set[str]) -> bool:
 
 def _one_of_two_denials(clause: Clause, source: Clause) -> bool:
     """Whether the same words have lost or gained a second "not". Other languages use two words for one denial."""
-    counts = [sum(word in ("not", "never") for word in each.words) for each in (clause, source)]
+    counts = [each.words.count("not") + each.words.count("never") for each in (clause, source)]
     return sorted(counts) == [1, 2]
 
 
@@ -339,11 +339,11 @@ def _is_verb(term: str, source: Clause) -> bool:
 
 
 def _keeps_to_exception(clause: Clause, source: Clause) -> bool:
-    """As "serviced in May" does for "not serviced until May", and "serviced until May" does not."""
+    """Whether a clause keeps to a quote's exception, as "in May" does for "not until May" and "until May" does not."""
     return not set(source.excepted).isdisjoint(clause.terms) and EXCEPTIONS.isdisjoint(clause.words)
 
 
 def _is_title_of(clause: Clause, term: str, said: list[Clause]) -> bool:
-    """Words with no verb only name a subject, if the claim goes on to deny it."""
+    """Whether a clause with no verb only names a subject, which the claim goes on to deny."""
     is_denied_too = any(other.denial and term in other.terms for other in said if other is not clause)
     return is_denied_too and not clause.denial and VERBS.isdisjoint(clause.words)

@@ -1,4 +1,4 @@
-"""One edit against the files as they are: whether it can be made, whether it was, and making it."""
+"""Make one edit on the disk, and tell whether it can be made or has been."""
 
 import os
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def can_be_made(vault: Vault, edit: Edit) -> bool:
 
 
 def was_made(vault: Vault, edit: Edit) -> bool:
-    from loom.changes.merge import shows_in
+    from loom.changes.merge import shows_in  # it loads difflib, which a capture does not need
 
     return _is_only_at(vault, edit.path, edit.origin) if edit.origin else shows_in(edit, contents(vault, edit))
 
@@ -127,5 +127,5 @@ def seclude_dropped(vault: Vault, edits: Sequence[Edit]) -> None:
 
 
 def _in_trash(vault: Vault, edit: Edit) -> Path | None:
-    """The file itself comes back where it can, with its dates, and leaves no twin behind."""
+    """The trashed file that an edit would recreate. Bringing it back keeps its dates, and leaves no twin behind."""
     return next((file for file in trashed_as(vault, edit.path) if _read(file, edit) == edit.after), None)

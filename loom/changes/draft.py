@@ -1,4 +1,4 @@
-"""Edits that an agent has asked for, checked one by one and held back from the disk."""
+"""Check the edits that an agent asks for one by one, and hold them back from the disk."""
 
 import re
 from collections.abc import Sequence
@@ -167,7 +167,10 @@ def _in_code(note: Note, start: int, end: int) -> bool:
 
 
 def _changed_keys(before: Note, after: Note) -> list[str]:
-    """Compare both spelling and value: a comment changes only the one, and a YAML anchor only the other."""
+    """The properties whose spelling or value differs.
+
+    A comment changes only the one, and a YAML anchor only the other.
+    """
     sides = ((written_properties(before), written_properties(after)), (before.front.values, after.front.values))
     return [key for old, new in sides for key in {**old, **new} if old.get(key) != new.get(key)]
 

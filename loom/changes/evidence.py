@@ -106,7 +106,7 @@ def still_holds(note: Note, citation: Citation) -> bool:
 
 
 def stands_in(note: Note, quote: str) -> bool:
-    """For a quote as Loom shows it, made harmless with spaces, so spacing cannot count at all."""
+    """Whether a note still has a quote. Spacing is ignored, since Loom adds spaces to make a quote harmless."""
     return _squeezed(quote) in _squeezed(markdown.blank(note.text, "comment"))
 
 
@@ -154,7 +154,7 @@ def require_supported(claim: str, citations: Sequence[Citation], question: str =
 
 
 def unquoted_spelt_numbers(claim: str, support: str) -> list[str]:
-    """English ones that the support has neither in words nor in digits."""
+    """The claim's English number words that the support has neither in words nor in digits."""
     known = {*re.findall(r"[a-z]+", support.lower()), *(digits.replace(",", "") for digits in NUMBER.findall(support))}
     spelt = (word for word in dict.fromkeys(re.findall(r"\w+", claim.lower())) if word in SPELT_NUMBERS)
     return [word for word in spelt if known.isdisjoint((word, SPELT_NUMBERS[word]))]
@@ -182,7 +182,7 @@ def _forgiving(char: str) -> str:
 
 
 def _says_enough(text: str, start: int, end: int) -> bool:
-    """A few letters are found anywhere, so they count only when they are a whole line, as a short reply is."""
+    """Whether a quote is long enough. A few letters count only if they are a whole line, as a short reply is."""
     rest_of_line = text[text.rfind("\n", 0, start) + 1 : start] + text[end : end + 200].partition("\n")[0]
     return len(text[start:end].encode()) >= SHORTEST_QUOTE_BYTES or not re.search(r"\w", rest_of_line)
 
@@ -200,7 +200,7 @@ class Support(NamedTuple):
 
 
 def supports_in(note: Note, *, anywhere: bool = False) -> Iterator[Support]:
-    """Only in what Loom wrote, unless the note is one of its records."""
+    """Yield the quotes under Loom's text in a note. With `anywhere`, as for a record, the whole note counts."""
     lines = list(SUPPORT_LINE.finditer(note.text))
     by_loom = loom_spans(note) if lines and not anywhere else []  # it parses the properties, which is slow
     starts, ends = sorted(start for start, _ in by_loom), sorted(end for _, end in by_loom)

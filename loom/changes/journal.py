@@ -49,7 +49,7 @@ def commit(vault: Vault, change: Change, key: str = "") -> Record:
 
 
 def apply(vault: Vault, id: str, change: Change) -> Record:
-    """The caller is inside `exclusive`."""
+    """Record a change and make its edits, or take them all back. The caller is inside `exclusive`."""
     disk.require_all_inside(change.edits)
     for edit in change.edits:
         if (vault.root / (edit.origin or edit.path)).is_symlink():
@@ -67,7 +67,8 @@ def apply(vault: Vault, id: str, change: Change) -> Record:
             disk.make(vault, edit)
     except BaseException as error:  # Ctrl-C and SIGTERM too
         # A write that was turned away made nothing, however much the owner's new text looks like it.
-        made = change.edits[: begun - isinstance(error, Conflict | FileExistsError)]
+        was_turned_away = isinstance(error, Conflict | FileExistsError)
+        made = change.edits[: begun - 1 if was_turned_away else begun]
         with suppress(OSError):  # the record then stays pending, and the next writer settles it
             _roll_back(vault, record, made)
         raise
@@ -77,7 +78,7 @@ def apply(vault: Vault, id: str, change: Change) -> Record:
 
 
 def _recheck_evidence(vault: Vault, change: Change) -> None:
-    from loom.changes.evidence import still_holds
+    from loom.changes.evidence import still_holds  # it loads the index, which a capture does not need
 
     with Judge(vault) as judge:
         for cited in change.evidence:
@@ -100,7 +101,7 @@ def _finish(vault: Vault, record: Record, edits: Sequence[Edit]) -> None:
 
 
 def _mark_undone(vault: Vault, record: Record) -> None:
-    """Down a chain of undos and redos, every other change now stands."""
+    """Mark what a record undoes. Down a chain of undos and redos, every other change now stands."""
     stands, seen = True, {record.id}
     while (id := record.note.get("undoes")) and id not in seen and (earlier := records.lookup(vault, id)):
         with suppress(Refused):  # a record that was edited into odd YAML must not block every later change

@@ -17,7 +17,7 @@ Opcode = tuple[str, int, int, int, int]
 
 
 class Hunk(NamedTuple):
-    """Lines `start` to `end` give way to `lines`."""
+    """A replacement of the lines from `start` to `end` by `lines`."""
 
     start: int
     end: int
@@ -133,7 +133,7 @@ def _sides(lines: list[str], start: int, end: int) -> tuple[str, str]:
 
 
 def _keeps_properties(before: Note, after: Note, current: Note, merged: Note) -> bool:
-    """Lines of YAML lean on each other: without its key, the owner's list item would join the property above."""
+    """Whether a merge leaves other properties intact. Without its key, a list item would join the property above."""
     base, wanted, now, result = (note.front.values for note in (before, after, current, merged))
     untouched = (key for key in {*now, *result} if base.get(key) == wanted.get(key))
     dropped = (key for key in now if key not in result and key in base)

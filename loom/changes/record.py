@@ -1,4 +1,4 @@
-"""A change, and the note in ops/history/ that records it."""
+"""Describe a change, and write and find the note in ops/history/ that records it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Which paths a change may touch."""
+"""Decide which paths a change may touch."""
 
 import os
 import re
@@ -19,13 +19,16 @@ INSTRUCTION_FILES = ("claude.md", "claude.local.md", "agents.md", "skill.md", "l
 
 
 def require_inside(path: str) -> None:
-    """Holds for every change, including one read back from a record or a proposal that anyone could have edited."""
+    """Refuse a path that is hidden or outside the vault.
+
+    It holds for every change, since anyone can edit a proposal.
+    """
     if "\0" in path or not all(part and not part.startswith(".") for part in path.split("/")):
         raise Refused(f"{path!r} is hidden or outside the vault. Give a path such as Folder/Note.md.")
 
 
 def require_in_scope(vault: Vault, path: str, folders: Sequence[str] = ()) -> None:
-    """Holds for what an agent asks for. No `folders` means any knowledge note."""
+    """Refuse a path that an agent may not write to. With no `folders`, any knowledge note will do."""
     require_inside(path)
     if not is_note(path):
         raise Refused(f"{path} is not a note. Give a path that ends in .md.")

@@ -106,7 +106,7 @@ def _recognised(index: Index, edit: Edit, record: Record) -> str | None:
 
 
 def _is_the_same_file(vault: Vault, path: str, edit: Edit, record: Record) -> bool:
-    """Undoing a move takes the whole file, so it must not be another note that this one was merged into."""
+    """Whether this is the file that was moved, and not another that it was merged into. An undo takes all of it."""
     return name_key(path) == name_key(edit.path) or (vault.root / path).stat().st_mtime <= _written_at(vault, record)
 
 
@@ -115,7 +115,7 @@ def _written_at(vault: Vault, record: Record) -> float:
 
 
 def _was_made_by_another(vault: Vault, path: str, record: Record) -> bool:
-    """The same words may have been captured twice."""
+    """Whether another change created this note, as when the same words were captured twice."""
     for other in records.newest_first(vault):
         with suppress(Refused):
             edits = other.edits if other.id != record.id and path in other.paths else []

@@ -1,1 +1,1 @@
-"""A disposable index over the vault, kept in the cache folder and brought up to date before every query."""
+"""Search the vault through a disposable index, kept in the cache folder and brought up to date before every query."""

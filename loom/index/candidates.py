@@ -9,7 +9,7 @@ from typing import NamedTuple
 from loom.index.database import PASSAGE_BITS, marks, passage_ids
 from loom.index.query import Filter
 from loom.index.terms import analyzer, is_unspaced, pairs, words_in
-from loom.index.view import File, View, Word
+from loom.index.view import File, ShownNotes, Word
 from loom.vault.names import fold
 from loom.when.dates import Period
 
@@ -37,7 +37,7 @@ class StoredPassage(NamedTuple):
 
 
 class Candidates:
-    def __init__(self, database: sqlite3.Connection, view: View, admitted: set[int] | None) -> None:
+    def __init__(self, database: sqlite3.Connection, view: ShownNotes, admitted: set[int] | None) -> None:
         self._database, self._view, self._admitted = database, view, admitted
         self.files: dict[int, File] = {}
         self._found: dict[int, list[int]] = {}
@@ -50,7 +50,7 @@ class Candidates:
         return file in self.files
 
     def take(self, passages: Iterable[int], most: int) -> int:
-        """From passages, best first, until they have come from that many notes. Returns how many they came from."""
+        """Admit the notes of these passages, best first, up to `most` notes. Returns how many."""
         taken: set[int] = set()
         for passage in passages:
             if self.admit(file := passage >> PASSAGE_BITS):
@@ -62,7 +62,10 @@ class Candidates:
         return len(taken)
 
     def take_by_words(self, words: Sequence[Word], most: int) -> None:
-        """The rarest words are tried alone first: the common ones cost the most time and decide the least."""
+        """Admit notes that have the words.
+
+        The rarest are tried alone first, since common ones cost most and decide least.
+        """
         known = sorted((word for word in words if word.passages), key=lambda word: -word.weight)
         rare: list[Word] = []
         passages = 0
@@ -82,9 +85,9 @@ class Candidates:
             self.take(dated, most)
 
     def take_by_validity(self, periods: Sequence[Period], words: Sequence[Word], most: int) -> None:
-        """The many earlier versions of a fact must not crowd out the one that holds."""
-        lapsed = sum(not facts.lifetime.holds_in(periods) for facts in self.files.values())
-        if lapsed * 2 > most:
+        """Admit notes that hold in these periods, so that a fact's many earlier versions do not crowd it out."""
+        lapsed = [facts for facts in self.files.values() if not facts.lifetime.holds_in(periods)]
+        if len(lapsed) * 2 > most:
             tried = islice(self._matching([word for word in words if word.passages]), PASSAGES_TRIED_FOR_VALIDITY)
             facts = ((id, self._view[id >> PASSAGE_BITS]) for id in tried)
             self.take((id for id, file in facts if file and file.lifetime.holds_in(periods)), most)
@@ -121,7 +124,7 @@ class Candidates:
 def admitted_by(
     database: sqlite3.Connection, filters: list[Filter], since: date | None, until: date | None
 ) -> set[int] | None:
-    """The ids of the files, or None if nothing is filtered."""
+    """The ids of the files that pass the filters, or None if there is no filter."""
     if not (filters or since or until):
         return None
     paths = dict(database.execute("SELECT id, path FROM files WHERE language IS NOT NULL"))
@@ -141,7 +144,7 @@ def admitted_by(
 
 
 def has_phrase(text: str, phrase: str) -> bool:
-    """The same words in the same order. Case, punctuation and markup between them do not count."""
+    """Whether a text has these words in this order. Case, punctuation and markup between them do not count."""
     edge = "" if is_unspaced(phrase) else " "
     return f"{edge}{phrase}{edge}" in f" {' '.join(words_in(text))} "
 
@@ -156,7 +159,7 @@ def _with_property(database: sqlite3.Connection, wanted: Filter) -> set[int]:
 
 
 def _dated(database: sqlite3.Connection, since: date, until: date) -> set[int]:
-    """A note that has no date counts as of the day on which it was last changed."""
+    """The files that are dated in a period. One with no date counts as of the day on which it was last changed."""
     dated = f"SELECT id >> {PASSAGE_BITS} FROM passages WHERE day BETWEEN ? AND ?"
     days = (max(since, date(1971, 1, 1)), min(until, date(2200, 1, 1)) + timedelta(days=1))
     changed = [int(datetime.combine(min(day, date(2200, 1, 2)), time()).timestamp()) * 10**9 for day in days]
@@ -168,7 +171,7 @@ def _dated(database: sqlite3.Connection, since: date, until: date) -> set[int]:
 
 
 def _may_hold(database: sqlite3.Connection, phrase: str) -> set[int]:
-    """A phrase may run over the end of a passage, but then one of its halves does not."""
+    """The files that have either half of a phrase. It may run over the end of a passage, but one half then does not."""
     words, halves = phrase.split(), set()
     for (language,) in database.execute("SELECT name FROM languages").fetchall():
         for half in filter(None, (words[: len(words) // 2], words[len(words) // 2 :])):

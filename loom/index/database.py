@@ -110,7 +110,7 @@ def marks(values: Collection[object]) -> str:
 
 
 class IndexEntry(NamedTuple):
-    """Left empty, it stands for a file that links can resolve to, and no more."""
+    """All that the index keeps of one file. Left empty, it stands for a file that links can resolve to."""
 
     problem: str | None = None
     private: bool = False

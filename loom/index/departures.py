@@ -146,7 +146,10 @@ def _settle(database: sqlite3.Connection, id: int, found: list[tuple[str, bool]]
 
 
 def _is_stranded(vault: Vault, path: str, found: list[tuple[str, bool]]) -> bool:
-    """Its folder is missing, or it lies in one of the same name elsewhere. A plugin may soon make the old one anew."""
+    """Whether a file left along with its whole private folder, which is missing or has moved.
+
+    A plugin may soon make the old one anew.
+    """
     for folder in vault.named_private_folders_of(path):
         moved_along = any(f"/{name_key(folder)}/" in f"/{went_to.casefold()}" for went_to, _ in found)
         if moved_along or folder in vault.missing_private_folders():

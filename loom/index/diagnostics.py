@@ -80,7 +80,7 @@ def place_in(ranking: Ranking, path: str) -> dict[str, Any]:
     }
 
 
-class Question(NamedTuple):
+class JudgedQuestion(NamedTuple):
     line: int
     text: str
     relevant: list[str]
@@ -95,8 +95,8 @@ class Result(NamedTuple):
     missed: list[str]
 
 
-def read_questions(file: Path) -> list[Question]:
-    """Rows that are marked `unanswerable` are left out."""
+def read_questions(file: Path) -> list[JudgedQuestion]:
+    """Read a JSON Lines file of questions, leaving out those that are marked `unanswerable`."""
     with file.open("rb") as stream:
         data = stream.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
@@ -108,7 +108,7 @@ def read_questions(file: Path) -> list[Question]:
     return questions
 
 
-def _question(file: Path, number: int, line: str) -> Question | None:
+def _question(file: Path, number: int, line: str) -> JudgedQuestion | None:
     try:
         row = {key.strip().lower(): value for key, value in json.loads(line).items()}
         if str(row.get("unanswerable")).lower() in ("true", "1"):
@@ -116,13 +116,13 @@ def _question(file: Path, number: int, line: str) -> Question | None:
         relevant = [row["relevant"]] if isinstance(row["relevant"], str) else row["relevant"]
         names = [name.strip().replace("\\", "/") for name in relevant]
         if names and 0 < len(row["question"].strip()) <= MAX_QUERY_LENGTH:
-            return Question(number, row["question"], names, (row.get("vault") or "").strip("/"))
+            return JudgedQuestion(number, row["question"], names, (row.get("vault") or "").strip("/"))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     raise UsageError(f"Line {number} of {file} is not a question with its relevant notes. Write it like: {ROW}")
 
 
-def evaluate(index: Index, questions: Sequence[Question], progress: Progress | None = None) -> list[Result]:
+def evaluate(index: Index, questions: Sequence[JudgedQuestion], progress: Progress | None = None) -> list[Result]:
     wanted = [_paths(index, question) for question in questions]  # so that a wrong name stops it before the wait
     results = []
     for folder, asked in groupby(zip(questions, wanted, strict=True), lambda each: each[0].folder):
@@ -130,7 +130,7 @@ def evaluate(index: Index, questions: Sequence[Question], progress: Progress | N
         with Index(index.vault.part(folder)) if is_part else nullcontext(index) as searched:
             for question, relevant in asked:
                 matches = searched.search(question.text, DEPTH, private=True)
-                found = [f"{folder}/" * is_part + match.hit.path for match in matches]
+                found = [f"{folder}/{match.hit.path}" if is_part else match.hit.path for match in matches]
                 results.append(result_of(question.text, found, relevant))
                 if progress:
                     progress(len(results), len(questions))
@@ -150,7 +150,7 @@ def averages(results: Sequence[Result]) -> dict[str, float]:
     return {name: round(fmean(column), 4) for name, column in zip(SCORES, columns, strict=True)}
 
 
-def _paths(index: Index, question: Question) -> set[str]:
+def _paths(index: Index, question: JudgedQuestion) -> set[str]:
     try:
         if question.folder.startswith(".") or "/." in question.folder:
             raise UsageError(f"{question.folder} is not a folder in the vault.")

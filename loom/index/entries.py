@@ -115,7 +115,7 @@ def _content_key(passage: Passage) -> int | None:
 
 
 def passages_of(note: Note) -> list[Passage]:
-    """At least one passage of the body, so that an empty note is still found by its name."""
+    """Cut a note's body into passages. There is always one, so that an empty note is still found by its name."""
     text = markdown.blank(note.text, "comment")
     passages, line, counted = [], 1, 0
     for headings, start, end in _sections(note):
@@ -148,7 +148,10 @@ def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _best_cut(text: str, start: int, end: int) -> int:
-    """The words after a break choose it, and not its position, so an edit leaves the other passages as they were."""
+    """Choose where to cut.
+
+    The words after a break decide, not its position, so an edit leaves other passages as they were.
+    """
     middle = (start + end) // 2
     for pattern in BREAKS:
         if cuts := [found.end() for found in pattern.finditer(text, start, end)]:

@@ -1,4 +1,4 @@
-"""Narrow queries that stay quick when one folder holds far more notes than all the rest.
+"""Query the notes inside or outside one folder, quickly even if it holds far more than all the rest.
 
 The notes that are sheltered from a folder count as inside it.
 """
@@ -17,7 +17,7 @@ from loom.vault.private_folders import with_its_shelter
 INSIDE = "(+path >= ? AND +path < ? OR +path >= ? AND +path < ?)"  # with `_bounds`
 
 
-class Naming(NamedTuple):
+class NamedInProperty(NamedTuple):
     path: str
     value: str
     type: str | None
@@ -25,7 +25,7 @@ class Naming(NamedTuple):
 
 
 def properties_outside(index: Index, folder: str, keys: Sequence[str]) -> dict[str, dict[str, list[str]]]:
-    """Every such note that is searched, with its folded values under those keys."""
+    """The searched notes outside a folder, each with its folded values under those keys."""
     select = (
         f"SELECT path, key, value FROM files LEFT JOIN properties ON file = id AND +key IN ({marks(keys)}) "
         "WHERE (path < ? OR path >= ?) AND (+path < ? OR +path >= ?) AND language IS NOT NULL"
@@ -62,7 +62,7 @@ def links_inside(index: Index, folder: str, path: str) -> list[str]:
     return [source for (source,) in index.rows(select, name_key(path), *_bounds(index, folder))]
 
 
-def naming_inside(index: Index, folder: str, key: str, names: Sequence[str], day: date) -> list[Naming]:
+def naming_inside(index: Index, folder: str, key: str, names: Sequence[str], day: date) -> list[NamedInProperty]:
     """The notes in the folder with one of the names somewhere in that property, newest first."""
     own = "SELECT value FROM properties WHERE file = id AND +key ="
     holds = " OR ".join(["instr(named.value, ?)"] * len(names))
@@ -73,7 +73,7 @@ def naming_inside(index: Index, folder: str, key: str, names: Sequence[str], day
     )
     rows = index.rows(select, day.toordinal(), key, *map(fold, names), *_bounds(index, folder))
     return [
-        Naming(path, value, type, bool(ended) or archived not in (None, "", *NO))
+        NamedInProperty(path, value, type, bool(ended) or archived not in (None, "", *NO))
         for path, value, type, archived, ended in rows
     ]
 

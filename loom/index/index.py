@@ -24,6 +24,7 @@ from loom.vault.private_folders import with_its_shelter
 from loom.vault.scan import current_scan
 from loom.vault.vault import Vault
 
+# What parses notes and links is slow to import and a plain search needs none of it, so the methods import it.
 if TYPE_CHECKING:
     from loom.index.meaning import Nearness
     from loom.vault.note import Note
@@ -46,7 +47,7 @@ class Use(NamedTuple):
 
 
 class Index:
-    """Up to date from the moment it is made. Use it in a `with` block, on one thread."""
+    """The vault's index, up to date from the moment it is made. Use it in a `with` block, on one thread."""
 
     def __init__(
         self,
@@ -55,14 +56,14 @@ class Index:
         staged: Mapping[str, bytes | None] | None = None,
         progress: update.Progress | None = None,
     ) -> None:
-        """With `staged`, index the vault as it would be with those contents, in a copy that nobody else sees."""
+        """Open the index. With `staged`, index the vault as it would be with those contents, in a copy of its own."""
         self.vault, self.staged, self._progress = vault, staged or {}, progress
         self._cache = database.index_cache(vault)
         self._database = sqlite3.connect(":memory:")
         self.changed = 0
         self.notice: str | None = None  # why search is slower than it should be, or by keywords alone
         self.unsaved: LoomError | None = None  # why this index is only in memory
-        self._healing(self._open)
+        self._with_repair(self._open)
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +93,7 @@ class Index:
         self._database, self._scan = opened, current_scan(self.vault)
         self.changed = update.update(opened, self.vault, self._scan, self._progress)
 
-    def _healing(self, operation: Callable[[], T]) -> T:
+    def _with_repair(self, operation: Callable[[], T]) -> T:
         """Run an operation, and if the file turns out to be damaged, rebuild it and run it once more."""
         with self._cache.reporting_trouble():
             try:
@@ -109,7 +110,7 @@ class Index:
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         """Run a query. It is only for this package, since nothing outside it knows the tables."""
-        return self._healing(lambda: self._database.execute(statement, values).fetchall())
+        return self._with_repair(lambda: self._database.execute(statement, values).fetchall())
 
     @property
     def vectors_file(self) -> Path:
@@ -151,13 +152,13 @@ class Index:
             finally:
                 self._database.execute("RELEASE search")
 
-        return self._healing(in_one_snapshot)
+        return self._with_repair(in_one_snapshot)
 
     @cached_property
     def _nearness(self) -> "Nearness | None":
         if self.vault.settings.embed == "off" or self.unsaved or not self.vectors_file.exists():
             return None
-        from loom.index.meaning import nearness_in
+        from loom.index.meaning import nearness_in  # it loads numpy
 
         try:
             return nearness_in(self.vectors_file)
@@ -184,7 +185,7 @@ class Index:
 
     @property
     def fingerprint(self) -> int:
-        """It changes when any file does."""
+        """A number that changes when any file does."""
         return self._scan.fingerprint
 
     def files(self) -> list[str]:
@@ -202,7 +203,7 @@ class Index:
         """Each note with each of its tags, folded, in the order of the paths."""
         return self.rows("SELECT path, value FROM properties JOIN files ON id = file WHERE key = '#' ORDER BY path")
 
-    def holding(self, words: Sequence[Sequence[str]], needed: int) -> list[str]:
+    def with_passage_having(self, words: Sequence[Sequence[str]], needed: int) -> list[str]:
         """Notes in which one passage has that many of the words, newest first. A word is given as its stems."""
         forms = ["({})".format(" OR ".join(f'"{stem}"' for stem in stems)) for stems in words]
         query = " OR ".join(f"({' AND '.join(some)})" for some in combinations(forms, needed))
@@ -212,15 +213,17 @@ class Index:
     def select(self, folder: str, *clauses: selection.Clause) -> list[str]:
         """The notes of a folder that meet every clause, newest first. Its sheltered notes count."""
         under = selection.under(with_its_shelter(self.vault, folder))
-        return self._healing(lambda: selection.paths(self._database, [under, *clauses]))
+        return self._with_repair(lambda: selection.paths(self._database, [under, *clauses]))
 
     def outlines(self, paths: Sequence[str]) -> list[selection.Outline]:
-        return self._healing(lambda: [found for path in paths if (found := selection.outline(self._database, path))])
+        return self._with_repair(
+            lambda: [found for path in paths if (found := selection.outline(self._database, path))]
+        )
 
     def properties_under(self, folder: str, keys: Sequence[str]) -> Mapping[str, dict[str, list[str]]]:
         """For each searched note under a folder, those of the keys that it has. The values are in lower case."""
         folders = with_its_shelter(self.vault, folder)
-        return self._healing(lambda: selection.properties(self._database, folders, list(keys)))
+        return self._with_repair(lambda: selection.properties(self._database, folders, list(keys)))
 
     def has_property(self, path: str, keys: Sequence[str]) -> bool:
         keyed = f"SELECT 1 FROM files JOIN properties ON file = id WHERE path = ? AND +key IN ({database.marks(keys)})"
@@ -283,7 +286,7 @@ class Index:
         return [Departure(*row) for row in self.rows(select, _as_text(path))]
 
     def may_be_copy_of(self, path: str, gone: Departure) -> bool:
-        return self._healing(lambda: departures.may_be_copy_of(self._database, self.vault, path, gone.id))
+        return self._with_repair(lambda: departures.may_be_copy_of(self._database, self.vault, path, gone.id))
 
     def paths_named_under(self, folder: str, key: str) -> list[str]:
         """The paths in a folder that a link leads to, or that stand in that property."""
@@ -303,7 +306,7 @@ class Index:
         return [Use(*row) for row in self.rows(f"{present} UNION ALL {former}", key_of(_as_text(path)))]
 
     def forget_private_uses(self, until: float) -> None:
-        """For when the vault itself has them."""
+        """Drop the former uses by private notes up to a time, once the vault itself records them."""
         with self._database:
             self.rows("DELETE FROM former_uses WHERE private AND at <= ?", until)
 
@@ -316,7 +319,7 @@ class Index:
         return resolve(target, source, self.named)
 
     def leads_to(self, target: str, source: str) -> list[str]:
-        """A move outside Obsidian leaves a link behind, and the file is then known by its name."""
+        """The files that a link may mean. After a move outside Obsidian, that is any file of its name."""
         path = self.resolve(target, source)
         return [path] if path else self.named(name_key(target))
 

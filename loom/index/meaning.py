@@ -44,7 +44,7 @@ class Embedder:
             raise ModelUnavailable(f"The model in {folder} cannot be run ({type(error).__name__})") from error
 
     def embed(self, text: str) -> Vector:
-        """One text at a time: a quantised model's result would depend on what else is in the batch."""
+        """Make one text's vector. There are no batches, since a quantised model's result would depend on the rest."""
         ids = np.array([self._tokenizer.encode(text).ids or [0]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0][0]
@@ -125,7 +125,7 @@ def as_bytes(vector: Vector) -> bytes:
 
 
 def nearness_in(file: Path) -> Nearness | None:
-    """From the vectors that there are now. It never downloads, and never waits for a run that is making more."""
+    """Make a measure of nearness from the vectors that there are now. It never downloads, and never waits for more."""
     with closing(sqlite3.connect(file)) as database:
         state = database.execute("SELECT model_folder, revision FROM state").fetchone()
     keys, vectors = _matrix(file, state[1]) if state else (np.empty(0, np.int64), np.empty(0, np.int8))

@@ -7,7 +7,7 @@ from itertools import islice
 from loom.index.database import marks
 from loom.index.scores import Scored
 from loom.index.terms import LINE_END
-from loom.index.view import View, Vocabulary, Word
+from loom.index.view import ShownNotes, Vocabulary, Word
 from loom.vault.names import fold
 
 SOURCES = 3
@@ -41,7 +41,7 @@ def lift_neighbours(
 
 
 def keep_sources_above(database: sqlite3.Connection, ranked: Sequence[Scored], scored: Mapping[int, Scored]) -> None:
-    """What Loom wrote is often shorter and more to the point than the note that it rests on, yet proves nothing."""
+    """Lift each source above the note that Loom wrote from it, which is often more to the point, yet proves nothing."""
     for note in ranked:
         if note.best_row.by_loom > 0.9:
             for source in filter(None, map(scored.get, linked_from(database, note.file, note.path))):
@@ -72,11 +72,11 @@ def _share(note: Scored, lacking: Sequence[Word]) -> float:
 
 
 def linked_from(database: sqlite3.Connection, file: int, path: str, near: str = "") -> list[int]:
-    """Of a note with many links, those in the text `near`."""
+    """The files that a note links to. If it has many links, only those in the text `near`."""
     links = database.execute("SELECT target, name FROM links WHERE file = ?", (file,)).fetchall()
     if not links:
         return []
-    from loom.vault.links import resolve
+    from loom.vault.links import resolve  # slow to import, and many searches meet no link
 
     if len(links) > MOST_NEIGHBOURS and (near := fold(near).replace("%20", " ")):
         links = [(target, name) for target, name in links if name in near][:MOST_NEIGHBOURS]
@@ -88,7 +88,7 @@ def linked_from(database: sqlite3.Connection, file: int, path: str, near: str = 
     return found
 
 
-def named_in(database: sqlite3.Connection, view: View, terms: Sequence[str]) -> dict[int, str]:
+def named_in(database: sqlite3.Connection, view: ShownNotes, terms: Sequence[str]) -> dict[int, str]:
     """The notes whose whole title or alias stands in these terms. "New York Times" does not name "New York"."""
     text, distinct = f" {' '.join(terms)} ", sorted(set(terms))
     rows = database.execute(f"SELECT file, terms FROM titles WHERE longest IN ({marks(distinct)})", distinct).fetchall()
@@ -112,4 +112,4 @@ def mentioned_in(database: sqlite3.Connection, vocabulary: Vocabulary, terms: Se
 
 
 def _is_a_name(title: str) -> bool:
-    return sum(map(str.isalpha, title)) > 2 or (not title.isascii() and len(title) > 1)
+    return len([char for char in title if char.isalpha()]) > 2 or (not title.isascii() and len(title) > 1)

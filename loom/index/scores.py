@@ -119,7 +119,8 @@ class Scorer:
                 in_body = in_heading = 0.0
                 for needle in present:
                     in_body += body.count(needle)
-                    in_heading += IN_HEADING * (needle in headings[at])
+                    if needle in headings[at]:
+                        in_heading += IN_HEADING
                 if (in_body or in_heading) and word.importance > LIGHT:
                     own_words[at] += weight
                 if has_relatives:

@@ -11,7 +11,7 @@ from loom.index.candidates import Candidates, admitted_by
 from loom.index.query import parse_query
 from loom.index.scores import CLOSELY_READ, Match, Scored, Scorer
 from loom.index.terms import analyzer, words_in
-from loom.index.view import FAINT, LIGHT, Shown, View, Vocabulary, Word, as_corrected
+from loom.index.view import FAINT, LIGHT, Shown, ShownNotes, Vocabulary, Word, as_corrected
 from loom.when.dates import Period, When, times_in
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Request(NamedTuple):
 
 class Ranking:
     def __init__(self, database: sqlite3.Connection, request: Request, nearness: "Nearness | None" = None) -> None:
-        self._database, self._request, self._view = database, request, View(database, request.shown)
+        self._database, self._request, self._view = database, request, ShownNotes(database, request.shown)
         self._vocabulary = Vocabulary(database, self._view)
         self.query = parse_query(request.typed, self._view.has_property)
         text = self.query.text
@@ -99,7 +99,7 @@ class Ranking:
         ]
 
     def score(self, file: int) -> Scored | None:
-        """Any note that may be shown, whether or not the first stage found it."""
+        """Score any note that may be shown, whether or not it was a candidate."""
         if file not in self._scored and self._candidates.admit(file):
             self._scored[file] = self._read(file)
             self._weigh(self._scored[file])
@@ -167,7 +167,10 @@ class Ranking:
         return note
 
     def _name_in_query(self, file: int, title: str) -> str:
-        """Nobody types the date or the number before "2023-09-12 Meeting with Ann"."""
+        """The note's name, if the query has it.
+
+        Nobody types the date before "2023-09-12 Meeting with Ann", so that may be left out.
+        """
         bare = title.lstrip("0123456789. ")
         is_named = bare != title and " " in bare and any(f" {bare} " in f" {terms} " for terms in self._forms)
         return self._named.get(file) or (bare if is_named else "")

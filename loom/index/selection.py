@@ -56,7 +56,7 @@ def naming(key: str, name: str) -> Clause:
 
 
 def with_words(text: str, languages: Sequence[str]) -> Clause:
-    """Every word, in any form."""
+    """Match the notes that have every word, in any form."""
     words = [" OR ".join(f'"{stem}"' for stem in stems_of(word, languages)) for word in subject_words(text, languages)]
     found = f"id IN (SELECT rowid >> {PASSAGE_BITS} FROM passage_terms WHERE passage_terms MATCH ?)"
     return joined("AND", [(found, (word,)) for word in words if word] or [("0", ())])
@@ -75,7 +75,7 @@ SEARCHED: Clause = ("language IS NOT NULL", ())
 
 
 def paths(database: sqlite3.Connection, clauses: Sequence[Clause]) -> list[str]:
-    """Newest first."""
+    """The paths that meet every clause, newest first."""
     where, values = joined("AND", clauses)
     order = "coalesce(created, modified / 1000000000) DESC, valid_from DESC, path"
     rows = database.execute(f"SELECT path FROM files WHERE {where} ORDER BY {order}", _as_text(values))
@@ -104,5 +104,5 @@ def properties(
 
 
 def _as_text(values: Sequence[object]) -> list[object]:
-    """A shell can pass bytes that are not text."""
+    """Replace what is not text in the values, as a shell can pass any bytes."""
     return [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values]

@@ -38,7 +38,7 @@ class FileState(NamedTuple):
 
 
 def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Progress | None = None) -> int:
-    """Returns how many notes were added, edited or removed."""
+    """Index the files that have changed, and return how many notes were added, edited or removed."""
     if database.execute("SELECT fingerprint FROM last_scan").fetchone() == (scan.fingerprint,):
         return 0
     known = {row[0]: row[1:] for row in database.execute("SELECT path, modified, changed, size FROM files")}
@@ -81,7 +81,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
         database.execute("DELETE FROM last_scan")
         if is_trusted:
             database.execute("INSERT INTO last_scan VALUES (?)", (scan.fingerprint,))
-    return sum(map(is_note, changed))
+    return len([path for path in changed if is_note(path)])
 
 
 def stage(database: sqlite3.Connection, vault: Vault, scan: Scan, staged: Mapping[str, bytes | None]) -> None:
@@ -136,7 +136,7 @@ def _day_comes_first(vault: Vault) -> bool | None:
 
 
 def mapped(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
-    """Like `map`. A pool would pile results up in memory, and wait for ever for a process that was killed."""
+    """Map on several processes. A pool would pile results up in memory, and wait for ever for one that was killed."""
     count = min(MOST_PROCESSES, os.cpu_count() or 1)
     if len(items) < WORTH_IT or count < 2 or threading.active_count() > 1:  # a fork copies other threads' locks
         yield from map(function, items)

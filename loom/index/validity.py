@@ -1,4 +1,4 @@
-"""When a note's fact holds: from `valid-from` up to, but not including, `valid-until`."""
+"""Tell when a note's fact holds: from `valid-from` up to, but not including, `valid-until`."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ BOOKKEEPING = (
 
 
 class Lifetime(NamedTuple):
-    """As the index keeps it. Days are ordinals."""
+    """When a note holds, as the index keeps it. Days are ordinals."""
 
     valid_from: int | None = None
     valid_until: int | None = None
@@ -46,7 +46,7 @@ class Lifetime(NamedTuple):
 
 def in_words(first: date | None, until: date | None, archived: bool = False) -> str:
     span = " ".join(f"{word} {day}" for word, day in (("from", first), ("until", until)) if day)
-    return ", ".join(filter(None, [span and f"valid {span}", "archived" * archived]))
+    return ", ".join(filter(None, [span and f"valid {span}", "archived" if archived else ""]))
 
 
 def is_set(note: "Note", key: str) -> bool:
@@ -58,7 +58,7 @@ def is_insight(note: "Note") -> bool:
 
 
 def bookkeeping_spans(note: "Note") -> list[tuple[int, int]]:
-    from loom.vault.authorship import LOOM_WROTE
+    from loom.vault.authorship import LOOM_WROTE  # slow to import, and a search that finds no edit reads no note
     from loom.vault.properties import ENTRY
 
     keys = {LOOM_WROTE, *(BOOKKEEPING if is_insight(note) else ())}.intersection(note.front.values)
@@ -71,7 +71,8 @@ def lifetime_of(note: "Note") -> Lifetime:
         is_torn = not note.front.body_start and re.match(r"\s*---\s+[\w-]+ *:", note.text)
         return Lifetime(unclear="its properties must start on the first line and end with ---" if is_torn else None)
     written = created_at(note)
-    lifetime = Lifetime(None, None, is_insight(note) and is_set(note, "archived"), written and int(written.timestamp()))  # type: ignore[arg-type]
+    is_archived = is_insight(note) and is_set(note, "archived")
+    lifetime = Lifetime(archived=is_archived, created=int(written.timestamp()) if written else None)
     periods = {key: period_of(note.get(key)) for key in (VALID_FROM, VALID_UNTIL) if is_set(note, key)}
     if faulty := next((key for key, period in periods.items() if not period), None):
         return lifetime._replace(unclear=f"its `{faulty}` is not a clear date; write it like 2025-03-14")

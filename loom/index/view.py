@@ -30,7 +30,7 @@ class File(NamedTuple):
     lifetime: Lifetime
 
 
-class View(dict[int, File | None]):
+class ShownNotes(dict[int, File | None]):
     """Maps a file's id to its facts, or to None if it is not searched or not shown."""
 
     def __init__(self, database: sqlite3.Connection, shown: Shown) -> None:
@@ -72,12 +72,12 @@ class Word(NamedTuple):
 
     @property
     def is_guess(self) -> bool:
-        """The parts of a compound were typed, unlike a correction or a completion."""
+        """Whether it is a correction or a completion. The parts of a compound are not, since they were typed."""
         return bool(self.read_as) and self.importance != PART_OF_COMPOUND
 
 
 class Vocabulary:
-    def __init__(self, database: sqlite3.Connection, view: View) -> None:
+    def __init__(self, database: sqlite3.Connection, view: ShownNotes) -> None:
         self._database, self.view = database, view
         self._rarities: dict[str, float] = {}
         rows = database.execute("SELECT name, notes, passages, length FROM languages ORDER BY notes DESC").fetchall()
@@ -85,7 +85,7 @@ class Vocabulary:
         self.notes, self.passages, self.length = (sum(row[column] for row in rows) or 1 for column in (1, 2, 3))
 
     def words(self, text: str, importances: Mapping[str, float], *, correct: bool = True) -> list[Word]:
-        found, tries = [], MOST_CORRECTED * correct
+        found, tries = [], MOST_CORRECTED if correct else 0
         for typed in subject_words(text, self.languages):
             importance = importances.get(typed, LIGHT if typed in FRAMING_WORDS else 1)
             word = self._word(typed, stems_of(typed, self.languages))
@@ -97,7 +97,7 @@ class Vocabulary:
         return list({word.terms: word for word in found if word.terms}.values())
 
     def nearest(self, word: Word) -> Word:
-        """A wider guess than one slip of the finger, for a search that would otherwise find nothing."""
+        """Guess at a word from further than one slip of the finger, for a search that would otherwise find nothing."""
         from difflib import get_close_matches
 
         if word.passages or not _could_be_misspelt(word.typed):
@@ -107,7 +107,7 @@ class Vocabulary:
         return self._word(word.typed, close[:1], close[0]) if close else word
 
     def rarity_of(self, terms: Iterable[str], enough: float) -> float:
-        """It stops adding at `enough`, and tries long terms first, since counting a common one takes long."""
+        """Add up the terms' rarity as far as `enough`. Long terms come first, since counting a common one is slow."""
         total = 0.0
         for term in sorted(set(terms), key=lambda term: (-len(term), term)):
             if total <= enough:
@@ -152,7 +152,7 @@ class Vocabulary:
         return self._word(typed, commonest, f"{typed}…") if commonest else None
 
     def _parts(self, typed: str) -> list[Word]:
-        """Where words are joined at will, a note may have "Wartung der Heizung" for "Heizungswartung"."""
+        """Split a compound into known words: a note may have "Wartung der Heizung" for "Heizungswartung"."""
         languages = [name for name in self.languages if name in COMPOUNDING]
         if not languages or self._corrected(typed):
             return []
@@ -175,7 +175,7 @@ def _could_be_misspelt(word: str) -> bool:
 
 
 def _one_slip_from(word: str) -> list[str]:
-    """The first letter stays: it is seldom the wrong one, and "wombat" is no typo for "combat"."""
+    """The spellings that are one typo away. The first letter stays, since "wombat" is no typo for "combat"."""
     letters = next((alphabet for alphabet in ALPHABETS if any(letter in alphabet for letter in word)), set(word))
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     changed = [head + letter + tail[skip:] for head, tail in cuts for letter in letters for skip in (0, 1)]

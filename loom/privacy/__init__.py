@@ -1,1 +1,1 @@
-"""The one place that decides what is private, for notes, files, queue items, records and events."""
+"""Decide what is private, for notes, files, queue items, records and events. Nothing else does."""

@@ -39,7 +39,7 @@ class Bookkeeping:
         self._by_id, self._private_talk = cache(self._list), cache(self._read_private_talk)
 
     def file(self, path: str) -> Standing:
-        """An item moves from folder to folder, so one that is not at its path is looked for by its id."""
+        """Judge one of Loom's own files. Items move between folders, so one that has gone is looked for by its id."""
         judge = self._judge
         if judge.place(path) is PRIVATE:
             return PRIVATE
@@ -98,7 +98,7 @@ class Bookkeeping:
         return PRIVATE if declares_private(text) else strictest(self._reasons_in(text, sources, "", since))
 
     def event(self, event: Mapping[str, Any]) -> Standing:
-        """An event is public only while what it tells of is there to judge."""
+        """Judge an event. It is public only while what it tells of is there to judge."""
         if event.get(events.STUB_MARK):
             return PRIVATE
         return strictest(self._reasons_at(event))
@@ -109,13 +109,13 @@ class Bookkeeping:
         return strictest(map(self._judge.file, paths)) if paths else None
 
     def paths_of(self, path: str) -> list[str]:
-        """Where the item is now that a path was once of."""
+        """The present paths of the item that once had this path."""
         id = id_in(path)
         parts = [part for part in WITH_IDS if is_under(path, self._vault.layout[part])] or WITH_IDS
         return [found for part in parts for found in self._by_id(part).get(id, ())] if id else []
 
     def tasks_named(self, key: str) -> list[str]:
-        """The board's notes are not in the index, and links to them name no folder."""
+        """The board's notes of this name. They are not in the index, and links to them name no folder."""
         return self._tasks.get(key, [])
 
     @property
@@ -182,7 +182,7 @@ class Bookkeeping:
                 yield self._edited(edit, since, was_trashed=edit.after is None or bool(note.get("undone")))
 
     def _renamed(self, edit: Edit, since: float) -> Standing:
-        """Nothing is at one of its two ends."""
+        """Judge a rename by its two paths, at one of which there is nothing."""
         judge, origin = self._judge, self._vault.root / edit.origin
         if edit.is_restore and origin.is_file():
             return traces.trashed_file_standing(judge, origin, edit.path)
@@ -231,7 +231,7 @@ class Bookkeeping:
             yield from (f"{folder[start:]}/{name}" for name in names if is_note(name) and name[0] != ".")
 
     def _read_private_talk(self, day: str) -> str:
-        """A question's event does not say in which chat it was asked, so it is known by its words."""
+        """The words of a day's private transcripts. A question's event names no chat, so it is known by its words."""
         chats, said = self._vault.layout["chats"], []
         for channel in files.names_in(self._vault.root / chats):
             path = f"{chats}/{channel}/{day}.md"
@@ -243,12 +243,12 @@ class Bookkeeping:
 
 
 def _strings_in(value: object) -> list[str]:
-    """YAML reads an unquoted [[link]] as a list in a list."""
+    """The strings in a value, however deep, since YAML reads an unquoted [[link]] as a list in a list."""
     if isinstance(value, list):
         return [text for each in value for text in _strings_in(each)]
     return [value.strip()] if isinstance(value, str) and value.strip() else []
 
 
 def _bare(text: str) -> str:
-    """Without the marks and breaks by which a transcript's copy differs."""
+    """A text without the marks and breaks by which a transcript's copy differs."""
     return re.sub(r"[\W_]", "", text)

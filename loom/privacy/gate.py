@@ -1,4 +1,4 @@
-"""The vault as one caller may see it. For all but the terminal that is no private note, not even as a link's title."""
+"""Show the vault as one caller may see it. Only the terminal sees a private note, or even its name in a link."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -25,7 +25,10 @@ WITHHELD = "[private]"
 
 
 class Gate:
-    """It serves one request. Given only a vault, it opens the index when it has to, and is used in a `with` block."""
+    """One caller's view, for one request.
+
+    Given only a vault, it opens the index when it has to, and needs a `with` block.
+    """
 
     def __init__(self, source: Index | Vault, caller: Caller | None = None) -> None:
         self.vault = source if isinstance(source, Vault) else source.vault
@@ -42,11 +45,11 @@ class Gate:
 
     @property
     def index(self) -> Index:
-        """It knows private notes too, so whatever is taken from it has to pass the gate."""
+        """The index itself. It knows private notes too, so whatever is taken from it has to pass the gate."""
         return self._judge.index
 
     def require_open(self) -> None:
-        """While a private folder is missing, finding nothing would pass for a gap, so the reason is raised instead."""
+        """Raise while a private folder is missing, since finding nothing would pass for a gap in the notes."""
         if self._notice:
             raise PrivateFolderMissing(FOR_MODELS if self.caller.is_model else self._notice)
 
@@ -97,7 +100,7 @@ class Gate:
         return self._shows_all or self._judge.bookkeeping.request(note) is PUBLIC
 
     def require_item(self, note: Note, what: str) -> None:
-        """For work that would give an item to a model. It waits while a private folder is missing."""
+        """Refuse an item that no model may read. While a private folder is missing, the work waits instead."""
         require_private_folders(self.vault)
         if not self.shows_request(note):
             raise Refused(
@@ -132,11 +135,11 @@ class Gate:
         return [path for path in self.index.notes() if self._shows_all or (path not in marked and self._is_open(path))]
 
     def find(self, name: str) -> str:
-        """A private note is reported exactly like one that does not exist."""
+        """The path of a shown note. A private note is reported exactly like one that does not exist."""
         return self.read(name).path
 
     def read(self, name: str) -> Note:
-        """The note itself, for checks. Its text goes out only through `masked`."""
+        """Read a shown note whole, for checks. Its text goes out only through `masked`."""
         self.require_open()
         path = self.index.find(name)
         if not (note := self.read_if_shown(path) if self.index.is_searched(path) else None):
@@ -199,7 +202,7 @@ class Gate:
         return "".join([*parts, text[start:end]])
 
     def _is_open(self, path: str) -> bool:
-        """A note in the shelter is withheld even if its name is not."""
+        """Whether a path is in no private place. The shelter is one, even for a note whose name is public."""
         return not self.vault.in_private_folder(path) and self._judge.place(path) is PUBLIC
 
     def _masked_match(self, match: Match, query: str) -> Match | None:

@@ -11,7 +11,7 @@ from loom.bus.item import made_at
 from loom.privacy import traces
 from loom.privacy.bookkeeping import Bookkeeping
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
-from loom.privacy.traces import Words
+from loom.privacy.traces import WordFinder
 from loom.vault import files
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
 from loom.vault.links import ESCAPE, Link, find_links, find_mentions
@@ -36,7 +36,7 @@ LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE
 
 
 class Judge:
-    """Answers are kept, so one judge serves one request. Given only a vault, it opens the index when it has to."""
+    """Gives standings for one request, and keeps its answers. Given only a vault, it opens the index when it has to."""
 
     def __init__(
         self,
@@ -46,13 +46,13 @@ class Judge:
         first_hand_only: bool = False,
         unplaced: Collection[str] = (),
     ) -> None:
-        """The files in `unplaced` are judged as if they were in no private folder."""
+        """Start a judge. The files in `unplaced` are judged as if they were in no private folder."""
         self._unplaced = unplaced
         self.vault = source if isinstance(source, Vault) else source.vault
         self._index = None if isinstance(source, Vault) else source
         self.doubts_all, self._first_hand_only = doubts_all, first_hand_only
         self._owns_index = self._index is None
-        self.words = Words(self)
+        self.words = WordFinder(self)
         self._settled: dict[tuple[str, str], Standing] = {}
         self._provisional: dict[tuple[str, str], Standing] = {}
         self._departures: dict[str, list[Departure]] = {}
@@ -67,7 +67,7 @@ class Judge:
     @property
     def index(self) -> "Index":
         if self._index is None:
-            from loom.index.index import Index
+            from loom.index.index import Index  # slow to import, and a capture seldom needs it
 
             self._index = Index(self.vault)
         return self._index
@@ -100,7 +100,7 @@ class Judge:
         return strictest(self._sources(note))
 
     def name(self, path: str) -> Standing:
-        """As `file`, for when no text goes out. The index, a moment old, vouches for a note that is not derived."""
+        """Judge a file when only its name goes out. The index, a moment old, vouches for a note that is not derived."""
         index = self.index
         if index.has_property(path, DERIVING) or not index.is_searched(path) or traces.may_be_copy(path):
             return self.file(path)
@@ -145,7 +145,7 @@ class Judge:
         return self._departures[path]
 
     def read(self, path: str) -> Note | None:
-        """Raises `OSError` or `ValueError` for a file that is there and cannot be read."""
+        """Read a note, or give None. Raises `OSError` or `ValueError` for a file that is there and cannot be read."""
         staged = self._index.staged if self._index else {}
         data = staged[path] if path in staged else files.read(self.vault.root / path, files.MAX_RECORD_BYTES)
         return None if data is None else readable_note(path, data)
@@ -155,7 +155,10 @@ class Judge:
         return staged[path] is not None if path in staged else os.path.isfile(self.vault.root / path)
 
     def once(self, question: str, subject: str, answer: Callable[[], Standing]) -> Standing:
-        """Notes may rest on each other in a ring, so one that is being judged counts as public for the time being."""
+        """Work an answer out once.
+
+        Notes may rest on each other in a ring, so one that is being judged counts as public meanwhile.
+        """
         key = (question, subject)
         if (known := self._settled.get(key, self._provisional.get(key))) is not None:
             return known
@@ -189,7 +192,7 @@ class Judge:
         return judge_note(note) if note else IN_DOUBT
 
     def _with_names(self, path: str) -> Standing:
-        """Whoever read or recorded a hub has the names in it too."""
+        """Judge a file along with the notes that it names, since whoever read a hub has those names too."""
         return self.once(
             "names", path, lambda: self._file(path, lambda note: max(self.note(note), self.named_in(note)))
         )
@@ -202,7 +205,7 @@ class Judge:
         return self._placed(note.path) or traces.copy_standing(self, note.path)
 
     def _placed(self, path: str) -> Standing:
-        """Its place, the place that a symbolic link really leads to, and the place that it was swept out of."""
+        """Judge a file by its place, by where a symbolic link leads, and by the place that it was swept out of."""
         file = f"{self.vault.root}/{path}"
         real = os.path.realpath(file).removeprefix(f"{self.vault.root}/")
         return max(self.place(path), self._stranded(path), PUBLIC if real[0] == "/" else self.place(real))
@@ -225,8 +228,11 @@ class Judge:
                 yield found if rests_on or found is PRIVATE else PUBLIC  # a name in doubt is only masked
 
     def _as_source(self, path: str) -> Standing:
-        """A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source
-        would withhold, link by link, all of the wiki."""
+        """Judge a note as the source of another.
+
+        A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source would
+        withhold, link by link, all of the wiki.
+        """
         return self.file(path) if path in self.stand_ins else self.own(path)
 
     @cached_property
@@ -237,7 +243,10 @@ class Judge:
     def _mention(
         self, text: str, link: Link, source: str, rests_on: bool, since: float, judge: Callable[[str], Standing]
     ) -> Standing:
-        """Several notes may have had the name in turn. A quote's words tell which of them is meant."""
+        """Judge one link in a text.
+
+        Several notes may have had the name in turn, and a quote's words tell which is meant.
+        """
         quoted = QUOTED.match(text, text.rfind("\n", 0, link.start) + 1, link.start) if rests_on else None
         if quoted and (path := self.index.resolve(link.target, source)):
             words = ESCAPE.sub("", quoted[1])
@@ -273,8 +282,11 @@ class Judge:
         return PRIVATE if PRIVATE in standings else PUBLIC
 
     def _shadowed(self, target: str, path: str, since: float, judge: Callable[[str], Standing]) -> Standing:
-        """The link to a note at the top of the vault is its bare name. Once it has left, that leads to a namesake,
-        such as the learner note that Loom named after it."""
+        """Judge the note that a link meant before a namesake took its place.
+
+        The link to a note at the top of the vault is its bare name. Once it has left, that leads to a namesake, such as
+        the learner note that Loom named after it.
+        """
         meant = f"{target.removesuffix('.md')}.md"
         if "/" in target or "/" not in path or not is_note(path):
             return PUBLIC
@@ -324,7 +336,7 @@ class Judge:
 
 
 def is_plan(vault: Vault, path: str) -> bool:
-    """A day plan is Loom's note, although the owner writes in it too."""
+    """Whether a path is of a day plan, which is Loom's note although the owner writes in it too."""
     return "/plans/" in path.lower() and is_under(path, f"{vault.layout['life']}/plans")
 
 

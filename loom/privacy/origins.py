@@ -28,7 +28,10 @@ def origins_of(note: Note) -> list[str]:
 
 
 def with_origins(vault: Vault, note: Note, read: Iterable[str]) -> Note:
-    """Make a note that is all Loom's turn private with any of these. The owner's note is left as it is."""
+    """Add notes to the `said-in` of a note that is all Loom's, so it turns private with them.
+
+    The owner's is left alone.
+    """
     known = note.get_list(SAID_IN)
     new = [each for each in as_origins(vault, sorted(set(read) - {note.path})) if each not in known]
     return note.with_property(SAID_IN, [*known, *new]) if new and wholly_by_loom(note) else note

@@ -1,4 +1,4 @@
-"""A queue that files an item in a private folder if the item shows a private note."""
+"""File a queue item in a private folder if it shows a private note."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Which of Loom's own notes belong in the shelter, and how a feature finds a note whether it is there or at home.
+"""Decide which of Loom's own notes belong in the shelter, and find a note whether it is there or at home.
 
 A note belongs there while it rests on a private note, or names one. Its `home` is the path that it has otherwise.
 """
@@ -45,7 +45,7 @@ def free_home(vault: Vault, wanted: str) -> str:
 
 def move_in(vault: Vault, home: str) -> str:
     """Shelter a note ahead of the sweep, so that private words can be written to it. Returns its path."""
-    from loom.index.index import Index
+    from loom.index.index import Index  # slow to import, and the other functions are given theirs
 
     if vault.in_private_folder(path := whereabouts(vault, home)):
         return path
@@ -97,7 +97,7 @@ def place_for(judge: Judge, note: Note) -> str:
 
 
 def state_of(index: "Index") -> str:
-    """Stands for all that makes a note private. While it stays the same, only a file that changes needs a look."""
+    """A digest of all that makes a note private. While it stays the same, only a file that changes needs a look."""
     vault, marked = index.vault, set(index.marked_private())
     sheltered = in_shelter(vault, "")
     placed = {path for path in index.files() if vault.in_private_folder(path) and not path.startswith(sheltered)}
@@ -119,7 +119,7 @@ def _standing(judge: Judge, path: str, home: str) -> Standing:
 
 
 def _derived(judge: Judge, note: Note) -> Standing:
-    """Its own mark does not count: a note that the owner marks stays where they have it."""
+    """Judge what a note rests on and names. Its own mark does not count: one that the owner marks stays where it is."""
     return max(judge.sources_of(note), judge.named_in(note))
 
 

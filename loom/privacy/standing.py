@@ -1,4 +1,4 @@
-"""The three answers to "is this private?"."""
+"""Define the three answers to "is this private?"."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -14,7 +14,7 @@ PUBLIC, IN_DOUBT, PRIVATE = Standing
 
 
 def strictest(standings: Iterable[Standing]) -> Standing:
-    """It stops at the first that is private, so give a generator with the cheap questions first."""
+    """The strictest standing. It stops at the first private one, so give a generator with the cheap questions first."""
     found = PUBLIC
     for standing in standings:
         if standing is PRIVATE:

@@ -38,7 +38,10 @@ class TrashedUse(NamedTuple):
 
 
 def attachment_standing(judge: "Judge", path: str) -> Standing:
-    """A deleted note may have been made private just before, so its files are in doubt until another uses them."""
+    """Judge a file that is no note. It is private if a private note uses it in any way, or once did.
+
+    A deleted note may have been made private just before, so its files are in doubt until another uses them.
+    """
     uses = _uses(judge, path)
     users = {use.note: _as_user(judge, use.note) for use in uses if use.ended is None}
     former = list(_former_users(judge, path, uses))
@@ -82,7 +85,7 @@ def _present_and_former_paths(judge: "Judge", path: str) -> list[str]:
 
 
 def _means(judge: "Judge", use: "Use", name: str, path: str) -> bool:
-    """It has the name, and is not plainly a link to another file whose name ends the same."""
+    """Whether a use means this file: it has the name, and is not plainly a link to another whose name ends the same."""
     target = re.split(r"""[\[("'<=|]""", use.text)[-1].strip()
     return names_file(use.text, name) and (target and judge.index.resolve(target, use.note)) in (None, "", name, path)
 
@@ -105,7 +108,7 @@ def _former_users(judge: "Judge", path: str, uses: list["Use"]) -> Iterator[tupl
 
 
 def uses_in_trash(root: Path) -> dict[str, list[TrashedUse]]:
-    """They are filed by `key_of`."""
+    """The uses of files by the notes in the trash, by their `key_of`."""
     found: dict[str, list[TrashedUse]] = {}
     for folder, _, names in os.walk(root / TRASH):
         for file in (Path(folder, name) for name in names if has_text(name)):
@@ -130,7 +133,10 @@ def _modified(judge: "Judge", note: str) -> float:
 
 
 def trash_standing(judge: "Judge", path: str, versions: Collection[str], *, by_loom: bool = False) -> Standing:
-    """Judge a file that has gone. It is public only if it lies there with its folder, as Loom puts it, and is so."""
+    """Judge a file that has gone, by the trash. Obsidian drops a file's folder there, and that may have been private.
+
+    It is public only if it lies there with its folder, as Loom puts it, and is so.
+    """
     trash, name = judge.vault.root / TRASH, path.rpartition("/")[2]
     if files.numbered_like(trash / PRIVATE_FOLDER / path):
         return PRIVATE
@@ -161,7 +167,10 @@ def may_be_copy(path: str) -> bool:
 
 
 def copy_standing(judge: "Judge", path: str) -> Standing:
-    """A name that says "conflict" is enough. Any other name counts only with the contents."""
+    """Judge a copy that a sync tool may have made before its original was marked private.
+
+    A name that says "conflict" is enough. Any other name counts only with the contents.
+    """
     if SYNC_CONFLICT.search(path):
         original = re.sub(r" *\0[^/.]*", "", SYNC_CONFLICT.sub("\0", path))
         return min(judge.file(original), IN_DOUBT)
@@ -204,7 +213,9 @@ def _is_copy_of(judge: "Judge", path: str, other: str) -> bool:
     return is_like(copy.body, pair_keys(original.text))
 
 
-class Words:
+class WordFinder:
+    """Finds where some words stand now, since a new note can take an old one's name unseen."""
+
     def __init__(self, judge: "Judge") -> None:
         self._judge = judge
         self._of: dict[str, str] = {}

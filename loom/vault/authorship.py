@@ -1,4 +1,4 @@
-"""How Loom marks what a model wrote, and how it finds those marks again. Marked text is never evidence."""
+"""Mark what a model wrote, and find those marks again. Marked text is never evidence."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ ACTIVE_HTML = re.compile(r"<(?=[%!?]|(?:script|style|svg)\b|[a-z][\w-]*+(?:\s|/(
 
 
 def inert(text: str) -> str:
-    """A model's text, unable to forge a mark, hide in a comment, load a remote image or run plugin code."""
+    """Make a model's text unable to forge a mark, hide in a comment, load a remote image or run plugin code."""
     text = re.sub(r"%(?=%)", "% ", text)
     text = ACTIVE_HTML.sub("< ", REMOTE_IMAGE.sub("! ", text))
     text = re.sub(r"(?<=`)\s*\$=", " $ =", text)
@@ -32,7 +32,7 @@ def inert(text: str) -> str:
 
 
 def callout(title: str, text: str) -> str:
-    """A block of Loom's in anyone's note. Each line is quoted, so the text cannot step out of it."""
+    """Format a block of Loom's for anyone's note. Each line is quoted, so the text cannot step out of it."""
     return f"> [!loom] {' '.join(inert(title).split())}\n{markdown.quoted(inert(text))}"
 
 
@@ -52,7 +52,7 @@ def written_properties(note: Note) -> dict[str, str]:
 
 
 def _places_of_properties(note: Note) -> list[tuple[str, int, int]]:
-    """Each runs up to the next, so that no line of a value is left out, however it is indented."""
+    """Each property's key and span. A span runs up to the next key, so no line is left out however it is indented."""
     entries = list(ENTRY.finditer(note.text, note.front.start, note.front.end))
     ends = [*(entry.start() for entry in entries[1:]), note.front.end]
     return [(entry[1].lower(), entry.start(), end) for entry, end in zip(entries, ends, strict=False)]

@@ -1,4 +1,4 @@
-"""Tick boxes that Loom draws, read as phones, formatters and task plugins leave them."""
+"""Read the tick boxes that Loom draws, as phones, formatters and task plugins leave them."""
 
 import re
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Box(NamedTuple):
 
     @property
     def is_ticked(self) -> bool:
-        """Many themes draw other marks, such as [-] and [?], as cancelled or as a doubt."""
+        """Whether its mark is a tick. Many themes draw other marks, such as [-] and [?], as cancelled or as a doubt."""
         return bool(self.mark) and self.mark in TICKS
 
     def says(self, word: str) -> bool:

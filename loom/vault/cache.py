@@ -24,12 +24,12 @@ class Unsaved(LoomError):
     """A cache cannot be written, for a reason that a fresh file would not cure."""
 
 
-class Outdated(Exception):
+class CacheOutdated(Exception):
     """Raised by an operation that finds the cache's contents to be of no use any more."""
 
 
 # What a bad stored value can raise in the code that reads it. A bug raises the same, so the file is checked first.
-SUSPECT = (Outdated, sqlite3.Error, TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
+SUSPECT = (CacheOutdated, sqlite3.Error, TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 
 
 class Cache(NamedTuple):
@@ -118,7 +118,7 @@ class Cache(NamedTuple):
             return False
         name = _name_of(error)
         is_undecodable_text = isinstance(error, sqlite3.OperationalError) and not name  # raised by Python, not SQLite
-        if isinstance(error, Outdated) or name.startswith(DAMAGE) or is_undecodable_text:
+        if isinstance(error, CacheOutdated) or name.startswith(DAMAGE) or is_undecodable_text:
             return True
         try:
             return not self._is_sound(database)

@@ -1,4 +1,4 @@
-"""One file's part in a change, as a diff for people and packed for Loom."""
+"""Describe one file's part in a change, show it as a diff, and pack it for a record."""
 
 import base64
 import hashlib
@@ -61,7 +61,7 @@ def stand_in(digest: str, size: int) -> bytes:
 
 
 def lightened(edit: Edit) -> Edit:
-    """Without the bytes of an attachment that it makes or trashes."""
+    """The edit without the bytes of an attachment that it makes or trashes."""
     if has_text(edit.path) or edit.stands_in or None not in (edit.before, edit.after):
         return edit
     sides = (data and stand_in(hashlib.sha256(data).hexdigest(), len(data)) for data in (edit.before, edit.after))
@@ -115,7 +115,7 @@ def _lines(path: str, data: bytes | None) -> list[str]:
 
 
 def pack(edits: Iterable[Edit]) -> str:
-    """The exact bytes, in a comment that Obsidian hides and that a change of line ends cannot harm."""
+    """Pack edits byte for byte into a comment, which Obsidian hides and a change of line ends cannot harm."""
     rows = [
         [path, *(None if data is None else data.decode("latin-1") for data in (before, after)), *filter(None, [origin])]
         for path, before, after, origin in edits

@@ -237,7 +237,10 @@ def _holds(file: Path, data: bytes) -> bool:
 
 
 def _require_unchanged(file: Path, expected: bytes) -> None:
-    """Call this last of all, so that the slow flush is not part of the window for a lost edit."""
+    """Raise `Conflict` unless the file holds `expected`.
+
+    Call it after the slow flush, to narrow the window for a lost edit.
+    """
     if read(file, max(len(expected), MAX_NOTE_BYTES)) != expected:
         raise _changed(file)
 
@@ -293,7 +296,7 @@ def _flush(folder: Path) -> None:
 
 
 def exchange(first: Path, second: Path) -> bool:
-    """Swap them, or return False where the system or the file system cannot."""
+    """Swap two files' names in one step, or return False where the system or the file system cannot."""
     import ctypes  # slow to import, and most commands edit no note
 
     libc = ctypes.CDLL(None, use_errno=True)

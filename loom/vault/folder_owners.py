@@ -21,7 +21,7 @@ STATES = "todo|working|waiting|done|failed"
 PART_OF_A_VAULT = r"\[\[|^(tags|aliases|cssclasses):"
 
 
-class Shape(NamedTuple):
+class FolderShape(NamedTuple):
     """What one of Loom's folders holds, as patterns for the paths in it."""
 
     signs: dict[str, str]  # what shows the folder to be in Loom's use, with a pattern for the file's start, if any
@@ -30,28 +30,30 @@ class Shape(NamedTuple):
 
 
 SHAPES = {
-    "inbox": Shape({rf"{DAY} \d{{4}} [^/]*\.md": ""}),
-    "attachments": Shape({}, invited=r"(?i)(?!.*\.(md|canvas)$).*"),
-    "builder_inbox": Shape({rf"({STATES})/.*": ""}),
-    "wiki": Shape(
+    "inbox": FolderShape({rf"{DAY} \d{{4}} [^/]*\.md": ""}),
+    "attachments": FolderShape({}, invited=r"(?i)(?!.*\.(md|canvas)$).*"),
+    "builder_inbox": FolderShape({rf"({STATES})/.*": ""}),
+    "wiki": FolderShape(
         {r".+/raw/.*|Vault (glossary|overview)\.md": "", r".+\.md": r"^(written-by: loom|kind: checkpoint)"},
         beside=r"checkpoints/.*|.+/(sources|concepts)/.*|([^/]+)/\2\.(md|canvas)",
     ),
-    "memory": Shape({r"(insights|entities|notes|episodes|said|schemas)/.*|(Profile|Projects|Active schema)\.md": ""}),
-    "study": Shape({rf"(learners|readiness|anki)/.*|lessons/{DAY} \d{{4}} .*": ""}),
-    "life": Shape({rf"Budgets\.md|plans/{DAY}\.md|fitness/(log/|training/|Fitness overview).*": ""}),
-    "proposals": Shape({WITH_ID: r"^id:"}),  # the owner's own note got an id in its name too, if a worker took it
-    "queues": Shape({r"(questions|tasks|chat-in|to-[a-z]+)/.*": ""}),
-    "tasks": Shape({WITH_ID: "", r"(todo|working|done)/.*": ""}),
-    "schedules": Shape({WITH_ID: "", r".*\.md": r"^\W*when\W*:"}, beside=".*"),
-    "chats": Shape(
+    "memory": FolderShape(
+        {r"(insights|entities|notes|episodes|said|schemas)/.*|(Profile|Projects|Active schema)\.md": ""}
+    ),
+    "study": FolderShape({rf"(learners|readiness|anki)/.*|lessons/{DAY} \d{{4}} .*": ""}),
+    "life": FolderShape({rf"Budgets\.md|plans/{DAY}\.md|fitness/(log/|training/|Fitness overview).*": ""}),
+    "proposals": FolderShape({WITH_ID: r"^id:"}),  # the owner's own note got an id in its name too, if a worker took it
+    "queues": FolderShape({r"(questions|tasks|chat-in|to-[a-z]+)/.*": ""}),
+    "tasks": FolderShape({WITH_ID: "", r"(todo|working|done)/.*": ""}),
+    "schedules": FolderShape({WITH_ID: "", r".*\.md": r"^\W*when\W*:"}, beside=".*"),
+    "chats": FolderShape(
         {WITH_ID: "", rf".+/{DAY}[^/]*\.md": r"^\*\*(You|Loom|Forwarded)\*\* \d\d:\d\d", r"[^/]+/voice/.*": ""},
         beside=rf".+/{DAY}[^/]*\.md",
     ),
-    "events": Shape({r"\d{8}T\d+[^/]*\.jsonl": ""}),
-    "history": Shape({WITH_ID: ""}),
-    "skills": Shape({r"[^/]+\.md": r"^(tools|writes):", r"[^/]+/SKILL\.md": ""}, invited=".*"),
-    "signals": Shape({r"(kept|failed)/.*": ""}, invited="[^/]+"),
+    "events": FolderShape({r"\d{8}T\d+[^/]*\.jsonl": ""}),
+    "history": FolderShape({WITH_ID: ""}),
+    "skills": FolderShape({r"[^/]+\.md": r"^(tools|writes):", r"[^/]+/SKILL\.md": ""}, invited=".*"),
+    "signals": FolderShape({r"(kept|failed)/.*": ""}, invited="[^/]+"),
 }
 
 
@@ -93,7 +95,7 @@ def has_looms_records(ops: Path) -> bool:
 
 
 def is_page(file: Path) -> bool:
-    """One that cannot be read just now, as when iCloud has offloaded it, is not given up for that."""
+    """Whether a file is a page of Loom's. One that cannot be read just now, as when iCloud has offloaded it, counts."""
     return _is_blank(file) or (file.is_file() and not _can_be_read(file)) or starts_like(file, PAGE)
 
 
@@ -122,7 +124,7 @@ def _is_sign(name: str, folder: Path, path: str) -> bool:
 
 
 def _head(file: Path) -> str:
-    """Enough to find an ASCII mark in. UTF-16 has a NUL beside each letter."""
+    """The start of a file as ASCII, without the NUL that UTF-16 has beside each letter."""
     with suppress(OSError):
         if file.is_file():
             with file.open("rb") as stream:
@@ -156,7 +158,7 @@ def _is_kept(file: Path) -> bool:
 
 
 def _is_any_linked(root: Path, folder: str, paths: list[str]) -> bool:
-    from loom.vault.links import resolve
+    from loom.vault.links import resolve  # slow to import, and seldom needed here
     from loom.vault.note import readable_note, targets_in
 
     everything, named = list(paths_in(root)), defaultdict(list)

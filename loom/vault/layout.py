@@ -34,6 +34,8 @@ SETTINGS = {name: f"{name}_dir" for name in USUAL} | {"home_note": "home_note", 
 
 
 class Naming:
+    """Loom's choice of names at one moment, from Vault.md and from what the vault holds."""
+
     def __init__(self, root: Path, ops: str = "") -> None:
         """`ops` is the folder that a setting names, if one does."""
         self._root = root
@@ -194,7 +196,7 @@ def _belongs_in_ops(place: Path) -> bool:
 
 
 def _candidates(name: str) -> Iterator[str]:
-    """`drop`, `loom-drop`, `loom-drop-2` and so on."""
+    """Yield the names to try in turn: `drop`, `loom-drop`, `loom-drop-2` and so on."""
     yield USUAL[name]
     stem, suffix = os.path.splitext("home.md" if name == "home_note" else USUAL[name])
     yield f"loom-{stem}{suffix}"
@@ -214,6 +216,8 @@ def _stamp(path: str) -> tuple[int, ...]:
 
 
 class Layout:
+    """The path of each of Loom's places, by its name."""
+
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
         self.given: dict[str, str] = {

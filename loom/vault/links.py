@@ -142,5 +142,5 @@ def link_to(path: str, source: str, candidates: Candidates, *, style: str, as_ma
 
 
 def without_links(text: str) -> str:
-    """For a file's name. A link may be to a private note, now or later, and there nothing could withhold it."""
+    """Blank out the links, for a file's name. A link may be to a private note, and a name cannot be masked."""
     return markdown.blanked(text, [link[:2] for link in find_mentions(text)])

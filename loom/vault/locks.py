@@ -1,4 +1,4 @@
-"""Locks between processes. The kernel frees one the moment its holder dies."""
+"""Lock between processes. The kernel frees a lock the moment its holder dies."""
 
 import fcntl
 import os

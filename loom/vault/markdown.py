@@ -1,4 +1,4 @@
-"""Just enough of Obsidian's Markdown to tell prose from code and comments, and to keep foreign text inert."""
+"""Read enough of Obsidian's Markdown to tell prose from code and comments, and keep foreign text inert."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -62,7 +62,7 @@ def without_code(text: str, body_start: int = 0) -> str:
 
 
 def _indented_code(text: str) -> Iterator[tuple[int, int]]:
-    """Within a list or a footnote, an indent only continues it. An outline is taken as one however it is indented."""
+    """Yield the spans of indented code. In a list, an outline or a footnote, an indent only continues it."""
     in_list = False
     for block in PARAGRAPH.finditer(text):
         in_list = bool(LIST_ITEM.search(block[0])) or (in_list and block[0][0] in " \t")
@@ -71,7 +71,7 @@ def _indented_code(text: str) -> Iterator[tuple[int, int]]:
 
 
 def visible(text: str, body_start: int = 0) -> str:
-    """The same, without comments too."""
+    """A note's body without code or comments, at the offsets that it has in the note."""
     return blank(without_code(text, body_start), "comment")
 
 

@@ -1,4 +1,4 @@
-"""Ids, and file names that are safe on every device that a vault syncs to."""
+"""Make ids, and file names that are safe on every device that a vault syncs to."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def new_id() -> str:
 
 
 def id_for(*key: object) -> str:
-    """The same key always gives the same id, which is how a repeated effect is recognised."""
+    """Make an id from a key. The same key always gives the same id, which is how a repeated effect is recognised."""
     first, *rest = blake2b(repr(key).encode(), digest_size=10).digest()
     return ID_LETTERS[first % len(ID_LETTERS)] + "".join(ID_CHARACTERS[byte % 32] for byte in rest)
 

@@ -49,13 +49,13 @@ IN_BODY = re.compile(
 )
 
 
-class Written(bytes):
+class Utf8Bytes(bytes):
     """Bytes that Loom has just made from text, so their encoding is known."""
 
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text in some bytes, and its encoding."""
-    if isinstance(data, Written):
+    if isinstance(data, Utf8Bytes):
         return data.decode(), "utf-8"
     if len(data) <= 4 and data in BYTE_ORDER_MARKS:
         return "", BYTE_ORDER_MARKS[data]  # the library takes an empty text for a failure, and prints a warning
@@ -74,7 +74,7 @@ class Note:
 
     @classmethod
     def from_text(cls, path: str, text: str) -> "Note":
-        return cls(path, Written(text.encode()), (text, "utf-8"))
+        return cls(path, Utf8Bytes(text.encode()), (text, "utf-8"))
 
     @property
     def title(self) -> str:
@@ -105,7 +105,7 @@ class Note:
 
     @property
     def names(self) -> list[str]:
-        """All that it is called."""
+        """Its file name, its aliases and its `title`."""
         return list(dict.fromkeys(filter(None, [self.title, *self.aliases, self.get("title")])))
 
     @property
@@ -136,11 +136,11 @@ class Note:
         return Note(self.path, mark + changed, (text, self.encoding))
 
     def with_plain_spaces(self) -> "Note":
-        """For reading only: pasted text has no-break spaces. Offsets in the text still hold."""
+        """A copy for reading, with plain spaces for the no-break ones in pasted text. Offsets still hold."""
         return Note.from_text(self.path, self.text.replace("\xa0", " "))
 
     def with_splices(self, splices: Iterable[Splice]) -> "Note":
-        """Several that do not overlap, each with offsets into this note's text."""
+        """Make several splices that do not overlap, in any order, each with offsets into this note's text."""
         return self.spliced(*sorted(splices))
 
     def appended(self, block: str) -> "Note":
@@ -178,7 +178,7 @@ class Note:
 
 
 def note_at(root: Path, path: str) -> Note | None:
-    """Straight from the disk, so whether it is private is the caller's to ask."""
+    """Read a note straight from the disk, or give None. The caller has to ask whether it is private."""
     data = files.read(root / path)
     return None if data is None else Note(path, data)
 
@@ -190,7 +190,7 @@ def targets_in(note: Note) -> list[str]:
 
 
 def readable_note(path: str, data: bytes) -> Note:
-    """Raises `ValueError` for a canvas that is not valid."""
+    """Read a note, or the words on a canvas as one. Raises `ValueError` for a canvas that is not valid."""
     if not is_canvas(path):
         return Note(path, data)
     try:

@@ -1,4 +1,4 @@
-"""The vault's own Obsidian settings, of which any file or key may be missing, and its addresses."""
+"""Read the vault's own Obsidian settings, of which any file or key may be missing, and make obsidian:// addresses."""
 
 import json
 import re

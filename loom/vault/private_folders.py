@@ -20,7 +20,7 @@ def in_shelter(vault: Vault, path: str) -> str:
 
 
 def outside_shelter(vault: Vault, path: str) -> str:
-    """Where a note belongs. For one that is not in the shelter, that is where it is."""
+    """The path that a note has when it is not in the shelter."""
     return path.removeprefix(in_shelter(vault, "")) if SHELTER in path else path
 
 
@@ -41,7 +41,7 @@ def private_part_of(vault: Vault, folder: str) -> str:
 
 
 def require_private_folders(vault: Vault) -> None:
-    """For work that would otherwise go on as if the notes were empty. It waits, and costs no attempt."""
+    """Raise if a private folder is missing, so that queued work waits and does not take the notes for empty."""
     if notice := missing_folder_notice(vault):
         raise PrivateFolderMissing(notice)
 

@@ -1,4 +1,4 @@
-"""A note's properties. They are read as text and edited in place, because loading and dumping YAML changes values."""
+"""Read a note's properties as text and edit them in place, because loading and dumping YAML changes values."""
 
 import json
 import re

@@ -46,7 +46,7 @@ class Scan:
 
     @cached_property
     def fingerprint(self) -> int:
-        """Two scans that found the same have the same one."""
+        """A number that is the same for two scans that found the same files with the same stamps."""
         names = "\0".join([*self.files, *self.unsearched]).encode()
         return hash((crc32(names), len(self.unsearched), *self.files.values()))
 
@@ -109,7 +109,9 @@ def _is_unicode(name: str) -> bool:
 
 
 class Witness:
-    """Linux queues an event before the write returns, so an empty queue proves that nothing was written.
+    """Keeps a scan for as long as Linux reports no write.
+
+    Linux queues an event before the write returns, so an empty queue proves that nothing was written.
 
     watchdog cannot give that proof: it hands events on later, from a thread.
     """
@@ -153,7 +155,10 @@ _witnesses: OrderedDict[tuple[object, ...], Witness | None] = OrderedDict()
 
 
 def current_scan(vault: Vault) -> Scan:
-    """The first call only scans, since most processes make no second one."""
+    """Scan the vault, or reuse a scan that still holds.
+
+    Watching starts at the second call, which most processes never make.
+    """
     key = _key(vault)
     with _lock:
         if key in _witnesses and sys.platform == "linux" and not _witnesses[key]:

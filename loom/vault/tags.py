@@ -1,4 +1,4 @@
-"""Where a note has tags, in its text and in its properties."""
+"""Find a note's tags, in its text and in its properties."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ class Tag(NamedTuple):
 
 
 def typed_tags(note: Note) -> Iterator[Tag]:
-    """Those in the body."""
+    """Yield the tags in a note's body, with their places."""
     if not INLINE.search(note.text, note.front.body_start):
         return
     text = markdown.without_math(markdown.visible(note.text, note.front.body_start))
@@ -39,5 +39,5 @@ def listed_tags(note: Note) -> list[str]:
 
 
 def tags_in(note: Note) -> list[str]:
-    """Each spelling once."""
+    """A note's tags, each spelling once."""
     return list(dict.fromkeys([*listed_tags(note), *(tag.name for tag in typed_tags(note))]))

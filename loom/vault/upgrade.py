@@ -66,7 +66,7 @@ def _mend_views(layout: Layout, parting: Parting) -> None:
 
 
 def _mend_paths(layout: Layout, moves: dict[str, str]) -> None:
-    """In Loom's own notes, whose links lead to records, and which can be private with a transcript."""
+    """Rewrite the moved paths in Loom's own notes, which link to records and can be private with a transcript."""
     spellings = moves | {old[:-3]: new[:-3] for old, new in moves.items() if is_note(old)}
     moved = {old.encode(): new.encode() for old, new in spellings.items()}
     for folder in [layout.root / layout[name] for name in ("memory", "builder_inbox", "ops")]:

@@ -1,4 +1,4 @@
-"""The files that a note uses in any way: by a link, in HTML, in a comment, in a property or as a bare name."""
+"""Find the files that a note uses in any way: by a link, in HTML, in a comment, in a property or as a bare name."""
 
 import re
 from html import unescape

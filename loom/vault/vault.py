@@ -1,4 +1,4 @@
-"""One person's vault, with the guards that every writer passes."""
+"""Open one person's vault, and apply the guards that every writer passes."""
 
 import errno
 import os
@@ -92,7 +92,10 @@ class Vault:
         return has_private_folder(path) or bool(self.private_folders and self.named_private_folders_of(path))
 
     def named_private_folders_of(self, path: str) -> list[str]:
-        """A folder of Loom's that is named as the manual spells it is private under any name that it had to take."""
+        """The folders of LOOM_PRIVATE that hold a path.
+
+        One of Loom's counts under its usual name and any that it had to take.
+        """
         named, usual = self.private_folders, as_usual(f"{path}/")
         return [each for each in named if each == "." or is_under(path, each) or usual.startswith(f"{each}/")]
 
@@ -115,7 +118,7 @@ class Vault:
         return self._machine.is_home(self._facts())
 
     def require_writable(self) -> None:
-        """Every write starts here. The first one settles Loom's names, and makes this machine the home."""
+        """Refuse unless Loom may write here. The first write settles Loom's names, and makes this machine the home."""
         if self.settings.read_only:
             raise Refused("Loom is in read-only mode, so nothing was written. Run it again without --read-only.")
         if not self.root.is_dir():
@@ -162,7 +165,7 @@ class Vault:
         return vault_note.facts_in(self._vault_note)
 
     def _start(self) -> None:
-        from loom.vault.properties import compose
+        from loom.vault.properties import compose  # slow to import, and a search writes nothing
 
         with self.lock("vault-note"), suppress(FileExistsError):
             naming = self.layout.look_again()
@@ -176,7 +179,7 @@ class Vault:
             if format_of(facts) > FORMAT or not self._machine.is_home(facts):
                 return
             if format_of(facts) < FORMAT:
-                from loom.vault import upgrade
+                from loom.vault import upgrade  # only a vault of format 1 needs it
 
                 upgrade.part_from_owner(self.layout, self.in_private_folder)
                 changes["format"], self.was_upgraded = FORMAT, True
@@ -195,7 +198,10 @@ class Vault:
         self._machine.keep(self._facts())
 
     def _upgrade_if_files_move(self) -> None:
-        """Done on opening, since a caller may work out a path before its first write. That write reports a failure."""
+        """Upgrade on opening if files must move, since a caller may work out a path before its first write.
+
+        That write reports a failure.
+        """
         with suppress(LoomError, OSError):
             if not self.settings.read_only and self.layout.naming().format == 1 and self.is_home:
                 from loom.vault import upgrade
@@ -216,6 +222,6 @@ def has_private_folder(path: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_private_name(name: str) -> bool:
-    """Numbers, signs, emoji and letters that only sort the folder do not count."""
+    """Whether a folder's name says private. Numbers, signs, emoji and letters that only sort it do not count."""
     words = {word for word in re.findall(r"[^\W\d_]+", fold(name)) if len(set(word)) > 1} - FILLERS
     return bool(words) and words <= PRIVATE_WORDS

@@ -35,14 +35,14 @@ def facts_in(file: Path) -> Facts:
 
 
 def format_of(facts: Facts) -> int:
-    """0 for a note that is not Loom's."""
+    """The vault's format, or 0 for a note that is not Loom's."""
     version = facts.get("format", "")
     return int(version) if version.isdecimal() else 0
 
 
 class Machine:
     def __init__(self, given_name: str, state_folder: Path) -> None:
-        """A name that is given decides alone."""
+        """Describe this machine. If it is given a name, that alone decides whether it is the home."""
         self._is_named = bool(given_name)
         self.name = given_name or os.uname().nodename.partition(".")[0]
         self._id_file = state_folder / "machine-id"
@@ -53,7 +53,8 @@ class Machine:
             return has_name
         id = self._stored_id()
         if facts.get(HOME_SYSTEM) and system_id():
-            return [has_name, id == facts[HOME_ID], system_id() == facts[HOME_SYSTEM]].count(True) >= 2
+            has_id, has_system = id == facts[HOME_ID], system_id() == facts[HOME_SYSTEM]
+            return (has_id or has_system) if has_name else (has_id and has_system)
         return id == facts[HOME_ID] or (has_name and not id)
 
     def claim(self, id: str = "") -> dict[str, str | None]:

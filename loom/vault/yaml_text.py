@@ -1,4 +1,4 @@
-"""YAML in which every value is text and stays on its line."""
+"""Load and dump YAML so that every value is text and stays on its line."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def load(source: str) -> Any:
-    """None if it is not valid."""
+    """Parse YAML, or give None if it is not valid."""
     try:
         return YAMLHandler().load(source, Loader=TEXT_LOADER) or {}
     except (yaml.YAMLError, ValueError, RecursionError):

@@ -41,7 +41,7 @@ class Related:
         if len(words) < 2:
             return []
         for needed in dict.fromkeys([len(words), len(words) - (len(words) > 3)]):
-            if paths := self._notes.index.holding(list(map(self._stems, words)), needed):
+            if paths := self._notes.index.with_passage_having(list(map(self._stems, words)), needed):
                 return [path for path in paths if len(paths) <= EVERYDAY and self._shows_them(path, words, needed)]
         return []
 

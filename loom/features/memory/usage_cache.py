@@ -14,7 +14,7 @@ from loom.bus.events import Event
 from loom.core.errors import Refused
 from loom.features.memory.formulas import TOGETHER_SECONDS
 from loom.features.memory.insights.insight import insights_folder
-from loom.vault.cache import Cache, Outdated, Unsaved
+from loom.vault.cache import Cache, CacheOutdated, Unsaved
 from loom.vault.names import id_in, is_under
 from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
@@ -66,9 +66,9 @@ class Folding:
             self._mark = Bookmark(*mark)
             self._recent: dict[int, float] = dict(recent)  # the last use of each item, oldest first
         except (ValueError, TypeError) as error:
-            raise Outdated from error
+            raise CacheOutdated from error
         if folder != self._folder:
-            raise Outdated
+            raise CacheOutdated
         self._items: dict[str, tuple[int, str]] = {}
         self._uses: list[tuple[int, float]] = []
         self._meetings: list[tuple[int, int, float]] = []
