@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from loom.agent import budget
 from loom.changes.citation import Citation
 from loom.cli.call import Call
-from loom.cli.terminal import pdf_page, place
 from loom.core.result import bold, dim
 from loom.features.ask import retrieve as recall
 from loom.features.ask.answer import ANSWERED, GAP, Answer
 from loom.index.index import Index
-from loom.operation.display import printable
+from loom.operation.display import pdf_page, place, printable
 from loom.operation.request import Progress
 from loom.privacy.gate import Gate
 from loom.vault.names import one_line

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
-from loom.cli.terminal import note_link, place
+from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.result import bold, dim
 from loom.features.memory.stores import STORES, Stores
 from loom.index.index import Index
+from loom.operation.display import place
 from loom.privacy.gate import Gate
 
 NOTE = "a path, a name or a [[link]]"

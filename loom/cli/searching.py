@@ -6,11 +6,12 @@ from datetime import date
 
 from loom.cli.call import Call, positive
 from loom.cli.progress import progress_bar
-from loom.cli.terminal import note_link, place
+from loom.cli.terminal import note_link
 from loom.core.errors import ModelUnavailable, NotFound, UsageError
 from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.index.index import Index
+from loom.operation.display import place
 
 BACKGROUND_SECONDS = 60
 Days = tuple[date | None, date | None]

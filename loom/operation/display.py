@@ -7,7 +7,8 @@ from typing import TextIO
 
 from loom.core import registry
 from loom.core.caller import Caller
-from loom.core.result import BOLD, CODE, COMMAND, DIM, LINK, MARKDOWN, PLAIN, pieces
+from loom.core.result import BOLD, CODE, COMMAND, DIM, LINK, MARKDOWN, PLAIN, bold, dim, note_link, pieces
+from loom.vault import files
 from loom.vault.obsidian import obsidian_uri
 from loom.vault.vault import Vault
 
@@ -58,6 +59,22 @@ def as_markdown(text: str, caller: Caller) -> str:
         elif mark not in STYLES:
             shown.append(values[0] if mark == MARKDOWN else escaped(values[0]))
     return "".join(shown)
+
+
+def place(vault: Vault, path: str, heading: str, line: int) -> str:
+    """Link to a line of a note. A place on a PDF's page opens the PDF there."""
+    target, _, anchor = pdf_page(vault, path, heading).rpartition("#")
+    link = note_link(target, path, anchor) if target else note_link(path, heading=heading)
+    return bold(link) + dim(f":{line} › {heading}" if heading else f":{line}")
+
+
+def pdf_page(vault: Vault, path: str, heading: str) -> str:
+    """Find the page of the original that a heading of a raw note stands for, as `file.pdf#page=3`."""
+    if not heading.startswith("Page "):
+        return ""
+    from loom.changes.citation import pdf_page_under
+
+    return pdf_page_under((files.read(vault.root / path) or b"").decode(errors="replace"), heading)
 
 
 def _spelt(name: str, chat: str, words: str, *, slash: bool, slash_words: str = "") -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from loom.privacy.gate import Gate
 
 Progress = Callable[[str], None]
+Counter = Callable[[int, int], None]  # hears how many are done, and of how many
 TERMINAL, HOST, VAULT = "terminal", "host", "vault"  # where a reply can go, besides a chat
 
 
@@ -80,6 +81,11 @@ class Request:
 
     def warn(self, message: str) -> None:
         """Tell a person of something beside the result. Programs find it in the data, if it matters to them."""
+
+    @contextmanager
+    def counting(self, label: str) -> Iterator[Counter | None]:
+        """Show the progress of work that can be counted, where there is a screen for it."""
+        yield None
 
     def piped(self) -> str:
         """Read the text that is piped in, which only a shell can have."""

@@ -16,7 +16,7 @@ from loom.core.redact import Redactor
 from loom.core.result import Result
 from loom.core.settings import Settings, load_settings
 from loom.operation.display import for_terminal
-from loom.operation.request import TERMINAL, Request
+from loom.operation.request import TERMINAL, Counter, Request
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 MAX_PIPED_BYTES = 4_000_000
 SLOW_SECONDS = 0.5  # signs of progress appear only after this long
-Counter = Callable[[int, int], None]  # hears how many are done, and of how many
 
 
 class Terminal(Request):
