@@ -10,8 +10,9 @@ from loom.changes.citation import Citation
 from loom.cli.call import Call
 from loom.core.result import bold, dim
 from loom.features.ask import retrieve as recall
-from loom.features.ask.answer import ANSWERED, GAP, Answer
+from loom.features.ask.answer import Answer
 from loom.index.index import Index
+from loom.operation.conversation import ANSWERED, GAP
 from loom.operation.display import pdf_page, place, printable
 from loom.operation.request import Progress
 from loom.privacy.gate import Gate

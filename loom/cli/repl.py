@@ -22,10 +22,10 @@ from loom.cli.repl_suggestions import Completions
 from loom.core.errors import LoomError, UsageError, explain
 from loom.core.result import bold, dim
 from loom.core.wording import plural
-from loom.features.ask.answer import ANSWERED, Turn
 from loom.features.ask.retrieve import retrieve
 from loom.features.capture.intent import is_question
 from loom.index.index import Index
+from loom.operation.conversation import ANSWERED, Conversation
 from loom.operation.display import printable
 from loom.operation.request import TERMINAL
 from loom.vault.names import new_id
@@ -56,7 +56,7 @@ class MaskedHistory(FileHistory):
 class Repl:
     def __init__(self, call: Call) -> None:
         self.call, call.is_repl = call, True
-        self.turns: list[Turn] = []
+        self.conversation = call.conversation = Conversation()
         self.last_question = self.last_id = ""
         self.commands = {
             "/ask": Slash(self.ask, "TEXT", "Treat it as a question."),
@@ -181,8 +181,10 @@ class Repl:
         self.last_question, self.last_id = question, new_id()
         self._transcribe(transcripts.OWNER, question)
         with asking.spinner(self.call) as progress:
-            answer = retrieve(self.vault, question, history=self.turns, progress=progress, id=self.last_id)
-        self.turns.append(Turn(question, answer))
+            answer = retrieve(
+                self.vault, question, history=self.conversation.earlier(), progress=progress, id=self.last_id
+            )
+        self.conversation.add(answer.exchange(question))
         if answer.notice:
             self.call.warn(answer.notice)
         if answer.status == ANSWERED:
@@ -220,12 +222,13 @@ class Repl:
         from loom.cli import resuming
 
         if "--resume" in rest.split():
-            self.turns[:] = [resuming.resume(self.call, rest.replace("--resume", "").strip())]
+            self.conversation.start_afresh(resuming.resume(self.call, rest.replace("--resume", "").strip()))
         else:
-            resuming.save(self.call, self.turns, rest.strip())
+            resuming.save(self.call, self.conversation.earlier(), rest.strip())
 
     def forget(self, _: str) -> None:
-        self.turns, self.last_question, self.last_id = [], "", ""
+        self.conversation.start_afresh()
+        self.last_question = self.last_id = ""
         self.call.say("The next question starts afresh.")
 
     def help(self, _: str) -> None:

@@ -9,9 +9,9 @@ from loom.cli.call import Call
 from loom.cli.terminal import note_link
 from loom.core.caller import Caller
 from loom.core.result import bold
-from loom.features.ask.answer import ANSWERED, Answer, Turn
 from loom.features.ask.history import turns_on
 from loom.features.wiki import checkpoints
+from loom.operation.conversation import ANSWERED, Exchange
 from loom.operation.request import TERMINAL
 
 
@@ -25,7 +25,7 @@ def checkpoint(call: Call) -> None:
         save(call, turns_on(call.vault, TERMINAL), " ".join(args.title))
 
 
-def save(call: Call, turns: Sequence[Turn], title: str) -> None:
+def save(call: Call, turns: Sequence[Exchange], title: str) -> None:
     session = Session(call.vault, "checkpoint")
     with spinner(call) as progress:
         session.progress = progress or session.progress
@@ -35,9 +35,9 @@ def save(call: Call, turns: Sequence[Turn], title: str) -> None:
     call.report({"path": path}, f"Saved in {note_link(call.vault, path)}")
 
 
-def resume(call: Call, name: str) -> Turn:
+def resume(call: Call, name: str) -> Exchange:
     """Returns it as a turn that the next question can follow on from."""
     session = Session(call.vault, "checkpoint", caller=Caller.terminal())
     found = checkpoints.resume_checkpoint.call(session, {"name": name})
     call.report(found, f"{bold(note_link(call.vault, found['path']))}\n{found['text']}")
-    return Turn("Where did we stop?", Answer(ANSWERED, found["text"], [Citation(found["path"], "", 1, "")]))
+    return Exchange("Where did we stop?", found["text"], ANSWERED, [Citation(found["path"], "", 1, "")])

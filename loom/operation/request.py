@@ -15,6 +15,7 @@ from loom.vault.names import id_for, is_note
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from loom.operation.conversation import Conversation
     from loom.privacy.gate import Gate
 
 Progress = Callable[[str], None]
@@ -27,6 +28,7 @@ class Request:
 
     is_tool_call = False  # the result goes into a model's context, so long texts are cut
     most_listed: int | None = None  # how many lines of a list the screen has room for
+    conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
 
     def __init__(
         self,

@@ -12,9 +12,9 @@ from sse_starlette import EventSourceResponse
 
 from loom.agent.tool import Arguments
 from loom.core.errors import LoomError, explain
-from loom.features.ask.answer import PASSAGES, Answer, Turn
 from loom.features.ask.retrieve import retrieve
 from loom.index.query import require_short
+from loom.operation.conversation import Exchange
 from loom.web.asked import TheBearer
 from loom.web.guard import Bearer
 from loom.web.replies import EVENT_STREAM, Json, described, server_event
@@ -26,18 +26,18 @@ STEPS = {
     "Following": "Following links",
     "Checking": "Checking the quotes",
 }
-GIVEN: deque[Turn] = deque(maxlen=200)  # the latest answers, with what they rest on
+GIVEN: deque[Exchange] = deque(maxlen=200)  # the latest answers, with what they rest on
 router = APIRouter()
 
 
-class Exchange(Arguments):
+class ShownExchange(Arguments):
     question: Annotated[str, Field(max_length=10_000)]
     answer: Annotated[str, Field(max_length=20_000)]
 
 
 class Question(Arguments):
     question: Annotated[str, Field(pattern=r"\S")]
-    history: Annotated[list[Exchange], Field(max_length=20)] = []  # noqa: RUF012
+    history: Annotated[list[ShownExchange], Field(max_length=20)] = []  # noqa: RUF012
 
 
 @router.post("/ai/chat", responses=EVENT_STREAM, response_class=EventSourceResponse)
@@ -62,7 +62,7 @@ async def _answered(bearer: Bearer, asked: Question) -> AsyncIterator[Json]:
                 progress=lambda line: tell("progress", {"text": STEPS.get(line.partition(" ")[0], "Thinking")}),
                 by_model=not bearer.is_page,
             )
-            GIVEN.append(Turn(asked.question, answer))
+            GIVEN.append(answer.exchange(asked.question))
             tell("answer", answer.as_json())
         except Exception as error:
             if not isinstance(error, LoomError):
@@ -78,7 +78,7 @@ async def _answered(bearer: Bearer, asked: Question) -> AsyncIterator[Json]:
     yield server_event(name, data)
 
 
-def _as_given(said: Exchange) -> Turn:
+def _as_given(said: ShownExchange) -> Exchange:
     """An answer goes back to the model only with its citations, since their notes may have been made private."""
-    given = (turn for turn in list(GIVEN) if (turn.question, turn.answer.answer) == (said.question, said.answer))
-    return next(given, Turn(said.question, Answer(PASSAGES, "")))
+    given = (turn for turn in list(GIVEN) if (turn.question, turn.answer) == (said.question, said.answer))
+    return next(given, Exchange(said.question))

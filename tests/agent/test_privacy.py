@@ -5,7 +5,6 @@ import pytest
 from loom import app
 from loom.agent.session import Session
 from loom.catalogue import find_tool
-from loom.features.ask.answer import Turn
 from loom.features.ask.retrieve import retrieve
 from loom.features.capture.save import capture
 from loom.work.complaints import Complaints
@@ -75,8 +74,8 @@ def test_a_note_made_private_in_the_middle_of_a_run_is_not_read(box, model):
 def test_an_earlier_answer_is_forgotten_when_its_note_is_made_private(box, model, how):
     file = box.write("Party.md", HIDDEN)
     model.script(answer("At Quillon Hall.", "Party.md", HIDDEN), gap())
-    first = Turn("Where is it?", retrieve(box.vault(), "Where is it?"))
-    assert first.answer.status == "answered"
+    first = retrieve(box.vault(), "Where is it?").exchange("Where is it?")
+    assert first.status == "answered"
     file.unlink()
     box.write(*(("Party.md", MARKED_PRIVATE) if how == "property" else ("Private/Party.md", HIDDEN)))
 

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from loom.changes import citation
 from loom.changes.citation import Citation
+from loom.operation.conversation import Exchange
 from loom.vault.authorship import inert
-
-ANSWERED, PASSAGES, GAP = "answered", "passages", "gap"
 
 
 class Answer(NamedTuple):
@@ -27,9 +26,5 @@ class Answer(NamedTuple):
         )
         return "\n".join([inert(self.answer), "", *lines]).strip()
 
-
-class Turn(NamedTuple):
-    """An earlier exchange, which a follow-up question may refer to."""
-
-    question: str
-    answer: Answer
+    def exchange(self, question: str) -> Exchange:
+        return Exchange(question, self.answer, self.status, self.citations, self.id)

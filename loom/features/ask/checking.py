@@ -11,8 +11,9 @@ from loom.changes.citation import Citation
 from loom.changes.denials import OPEN_TASK, clauses_of, require_same_sense, verdict_of
 from loom.changes.evidence import SPELT_NUMBERS, Quote, cite_all, names_in, require_supported, unquoted_spelt_numbers
 from loom.core.errors import Refused
-from loom.features.ask.answer import ANSWERED, Answer
+from loom.features.ask.answer import Answer
 from loom.index.terms import FRAMING_WORDS, FUNCTION_WORDS, analyzer, language_of, words_in
+from loom.operation.conversation import ANSWERED
 from loom.privacy.gate import Gate
 
 LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s|\[\d+\]", re.MULTILINE)

@@ -7,46 +7,46 @@ from typing import Any
 from loom.changes.citation import Citation
 from loom.changes.evidence import SUPPORT_LINE, cite, supports_in
 from loom.core.errors import NotFound, Refused
-from loom.features.ask.answer import ANSWERED, PASSAGES, Answer, Turn
 from loom.features.ask.retrieve import ONLY_PASSAGES
+from loom.operation.conversation import ANSWERED, PASSAGES, Exchange
 from loom.privacy.gate import Gate
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work import transcripts
 
 
-def turns_on(vault: Vault, channel: str, days: int = 1) -> list[Turn]:
+def turns_on(vault: Vault, channel: str, days: int = 1) -> list[Exchange]:
     """Read back from a channel's transcript: each thing that the owner said, with Loom's reply to it."""
     said = transcripts.said(vault, channel, days)
     pairs = ((first, second) for first, second in pairwise(said) if first.speaker == transcripts.OWNER)
-    return [Turn(first.text, _answer_in(second.text)) for first, second in pairs if second.speaker == transcripts.LOOM]
+    return [_exchange(first.text, second.text) for first, second in pairs if second.speaker == transcripts.LOOM]
 
 
-def _answer_in(text: str) -> Answer:
+def _exchange(question: str, text: str) -> Exchange:
     supports = supports_in(Note.from_text("", text), anywhere=True)
     citations = [Citation(support.target, "", 0, "") for support in supports]
     is_answer = citations and ONLY_PASSAGES not in text
-    return Answer(ANSWERED if is_answer else PASSAGES, SUPPORT_LINE.sub("", text).strip(), citations)
+    return Exchange(question, SUPPORT_LINE.sub("", text).strip(), ANSWERED if is_answer else PASSAGES, citations)
 
 
-def shown_turns(notes: Gate, turns: Sequence[Turn]) -> list[dict[str, Any]]:
+def shown_turns(notes: Gate, turns: Sequence[Exchange]) -> list[dict[str, Any]]:
     return [
         {
             "question": notes.masked(turn.question),
-            "status": turn.answer.status,
-            "answer": notes.masked(turn.answer.answer) if turn.answer.status == ANSWERED else "(none)",
-            "notes": list(dict.fromkeys(notes.find(cited.path) for cited in turn.answer.citations)),
+            "status": turn.status,
+            "answer": notes.masked(turn.answer) if turn.status == ANSWERED else "(none)",
+            "notes": list(dict.fromkeys(notes.find(cited.path) for cited in turn.citations)),
         }
         for turn in turns
         if _is_public(notes, turn)
     ]
 
 
-def _is_public(notes: Gate, turn: Turn) -> bool:
+def _is_public(notes: Gate, turn: Exchange) -> bool:
     """Whether its quotes could still be given. A note that has gone may have been moved to a private folder."""
     try:
-        for cited in turn.answer.citations:
-            if turn.answer.status == ANSWERED and cited.quote:
+        for cited in turn.citations:
+            if turn.status == ANSWERED and cited.quote:
                 cite(notes, cited.path, cited.quote)
             else:
                 notes.find(cited.path)

@@ -9,8 +9,9 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill, shipped_skill
 from loom.agent.tool import Tool
 from loom.features.ask import tools
-from loom.features.ask.answer import Answer, Turn
+from loom.features.ask.answer import Answer
 from loom.features.ask.history import shown_turns
+from loom.operation.conversation import Exchange
 
 REMEMBERED_TURNS = 6
 FOR_A_PROOF = (
@@ -19,7 +20,7 @@ FOR_A_PROOF = (
 )
 
 
-def ask_model(session: Session, question: str, history: Sequence[Turn] = ()) -> Answer:
+def ask_model(session: Session, question: str, history: Sequence[Exchange] = ()) -> Answer:
     """An answer whose quotes are checked, or a gap that is not yet filed and whose text restates the question."""
     model = session.vault.settings.retrieve_model
     converse(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, question, history[-REMEMBERED_TURNS:], model)
@@ -31,7 +32,7 @@ def converse(
     skill: Skill,
     offered: Sequence[Tool],
     question: str,
-    history: Sequence[Turn],
+    history: Sequence[Exchange],
     model: str,
     **more: object,
 ) -> None:

@@ -6,9 +6,10 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.bus import events
 from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
-from loom.features.ask.answer import ANSWERED, GAP, PASSAGES, Answer, Turn
+from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
 from loom.index.query import require_short
+from loom.operation.conversation import ANSWERED, GAP, PASSAGES, Exchange
 from loom.operation.request import Progress
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
@@ -25,7 +26,7 @@ def retrieve(
     vault: Vault,
     question: str,
     *,
-    history: Sequence[Turn] = (),
+    history: Sequence[Exchange] = (),
     progress: Progress | None = None,
     id: str = "",
     by_model: bool = False,
@@ -71,7 +72,7 @@ def file_gap(vault: Vault, question: str, *, by_model: bool = False, key: str = 
         return Answer(GAP, NOT_IN_NOTES, notice=f"No gap was filed. {reason}")
 
 
-def _from_model(session: Session, question: str, history: Sequence[Turn]) -> Answer:
+def _from_model(session: Session, question: str, history: Sequence[Exchange]) -> Answer:
     from loom.features.ask.reader import ask_model  # the SDK takes over a second to import
 
     try:

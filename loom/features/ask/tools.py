@@ -8,11 +8,12 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.changes.evidence import Quote
 from loom.core.errors import Refused, UsageError
-from loom.features.ask.answer import GAP, Answer
+from loom.features.ask.answer import Answer
 from loom.features.ask.checking import checked_answer, proved_answer
 from loom.features.ask.retrieve import file_gap, record_answer, record_question
 from loom.features.ask.retrieve import retrieve as retrieve_answer
 from loom.index.scores import Match
+from loom.operation.conversation import GAP
 from loom.privacy.gate import Gate
 from loom.vault.authorship import wholly_by_loom
 

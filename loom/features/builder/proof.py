@@ -9,9 +9,10 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE
 from loom.changes import record as records
 from loom.core.errors import Refused
-from loom.features.ask.answer import ANSWERED, Answer
+from loom.features.ask.answer import Answer
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.operation.conversation import ANSWERED
 from loom.vault.links import find_links
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints

@@ -9,11 +9,12 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.core.errors import UsageError
 from loom.features.ask import tools
-from loom.features.ask.answer import GAP, Answer
+from loom.features.ask.answer import Answer
 from loom.features.ask.retrieve import file_gap, record_answer, record_question
 from loom.features.chat import asking, keeping
 from loom.features.chat.received import Received, Reply
 from loom.features.memory.schemas.recalling import recalled_for_prompt
+from loom.operation.conversation import GAP
 from loom.vault.authorship import inert
 
 KEEP = "save"
@@ -29,7 +30,7 @@ def respond(message: Received) -> Reply:
     from loom.features.ask import reader
     from loom.features.chat import commands
 
-    vault, history = message.vault, asking.window(message.vault, message.chat)
+    vault, history = message.vault, message.conversation.earlier()
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
     offered = {
         name: f"{each.takes}: {each.about}".strip(": ")

@@ -17,6 +17,7 @@ from loom.core.errors import (
 from loom.features.capture.intent import LONGEST_QUESTION, is_question
 from loom.features.chat import asking, commands, deciding, keeping, study, voice
 from loom.features.chat.received import Received, Reply, staged_for
+from loom.features.chat.window import AFRESH
 from loom.vault import markdown
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
@@ -152,4 +153,5 @@ def _transcribe(message: Received) -> None:
     sent_along = voice.embed(message) if message.is_spoken else f"({names[-1]})" if names else ""
     text = "\n".join(filter(None, [words, sent_along])) or "(a file)"
     speaker = transcripts.FORWARDED if message.is_forward else transcripts.OWNER
-    transcripts.add_turn(message.vault, message.chat, speaker, text, id=message.id, sources=message.kept_in)
+    id = message.id + AFRESH if message.conversation.starts_afresh else message.id
+    transcripts.add_turn(message.vault, message.chat, speaker, text, id=id, sources=message.kept_in)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.result import Result
+from loom.features.chat.window import Window
 from loom.operation.display import as_markdown
 from loom.operation.request import Request
 from loom.privacy.judge import says_private
@@ -51,10 +52,12 @@ def _staged(vault: Vault, entry: str) -> Staged:
 
 class Received(Request):
     most_listed = 15
+    conversation: Window
 
     def __init__(self, vault: Vault, item: Item, text: str) -> None:
         super().__init__(vault, Caller.remote_owner(), reply_to=outbox.reply_to(item), key=item.id)
         self.item, self.text = item, text
+        self.conversation = Window(vault, self.chat)
         self.is_spoken = False
         self.warnings: list[str] = []
 

@@ -8,10 +8,11 @@ from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.bus.item import Item
 from loom.core.errors import NotFound, RunFailed, UsageError
-from loom.features.ask.answer import GAP, Answer
+from loom.features.ask.answer import Answer
 from loom.features.ask.retrieve import file_gap
 from loom.features.skills.library import runnable_skill
 from loom.index.query import require_short
+from loom.operation.conversation import GAP
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 from loom.work import outbox

@@ -14,12 +14,12 @@ from loom.changes import journal
 from loom.changes.evidence import Quote, cite_all
 from loom.changes.record import Change
 from loom.core.errors import ModelUnavailable, NotFound, RunFailed, UsageError
-from loom.features.ask.answer import ANSWERED, Turn
 from loom.features.ask.tools import FOR_READING
 from loom.features.ingest.places import cluster_folder
 from loom.features.wiki.clusters import CHECKPOINTS, Cluster
 from loom.features.wiki.pages import LONGEST_NAME, SOURCES, Pages
 from loom.index import selection
+from loom.operation.conversation import ANSWERED, Exchange
 from loom.operation.request import TERMINAL
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
@@ -99,7 +99,7 @@ def resume_checkpoint(
     return {"path": note.path, "text": text, "earlier": matching[-2:-7:-1]}
 
 
-def checkpoint(session: Session, turns: Sequence[Turn], title: str = "") -> tuple[str, str | None]:
+def checkpoint(session: Session, turns: Sequence[Exchange], title: str = "") -> tuple[str, str | None]:
     """Save a conversation with Loom. Returns the note's path, and why no model summed it up if one should have."""
     from loom.features.ask.history import shown_turns
 

@@ -9,7 +9,6 @@ from loom.agent.session import Session
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Refused, RunFailed, UsageError
-from loom.features.ask.answer import ANSWERED
 from loom.features.ingest.filing import Filed
 from loom.features.ingest.places import cluster_folder
 from loom.features.wiki.building import Built, build
@@ -17,6 +16,7 @@ from loom.features.wiki.clusters import Cluster, unbuilt
 from loom.features.wiki.fetching import fetch_all
 from loom.features.wiki.pages import Pages
 from loom.features.wiki.searching import Found, find_sources
+from loom.operation.conversation import ANSWERED
 from loom.operation.request import Progress
 from loom.vault import markdown
 from loom.vault.links import wikilink

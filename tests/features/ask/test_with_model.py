@@ -5,7 +5,6 @@ import pytest
 from loom.agent.session import Session
 from loom.changes.evidence import Quote
 from loom.core.errors import LoomError
-from loom.features.ask.answer import Turn
 from loom.features.ask.checking import checked_answer
 from loom.features.ask.retrieve import retrieve
 from tests.support.model import after, answer, call, gap, say
@@ -108,7 +107,7 @@ def test_a_long_note_is_read_whole_in_pages(box, model):
 
 def test_a_follow_up_sees_the_earlier_turn_and_its_gap_stands_alone(box, model):
     model.script(answer("On 14 October.", "Boiler", SERVICED), gap("Who serviced the boiler?"))
-    first = Turn(QUESTION, retrieve(box.vault(), QUESTION))
+    first = retrieve(box.vault(), QUESTION).exchange(QUESTION)
 
     retrieve(box.vault(), "By whom?", history=[first])
 

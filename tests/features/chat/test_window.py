@@ -2,7 +2,7 @@
 
 from loom.agent.session import Session
 from loom.features.ask.history import shown_turns
-from loom.features.chat import asking
+from loom.features.chat.window import Window
 from loom.work import transcripts
 
 PRIVATE = "---\nloom: private\n---\n"
@@ -11,7 +11,7 @@ PRIVATE = "---\nloom: private\n---\n"
 def shown_to_a_model(phone):
     vault = phone.box.vault()
     with Session(vault, "chat").notes() as notes:
-        return str(shown_turns(notes, asking.window(vault, phone.address)))
+        return str(shown_turns(notes, Window(vault, phone.address).earlier()))
 
 
 def test_a_private_note_that_a_command_saves_stays_out_of_the_transcript(phone):
