@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from loom.core.settings import load_settings
-from loom.core.settings.addresses import SECRET_SENT_TO
+from loom.core.settings.addresses import secret_sent_to
 from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings, settings_file
 from loom.features.loop.accounts import with_answers
@@ -136,7 +136,14 @@ def test_a_mail_password_is_kept_only_for_the_same_provider(address, password):
 def test_every_secret_is_tied_to_an_address():
     others = {"anthropic_key", "serve_token", "serve_plugin_token", "calendar_ics"}
     secrets = {name for name, field in all_fields().items() if field.secret} - others
-    assert secrets == set(SECRET_SENT_TO.values()) and SECRET_SENT_TO.keys() <= all_fields().keys()
+    assert secrets == set(secret_sent_to().values())
+
+
+def test_every_address_of_a_service_with_a_secret_receives_it():
+    # These get a sign-in's token, which is tied to its servers where it is kept, or nothing at all.
+    others = {"anthropic_url", "huggingface_url", "gcal_url", "oura_url", "strava_url"}
+    addresses = {name for name in all_fields() if name.endswith("_url") and not name.endswith("_auth_url")} - others
+    assert set(secret_sent_to()) == addresses | {"mail_address"}
 
 
 def another(address):
@@ -145,7 +152,7 @@ def another(address):
     )
 
 
-@pytest.mark.parametrize(("address", "secret"), SECRET_SENT_TO.items())
+@pytest.mark.parametrize(("address", "secret"), secret_sent_to().items())
 def test_set_up_takes_another_address_only_with_its_secret(box, address, secret):
     save_settings({secret: "stored-secret"})
     before, moving = settings_file().read_text(), ("setup", "--yes", "--set", f"{address}={another(address)}")
@@ -154,7 +161,7 @@ def test_set_up_takes_another_address_only_with_its_secret(box, address, secret)
     assert settings_file().read_text() == before
     loom(*moving, "--secret", secret, input=b"its-own-secret")
     loom(*moving)
-    assert getattr(load_settings(), secret) == "its-own-secret"
+    assert load_settings().value(secret) == "its-own-secret"
 
 
 def test_a_token_does_not_fall_back_to_the_usual_server(box):
@@ -163,15 +170,15 @@ def test_a_token_does_not_fall_back_to_the_usual_server(box):
     loom("setup", "--yes", "--set", "github_url=", "--set", "github_token=")
 
 
-@pytest.mark.parametrize(("address", "secret"), SECRET_SENT_TO.items())
+@pytest.mark.parametrize(("address", "secret"), secret_sent_to().items())
 def test_a_variable_takes_no_stored_secret_to_another_server(monkeypatch, address, secret):
     save_settings({secret: "stored-secret"})
     monkeypatch.setenv(f"LOOM_{address.upper()}", another(address))
 
     settings = load_settings()
-    assert getattr(settings, secret) == "" and f"LOOM_{secret.upper()}" in settings.warnings[0]
+    assert settings.value(secret) == "" and f"LOOM_{secret.upper()}" in settings.warnings[0]
     save_settings({secret: "given-for-it"})
-    assert getattr(load_settings(), secret) == "given-for-it"
+    assert load_settings().value(secret) == "given-for-it"
     monkeypatch.setenv(f"LOOM_{address.upper()}", another(address) + "1")
     monkeypatch.setenv(f"LOOM_{secret.upper()}", "beside-it")
-    assert getattr(load_settings(), secret) == "beside-it"
+    assert load_settings().value(secret) == "beside-it"

@@ -22,7 +22,9 @@ def feed_secrets(value: str) -> list[str]:
 
 class CalendarSettings(Given):
     calendar = Field(switch, "0", "Switch the calendar on.")
-    calendar_ics = Field(places, "", "ICS feeds (`webcal://` or `https://`) and files, with commas.", secret=True)
+    calendar_ics = Field(
+        places, "", "ICS feeds (`webcal://` or `https://`) and files, with commas.", secret_parts=feed_secrets
+    )
     calendar_write = Field(switch, "0", "Let Loom propose study blocks, for a Google calendar of its own.")
     calendar_hours = Field(within_a_day, "08:00-20:00", "The part of the day in which free time is looked for.")
     calendar_exam_words = Field(

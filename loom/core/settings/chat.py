@@ -5,21 +5,23 @@ from loom.core.settings.values import Field, Given, chat_address, count, hours, 
 
 class ChatSettings(Given):
     telegram_token = Field(str, "", "Your Telegram bot's token, which switches Telegram on.", secret=True)
-    telegram_url = Field(url, "https://api.telegram.org", "The Telegram Bot API's address.")
+    telegram_url = Field(url, "https://api.telegram.org", "The Telegram Bot API's address.", receives="telegram_token")
     telegram_allow = Field(numeric_ids, "", "The user ids that may write to Loom, with commas.")
     telegram_chats = Field(numeric_ids, "", "Groups in which they may too, besides their private chats.")
     whatsapp_key = Field(str, "", "WAHA's API key, which switches WhatsApp on.", secret=True)
-    whatsapp_url = Field(url, "http://127.0.0.1:3000", "WAHA's address.")
+    whatsapp_url = Field(url, "http://127.0.0.1:3000", "WAHA's address.", receives="whatsapp_key")
     whatsapp_session = Field(str, "default", "WAHA's session.")
     whatsapp_allow = Field(names, "", "The phone numbers that may write to Loom, with commas.")
     whatsapp_chats = Field(names, "", "Groups in which they may too, besides their private chats.")
     imessage_password = Field(str, "", "The BlueBubbles server's password, which switches iMessage on.", secret=True)
-    imessage_url = Field(url, "http://127.0.0.1:1234", "The BlueBubbles server's address.")
+    imessage_url = Field(
+        url, "http://127.0.0.1:1234", "The BlueBubbles server's address.", receives="imessage_password"
+    )
     imessage_allow = Field(names, "", "The phone numbers and addresses that may write to Loom, with commas.")
     imessage_chats = Field(names, "", "Groups in which they may too, besides their private chats.")
     imessage_self = Field(names, "", "Those of them that the Mac itself is signed in as, for a chat with yourself.")
     discord_token = Field(str, "", "Your Discord bot's token, which switches Discord on.", secret=True)
-    discord_url = Field(url, "https://discord.com/api/v10", "The Discord API's address.")
+    discord_url = Field(url, "https://discord.com/api/v10", "The Discord API's address.", receives="discord_token")
     discord_allow = Field(numeric_ids, "", "The user ids that may write to Loom, with commas.")
     discord_chats = Field(numeric_ids, "", "Channels in which they may too, besides their direct messages.")
     home_chat = Field(

@@ -71,7 +71,7 @@ class CoreSettings(Given):
     mathpix_app_id = Field(str, "", "Your Mathpix app id.")
     mathpix_app_key = Field(str, "", "Your Mathpix app key.", secret=True)
 
-    mathpix_url = Field(url, "https://api.mathpix.com", "Mathpix's address.")
+    mathpix_url = Field(url, "https://api.mathpix.com", "Mathpix's address.", receives="mathpix_app_key")
     whisper_model = Field(path, "base", "The faster-whisper model for speech: a name or a folder.")
     extract_seconds = Field(count, "300", "Seconds for converting one file.")
 

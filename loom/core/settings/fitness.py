@@ -38,9 +38,12 @@ class FitnessSettings(Given):
         _urls,
         "https://api.ouraring.com/oauth/token,https://moi.ouraring.com/oauth/v2/ext/oauth-token",
         "Where Oura hands out tokens, with commas. Each is tried in turn.",
+        receives="oura_client_secret",
     )
     strava_client_id = Field(str, "", "The id of your Strava application.")
     strava_client_secret = Field(str, "", "Its secret.", secret=True)
     strava_url = Field(url, "", "Strava's address. Empty: its own, before and after it moves in 2027.")
     strava_auth_url = Field(url, "https://www.strava.com/oauth/authorize", "Strava's consent page.")
-    strava_token_url = Field(url, "https://www.strava.com/oauth/token", "Where Strava hands out tokens.")
+    strava_token_url = Field(
+        url, "https://www.strava.com/oauth/token", "Where Strava hands out tokens.", receives="strava_client_secret"
+    )

@@ -10,4 +10,6 @@ class GoogleSettings(Given):
     gcal_days = Field(count, "30", "How many days ahead it looks for invitations.")
     gcal_url = Field(url, "https://www.googleapis.com/calendar/v3", "Google Calendar's address.")
     google_auth_url = Field(url, "https://accounts.google.com/o/oauth2/auth", "Google's consent page.")
-    google_token_url = Field(url, "https://oauth2.googleapis.com/token", "Where Google hands out tokens.")
+    google_token_url = Field(
+        url, "https://oauth2.googleapis.com/token", "Where Google hands out tokens.", receives="google_client_secret"
+    )

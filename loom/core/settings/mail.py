@@ -21,10 +21,20 @@ def mail_url(scheme: str) -> Callable[[str], str]:
 
 
 class MailSettings(Given):
-    mail_address = Field(str, "", "Your mail address.")
+    mail_address = Field(str, "", "Your mail address.", receives="mail_password")
     mail_password = Field(str, "", "Its password, or an app password, which switches mail on.", secret=True)
     mail_login = Field(str, "", "The name to log in with. Empty: the address.")
-    imap_url = Field(mail_url("imap"), "", "`imaps://HOST`, or `imap://HOST` for STARTTLS. Empty: a known provider's.")
-    smtp_url = Field(mail_url("smtp"), "", "`smtps://HOST`, or `smtp://HOST` for STARTTLS. Empty: a known provider's.")
+    imap_url = Field(
+        mail_url("imap"),
+        "",
+        "`imaps://HOST`, or `imap://HOST` for STARTTLS. Empty: a known provider's.",
+        receives="mail_password",
+    )
+    smtp_url = Field(
+        mail_url("smtp"),
+        "",
+        "`smtps://HOST`, or `smtp://HOST` for STARTTLS. Empty: a known provider's.",
+        receives="mail_password",
+    )
     mail_ca_file = Field(path, "", "A PEM file with a private authority's certificate, to trust for mail.")
     mail_days = Field(count, "3", "How many days back the first look at the inbox goes.")

@@ -47,12 +47,12 @@ def tool_calls(value: str) -> tuple[ToolCall, ...]:
 
 class PlatformSettings(Given):
     github_token = Field(str, "", "A GitHub token, which switches GitHub on.", secret=True)
-    github_url = Field(url, "https://api.github.com", "The GitHub API's address.")
+    github_url = Field(url, "https://api.github.com", "The GitHub API's address.", receives="github_token")
     slack_token = Field(str, "", "A Slack user or bot token, which switches Slack on.", secret=True)
     slack_user = Field(slack_member, "", "Your Slack member ID, which only a bot token needs.")
-    slack_url = Field(url, "https://slack.com/api", "The Slack API's address.")
+    slack_url = Field(url, "https://slack.com/api", "The Slack API's address.", receives="slack_token")
     rss_feeds = Field(feed_addresses, "", "The addresses of feeds, with commas.")
-    mcp_url = Field(url, "", "An MCP server, such as Composio's, for any other platform.")
+    mcp_url = Field(url, "", "An MCP server, such as Composio's, for any other platform.", receives="mcp_key")
     mcp_header = Field(header_name, "Authorization", "The header that carries its key.")
     mcp_key = Field(str, "", "Its key, if it needs one.", secret=True)
     mcp_calls = Field(tool_calls, "", 'What to call on each tick, such as `my_tasks, search {"state": "open"}`.')

@@ -9,13 +9,11 @@ from typing import Any
 
 from loom.core.errors import SettingError
 from loom.core.settings.addresses import advice_for, secrets_left_behind
-from loom.core.settings.calendar import feed_secrets
 from loom.core.settings.fields import Settings, all_fields
 from loom.core.settings.values import as_list
 
 XDG_DEFAULTS = {"config": ".config", "cache": ".cache", "state": ".local/state"}
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
-FEEDS = "calendar_ics"  # its addresses are secrets, and its paths are not
 MAX_FILE_BYTES = 1_000_000
 SECRET_OWNERS = ("LOOM_", "ANTHROPIC_", "CLAUDE_CODE_")
 
@@ -76,7 +74,7 @@ def _refuse_old_names(variables: Mapping[str, str], origin: str, replaced: Conta
 
 
 def configured_secrets() -> tuple[str, ...]:
-    """As many as can be found, also when the settings are too broken to load."""
+    """Find as many secrets as can be found, also when the settings are too broken to load."""
     stored: dict[str, Any] = {}
     lines: dict[str, str] = {}
     with suppress(SettingError, OSError):
@@ -87,15 +85,17 @@ def configured_secrets() -> tuple[str, ...]:
 
 
 def _secrets_in(stored: Mapping[str, Any], lines: Mapping[str, str]) -> tuple[str, ...]:
-    """An overridden or misspelt secret is still a secret, so every source counts."""
+    """Collect the secrets in every source, since one that is overridden or misspelt is still a secret."""
     ours = [(name, value) for name, value in os.environ.items() if name.startswith(SECRET_OWNERS)]
     named = [*ours, *lines.items(), *flatten(stored).items()]
     secrets = [value.strip() for name, value in named if name.upper().endswith(SECRET_ENDINGS)]
     named += [(name, _as_text(value)) for name, value in stored.get("env", {}).items()]
-    feeds = [value for name, value in named if name.lower().endswith(FEEDS)]
-    for name, value in stored.get("secrets", {}).items():
-        (feeds if field_name(name) == FEEDS else secrets).append(_as_text(value))
-    return (*secrets, *(secret for value in feeds for secret in feed_secrets(value)))
+    finders = {name: field.secret_parts for name, field in all_fields().items() if field.secret_parts}
+    secrets += [_as_text(value) for name, value in stored.get("secrets", {}).items() if field_name(name) not in finders]
+    named += [(name, _as_text(value)) for name, value in stored.get("secrets", {}).items()]
+    for setting, find_parts in finders.items():
+        secrets += [part for name, value in named if field_name(name).endswith(setting) for part in find_parts(value)]
+    return tuple(secrets)
 
 
 def _may_mean_private(name: str) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from loom.core.settings.addresses import SECRET_SENT_TO
+from loom.core.settings.addresses import secret_sent_to
 from loom.core.settings.fields import all_fields
 from loom.core.settings.private_file import write_private
 from loom.core.settings.sources import (
@@ -35,7 +35,8 @@ def env_file_settings() -> dict[str, str]:
 
 def save_settings(values: Mapping[str, str]) -> Path:
     """An empty value removes the setting. A secret is stored with the address that a variable names for it."""
-    named = {name: value for name, value in shell_settings().items() if values.get(SECRET_SENT_TO.get(name, ""))}
+    secret_for = secret_sent_to()
+    named = {name: value for name, value in shell_settings().items() if values.get(secret_for.get(name, ""))}
     values = {**named, **values}
     file = settings_file().resolve()  # it may be a link into a folder of dotfiles
     stored = read_settings_json(file)

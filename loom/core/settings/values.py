@@ -33,8 +33,18 @@ class Given:
 class Field(Generic[T]):
     """A setting's parser, default and description. Read from a `Settings`, it gives the parsed value."""
 
-    def __init__(self, parse: Callable[[str], T], default: str, about: str, *, secret: bool = False) -> None:
-        self.parse, self.default, self.about, self.secret = parse, default, about, secret
+    def __init__(
+        self,
+        parse: Callable[[str], T],
+        default: str,
+        about: str,
+        *,
+        secret: bool = False,
+        secret_parts: Callable[[str], Iterable[str]] | None = None,  # finds them, if only parts of it are secret
+        receives: str = "",  # the secret setting that is sent to the server that this one names
+    ) -> None:
+        self.parse, self.default, self.about = parse, default, about
+        self.secret, self.secret_parts, self.receives = secret or bool(secret_parts), secret_parts, receives
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.variable = name, f"LOOM_{name.upper()}"
