@@ -7,10 +7,10 @@ from datetime import timedelta
 
 import pytest
 
-from loom import app
 from loom.vault.vault import local_now
 from loom.work import transcripts
 from loom.work.schedules import Schedules
+from loom.work.steps import all_workers, steps_for
 from loom.work.worker import Worker
 from tests.support.model import answer, call, gap
 from tests.support.sandbox import SHARED_DATA, eventually
@@ -52,7 +52,7 @@ class Network:
 
     def __init__(self, box, seed):
         self.box, self.chance = box, random.Random(seed)
-        self.workers = {role: self._start(role) for role in app.ROLES}
+        self.workers = {role: self._start(role) for role in all_workers()}
         self.kills_at_work = 0
 
     def run_until(self, check):
@@ -106,10 +106,10 @@ def test_killed_workers_carry_a_question_through_gap_reply_and_repair_to_its_ans
 def test_an_idle_day_makes_no_model_request_and_changes_no_file(box, model, notes):
     model.respond, now = truthful(box), local_now()
     vault = box.vault(now=lambda: now)
-    workers = [Worker(vault, app.steps_for(vault, role), quiet=0) for role in app.ROLES]
+    workers = [Worker(vault, steps_for(vault, role), quiet=0) for role in all_workers()]
 
     def tick():
-        Worker(vault, app.steps_for(vault), quiet=0).drain()
+        Worker(vault, steps_for(vault), quiet=0).drain()
 
     # A vault that has been used: a repair for the nightly check, a gap that waits, a schedule that is not due.
     box.run("answer", box.json("complain", QUESTION)["id"], REPLY)

@@ -22,7 +22,7 @@ def _service(name: str, call: Call) -> int | None:
         variable = all_fields()[SWITCHES[name]].variable
         raise SettingError(f"{variable} is not set. docs/chat/{name}.md says how to get it and set it.")
     if args.watch:
-        from loom.cli.working import watch
+        from loom.work.resident import watch
 
         call.warn("This stores and sends. Replies also need `loom worker retrieve --watch`, or `loom up` runs both.")
         watch(call, name)

@@ -59,7 +59,7 @@ def move(call: Call) -> None:
     with Judge(vault) as judge:
         is_private = judge.file(planned.new) is PRIVATE
     if is_private != was_private:
-        from loom.app import put_private_files_away
+        from loom.work.steps import put_private_files_away
 
         for problem in put_private_files_away(vault):
             call.warn(problem)

@@ -48,9 +48,9 @@ def show_status(call: Call) -> None:
 
 
 def service(call: Call) -> None:
-    from loom import app
     from loom.health import units
     from loom.health.service import manager
+    from loom.work.steps import enabled_workers
 
     call.add("action", choices=("install", "status", "remove"))
     call.add("--dir", type=lambda text: Path(text).expanduser(), help="only write, list or delete the files there")
@@ -60,7 +60,7 @@ def service(call: Call) -> None:
     folder, states = args.dir or chosen.folder, {}
     names = chosen.installed(folder)
     if args.action == "install":
-        roles = app.enabled_roles(call.vault)
+        roles = enabled_workers(call.vault.settings)
         names = chosen.write(call.vault, roles, folder) if args.dir else chosen.install(call.vault, roles)
         for problem in units.secrets_left_out():
             call.warn(problem)

@@ -88,7 +88,7 @@ def decide(call: Call, id: str, state: str) -> None:
 
 def _do_now(call: Call, id: str) -> str:
     """Its result. An action that needs a model may take long, so it is left to the tasks worker."""
-    from loom.app import every_task
+    from loom.work.tasks import every_task
     from loom.work.worker import Worker
 
     duty = every_task(call.vault)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from loom import app
 from loom.agent import budget
 from loom.cli.call import Call
 from loom.cli.terminal import note_link
@@ -15,7 +14,7 @@ from loom.when.timing import FORMS, split_timing
 from loom.work import chats
 from loom.work.schedules import REMINDER, Schedules
 from loom.work.tasks import PROMPT
-from loom.work.upkeep import EPOCH
+from loom.work.upkeep import EPOCH, all_upkeep
 
 USAGE = 'loom jobs [list] | add "WHEN" "TEXT" [--prompt] [--skill NAME] [--chat] | pause ID | resume ID | remove ID'
 
@@ -38,7 +37,7 @@ def jobs(call: Call) -> None:
             call.report(job, _line(call, job))
         case ["remove", id]:
             schedule = schedules.find(id)
-            if schedule.kind in app.UPKEEP:
+            if schedule.kind in all_upkeep():
                 raise Refused(f"That is Loom's own upkeep, which would come back. Use `loom jobs pause {id}`.")
             schedules.remove(schedule)
             call.report({"id": schedule.item.id}, f"Moved to .trash/: {one_line(schedule.item.text)}")
@@ -66,7 +65,7 @@ def list_jobs(call: Call) -> None:
     for schedule in Schedules(call.vault).all():
         listed.append(job := schedule.describe(now))
         # Upkeep that finds no work marks no slot, so its last one would look overdue for ever.
-        if schedule.kind in app.UPKEEP and job["next"]:
+        if schedule.kind in all_upkeep() and job["next"]:
             slot = schedule.timing.after(now, EPOCH)
             job["next"] = slot and slot.at.astimezone().isoformat(timespec="minutes")
     listed.sort(key=lambda job: (not job["next"], job["next"] or ""))

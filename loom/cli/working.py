@@ -7,14 +7,12 @@ import threading
 import time
 from contextlib import suppress
 
-from loom import app
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, Queue
 from loom.cli.call import Call
 from loom.cli.terminal import note_link
-from loom.core.errors import LoomError, explain
+from loom.core.errors import LoomError
 from loom.core.result import dim
-from loom.core.settings.values import CHAT_SERVICES
 from loom.core.wording import plural
 from loom.features.builder.replies import question_in
 from loom.operation.request import TERMINAL
@@ -22,10 +20,10 @@ from loom.vault.names import one_line
 from loom.vault.scan import expect_several_scans
 from loom.work import outbox
 from loom.work.complaints import WAITING
+from loom.work.steps import all_workers, enabled_workers, steps_for
 from loom.work.worker import Worker
 
 SHOW_MESSAGES_SECONDS = 2
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 
 def builder(call: Call) -> None:
@@ -37,7 +35,7 @@ def tasks(call: Call) -> None:
 
 
 def worker(call: Call) -> None:
-    call.add("role", choices=app.ROLES, metavar="NAME", help=", ".join(app.ROLES))
+    call.add("role", choices=all_workers(), metavar="NAME", help=", ".join(all_workers()))
     call.add("--supervised", action="store_true", help="stop when stdin closes")
     _run_role(call)
 
@@ -52,11 +50,12 @@ def tick(call: Call) -> None:
 
 def up(call: Call) -> None:
     from loom.health.supervisor import supervise
+    from loom.work.resident import stop_gracefully
 
     call.parse()
     call.vault.require_home()
-    roles = app.enabled_roles(call.vault)
-    _stop_gracefully()
+    roles = enabled_workers(call.vault.settings)
+    stop_gracefully()
     call.warn(f"running {', '.join(roles)} on {call.vault.root}. Ctrl-C stops them.")
     supervise(call.vault, roles, call.warn)
 
@@ -72,7 +71,7 @@ def home(call: Call) -> None:
 
 def work_once(call: Call, *roles: str) -> None:
     expect_several_scans(call.vault)
-    running = Worker(call.vault, app.steps_for(call.vault, *roles))
+    running = Worker(call.vault, steps_for(call.vault, *roles))
     if not call.as_json:
         running.on_finish = lambda queue, item: _tell_finished(call, queue, item)
     running.run_once()
@@ -109,57 +108,15 @@ def _run_role(call: Call, role: str = "") -> None:
     if role == "tasks" and sys.stdout.isatty() and not call.as_json:
         threading.Thread(target=_keep_showing_messages, args=[call], daemon=True).start()
     if args.watch:
-        watch(call, role)
+        from loom.work.resident import watch
+
+        if getattr(args, "supervised", False):
+            threading.Thread(target=_stop_with_parent, daemon=True).start()
+        watch(
+            call, role, lambda queue, item: _tell_finished(call, queue, item), greet=not getattr(args, "supervised", 0)
+        )
     else:
         work_once(call, role)
-
-
-def watch(call: Call, role: str) -> None:
-    _stop_gracefully()
-    call.vault.require_home()
-    if getattr(call.args, "supervised", False):
-        threading.Thread(target=_stop_with_parent, daemon=True).start()
-    elif sys.stderr.isatty():
-        call.warn(f"watching {call.vault.root}. Ctrl-C stops it.")
-    while True:
-        _watch_until_settings_change(call, role)
-        _wait_for_settings(call)
-
-
-def _watch_until_settings_change(call: Call, role: str) -> None:
-    from loom.work.resident import work_while
-
-    running = Worker(call.vault, app.steps_for(call.vault, role), call.settings.settle_seconds)
-    running.on_finish = lambda queue, item: _tell_finished(call, queue, item)
-    in_use = call.settings
-
-    def is_unchanged() -> bool:
-        try:
-            fresh = call.fresh_settings()
-        except (LoomError, OSError):
-            return False
-        return (fresh.given, fresh.secrets) == (in_use.given, in_use.secrets)
-
-    if role not in CHAT_SERVICES:
-        return work_while(running, is_unchanged, call.warn)
-    from loom.features.chat.listener import listening
-
-    with listening(call.vault, role, call.warn):
-        return work_while(running, is_unchanged, call.warn)
-
-
-def _wait_for_settings(call: Call) -> None:
-    """No work is done on settings that cannot be read, since the edit may be the one that makes a folder private."""
-    told = ""
-    while True:
-        try:
-            call.reload_settings()
-            call.vault  # noqa: B018 - the folder must exist too
-            return
-        except (LoomError, OSError) as error:
-            if told != (told := explain(error)):
-                call.warn(f"{told} Work goes on once that is mended.")
-            time.sleep(1)
 
 
 def _keep_showing_messages(call: Call) -> None:
@@ -168,18 +125,6 @@ def _keep_showing_messages(call: Call) -> None:
         time.sleep(SHOW_MESSAGES_SECONDS)
         with suppress(LoomError, OSError):  # the worker itself reports these
             show_messages(call)
-
-
-def _stop_gracefully() -> None:
-    for number in STOP_SIGNALS:  # for a resident, being told to stop is a success
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
-
-
-def _stop(*_: object) -> None:
-    for number in STOP_SIGNALS:  # a second one would cut short the handing back
-        signal.signal(number, lambda *_: None)
-    sys.exit(0)
 
 
 def _stop_with_parent() -> None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 Switch = str | tuple[str, ...]  # the name of a setting that must be on, or several of which one must be
 ALWAYS: Switch = ()
+EVERY_WORKER = "*"  # its steps end the pass of any worker but a listener, which has to stay quick
 
 
 class Code:
@@ -119,11 +120,31 @@ class Every(Task):
 
 
 class Steps(Code):
-    """What a worker does for a feature in each pass. The function takes the vault, and gives a list of steps."""
+    """What a worker does for a feature in each pass. The function takes the vault, and gives a list of steps.
 
-    def __init__(self, worker: str, target: str, *, last: bool = False, switch: Switch | None = None) -> None:
+    A worker exists if some `Steps` names it, and is enabled if one of those is switched on.
+    """
+
+    def __init__(
+        self,
+        worker: str,
+        target: str,
+        *,
+        first: bool = False,  # otherwise a worker's steps run in the order of the features
+        last: bool = False,
+        closing: bool = False,  # they run after the steps of all the workers that share the pass
+        listener: str = "",  # a context manager that lasts while the worker watches; it takes the vault and `tell`
+        arguments: Sequence[str] = (),  # given to both functions, after the vault
+        switch: Switch | None = None,
+    ) -> None:
         super().__init__(target, switch)
-        self.worker, self.last = worker, last
+        self.worker, self.first, self.last, self.closing = worker, first, last, closing
+        self.listener, self.arguments = Code(listener) if listener else None, arguments
+
+    def belong_to(self, feature: "Feature") -> None:
+        super().belong_to(feature)
+        if self.listener:
+            self.listener.belong_to(feature)
 
 
 class Check(Code):

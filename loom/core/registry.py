@@ -30,4 +30,5 @@ def hooked(hook: Hook, settings: "Settings") -> list[Any]:
 def all_code() -> list[Code]:
     """List all that the declarations name."""
     parts = [part for feature in features() for part in feature.parts() if part.target]
+    parts += [steps.listener for feature in features() for steps in feature.steps if steps.listener]
     return parts + [upkeep.has_work for feature in features() for upkeep in feature.upkeep]

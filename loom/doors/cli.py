@@ -167,7 +167,7 @@ def _refuse_mistyped_command(words: Sequence[str]) -> None:
 def _finish_upgrade(terminal: Terminal) -> None:
     """Put away the private records that an older Loom kept among the others, since the owner may run no worker."""
     if terminal.has_opened_vault and terminal.vault.was_upgraded:
-        from loom.app import put_private_files_away
+        from loom.work.steps import put_private_files_away
 
         for problem in put_private_files_away(terminal.vault):
             terminal.warn(problem)

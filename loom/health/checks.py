@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from loom import app, catalogue
+from loom import catalogue
 from loom.agent import budget
 from loom.bus.queue import FAILED
 from loom.core.finding import FAIL, OFF, OK, WARN, Finding
 from loom.core.settings import user_folder
 from loom.core.wording import plural
-from loom.features.overview.status import last_ticks, queues
+from loom.features.overview.status import queues
 from loom.features.skills.library import list_skills
 from loom.health import service, units
 from loom.index.index import Index
@@ -26,6 +26,7 @@ from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import embedding
 from loom.work.schedules import Schedules
+from loom.work.steps import enabled_workers, last_ticks
 
 STUCK_AFTER_SECONDS = 3600
 LOW_DISK_BYTES = 100_000_000
@@ -162,7 +163,7 @@ def mcp_command(vault: Vault) -> Iterator[Finding]:
 
 
 def service_units(vault: Vault) -> Iterator[Finding]:
-    manager, roles = service.manager(), app.enabled_roles(vault)
+    manager, roles = service.manager(), enabled_workers(vault.settings)
     if not vault.is_home:
         yield Finding(OK, "The workers run on the home machine.")
         return

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from loom.core.errors import LoomError
 from loom.core.settings.sources import xdg_home
-from loom.features.overview.status import last_ticks
 from loom.health import mounts, units
 from loom.health.logs import log_file
 from loom.vault import files
 from loom.vault.vault import Vault
+from loom.work.steps import last_ticks
 
 FIRST_TICK_SECONDS = 20
 

@@ -9,12 +9,12 @@ from loom.agent import budget
 from loom.agent.tool import Arguments
 from loom.features.loop import notices, signals
 from loom.features.loop.card import FINISHED, Card
-from loom.features.overview.status import last_ticks
 from loom.vault.private_folders import missing_folder_notice
 from loom.web.asked import Limit, TheVault, public_notes
 from loom.web.listing import public_decisions
 from loom.web.replies import Json
 from loom.work.proposals import PENDING
+from loom.work.steps import last_ticks
 
 router = APIRouter()
 

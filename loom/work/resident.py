@@ -1,17 +1,85 @@
 """Keep a worker running until it is told to stop."""
 
 import math
+import signal
+import sys
 import time
 from collections.abc import Callable
 
+from loom.bus.item import Item
+from loom.bus.queue import DONE, Queue
 from loom.core.errors import LoomError, Refused, explain
+from loom.operation.terminal import Terminal
 from loom.vault.watch import Watcher
+from loom.work.steps import listening, steps_for
 from loom.work.worker import Chore, Duty, Worker
 
 RESCAN_SECONDS = 10  # sync tools and network drives change files without any event
 BURST_SECONDS = 0.05  # one save is several events
 TURN_SECONDS = 2
 REST_PER_CPU_SECOND = 25
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+
+OnFinish = Callable[[Queue, Item], None]
+
+
+def watch(terminal: Terminal, name: str, on_finish: OnFinish | None = None, *, greet: bool = True) -> None:
+    """Run a worker until a signal stops it. It starts afresh whenever the settings change."""
+    stop_gracefully()
+    terminal.vault.require_home()
+    if greet and sys.stderr.isatty():
+        terminal.warn(f"watching {terminal.vault.root}. Ctrl-C stops it.")
+    while True:
+        _watch_until_settings_change(terminal, name, on_finish or (lambda *done: terminal.say(log_line(*done))))
+        _wait_for_settings(terminal)
+
+
+def log_line(queue: Queue, item: Item) -> str:
+    """Say what became of an item without its words, since a service's log is no place for them."""
+    return f"{queue.name} {item.id} {(item.state == DONE and item.note.get('outcome')) or item.state}"
+
+
+def stop_gracefully() -> None:
+    """Make the signals to stop end the process with success."""
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+
+
+def _stop(*_: object) -> None:
+    for number in STOP_SIGNALS:  # a second one would cut short the handing back
+        signal.signal(number, lambda *_: None)
+    sys.exit(0)
+
+
+def _watch_until_settings_change(terminal: Terminal, name: str, on_finish: OnFinish) -> None:
+    vault, in_use = terminal.vault, terminal.settings
+    worker = Worker(vault, steps_for(vault, name), in_use.settle_seconds)
+    worker.on_finish = on_finish
+
+    def is_unchanged() -> bool:
+        try:
+            fresh = terminal.fresh_settings()
+        except (LoomError, OSError):
+            return False
+        return (fresh.given, fresh.secrets) == (in_use.given, in_use.secrets)
+
+    with listening(vault, name, terminal.warn):
+        work_while(worker, is_unchanged, terminal.warn)
+
+
+def _wait_for_settings(terminal: Terminal) -> None:
+    """Wait until the settings can be read, since the edit may be the one that makes a folder private."""
+    told = ""
+    while True:
+        try:
+            terminal.reload_settings()
+            terminal.vault  # noqa: B018 - the folder must exist too
+            return
+        except (LoomError, OSError) as error:
+            if told != (told := explain(error)):
+                terminal.warn(f"{told} Work goes on once that is mended.")
+            time.sleep(1)
 
 
 class Paced:

@@ -102,6 +102,11 @@ def _require_on(vault: Vault, switch: tuple[str, ...]) -> None:
         raise UsageError(f"This task needs LOOM_{switch[0].upper()}=1. Set that, and then retry it.")
 
 
+def every_task(vault: Vault) -> Duty:
+    """Make the step that does tasks of any kind."""
+    return task_duty(vault, import_module("loom.app").kinds() | declared_kinds())  # UNDECLARED
+
+
 def task_duty(vault: Vault, kinds: Mapping[str, TaskKind]) -> Duty:
     def kind_of(item: Item) -> TaskKind | None:
         return kinds.get(item.note.get("kind").lower() or PROMPT)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from loom.core import registry
@@ -13,10 +14,11 @@ from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.when.timing import Slot, parse_timing
 from loom.work.schedules import Schedule, Schedules
-from loom.work.tasks import TaskKind, declared_kinds
-from loom.work.worker import Worker
+from loom.work.tasks import REMINDER, TaskKind, declared_kinds, every_task
+from loom.work.worker import Chore, Duty, Worker
 
 EPOCH = datetime(2020, 1, 1, tzinfo=UTC)  # upkeep has no start of its own, so its slots count from here
+RETIRED = ("said",)  # kinds of upkeep whose schedule notes an older Loom may have left
 
 
 class Upkeep(NamedTuple):
@@ -24,6 +26,16 @@ class Upkeep(NamedTuple):
     about: str
     has_work: Callable[[Vault], bool]
     task: TaskKind
+
+
+def fire_schedules(worker: Worker) -> None:
+    """File a task for each of the owner's own schedules that is due."""
+    Schedules(worker.vault).fire_due(worker, except_kinds={*all_upkeep(), *RETIRED})
+
+
+def reminder_steps(vault: Vault) -> list[Duty | Chore]:
+    """Let a listener give the reminders too, since the tasks worker may be deep in a long task."""
+    return [fire_schedules, every_task(vault)._replace(takes=lambda item: item.note.get("kind").lower() == REMINDER)]
 
 
 def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
@@ -61,9 +73,12 @@ def _due(vault: Vault, chore: Upkeep, schedule: Schedule | None) -> Slot | None:
     return timing.latest(now, EPOCH)
 
 
-def declared_upkeep() -> dict[str, Upkeep]:  # UNDECLARED
+def all_upkeep() -> dict[str, Upkeep]:  # UNDECLARED
     def has_work(every: Every, vault: Vault) -> bool:
         return vault.settings.is_on(*every.switch) and bool(every.has_work.load()(vault))
 
     kinds, declared = declared_kinds(), (every for feature in registry.features() for every in feature.upkeep)
-    return {each.kind: Upkeep(each.when, each.about, partial(has_work, each), kinds[each.kind]) for each in declared}
+    undeclared: dict[str, Upkeep] = import_module("loom.app").UPKEEP
+    return undeclared | {
+        each.kind: Upkeep(each.when, each.about, partial(has_work, each), kinds[each.kind]) for each in declared
+    }

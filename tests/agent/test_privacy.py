@@ -2,12 +2,12 @@
 
 import pytest
 
-from loom import app
 from loom.agent.session import Session
 from loom.catalogue import find_tool
 from loom.features.ask.retrieve import retrieve
 from loom.features.capture.save import capture
 from loom.work.complaints import Complaints
+from loom.work.steps import steps_for
 from loom.work.worker import Worker
 from tests.support.model import after, answer, call, gap, say
 
@@ -18,7 +18,7 @@ SECRET = "sk_dummy_secret_4417"
 
 def work(box):
     vault = box.vault()
-    Worker(vault, app.steps_for(vault), quiet=0).drain()
+    Worker(vault, steps_for(vault), quiet=0).drain()
 
 
 @pytest.mark.parametrize(

@@ -176,9 +176,9 @@ def _hints(tool):
 
 
 def roles():
-    from loom.app import ROLES
+    from loom.work.steps import all_workers
 
-    return {role: set() for role in ROLES}
+    return {role: set() for role in all_workers()}
 
 
 def routes():

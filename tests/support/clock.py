@@ -3,8 +3,8 @@
 import os
 from datetime import datetime, timedelta
 
-from loom import app
 from loom.work import transcripts
+from loom.work.steps import steps_for
 from loom.work.worker import Worker
 
 
@@ -19,7 +19,7 @@ class Clock:
     def tick(self, *roles, **later):
         self.now += timedelta(**later)
         vault = self.vault
-        worker = Worker(vault, app.steps_for(vault, *roles), quiet=0)
+        worker = Worker(vault, steps_for(vault, *roles), quiet=0)
         worker.drain()
         return worker
 

@@ -1,36 +1,22 @@
 """A snapshot of queues, workers, the index and spending. Taking it writes nothing."""
 
-from datetime import datetime
 from typing import Any
 
 from loom.agent import budget
 from loom.bus.queue import FAILED, Queue
 from loom.features.ask.questions import Questions
 from loom.index.database import index_summary
-from loom.vault import files
 from loom.vault.vault import Vault
 from loom.work import chats
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals
+from loom.work.steps import last_ticks
 from loom.work.tasks import task_queue
 
 
 def queues(vault: Vault) -> dict[str, Queue]:
     every = (Questions(vault).queue, Complaints(vault).queue, Proposals(vault).queue, task_queue(vault))
     return {queue.name: queue for queue in (*every, *chats.queues(vault))}
-
-
-def note_tick(vault: Vault, role: str) -> None:
-    """Kept outside the vault, so that an idle worker changes nothing in it."""
-    (files.private_folder(vault.state_folder / "ticks") / role).touch()
-
-
-def last_ticks(vault: Vault) -> dict[str, datetime]:
-    folder = vault.state_folder / "ticks"
-    return {
-        role: datetime.fromtimestamp((folder / role).stat().st_mtime).astimezone()
-        for role in sorted(files.names_in(folder))
-    }
 
 
 def status_of(vault: Vault) -> dict[str, Any]:

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from loom import app
 from loom.vault.vault import local_now
 from loom.work.complaints import Complaints
+from loom.work.steps import steps_for
 from loom.work.worker import Worker
 
 
@@ -14,7 +14,7 @@ def build(box):
 
     def run(id="", later=timedelta()):
         vault = box.vault(now=lambda: local_now() + later)
-        Worker(vault, app.steps_for(vault, "builder"), quiet=0).drain()
+        Worker(vault, steps_for(vault, "builder"), quiet=0).drain()
         return Complaints(vault).queue.find(id) if id else None
 
     return run

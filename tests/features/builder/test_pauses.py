@@ -2,13 +2,13 @@
 
 import pytest
 
-from loom import app
 from loom.bus.queue import Queue
 from loom.changes.undo import undo
 from loom.features.ask.retrieve import retrieve
 from loom.features.builder import pauses
 from loom.features.builder.replies import Replies, ask, has_news, question_in
 from loom.work.complaints import Complaints
+from loom.work.steps import steps_for
 from loom.work.worker import Worker, finish
 from tests.support.model import answer, call, gap
 
@@ -56,7 +56,7 @@ def test_later_words_join_the_stored_reply_and_can_be_undone(box, build, waiting
 
 def test_a_copy_that_is_still_being_typed_in_is_left_until_the_typing_stops(box, build, waiting, closed):
     box.write(waiting.path, waiting.note.text + "They are in the bl", settled=False)
-    Worker(vault := box.vault(), app.steps_for(vault, "builder"), quiet=60).drain()
+    Worker(vault := box.vault(), steps_for(vault, "builder"), quiet=60).drain()
     assert box.notes_in("builder-inbox") == [closed.path, waiting.path] and recalled(box) == [FIRST]
 
     box.write(waiting.path, waiting.note.text + WHOLE)

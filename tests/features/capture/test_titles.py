@@ -2,11 +2,11 @@ from datetime import timedelta
 
 import pytest
 
-from loom import app
 from loom.changes.undo import undo
 from loom.features.capture.save import capture
 from loom.vault.note import Note
 from loom.vault.vault import local_now
+from loom.work.steps import steps_for
 from loom.work.worker import Worker
 from tests.support.model import HttpError, after, call, say
 
@@ -24,7 +24,7 @@ def path(box, model):
 
 def run_tasks(box, later=timedelta()):
     vault = box.vault(now=lambda: local_now() + later)
-    Worker(vault, app.steps_for(vault, "tasks")).drain()
+    Worker(vault, steps_for(vault, "tasks")).drain()
 
 
 def test_the_job_titles_and_links_its_own_capture_once_and_can_be_undone(box, model, path):

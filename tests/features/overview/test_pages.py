@@ -3,7 +3,6 @@ import re
 import pytest
 import yaml
 
-from loom import app
 from loom.bus import events
 from loom.changes import journal
 from loom.changes.record import Change
@@ -12,6 +11,7 @@ from loom.index.index import Index
 from loom.vault.edit import Edit
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals
+from loom.work.steps import enabled_workers, steps_for
 from loom.work.worker import Worker
 from tests.support.cards import file_card
 from tests.support.clock import Clock
@@ -91,7 +91,7 @@ def test_an_undo_that_conflicts_says_so_on_the_page(box, clock):
 def test_what_the_owner_types_is_moved_below_once_they_stop(box, clock):
     typed = box.read("Loom.md").replace("## Spending", "Buy milk\n## Spending").replace("\n", "\r\n")
     box.write("Loom.md", typed, settled=False)
-    Worker(clock.vault, app.steps_for(clock.vault), quiet=600).drain()
+    Worker(clock.vault, steps_for(clock.vault), quiet=600).drain()
     assert box.read("Loom.md") == typed
     clock.tick()
     assert box.read("Loom.md").endswith("%%\r\nBuy milk\r\n") and box.read("Loom.md").count("milk") == 1
@@ -128,5 +128,7 @@ def test_status_writes_nothing(box, clock):
     Complaints(clock.vault).file("Where is the stopcock?")
     before = box.snapshot()
     status = box.json("status")
-    assert status["queues"]["builder"]["todo"] == 1 and set(status["last_ticks"]) == set(app.enabled_roles(clock.vault))
+    assert status["queues"]["builder"]["todo"] == 1 and set(status["last_ticks"]) == set(
+        enabled_workers(clock.vault.settings)
+    )
     assert box.snapshot() == before
