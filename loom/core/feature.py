@@ -169,7 +169,7 @@ class Hook(Enum):
 
     REDRAW = auto()  # (vault): write a page anew, since the set of private notes has changed
 
-    DECISION_KIND = auto()
+    DECISION_KIND = auto()  # declared as a `DecisionKind`
 
     CHAT_TURN = auto()
 
@@ -184,6 +184,25 @@ class Adds(Code):
     def __init__(self, hook: Hook, target: str, *, switch: Switch | None = None) -> None:
         super().__init__(target, switch)
         self.hook = hook
+
+
+class DecisionKind(Adds):
+    """A kind of proposal that is no edit. The target is a `Kind` of work/decisions, most often an `Action`.
+
+    The name is the `type` of its proposals, and the kind of the tasks that carry them out.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        target: str,
+        *,
+        needs_model: bool = False,  # a yes then leaves it to the tasks worker
+        keeps_notes: bool = False,  # the feature writes and moves the notes, each with a property of this name
+        switch: Switch | None = None,
+    ) -> None:
+        super().__init__(Hook.DECISION_KIND, target, switch=switch)
+        self.kind, self.needs_model, self.keeps_notes = name, needs_model, keeps_notes
 
 
 class Feature:

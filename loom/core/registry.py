@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from loom.core.feature import Code, Feature, Hook, Op
+from loom.core.feature import Code, DecisionKind, Feature, Hook, Op
 
 if TYPE_CHECKING:
     from loom.core.settings import Settings
@@ -25,6 +25,12 @@ def hooked(hook: Hook, settings: "Settings") -> list[Any]:
     """Load what the features that are switched on give to a hook."""
     given = (each for feature in features() for each in feature.hooks if each.hook is hook)
     return [each.load() for each in given if settings.is_on(*each.switch)]
+
+
+@cache
+def decision_kinds() -> dict[str, DecisionKind]:
+    """List the kinds of proposal by name, switched on or not, since their notes stay in the vault."""
+    return {each.kind: each for feature in features() for each in feature.hooks if isinstance(each, DecisionKind)}
 
 
 def all_code() -> list[Code]:

@@ -4,27 +4,25 @@ from contextlib import suppress
 
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED
+from loom.core import registry
 from loom.core.errors import NotFound, Refused
-from loom.features.calendar import jobs as calendar
-from loom.features.chat import jobs as chat
-from loom.features.loop import sending
 from loom.features.loop.card import REPORTED
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.web.replies import Json
 from loom.work.payloads import SEAL
 from loom.work.proposals import APPROVED, Proposals, shown_in
-from loom.work.tasks import task_duty, task_queue
+from loom.work.tasks import every_task, task_queue
 from loom.work.worker import Worker
 
-QUICK_ACTIONS = {sending.SEND: chat.KINDS[sending.SEND], calendar.STUDY_BLOCKS: calendar.KINDS[calendar.STUDY_BLOCKS]}
+QUICK_ACTIONS = {name for name, kind in registry.decision_kinds().items() if not kind.needs_model}
 
 
 def approved(vault: Vault, id: str) -> Item:
     """A quick action is performed now, as a card's is. Its task's lock decides between this and a worker."""
     item = Proposals(vault).decide(id, APPROVED)
     if (task := item.note.get("task")) and item.note.get("type") in QUICK_ACTIONS:
-        Worker(vault, [task_duty(vault, QUICK_ACTIONS)._replace(takes=lambda each: each.id == task)]).drain()
+        Worker(vault, [every_task(vault)._replace(takes=lambda each: each.id == task)]).drain()
     return item
 
 

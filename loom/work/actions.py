@@ -11,20 +11,25 @@ from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.payloads import SEAL, payload_in
 from loom.work.proposals import APPROVED, Proposals, task_id_for
-from loom.work.tasks import TaskKind, task_queue
+from loom.work.tasks import task_queue
 from loom.work.worker import DONE_BEFORE, Outcome, failure
 
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
 
 
-def action_kind(perform: Perform, *, needs_model: bool = False) -> TaskKind:
-    """The kind of task that gives `perform` an approved payload.
+class Action:
+    """A kind of proposal whose payload is fixed when it is filed. A yes queues one task, which gives it to `perform`.
 
     `perform` may raise these only while it has had no effect: `NothingDone` or `ModelUnavailable` to be tried again,
     and `Refused` or `UsageError` to give up. Any other error leaves the result unknown.
     """
-    return TaskKind(lambda vault, task: _perform_once(vault, task, perform), needs_model)
+
+    def __init__(self, perform: Perform) -> None:
+        self._perform = perform
+
+    def work(self, vault: Vault, task: Item) -> Outcome:
+        return _perform_once(vault, task, self._perform)
 
 
 def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:

@@ -10,7 +10,7 @@ from loom.bus.queue import DONE, Queue
 from loom.core import registry
 from loom.core.caller import Caller
 from loom.core.errors import UsageError
-from loom.core.feature import Op, Task
+from loom.core.feature import DecisionKind, Op, Task
 from loom.core.parameters import parameters_of
 from loom.operation.display import as_markdown
 from loom.operation.request import TERMINAL, Request, perform
@@ -64,7 +64,15 @@ def declared_kinds() -> dict[str, TaskKind]:
         for op in feature.operations:
             if op.task:
                 kinds[op.task] = TaskKind(partial(_perform_queued, op), op.needs_model)
+    for name, declared in registry.decision_kinds().items():
+        kinds[name] = TaskKind(partial(_carry_out, declared), declared.needs_model)
     return kinds
+
+
+def _carry_out(declared: DecisionKind, vault: Vault, item: Item) -> Outcome:
+    _require_on(vault, declared.switch)
+    outcome: Outcome = declared.load().work(vault, item)
+    return outcome
 
 
 def _handle(task: Task, vault: Vault, item: Item) -> Outcome:

@@ -4,9 +4,9 @@ import unicodedata
 import pytest
 
 from loom.core.errors import ModelUnavailable
-from loom.work.actions import NothingDone, action_kind
+from loom.work.actions import Action, NothingDone
 from loom.work.proposals import APPROVED, Proposals, shown_in, task_id_for
-from loom.work.tasks import add_task, reported, task_duty, task_queue
+from loom.work.tasks import TaskKind, add_task, reported, task_duty, task_queue
 from loom.work.worker import Worker
 from tests.support.clock import Clock
 
@@ -31,7 +31,7 @@ class Post:
     def work(self):
         self.clock.tick("builder", hours=1)
         vault = self.clock.vault
-        Worker(vault, [task_duty(vault, {"mail": action_kind(self.send)})], quiet=0).drain()
+        Worker(vault, [task_duty(vault, {"mail": TaskKind(Action(self.send).work)})], quiet=0).drain()
         return self.clock.sent("terminal")
 
 

@@ -1,7 +1,6 @@
 """The calendar's background work. The rest of the package loads only when there is some."""
 
 from datetime import UTC
-from typing import Any
 
 from loom.bus.item import Item
 from loom.core.caller import Caller
@@ -9,7 +8,6 @@ from loom.core.errors import LoomError, NotFound, SettingError, UsageError, expl
 from loom.vault.cache import has_looked, note_look
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.actions import action_kind
 from loom.work.tasks import TaskKind, reported
 from loom.work.upkeep import Upkeep
 from loom.work.worker import Outcome, Worker
@@ -81,16 +79,9 @@ def _plan(vault: Vault, task: Item) -> Outcome:
     return reported(vault, task, f"{reason} /show {proposal.id} has the times." if proposal else reason, caller.read)
 
 
-def _write(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
-    from loom.features.calendar.writing import perform
-
-    return perform(vault, task, payload)
-
-
 KINDS = {
     SHOW: TaskKind(_show),
     PLAN: TaskKind(_plan),
     REFRESH: TaskKind(_refresh_as_task),
-    STUDY_BLOCKS: action_kind(_write),
 }
 UPKEEP: dict[str, Upkeep] = {}

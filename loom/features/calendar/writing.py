@@ -11,6 +11,7 @@ from loom.features.calendar.study import block_in, counted
 from loom.features.loop.platforms.gcal_api import CalendarApi
 from loom.vault.names import digest
 from loom.vault.vault import Vault
+from loom.work.actions import Action
 from loom.work.tasks import reported
 from loom.work.worker import Outcome
 
@@ -70,3 +71,6 @@ def _apply(api: CalendarApi, calendar: str, task: Item, subject: str, change: di
     id = digest(f"{task.id} {change['to']['start']}".encode())  # so that another try adds nothing twice
     api.insert(calendar, id, {"summary": f"Study: {subject}", **times, **signed})
     return "Added"
+
+
+KIND = Action(perform)

@@ -9,7 +9,7 @@ from loom.index.query import require_short
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.actions import action_kind
+from loom.work.actions import Action
 from loom.work.proposals import Proposals
 from loom.work.tasks import reported
 from loom.work.worker import Outcome
@@ -61,4 +61,4 @@ def _run(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
     return reported(vault, task, f"{words.strip()}\n\n{UNCHECKED}" if words.strip() else "It ended without a report.")
 
 
-KINDS = {CODE_SESSION: action_kind(_run, needs_model=True)}
+KIND = Action(_run)

@@ -3,9 +3,7 @@
 from functools import partial
 
 from loom.bus.item import Item
-from loom.features.chat import code_sessions
 from loom.features.chat.channels import enabled_services
-from loom.features.loop.sending import SEND, send_kind
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
 from loom.work.tasks import TaskKind, lazily
@@ -32,17 +30,7 @@ def sending(vault: Vault, service: str) -> list[Duty | Chore]:
     return [Pusher(vault, service).push, Sender(vault, service).duty]
 
 
-def _send_approved(vault: Vault, task: Item, address: str, text: str) -> None:
-    from loom.features.chat.sender import Sender
-
-    sender = Sender(vault, address.partition(":")[0])
-    with sender.channel:
-        sender.send_approved(task, address, text)
-
-
 KINDS = {
-    SEND: send_kind(_send_approved),
     FILES: TaskKind(lazily("loom.features.chat.reading", "read_files")),
     LINKS: TaskKind(lazily("loom.features.chat.reading", "read_links")),
-    **code_sessions.KINDS,
 }

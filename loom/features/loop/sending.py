@@ -1,7 +1,6 @@
 """A message in the owner's name: proposed with its exact payload, and sent once after a yes."""
 
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from loom.bus.item import Item
@@ -12,10 +11,10 @@ from loom.operation.request import TERMINAL
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import chats
-from loom.work.actions import action_kind
+from loom.work.actions import Action
 from loom.work.payloads import SEAL, Payload
 from loom.work.proposals import Proposals
-from loom.work.tasks import TaskKind, reported
+from loom.work.tasks import reported
 from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 SEND = "send"  # the proposal's type and the task's kind
 LONGEST, LONGEST_ON_SLACK, LONGEST_SUBJECT = 60_000, 4000, 200
-SendInChat = Callable[[Vault, Item, str, str], None]  # with the task, the chat's address and the text
 
 
 def propose_send(
@@ -91,23 +89,25 @@ def _action(settings: Settings, route: "Route", text: str, subject: str) -> tupl
     return {"platform": platform, "action": "send", "chat": chat, "text": text}, f"On {platform}, to {chat}:"
 
 
-def send_kind(send_in_chat: SendInChat) -> TaskKind:
-    """The kind of task that sends an approved message. Chat is a layer above, so it hands in its own part."""
-    return action_kind(partial(_send, send_in_chat))
-
-
-def _send(send_in_chat: SendInChat, vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
+def _send(vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
     platform, sources = action["platform"], task.note.get_list("sources")
     if chats.is_chat(platform):
+        from loom.features.chat.sender import Sender
         from loom.features.loop.contacts import Route, obstacle
 
         route = Route(platform, action["chat"])
         if why := obstacle(vault.settings, route):
             raise Refused(f"Nothing was sent to {route}, since {why}.")
-        send_in_chat(vault, task, chats.resolved(vault.settings, str(route)), action["text"])
+        address = chats.resolved(vault.settings, str(route))
+        sender = Sender(vault, address.partition(":")[0])
+        with sender.channel:
+            sender.send_approved(task, address, action["text"])
         return reported(vault, task, f"Sent to {route}.", sources)
     if platform not in connected(vault.settings):
         raise Refused(f"Nothing was sent, since {platform} is not connected. See `loom connect {platform}`.")
     with open_platform(platform, vault.settings) as opened:
         result = opened.perform(action)
     return reported(vault, task, result, sources)
+
+
+KIND = Action(_send)

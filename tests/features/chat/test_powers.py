@@ -13,7 +13,7 @@ from loom.features.chat import code_sessions, full_agent
 from loom.features.skills.running import UNCHECKED, run_skill
 from loom.work import outbox
 from loom.work.proposals import APPROVED, Proposals, shown_in
-from loom.work.tasks import add_task, task_duty
+from loom.work.tasks import add_task, every_task
 from loom.work.worker import Worker
 from tests.support.clock import Clock
 from tests.support.model import HttpError, answer, call, say
@@ -50,7 +50,7 @@ def approve_a_session(box):
 
 
 def work(box):
-    Worker(box.vault(), [task_duty(box.vault(), code_sessions.KINDS)], quiet=0).drain()
+    Worker(box.vault(), [every_task(box.vault())], quiet=0).drain()
     return Clock(box).sent("terminal")
 
 

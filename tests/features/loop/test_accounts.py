@@ -8,11 +8,10 @@ from loom.core.errors import LoomError
 from loom.core.settings import load_settings
 from loom.core.settings.fields import all_fields
 from loom.core.settings.store import settings_file
-from loom.features.chat.jobs import KINDS
 from loom.features.loop import accounts
 from loom.net import token_store
 from loom.work.proposals import APPROVED, Proposals
-from loom.work.tasks import task_duty
+from loom.work.tasks import every_task
 from loom.work.worker import Worker
 from tests.support.chat.phone import FAKES, start_fake
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
@@ -154,7 +153,7 @@ def test_mail_is_connected_and_then_sent_through(box, tmp_path):
         password = given.pop("LOOM_MAIL_PASSWORD")
         loom("connect", "gmail", *(f"--set={name}={value}" for name, value in given.items()), input=password.encode())
         Proposals(box.vault()).decide(loom_json("send", "ann@example.org", "Tea at five?")["id"], APPROVED)
-        Worker(box.vault(), [task_duty(box.vault(), KINDS)], quiet=0).drain()
+        Worker(box.vault(), [every_task(box.vault())], quiet=0).drain()
     (envelope,) = smtp.received
     assert envelope.rcpt_tos == ["ann@example.org"] and b"Subject: Tea at five?" in envelope.content
 

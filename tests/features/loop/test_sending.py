@@ -1,8 +1,7 @@
 import pytest
 
-from loom.features.chat.jobs import KINDS
 from loom.work.proposals import APPROVED, Proposals
-from loom.work.tasks import task_duty, task_queue
+from loom.work.tasks import every_task, task_queue
 from loom.work.worker import Worker
 from tests.support.chat.phone import start_fake
 from tests.support.command_line import loom, loom_json, tool
@@ -34,7 +33,7 @@ def approve(box, id):
 
 
 def work(box):
-    Worker(box.vault(), [task_duty(box.vault(), KINDS)], quiet=0).drain()
+    Worker(box.vault(), [every_task(box.vault())], quiet=0).drain()
 
 
 def test_contacts_lists_all_who_match(team):
