@@ -12,9 +12,8 @@ from loom.cli.terminal import note_link
 from loom.core.errors import Conflict, LoomError, Refused, UsageError
 from loom.core.result import bold, dim
 from loom.features.loop import shown as showings
-from loom.features.loop.card import Card
-from loom.features.loop.card_note import card_in
 from loom.features.loop.cards import Cards
+from loom.features.loop.cards.card import Card, card_in
 from loom.features.loop.types import broken_types
 from loom.work.proposals import APPROVED, PENDING
 

@@ -11,8 +11,8 @@ from loom.agent.tool import Arguments
 from loom.bus.item import Item
 from loom.core.errors import Conflict, NotFound, UsageError
 from loom.features.loop import shown
-from loom.features.loop.card import Card
 from loom.features.loop.cards import Cards
+from loom.features.loop.cards.card import Card
 from loom.vault.vault import Vault
 from loom.web import proposed
 from loom.web.asked import Id, TheBearer, TheVault, public_notes

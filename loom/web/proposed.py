@@ -6,7 +6,7 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED
 from loom.core import registry
 from loom.core.errors import NotFound, Refused
-from loom.features.loop.card import REPORTED
+from loom.features.loop.cards.card import REPORTED
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.web.replies import Json

@@ -8,7 +8,7 @@ import loom
 from loom.agent import budget
 from loom.agent.tool import Arguments
 from loom.features.loop import notices, signals
-from loom.features.loop.card import FINISHED, Card
+from loom.features.loop.cards.card import FINISHED, Card
 from loom.vault.private_folders import missing_folder_notice
 from loom.web.asked import Limit, TheVault, public_notes
 from loom.web.listing import public_decisions

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from loom.core.errors import LoomError, UsageError, explain
 from loom.features.chat import prompts
 from loom.features.chat.received import Received, Reply
-from loom.features.loop.card import Card
 from loom.features.loop.card_message import heading_of, message_for
 from loom.features.loop.cards import Cards
-from loom.features.loop.preparing import kind_of
+from loom.features.loop.cards.card import Card
+from loom.features.loop.cards.payload import kind_of
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.vault.vault import Vault

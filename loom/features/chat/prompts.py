@@ -53,7 +53,7 @@ def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
     """A bare yes counts only for one that was shown whole."""
     if is_card(item):
         from loom.features.chat.cards import card_reply
-        from loom.features.loop.card_note import card_in
+        from loom.features.loop.cards.card import card_in
 
         return card_reply(vault, card_in(item))
     code = code_of(item)

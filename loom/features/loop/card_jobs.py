@@ -4,9 +4,8 @@ from contextlib import suppress
 
 from loom.bus.item import Item
 from loom.core.errors import LoomError, NotFound, explain
-from loom.features.loop import approving
 from loom.features.loop.card_message import message_for
-from loom.features.loop.cards import Cards
+from loom.features.loop.cards import Cards, approval
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault
 from loom.work import outbox
@@ -19,7 +18,7 @@ def go_on(vault: Vault, task: Item) -> Outcome:
     cards, id = Cards(vault), task.note.get(CARD)
     if not task.note.get("reply_to"):
         with suppress(NotFound):  # deleted meanwhile
-            approving.follow_note(cards.store, cards.find(id).id)
+            approval.follow_note(cards.store, cards.find(id).id)
         return Outcome()
     # This only ever prepares, whatever the task's note says.
     text, problem = task.note.get("words"), ""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from loom.core.caller import Caller
-from loom.features.loop.card import Card
+from loom.features.loop.cards.card import Card
 from loom.privacy.gate import Gate
 from loom.vault.markdown import fenced, literal
 from loom.vault.names import SHORTEST_ID_PREFIX

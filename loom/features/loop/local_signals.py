@@ -12,8 +12,8 @@ from loom.changes import disk
 from loom.core.errors import UsageError, explain
 from loom.features.ingest.drop import UNFINISHED
 from loom.features.loop import signals
-from loom.features.loop.card import Card
 from loom.features.loop.cards import Cards
+from loom.features.loop.cards.card import Card
 from loom.features.loop.ledger import signals_folder
 from loom.features.loop.platforms import PLATFORMS
 from loom.features.loop.platforms.platform import Signal

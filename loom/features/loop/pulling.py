@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from loom.core.errors import Unavailable, explain
-from loom.features.loop.card import Card
+from loom.features.loop.cards.card import Card
 from loom.features.loop.platforms import open_platform, platform_named
 from loom.features.loop.platforms.platform import Json, Pulled, Signal
 from loom.vault import files

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from loom.features.loop.platforms.platform import Json
 
 if TYPE_CHECKING:
-    from loom.features.loop.card import Card
+    from loom.features.loop.cards.card import Card
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from loom.bus import performed
-from loom.features.loop.card import Card
+from loom.features.loop.cards.card import Card
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 

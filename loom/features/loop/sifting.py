@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from loom.core.settings import Settings
 from loom.features.loop import rules
-from loom.features.loop.card import Card
+from loom.features.loop.cards.card import Card
 from loom.features.loop.identity import thread_of, time_of, version_of
 from loom.features.loop.platforms.platform import Json, Signal
 from loom.features.loop.shapes import EMAIL

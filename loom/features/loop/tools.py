@@ -8,8 +8,8 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.core.errors import NotFound, UsageError
-from loom.features.loop.card import Card
 from loom.features.loop.cards import Cards
+from loom.features.loop.cards.card import Card
 
 Id = Annotated[str, Field(description="The card's id.")]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from loom.bus import events
 from loom.core.errors import Conflict, Refused, explain
 from loom.features.loop import ledger, notices, signals
-from loom.features.loop.card import Card
 from loom.features.loop.cards import Cards
+from loom.features.loop.cards.card import Card
 from loom.features.loop.classifying import Verdict, classify
 from loom.features.loop.enriching import Enriched, Enricher
 from loom.features.loop.identity import sender_of, time_of, title_of, version_of

@@ -8,8 +8,8 @@ from loom import catalogue
 from loom.agent.session import Session
 from loom.core.errors import NotFound, Refused
 from loom.core.settings import Settings
+from loom.features.loop.cards.draft import submit_draft
 from loom.features.loop.classifying_model import classify_signals
-from loom.features.loop.drafting import submit_draft
 from loom.features.skills import library
 from loom.shipped import shipped
 from loom.work import outbox

@@ -1,20 +1,92 @@
-"""A card as a note. What others wrote is escaped where it is shown, and is read back from one line of JSON."""
+"""One card: something that came from outside and needs a decision."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
 from loom.bus.item import SECTION, Item, result_section, section, title_of, with_plain_headings
+from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core.errors import Refused
-from loom.features.loop.card import Card
 from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
-from loom.vault.names import id_for, one_line, safe_name
-from loom.work.payloads import CARD, SEAL, payload_in, trimmed
-from loom.work.proposals import APPROVE, DISMISS
+from loom.vault.links import find_links
+from loom.vault.names import id_for, is_note, one_line, safe_name
+from loom.work.payloads import CARD, SEAL, Payload, payload_in, trimmed
+from loom.work.proposals import APPROVE, APPROVED, DISMISS, DISMISSED, PENDING
+
+OPEN, FINISHED = (PENDING, APPROVED, WORKING), (DONE, DISMISSED, FAILED)
+REPORTED = (
+    *("id", "type", "title", "status", "confidence", "why", "memory_refs", "signal", "suggested_action"),
+    *("payload", "shown", "seal", "result", "notice", "created", "path", "thread"),
+)
+
+
+def paths_of(memory_refs: Sequence[str]) -> list[str]:
+    targets = (link.target for ref in memory_refs for link in find_links(ref))
+    return [target if is_note(target) else f"{target}.md" for target in targets]
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    type: str
+    title: str
+    confidence: float
+    why: str
+    memory_refs: list[str]
+    signal: dict[str, Any]
+    suggested_action: str
+    thread: str
+    versions: Sequence[str]  # a digest for each signal of the thread that it has stood for, the newest last
+    created: str = ""
+    sources: Sequence[str] = ()  # it turns private with any of these notes
+    action: Payload | None = None
+    drafted_from: Sequence[str] = ()
+    typed_then: str = ""  # a digest of the owner's words as they were when the action was prepared
+    result: str = ""
+    performed: bool = False
+    notice: str = ""  # why the last yes did nothing
+    replaced: bool = False  # whether it has had another payload
+    changed_unseen: str = ""  # when the payload changed under anyone who had the note open
+    revision: int = 0  # tells a stale copy from the newest
+    item: Item = field(default=None, repr=False, compare=False)  # type: ignore[assignment]  # set once it is filed
+
+    @property
+    def status(self) -> str:
+        return PENDING if self.item.state in OPEN else self.item.state
+
+    @property
+    def path(self) -> str:
+        return self.item.path
+
+    @property
+    def payload(self) -> dict[str, Any] | None:
+        return self.action.values if self.action else None
+
+    @property
+    def shown(self) -> str:
+        return self.action.shown.strip() if self.action else ""
+
+    @property
+    def seal(self) -> str:
+        return self.action.seal if self.action else ""
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        """The signal's own fields."""
+        return dict(self.signal["payload"])
+
+    def in_short(self) -> dict[str, Any]:
+        names = ("id", "type", "title", "confidence", "memory_refs", "status", "created", "path")
+        return {name: getattr(self, name) for name in names} | {"prepared": bool(self.seal)}
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in REPORTED}
+
 
 WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the second is never sent
 HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"

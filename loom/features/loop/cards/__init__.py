@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from loom.bus.queue import DONE
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, NotFound, Refused
-from loom.features.loop.card import FINISHED, OPEN, Card, paths_of
-from loom.features.loop.card_note import bounded, plain
-from loom.features.loop.card_store import CardStore
+from loom.features.loop.cards.card import FINISHED, OPEN, Card, bounded, paths_of, plain
+from loom.features.loop.cards.store import CardStore
 from loom.features.loop.types import as_mapping
 from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
@@ -136,10 +135,10 @@ class Cards:
         caller: Caller | None = None,
     ) -> Card:
         """Prepare the action, from the owner's words if they give any. Nothing is sent."""
-        from loom.features.loop import approving
-        from loom.features.loop.outgoing import Words
+        from loom.features.loop.cards import approval
+        from loom.features.loop.cards.payload import Words
 
-        return approving.run(self.store, self.find(id), Words(text, response, event), dry=dry, caller=caller)
+        return approval.run(self.store, self.find(id), Words(text, response, event), dry=dry, caller=caller)
 
     def approve(self, id: str, seal: str = "") -> Card:
         """Prepare a new card, or perform a prepared one. With a `seal`, only that payload is performed."""
@@ -150,9 +149,9 @@ class Cards:
 
     def approve_as_seen(self, card: Card) -> Card:
         """A yes to the card as it was read. If it had no payload then, none is performed."""
-        from loom.features.loop import approving
+        from loom.features.loop.cards import approval
 
-        return approving.approve(self.store, card, card.seal)
+        return approval.approve(self.store, card, card.seal)
 
     def prune(self, most: int) -> int:
         """Keep the `most` that finished last. Returns how many went to the trash."""

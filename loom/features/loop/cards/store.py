@@ -8,8 +8,19 @@ from loom.bus import copies, performed
 from loom.bus.queue import DONE, FAILED
 from loom.changes import disk
 from loom.core.errors import NotFound, Refused
-from loom.features.loop import card_note
-from loom.features.loop.card import OPEN, Card
+from loom.features.loop.cards.card import (
+    OPEN,
+    Card,
+    body_of,
+    card_in,
+    front_of,
+    has_dismissal,
+    name_of,
+    notes_in,
+    properties_of,
+    typed_lines,
+    words_in,
+)
 from loom.operation.request import VAULT
 from loom.privacy.judge import Judge
 from loom.vault.names import id_for
@@ -31,7 +42,7 @@ class CardStore:
         for entry in self.queue.entries(*states or self.queue.states):
             with suppress(Refused, OSError):
                 if (item := self.queue.read(entry)) and is_card(item):
-                    yield card_note.card_in(item)
+                    yield card_in(item)
 
     def copies(self, id: str) -> list[Card]:
         """The one that counts comes first: the latest revision, and of equals the one that has gone furthest."""
@@ -39,8 +50,8 @@ class CardStore:
         if not is_card(found):
             raise NotFound(f"{found.id} is a proposal, and no card. `loom loop inbox` lists the cards.")
         entries = (entry for entry in self.queue.entries(*self.queue.states) if entry.id == found.id)
-        cards = [card_note.card_in(item) for entry in entries if (item := self.queue.read(entry))]
-        return sorted(cards or [card_note.card_in(found)], key=self.rank, reverse=True)
+        cards = [card_in(item) for entry in entries if (item := self.queue.read(entry))]
+        return sorted(cards or [card_in(found)], key=self.rank, reverse=True)
 
     def rank(self, card: Card) -> tuple[int, int]:
         return card.revision, self.queue.states.index(card.item.state)
@@ -62,10 +73,10 @@ class CardStore:
         found = self.copies(id)
         card = found[0]
         for other in found[1:]:
-            if self.rank(other) == self.rank(card) and card_note.typed_lines(card) < card_note.typed_lines(other):
+            if self.rank(other) == self.rank(card) and typed_lines(card) < typed_lines(other):
                 card = other
         for copy in (each for each in found if each is not card):
-            has_own_words = not card_note.typed_lines(copy) <= card_note.typed_lines(card)
+            has_own_words = not typed_lines(copy) <= typed_lines(card)
             if told := copies.put_away(self.queue, copy.item, has_own_words=has_own_words):
                 notice = f"A copy of card {id} has other words of yours. It is beside the cards, as a conflicted copy."
                 outbox.deliver(self.vault, VAULT, notice, told)
@@ -87,26 +98,26 @@ class CardStore:
                 self.queue = usual
 
     def add(self, card: Card) -> Card:
-        body = card_note.body_of(card)
-        text = self.vault.redact(card_note.front_of(card, body) + body)
+        body = body_of(card)
+        text = self.vault.redact(front_of(card, body) + body)
         return replace(card, item=self.queue.create(card.title, text, card.id, PENDING))
 
     def save(self, card: Card, state: str, event: str = "") -> Card:
         """Draw the note afresh, with the Approve box clear. The owner's words and properties stay."""
         item, redact = card.item, self.vault.redact
         self.vault.require_home()
-        words, notes = card_note.words_in(item), card_note.notes_in(card)
+        words, notes = words_in(item), notes_in(card)
         card = replace(card, revision=max(card.revision, self._last_revision(card.id)) + 1)
         card = replace(card, notice=redact(card.notice), result=redact(card.result))
         card = replace(card, replaced=card.replaced or item.note.get(SEAL) not in ("", card.seal))
-        dismissed = state == PENDING and item.state in OPEN and card_note.has_dismissal(item)
-        body = redact(card_note.body_of(card, words=words, notes=notes, dismissed=dismissed))
+        dismissed = state == PENDING and item.state in OPEN and has_dismissal(item)
+        body = redact(body_of(card, words=words, notes=notes, dismissed=dismissed))
         note = Note.from_text(item.path, item.note.text[: item.note.front.body_start] or compose({}, ""))
-        for key, value in card_note.properties_of(card, body).items():
+        for key, value in properties_of(card, body).items():
             if note.front.values.get(key) != (str(value) if isinstance(value, float) else value):
                 note = note.with_property(key, value)
         note = Note.from_text(item.path, note.text.replace("\r\n", "\n") + body)
-        saved = self.queue.rewrite(item, note, state, card_note.name_of(card, is_open=state == PENDING))
+        saved = self.queue.rewrite(item, note, state, name_of(card, is_open=state == PENDING))
         performed.remember(self.vault, {id_for("revision", card.id): str(card.revision)})
         if event:
             self.queue.announce(saved, "loop", event, title=card.title)
