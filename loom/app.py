@@ -21,8 +21,8 @@ from loom.features.ingest import uploads
 from loom.features.loop import jobs as loop
 from loom.features.loop import ledger
 from loom.features.memory import migration
-from loom.features.memory.episodes import jobs as episodes
-from loom.features.memory.schemas import jobs as schemas
+from loom.features.memory.episodes import upkeep as episodes
+from loom.features.memory.schemas import upkeep as schemas
 from loom.features.overview.pages import Pages
 from loom.features.tutor import jobs as study
 from loom.features.wiki import jobs as wiki

@@ -17,7 +17,8 @@ from loom.features.garden import why_tool
 from loom.features.ingest import tools as sources
 from loom.features.loop import account_tools
 from loom.features.loop import tools as loop
-from loom.features.memory import entity_tools, search_tools, usage_tools
+from loom.features.memory import search_tools, usage_tools
+from loom.features.memory.entities import ops
 from loom.features.memory.episodes import tools as episodes
 from loom.features.memory.schemas import tools as schemas
 from loom.features.overview import tools as overview
@@ -25,7 +26,7 @@ from loom.features.skills import tools as skilled
 from loom.features.wiki import tools as wiki
 from loom.work import editing, schedule_tools
 
-MODULES = (entity_tools, search_tools, usage_tools, episodes, schemas, loop, account_tools)
+MODULES = (ops, search_tools, usage_tools, episodes, schemas, loop, account_tools)
 # A package is imported only when one of its switches is on.
 SWITCHED = {
     "tutor": ("tutor", "feynman", "readiness"),

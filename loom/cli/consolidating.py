@@ -2,7 +2,7 @@
 
 from loom.cli.call import Call
 from loom.features.memory.episodes import night as nights
-from loom.features.memory.episodes.reports import Report, described, unfinished
+from loom.features.memory.episodes.reports import StretchReport, described, unfinished
 from loom.features.memory.episodes.stretches import owners_channels
 from loom.vault.names import one_line
 
@@ -39,7 +39,7 @@ def consolidate(call: Call) -> int:
     return 1 if night.problems else 0
 
 
-def _lines(report: Report) -> list[str]:
+def _lines(report: StretchReport) -> list[str]:
     plan = report.plan
     parts = [("episode", plan.title or plan.summary)] if plan.summary else []
     parts += [("insight", new.title) for new in plan.insights] + [(fact.note, fact.text) for fact in plan.lasting]

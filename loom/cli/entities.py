@@ -8,8 +8,9 @@ from loom.cli.actions import Action, dispatch
 from loom.cli.call import Call, positive
 from loom.core.caller import Caller
 from loom.core.errors import UsageError
-from loom.features.memory.entities import Ambiguous, Entities, remember_entity
-from loom.features.memory.entity import KINDS, PERSON, Entity
+from loom.features.memory.entities.changes import remember_entity
+from loom.features.memory.entities.entity import KINDS, PERSON, Entity
+from loom.features.memory.entities.queries import Ambiguous, Entities
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 
@@ -71,7 +72,7 @@ def _add(call: Call) -> None:
 
 
 def _show(call: Call) -> None:
-    from loom.features.memory.entity_brief import Brief
+    from loom.features.memory.entities.brief import Brief
     from loom.features.memory.usage import record_use
 
     call.add("name", nargs="+", help=NAME)
@@ -85,7 +86,7 @@ def _show(call: Call) -> None:
 
 
 def _update(call: Call) -> None:
-    from loom.features.memory.entity_edits import update_entity
+    from loom.features.memory.entities.changes import update_entity
 
     call.add("name", nargs="+", help=NAME)
     call.add("--kind", choices=KINDS, default="", help="change its kind")
@@ -102,7 +103,7 @@ def _update(call: Call) -> None:
 
 
 def _link(call: Call) -> None:
-    from loom.features.memory.entity_edits import link_insight
+    from loom.features.memory.entities.changes import link_insight
 
     call.add("name", nargs="+", help=NAME)
     call.add("insight", help="its id")
@@ -117,7 +118,7 @@ def _link(call: Call) -> None:
 def _merge(call: Call) -> None:
     from loom.changes import journal
     from loom.features.garden.survey import Survey
-    from loom.features.memory.entity_merging import plan_merge
+    from loom.features.memory.entities.merge import plan_merge
 
     call.add("duplicate", help="the one that goes to the trash")
     call.add("--into", required=True, metavar="NAME", help="the one that is kept")

@@ -13,9 +13,9 @@ from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.result import bold, dim
 from loom.core.wording import plural
-from loom.features.memory.schemas import recalling, sets, templates
-from loom.features.memory.schemas.shelf import Done, Shelf
-from loom.features.memory.schemas.template import AS_JSON, COMPACT, LONGEST_TEXT, Template
+from loom.features.memory.schemas import sets, templates
+from loom.features.memory.schemas.notes import Schemas, SetChanges
+from loom.features.memory.schemas.templates import AS_JSON, COMPACT, LONGEST_TEXT, Template
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.note import decode
@@ -25,12 +25,12 @@ NO_SET = "No schema set is active. `loom memory schemas new NAME` makes one, and
 
 
 @contextmanager
-def _shelf(call: Call, *, takes_set: bool = False) -> Iterator[Shelf]:
+def _shelf(call: Call, *, takes_set: bool = False) -> Iterator[Schemas]:
     if takes_set:
         call.add("--set", metavar="NAME", default="", help="a set other than the active one")
     call.parse()
     with Index(call.vault) as index:
-        yield Shelf(Gate(index, Caller.terminal()))
+        yield Schemas(Gate(index, Caller.terminal()))
 
 
 def _report(call: Call, data: Mapping[str, Any], text: str) -> None:
@@ -39,7 +39,7 @@ def _report(call: Call, data: Mapping[str, Any], text: str) -> None:
         call.warn(problem)
 
 
-def _report_change(call: Call, done: Done, text: str) -> None:
+def _report_change(call: Call, done: SetChanges, text: str) -> None:
     call.report(done.as_json(), text if done.change else "There was nothing to change.")
 
 
@@ -57,7 +57,7 @@ def _heading(call: Call, about: Mapping[str, Any]) -> str:
 
 def inspect(call: Call) -> None:
     with _shelf(call, takes_set=True) as shelf:
-        found = recalling.inspect(shelf, call.args.set)
+        found = sets.inspect(shelf, call.args.set)
     lines = [_heading(call, found) if found["set"] else NO_SET]
     for domain, fields in found["domains"].items():
         lines.append(bold(domain))
@@ -70,14 +70,14 @@ def inspect(call: Call) -> None:
 def recall(call: Call) -> None:
     call.add("domain", nargs="?", default="", metavar="DOMAIN")
     with _shelf(call, takes_set=True) as shelf:
-        found = recalling.recall(shelf, call.args.set, call.args.domain)
+        found = sets.recall(shelf, call.args.set, call.args.domain)
     nothing = f"Nothing is filled in yet. Type values into {found['path']}, or run `build`." if found["set"] else NO_SET
     _report(call, found, found["text"] or nothing)
 
 
 def build(call: Call, *, from_history: bool = False) -> None:
     from loom.agent import budget
-    from loom.features.memory.schemas.filling import HISTORY_DAYS, fill
+    from loom.features.memory.schemas.fill import HISTORY_DAYS, fill
 
     if from_history:
         call.add("--days", type=positive, default=HISTORY_DAYS, metavar="N", help="days of each chat to go over")
@@ -138,7 +138,7 @@ def new(call: Call) -> None:
         _make(call, shelf, call.args.name, call.args.template)
 
 
-def _make(call: Call, shelf: Shelf, name: str, template: str) -> None:
+def _make(call: Call, shelf: Schemas, name: str, template: str) -> None:
     about = sets.summary_of(shelf, sets.new_set(shelf, name, template))
     call.report(
         about, f"Made {note_link(call.vault, about['path'])}, with {plural(about['fields'], 'field')}. It is active."

@@ -4,7 +4,7 @@ from loom.cli.call import Call
 from loom.core.caller import Caller
 from loom.features.loop import contacts as people
 from loom.features.loop.sending import propose_send
-from loom.features.memory.entities import Entities
+from loom.features.memory.entities.queries import Entities
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.work.payloads import payload_in

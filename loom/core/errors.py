@@ -8,6 +8,11 @@ class LoomError(Exception):
 
     code = "failed"
 
+    @property
+    def details(self) -> dict[str, object]:
+        """More fields for a command's JSON, beside the message and the code."""
+        return {}
+
 
 class UsageError(LoomError):
     """The request itself is malformed or past a limit."""

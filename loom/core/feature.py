@@ -69,6 +69,7 @@ class Op(Code):
         for_plugin: bool = False,  # the plugin's token reaches its route or its tool
         http_status: int = 200,
         http_as_owner: bool = False,  # otherwise what comes over HTTP counts as a model's words
+        is_hook: bool = False,  # a host runs it on each prompt, which a failure would block, so its status is 0
         busy: str = "",  # what a terminal shows while it takes its time
         group: str = "",  # its heading in the help, in place of the feature's
     ) -> None:
@@ -78,7 +79,7 @@ class Op(Code):
         self.read_only, self.destructive, self.open_world = read_only, destructive, open_world
         self.needs_model, self.for_skills, self.in_plain_words = needs_model, for_skills, in_plain_words
         self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
-        self.busy, self.group = busy, group
+        self.is_hook, self.busy, self.group = is_hook, busy, group
 
     def belong_to(self, feature: "Feature") -> None:
         super().belong_to(feature)

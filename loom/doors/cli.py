@@ -55,7 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _drop_output()
         return 0
     except Exception as error:
-        _report_failure(terminal, explain(error), error.code if isinstance(error, LoomError) else "failed")
+        known = error if isinstance(error, LoomError) else LoomError()
+        _report_failure(terminal, explain(error), known.code, **known.details)
         terminal.warn(explain(error))
         if os.environ.get("LOOM_DEBUG", "").lower() in ("1", "true", "yes", "on"):
             import traceback
@@ -94,7 +95,13 @@ def _run_command(terminal: Terminal, command: Command, arguments: list[str]) -> 
         return Result({"actions": listed}, commands.actions_explained(command) + own)
     if not command.op or (command.default and word and not word.startswith("-")):
         raise _no_such_action(command, word)
-    values = Parser(command).read(arguments, terminal)
+    try:
+        values = Parser(command).read(arguments, terminal)
+    except UsageError as error:
+        if not command.op.is_hook:
+            raise
+        terminal.warn(str(error))
+        return Result({"error": str(error), "code": error.code}, "")
     if command.op.busy:
         terminal.busy(command.op.busy)
     return perform(command.op, terminal, values)
@@ -173,10 +180,10 @@ def _finish_upgrade(terminal: Terminal) -> None:
             terminal.warn(problem)
 
 
-def _report_failure(terminal: Terminal, message: str, code: str) -> None:
+def _report_failure(terminal: Terminal, message: str, code: str, **details: object) -> None:
     try:
         if not terminal.has_reported:
-            terminal.report(Result({"error": message, "code": code}, ""))
+            terminal.report(Result({"error": message, "code": code, **details}, ""))
         print(end="", flush=True)
     except OSError:  # stdout itself is what failed
         _drop_output()

@@ -19,14 +19,14 @@ def budget(vault: Vault) -> Iterator[Finding]:
 
 
 def _sets(vault: Vault, name: str) -> Iterator[Finding]:
-    from loom.features.memory.schemas.recalling import size_of
-    from loom.features.memory.schemas.shelf import Shelf
+    from loom.features.memory.schemas.notes import Schemas
+    from loom.features.memory.schemas.sets import size_of
     from loom.index.index import Index
     from loom.privacy.gate import Gate
 
     most = vault.settings.schema_budget
     with Index(vault) as index:
-        shelf = Shelf(Gate(index))
+        shelf = Schemas(Gate(index))
         found, current, exists = shelf.all(), shelf.lookup(), bool(shelf.path_of(name))
     if current:
         yield Finding(OK, f"{current.name} is active, with {size_of(current):,} characters. {most:,} are recalled.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import fastapi
 from fastapi import APIRouter, Body, Path, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from loom.agent.tool import arguments_of
 from loom.core import registry
@@ -51,6 +51,8 @@ def _endpoint(op: Op, method: str, in_path: list[str]) -> Any:
     taken += [_parameter(name, Annotated[str, Path(max_length=LONGEST_ID)]) for name in in_path]
     shape = arguments_of(op.load(), re.sub(r"\W+", "_", op.http.lower()).strip("_"), for_tool=False, without=in_path)
     if shape.model_fields and method == "GET":
+        if op.for_plugin:  # a host may add names of its own to the query
+            shape = type(shape.__name__, (shape,), {"model_config": ConfigDict(extra="ignore")})
         taken.append(_parameter("given", Annotated[shape, Query()]))
     elif any(field.is_required() for field in shape.model_fields.values()):
         taken.append(_parameter("given", Annotated[shape, Body()]))

@@ -11,7 +11,7 @@ import uvicorn
 from loom.bus.queue import WORKING
 from loom.core.errors import LoomError, explain
 from loom.features.ingest import uploads
-from loom.features.memory.schemas import jobs as schemas
+from loom.features.memory.schemas import upkeep as schemas
 from loom.vault.vault import Vault
 from loom.web.app import make_app
 from loom.work.tasks import task_duty, task_queue

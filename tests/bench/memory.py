@@ -10,7 +10,7 @@ import orjson
 
 from loom.bus.events import ROLL_BYTES
 from loom.core.settings import load_settings
-from loom.features.memory import usage_cache
+from loom.features.memory import usage
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.vault.names import id_for, name_with_id
 from loom.vault.properties import compose
@@ -52,8 +52,8 @@ def measure(data, work, scale=1):
     for name, seconds in timings.seconds.items():
         ratio = f"{timings[name] / timings['search']:.2f}" if len(seconds) > 1 else "once"
         row(name, f"{timings[name]:.3f}", f"{timings.megabytes[name]:.0f}", ratio)
-    [(connections,)] = usage_cache.query(vault, "SELECT count(*) FROM connections")
-    print(f"{connections:,} connections in {(vault.cache_folder / usage_cache.FILE).stat().st_size / 1e6:.0f} MB")
+    [(connections,)] = usage.query(vault, "SELECT count(*) FROM connections")
+    print(f"{connections:,} connections in {(vault.cache_folder / usage.FILE).stat().st_size / 1e6:.0f} MB")
 
 
 def _words(file):

@@ -8,7 +8,7 @@ import pytest
 from loom.changes.evidence import cite
 from loom.changes.merge import carried_over
 from loom.core.errors import Refused
-from loom.features.memory.entity_notes import with_item
+from loom.features.memory.entities.changes import with_item
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.authorship import has_looms_mark, marked_keys

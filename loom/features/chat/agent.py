@@ -13,7 +13,7 @@ from loom.features.ask.answer import Answer
 from loom.features.ask.retrieve import file_gap, record_answer, record_question
 from loom.features.chat import asking, keeping
 from loom.features.chat.received import Received, Reply
-from loom.features.memory.schemas.recalling import recalled_for_prompt
+from loom.features.memory.schemas.sets import recalled_for_prompt
 from loom.operation.conversation import GAP
 from loom.vault.authorship import inert
 

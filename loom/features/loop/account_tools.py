@@ -8,7 +8,7 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.features.loop import contacts as people
 from loom.features.loop import sending
-from loom.features.memory.entities import Entities
+from loom.features.memory.entities.queries import Entities
 from loom.work.proposals import shown_in
 
 Name = Annotated[str, Field(min_length=1, max_length=1000, description="A name, an alias or an address.")]

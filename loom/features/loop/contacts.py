@@ -9,8 +9,8 @@ from loom.core.settings import Settings
 from loom.core.settings.values import CHAT_SERVICES
 from loom.features.chat.channels import enabled_services, open_channel
 from loom.features.loop.accounts import account_named
-from loom.features.memory.entities import Entities
-from loom.features.memory.entity import PHONE, Entity, address_form
+from loom.features.memory.entities.entity import PHONE, Entity, address_form
+from loom.features.memory.entities.queries import Entities
 from loom.vault.names import one_line
 from loom.work import chats
 

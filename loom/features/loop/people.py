@@ -8,9 +8,9 @@ from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused
 from loom.features.loop.identity import Sender
-from loom.features.memory.entities import Entities
-from loom.features.memory.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
-from loom.features.memory.entity_notes import file_stem
+from loom.features.memory.entities.changes import file_stem
+from loom.features.memory.entities.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
+from loom.features.memory.entities.queries import Entities
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM

@@ -19,7 +19,7 @@ from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
     from loom.features.loop.contacts import Route
-    from loom.features.memory.entities import Entities
+    from loom.features.memory.entities.queries import Entities
 
 SEND = "send"  # the proposal's type and the task's kind
 LONGEST, LONGEST_ON_SLACK, LONGEST_SUBJECT = 60_000, 4000, 200

@@ -7,9 +7,9 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.features.ask import tools as recall
+from loom.features.memory.changes import require_scope
 from loom.features.memory.stores import Stores, notes_folder
 from loom.features.memory.usage import record_use
-from loom.features.memory.writing import require_scope
 
 Folder = Annotated[str, Field(description="Only what is under this folder.")]
 MOST_DOCUMENTS = 100

@@ -8,9 +8,8 @@ from loom.changes import scope
 from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.ingest.places import cluster_of, free_path, portable
+from loom.features.memory.changes import Made, actor, as_looms_own, as_told, is_looms_own, make, placed
 from loom.features.memory.insights.insight import insights_folder
-from loom.features.memory.ownership import as_looms_own, is_looms_own
-from loom.features.memory.writing import Made, actor, as_told, make, placed
 from loom.index.scores import Match
 from loom.privacy.gate import Gate
 from loom.privacy.origins import with_origins

@@ -3,8 +3,9 @@ from datetime import datetime
 
 from loom.changes.evidence import cite
 from loom.core.caller import Caller
-from loom.features.memory.entities import Entities, remember_entity
-from loom.features.memory.entity_brief import Brief
+from loom.features.memory.entities.brief import Brief
+from loom.features.memory.entities.changes import remember_entity
+from loom.features.memory.entities.queries import Entities
 from loom.features.memory.insights.changes import add_insight
 from loom.index.index import Index
 from loom.privacy.gate import Gate

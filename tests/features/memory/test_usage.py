@@ -12,7 +12,7 @@ from loom.bus import events
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.caller import Caller
-from loom.features.memory import usage, usage_cache
+from loom.features.memory import usage
 from loom.features.memory.insights.changes import add_insight
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -108,7 +108,7 @@ def test_folding_bit_by_bit_over_rolls_and_torn_lines_equals_folding_afresh(box,
     assert len(list((box.root / "ops/events").iterdir())) > 10
     shutil.rmtree(clock.vault.cache_folder)
     assert everything(clock) == folded
-    (clock.vault.cache_folder / usage_cache.FILE).write_bytes(b"not a database" * 99)
+    (clock.vault.cache_folder / usage.FILE).write_bytes(b"not a database" * 99)
     assert everything(clock) == folded
 
 
@@ -124,13 +124,13 @@ def test_a_log_that_was_replaced_is_read_again(box, clock):
 def test_processes_that_record_roll_and_fold_at_once_count_each_use_once(box, clock):
     program = """
 from loom.bus import events
-from loom.features.memory import usage, usage_cache
+from loom.features.memory import usage
 from loom.core.settings import load_settings
 from loom.vault.vault import Vault
 events.ROLL_BYTES, vault = 900, Vault(load_settings())
 for _ in range(25):
     usage.record_use(vault, "owner", ["A.md", "B.md"])
-    usage_cache.query(vault, "SELECT 1")
+    usage.query(vault, "SELECT 1")
 """
     running = [box.start("-c", program, command=[sys.executable]) for _ in range(3)]
     assert [each.wait() for each in running] == [0, 0, 0]

@@ -215,7 +215,7 @@ def learn(vault: Vault, card: Card) -> str:
 
 def _known_as(vault: Vault, address: str) -> str:
     """The address, if memory has it, since it names the person more surely than a name."""
-    from loom.features.memory.entities import Entities
+    from loom.features.memory.entities.queries import Entities
     from loom.index.index import Index
     from loom.privacy.gate import Gate
 

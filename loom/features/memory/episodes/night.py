@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 from loom.agent import budget
 from loom.core.errors import Conflict, ModelUnavailable, Refused, RunFailed
 from loom.features.memory.episodes import retention
-from loom.features.memory.episodes.briefing import brief
-from loom.features.memory.episodes.checking import checked
-from loom.features.memory.episodes.plan import Plan
-from loom.features.memory.episodes.reports import FAILED, LOCK, PLANNED, Report, read_report, unfinished, write_report
+from loom.features.memory.episodes.checks import checked
+from loom.features.memory.episodes.notes import apply_report
+from loom.features.memory.episodes.plan import MemoryPlan
+from loom.features.memory.episodes.reports import (
+    FAILED,
+    LOCK,
+    PLANNED,
+    StretchReport,
+    read_report,
+    unfinished,
+    write_report,
+)
 from loom.features.memory.episodes.stretches import Stretch, due, is_readable, owners_channels
-from loom.features.memory.episodes.writing import apply_report
+from loom.features.memory.episodes.tools import ask_for_plan, brief
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.private_folders import require_private_folders
@@ -21,7 +29,7 @@ MOST_RUNS, MOST_APPLIED = 10, 50
 
 @dataclass
 class Night:
-    reports: list[Report] = field(default_factory=list)  # made or applied now
+    reports: list[StretchReport] = field(default_factory=list)  # made or applied now
     problems: list[str] = field(default_factory=list)
     trashed: list[str] = field(default_factory=list)
     waiting: int = 0  # stretches that no model has read
@@ -61,7 +69,7 @@ def consolidate(vault: Vault, apply: bool) -> Night:
     return night
 
 
-def _apply(vault: Vault, report: Report, night: Night) -> None:
+def _apply(vault: Vault, report: StretchReport, night: Night) -> None:
     vault.require_home()
     try:
         night.reports.append(apply_report(vault, report))
@@ -69,10 +77,9 @@ def _apply(vault: Vault, report: Report, night: Night) -> None:
         night.problems.append(str(error))
 
 
-def _read(vault: Vault, stretch: Stretch) -> Report:
+def _read(vault: Vault, stretch: Stretch) -> StretchReport:
     vault.require_home()
     budget.allowance(vault)
-    from loom.features.memory.episodes.asking import ask_for_plan  # the SDK takes over a second to import
 
     path = stretch.report_path(vault)
     with Index(vault) as index:
@@ -84,6 +91,6 @@ def _read(vault: Vault, stretch: Stretch) -> Report:
         plan, faults = ask_for_plan(vault, shown, lambda notes, plan: checked(notes, stretch, plan))
     except RunFailed as error:
         attempts = 1 + (earlier.attempts if (earlier := read_report(vault, path)) else 0)
-        write_report(vault, path, FAILED, Plan(), {**stretch.properties, "attempts": attempts}, [str(error)])
+        write_report(vault, path, FAILED, MemoryPlan(), {**stretch.properties, "attempts": attempts}, [str(error)])
         raise
     return write_report(vault, path, PLANNED, plan, stretch.properties, faults)

@@ -39,7 +39,7 @@ class CheckpointUpdate(Arguments):
     quote: Quote
 
 
-class Plan(Arguments):
+class MemoryPlan(Arguments):
     title: str = Field(default="", max_length=80, description="Of the episode.")
     summary: str = Field(default="", max_length=3000, description="Empty: nothing here is worth an episode.")
     insights: list[NewInsight] = Field(default=[], max_length=12)

@@ -19,7 +19,7 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from loom.features.memory.episodes.plan import Plan
+    from loom.features.memory.episodes.plan import MemoryPlan
 
 PLANNED, APPLYING, APPLIED, FAILED = "dry run", "applying", "applied", "failed"
 MOST_ATTEMPTS = 3
@@ -34,7 +34,7 @@ OPENING = {
 }
 
 
-class Report(NamedTuple):
+class StretchReport(NamedTuple):
     note: Note
 
     @property
@@ -74,11 +74,11 @@ class Report(NamedTuple):
         return ""
 
     @property
-    def plan(self) -> "Plan":
-        from loom.features.memory.episodes.plan import Plan
+    def plan(self) -> "MemoryPlan":
+        from loom.features.memory.episodes.plan import MemoryPlan
 
         try:
-            return Plan.model_validate_json(PLAN.findall(self.note.text)[-1])
+            return MemoryPlan.model_validate_json(PLAN.findall(self.note.text)[-1])
         except (IndexError, ValueError):
             raise Refused(f"The %%plan%% line in {self.note.path} is damaged. Delete that note.") from None
 
@@ -87,7 +87,7 @@ def path_for(vault: Vault, channel: str, day: str, id: str) -> str:
     return f"{vault.layout['chats']}/{channel}/{FOLDER}/{PRIVATE_FOLDER}/{day} ~{id}.md"
 
 
-def reports_on(vault: Vault, *channels: str) -> list[Report]:
+def reports_on(vault: Vault, *channels: str) -> list[StretchReport]:
     """Oldest first."""
     folders = (f"{vault.layout['chats']}/{channel}/{FOLDER}" for channel in channels)
     paths = {
@@ -100,9 +100,9 @@ def reports_on(vault: Vault, *channels: str) -> list[Report]:
     return sorted(found, key=lambda report: (report.note.get("from"), report.note.path))
 
 
-def read_report(vault: Vault, path: str) -> Report | None:
+def read_report(vault: Vault, path: str) -> StretchReport | None:
     note = note_at(vault.root, path) or note_at(vault.root, path.replace(f"/{FOLDER}/{PRIVATE_FOLDER}/", f"/{FOLDER}/"))
-    return None if note is None else Report(note)
+    return None if note is None else StretchReport(note)
 
 
 def put_away(vault: Vault, path: str) -> str:
@@ -117,8 +117,8 @@ def put_away(vault: Vault, path: str) -> str:
 
 
 def write_report(
-    vault: Vault, path: str, state: str, plan: "Plan", properties: dict[str, object], left_out: Sequence[str] = ()
-) -> Report:
+    vault: Vault, path: str, state: str, plan: "MemoryPlan", properties: dict[str, object], left_out: Sequence[str] = ()
+) -> StretchReport:
     vault.require_home()
     path = put_away(vault, path)
     lines = [*_lines(plan), *(f"- **Left out:** {markdown.literal(reason)}" for reason in left_out)]
@@ -126,10 +126,10 @@ def write_report(
     body = "\n".join([OPENING[state], "", *(lines or ["Nothing."]), "", f"%%plan:{packed}%%\n"])
     note = Note.from_text(path, vault.redact(compose({**properties, "state": state}, body)))
     files.write(vault.root / path, note.data, files.read(vault.root / path))
-    return Report(note)
+    return StretchReport(note)
 
 
-def _lines(plan: "Plan") -> Iterator[str]:
+def _lines(plan: "MemoryPlan") -> Iterator[str]:
     def fact(label: str, text: str, quote: str, replaces: str = "") -> str:
         instead = f" (replaces {markdown.literal(replaces)})" if replaces else ""
         return f"- **{markdown.literal(label)}:** {markdown.literal(text)}{instead}\n\t- “{markdown.literal(quote)}”"
@@ -144,10 +144,10 @@ def _lines(plan: "Plan") -> Iterator[str]:
     yield from (fact(each.path, each.text, each.quote) for each in plan.checkpoints)
 
 
-def described(report: Report) -> dict[str, object]:
+def described(report: StretchReport) -> dict[str, object]:
     shown = {"path": report.note.path, "state": report.state, "left_out": report.left_out}
     return shown | report.plan.model_dump(mode="json")
 
 
-def unfinished(vault: Vault, channels: Sequence[str]) -> list[Report]:
+def unfinished(vault: Vault, channels: Sequence[str]) -> list[StretchReport]:
     return [report for report in reports_on(vault, *channels) if report.state in (PLANNED, APPLYING)]

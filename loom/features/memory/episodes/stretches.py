@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from loom.features.memory.episodes.reports import Report, path_for, reports_on
+from loom.features.memory.episodes.reports import StretchReport, path_for, reports_on
 from loom.features.memory.said import is_owners_channel, is_shown, plain, statements
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links
@@ -61,7 +61,7 @@ def due(notes: Gate, *channels: str) -> list[Stretch]:
     return sorted(found, key=lambda stretch: stretch.said[0].time)
 
 
-def stretch_of(notes: Gate, report: Report) -> Stretch:
+def stretch_of(notes: Gate, report: StretchReport) -> Stretch:
     """Those of a report's turns that a model may still see."""
     turns = _keyed(notes.vault, report.channel)
     kept = {key: turns[key] for key in report.turns if key in turns and is_readable(notes, turns[key])}

@@ -10,6 +10,7 @@ from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused, UsageError
+from loom.features.memory.changes import Made, actor, as_looms_own, as_told, is_looms_own, make, placed, with_owner_kept
 from loom.features.memory.insights.insight import (
     CHOICES,
     DEFAULTS,
@@ -24,8 +25,6 @@ from loom.features.memory.insights.insight import (
     parts_of,
 )
 from loom.features.memory.insights.queries import Day, Insights
-from loom.features.memory.ownership import as_looms_own, is_looms_own, with_owner_kept
-from loom.features.memory.writing import Made, actor, as_told, make, placed
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
 from loom.privacy.gate import Gate
 from loom.privacy.origins import callout_after_reading, lasting_link, with_origins

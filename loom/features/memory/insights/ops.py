@@ -9,11 +9,11 @@ from loom.core.errors import UsageError
 from loom.core.parameters import Arg, Day, Text
 from loom.core.result import Result, bold, command, dim, first_few, how_to_decide, note_link
 from loom.core.wording import plural
+from loom.features.memory.changes import require_scope
 from loom.features.memory.insights import changes, value
 from loom.features.memory.insights.insight import SECTIONS, Insight, Level, Type, insights_folder
 from loom.features.memory.insights.queries import Insights
 from loom.features.memory.usage import record_use
-from loom.features.memory.writing import require_scope
 from loom.operation.request import Request
 
 Id = Annotated[str, Arg("An insight's id, the start of it, or its path.")]
@@ -273,14 +273,14 @@ def tidy_up(
 
 
 @dataclass(frozen=True)
-class Message:
+class HostMessage:
     role: str
     content: str
 
 
-def extract(request: Request, *, messages: Sequence[Message], key: str = "") -> Result:
+def extract(request: Request, *, messages: Sequence[HostMessage], key: str = "") -> Result:
     """Have the model find the lasting facts in a conversation, and keep them."""
-    from loom.features.memory.episodes.extracting import extract_from
+    from loom.features.memory.episodes.extraction import extract_from
 
     paths = extract_from(request.vault, [*map(asdict, messages)], key)
     with request.notes() as notes:

@@ -30,7 +30,7 @@ from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
 
 if TYPE_CHECKING:
-    from loom.features.memory.entities import Entities
+    from loom.features.memory.entities.queries import Entities
 
 Day = date | str | None
 MOST_DAYS, MOST_NAMES = 100_000, 100
@@ -47,7 +47,7 @@ class Insights:
 
     @cached_property
     def entities(self) -> "Entities":
-        from loom.features.memory.entities import Entities
+        from loom.features.memory.entities.queries import Entities
 
         return Entities(self.notes)
 

@@ -15,14 +15,13 @@ from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.core.errors import Refused
 from loom.features.memory import formulas
+from loom.features.memory.changes import as_looms_own, is_looms_own
 from loom.features.memory.insights.changes import with_section_text
 from loom.features.memory.insights.insight import DETAILS, EVIDENCE, TIMELINE, Insight
 from loom.features.memory.insights.queries import Insights
+from loom.features.memory.insights.repeats import repeats_among, wording_of
 from loom.features.memory.insights.value import Valued, valued
-from loom.features.memory.ownership import as_looms_own, is_looms_own
-from loom.features.memory.similar import repeats_among, wording_of
-from loom.features.memory.usage import MERGED
-from loom.features.memory.usage_cache import ARCHIVIST
+from loom.features.memory.usage import ARCHIVIST, MERGED
 from loom.index.index import Index
 from loom.index.validity import INSIGHT
 from loom.privacy.gate import Gate
@@ -56,7 +55,7 @@ KINDS = {
 }
 
 
-class Step(NamedTuple):
+class TidyStep(NamedTuple):
     """One insight's part in a change."""
 
     id: str
@@ -68,7 +67,7 @@ def tidy(vault: Vault, *, preview: bool = False) -> dict[str, Any]:
     if not preview:
         vault.require_home()
     with vault.lock("tidy"), Index(vault) as index:
-        plan, proposals = Plan(Gate(index)), []
+        plan, proposals = TidyPlan(Gate(index)), []
         asking = {MERGE: plan.merges(), TRASH: plan.trashings()}
         archiving = plan.archivings()
         for kind, steps in asking.items():
@@ -82,7 +81,7 @@ def tidy(vault: Vault, *, preview: bool = False) -> dict[str, Any]:
     return {"archived": archived, "change": record and record.id, "proposals": proposals, "waiting": plan.waiting}
 
 
-class Plan:
+class TidyPlan:
     """Private insights are left alone, since the proposals and the records could show them."""
 
     def __init__(self, notes: Gate) -> None:
@@ -116,7 +115,7 @@ class Plan:
             elif (filed := moment(item.note.get("created"))) and self._vault.now() - filed < BETWEEN_PROPOSALS:
                 self._resting.add(kind)
 
-    def merges(self) -> list[Step]:
+    def merges(self) -> list[TidyStep]:
         if MERGE in self._resting:
             return []
         among = [each.insight for each in self._own if not each.insight.archived]
@@ -135,7 +134,7 @@ class Plan:
         )
         return self._take(steps, MOST_MERGED)
 
-    def _merging(self, kept: Insight, spare: Insight) -> Iterator[Step]:
+    def _merging(self, kept: Insight, spare: Insight) -> Iterator[TidyStep]:
         before, gone = self._read(kept.path), self._read(spare.path)
         with suppress(Refused):  # odd YAML, or an encoding that cannot hold the text
             note, has, adds = before, Insight.of(before), Insight.of(gone)
@@ -152,12 +151,12 @@ class Plan:
             for section, text in ((EVIDENCE, adds.evidence), (DETAILS, adds.details), (TIMELINE, timeline)):
                 note = with_section_text(note, section, text) if text not in note.text else note
             edits = [Edit(kept.path, before.data, as_looms_own(note).data), Edit(spare.path, gone.data, None)]
-            yield Step(spare.id, f"{wikilink(spare.path)} into {wikilink(kept.path)}", edits)
+            yield TidyStep(spare.id, f"{wikilink(spare.path)} into {wikilink(kept.path)}", edits)
 
-    def trashings(self) -> list[Step]:
+    def trashings(self) -> list[TidyStep]:
         idle = (each.insight for each in self._own if each.insight.archived and each.idle_days >= formulas.TRASH_DAYS)
         steps = (
-            Step(each.id, wikilink(each.path), [Edit(each.path, self._read(each.path).data, None)])
+            TidyStep(each.id, wikilink(each.path), [Edit(each.path, self._read(each.path).data, None)])
             for each in idle
             if self._may_trash(TRASH, each)
         )
@@ -169,7 +168,7 @@ class Plan:
         linking = filter(self._index.is_searched, self._index.links(insight.path).backlinks)
         return all(is_under(path, self._vault.layout["memory"]) for path in linking)
 
-    def archivings(self) -> list[Step]:
+    def archivings(self) -> list[TidyStep]:
         steps = (step for each in self._own if self._is_due(each) for step in self._archiving(each))
         return self._take(steps, MOST_ARCHIVED)
 
@@ -182,22 +181,22 @@ class Plan:
         is_idle = formulas.is_due_for_archive(each.idle_days, each.value, each.trend)
         return is_idle and not is_to_come and self._is_free(insight)
 
-    def _archiving(self, each: Valued) -> Iterator[Step]:
+    def _archiving(self, each: Valued) -> Iterator[TidyStep]:
         before = self._read(each.insight.path)
         with suppress(Refused):
             note = before.with_property("archived", True)
             note = note if note.get("kind") else note.with_property("kind", INSIGHT)  # so that search ranks it lower
             line = f"{wikilink(note.path)}: value {each.value:.0f}, {each.trend}"
-            yield Step(each.insight.id, line, [Edit(note.path, before.data, note.data)])
+            yield TidyStep(each.insight.id, line, [Edit(note.path, before.data, note.data)])
 
-    def _take(self, steps: Iterable[Step], most: int) -> list[Step]:
+    def _take(self, steps: Iterable[TidyStep], most: int) -> list[TidyStep]:
         taken = []
         for step in islice(steps, most):
             taken.append(step)
             self._taken.update(edit.path for edit in step.edits)
         return taken
 
-    def change(self, kind: str, steps: list[Step]) -> Change:
+    def change(self, kind: str, steps: list[TidyStep]) -> Change:
         actor, title, why = KINDS[kind]
         edits = [edit for step in steps for edit in step.edits]
         sources = sorted({path for edit in edits for path in self._index.links(edit.path).resolved})
@@ -206,7 +205,7 @@ class Plan:
             actor, title, edits, f"{why}\n\n" + "".join(f"- {step.line}\n" for step in steps), sources=sources
         )
 
-    def file(self, kind: str, change: Change, steps: list[Step]) -> str:
+    def file(self, kind: str, change: Change, steps: list[TidyStep]) -> str:
         key = id_for(kind, change.edits, self._proposals.queue.count(FAILED))  # a failure is no answer
         return self._proposals.file(change, type=kind, key=key, remark=" ".join(_mark(step.id) for step in steps)).id
 

@@ -16,13 +16,13 @@ def _has_insights(vault: Vault) -> bool:
 def was_used_lately(vault: Vault) -> bool:
     if not _has_insights(vault):
         return False
-    from loom.features.memory.usage_cache import used_in
+    from loom.features.memory.usage import used_in
 
     return any(map(used_in, events.newest_first(vault, since=vault.now() - timedelta(days=1))))
 
 
 def refresh(vault: Vault, item: Item) -> Outcome:
-    from loom.features.memory.usage_cache import query
+    from loom.features.memory.usage import query
 
     query(vault, "SELECT 1")
     return Outcome(text=result_section("The uses are counted. `loom insights analytics` shows the values."))

@@ -7,8 +7,7 @@ from loom.features.memory import formulas
 from loom.features.memory.formulas import DAY, FALLING, RISING, STABLE, Uses
 from loom.features.memory.insights.insight import Insight
 from loom.features.memory.insights.queries import Insights
-from loom.features.memory.usage import MERGED, stamp
-from loom.features.memory.usage_cache import query
+from loom.features.memory.usage import MERGED, query, stamp
 from loom.privacy.gate import Gate
 from loom.vault.names import fold
 

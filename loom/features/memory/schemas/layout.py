@@ -21,7 +21,7 @@ SEAL = re.compile(r"%%(\w+)%%")
 HEARSAY = "A model passed this on, and no words of yours back it."
 
 
-class Entry(NamedTuple):
+class SchemaEntry(NamedTuple):
     domain: str
     name: str
     description: str
@@ -39,11 +39,11 @@ class Entry(NamedTuple):
         return f"{self.domain}.{self.name}"
 
 
-def read_entries(note: Note) -> tuple[list[Entry], list[str]]:
+def read_entries(note: Note) -> tuple[list[SchemaEntry], list[str]]:
     """The fields, and why each list item that is none was skipped."""
     note = note.with_plain_spaces()
     shown, headings = markdown.blank(note.text, "fence", "comment"), markdown.headings(note.text, note.front.body_start)
-    entries: dict[str, Entry] = {}
+    entries: dict[str, SchemaEntry] = {}
     problems = []
     for item in ITEM.finditer(shown, note.front.body_start):
         domain = next((each.text for each in reversed(headings) if each.start < item.start()), NO_DOMAIN)
@@ -56,7 +56,7 @@ def read_entries(note: Note) -> tuple[list[Entry], list[str]]:
     return list(entries.values()), problems
 
 
-def _entry(note: Note, shown: str, item: re.Match[str], domain: str) -> Entry | None:
+def _entry(note: Note, shown: str, item: re.Match[str], domain: str) -> SchemaEntry | None:
     field = FIELD.fullmatch(shown, *item.span("line"))
     if not field or not _plain(field["name"]):
         return None
@@ -70,7 +70,7 @@ def _entry(note: Note, shown: str, item: re.Match[str], domain: str) -> Entry | 
     filled = " ".join(SEAL.sub("", callout["value"]).split()) if callout else ""
     is_untouched = bool(callout and _is_untouched(callout, filled))
     is_typed_in = bool((note.text[value_start:before] + note.text[after:end]).replace(LINE_MARK, "").strip())
-    return Entry(
+    return SchemaEntry(
         domain,
         _plain(field["name"]),
         " ".join((field["description"] or "").split()),
@@ -100,13 +100,13 @@ def as_value(text: str) -> str:
     return " ".join(inert(" ".join(text.split())).split())
 
 
-def filling(entry: Entry, value: str, grounds: Sequence[str]) -> Splice:
+def filling(entry: SchemaEntry, value: str, grounds: Sequence[str]) -> Splice:
     """The quotes are in the callout with the value, so the two turn private together."""
     lines = [f"[!loom] {value} %%{id_for(value)}%%", *grounds]
     return emptying(entry)._replace(text="".join(f"\n  > {line}" for line in lines))
 
 
-def emptying(entry: Entry) -> Splice:
+def emptying(entry: SchemaEntry) -> Splice:
     return Splice(entry.line_end if entry.is_replaceable else entry.value_start, entry.end, "")
 
 
@@ -121,5 +121,5 @@ def field_line(name: str, description: str) -> str:
     return f"- **{name}** ({description}):" if description else f"- **{name}**:"
 
 
-def keys_of(entries: Iterable[Entry]) -> list[str]:
+def keys_of(entries: Iterable[SchemaEntry]) -> list[str]:
     return [entry.key for entry in entries]

@@ -8,12 +8,11 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.core.errors import Refused, UsageError
-from loom.features.memory.schemas import recalling, sets, templates, turns
-from loom.features.memory.schemas.filling import HISTORY_DAYS, Values, brief_for, in_batches
-from loom.features.memory.schemas.jobs import queue_fill
-from loom.features.memory.schemas.shelf import Shelf
-from loom.features.memory.schemas.template import COMPACT
-from loom.features.memory.schemas.values import store
+from loom.features.memory.schemas import sets, templates, turns
+from loom.features.memory.schemas.fill import HISTORY_DAYS, Values, brief_for, in_batches, write_values
+from loom.features.memory.schemas.notes import Schemas
+from loom.features.memory.schemas.templates import COMPACT
+from loom.features.memory.schemas.upkeep import queue_fill
 
 SetName = Annotated[str, Field(description="The set's name. Empty means the active one.")]
 TemplateName = Annotated[str, Field(description="What a new set is made from. Empty means general.")]
@@ -28,7 +27,7 @@ def loom_inspect(session: Session, set: SetName = "") -> Result:
     """List the domains and described fields of a schema set, and which are filled."""
     with session.notes() as notes:
         notes.require_open()
-        return recalling.inspect(Shelf(notes), set)
+        return sets.inspect(Schemas(notes), set)
 
 
 @tool(read_only=True)
@@ -36,7 +35,7 @@ def loom_recall(session: Session, set: SetName = "", domain: str = "") -> Result
     """Get the values of a schema set: lasting facts about the owner. If some are left out, ask for their domain."""
     with session.notes() as notes:
         notes.require_open()
-        return recalling.recall(Shelf(notes), set, domain)
+        return sets.recall(Schemas(notes), set, domain)
 
 
 @tool()
@@ -56,10 +55,10 @@ def _build(session: Session, values: Values, name: str, template: str, days: int
     vault = session.vault
     vault.require_home()
     with session.notes() as notes:
-        found = sets.ensure_set(Shelf(notes, session.actor), name, template)
+        found = sets.ensure_set(Schemas(notes, session.actor), name, template)
         if values:
             said = turns.history(vault, days=HISTORY_DAYS) if any(value.quote for value in values) else []
-            done, refused = store(notes, session.actor, found.name, values, said, needs_quotes=False)
+            done, refused = write_values(notes, session.actor, found.name, values, said, needs_quotes=False)
             if len(refused) == len(values):
                 raise Refused(" ".join(refused[:5]))
             return {"set": found.name, **done.as_json(), "refused": refused}
@@ -81,7 +80,7 @@ def loom_forget(
     if not domain.strip():
         raise UsageError("Name a domain, or give * for all.")
     with session.notes() as notes:
-        return sets.forget(Shelf(notes, session.actor), set, "" if domain == "*" else domain).as_json()
+        return sets.forget(Schemas(notes, session.actor), set, "" if domain == "*" else domain).as_json()
 
 
 @tool()
@@ -95,28 +94,28 @@ def loom_schemas(
 ) -> Result:
     """Manage schema sets and their templates. What would remove the owner's words waits for their approval."""
     with session.notes() as notes:
-        shelf = Shelf(notes, session.actor)
+        schemas = Schemas(notes, session.actor)
         match operation:
             case "list":
-                return {"sets": sets.list_sets(shelf)}
+                return {"sets": sets.list_sets(schemas)}
             case "new":
-                return sets.summary_of(shelf, sets.new_set(shelf, set, template))
+                return sets.summary_of(schemas, sets.new_set(schemas, set, template))
             case "switch":
-                return sets.switch(shelf, set).as_json()
+                return sets.switch(schemas, set).as_json()
             case "reset":
-                return sets.reset(shelf, set, template).as_json()
+                return sets.reset(schemas, set, template).as_json()
             case "backups":
-                return {"backups": sets.backups(shelf, set)}
+                return {"backups": sets.backups(schemas, set)}
             case "restore":
-                return sets.restore(shelf, set, backup).as_json()
+                return sets.restore(schemas, set, backup).as_json()
             case "templates":
-                return {"templates": [each.as_json() for each in templates.all_templates(shelf)]}
+                return {"templates": [each.as_json() for each in templates.all_templates(schemas)]}
             case "show_template":
-                return templates.find_template(shelf, template).as_json()
+                return templates.find_template(schemas, template).as_json()
             case "create_template":
-                return templates.create_template(shelf, definition).as_json()
+                return templates.create_template(schemas, definition).as_json()
             case "delete_template":
-                return templates.delete_template(shelf, template).as_json()
+                return templates.delete_template(schemas, template).as_json()
 
 
 FOR_SKILLS: tuple[Tool, ...] = (loom_inspect, loom_recall, loom_forget)

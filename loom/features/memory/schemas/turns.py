@@ -22,7 +22,7 @@ POSITION_LENGTH = len("2000-01-01 00000")
 class PlacedTurn(NamedTuple):
     channel: str
     position: str  # the day, and the turn's number in it
-    message: Turn
+    said: Turn
 
 
 def session_channel(session: str) -> str:
@@ -51,7 +51,7 @@ def unread(vault: Vault, name: str, session: str = "") -> list[PlacedTurn]:
         )
         days = max(1, sum(day >= read[:10] for day in names)) if read else transcripts.RECENT_DAYS
         turns += [each for each in _turns(vault, channel, session, days) if each.position > read]
-    return _in_order(turn for turn in turns if turn.message.time >= since)
+    return _in_order(turn for turn in turns if turn.said.time >= since)
 
 
 def mark_read(vault: Vault, name: str, turns: Sequence[PlacedTurn]) -> None:
@@ -108,4 +108,4 @@ def _turns(vault: Vault, channel: str, session: str, days: int) -> Iterable[Plac
 
 
 def _in_order(turns: Iterable[PlacedTurn]) -> list[PlacedTurn]:
-    return sorted(turns, key=lambda turn: (turn.message.time, turn.position))
+    return sorted(turns, key=lambda turn: (turn.said.time, turn.position))

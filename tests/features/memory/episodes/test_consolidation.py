@@ -8,7 +8,7 @@ from loom.changes import journal
 from loom.changes.evidence import stale_supports, supports_in
 from loom.core.caller import Caller
 from loom.core.errors import Refused, UsageError
-from loom.features.memory.episodes.extracting import extract_from
+from loom.features.memory.episodes.extraction import extract_from
 from loom.features.memory.episodes.night import consolidate
 from loom.features.memory.episodes.tools import older_turns, save_episode
 from loom.features.memory.insights.changes import add_insight

@@ -8,10 +8,10 @@ from loom.changes.evidence import cite
 from loom.changes.undo import undo
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused, UsageError
-from loom.features.memory.schemas import recalling, sets, templates
-from loom.features.memory.schemas.sessions import HostTurn, hand_in
-from loom.features.memory.schemas.shelf import Shelf
-from loom.features.memory.schemas.template import parse_template
+from loom.features.memory.schemas import sets, templates
+from loom.features.memory.schemas.conversations import HostTurn, hand_in
+from loom.features.memory.schemas.notes import Schemas
+from loom.features.memory.schemas.templates import parse_template
 from loom.health import schemas as health
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -33,7 +33,7 @@ def use(box, tool, /, **arguments):
 
 def owner(box, operation, *arguments):
     with Index(box.vault()) as index:
-        return operation(Shelf(Gate(index, Caller.terminal())), *arguments)
+        return operation(Schemas(Gate(index, Caller.terminal())), *arguments)
 
 
 def edit(box, old, new, path=PATH):
@@ -126,13 +126,13 @@ def test_with_no_model_a_host_gets_the_turns_and_a_value_turns_private_with_its_
     edit(box, "call you):", "call you): Ada")
     seen = [use(box, "loom_forget", domain="*"), use(box, "loom_recall"), use(box, "read", path=PATH)]
     assert "Lisbon" not in json.dumps([*seen, use(box, "list_proposals")])
-    assert "Lisbon" in owner(box, recalling.recall)["text"]
+    assert "Lisbon" in owner(box, sets.recall)["text"]
 
 
 def test_a_private_set_reaches_no_tool_and_no_model(box, me, model):
     edit(box, "live):", "live): Porto")
     with Index(box.vault()) as index:
-        assert recalling.recalled_for_prompt(Gate(index)).endswith("\nidentity:\n- home: Porto")
+        assert sets.recalled_for_prompt(Gate(index)).endswith("\nidentity:\n- home: Porto")
     edit(box, "---\n", PRIVATE)
     for _ in range(5):
         add_turn(box.vault(), "terminal", OWNER, LISBON)
@@ -148,7 +148,7 @@ def test_forget_reset_and_restore_keep_the_other_bytes(box):
     typed += "## Home\r\n* **City:** Porto\r\n- cars (Mine): \r\n\t- Fiat\r\n\t- Saab\r\n- half\r\n"
     file = box.write(PATH, (typed + "## Work\r\n- role:: nurse").encode())
     owner(box, sets.switch, "ME")
-    found = owner(box, recalling.recall)
+    found = owner(box, sets.recall)
     assert found["text"] == "Home:\n- City: Porto\n- cars: Fiat; Saab\nWork:\n- role: nurse"
     assert "Line 9" in found["problems"][0]
 
@@ -180,7 +180,7 @@ def test_a_hosts_turns_are_stored_once_and_built_from_but_are_no_evidence(box, m
     def send(key, words):
         turns = [HostTurn("user", words), HostTurn("assistant", "You are a pilot.")]
         with Index(box.vault()) as index:
-            return hand_in(Shelf(Gate(index), "host"), "agent:main/1", key, turns, name="claw", every=2)
+            return hand_in(Schemas(Gate(index), "host"), "agent:main/1", key, turns, name="claw", every=2)
 
     assert [(each["stored"], each["task"]) for each in (send("a", LISBON), send("a", LISBON))] == [(2, None), (0, None)]
     assert send("b", "Good day.")["task"] == send("c", "Bye.")["task"] is not None

@@ -7,11 +7,11 @@ from loom.agent import budget
 from loom.changes.citation import Citation
 from loom.changes.evidence import LONGEST_QUOTE, require_supported
 from loom.core.errors import Refused, UsageError
-from loom.features.memory.episodes.briefing import similar_insights
-from loom.features.memory.episodes.checking import NARRATION, claim_of, require_new, sifted
-from loom.features.memory.episodes.plan import NewInsight, Plan
+from loom.features.memory.episodes.checks import NARRATION, claim_of, require_new, sifted
+from loom.features.memory.episodes.notes import insight_from
+from loom.features.memory.episodes.plan import MemoryPlan, NewInsight
 from loom.features.memory.episodes.reports import APPLIED, APPLYING, path_for, read_report, write_report
-from loom.features.memory.episodes.writing import insight_from
+from loom.features.memory.episodes.tools import ask_for_plan, similar_insights
 from loom.features.memory.said import is_statement, plain
 from loom.index.index import Index
 from loom.operation.request import HOST
@@ -53,7 +53,7 @@ def extract_from(vault: Vault, messages: Sequence[Mapping[str, str]], key: str =
         return list(filter(Gate(index).shows, paths))
 
 
-def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple[Plan, list[str]]:
+def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple[MemoryPlan, list[str]]:
     with Index(vault) as index:
         notes = Gate(index)
         told = (each for each in messages if each["role"] in SPEAKERS)
@@ -61,12 +61,11 @@ def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple
         said = (each for turn in turns if turn["speaker"] == "owner" for each in sentences(turn["text"], cautious=True))
         stated = [each for each in said if is_statement(each) and len(each) <= LONGEST_QUOTE]
         if not stated:
-            return Plan(), []
+            return MemoryPlan(), []
         budget.allowance(vault)
         day, known = f"{vault.now():%Y-%m-%d}", similar_insights(notes, stated)
-    from loom.features.memory.episodes.asking import ask_for_plan  # the SDK takes over a second to import
 
-    def check(notes: Gate, plan: Plan) -> tuple[Plan, list[str]]:
+    def check(notes: Gate, plan: MemoryPlan) -> tuple[MemoryPlan, list[str]]:
         faults, titles = list[str](), set[str]()
 
         def insight(new: NewInsight) -> Citation:
@@ -77,7 +76,7 @@ def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple
             require_new(notes, new, day, titles)
             return cited
 
-        return Plan(insights=sifted(plan.insights, insight, faults)), faults
+        return MemoryPlan(insights=sifted(plan.insights, insight, faults)), faults
 
     brief = {"stretch": id, "day": day, "only": "insights", "turns": turns, "current_insights": known}
     return ask_for_plan(vault, brief, check)

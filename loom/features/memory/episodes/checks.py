@@ -7,7 +7,7 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.memory.episodes.lasting import Lasting
-from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
+from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, MemoryPlan, NewInsight
 from loom.features.memory.episodes.stretches import Stretch, substance
 from loom.features.memory.insights.queries import Insights
 from loom.features.memory.said import find_said
@@ -19,7 +19,7 @@ T = TypeVar("T", NewInsight, LastingFact, CheckpointUpdate)
 NARRATION = "Owner Loom said asked told answered explained mentioned discussed talked noted decided plans prefers"
 
 
-def checked(notes: Gate, stretch: Stretch, plan: Plan) -> tuple[Plan, list[str]]:
+def checked(notes: Gate, stretch: Stretch, plan: MemoryPlan) -> tuple[MemoryPlan, list[str]]:
     """The parts that hold, each with its whole sentence as the quote, and why the others do not."""
     faults: list[str] = []
     lasting, titles = Lasting(notes), set[str]()
@@ -47,7 +47,7 @@ def checked(notes: Gate, stretch: Stretch, plan: Plan) -> tuple[Plan, list[str]]
             raise Refused("That is not a checkpoint.")
         return sentence_for(new.text, new.quote)
 
-    kept = Plan(
+    kept = MemoryPlan(
         insights=sifted(plan.insights, insight, faults),
         lasting=sifted(plan.lasting, fact, faults),
         checkpoints=sifted(plan.checkpoints, update, faults),

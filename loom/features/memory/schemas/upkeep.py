@@ -42,7 +42,7 @@ def has_work(vault: Vault) -> bool:
 
 
 def run_fill(vault: Vault, item: Item) -> Outcome:
-    from loom.features.memory.schemas.filling import fill
+    from loom.features.memory.schemas.fill import fill
 
     name, session = item.note.get("set"), item.note.get("session")
     at_least = item.number("at-least") or vault.settings.schema_build_turns

@@ -8,14 +8,14 @@ from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
 from loom.changes import scope
 from loom.features.garden.survey import Survey
+from loom.features.memory.changes import make
 from loom.features.memory.context import context_of
-from loom.features.memory.entities import Entities, remember_entity
-from loom.features.memory.entity_brief import Brief
-from loom.features.memory.entity_edits import link_insight, update_entity
-from loom.features.memory.entity_merging import plan_merge, touches_the_owners_words
+from loom.features.memory.entities.brief import Brief
+from loom.features.memory.entities.changes import link_insight, remember_entity, update_entity
+from loom.features.memory.entities.merge import plan_merge, touches_the_owners_words
+from loom.features.memory.entities.queries import Entities
 from loom.features.memory.insights.queries import Insights
 from loom.features.memory.usage import record_use
-from loom.features.memory.writing import make
 
 Kind = Literal["", "person", "group", "concept", "project", "company"]
 Name = Annotated[str, Field(max_length=1000, description="A name, alias, address or path.")]

@@ -4,32 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
-from loom.features.memory.adopting import MARKING_KEYS, kind_of
-from loom.features.memory.entity import (
+from loom.features.memory.entities.entity import (
     ADDRESS_KEYS,
     ALIAS_KEYS,
     KIND,
+    MARKING_KEYS,
     PERSON,
     Entity,
     address_form,
     addresses_in,
     checked_kind,
+    kind_of,
     name_at,
     name_form,
     name_words,
     plain_name,
 )
-from loom.features.memory.entity_notes import checked_line, file_stem, new_note, with_details
 from loom.index.folder_queries import properties_outside
 from loom.privacy.gate import WITHHELD, Gate
-from loom.privacy.origins import with_origins
 from loom.vault.links import find_links
-from loom.vault.names import is_note, is_under, name_key, new_id, one_line
+from loom.vault.names import is_note, is_under, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
-from loom.vault.vault import Vault
 from loom.work.conventions import Templates
 
 MOST_CANDIDATES = 10
@@ -150,66 +147,3 @@ class Entities:
         if len(found) > 1:
             raise Ambiguous(name, found)
         return found[0] if found else None
-
-
-def remember_entity(
-    vault: Vault,
-    caller: Caller,
-    kind: str,
-    name: str,
-    *,
-    addresses: Sequence[str] = (),
-    aliases: Sequence[str] = (),
-    key: str = "",
-    description: str = "",
-) -> Entity:
-    """The entity of that kind with this name or one of these addresses, which gains what it lacks, or a new one."""
-    from loom.features.memory.writing import (
-        as_told,
-        placed,  # as in `save`
-    )
-
-    kind, name = checked_kind(kind), checked_line(vault, name, "name", caller.is_model)
-    with Gate(vault, caller) as notes:
-        entities = Entities(notes)
-        known = entities.known(kind, name, addresses)
-        before = notes.index.read(known.path) if known else None if caller.is_model else _plain_note(entities, name)
-        if before:
-            note = before if known else before.with_property(KIND, kind)
-        else:
-            note = with_origins(vault, new_note(_free_path(entities, kind, name), kind, name, caller), caller.read)
-        note = with_details(vault, caller, note, aliases, addresses, description)
-        note = note if before else placed(vault, note)
-        save(notes, before, note, f"Remember {name}", key)
-        entity = entities.describe(notes.index.read_if_present(note.path) or note, kind)
-    return entity._replace(path=as_told(vault, caller, entity.path))
-
-
-def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
-    """The id of the change, if there is one to make."""
-    from loom.changes import journal, scope  # a brief writes nothing, and should start as fast as a search
-    from loom.changes.record import Change
-    from loom.vault.edit import Edit
-
-    if before and before.data == after.data:
-        return None
-    vault, is_model = notes.vault, notes.caller.is_model
-    if is_model:
-        scope.require_in_scope(vault, after.path if before else outside_shelter(vault, after.path))
-    edit = Edit(after.path, before.data if before else None, after.data)
-    return journal.commit(vault, Change("memory" if is_model else "owner", summary, [edit]), key).id
-
-
-def _plain_note(entities: Entities, name: str) -> Note | None:
-    """The owner's one note of that name, which nothing marks as an entity yet."""
-    index, templates = entities.index, Templates(entities.vault)
-    paths = [path for path in index.named(name_form(name)) if is_note(path) and index.is_searched(path)]
-    paths = [path for path in paths if path not in templates and not entities.at(path)]
-    return index.read(paths[0]) if len(paths) == 1 else None
-
-
-def _free_path(entities: Entities, kind: str, name: str) -> str:
-    """A name that another file has is never taken, since links to that file might then lead here."""
-    stem = file_stem(name)
-    stems = (stem, f"{stem} ({kind})", f"{stem} ({new_id()})")
-    return f"{entities.folder}/{next(each for each in stems if not entities.index.named(name_key(f'{each}.md')))}.md"

@@ -9,14 +9,14 @@ from loom.changes.evidence import linked_in
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.features.ingest.places import cluster_folder
-from loom.features.memory.episodes.checking import checked, sifted
+from loom.features.memory.changes import placed
+from loom.features.memory.episodes.checks import checked, sifted
 from loom.features.memory.episodes.lasting import Lasting
-from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, NewInsight, Plan
-from loom.features.memory.episodes.reports import APPLIED, APPLYING, PLANNED, Report, write_report
+from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, MemoryPlan, NewInsight
+from loom.features.memory.episodes.reports import APPLIED, APPLYING, PLANNED, StretchReport, write_report
 from loom.features.memory.episodes.stretches import Stretch, stretch_of
 from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.said import keep_said, origins
-from loom.features.memory.writing import placed
 from loom.features.wiki.clusters import Cluster
 from loom.features.wiki.pages import Pages
 from loom.index.index import Index
@@ -34,7 +34,7 @@ from loom.vault.vault import Vault
 KEPT_PROPERTIES = ("from", "turns")
 
 
-def apply_report(vault: Vault, report: Report) -> Report:
+def apply_report(vault: Vault, report: StretchReport) -> StretchReport:
     """The caller holds the consolidation lock."""
     require_private_folders(vault)  # or every turn would seem private, and the plan be dropped for good
     plan, faults = report.plan, report.left_out
@@ -47,7 +47,7 @@ def apply_report(vault: Vault, report: Report) -> Report:
             faults.append("The episode: some of its turns are private, changed or gone.")
         if report.state == PLANNED:  # the vault may have changed since the dry run
             plan, later = (
-                checked(notes, stretch, plan) if stretch.turns else (Plan(), ["The turns are private or gone."])
+                checked(notes, stretch, plan) if stretch.turns else (MemoryPlan(), ["The turns are private or gone."])
             )
             faults += later
             write_report(vault, report.note.path, APPLYING, plan, properties, faults)
@@ -68,7 +68,7 @@ class _Writer:
         self.kept: dict[str, Citation] = {}
         self.insights: list[str] = []
 
-    def write(self, plan: Plan, id: str) -> None:
+    def write(self, plan: MemoryPlan, id: str) -> None:
         plan.insights = sifted(plan.insights, self._add_insight, self.faults)
         plan.lasting = sifted(plan.lasting, self._keep, self.faults)
         plan.checkpoints = sifted(plan.checkpoints, self._keep, self.faults)

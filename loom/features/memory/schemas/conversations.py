@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from loom.agent import budget
 from loom.core.errors import NotFound, UsageError
 from loom.features.memory.schemas import turns as transcribed
-from loom.features.memory.schemas.jobs import queue_fill
+from loom.features.memory.schemas.notes import Schemas
 from loom.features.memory.schemas.sets import ensure_set
-from loom.features.memory.schemas.shelf import Shelf
 from loom.features.memory.schemas.templates import GENERAL
+from loom.features.memory.schemas.upkeep import queue_fill
 from loom.vault.names import id_for
 from loom.work import transcripts
 
@@ -23,33 +23,33 @@ class HostTurn(NamedTuple):
     text: str
 
 
-def open_session(shelf: Shelf, session: str, name: str = "", template: str = "", every: int = 0) -> dict[str, Any]:
+def open_session(schemas: Schemas, session: str, name: str = "", template: str = "", every: int = 0) -> dict[str, Any]:
     """Tie a session to a set, which is made from the template if it is new. What is not given stays as it was.
 
     A new session that names no set takes the active one, or else `general`.
     """
-    vault, channel = shelf.vault, _channel(session)
+    vault, channel = schemas.vault, _channel(session)
     if every < 0:
         raise UsageError("A set cannot be built every negative number of turns. Give 1 or more.")
-    before, current = transcribed.channel_note(vault, channel), shelf.lookup()
-    found = ensure_set(shelf, name or set_of(shelf, session) or (current.name if current else GENERAL), template)
+    before, current = transcribed.channel_note(vault, channel), schemas.lookup()
+    found = ensure_set(schemas, name or set_of(schemas, session) or (current.name if current else GENERAL), template)
     every = every or (int(before.get("every")) if before.get("every").isdecimal() else 0)
     with vault.lock("schema-turns"):
         transcribed.set_properties(vault, channel, {"set": found.name, "every": every or None})
     return {"session": session, "set": found.name, "every": every or vault.settings.schema_build_turns}
 
 
-def set_of(shelf: Shelf, session: str) -> str:
+def set_of(schemas: Schemas, session: str) -> str:
     """The name of the set that a session is tied to, or none."""
-    name = transcribed.channel_note(shelf.vault, transcribed.session_channel(session)).get("set")
-    shelf.notes.require_open()
-    if name and not shelf.lookup(name):
+    name = transcribed.channel_note(schemas.vault, transcribed.session_channel(session)).get("set")
+    schemas.notes.require_open()
+    if name and not schemas.lookup(name):
         raise NotFound("This session's set has gone, or is private. Name another with `set`.")
     return name
 
 
 def hand_in(
-    shelf: Shelf,
+    schemas: Schemas,
     session: str,
     key: str,
     turns: Sequence[HostTurn],
@@ -59,9 +59,9 @@ def hand_in(
     every: int = 0,
 ) -> dict[str, Any]:
     """Store turns, once for each `key`, and queue a fill when enough of the user's are new and Loom has a model."""
-    vault, channel = shelf.vault, _channel(session)
+    vault, channel = schemas.vault, _channel(session)
     _check(key, turns)
-    opened = open_session(shelf, session, name, template, every)
+    opened = open_session(schemas, session, name, template, every)
     known = {message.id for message in transcripts.said(vault, channel, sys.maxsize)}
     stored = 0
     for number, turn in enumerate(turns):

@@ -20,13 +20,13 @@ DECISIVE = re.compile(
 FIGURE = re.compile(r"[-−+<>]?\d+(?:[.,:/]\d+)*|[$€£¥%]")
 
 
-class Wording(NamedTuple):
+class Phrasing(NamedTuple):
     terms: tuple[str, ...]
     firm: frozenset[str]  # the terms that may be names, and so may not be what the other text leaves out
     same: Hashable  # what both texts must have alike
 
 
-def wording_of(text: str, facts: Hashable) -> Wording:
+def wording_of(text: str, facts: Hashable) -> Phrasing:
     english, stem = language_of_text(text) == "english", analyzer("english").stem
     words = [word for word in words_in(re.sub(r"['’]s\b", "", text)) if word not in FILLERS]
     names = words_in(" ".join(word for word in re.findall(r"\w+", text) if word != word.lower()))
@@ -34,10 +34,10 @@ def wording_of(text: str, facts: Hashable) -> Wording:
     # The denials of other languages are not known, so there no word may differ.
     foreign = [word for word in words if not english or not word.isascii() or is_unspaced(word)]
     terms = tuple(map(stem, words)) if english else tuple(words)
-    return Wording(terms, frozenset(map(stem, [*names, *foreign])) if english else frozenset(terms), (facts, decisive))
+    return Phrasing(terms, frozenset(map(stem, [*names, *foreign])) if english else frozenset(terms), (facts, decisive))
 
 
-def repeats_among(wordings: Sequence[Wording]) -> Iterator[tuple[int, int]]:
+def repeats_among(wordings: Sequence[Phrasing]) -> Iterator[tuple[int, int]]:
     """Pairs of a text to keep and one that repeats it. Of two that are as long, the earlier is kept."""
     counts = Counter((each.same, term) for each in wordings for term in set(each.terms))
     holders: dict[tuple[Hashable, str], list[int]] = defaultdict(list)
@@ -54,7 +54,7 @@ def repeats_among(wordings: Sequence[Wording]) -> Iterator[tuple[int, int]]:
                 holders[key].append(number)
 
 
-def _holds(longer: Wording, shorter: Wording) -> bool:
+def _holds(longer: Phrasing, shorter: Phrasing) -> bool:
     rest = iter(longer.terms)
     return (
         len(shorter.terms) >= ALIKE * len(longer.terms)

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from loom.features.memory.entities import Entities
-from loom.features.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, PERSON, Entity, name_form, plain_name
+from loom.features.memory.entities.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, PERSON, Entity, name_form, plain_name
+from loom.features.memory.entities.queries import Entities
 from loom.features.memory.insights.insight import Insight
 from loom.features.memory.insights.queries import MOST_NAMES, Insights
 from loom.features.memory.usage import related

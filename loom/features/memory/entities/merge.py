@@ -4,8 +4,8 @@ from loom.changes.record import Change
 from loom.core.errors import Refused, UsageError
 from loom.features.garden.moving import RELINKED_BOOKKEEPING, Relinker
 from loom.features.garden.survey import Survey
-from loom.features.memory.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity
-from loom.features.memory.entity_notes import with_address, with_alias, with_item, with_text
+from loom.features.memory.entities.changes import with_address, with_alias, with_item, with_text
+from loom.features.memory.entities.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity
 from loom.privacy.judge import SAID_IN, Judge
 from loom.privacy.origins import callout_after_reading, origins_of, with_origins
 from loom.vault import markdown

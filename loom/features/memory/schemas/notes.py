@@ -9,7 +9,7 @@ from loom.changes.evidence import linked_in, overlaps
 from loom.changes.record import Change
 from loom.core.errors import NotFound
 from loom.features.memory.schemas import active
-from loom.features.memory.schemas.layout import Entry, description_of, keys_of, read_entries
+from loom.features.memory.schemas.layout import SchemaEntry, description_of, keys_of, read_entries
 from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.edit import Edit
@@ -23,7 +23,7 @@ from loom.work.proposals import Proposals
 class SchemaSet(NamedTuple):
     note: Note
     description: str
-    entries: list[Entry]  # for a model, without the private ones
+    entries: list[SchemaEntry]  # for a model, without the private ones
     problems: list[str]
 
     @property
@@ -34,7 +34,7 @@ class SchemaSet(NamedTuple):
     def path(self) -> str:
         return self.note.path
 
-    def in_domain(self, domain: str) -> list[Entry]:
+    def in_domain(self, domain: str) -> list[SchemaEntry]:
         """With no domain, every field."""
         found = [entry for entry in self.entries if not domain or fold(entry.domain) == fold(domain.strip())]
         if domain and not found:
@@ -42,28 +42,28 @@ class SchemaSet(NamedTuple):
             raise NotFound(f"The set {self.name} has no domain {domain[:60]!r}. It has: {domains or 'none'}.")
         return found
 
-    def field(self, domain: str, name: str) -> Entry:
+    def field(self, domain: str, name: str) -> SchemaEntry:
         entries = self.in_domain(domain)
         if not (found := [entry for entry in entries if fold(entry.name) == fold(name.strip())]):
             raise NotFound(f"The set {self.name} has no field {name[:60]!r}. Use: {', '.join(keys_of(entries))}.")
         return found[0]
 
 
-class Done(NamedTuple):
+class SetChanges(NamedTuple):
     changed: Sequence[str] = ()  # fields
     change: str = ""
     proposed: Sequence[str] = ()
     proposals: Sequence[str] = ()
 
-    def plus(self, other: "Done") -> "Done":
+    def plus(self, other: "SetChanges") -> "SetChanges":
         changed, proposed = [*self.changed, *other.changed], [*self.proposed, *other.proposed]
-        return Done(changed, other.change or self.change, proposed, [*self.proposals, *other.proposals])
+        return SetChanges(changed, other.change or self.change, proposed, [*self.proposals, *other.proposals])
 
     def as_json(self) -> dict[str, Any]:
         return {**self._asdict(), "change": self.change or None}
 
 
-class Shelf:
+class Schemas:
     """The sets and templates that a gate shows."""
 
     def __init__(self, notes: Gate, actor: str = "owner") -> None:
@@ -91,7 +91,7 @@ class Shelf:
         ]
         return SchemaSet(note, description_of(Note.from_text(path, notes.masked(note.text, path))), shown, problems)
 
-    def _with_private_values(self, note: Note, entries: list[Entry]) -> list[Entry]:
+    def _with_private_values(self, note: Note, entries: list[SchemaEntry]) -> list[SchemaEntry]:
         """A value that was put away, at the place of the embed that stands for it."""
         whole = {entry.key: entry for entry in read_entries(callouts.made_whole(self.vault, note))[0]}
         places = ("start", "value_start", "line_end", "end")
@@ -117,11 +117,14 @@ class Shelf:
         advice = f"Name or switch to one of: {names}." if names else "Make one with `loom memory schemas new NAME`."
         raise NotFound(f"{missing} {advice}")
 
-    def commit(self, summary: str, edits: Sequence[Edit], evidence: Sequence[Citation] = ()) -> Done:
-        return Done(change=journal.commit(self.vault, self._change(summary, edits, evidence)).id)
+    def commit(self, summary: str, edits: Sequence[Edit], evidence: Sequence[Citation] = ()) -> SetChanges:
+        return SetChanges(change=journal.commit(self.vault, self._change(summary, edits, evidence)).id)
 
-    def propose(self, summary: str, edits: Sequence[Edit], evidence: Sequence[Citation] = (), key: str = "") -> Done:
-        return Done(proposals=[Proposals(self.vault).file(self._change(summary, edits, evidence), key=key).id])
+    def propose(
+        self, summary: str, edits: Sequence[Edit], evidence: Sequence[Citation] = (), key: str = ""
+    ) -> SetChanges:
+        proposal = Proposals(self.vault).file(self._change(summary, edits, evidence), key=key)
+        return SetChanges(proposals=[proposal.id])
 
     def _change(self, summary: str, edits: Sequence[Edit], evidence: Sequence[Citation]) -> Change:
         return Change(self.actor, summary, edits, evidence=evidence, sources=linked_in(self.index, edits))

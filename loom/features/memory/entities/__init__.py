@@ -1,0 +1,1 @@
+"""People, groups, concepts, projects and companies, each of which is one note."""

@@ -1,0 +1,196 @@
+"""What Loom writes in an entity's note. It only ever adds, and marks what a model supplied."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+from loom.changes import journal, scope
+from loom.changes.record import Change
+from loom.changes.scope import UNSAFE_IN_NEW_NAME
+from loom.core.caller import Caller
+from loom.core.errors import NotFound, Refused, UsageError
+from loom.features.memory.changes import as_told, placed, with_owner_kept
+from loom.features.memory.entities.entity import (
+    ADDRESS_KEYS,
+    ADDRESSES,
+    ALIAS_KEYS,
+    KIND,
+    PERSON,
+    Entity,
+    address_form,
+    checked_kind,
+    name_form,
+)
+from loom.features.memory.entities.queries import Entities
+from loom.features.memory.insights.queries import Insights
+from loom.privacy.gate import Gate
+from loom.privacy.origins import callout_after_reading, lasting_link, with_origins
+from loom.vault import markdown
+from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom, with_lasting_marks, with_marked_keys
+from loom.vault.edit import Edit
+from loom.vault.names import is_note, name_key, new_id, safe_name
+from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
+from loom.vault.properties import compose
+from loom.vault.vault import Vault
+from loom.work.conventions import Templates
+
+LONGEST_LINE, MOST_AT_ONCE, LONGEST_TEXT = 200, 50, 20_000
+
+
+def checked_line(vault: Vault, text: str, what: str, by_model: bool) -> str:
+    line = " ".join(vault.redact(text).encode(errors="replace").decode().replace("\0", " ").split())
+    if not 0 < len(line) <= LONGEST_LINE:
+        raise UsageError(f"The {what} must have from 1 to {LONGEST_LINE} characters.")
+    return inert(line) if by_model else line
+
+
+def file_stem(name: str) -> str:
+    is_safe = not UNSAFE_IN_NEW_NAME.search(name) and not re.search(r"^\.|/", name) and len(name.encode()) <= 150
+    stem = name if is_safe else safe_name(name)
+    return f"{stem} (name)" if UNSAFE_IN_NEW_NAME.search(stem) else stem  # Windows reserves Con and its like
+
+
+def new_note(path: str, kind: str, name: str, caller: Caller) -> Note:
+    aliases = None if path.endswith(f"/{name}.md") else [name]
+    author = WRITTEN_BY_LOOM if caller.is_model else {}
+    return Note.from_text(path, compose({KIND: kind, "aliases": aliases, **author}, ""))
+
+
+def with_details(
+    vault: Vault, caller: Caller, note: Note, aliases: Sequence[str], addresses: Sequence[str], text: str = ""
+) -> Note:
+    if len(aliases) + len(addresses) > MOST_AT_ONCE or len(text) > LONGEST_TEXT:
+        raise UsageError(f"Give at most {MOST_AT_ONCE} aliases and addresses, and {LONGEST_TEXT:,} characters of text.")
+    before, by_model = note, caller.is_model
+    for alias in aliases:
+        note = with_alias(note, checked_line(vault, alias, "alias", by_model))
+    for address in addresses:
+        note = with_address(note, checked_line(vault, address, "address", by_model), by_model=by_model)
+    note = with_text(note, vault.redact(text).strip(), by_model=by_model, read=caller.read - {note.path})
+    if note is before:
+        return note
+    return with_lasting_marks(with_origins(vault, note, caller.read) if by_model else note)
+
+
+def with_alias(note: Note, alias: str) -> Note:
+    if name_form(alias) in map(name_form, [note.title, *note.aliases]):
+        return note
+    return note.with_list_item("aliases", alias)
+
+
+def with_address(note: Note, address: str, *, by_model: bool) -> Note:
+    if address_form(address) in map(address_form, Entity.of(note, PERSON).addresses):
+        return note
+    return with_item(note, ADDRESSES, address, by_model=by_model)
+
+
+def with_item(note: Note, key: str, item: str, *, by_model: bool) -> Note:
+    after = note.with_list_item(key, item)
+    if after is note:
+        return note
+    return with_marked_keys(after, [key]) if by_model and not wholly_by_loom(note) else with_lasting_marks(after)
+
+
+def with_text(note: Note, text: str, *, by_model: bool, read: Collection[str] = ()) -> Note:
+    if by_model and text:
+        text = (inert(text) if wholly_by_loom(note) else callout_after_reading("Noted by Loom", text, read)).strip()
+    if not text or f"\n{text}\n" in f"\n{note.body}\n".replace("\r", ""):
+        return note
+    if markdown.ends_in_open_fence(note.body):
+        raise Refused(f"{note.path} ends inside a code block, so added text would show as code. Close the block.")
+    return note.appended(f"{text}\n")
+
+
+def update_entity(
+    entities: Entities,
+    entity: Entity,
+    *,
+    aliases: Sequence[str] = (),
+    addresses: Sequence[str] = (),
+    description: str = "",
+    kind: str = "",
+    remove: Sequence[str] = (),
+) -> tuple[Entity, str | None]:
+    """The entity as it is then, and the change. `kind` and `remove` overwrite, so they are for the owner alone."""
+    notes, kind = entities.notes, checked_kind(kind or entity.kind)
+    before = note = entities.index.read(entity.path)
+    for value in remove:
+        less = _without(_without(note, ALIAS_KEYS, value, name_form), ADDRESS_KEYS, value, address_form)
+        if less is note:
+            raise NotFound(f"{entity.path} lists no alias or address {value[:80]!r} on its own. Edit the note by hand.")
+        note = less
+    note = note if kind == entity.kind else note.with_property(KIND, kind)
+    note = with_details(notes.vault, notes.caller, note, aliases, addresses, description)
+    return entities.describe(note, kind), save(notes, before, note, f"Update {entity.name}")
+
+
+def link_insight(entities: Entities, entity: Entity, id: str) -> tuple[str, str | None]:
+    """The insight's path, and the change."""
+    notes, insights = entities.notes, Insights(entities.notes)
+    before = insights.note(insights.find(id).path)
+    if any(entities.matching(name) == [entity] for name in before.get_list("people")):
+        return before.path, None
+    after = with_item(before, "people", lasting_link(notes.vault, entity.path), by_model=notes.caller.is_model)
+    after = with_owner_kept(before, after) if notes.caller.is_model else after
+    return before.path, save(notes, before, after, f"Link an insight to {entity.name}")
+
+
+def _without(note: Note, keys: Sequence[str], value: str, form: Callable[[str], str]) -> Note:
+    for key in keys:
+        if (kept := [each for each in note.get_list(key) if form(each) != form(value)]) != note.get_list(key):
+            note = note.with_property(key, kept or None)
+    return note
+
+
+def remember_entity(
+    vault: Vault,
+    caller: Caller,
+    kind: str,
+    name: str,
+    *,
+    addresses: Sequence[str] = (),
+    aliases: Sequence[str] = (),
+    key: str = "",
+    description: str = "",
+) -> Entity:
+    """The entity of that kind with this name or one of these addresses, which gains what it lacks, or a new one."""
+    kind, name = checked_kind(kind), checked_line(vault, name, "name", caller.is_model)
+    with Gate(vault, caller) as notes:
+        entities = Entities(notes)
+        known = entities.known(kind, name, addresses)
+        before = notes.index.read(known.path) if known else None if caller.is_model else _plain_note(entities, name)
+        if before:
+            note = before if known else before.with_property(KIND, kind)
+        else:
+            note = with_origins(vault, new_note(_free_path(entities, kind, name), kind, name, caller), caller.read)
+        note = with_details(vault, caller, note, aliases, addresses, description)
+        note = note if before else placed(vault, note)
+        save(notes, before, note, f"Remember {name}", key)
+        entity = entities.describe(notes.index.read_if_present(note.path) or note, kind)
+    return entity._replace(path=as_told(vault, caller, entity.path))
+
+
+def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
+    """The id of the change, if there is one to make."""
+    if before and before.data == after.data:
+        return None
+    vault, is_model = notes.vault, notes.caller.is_model
+    if is_model:
+        scope.require_in_scope(vault, after.path if before else outside_shelter(vault, after.path))
+    edit = Edit(after.path, before.data if before else None, after.data)
+    return journal.commit(vault, Change("memory" if is_model else "owner", summary, [edit]), key).id
+
+
+def _plain_note(entities: Entities, name: str) -> Note | None:
+    """The owner's one note of that name, which nothing marks as an entity yet."""
+    index, templates = entities.index, Templates(entities.vault)
+    paths = [path for path in index.named(name_form(name)) if is_note(path) and index.is_searched(path)]
+    paths = [path for path in paths if path not in templates and not entities.at(path)]
+    return index.read(paths[0]) if len(paths) == 1 else None
+
+
+def _free_path(entities: Entities, kind: str, name: str) -> str:
+    """A name that another file has is never taken, since links to that file might then lead here."""
+    stem = file_stem(name)
+    stems = (stem, f"{stem} ({kind})", f"{stem} ({new_id()})")
+    return f"{entities.folder}/{next(each for each in stems if not entities.index.named(name_key(f'{each}.md')))}.md"
