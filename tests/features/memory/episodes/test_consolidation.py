@@ -169,11 +169,11 @@ def test_a_crash_after_any_write_doubles_nothing(box, chat, monkeypatch, commits
     chat.after_saying(YORK, **PLAN)
     finish, made = journal._finish, []
 
-    def dying(vault, record):
+    def dying(vault, record, edits):
         made.append(record)
         if len(made) == commits:
             raise KeyboardInterrupt
-        finish(vault, record)
+        finish(vault, record, edits)
 
     monkeypatch.setattr(journal, "_finish", dying)
     with pytest.raises(KeyboardInterrupt):
