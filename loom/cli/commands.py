@@ -62,9 +62,6 @@ GROUPS: dict[str, dict[str, Command]] = {
     },
     "The Loop": {
         "loop": Command("looping", "One queue of decisions from mail, calendar, GitHub and Slack."),
-        "connect": Command("connecting", "Connect an account."),
-        "accounts": Command("connecting", "Show or disconnect your accounts."),
-        "platforms": Command("connecting", "List what can be connected."),
         "contacts": Command("sending", "Look a person's addresses up."),
         "send": Command("sending", "Propose a message to someone."),
         "serve": Command("serving", "Serve the page and the API on this machine."),

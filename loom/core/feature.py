@@ -165,6 +165,10 @@ class Check(Code):
         self.row, self.only_if, self.needs, self.may_use = row, only_if, needs, may_use
 
 
+class Checks(Code):
+    """Rows of the doctor's report that only code can list. The function takes the vault, and yields (row, finding)."""
+
+
 class Hook(Enum):
     """The places where one feature adds to the work of another, which need not know of it."""
 
@@ -174,7 +178,7 @@ class Hook(Enum):
 
     CHAT_TURN = auto()
 
-    ACCOUNT = auto()
+    ACCOUNT = auto()  # a sequence of `Account`s, for `loom connect`
 
     DAY_PLAN = auto()
 
@@ -223,7 +227,7 @@ class Feature:
         tasks: Sequence[Task] = (),
         upkeep: Sequence[Every] = (),
         steps: Sequence[Steps] = (),
-        doctor: Sequence[Check] = (),
+        doctor: Sequence[Check | Checks] = (),
         hooks: Sequence[Adds] = (),
         skills: Sequence[str] = (),  # folders in skills/
     ) -> None:

@@ -7,12 +7,11 @@ from operator import attrgetter
 
 from loom.core import registry
 from loom.core.errors import LoomError, explain
-from loom.core.feature import Check
+from loom.core.feature import Check, Checks
 from loom.core.finding import FAIL, OFF, OK, Finding
 from loom.core.settings.fields import all_fields
 from loom.features.chat.channels import SWITCHES
 from loom.health import (
-    accounts,
     anki,
     calendar,
     chat,
@@ -45,7 +44,7 @@ def _row(check: Check) -> Feature:
 
 
 FEATURES = (
-    *(_row(check) for feature in registry.features() for check in feature.doctor),
+    *(_row(check) for feature in registry.features() for check in feature.doctor if isinstance(check, Check)),
     Feature("settings", [checks.settings_files, checks.private_folders, checks.notes_in_doubt]),
     Feature("vault", [checks.vault_folders, checks.home_machine, checks.sync_conflicts]),
     Feature("search", [checks.search_index]),
@@ -88,7 +87,6 @@ FEATURES = (
     ),
     Feature("schemas", [schemas.budget]),
     *loop.FEATURES,
-    *accounts.FEATURES,
     *web.FEATURES,
     *study.FEATURES,
     *anki.FEATURES,
@@ -100,9 +98,12 @@ FEATURES = (
 
 def examine(vault: Vault) -> list[tuple[str, Finding]]:
     """All features at once, so that several slow services cost the time of one."""
-    with ThreadPoolExecutor(len(FEATURES)) as pool:
+    several = [check for feature in registry.features() for check in feature.doctor if isinstance(check, Checks)]
+    with ThreadPoolExecutor(len(FEATURES) + len(several)) as pool:
+        listed = pool.map(lambda check: list(check.load()(vault)), several)
         results = pool.map(lambda feature: _examine(vault, feature), FEATURES)
-        return [(feature.name, finding) for feature, found in zip(FEATURES, results, strict=True) for finding in found]
+        rows = [(feature.name, finding) for feature, found in zip(FEATURES, results, strict=True) for finding in found]
+        return rows + [row for found in listed for row in found]
 
 
 def mend(findings: Sequence[tuple[str, Finding]]) -> tuple[list[Finding], list[tuple[str, Finding]]]:

@@ -1,4 +1,4 @@
-"""The state of the Loop: counts, signals, notices and accounts."""
+"""The state of the Loop: counts, signals and notices."""
 
 from collections import Counter
 
@@ -59,11 +59,3 @@ def list_notifications(vault: TheVault) -> Json:
 def notify(vault: TheVault, notice: Notice) -> Json:
     """Tell the owner, on the desktop or in the home chat."""
     return {"ok": True, **notices.notify(vault, notice.title, notice.body)}
-
-
-@router.get("/integrations")
-def list_integrations(vault: TheVault, probe: bool = True) -> Json:
-    """With `probe`, each connected account is asked whether it works."""
-    from loom.features.loop import accounts
-
-    return {"accounts": accounts.accounts(vault, probe=probe), "platforms": accounts.platforms()}

@@ -9,7 +9,7 @@ from loom.core.settings import load_settings
 from loom.core.settings.addresses import secret_sent_to
 from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings, settings_file
-from loom.features.loop.accounts import with_answers
+from loom.features.accounts.account import with_answers
 from loom.net import token_store
 from tests.support.chat.fake import Fake, Reply
 from tests.support.chat.phone import FAKES, start_fake

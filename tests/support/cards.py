@@ -35,7 +35,7 @@ def file_card(box, type="draft_reply", *, like="", thread="t", version="1", refs
 class Outside(Platform):
     def __init__(self, monkeypatch):
         self.done, self.error, self.more = [], None, {}
-        monkeypatch.setattr(platforms, "connected", lambda settings: list(platforms.PLATFORMS))
+        monkeypatch.setattr(platforms, "connected", lambda settings: [each.name for each in platforms.ACCOUNTS])
         monkeypatch.setattr(platforms, "open_platform", lambda name, settings: self)
 
     def account(self):

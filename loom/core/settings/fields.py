@@ -10,7 +10,6 @@ from loom.core.settings.calendar import CalendarSettings
 from loom.core.settings.chat import ChatSettings
 from loom.core.settings.core import CoreSettings
 from loom.core.settings.fitness import FitnessSettings
-from loom.core.settings.google import GoogleSettings
 from loom.core.settings.loop import LoopSettings
 from loom.core.settings.mail import MailSettings
 from loom.core.settings.memory import MemorySettings
@@ -27,7 +26,6 @@ class Settings(
     MemorySettings,
     LoopSettings,
     MailSettings,
-    GoogleSettings,
     PlatformSettings,
     WebSettings,
     StudySettings,

@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime
 from loom.convert.ics_rows import Occurrence, Reading
 from loom.core.errors import NotFound
 from loom.core.settings import Settings
+from loom.features.accounts import GoogleSettings
+from loom.features.accounts.google import CalendarApi
 from loom.features.calendar.blocks import part_of
 from loom.features.loop.platforms.gcal import is_busy
-from loom.features.loop.platforms.gcal_api import CalendarApi
 from loom.features.loop.platforms.platform import Json
 from loom.vault.names import one_line
 
@@ -46,7 +47,7 @@ def read(settings: Settings, first: date, last: date) -> Reading:
     rows, problems = [], []
     with closing(CalendarApi(settings)) as api:
         own = own_calendar(api)
-        for calendar in dict.fromkeys(filter(None, [*settings.gcal_calendars, own])):
+        for calendar in dict.fromkeys(filter(None, [*GoogleSettings.of(settings).gcal_calendars, own])):
             try:
                 events = api.events(calendar, part_of(first).start, part_of(last).end)
             except NotFound:

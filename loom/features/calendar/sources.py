@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from loom.core.caller import Caller
 from loom.core.settings.calendar import FEED
 from loom.core.settings.values import path
+from loom.features.accounts import GoogleSettings
 from loom.net.token_store import is_signed_in
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -59,7 +60,7 @@ def _named(source: Source) -> Source:
 
 
 def google(vault: Vault) -> Source:
-    return Source(id_for("gcal", *vault.settings.gcal_calendars), "Google Calendar")
+    return Source(id_for("gcal", *GoogleSettings.of(vault.settings).gcal_calendars), "Google Calendar")
 
 
 def _source(vault: Vault, number: int, place: str) -> Source:

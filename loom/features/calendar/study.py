@@ -11,10 +11,10 @@ from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.wording import plural
+from loom.features.accounts.google import CalendarApi
 from loom.features.calendar import agenda, google, sync, views
 from loom.features.calendar.blocks import Block, free_blocks, part_of, spread
 from loom.features.calendar.jobs import STUDY_BLOCKS
-from loom.features.loop.platforms.gcal_api import CalendarApi
 from loom.operation.request import TERMINAL
 from loom.vault.names import fold, new_id
 from loom.vault.vault import Vault

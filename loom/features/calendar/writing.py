@@ -6,9 +6,9 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable
+from loom.features.accounts.google import CalendarApi
 from loom.features.calendar import google, sources, sync
 from loom.features.calendar.study import block_in, counted
-from loom.features.loop.platforms.gcal_api import CalendarApi
 from loom.vault.names import digest
 from loom.vault.vault import Vault
 from loom.work.actions import Action

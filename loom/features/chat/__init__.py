@@ -1,10 +1,18 @@
 """Loom in a chat app: the listener, the conversation and the sender."""
 
-from loom.core.feature import ALWAYS, DecisionKind, Feature
+from loom.core.feature import DecisionKind
+from loom.core.feature import Feature
+from loom.core.feature import ALWAYS
+from loom.core.feature import Adds
+from loom.core.feature import Hook
 
 FEATURE = Feature(
     __name__,
     "",
     group="Chat",
-    hooks=[DecisionKind("code-session", "code_sessions:KIND", needs_model=True, switch=ALWAYS)],
+    needs=["accounts"],
+    hooks=[
+        Adds(Hook.ACCOUNT, "accounts:ACCOUNTS", switch=ALWAYS),
+        DecisionKind("code-session", "code_sessions:KIND", needs_model=True, switch=ALWAYS),
+    ],
 )

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
 from loom.core.settings.values import CHAT_SERVICES
+from loom.features.accounts.account import account_named
 from loom.features.chat.channels import enabled_services, open_channel
-from loom.features.loop.accounts import account_named
 from loom.features.memory.entities.entity import PHONE, Entity, address_form
 from loom.features.memory.entities.queries import Entities
 from loom.vault.names import one_line
@@ -49,7 +49,7 @@ def routes_for(address: str) -> Iterator[Route]:
 
 
 def obstacle(settings: Settings, route: Route) -> str:
-    if not account_named(route.platform).is_connected(settings):
+    if not account_named(route.platform, settings).is_connected(settings):
         return f"{route.platform} is not connected"
     if route.platform in enabled_services(settings):
         with open_channel(route.platform, settings) as channel:
@@ -69,7 +69,7 @@ def contacts(entities: Entities, name: str) -> list[dict[str, Any]]:
 
 def recipient(entities: Entities, to: str, via: str = "") -> tuple[Route, Entity | None]:
     """An address stands for itself, and a name for the one address of that person that can be used."""
-    platform = via and account_named(via).name
+    platform = via and account_named(via, entities.vault.settings).name
     if platform and platform not in FORMS:
         raise UsageError(f"Loom sends no messages through {platform}. Use one of: {', '.join(FORMS)}.")
     routes, entity = _through(platform, list(routes_for(to.strip()))), None

@@ -15,7 +15,7 @@ from loom.features.loop import signals
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
 from loom.features.loop.ledger import signals_folder
-from loom.features.loop.platforms import PLATFORMS
+from loom.features.loop.platforms import ACCOUNTS
 from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.shapes import INSIGHT, bare, checked
 from loom.privacy.judge import Judge
@@ -80,7 +80,7 @@ def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
 
     if not (vault.root / insights_folder(vault)).is_dir():
         return []
-    channels = [each for name, listed in PLATFORMS.items() if name not in connected for each in (name, *listed.aliases)]
+    channels = [name for each in ACCOUNTS if each.name not in connected for name in (each.name, *each.aliases)]
     found, today = [], vault.now().date()
     finished = cache(lambda: Cards(vault).all(DONE))
     with Index(vault) as index:

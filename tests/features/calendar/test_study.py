@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import pytest
 
 from loom.core.settings import load_settings
-from loom.features.loop.platforms.gcal_api import SCOPE, provider
+from loom.features.accounts.google import SCOPE, provider
 from tests.support.chat.phone import Phone, start_fake
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

@@ -5,7 +5,7 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 from loom.core.settings import load_settings
-from loom.features.loop.platforms.gcal import provider
+from loom.features.accounts.google import provider
 from loom.net import oauth
 from tests.support.chat.fake import Reply
 from tests.support.platforms.discovery import discovery_violations

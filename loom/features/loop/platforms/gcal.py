@@ -7,11 +7,10 @@ from typing import Any
 
 from loom.core.errors import NotFound, NothingDone, Refused, UsageError
 from loom.core.settings import Settings
-from loom.features.loop.platforms.gcal_api import CalendarApi, provider
+from loom.features.accounts import GoogleSettings
+from loom.features.accounts.google import CalendarApi
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Json, Platform, Pulled, Signal
 from loom.net.service import before_acting
-
-__all__ = ["PLATFORM", "GoogleCalendar", "provider"]
 
 MOST_CHARACTERS, MOST_PEOPLE, MOST_CLASHES = 20_000, 100, 20
 
@@ -19,7 +18,8 @@ MOST_CHARACTERS, MOST_PEOPLE, MOST_CLASHES = 20_000, 100, 20
 class GoogleCalendar(Platform):
     def __init__(self, settings: Settings) -> None:
         self._api = CalendarApi(settings)
-        self._calendars, self._days = settings.gcal_calendars, settings.gcal_days
+        google = GoogleSettings.of(settings)
+        self._calendars, self._days = google.gcal_calendars, google.gcal_days
 
     def close(self) -> None:
         self._api.close()

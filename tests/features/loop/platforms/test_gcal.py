@@ -5,8 +5,8 @@ import pytest
 
 from loom.core.errors import NothingDone, Refused, Unavailable, UsageError
 from loom.core.settings import load_settings
+from loom.features.accounts.google import SCOPE, CalendarApi
 from loom.features.loop.platforms import connected, open_platform
-from loom.features.loop.platforms.gcal_api import SCOPE, CalendarApi
 from loom.features.loop.platforms.platform import Signal
 from tests.support.chat.fake import Reply, Request
 from tests.support.chat.specs import load

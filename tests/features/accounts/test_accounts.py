@@ -8,7 +8,7 @@ from loom.core.errors import LoomError
 from loom.core.settings import load_settings
 from loom.core.settings.fields import all_fields
 from loom.core.settings.store import settings_file
-from loom.features.loop import accounts
+from loom.features.accounts.account import account_named, all_accounts
 from loom.net import token_store
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.tasks import every_task
@@ -55,7 +55,7 @@ def test_a_chat_service_connects_the_same_way(serve, name):
     fake = serve(start_fake(name), connected=False)
     ran = loom("connect", name, "--set", "allow=4915112345678", input=fake.secret.encode())
     assert fake.secret in load_settings().secrets and fake.secret not in ran.out + ran.err
-    assert getattr(load_settings(), f"{name}_allow") == ("4915112345678",)
+    assert load_settings().value(f"{name}_allow") == ("4915112345678",)
 
 
 def test_a_terminal_is_asked_and_does_not_show_the_secret(serve):
@@ -69,7 +69,7 @@ def test_a_terminal_is_asked_and_does_not_show_the_secret(serve):
     child.expect("(?s)such as U012AB3CD.*member ID: ")
     child.sendline("U0ME")
     child.expect("the bot loom in Acme, for U0ME")
-    assert (exit_status(child), load_settings().slack_user) == (0, "U0ME")
+    assert (exit_status(child), load_settings().value("slack_user")) == (0, "U0ME")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_accounts_are_asked_at_once_and_one_that_is_down_hides_none(serve, box):
     hub, team, both = serve(FakeGitHub()), serve(FakeSlack()), threading.Barrier(2, timeout=20)
     hub.fault = lambda request: both.wait() * 0 + 503
     team.fault = lambda request: both.wait() * "" if request.path == "/auth.test" else None
-    down, up = accounts.accounts(box.vault())
+    down, up = loom_json("accounts")["accounts"]
     assert (down["status"], up["account"]) == ("down", "me in Acme") and "503" in down["problem"]
     hub.fault, team.fault = lambda request: 503, lambda request: None
     report = loom("doctor", "--all", status=1).out
@@ -117,10 +117,9 @@ def test_a_sign_in_that_fails_its_check_leaves_the_one_before():
 
     with token_store.locked("gcal"):
         token_store.save("gcal", {"access_token": "old"})
+    account = account_named("gcal", load_settings())._replace(check=refuse, sign_in=sign_in)
     with pytest.raises(LoomError):
-        accounts.connect(
-            accounts.account_named("gcal")._replace(check=refuse, sign_in=sign_in), load_settings(), {}, print
-        )
+        account.connect(load_settings(), {}, print)
     assert token_store.read("gcal") == {"access_token": "old"}
     loom("accounts", "disconnect", "calendar")
     assert not token_store.is_signed_in("gcal")
@@ -165,8 +164,9 @@ def test_an_mcp_server_is_not_saved_with_a_call_that_may_write():
         assert "not marked read-only" in loom(*command, "--set", "calls=unmarked", input=key, status=1).err
         assert "read-only: tasks, broken" in loom(*command, input=key).out
         assert "polling tasks" in loom("connect", "mcp", "--set", 'calls=tasks {"state": "open"}').out
-    assert (load_settings().mcp_calls, server.called) == ((("tasks", {"state": "open"}),), [])
+    assert (load_settings().value("mcp_calls"), server.called) == ((("tasks", {"state": "open"}),), [])
 
 
 def test_the_table_asks_only_for_settings_that_exist():
-    assert {question.setting for account in accounts.ACCOUNTS for question in account.questions} <= all_fields().keys()
+    asked = {question.setting for account in all_accounts(load_settings()) for question in account.questions}
+    assert asked and asked <= all_fields().keys()

@@ -1,6 +1,6 @@
-"""A small client for Google Calendar v3. Events and calendars are Google's own JSON."""
+"""Google's sign-in, and a small client for Google Calendar v3. Events and calendars are Google's own JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
@@ -9,7 +9,8 @@ import httpx
 
 from loom.core.errors import Conflict, NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.core.settings import Settings
-from loom.features.loop.platforms.platform import Json
+from loom.core.settings.fields import all_fields
+from loom.features.accounts import GoogleSettings
 from loom.net.oauth import Provider, access_token
 from loom.net.service import Service
 
@@ -17,32 +18,42 @@ SCOPE = "https://www.googleapis.com/auth/calendar"
 PAGE_SIZE, MOST_PAGES = 250, 200
 THROTTLED = {"rateLimitExceeded", "userRateLimitExceeded", "quotaExceeded"}
 
+Json = dict[str, Any]
+
 
 def provider(settings: Settings) -> Provider:
-    # The right to change any event is for the Loop's RSVPs. Study blocks need only a calendar of Loom's own.
-    writing = {"events": settings.loop or not settings.calendar, "app.created": settings.calendar_write}
+    google = GoogleSettings.of(settings)
     return Provider(
         name="gcal",
         title="Google Calendar",
         prefix="LOOM_GOOGLE",
-        client_id=settings.google_client_id,
-        client_secret=settings.google_client_secret,
-        authorize_url=settings.google_auth_url,
-        token_urls=(settings.google_token_url,),
+        client_id=google.google_client_id,
+        client_secret=google.google_client_secret,
+        authorize_url=google.google_auth_url,
+        token_urls=(google.google_token_url,),
         scopes=(f"{SCOPE}.readonly",),
-        api_urls=(settings.gcal_url,),
-        optional_scopes=tuple(f"{SCOPE}.{name}" for name, is_needed in writing.items() if is_needed),
+        api_urls=(google.gcal_url,),
+        optional_scopes=tuple(_scopes_for_writing(settings)),
         # Without the prompt, only the very first sign-in brings a refresh token.
         parameters={"access_type": "offline", "prompt": "consent"},
         lapse_advice="If that happens every week, publish your app's consent screen: it is still in Testing.",
     )
 
 
+def _scopes_for_writing(settings: Settings) -> Iterator[str]:
+    """Ask for no more than the features that are on can use. One that is not installed counts as off."""
+    on = {name for name in ("loop", "calendar", "calendar_write") if name in all_fields() and settings.value(name)}
+    if "loop" in on or "calendar" not in on:
+        yield f"{SCOPE}.events"  # for the Loop's RSVPs
+    if "calendar_write" in on:
+        yield f"{SCOPE}.app.created"  # study blocks need only a calendar of Loom's own
+
+
 class CalendarApi:
-    """`NotFound` is for what is gone, and `Refused` for any other no."""
+    """Call Google Calendar. It raises `NotFound` for what is gone, and `Refused` for any other no."""
 
     def __init__(self, settings: Settings) -> None:
-        self._provider, self._url = provider(settings), settings.gcal_url
+        self._provider, self._url = provider(settings), GoogleSettings.of(settings).gcal_url
         self._service = Service("Google Calendar", "LOOM_GCAL_URL")
 
     def close(self) -> None:
@@ -55,7 +66,7 @@ class CalendarApi:
         return self._call("POST", "/calendars", json={"summary": title, "description": description})
 
     def events(self, calendar: str, start: datetime, end: datetime, *, signed: str = "") -> list[Json]:
-        """Each occurrence that touches the window, in order. `signed` is a private property, as `key=value`."""
+        """List each occurrence that touches the window, in order. `signed` is a private property, as `key=value`."""
         window = {"timeMin": _instant(start), "timeMax": _instant(end)}
         query = window | {"singleEvents": "true", "orderBy": "startTime"}
         query |= {"privateExtendedProperty": signed} if signed else {}
@@ -66,19 +77,19 @@ class CalendarApi:
         return self._call("GET", _path("calendars", calendar, "events", id))
 
     def insert(self, calendar: str, id: str, event: Mapping[str, Any]) -> Json:
-        """`id` is ours, such as a hex digest, so a repeat gives the first event, even one since cancelled."""
+        """Add an event. `id` is ours, so a repeat gives the first event, even one since cancelled."""
         try:
             return self._call("POST", _path("calendars", calendar, "events"), json={**event, "id": id})
         except Conflict:
             return self.event(calendar, id)
 
     def patch(self, calendar: str, id: str, changes: Mapping[str, Any], *, notify: bool = False) -> Json:
-        """A list in `changes` replaces the whole list. `notify` lets Google mail the guests."""
+        """Change an event. A list in `changes` replaces the whole list. `notify` lets Google mail the guests."""
         query = {"sendUpdates": "all" if notify else "none"}
         return self._call("PATCH", _path("calendars", calendar, "events", id), params=query, json=dict(changes))
 
     def delete(self, calendar: str, id: str) -> bool:
-        """False if it was gone already."""
+        """Delete an event. Returns False if it was gone already."""
         try:
             self._call("DELETE", _path("calendars", calendar, "events", id))
         except NotFound:
