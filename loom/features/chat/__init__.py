@@ -1,10 +1,6 @@
 """Loom in a chat app: the listener, the conversation and the sender."""
 
-from loom.core.feature import DecisionKind
-from loom.core.feature import Feature
-from loom.core.feature import ALWAYS
-from loom.core.feature import Adds
-from loom.core.feature import Hook
+from loom.core.feature import ALWAYS, Adds, DecisionKind, Feature, Hook
 
 FEATURE = Feature(
     __name__,
