@@ -7,8 +7,6 @@ from loom.bus.item import Item
 from loom.core.feature import EVERY_WORKER, Feature, Steps
 from loom.features.anki import jobs as anki
 from loom.features.ask.questions import Questions
-from loom.features.builder.builder import Builder
-from loom.features.builder.upkeep import CHECK
 from loom.features.calendar import jobs as calendar
 from loom.features.capture.save import TITLE_TASK
 from loom.features.chat import jobs as chat
@@ -36,7 +34,7 @@ from loom.work.upkeep import reminder_steps
 from loom.work.worker import Chore, Duty, Outcome
 
 STUDY_AND_LIFE = (study, anki, calendar, fitness, dayplan)
-UPKEEP = {"check": CHECK, "embed": EMBED, "stale": STALE} | {
+UPKEEP = {"embed": EMBED, "stale": STALE} | {
     kind: upkeep for part in (garden, episodes, schemas, *STUDY_AND_LIFE) for kind, upkeep in part.UPKEEP.items()
 }
 
@@ -56,11 +54,6 @@ def questions(vault: Vault) -> list[Duty | Chore]:
 def proposals(vault: Vault) -> list[Duty | Chore]:
     proposed = Proposals(vault)
     return [proposed.read_boxes, proposed.duty]
-
-
-def complaints(vault: Vault) -> list[Duty | Chore]:
-    builder = Builder(vault)
-    return [builder.replies.collect, builder.duty]
 
 
 def feeds(vault: Vault) -> list[Duty | Chore]:
@@ -85,8 +78,6 @@ FEATURE = Feature(
         Steps("retrieve", "app:questions"),
         #
         Steps("builder", "app:proposals", first=True),
-        #
-        Steps("builder", "app:complaints"),
         #
         Steps("tasks", "features.ingest.drop:steps"),
         #

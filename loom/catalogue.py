@@ -8,7 +8,6 @@ from loom.agent.tool import Tool
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
 from loom.features.ask import tools as recall
-from loom.features.builder import tools as builder
 from loom.features.capture import titles
 from loom.features.capture import tools as capture
 from loom.features.chat import agent as chat
@@ -24,7 +23,7 @@ from loom.features.memory.schemas import tools as schemas
 from loom.features.overview import tools as overview
 from loom.features.skills import tools as skilled
 from loom.features.wiki import tools as wiki
-from loom.work import editing, schedule_tools
+from loom.work import schedule_tools
 
 MODULES = (ops, search_tools, usage_tools, episodes, schemas, loop, account_tools)
 # A package is imported only when one of its switches is on.
@@ -43,9 +42,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
     tools = [
         *recall.FOR_ANSWERING,
         capture.capture,
-        editing.edit,
-        builder.complain,
-        builder.inbox_status,
         *overview.TOOLS,
         *garden.FOR_SKILLS,
         why_tool.why,
@@ -63,8 +59,6 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
     """A host also gets the tools that start another agent, or that play one of Loom's own."""
     more = [
         recall.retrieve,
-        builder.answer,
-        *builder.FOR_BUILDING,
         titles.title_capture,
         chat.chat_command,
         *sources.TOOLS,

@@ -16,10 +16,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "links": Command("searching", "Show a note's links, broken links and backlinks."),
     },
     "Repair gaps": {
-        "complain": Command("repairing", "Say what your notes lack, or what you dislike in one."),
         "builder": Command("working", "Work through the complaints."),
-        "answer": Command("repairing", "List the builder's questions, or reply to one."),
-        "check": Command("repairing", "Check that repaired questions still find their notes."),
     },
     "Grow a wiki": {
         "ingest": Command("ingesting", "Keep files in the vault, and read their text."),
@@ -108,7 +105,7 @@ SLOW = {
     **dict.fromkeys(
         ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
     ),
-    **dict.fromkeys(("doctor", "check"), "Checking"),
+    "doctor": "Checking",
     **dict.fromkeys(("tick", "anki", "dayplan", "loop plan", "loop approve", "approve"), "Working"),
     **dict.fromkeys(("loop tick", "calendar sync", "fitness sync"), "Fetching"),
     **dict.fromkeys(("loop run", "fitness plan"), "Preparing"),

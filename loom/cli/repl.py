@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 
 from loom.agent import budget
-from loom.cli import asking, operating, repairing, reviewing, saving, searching, working
+from loom.cli import asking, operating, reviewing, saving, searching, working
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
 from loom.cli.progress import progress_bar
@@ -23,6 +23,7 @@ from loom.core.errors import LoomError, UsageError, explain
 from loom.core.result import bold, dim
 from loom.core.wording import plural
 from loom.features.ask.retrieve import retrieve
+from loom.features.builder.ops import complain
 from loom.features.capture.intent import is_question
 from loom.index.index import Index
 from loom.operation.conversation import ANSWERED, Conversation
@@ -64,7 +65,6 @@ class Repl:
             "/search": Slash(lambda query: searching.show_hits(call, query), "WORDS", "List matching notes."),
             "/gap": Slash(self.gap, "[TEXT]", "File the last question, or this one, as a gap."),
             "/build": Slash(self.build, "", "Do all that is due."),
-            "/answer": Slash(self.answer, "[ID TEXT]", "List the builder's questions, or reply to one."),
             "/proposals": Slash(lambda _: reviewing.list_proposals(call), "", "List what waits for your yes."),
             "/diff": Slash(lambda id: reviewing.show_diff(call, id), "ID", "Show a change or a proposal."),
             "/approve": Slash(lambda id: reviewing.decide(call, id, APPROVED), "ID", "Say yes."),
@@ -157,7 +157,7 @@ class Repl:
     def _meant_as_command(self, words: list[str]) -> str:
         """Hints name shell commands, and one that is typed here must not end up in the inbox."""
         match words:
-            case [name] | ["loom", name, *_] if f"/{name}" in self.commands:
+            case [name] | ["loom", name, *_] if f"/{name}" in (*self.commands, *slashes.names()):
                 return f"Here it is /{name}."
             case ["loom", name, *_] if name in COMMANDS:
                 return "Run it in a shell, or see /help."
@@ -204,14 +204,7 @@ class Repl:
     def gap(self, text: str) -> None:
         if not text and not self.last_question:
             raise UsageError("There is no question yet. Ask one first, or use: /gap TEXT")
-        repairing.file_complaint(self.call, text or self.last_question)
-
-    def answer(self, rest: str) -> None:
-        id, text = [*rest.split(maxsplit=1), "", ""][:2]
-        if id:
-            repairing.reply(self.call, id, None if text == "--skip" else text)
-        else:
-            repairing.list_questions(self.call)
+        self.call.report(complain(self.call, text or self.last_question))
 
     def research(self, topic: str) -> None:
         from loom.cli.growing import research_topic

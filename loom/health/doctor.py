@@ -71,7 +71,6 @@ FEATURES = (
         "LOOM_EXTRACTION=mathpix",
         needs=["mathpix_app_id", "mathpix_app_key"],
     ),
-    Feature("research", [], lambda settings: settings.builder_allow_research, "LOOM_BUILDER_ALLOW_RESEARCH=1"),
     Feature("cleaner", [], lambda settings: settings.cleaner, "LOOM_CLEANER=1"),
     Feature("agents' jobs", [], lambda settings: settings.jobs, "LOOM_JOBS=1"),
     *(

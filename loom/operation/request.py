@@ -27,6 +27,7 @@ class Request:
     """Each door makes one, or one of a subclass that knows more of that door."""
 
     is_tool_call = False  # the result goes into a model's context, so long texts are cut
+    read_only_flag = False  # `--read-only` was typed, which is known even if the settings cannot be read
     most_listed: int | None = None  # how many lines of a list the screen has room for
     conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
 

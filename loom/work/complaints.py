@@ -28,7 +28,7 @@ def kind_of(item: Item) -> str:
 
 
 def target_of(item: Item) -> str:
-    """The name of the note that a complaint is about, or nothing."""
+    """Give the name of the note that a complaint is about, if any."""
     return next(iter(_names_in(item.note.front.values.get("target"))), "")
 
 
@@ -70,14 +70,14 @@ class Complaints:
             return self.queue.add(text, text, properties | (WRITTEN_BY_LOOM if by_model else {}))
 
     def file_for_owner(self, text: str, kind: str, target: str) -> Item:
-        """The owner may name the target as they would in a link, and it may be private."""
+        """File a complaint whose target is named as in a link, and may be private."""
         if target:
             with Index(self.vault) as index:
                 target = index.find(target)
         return self.file(text, kind, target)
 
     def file_again(self, old: Item, text: str, *, key: str) -> str | None:
-        """The new complaint's id. It would not carry the old one's privacy, so a private one is not filed again."""
+        """File a closed complaint anew, and return its id. A private one is not filed, as it would lose its privacy."""
         with Judge(self.vault) as judge:
             is_withheld = judge.bookkeeping.filed_words(old) is not PUBLIC
         return None if is_withheld else self.file(text, by_model=wholly_by_loom(old.note), key=key).id
@@ -110,7 +110,7 @@ def _fingerprint(text: str, kind: str, target: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=20_000)
 def _fingerprint_at(entry: Entry) -> tuple[str, ...]:
-    """Cached by the entry, which holds the file's time, so that filing many complaints reads each one once."""
+    """Read a complaint's fingerprint. The entry holds the file's time, so each version is read only once."""
     try:
         return fingerprint_of(Item(entry.id, entry.state, Note(entry.file.name, files.read_note(entry.file))))
     except OSError:

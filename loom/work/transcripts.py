@@ -59,6 +59,11 @@ def turns_in(note: Note) -> list[Turn]:
     return [_turn_of(note, found) for found in TURN.finditer(note.text)]
 
 
+def key_for(turn_id: str) -> str:
+    """Give the key of the change that saves a turn as a thought."""
+    return f"chat {turn_id}"
+
+
 def channels(vault: Vault) -> list[str]:
     return sorted(name for name in files.names_in(vault.root / vault.layout["chats"]) if name[0] != ".")
 

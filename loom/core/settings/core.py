@@ -40,7 +40,6 @@ class CoreSettings(Given):
     )
     model = Field(str, "sonnet", "The model for every agent that has none of its own.")
     retrieve_model = Field(str, "", "The model that answers questions.")
-    builder_model = Field(str, "", "The model that repairs gaps.")
     daily_budget = Field(amount, "2", "US dollars a day. Once they are spent, work that needs a model waits.")
     run_budget = Field(amount, "0.5", "US dollars for one agent run.")
     metered = Field(
@@ -81,7 +80,6 @@ class CoreSettings(Given):
     research_max_turns = Field(count, "80", "Model requests in one research run.")
     research_max_pdfs = Field(count, "10", "PDFs that one research run fetches.")
     research_budget = Field(amount, "1.5", "US dollars for searching the web in one research run.")
-    builder_allow_research = Field(switch, "0", "Let the builder research your question on the web before it asks you.")
     fetch_private_addresses = Field(switch, "0", "Let Loom fetch pages from this machine and its local network.")
     cleaner = Field(switch, "0", "Run the cleaner each day. It only files proposals.")
 

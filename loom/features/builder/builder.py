@@ -1,4 +1,4 @@
-"""Take one complaint up the ladder of remedies, cheapest first."""
+"""Try the remedies for one complaint, cheapest first."""
 
 import json
 from contextlib import suppress
@@ -10,16 +10,21 @@ from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Refused, UsageError
-from loom.features.builder import finding, proof, remedies, replies, typed
+from loom.features.builder import BuilderSettings, lookups, proof, remedies, replies, rounds
 from loom.features.builder.remedies import Repair, closed
 from loom.features.builder.replies import Replies, ask
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work.complaints import WAITING, Complaints, fingerprint_of, kind_of
-from loom.work.worker import Duty, Outcome
+from loom.work.worker import Chore, Duty, Outcome
 
 NOT_ON_THE_WEB = "Neither your notes nor the web had this."
+
+
+def steps(vault: Vault) -> list[Duty | Chore]:
+    builder = Builder(vault)
+    return [builder.replies.collect, builder.duty]
 
 
 class Builder:
@@ -30,9 +35,9 @@ class Builder:
         self.duty = Duty(self.complaints.queue, self.handle, self.needs_model, settle=self.replies.settle_copies)
 
     def needs_model(self, item: Item) -> bool:
-        if replies.is_skipped(item) or typed.stage_of(item) in (typed.CONFIRMED, typed.DECLINED):
+        if replies.is_skipped(item) or rounds.stage_of(item) in (rounds.CONFIRMED, rounds.DECLINED):
             return False
-        has_reply = typed.stage_of(item) == typed.REPLY or bool(replies.typed_reply(item))
+        has_reply = rounds.stage_of(item) == rounds.REPLY or bool(replies.typed_reply(item))
         # With an MCP host as the provider, new complaints stay in todo/ for it to claim.
         waits = kind_of(item) == "dislike" or (self.vault.settings.provider == "hermes" and not has_reply)
         return (waits or budget.has_model(self.vault)) and not self.complaints.is_private(item)
@@ -44,9 +49,9 @@ class Builder:
         item = self.replies.store_typed(item)
         if replies.is_skipped(item):
             return closed("skipped", "You skipped this question.")
-        if typed.stage_of(item) == typed.CONFIRMED:
+        if rounds.stage_of(item) == rounds.CONFIRMED:
             return remedies.close_by_confirmation(self.vault, item)
-        if typed.stage_of(item) == typed.DECLINED:
+        if rounds.stage_of(item) == rounds.DECLINED:
             return ask(item, item.text, "That passage is not the answer, so the question comes to you.")
         if not item.sections and (twin := self.complaints.twin_of(fingerprint_of(item), (WAITING,))):
             self.complaints.repeat(twin, key=item.id)
@@ -59,12 +64,12 @@ class Builder:
                 "This is about a note that is private, or rests on one that has gone, so no model may read it. "
                 "Edit the note by hand."
             )
-        if typed.stage_of(item) == typed.REPLY:
+        if rounds.stage_of(item) == rounds.REPLY:
             return remedies.close_by_reply(self.vault, item, with_model=with_model)
         if not self.complaints.is_private(item):
-            finding.read_attachments(self.vault, item)
+            lookups.read_attachments(self.vault, item)
         if not with_model:
-            if passage := finding.passage_from_attachment(self.vault, item):
+            if passage := lookups.passage_from_attachment(self.vault, item):
                 return replies.offer(item, passage)
             return ask(item, item.text, "No model looked for a repair, so the question comes straight to you.")
         if answer := proof.fresh_answer(self.vault, item):
@@ -73,9 +78,9 @@ class Builder:
                 self.vault, item, answer, made.summary if made else "The notes have this by now.", made
             )
         outcome = self._diagnose(item) if not item.note.get("urls") else ask(item, item.text, NOT_ON_THE_WEB)
-        if outcome.state != WAITING or not finding.may_research(self.vault, item):
+        if outcome.state != WAITING or not lookups.may_research(self.vault, item):
             return outcome
-        finding.research_question(self.vault, item)
+        lookups.research_question(self.vault, item)
         if answer := proof.fresh_answer(self.vault, item):
             return remedies.proved(self.vault, item, answer, "The notes lacked this, and research found a source.")
         return outcome._replace(properties={**outcome.properties, "researched": True, "urls": None})
@@ -88,8 +93,9 @@ class Builder:
         session = Session(self.vault, "builder", subject=item.id)
         with session.notes() as notes:
             prompt = json.dumps(tools.brief_of(notes, item), ensure_ascii=False)
+        model = BuilderSettings.of(self.vault.settings).builder_model
         with suppress(Inconclusive):
-            runner.run(session, shipped_skill("builder"), tools.FOR_BUILDING, prompt, self.vault.settings.builder_model)
+            runner.run(session, shipped_skill("builder"), tools.FOR_BUILDING, prompt, model)
         result = session.outcome
         if isinstance(result, Outcome):
             return result

@@ -1,4 +1,4 @@
-"""What the owner types after a pause, when Loom has taken the first words for the whole reply.
+"""Keep what the owner types after a pause, when Loom has taken the first words for the whole reply.
 
 Each version of a typed reply is a change with a numbered key, so the history says what has been taken. A complaint's
 own note could not: an editor may save an older copy over it.
@@ -17,7 +17,7 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, Entry, Queue
 from loom.changes import journal
 from loom.changes.record import Change, Record
-from loom.features.builder.typed import Exchange
+from loom.features.builder.rounds import Round
 from loom.privacy.judge import says_private
 from loom.vault import files
 from loom.vault.edit import Edit
@@ -32,18 +32,18 @@ MONTHS_WATCHED = 2  # of closed complaints: this one and the one before
 QUESTIONS_ABOVE = re.compile(r"(?:\s*> ?\[!loom\].*\n(?:>.*\n)*)*\s*", re.IGNORECASE)
 
 
-def key_for(item: Item, exchange: Exchange, version: int = 0) -> str:
-    return f"typed {item.id} {exchange.number} {version}"
+def key_for(item: Item, round: Round, version: int = 0) -> str:
+    return f"typed {item.id} {round.number} {version}"
 
 
-def versions_of(vault: Vault, item: Item, exchange: Exchange) -> list[Record]:
-    """The changes that stored this reply, oldest first. An undone one counts, or it would be made again."""
-    made = (journal.made_for(vault, key_for(item, exchange, version)) for version in count())
+def versions_of(vault: Vault, item: Item, round: Round) -> list[Record]:
+    """List the changes that stored this reply, oldest first. An undone one counts, or it would be made again."""
+    made = (journal.made_for(vault, key_for(item, round, version)) for version in count())
     return list(filter(None, takewhile(bool, made)))
 
 
 def is_taken(text: str, versions: list[Record], *, may_be_older: bool) -> bool:
-    """Part of a version is a correction, unless the note may be a copy from before that version was typed."""
+    """Whether a text is stored already. Part of a version counts only if the note may be an older copy."""
     stored = [_squeezed(words_of(version)) for version in versions]
     return any(_squeezed(text) in each for each in stored) if may_be_older else _squeezed(text) in stored
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
-from loom.bus.item import Item
+from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE
 from loom.changes import record as records
 from loom.core.errors import Refused
@@ -16,6 +16,7 @@ from loom.operation.conversation import ANSWERED
 from loom.vault.links import find_links
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
+from loom.work.worker import Outcome
 
 TOP_HITS = 10
 Staged = Mapping[str, bytes | None]
@@ -51,7 +52,7 @@ def found_among(index: Index, question: str, paths: Iterable[str]) -> list[str]:
 
 
 def repaired_questions(vault: Vault) -> list[Repaired]:
-    """Those whose repair the owner has undone are left out."""
+    """List the closed questions, except those whose repair the owner has undone."""
     found = []
     for item in Complaints(vault).queue.items(DONE):
         notes = [link.target for value in item.note.get_list("finds") for link in find_links(value)]
@@ -67,3 +68,22 @@ def require_no_regression(vault: Vault, staged: Index) -> None:
         with Index(vault) as now:
             if broken := [each.id for each in failing if each.holds_in(now)]:
                 raise Refused(f"After these edits, earlier repairs would no longer be found ({', '.join(broken)}).")
+
+
+def lapsed(vault: Vault) -> list[Repaired]:
+    repaired = repaired_questions(vault)
+    if not repaired:
+        return []
+    with Index(vault) as index:
+        return [each for each in repaired if not each.holds_in(index)]
+
+
+def reopen(vault: Vault, item: Item) -> Outcome:
+    """File a complaint again for each repaired question that no longer finds its notes."""
+    complaints, reopened = Complaints(vault), []
+    for repaired in lapsed(vault):
+        old = complaints.queue.find(repaired.id)
+        new = complaints.file_again(old, repaired.question, key=f"lapsed {old.id}")
+        complaints.queue.update(old, {"finds": None, "reopened_as": new})
+        reopened.append(f"- {old.id} no longer finds its notes" + (f", and is open again as {new}." if new else "."))
+    return Outcome(text=result_section("\n".join(reopened) or "Every repaired question still finds its notes."))

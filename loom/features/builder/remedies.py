@@ -1,4 +1,4 @@
-"""The ways in which a complaint closes. Each gives the outcome that is written into its note."""
+"""Close a complaint. Each way of doing so gives the outcome that is written into its note."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
 from loom.features.builder import pauses, proof
 from loom.features.builder.replies import OFFERED, ask
-from loom.features.builder.typed import CLOSED, gives_no_answer
+from loom.features.builder.rounds import CLOSED, gives_no_answer
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -48,12 +48,12 @@ def proved(vault: Vault, item: Item, answer: Answer, diagnosis: str, change: Rec
 
 
 def repair_key(item: Item) -> str:
-    """Differs each time that a complaint comes round again, and stays the same across a crash."""
+    """Give a key that differs each time that a complaint comes round, and stays the same across a crash."""
     return f"repair {item.id} {len(item.sections)}"
 
 
 def commit_repair(vault: Vault, item: Item, repair: Repair) -> Outcome:
-    """Raises `Refused`, with the vault unchanged, unless the repair is shown to work."""
+    """Commit a repair that is shown to work. Otherwise raise `Refused`, with the vault unchanged."""
     made = journal.made_for(vault, repair_key(item))  # just before a crash; it stands in for these edits
     change = repair.change._replace(edits=[]) if made else repair.change
     staged = {edit.path: edit.after for edit in change.edits}
@@ -118,7 +118,7 @@ def _asked_afresh(vault: Vault, item: Item, staged: proof.Staged) -> Answer:
 
 
 def _leading_to(index: Index, answer: Answer, edited: Iterable[str]) -> set[str]:
-    """The cited notes, and the edited ones that link to them."""
+    """Collect the cited notes, and the edited ones that link to them."""
     cited = {citation.path for citation in answer.citations}
     return cited | {path for path in edited if cited.intersection(index.links(path).resolved)}
 

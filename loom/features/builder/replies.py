@@ -1,4 +1,4 @@
-"""The builder's question to the owner, and their reply, which becomes a dated source."""
+"""Put the builder's question to the owner, and store their reply as a dated source."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,21 +10,23 @@ from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry, Queue
 from loom.changes import disk
 from loom.changes.citation import Citation
 from loom.changes.denials import verdict_of
+from loom.core.caller import Caller
 from loom.core.errors import Conflict, NotFound, Refused, UsageError
 from loom.features.ask.passages import ASKED
 from loom.features.builder import pauses
-from loom.features.builder.typed import (
+from loom.features.builder.rounds import (
     CONFIRMED,
     DECLINED,
     QUESTION,
     REPLY,
     SKIPPED,
-    Exchange,
-    exchanges_of,
-    open_exchange,
+    Round,
+    open_round,
+    rounds_of,
     stage_of,
 )
 from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
+from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private
 from loom.vault import boxes, files, markdown
 from loom.vault.authorship import WRITTEN_BY_LOOM, callout, inert
@@ -32,6 +34,7 @@ from loom.vault.links import wikilink
 from loom.vault.names import one_line, stem
 from loom.vault.note import Note
 from loom.vault.properties import Splice, compose
+from loom.vault.vault import Vault
 from loom.work.complaints import TODO, WAITING, Complaints
 from loom.work.worker import Outcome, Worker
 
@@ -66,13 +69,19 @@ def offer(item: Item, passage: Citation) -> Outcome:
     return asking._replace(properties={**asking.properties, OFFERED: link})
 
 
+def open_questions(vault: Vault, caller: Caller | None = None) -> list[Item]:
+    """List the complaints that wait for the owner, oldest first. With no caller, those that a chat may show."""
+    with Gate(vault, caller or Caller.remote_owner()) as notes:
+        return [item for item in Complaints(vault).queue.items(WAITING) if notes.shows_item(item.note)]
+
+
 def question_in(item: Item) -> str:
-    """The builder's latest question, or else the complaint's own words."""
-    return next((exchange.question for exchange in reversed(exchanges_of(item))), "") or item.text
+    """Give the builder's latest question, or else the complaint's own words."""
+    return next((round.question for round in reversed(rounds_of(item))), "") or item.text
 
 
 def typed_reply(item: Item) -> str:
-    return exchange.reply if (exchange := open_exchange(item)) else ""
+    return round.reply if (round := open_round(item)) else ""
 
 
 def has_news(item: Item) -> bool:
@@ -81,12 +90,12 @@ def has_news(item: Item) -> bool:
 
 
 def is_skipped(item: Item) -> bool:
-    exchange = open_exchange(item)
-    return stage_of(item) == SKIPPED or bool(exchange and boxes.marked(exchange.above, "Skip"))
+    round = open_round(item)
+    return stage_of(item) == SKIPPED or bool(round and boxes.marked(round.above, "Skip"))
 
 
 def bare_verdict(text: str) -> bool | None:
-    """Whether a text is a yes or a no, if it is nothing else."""
+    """Read a text that is only a yes or a no. Anything else gives None."""
     verdict, rest = verdict_of(text)
     return None if any(map(str.isalnum, rest)) else verdict
 
@@ -110,15 +119,15 @@ class Replies:
         pauses.look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
 
     def store_typed(self, item: Item) -> Item:
-        if (exchange := open_exchange(item)) and exchange.reply:
-            item = self._store(item, exchange.reply, pauses.key_for(item, exchange))
+        if (round := open_round(item)) and round.reply:
+            item = self._store(item, round.reply, pauses.key_for(item, round))
         return self._store_more(item)
 
     def _look_for_more(self, worker: Worker, entry: Entry) -> bool:
-        """Returns whether nothing is left to take from the note as it was listed."""
+        """Store what the owner added to an earlier reply. Returns True if there was nothing to store."""
         with _told(worker, entry):
             item = self.queue.read(entry)
-            if not item or not any(self._has_more(item, exchange) for exchange in exchanges_of(item)):
+            if not item or not any(self._has_more(item, round) for round in rounds_of(item)):
                 return True
             if worker.has_settled(entry):
                 with self.queue.hold(item):
@@ -129,21 +138,19 @@ class Replies:
                         self._hand_to_builder(self.queue.update(self.store_typed(item), append=stored))
         return False
 
-    def _has_more(self, item: Item, exchange: Exchange) -> bool:
-        if not exchange.reply or (
-            exchange.next_stage in (CONFIRMED, DECLINED) and bare_verdict(exchange.reply) is not None
-        ):
+    def _has_more(self, item: Item, round: Round) -> bool:
+        if not round.reply or (round.next_stage in (CONFIRMED, DECLINED) and bare_verdict(round.reply) is not None):
             return False
-        versions = pauses.versions_of(self.vault, item, exchange)
-        was_begun = bool(versions) or exchange.next_stage in (CONFIRMED, DECLINED)
-        text = self.vault.redact(exchange.reply)
-        return was_begun and not pauses.is_taken(text, versions, may_be_older=not exchange.next_stage)
+        versions = pauses.versions_of(self.vault, item, round)
+        was_begun = bool(versions) or round.next_stage in (CONFIRMED, DECLINED)
+        text = self.vault.redact(round.reply)
+        return was_begun and not pauses.is_taken(text, versions, may_be_older=not round.next_stage)
 
     def _store_more(self, item: Item) -> Item:
         """Bring each stored reply up to what now stands under its question."""
-        for exchange in (exchange for exchange in exchanges_of(item) if self._has_more(item, exchange)):
-            versions = pauses.versions_of(self.vault, item, exchange)
-            text, key = self.vault.redact(exchange.reply), pauses.key_for(item, exchange, len(versions))
+        for round in (round for round in rounds_of(item) if self._has_more(item, round)):
+            versions = pauses.versions_of(self.vault, item, round)
+            text, key = self.vault.redact(round.reply), pauses.key_for(item, round, len(versions))
             is_private = self._is_private(item, text)
             if versions and pauses.rewrite(self.vault, versions[-1], text, key, is_private=is_private):
                 path = versions[-1].paths[0]
@@ -154,40 +161,44 @@ class Replies:
         return item
 
     def settle_copies(self, queue: Queue, found: Sequence[Item]) -> list[str]:
-        """A copy in which the owner is still typing their reply is left for `collect`."""
+        """Merge the copies of a complaint, unless the owner is still typing in one. That is left for `collect`."""
         waiting = [item for item in found if item.state == WAITING]
         if len(waiting) < len(found) and any(map(self._taken_before, waiting)):
             raise Conflict(f"The reply to {found[0].id} goes on in a copy.")
         return copies.settle(queue, found)
 
-    def _taken_before(self, item: Item) -> Exchange | None:
-        """The open question, if a reply to it is stored already. The note is then an older copy."""
-        exchange = open_exchange(item)
-        return exchange if exchange and exchange.reply and pauses.versions_of(self.vault, item, exchange) else None
+    def _taken_before(self, item: Item) -> Round | None:
+        """Find the open question if a reply to it is stored already, which means that the note is an older copy."""
+        round = open_round(item)
+        return round if round and round.reply and pauses.versions_of(self.vault, item, round) else None
 
     def _merge_into_original(self, copy: Item) -> bool:
         """Take up a copy that an open editor saved at the note's old path. Returns whether the note was one."""
-        if not (exchange := self._taken_before(copy)):
+        if not (round := self._taken_before(copy)):
             return False
         try:
             original = self.queue.find(copy.id, TODO, WORKING, DONE, FAILED)
         except NotFound:
             return False
         original = self._store_more(original)
-        if self._has_more(copy, exchange):
+        if self._has_more(copy, round):
             self._store_more(copy)
-            _copy_question(copy, original, exchange.number, self.vault.root / original.path)
+            _copy_question(copy, original, round.number, self.vault.root / original.path)
         disk.trash(self.vault, copy.path)
         return True
 
-    def answer(self, id: str, text: str | None, *, by_model: bool = False) -> tuple[Item, str | None]:
+    def save_models_reply(self, item: Item, text: str) -> str:
+        """Save a model's reply as a note that is no evidence, and leave the complaint as it is."""
+        _require_length(text)
+        self.vault.require_writable()
+        return self._save_source(item, text, by_model=True)
+
+    def answer(self, id: str, text: str | None) -> tuple[Item, str | None]:
         """Reply to a complaint, or with None skip it. Returns the complaint and the path of the stored reply."""
-        if text is not None and not 0 < len(text.strip()) <= MAX_CAPTURE_LENGTH:
-            raise UsageError(f"An answer needs from 1 to {MAX_CAPTURE_LENGTH:,} characters. Use --skip to give none.")
+        if text is not None:
+            _require_length(text)
         self.vault.require_writable()
         item = self.queue.find(id)
-        if by_model:
-            return item, self._save_source(item, text or "", by_model=True)
         with self.queue.hold(item):
             item = self.queue.current(item)
             if item.state not in (*self.queue.open_states, FAILED):
@@ -200,7 +211,7 @@ class Replies:
         return item, item.note.get_list("replies")[-1] if stage_of(item) == REPLY else None
 
     def _type_in(self, item: Item, text: str | None) -> Item:
-        """Away from home, do only what the owner could do in Obsidian. The home machine takes it from there."""
+        """Type the reply into the note, as the owner could in Obsidian. The home machine takes it from there."""
         if not text:
             return self.queue.update(item, append=section(SKIPPED, "By you."))
         if [title for title, _ in item.sections[-1:]] != [QUESTION]:
@@ -235,20 +246,26 @@ class Replies:
         # The question sits in Loom's callout: search finds it, but only the reply can be quoted as evidence.
         asked = callout(ASKED, questions[0])
         for reworded in questions[1:]:  # it may repeat these notes, and through the links it turns private with them
-            seen = ", ".join(item.note.get_list("sources"))
-            asked += "\n" + callout(ASKED, reworded) + f"> %%after reading {seen}%%\n" * bool(seen)
+            asked += "\n" + callout(ASKED, reworded)
+            if seen := ", ".join(item.note.get_list("sources")):
+                asked += f"> %%after reading {seen}%%\n"
         note = Note.from_text("", compose(properties | (WRITTEN_BY_LOOM if by_model else {}), f"{asked}\n"))
         reply = self.vault.redact(inert(text) if by_model else text)
         data = note.data + reply.removesuffix("\n").encode() + b"\n"
         # The key stays the same across a crash, and differs when the same words answer a later question.
-        key = key or f"reply {item.id} {len(exchanges_of(item))} {by_model} {reply}"
+        key = key or f"reply {item.id} {len(rounds_of(item))} {by_model} {reply}"
         title = "Private reply" if is_private else complaint
         return save_in_inbox(self.vault, title, data, "Reply", key, by_model=by_model).path
 
 
+def _require_length(text: str) -> None:
+    if not 0 < len(text.strip()) <= MAX_CAPTURE_LENGTH:
+        raise UsageError(f"An answer needs from 1 to {MAX_CAPTURE_LENGTH:,} characters. Use --skip to give none.")
+
+
 @contextmanager
 def _told(worker: Worker, entry: Entry) -> Iterator[None]:
-    """One note that cannot be taken up must not hold up the others."""
+    """Report a note that cannot be taken up, so that it does not hold up the others."""
     try:
         yield
     except (Refused, Conflict, PermissionError) as error:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Json
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes.citation import Citation
@@ -16,13 +16,13 @@ from loom.core.errors import Refused
 from loom.features.ask.checking import proved_answer
 from loom.features.ask.tools import FOR_READING, passages_for
 from loom.features.builder import remedies, replies
+from loom.features.builder.edits import Edits, stage
 from loom.features.builder.remedies import Repair
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of, target_of
 from loom.work.conventions import conventions_of
-from loom.work.editing import Edits, stage
 from loom.work.worker import Outcome, finish
 
 LEASE = timedelta(minutes=15)
@@ -31,7 +31,7 @@ Id = Annotated[str, Field(description="The complaint's id.")]
 Diagnosis = Annotated[str, Field(description="Why the notes fell short, in a sentence for the owner.")]
 
 
-def summary_of(notes: Gate, item: Item) -> Result:
+def summary_of(notes: Gate, item: Item) -> Json:
     return {
         "id": item.id,
         "kind": kind_of(item),
@@ -41,33 +41,18 @@ def summary_of(notes: Gate, item: Item) -> Result:
     }
 
 
-def brief_of(notes: Gate, item: Item) -> Result:
+def brief_of(notes: Gate, item: Item) -> Json:
     summary = summary_of(notes, item)
     replied = [path for path in item.note.get_list("replies") if notes.shows(path)]
     passages = passages_for(notes, summary["text"][:MAX_QUERY_LENGTH])
     return {**summary, "owner_replies": replied, "passages": passages, "conventions": conventions_of(notes)}
 
 
-@tool()
-def complain(
-    session: Session,
-    text: Annotated[str, Field(description="The unanswered question, or what is wrong.")],
-    kind: Literal["gap", "dislike", "research"] = "gap",
-    target: Annotated[str, Field(description="The note that it is about.")] = "",
-) -> Result:
-    """File a complaint for the builder. A repeat raises the count on the open one."""
-    with session.notes() as notes:
-        path = notes.find(target) if target else ""
-    item = Complaints(session.vault).file(text, kind, path, by_model=True)
-    return {"id": item.id, "path": item.path, "count": item.number("count", 1)}
-
-
-@tool(read_only=True)
-def inbox_status(session: Session) -> Result:
+def inbox_status(session: Session) -> Json:
     """Count the builder's complaints by state, and list the open ones with any question that waits for the owner."""
     complaints = Complaints(session.vault)
     queue = complaints.queue
-    listed: list[Result] = []
+    listed: list[Json] = []
     with session.notes() as notes:
         for item in queue.items(*queue.open_states):
             if notes.shows_item(item.note) and len(listed) < MOST_LISTED:
@@ -76,16 +61,15 @@ def inbox_status(session: Session) -> Result:
     return {"counts": {state: queue.count(state) for state in queue.states}, "open": listed}
 
 
-@tool()
-def answer(session: Session, id: Id, text: Annotated[str, Field(min_length=1)]) -> Result:
+def answer(session: Session, id: Id, text: Annotated[str, Field(min_length=1)]) -> Json:
     """Save a reply to a complaint as a note. It is marked as written by a model, so it is not evidence and closes
     nothing. For that the owner must type the reply in the waiting note, or run `loom answer`."""
-    item, path = replies.Replies(Complaints(session.vault)).answer(_visible(session, id).id, text, by_model=True)
+    item = _visible(session, id)
+    path = replies.Replies(Complaints(session.vault)).save_models_reply(item, text)
     return {"id": item.id, "path": path, "closed": False}
 
 
-@tool()
-def claim_complaint(session: Session, id: Annotated[str, Field(description="Empty takes the oldest.")] = "") -> Result:
+def claim_complaint(session: Session, id: Annotated[str, Field(description="Empty takes the oldest.")] = "") -> Json:
     """Take a complaint to work on, for 15 minutes. Gives it with the best passages, or null when none is left.
     End with finish_complaint, ask_owner or propose_rewrite."""
     if not session.hosted:
@@ -108,7 +92,6 @@ def claim_complaint(session: Session, id: Annotated[str, Field(description="Empt
     return {"complaint": None}
 
 
-@tool()
 def finish_complaint(
     session: Session,
     id: Id,
@@ -116,7 +99,7 @@ def finish_complaint(
     edits: Edits,
     answer: Annotated[str, Field(min_length=1, description="The answer to the question, in the quotes' words.")],
     citations: Annotated[list[Quote], Field(min_length=1, description="The owner's own words that give the answer.")],
-) -> Result:
+) -> Json:
     """Repair a gap whose answer is in the notes already, by adding an alias, a link or a sourced passage. The edits
     are kept only if the question is then answered from evidence. Give no edits if it is answered as things stand."""
     item = _claimed(session, id)
@@ -135,13 +118,12 @@ def finish_complaint(
     return _conclude(session, item, repair, lambda: remedies.commit_repair(session.vault, item, repair))
 
 
-@tool()
 def ask_owner(
     session: Session,
     id: Id,
     diagnosis: Diagnosis,
     question: Annotated[str, Field(pattern=r"\S", max_length=1000, description="One clear question.")],
-) -> Result:
+) -> Json:
     """When the notes do not hold the answer, put one question to the owner. It then waits for their reply."""
     item = _claimed(session, id)
     with session.notes() as notes:  # the question may repeat these notes, so it turns private when one of them does
@@ -151,14 +133,13 @@ def ask_owner(
     return _conclude(session, item, outcome, lambda: outcome)
 
 
-@tool()
 def propose_rewrite(
     session: Session,
     id: Id,
     summary: Annotated[str, Field(description="What this changes, in one line for the owner.")],
     diagnosis: Diagnosis,
     edits: Edits,
-) -> Result:
+) -> Json:
     """Answer a dislike with edits. They become a proposal with a diff, and nothing changes until the owner approves."""
     item = _claimed(session, id)
     if kind_of(item) != "dislike":
@@ -183,7 +164,7 @@ def _claimed(session: Session, id: str) -> Item:
     return item
 
 
-def _conclude(session: Session, item: Item, result: object, settle: Callable[[], Outcome]) -> Result:
+def _conclude(session: Session, item: Item, result: object, settle: Callable[[], Outcome]) -> Json:
     if not session.hosted:
         session.outcome = result
         return {"id": item.id, "state": "handed in"}

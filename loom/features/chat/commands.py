@@ -8,7 +8,7 @@ from functools import partial
 from loom.agent import budget
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
-from loom.features.builder.replies import question_in
+from loom.features.builder.replies import open_questions
 from loom.features.chat import (
     anki,
     asking,
@@ -24,7 +24,7 @@ from loom.features.chat import (
     vault_files,
 )
 from loom.features.chat.command import Command
-from loom.features.chat.prompts import by_code, code_of, open_proposals, open_questions
+from loom.features.chat.prompts import by_code, code_of, open_proposals
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.wording import excerpt
 from loom.index.query import require_short
@@ -149,14 +149,6 @@ def _proposals(message: Received, words: str) -> Reply:
     return _listed(lines, "/show CODE, then “yes CODE” or “no CODE”.", "No proposal waits for you.")
 
 
-def _questions(message: Received, words: str) -> Reply:
-    with message.notes() as notes:
-        lines = [
-            f"{code_of(item)}: {literal(notes.masked(question_in(item)))}" for item in open_questions(message.vault)
-        ]
-    return _listed(lines, "/answer CODE and your words, or /skip CODE.", "No question waits for you.")
-
-
 def _listed(lines: list[str], advice: str, if_none: str) -> Reply:
     more = [f"… and {len(lines) - MOST_LISTED} older ones."] * (len(lines) > MOST_LISTED)
     return Reply("\n".join([*lines[::-1][:MOST_LISTED], *more, "", advice]) if lines else if_none)
@@ -200,9 +192,6 @@ COMMANDS: dict[str, Command] = {
     "remind": Command(remind, "WHEN WHAT", "set a reminder", for_model=True),
     "reminders": Command(_reminders, "", "list them", for_model=True),
     "cancel": Command(_cancel, "CODE", "cancel one"),
-    "questions": Command(_questions, "", "list what Loom asks you", for_model=True),
-    "answer": Command(deciding.answer_command, "CODE TEXT", "answer one"),
-    "skip": Command(deciding.skip, "CODE", "pass on one"),
     "proposals": Command(_proposals, "", "list what waits for your yes", for_model=True),
     "show": Command(_show, "CODE", "show one in full"),
     "approve": Command(partial(deciding.decide, state=APPROVED), "[CODE]", "say yes"),

@@ -5,16 +5,15 @@ from contextlib import suppress
 
 from loom.bus.item import Item
 from loom.bus.queue import FAILED
-from loom.changes import journal, undo
 from loom.changes import record as records
+from loom.changes import undo
 from loom.core.errors import LoomError, NotFound, UsageError
-from loom.features.builder.replies import OFFERED, Replies, bare_verdict, question_in
-from loom.features.chat import cards, keeping, prompts
-from loom.features.chat.prompts import CODE, by_code, code_of, open_proposals, open_questions
+from loom.features.builder.ops import store_answer
+from loom.features.builder.replies import OFFERED, bare_verdict, open_questions, question_in
+from loom.features.chat import cards, prompts
+from loom.features.chat.prompts import CODE, by_code, code_of, open_proposals
 from loom.features.chat.received import Received, Reply
 from loom.vault import markdown
-from loom.work import transcripts
-from loom.work.complaints import WAITING, Complaints
 from loom.work.proposals import APPROVED, DISMISSED, PENDING, Proposals, is_card
 
 VERDICT = re.compile(rf"(?:(?P<yes>yes|approve)|no|dismiss)(?:[\s,:]+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
@@ -91,46 +90,14 @@ def answer_in(message: Received) -> Reply | None:
 
     if not (id := message.settled("question", meant)):
         return None
-    return _store_answer(message, id, coded[2] if coded and id.startswith(coded[1].lower()) else message.text)
-
-
-def answer_command(message: Received, words: str) -> Reply:
-    """`/answer CODE` alone makes the owner's last message the answer."""
-    vault, (code, _, text) = message.vault, re.sub(r"\s", " ", words, count=1).partition(" ")
-    if not code:
-        raise UsageError("Send /answer, the question's code, and your words. /questions lists them.")
-    id = message.settled("question", lambda: by_code(open_questions(vault), code, "question").id)
-    if text.strip():
-        return _store_answer(message, id, text)
-    last = next(
-        (turn for turn in transcripts.said(vault, message.chat, 2)[::-1] if turn.speaker != transcripts.LOOM), None
-    )
-    captured = last and last.speaker == transcripts.OWNER and journal.made_for(vault, keeping.key_for(last.id))
-    if not last or not captured:
-        return prompts.question_reply(vault, Complaints(vault).queue.find(id))
-    reply = _store_answer(message, id, (captured.edits[0].after or b"").decode())
-    with suppress(LoomError):  # the words are in the reply's own note now
-        undo.undo(vault, captured.id)
-    return reply
-
-
-def skip(message: Received, code: str) -> Reply:
-    id = message.settled("question", lambda: by_code(open_questions(message.vault), code, "question").id)
-    return _store_answer(message, id, None)
+    words = coded[2] if coded and id.startswith(coded[1].lower()) else message.text
+    return message.reply_with(store_answer(message, id, words))
 
 
 def hint_for(message: Received) -> str:
     """For a thought that came just after a question. Taking it as the answer unasked could close a gap with it."""
     item = prompts.just_shown(message, open_questions(message.vault))
     return f" If that answers the question, send /answer {code_of(item)}" if item else ""
-
-
-def _store_answer(message: Received, id: str, text: str | None) -> Reply:
-    complaints = Complaints(message.vault)
-    if complaints.queue.find(id).state == WAITING or not message.item.number("attempts"):
-        path = Replies(complaints).answer(id, text)[1]
-        message.kept_in += [path] if path else []
-    return Reply(f"Thank you. That is saved as your answer to {id[:4]}." if text else f"Skipped {id[:4]}.")
 
 
 def _follows_question(message: Received) -> bool:

@@ -24,14 +24,11 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import chats, transcripts
 from loom.work.tasks import task_queue
+from loom.work.transcripts import key_for
 
 WEB_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]\"“”]|\([^\s()]*\))+(?<![.,;:!?'’])", re.IGNORECASE)
 MOST_LINKS = 3
 TURNS_BACK = 3
-
-
-def key_for(message_id: str) -> str:
-    return f"chat {message_id}"
 
 
 def keep(message: Received, text: str = "") -> Reply:

@@ -8,9 +8,13 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import Refused
-from loom.features.builder.replies import QUESTION, question_in
+from loom.features.builder.ops import put_question
+from loom.features.builder.replies import open_questions
+from loom.features.builder.rounds import QUESTION
 from loom.features.chat import manners
 from loom.features.chat.received import Received, Reply
+from loom.operation.display import as_markdown
+from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.lookup import BY_ID, pick
@@ -40,11 +44,6 @@ def open_proposals(vault: Vault) -> list[Item]:
         return [item for item in pending if notes.shows_item(item.note)]
 
 
-def open_questions(vault: Vault) -> list[Item]:
-    with Gate(vault, Caller.remote_owner()) as gate:
-        return [item for item in Complaints(vault).queue.items(WAITING) if gate.shows_item(item.note)]
-
-
 def by_code(items: list[Item], code: str, noun: str) -> Item:
     return pick(items, code, f"open {noun}", f"/{noun}s lists them.", label=BY_ID)
 
@@ -71,12 +70,9 @@ def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
 
 
 def question_reply(vault: Vault, item: Item) -> Reply:
-    code = code_of(item)
-    with Gate(vault, Caller.remote_owner()) as notes:
-        question = markdown.literal(notes.masked(question_in(item)))
-    again = "Your earlier reply is saved, but did not settle this. " * bool(item.note.get_list("replies"))
-    text = f"Question {code}: {question}\n\n{again}Reply to this message, by text or voice. /skip {code} passes."
-    return Reply(text, [path for path in item.note.get_list("sources") if (vault.root / path).exists()], about=item.id)
+    request = Request(vault, Caller.remote_owner())
+    text = as_markdown(put_question(request, item).text(), request.caller)
+    return Reply(text, sorted(request.caller.read), about=item.id)
 
 
 def quoted_by(message: Received, items: list[Item]) -> Item | None:

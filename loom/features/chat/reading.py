@@ -23,7 +23,7 @@ from loom.vault.names import id_for, stem
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.work import chats, outbox
+from loom.work import chats, outbox, transcripts
 from loom.work.tasks import add_task, reported
 from loom.work.worker import Outcome
 
@@ -44,7 +44,7 @@ def read_files(vault: Vault, item: Item) -> Outcome:
             filed = ingest_bytes(vault, name, file.read_bytes(), is_private=is_private)
             sent.append(filed[0])
             problems += [f"{markdown.literal(name)}: {each.problem}" for each in filed if each.problem]
-    caption, key = chats.text_of(item).strip(), keeping.key_for(item.note.get("message") or item.id)
+    caption, key = chats.text_of(item).strip(), transcripts.key_for(item.note.get("message") or item.id)
     to_plan = PLAN.match(caption) if vault.settings.dayplan and not item.note.get("forward") else None
     caption = caption[to_plan.end() :] if to_plan else caption
     is_asked = not to_plan and is_question(caption) and not item.note.get("forward")

@@ -1,4 +1,4 @@
-"""Two places to look before the owner is asked: attachments that were never read, and the web."""
+"""Look in two places before the owner is asked: attachments that were never read, and the web."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ from loom.changes.citation import Citation
 from loom.convert import formats
 from loom.core.errors import NotFound, Refused, RunFailed, UsageError
 from loom.features.ask.passages import closest_passages
+from loom.features.builder import BuilderSettings
 from loom.index.query import terms_of
 from loom.index.terms import FRAMING_WORDS, analyzer, language_of_text
 from loom.privacy.gate import Gate
@@ -61,7 +62,7 @@ def read_attachments(vault: Vault, item: Item) -> None:
 
 
 def passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
-    """Recall's first passage, if it is from a file that was read since the complaint and bears on the question."""
+    """Give the closest passage, if it is from a file that was read since the complaint and bears on the question."""
     with Session(vault, "builder").notes() as notes:
         best = next(iter(closest_passages(notes, item.text)), None)
         if not best or not (note := notes.read(best.path)).get(SOURCE_HASH):
@@ -73,9 +74,10 @@ def passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
 
 
 def may_research(vault: Vault, item: Item) -> bool:
-    """Only the owner's own words may go to the web: a model's could carry anything that it has read."""
+    """Whether the question may go to the web. A model's words may not, since they could carry what it has read."""
     is_owners = not wholly_by_loom(item.note) and not any(find_mentions(item.text))
-    return vault.settings.builder_allow_research and is_owners and not item.note.get("researched")
+    is_allowed = BuilderSettings.of(vault.settings).builder_allow_research
+    return is_allowed and is_owners and not item.note.get("researched")
 
 
 def research_question(vault: Vault, item: Item) -> None:
@@ -94,7 +96,7 @@ def research_question(vault: Vault, item: Item) -> None:
 
 
 def _is_icon(file: Path) -> bool:
-    """It would give a raw note with a stray letter in it, or none."""
+    """Whether a file is a tiny picture, whose raw note would hold a stray letter at most."""
     if formats.format_of(file.name) != formats.IMAGE:
         return False
     from PIL import Image
@@ -107,7 +109,7 @@ def _is_icon(file: Path) -> bool:
 
 
 def _labels(notes: Gate, question: str, paths: Sequence[str]) -> dict[str, str]:
-    """What each file is known by: its name, and those of the notes on the subject that link to it."""
+    """Label each file with its name, and with those of the notes on the subject that link to it."""
     labels = {path: stem(path) for path in paths}
     for match in notes.search(question, 5) if paths else ():
         for path in labels.keys() & notes.index.links(match.hit.path).resolved:
@@ -116,7 +118,7 @@ def _labels(notes: Gate, question: str, paths: Sequence[str]) -> dict[str, str]:
 
 
 def _worth_a_look(vault: Vault, question: str, labels: Mapping[str, str]) -> list[str]:
-    """Documents in any case. Pictures and recordings are slow and many, so only those that a name or link suggests."""
+    """Choose every document, and the pictures and recordings that a name or link suggests, since those are slow."""
     language = language_of_text(question)
     asked, terms = _subject_of(question, language), analyzer(language).terms
     likely = [path for path, label in labels.items() if label != stem(path) or asked & set(terms(label).split())]
@@ -129,7 +131,7 @@ def _subject_of(question: str, language: str) -> set[str]:
 
 
 def _bearing(question: str, label: str, terms: Sequence[str], language: str) -> int:
-    """How many of the question's terms the label and one passage have together, or 0 if that is half or fewer."""
+    """Count the question's terms that the label and one passage have together. Half or fewer count as 0."""
     asked = _subject_of(question, language)
     named = asked.intersection(analyzer(language).terms(label).split())
     passages = (terms[at : at + PASSAGE_TERMS] for at in range(0, len(terms), PASSAGE_TERMS // 2))

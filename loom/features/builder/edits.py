@@ -1,4 +1,4 @@
-"""How an agent asks for edits, and the tool that makes them."""
+"""Stage the edits that an agent asks for, and make or propose them."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Arguments, Result, tool
+from loom.agent.tool import Arguments, Json
 from loom.changes import journal
 from loom.changes.draft import Draft
 from loom.changes.evidence import Quote, cite_all
@@ -62,13 +62,12 @@ def _stage_one(session: Session, notes: Gate, draft: Draft, request: EditRequest
             draft.trash(path)
 
 
-@tool()
 def edit(
     session: Session,
     summary: Annotated[str, Field(description="What this changes, in one line for the owner.")],
     reason: Annotated[str, Field(description="Why.")],
     edits: Edits,
-) -> Result:
+) -> Json:
     """Edit notes, all or nothing, with undo. Read each note first. Additions are made at once and marked as Loom's.
     If any edit rewrites or trashes the owner's words, all of them become a proposal that waits for the owner."""
     with session.notes() as notes:

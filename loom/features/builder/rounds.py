@@ -30,7 +30,7 @@ NO_ANSWER = re.compile(
 )
 
 
-class Exchange(NamedTuple):
+class Round(NamedTuple):
     """One question to the owner, and their reply."""
 
     number: int  # from 1
@@ -46,31 +46,36 @@ def gives_no_answer(reply: str) -> bool:
 
 
 def stage_of(item: Item) -> str:
-    """The last thing that happened between the builder and the owner."""
+    """Name the last thing that happened between the builder and the owner."""
     return next((title for title, _ in reversed(item.sections) if title != FAILURE), "")
 
 
-def exchanges_of(item: Item) -> list[Exchange]:
-    """Words that were typed below Loom's later sections continue the reply above them."""
-    exchanges: list[Exchange] = []
+def replies_given(item: Item) -> int:
+    """Count the times that the owner has replied or skipped."""
+    return len([title for title, _ in item.sections if title in (REPLY, CONFIRMED, DECLINED, SKIPPED)])
+
+
+def rounds_of(item: Item) -> list[Round]:
+    """List each question with its reply. Words below Loom's later sections continue the reply above them."""
+    rounds: list[Round] = []
     for title, written in item.sections:
         text = written.replace("\r\n", "\n")
         if title == QUESTION:
-            exchanges.append(Exchange(len(exchanges) + 1, *_parts(item, text), ""))
-        elif exchanges and title in (REPLY, CONFIRMED, DECLINED, CLOSED):
+            rounds.append(Round(len(rounds) + 1, *_parts(item, text), ""))
+        elif rounds and title in (REPLY, CONFIRMED, DECLINED, CLOSED):
             ends = [found.end() for found in LOOMS_END.finditer(text)]
-            reply = _continued(exchanges[-1].reply, text[ends[-1] :].strip() if ends else "")
-            exchanges[-1] = exchanges[-1]._replace(reply=reply, next_stage=exchanges[-1].next_stage or title)
-    return exchanges
+            reply = _continued(rounds[-1].reply, text[ends[-1] :].strip() if ends else "")
+            rounds[-1] = rounds[-1]._replace(reply=reply, next_stage=rounds[-1].next_stage or title)
+    return rounds
 
 
-def open_exchange(item: Item) -> Exchange | None:
-    """The question that waits for the owner."""
-    return exchanges_of(item)[-1] if stage_of(item) == QUESTION else None
+def open_round(item: Item) -> Round | None:
+    """Find the question that waits for the owner."""
+    return rounds_of(item)[-1] if stage_of(item) == QUESTION else None
 
 
 def _parts(item: Item, text: str) -> tuple[str, str, str]:
-    """The question, what stands above it, and the reply."""
+    """Split a section into the question, what stands above it, and the reply."""
     callout, how = CALLOUT.search(text), HOW_TO_ANSWER.search(text)
     if not callout:  # the owner typed over it, or an editor dropped its mark
         above, below = (text[: how.end()], text[how.end() :]) if how else (text, "")
@@ -83,7 +88,7 @@ def _parts(item: Item, text: str) -> tuple[str, str, str]:
 
 
 def _asked_end(item: Item, text: str) -> int:
-    """Where Loom's question ends, if the text starts with one. Its spacing, case and marks may have changed."""
+    """Find where Loom's question ends, if the text starts with one. Its spacing, case and marks may have changed."""
     ends = [0]
     for asked in (item.note.get("asked"), *item.note.get_list("asked_before")):
         words = re.findall(r"[^\W_]+", asked)
