@@ -32,13 +32,13 @@ MONTHS_WATCHED = 2  # of closed complaints: this one and the one before
 QUESTIONS_ABOVE = re.compile(r"(?:\s*> ?\[!loom\].*\n(?:>.*\n)*)*\s*", re.IGNORECASE)
 
 
-def key_for(item: Item, round: Round, version: int = 0) -> str:
-    return f"typed {item.id} {round.number} {version}"
+def key_for(item: Item, this_round: Round, version: int = 0) -> str:
+    return f"typed {item.id} {this_round.number} {version}"
 
 
-def versions_of(vault: Vault, item: Item, round: Round) -> list[Record]:
+def versions_of(vault: Vault, item: Item, this_round: Round) -> list[Record]:
     """List the changes that stored this reply, oldest first. An undone one counts, or it would be made again."""
-    made = (journal.made_for(vault, key_for(item, round, version)) for version in count())
+    made = (journal.made_for(vault, key_for(item, this_round, version)) for version in count())
     return list(filter(None, takewhile(bool, made)))
 
 

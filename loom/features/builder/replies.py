@@ -77,11 +77,11 @@ def open_questions(vault: Vault, caller: Caller | None = None) -> list[Item]:
 
 def question_in(item: Item) -> str:
     """Give the builder's latest question, or else the complaint's own words."""
-    return next((round.question for round in reversed(rounds_of(item))), "") or item.text
+    return next((this_round.question for this_round in reversed(rounds_of(item))), "") or item.text
 
 
 def typed_reply(item: Item) -> str:
-    return round.reply if (round := open_round(item)) else ""
+    return this_round.reply if (this_round := open_round(item)) else ""
 
 
 def has_news(item: Item) -> bool:
@@ -90,8 +90,8 @@ def has_news(item: Item) -> bool:
 
 
 def is_skipped(item: Item) -> bool:
-    round = open_round(item)
-    return stage_of(item) == SKIPPED or bool(round and boxes.marked(round.above, "Skip"))
+    this_round = open_round(item)
+    return stage_of(item) == SKIPPED or bool(this_round and boxes.marked(this_round.above, "Skip"))
 
 
 def bare_verdict(text: str) -> bool | None:
@@ -119,15 +119,15 @@ class Replies:
         pauses.look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
 
     def store_typed(self, item: Item) -> Item:
-        if (round := open_round(item)) and round.reply:
-            item = self._store(item, round.reply, pauses.key_for(item, round))
+        if (this_round := open_round(item)) and this_round.reply:
+            item = self._store(item, this_round.reply, pauses.key_for(item, this_round))
         return self._store_more(item)
 
     def _look_for_more(self, worker: Worker, entry: Entry) -> bool:
         """Store what the owner added to an earlier reply. Returns True if there was nothing to store."""
         with _told(worker, entry):
             item = self.queue.read(entry)
-            if not item or not any(self._has_more(item, round) for round in rounds_of(item)):
+            if not item or not any(self._has_more(item, this_round) for this_round in rounds_of(item)):
                 return True
             if worker.has_settled(entry):
                 with self.queue.hold(item):
@@ -138,19 +138,21 @@ class Replies:
                         self._hand_to_builder(self.queue.update(self.store_typed(item), append=stored))
         return False
 
-    def _has_more(self, item: Item, round: Round) -> bool:
-        if not round.reply or (round.next_stage in (CONFIRMED, DECLINED) and bare_verdict(round.reply) is not None):
+    def _has_more(self, item: Item, this_round: Round) -> bool:
+        if not this_round.reply or (
+            this_round.next_stage in (CONFIRMED, DECLINED) and bare_verdict(this_round.reply) is not None
+        ):
             return False
-        versions = pauses.versions_of(self.vault, item, round)
-        was_begun = bool(versions) or round.next_stage in (CONFIRMED, DECLINED)
-        text = self.vault.redact(round.reply)
-        return was_begun and not pauses.is_taken(text, versions, may_be_older=not round.next_stage)
+        versions = pauses.versions_of(self.vault, item, this_round)
+        was_begun = bool(versions) or this_round.next_stage in (CONFIRMED, DECLINED)
+        text = self.vault.redact(this_round.reply)
+        return was_begun and not pauses.is_taken(text, versions, may_be_older=not this_round.next_stage)
 
     def _store_more(self, item: Item) -> Item:
         """Bring each stored reply up to what now stands under its question."""
-        for round in (round for round in rounds_of(item) if self._has_more(item, round)):
-            versions = pauses.versions_of(self.vault, item, round)
-            text, key = self.vault.redact(round.reply), pauses.key_for(item, round, len(versions))
+        for this_round in (this_round for this_round in rounds_of(item) if self._has_more(item, this_round)):
+            versions = pauses.versions_of(self.vault, item, this_round)
+            text, key = self.vault.redact(this_round.reply), pauses.key_for(item, this_round, len(versions))
             is_private = self._is_private(item, text)
             if versions and pauses.rewrite(self.vault, versions[-1], text, key, is_private=is_private):
                 path = versions[-1].paths[0]
@@ -169,21 +171,23 @@ class Replies:
 
     def _taken_before(self, item: Item) -> Round | None:
         """Find the open question if a reply to it is stored already, which means that the note is an older copy."""
-        round = open_round(item)
-        return round if round and round.reply and pauses.versions_of(self.vault, item, round) else None
+        this_round = open_round(item)
+        return (
+            this_round if this_round and this_round.reply and pauses.versions_of(self.vault, item, this_round) else None
+        )
 
     def _merge_into_original(self, copy: Item) -> bool:
         """Take up a copy that an open editor saved at the note's old path. Returns whether the note was one."""
-        if not (round := self._taken_before(copy)):
+        if not (this_round := self._taken_before(copy)):
             return False
         try:
             original = self.queue.find(copy.id, TODO, WORKING, DONE, FAILED)
         except NotFound:
             return False
         original = self._store_more(original)
-        if self._has_more(copy, round):
+        if self._has_more(copy, this_round):
             self._store_more(copy)
-            _copy_question(copy, original, round.number, self.vault.root / original.path)
+            _copy_question(copy, original, this_round.number, self.vault.root / original.path)
         disk.trash(self.vault, copy.path)
         return True
 

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from loom.agent import budget
+from loom.features.builder.replies import open_questions
 from loom.features.chat import deciding, keeping, prompts
 from loom.features.chat.command import Command
 from loom.features.chat.received import Received, Reply
@@ -62,9 +63,9 @@ def _is_for_another_handler(message: Received) -> bool:
     if any(pattern.fullmatch(text) for pattern in (deciding.UNDO, REMIND_ME, SEND_ME, keeping.WEB_ADDRESS)):
         return True
     if (verdict := deciding.VERDICT.fullmatch(text)) and not verdict["code"]:
-        return bool(prompts.just_shown(message, [*prompts.open_proposals(vault), *prompts.open_questions(vault)]))
+        return bool(prompts.just_shown(message, [*prompts.open_proposals(vault), *open_questions(vault)]))
     coded = deciding.CODE_FIRST.fullmatch(text)
-    return bool(coded and any(item.id.startswith(coded[1].lower()) for item in prompts.open_questions(vault)))
+    return bool(coded and any(item.id.startswith(coded[1].lower()) for item in open_questions(vault)))
 
 
 def _start(kind: str, message: Received, subject: str) -> Reply:
