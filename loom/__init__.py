@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from loom.core.errors import LoomError
 
 if TYPE_CHECKING:
-    from loom.api import OpenVault
+    from loom.doors.api import OpenVault
 
 __all__ = ["LoomError", "__version__", "open_vault"]
 __version__ = "0.1.0"
@@ -14,6 +14,6 @@ __version__ = "0.1.0"
 
 def open_vault(path: str | os.PathLike[str] | None = None, *, read_only: bool = False) -> "OpenVault":
     """Open a vault with the user's settings. With no path, it is the one that the settings name."""
-    from loom.api import OpenVault
+    from loom.doors.api import OpenVault
 
     return OpenVault(path, read_only=read_only)

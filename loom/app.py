@@ -26,7 +26,6 @@ from loom.features.tutor import jobs as study
 from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
 from loom.work import sweep
-from loom.work.embedding import EMBED
 from loom.work.proposals import Proposals
 from loom.work.schedules import REMINDER
 from loom.work.tasks import PROMPT, TaskKind, remind
@@ -34,7 +33,7 @@ from loom.work.upkeep import reminder_steps
 from loom.work.worker import Chore, Duty, Outcome
 
 STUDY_AND_LIFE = (study, anki, calendar, fitness, dayplan)
-UPKEEP = {"embed": EMBED, "stale": STALE} | {
+UPKEEP = {"stale": STALE} | {
     kind: upkeep for part in (garden, episodes, schemas, *STUDY_AND_LIFE) for kind, upkeep in part.UPKEEP.items()
 }
 

@@ -83,7 +83,7 @@ def too_many_files():
 def posted(path, megabytes):
     from starlette.testclient import TestClient
 
-    from loom.web.app import make_app
+    from loom.doors.web.app import make_app
 
     os.environ["LOOM_SERVE_TOKEN"] = token = "the-owners-token-for-tests"
     client = TestClient(make_app(Sandbox(Path.cwd()).vault, print), "http://127.0.0.1")

@@ -12,8 +12,6 @@ GROUPS: dict[str, dict[str, Command]] = {
     "Ask and save": {
         "retrieve": Command("asking", "Answer a question from your notes, with checked citations."),
         "capture": Command("saving", "Save a thought in the inbox, word for word."),
-        "search": Command("searching", "List the notes that match, best first."),
-        "links": Command("searching", "Show a note's links, broken links and backlinks."),
     },
     "Repair gaps": {
         "builder": Command("working", "Work through the complaints."),
@@ -48,8 +46,6 @@ GROUPS: dict[str, dict[str, Command]] = {
         "changes": Command("reviewing", "List what Loom has changed."),
         "diff": Command("reviewing", "Show a change or a proposal."),
         "undo": Command("reviewing", "Take a change back."),
-        "replay": Command("logs", "Tell the story of one question, or of a period."),
-        "log": Command("logs", "Show the event log."),
     },
     "Chat": {
         "telegram": Command("chatting", "Talk to Loom through a Telegram bot."),
@@ -61,9 +57,6 @@ GROUPS: dict[str, dict[str, Command]] = {
         "loop": Command("looping", "One queue of decisions from mail, calendar, GitHub and Slack."),
         "contacts": Command("sending", "Look a person's addresses up."),
         "send": Command("sending", "Propose a message to someone."),
-        "serve": Command("serving", "Serve the page and the API on this machine."),
-        "start": Command("serving", "Serve the page and the API in the background."),
-        "stop": Command("serving", "Stop the server of the page and the API."),
     },
     "Study": {
         "tutor": Command("studying", "Be taught a subject from your notes, by questions."),
@@ -79,12 +72,9 @@ GROUPS: dict[str, dict[str, Command]] = {
     "Automate": {
         "jobs": Command("scheduling", "Add, list, pause or remove reminders and scheduled prompts."),
         "skills": Command("tooling", "List, make or run skills."),
-        "tool": Command("tooling", "List the tools that agents have, or call one."),
-        "mcp": Command("tooling", "Serve the tools to an MCP host, over stdio."),
     },
     "Run": {
         "setup": Command("setting_up", "Choose the vault, the model and what stays private."),
-        "status": Command("operating", "Show queues, workers, the index and spending."),
         "doctor": Command("diagnosing", "Check that everything works, and say what to do if not."),
         "service": Command("operating", "Install the workers under systemd or launchd."),
         "up": Command("working", "Run the workers in the foreground."),
@@ -92,8 +82,6 @@ GROUPS: dict[str, dict[str, Command]] = {
         "worker": Command("working", "Run one worker."),
         "tasks": Command("working", "Work through the schedules and long jobs."),
         "queue": Command("queueing", "List, show or retry queued items."),
-        "index": Command("searching", "Update the search index, and name the notes that have problems."),
-        "eval": Command("evaluating", "Score search on questions whose answers you know."),
         "home": Command("working", "Show or move the machine that runs the workers."),
         "demo": Command("demo", "See the whole loop on a sample vault."),
     },

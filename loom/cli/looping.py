@@ -16,7 +16,6 @@ ACTIONS = {
     "schedule": Action("signals.schedule", "Show or set how often the Loop ticks."),
     "config": Action("signals.config", "Show or change the Loop's settings."),
     "plan": Action("planning.plan", "Add what is in a messy dump to the day plan."),
-    "web": Action("serving.web", "Open the page in a browser."),
 }
 
 

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 
 from loom.agent import budget
-from loom.cli import asking, operating, reviewing, saving, searching, working
+from loom.cli import asking, reviewing, saving, working
 from loom.cli.call import Call
 from loom.cli.commands import COMMANDS
 from loom.cli.progress import progress_bar
@@ -62,7 +62,6 @@ class Repl:
         self.commands = {
             "/ask": Slash(self.ask, "TEXT", "Treat it as a question."),
             "/save": Slash(self.save, "[TEXT]", "Treat it, or the last question, as a thought."),
-            "/search": Slash(lambda query: searching.show_hits(call, query), "WORDS", "List matching notes."),
             "/gap": Slash(self.gap, "[TEXT]", "File the last question, or this one, as a gap."),
             "/build": Slash(self.build, "", "Do all that is due."),
             "/proposals": Slash(lambda _: reviewing.list_proposals(call), "", "List what waits for your yes."),
@@ -73,7 +72,6 @@ class Repl:
             "/undo": Slash(lambda id: reviewing.take_back(call, id), "[ID]", "Take back the last change, or that one."),
             "/research": Slash(self.research, "TOPIC", "Find sources on the web, and build a wiki from them."),
             "/checkpoint": Slash(self.checkpoint, "[TITLE]", "Save this discussion. With --resume, go on from one."),
-            "/status": Slash(lambda _: operating.show_status(call), "", "Show queues, workers and spending."),
             "/new": Slash(self.forget, "", "Start afresh, with no earlier questions."),
             "/help": Slash(self.help, "", "Show this."),
             "/exit": Slash(lambda _: sys.exit(0), "", "Leave. So does Ctrl-D."),
@@ -226,6 +224,7 @@ class Repl:
 
     def help(self, _: str) -> None:
         lines = [f"{bold(f'{name} {slash.takes}'.ljust(21))}{slash.about}" for name, slash in self.commands.items()]
+        lines += [f"{bold(each.usage.ljust(21))}{each.op.summary}" for each in slashes.offered(self.call.settings)]
         self.call.say("\n".join([*lines, dim("Tab completes commands and [[note names]]. Ctrl-C cancels a turn.")]))
 
     def _transcribe(self, speaker: str, text: str) -> None:

@@ -1,11 +1,8 @@
 """`loom tool`, `loom mcp` and `loom skills`: what agents can do, from a shell."""
 
-import json
-
 from loom import catalogue
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Tool
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.cli.asking import spinner
@@ -14,38 +11,12 @@ from loom.cli.terminal import note_link
 from loom.core.errors import UsageError
 from loom.core.result import bold, dim
 from loom.features.skills import library
-from loom.operation.request import HOST, TERMINAL
+from loom.operation.request import TERMINAL
 from loom.vault.edit import Edit
 from loom.vault.names import new_id, one_line
 from loom.work.tasks import PROMPT, add_task
 
 SKILLS_USAGE = "loom skills [list] | new NAME | run NAME [REQUEST] [--queue]"
-
-
-def tool(call: Call) -> None:
-    call.add("name", nargs="?", help="with none, list the tools")
-    call.add("arguments", nargs="?", default="{}", metavar="JSON", help="an object, or - to read one from stdin")
-    call.add("--schema", action="store_true", help="show the tool's arguments instead of calling it")
-    args = call.parse()
-    if not args.name:
-        tools = catalogue.for_hosts(call.settings).values()
-        shown = "\n".join(f"{bold(each.name)}  {each.description}" for each in tools)
-        return call.report({"tools": list(map(_described, tools))}, shown)
-    chosen = catalogue.find_tool(call.settings, args.name)
-    if args.schema:
-        result = _described(chosen)
-    else:
-        session = Session(call.vault, HOST, hosted=True, reply_to=HOST)
-        result = chosen.call(session, _object(call.text([args.arguments])))
-    return call.report(result, json.dumps(result, ensure_ascii=False, indent=2))
-
-
-def mcp(call: Call) -> None:
-    from loom.mcp import serve
-
-    call.parse()
-    call.settings  # noqa: B018 - a bad setting stops it here, where the host shows the reason
-    serve(call.fresh_settings)
 
 
 def skills(call: Call) -> None:
@@ -91,19 +62,3 @@ def _run_skill(call: Call, name: str, request: str) -> None:
         session.progress = progress or session.progress
         result = run_skill(session, name, request, tools)
     return call.report({"skill": skill.name, "result": result}, result)
-
-
-def _described(each: Tool) -> dict[str, object]:
-    hints = {"read_only": each.read_only, "destructive": each.destructive}
-    return {"name": each.name, "description": each.description, **hints, "schema": each.schema}
-
-
-def _object(text: str) -> dict[str, object]:
-    try:
-        arguments = json.loads(text)
-        json.dumps(arguments, ensure_ascii=False).encode()
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"The arguments are not valid JSON ({error}). Correct them.") from None
-    if not isinstance(arguments, dict):
-        raise UsageError('The arguments must be one object, such as {"query": "boiler"}.')
-    return arguments

@@ -70,6 +70,8 @@ class Op(Code):
         http_status: int = 200,
         http_as_owner: bool = False,  # otherwise what comes over HTTP counts as a model's words
         is_hook: bool = False,  # a host runs it on each prompt, which a failure would block, so its status is 0
+        page_as_owner: bool = False,  # as the owner's, but only if it was typed in the page
+        http_event: str = "",  # the route streams its progress, and then the result as an event of this name
         busy: str = "",  # what a terminal shows while it takes its time
         group: str = "",  # its heading in the help, in place of the feature's
     ) -> None:
@@ -80,6 +82,7 @@ class Op(Code):
         self.needs_model, self.for_skills, self.in_plain_words = needs_model, for_skills, in_plain_words
         self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
         self.is_hook, self.busy, self.group = is_hook, busy, group
+        self.page_as_owner, self.http_event = page_as_owner, http_event
 
     def belong_to(self, feature: "Feature") -> None:
         super().belong_to(feature)

@@ -57,6 +57,13 @@ class Words(Text):
     """Text that needs no quotes: it takes all the words that the other parameters leave, or else what is piped in."""
 
 
+class Upload:
+    """A file that comes with a request over HTTP."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name, self.data = name, data
+
+
 class Parameter:
     def __init__(self, name: str, annotation: Any, default: Any, *, is_flag: bool) -> None:
         self.name, self.annotation, self.default, self.is_flag = name, annotation, default, is_flag

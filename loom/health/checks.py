@@ -9,14 +9,13 @@ from functools import partial
 from loom import catalogue
 from loom.agent import budget
 from loom.bus.queue import FAILED
-from loom.core.finding import FAIL, OFF, OK, WARN, Finding
+from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.settings import user_folder
 from loom.core.wording import plural
 from loom.features.overview.status import queues
 from loom.features.skills.library import list_skills
 from loom.health import service, units
 from loom.index.index import Index
-from loom.index.vector_store import missing_contents
 from loom.privacy import shelter
 from loom.privacy.judge import Judge
 from loom.privacy.standing import IN_DOUBT
@@ -24,7 +23,6 @@ from loom.vault import files
 from loom.vault.names import SYNC_CONFLICT
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
-from loom.work import embedding
 from loom.work.schedules import Schedules
 from loom.work.steps import enabled_workers, last_ticks
 
@@ -99,29 +97,6 @@ def sync_conflicts(vault: Vault) -> Iterator[Finding]:
         copies += [os.path.relpath(f"{folder}/{name}", vault.root) for name in names if SYNC_CONFLICT.search(name)]
     if copies:
         yield Finding(WARN, f"Sync-conflict copies, which Loom passes over: {_some(copies)}. Merge, then delete them.")
-
-
-def search_index(vault: Vault) -> Iterator[Finding]:
-    with Index(vault) as index:
-        count = len(index.notes())
-        problems = [path for path in index.problems() if path not in vault.private_folders]  # the settings row has it
-    yield Finding(OK, f"{count:,} notes are indexed.")
-    if problems:
-        yield Finding(WARN, f"These have problems, which `loom index` explains: {_some(problems)}.")
-
-
-def vectors(vault: Vault) -> Iterator[Finding]:
-    if not embedding.is_on(vault):
-        yield Finding(OFF, "`loom index --embed` turns it on.")
-        return
-    with Index(vault) as index:
-        index.search("a test of the model")
-        missing, every = len(missing_contents(index)), len(index.contents())
-    yield (
-        Finding(WARN, index.notice)
-        if index.notice
-        else Finding(OK, f"{every - missing:,} of {every:,} vectors are made.")
-    )
 
 
 def backlogs(vault: Vault) -> Iterator[Finding]:

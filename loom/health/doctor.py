@@ -25,7 +25,6 @@ from loom.health import (
     probes,
     schemas,
     study,
-    web,
 )
 from loom.health.feature import Feature
 from loom.vault.vault import Vault
@@ -47,8 +46,6 @@ FEATURES = (
     *(_row(check) for feature in registry.features() for check in feature.doctor if isinstance(check, Check)),
     Feature("settings", [checks.settings_files, checks.private_folders, checks.notes_in_doubt]),
     Feature("vault", [checks.vault_folders, checks.home_machine, checks.sync_conflicts]),
-    Feature("search", [checks.search_index]),
-    Feature("meaning", [checks.vectors], lambda settings: settings.embed != "off", "LOOM_EMBED=auto"),
     Feature("queues", [checks.backlogs]),
     Feature("schedules", [checks.schedules]),
     Feature("skills", [checks.skills]),
@@ -86,7 +83,6 @@ FEATURES = (
     ),
     Feature("schemas", [schemas.budget]),
     *loop.FEATURES,
-    *web.FEATURES,
     *study.FEATURES,
     *anki.FEATURES,
     *calendar.FEATURES,

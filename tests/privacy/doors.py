@@ -5,9 +5,9 @@ import re
 from typing import NamedTuple
 
 from loom import catalogue
+from loom.agent.session import Session
 from loom.core.errors import LoomError, explain
 from loom.features.chat.commands import offered
-from loom.mcp import host_session
 from tests.support.clock import Clock
 
 
@@ -69,7 +69,7 @@ def tools(box, probes, *, writing):
         wanted = writing or tool.read_only
         for arguments in argument_sets(schema, schema, probes, reads_only=tool.read_only) if wanted else ():
             try:
-                answer = json.dumps(tool.call(host_session(vault), arguments), ensure_ascii=False)
+                answer = json.dumps(tool.call(Session.of_host(vault), arguments), ensure_ascii=False)
             except LoomError as error:
                 answer = explain(error)
             yield Heard(f"tool {name}", json.dumps(arguments), answer)

@@ -110,7 +110,7 @@ def _setting(field):
 
 
 def python():
-    from loom.api import OpenVault
+    from loom.doors.api import OpenVault
 
     facts = {f"loom.{name}": set() for name in loom.__all__}
     functions = {f"loom.{name}": getattr(loom, name) for name in loom.__all__}
@@ -182,7 +182,7 @@ def roles():
 
 
 def routes():
-    from loom.web.app import make_app
+    from loom.doors.web.app import make_app
 
     document, facts = make_app(None, print).openapi(), {}
     for path, operations in document["paths"].items():

@@ -6,12 +6,14 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
+from tests.doors.web.conftest import (
+    server,  # noqa: F401
+)
 from tests.features.calendar.test_study import google  # noqa: F401
 from tests.features.chat.conftest import (
     phone,  # noqa: F401
 )
 from tests.support.command_line import loom, loom_json, tool
-from tests.web.conftest import api, server  # noqa: F401
 
 LONG_AGO = "1970-01-01"
 REFUSAL = "is not a date that Loom can be sure of"

@@ -17,7 +17,6 @@ from loom.core.settings.planning import PlanningSettings
 from loom.core.settings.platforms import PlatformSettings
 from loom.core.settings.study import StudySettings
 from loom.core.settings.values import Field
-from loom.core.settings.web import WebSettings
 
 
 class Settings(
@@ -27,7 +26,6 @@ class Settings(
     LoopSettings,
     MailSettings,
     PlatformSettings,
-    WebSettings,
     StudySettings,
     AnkiSettings,
     CalendarSettings,

@@ -5,20 +5,20 @@ from typing import Annotated
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Result, Tool, tool
 from loom.changes.evidence import Quote
 from loom.core.errors import Refused, UsageError
 from loom.features.ask.answer import Answer
 from loom.features.ask.checking import checked_answer, proved_answer
 from loom.features.ask.retrieve import file_gap, record_answer, record_question
 from loom.features.ask.retrieve import retrieve as retrieve_answer
+from loom.features.search import ops as search_ops
 from loom.index.scores import Match
 from loom.operation.conversation import GAP
 from loom.privacy.gate import Gate
 from loom.vault.authorship import wholly_by_loom
 
 PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
-MOST_LINKS = 150
 QUERY = (
     'Words, or a whole question. It may name a time ("last week", "March 2025"), and filter with tag:x, path:x, '
     '[property:value] and "exact phrase".'
@@ -74,18 +74,6 @@ def read(
 
 
 @tool(read_only=True)
-def links(session: Session, path: NotePath) -> Result:
-    """List the notes that a note links to, its broken links, and the notes that link to it."""
-    with session.notes() as notes:
-        found = notes.links(path)
-    session.progress(f"Following the links of {path}")
-    return {
-        **{name: paths[:MOST_LINKS] for name, paths in found._asdict().items()},
-        "more": max(map(len, found)) > MOST_LINKS,
-    }
-
-
-@tool(read_only=True)
 def submit_answer(
     session: Session,
     answer: Annotated[str, Field(pattern=r"\S", description="The answer. It says only what the quotes support.")],
@@ -131,5 +119,6 @@ def retrieve(session: Session, question: str) -> Result:
     return retrieve_answer(session.vault, question, by_model=True).as_json()
 
 
+links = Tool.of(search_ops.links)
 FOR_READING = (search, read, links)
 FOR_ANSWERING = (*FOR_READING, submit_answer, report_gap)

@@ -26,7 +26,6 @@ from loom.features.chat import (
 from loom.features.chat.command import Command
 from loom.features.chat.prompts import by_code, code_of, open_proposals
 from loom.features.chat.received import Received, Reply
-from loom.features.chat.wording import excerpt
 from loom.index.query import require_short
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
@@ -36,7 +35,7 @@ from loom.when.timing import Once
 from loom.work import chats, outbox, slash
 from loom.work.proposals import APPROVED, DISMISSED
 from loom.work.schedules import REMINDER, Schedule, Schedules
-from loom.work.tasks import add_task, task_queue
+from loom.work.tasks import add_task
 
 MOST_LISTED = 10
 INTRODUCTION = """\
@@ -73,13 +72,6 @@ def _help(message: Received, words: str) -> Reply:
         f"{f'/{name} {each.takes}'.strip()}: {each.about}" for name, each in offered(message.vault.settings).items()
     ]
     return Reply("\n".join([INTRODUCTION, "", *lines]))
-
-
-def _search(message: Received, query: str) -> Reply:
-    with message.notes() as notes:
-        hits = [match.hit for match in notes.search(query, 5)]
-    found = "\n\n".join(f"{wikilink(hit.path)}\n{excerpt(hit.snippet, 200)}" for hit in hits)
-    return Reply(found or "No note matches.", [hit.path for hit in hits])
 
 
 def send_file(message: Received, name: str) -> Reply:
@@ -158,18 +150,6 @@ def _show(message: Received, code: str) -> Reply:
     return prompts.proposal_reply(message.vault, by_code(open_proposals(message.vault), code, "proposal"), whole=True)
 
 
-def _status(message: Received, words: str) -> Reply:
-    vault, tasks = message.vault, task_queue(message.vault)
-    spent = f"${budget.spent_today(vault):.2f} of ${vault.settings.daily_budget:.2f} spent today"
-    lines = [
-        f"Proposals for you: {len(open_proposals(vault))}",
-        f"Questions for you: {len(open_questions(vault))}",
-        f"Jobs queued or running: {sum(map(tasks.count, tasks.open_states))}",
-        f"Model: {spent if budget.has_model(vault) else 'none'}",
-    ]
-    return Reply("\n".join(lines))
-
-
 def _code(message: Received, task: str) -> Reply:
     if not message.is_typed:
         return Reply(deciding.ONLY_TYPED)
@@ -187,7 +167,6 @@ def _agent(message: Received, request: str) -> Reply:
 COMMANDS: dict[str, Command] = {
     "ask": Command(asking.ask, "QUESTION", "answer from your notes"),
     "save": Command(keeping.save_command, "[TEXT]", "save it, or your last question, as a thought"),
-    "search": Command(_search, "WORDS", "list the notes that match"),
     "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
     "remind": Command(remind, "WHEN WHAT", "set a reminder", for_model=True),
     "reminders": Command(_reminders, "", "list them", for_model=True),
@@ -202,7 +181,6 @@ COMMANDS: dict[str, Command] = {
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
     "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
     **{name: each for part in (study, anki, calendar, fitness, dayplan) for name, each in part.COMMANDS.items()},
-    "status": Command(_status, "", "show what is waiting, and today's spending", for_model=True),
     "help": Command(_help, "", "show this", for_model=True),
 }
 OTHER_NAMES = {"start": "help", "yes": "approve", "no": "dismiss", "capture": "save", "retrieve": "ask", "get": "file"}

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 from loom.bus.item import Item, failure_section
 from loom.bus.queue import DONE, FAILED
 from loom.core.errors import NotFound, UsageError
+from loom.core.parameters import Upload
+from loom.core.result import Result
+from loom.operation.request import Request
 from loom.vault import files
 from loom.vault.authorship import has_looms_mark
 from loom.vault.names import is_note, new_id, safe_name
@@ -19,6 +22,17 @@ if TYPE_CHECKING:
     from loom.privacy.gate import Gate
 
 UPLOAD, QUEUED = "upload", "queued"
+
+
+def upload(request: Request, file: Upload, *, cluster: str = "") -> Result:
+    """Store a file, and queue the task that reads it into a raw note."""
+    return Result({"id": queue_upload(request.vault, file.name, file.data, cluster).id, "status": QUEUED})
+
+
+def upload_status(request: Request, id: str) -> Result:
+    """Say how far an upload has got."""
+    with request.notes() as notes:
+        return Result(status_of(notes, id))
 
 
 def queue_upload(vault: Vault, name: str, data: bytes, cluster: str = "") -> Item:

@@ -3,6 +3,7 @@
 from loom.core.feature import Every, Feature, Op
 
 INSIGHTS = [
+    Op("served:read_memory", http="GET /memory"),
     Op(
         "insights.ops:add",
         cli="insights add",

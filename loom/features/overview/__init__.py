@@ -1,5 +1,26 @@
 """What is going on: the status, the pages that Obsidian shows, and the log as a story."""
 
-from loom.core.feature import Feature
+from loom.core.feature import Feature, Op
 
-FEATURE = Feature(__name__, "", group="Review")
+FEATURE = Feature(
+    __name__,
+    "Show what Loom is doing, and what it has done.",
+    group="Review",
+    needs=["ask", "builder"],
+    operations=[
+        Op(
+            "ops:status",
+            cli="status",
+            chat="/status",
+            tool="loom_status",
+            read_only=True,
+            for_skills=True,
+            in_plain_words=True,
+            group="Run",
+        ),
+        Op("ops:replay", cli="replay", read_only=True),
+        Op("ops:log", cli="log", read_only=True),
+        Op("ops:activity", http="GET /activity", read_only=True),
+        Op("ops:follow_activity", http="GET /activity/stream", read_only=True),
+    ],
+)

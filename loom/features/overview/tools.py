@@ -5,24 +5,9 @@ from itertools import islice
 from loom.agent.session import Session
 from loom.agent.tool import Result, tool
 from loom.changes import record as records
-from loom.features.overview.status import status_of
-from loom.operation.request import HOST
-from loom.work import transcripts
 from loom.work.proposals import Proposals
 
 MOST_LISTED = 20
-
-
-@tool(read_only=True)
-def loom_status(session: Session) -> Result:
-    """Loom's queues, last ticks, index and spending, and the latest results of work that an MCP host asked for."""
-    with session.notes() as notes:
-        messages = [
-            {"time": message.time, "text": message.text}
-            for message in transcripts.messages(session.vault, HOST)[-MOST_LISTED:]
-            if not message.is_secluded and notes.shows_message(message.text, message.sources, message.at)
-        ]
-    return {**status_of(session.vault), "messages": messages}
 
 
 @tool(read_only=True)
@@ -47,4 +32,4 @@ def list_changes(session: Session) -> Result:
     return {"changes": listed}
 
 
-TOOLS = (loom_status, list_proposals, list_changes)
+TOOLS = (list_proposals, list_changes)

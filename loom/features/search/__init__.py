@@ -1,5 +1,32 @@
 """Find notes by their words, their meaning and their links."""
 
-from loom.core.feature import Feature
+from loom.core.feature import Check, Every, Feature, Op
 
-FEATURE = Feature(__name__, "", group="Ask and save")
+FEATURE = Feature(
+    __name__,
+    "List the notes that match, best first.",
+    group="Ask and save",
+    operations=[
+        Op("ops:search", cli="search", chat="/search", read_only=True),
+        Op("ops:links", cli="links", tool="links", read_only=True, for_skills=True),
+        Op("ops:update_index", cli="index", group="Run"),
+        Op("ops:evaluate", cli="eval", read_only=True, group="Run"),
+        Op("documents:search", http="GET /rag/search", read_only=True),
+        Op("documents:list_documents", http="GET /rag/documents", read_only=True),
+        Op("documents:read_document", http="GET /rag/documents/{id:path}", read_only=True),
+        Op("documents:read_source", http="GET /source", read_only=True),
+    ],
+    upkeep=[
+        Every(
+            "every 1h",
+            "embed",
+            "vectors:embed_for_a_while",
+            "Make the vectors for new and edited notes",
+            has_work="vectors:has_work",
+        )
+    ],
+    doctor=[
+        Check("search", "ops:check"),
+        Check("meaning", "vectors:check", only_if=(lambda settings: settings.embed != "off", "LOOM_EMBED=auto")),
+    ],
+)

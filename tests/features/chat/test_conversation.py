@@ -124,7 +124,7 @@ def test_commands_explain_themselves(phone):
     assert phone.send("/serch x") == "There is no /serch. Did you mean /search?"
     assert phone.send("/ask") == "Send /ask QUESTION"
     assert "waits until there is one" in phone.send("/research bees")
-    assert "Jobs queued or running: 1" in phone.send("/status")
+    assert re.search("Tasks: +1 todo", phone.send("/status"))
     assert "LOOM_CODE_SESSIONS" in phone.send("/code fix it")
 
 

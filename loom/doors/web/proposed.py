@@ -6,10 +6,10 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED
 from loom.core import registry
 from loom.core.errors import NotFound, Refused
+from loom.doors.web.errors import Json
 from loom.features.loop.cards.card import REPORTED
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
-from loom.web.replies import Json
 from loom.work.payloads import SEAL
 from loom.work.proposals import APPROVED, Proposals, shown_in
 from loom.work.tasks import every_task, task_queue

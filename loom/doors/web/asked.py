@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 
 from loom.core.caller import Caller
+from loom.doors.web.guard import Bearer
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
-from loom.web.guard import Bearer
 
 ACTOR = "api"
 

@@ -7,12 +7,12 @@ from fastapi import APIRouter
 import loom
 from loom.agent import budget
 from loom.agent.tool import Arguments
+from loom.doors.web.asked import Limit, TheVault, public_notes
+from loom.doors.web.errors import Json
+from loom.doors.web.listing import public_decisions
 from loom.features.loop import notices, signals
 from loom.features.loop.cards.card import FINISHED, Card
 from loom.vault.private_folders import missing_folder_notice
-from loom.web.asked import Limit, TheVault, public_notes
-from loom.web.listing import public_decisions
-from loom.web.replies import Json
 from loom.work.proposals import PENDING
 from loom.work.steps import last_ticks
 

@@ -10,15 +10,15 @@ from pydantic import Field
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
 from loom.core.errors import Conflict, NotFound, UsageError
+from loom.doors.web import proposed
+from loom.doors.web.asked import Id, TheBearer, TheVault, public_notes
+from loom.doors.web.errors import Json
+from loom.doors.web.listing import public_decisions
 from loom.features.loop import shown
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
+from loom.features.search.documents import served_note
 from loom.vault.vault import Vault
-from loom.web import proposed
-from loom.web.asked import Id, TheBearer, TheVault, public_notes
-from loom.web.documents import served_note
-from loom.web.listing import public_decisions
-from loom.web.replies import Json
 from loom.work.proposals import DISMISSED, PENDING, Proposals, is_card
 
 LONGEST_INLINE = 20_000

@@ -9,10 +9,10 @@ from loom.changes import record as records
 from loom.changes.record import Record
 from loom.changes.undo import undo
 from loom.core.errors import NotFound, UsageError
+from loom.doors.web.asked import Id, Limit, TheVault, public_notes
+from loom.doors.web.errors import Json
 from loom.vault.edit import diff
 from loom.vault.vault import Vault
-from loom.web.asked import Id, Limit, TheVault, public_notes
-from loom.web.replies import Json
 
 router = APIRouter()
 

@@ -14,11 +14,11 @@ from loom.features.loop.tick import analyze
 from loom.vault.edit import Edit
 from loom.work import web_server
 from loom.work.proposals import Proposals
+from tests.doors.web.conftest import TOKEN
 from tests.support.browser import DESKTOP, Site
 from tests.support.model import answer
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import FakeSlack
-from tests.web.conftest import TOKEN
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b> [x](javascript:alert(1))'

@@ -7,7 +7,7 @@ import pytest
 import uvicorn
 
 from loom.core.errors import LoomError
-from loom.web.app import make_app
+from loom.doors.web.app import make_app
 
 TOKEN, PLUGIN_TOKEN = "the-owners-token-for-tests", "the-plugins-token-for-tests"
 

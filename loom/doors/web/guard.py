@@ -3,6 +3,7 @@
 import re
 import traceback
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from anyio import to_thread
@@ -10,20 +11,18 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from loom.core import registry
 from loom.core.errors import LoomError, SettingError, explain
+from loom.core.feature import Op
+from loom.core.parameters import Upload, parameters_of
 from loom.core.redact import Redactor
 from loom.core.settings.sources import configured_secrets
+from loom.doors.web import tokens
+from loom.doors.web.errors import REDACTOR, Denied, error_reply
 from loom.vault.vault import Vault
-from loom.web import tokens
-from loom.web.replies import REDACTOR, Denied, error_reply
 
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?", re.IGNORECASE)
-UPLOAD, MOST_BYTES, MOST_UPLOADED_BYTES = "/api/rag/upload", 2_000_000, 50_000_000
-PLUGIN_TOOLS = ("loom_inspect", "loom_recall", "loom_build", "loom_update", "loom_forget", "loom_schemas")
-PLUGIN_PATHS = {
-    *("/api/sessions", "/api/schemas/recall-all", "/api/build", "/api/tools"),
-    *(f"/api/tools/{name}" for name in PLUGIN_TOOLS),
-}
+MOST_BYTES, MOST_UPLOADED_BYTES = 2_000_000, 50_000_000
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -66,7 +65,7 @@ class Guard:
                 REDACTOR.set(bearer.vault.redact)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise Denied("usage", "An address cannot hold a NUL character. Take it out.")
-            most = MOST_UPLOADED_BYTES if scope["path"] == UPLOAD else MOST_BYTES
+            most = MOST_UPLOADED_BYTES if scope["path"] in _upload_paths() else MOST_BYTES
             await self.app(scope, _limited(receive, headers, most), with_headers)
         except Exception as error:
             if not isinstance(error, LoomError | Denied | ClientDisconnect):
@@ -83,10 +82,28 @@ class Guard:
             raise SettingError("Loom cannot read its settings or its vault. Run `loom doctor`.") from None
         if not (holder := tokens.holder_of(vault.settings, headers.get("authorization", ""))):
             raise Denied("unauthorized", "The token is missing or wrong. `loom serve token` prints it.")
-        if holder == tokens.PLUGIN and path not in PLUGIN_PATHS:
+        if holder == tokens.PLUGIN and path not in plugin_paths():
             raise Denied("forbidden", "The plugin's token reaches schema memory only. Use LOOM_SERVE_TOKEN.")
         is_page = holder == tokens.OWNER and "origin" in headers
         return Bearer(vault, holder, is_page, lambda: self._admit(path, headers), self.warn)
+
+
+@cache
+def plugin_paths() -> set[str]:
+    reached = [op for op in registry.operations() if op.for_plugin]
+    routes = (f"/api{op.http.split()[1]}" for op in reached if op.http)
+    tools = ("inspect", "recall", "build", "update", "forget", "schemas")  # UNDECLARED
+    old = ("/api/sessions", "/api/schemas/recall-all", "/api/build", *(f"/api/tools/loom_{each}" for each in tools))
+    return {*old, "/api/tools", *routes, *(f"/api/tools/{op.tool}" for op in reached if op.tool)}
+
+
+@cache
+def _upload_paths() -> set[str]:
+    return {f"/api{op.http.split()[1]}" for op in registry.operations() if op.http and takes_a_file(op)}
+
+
+def takes_a_file(op: Op) -> bool:
+    return any(each.annotation is Upload for each in parameters_of(op.load()))
 
 
 def _require_own_site(headers: Headers) -> None:
@@ -98,7 +115,7 @@ def _require_own_site(headers: Headers) -> None:
 
 
 def _limited(receive: Receive, headers: Headers, most: int) -> Receive:
-    """Counted as it is read, since a chunked body declares no length."""
+    """Limit a body as it is read, since a chunked body declares no length."""
     too_large, taken = Denied("too_large", f"This body can be {most // 1_000_000} MB at most. Send less."), 0
     if int(headers.get("content-length", 0)) > most:
         raise too_large

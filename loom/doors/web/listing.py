@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from loom.bus.item import Item
 from loom.core.errors import Refused
+from loom.doors.web.asked import public_notes
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card, card_in
 from loom.features.loop.cards.store import CardStore
 from loom.vault.note import Note
 from loom.vault.vault import Vault
-from loom.web.asked import public_notes
 from loom.work.proposals import PENDING, is_card
 
 

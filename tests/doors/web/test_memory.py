@@ -1,6 +1,6 @@
 from loom.core.caller import Caller
+from loom.doors.web.server import Errands
 from loom.features.memory.insights.changes import add_insight
-from loom.web.server import Errands
 from loom.work.tasks import add_task, task_queue
 from tests.support.model import answer, call, say
 

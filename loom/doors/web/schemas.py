@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from loom.agent.tool import Arguments
+from loom.doors.web.asked import TheVault, public_notes
+from loom.doors.web.errors import Json
 from loom.features.memory.schemas import conversations, sets, upkeep
 from loom.features.memory.schemas.notes import Schemas
 from loom.operation.request import HOST
-from loom.web.asked import TheVault, public_notes
-from loom.web.replies import Json
 
 Name = Annotated[str, Field(max_length=200)]
 router = APIRouter()

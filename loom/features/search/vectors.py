@@ -1,18 +1,18 @@
-"""The scheduled job that makes vectors for search by meaning."""
+"""Keep the vectors for search by meaning up to date, in the background."""
 
 import json
 import subprocess
+from collections.abc import Iterator
 from datetime import timedelta
 
 from loom.bus.item import Item
 from loom.core.errors import LoomError
+from loom.core.finding import OFF, OK, WARN, Finding
 from loom.index.database import vector_cache
 from loom.index.index import Index
 from loom.index.vector_store import missing_contents
 from loom.vault.vault import Vault
 from loom.work.launching import loom_command
-from loom.work.tasks import TaskKind
-from loom.work.upkeep import Upkeep
 from loom.work.worker import Outcome
 
 WAIT_FOR_MODEL = timedelta(hours=6)
@@ -30,7 +30,7 @@ def has_work(vault: Vault) -> bool:
 
 
 def embed_for_a_while(vault: Vault, item: Item) -> Outcome:
-    """In a process of its own, which can lower its priority. It stops after a minute, so reminders get their turn."""
+    """Make vectors in a process of its own, which can lower its priority, for a minute, so reminders get their turn."""
     if not is_on(vault):
         return Outcome()
     command = loom_command(vault, "index", "--embed", "--background")
@@ -46,4 +46,14 @@ def embed_for_a_while(vault: Vault, item: Item) -> Outcome:
     return Outcome("todo") if result["vectors"]["missing"] else Outcome()
 
 
-EMBED = Upkeep("every 1h", "Make the vectors for new and edited notes", has_work, TaskKind(embed_for_a_while))
+def check(vault: Vault) -> Iterator[Finding]:
+    if not is_on(vault):
+        yield Finding(OFF, "`loom index --embed` turns it on.")
+        return
+    with Index(vault) as index:
+        index.search("a test of the model")
+        missing, every = len(missing_contents(index)), len(index.contents())
+    if index.notice:
+        yield Finding(WARN, index.notice)
+    else:
+        yield Finding(OK, f"{every - missing:,} of {every:,} vectors are made.")

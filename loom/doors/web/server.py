@@ -10,15 +10,13 @@ import uvicorn
 
 from loom.bus.queue import WORKING
 from loom.core.errors import LoomError, explain
-from loom.features.ingest import uploads
-from loom.features.memory.schemas import upkeep as schemas
+from loom.doors.web.app import make_app
 from loom.vault.vault import Vault
-from loom.web.app import make_app
-from loom.work.tasks import task_duty, task_queue
+from loom.work.tasks import every_task, task_queue
 from loom.work.web_server import HOST, Server, registered
 from loom.work.worker import Worker
 
-KINDS = {**uploads.KINDS, schemas.KIND: schemas.UPKEEP[schemas.KIND].task}
+KINDS = {"upload", "schemas"}  # UNDECLARED
 RESCAN_SECONDS, GRACE_SECONDS = 10, 5
 
 
@@ -80,7 +78,7 @@ class Errands:
             return
         # The worker is kept while the settings last, since it knows how long to wait for the model.
         if not self._worker or self._worker.vault.settings.given != vault.settings.given:
-            duty = task_duty(vault, KINDS)._replace(takes=lambda item: item.note.get("kind").lower() in KINDS)
+            duty = every_task(vault)._replace(takes=lambda item: item.note.get("kind").lower() in KINDS)
             self._worker = Worker(vault, [duty])
             self._worker.may_start = lambda: self.open_vault().settings.given == vault.settings.given
         self._worker.drain()

@@ -3,8 +3,8 @@ import re
 import httpx
 import pytest
 
-from loom.web import guard
-from loom.web.app import PAGE
+from loom.doors.web import guard
+from loom.doors.web.app import PAGE
 
 NOTE = "The boiler is serviced every October.\n"
 
@@ -34,7 +34,7 @@ def test_every_route_refuses_another_site_a_huge_body_and_an_unknown_query(api, 
         for foreign in ({"Host": "example.org"}, {"Origin": "https://example.org"}):
             assert api.code(method, path, headers=foreign) == (403, "forbidden"), path
         assert api.code(method, path, content=b" " * 11) == (413, "too_large"), path
-        if path not in (*guard.PLUGIN_PATHS, "/api/openapi.json"):
+        if path not in (*guard.plugin_paths(), "/api/openapi.json"):
             assert "no 'dry_run' in its query" in api.request(method, f"{path}?dry_run=1").json()["error"], path
     assert box.snapshot() == {}
 
@@ -62,7 +62,7 @@ def test_an_unset_plugin_token_admits_nobody(api, monkeypatch):
 
 
 def test_the_plugins_token_reaches_its_own_routes_and_six_tools_only(api):
-    refused = {path for method, path in every_route(api) if path not in guard.PLUGIN_PATHS}
+    refused = {path for method, path in every_route(api) if path not in guard.plugin_paths()}
     for method, path in [*every_route(api), ("post", "/api/tools/search"), ("post", "/api/tools/loom_status")]:
         if path in refused or path.startswith("/api/tools/"):
             assert api.code(method, path, headers=api.plugin) == (403, "forbidden"), path
