@@ -5,6 +5,8 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.features.chat.conftest import connect as connect
+from tests.features.chat.conftest import phone as phone
 from tests.support.model import ScriptedModel
 from tests.support.sandbox import Sandbox
 

@@ -8,7 +8,6 @@ from functools import partial
 from loom.agent import budget
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
-from loom.features.builder.replies import open_questions
 from loom.features.chat import (
     anki,
     asking,

@@ -66,7 +66,9 @@ def test_the_plugins_token_reaches_its_own_routes_and_six_tools_only(api):
     for method, path in [*every_route(api), ("post", "/api/tools/search"), ("post", "/api/tools/loom_status")]:
         if path in refused or path.startswith("/api/tools/"):
             assert api.code(method, path, headers=api.plugin) == (403, "forbidden"), path
-    assert {each["name"] for each in api.ok("GET", "/api/tools", headers=api.plugin)["tools"]} == {*guard.PLUGIN_TOOLS}
+    assert {each["name"] for each in api.ok("GET", "/api/tools", headers=api.plugin)["tools"]} == {
+        f"loom_{name}" for name in ("inspect", "recall", "build", "update", "forget", "schemas")
+    }
     assert api.ok("POST", "/api/tools/loom_schemas", json={"operation": "list"}, headers=api.plugin) == {"sets": []}
 
 

@@ -22,7 +22,7 @@ def test_in_the_background_from_start_to_stop(box, monkeypatch, capsys):
     monkeypatch.setattr(webbrowser, "open", lambda url: opened.append(url) or True)
     box.write("Diary/Monday.md", "A long walk.\n")
     try:
-        server, token = loom("loop", "web", "--port", "0"), load_settings().serve_token
+        server, token = loom("loop", "web", "--port", "0"), load_settings().value("serve_token")
         redirect = box.vault().state_folder / web_server.REDIRECT
         assert opened == [redirect.as_uri()] and token not in str(server)
         assert f"{server['url']}/#token={token}" in redirect.read_text() and redirect.stat().st_mode & 0o777 == 0o600
