@@ -5,14 +5,10 @@
 
 from loom.bus.item import Item
 from loom.core.feature import EVERY_WORKER, Feature, Steps
-from loom.features.anki import jobs as anki
 from loom.features.ask.questions import Questions
-from loom.features.calendar import jobs as calendar
 from loom.features.capture.save import TITLE_TASK
 from loom.features.chat import jobs as chat
 from loom.features.chat.channels import SWITCHES
-from loom.features.dayplan import jobs as dayplan
-from loom.features.fitness import jobs as fitness
 from loom.features.garden import upkeep as garden
 from loom.features.garden.stale import STALE
 from loom.features.ingest import uploads
@@ -22,7 +18,6 @@ from loom.features.memory import migration
 from loom.features.memory.episodes import upkeep as episodes
 from loom.features.memory.schemas import upkeep as schemas
 from loom.features.overview.pages import Pages
-from loom.features.tutor import jobs as study
 from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
 from loom.work import sweep
@@ -32,13 +27,12 @@ from loom.work.tasks import PROMPT, TaskKind, remind
 from loom.work.upkeep import reminder_steps
 from loom.work.worker import Chore, Duty, Outcome
 
-STUDY_AND_LIFE = (study, anki, calendar, fitness, dayplan)
 UPKEEP = {"stale": STALE} | {
-    kind: upkeep for part in (garden, episodes, schemas, *STUDY_AND_LIFE) for kind, upkeep in part.UPKEEP.items()
+    kind: upkeep for part in (garden, episodes, schemas) for kind, upkeep in part.UPKEEP.items()
 }
 
 
-REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate, fitness.redraw_overview, ledger.put_away]
+REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate, ledger.put_away]
 
 
 def answering(vault: Vault) -> list[Duty | Chore]:
@@ -53,10 +47,6 @@ def questions(vault: Vault) -> list[Duty | Chore]:
 def proposals(vault: Vault) -> list[Duty | Chore]:
     proposed = Proposals(vault)
     return [proposed.read_boxes, proposed.duty]
-
-
-def feeds(vault: Vault) -> list[Duty | Chore]:
-    return [calendar.refresh_hourly]
 
 
 def sending(vault: Vault, service: str) -> list[Duty | Chore]:
@@ -80,7 +70,6 @@ FEATURE = Feature(
         #
         Steps("tasks", "features.ingest.drop:steps"),
         #
-        Steps("tasks", "app:feeds", last=True),  # a feed can be slow, so the reminders that are due go first
         #
         Steps("loop", "features.loop.role:steps", switch="loop"),
         #
@@ -103,7 +92,6 @@ def kinds() -> dict[str, TaskKind]:
         **chat.KINDS,
         **loop.KINDS,
         **uploads.KINDS,
-        **{name: kind for part in STUDY_AND_LIFE for name, kind in part.KINDS.items()},
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
 

@@ -1,7 +1,6 @@
 """Every tool. Each is defined beside its feature, and reaches agents, MCP hosts and `loom tool` from here."""
 
 from difflib import get_close_matches
-from importlib import import_module
 
 from loom.agent import tool as declared
 from loom.agent.tool import Tool
@@ -26,14 +25,6 @@ from loom.features.wiki import tools as wiki
 from loom.work import schedule_tools
 
 MODULES = (ops, search_tools, usage_tools, episodes, schemas, loop, account_tools)
-# A package is imported only when one of its switches is on.
-SWITCHED = {
-    "tutor": ("tutor", "feynman", "readiness"),
-    "anki": ("anki",),
-    "calendar": ("calendar",),
-    "fitness": ("fitness",),
-    "dayplan": ("dayplan",),
-}
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
 
@@ -47,7 +38,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         why_tool.why,
         *wiki.FOR_SKILLS,
         *(tool for module in MODULES for tool in module.FOR_SKILLS),
-        *_switched_on(settings, hosts=False),
         skilled.get_skill,
         skilled.proposing(lambda vault: for_skills(vault.settings)),
         *(schedule_tools.TOOLS if settings.jobs else ()),
@@ -65,18 +55,8 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         *garden.FOR_HOSTS,
         *wiki.FOR_HOSTS,
         *(tool for module in MODULES for tool in module.FOR_HOSTS),
-        *_switched_on(settings, hosts=True),
     ]
     return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
-
-
-def _switched_on(settings: Settings, *, hosts: bool) -> list[Tool]:
-    packages = [name for name, switches in SWITCHED.items() if settings.is_on(*switches)]
-    return [
-        tool
-        for name in packages
-        for tool in import_module(f"loom.features.{name}.tools").tools_for(settings, hosts=hosts)
-    ]
 
 
 def find_tool(settings: Settings, name: str) -> Tool:

@@ -58,17 +58,6 @@ GROUPS: dict[str, dict[str, Command]] = {
         "contacts": Command("sending", "Look a person's addresses up."),
         "send": Command("sending", "Propose a message to someone."),
     },
-    "Study": {
-        "tutor": Command("studying", "Be taught a subject from your notes, by questions."),
-        "feynman": Command("studying", "Explain a subject, and be corrected from your notes."),
-        "readiness": Command("examining", "Check a syllabus against your notes and what you have recalled."),
-        "anki": Command("anki", "Make flashcards that rest on your notes."),
-    },
-    "Life": {
-        "calendar": Command("calendar", "Your agenda, free time and exam countdowns."),
-        "fitness": Command("fitness", "Sleep, training load and today's session."),
-        "dayplan": Command("planning", "Lay out the day."),
-    },
     "Automate": {
         "jobs": Command("scheduling", "Add, list, pause or remove reminders and scheduled prompts."),
         "skills": Command("tooling", "List, make or run skills."),
@@ -94,9 +83,9 @@ SLOW = {
         ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
     ),
     "doctor": "Checking",
-    **dict.fromkeys(("tick", "anki", "dayplan", "loop plan", "loop approve", "approve"), "Working"),
-    **dict.fromkeys(("loop tick", "calendar sync", "fitness sync"), "Fetching"),
-    **dict.fromkeys(("loop run", "fitness plan"), "Preparing"),
+    **dict.fromkeys(("tick", "loop approve", "approve"), "Working"),
+    **dict.fromkeys(("loop tick",), "Fetching"),
+    **dict.fromkeys(("loop run",), "Preparing"),
     **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),
     "loop analyze": "Making cards",
 }

@@ -15,7 +15,6 @@ ACTIONS = {
     "signals": Action("signals.listing", "List the last signals, and what became of each."),
     "schedule": Action("signals.schedule", "Show or set how often the Loop ticks."),
     "config": Action("signals.config", "Show or change the Loop's settings."),
-    "plan": Action("planning.plan", "Add what is in a messy dump to the day plan."),
 }
 
 

@@ -9,7 +9,9 @@ from loom.agent.endpoint import ANTHROPIC, shell_url
 from loom.cli import setup_endpoint
 from loom.cli.call import Call
 from loom.convert.readers import uses_mathpix
+from loom.core import registry
 from loom.core.errors import SettingError, UsageError
+from loom.core.feature import Hook
 from loom.core.redact import Redactor
 from loom.core.result import bold, dim
 from loom.core.settings import load_settings
@@ -153,10 +155,10 @@ def _report(call: Call, saved: dict[str, str], file: Path, *, is_first: bool) ->
     else:
         to_the_model, about_the_model = LEAVES[settings.provider], []
     leaves = [to_the_model]
-    if settings.provider == "none" and (services or settings.anki):
+    from_features = registry.hooked(Hook.WHAT_LEAVES, settings)
+    if settings.provider == "none" and (services or from_features):
         leaves = []
-    if settings.anki:
-        leaves.append("Flashcards, with their quotes, go to Anki, and on to AnkiWeb if you sync there.")
+    leaves += from_features
     if services:
         leaves.append(f"Your chats, with the passages and files that Loom sends you, go through {', '.join(services)}.")
     if uses_mathpix(settings):

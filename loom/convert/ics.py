@@ -33,7 +33,7 @@ def read(text: str, years: range) -> Reading:
     if not (text := _mended(_plain_lines(text))):
         raise Unreadable("It is empty. Sync again, or export it again.")
     if not re.match(r"(?i)BEGIN:VCALENDAR$", text, re.MULTILINE):
-        raise Unreadable("It is not an ICS calendar, and may be a sign-in page. Check LOOM_CALENDAR_ICS.")
+        raise Unreadable("It is not an ICS calendar, and may be a sign-in page. Check its address or path.")
     if not re.search(r"(?im)^END:VCALENDAR$", text[[*EDGE.finditer(text)][-1].start() :]):
         raise Unreadable("It is cut off before its end. Sync again, or export it again.")
     parts: dict[str, list[str]] = defaultdict(list)

@@ -179,11 +179,19 @@ class Hook(Enum):
 
     DECISION_KIND = auto()  # declared as a `DecisionKind`
 
-    CHAT_TURN = auto()
+    CHAT_TURN = auto()  # (message): reply to a chat's plain message if it is the feature's, or else give None
+
+    CAPTION_COMMAND = auto()  # a `CaptionCommand` of work/slash, which takes the files that are sent with it
 
     ACCOUNT = auto()  # a sequence of `Account`s, for `loom connect`
 
-    DAY_PLAN = auto()
+    CALENDAR_SCOPE = auto()  # what the feature needs of Google Calendar: "readonly" or "app.created"
+
+    DAY_PLAN = auto()  # a `DaySource` of work/day_sources
+
+    FLASHCARDS = auto()  # a `CardMaker` of work/flashcards
+
+    WHAT_LEAVES = auto()  # a sentence for set-up, on what the feature sends to another program or machine
 
 
 class Adds(Code):

@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from loom.core.feature import Code, DecisionKind, Feature, Hook, Op
+from loom.core.feature import Adds, Code, DecisionKind, Feature, Hook, Op
 
 if TYPE_CHECKING:
     from loom.core.settings import Settings
@@ -21,10 +21,14 @@ def operations() -> list[Op]:
     return [op for feature in features() for op in feature.operations]
 
 
+def added_to(hook: Hook) -> list[Adds]:
+    """List what is declared for a hook, switched on or not."""
+    return [each for feature in features() for each in feature.hooks if each.hook is hook]
+
+
 def hooked(hook: Hook, settings: "Settings") -> list[Any]:
     """Load what the features that are switched on give to a hook."""
-    given = (each for feature in features() for each in feature.hooks if each.hook is hook)
-    return [each.load() for each in given if settings.is_on(*each.switch)]
+    return [each.load() for each in added_to(hook) if settings.is_on(*each.switch)]
 
 
 @cache

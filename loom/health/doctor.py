@@ -12,19 +12,14 @@ from loom.core.finding import FAIL, OFF, OK, Finding
 from loom.core.settings.fields import all_fields
 from loom.features.chat.channels import SWITCHES
 from loom.health import (
-    anki,
-    calendar,
     chat,
     checks,
     consolidation,
-    dayplan,
     extraction,
-    fitness,
     loop,
     memory,
     probes,
     schemas,
-    study,
 )
 from loom.health.feature import Feature
 from loom.vault.vault import Vault
@@ -83,11 +78,6 @@ FEATURES = (
     ),
     Feature("schemas", [schemas.budget]),
     *loop.FEATURES,
-    *study.FEATURES,
-    *anki.FEATURES,
-    *calendar.FEATURES,
-    *fitness.FEATURES,
-    *dayplan.FEATURES,
 )
 
 

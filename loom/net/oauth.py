@@ -21,7 +21,7 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-from loom.core.errors import LoomError, NothingDone, Refused, SettingError, Unavailable
+from loom.core.errors import LoomError, NothingDone, Refused, SettingError
 from loom.core.settings.addresses import origin_of
 from loom.net import token_store
 from loom.net.service import MISCONFIGURED_SECONDS, Service, before_acting
@@ -181,19 +181,6 @@ def get_signed(service: Service, provider: Provider, url: str, query: Mapping[st
         if response.status_code != 401:
             return response
     raise service.misconfigured(f"{provider.title} refuses the sign-in (401). Run `loom connect {provider.name}`.")
-
-
-@contextmanager
-def expected_shape(provider: Provider) -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, TypeError, ValueError, AttributeError):
-        raise Unavailable(f"{provider.title}'s answer has an unknown form. Check {provider.prefix}_URL.") from None
-
-
-def measured(value: float | None, per: float = 1) -> float | None:
-    """Divide a sensor's value, which may be null, by `per`."""
-    return None if value is None else value / per
 
 
 class Redirect:

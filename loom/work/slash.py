@@ -1,7 +1,7 @@
 """Slash commands, which are the same in a chat and in the REPL. None of them needs a model to be understood."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from loom.agent import budget
@@ -12,6 +12,7 @@ from loom.core.parameters import Parameter, parameters_of
 from loom.core.result import Result
 from loom.core.settings import Settings
 from loom.operation.request import TERMINAL, Request, perform
+from loom.vault.vault import Vault
 from loom.work.tasks import queue_operation
 
 
@@ -32,6 +33,13 @@ class Slash(NamedTuple):
     @property
     def usage(self) -> str:
         return f"{self.name} {self.takes}".strip()
+
+
+class CaptionCommand(NamedTuple):
+    """A slash command that may start the caption of files. It runs once they are saved, unless they are private."""
+
+    name: str  # with its slash
+    run: Callable[[Vault, list[str], str, str], object]  # takes the notes that hold them, where to reply, and a key
 
 
 def offered(settings: Settings) -> list[Slash]:

@@ -81,13 +81,24 @@ def _handle(task: Task, vault: Vault, item: Item) -> Outcome:
     return outcome
 
 
+class _Queued(Request):
+    """The request of an operation that the worker performs. Its warnings go out with the result."""
+
+    def __init__(self, vault: Vault, item: Item) -> None:
+        super().__init__(vault, Caller.remote_owner(), reply_to=outbox.reply_to(item), key=item.id)
+        self.progress = outbox.progress_for(vault, item)
+        self.warnings: list[str] = []
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+
+
 def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
     _require_on(vault, op.switch)
     if op.needs_model:
         with Gate(vault) as gate:
             gate.require_item(item.note, "This request")
-    request = Request(vault, Caller.remote_owner(), reply_to=outbox.reply_to(item), key=item.id)
-    request.progress = outbox.progress_for(vault, item)
+    request = _Queued(vault, item)
     arguments = {}
     for each in parameters_of(op.load()):
         typed = item.text if each.is_words else item.note.get(each.name)
@@ -100,7 +111,7 @@ def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
         except ValueError as error:
             raise UsageError(f"This task's {each.name} cannot be used: {error}.") from None
     result = perform(op, request, arguments)
-    text = as_markdown(result.text(), request.caller) if result else "Done."
+    text = as_markdown("\n".join([result.text() if result else "Done.", *request.warnings]), request.caller)
     return reported(vault, item, text, request.caller.read)
 
 

@@ -11,7 +11,6 @@ from loom.core.settings import user_folder
 from loom.core.settings.fields import all_fields
 from loom.core.settings.store import save_settings
 from loom.features.chat import code_sessions
-from loom.features.fitness import jobs
 from loom.net import token_store
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.tasks import add_task
@@ -54,7 +53,7 @@ def test_a_sign_in_is_used_and_its_refreshed_token_is_kept(box, gym):
     gym.strava.activity(gym.ago(1), "Along the canal")
     lapsed = token_store.read("strava") | {"expires_at": 1}
     token_store.save("strava", lapsed)
-    add_task(box.vault(), jobs.SYNC, "Sync", {"reply_to": "terminal"})
+    add_task(box.vault(), "fitness-sync", "Sync", {"reply_to": "terminal"})
 
     tick_unit(box).start()
 

@@ -5,17 +5,12 @@ from typing import Any
 
 from loom.core import registry
 from loom.core.errors import SettingError
-from loom.core.settings.anki import AnkiSettings
-from loom.core.settings.calendar import CalendarSettings
 from loom.core.settings.chat import ChatSettings
 from loom.core.settings.core import CoreSettings
-from loom.core.settings.fitness import FitnessSettings
 from loom.core.settings.loop import LoopSettings
 from loom.core.settings.mail import MailSettings
 from loom.core.settings.memory import MemorySettings
-from loom.core.settings.planning import PlanningSettings
 from loom.core.settings.platforms import PlatformSettings
-from loom.core.settings.study import StudySettings
 from loom.core.settings.values import Field
 
 
@@ -26,11 +21,6 @@ class Settings(
     LoopSettings,
     MailSettings,
     PlatformSettings,
-    StudySettings,
-    AnkiSettings,
-    CalendarSettings,
-    FitnessSettings,
-    PlanningSettings,
 ):
     """The settings that belong to no one feature. Any setting at all can be read by its name."""
 

@@ -7,7 +7,9 @@ from urllib.parse import quote
 
 import httpx
 
+from loom.core import registry
 from loom.core.errors import Conflict, NotFound, NothingDone, Refused, Unavailable, UsageError
+from loom.core.feature import Hook
 from loom.core.settings import Settings
 from loom.core.settings.fields import all_fields
 from loom.features.accounts import GoogleSettings
@@ -42,10 +44,10 @@ def provider(settings: Settings) -> Provider:
 
 def _scopes_for_writing(settings: Settings) -> Iterator[str]:
     """Ask for no more than the features that are on can use. One that is not installed counts as off."""
-    on = {name for name in ("loop", "calendar", "calendar_write") if name in all_fields() and settings.value(name)}
-    if "loop" in on or "calendar" not in on:
+    asked = registry.hooked(Hook.CALENDAR_SCOPE, settings)
+    if ("loop" in all_fields() and settings.value("loop")) or "readonly" not in asked:
         yield f"{SCOPE}.events"  # for the Loop's RSVPs
-    if "calendar_write" in on:
+    if "app.created" in asked:
         yield f"{SCOPE}.app.created"  # study blocks need only a calendar of Loom's own
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from loom.core.errors import NothingDone
 from loom.core.settings import Settings
+from loom.features.anki import AnkiSettings
 from loom.features.anki.note_type import BACK, CSS, FIELDS, FRONT, ID_FIELD, NOTE_TYPE, TAG, TEMPLATE
 from loom.net.service import Rejected, Service
 
@@ -25,7 +26,7 @@ class AnkiNote(NamedTuple):
 class Anki:
     def __init__(self, settings: Settings) -> None:
         self._service = Service("Anki", "LOOM_ANKI_URL")
-        self._url, self._key = settings.anki_url, settings.anki_key
+        self._url, self._key = AnkiSettings.of(settings).anki_url, AnkiSettings.of(settings).anki_key
 
     def close(self) -> None:
         self._service.close()

@@ -7,13 +7,11 @@ from typing import Any
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, Tool
+from loom.agent.tool import Json, Tool, find_tool
 from loom.core.errors import NotFound
-from loom.features.anki.jobs import checked_name
 from loom.features.anki.overview import listed
-from loom.features.anki.shelf import ACTOR
-from loom.features.anki.tools import anki_add_cards, anki_status
-from loom.features.anki.writing import Written, write_cards
+from loom.features.anki.shelf import ACTOR, checked_name
+from loom.features.anki.writing import Written, add_cards, write_cards
 from loom.features.ask.tools import FOR_READING, passages_for
 from loom.operation.request import Progress
 from loom.vault.vault import Vault
@@ -44,7 +42,7 @@ def generate(
     if not brief["passages"] and not brief["correctable"]:
         raise NotFound(f"No note is about “{topic}”. Try the words that your notes use.")
 
-    def collect(session: Session, **arguments: Any) -> Result:
+    def collect(session: Session, **arguments: Any) -> Json:
         cards = [card for card in arguments["cards"] if card.replaces or not only_correct]
         written = write_cards(vault, topic, deck, cards, hold=hold, origin=origin)
         total.added += written.added
@@ -56,7 +54,7 @@ def generate(
 
     from loom.agent import runner
 
-    tools = [*FOR_READING, anki_status, Tool.of(anki_add_cards).done_by(collect)]
+    tools = [*FOR_READING, find_tool(vault.settings, "anki_status"), Tool.of(add_cards).done_by(collect)]
     runner.run(session, shipped_skill("anki"), tools, json.dumps(brief, ensure_ascii=False))
     return total
 

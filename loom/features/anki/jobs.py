@@ -1,35 +1,40 @@
-"""Cards as long jobs, and the schedule that keeps Anki up to date. The modules load only when there is work."""
+"""Make cards in the background, and keep them in step with their notes and with Anki."""
 
+from loom.agent import budget
 from loom.bus.item import Item, result_section
-from loom.core.errors import NotFound, Unavailable, UsageError
+from loom.core.errors import NotFound, Unavailable
+from loom.features.anki import AnkiSettings
+from loom.features.anki.ledger import DELETED, CardRecord, may_rewrite, open_ledger, read_ledger
+from loom.features.anki.pushing import push, trouble_with_anki, unsent
+from loom.features.anki.shelf import Shelf, Shelved, checked_name
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
+from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.tasks import TaskKind, add_task, reported
-from loom.work.upkeep import Upkeep
+from loom.work.flashcards import CardMaker, CardsWanted
+from loom.work.tasks import add_task, reported
 from loom.work.worker import Outcome
 
-CARDS, CORRECT, LONGEST_NAME = "anki-cards", "anki-correct", 200
-
-
-def checked_name(name: str) -> str:
-    if not 0 < len(name.strip()) <= LONGEST_NAME:
-        raise UsageError(f"A topic or a deck needs from 1 to {LONGEST_NAME} characters.")
-    return " ".join(name.split())
+CARDS, CORRECT = "anki-cards", "anki-correct"
 
 
 def queue_cards(vault: Vault, topic: str, *, reply_to: str, key: str, deck: str = "", origin: str = "") -> Item:
-    """The same `key` is queued once. `origin` is the note that the topic was taken from."""
-    vault.settings.require("anki")
+    """Queue the making of cards, once for each `key`. `origin` is the note that the topic was taken from."""
     properties = {"reply_to": reply_to, "deck": deck or None, "sources": origin or None}
-    return add_task(vault, CARDS, checked_name(topic), properties, id=id_for(CARDS, key))
+    return add_task(vault, CARDS, checked_name(topic), properties, id=id_for(CARDS, key) if key else "")
+
+
+def _queue_wanted(vault: Vault, wanted: CardsWanted) -> Item:
+    deck = f"{AnkiSettings.of(vault.settings).anki_deck}::{wanted.subject}"
+    return queue_cards(vault, wanted.topic, reply_to=wanted.reply_to, key=wanted.key, deck=deck, origin=wanted.origin)
+
+
+CARD_MAKER = CardMaker(_queue_wanted, "loom anki --generate", "/anki")
 
 
 def push_or_wait(vault: Vault) -> str:
-    from loom.features.anki.pushing import push
-
     try:
         pushed = push(vault)
     except Unavailable as error:
@@ -37,12 +42,11 @@ def push_or_wait(vault: Vault) -> str:
     return " ".join([pushed.as_text(), *pushed.warnings])
 
 
-def _make(vault: Vault, item: Item) -> Outcome:
+def make_cards(vault: Vault, item: Item) -> Outcome:
     from loom.features.anki.generating import described, generate
 
     with Gate(vault) as notes:
         notes.require_item(item.note, "This task")
-    vault.settings.require("anki")
     origin = item.note.get("sources")
     try:
         written = generate(vault, item.text, item.note.get("deck"), outbox.progress_for(vault, item), origin=origin)
@@ -52,30 +56,43 @@ def _make(vault: Vault, item: Item) -> Outcome:
     return reported(vault, item, f"{told} {push_or_wait(vault)}" if written.paths else told, written.paths)
 
 
-def _correct(vault: Vault, item: Item) -> Outcome:
+def correct_cards(vault: Vault, item: Item) -> Outcome:
     from loom.features.anki.generating import described, generate
 
-    vault.settings.require("anki")
     written = generate(vault, item.note.get("topic"), only_correct=True)
     told = f"{described(written, '')} {push_or_wait(vault)}" if written.rewritten else "No card could be corrected."
     return Outcome(text=result_section(told))
 
 
-def _has_work(vault: Vault) -> bool:
-    if not vault.settings.anki:
-        return False
-    from loom.features.anki.upkeep import has_work
-
-    return has_work(vault)
-
-
-def _keep_up(vault: Vault, item: Item) -> Outcome:
-    from loom.features.anki.upkeep import follow_sources
-
-    vault.settings.require("anki")
+def keep_up(vault: Vault, item: Item) -> Outcome:
     follow_sources(vault)
     return Outcome(text=result_section(push_or_wait(vault)))
 
 
-KINDS = {CARDS: TaskKind(_make, needs_model=True), CORRECT: TaskKind(_correct, needs_model=True)}
-UPKEEP = {"anki": Upkeep("every 15m", "Send waiting and changed cards to Anki", _has_work, TaskKind(_keep_up))}
+def has_work(vault: Vault) -> bool:
+    """Anki is asked only when something waits for it, and while it is closed nothing is written."""
+    if missing_folder_notice(vault):
+        return False
+    shelf, rows = Shelf(vault), read_ledger(vault)
+    if shelf.marks_to_turn() or _to_correct(shelf, rows):
+        return True
+    return bool(unsent(shelf, rows)) and not trouble_with_anki(vault, rows)
+
+
+def follow_sources(vault: Vault) -> None:
+    """Flag each card whose quote is gone, and ask a model, once, to correct it."""
+    with open_ledger(vault) as rows:
+        shelf = Shelf(vault)
+        shelf.turn_marks()
+        stale = _to_correct(shelf, rows)
+        for topic in dict.fromkeys(each.topic for each in stale):
+            id = id_for(CORRECT, [(each.card.id, each.card.fact) for each in stale if each.topic == topic])
+            sources = sorted({each.note.path for each in stale if each.topic == topic})
+            add_task(vault, CORRECT, f"Correct the stale cards on {topic}", {"topic": topic, "sources": sources}, id=id)
+        rows |= {each.card.id: rows[each.card.id]._replace(rewrite=each.card.fact) for each in stale}
+
+
+def _to_correct(shelf: Shelf, rows: dict[str, CardRecord]) -> list[Shelved]:
+    stale = ((each, rows[each.card.id]) for each in shelf.public if may_rewrite(each, rows))
+    untried = [each for each, row in stale if row.rewrite != each.card.fact and row.state != DELETED]
+    return untried if budget.has_model(shelf.vault) else []

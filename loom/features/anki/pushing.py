@@ -27,6 +27,7 @@ from loom.vault.vault import Vault
 if TYPE_CHECKING:
     from loom.features.anki.anki_connect import Anki, AnkiNote
 
+WHAT_LEAVES = "Flashcards, with their quotes, go to Anki, and on to AnkiWeb if you sync there."
 DECK = "deck"
 PARTS = (*FIELDS[:-1], DECK)
 

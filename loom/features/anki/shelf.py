@@ -8,6 +8,8 @@ from loom.changes import journal
 from loom.changes.evidence import Sources
 from loom.changes.record import Change
 from loom.core.caller import Caller
+from loom.core.errors import UsageError
+from loom.features.anki import AnkiSettings
 from loom.features.anki.card import BLOCK_ID, Card, cards_in, id_of
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -19,6 +21,7 @@ from loom.vault.note import Note
 from loom.vault.private_folders import with_its_shelter
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
+from loom.work.flashcards import LONGEST_TOPIC
 
 ACTOR = "anki"
 
@@ -36,6 +39,12 @@ class Shelved(NamedTuple):
         return topic_of(self.note)
 
 
+def checked_name(name: str) -> str:
+    if not 0 < len(name.strip()) <= LONGEST_TOPIC:
+        raise UsageError(f"A topic or a deck needs from 1 to {LONGEST_TOPIC} characters.")
+    return " ".join(name.split())
+
+
 def folder_of(vault: Vault) -> str:
     return vault.layout.existing_case(f"{vault.layout['study']}/anki")
 
@@ -45,7 +54,7 @@ def topic_of(note: Note) -> str:
 
 
 def deck_of(vault: Vault, note: Note) -> str:
-    return " ".join(note.get("deck").split()) or f"{vault.settings.anki_deck}::{topic_of(note)}"
+    return " ".join(note.get("deck").split()) or f"{AnkiSettings.of(vault.settings).anki_deck}::{topic_of(note)}"
 
 
 class Shelf:

@@ -1,20 +1,22 @@
 """Check a model's cards and add them to their topic's note."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Annotated
 
 from pydantic import Field
 
-from loom.agent.tool import Arguments
+from loom.agent.session import Session
+from loom.agent.tool import Arguments, Json
 from loom.changes import journal, scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.core.errors import NotFound, Refused
+from loom.features.anki import AnkiSettings
 from loom.features.anki.card import BLOCK_ID, Card, compose_card, id_of
-from loom.features.anki.jobs import checked_name
 from loom.features.anki.ledger import DELETED, HELD, WAITING, CardRecord, may_rewrite, open_ledger
-from loom.features.anki.shelf import ACTOR, Shelf, deck_of, folder_of, topic_of
+from loom.features.anki.shelf import ACTOR, Shelf, checked_name, deck_of, folder_of, topic_of
 from loom.index.index import Index
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
@@ -28,6 +30,7 @@ from loom.vault.properties import Splice, compose
 from loom.vault.vault import Vault
 
 WRITE = "Write cards on"  # starts the summary of a change, so that its record is known by its name
+MOST_CARDS = 40
 INTRODUCTION = "Each heading is a card. Edit or delete one here, and Anki follows.\n"
 
 
@@ -46,6 +49,20 @@ class Written:
     duplicates: int = 0
     refused: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
+
+
+def add_cards(
+    session: Session,
+    topic: Annotated[str, Field(description="A few words. It names the note that holds the cards.")],
+    cards: Annotated[list[NewCard], Field(min_length=1, max_length=MOST_CARDS)],
+    deck: Annotated[str, Field(description="Only if the owner named one.")] = "",
+) -> Json:
+    """Save flashcards for Anki.
+
+    Each needs a quote from the owner's text or a raw source that supports its answer. Those that pass are kept, known
+    ones are skipped, and `refused` says what is wrong with the rest.
+    """
+    return asdict(write_cards(session.vault, topic, deck, cards))
 
 
 def write_cards(
@@ -146,7 +163,7 @@ def _note_for(shelf: Shelf, notes: Gate, topic: str, deck: str, origin: str) -> 
             return note
     # Named apart from the note on the topic, whose links would otherwise turn ambiguous.
     path = shelter.free_home(vault, vault.layout.existing_case(f"{folder_of(vault)}/{safe_name(topic)} cards.md"))
-    deck = inert(deck) or f"{vault.settings.anki_deck}::{topic}"
+    deck = inert(deck) or f"{AnkiSettings.of(vault.settings).anki_deck}::{topic}"
     # `loom: page` keeps it out of recall, and the link withholds its name along with the note that gave it.
     properties = {"topic": topic, "deck": deck, "for": wikilink(origin) if origin else None, "loom": "page"}
     return Note.from_text(path, compose({**properties, **WRITTEN_BY_LOOM}, INTRODUCTION))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from loom.convert.ics_rows import Occurrence
 from loom.core.caller import Caller
+from loom.features.calendar import CalendarSettings
 from loom.features.calendar.blocks import part_of
 from loom.features.calendar.sources import Source, seen_by, sources
 from loom.features.calendar.store import Store, opened
@@ -71,7 +72,8 @@ def events_between(
 
 def exams(vault: Vault, caller: Caller) -> list[Exam]:
     """Those of the coming year, the nearest first."""
-    now, words = vault.now().astimezone(), "|".join(map(re.escape, map(fold, vault.settings.calendar_exam_words)))
+    now, exam_words = vault.now().astimezone(), CalendarSettings.of(vault.settings).calendar_exam_words
+    words = "|".join(re.escape(fold(word)) for word in exam_words)
     is_exam = cache(lambda title: words and re.search(rf"(?<!\w)(?:{words})(?!\w)", fold(title)))
     found = events_between(vault, caller, now.date(), now.date() + timedelta(days=EXAM_DAYS), titled=is_exam)
     return [

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple, Protocol
 
+USUAL_HOURS, USUAL_MINUTES = 6, 60  # of study in all, and of one block
 BREAK = timedelta(minutes=15)
 
 

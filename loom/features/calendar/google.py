@@ -7,12 +7,12 @@ from loom.convert.ics_rows import Occurrence, Reading
 from loom.core.errors import NotFound
 from loom.core.settings import Settings
 from loom.features.accounts import GoogleSettings
-from loom.features.accounts.google import CalendarApi
+from loom.features.accounts.google import CalendarApi, Json
 from loom.features.calendar.blocks import part_of
 from loom.features.loop.platforms.gcal import is_busy
-from loom.features.loop.platforms.platform import Json
 from loom.vault.names import one_line
 
+TO_READ, TO_WRITE = "readonly", "app.created"  # scopes
 TITLE = "Loom study blocks"
 MARK = "[loom:study]"
 DESCRIPTION = f"Loom keeps your study blocks here. It knows the calendar by this mark: {MARK}"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from loom.core.caller import Caller
-from loom.core.settings.calendar import FEED
 from loom.core.settings.values import path
 from loom.features.accounts import GoogleSettings
+from loom.features.calendar import FEED, CalendarSettings
 from loom.net.token_store import is_signed_in
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -38,7 +38,8 @@ class Source(NamedTuple):
 
 
 def sources(vault: Vault) -> list[Source]:
-    listed = [_source(vault, number, place) for number, place in enumerate(vault.settings.calendar_ics, 1)]
+    places = CalendarSettings.of(vault.settings).calendar_ics
+    listed = [_source(vault, number, place) for number, place in enumerate(places, 1)]
     return [*listed, *([google(vault)] if is_signed_in("gcal") else [])]
 
 
@@ -64,7 +65,7 @@ def google(vault: Vault) -> Source:
 
 
 def _source(vault: Vault, number: int, place: str) -> Source:
-    if feed := FEED.fullmatch(place):
+    if feed := re.fullmatch(FEED, place):
         host = re.split(r"[/?#]", feed[1])[0].rpartition("@")[2].partition(":")[0]
         return Source(id_for("feed", place), f"Feed {number} ({host})", place)
     named = path(unquote(place.removeprefix("file://")) if place.startswith("file://") else place)

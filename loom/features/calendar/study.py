@@ -13,7 +13,7 @@ from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.wording import plural
 from loom.features.accounts.google import CalendarApi
 from loom.features.calendar import agenda, google, sync, views
-from loom.features.calendar.blocks import Block, free_blocks, part_of, spread
+from loom.features.calendar.blocks import USUAL_HOURS, USUAL_MINUTES, Block, free_blocks, part_of, spread
 from loom.features.calendar.jobs import STUDY_BLOCKS
 from loom.operation.request import TERMINAL
 from loom.vault.names import fold, new_id
@@ -26,11 +26,11 @@ LONGEST_SUBJECT, MOST_HOURS, MOST_A_DAY, DAYS_BEFORE = 80, 100, 3, 21
 SHORTEST_MINUTES, LONGEST_MINUTES = 15, 240
 
 
-class Wish(NamedTuple):
+class StudyRequest(NamedTuple):
     subject: str
     action: str = "add"  # or move, or clear
-    hours: float = 6  # in all, with the blocks that are there already
-    minutes: int = 60  # of one block
+    hours: float = USUAL_HOURS  # in all, with the blocks that are there already
+    minutes: int = USUAL_MINUTES  # of one block
     before: str = ""  # a day, in place of the exam's
 
 
@@ -43,7 +43,7 @@ class _Plan(NamedTuple):
 def propose(
     vault: Vault,
     caller: Caller,
-    wish: Wish,
+    wish: StudyRequest,
     *,
     actor: str = "owner",
     reply_to: str = TERMINAL,
@@ -86,7 +86,7 @@ def counted(count: int) -> str:
     return plural(count, "study block")
 
 
-def _checked(wish: Wish) -> Wish:
+def _checked(wish: StudyRequest) -> StudyRequest:
     if not 0 < len(wish.subject) <= LONGEST_SUBJECT:
         raise UsageError(f"Name the subject, in at most {LONGEST_SUBJECT} characters.")
     if not 0 < wish.hours <= MOST_HOURS or not SHORTEST_MINUTES <= wish.minutes <= LONGEST_MINUTES:
@@ -113,7 +113,7 @@ def _blocks_of(vault: Vault, subject: str) -> dict[str, Block]:
     return {id: block for id, block in blocks.items() if block.start > now}
 
 
-def _add(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -> _Plan:
+def _add(vault: Vault, caller: Caller, wish: StudyRequest, standing: dict[str, Block]) -> _Plan:
     deadline, goal = _deadline(vault, caller, wish)
     length, blocks = timedelta(minutes=wish.minutes), [each for each in standing.values() if each.end <= deadline]
     planned = sum((block.length for block in blocks), timedelta())
@@ -128,7 +128,7 @@ def _add(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -
     return _Plan(f"Add {counted(len(chosen))} for {wish.subject}", reason + _doubts(vault, caller, deadline), changes)
 
 
-def _move(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -> _Plan:
+def _move(vault: Vault, caller: Caller, wish: StudyRequest, standing: dict[str, Block]) -> _Plan:
     deadline, goal = _deadline(vault, caller, wish)
     events = agenda.events_between(vault, caller, vault.now().date(), deadline.date())
     others = [each for each in events if each.is_busy and not each.is_looms]
@@ -152,13 +152,13 @@ def _move(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) 
     return _Plan(f"Move {counted(len(changes))} for {wish.subject}", reason + _doubts(vault, caller, deadline), changes)
 
 
-def _clear(vault: Vault, caller: Caller, wish: Wish, standing: dict[str, Block]) -> _Plan:
+def _clear(vault: Vault, caller: Caller, wish: StudyRequest, standing: dict[str, Block]) -> _Plan:
     changes = [{"id": id, "from": views.edges(block)} for id, block in standing.items()]
     reason = "Those that have begun stay." if changes else f"Loom has no block for {wish.subject} still to come."
     return _Plan(f"Remove {counted(len(changes))} for {wish.subject}", reason, changes)
 
 
-def _deadline(vault: Vault, caller: Caller, wish: Wish) -> tuple[datetime, str]:
+def _deadline(vault: Vault, caller: Caller, wish: StudyRequest) -> tuple[datetime, str]:
     """And what it is, in words. The calendars are read afresh first."""
     for source, copy in sync.sync(vault):
         if not copy.fetched or (copy.failure and source.is_google):

@@ -7,21 +7,30 @@ from typing import Any, NamedTuple
 
 from loom.core.caller import Caller
 from loom.core.errors import UsageError
-from loom.features.calendar import agenda
+from loom.core.result import bold
+from loom.features.calendar import CalendarSettings, agenda
 from loom.features.calendar.agenda import Event
 from loom.features.calendar.blocks import Block, days_from, free_blocks, part_of
 from loom.vault.vault import Vault
 from loom.when import WEEKDAYS, forms
 
 MOST_DAYS = 3660  # where each day gets a line
-SHORTEST_MINUTES = 30
+SHORTEST_MINUTES, MOST_LINES_IN_CHAT = 30, 60
 HOUR, INSTANT = timedelta(hours=1), timedelta(seconds=1)
 
 
-class View(NamedTuple):
+class CalendarView(NamedTuple):
     data: dict[str, Any]
     groups: list[tuple[str, list[str]]]  # a heading, and the lines under it
     problems: list[str]
+
+    def lines(self, *, is_cut: bool) -> list[str]:
+        lines: list[str] = []
+        for heading, under in self.groups:
+            lines += [bold(heading) if under else heading, *(f"  {line}" for line in under)]
+        if is_cut and len(lines) > MOST_LINES_IN_CHAT:
+            return [*lines[:MOST_LINES_IN_CHAT], "… There is more. Ask for fewer days."]
+        return lines
 
 
 def span(vault: Vault, first: str = "", last: str = "", *, days: int = 7) -> tuple[date, date]:
@@ -37,26 +46,34 @@ def span(vault: Vault, first: str = "", last: str = "", *, days: int = 7) -> tup
     return start, end
 
 
-def events(vault: Vault, caller: Caller, first: date, last: date) -> View:
+def named(name: str, vault: Vault, caller: Caller, first: date, last: date) -> CalendarView:
+    if name == "exams":
+        return exams(vault, caller)
+    if name == "free":
+        return free(vault, caller, first, last)
+    return (busy if name == "busy" else events)(vault, caller, first, last)
+
+
+def events(vault: Vault, caller: Caller, first: date, last: date) -> CalendarView:
     found, days = agenda.events_between(vault, caller, first, last), defaultdict(list)
     for event in found:
         days[max(first, event.start.date())].append(f"{_when(event, first):<11}  {event.title}{_until(event, first)}")
     listed = [event._asdict() | edges(event) for event in found]
     groups = [(day_label(day), lines) for day, lines in days.items()] or [(f"No event {_during(first, last)}.", [])]
-    return View({"events": listed}, groups, agenda.problems(vault, caller, first, last))
+    return CalendarView({"events": listed}, groups, agenda.problems(vault, caller, first, last))
 
 
-def free(vault: Vault, caller: Caller, first: date, last: date, minutes: int = SHORTEST_MINUTES) -> View:
+def free(vault: Vault, caller: Caller, first: date, last: date, minutes: int = SHORTEST_MINUTES) -> CalendarView:
     days = free_by_day(vault, first, last, timedelta(minutes=min(minutes, 24 * 60 + 61)))
     listed = [edges(gap) | {"minutes": gap.length // timedelta(minutes=1)} for gaps in days.values() for gap in gaps]
     groups = [
         (day_label(day), [f"{clock(gap)}  {length_of(gap.length)}" for gap in gaps] or ["No free time"])
         for day, gaps in days.items()
     ]
-    return View({"free": listed}, groups, agenda.problems(vault, caller, first, last))
+    return CalendarView({"free": listed}, groups, agenda.problems(vault, caller, first, last))
 
 
-def busy(vault: Vault, caller: Caller, first: date, last: date) -> View:
+def busy(vault: Vault, caller: Caller, first: date, last: date) -> CalendarView:
     taken = {}
     for day, events in _busy_by_day(vault, first, last).items():
         whole = part_of(day)
@@ -66,10 +83,10 @@ def busy(vault: Vault, caller: Caller, first: date, last: date) -> View:
     lines = [f"{day_label(day):<15}  {length_of(length)}" for day, length in taken.items()]
     groups = [(f"Busy for {length_of(total)} {_during(first, last)}", lines)]
     problems = agenda.problems(vault, caller, first, last)
-    return View({"hours": round(total / HOUR, 2), "days": days}, groups, problems)
+    return CalendarView({"hours": round(total / HOUR, 2), "days": days}, groups, problems)
 
 
-def exams(vault: Vault, caller: Caller) -> View:
+def exams(vault: Vault, caller: Caller) -> CalendarView:
     found, today = agenda.exams(vault, caller), vault.now().date()
     lines = [
         f"{exam.title}: {({0: 'today', 1: 'tomorrow'}).get(exam.days_left, f'in {exam.days_left} days')}, "
@@ -79,14 +96,14 @@ def exams(vault: Vault, caller: Caller) -> View:
     none = "No exam is in the coming year. A title makes one by a word of LOOM_CALENDAR_EXAM_WORDS."
     listed = [exam._asdict() | {"start": exam.start.isoformat()} for exam in found]
     problems = agenda.problems(vault, caller, today, today + timedelta(days=agenda.EXAM_DAYS))
-    return View({"exams": listed}, [("Exams" if found else none, lines)], problems)
+    return CalendarView({"exams": listed}, [("Exams" if found else none, lines)], problems)
 
 
 def free_by_day(vault: Vault, first: date, last: date, shortest: timedelta) -> dict[date, list[Block]]:
     """Within LOOM_CALENDAR_HOURS. Today's starts now."""
     now, found = vault.now().astimezone().replace(second=0, microsecond=0), {}
     for day, events in _busy_by_day(vault, first, last).items():
-        start, end = part_of(day, vault.settings.calendar_hours)
+        start, end = part_of(day, CalendarSettings.of(vault.settings).calendar_hours)
         found[day] = free_blocks(events, max(start, now) if day == now.date() else start, end, shortest)
     return found
 
@@ -99,17 +116,6 @@ def _busy_by_day(vault: Vault, first: date, last: date) -> dict[date, list[Event
         for day in days_from(max(first, event.start.date()), min(last, event.end.date())) if event.is_busy else ():
             days[day].append(event)
     return days
-
-
-def as_markdown(view: View, most_lines: int = 60) -> str:
-    """For a chat, where a title must stay text."""
-    from loom.vault.markdown import literal
-
-    lines: list[str] = []
-    for heading, under in view.groups:
-        lines += ["", f"**{heading}**" if under else heading, *(literal(" ".join(line.split())) for line in under)]
-    more = ["… There is more. Ask for fewer days."] * (len(lines) > most_lines)
-    return "\n".join([*lines[:most_lines], *more, "", *map(literal, view.problems)]).strip()
 
 
 def edges(block: Block | Event) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from loom.bus.item import Item
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable
 from loom.features.accounts.google import CalendarApi
-from loom.features.calendar import google, sources, sync
+from loom.features.calendar import CalendarSettings, google, sources, sync
 from loom.features.calendar.study import block_in, counted
 from loom.vault.names import digest
 from loom.vault.vault import Vault
@@ -19,7 +19,7 @@ LEFT_ALONE = "Left out {}: past by now, or changed since the proposal."
 
 
 def perform(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
-    if not (vault.settings.calendar and vault.settings.calendar_write):
+    if not (CalendarSettings.of(vault.settings).calendar and CalendarSettings.of(vault.settings).calendar_write):
         raise Refused("Nothing was written, since LOOM_CALENDAR or LOOM_CALENDAR_WRITE is off.")
     done: Counter[str] = Counter()
     with closing(CalendarApi(vault.settings)) as api:

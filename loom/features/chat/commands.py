@@ -9,17 +9,12 @@ from loom.agent import budget
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
 from loom.features.chat import (
-    anki,
     asking,
-    calendar,
     cards,
     code_sessions,
-    dayplan,
     deciding,
-    fitness,
     keeping,
     prompts,
-    study,
     vault_files,
 )
 from loom.features.chat.command import Command
@@ -179,7 +174,6 @@ COMMANDS: dict[str, Command] = {
     "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
     "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
-    **{name: each for part in (study, anki, calendar, fitness, dayplan) for name, each in part.COMMANDS.items()},
     "help": Command(_help, "", "show this", for_model=True),
 }
 OTHER_NAMES = {"start": "help", "yes": "approve", "no": "dismiss", "capture": "save", "retrieve": "ask", "get": "file"}

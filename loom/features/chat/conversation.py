@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from typing import cast
 
 from loom.agent import budget
 from loom.bus.item import Item
+from loom.core import registry
 from loom.core.errors import (
     Conflict,
     LoomError,
@@ -14,8 +16,9 @@ from loom.core.errors import (
     RunFailed,
     UsageError,
 )
+from loom.core.feature import Hook
 from loom.features.capture.intent import LONGEST_QUESTION, is_question
-from loom.features.chat import asking, commands, deciding, keeping, study, voice
+from loom.features.chat import asking, commands, deciding, keeping, voice
 from loom.features.chat.received import Received, Reply, staged_for
 from loom.features.chat.window import AFRESH
 from loom.vault import markdown
@@ -73,8 +76,9 @@ def _handle(message: Received) -> Reply:
             message.text = found[2]
             return _with_model(message)
         return commands.run(message, found[1], found[2] or "")
-    if reply := study.turn_in_lesson(message):
-        return reply
+    for take_turn in registry.hooked(Hook.CHAT_TURN, message.settings):
+        if taken := take_turn(message):
+            return cast(Reply, taken)
     if reply := deciding.decision_in(message):
         return reply
     if reply := _request_in_plain_words(message):

@@ -4,13 +4,14 @@ import re
 
 from loom.bus.item import Item
 from loom.convert import formats
+from loom.core import registry
 from loom.core.caller import Caller
+from loom.core.feature import Hook
 from loom.features.ask.questions import Questions
 from loom.features.capture.intent import is_question
 from loom.features.capture.save import save_in_inbox
 from loom.features.chat import keeping
 from loom.features.chat.received import staged_for
-from loom.features.dayplan.jobs import DUMP
 from loom.features.ingest.filing import Filed
 from loom.features.ingest.ingest import ingest_bytes
 from loom.features.wiki.fetching import fetch_all
@@ -24,11 +25,11 @@ from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
-from loom.work.tasks import add_task, reported
+from loom.work.slash import CaptionCommand
+from loom.work.tasks import reported
 from loom.work.worker import Outcome
 
 MOST_PROBLEMS_TOLD = 3
-PLAN = re.compile(r"/plan(?:@\w+)?(?:\s+|$)", re.IGNORECASE)
 
 
 def read_files(vault: Vault, item: Item) -> Outcome:
@@ -45,9 +46,8 @@ def read_files(vault: Vault, item: Item) -> Outcome:
             sent.append(filed[0])
             problems += [f"{markdown.literal(name)}: {each.problem}" for each in filed if each.problem]
     caption, key = chats.text_of(item).strip(), transcripts.key_for(item.note.get("message") or item.id)
-    to_plan = PLAN.match(caption) if vault.settings.dayplan and not item.note.get("forward") else None
-    caption = caption[to_plan.end() :] if to_plan else caption
-    is_asked = not to_plan and is_question(caption) and not item.note.get("forward")
+    command, caption = (None, caption) if item.note.get("forward") else _command_in(vault, caption)
+    is_asked = not command and is_question(caption) and not item.note.get("forward")
     words = keeping.as_forward(vault, caption) if item.note.get("forward") else "" if is_asked else caption
     kept = [each for each in sent if each.source]
     if kept or words:
@@ -57,9 +57,8 @@ def read_files(vault: Vault, item: Item) -> Outcome:
         note = note.with_property("loom", "private") if is_private else note
         title = "Private note" if is_private else words or stem(kept[0].source or "")
         path = save_in_inbox(vault, title, note.data, "Capture", key).path
-        if to_plan and not is_private:
-            properties = {"dump": [path], "reply_to": outbox.reply_to(item)}
-            add_task(vault, DUMP, "Add a dump to the plan", properties, id=id_for(DUMP, key))
+        if command and not is_private:
+            command.run(vault, [path], outbox.reply_to(item), key)
     if is_asked and kept:
         Questions(vault).add(caption, outbox.reply_to(item), id=id_for(key))
     outcome = _report(vault, item, sent, problems)
@@ -72,6 +71,14 @@ def read_links(vault: Vault, item: Item) -> Outcome:
     fetched = fetch_all(vault, item.note.get_list("urls"), "", outbox.progress_for(vault, item))
     problems = [filed.problem for filed in fetched.values() if filed.problem]
     return _report(vault, item, list(fetched.values()), problems)
+
+
+def _command_in(vault: Vault, caption: str) -> tuple[CaptionCommand | None, str]:
+    """Split a caption into the command that it starts with, if any, and the rest."""
+    for command in registry.hooked(Hook.CAPTION_COMMAND, vault.settings):
+        if found := re.match(rf"{command.name}(?:@\w+)?(?:\s+|$)", caption, re.IGNORECASE):
+            return command, caption[found.end() :]
+    return None, caption
 
 
 def _shown(filed: Filed) -> str:

@@ -6,25 +6,27 @@ from datetime import datetime, time, timedelta
 from loom.bus.item import Item, moment
 from loom.core.caller import Caller
 from loom.core.errors import NotFound
-from loom.features.dayplan.jobs import CHECK_IN
+from loom.features.dayplan import DayplanSettings
 from loom.features.dayplan.plan_note import read_plan
 from loom.features.dayplan.planner import Planned
-from loom.features.dayplan.sources import EVENT
 from loom.features.dayplan.summary import MOST_IN_CHAT, listed, summarise
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.when.timing import Once
 from loom.work import outbox
+from loom.work.day_sources import EVENT
 from loom.work.schedules import Schedules
 from loom.work.worker import Outcome
 
+CHECK_IN = "dayplan-check-in"
 SOONEST = timedelta(hours=2)
 
 
 def arrange(vault: Vault, reply_to: str) -> datetime | None:
     """Several dumps share one. There is none if the day would be over by then."""
-    now, usual, schedules = vault.now().astimezone(), vault.settings.dayplan_check_in, Schedules(vault)
+    now, schedules = vault.now().astimezone(), Schedules(vault)
+    usual = DayplanSettings.of(vault.settings).dayplan_check_in
     if usual is None:
         return None
     at = max(datetime.combine(now.date(), time(*divmod(usual, 60))).astimezone(), now + SOONEST).astimezone()
@@ -43,7 +45,7 @@ def arrange(vault: Vault, reply_to: str) -> datetime | None:
 def check_in(vault: Vault, item: Item) -> Outcome:
     today, schedules = vault.now().astimezone().date(), Schedules(vault)
     day = (moment(item.note.get("due")) or vault.now()).date()
-    if vault.settings.dayplan and day == today and (note := read_plan(vault, day)):
+    if DayplanSettings.of(vault.settings).dayplan and day == today and (note := read_plan(vault, day)):
         summary = summarise(vault, Caller.remote_owner(), Planned(day, note, {}))
         if left := [line for line in [*summary.blocks, *summary.unfit] if line.is_open and line.key[:1] != EVENT]:
             text = "\n".join(["Checking in. Still unticked today:", *map(literal, listed(left, MOST_IN_CHAT))])

@@ -14,10 +14,8 @@ from loom.features.capture.rescue import keeping
 from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.features.dayplan import check_in
 from loom.features.dayplan.items import Found, items_in, readable
-from loom.features.dayplan.layout import Wish
-from loom.features.dayplan.plan_note import key_for, lines_in, read_plan
+from loom.features.dayplan.plan_note import lines_in, read_plan
 from loom.features.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
-from loom.features.dayplan.sources import linked_notes
 from loom.index.index import Index
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN, VIA
@@ -32,6 +30,7 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import DAY_MINUTES
 from loom.when.plan_lines import USUAL_MINUTES, not_before, read_item
+from loom.work.day_sources import Wish, key_for, linked_notes
 
 WEB_ADDRESS = re.compile(r"https?://[^\s<>\"“”]+(?<![.,;:!?'’)\]])", re.IGNORECASE)
 MOST_LINKS, MOST_ITEMS, MOST_CHARACTERS, MOST_OF_A_PAGE = 5, 40, 20_000, 4000

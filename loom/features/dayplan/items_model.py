@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Json
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported, stands_in
 from loom.core.errors import Refused, RunFailed
@@ -44,8 +44,7 @@ def by_model(vault: Vault, own: Mapping[str, str], pages: Mapping[str, str]) -> 
     return list(session.found.values())
 
 
-@tool()
-def submit_plan_items(session: Session, items: tuple[Handed, ...]) -> Result:
+def submit_plan_items(session: Session, items: tuple[Handed, ...]) -> Json:
     """Hand in the things to do that a dump holds. It is for Loom's own run, which is given the dump."""
     if not isinstance(session, Reading):
         raise Refused("No dump was given to you. Use plan_add.")

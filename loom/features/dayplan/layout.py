@@ -1,19 +1,11 @@
 """Fit what is wanted around what is fixed. Times are minutes after midnight, by the clock on the wall."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-Span = tuple[int, int]
+from loom.work.day_sources import Span, Wish
+
 STEP, BREAK = 5, 10
 LONG = 45  # a block of this length gets a break on both sides, if the day has room for it
-
-
-class Wish(NamedTuple):
-    key: str  # the same on each run, which is how its line in the note is known
-    text: str  # Markdown
-    minutes: int
-    at: int | None = None  # it is then or not at all
-    not_before: int = 0
 
 
 def lay_out(wishes: Sequence[Wish], busy: Iterable[Span], hours: Span, now: int) -> dict[str, Span]:

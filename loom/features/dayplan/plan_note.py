@@ -7,18 +7,18 @@ from datetime import date
 from typing import NamedTuple
 from zlib import crc32
 
-from loom.features.dayplan.layout import Span
 from loom.privacy import shelter
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
 from loom.vault.boxes import TICKS
 from loom.vault.links import LINK
-from loom.vault.names import fold, id_for
+from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 from loom.when.plan_lines import USUAL_MINUTES, leading_time
+from loom.work.day_sources import Span
 
 SECTIONS = SCHEDULE, UNFIT, SOURCES = "Schedule", "Did not fit", "Sources"
 KEY = re.compile(r"%%([a-z]-\w{6})%%")
@@ -65,10 +65,6 @@ class Line(NamedTuple):
     @property
     def minutes(self) -> int:
         return self.span[1] - self.span[0] if self.span else 0
-
-
-def key_for(kind: str, *identity: object) -> str:
-    return f"{kind}-{id_for(*identity)[:6]}"
 
 
 def clock(minutes: int) -> str:

@@ -9,10 +9,10 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused
-from loom.features.dayplan import budgets, plan_note
-from loom.features.dayplan.layout import Wish, lay_out, overlap
-from loom.features.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine, clock, key_for
-from loom.features.dayplan.sources import EVENT, FAILING, OFF, USED, Gathered, gather, labelled
+from loom.features.dayplan import DayplanSettings, budgets, plan_note
+from loom.features.dayplan.layout import lay_out, overlap
+from loom.features.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine, clock
+from loom.features.dayplan.sources import OFF, USED, Gathered, gather
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -24,6 +24,7 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import forms
 from loom.when.plan_lines import not_before
+from loom.work.day_sources import EVENT, Wish, key_for, labelled
 
 # The note is the only record of what a dump added, so those lines are read back as wishes.
 DUMPED, APPOINTED = "d", "f"
@@ -40,7 +41,6 @@ class Planned(NamedTuple):
 
 def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
     """A day that is over is only read. A later day's first items do not bring its whole plan forward."""
-    vault.settings.require("dayplan")
     today, before = vault.now().astimezone().date(), plan_note.read_plan(vault, day)
     if day < today:
         if not before:
@@ -50,7 +50,8 @@ def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
     with Index(vault) as index:
         notes = Gate(index, Caller.remote_owner())
         notes.require_open()  # or its lines would go, as if their notes had
-        found = Gathered(notes, day) if more and day > today and not before else gather(notes, day, fetches=True)
+        is_early = more and day > today and not before
+        found = Gathered.empty(notes, day) if is_early else gather(notes, day, may_fetch=True)
     with journal.exclusive(vault):
         before = plan_note.read_plan(vault, day)
         note = before or Note.from_text(plan_note.plan_path(vault, day), compose({"date": day}, f"# {day:%A %-d %B}\n"))
@@ -82,7 +83,7 @@ def _replanned(vault: Vault, note: Note, found: Gathered, more: Sequence[Wish]) 
     held += [(line.text, line.minutes) for line in kept if line.is_open and line.span and line.span[1] > now]
     held += [(wish.text, wish.minutes) for wish in wanted.values()]
     wishes = [*wanted.values(), *(each for each in _from_budgets(vault, note, found, held) if each.key not in settled)]
-    placed = lay_out(wishes, busy, vault.settings.dayplan_hours, now)
+    placed = lay_out(wishes, busy, DayplanSettings.of(vault.settings).dayplan_hours, now)
     rows = [*(_flagged(row, found) for row in events), *(_row(wish, placed) for wish in wishes), *_about(found)]
     return plan_note.rewritten(
         note, loose, [row._replace(text=vault.redact(row.text)) for row in rows if row.key not in settled]
@@ -94,7 +95,7 @@ def _is_loose(line: Line, found: Gathered, now: int) -> bool:
     if not line.is_looms or not line.span:
         return line.is_looms
     if line.key[0] == EVENT:
-        is_unknown = found.states.get("calendar", ("",))[0] == FAILING and not found.events
+        is_unknown = found.events_failed and not found.fixtures
         return line.span[1] > now and not is_unknown
     return line.span[0] >= now or (line.span[1] <= now and line.key[0] != APPOINTED)
 
@@ -125,8 +126,9 @@ def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent
 
 
 def _flagged(event: WantedLine, found: Gathered) -> WantedLine:
-    own = found.busy.get(event.key)
-    clashes = own and any(overlap(own, span) for key, span in found.busy.items() if key != event.key)
+    busy = found.busy
+    own = busy.get(event.key)
+    clashes = own and any(overlap(own, span) for key, span in busy.items() if key != event.key)
     return event._replace(text=f"{event.text} (clashes with another event)") if clashes else event
 
 

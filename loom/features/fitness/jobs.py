@@ -1,66 +1,50 @@
-"""The coach's morning, and what a chat asks for. The rest of fitness is loaded only when there is work."""
+"""The coach's morning: sync and plan in the background, and tell the owner."""
 
-from contextlib import suppress
-
-from loom.bus.item import Item
-from loom.core.errors import PrivateFolderMissing, Refused
-from loom.vault.private_folders import whereabouts
+from loom.bus.item import Item, result_section
+from loom.core.caller import Caller
+from loom.features.fitness.coach import plan_today
+from loom.features.fitness.history import history_for_notes, whole_history
+from loom.features.fitness.overview import keep_overview
+from loom.features.fitness.syncing import connected, sync
+from loom.privacy.gate import Gate
+from loom.vault import markdown
 from loom.vault.vault import Vault
-from loom.work.tasks import TaskKind
-from loom.work.upkeep import Upkeep
+from loom.work import chats, outbox
 from loom.work.worker import Outcome
 
-PLAN, SYNC = "fitness-plan", "fitness-sync"
+PLAN = "fitness-plan"
+NOT_HERE = "Today's training cannot be shown in a chat. Run `loom fitness plan`."
 
 
-def _has_data(vault: Vault) -> bool:
-    if not vault.settings.fitness:
-        return False
-    from loom.features.fitness.history import whole_history
-    from loom.features.fitness.syncing import connected
-
+def has_data(vault: Vault) -> bool:
     return bool(connected(vault.settings) or whole_history(vault).sources)
 
 
-def _lacks_the_night(vault: Vault) -> bool:
-    """Oura has a night only once its app was opened."""
-    if not vault.settings.fitness:
-        return False
-    from loom.features.fitness.history import whole_history
-    from loom.features.fitness.syncing import connected
-
+def lacks_the_night(vault: Vault) -> bool:
+    """Tell whether last night is still to come from Oura, which has it only once its app was opened."""
     if "oura" not in connected(vault.settings):
         return False
     history = whole_history(vault)
     return history.nights.get(history.today, {}).get("readiness") is None
 
 
-def _plan(vault: Vault, item: Item) -> Outcome:
-    from loom.features.fitness.morning import plan_and_tell
-
-    return plan_and_tell(vault, item) if vault.settings.fitness else Outcome()
-
-
-def _sync(vault: Vault, item: Item) -> Outcome:
-    from loom.features.fitness.morning import sync_and_tell
-
-    return sync_and_tell(vault, item) if vault.settings.fitness else Outcome()
-
-
-def redraw_overview(vault: Vault) -> None:
-    """Its links must follow a month that has moved, or it could not come back from the shelter."""
-    if not vault.settings.fitness:
-        return
-    from loom.features.fitness.overview import keep_overview
-    from loom.features.fitness.places import overview_home
-
-    if (vault.root / whereabouts(vault, overview_home(vault))).exists():
-        with suppress(Refused, PrivateFolderMissing):  # the note is the owner's own, or nothing is known just now
-            keep_overview(vault)
-
-
-KINDS: dict[str, TaskKind] = {PLAN: TaskKind(_plan), SYNC: TaskKind(_sync)}
-UPKEEP: dict[str, Upkeep] = {
-    "coach": Upkeep("daily 06:30", "Sync and plan the day's training", _has_data, TaskKind(_plan)),
-    "coach-again": Upkeep("daily 10:00", "Look again for last night's sleep", _lacks_the_night, TaskKind(_plan)),
-}
+def plan_and_tell(vault: Vault, item: Item) -> Outcome:
+    """A service that is down does not hold up the plan."""
+    problems = sync(vault).report(vault, Caller.remote_owner())["problems"]
+    plan, notice = plan_today(vault)
+    keep_overview(vault)
+    path, is_asked = plan.note.path, not item.note.get("schedule")
+    with Gate(vault, Caller.remote_owner()) as notes:
+        shown = notes.masked(plan.text, path) if notes.shows(path) else ""
+    sources = [path, *history_for_notes(vault).sources] if shown else []
+    if is_asked:
+        text = "\n\n".join([shown or NOT_HERE, *problems])
+        outbox.deliver(vault, outbox.reply_to(item), text, f"{item.id} plan", sources)
+    else:
+        to, unprompted = item.note.get("reply_to") or chats.HOME, {"unprompted": True}
+        if shown and not plan.is_edited:  # the key lets each wording of the day's plan go out once
+            outbox.deliver(vault, to, shown, f"training {plan.note.version}", sources, unprompted)
+        for problem in problems:
+            outbox.deliver(vault, to, problem, f"{path} {problem}", extras=unprompted)
+    lines = ["Planned." if plan.changed else "The plan stands.", *filter(None, [notice]), *problems]
+    return Outcome(text=result_section("\n".join(f"- {markdown.literal(line)}" for line in lines)))

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from loom.core.settings import Settings
+from loom.features.fitness import FitnessSettings
 
 DAY = timedelta(days=1)
 FITNESS_DAYS, FATIGUE_DAYS, SETTLED_DAYS = 42, 7, 90
@@ -27,8 +28,9 @@ class Athlete(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings) -> "Athlete":
-        rates = (settings.fitness_hr_rest, settings.fitness_hr_threshold, settings.fitness_hr_max)
-        return cls(settings.fitness_ftp, *rates, 1.67 if settings.fitness_sex == "female" else 1.92)
+        own = FitnessSettings.of(settings)
+        steepness = 1.67 if own.fitness_sex == "female" else 1.92
+        return cls(own.fitness_ftp, own.fitness_hr_rest, own.fitness_hr_threshold, own.fitness_hr_max, steepness)
 
     @property
     def knows_heart(self) -> bool:

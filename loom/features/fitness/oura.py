@@ -7,7 +7,9 @@ from typing import Any
 
 from loom.core.errors import Unavailable
 from loom.core.settings import Settings
-from loom.net.oauth import Provider, expected_shape, get_signed, measured
+from loom.features.fitness import FitnessSettings
+from loom.features.fitness.answers import expected_shape, measured
+from loom.net.oauth import Provider, get_signed
 from loom.net.service import Rejected, Service
 
 MOST_PAGES = 200
@@ -15,19 +17,20 @@ DAY = timedelta(days=1)
 
 
 def provider(settings: Settings) -> Provider:
+    own = FitnessSettings.of(settings)
     return Provider(
         name="oura",
         title="Oura",
         prefix="LOOM_OURA",
-        client_id=settings.oura_client_id,
-        client_secret=settings.oura_client_secret,
-        authorize_url=settings.oura_auth_url,
-        token_urls=settings.oura_token_url,
+        client_id=own.oura_client_id,
+        client_secret=own.oura_client_secret,
+        authorize_url=own.oura_auth_url,
+        token_urls=own.oura_token_url,
         scopes=(),
-        api_urls=(settings.oura_url,),
+        api_urls=(own.oura_url,),
         optional_scopes=("daily",),  # the first read proves it, however Oura spells what it granted
         redirect_host="localhost",
-        redirect_port=settings.oura_redirect_port,
+        redirect_port=own.oura_redirect_port,
     )
 
 
@@ -59,11 +62,12 @@ def nights(settings: Settings, first: date, last: date) -> list[dict[str, Any]]:
 
 
 def _collection(settings: Settings, name: str, first: date, last: date) -> list[dict[str, Any]]:
+    url = f"{FitnessSettings.of(settings).oura_url}/usercollection/{name}"
     query = {"start_date": str(first - DAY), "end_date": str(last + DAY)}  # either end may be left out
     found: dict[object, dict[str, Any]] = {}
     with closing(Service("Oura", "LOOM_OURA_URL")) as service:
         for _ in range(MOST_PAGES):
-            response = get_signed(service, provider(settings), f"{settings.oura_url}/usercollection/{name}", query)
+            response = get_signed(service, provider(settings), url, query)
             service.require_up(response)
             if response.status_code == 403:
                 raise service.misconfigured(

@@ -1,8 +1,10 @@
 """The overview note: today's numbers, the trend and the last weeks."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from loom.core.caller import Caller
+from loom.core.errors import PrivateFolderMissing, Refused
 from loom.features.fitness import reports, wording
 from loom.features.fitness.chart import chart
 from loom.features.fitness.history import RECENT, History, history_for_notes
@@ -41,6 +43,13 @@ def keep_overview(vault: Vault) -> tuple[str, bool]:
             files.create(vault.root / path, compose({"loom": "page", **WRITTEN_BY_LOOM}, "").encode())
         before = Note(path, files.read_note(vault.root / path))
         return path, write_page(vault, path, before, _content(vault, history))
+
+
+def redraw(vault: Vault) -> None:
+    """Write the overview anew, if there is one. Its links must follow a month that moved, or it could not come back."""
+    if (vault.root / whereabouts(vault, overview_home(vault))).exists():
+        with suppress(Refused, PrivateFolderMissing):  # the note is the owner's own, or nothing is known just now
+            keep_overview(vault)
 
 
 def _content(vault: Vault, history: History) -> str:

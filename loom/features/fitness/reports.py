@@ -16,7 +16,6 @@ from loom.when import forms
 
 Report = dict[str, Any]
 USUAL_DAYS, FEWEST_USUAL, QUIET_DAYS, LONGEST_WORDS = 28, 7, 7, 200
-PERIODS = ("day", "week", "month", "year")
 NO_DATA = (
     "There is no training log yet. Run `loom connect strava` or `loom connect oura`, then `loom fitness sync`. "
     "You can also type rows by hand."

@@ -7,7 +7,9 @@ from typing import Any
 
 from loom.core.errors import LoomError, NothingDone, Unavailable
 from loom.core.settings import Settings
-from loom.net.oauth import Provider, expected_shape, get_signed, measured
+from loom.features.fitness import FitnessSettings
+from loom.features.fitness.answers import expected_shape, measured
+from loom.net.oauth import Provider, get_signed
 from loom.net.service import Rejected, Service
 
 PAGE_SIZE, MOST_PAGES = 200, 90  # Strava allows 100 reads in a quarter of an hour
@@ -20,14 +22,15 @@ class Limited(NothingDone):
 
 
 def provider(settings: Settings) -> Provider:
+    own = FitnessSettings.of(settings)
     return Provider(
         name="strava",
         title="Strava",
         prefix="LOOM_STRAVA",
-        client_id=settings.strava_client_id,
-        client_secret=settings.strava_client_secret,
-        authorize_url=settings.strava_auth_url,
-        token_urls=(settings.strava_token_url,),
+        client_id=own.strava_client_id,
+        client_secret=own.strava_client_secret,
+        authorize_url=own.strava_auth_url,
+        token_urls=(own.strava_token_url,),
         scopes=("activity:read_all",),  # `activity:read` would silently hide private activities
         api_urls=tuple(_addresses(settings)),
         optional_scopes=("read",),
@@ -74,8 +77,8 @@ def _activity(raw: Mapping[str, Any]) -> dict[str, Any]:
 
 def _addresses(settings: Settings) -> list[str]:
     """Strava's own two, with the one that is due first, or else the one that the owner set."""
-    if settings.strava_url not in ("", OLD_URL, NEW_URL):
-        return [settings.strava_url]
+    if (chosen := FitnessSettings.of(settings).strava_url) not in ("", OLD_URL, NEW_URL):
+        return [chosen]
     return [OLD_URL, NEW_URL] if date.today() < MOVING_DAY else [NEW_URL, OLD_URL]
 
 

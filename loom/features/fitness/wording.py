@@ -1,6 +1,6 @@
 """Reports in words."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -55,13 +55,15 @@ def status_text(status: Report) -> str:
     return "\n".join([*facts(status), *today, *lacking, *status["warnings"]] or status["missing"])
 
 
-def activity_line(activity: Report, as_text: Callable[[str], str] = str) -> str:
+def activity_line(activity: Report) -> str:
     sport, name = activity["sport"], activity["name"]
+    if sport.lower() not in name.lower():
+        name = f"{name} ({sport})" if name else sport
     parts = [
-        as_text(name if sport.lower() in name.lower() else f"{name} ({sport})" if name else sport),
+        name,
         duration(activity["minutes"]) if activity["minutes"] else "",
         f"{activity['km']:.1f} km" if activity["km"] else "",
-        f"TSS {activity['tss']:.0f} ({as_text(activity['method'])})",
+        f"TSS {activity['tss']:.0f} ({activity['method']})",
     ]
     return ", ".join(filter(None, parts))
 
@@ -81,7 +83,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
         yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
 
 
-def query_lines(report: Report, listed: int, as_text: Callable[[str], str] = str) -> list[str]:
+def query_lines(report: Report, listed: int) -> list[str]:
     """The totals, and the last `listed` activities."""
     totals, activities = report["totals"], report["activities"]
     lines = [f"{report['from']} to {report['to']}: {totals_line(totals)}."]
@@ -90,7 +92,7 @@ def query_lines(report: Report, listed: int, as_text: Callable[[str], str] = str
     lines += [f"At the end: {load_line(report['load'])}"] if report["load"] else []
     shown = activities[max(0, len(activities) - listed) :]
     lines += [f"The last {len(shown)}:"] if 0 < len(shown) < len(activities) else []
-    return lines + [f"- {date.fromisoformat(each['date']):%a %F}: {activity_line(each, as_text)}" for each in shown]
+    return lines + [f"- {date.fromisoformat(each['date']):%a %F}: {activity_line(each)}" for each in shown]
 
 
 def sync_text(report: Report) -> str:

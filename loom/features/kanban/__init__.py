@@ -1,6 +1,6 @@
 """A task board of notes, whose folder is their state."""
 
-from loom.core.feature import Check, Feature, Op
+from loom.core.feature import Adds, Check, Feature, Hook, Op
 from loom.core.settings.values import Field, Given, switch
 
 
@@ -29,4 +29,5 @@ FEATURE = Feature(
         Op("ops:move", cli="kanban move", chat="/move", tool="task_move", for_skills=True),
     ],
     doctor=[Check("kanban", "ops:check")],
+    hooks=[Adds(Hook.DAY_PLAN, "day_plan:SOURCE")],
 )

@@ -11,6 +11,7 @@ FEATURE = Feature(
     operations=[],
     hooks=[
         Adds(Hook.ACCOUNT, "platforms:ACCOUNTS", switch=ALWAYS),
+        Adds(Hook.DAY_PLAN, "day_plan:SOURCE", switch="loop"),
         DecisionKind("send", "sending:KIND", switch=ALWAYS),
     ],
 )

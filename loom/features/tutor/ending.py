@@ -1,21 +1,29 @@
 """The end of a lesson: where the learner stands, and what to do next."""
 
 import shlex
+from collections.abc import Iterator
 
+from loom.core import registry
 from loom.core.caller import Caller
-from loom.features.anki.jobs import LONGEST_NAME
-from loom.features.tutor import learner
-from loom.features.tutor.lesson import FEYNMAN, TUTOR, Lesson
-from loom.features.tutor.method import Said
+from loom.core.errors import NotFound
+from loom.core.feature import Hook
+from loom.features.tutor import learner, teaching
+from loom.features.tutor.lesson import FEYNMAN, TUTOR, Lesson, Said
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line
+from loom.vault.vault import Vault
+from loom.work.flashcards import LONGEST_TOPIC, CardMaker
 from loom.work.transcripts import LOOM
 
 MOST_LISTED = 6
-ANKI = "anki"
-PURPOSES = {TUTOR: "Work on the weak spots", FEYNMAN: "Explain it in your own words", ANKI: "Keep it with cards"}
+
+
+def end_by_subject(vault: Vault, kind: str, subject: str, last_words: str) -> Said:
+    if not (lesson := teaching.open_lesson(vault, kind, subject)):
+        raise NotFound("No lesson on that is open, so there is none to end.")
+    return end(teaching.add_words(lesson, last_words))
 
 
 def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
@@ -27,12 +35,11 @@ def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
     listed = {"Known": known[-MOST_LISTED:], "To work on": learner.weakest(topics)[:MOST_LISTED]}
     lines = [f"The lesson on {literal(lesson.subject)} is over."]
     lines += [f"{label}: {'; '.join(literal(each.name) for each in some)}." for label, some in listed.items() if some]
-    lines += [f"It is all in {wikilink(path)}."] if is_linked else []
-    lines += ["Your last words were not judged. They are in the transcript."] if lesson.unanswered else []
-    steps = [FEYNMAN] if lesson.kind == TUTOR else [TUTOR] if listed["To work on"] else []
-    subject = lesson.note.get("asked-for")
-    for_cards = one_line(next((topic.name for topic in listed["To work on"]), subject), LONGEST_NAME)
-    lines += ["", *(_step(lesson, name, subject, in_chat) for name in steps), _step(lesson, ANKI, for_cards, in_chat)]
+    if is_linked:
+        lines.append(f"It is all in {wikilink(path)}.")
+    if lesson.unanswered:
+        lines.append("Your last words were not judged. They are in the transcript.")
+    lines += ["", *_next_steps(lesson, listed["To work on"], in_chat)]
     lesson.add(
         LOOM, "\n".join(lines), state={"ended": True, "chat": None, "sources": lesson.sources_with(notes.caller.read)}
     )
@@ -41,7 +48,19 @@ def end(lesson: Lesson, *, in_chat: bool = False) -> Said:
     )
 
 
-def _step(lesson: Lesson, name: str, subject: str, in_chat: bool) -> str:
-    command = f"/{name} {subject}" if in_chat else f"loom {name}{' --generate' * (name == ANKI)} {shlex.quote(subject)}"
-    switch = "" if lesson.vault.settings.value(name) else f" (once `LOOM_{name.upper()}=1` is set)"
-    return f"{PURPOSES[name]}: `{command}`{switch}"
+def _next_steps(lesson: Lesson, weak: list[learner.Topic], in_chat: bool) -> Iterator[str]:
+    def step(purpose: str, shell_command: str, chat_command: str, words: str, switch: str) -> str:
+        command = f"{chat_command} {words}" if in_chat else f"{shell_command} {shlex.quote(words)}"
+        if lesson.vault.settings.is_on(switch):
+            return f"{purpose}: `{command}`"
+        return f"{purpose}: `{command}` (once `LOOM_{switch.upper()}=1` is set)"
+
+    subject = lesson.note.get("asked-for")
+    if lesson.kind == TUTOR:
+        yield step("Explain it in your own words", "loom feynman", "/feynman", subject, FEYNMAN)
+    elif weak:
+        yield step("Work on the weak spots", "loom tutor", "/tutor", subject, TUTOR)
+    topic = one_line(weak[0].name if weak else subject, LONGEST_TOPIC)
+    for added in registry.added_to(Hook.FLASHCARDS):
+        maker: CardMaker = added.load()
+        yield step("Keep it with cards", maker.shell_command, maker.chat_command, topic, added.switch[0])

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Arguments, Result, tool
+from loom.agent.tool import Arguments, Json
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.features.tutor import learner, method
 from loom.features.tutor.learner import KNOWN, key_of
-from loom.features.tutor.lesson import FEYNMAN
-from loom.features.tutor.method import RIGHT, Said
+from loom.features.tutor.lesson import FEYNMAN, Said
+from loom.features.tutor.method import RIGHT
 from loom.index.candidates import has_phrase
 
 LEFT_OUT = "left_out"
@@ -26,7 +26,6 @@ class Point(Arguments):
     citation: Quote
 
 
-@tool()
 def submit_examination(
     session: Session,
     subject: str,
@@ -36,7 +35,7 @@ def submit_examination(
     topic: Annotated[str, Field(max_length=300, description="Of the follow-up.")],
     question: Annotated[str, Field(max_length=600, description="Exactly one follow-up.")],
     answer_in: Annotated[Quote, Field(description="A passage that answers it. The learner does not see this.")],
-) -> Result:
+) -> Json:
     """Hand in the examination of an explanation that was given to `feynman`. Code checks the quotes and the one
     question, and updates the learner note. Show the learner the `text` that comes back, and nothing else."""
     with method.taking_turn(session, FEYNMAN, subject) as (notes, lesson):

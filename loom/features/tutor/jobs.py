@@ -1,16 +1,19 @@
-"""A lesson's turn and a readiness check as queued jobs. Their modules load only when there is one."""
+"""Take a lesson's turn, or check a syllabus, as a queued task."""
 
+from loom.agent.session import Session
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, UsageError
+from loom.features.tutor import teaching
+from loom.features.tutor.lesson import Lesson, folder_of
+from loom.features.tutor.syllabus import syllabus_in_vault
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import is_under
 from loom.vault.private_folders import outside_shelter, require_private_folders
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.tasks import TaskKind, add_task, reported
-from loom.work.upkeep import Upkeep
+from loom.work.tasks import add_task, reported
 from loom.work.worker import Outcome
 
 LESSON, READINESS = "lesson", "readiness"
@@ -24,11 +27,8 @@ def queue_readiness(vault: Vault, syllabus: str, reply_to: str, id: str = "") ->
     return add_task(vault, READINESS, wikilink(syllabus), {"reply_to": reply_to}, id=id)
 
 
-def _take_turn(vault: Vault, item: Item) -> Outcome:
+def take_turn(vault: Vault, item: Item) -> Outcome:
     """A learner is waiting, so a failure is told at once and not tried again hours later."""
-    from loom.features.tutor import teaching
-    from loom.features.tutor.lesson import Lesson, folder_of
-
     require_private_folders(vault)
     path = outside_shelter(vault, item.note.get("lesson"))
     if not is_under(path, folder_of(vault)) or ".." in path.split("/"):
@@ -53,12 +53,9 @@ def _take_turn(vault: Vault, item: Item) -> Outcome:
     return Outcome()
 
 
-def _check_readiness(vault: Vault, item: Item) -> Outcome:
-    from loom.agent.session import Session
+def check_readiness(vault: Vault, item: Item) -> Outcome:
     from loom.features.tutor.readiness import assess
-    from loom.features.tutor.syllabus import syllabus_in_vault
 
-    vault.settings.require(READINESS)
     session = Session(vault, READINESS, subject=item.id, reply_to=outbox.reply_to(item))
     try:
         with session.notes() as notes:
@@ -73,7 +70,3 @@ def _check_readiness(vault: Vault, item: Item) -> Outcome:
         f"Each item is in {wikilink(outside_shelter(vault, report.path))}.",
     ]
     return reported(vault, item, "\n".join(filter(None, lines)), [syllabus.path])
-
-
-KINDS: dict[str, TaskKind] = {LESSON: TaskKind(_take_turn), READINESS: TaskKind(_check_readiness)}
-UPKEEP: dict[str, Upkeep] = {}

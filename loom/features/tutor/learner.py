@@ -22,7 +22,7 @@ from loom.vault.tables import Row, Table, join_row, tables_in
 from loom.vault.vault import Vault
 
 WEAK, LEARNING, UNTRIED, KNOWN, SKIP = STANDINGS = ("weak", "learning", "untried", "known", "skip")
-MOST_HELP = 3
+MOST_HELP, OPENING_CHOICES = 3, 5
 UNSEARCHED = {"loom": "page", **WRITTEN_BY_LOOM}  # so it answers no question, and is private when a source is
 COLUMNS = ("Topic", "Standing", "Help", "Last asked", "Source")
 KEYS = ("topic", "standing", "help", "last_asked", "source")
@@ -78,6 +78,11 @@ def weak_items(notes: Gate, limit: int) -> list[Weak]:
 
 def weakest(topics: Sequence[Topic]) -> list[Topic]:
     return sorted((topic for topic in topics if topic.standing not in (KNOWN, SKIP)), key=_strength)
+
+
+def weak_spots(topics: Sequence[Topic]) -> list[Topic]:
+    """List the topics with which a new lesson may open."""
+    return weakest(topics)[:OPENING_CHOICES]
 
 
 def topics_of(notes: Gate, subject: str) -> list[Topic]:

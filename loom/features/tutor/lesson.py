@@ -1,12 +1,14 @@
 """A lesson is its transcript: a note whose properties say where it stands, so that any process can go on with it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
+from loom.changes.citation import Citation
 from loom.core.errors import Refused
-from loom.features.tutor import learner
+from loom.features.tutor import TutorSettings, learner
 from loom.features.tutor.subjects import Subject
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
@@ -21,6 +23,23 @@ from loom.work.transcripts import LOOM, Turn, format_turn, turns_in
 TUTOR, FEYNMAN = "tutor", "feynman"
 LESSON_NAME = re.compile(r"\d{4}-\d\d-\d\d \d{4} .+\.md")
 MOST_OPEN = 30
+
+
+class Said(NamedTuple):
+    """One turn of Loom's."""
+
+    text: str  # all of it, in Markdown
+    subject: str
+    transcript: str
+    question: str = ""
+    topic: str = ""
+    hint_level: int = 0
+    citations: Sequence[Citation] = ()
+    judged: Sequence[learner.Topic] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        judged = [{"topic": topic.name, "standing": topic.standing} for topic in self.judged]
+        return {**self._asdict(), "citations": [cited._asdict() for cited in self.citations], "judged": judged}
 
 
 class Lesson:
@@ -59,7 +78,7 @@ class Lesson:
 
     @property
     def is_open(self) -> bool:
-        gap = timedelta(hours=min(self.vault.settings.tutor_session_gap_h, 1e6))
+        gap = timedelta(hours=min(TutorSettings.of(self.vault.settings).tutor_session_gap_h, 1e6))
         return not self.note.get("ended") and self.since("last", self.vault.now()) <= gap
 
     def was_helped_with(self, topic: str) -> bool:
@@ -111,6 +130,10 @@ def open_lessons(vault: Vault) -> Iterator[Lesson]:
     names = sorted(filter(LESSON_NAME.fullmatch, shelter.names_in(vault, folder)), reverse=True)
     lessons = (Lesson(vault, f"{folder}/{name}") for name in names[:MOST_OPEN] if not SYNC_CONFLICT.search(name))
     return (lesson for lesson in lessons if lesson.is_open)
+
+
+def lesson_in(vault: Vault, chat: str) -> Lesson | None:
+    return next((each for each in open_lessons(vault) if each.note.get("chat") == chat), None)
 
 
 def current(notes: Gate, kind: str, subject: Subject) -> Lesson | None:

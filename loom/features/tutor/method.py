@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from loom.agent.session import Session
 from loom.changes.citation import Citation, note_and_heading
 from loom.core.errors import Refused
 from loom.features.tutor import learner
 from loom.features.tutor.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
-from loom.features.tutor.lesson import Lesson, current
+from loom.features.tutor.lesson import Lesson, Said, current
 from loom.features.tutor.subjects import find_subject
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -29,23 +29,6 @@ CLOSING_MARKS = " \n*_\"'”’»)"
 class LessonRun(Session):
     path: str = ""  # of the lesson
     heard: int = 0  # how many of its turns the model has seen
-
-
-class Said(NamedTuple):
-    """One turn of Loom's."""
-
-    text: str  # all of it, in Markdown
-    subject: str
-    transcript: str
-    question: str = ""
-    topic: str = ""
-    hint_level: int = 0
-    citations: Sequence[Citation] = ()
-    judged: Sequence[Topic] = ()
-
-    def as_json(self) -> dict[str, Any]:
-        judged = [{"topic": topic.name, "standing": topic.standing} for topic in self.judged]
-        return {**self._asdict(), "citations": [cited._asdict() for cited in self.citations], "judged": judged}
 
 
 def require_one_question(question: str, *other_texts: str) -> None:

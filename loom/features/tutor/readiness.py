@@ -10,7 +10,7 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Arguments, Result, tool
+from loom.agent.tool import Arguments, Json
 from loom.changes.citation import Citation
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
@@ -43,12 +43,11 @@ class ReadinessRun(Session):
     numbers: Sequence[int] = ()
 
 
-@tool()
 def submit_readiness(
     session: Session,
     syllabus: str,
     findings: Annotated[list[Finding], Field(min_length=1, max_length=MOST_ITEMS)],
-) -> Result:
+) -> Json:
     """Hand in what the notes have on each item of a syllabus. Code checks the quotes and the recalled topics."""
     with session.notes() as notes:
         if isinstance(session, ReadinessRun) and session.syllabus:

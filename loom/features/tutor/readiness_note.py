@@ -1,12 +1,14 @@
-"""What comes of checking a syllabus: a note, gaps for the builder, and topics for the tutor and Anki."""
+"""What comes of checking a syllabus: a note, gaps for the builder, and topics for the tutor and for flashcards."""
 
 from collections.abc import Sequence
-from itertools import count, groupby
+from itertools import count, groupby, product
 from typing import Any, NamedTuple
 
 from loom.agent.session import Session
 from loom.changes.citation import Citation
-from loom.features.tutor import learner
+from loom.core import registry
+from loom.core.feature import Hook
+from loom.features.tutor import TutorSettings, learner
 from loom.features.tutor.learner import KNOWN, SKIP, STANDINGS, Topic, key_of
 from loom.features.tutor.method import quotation
 from loom.features.tutor.subjects import file_name
@@ -21,6 +23,7 @@ from loom.vault.private_folders import whereabouts
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
+from loom.work.flashcards import LONGEST_TOPIC, CardMaker, CardsWanted
 from loom.work.page import read_page, write_page
 
 MISSING, NOT_RECALLED = "missing", "not_recalled"
@@ -88,7 +91,7 @@ def act_on(session: Session, syllabus: Syllabus, marks: Sequence[Mark], subject:
         origin = wikilink(syllabus.path) if syllabus.path else ""
         learner.record(vault, subject, [Topic(mark.item.text, source=source) for mark, source in weak], origin=origin)
         gaps = _file_gaps(vault, origin, [mark.item for mark in wanted if mark.status == MISSING])
-        cards = _queue_cards(session, subject, syllabus, [mark for mark, _ in weak]) if vault.settings.anki else []
+        cards = _queue_cards(session, subject, syllabus, [mark for mark, _ in weak])
         report = Report(path, subject, marks, gaps, cards)
         if not (vault.root / path).exists():
             files.create(vault.root / path, compose({**learner.UNSEARCHED, FILE_ID: file_id}, "").encode())
@@ -112,7 +115,7 @@ def _file_gaps(vault: Vault, origin: str, missing: Sequence[Item]) -> list[str]:
     queue = Complaints(vault).queue
     states = {entry.id: entry.state for entry in queue.entries(*queue.states)}
     ids = {id_for("syllabus gap", key_of(item.text)): item for item in missing}
-    room = vault.settings.readiness_gaps - sum(states.get(id) in queue.open_states for id in ids)
+    room = TutorSettings.of(vault.settings).readiness_gaps - sum(states.get(id) in queue.open_states for id in ids)
     fresh = [id for id in ids if id not in states][: max(0, room)]
     for id in fresh:
         text = inert(ids[id].text + (f" ({ids[id].section})" if ids[id].section else ""))
@@ -121,15 +124,14 @@ def _file_gaps(vault: Vault, origin: str, missing: Sequence[Item]) -> list[str]:
 
 
 def _queue_cards(session: Session, subject: str, syllabus: Syllabus, weak: Sequence[Mark]) -> list[str]:
-    from loom.features.anki.jobs import LONGEST_NAME, queue_cards
-
+    """Ask for flashcards on the weakest items, if a feature makes them. Returns their topics."""
+    makers: list[CardMaker] = registry.hooked(Hook.FLASHCARDS, session.settings)
     weakest = sorted(weak, key=lambda mark: STANDINGS.index(mark.standing))[:MOST_CARD_TOPICS]
-    topics = [one_line(mark.item.text, LONGEST_NAME) for mark in weakest]
-    deck = f"{session.vault.settings.anki_deck}::{subject}"
-    for topic in topics:
-        key = f"readiness {key_of(topic)}"
-        queue_cards(session.vault, topic, reply_to=session.reply_to, key=key, deck=deck, origin=syllabus.path)
-    return topics
+    topics = [one_line(mark.item.text, LONGEST_TOPIC) for mark in weakest]
+    for maker, topic in product(makers, topics):
+        wanted = CardsWanted(topic, subject, syllabus.path, session.reply_to, f"readiness {key_of(topic)}")
+        maker.queue(session.vault, wanted)
+    return topics if makers else []
 
 
 def _text(notes: Gate, origin: str, report: Report) -> str:
@@ -137,7 +139,7 @@ def _text(notes: Gate, origin: str, report: Report) -> str:
     topics = learner.path_of(vault, report.subject)
     parts = [f"**{report.tally}**", f"Checked against {origin} on {vault.now():%Y-%m-%d}. {report.caveat}".strip()]
     advice = {
-        MISSING: f"The builder takes up to {vault.settings.readiness_gaps} of these at a time.",
+        MISSING: f"The builder takes up to {TutorSettings.of(vault.settings).readiness_gaps} of these at a time.",
         NOT_RECALLED: f"The tutor asks these from {wikilink(topics) if notes.shows(topics) else 'your learner note'}.",
         KNOWN: "You have recalled these without help, or marked them known.",
     }

@@ -7,14 +7,11 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import ModelUnavailable, RunFailed, UsageError
-from loom.features.ask.tools import FOR_READING, as_passage
 from loom.features.tutor import learner
-from loom.features.tutor.feynman import submit_examination
 from loom.features.tutor.learner import MOST_HELP
-from loom.features.tutor.lesson import TUTOR, Lesson, current, resume_or_begin
-from loom.features.tutor.method import LessonRun, Said
+from loom.features.tutor.lesson import TUTOR, Lesson, Said, current, resume_or_begin
+from loom.features.tutor.method import LessonRun
 from loom.features.tutor.subjects import find_subject
-from loom.features.tutor.tutoring import submit_turn, weak_spots
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.operation.request import Progress
 from loom.privacy.gate import Gate
@@ -71,9 +68,11 @@ def respond(lesson: Lesson, id: str = "", progress: Progress | None = None) -> S
 
 
 def brief_for(notes: Gate, lesson: Lesson) -> dict[str, Any]:
+    from loom.features.ask.tools import as_passage
+
     subject = find_subject(notes, lesson.note.get("asked-for") or lesson.subject)
     topics = learner.topics_of(notes, lesson.subject)
-    weak, said = [topic.name for topic in weak_spots(topics)], notes.masked(lesson.unanswered)
+    weak, said = [topic.name for topic in learner.weak_spots(topics)], notes.masked(lesson.unanswered)
     about = f"{lesson.topic} {said}".strip() or " ".join(weak) or subject.name
     earlier = lesson.turns[-REMEMBERED_TURNS:]
     while earlier and earlier[-1].speaker == OWNER:
@@ -118,6 +117,9 @@ def _from_model(lesson: Lesson, id: str, progress: Progress | None) -> Said:
     if not budget.has_model(vault):
         raise no_model(lesson.kind)
     from loom.agent import runner
+    from loom.features.ask.tools import FOR_READING
+    from loom.features.tutor.feynman import submit_examination
+    from loom.features.tutor.tutoring import submit_turn
 
     session = LessonRun(vault, lesson.kind, subject=id, path=lesson.path, heard=len(lesson.turns))
     session.progress = progress or session.progress
@@ -126,7 +128,7 @@ def _from_model(lesson: Lesson, id: str, progress: Progress | None) -> Said:
         if not lesson.is_shown(notes):
             raise UsageError(NOW_PRIVATE)
         brief = brief_for(notes, lesson)
-    offered = [*FOR_READING, submit_turn, submit_examination]
+    offered = (*FOR_READING, submit_turn, submit_examination)
     runner.run(session, shipped_skill(lesson.kind), offered, json.dumps(brief, ensure_ascii=False))
     if not isinstance(session.outcome, Said):
         why = "did not pass Loom's checks" if session.refusals else "had nothing that Loom could check"

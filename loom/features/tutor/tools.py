@@ -6,15 +6,11 @@ from pydantic import Field
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Result, Tool, tool
-from loom.core.errors import NotFound
-from loom.core.settings import Settings
+from loom.agent.tool import Json
 from loom.features.tutor import ending, jobs, teaching
-from loom.features.tutor.feynman import submit_examination
 from loom.features.tutor.lesson import FEYNMAN, TUTOR
-from loom.features.tutor.readiness import assess, known_topics, submit_readiness
+from loom.features.tutor.readiness import assess, known_topics
 from loom.features.tutor.syllabus import syllabus_in_vault
-from loom.features.tutor.tutoring import submit_turn
 
 SubjectName = Annotated[str, Field(description="A wiki cluster, folder, #tag, note or topic.")]
 Words = Annotated[str, Field(description="The learner's own words, unchanged. Empty starts or resumes the lesson.")]
@@ -22,46 +18,36 @@ End = Annotated[bool, Field(description="End the lesson, and get its summary.")]
 PLAY = "Loom has no model of its own. Follow the {skill} skill yourself (`get_skill` has it), and call `{tool}`."
 
 
-@tool()
-def tutor(session: Session, subject: SubjectName, answer: Words = "", end: End = False) -> Result:
+def tutor(session: Session, subject: SubjectName, answer: Words = "", end: End = False) -> Json:
     """Take one turn of a lesson, in which Loom teaches from the notes by asking. Show the learner the `text`, and pass
     on their answer in the next call. Never answer for them."""
-    return _turn(session, TUTOR, subject, answer, end, submit_turn)
+    return _turn(session, TUTOR, subject, answer, end, "submit_turn")
 
 
-@tool()
-def feynman(session: Session, subject: SubjectName, explanation: Words = "", end: End = False) -> Result:
+def feynman(session: Session, subject: SubjectName, explanation: Words = "", end: End = False) -> Json:
     """Have the learner's explanation of a subject corrected from the notes, with one follow-up. Show its `text`."""
-    return _turn(session, FEYNMAN, subject, explanation, end, submit_examination)
+    return _turn(session, FEYNMAN, subject, explanation, end, "submit_examination")
 
 
-@tool()
-def readiness(session: Session, syllabus: Annotated[str, Field(description="A note or file in the vault.")]) -> Result:
+def readiness(session: Session, syllabus: Annotated[str, Field(description="A note or file in the vault.")]) -> Json:
     """Mark each item of a syllabus or past paper as missing from the notes, not yet recalled, or known, in a note.
     With a model of Loom's own it is a queued job, whose result `loom_status` shows."""
     with session.notes() as notes:
         found, known = syllabus_in_vault(notes, syllabus), known_topics(notes)
     if budget.has_model(session.vault):
         return {"status": "queued", "id": jobs.queue_readiness(session.vault, found.path, session.reply_to).id}
-    advice = f"For better than shared words: {PLAY.format(skill='readiness', tool=submit_readiness.name)}"
+    advice = f"For better than shared words: {PLAY.format(skill='readiness', tool='submit_readiness')}"
     return {"status": "checked", **assess(session, found).as_json(), "known_topics": known, "next": advice}
 
 
-def _turn(session: Session, kind: str, subject: str, words: str, end: bool, submit: Tool) -> Result:
+def _turn(session: Session, kind: str, subject: str, words: str, end: bool, submit_tool: str) -> Json:
     vault = session.vault
     if end:
-        if not (lesson := teaching.open_lesson(vault, kind, subject)):
-            raise NotFound("No lesson on that is open, so there is none to end.")
-        return {"status": "ended", **ending.end(teaching.add_words(lesson, words)).as_json()}
+        return {"status": "ended", **ending.end_by_subject(vault, kind, subject, words).as_json()}
     lesson = teaching.hear(vault, kind, subject, words)
     if budget.has_model(vault) or not teaching.needs_model(lesson):
         return {"status": "asked", **teaching.respond(lesson).as_json()}
     with session.notes() as notes:
         brief = teaching.brief_for(notes, lesson)
     lesson.set(sources=lesson.sources_with(session.caller.read))  # the host hands its turn in with another call
-    return {"status": "your_turn", "next": PLAY.format(skill=kind, tool=submit.name), **brief}
-
-
-def tools_for(settings: Settings, *, hosts: bool) -> tuple[Tool, ...]:
-    pairs = ((tutor, submit_turn), (feynman, submit_examination), (readiness, submit_readiness))
-    return tuple(each for pair in pairs if hosts and settings.value(pair[0].name) for each in pair)
+    return {"status": "your_turn", "next": PLAY.format(skill=kind, tool=submit_tool), **brief}

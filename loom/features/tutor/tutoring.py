@@ -6,24 +6,22 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Json
 from loom.changes.citation import Citation, note_and_heading
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.features.tutor import learner, method
 from loom.features.tutor.learner import KNOWN, MOST_HELP, Topic, key_of
-from loom.features.tutor.lesson import TUTOR, Lesson
-from loom.features.tutor.method import RIGHT, Said
+from loom.features.tutor.lesson import TUTOR, Lesson, Said
+from loom.features.tutor.method import RIGHT
 from loom.vault.links import find_links
 
 NONE, STUCK = "none", "stuck"
-OPENING_CHOICES = 5
 HINTS = ("", "Hint", "Stronger hint", "Spelt out")
 VERDICT = "On the learner's answer. stuck: they do not know or want help. none: they gave no answer to judge."
 CITATIONS = "Needed for any feedback, and for right, partly and wrong. Held back while they would spoil a retry."
 
 
-@tool()
 def submit_turn(
     session: Session,
     subject: str,
@@ -37,7 +35,7 @@ def submit_turn(
     answer_in: Annotated[Quote, Field(description="A passage that answers it. The learner does not see this.")],
     hint_level: Annotated[int, Field(ge=0, le=MOST_HELP, description="0 none, 1 faint, 2 pointed, 3 explicit.")] = 0,
     hint: Annotated[str, Field(max_length=600)] = "",
-) -> Result:
+) -> Json:
     """Hand in one turn of a lesson that `tutor` opened. Code checks the quotes, the one question and the level of
     help, and updates the learner note. Show the learner the `text` that comes back, and nothing else."""
     with method.taking_turn(session, TUTOR, subject) as (notes, lesson):
@@ -73,10 +71,6 @@ def submit_turn(
         return method.conclude(session, lesson, said, answer, helped, [(each, slip) for each in judged if slip.strip()])
 
 
-def weak_spots(topics: Sequence[Topic]) -> list[Topic]:
-    return learner.weakest(topics)[:OPENING_CHOICES]
-
-
 def _require_fitting_help(topic: Topic, level: int, is_retry: bool) -> None:
     if is_retry and level != topic.help:
         raise Refused(f"After that miss, the hint_level for this topic is {topic.help}: one step more help.")
@@ -86,7 +80,7 @@ def _require_fitting_help(topic: Topic, level: int, is_retry: bool) -> None:
 
 def _require_weak_spot(topics: Sequence[Topic], first: Topic) -> None:
     """Only one whose note is still there can be insisted on."""
-    weak = weak_spots(topics)
+    weak = learner.weak_spots(topics)
     if first not in weak and any(topic.source for topic in weak):
         raise Refused(f"A new lesson opens at a weak spot. Choose from: {'; '.join(topic.name for topic in weak)}.")
 

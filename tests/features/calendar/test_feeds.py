@@ -122,7 +122,7 @@ def test_a_chat_queues_the_fetch_and_then_answers_from_the_copy(box, site, monke
         assert "will answer here" in phone.replies("retrieve", "telegram")[0]
         assert site.requests == []
         (answer,) = phone.replies()
-        assert answer.endswith("09:00-10:00 Busy")
+        assert answer.endswith("09:00-10:00  Busy")
         assert phone.send("/agenda today") == answer
         assert "08:00-20:00" in phone.send("/free tomorrow")
         assert "No exam" in phone.send("/exams")

@@ -8,15 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loom.agent.session import Session
+from loom.agent.tool import find_tool
 from loom.core.caller import Caller
 from loom.features.dayplan.budgets import budgets_in
-from loom.features.dayplan.layout import Wish, lay_out
+from loom.features.dayplan.layout import lay_out
 from loom.features.dayplan.planner import plan_day
 from loom.features.dayplan.summary import summarise
-from loom.features.dayplan.tools import day_plan
 from loom.features.kanban.board import Board
 from loom.health import dayplan as doctor_row
 from loom.vault.note import Note
+from loom.work.day_sources import Wish
 from tests.support.cards import file_card
 from tests.support.clock import Clock
 from tests.support.command_line import loom
@@ -161,10 +162,12 @@ def test_nothing_private_reaches_a_tool(box, clock):
     clock.edit(later.path, "---\n", "---\nloom: private\n")
     found = loom("tool", "search", '{"query": "Report Clinic"}').out
     assert "Report" in found and "Clinic" not in found
-    shown = json.dumps(day_plan.call(Session(clock.vault, "test"), {}))
+    shown = json.dumps(find_tool(clock.vault.settings, "day_plan").call(Session(clock.vault, "test"), {}))
     assert "Report" in shown and "Clinic" not in shown and "Ring" not in box.read(PLAN)
     clock.edit(PLAN, "---\n", "---\nloom: private\n")
-    assert "Report" not in json.dumps(day_plan.call(Session(clock.vault, "test"), {}))
+    assert "Report" not in json.dumps(
+        find_tool(clock.vault.settings, "day_plan").call(Session(clock.vault, "test"), {})
+    )
 
 
 def test_each_morning_once(box, clock):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from loom.features.fitness.today import training_for
+from loom.features.fitness.day_plan import training_for
 from loom.privacy.gate import Gate
 from tests.support.chat.fake import Reply
 from tests.support.chat.phone import Phone, start_fake

@@ -1,0 +1,55 @@
+"""Lessons in a chat. For some minutes after a question, a plain or spoken message is the answer to it."""
+
+from datetime import datetime, timedelta
+
+from loom.features.builder.replies import open_questions
+from loom.features.chat import deciding, keeping, prompts
+from loom.features.chat.conversation import REMIND_ME, SEND_ME
+from loom.features.chat.received import Received, Reply
+from loom.features.tutor import TutorSettings, jobs, teaching
+from loom.features.tutor.lesson import FEYNMAN, TUTOR, Lesson, lesson_in
+from loom.index.candidates import has_phrase
+from loom.index.terms import words_in
+from loom.vault.names import id_for
+from loom.work.transcripts import LOOM
+
+QUOTED_WORDS = 6  # enough to know a quoted message by, and few enough to come before its first link
+
+
+def turn_in_lesson(message: Received) -> Reply | None:
+    """Take a message as the learner's answer, if it is one."""
+    lesson = lesson_in(message.vault, message.chat)
+    if not lesson or not (lesson.kind in (TUTOR, FEYNMAN) and message.settings.is_on(lesson.kind)):
+        return None
+    if message.edits:
+        if not any(turn.id == message.edits for turn in lesson.turns):
+            return None
+        if not lesson.unanswered:
+            message.kept_in.append(lesson.path)  # or memory would take the edit for a statement
+            return Reply("That answer has been judged already. Send a new message to go on.")
+    elif not _is_expected(message, lesson) or _is_for_another_handler(message):
+        return None
+    verdict = deciding.VERDICT.fullmatch(message.text.strip())
+    if verdict and verdict["code"] and (reply := deciding.decision_in(message)):  # or it is a phrase: "no mass"
+        return reply
+    message.kept_in.append(teaching.add_words(lesson, message.text, message.id).path)
+    jobs.queue_turn(message.vault, lesson.path, message.chat, id_for("lesson", message.id))
+    return Reply("Checking that against your notes…")
+
+
+def _is_expected(message: Received, lesson: Lesson) -> bool:
+    """A reply that quotes the lesson counts at any time, and one that quotes anything else never does."""
+    if quoted := " ".join(words_in(message.item.note.get("quoted"))[:QUOTED_WORDS]):
+        return any(has_phrase(turn.text, quoted) for turn in lesson.turns if turn.speaker == LOOM)
+    waited = lesson.since("asked", datetime.fromtimestamp(message.sent).astimezone())
+    return waited <= timedelta(minutes=TutorSettings.of(message.vault.settings).tutor_chat_minutes)
+
+
+def _is_for_another_handler(message: Received) -> bool:
+    text, vault = message.text.strip(), message.vault
+    if any(pattern.fullmatch(text) for pattern in (deciding.UNDO, REMIND_ME, SEND_ME, keeping.WEB_ADDRESS)):
+        return True
+    if (verdict := deciding.VERDICT.fullmatch(text)) and not verdict["code"]:
+        return bool(prompts.just_shown(message, [*prompts.open_proposals(vault), *open_questions(vault)]))
+    coded = deciding.CODE_FIRST.fullmatch(text)
+    return bool(coded and any(item.id.startswith(coded[1].lower()) for item in open_questions(vault)))
