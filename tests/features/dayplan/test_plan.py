@@ -15,7 +15,7 @@ from loom.features.dayplan.layout import lay_out
 from loom.features.dayplan.planner import plan_day
 from loom.features.dayplan.summary import summarise
 from loom.features.kanban.board import Board
-from loom.health import dayplan as doctor_row
+from loom.features.dayplan.ops import check
 from loom.vault.note import Note
 from loom.work.day_sources import Wish
 from tests.support.cards import file_card
@@ -185,7 +185,7 @@ def test_the_doctor_fetches_no_calendar_and_the_plan_names_the_command_that_help
         for name, value in {"CALENDAR": "1", "FITNESS": "1", "CALENDAR_ICS": f"{site.url}/term.ics"}.items():
             monkeypatch.setenv(f"LOOM_{name}", value)
         vault = Clock(box, f"{DAY} 07:00").vault
-        assert any("not been read yet" in str(each) for each in doctor_row._sources(vault)) and not site.requests
+        assert any("not been read yet" in str(each) for each in check(vault)) and not site.requests
         assert "“loom fitness plan” writes one" in plan_day(vault, DAY).note.text and site.requests == ["/term.ics"]
 
 
