@@ -132,7 +132,8 @@ def test_a_lost_answer_is_not_repeated_unasked_and_a_retry_adds_nothing_twice(bo
     ("arguments", "why"),
     [
         (["chemistry"], "No coming exam"),
-        (["algebra", "--hours", "nan"], "at most 100 hours"),
+        (["algebra", "--hours", "101"], "at most 100 hours"),
+        (["algebra", "--hours", "nan"], "use a number"),
         (["algebra", "--before", "2001-01-01"], "after today"),
         (["x" * 81], "80 characters"),
     ],

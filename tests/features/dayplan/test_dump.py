@@ -8,6 +8,7 @@ from loom.features.dayplan.dump import absorb, save_dump
 from loom.features.dayplan.items import items_in
 from loom.when.plan_lines import read_item
 from tests.features.chat.conftest import (
+    connect,  # noqa: F401
     phone,  # noqa: F401
 )
 from tests.features.dayplan.test_plan import (

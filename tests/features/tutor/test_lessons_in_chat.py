@@ -13,6 +13,7 @@ from loom.features.tutor import teaching
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.features.chat.conftest import (
+    connect,  # noqa: F401
     phone,  # noqa: F401
 )
 from tests.support.lessons import ASK_MITOSIS, ON_OSMOSIS, OPENING, fill, judging, standings

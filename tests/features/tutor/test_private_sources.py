@@ -3,6 +3,7 @@
 import pytest
 
 from tests.features.chat.conftest import (
+    connect,  # noqa: F401
     phone,  # noqa: F401
 )
 from tests.support.anki_connect import FakeAnki
