@@ -5,8 +5,6 @@
 
 from loom.bus.item import Item
 from loom.core.feature import EVERY_WORKER, Feature, Steps
-from loom.features.ask.questions import Questions
-from loom.features.capture.save import TITLE_TASK
 from loom.features.chat import jobs as chat
 from loom.features.chat.channels import SWITCHES
 from loom.features.garden import upkeep as garden
@@ -39,11 +37,6 @@ def answering(vault: Vault) -> list[Duty | Chore]:
     return chat.answering(vault)
 
 
-def questions(vault: Vault) -> list[Duty | Chore]:
-    asked = Questions(vault)
-    return [asked.resume, asked.duty]
-
-
 def proposals(vault: Vault) -> list[Duty | Chore]:
     proposed = Proposals(vault)
     return [proposed.read_boxes, proposed.duty]
@@ -63,8 +56,6 @@ FEATURE = Feature(
     "",
     steps=[
         Steps("retrieve", "app:answering", first=True),
-        #
-        Steps("retrieve", "app:questions"),
         #
         Steps("builder", "app:proposals", first=True),
         #
@@ -87,7 +78,6 @@ def kinds() -> dict[str, TaskKind]:
     return {
         REMINDER: TaskKind(remind),
         PROMPT: TaskKind(_run_prompt, needs_model=True),
-        TITLE_TASK: TaskKind(_title_and_link, needs_model=True),
         **wiki.KINDS,
         **chat.KINDS,
         **loop.KINDS,
@@ -102,9 +92,3 @@ def _run_prompt(vault: Vault, item: Item) -> Outcome:
     from loom.features.skills.running import run_prompt
 
     return run_prompt(vault, item, for_skills(vault.settings))
-
-
-def _title_and_link(vault: Vault, item: Item) -> Outcome:
-    from loom.features.capture.titles import title_and_link
-
-    return title_and_link(vault, item)

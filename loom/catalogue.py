@@ -6,9 +6,6 @@ from loom.agent import tool as declared
 from loom.agent.tool import Tool
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
-from loom.features.ask import tools as recall
-from loom.features.capture import titles
-from loom.features.capture import tools as capture
 from loom.features.chat import agent as chat
 from loom.features.garden import tools as garden
 from loom.features.garden import why_tool
@@ -31,8 +28,6 @@ SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban
 def for_skills(settings: Settings) -> dict[str, Tool]:
     """What a skill that the owner runs by name may ask for."""
     tools = [
-        *recall.FOR_ANSWERING,
-        capture.capture,
         *overview.TOOLS,
         *garden.FOR_SKILLS,
         why_tool.why,
@@ -48,8 +43,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
 def for_hosts(settings: Settings) -> dict[str, Tool]:
     """A host also gets the tools that start another agent, or that play one of Loom's own."""
     more = [
-        recall.retrieve,
-        titles.title_capture,
         chat.chat_command,
         *sources.TOOLS,
         *garden.FOR_HOSTS,

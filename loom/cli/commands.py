@@ -9,10 +9,6 @@ class Command(NamedTuple):
 
 
 GROUPS: dict[str, dict[str, Command]] = {
-    "Ask and save": {
-        "retrieve": Command("asking", "Answer a question from your notes, with checked citations."),
-        "capture": Command("saving", "Save a thought in the inbox, word for word."),
-    },
     "Repair gaps": {
         "builder": Command("working", "Work through the complaints."),
     },

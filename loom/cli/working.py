@@ -16,6 +16,7 @@ from loom.core.result import dim
 from loom.core.wording import plural
 from loom.features.builder.replies import question_in
 from loom.operation.request import TERMINAL
+from loom.operation.terminal import Terminal
 from loom.vault.names import one_line
 from loom.vault.scan import expect_several_scans
 from loom.work import outbox
@@ -95,7 +96,7 @@ def work_once(call: Call, *roles: str) -> None:
     call.report({**totals, "deferred": running.deferred, "notices": list(running.notices)}, shown)
 
 
-def show_messages(call: Call) -> None:
+def show_messages(call: Terminal) -> None:
     """Print what Loom has sent to the terminal since it last showed any."""
     for message in outbox.take_unread(call.vault, TERMINAL):
         call.say(f"{dim(message.time)} {message.text}")

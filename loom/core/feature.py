@@ -54,7 +54,7 @@ class Op(Code):
         self,
         target: str,
         *,
-        cli: str | tuple[str, ...] = (),  # "kanban add" or "anki --push", and then any other spellings
+        cli: str | tuple[str, ...] = (),  # "kanban add" or "anki --push", and then other spellings; "" is free text
         chat: str | tuple[str, ...] = (),  # "/task" or "/fitness week", in chats and in the REPL
         tool: str = "",  # its name for Loom's own agents, MCP hosts, `loom tool` and /api/tools
         http: str = "",  # "GET /insights/{id}", under /api
@@ -178,6 +178,8 @@ class Hook(Enum):
     REDRAW = auto()  # (vault): write a page anew, since the set of private notes has changed
 
     DECISION_KIND = auto()  # declared as a `DecisionKind`
+
+    WITHDRAW_GAP = auto()  # (vault, id): close the gap of a question that was a thought; returns whether it did
 
     CHAT_TURN = auto()  # (message): reply to a chat's plain message if it is the feature's, or else give None
 

@@ -13,6 +13,7 @@ MARK = f"\0{os.urandom(4).hex()}"  # random, so no note can hold it
 MARKED = re.compile(rf"{MARK}(\w+):(.*?){MARK}\.", re.DOTALL)
 BETWEEN_VALUES = f"{MARK},"
 BOLD, DIM, PLAIN, LINK, CODE, COMMAND, MARKDOWN = "bold", "dim", "plain", "link", "code", "command", "markdown"
+PROSE = "prose"
 
 Lines = str | Iterable[str]
 
@@ -72,6 +73,11 @@ def command(name: str, words: str = "", *, chat: str = "") -> str:
 def markdown(text: str) -> str:
     """Pass on Markdown that is safe already, which a chat would otherwise escape."""
     return _mark(MARKDOWN, text)
+
+
+def prose(text: str) -> str:
+    """Mark a model's paragraphs of Markdown, which the REPL lays out and a chat makes inert."""
+    return _mark(PROSE, text)
 
 
 def how_to_decide() -> str:

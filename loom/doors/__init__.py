@@ -29,6 +29,7 @@ FEATURE = Feature(
     settings=WebSettings,
     commands={"serve": "Serve the page and the API on this machine."},
     operations=[
+        Op("help:list_commands", chat=("/help", "/start"), in_plain_words=True),
         Op("tools:call_tool", cli="tool"),
         Op("tools:serve_mcp", cli="mcp"),
         Op("web.ops:serve", cli=("serve run", "serve")),

@@ -81,8 +81,7 @@ def _run(terminal: Call, arguments: list[str]) -> Result | None:
         terminal.status = getattr(import_module(f"loom.cli.{undeclared.module}"), word)(terminal) or 0
         return None
     if command is commands.tree():
-        terminal.start("", "", arguments)
-        return _free_text(terminal)
+        return _run_free_text(terminal, command, arguments)
     return _run_command(terminal, command, rest)
 
 
@@ -123,35 +122,17 @@ def _describe(terminal: Terminal, word: str, *, in_full: bool) -> Result:
     return Result({"commands": listed}, commands.each_explained if in_full else commands.overview)
 
 
-def _free_text(call: Call) -> Result | None:
-    from loom.features.capture.intent import is_question
+def _run_free_text(terminal: Terminal, root: Command, arguments: list[str]) -> Result | None:
+    """Take words that name no command. With none, open the REPL."""
+    words = commands.without_common_flags(arguments)
+    if not words and root.op and sys.stdin and sys.stdin.isatty() and not terminal.as_json:
+        from loom.doors.repl import Repl
 
-    call.add("words", nargs="*")
-    try:
-        words = call.parse().words
-    except UsageError:
-        _refuse_mistyped_command(call.arguments[commands.first_word(call.arguments) :])
-        raise
-    if not words and sys.stdin and sys.stdin.isatty() and not call.as_json:
-        from loom.cli.repl import Repl
-
-        Repl(call).run()
+        Parser(Command(root.name)).read(arguments, terminal)
+        Repl(terminal, root.op).run()
         return None
     _refuse_mistyped_command(words)
-    text = call.text(words)
-    if not text.strip():
-        raise UsageError(
-            'There is nothing to save or ask. Try `loom "a thought"`, `loom "a question?"` or `loom --help`.'
-        )
-    if is_question(text):
-        from loom.cli.asking import ask
-
-        ask(call, text, is_guess=True)
-        return None
-    from loom.cli.saving import save
-
-    save(call, text)
-    return None
+    return perform(root.op, terminal, Parser(root).read(arguments, terminal)) if root.op else None
 
 
 def _refuse_mistyped_command(words: Sequence[str]) -> None:

@@ -93,6 +93,13 @@ def first_word(arguments: Sequence[str]) -> int:
     return at
 
 
+def without_common_flags(arguments: Sequence[str]) -> list[str]:
+    kept, rest = [], list(arguments)
+    while (rest := rest[first_word(rest) :]) and rest[0] != "--":
+        kept.append(rest.pop(0))
+    return kept + rest[1:]
+
+
 class Parser(argparse.ArgumentParser):
     """The flags and arguments of one operation."""
 

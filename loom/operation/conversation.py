@@ -1,10 +1,11 @@
 """The earlier turns of a conversation, which a follow-up question or a checkpoint draws on."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from loom.changes.citation import Citation
+from loom.changes import citation
+from loom.changes.citation import Citation
+from loom.vault.authorship import inert
 
 ANSWERED, PASSAGES, GAP = "answered", "passages", "gap"
 
@@ -15,8 +16,7 @@ class Exchange(NamedTuple):
     question: str
     answer: str = ""
     status: str = PASSAGES
-    citations: "Sequence[Citation]" = ()
-    id: str = ""  # the question's id in the event log
+    citations: Sequence[Citation] = ()
 
 
 class Conversation:
@@ -24,14 +24,32 @@ class Conversation:
 
     def __init__(self, exchanges: Sequence[Exchange] = ()) -> None:
         self._exchanges = list(exchanges)
+        self._question_ids: list[str] = []
 
     def earlier(self) -> list[Exchange]:
         """List the exchanges, oldest first."""
         return list(self._exchanges)
+
+    def question_ids(self) -> list[str]:
+        """List the ids under which the event log may have the last question, likeliest first."""
+        return self._question_ids
+
+    def begin(self, id: str, question: str) -> None:
+        """Note a question as it is asked, so that it can be saved even if no answer comes."""
+        self._question_ids = [id]
 
     def add(self, exchange: Exchange) -> None:
         self._exchanges.append(exchange)
 
     def start_afresh(self, *exchanges: Exchange) -> None:
         """Forget the earlier exchanges, and go on from these."""
-        self._exchanges = list(exchanges)
+        self._exchanges, self._question_ids = list(exchanges), []
+
+
+def with_quotes(answer: str, citations: Sequence[Citation]) -> str:
+    """Write an answer and its quotes as Markdown, for a note."""
+    lines = [inert(answer), ""]
+    for cited in citations:
+        line = citation.as_markdown([cited]).rstrip()
+        lines.append(f"{line} (written by Loom)" if cited.by_loom else line)
+    return "\n".join(lines).strip()

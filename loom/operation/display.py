@@ -7,7 +7,7 @@ from typing import TextIO
 
 from loom.core import registry
 from loom.core.caller import Caller
-from loom.core.result import BOLD, CODE, COMMAND, DIM, LINK, MARKDOWN, PLAIN, bold, dim, note_link, pieces
+from loom.core.result import BOLD, CODE, COMMAND, DIM, LINK, MARKDOWN, PLAIN, PROSE, bold, dim, note_link, pieces
 from loom.vault import files
 from loom.vault.obsidian import obsidian_uri
 from loom.vault.vault import Vault
@@ -29,9 +29,24 @@ def for_terminal(text: str, stream: TextIO, vault: Callable[[], Vault], *, slash
             if is_styled:
                 label = f"\x1b]8;;{obsidian_uri(vault().root, path, heading)}\x1b\\{label}\x1b]8;;\x1b\\"
             shown.append(label)
+        elif mark == PROSE and slash:
+            shown.append(_laid_out(printable(values[0], stream), stream))
         else:
             shown.append(printable(_spelt(*values[:3], slash=slash) if mark == COMMAND else values[0], stream))
     return "".join(shown)
+
+
+def _laid_out(text: str, stream: TextIO) -> str:
+    from markdown_it import MarkdownIt
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    markdown, console = Markdown(text, hyperlinks=False), Console(file=stream)
+    # Rich drops whatever looks like HTML, such as the end of List<String>, so that is parsed as plain words.
+    markdown.parsed = MarkdownIt("js-default").disable("entity").parse(text)
+    with console.capture() as captured:
+        console.print(markdown)
+    return captured.get().rstrip("\n")
 
 
 def printable(text: str, stream: TextIO) -> str:
@@ -41,6 +56,7 @@ def printable(text: str, stream: TextIO) -> str:
 
 def as_markdown(text: str, caller: Caller) -> str:
     """Escape all that is not marked, so that a title can become no link, tag or HTML. Linked notes count as read."""
+    from loom.vault.authorship import inert
     from loom.vault.links import wikilink
     from loom.vault.markdown import escaped
 
@@ -56,6 +72,8 @@ def as_markdown(text: str, caller: Caller) -> str:
             name, chat, whole, short = values
             spelt = _spelt(name, chat, whole, slash=True, slash_words=short)
             shown.append(escaped(spelt) if spelt.startswith("/") else spelt)
+        elif mark == PROSE:
+            shown.append(inert(values[0]))
         elif mark not in STYLES:
             shown.append(values[0] if mark == MARKDOWN else escaped(values[0]))
     return "".join(shown)

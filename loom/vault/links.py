@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from loom.vault import markdown
-from loom.vault.names import fold, is_note, name_key
+from loom.vault.names import fold, is_note, name_key, one_line
 
 LINK = re.compile(
     r"\[(?<!\\\[)(?:\[(?!\[[^\[\]\n]*+\]\]\])(?P<wiki>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]"
@@ -18,6 +18,7 @@ LINK = re.compile(
 # Simpler than `LINK`, and with no group, for use inside other patterns.
 WIKILINK = re.compile(r"\[\[[^\[\]\n]++\]\]")
 INERT_WIKILINK = re.compile(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
+LINK_OR_WORD = re.compile(rf"!?({WIKILINK.pattern})|\S(?:(?!!?\[\[)\S)*")
 # No links to Obsidian's graph, yet they name a note: an escaped wikilink, as in a quote, and an obsidian:// address.
 NEAR_LINK = re.compile(
     r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
@@ -144,3 +145,8 @@ def link_to(path: str, source: str, candidates: Candidates, *, style: str, as_ma
 def without_links(text: str) -> str:
     """Blank out the links, for a file's name. A link may be to a private note, and a name cannot be masked."""
     return markdown.blanked(text, [link[:2] for link in find_mentions(text)])
+
+
+def excerpt(text: str, longest: int) -> str:
+    """Quote a note's words on one line. Its links stay links, so they read as names and can be judged private later."""
+    return LINK_OR_WORD.sub(lambda found: found[1] or markdown.literal(found[0]), one_line(text, longest))

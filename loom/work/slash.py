@@ -72,7 +72,8 @@ def find(line: str) -> tuple[Slash, str]:
 def run(request: Request, slash: Slash, words: str) -> Result | None:
     """Run a command. In a chat, one that may take minutes is queued, so that it holds up no other message."""
     op = slash.op
-    request.settings.require(*op.switch)
+    if op.switch:  # otherwise the settings stay unread, so that an operation can rescue its words if they are broken
+        request.settings.require(*op.switch)
     arguments = _arguments(slash, words)
     if not op.task or request.reply_to == TERMINAL:
         return perform(op, request, arguments)

@@ -1,10 +1,23 @@
 """Answer a question from the notes, with citations that code has checked."""
 
-from loom.core.feature import Feature, Op
+from loom.core.feature import Feature, Op, Steps
 
 FEATURE = Feature(
     __name__,
-    "",
+    "Answer a question from your notes, with checked citations.",
     group="Ask and save",
-    operations=[Op("page:ask", http="POST /ai/chat", http_event="answer", page_as_owner=True)],
+    needs=["capture", "search"],
+    operations=[
+        Op("ops:ask_or_save", cli=""),
+        Op("ops:retrieve", cli="retrieve", chat=("/ask", "/retrieve"), tool="retrieve"),
+        Op("ops:file_gap", chat="/gap"),
+        Op("ops:start_afresh", chat="/new"),
+        Op("page:ask", http="POST /ai/chat", http_event="answer", page_as_owner=True),
+        Op("tools:search", tool="search", read_only=True, for_skills=True),
+        Op("tools:read", tool="read", read_only=True, for_skills=True),
+        Op("tools:submit_answer", tool="submit_answer", read_only=True, for_skills=True),
+        Op("tools:report_gap", tool="report_gap", for_skills=True),
+    ],
+    steps=[Steps("retrieve", "questions:steps", last=True)],
+    skills=["retrieve"],
 )

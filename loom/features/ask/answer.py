@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.operation.conversation import Exchange
-from loom.vault.authorship import inert
+from loom.operation.conversation import Exchange, with_quotes
 
 
 class Answer(NamedTuple):
@@ -21,10 +19,7 @@ class Answer(NamedTuple):
         return {**self._asdict(), "citations": [cited._asdict() for cited in self.citations]}
 
     def as_markdown(self) -> str:
-        lines = (
-            citation.as_markdown([cited]).rstrip() + " (written by Loom)" * cited.by_loom for cited in self.citations
-        )
-        return "\n".join([inert(self.answer), "", *lines]).strip()
+        return with_quotes(self.answer, self.citations)
 
     def exchange(self, question: str) -> Exchange:
-        return Exchange(question, self.answer, self.status, self.citations, self.id)
+        return Exchange(question, self.answer, self.status, self.citations)

@@ -21,7 +21,12 @@ from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.complaints import TODO, WAITING, Complaints
-from loom.work.worker import Duty, Outcome, Worker
+from loom.work.worker import Chore, Duty, Outcome, Worker
+
+
+def steps(vault: Vault) -> list[Duty | Chore]:
+    questions = Questions(vault)
+    return [questions.resume, questions.duty]
 
 
 class Questions:

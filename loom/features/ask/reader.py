@@ -1,7 +1,8 @@
 """The retrieve agent: a model that starts from the best passages and reads on as it sees fit."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from loom.agent import runner
 from loom.agent.failures import Inconclusive
@@ -30,7 +31,7 @@ def ask_model(session: Session, question: str, history: Sequence[Exchange] = ())
 def converse(
     session: Session,
     skill: Skill,
-    offered: Sequence[Tool],
+    offered: Sequence[Tool | Callable[..., Any]],
     question: str,
     history: Sequence[Exchange],
     model: str,

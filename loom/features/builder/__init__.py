@@ -1,6 +1,6 @@
 """Work through complaints: repair what the notes lack, with proof, or ask the owner."""
 
-from loom.core.feature import Check, Every, Feature, Op, Steps
+from loom.core.feature import Adds, Check, Every, Feature, Hook, Op, Steps
 from loom.core.settings.values import Field, Given, switch
 
 
@@ -41,5 +41,6 @@ FEATURE = Feature(
     ],
     steps=[Steps("builder", "builder:steps", last=True)],
     doctor=[Check("research", switch="builder_allow_research")],
+    hooks=[Adds(Hook.WITHDRAW_GAP, "replies:withdraw")],
     skills=["builder"],
 )

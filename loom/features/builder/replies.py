@@ -100,6 +100,16 @@ def bare_verdict(text: str) -> bool | None:
     return None if any(map(str.isalnum, rest)) else verdict
 
 
+def withdraw(vault: Vault, id: str) -> bool:
+    """Skip a gap that a thought filed, unless it was also asked for another time or has a reply."""
+    complaints = Complaints(vault)
+    item = complaints.queue.find(id, TODO, WAITING)
+    if item.number("count", 1) != 1 or item.note.get("replies") or has_news(item):
+        return False
+    Replies(complaints).answer(id, None)
+    return True
+
+
 class Replies:
     def __init__(self, complaints: Complaints) -> None:
         self.complaints, self.queue, self.vault = complaints, complaints.queue, complaints.vault

@@ -13,7 +13,7 @@ from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes.citation import Citation
 from loom.changes.evidence import Quote, require_supported
 from loom.core.errors import Refused
-from loom.features.ask.checking import proved_answer
+from loom.features.ask.checks import proved_answer
 from loom.features.ask.tools import FOR_READING, passages_for
 from loom.features.builder import remedies, replies
 from loom.features.builder.edits import Edits, stage

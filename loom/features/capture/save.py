@@ -8,6 +8,7 @@ from loom.agent import budget
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Conflict, UsageError
+from loom.features.capture import TITLE_TASK
 from loom.features.capture.rescue import keeping
 from loom.privacy.judge import Judge, says_private
 from loom.vault import files
@@ -21,7 +22,6 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
 MAX_CAPTURE_LENGTH = 1_000_000
-TITLE_TASK = "title"
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # as in piped output, which would put "32m" in the name
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Json
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.draft import Draft
@@ -49,14 +49,13 @@ def title_and_link(vault: Vault, item: Item) -> Outcome:
     return Outcome(properties={"change": session.outcome.id})
 
 
-@tool()
 def title_capture(
     session: Session,
     path: Annotated[str, Field(description="The capture's path.")],
     title: Annotated[str, Field(description="A few plain words.")],
     related: Annotated[tuple[str, ...], Field(max_length=5, description="Paths of notes on the same subject.")] = (),
     version: Annotated[str, Field(description="The version that `read` gave, if you read it.")] = "",
-) -> Result:
+) -> Json:
     """Give a note in the inbox a title, and link it to related notes. Its own words stay as they are."""
     vault = session.vault
     with session.notes() as notes:

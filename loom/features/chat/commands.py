@@ -9,7 +9,6 @@ from loom.agent import budget
 from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
 from loom.features.chat import (
-    asking,
     cards,
     code_sessions,
     deciding,
@@ -39,10 +38,12 @@ notes. “Remind me tomorrow at 9 to call the bank” works too."""
 
 def run(message: Received, name: str, words: str) -> Reply:
     name = OTHER_NAMES.get(name.lower(), name.lower())
+    if name in ("save", "capture") and words.strip():
+        return keeping.keep(message, words.strip())
     if f"/{name}" in slash.names() and name not in COMMANDS:
         return message.reply_with(slash.run(message, *slash.find(f"/{name} {words}")))
     if name not in COMMANDS:
-        nearest = get_close_matches(name, COMMANDS, 1)
+        nearest = get_close_matches(name, [*COMMANDS, *(each[1:] for each in slash.names())], 1)
         raise UsageError(
             f"There is no /{name}. " + (f"Did you mean /{nearest[0]}?" if nearest else "/help lists them.")
         )
@@ -159,8 +160,6 @@ def _agent(message: Received, request: str) -> Reply:
 
 
 COMMANDS: dict[str, Command] = {
-    "ask": Command(asking.ask, "QUESTION", "answer from your notes"),
-    "save": Command(keeping.save_command, "[TEXT]", "save it, or your last question, as a thought"),
     "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
     "remind": Command(remind, "WHEN WHAT", "set a reminder", for_model=True),
     "reminders": Command(_reminders, "", "list them", for_model=True),
@@ -176,4 +175,4 @@ COMMANDS: dict[str, Command] = {
     "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
     "help": Command(_help, "", "show this", for_model=True),
 }
-OTHER_NAMES = {"start": "help", "yes": "approve", "no": "dismiss", "capture": "save", "retrieve": "ask", "get": "file"}
+OTHER_NAMES = {"start": "help", "yes": "approve", "no": "dismiss", "get": "file"}

@@ -7,13 +7,10 @@ from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.caller import Caller
-from loom.core.errors import NotFound, UsageError
-from loom.features.builder.mistaken import keep_asked
 from loom.features.capture.intent import is_question
 from loom.features.capture.save import capture, save_in_inbox
 from loom.features.chat.jobs import FILES, LINKS
 from loom.features.chat.received import Received, Reply
-from loom.features.chat.wording import excerpt
 from loom.features.ingest.foreign import harmless, tidied
 from loom.privacy.gate import Gate
 from loom.vault import files, markdown
@@ -22,13 +19,12 @@ from loom.vault.names import id_for
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.work import chats, transcripts
+from loom.work import chats
 from loom.work.tasks import task_queue
 from loom.work.transcripts import key_for
 
 WEB_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]\"“”]|\([^\s()]*\))+(?<![.,;:!?'’])", re.IGNORECASE)
 MOST_LINKS = 3
-TURNS_BACK = 3
 
 
 def keep(message: Received, text: str = "") -> Reply:
@@ -48,21 +44,6 @@ def keep(message: Received, text: str = "") -> Reply:
         return Reply("Saved.")
     _queue(message, LINKS, "Read a link from chat", "", {"urls": addresses})
     return Reply(f"Saved. Loom is reading the {'links' if addresses[1:] else 'link'}.")
-
-
-def save_command(message: Received, text: str) -> Reply:
-    """`/save` alone saves the owner's last message that was taken for a question."""
-    if text:
-        return keep(message, text)
-    turns = [turn for turn in transcripts.said(message.vault, message.chat, 2) if turn.speaker == transcripts.OWNER]
-    # A caption is asked under an id of its own.
-    ids = [id for turn in turns[::-1][:TURNS_BACK] for id in (turn.id, id_for(key_for(turn.id)))]
-    try:
-        kept = keep_asked(message.vault, ids)
-    except NotFound:
-        raise UsageError("Nothing was saved. Send /save TEXT") from None
-    message.kept_in.append(kept.captured.path)
-    return Reply(f"Saved: “{excerpt(kept.text, 100)}”", [kept.captured.path])
 
 
 def keep_files(message: Received) -> Reply:

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
 from loom.vault import markdown
-from loom.vault.links import ESCAPE, EXTERNAL, LINK, WIKILINK
-from loom.vault.names import one_line, stem
+from loom.vault.links import ESCAPE, EXTERNAL, LINK
+from loom.vault.names import stem
 
 INLINE = re.compile(rf"(?P<escape>\\[^\w\s]|\\_)|`(?P<code>[^`\n]+)`|\*\*(?P<bold>[^*\n]+)\*\*|!?(?:{LINK.pattern})")
-LINK_OR_WORD = re.compile(rf"!?({WIKILINK.pattern})|\S(?:(?!!?\[\[)\S)*")
 BREAKS = ("\n\n", "\n", ". ", " ")
 
 
@@ -21,11 +20,6 @@ def plain(text: str) -> str:
         parts += [_prose(text[position:start]), inside]
         position = end
     return "".join([*parts, _prose(text[position:])]).strip()
-
-
-def excerpt(text: str, longest: int) -> str:
-    """A note's words as they stand. Its links stay links, so they read as names and can be judged private later."""
-    return LINK_OR_WORD.sub(lambda found: found[1] or markdown.literal(found[0]), one_line(text, longest))
 
 
 def pieces(text: str, longest: int, length_of: Callable[[str], int]) -> Iterator[str]:

@@ -47,7 +47,7 @@ def memory_read(
         if not path:
             return stores.documents(folder, MOST_DOCUMENTS)
         path = stores.note(path).path
-    page: Result = recall.read.function(session, path, offset)
+    page: Result = recall.read(session, path, offset)
     record_use(session.vault, session.actor, [] if offset else [path])
     return page
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
+from loom.agent.tool import Tool
 from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.features.ask import tools as recall
 from loom.features.ingest.ingest import ingest_paths, unextracted
@@ -123,7 +124,7 @@ def _build_one(session: Session, cluster: Cluster) -> list[str]:
 
     vault, source = session.vault, session.subject
     try:
-        page = recall.read.call(session, {"path": source})
+        page = Tool.of(recall.read).call(session, {"path": source})
     except NotFound:
         return []  # moved or made private since it was listed
     with session.notes() as notes:

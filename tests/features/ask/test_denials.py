@@ -5,7 +5,7 @@ import pytest
 from loom.agent.session import Session
 from loom.changes.evidence import Quote, cite, require_supported
 from loom.core.errors import Refused
-from loom.features.ask.checking import checked_answer, proved_answer
+from loom.features.ask.checks import checked_answer, proved_answer
 from loom.work.complaints import Complaints
 from tests.support.command_line import loom
 from tests.support.model import answer, call

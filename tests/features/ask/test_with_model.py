@@ -5,7 +5,7 @@ import pytest
 from loom.agent.session import Session
 from loom.changes.evidence import Quote
 from loom.core.errors import LoomError
-from loom.features.ask.checking import checked_answer
+from loom.features.ask.checks import checked_answer
 from loom.features.ask.retrieve import retrieve
 from tests.support.model import after, answer, call, gap, say
 

@@ -122,7 +122,7 @@ def test_a_reminder_in_plain_words_comes_back_to_its_chat(phone):
 def test_commands_explain_themselves(phone):
     assert "/remind WHEN WHAT" in phone.send("/start")
     assert phone.send("/serch x") == "There is no /serch. Did you mean /search?"
-    assert phone.send("/ask") == "Send /ask QUESTION"
+    assert phone.send("/ask") == "Use: /ask QUESTION"
     assert "waits until there is one" in phone.send("/research bees")
     assert re.search("Tasks: +1 todo", phone.send("/status"))
     assert "LOOM_CODE_SESSIONS" in phone.send("/code fix it")

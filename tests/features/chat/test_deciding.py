@@ -129,7 +129,7 @@ def test_a_bare_yes_answers_a_question_that_asks_for_one(phone):
 
 
 def test_a_thought_that_was_taken_for_a_question_is_saved_with_one_command(phone):
-    assert phone.send("/save") == "Nothing was saved. Send /save TEXT"
+    assert phone.send("/save") == "Nothing was saved, since there is no question to save. Use: /save TEXT"
     phone.fake.say("Sell the piano?")
     assert "nothing was saved. /save keeps it" in phone.replies()[0] and phone.captures() == []
 

@@ -1,0 +1,108 @@
+"""Ask a question, file a gap, or start afresh. Free text that is no question is saved, so recall loads only later."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+from loom.agent import budget
+from loom.core.errors import NotFound, UsageError
+from loom.core.parameters import Arg, Words
+from loom.core.result import Result, code, dim, note_link
+from loom.features.capture.intent import is_question
+from loom.features.capture.ops import capture
+from loom.features.capture.rescue import keeping
+from loom.operation.request import Request
+from loom.operation.terminal import Terminal
+from loom.vault.names import new_id
+
+if TYPE_CHECKING:
+    from loom.features.ask.answer import Answer
+
+NOT_SAVED = "Taken as a question, so nothing was saved. To keep it as a thought: {}"
+
+
+def ask_or_save(terminal: Terminal, words: Annotated[str, Words()]) -> Result:
+    """Answer a question, or save a thought."""
+    if not words.strip():
+        raise UsageError(
+            'There is nothing to save or ask. Try `loom "a thought"`, `loom "a question?"` or `loom --help`.'
+        )
+    if not is_question(words):
+        return capture(terminal, words)
+    try:
+        result = retrieve(terminal, words)
+    except (Exception, KeyboardInterrupt):
+        if terminal.conversation:
+            terminal.say(dim(NOT_SAVED.format("/save")))
+        raise
+    vault = ["--vault", terminal.vault_flag] if terminal.vault_flag else []
+    in_a_shell = shlex.join(["loom", *vault, "capture", "--asked", result.json()["id"]])
+    hint = dim(NOT_SAVED.format("/save" if terminal.conversation else in_a_shell))
+    return Result(result.json() | {"saved": False, "save_with": in_a_shell}, lambda: f"{result.text()}\n\n{hint}")
+
+
+def retrieve(
+    request: Request,
+    question: Annotated[str, Words()],
+    *,
+    queue: Annotated[
+        bool, Arg("Leave it to the retrieve worker, which also waits out a gap.", terminal_only=True)
+    ] = False,
+) -> Result:
+    """Answer a question from your notes, with checked citations.
+
+    With no model of its own, Loom gives the closest passages. When the notes lack the answer it files a gap.
+    """
+    from loom.features.ask.results import result_of
+
+    if not queue:
+        return result_of(request, question.strip(), _answer(request, question.strip()))
+    from loom.features.ask.questions import Questions
+
+    item = Questions(request.vault).add(question, request.reply_to)
+    return Result({"id": item.id, "path": item.path}, f"Queued as {item.id}. `loom status` shows the answer.")
+
+
+def file_gap(request: Request, text: Annotated[str, Words()] = "") -> Result:
+    """File your last question, or this one, as a gap in your notes."""
+    from loom.work.complaints import Complaints
+
+    text = text or _last_question(request)
+    with keeping(text, read_only=request.read_only_flag):
+        item = Complaints(request.vault).file(text, key=request.key)
+    request.kept_in.append(item.path)
+    count = item.number("count", 1)
+    said = f"Filed gap {code(item.id)}" if count == 1 else f"{code(item.id)} is open already, and now counts {count}"
+    where = f": {note_link(item.path)}" if request.caller.sees_private else "."
+    return Result({"id": item.id, "count": count}, said + where)
+
+
+def start_afresh(request: Request) -> Result:
+    """Start afresh, with no earlier questions."""
+    if request.conversation:
+        request.conversation.start_afresh()
+    return Result({}, "The next question starts afresh.")
+
+
+def _answer(request: Request, question: str) -> "Answer":
+    from loom.features.ask import retrieve as recall
+
+    id, conversation, has_model = request.key or new_id(), request.conversation, budget.has_model(request.vault)
+    request.progress("Searching your notes")
+    history = conversation.earlier() if conversation and has_model else []
+    if conversation:
+        conversation.begin(id, question)
+    answer = recall.retrieve(
+        request.vault, question, history=history, progress=request.progress, id=id, by_model=request.caller.is_model
+    )
+    if conversation:
+        conversation.add(answer.exchange(question))
+    return answer
+
+
+def _last_question(request: Request) -> str:
+    from loom.features.capture.mistaken import find_asked
+
+    try:
+        return find_asked(request.vault, request.conversation.question_ids() if request.conversation else []).text
+    except NotFound:
+        raise UsageError("There is no question yet. Ask one first, or use: /gap TEXT") from None

@@ -1,0 +1,89 @@
+"""Word an answer for a person: in full where there is room, and with shorter quotes on a phone."""
+
+from collections.abc import Iterator
+
+from loom.changes.citation import Citation, note_and_heading
+from loom.core.result import Result, bold, command, dim, markdown, prose
+from loom.features.ask.answer import Answer
+from loom.operation.conversation import ANSWERED, GAP, PASSAGES
+from loom.operation.display import pdf_page, place
+from loom.operation.request import Request
+from loom.privacy.gate import Gate
+from loom.vault.links import excerpt
+from loom.vault.private_folders import missing_folder_notice
+from loom.vault.vault import Vault
+from loom.work import chats
+from loom.work.complaints import Complaints
+
+MOST_SHORT_PASSAGES = 3
+LONGEST_SHORT_QUOTE = 400
+
+
+def result_of(request: Request, question: str, answer: Answer) -> Result:
+    """Report an answer. A chat that has met a gap also gets the answer once that is closed."""
+    is_short = request.most_listed is not None
+    if is_short and answer.status == PASSAGES:
+        answer = answer._replace(citations=answer.citations[:MOST_SHORT_PASSAGES])
+    citations = [
+        cited._replace(pdf_page=pdf_page(request.vault, cited.path, cited.heading)) for cited in answer.citations
+    ]
+    request.caller.read.update(cited.path for cited in citations)
+    data = {"action": "recalled", **answer._replace(citations=citations).as_json()}
+    if answer.complaint and chats.is_chat(request.reply_to):
+        _wait_for_gap(request, answer.complaint)
+        return Result(data, f"{answer.answer} Loom has noted the gap, and will send the answer once it is closed.")
+    if answer.notice:
+        request.warn(answer.notice)
+    if is_short:
+        return Result(data, "\n\n".join([prose(answer.answer), *map(_short_source, answer.citations)]))
+    return Result(data, lambda: "\n\n".join(filter(None, _in_full(request, question, answer))))
+
+
+def _wait_for_gap(request: Request, complaint: str) -> None:
+    from loom.features.ask.questions import Questions
+
+    question = Complaints(request.vault).queue.find(complaint).text
+    Questions(request.vault).add(question, request.reply_to, id=request.id_for("asked"), gap=complaint)
+
+
+def _short_source(cited: Citation) -> str:
+    source = markdown(f"“{excerpt(cited.quote, LONGEST_SHORT_QUOTE)}”\n— {note_and_heading(cited)}")
+    return f"{source} (written by Loom)" if cited.by_loom else source
+
+
+def _in_full(request: Request, question: str, answer: Answer) -> Iterator[str]:
+    yield f"{bold('Answer')}\n{prose(answer.answer)}" if answer.status == ANSWERED else bold(answer.answer)
+    for number, cited in enumerate(answer.citations, 1):
+        yield f"[{number}] {_source(request.vault, cited)}"
+    if answer.status != ANSWERED and not missing_folder_notice(request.vault):
+        yield _after_a_gap(request, question, answer) if answer.status == GAP else _how_to_file_a_gap(request)
+
+
+def _source(vault: Vault, cited: Citation) -> str:
+    where = place(vault, cited.path, cited.heading, cited.line)
+    if cited.by_loom:
+        where += dim(" (written by Loom)")
+    lines = [line for line in cited.quote.splitlines() if line.strip()] or [dim("(the note is empty)")]
+    return "\n".join([where, *(f"    > {line}" for line in lines)])
+
+
+def _how_to_file_a_gap(request: Request) -> str:
+    if request.settings.read_only:
+        return ""
+    how = "/gap" if request.conversation else 'loom complain "your question"'
+    return dim(f"Not what you needed? File a gap: {how}")
+
+
+def _after_a_gap(request: Request, question: str, answer: Answer) -> str:
+    said = []
+    if answer.complaint:
+        said.append(f"Gap {answer.complaint} is filed. {command('builder', chat='/build')} works on it.")
+    if request.caller.sees_private and _private_notes_match(request, question):
+        said.append(f"Private notes were left out, and {command('search')} finds some that match.")
+    return " ".join(said)
+
+
+def _private_notes_match(request: Request, question: str) -> bool:
+    with request.notes() as notes:
+        for_models = Gate(notes.index)
+        return not all(for_models.shows(match.hit.path) for match in notes.search(question, 3))
