@@ -20,8 +20,7 @@ from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
 from loom.work import sweep
 from loom.work.proposals import Proposals
-from loom.work.schedules import REMINDER
-from loom.work.tasks import PROMPT, TaskKind, remind
+from loom.work.tasks import PROMPT, TaskKind
 from loom.work.upkeep import reminder_steps
 from loom.work.worker import Chore, Duty, Outcome
 
@@ -76,7 +75,6 @@ FEATURE = Feature(
 
 def kinds() -> dict[str, TaskKind]:
     return {
-        REMINDER: TaskKind(remind),
         PROMPT: TaskKind(_run_prompt, needs_model=True),
         **wiki.KINDS,
         **chat.KINDS,

@@ -19,7 +19,6 @@ from loom.features.memory.schemas import tools as schemas
 from loom.features.overview import tools as overview
 from loom.features.skills import tools as skilled
 from loom.features.wiki import tools as wiki
-from loom.work import schedule_tools
 
 MODULES = (ops, search_tools, usage_tools, episodes, schemas, loop, account_tools)
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
@@ -35,7 +34,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         *(tool for module in MODULES for tool in module.FOR_SKILLS),
         skilled.get_skill,
         skilled.proposing(lambda vault: for_skills(vault.settings)),
-        *(schedule_tools.TOOLS if settings.jobs else ()),
     ]
     return {tool.name: tool for tool in map(Tool.of, tools)} | declared.for_skills(settings)
 

@@ -96,7 +96,7 @@ def test_a_setting_of_looms_is_kept_whichever_file_has_it(config, vault, tmp_pat
     put(config / "loom/settings.json", json.dumps({"vault": str(tmp_path), "model": ""}))
     assert "LOOM_PRIVATE has a value already" in migrate(ANVIL_JOBS="1")
     settings = load_settings()
-    assert (settings.private, settings.jobs, settings.vault) == (("Journal",), False, str(tmp_path))
+    assert (settings.private, settings.value("jobs"), settings.vault) == (("Journal",), False, str(tmp_path))
     assert (settings.model, settings.anthropic_key) == ("ANVIL_2", SECRET)
 
 

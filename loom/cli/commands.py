@@ -9,8 +9,6 @@ class Command(NamedTuple):
 
 
 GROUPS: dict[str, dict[str, Command]] = {
-    "Repair gaps": {
-        "builder": Command("working", "Work through the complaints."),
     },
     "Grow a wiki": {
         "ingest": Command("ingesting", "Keep files in the vault, and read their text."),
@@ -55,24 +53,10 @@ GROUPS: dict[str, dict[str, Command]] = {
         "send": Command("sending", "Propose a message to someone."),
     },
     "Automate": {
-        "jobs": Command("scheduling", "Add, list, pause or remove reminders and scheduled prompts."),
         "skills": Command("tooling", "List, make or run skills."),
-    },
-    "Run": {
-        "setup": Command("setting_up", "Choose the vault, the model and what stays private."),
-        "doctor": Command("diagnosing", "Check that everything works, and say what to do if not."),
-        "service": Command("operating", "Install the workers under systemd or launchd."),
-        "up": Command("working", "Run the workers in the foreground."),
-        "tick": Command("working", "Do all that is due, then exit."),
-        "worker": Command("working", "Run one worker."),
-        "tasks": Command("working", "Work through the schedules and long jobs."),
-        "queue": Command("queueing", "List, show or retry queued items."),
-        "home": Command("working", "Show or move the machine that runs the workers."),
-        "demo": Command("demo", "See the whole loop on a sample vault."),
     },
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
-COMMANDS["init"] = COMMANDS["setup"]
 # What a terminal shows while one of these takes its time. Others have a bar or a spinner of their own.
 SLOW = {
     **dict.fromkeys(

@@ -1,14 +1,47 @@
 """UNDECLARED: the slash commands of the REPL that no feature declares yet. Take yours out of the table."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
-
+from typing import Any
+from typing import NamedTuple
 from loom.agent import budget
-from loom.cli import reviewing, working
+from loom.cli import reviewing
+from loom.cli import working
 from loom.core.errors import UsageError
 from loom.core.result import dim
 from loom.vault.vault import Vault
-from loom.work.proposals import APPROVED, DISMISSED
+from loom.work.proposals import APPROVED
+from loom.work.proposals import DISMISSED
+from loom.work import outbox
+import asyncio
+import sys
+from contextlib import suppress
+from markdown_it import MarkdownIt
+from prompt_toolkit import PromptSession
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.patch_stdout import patch_stdout
+from rich.console import Console
+from rich.markdown import Markdown
+from loom.cli import asking
+from loom.cli import saving
+from loom.cli.call import Call
+from loom.cli.commands import COMMANDS
+from loom.cli.progress import progress_bar
+from loom.cli.repl_suggestions import Completions
+from loom.core.errors import LoomError
+from loom.core.errors import explain
+from loom.core.result import bold
+from loom.core.wording import plural
+from loom.features.ask.retrieve import retrieve
+from loom.features.builder.ops import complain
+from loom.features.capture.intent import is_question
+from loom.index.index import Index
+from loom.operation.conversation import ANSWERED
+from loom.operation.conversation import Conversation
+from loom.operation.display import printable
+from loom.operation.request import TERMINAL
+from loom.vault.names import new_id
+from loom.work import transcripts
+from loom.work import slash as slashes
 
 
 class Slash(NamedTuple):
@@ -21,7 +54,6 @@ class Undeclared:
     def __init__(self, call: Any) -> None:
         self.call, self.conversation = call, call.conversation
         self.commands = {
-            "/build": Slash(self.build, "", "Do all that is due."),
             "/proposals": Slash(lambda _: reviewing.list_proposals(call), "", "List what waits for your yes."),
             "/diff": Slash(lambda id: reviewing.show_diff(call, id), "ID", "Show a change or a proposal."),
             "/approve": Slash(lambda id: reviewing.decide(call, id, APPROVED), "ID", "Say yes."),
@@ -38,6 +70,7 @@ class Undeclared:
         return vault
 
     def run(self, line: str) -> bool:
+                    outbox.show_messages(self.call)
         name, rest = [*line.split(maxsplit=1), "", ""][:2]
         if slash := self.commands.get(name.lower()):
             if not rest and slash.takes[:1].isalpha():
@@ -45,10 +78,6 @@ class Undeclared:
             slash.run(rest)
         return bool(slash)
 
-    def build(self, _: str) -> None:
-        if budget.has_model(self.vault):
-            self.call.say(dim("Working. Ctrl-C stops it, and nothing is lost."))
-        working.work_once(self.call)
 
     def research(self, topic: str) -> None:
         from loom.cli.growing import research_topic

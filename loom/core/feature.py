@@ -152,7 +152,10 @@ class Steps(Code):
 
 
 class Check(Code):
-    """A row of the doctor's report. The function takes the vault, and yields a `Finding` for each thing it saw."""
+    """A row of the doctor's report. The function takes the vault, and yields a `Finding` for each thing it saw.
+
+    Several may share a row. The first then says whether the row is on, and which settings it needs.
+    """
 
     def __init__(
         self,

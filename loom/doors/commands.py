@@ -79,10 +79,27 @@ def find(command: Command, arguments: Sequence[str]) -> tuple[Command, list[str]
     if chosen[1:]:
         raise UsageError(f"Choose one of {', '.join(word for word in command.actions if word.startswith('--'))}.")
     if not chosen:
+        at = _after_own_flags(command, flags)
+        if at < len(flags) and flags[at] in command.actions:  # as in: loom jobs --prompt add
+            return find(command.actions[rest.pop(at)], rest)
         return command, rest
     flag, equals, value = rest[chosen[0]].partition("=")
     rest[chosen[0] : chosen[0] + 1] = [value] if equals else []
     return command.actions[flag], rest
+
+
+def _after_own_flags(command: Command, arguments: Sequence[str]) -> int:
+    """Skip the flags of a command and of its actions too, each with its value."""
+    at = first_word(arguments)
+    may_follow = command is not tree() and any(each in command.actions for each in arguments[at + 1 :])
+    if not may_follow or not arguments[at].startswith("--"):
+        return len(arguments)
+    ops = (each.op for each in (command, *command.actions.values()) if each.op)
+    parameters = (each for op in ops for each in parameters_of(op.load()) if each.is_flag)
+    with_a_value = {"--vault", *(each.flag for each in parameters if each.kinds != [bool])}
+    while at < len(arguments) and arguments[at].startswith("--"):
+        at += 2 if arguments[at] in with_a_value else 1
+    return at
 
 
 def first_word(arguments: Sequence[str]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.features.chat.channels import open_channel
-from loom.health.probes import PROBE_SECONDS
+from loom.run.model_checks import PROBE_SECONDS
 from loom.vault.vault import Vault
 from loom.work import chats
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from loom.convert import formats
 from loom.convert.readers import uses_mathpix
 from loom.core.finding import FAIL, OFF, OK, Finding
-from loom.health.probes import PROBE_SECONDS
+from loom.run.model_checks import PROBE_SECONDS
 from loom.vault.vault import Vault
 
 

@@ -62,6 +62,11 @@ class Request:
         return self.vault.now()
 
     @property
+    def edits(self) -> str:
+        """The key of the earlier message that this one corrects, if it does."""
+        return ""
+
+    @property
     def can_confirm(self) -> bool:
         """Whether the owner has just given it in person. Nothing else can approve or undo anything."""
         return not self.caller.is_model
@@ -81,6 +86,9 @@ class Request:
     def settled(self, name: str, decide: Callable[[], str]) -> str:
         """Decide something that a second try must not decide anew, such as which change is the last one."""
         return decide()
+
+    def say(self, text: str) -> None:
+        """Print a line at once, ahead of the result. Only a terminal shows it."""
 
     def warn(self, message: str) -> None:
         """Tell a person of something beside the result. Programs find it in the data, if it matters to them."""

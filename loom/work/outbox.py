@@ -10,7 +10,8 @@ from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import Queue
 from loom.core.caller import Caller
-from loom.operation.request import HOST, TERMINAL, VAULT
+from loom.core.result import dim
+from loom.operation.request import HOST, TERMINAL, VAULT, Request
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
@@ -94,6 +95,12 @@ def take_unread(vault: Vault, to: str) -> list[transcripts.Turn]:
         if fresh := unread(vault, to):
             _mark_all_shown(vault, to)
     return fresh
+
+
+def show_messages(request: Request) -> None:
+    """Print what Loom has sent to the terminal since it last showed any."""
+    for message in take_unread(request.vault, TERMINAL):
+        request.say(f"{dim(message.time)} {message.text}")
 
 
 def _start_marking(vault: Vault, to: str) -> None:

@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 
 from loom.bus.item import Item
-from loom.bus.queue import DONE, Queue
+from loom.bus.queue import Queue
 from loom.core.errors import LoomError, Refused, explain
 from loom.operation.terminal import Terminal
 from loom.vault.watch import Watcher
 from loom.work.steps import listening, steps_for
-from loom.work.worker import Chore, Duty, Worker
+from loom.work.worker import Chore, Duty, Worker, log_line
 
 RESCAN_SECONDS = 10  # sync tools and network drives change files without any event
 BURST_SECONDS = 0.05  # one save is several events
@@ -32,11 +32,6 @@ def watch(terminal: Terminal, name: str, on_finish: OnFinish | None = None, *, g
     while True:
         _watch_until_settings_change(terminal, name, on_finish or (lambda *done: terminal.say(log_line(*done))))
         _wait_for_settings(terminal)
-
-
-def log_line(queue: Queue, item: Item) -> str:
-    """Say what became of an item without its words, since a service's log is no place for them."""
-    return f"{queue.name} {item.id} {(item.state == DONE and item.note.get('outcome')) or item.state}"
 
 
 def stop_gracefully() -> None:

@@ -23,8 +23,7 @@ from loom.vault.vault import Vault
 from loom.when.timing import FORMS, Slot, Timing, parse_timing
 from loom.work.firings import Firings
 from loom.work.payloads import trimmed
-from loom.work.tasks import REMINDER as REMINDER
-from loom.work.tasks import add_task, task_queue
+from loom.work.tasks import REMINDER, add_task, task_queue
 from loom.work.worker import Worker
 
 LATE_AFTER = timedelta(minutes=5)

@@ -158,7 +158,3 @@ def reported(vault: Vault, item: Item, result: str, sources: Collection[str] = (
     outbox.deliver(vault, outbox.reply_to(item), sent, key, told_from, {"unprompted": is_unprompted or None})
     rests_on = sorted({*item.note.get_list("sources"), *sources})
     return Outcome(DONE, {"sources": rests_on} if rests_on else {}, result_section(markdown.quoted(inert(result))))
-
-
-def remind(vault: Vault, item: Item) -> Outcome:
-    return reported(vault, item, f"Reminder: {item.text}")

@@ -24,6 +24,7 @@ MAX_ATTEMPTS = 5
 ONE_SHOT_QUIET_SECONDS = 2
 ONE_SHOT_PATIENCE_SECONDS = 5
 TOLD_IN_EVENT = ("outcome", "complaint", "change", "proposal")  # these tie the events of one story together
+RETRIED = "retried"  # counted like a state, for an item that went back to be tried again
 STEPPED_ASIDE = "stepped_aside"  # the property of an item that no longer holds up its lane
 DONE_BEFORE = "This was done before, so Loom did not do it again. The note is a copy, or came back from a backup."
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -259,7 +260,7 @@ class Worker:
                 self._finish(queue, item, failure(reason, attempts=attempts))
             else:
                 retries.back_off(queue, item, attempts, reason)
-                self.counts[queue.name, "retried"] += 1
+                self.counts[queue.name, RETRIED] += 1
         except (Refused, PermissionError):  # the note itself cannot take the count or the reason
             self._finish(queue, item, Outcome(FAILED))
 
@@ -283,3 +284,13 @@ def _read_only_folder(queue: Queue) -> PermissionError | None:
 
 def failure(reason: str, **properties: Any) -> Outcome:
     return Outcome(FAILED, properties, failure_section(reason))
+
+
+def outcome_of(item: Item) -> str:
+    """Say in a word what became of an item."""
+    return (item.state == DONE and item.note.get("outcome")) or item.state
+
+
+def log_line(queue: Queue, item: Item) -> str:
+    """Say what became of an item without its words, since a service's log is no place for them."""
+    return f"{queue.name} {item.id} {outcome_of(item)}"

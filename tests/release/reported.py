@@ -11,6 +11,7 @@ READING = """\
 --version; --help; status; home; index; log; replay --since 2026-03-01; doctor
 search boiler; search boiler --explain Boiler; links Boiler; why Roof; answer; check
 proposals; changes; diff [Say tape]; diff [Note the service]; queue; queue show [Odd job]; jobs; skills; tool
+jobs list; queue list
 lint; schema; cleaner --preview; restore; checkpoint --resume
 memory search York; memory documents; memory read Loft; memory related Boiler; memory stats; memory context
 memory hint boiler; memory schemas list; memory schemas inspect; memory schemas recall; memory schemas restore --list
@@ -42,7 +43,8 @@ kanban add Sweep; kanban move Sweep done; fitness plan; fitness overview
 jobs add 'daily 07:00' Stretch
 jobs pause [Sum up the week]; jobs resume [Sum up the week]; jobs remove [Sum up the week]
 tasks; worker retrieve; tick; status; eval ../questions.jsonl
-service install --dir ../units --manager systemd; setup --yes"""
+service install --dir ../units --manager systemd; service status --dir ../units --manager systemd
+service remove --dir ../units --manager systemd; setup --yes"""
 
 
 def lines_of(commands):

@@ -63,7 +63,6 @@ class CoreSettings(Given):
     embed_model = Field(path, "Xenova/all-MiniLM-L6-v2", "An ONNX model's name on Hugging Face, or folder.")
     huggingface_url = Field(url, "", "Where models come from. Empty: `HF_ENDPOINT`, or Hugging Face itself.")
 
-    jobs = Field(switch, "0", "Let agents and MCP hosts make schedules.")
     extraction = Field(
         one_of("auto", "local", "mathpix"), "auto", "What reads photos and scans. `auto`: Mathpix if its keys are set."
     )

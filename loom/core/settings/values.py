@@ -52,6 +52,11 @@ class Field(Generic[T]):
     def __get__(self, settings: Given, owner: type) -> T:
         return self.parse(settings.given.get(self.name, self.default))
 
+    @property
+    def to_switch_on(self) -> str:
+        """What to set: a switch takes 1, and any other setting takes a value of the owner's."""
+        return f"{self.variable}=1" if self.parse is switch else self.variable
+
     def check(self, value: str, origin: str) -> None:
         try:
             self.parse(value)

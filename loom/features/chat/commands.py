@@ -1,21 +1,12 @@
 """The slash commands. None of them needs a model to be understood."""
 
-from contextlib import suppress
-from datetime import datetime
 from difflib import get_close_matches
 from functools import partial
 
 from loom.agent import budget
-from loom.core.errors import NotFound, UsageError
+from loom.core.errors import UsageError
 from loom.core.settings import Settings
-from loom.features.chat import (
-    cards,
-    code_sessions,
-    deciding,
-    keeping,
-    prompts,
-    vault_files,
-)
+from loom.features.chat import cards, code_sessions, deciding, keeping, prompts, vault_files
 from loom.features.chat.command import Command
 from loom.features.chat.prompts import by_code, code_of, open_proposals
 from loom.features.chat.received import Received, Reply
@@ -23,11 +14,8 @@ from loom.index.query import require_short
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
-from loom.when import reminders
-from loom.when.timing import Once
-from loom.work import chats, outbox, slash
+from loom.work import slash
 from loom.work.proposals import APPROVED, DISMISSED
-from loom.work.schedules import REMINDER, Schedule, Schedules
 from loom.work.tasks import add_task
 
 MOST_LISTED = 10
@@ -79,47 +67,6 @@ def send_file(message: Received, name: str) -> Reply:
     return Reply(wikilink(found[0]), found, file=found[0])
 
 
-def remind(message: Received, words: str) -> Reply:
-    vault, id = message.vault, id_for("reminder", message.edits or message.id)
-    schedules = Schedules(vault)
-    # From when it was sent, or "in ten minutes" would start anew after an outage.
-    understood = reminders.understand(words, datetime.fromtimestamp(message.sent).astimezone())
-    if not understood:
-        raise UsageError("Loom could not tell when. Try “remind me tomorrow at 9 to call the bank”.")
-    when, text = understood
-    with suppress(NotFound):  # an edit corrects it, and so does a try after a crash
-        schedules.remove(schedules.find(id))
-    schedule = schedules.add(when, text, {"kind": REMINDER, "reply_to": message.chat}, id, may_be_due=True)
-    message.kept_in.append(schedule.item.path)
-    return Reply(f"Loom will remind you: {_described(message, schedule)}")
-
-
-def _reminders_here(message: Received) -> list[Schedule]:
-    settings, every = message.vault.settings, Schedules(message.vault).all()
-    here = (each for each in every if chats.resolved(settings, outbox.reply_to(each.item)) == message.chat)
-    return [each for each in here if not (each.private or each.problem) and each.next(message.vault.now())]
-
-
-def _described(message: Received, schedule: Schedule) -> str:
-    slot = schedule.next(message.vault.now())
-    first = f"{slot.at.astimezone():%a %-d %b %Y, %H:%M}" if slot else ""
-    when = first if isinstance(schedule.timing, Once) else f"{schedule.when}, next on {first}"
-    return f"{when}: {schedule.item.text} (/cancel {code_of(schedule.item)})"
-
-
-def _reminders(message: Received, words: str) -> Reply:
-    return Reply(
-        "\n".join(_described(message, each) for each in _reminders_here(message)) or "No reminder is set here."
-    )
-
-
-def _cancel(message: Received, code: str) -> Reply:
-    schedules = Schedules(message.vault)
-    item = by_code([each.item for each in _reminders_here(message)], code, "reminder")
-    schedules.remove(schedules.find(item.id))
-    return Reply(f"Cancelled: {item.text}")
-
-
 def _research(message: Received, topic: str) -> Reply:
     from loom.features.wiki import jobs, research
 
@@ -161,9 +108,6 @@ def _agent(message: Received, request: str) -> Reply:
 
 COMMANDS: dict[str, Command] = {
     "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
-    "remind": Command(remind, "WHEN WHAT", "set a reminder", for_model=True),
-    "reminders": Command(_reminders, "", "list them", for_model=True),
-    "cancel": Command(_cancel, "CODE", "cancel one"),
     "proposals": Command(_proposals, "", "list what waits for your yes", for_model=True),
     "show": Command(_show, "CODE", "show one in full"),
     "approve": Command(partial(deciding.decide, state=APPROVED), "[CODE]", "say yes"),

@@ -100,7 +100,7 @@ def _request_in_plain_words(message: Received) -> Reply | None:
     text = message.text.strip()
     with suppress(UsageError):
         if found := REMIND_ME.fullmatch(text):
-            return commands.remind(message, found[1])
+            return commands.run(message, "remind", found[1])
     if found := SEND_ME.fullmatch(text):
         try:
             return commands.send_file(message, found[1])

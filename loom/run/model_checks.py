@@ -35,6 +35,18 @@ def claude(vault: Vault) -> Iterator[Finding]:
         yield Finding(WARN, str(limit))
 
 
+def spending(vault: Vault) -> Iterator[Finding]:
+    spent, allowed = budget.spent_today(vault), vault.settings.daily_budget
+    yield Finding(OK if spent < allowed else WARN, f"${spent:.2f} of today's ${allowed:.2f} is spent.")
+
+
+def mcp_command(vault: Vault) -> Iterator[Finding]:
+    if found := shutil.which("loom-mcp"):
+        yield Finding(OK, f"Hosts start {found}.")
+    else:
+        yield Finding(WARN, "loom-mcp is not on PATH. Give hosts its full path.")
+
+
 def _key_and_models(settings: Settings, endpoint: Endpoint) -> Iterator[Finding]:
     reply = ask(endpoint, "/v1/models?limit=1000" if endpoint.is_anthropic else "/v1/models", PROBE_SECONDS)
     if reply is None:
@@ -54,7 +66,7 @@ def _key_and_models(settings: Settings, endpoint: Endpoint) -> Iterator[Finding]
 
 
 def _models(settings: Settings) -> dict[str, str]:
-    """Each language model that the settings name, with the first variable that names it."""
+    """List each language model that the settings name, with the first variable that names it."""
     names = ("model", *(f"{job}_model" for job in ("retrieve", "chat", "builder", "wiki", "research", "loop")))
     return {model: f"LOOM_{name.upper()}" for name in reversed(names) if (model := settings.value(name))}
 

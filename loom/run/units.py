@@ -1,10 +1,14 @@
-"""The text of systemd units and launchd plists, with this machine's paths filled in."""
+"""The text of systemd units and launchd plists, with this machine's paths filled in.
+
+A systemd unit leaves writable only the places where the workers write.
+"""
 
 import os
 import plistlib
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from loom.agent.environment import PROXIES, PROXY_EXCEPTIONS
 from loom.core.errors import UsageError
@@ -12,12 +16,12 @@ from loom.core.settings import user_folder
 from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name
 from loom.core.settings.store import stored_settings
-from loom.core.settings.values import CHAT_SERVICES
-from loom.health import mounts
-from loom.health.logs import log_file
+from loom.net.token_store import tokens_folder
+from loom.run.logs import log_file
 from loom.shipped import shipped
 from loom.vault.vault import Vault
 from loom.work.launching import loom_command
+from loom.work.steps import is_listener
 
 MARK = "Written by `loom service install`, which overwrites it."
 TICK_SECONDS = 900
@@ -35,11 +39,12 @@ MODEL_TOKENS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 OTHER_SECRETS = ("ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
 NOT_FOR_UNITS = ("vault", "read_only", "debug")
 RUN_AGENTS_WITH_A_SHELL = ("retrieve", "tasks", "tick")
+TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
 SEARCH_PATH = re.compile(rb'^Environment="PATH=.*$|<key>PATH</key>\s*<string>.*</string>', re.MULTILINE)
 
 
 def from_shell(*, secret: bool) -> dict[str, str]:
-    """The settings that only this shell has. A service that lacked one could send a private folder to a model."""
+    """List the settings in this shell. A service that lacked one could send a private folder to a model."""
     names = [
         field.variable for name, field in all_fields().items() if field.secret == secret and name not in NOT_FOR_UNITS
     ]
@@ -71,27 +76,31 @@ def is_current(installed: bytes, wanted: bytes) -> bool:
     return SEARCH_PATH.sub(b"PATH", installed) == SEARCH_PATH.sub(b"PATH", wanted)
 
 
-def systemd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
+def systemd_units(vault: Vault, workers: Sequence[str]) -> dict[str, bytes]:
     # The downloader of models has a second cache, which only this variable moves.
     variables = from_shell(secret=False) | {"HF_XET_CACHE": str(user_folder("cache") / "xet")}
     environment = [f"Environment={_quoted(f'{name}={value}')}" for name, value in variables.items()]
     loom, hardening = _command(loom_command(vault)), _hardening(vault)
-    has_shell = vault.settings.code_sessions or vault.settings.full_agent
-    templates = {role: "loom-listener.service" if role in CHAT_SERVICES else "loom-worker.service" for role in roles}
+    has_shell = vault.settings.is_on("code_sessions", "full_agent")
+    templates = {
+        worker: "loom-listener.service" if is_listener(worker) else "loom-worker.service" for worker in workers
+    }
     units = {}
-    for role, template in (templates | {"tick": "loom-tick.service"}).items():
+    for worker, template in (templates | {"tick": "loom-tick.service"}).items():
         # The owner who turns a shell on means it to do what they can: build a project, use sudo, write anywhere.
-        common = environment if has_shell and role in RUN_AGENTS_WITH_A_SHELL else [hardening, *environment]
-        units[f"loom-{role}.service"] = _filled(template, {"LOOM": loom, "ROLE": role, "COMMON": "\n".join(common)})
+        common = environment if has_shell and worker in RUN_AGENTS_WITH_A_SHELL else [hardening, *environment]
+        units[f"loom-{worker}.service"] = _filled(
+            template, {"LOOM": loom, "WORKER": worker, "COMMON": "\n".join(common)}
+        )
     units["loom-tick.timer"] = _filled("loom-tick.timer", {})
     return {name: f"# {MARK}\n{text}".encode() for name, text in units.items()}
 
 
 def _hardening(vault: Vault) -> str:
-    own, optional = mounts.own_folders(), mounts.optional_paths(vault)
-    shares_tmp = mounts.reaches_into_tmp(vault, [vault.root, *own, *optional])
+    own, optional = own_folders(), optional_paths(vault)
+    shares_tmp = reaches_into_tmp(vault, [vault.root, *own, *optional])
     if shares_tmp:
-        optional += mounts.TEMPORARY
+        optional += TEMPORARY
     writable = [str(vault.root), *map(str, own), *(f"-{path}" for path in optional)]  # with a dash it may be missing
     values = {
         "FOLDERS": " ".join(map(_argument, map(str, own))),
@@ -101,10 +110,10 @@ def _hardening(vault: Vault) -> str:
     return _filled("hardening.conf", values).strip()
 
 
-def launchd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
+def launchd_units(vault: Vault, workers: Sequence[str]) -> dict[str, bytes]:
     resident = {"KeepAlive": True, "ThrottleInterval": RESTART_SECONDS}
-    jobs = {role: (["worker", role, "--watch"], resident) for role in roles}
-    jobs["tick"] = (["tick"], {"StartInterval": TICK_SECONDS})
+    programs = {worker: (["worker", worker, "--watch"], resident) for worker in workers}
+    programs["tick"] = (["tick"], {"StartInterval": TICK_SECONDS})
     return {
         f"loom-{name}.plist": plistlib.dumps(
             {
@@ -118,7 +127,7 @@ def launchd_units(vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
                 **timing,
             }
         )
-        for name, (arguments, timing) in jobs.items()
+        for name, (arguments, timing) in programs.items()
     }
 
 
@@ -138,3 +147,38 @@ def _quoted(word: str) -> str:
     if not word.isprintable():
         raise UsageError(f"{word!r} holds a character that a unit file cannot. Rename it.")
     return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%") + '"'
+
+
+def own_folders() -> list[Path]:
+    """List Loom's folders outside the vault. The settings are not among them, since no worker changes one."""
+    return [user_folder("cache"), user_folder("state"), tokens_folder()]
+
+
+def optional_paths(vault: Vault) -> list[Path]:
+    """List what may be missing: Claude Code's sign-in, which it refreshes, and what the vault links to."""
+    sign_in = os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR") or os.environ.get("CLAUDE_CONFIG_DIR")
+    paths = [Path(sign_in or Path.home() / ".claude"), Path.home() / ".claude.json", *sorted(_linked_folders(vault))]
+    if (event_log := vault.root / vault.layout["event_log"]).is_symlink():
+        paths.append(event_log.resolve())
+    return paths
+
+
+def reaches_into_tmp(vault: Vault, writable: list[Path]) -> bool:
+    """Tell whether a /tmp of the unit's own would hide something that Loom needs."""
+    named = [Path(part.strip(' "')) for value in vault.settings.given.values() for part in value.split(",")]
+    needed = [*writable, Path(sys.executable), Path(__file__), *(path for path in named if path.is_absolute())]
+    return any(Path(os.path.realpath(path)).is_relative_to(folder) for path in needed for folder in TEMPORARY)
+
+
+def _linked_folders(vault: Vault) -> Iterator[Path]:
+    """Follow links out of the vault as the index does, and also in the trash and in Loom's own folders."""
+    walked = [vault.root]
+    for folder, subfolders, _ in os.walk(vault.root, followlinks=True):
+        subfolders[:] = sorted(name for name in subfolders if name == ".trash" or not name.startswith("."))
+        for name in [name for name in subfolders if os.path.islink(f"{folder}/{name}")]:
+            target = Path(os.path.realpath(f"{folder}/{name}"))
+            if vault.root.is_relative_to(target) or any(target.is_relative_to(each) for each in walked):
+                subfolders.remove(name)
+            else:
+                walked.append(target)
+                yield target

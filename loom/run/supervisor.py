@@ -14,16 +14,16 @@ GRACE_SECONDS = 15
 
 @dataclass
 class Child:
-    role: str
+    worker: str
     process: subprocess.Popen[bytes] | None = None
     started: float = 0
     pause: float = 0.5
     start_at: float = 0
 
 
-def supervise(vault: Vault, roles: Sequence[str], tell: Callable[[str], None]) -> None:
-    """Runs until an exception, such as Ctrl-C, ends it. The workers then hand their items back."""
-    children = [Child(role) for role in roles]
+def supervise(vault: Vault, workers: Sequence[str], tell: Callable[[str], None]) -> None:
+    """Keep the workers running until an exception, such as Ctrl-C, ends it. They then hand their items back."""
+    children = [Child(worker) for worker in workers]
     try:
         while True:
             for child in children:
@@ -45,10 +45,12 @@ def _tend(vault: Vault, child: Child, tell: Callable[[str], None]) -> None:
     if child.process and child.process.poll() is not None:
         vault.require_home()  # if home has moved, starting it again would not help
         child.pause = 1 if now - child.started > LONGEST_PAUSE_SECONDS else min(child.pause * 2, LONGEST_PAUSE_SECONDS)
-        tell(f"the {child.role} worker stopped ({child.process.returncode}), and starts again in {child.pause:.0f} s.")
+        tell(
+            f"the {child.worker} worker stopped ({child.process.returncode}), and starts again in {child.pause:.0f} s."
+        )
         child.process, child.start_at = None, now + child.pause
     if not child.process and now >= child.start_at:
-        command = loom_command(vault, "worker", child.role, "--watch")
+        command = loom_command(vault, "worker", child.worker, "--watch")
         # Its own group, so that Ctrl-C reaches it once, as a SIGTERM from here. The pipe closes if this process dies.
         child.process = subprocess.Popen([*command, "--supervised"], stdin=subprocess.PIPE, process_group=0)
         child.started = now

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from loom.core.feature import Check
 from loom.core.settings import load_settings
-from loom.health import doctor
+from loom.run import doctor
 from tests.support.command_line import loom
 from tests.support.programs import FakeProgram
 from tests.support.sandbox import CHECKOUT
@@ -89,7 +90,7 @@ def test_fix_makes_folders_tightens_modes_and_installs_units(box):
 def test_a_fix_that_fails_hides_neither_the_others_nor_the_report(box, manager):
     manager.does('[ "$2" = show-environment ]')
     report = box.json("doctor", "--fix", status=1)
-    assert "The fix failed" in report["checks"][-1]["message"] and len(report["checks"]) > len(doctor.FEATURES)
+    assert "The fix failed" in report["checks"][-1]["message"] and len(report["checks"]) > len(doctor.rows())
     assert len(report["fixed"]) == 2 and (box.root / "inbox").is_dir()
 
 
@@ -106,9 +107,10 @@ def test_the_probe_tells_no_key_a_bad_key_and_no_endpoint_apart(box, endpoint, m
 
 def test_features_are_examined_at_the_same_time(box, monkeypatch):
     both = threading.Barrier(2, timeout=30)
-    row = doctor.Feature("slow", [lambda vault: [doctor.Finding("ok", f"{both.wait()}")]])
-    monkeypatch.setattr(doctor, "FEATURES", (row, row))
-    assert said(box, "slow") in ("ok: 0 ok: 1", "ok: 1 ok: 0")
+    check = Check("slow", "checks:slow")
+    check.load = lambda: lambda vault: [doctor.Finding("ok", f"{both.wait()}")]
+    monkeypatch.setattr(doctor, "rows", lambda: {"one": [check], "other": [check]})
+    assert sorted(found.message for _, found in doctor.examine(box.vault())) == ["0", "1"]
 
 
 def test_the_example_settings_are_valid():

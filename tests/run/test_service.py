@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from loom.core.settings.store import save_settings
-from loom.health import checks, mounts, service, units
-from loom.health.logs import log_file
+from loom.run import checks, service, units
+from loom.run.logs import log_file
 from tests.support.programs import FakeProgram
 
 SERVICES = ["loom-builder.service", "loom-retrieve.service", "loom-tasks.service"]
@@ -164,7 +164,7 @@ def test_another_terminals_path_outdates_no_unit_and_a_new_setting_does(box, mon
 
 @pytest.mark.parametrize(("calendar", "private"), [("Term.ics", "yes"), ("{tmp}/Term.ics", "no")])
 def test_a_unit_has_a_tmp_of_its_own_unless_it_needs_something_in_the_shared_one(box, monkeypatch, calendar, private):
-    monkeypatch.setattr(mounts, "TEMPORARY", [tmp := Path(os.environ["TMPDIR"]).resolve()])
+    monkeypatch.setattr(units, "TEMPORARY", [tmp := Path(os.environ["TMPDIR"]).resolve()])
     monkeypatch.setenv("LOOM_CALENDAR_ICS", calendar.format(tmp=tmp))
     assert f"PrivateTmp={private}\n".encode() in units.systemd_units(box.vault(), [])["loom-tick.service"]
 

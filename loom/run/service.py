@@ -9,25 +9,75 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated, Literal
 
 from loom.core.errors import LoomError
+from loom.core.parameters import Arg
+from loom.core.result import Result, dim
 from loom.core.settings.sources import xdg_home
-from loom.health import mounts, units
-from loom.health.logs import log_file
+from loom.operation.terminal import Terminal
+from loom.run import units
+from loom.run.logs import log_file
 from loom.vault import files
 from loom.vault.vault import Vault
-from loom.work.steps import last_ticks
+from loom.work.steps import enabled_workers, last_ticks
 
 FIRST_TICK_SECONDS = 20
 
 
+Folder = Annotated[Path | None, Arg("Only write, list or delete the files there.", shown_as="DIR", flag="--dir")]
+ManagerName = Annotated[Literal["systemd", "launchd"] | None, Arg("Default: launchd on macOS.", flag="--manager")]
+
+
+def install(terminal: Terminal, *, folder: Folder = None, kind: ManagerName = None) -> Result:
+    """Write a unit for each worker that is switched on, and start them."""
+    vault, chosen, workers = terminal.vault, manager(kind), enabled_workers(terminal.settings)
+    names = chosen.write(vault, workers, folder) if folder else chosen.install(vault, workers)
+    for problem in units.secrets_left_out():
+        terminal.warn(problem)
+    if copied := [name for name in units.from_shell(secret=False) if name.startswith("LOOM_")]:
+        terminal.warn(f"the units keep this shell's {', '.join(copied)}. To change one, install them again.")
+    if folder:
+        return _result(folder, names, f"Wrote in {folder}: {', '.join(names)}")
+    if trouble := chosen.trouble_at_start(vault):
+        terminal.warn(trouble)
+    text = f"{'Installed' if trouble else 'Installed and started'} in {chosen.folder}: {', '.join(names)}"
+    if chosen.name == "systemd":
+        text += dim("\nTo keep them running while you are logged out: loginctl enable-linger")
+    return _result(chosen.folder, names, text)
+
+
+def status(terminal: Terminal, *, folder: Folder = None, kind: ManagerName = None) -> Result:
+    """Show the state of each unit."""
+    chosen = manager(kind)
+    names, is_live = chosen.installed(folder), not folder and chosen.is_running()
+    states = {name: chosen.state(name) if is_live else "not loaded" for name in names}
+    text = "\n".join(f"{name:<24}{state}" for name, state in states.items())
+    return _result(folder or chosen.folder, names, text, states)
+
+
+def remove(terminal: Terminal, *, folder: Folder = None, kind: ManagerName = None) -> Result:
+    """Stop the units, and delete their files."""
+    chosen = manager(kind)
+    names = chosen.installed(folder)
+    chosen.remove(names, folder)
+    return _result(folder or chosen.folder, names, f"Removed {', '.join(names)}.")
+
+
+def _result(folder: Path, names: list[str], text: str, states: dict[str, str] | None = None) -> Result:
+    data = {"units": names, "dir": str(folder), "states": states or {}}
+    return Result(data, text if names else "No units are installed.")
+
+
 class Manager(ABC):
+    """What Loom needs of a service manager."""
+
     name: str
     folder: Path
     endings: tuple[str, ...]
 
     @abstractmethod
-    def render(self, vault: Vault, roles: Sequence[str]) -> dict[str, bytes]: ...
+    def render(self, vault: Vault, workers: Sequence[str]) -> dict[str, bytes]: ...
 
     @abstractmethod
     def is_running(self) -> bool: ...
@@ -46,21 +96,21 @@ class Manager(ABC):
 
     @abstractmethod
     def advice(self, vault: Vault, name: str) -> str:
-        """What to do about a unit that does not run."""
+        """Say what to do about a unit that does not run."""
 
     def trouble_at_start(self, vault: Vault) -> str | None:
         """Say why the units that were just started do no work, where the manager itself would not."""
         return None
 
     def installed(self, folder: Path | None = None) -> list[str]:
-        """Only what Loom wrote. A unit of the user's own may have a name like Loom's."""
+        """List the units that Loom wrote. A unit of the user's own may have a name like Loom's."""
         folder = folder or self.folder
         named = (name for name in files.names_in(folder) if name.startswith("loom-") and name.endswith(self.endings))
         return sorted(name for name in named if units.MARK.encode() in (files.read(folder / name) or b""))
 
-    def write(self, vault: Vault, roles: Sequence[str], folder: Path) -> list[str]:
-        rendered, ours = self.render(vault, roles), self.installed(folder)
-        for own in mounts.own_folders():
+    def write(self, vault: Vault, workers: Sequence[str], folder: Path) -> list[str]:
+        rendered, ours = self.render(vault, workers), self.installed(folder)
+        for own in units.own_folders():
             files.private_folder(own)
         for name, data in rendered.items():
             if name not in ours and (folder / name).exists():
@@ -68,15 +118,15 @@ class Manager(ABC):
             files.write(folder / name, data, files.read(folder / name))
         return list(rendered)
 
-    def install(self, vault: Vault, roles: Sequence[str]) -> list[str]:
+    def install(self, vault: Vault, workers: Sequence[str]) -> list[str]:
         if not self.is_running():
             raise LoomError(
                 f"{self.name} is not running for this user. Use `loom up`, or --dir to only write the files."
             )
         vault.require_home()
-        wanted = self.render(vault, roles)
+        wanted = self.render(vault, workers)
         self.remove([name for name in self.installed() if name not in wanted])
-        names = self.write(vault, roles, self.folder)
+        names = self.write(vault, workers, self.folder)
         self.start(names)
         return names
 
@@ -96,8 +146,8 @@ class Systemd(Manager):
     def __init__(self) -> None:
         self.folder = xdg_home("config") / "systemd" / "user"
 
-    def render(self, vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
-        return units.systemd_units(vault, roles)
+    def render(self, vault: Vault, workers: Sequence[str]) -> dict[str, bytes]:
+        return units.systemd_units(vault, workers)
 
     def is_running(self) -> bool:
         return bool(shutil.which("systemctl")) and not _run("systemctl", "--user", "show-environment").returncode
@@ -133,8 +183,8 @@ class Launchd(Manager):
         self._domain = f"gui/{os.getuid()}"
         self._started = 0.0
 
-    def render(self, vault: Vault, roles: Sequence[str]) -> dict[str, bytes]:
-        return units.launchd_units(vault, roles)
+    def render(self, vault: Vault, workers: Sequence[str]) -> dict[str, bytes]:
+        return units.launchd_units(vault, workers)
 
     def is_running(self) -> bool:
         return bool(shutil.which("launchctl"))
@@ -150,7 +200,7 @@ class Launchd(Manager):
             _run("launchctl", "bootout", self._domain, str(self.folder / name))  # it fails when not loaded
 
     def reload(self) -> None:
-        """launchd reads a plist each time that it is bootstrapped."""
+        """Do nothing, since launchd reads a plist each time that it is bootstrapped."""
 
     def state(self, name: str) -> str:
         printed = _run("launchctl", "print", f"{self._domain}/{Path(name).stem}")
@@ -182,7 +232,7 @@ class Launchd(Manager):
         return None
 
 
-def manager(kind: str = "") -> Manager:
+def manager(kind: str | None = None) -> Manager:
     return Launchd() if kind == "launchd" or (not kind and sys.platform == "darwin") else Systemd()
 
 

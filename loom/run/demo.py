@@ -8,9 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from loom.cli.call import Call
 from loom.core.errors import LoomError
-from loom.core.result import bold, dim
+from loom.core.result import Result, bold, dim
+from loom.operation.terminal import Terminal
 from loom.shipped import shipped
 from loom.vault.names import id_in
 
@@ -19,8 +19,8 @@ UNANSWERED = "What is the padlock combination?"
 NEXT_STEP = 'Try your own notes: loom --vault PATH --read-only "a question?"'
 
 
-def demo(call: Call) -> None:
-    call.parse()
+def demo(terminal: Terminal) -> Result:
+    """See the whole loop on a sample vault."""
     folder = Path(tempfile.mkdtemp(prefix="loom-demo-"))
     vault = Path(shutil.copytree(shipped("sample"), folder / "Sample vault", copy_function=shutil.copyfile))
     # The user's own settings stay out, so that their vault and their model are never touched.
@@ -35,8 +35,8 @@ def demo(call: Call) -> None:
         if ran.returncode:
             raise LoomError(f"The demo stopped at `loom {shlex.join(arguments)}`: {ran.stderr.strip()}")
         steps.append({"command": ["loom", *arguments], "output": ran.stdout})
-        if not call.as_json:
-            call.say(f"{dim(f'# {about}')}\n{bold(f'$ loom {shlex.join(arguments)}')}\n{ran.stdout}")
+        if not terminal.as_json:
+            terminal.say(f"{dim(f'# {about}')}\n{bold(f'$ loom {shlex.join(arguments)}')}\n{ran.stdout}")
 
     step("A thought is saved word for word.", THOUGHT)
     step("With no model, a question gets the closest passages.", "When was the boiler serviced?")
@@ -51,4 +51,4 @@ def demo(call: Call) -> None:
     step("Every change is on record.", "changes")
     step("Any of them can be taken back.", "undo")
     ending = f"Open {vault} in Obsidian to see what was written.\n{NEXT_STEP}"
-    call.report({"vault": str(vault), "steps": steps}, ending)
+    return Result({"vault": str(vault), "steps": steps}, ending)
