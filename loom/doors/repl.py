@@ -15,7 +15,6 @@ from prompt_toolkit.patch_stdout import patch_stdout
 
 from loom.agent import budget
 from loom.cli.repl import Undeclared
-from loom.cli.working import show_messages
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, UsageError, explain
 from loom.core.feature import Op
@@ -27,6 +26,7 @@ from loom.index.index import Index
 from loom.operation.conversation import Conversation, Exchange, with_quotes
 from loom.operation.request import TERMINAL, perform
 from loom.operation.terminal import Terminal
+from loom.run.ops import show_messages
 from loom.vault.names import fold, stem
 from loom.work import slash, transcripts
 

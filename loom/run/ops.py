@@ -31,7 +31,6 @@ from loom.work.worker import RETRIED, Worker, log_line, outcome_of
 SHOW_MESSAGES_SECONDS = 2
 BUILDER = "builder"  # the name of a worker, and of its queue
 
-WorkerName = Literal[tuple(all_workers())]  # type: ignore[valid-type]
 Watch = Annotated[bool, Arg("Keep running, and take up work as it arrives.")]
 
 
@@ -52,7 +51,7 @@ def build(request: Request) -> Result:
 
 def worker(
     terminal: Terminal,
-    name: WorkerName,
+    name: Literal[tuple(all_workers())],  # type: ignore[valid-type]
     *,
     watch: Watch = False,
     supervised: Annotated[bool, Arg("Stop when stdin closes.")] = False,
