@@ -9,7 +9,6 @@ class Command(NamedTuple):
 
 
 GROUPS: dict[str, dict[str, Command]] = {
-    },
     "Grow a wiki": {
         "ingest": Command("ingesting", "Keep files in the vault, and read their text."),
         "wiki": Command("growing", "Turn raw sources into linked notes."),
@@ -62,8 +61,7 @@ SLOW = {
     **dict.fromkeys(
         ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
     ),
-    "doctor": "Checking",
-    **dict.fromkeys(("tick", "loop approve", "approve"), "Working"),
+    **dict.fromkeys(("loop approve", "approve"), "Working"),
     **dict.fromkeys(("loop tick",), "Fetching"),
     **dict.fromkeys(("loop run",), "Preparing"),
     **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),

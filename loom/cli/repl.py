@@ -1,47 +1,12 @@
 """UNDECLARED: the slash commands of the REPL that no feature declares yet. Take yours out of the table."""
 
 from collections.abc import Callable
-from typing import Any
-from typing import NamedTuple
-from loom.agent import budget
+from typing import Any, NamedTuple
+
 from loom.cli import reviewing
-from loom.cli import working
 from loom.core.errors import UsageError
-from loom.core.result import dim
 from loom.vault.vault import Vault
-from loom.work.proposals import APPROVED
-from loom.work.proposals import DISMISSED
-from loom.work import outbox
-import asyncio
-import sys
-from contextlib import suppress
-from markdown_it import MarkdownIt
-from prompt_toolkit import PromptSession
-from prompt_toolkit.history import FileHistory
-from prompt_toolkit.patch_stdout import patch_stdout
-from rich.console import Console
-from rich.markdown import Markdown
-from loom.cli import asking
-from loom.cli import saving
-from loom.cli.call import Call
-from loom.cli.commands import COMMANDS
-from loom.cli.progress import progress_bar
-from loom.cli.repl_suggestions import Completions
-from loom.core.errors import LoomError
-from loom.core.errors import explain
-from loom.core.result import bold
-from loom.core.wording import plural
-from loom.features.ask.retrieve import retrieve
-from loom.features.builder.ops import complain
-from loom.features.capture.intent import is_question
-from loom.index.index import Index
-from loom.operation.conversation import ANSWERED
-from loom.operation.conversation import Conversation
-from loom.operation.display import printable
-from loom.operation.request import TERMINAL
-from loom.vault.names import new_id
-from loom.work import transcripts
-from loom.work import slash as slashes
+from loom.work.proposals import APPROVED, DISMISSED
 
 
 class Slash(NamedTuple):
@@ -70,14 +35,12 @@ class Undeclared:
         return vault
 
     def run(self, line: str) -> bool:
-                    outbox.show_messages(self.call)
         name, rest = [*line.split(maxsplit=1), "", ""][:2]
         if slash := self.commands.get(name.lower()):
             if not rest and slash.takes[:1].isalpha():
                 raise UsageError(f"Use: {name} {slash.takes}")
             slash.run(rest)
         return bool(slash)
-
 
     def research(self, topic: str) -> None:
         from loom.cli.growing import research_topic

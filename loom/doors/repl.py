@@ -26,9 +26,9 @@ from loom.index.index import Index
 from loom.operation.conversation import Conversation, Exchange, with_quotes
 from loom.operation.request import TERMINAL, perform
 from loom.operation.terminal import Terminal
-from loom.run.ops import show_messages
 from loom.vault.names import fold, stem
 from loom.work import slash, transcripts
+from loom.work.outbox import show_messages
 
 WITHOUT_SLASH = {"exit": EXIT, "quit": EXIT, "help": "/help", "?": "/help"}
 KEEP_IT = "To keep it as a thought, use /save."
