@@ -12,6 +12,7 @@ from loom.core.feature import Op
 from loom.core.parameters import Parameter, Text, parameters_of
 from loom.operation.terminal import Terminal
 
+ROOT = "loom"
 EVERYWHERE = ("--vault", "--read-only", "--json", "--help")
 NOT_A_FLAG = "\0"  # no argument can hold it, so it can shield one that starts with a dash from argparse
 SCREEN_WIDTH = 80
@@ -53,7 +54,7 @@ class Command:
 
 @cache
 def tree() -> Command:
-    root = Command("loom")
+    root = Command(ROOT)
     for op in registry.operations():
         for spelling in op.cli:
             command = root
@@ -91,7 +92,7 @@ def find(command: Command, arguments: Sequence[str]) -> tuple[Command, list[str]
 def _after_own_flags(command: Command, arguments: Sequence[str]) -> int:
     """Skip the flags of a command and of its actions too, each with its value."""
     at = first_word(arguments)
-    may_follow = command is not tree() and any(each in command.actions for each in arguments[at + 1 :])
+    may_follow = command.name != ROOT and any(each in command.actions for each in arguments[at + 1 :])
     if not may_follow or not arguments[at].startswith("--"):
         return len(arguments)
     ops = (each.op for each in (command, *command.actions.values()) if each.op)
