@@ -11,7 +11,6 @@ from loom.features.garden import upkeep as garden
 from loom.features.garden.stale import STALE
 from loom.features.ingest import uploads
 from loom.features.loop import jobs as loop
-from loom.features.loop import ledger
 from loom.features.memory import migration
 from loom.features.memory.episodes import upkeep as episodes
 from loom.features.memory.schemas import upkeep as schemas
@@ -29,7 +28,7 @@ UPKEEP = {"stale": STALE} | {
 }
 
 
-REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate, ledger.put_away]
+REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate]
 
 
 def answering(vault: Vault) -> list[Duty | Chore]:
@@ -60,8 +59,6 @@ FEATURE = Feature(
         #
         Steps("tasks", "features.ingest.drop:steps"),
         #
-        #
-        Steps("loop", "features.loop.role:steps", switch="loop"),
         #
         *(
             Steps(name, "app:sending", listener="features.chat.listener:listening", arguments=[name], switch=switch)

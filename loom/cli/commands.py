@@ -48,7 +48,6 @@ GROUPS: dict[str, dict[str, Command]] = {
     },
     "The Loop": {
         "loop": Command("looping", "One queue of decisions from mail, calendar, GitHub and Slack."),
-        "contacts": Command("sending", "Look a person's addresses up."),
         "send": Command("sending", "Propose a message to someone."),
     },
     "Automate": {
@@ -62,8 +61,6 @@ SLOW = {
         ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
     ),
     **dict.fromkeys(("loop approve", "approve"), "Working"),
-    **dict.fromkeys(("loop tick",), "Fetching"),
     **dict.fromkeys(("loop run",), "Preparing"),
     **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),
-    "loop analyze": "Making cards",
 }

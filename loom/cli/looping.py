@@ -9,12 +9,6 @@ ACTIONS = {
     "approve": Action("cards.approve", "Say yes to what was shown."),
     "done": Action("cards.done", "Close a card that you have dealt with yourself."),
     "dismiss": Action("cards.dismiss", "Close a card that needs nothing."),
-    "tick": Action("signals.tick", "Pull from every account, and make cards."),
-    "inject": Action("signals.inject", "Store a signal from a JSON, .eml or .ics file."),
-    "analyze": Action("signals.analyze", "Make cards of the stored signals."),
-    "signals": Action("signals.listing", "List the last signals, and what became of each."),
-    "schedule": Action("signals.schedule", "Show or set how often the Loop ticks."),
-    "config": Action("signals.config", "Show or change the Loop's settings."),
 }
 
 

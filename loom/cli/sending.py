@@ -1,23 +1,13 @@
-"""`loom contacts` and `loom send`."""
+"""`loom send`."""
 
 from loom.cli.call import Call
 from loom.core.caller import Caller
-from loom.features.loop import contacts as people
 from loom.features.loop.sending import propose_send
 from loom.features.memory.entities.queries import Entities
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.work.payloads import payload_in
 from loom.work.proposals import shown_in
-
-
-def contacts(call: Call) -> None:
-    call.add("name", nargs="+", help="a name, a part of one, an alias or an address")
-    name = " ".join(call.parse().name)
-    with Index(call.vault) as index:
-        found = people.contacts(Entities(Gate(index, Caller.terminal())), name)
-    lines = [f"{each['name']} ({each['path']})\n  {', '.join(each['addresses']) or 'no address'}" for each in found]
-    call.report({"contacts": found}, "\n".join(lines) or "Nobody has that name. `loom entities add` adds a person.")
 
 
 def send(call: Call) -> None:

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from loom.core.settings.fields import all_fields
 from loom.features.chat.channels import SWITCHES
-from loom.health import chat, checks, consolidation, extraction, loop, memory, schemas
+from loom.health import chat, checks, consolidation, extraction, memory, schemas
 from loom.health.feature import Feature
 
 FEATURES = (
@@ -33,5 +33,4 @@ FEATURES = (
         "consolidation", [consolidation.consolidation], attrgetter("cleaner_consolidate"), "LOOM_CLEANER_CONSOLIDATE=1"
     ),
     Feature("schemas", [schemas.budget]),
-    *loop.FEATURES,
 )

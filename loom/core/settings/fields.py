@@ -7,10 +7,7 @@ from loom.core import registry
 from loom.core.errors import SettingError
 from loom.core.settings.chat import ChatSettings
 from loom.core.settings.core import CoreSettings
-from loom.core.settings.loop import LoopSettings
-from loom.core.settings.mail import MailSettings
 from loom.core.settings.memory import MemorySettings
-from loom.core.settings.platforms import PlatformSettings
 from loom.core.settings.values import Field
 
 
@@ -18,9 +15,6 @@ class Settings(
     CoreSettings,
     ChatSettings,
     MemorySettings,
-    LoopSettings,
-    MailSettings,
-    PlatformSettings,
 ):
     """The settings that belong to no one feature. Any setting at all can be read by its name."""
 

@@ -141,6 +141,21 @@ class CalendarApi:
         return kind(f"Google Calendar refuses that ({', '.join([str(status), *sorted(reasons)])}).")
 
 
+def is_busy(event: Json) -> bool:
+    is_marker = event.get("eventType") in ("workingLocation", "birthday")
+    return not is_marker and event.get("transparency") != "transparent" and own_response(event) != "declined"
+
+
+def own_entry(event: Json) -> Json:
+    return next((guest for guest in event.get("attendees", []) if guest.get("self")), {})
+
+
+def own_response(event: Json) -> str:
+    response = str(own_entry(event).get("responseStatus", ""))
+    is_host = event.get("organizer", {}).get("self")
+    return "accepted" if is_host and response in ("", "needsAction") else response
+
+
 def _path(*parts: str) -> str:
     if not all(part.strip(".") for part in parts):
         raise UsageError("The id of the calendar or of the event is missing.")

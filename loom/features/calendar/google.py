@@ -7,9 +7,8 @@ from loom.convert.ics_rows import Occurrence, Reading
 from loom.core.errors import NotFound
 from loom.core.settings import Settings
 from loom.features.accounts import GoogleSettings
-from loom.features.accounts.google import CalendarApi, Json
+from loom.features.accounts.google import CalendarApi, Json, is_busy
 from loom.features.calendar.blocks import part_of
-from loom.features.loop.platforms.gcal import is_busy
 from loom.vault.names import one_line
 
 TO_READ, TO_WRITE = "readonly", "app.created"  # scopes

@@ -6,19 +6,11 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.tool import Result, Tool, tool
-from loom.features.loop import contacts as people
 from loom.features.loop import sending
 from loom.features.memory.entities.queries import Entities
 from loom.work.proposals import shown_in
 
 Name = Annotated[str, Field(min_length=1, max_length=1000, description="A name, an alias or an address.")]
-
-
-@tool(read_only=True)
-def contacts(session: Session, name: Name) -> Result:
-    """The people of that name, with their addresses. Each of their `routes` can be given to propose_send."""
-    with session.notes() as notes:
-        return {"contacts": people.contacts(Entities(notes), name)}
 
 
 @tool()
@@ -38,5 +30,5 @@ def propose_send(
     return {"proposal": item.id, "sent": False, "shown": shown_in(item)}
 
 
-FOR_SKILLS: tuple[Tool, ...] = (contacts, propose_send)
+FOR_SKILLS: tuple[Tool, ...] = (propose_send,)
 FOR_HOSTS: tuple[Tool, ...] = ()

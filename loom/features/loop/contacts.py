@@ -1,4 +1,4 @@
-"""Where a message to someone would go. Loom never picks among several people or addresses."""
+"""Find where a message to someone would go. Loom never picks among several people or addresses."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Route(NamedTuple):
 
 
 def routes_for(address: str) -> Iterator[Route]:
-    """Those that its form allows. `slack:U012AB3CD` names its own."""
+    """List the routes that an address's form allows. `slack:U012AB3CD` names its own."""
     prefix, colon, rest = address.strip().partition(":")
     if colon and (platform := prefix.lower()) in FORMS:
         if FORMS[platform].fullmatch(rest.strip()):
@@ -58,7 +58,7 @@ def obstacle(settings: Settings, route: Route) -> str:
     return ""
 
 
-def contacts(entities: Entities, name: str) -> list[dict[str, Any]]:
+def people_named(entities: Entities, name: str) -> list[dict[str, Any]]:
     def described(entity: Entity) -> dict[str, Any]:
         routes = dict.fromkeys(route for address in entity.addresses for route in routes_for(address))
         usable = [str(route) for route in routes if not obstacle(entities.vault.settings, route)]
@@ -68,7 +68,7 @@ def contacts(entities: Entities, name: str) -> list[dict[str, Any]]:
 
 
 def recipient(entities: Entities, to: str, via: str = "") -> tuple[Route, Entity | None]:
-    """An address stands for itself, and a name for the one address of that person that can be used."""
+    """Find the route to a recipient: an address itself, or the one usable address of the person who is named."""
     platform = via and account_named(via, entities.vault.settings).name
     if platform and platform not in FORMS:
         raise UsageError(f"Loom sends no messages through {platform}. Use one of: {', '.join(FORMS)}.")
@@ -80,12 +80,14 @@ def recipient(entities: Entities, to: str, via: str = "") -> tuple[Route, Entity
             advice = (
                 "Give a name that `loom contacts` finds, or one address such as ann@example.org or slack:U012AB3CD."
             )
-            raise NotFound(f"Loom knows no {one_line(to)!r}{f' on {platform}' * bool(platform)}. {advice}")
+            where = f" on {platform}" if platform else ""
+            raise NotFound(f"Loom knows no {one_line(to)!r}{where}. {advice}")
         entity = entities.find(to)
         routes = _through(platform, [route for address in entity.addresses for route in routes_for(address)])
     who = entity.name if entity else one_line(to)
     if not routes:
-        raise NotFound(f"{who} has no address{f' for {platform}' * bool(platform)}. Add one to the note's `addresses`.")
+        which = f" for {platform}" if platform else ""
+        raise NotFound(f"{who} has no address{which}. Add one to the note's `addresses`.")
     obstacles = {route: obstacle(entities.vault.settings, route) for route in routes}
     usable = [route for route in routes if not obstacles[route]]
     if not usable:
@@ -101,5 +103,5 @@ def _through(platform: str, routes: list[Route]) -> list[Route]:
 
 
 def _is_an_id(platform: str, text: str) -> bool:
-    """With a digit, since a misspelt name must not pass for one."""
+    """Tell whether the text can be an id. It needs a digit, since a misspelt name must not pass for one."""
     return platform != "mail" and any(map(str.isdecimal, text))

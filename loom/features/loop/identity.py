@@ -1,4 +1,4 @@
-"""What a signal is about: its thread, its version, its time, its sender and its title. Nothing here reads a file."""
+"""Work out a signal's thread, version, time, sender and title. Nothing here reads a file."""
 
 import re
 from contextlib import suppress
@@ -17,7 +17,7 @@ STANDING = ("replied", "from_me", "state", "draft", "user_is_reviewer", "user_is
 LONGEST_NAME = 500
 
 
-class Sender(NamedTuple):
+class Correspondent(NamedTuple):
     name: str = ""
     address: str = ""  # a mail address, or a handle such as github:octocat
 
@@ -25,25 +25,25 @@ class Sender(NamedTuple):
         return one_line(self.name or self.address or "Someone", 60)
 
 
-def person_in(text: str) -> Sender:
-    """Only what is in the last angle brackets is the address, whatever the name before them looks like."""
+def person_in(text: str) -> Correspondent:
+    """Split a name from its address, which is what the last angle brackets hold, whatever the name looks like."""
     text = " ".join(text[-LONGEST_NAME:].split())
     if found := re.fullmatch(r"(.*)< ?(?:mailto:)?([^<> ]+@[^<> ]+) ?>", text):
-        return Sender(re.sub(r"\\(.)", r"\1", found[1].strip().strip("\"'")), fold(found[2]))
+        return Correspondent(re.sub(r"\\(.)", r"\1", found[1].strip().strip("\"'")), fold(found[2]))
     with suppress(RecursionError):
         name, address = parseaddr(text.removeprefix("mailto:"))
         if "@" in address[1:]:
-            return Sender(name, fold(address))
-    return Sender(text)
+            return Correspondent(name, fold(address))
+    return Correspondent(text)
 
 
-def sender_of(signal: Signal) -> Sender:
+def sender_of(signal: Signal) -> Correspondent:
     field = signal.payload.get
     if signal.type in (PULL, ISSUE) and field("author"):
-        return Sender(field("author", ""), fold(f"github:{field('author')}"))
+        return Correspondent(field("author", ""), fold(f"github:{field('author')}"))
     if signal.type == SLACK and field("user"):
         is_an_id = re.fullmatch(r"[UWB][A-Z0-9]+", field("user", ""))
-        return Sender(field("user_name") or ("" if is_an_id else field("user", "")), f"slack:{field('user')}")
+        return Correspondent(field("user_name") or ("" if is_an_id else field("user", "")), f"slack:{field('user')}")
     return person_in(field("from") or field("organizer") or field("user_name") or "")
 
 
@@ -82,7 +82,7 @@ def occurrence_of(event: Signal) -> str:
 
 
 def version_of(signal: Signal) -> str:
-    """It changes when the thread asks for the owner anew, and not when a label or a comment is added."""
+    """Make a mark that changes when the thread asks for the owner anew, and not for a new label or comment."""
     field = signal.payload.get
     if signal.type == EMAIL:
         return id_for(field("message_id", "").strip("<>") or [*map(field, ("from", "subject", "body", "date"))])
@@ -94,7 +94,7 @@ def version_of(signal: Signal) -> str:
 
 
 def id_of(signal: Signal) -> str:
-    """The same for a signal that is pulled again, unless it has been settled or unsettled since."""
+    """Make an id that stays the same when a signal is pulled again, unless it was settled or unsettled since."""
     standing = [(name, signal.payload[name]) for name in STANDING if signal.payload.get(name)]
     standing += [("asked", "user_is_reviewer" in signal.payload or "user_is_assignee" in signal.payload)]
     occurrence = signal.type == EVENT and occurrence_of(signal)
@@ -102,12 +102,12 @@ def id_of(signal: Signal) -> str:
 
 
 def labels_of(signal: Signal) -> set[str]:
-    """`CATEGORY_SOCIAL`, `Category Social` and `social` are one label."""
+    """List the labels in one spelling: `CATEGORY_SOCIAL`, `Category Social` and `social` are one label."""
     return {re.sub(r"^\\|^CATEGORY[ _:]", "", label.upper()) for label in signal.payload.get("labels", ())}
 
 
 def time_of(signal: Signal) -> float:
-    """When it was written, or 0 if it does not say."""
+    """Give the time at which it was written, or 0 if it does not say."""
     field = signal.payload.get
     return moment(field("updated_at") or field("date") or field("ts") or "")
 

@@ -26,14 +26,14 @@ def kept(vault: Vault, name: str) -> Path:
 
 
 def kept_privately(vault: Vault, name: str) -> Path:
-    """For records that repeat words of notes and cards, any of which may turn private."""
+    """Name a file for records that repeat words of notes and cards, any of which may turn private."""
     private = kept(vault, f"{PRIVATE_FOLDER}/{name}")
     # An older vault has the file outside, until the first sweep.
     return kept(vault, name) if kept(vault, name).exists() and not private.exists() else private
 
 
 def put_away(vault: Vault) -> None:
-    """Move such records into the private folder."""
+    """Move the records that an older vault has outside the private folder into it."""
     for name, lock in WITH_WORDS.items():
         if kept(vault, name).exists():
             with vault.lock(lock):
@@ -41,7 +41,7 @@ def put_away(vault: Vault) -> None:
 
 
 def records_in(file: Path) -> list[Json]:
-    """A line that a hand or a sync tool has spoilt is passed over."""
+    """Read a file's records, passing over any line that a hand or a sync tool has spoilt."""
     found = []
     for line in (files.read(file) or b"").removeprefix(b"\xef\xbb\xbf").splitlines():
         with suppress(ValueError):
@@ -55,7 +55,7 @@ def as_line(record: Json) -> bytes:
 
 
 def save(file: Path, records: Iterable[Json]) -> None:
-    """The caller holds the lock that writers of this file take."""
+    """Replace the records. The caller holds the lock that writers of this file take."""
     files.write(file, b"".join(map(as_line, records)), files.read(file))
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from loom.bus import events
 from loom.core.errors import UsageError
-from loom.features.loop import ledger
+from loom.features.loop import LoopSettings, ledger
 from loom.features.loop.platforms.platform import Json
 from loom.vault import markdown
 from loom.vault.names import new_id, one_line
@@ -22,7 +22,7 @@ APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title 
 
 
 def notify(vault: Vault, title: str, body: str = "") -> Json:
-    """Returns the notice. Its `via` is `chat`, `desktop`, or empty if it could only be kept."""
+    """Raise a notice, and return it. Its `via` is `chat`, `desktop`, or empty if it could only be kept."""
     if not title.strip() or len(title) > LONGEST_TITLE or len(body) > LONGEST_BODY:
         raise UsageError(f"A notice has a title of 1 to {LONGEST_TITLE} characters, and {LONGEST_BODY:,} more at most.")
     vault.require_home()
@@ -42,12 +42,12 @@ def notify(vault: Vault, title: str, body: str = "") -> Json:
 
 
 def recent(vault: Vault) -> list[Json]:
-    """Newest first."""
+    """List the notices, newest first."""
     return ledger.records_in(ledger.kept_privately(vault, ledger.NOTICES))[::-1]
 
 
 def way_to_notify(vault: Vault) -> str:
-    wanted = vault.settings.loop_notify
+    wanted = LoopSettings.of(vault.settings).loop_notify
     if wanted in ("auto", "chat") and chats.resolved(vault.settings, chats.HOME):
         return "chat"
     return "desktop" if wanted in ("auto", "desktop") and _desktop_command("", "") else ""
@@ -61,7 +61,7 @@ def owe(vault: Vault, types_by_card: Mapping[str, str]) -> None:
 
 
 def announce(vault: Vault) -> Json | None:
-    """One notice for all the new cards. It only counts them: a chat's agent would read a stranger's subject line."""
+    """Raise one notice for all new cards. It only counts them, or a chat's agent would read a stranger's subject."""
     if not (file := ledger.kept(vault, OWED)).exists():
         return None
     with vault.lock("notices"):

@@ -1,4 +1,4 @@
-"""Whether a sender is known, and notes for those who are not."""
+"""Tell whether a sender is known, and write notes for those who are not."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from loom.changes import journal, scope
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused
-from loom.features.loop.identity import Sender
+from loom.features.loop.identity import Correspondent
 from loom.features.memory.entities.changes import file_stem
 from loom.features.memory.entities.entity import ADDRESSES, KIND, PERSON, Entity, address_form, name_form, name_words
 from loom.features.memory.entities.queries import Entities
@@ -30,15 +30,15 @@ class Recognised(NamedTuple):
 
 
 class People:
-    """As they were before this triage. A private note counts too, so that its person gets no public twin."""
+    """The people known before this triage. A private note counts too, so that its person gets no public twin."""
 
     def __init__(self, index: Index) -> None:
         self._index, self._entities = index, Entities(Gate(index, Caller.terminal()))
         self._new: dict[str, Edit] = {}
         self._taken: set[str] = set()
 
-    def recognise(self, sender: Sender) -> Recognised:
-        """One who is new is noted, for `remember`."""
+    def recognise(self, sender: Correspondent) -> Recognised:
+        """Look the sender up, and collect unknown ones for `remember`."""
         if reached := sender.address and self._entities.addressed(sender.address):
             return Recognised(next((each for each in reached if each.kind == PERSON), reached[0]))
         namesakes = self._namesakes(sender)
@@ -51,7 +51,7 @@ class People:
         return Recognised(None, bool(elsewhere))
 
     def meeting(self, title: str) -> Entity | None:
-        """The project that a recurring meeting stands for. A new one is noted."""
+        """Look up the project that a recurring meeting stands for, and collect unknown ones for `remember`."""
         name = _plain(title)
         found = self._entities.named(title) or self._entities.named(name)
         if not found and not self._index.named(name_form(name)):
@@ -59,7 +59,7 @@ class People:
         return found[0] if len(found) == 1 else None
 
     def remember(self) -> int:
-        """All in one change, which one undo takes back."""
+        """Write the collected notes in one change, which one undo takes back. Returns how many."""
         if edits := list(self._new.values()):
             try:
                 scope.require_in_scope(self._index.vault, edits[0].path)
@@ -69,8 +69,8 @@ class People:
             journal.commit(self._index.vault, Change("loop", summary, edits))
         return len(edits)
 
-    def _namesakes(self, sender: Sender) -> list[Entity]:
-        """A single word is a full name only if a note has just that name, or it is a login."""
+    def _namesakes(self, sender: Correspondent) -> list[Entity]:
+        """List the people of the sender's name. A single word counts only as a login, or as a note's whole name."""
         is_full = len(name_words(sender.name)) > 1 and "@" not in sender.name
         is_login = sender.address.startswith("github:")
         found = [each for each in self._entities.named(sender.name) if each.kind == PERSON] if sender.name else []
@@ -83,7 +83,7 @@ class People:
         return [each for each in found if is_full or is_login or name_form(each.name) == name_form(sender.name)]
 
     def _has_other_address(self, entity: Entity, address: str) -> bool:
-        """Of the same kind: a phone number says nothing about a mail address."""
+        """Tell whether the entity has another address of the same kind: a phone number says nothing about mail."""
         theirs = {address_form(each) for each in entity.addresses}
         if "@" not in address:
             return bool(address) and any(each.startswith(f"{address.partition(':')[0]}:") for each in theirs)
@@ -103,7 +103,7 @@ class People:
             self._new[key] = Edit(f"{self._entities.folder}/{stem}.md", None, compose(properties, "").encode())
 
     def _is_free(self, key: str) -> bool:
-        """A name that another note has is never taken, since links to that note might then lead here."""
+        """Tell whether no note has the name, since links to that note might otherwise lead to the new one."""
         return key not in self._taken and not self._index.named(key) and not self._entities.named(key)
 
 

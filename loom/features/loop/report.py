@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Report:
+class TickReport:
     pulled: dict[str, int] = field(default_factory=dict)  # new signals, by platform
     down: dict[str, str] = field(default_factory=dict)  # why, by platform
     records: list[Json] = field(default_factory=list)

@@ -1,8 +1,8 @@
-"""What needs no card, and what closes one. Nothing here reads a file or asks a model."""
+"""Decide what needs no card, and what closes one. Nothing here reads a file or asks a model."""
 
 import re
 
-from loom.core.settings import Settings
+from loom.features.loop import LoopSettings
 from loom.features.loop.identity import id_of, labels_of, occurrence_of, sender_of
 from loom.features.loop.platforms.mail_verdict import may_be_forged
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Signal
@@ -13,8 +13,8 @@ NO_REPLY = re.compile(r"(?<![a-z])(?:(?:no|do[-_.]?not|dont)[-_.]?reply|mailer-d
 SKIPPED_LABELS = ("PROMOTIONS", "SOCIAL", "FORUMS", "UPDATES", "SPAM")
 
 
-def why_settled(signal: Signal, settings: Settings) -> str:
-    """What the signal says has become of its thread, if that leaves the owner nothing to do."""
+def why_settled(signal: Signal, settings: LoopSettings) -> str:
+    """Say what has become of the signal's thread, if that leaves the owner nothing to do."""
     field = signal.payload.get
     if signal.type == EMAIL and is_owners(signal, settings):
         return "You wrote the last message."
@@ -31,7 +31,7 @@ def why_settled(signal: Signal, settings: Settings) -> str:
     return ""
 
 
-def is_owners(mail: Signal, settings: Settings) -> bool:
+def is_owners(mail: Signal, settings: LoopSettings) -> bool:
     if may_be_forged(mail.payload):
         return False
     is_from_own_address = bool(settings.mail_address) and sender_of(mail).address == fold(settings.mail_address)
@@ -39,7 +39,7 @@ def is_owners(mail: Signal, settings: Settings) -> bool:
 
 
 def speaks_for(newer: Signal, older: Signal) -> bool:
-    """An answer to one meeting of a series says nothing of another."""
+    """Tell whether the newer signal can settle the older. An answer to one meeting of a series settles no other."""
     return newer.type != EVENT or occurrence_of(newer) in (occurrence_of(older), older.payload.get("recurring_id"))
 
 
@@ -48,16 +48,16 @@ def is_no_longer_asked(signal: Signal) -> bool:
     return signal.type in (PULL, ISSUE) and False in asked and True not in asked
 
 
-def why_skipped(signal: Signal, settings: Settings) -> str:
+def why_skipped(signal: Signal, settings: LoopSettings) -> str:
     return _by_a_switch(signal, settings) or _as_bulk(signal)
 
 
-def seen_as(signal: Signal, settings: Settings) -> str:
-    """What a rule has skipped is new again once that rule is switched off."""
+def seen_as(signal: Signal, settings: LoopSettings) -> str:
+    """Give the id to remember it by, such that what a rule has skipped is new again once the rule is off."""
     return id_for(id_of(signal), "skipped") if _by_a_switch(signal, settings) else id_of(signal)
 
 
-def _by_a_switch(signal: Signal, settings: Settings) -> str:
+def _by_a_switch(signal: Signal, settings: LoopSettings) -> str:
     if signal.type != EMAIL:
         return ""
     if settings.loop_skip_noreply and NO_REPLY.search(sender_of(signal).address.rpartition("@")[0]):

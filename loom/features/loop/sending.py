@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from loom.bus.item import Item
 from loom.core.errors import Refused, UsageError
 from loom.core.settings import Settings
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms import connected, open_platform
 from loom.operation.request import TERMINAL
 from loom.vault.names import new_id, one_line
@@ -76,7 +77,7 @@ def _action(settings: Settings, route: "Route", text: str, subject: str) -> tupl
     """Build the payload, and describe it for a person, leaving out the message text."""
     platform, address = route
     if platform == "mail":
-        sender, subject = settings.mail_address, subject or one_line(text.splitlines()[0], 60)
+        sender, subject = LoopSettings.of(settings).mail_address, subject or one_line(text.splitlines()[0], 60)
         mail = {"action": "send", "from": sender, "to": [address], "cc": [], "subject": subject, "body": text}
         return {"platform": platform, **mail}, f"Mail from {sender} to {address}\nSubject: {subject}"
     if platform == "slack":

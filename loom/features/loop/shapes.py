@@ -1,4 +1,4 @@
-"""A signal in one shape, however it was written. What reads a payload later can rely on its fields' types."""
+"""Bring a signal into one shape, however it was written, so that later code can rely on its fields' types."""
 
 import re
 from typing import Any
@@ -28,7 +28,7 @@ NEEDED = {EMAIL: ("from",), PULL: ("repo", "number"), ISSUE: ("repo", "number")}
 
 
 def bare(name: str) -> str:
-    """`Reply-To`, `replyTo` and `reply_to` are one name."""
+    """Reduce a name to its letters and digits, so that `Reply-To`, `replyTo` and `reply_to` are one name."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
@@ -91,7 +91,7 @@ def _text(name: str, value: Any) -> str:
 
 
 def _spelt_out(value: Json) -> Any:
-    """A person or a time, as the services' own JSON has them."""
+    """Turn a person or a time from a service's own JSON into text."""
     parts = {bare(key): each for key, each in value.items() if isinstance(each, str)}
     name, address = parts.get("name") or parts.get("displayname"), parts.get("email") or parts.get("address")
     if name and address:

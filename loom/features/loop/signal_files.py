@@ -1,23 +1,88 @@
-"""The signals in a file: JSON, a mail message or a calendar."""
+"""Read signals from a file that is injected or dropped: JSON, a mail message, a calendar or a note."""
 
 import json
+import math
 import re
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from loom.core.errors import UsageError
+from loom.changes import disk
+from loom.core.errors import UsageError, explain
+from loom.features.ingest.drop import UNFINISHED
+from loom.features.loop import LoopSettings
+from loom.features.loop.ledger import signals_folder
 from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.shapes import EXAMPLE, NOTE, checked
-from loom.vault.names import stem
+from loom.features.loop.signals import VAULT_NOTE, Taken, of_allowed_size, take
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
+from loom.vault import files
+from loom.vault.names import is_note, stem
 from loom.vault.note import decode
+from loom.vault.vault import Vault
 
 MOST_BYTES, MOST_SIGNALS, DEEPEST = 25_000_000, 10_000, 20
+QUIET_SECONDS = 1
 SPACE = re.compile(r"[\s\ufeff]*")
 MAIL_HEADER = re.compile(r"From |[A-Za-z][\w-]*:")
 
 
+def inject(vault: Vault, data: bytes, name: str = "the input", note: str = "") -> Taken:
+    """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none.
+
+    If the file is a `note` of the vault, they turn private with it.
+    """
+    found = signals_in(data, name, LoopSettings.of(vault.settings).mail_address)
+    found = [each._replace(payload={**each.payload, VAULT_NOTE: note}) for each in found] if note else found
+    return take(vault, list(map(of_allowed_size, found)))
+
+
+def take_dropped(vault: Vault, problems: list[str], typing_seconds: float | None = None) -> float:
+    """Take the files in the signals folder. Returns the seconds until one that is still arriving may be whole.
+
+    Without `typing_seconds`, the owner has asked for it now, and whatever can be read is taken.
+    """
+    folder, wait = signals_folder(vault), math.inf
+    for name in sorted(files.names_in(folder)):
+        file = folder / name
+        if name[0] == "." or name.lower().endswith(UNFINISHED) or file.is_symlink() or not file.is_file():
+            continue
+        with suppress(FileNotFoundError), vault.lock("dropped signals"):
+            quiet = max(QUIET_SECONDS, typing_seconds or 0) if is_note(name) else QUIET_SECONDS
+            if (age := abs(time.time() - file.stat().st_mtime)) < quiet and typing_seconds is not None:
+                wait = min(wait, quiet - age + 0.05)
+            elif file.stat().st_size:  # an empty one has yet to be written
+                problems += _take_file(vault, file)
+    return wait
+
+
+def _take_file(vault: Vault, file: Path) -> list[str]:
+    path = vault.relative(file)
+    try:
+        with Judge(vault) as judge:
+            is_private = is_note(path) and judge.file(path) is PRIVATE
+        if is_private:
+            return [f"A note in {vault.layout['signals']} is private, so it is no signal. Move it."]
+        with file.open("rb") as stream:
+            inject(vault, stream.read(MOST_BYTES + 1), file.name)
+    except PermissionError as error:
+        return [explain(error)]
+    except UsageError as error:
+        target = files.free_name(file.parent / "failed" / file.name)
+        files.move(file, target)
+        files.create(
+            files.free_name(target.with_name(f"{target.name[:60]} (why).md")), vault.redact(f"{error}\n").encode()
+        )
+        return [f"{error} It is now in {vault.relative(target.parent)}."]
+    disk.trash(vault, path)
+    return []
+
+
 def signals_in(data: bytes, name: str, own_address: str = "") -> list[Signal]:
-    """All of them, or an error. The contents decide what kind of file it is, since a pipe has no name."""
+    """Read all the signals in a file, or raise. The contents decide its kind, since a pipe has no name."""
     if len(data) > MOST_BYTES:
         raise UsageError(f"{name} is larger than {MOST_BYTES // 1_000_000} MB. Split it.")
     try:
@@ -32,7 +97,8 @@ def signals_in(data: bytes, name: str, own_address: str = "") -> list[Signal]:
             _require_shallow(each)
             signals.append(checked(each))
         except UsageError as error:
-            raise UsageError(f"{name}{f', signal {number}' * (len(given) > 1)}: {error}") from None
+            place = f"{name}, signal {number}" if len(given) > 1 else name
+            raise UsageError(f"{place}: {error}") from None
     return signals
 
 

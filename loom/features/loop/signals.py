@@ -1,4 +1,4 @@
-"""Signals wait in the vault until they are triaged, and are then kept with what became of them."""
+"""Store signals until they are triaged, and then keep each with what became of it."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.bus import events
 from loom.core.errors import UsageError
-from loom.features.loop import ledger
+from loom.features.loop import LoopSettings, ledger
 from loom.features.loop.identity import id_of, moment, time_of, title_of
 from loom.features.loop.platforms.platform import Json, Signal
 from loom.features.loop.rules import seen_as
@@ -44,27 +44,16 @@ class Waiting(NamedTuple):
         return min(time_of(self.signal), moment(self.received))
 
 
-def inject(vault: Vault, data: bytes, name: str = "the input", note: str = "") -> Taken:
-    """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none.
-
-    If the file is a `note` of the vault, they turn private with it.
-    """
-    from loom.features.loop.signal_files import signals_in
-
-    found = signals_in(data, name, vault.settings.mail_address)
-    found = [each._replace(payload={**each.payload, VAULT_NOTE: note}) for each in found] if note else found
-    return take(vault, list(map(of_allowed_size, found)))
-
-
 def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
     """Store those that have not been seen. With none, nothing is written."""
     if not signals:
         return Taken([], 0)
     known, seen, now = {each.id for each in waiting_in(batches(vault))}, ledger.Seen(vault), vault.timestamp()
+    settings = LoopSettings.of(vault.settings)
     lines: dict[str, bytes] = {}
     for given in signals:
         signal = Signal(**vault.redact.deep(given._asdict()))
-        if (id := id_of(signal)) not in known and not seen.has(seen_as(signal, vault.settings), time_of(signal)):
+        if (id := id_of(signal)) not in known and not seen.has(seen_as(signal, settings), time_of(signal)):
             lines.setdefault(id, ledger.as_line({"received": now, **signal._asdict()}))
     if lines:
         vault.require_writable()
@@ -83,7 +72,7 @@ def of_allowed_size(signal: Signal) -> Signal:
 
 
 def batches(vault: Vault) -> list[Path]:
-    """The files of signals that wait, oldest first."""
+    """List the files of signals that wait, oldest first."""
     found = (folder / name for folder in _waiting_folders(vault) for name in files.names_in(folder))
     return sorted(
         (file for file in found if file.name[0] != "." and file.suffix == ".jsonl"), key=lambda file: file.name
@@ -91,7 +80,7 @@ def batches(vault: Vault) -> list[Path]:
 
 
 def _waiting_folders(vault: Vault) -> tuple[Path, Path]:
-    """For signals from outside, and for those that repeat a note."""
+    """Give the folder for signals from outside, and the private one for those that repeat a note."""
     return ledger.kept(vault, WAITING), ledger.kept(vault, f"{PRIVATE_FOLDER}/{WAITING}")
 
 
@@ -112,18 +101,18 @@ def record_of(waiting: Waiting, outcome: str, reason: str = "", **more: Any) -> 
 
 
 def triaged(vault: Vault) -> list[Json]:
-    """Oldest first."""
+    """List the records of triaged signals, oldest first."""
     return ledger.records_in(ledger.kept_privately(vault, ledger.TRIAGED))
 
 
 def keep(vault: Vault, records: Sequence[Json]) -> None:
-    newest_first = map(ledger.as_line, reversed(records[-vault.settings.loop_max_signals :]))
+    newest_first = map(ledger.as_line, reversed(records[-LoopSettings.of(vault.settings).loop_max_signals :]))
     file = ledger.kept_privately(vault, ledger.TRIAGED)
     files.write(file, b"".join(reversed(next(_in_parts(newest_first), []))), files.read(file))
 
 
 def stored(notes: "Gate", limit: int = 100) -> list[Json]:
-    """Newest first, each with its `outcome` and the `reason`. One is withheld with its note, or its thread's card."""
+    """List signals with their outcomes, newest first. One is withheld with its note, or with its thread's card."""
     records = [*triaged(notes.vault), *(record_of(each, WAITING) for each in waiting_in(batches(notes.vault)))]
     newest = records[::-1][:limit]
     hidden = {each.get("thread") for each in newest if each.get("card") and notes.hides_id(each["card"])}
@@ -135,7 +124,7 @@ def _notes_behind(record: Json) -> list[str]:
 
 
 def note_behind(type: Any, payload: Json) -> str:
-    """The path of the insight or other note whose words a signal has, if there is one."""
+    """Give the path of the insight or other note whose words a signal has, if there is one."""
     return str(payload.get("path" if type == "insight" else VAULT_NOTE, ""))
 
 

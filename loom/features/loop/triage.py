@@ -1,31 +1,99 @@
 """Turn the signals that wait into cards: skip by rule, enrich, classify. A pass that is cut off is made again."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from loom.bus import events
 from loom.core.errors import Conflict, Refused, explain
-from loom.features.loop import ledger, notices, signals
+from loom.features.loop import LoopSettings, ledger, notices, rules, signals
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
-from loom.features.loop.classifying import Verdict, classify
-from loom.features.loop.enriching import Enriched, Enricher
-from loom.features.loop.identity import sender_of, time_of, title_of, version_of
+from loom.features.loop.classifier import classify
+from loom.features.loop.enrichment import Enriched, Enricher
+from loom.features.loop.identity import sender_of, thread_of, time_of, title_of, version_of
 from loom.features.loop.platforms.mail_verdict import may_be_forged
 from loom.features.loop.platforms.platform import Json, Signal
-from loom.features.loop.report import Report
-from loom.features.loop.rules import seen_as
-from loom.features.loop.sifting import sift
-from loom.features.loop.signals import CARD, NO_CARD, SKIPPED, Waiting, note_behind, record_of
-from loom.features.loop.types import broken_types
+from loom.features.loop.report import TickReport
+from loom.features.loop.shapes import EMAIL
+from loom.features.loop.signals import CARD, NO_CARD, SETTLED, SKIPPED, Waiting, note_behind, record_of
+from loom.features.loop.types import Classification, broken_types
 from loom.index.index import Index
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work.proposals import PENDING
 
+OVERTAKEN = "The thread has a newer message."
 
-def triage(vault: Vault, report: Report, deadline: float) -> None:
+
+@dataclass
+class Sifted:
+    passed: dict[str, Waiting] = field(default_factory=dict)  # by thread
+    closing: list[tuple[Card, str]] = field(default_factory=list)
+    records: list[Json] = field(default_factory=list)  # of the others
+
+
+def signal_of(card: Card) -> Signal:
+    return Signal(card.signal.get("source", ""), card.signal["type"], card.signal["payload"])
+
+
+def sift(waiting: Sequence[Waiting], cards: Sequence[Card], earlier: Sequence[Json], settings: LoopSettings) -> Sifted:
+    """Pick the one signal of each thread that may need a card. This only decides, and writes nothing.
+
+    `cards` are the open ones, and `earlier` the records of what was triaged before.
+    """
+    sifted, open_cards = Sifted(), {card.thread: card for card in cards}
+    latest = {record["thread"]: record["at"] for record in earlier if record.get("at") and record.get("thread")}
+    for thread, in_order in _by_thread(waiting, earlier).items():
+        for each in in_order:
+            signal, card, passed = each.signal, open_cards.get(thread), sifted.passed.get(thread)
+            settled = rules.why_settled(signal, settings)
+            if card and rules.is_no_longer_asked(signal):
+                settled = settled or "It no longer waits for you."
+            if not settled and (reason := rules.why_skipped(signal, settings)):
+                sifted.records.append(record_of(each, SKIPPED, reason, thread=thread))
+            elif 0 < time_of(signal) < latest.get(thread, 0):
+                sifted.records.append(record_of(each, SKIPPED, settled or OVERTAKEN, thread=thread))
+            elif settled:
+                if passed and rules.speaks_for(signal, passed.signal):
+                    sifted.records.append(record_of(sifted.passed.pop(thread), SKIPPED, settled, thread=thread))
+                if closes := bool(card and rules.speaks_for(signal, signal_of(card))):
+                    sifted.closing.append((open_cards.pop(thread), settled))
+                sifted.records.append(
+                    record_of(each, SETTLED if closes else SKIPPED, settled, thread=thread, at=each.at)
+                )
+            elif (
+                passed and passed.signal.payload.get("recurring_id") and version_of(passed.signal) == version_of(signal)
+            ):
+                sifted.records.append(record_of(each, SKIPPED, "One card stands for the series.", thread=thread))
+            else:
+                if passed:
+                    sifted.records.append(record_of(passed, SKIPPED, OVERTAKEN, thread=thread))
+                sifted.passed[thread] = each
+    return sifted
+
+
+def _by_thread(waiting: Sequence[Waiting], earlier: Sequence[Json]) -> Mapping[str, list[Waiting]]:
+    """Group by thread, in the order of writing. A reply that names only its parent joins the parent's thread."""
+    threads: dict[str, list[Waiting]] = defaultdict(list)
+    parents = {_own_id(record.get("payload", {})): record.get("thread") for record in earlier}
+    for each in sorted(waiting, key=lambda each: each.at) if all(each.at for each in waiting) else waiting:
+        payload = each.signal.payload
+        parent = payload.get("in_reply_to", "").strip("<>") if each.signal.type == EMAIL else ""
+        thread = parents[_own_id(payload)] = (parent and parents.get(parent)) or thread_of(each.signal)
+        threads[thread].append(each)
+    for members in threads.values():
+        if all(each.at for each in members):
+            members.sort(key=lambda each: (each.at, time_of(each.signal)))
+    return threads
+
+
+def _own_id(payload: Json) -> str:
+    return str(payload.get("message_id", "")).strip("<>")
+
+
+def triage(vault: Vault, report: TickReport, deadline: float) -> None:
     with vault.lock("triage"):
         if parts := signals.batches(vault):
             Triage(vault, report, deadline, Cards(vault), ledger.Seen(vault)).work_on(signals.waiting_in(parts))
@@ -36,7 +104,7 @@ def triage(vault: Vault, report: Report, deadline: float) -> None:
 @dataclass
 class Triage:
     vault: Vault
-    report: Report
+    report: TickReport
     deadline: float
     cards: Cards
     seen: ledger.Seen
@@ -44,12 +112,15 @@ class Triage:
     _records: list[Json] = field(default_factory=list)
 
     def work_on(self, waiting: Sequence[Waiting]) -> None:
-        vault, settings, earlier = self.vault, self.vault.settings, signals.triaged(self.vault)
-        fresh = [each for each in waiting if not self.seen.has(seen_as(each.signal, settings), time_of(each.signal))]
-        self._now_seen = {seen_as(each.signal, settings): time_of(each.signal) for each in fresh}
+        vault, settings, earlier = self.vault, LoopSettings.of(self.vault.settings), signals.triaged(self.vault)
+        fresh = [
+            each for each in waiting if not self.seen.has(rules.seen_as(each.signal, settings), time_of(each.signal))
+        ]
+        self._now_seen = {rules.seen_as(each.signal, settings): time_of(each.signal) for each in fresh}
         sifted = sift(fresh, self.cards.all(PENDING), earlier, settings)
         for card, reason in sifted.closing:
-            self.report.closed += [card.id] * (self.cards.close(card, reason).status != PENDING)
+            if self.cards.close(card, reason).status != PENDING:
+                self.report.closed.append(card.id)
         self._records = sifted.records
         if sifted.passed:
             self._make_cards(sifted.passed)
@@ -89,8 +160,8 @@ class Triage:
         except (Conflict, Refused, FileExistsError, PermissionError) as error:
             self.report.problems.append(f"The new senders were not remembered. {explain(error)}")
 
-    def _file(self, thread: str, each: Waiting, enriched: Enriched, verdict: Verdict) -> Card | None:
-        """The card, if it is a new one."""
+    def _file(self, thread: str, each: Waiting, enriched: Enriched, verdict: Classification) -> Card | None:
+        """File a card for the signal. Returns it if it is a new one."""
         if not verdict.type:
             self._records.append(record_of(each, NO_CARD, verdict.why, thread=thread, notes=list(verdict.notes)))
             return None
@@ -107,7 +178,8 @@ class Triage:
         )
         self._now_seen[_mark(thread, each)] = time_of(each.signal)
         self._records.append(record_of(each, CARD, thread=thread, at=each.at, card=card.id))
-        self.report.updated += [card.id] * (not is_new and card.status == PENDING)
+        if not is_new and card.status == PENDING:
+            self.report.updated.append(card.id)
         return card if is_new else None
 
 

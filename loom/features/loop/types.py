@@ -39,14 +39,20 @@ class DecisionType(NamedTuple):
     arguments: Mapping[str, str] = {}
 
     def fits(self, signal: "Signal | Mapping[str, Any]") -> bool:
-        """Whether its action can answer such a signal at all."""
+        """Tell whether its action can answer such a signal at all."""
         return not ANSWERS.get(self.action) or as_mapping(signal)["type"] in ANSWERS[self.action]
 
     def matches(self, signal: "Signal | Mapping[str, Any]") -> bool:
-        """One with no rules matches nothing, and is for a model to choose."""
+        """Tell whether the signal meets every rule. A type with no rules matches nothing: only a model chooses it."""
         whole = as_mapping(signal)
         holds = (_holds(whole, field, texts) for field, texts in self.rules.items())
         return bool(self.rules) and self.fits(whole) and all(holds)
+
+
+class Classification(NamedTuple):
+    type: DecisionType | None
+    why: str
+    notes: Sequence[str] = ()  # what a model had before it when it worded the reason
 
 
 BUILT_IN = (
@@ -91,13 +97,13 @@ BUILT_IN = (
 
 
 def decision_types(vault: Vault) -> list[DecisionType]:
-    """The owner's come first, and replace one of Loom's that has the same name."""
+    """List the types. The owner's come first, and replace one of Loom's that has the same name."""
     own = _read_all(vault)[0]
     return [*own.values(), *(each for each in BUILT_IN if each.name not in own)]
 
 
 def broken_types(vault: Vault) -> list[str]:
-    """Why each note that `decision_types` skips was skipped."""
+    """Say why each note that `decision_types` skips was skipped."""
     return _read_all(vault)[1]
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from loom.changes.record import Change
-from loom.features.loop import signals
+from loom.features.loop import signal_files
 from loom.features.loop.cards import Cards
 from loom.features.loop.sending import SEND
 from loom.features.loop.tick import analyze
@@ -126,7 +126,7 @@ def test_read_only_mode_decides_nothing(api, box, card, proposal, monkeypatch):
 
 
 def test_signals_notices_and_accounts(api, box):
-    signals.inject(box.vault(), json.dumps(MAIL).encode(), "mail.json")
+    signal_files.inject(box.vault(), json.dumps(MAIL).encode(), "mail.json")
     assert [each["payload"]["subject"] for each in api.ok("GET", "/api/signals")["signals"]] == ["Lunch?"]
     api.ok("POST", "/api/notify", json={"title": "Build done", "body": "All green"})
     assert [each["body"] for each in api.ok("GET", "/api/notifications")["notifications"]] == ["All green"]
@@ -135,7 +135,7 @@ def test_signals_notices_and_accounts(api, box):
 
 
 def test_the_signal_of_a_private_card_is_left_out(api, box):
-    signals.inject(box.vault(), json.dumps(MAIL).encode(), "mail.json")
+    signal_files.inject(box.vault(), json.dumps(MAIL).encode(), "mail.json")
     analyze(box.vault())
     [card] = api.ok("GET", "/api/decisions")["decisions"]
     assert "Lunch?" in api.get("/api/signals").text

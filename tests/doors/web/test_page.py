@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from loom.changes.record import Change
-from loom.features.loop import notices, signals
+from loom.features.loop import notices, signal_files
 from loom.features.loop.cards import Cards
 from loom.features.loop.tick import analyze
 from loom.vault.edit import Edit
@@ -98,7 +98,7 @@ def test_the_timeline_tells_what_became_of_each_signal_and_leads_to_its_card(box
     invitation = {"id": "e1", "title": "Planning", "organizer": "team@example.org", "response_status": "needsAction"}
     sale = {"from": "noreply@example.org", "subject": "Sale"}
     for source, type, payload in (("gcal", "calendar_event", invitation), ("gmail", "email", sale)):
-        signals.inject(box.vault(), json.dumps({"source": source, "type": type, "payload": payload}).encode())
+        signal_files.inject(box.vault(), json.dumps({"source": source, "type": type, "payload": payload}).encode())
     analyze(box.vault())
     expect(page.locator(".entry", has_text="Sale")).to_contain_text("Skipped")
     site.button("Planning").click()
@@ -273,7 +273,7 @@ def test_the_file_that_the_browser_is_given_leads_to_the_page(box, site):
 
 def test_a_review_has_the_verdict_that_was_chosen(box, site):
     pull = {"repo": "a/b", "number": 3, "title": "Mend it", "state": "open", "user_is_reviewer": True}
-    signals.inject(box.vault(), json.dumps({"source": "github", "type": "github_pr", "payload": pull}).encode())
+    signal_files.inject(box.vault(), json.dumps({"source": "github", "type": "github_pr", "payload": pull}).encode())
     analyze(box.vault())
     page = site.open()
     page.get_by_label("Your verdict").select_option("APPROVE")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from loom.features.loop import signals
+from loom.features.loop import signal_files
 from loom.features.loop.cards import Cards
 from loom.features.loop.platforms.mail_message import signal_from_eml
 from loom.features.loop.tick import analyze
@@ -23,7 +23,7 @@ def ann(box):
 def receive(box, *verdicts, sender="Ann Lee <ann@example.org>", more="Message-ID: <1@x>\r\n"):
     headers = "".join(f"Authentication-Results: {verdict}\r\n" for verdict in verdicts)
     signal = signal_from_eml(f"{headers}{more}From: {sender}\r\nSubject: Invoice\r\n\r\nPay it?".encode())
-    signals.inject(box.vault(), json.dumps(signal._asdict()).encode())
+    signal_files.inject(box.vault(), json.dumps(signal._asdict()).encode())
     return analyze(box.vault())
 
 

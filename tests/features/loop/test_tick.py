@@ -5,11 +5,10 @@ import pytest
 
 from loom.core.caller import Caller
 from loom.core.errors import Unavailable
-from loom.features.loop import notices, pulling, signals, tick
+from loom.features.loop import notices, signals, tick
 from loom.features.loop.cards import Cards
 from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.features.memory.insights.changes import add_insight
-from loom.health.loop import FEATURES
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import eventually
@@ -37,7 +36,7 @@ class Service(Platform):
 def services(monkeypatch):
     found = {}
     monkeypatch.setattr(tick, "connected", lambda settings: list(found))
-    monkeypatch.setattr(pulling, "open_platform", lambda name, settings: found[name])
+    monkeypatch.setattr(tick, "open_platform", lambda name, settings: found[name])
     return found
 
 
@@ -111,19 +110,19 @@ def test_loom_tick_pulls_only_when_the_loop_is_on_and_due(box, services, monkeyp
     loom("loop", "inject", "-", input=MAIL.encode())
     loom("tick")
     assert len(services["github"].cursors) == 1 and len(Cards(box.vault()).all("pending")) == 2
-    assert "The last tick was 0 minutes ago." in [each.message for each in FEATURES[0].checks[0](box.vault())]
+    assert "The last tick was 0 minutes ago." in loom("doctor", status=None).out
 
 
 def test_the_worker_takes_up_a_dropped_file(box, monkeypatch):
     monkeypatch.setenv("LOOM_LOOP", "1")
     box.start("worker", "loop", "--watch")
-    eventually(lambda: pulling.read_state(box.vault())["ticked"])
+    eventually(lambda: tick.read_state(box.vault())["ticked"])
     box.write("ops/signals/new.json", MAIL, settled=False)
     eventually(lambda: box.notes_in("ops/proposals/pending"))
 
 
 def test_a_rest_that_was_noted_under_a_wrong_clock_holds_nothing_up(box, services):
     services["github"], vault = Service(), box.vault()
-    pulling.save_state(vault, {"ticked": 0, "platforms": {"github": {"rests_until": vault.now().timestamp() + 3e7}}})
+    tick.save_state(vault, {"ticked": 0, "platforms": {"github": {"rests_until": vault.now().timestamp() + 3e7}}})
 
     assert tick.tick(vault).pulled == {"github": 1}

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from loom.core.caller import Caller
-from loom.features.loop import notices, signals
+from loom.features.loop import notices, signal_files, signals
 from loom.features.loop.cards import Cards
 from loom.features.loop.tick import analyze
 from loom.privacy.gate import Gate
@@ -30,7 +30,7 @@ def slack(**more):
 
 
 def triage(box, *given):
-    signals.inject(box.vault(), json.dumps(given).encode())
+    signal_files.inject(box.vault(), json.dumps(given).encode())
     return analyze(box.vault())
 
 

@@ -6,10 +6,11 @@ import yaml
 
 from loom import catalogue
 from loom.agent.session import Session
+from loom.agent.tool import Tool
 from loom.core.errors import NotFound, Refused
 from loom.core.settings import Settings
 from loom.features.loop.cards.draft import submit_draft
-from loom.features.loop.classifying_model import classify_signals
+from loom.features.loop.model_classifier import classify_signals
 from loom.features.skills import library
 from loom.shipped import shipped
 from loom.work import outbox
@@ -35,7 +36,7 @@ def use(box, tool, /, **arguments):
 def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
     fields, every = yaml.safe_load(front), set(catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))))
-    internal = {tool.name for tool in (classify_signals, submit_draft)}  # only the Loop's own runs have these
+    internal = {Tool.of(tool).name for tool in (classify_signals, submit_draft)}  # only the Loop's own runs have these
     assert every.isdisjoint(internal)
     every |= internal
     assert set(fields) - {"disable-model-invocation", "user-invocable"} == {"name", "description", "metadata"}

@@ -64,6 +64,8 @@ class FakeGitHub(Fake):
         return Reply(status, {"message": "Trouble"}, {"Retry-After": 1} if status == 429 else {})
 
     def handle(self, request):
+        if request.headers["X-GitHub-Api-Version"] != "2022-11-28":
+            return Reply(400, {"message": "This fake knows only one version."})
         if request.headers["Authorization"] != f"Bearer {self.secret}":
             return Reply(401, {"message": "Bad credentials"})
         if self.answer:

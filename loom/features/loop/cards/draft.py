@@ -12,6 +12,7 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Result, tool
 from loom.core.errors import NotFound, RunFailed, UsageError
+from loom.features.loop import LoopSettings
 from loom.features.loop.cards.card import Card, paths_of
 from loom.features.loop.types import DecisionType
 from loom.index.terms import words_in
@@ -37,7 +38,9 @@ def draft(vault: Vault, card: Card, kind: DecisionType, context: Mapping[str, An
     }
     prompt = json.dumps(brief, ensure_ascii=False, default=str).encode(errors="replace").decode()
     with suppress(Inconclusive):
-        runner.run(session, shipped_skill("loop-prepare"), [submit_draft], prompt, vault.settings.loop_model)
+        runner.run(
+            session, shipped_skill("loop-prepare"), [submit_draft], prompt, LoopSettings.of(vault.settings).loop_model
+        )
     if not isinstance(session.outcome, str):
         raise RunFailed(f'The model gave no draft. Try again, or `loom loop run {card.id} --text "…"`.')
     return session.outcome, sorted({*given, *session.caller.read, *filter(None, [kind.path])})

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from loom.agent import budget
 from loom.core.errors import LoomError, Refused, UsageError
-from loom.features.loop import platforms, types
+from loom.features.loop import LoopSettings, platforms, types
 from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
 from loom.features.loop.platforms.mail_verdict import may_be_forged
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Signal
@@ -200,7 +200,7 @@ def prepared(vault: Vault, card: Card, given: Words) -> Card:
             f"No model can draft this, so it needs your words. Type them under “{WORDS}” in the card, run "
             f'`loom loop run {card.id} --text "…"`, or in a chat send “reply {card.id[:4]}” and the words.'
         )
-    action = vault.redact.deep(action_for(card, kind, words, context, vault.settings.mail_address))
+    action = vault.redact.deep(action_for(card, kind, words, context, LoopSettings.of(vault.settings).mail_address))
     payload = Payload.of(card.type + card.versions[-1], vault.redact(shown(card, action)), action)
     return replace(card, action=payload, drafted_from=sources, typed_then=typed_digest(card), notice="", result="")
 

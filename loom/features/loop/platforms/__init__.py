@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from loom.core.errors import LoomError, Unavailable
 from loom.core.settings import Settings
 from loom.features.accounts.account import Account, SettingQuestion, Tell
+from loom.features.loop import LoopSettings
 
 if TYPE_CHECKING:
     from loom.features.loop.platforms.platform import Platform
@@ -33,10 +34,14 @@ def _needs_server(protocol: str, settings: Settings) -> bool:
     from loom.features.loop.platforms.mail_servers import imap_server, smtp_server
 
     try:
-        (imap_server if protocol == "imap" else smtp_server)(settings)
+        (imap_server if protocol == "imap" else smtp_server)(LoopSettings.of(settings))
     except Unavailable:
         return True
     return bool(settings.value(f"{protocol}_url"))
+
+
+def _has_bot_token(settings: Settings) -> bool:
+    return "xoxb-" in LoopSettings.of(settings).slack_token
 
 
 def _sign_in_to_google(settings: Settings, tell: Tell) -> None:
@@ -72,7 +77,7 @@ ACCOUNTS = (
         "Slack",
         "slack_token",
         SettingQuestion("slack_token", "A Slack user token (xoxp-) or bot token (xoxb-)"),
-        SettingQuestion("slack_user", "Your own member ID", applies=lambda settings: "xoxb-" in settings.slack_token),
+        SettingQuestion("slack_user", "Your own member ID", applies=_has_bot_token),
     ),
     _platform(
         "rss",
@@ -87,7 +92,7 @@ ACCOUNTS = (
         "mcp_url",
         SettingQuestion("mcp_url", "The MCP server's address"),
         SettingQuestion("mcp_key", "Its key, if it needs one", is_needed=False),
-        SettingQuestion("mcp_header", "The header for it", applies=lambda settings: bool(settings.mcp_key)),
+        SettingQuestion("mcp_header", "The header for it", applies=lambda settings: settings.is_on("mcp_key")),
         SettingQuestion("mcp_calls", 'What to call, such as: my_tasks, search {"state": "open"}', is_needed=False),
         aliases=("composio",),
     ),
@@ -104,5 +109,5 @@ def platform_named(name: str) -> str | None:
 
 
 def open_platform(name: str, settings: Settings) -> "Platform":
-    platform: Platform = import_module(f"{__name__}.{name}").PLATFORM(settings)
+    platform: Platform = import_module(f"{__name__}.{name}").PLATFORM(LoopSettings.of(settings))
     return platform

@@ -1,4 +1,4 @@
-"""The events of an .ics file as signals."""
+"""Turn the events of an .ics file into signals."""
 
 import re
 from typing import Any
@@ -44,7 +44,7 @@ def _signal(event: Any, method: str, own_address: str) -> Signal:
 
 
 def _response(event: Any, own_address: str) -> str:
-    """The owner's. If none of the guests is known to be the owner, it is open while any of them has yet to answer."""
+    """Find the owner's answer. If no guest is known to be the owner, it is open while any has yet to answer."""
     organizer = _address(event.get("ORGANIZER", ""))
     if own_address and organizer == own_address:
         return "accepted"

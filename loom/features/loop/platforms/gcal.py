@@ -8,7 +8,8 @@ from typing import Any
 from loom.core.errors import NotFound, NothingDone, Refused, UsageError
 from loom.core.settings import Settings
 from loom.features.accounts import GoogleSettings
-from loom.features.accounts.google import CalendarApi
+from loom.features.accounts.google import CalendarApi, is_busy, own_entry, own_response
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Json, Platform, Pulled, Signal
 from loom.net.service import before_acting
 
@@ -16,8 +17,8 @@ MOST_CHARACTERS, MOST_PEOPLE, MOST_CLASHES = 20_000, 100, 20
 
 
 class GoogleCalendar(Platform):
-    def __init__(self, settings: Settings) -> None:
-        self._api = CalendarApi(settings)
+    def __init__(self, settings: LoopSettings) -> None:
+        self._api = CalendarApi(Settings.of(settings))
         google = GoogleSettings.of(settings)
         self._calendars, self._days = google.gcal_calendars, google.gcal_days
 
@@ -28,13 +29,13 @@ class GoogleCalendar(Platform):
         return next((str(entry["id"]) for entry in self._api.calendars() if entry.get("primary")), "Google")
 
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
-        """The whole window each time. A series is one signal: its next open invitation, or else its next meeting."""
+        """Fetch the whole window. A series is one signal: its next open invitation, or else its next meeting."""
         now, signals = datetime.now(UTC), []
         for calendar in self._calendars:
             events = [*filter(_matters, self._events(calendar, now, now + timedelta(days=self._days)))]
-            self._set_apart(calendar, [event for event in events if _response(event) == "needsAction"])
+            self._set_apart(calendar, [event for event in events if own_response(event) == "needsAction"])
             by_series: dict[str, Json] = {}
-            for event in sorted(events, key=lambda event: _response(event) != "needsAction"):
+            for event in sorted(events, key=lambda event: own_response(event) != "needsAction"):
                 by_series.setdefault(event.get("recurringEventId") or event["id"], event)
             signals += [_signal(calendar, event) for event in by_series.values()]
         return Pulled(signals)
@@ -43,7 +44,7 @@ class GoogleCalendar(Platform):
         return [signal for signal in signals if signal.source == "gcal" and self._is_settled(signal.payload)]
 
     def context(self, signal: Signal) -> Json:
-        """What else the owner has at that time."""
+        """List what else the owner has at that time."""
         payload = signal.payload
         try:
             start, end = (datetime.fromisoformat(str(payload.get(edge))).astimezone() for edge in ("start", "end"))
@@ -62,19 +63,21 @@ class GoogleCalendar(Platform):
                 event = self._api.event(calendar, id)
         except NotFound as error:
             raise Refused(str(error)) from None
-        if event.get("status") == "cancelled" or not (me := _own_entry(event)):
+        if event.get("status") == "cancelled" or not (me := own_entry(event)):
             raise Refused("The event was cancelled, or you are no longer invited. Nothing was sent.")
         # Without the flag, this list would replace the guests.
         answer = {"attendeesOmitted": True, "attendees": [{"email": me["email"], "responseStatus": action["response"]}]}
         self._api.patch(calendar, id, answer, notify=True)
         title = " ".join(event.get("summary", "the invitation").split())
-        extent = ", for this date only" * ("recurringEventId" in event) or ", for the whole series" * (
-            "recurrence" in event
-        )
+        extent = ""
+        if "recurringEventId" in event:
+            extent = ", for this date only"
+        elif "recurrence" in event:
+            extent = ", for the whole series"
         return f"Answered {action['response']} to {title}{extent}."
 
     def _set_apart(self, calendar: str, invitations: Sequence[Json]) -> None:
-        """A date that asks anew in an answered series, such as one that was moved, is an invitation of its own."""
+        """Make an invitation of its own of each date that asks anew in an answered series, as a moved one does."""
         series = {event["recurringEventId"] for event in invitations if "recurringEventId" in event}
         still_open = {id for id in series if self._is_open(calendar, id)}
         for event in invitations:
@@ -83,7 +86,7 @@ class GoogleCalendar(Platform):
 
     def _is_open(self, calendar: str, series: str) -> bool:
         try:
-            return _response(self._api.event(calendar, series)) == "needsAction"
+            return own_response(self._api.event(calendar, series)) == "needsAction"
         except (NotFound, Refused):  # the owner is a guest on single dates only
             return False
 
@@ -100,32 +103,17 @@ class GoogleCalendar(Platform):
             event = self._api.event(str(payload.get("calendar") or "primary"), str(payload["id"]))
         except (NotFound, Refused, UsageError):  # it may be another account's
             return False
-        return event.get("status") == "cancelled" or _response(event) in RSVP_ANSWERS
-
-
-def is_busy(event: Json) -> bool:
-    is_marker = event.get("eventType") in ("workingLocation", "birthday")
-    return not is_marker and event.get("transparency") != "transparent" and _response(event) != "declined"
+        return event.get("status") == "cancelled" or own_response(event) in RSVP_ANSWERS
 
 
 def _matters(event: Json) -> bool:
     has_others = any(not guest.get("self") and not guest.get("resource") for guest in event.get("attendees", []))
-    is_regular = "recurringEventId" in event and has_others and _response(event) != "declined"
-    return is_regular or _response(event) == "needsAction"
-
-
-def _own_entry(event: Json) -> Json:
-    return next((guest for guest in event.get("attendees", []) if guest.get("self")), {})
-
-
-def _response(event: Json) -> str:
-    response = str(_own_entry(event).get("responseStatus", ""))
-    is_host = event.get("organizer", {}).get("self")
-    return "accepted" if is_host and response in ("", "needsAction") else response
+    is_regular = "recurringEventId" in event and has_others and own_response(event) != "declined"
+    return is_regular or own_response(event) == "needsAction"
 
 
 def _outline(event: Json) -> Json:
-    """An all-day event has dates, and its end is the day after."""
+    """Give the title and times. An all-day event has dates, and its end is the day after."""
     times = {edge: event.get(edge, {}) for edge in ("start", "end")}
     return {"title": event.get("summary", "")} | {
         edge: at.get("dateTime", at.get("date")) for edge, at in times.items()
@@ -139,7 +127,7 @@ def _signal(calendar: str, event: Json) -> Signal:
         "calendar": calendar,
         "organizer": _person(event.get("organizer", {})),
         "attendees": [_person(guest) for guest in guests[:MOST_PEOPLE]],
-        "response_status": _response(event),
+        "response_status": own_response(event),
         "status": event.get("status"),
         "recurring_id": event.get("recurringEventId"),
         "location": event.get("location"),

@@ -8,7 +8,7 @@ from email.utils import getaddresses
 from typing import Any
 
 from loom.core.errors import Unavailable, UsageError
-from loom.core.settings import Settings
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms import mail_smtp
 from loom.features.loop.platforms.mail_imap import INBOX, ONLY_HEADERS, Mailbox, logged_in, since, with_header
 from loom.features.loop.platforms.mail_message import message_ids
@@ -22,7 +22,7 @@ EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
 
 
 class Mail(Platform):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LoopSettings) -> None:
         self._settings = settings
 
     def account(self) -> str:
@@ -64,7 +64,7 @@ class Mail(Platform):
         return [signal for signal in mails if _id(signal.payload) in answered or _has_reply(signal.payload, replies)]
 
     def context(self, signal: Signal) -> Json:
-        """The rest of the thread, oldest first, as far as the sender was part of it: anyone can name a message's id."""
+        """Fetch the thread, oldest first, as far as the sender was part of it: anyone can name a message's id."""
         mail = signal.payload
         found: dict[str, Json] = {}
         if may_be_forged(mail):
@@ -119,7 +119,7 @@ class Mail(Platform):
 
 
 def _replies(mailbox: Mailbox, mails: Sequence[Json]) -> dict[str, set[str]]:
-    """For a message's id, whom the owner has since written to in its thread. An absence notice does not count."""
+    """Map each message's id to those whom the owner has since written to in its thread, absence notices aside."""
     replies: dict[str, set[str]] = defaultdict(set)
     if mails and (folder := mailbox.sent_folder()):
         mailbox.open(folder)
@@ -131,7 +131,7 @@ def _replies(mailbox: Mailbox, mails: Sequence[Json]) -> dict[str, set[str]]:
 
 
 def _has_reply(mail: Json, replies: Mapping[str, set[str]]) -> bool:
-    """A forward names the message too, but goes to someone else."""
+    """Tell whether the owner has written to its sender. A forward names the message too, but goes elsewhere."""
     return bool(replies.get(_id(mail), set()) & _people(mail, "from", "reply_to"))
 
 

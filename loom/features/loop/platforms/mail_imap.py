@@ -12,7 +12,7 @@ from imapclient.exceptions import CapabilityError, IMAPClientError, LoginError
 from imapclient.imapclient import ALL, ANSWERED, ARCHIVE, SEEN, SENT
 
 from loom.core.errors import UsageError
-from loom.core.settings import Settings
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.mail_message import CATEGORIES, gmail_label, signal_from_eml
 from loom.features.loop.platforms.mail_servers import checked_tls, credentials, imap_server
 from loom.features.loop.platforms.platform import Json
@@ -30,7 +30,7 @@ class Mailbox:
         self.is_gmail: bool = client.has_capability("X-GM-EXT-1")  # which is only listed after the login
 
     def open(self, folder: str) -> int:
-        """Its UIDVALIDITY."""
+        """Open a folder to read, and return its UIDVALIDITY."""
         return int(self._client.select_folder(folder, readonly=True)[b"UIDVALIDITY"])
 
     def sent_folder(self) -> str | None:
@@ -46,7 +46,7 @@ class Mailbox:
         return sorted(self._client.search(criteria))
 
     def messages(self, uids: Sequence[int], part: str = WITH_TEXT) -> dict[int, Json]:
-        """Payloads by UID. One with no sender is left out."""
+        """Fetch payloads by UID. One with no sender is left out."""
         items = [part, "FLAGS", "INTERNALDATE", *(["X-GM-MSGID", "X-GM-THRID", "X-GM-LABELS"] if self.is_gmail else [])]
         found = {}
         for start in range(0, len(uids), AT_ONCE):
@@ -56,7 +56,7 @@ class Mailbox:
         return found
 
     def categories(self, uids: Sequence[int]) -> Iterator[tuple[int, str]]:
-        """Gmail's tabs are no labels over IMAP, and only a search finds them."""
+        """Search for each message's tab in Gmail, which IMAP does not give as a label."""
         for name in CATEGORIES if self.is_gmail and uids else ():
             for uid in self.search(f'UID {min(uids)}:{max(uids)} X-GM-RAW "category:{name}"'):
                 yield uid, gmail_label(f"category {name}")
@@ -66,7 +66,7 @@ class Mailbox:
 
 
 @contextmanager
-def logged_in(settings: Settings) -> Iterator[Mailbox]:
+def logged_in(settings: LoopSettings) -> Iterator[Mailbox]:
     logging.getLogger("imapclient").setLevel(logging.ERROR)  # below that it logs the whole conversation
     (login, password), server, tls = credentials(settings), imap_server(settings), checked_tls(settings)
     client = None
@@ -95,7 +95,7 @@ def since(day: date) -> str:
 
 
 def with_header(name: str, id: str) -> str:
-    """`id` came through `message_ids`, so it is printable ASCII."""
+    """Word a search for a header. `id` came through `message_ids`, so it is printable ASCII."""
     escaped = id.replace("\\", "\\\\").replace('"', '\\"')
     return f'HEADER {name} "{escaped}"'
 

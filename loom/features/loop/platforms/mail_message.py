@@ -1,4 +1,4 @@
-"""A mail message as a signal, whether it was pulled or saved as a file."""
+"""Turn a mail message into a signal, whether it was pulled or saved as a file."""
 
 import codecs
 import csv
@@ -27,7 +27,7 @@ BLOCKS = ("p", "div", "br", "tr", "li", "blockquote", "h1", "h2", "h3", "h4", "h
 
 
 def signal_from_eml(data: bytes) -> Signal:
-    """`to`, `cc`, `references` and `labels` are lists. A field with nothing in it is left out."""
+    """Parse a message. `to`, `cc`, `references` and `labels` are lists. A field with nothing in it is left out."""
     try:
         message = message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
         raw, body = _raw_headers(message), _body(message)
@@ -65,13 +65,13 @@ def message_ids(text: str) -> list[str]:
 
 
 def gmail_label(label: str) -> str:
-    """Gmail's own labels as its API spells them: `Category Social` is CATEGORY_SOCIAL, and `\\Inbox` INBOX."""
+    """Spell a label as Gmail's API does: `Category Social` is CATEGORY_SOCIAL, and `\\Inbox` INBOX."""
     name = label.strip().removeprefix("\\").lower()
     return name.upper().replace(" ", "_") if name in SYSTEM_LABELS or name.startswith("category ") else label.strip()
 
 
 def _raw_headers(message: Message) -> dict[str, str]:
-    """The first of each, unfolded. The library's structured headers raise on much that real senders write."""
+    """Unfold the first header of each name. The library's structured ones raise on much that real senders write."""
     found: dict[str, str] = {}
     for name, value in message.raw_items():
         text = value[:MOST_CHARACTERS]
@@ -89,7 +89,7 @@ def _decoded(header: str) -> str:
 
 
 def _addresses(header: str) -> list[str]:
-    """Names are decoded after the split, so that an encoded name cannot pose as an address."""
+    """Split a list of addresses, and only then decode the names, so that none can pose as an address."""
     found = []
     with suppress(RecursionError):  # comments within comments
         for name, address in getaddresses([header]):
@@ -130,7 +130,7 @@ def _text(data: bytes, *charsets: str | None) -> str:
 
 
 class _HtmlText(HTMLParser):
-    """In one pass: building a tree takes minutes for a message that nests deeply."""
+    """Take the text out of HTML in one pass: building a tree takes minutes for a message that nests deeply."""
 
     def __init__(self, html: str) -> None:
         super().__init__()

@@ -1,11 +1,11 @@
-"""Where the owner's mail servers are, and what to say when one cannot be used."""
+"""Find the owner's mail servers, and word the error when one cannot be used."""
 
 import ssl
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from loom.core.errors import NothingDone
-from loom.core.settings import Settings
+from loom.features.loop import LoopSettings
 from loom.net.service import MISCONFIGURED_SECONDS
 
 PORTS = {"imaps": 993, "imap": 143, "smtps": 465, "smtp": 587}
@@ -19,14 +19,14 @@ KNOWN = {
 }
 
 
-class Server(NamedTuple):
+class MailServer(NamedTuple):
     host: str
     port: int
     starts_plain: bool  # and then must take STARTTLS
     variable: str
 
     def failure(self, error: Exception) -> NothingDone:
-        """The server's own words are left out, since they may repeat the login."""
+        """Word a failure without the server's own words, since they may repeat the login."""
         if isinstance(error, ssl.SSLCertVerificationError):
             advice = f"Check {self.variable}, or name a private authority in LOOM_MAIL_CA_FILE."
             return misconfigured(f"The certificate of {self.host} is not trusted ({error.verify_message}). {advice}")
@@ -41,22 +41,22 @@ class Server(NamedTuple):
         return misconfigured(f"{self.host} refuses the login. {advice}")
 
 
-def imap_server(settings: Settings) -> Server:
+def imap_server(settings: LoopSettings) -> MailServer:
     return _server(settings.imap_url or _guess(settings)[0], "LOOM_IMAP_URL", "imaps://imap.example.org")
 
 
-def smtp_server(settings: Settings) -> Server:
+def smtp_server(settings: LoopSettings) -> MailServer:
     return _server(settings.smtp_url or _guess(settings)[1], "LOOM_SMTP_URL", "smtps://smtp.example.org")
 
 
-def credentials(settings: Settings) -> tuple[str, str]:
+def credentials(settings: LoopSettings) -> tuple[str, str]:
     if "@" not in settings.mail_address or not settings.mail_password:
         raise misconfigured("Set LOOM_MAIL_ADDRESS to your whole address, and LOOM_MAIL_PASSWORD.")
     return settings.mail_login or settings.mail_address, settings.mail_password
 
 
-def checked_tls(settings: Settings) -> ssl.SSLContext:
-    """imaplib and smtplib check no certificate unless they are given this."""
+def checked_tls(settings: LoopSettings) -> ssl.SSLContext:
+    """Make a TLS context that checks certificates, which imaplib and smtplib do not do by themselves."""
     context = ssl.create_default_context()
     if settings.mail_ca_file:
         try:
@@ -70,8 +70,8 @@ def misconfigured(message: str) -> NothingDone:
     return NothingDone(message, MISCONFIGURED_SECONDS)
 
 
-def _guess(settings: Settings) -> tuple[str, str]:
-    """An IMAP server that is given says more about the provider than the address does."""
+def _guess(settings: LoopSettings) -> tuple[str, str]:
+    """Look up a known provider's two servers, by the IMAP server if that is given, and else by the address."""
     given, domain = urlsplit(settings.imap_url).hostname, settings.mail_address.rpartition("@")[2].lower()
     for domains, urls in KNOWN.items():
         if urlsplit(urls[0]).hostname == given or (not given and domain in domains):
@@ -79,8 +79,8 @@ def _guess(settings: Settings) -> tuple[str, str]:
     return "", ""
 
 
-def _server(url: str, variable: str, example: str) -> Server:
+def _server(url: str, variable: str, example: str) -> MailServer:
     parts = urlsplit(url)
     if not parts.hostname:
         raise misconfigured(f"Loom does not know your provider's server. Set {variable}, such as {example}.")
-    return Server(parts.hostname, parts.port or PORTS[parts.scheme], not parts.scheme.endswith("s"), variable)
+    return MailServer(parts.hostname, parts.port or PORTS[parts.scheme], not parts.scheme.endswith("s"), variable)

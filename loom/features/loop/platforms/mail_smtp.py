@@ -12,9 +12,9 @@ from email.utils import formataddr, formatdate, getaddresses, make_msgid
 from typing import Any, NamedTuple
 
 from loom.core.errors import LoomError, NothingDone, Refused, Unavailable, UsageError
-from loom.core.settings import Settings
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.mail_message import message_ids
-from loom.features.loop.platforms.mail_servers import Server, checked_tls, credentials, smtp_server
+from loom.features.loop.platforms.mail_servers import MailServer, checked_tls, credentials, smtp_server
 from loom.net.service import SECONDS
 
 CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]")
@@ -56,8 +56,8 @@ def compose(action: Mapping[str, Any], own_address: str) -> Outgoing:
     return Outgoing(sender[1], list(dict.fromkeys(address for _, address in to + cc)), message_id, message.as_bytes())
 
 
-def send(mail: Outgoing, settings: Settings) -> None:
-    """To every recipient or to none."""
+def send(mail: Outgoing, settings: LoopSettings) -> None:
+    """Send it to every recipient or to none."""
     (login, password), server, tls = credentials(settings), smtp_server(settings), checked_tls(settings)
     with ExitStack() as stack:
         try:
@@ -93,7 +93,7 @@ def _log_in(client: smtplib.SMTP, login: str, password: str) -> None:
         raise smtplib.SMTPAuthenticationError(code, "")
 
 
-def _hand_over(client: smtplib.SMTP, data: bytes, server: Server) -> None:
+def _hand_over(client: smtplib.SMTP, data: bytes, server: MailServer) -> None:
     try:
         code = client.data(data)[0]
     except smtplib.SMTPDataError as error:  # before any of the message
@@ -106,12 +106,12 @@ def _hand_over(client: smtplib.SMTP, data: bytes, server: Server) -> None:
         raise Unavailable(f"{server.host} did not say whether it took the mail. It may have gone out.")
 
 
-def _require(code: int, server: Server, what: str) -> None:
+def _require(code: int, server: MailServer, what: str) -> None:
     if code not in (250, 251):
         raise _refusal(code, server, what)
 
 
-def _refusal(code: int, server: Server, what: str) -> LoomError:
+def _refusal(code: int, server: MailServer, what: str) -> LoomError:
     if code >= 500:
         return Refused(f"{server.host} refuses {what} ({code}). Nothing was sent.")
     return NothingDone(f"{server.host} cannot take {what} for now ({code}). Nothing was sent.")

@@ -1,4 +1,4 @@
-"""Whether a mail failed the check of its From address.
+"""Tell whether a mail failed the check of its From address.
 
 A sender can write Authentication-Results too, and providers spread their own over several headers under several names.
 So no header is believed when it says pass, and every one is when it says fail: forging that gains a sender nothing.

@@ -24,7 +24,7 @@ class Pulled(NamedTuple):
 
 
 class Platform(ABC):
-    """Built from `Settings`, with no request. A call raises `Unavailable` with advice while the platform is down."""
+    """A connector. Making one sends no request. A call raises `Unavailable`, with advice, while it is down."""
 
     def __enter__(self) -> Self:
         return self
@@ -37,26 +37,26 @@ class Platform(ABC):
 
     @abstractmethod
     def account(self) -> str:
-        """Whom Loom is signed in as."""
+        """Say whom Loom is signed in as."""
 
     def limits(self) -> Iterator[str]:
-        """What the credential hides from Loom although every call succeeds, each with its cure."""
+        """List what the credential hides from Loom although every call succeeds, each with its cure."""
         return iter(())
 
     @abstractmethod
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
-        """What may need the owner. With no cursor, that of the last days."""
+        """Fetch what may need the owner. With no cursor, that of the last days."""
 
     def settled(self, signals: Sequence[Signal]) -> list[Signal]:
-        """Those that the owner has surely dealt with on the platform itself. In doubt, none."""
+        """Pick those that the owner has surely dealt with on the platform itself. In doubt, none."""
         return []
 
     def context(self, signal: Signal) -> Json:
-        """More for preparing an action, of a bounded size: the thread, or a diff and its `commit_id`."""
+        """Fetch more for preparing an action, of a bounded size: the thread, or a diff and its `commit_id`."""
         return {}
 
     def perform(self, action: Mapping[str, Any]) -> str:
-        """Do it, and say in a line what was done.
+        """Carry an action out, and say in a line what was done.
 
         `NothingDone`, `Refused` and `UsageError` mean that it surely had no effect. Any other error leaves that open.
         """

@@ -14,7 +14,8 @@ import httpx
 from bs4 import BeautifulSoup
 
 from loom.core.errors import Unavailable
-from loom.core.settings import Settings
+from loom.core.wording import plural
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
 from loom.net.service import SECONDS, Rejected, Service, TooBig
 
@@ -29,7 +30,7 @@ class Feed(Service):
         super().__init__(f"Feed {number} ({self.host})", "LOOM_RSS_FEEDS")
 
     def pull(self, known: Mapping[str, Any]) -> Pulled:
-        """Dates in feeds are often missing or wrong, so after the first time, new means not seen before."""
+        """Fetch the new items. Dates are often missing or wrong, so after the first time, new means not seen."""
         response, data = self._fetch(known.get("unless", {}))
         if response.status_code == 304:
             return Pulled([], known)
@@ -83,13 +84,13 @@ class Feed(Service):
 
 
 class Feeds(Platform):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LoopSettings) -> None:
         self._urls = settings.rss_feeds
 
     def account(self) -> str:
         if problems := self._pull_all({}).problems:
             raise Unavailable(" ".join(problems))
-        return f"{len(self._urls)} feed{'s' * (len(self._urls) != 1)}"
+        return plural(len(self._urls), "feed")
 
     def pull(self, cursor: Mapping[str, Any]) -> Pulled:
         pulled = self._pull_all(cursor)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -11,12 +11,15 @@ from typing import Any
 
 import httpx
 
-from loom.core.errors import Refused, Unavailable, UsageError
-from loom.core.settings import Settings
+from loom.core.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
-from loom.features.loop.platforms.slack_api import Api, escaped, readable
-from loom.net.service import Rejected
+from loom.net.service import Rejected, Service
 
+MOST_PAGES = 10
+BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+TROUBLE = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")  # part of it may have worked
+MARKUP = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
 MESSAGE = "slack_message"
 FIRST_SECONDS, THREAD_SECONDS = 3 * 86400, 7 * 86400
 OVERLAP_SECONDS = 3600  # a message takes a while to show in search
@@ -25,9 +28,73 @@ SPOKEN = (None, "thread_broadcast", "file_share", "me_message")  # other subtype
 TIMESTAMP = re.compile(r"[0-9]+\.[0-9]+")
 
 
+class SlackApi:
+    """Call the Web API, whose failures come with the status 200."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.service, self._url = Service("Slack", "LOOM_SLACK_URL", {"Authorization": f"Bearer {token}"}), url
+
+    def get(self, method: str, **arguments: Any) -> Json:
+        return self._call("GET", method, params=arguments)
+
+    def post(self, method: str, **arguments: Any) -> Json:
+        return self._call("POST", method, data=arguments)
+
+    def listed(self, method: str, key: str, **arguments: Any) -> Iterator[Json]:
+        for _ in range(MOST_PAGES):
+            page = self.get(method, limit=200, **arguments)
+            yield from page[key]
+            arguments["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
+            if not arguments["cursor"]:
+                return
+
+    def matches(self, query: str) -> Iterator[Json]:
+        """Search the messages, newest first."""
+        for number in range(1, MOST_PAGES + 1):
+            found = self.get("search.messages", query=query, sort="timestamp", count=100, page=number)["messages"]
+            yield from found["matches"]
+            if number >= found["paging"]["pages"]:
+                return
+
+    def _call(self, verb: str, method: str, **options: Any) -> Json:
+        response = self.service.request(verb, f"{self._url}/{method}", **options)
+        self.service.require_up(response)
+        answer: Json = self.service.json(response)
+        if answer.get("ok"):
+            return answer
+        if not answer.get("error"):
+            raise self.service.not_understood(response)
+        error = str(answer["error"])[:60]
+        if error in BAD_TOKEN:
+            raise self.service.misconfigured(f"Slack refuses the token ({error}). Run `loom connect slack` again.")
+        if error == "ratelimited":
+            raise NothingDone("Slack asks Loom to slow down.", 60)
+        if error in TROUBLE:
+            raise Unavailable(f"Slack is in trouble ({error}).")
+        if error == "missing_scope":
+            raise Rejected(f"The Slack app lacks the scope {answer.get('needed')}. Add it, and install the app again.")
+        raise Rejected(f"Slack says no ({error}).")
+
+
+def escaped(text: str) -> str:
+    """Escape Slack's markup, or `<!channel>` would ping everyone."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def readable(text: str, name_of: Callable[[str], str]) -> str:
+    def shown(found: re.Match[str]) -> str:
+        mark, target, label = found.groups()
+        if not mark:
+            return f"{label} ({target})" if label and label != target else target
+        name = label or (name_of(target) if mark == "@" else target)
+        return ("#" if mark == "#" else "@") + name.removeprefix("@")
+
+    return MARKUP.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
 class Slack(Platform):
-    def __init__(self, settings: Settings) -> None:
-        self._api, self._member = Api(settings.slack_url, settings.slack_token), settings.slack_user
+    def __init__(self, settings: LoopSettings) -> None:
+        self._api, self._member = SlackApi(settings.slack_url, settings.slack_token), settings.slack_user
         self._names: dict[str, str] = {}
         self._threads: dict[tuple[str, str], list[Json]] = {}
 
@@ -47,7 +114,7 @@ class Slack(Platform):
         return self._member
 
     def account(self) -> str:
-        """It tries the scope that reading needs, which a valid token may lack."""
+        """Say who is signed in, after trying the scope that reading needs, which a valid token may lack."""
         who = f"{self._me['user']} in {self._me['team']}"
         if self._me.get("bot_id"):
             next(self._channels(), None)
@@ -78,7 +145,7 @@ class Slack(Platform):
         return self._api.listed("users.conversations", "channels", types=kinds, exclude_archived=True)
 
     def _in_channels(self, since: int, now: int) -> Iterator[Json]:
-        """History leaves replies out, so older messages are read too, for the threads that they began."""
+        """Find mentions in the channels. History leaves replies out, so older messages are read for their threads."""
         mention, oldest = re.compile(rf"<@{self._owner}[|>]"), min(since, now - THREAD_SECONDS)
         for channel in self._channels():
             for top in self._history(channel["id"], oldest=oldest):
@@ -139,7 +206,7 @@ class Slack(Platform):
         return answered
 
     def _after(self, payload: Json) -> Iterator[Json]:
-        """In a channel, only what is said in the thread is an answer."""
+        """List what was said after a message. In a channel, only its thread counts."""
         if payload.get("is_dm") and payload.get("thread_ts") in (None, "", payload["ts"]):
             yield from self._history(payload["channel"], oldest=payload["ts"])
         thread = self._thread(payload["channel"], payload.get("thread_ts") or payload["ts"])

@@ -9,6 +9,7 @@ import pytest
 
 from loom.core.errors import NothingDone, Refused, SettingError, Unavailable, UsageError
 from loom.core.settings import load_settings
+from loom.features.loop import LoopSettings
 from loom.features.loop.platforms import mail, open_platform
 from loom.features.loop.platforms.mail_servers import imap_server, smtp_server
 from loom.features.loop.platforms.platform import Signal
@@ -231,13 +232,18 @@ def test_gmail_gives_labels_categories_and_ids_and_files_its_own_copy(authority,
 
 
 def test_servers_are_guessed_from_the_address_or_the_imap_server():
-    assert imap_server(load_settings(mail_address="a@GMail.com"))[:3] == ("imap.gmail.com", 993, False)
-    assert smtp_server(load_settings(mail_address="a@icloud.com"))[:3] == ("smtp.mail.me.com", 587, True)
+    assert imap_server(LoopSettings.of(load_settings(mail_address="a@GMail.com")))[:3] == ("imap.gmail.com", 993, False)
+    assert smtp_server(LoopSettings.of(load_settings(mail_address="a@icloud.com")))[:3] == (
+        "smtp.mail.me.com",
+        587,
+        True,
+    )
     assert (
-        smtp_server(load_settings(mail_address="a@x.test", imap_url="imaps://imap.gmail.com")).host == "smtp.gmail.com"
+        smtp_server(LoopSettings.of(load_settings(mail_address="a@x.test", imap_url="imaps://imap.gmail.com"))).host
+        == "smtp.gmail.com"
     )
     with pytest.raises(NothingDone, match="Set LOOM_SMTP_URL"):
-        smtp_server(load_settings(mail_address="a@gmail.com", imap_url="imaps://mail.example.org"))
+        smtp_server(LoopSettings.of(load_settings(mail_address="a@gmail.com", imap_url="imaps://mail.example.org")))
 
 
 @pytest.mark.parametrize("url", ["mail.example.org", "https://x.test", "imaps://x.test:99999", "imaps://a:hunter2@x"])

@@ -7,7 +7,7 @@ from mcp.types import CallToolResult, TextContent
 from loom.core.errors import LoomError, NothingDone, SettingError, Unavailable, UsageError
 from loom.core.settings import load_settings
 from loom.features.loop.platforms import open_platform
-from loom.features.loop.platforms.mcp_results import failures_in, signals_in
+from loom.features.loop.platforms.mcp import failures_in, signals_in
 from tests.support.platforms.mcp_server import TaskServer
 from tests.support.sandbox import CHECKOUT
 

@@ -1,16 +1,15 @@
-"""The third step of triage: the type of card that a signal needs, if any."""
+"""Choose the type of card that a signal needs, if any."""
 
 import time
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from loom.agent import budget
 from loom.core.errors import LoomError, explain
-from loom.features.loop.enriching import Enriched
+from loom.features.loop.enrichment import Cases
 from loom.features.loop.identity import sender_of
 from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.shapes import EMAIL, EVENT, FEED, INSIGHT, ISSUE, PULL, SLACK
-from loom.features.loop.types import DecisionType, decision_types
+from loom.features.loop.types import Classification, DecisionType, decision_types
 from loom.vault.vault import Vault
 
 BATCH = 20
@@ -24,24 +23,17 @@ WHY = {
 }
 
 
-class Verdict(NamedTuple):
-    type: DecisionType | None
-    why: str
-    notes: Sequence[str] = ()  # what a model had before it when it worded the reason
-
-
-Cases = Mapping[str, tuple[Signal, Enriched]]
-
-
-def classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -> dict[str, Verdict]:
-    """The owner's own rules are final. A model may overrule Loom's, and whatever it leaves out keeps theirs."""
+def classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -> dict[str, Classification]:
+    """Classify by rules, and then by a model, which may overrule Loom's rules but not the owner's."""
     types = decision_types(vault)
     verdicts = {key: by_rules(signal, types) for key, (signal, _) in cases.items()}
     by_owner = {key for key, verdict in verdicts.items() if verdict.type and verdict.type.path}
     asked = [key for key, (signal, _) in cases.items() if key not in by_owner and signal.type != FEED]
-    for start in range(0, len(asked) if budget.has_model(vault) else 0, BATCH):
-        from loom.features.loop.classifying_model import by_model
+    if not (asked and budget.has_model(vault)):
+        return verdicts
+    from loom.features.loop.model_classifier import by_model  # it loads pydantic
 
+    for start in range(0, len(asked), BATCH):
         if (seconds := int(deadline - time.monotonic())) < LEAST_SECONDS:
             problems.append("There was no time left for the model, so rules classified the rest.")
             break
@@ -53,22 +45,24 @@ def classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -
     return verdicts
 
 
-def by_rules(signal: Signal, types: Sequence[DecisionType]) -> Verdict:
+def by_rules(signal: Signal, types: Sequence[DecisionType]) -> Classification:
     field, named = signal.payload.get, {each.name: each for each in types}
     chosen = next((each for each in types if each.matches(signal)), None)
     if chosen and chosen.path:
-        return Verdict(chosen, f"It matches your type {chosen.name}.")
+        return Classification(chosen, f"It matches your type {chosen.name}.")
     if signal.type == FEED:
-        return Verdict(None, "No type of yours matches this feed item.")
+        return Classification(None, "No type of yours matches this feed item.")
     if signal.type in (PULL, ISSUE) and not chosen:
         if field("user_is_reviewer") is not None or field("user_is_assignee") is not None:
-            return Verdict(None, "You are neither its reviewer nor its assignee.")
-        return Verdict(named["review_pr" if signal.type == PULL else "todo"], "It was handed to the Loop, and is open.")
+            return Classification(None, "You are neither its reviewer nor its assignee.")
+        return Classification(
+            named["review_pr" if signal.type == PULL else "todo"], "It was handed to the Loop, and is open."
+        )
     if signal.type == INSIGHT and field("kind") != "action_item" and field("urgency") != "high":
-        return Verdict(None, "The insight is no action item, and is not urgent.")
+        return Classification(None, "The insight is no action item, and is not urgent.")
     if signal.type == PULL:
-        return Verdict(chosen, "Your review is requested." if field("user_is_reviewer") else WHY[ISSUE])
+        return Classification(chosen, "Your review is requested." if field("user_is_reviewer") else WHY[ISSUE])
     if not chosen and signal.type in (EMAIL, EVENT, SLACK):  # the owner has narrowed the type that it would have had
-        return Verdict(None, "No type matches it.")
+        return Classification(None, "No type matches it.")
     why = WHY.get(signal.type, "It came in, and no rule skips it.").format(sender_of(signal))
-    return Verdict(chosen or named["todo"], why)
+    return Classification(chosen or named["todo"], why)

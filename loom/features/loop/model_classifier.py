@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, tool
 from loom.core.errors import Refused, RunFailed
-from loom.features.loop.classifying import Cases, Verdict
+from loom.features.loop import LoopSettings
+from loom.features.loop.enrichment import Cases
 from loom.features.loop.platforms.platform import Json
-from loom.features.loop.types import DecisionType
+from loom.features.loop.types import Classification, DecisionType
 from loom.vault.names import one_line, stem
 from loom.vault.vault import Vault
 
@@ -22,22 +22,22 @@ LONGEST_FIELD, MOST_FIELDS, LONGEST_REASON = 1500, 20, 240
 NOT_SHOWN = ("message_id", "in_reply_to", "references", "thread_id", "headers", "url", "id", "path")
 
 
-class Choice(BaseModel):
+class TypeChoice(BaseModel):
     id: str = Field(description="The signal's id.")
     type: str = Field(description="One of the types that the signal lists, or `none`.")
     why: str = Field(description="One short sentence for the owner.")
 
 
 @dataclass
-class Classifying(Session):
+class ClassifierSession(Session):
     allowed: dict[str, list[str]] = field(default_factory=dict)  # by the id of each signal
-    chosen: dict[str, Choice] = field(default_factory=dict)
+    chosen: dict[str, TypeChoice] = field(default_factory=dict)
 
 
-def by_model(vault: Vault, cases: Cases, types: Sequence[DecisionType], seconds: int) -> dict[str, Verdict]:
+def by_model(vault: Vault, cases: Cases, types: Sequence[DecisionType], seconds: int) -> dict[str, Classification]:
     from loom.agent import runner
 
-    settings, session = vault.settings, Classifying(vault, "loop")
+    settings, session = vault.settings, ClassifierSession(vault, "loop")
     keys = {str(number): key for number, key in enumerate(cases, 1)}
     # A type of the owner's that has rules is theirs to assign.
     offered = {each.name: each for each in types if not (each.path and each.rules)}
@@ -52,22 +52,28 @@ def by_model(vault: Vault, cases: Cases, types: Sequence[DecisionType], seconds:
     brief = {"types": {name: each.description for name, each in offered.items()}, "signals": listed}
     limits = runner.Limits(TURNS, min(seconds, settings.run_seconds), settings.run_budget)
     prompt = json.dumps(brief, ensure_ascii=False)
-    runner.run(session, shipped_skill("loop-classify"), [classify_signals], prompt, settings.loop_model, limits=limits)
+    runner.run(
+        session,
+        shipped_skill("loop-classify"),
+        [classify_signals],
+        prompt,
+        LoopSettings.of(settings).loop_model,
+        limits=limits,
+    )
     if session.outcome is None:
         raise RunFailed("The model handed in no classification.")
     notes = sorted({path for _, enriched in cases.values() for path in enriched.notes})
     return {
-        keys[id]: Verdict(offered.get(choice.type), one_line(choice.why, LONGEST_REASON), notes)
+        keys[id]: Classification(offered.get(choice.type), one_line(choice.why, LONGEST_REASON), notes)
         for id, choice in session.chosen.items()
     }
 
 
-@tool()
 def classify_signals(
-    session: Session, choices: Annotated[tuple[Choice, ...], Field(description="One for each signal.")]
-) -> Result:
+    session: Session, choices: Annotated[tuple[TypeChoice, ...], Field(description="One for each signal.")]
+) -> Json:
     """Hand in the type of card that each signal needs. It is for the Loop's own run, which is given the signals."""
-    if not isinstance(session, Classifying):
+    if not isinstance(session, ClassifierSession):
         raise Refused("No signals were given to you. `loom loop analyze` classifies those that wait.")
     for choice in choices:
         if choice.id in session.allowed and choice.type in (NONE, *session.allowed[choice.id]) and choice.why.strip():
