@@ -10,7 +10,6 @@ from loom.features.chat.channels import SWITCHES
 from loom.features.garden import upkeep as garden
 from loom.features.garden.stale import STALE
 from loom.features.ingest import uploads
-from loom.features.loop import jobs as loop
 from loom.features.memory import migration
 from loom.features.memory.episodes import upkeep as episodes
 from loom.features.memory.schemas import upkeep as schemas
@@ -18,7 +17,6 @@ from loom.features.overview.pages import Pages
 from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
 from loom.work import sweep
-from loom.work.proposals import Proposals
 from loom.work.tasks import PROMPT, TaskKind
 from loom.work.upkeep import reminder_steps
 from loom.work.worker import Chore, Duty, Outcome
@@ -33,11 +31,6 @@ REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate]
 
 def answering(vault: Vault) -> list[Duty | Chore]:
     return chat.answering(vault)
-
-
-def proposals(vault: Vault) -> list[Duty | Chore]:
-    proposed = Proposals(vault)
-    return [proposed.read_boxes, proposed.duty]
 
 
 def sending(vault: Vault, service: str) -> list[Duty | Chore]:
@@ -55,7 +48,6 @@ FEATURE = Feature(
     steps=[
         Steps("retrieve", "app:answering", first=True),
         #
-        Steps("builder", "app:proposals", first=True),
         #
         Steps("tasks", "features.ingest.drop:steps"),
         #
@@ -75,7 +67,6 @@ def kinds() -> dict[str, TaskKind]:
         PROMPT: TaskKind(_run_prompt, needs_model=True),
         **wiki.KINDS,
         **chat.KINDS,
-        **loop.KINDS,
         **uploads.KINDS,
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }

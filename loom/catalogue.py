@@ -10,24 +10,20 @@ from loom.features.chat import agent as chat
 from loom.features.garden import tools as garden
 from loom.features.garden import why_tool
 from loom.features.ingest import tools as sources
-from loom.features.loop import account_tools
-from loom.features.loop import tools as loop
 from loom.features.memory import search_tools, usage_tools
 from loom.features.memory.entities import ops
 from loom.features.memory.episodes import tools as episodes
 from loom.features.memory.schemas import tools as schemas
-from loom.features.overview import tools as overview
 from loom.features.skills import tools as skilled
 from loom.features.wiki import tools as wiki
 
-MODULES = (ops, search_tools, usage_tools, episodes, schemas, loop, account_tools)
+MODULES = (ops, search_tools, usage_tools, episodes, schemas)
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
 
 def for_skills(settings: Settings) -> dict[str, Tool]:
     """What a skill that the owner runs by name may ask for."""
     tools = [
-        *overview.TOOLS,
         *garden.FOR_SKILLS,
         why_tool.why,
         *wiki.FOR_SKILLS,

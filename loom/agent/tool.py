@@ -34,6 +34,8 @@ def arguments_of(
         annotation, default = each.annotation, ... if each.is_required else each.default
         if for_tool and (most := each.arg.most_for_tools):
             annotation, default = Annotated[annotation, Field(le=most)], min(each.default or most, most)
+        if each.arg.http_name and not for_tool:
+            annotation = Annotated[annotation, Field(alias=each.arg.http_name)]
         if not (each.arg.terminal_only or each.name in without):
             fields[each.name] = (annotation, default)
     return create_model(name, __base__=Arguments, **fields)

@@ -21,8 +21,7 @@ def undo(vault: Vault, id: str = "") -> tuple[Record, Record]:
     """Undo that change, or the newest one that still stands. Returns it, and the change that undid it."""
     with journal.exclusive(vault):
         record = records.find(vault, id) if id else newest_standing(vault)
-        if by := record.note.get("undone"):
-            raise Refused(f"Change {record.id} is undone already. `loom undo {by}` makes it again.")
+        require_not_undone(record)
         disk.require_all_inside(record.edits)
         made = _at_present_paths(vault, record)
         edits = [disk.from_now(vault, disk.opposite(vault, disk.located(vault, edit, made))) for edit in made]
@@ -34,6 +33,11 @@ def undo(vault: Vault, id: str = "") -> tuple[Record, Record]:
         sources = record.note.get_list("sources")
         change = Change("owner", f"Undo: {record.summary}", edits, undoes=record.id, sources=sources)
         return record, journal.apply(vault, new_id(), change._replace(private=record.is_kept_private(vault)))
+
+
+def require_not_undone(record: Record) -> None:
+    if by := record.note.get("undone"):
+        raise Refused(f"Change {record.id} is undone already. `loom undo {by}` makes it again.")
 
 
 def can_be_undone(record: Record) -> bool:

@@ -2,9 +2,8 @@
 
 from loom.changes import journal
 from loom.cli.call import Call
-from loom.cli.reviewing import HOW_TO_DECIDE
 from loom.cli.terminal import note_link
-from loom.core.result import bold, dim, first_few
+from loom.core.result import bold, dim, first_few, how_to_decide
 from loom.core.wording import plural
 from loom.features.garden import moving, trash
 from loom.features.garden.cleaner import MOST_OPEN, Cleaner, clean
@@ -35,7 +34,7 @@ def cleaner(call: Call) -> None:
     if waiting := [item.id for item in before.waiting]:
         lines.append(f"Still waiting for you: {', '.join(waiting)}. The cleaner keeps {MOST_OPEN} open at most.")
     if lines:
-        lines.append(dim("Nothing was filed." if preview else HOW_TO_DECIDE))
+        lines.append(dim("Nothing was filed." if preview else how_to_decide()))
     proposals = [{"id": id, **group.described()} for group, id in found]
     call.report(
         {"proposals": proposals, "waiting": waiting},

@@ -32,23 +32,11 @@ GROUPS: dict[str, dict[str, Command]] = {
         "move": Command("cleaning", "Move or rename a note, and rewrite the links to it."),
         "restore": Command("cleaning", "Bring a file back from the trash."),
     },
-    "Review": {
-        "proposals": Command("reviewing", "List what waits for your yes."),
-        "approve": Command("reviewing", "Say yes to a proposal."),
-        "dismiss": Command("reviewing", "Say no to a proposal."),
-        "changes": Command("reviewing", "List what Loom has changed."),
-        "diff": Command("reviewing", "Show a change or a proposal."),
-        "undo": Command("reviewing", "Take a change back."),
-    },
     "Chat": {
         "telegram": Command("chatting", "Talk to Loom through a Telegram bot."),
         "whatsapp": Command("chatting", "Talk to Loom on WhatsApp, through WAHA."),
         "imessage": Command("chatting", "Talk to Loom on iMessage, through BlueBubbles."),
         "discord": Command("chatting", "Talk to Loom through a Discord bot."),
-    },
-    "The Loop": {
-        "loop": Command("looping", "One queue of decisions from mail, calendar, GitHub and Slack."),
-        "send": Command("sending", "Propose a message to someone."),
     },
     "Automate": {
         "skills": Command("tooling", "List, make or run skills."),
@@ -60,7 +48,5 @@ SLOW = {
     **dict.fromkeys(
         ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
     ),
-    **dict.fromkeys(("loop approve", "approve"), "Working"),
-    **dict.fromkeys(("loop run",), "Preparing"),
     **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),
 }

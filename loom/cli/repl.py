@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from loom.cli import reviewing
 from loom.core.errors import UsageError
 from loom.vault.vault import Vault
-from loom.work.proposals import APPROVED, DISMISSED
 
 
 class Slash(NamedTuple):
@@ -19,12 +17,6 @@ class Undeclared:
     def __init__(self, call: Any) -> None:
         self.call, self.conversation = call, call.conversation
         self.commands = {
-            "/proposals": Slash(lambda _: reviewing.list_proposals(call), "", "List what waits for your yes."),
-            "/diff": Slash(lambda id: reviewing.show_diff(call, id), "ID", "Show a change or a proposal."),
-            "/approve": Slash(lambda id: reviewing.decide(call, id, APPROVED), "ID", "Say yes."),
-            "/dismiss": Slash(lambda id: reviewing.decide(call, id, DISMISSED), "ID", "Say no."),
-            "/changes": Slash(lambda _: reviewing.list_changes(call, 10), "", "List the latest changes."),
-            "/undo": Slash(lambda id: reviewing.take_back(call, id), "[ID]", "Take back the last change, or that one."),
             "/research": Slash(self.research, "TOPIC", "Find sources on the web, and build a wiki from them."),
             "/checkpoint": Slash(self.checkpoint, "[TITLE]", "Save this discussion. With --resume, go on from one."),
         }

@@ -28,10 +28,13 @@ class Arg:
         most_for_tools: int | None = None,  # lowers the default too, since a model's context is small
         terminal_only: bool = False,
         not_typed: bool = False,  # only for tools and HTTP
+        in_query: bool = False,  # a route takes it in the query, though it takes the rest in a body
+        http_name: str = "",  # its name in a route's body, if that is another
     ) -> None:
         self.about, self.shown_as, self.flag = about, shown_as, flag
         self.least, self.most, self.most_for_tools = least, most, most_for_tools
         self.terminal_only, self.not_typed = terminal_only, not_typed
+        self.in_query, self.http_name = in_query, http_name
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         from pydantic import Field

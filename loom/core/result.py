@@ -13,7 +13,7 @@ MARK = f"\0{os.urandom(4).hex()}"  # random, so no note can hold it
 MARKED = re.compile(rf"{MARK}(\w+):(.*?){MARK}\.", re.DOTALL)
 BETWEEN_VALUES = f"{MARK},"
 BOLD, DIM, PLAIN, LINK, CODE, COMMAND, MARKDOWN = "bold", "dim", "plain", "link", "code", "command", "markdown"
-PROSE = "prose"
+PROSE, VERBATIM = "prose", "verbatim"
 
 Lines = str | Iterable[str]
 
@@ -63,7 +63,8 @@ def code(id: str, short: int = 4) -> str:
 def command(name: str, words: str = "", *, chat: str = "") -> str:
     """Tell how to run an operation at this door: `command("undo", "ID")` is "/undo ID" in a chat.
 
-    Give `chat` only if another operation stands for it there. `words` may hold a `code`.
+    Give `chat` only if something else stands for it there: another slash command, or a plain word that only a chat
+    understands. `words` may hold a `code`.
     """
     whole = MARKED.sub(lambda found: found[2].partition(BETWEEN_VALUES)[0], words)
     short = MARKED.sub(lambda found: found[2].rpartition(BETWEEN_VALUES)[2], words)
@@ -78,6 +79,11 @@ def markdown(text: str) -> str:
 def prose(text: str) -> str:
     """Mark a model's paragraphs of Markdown, which the REPL lays out and a chat makes inert."""
     return _mark(PROSE, text)
+
+
+def verbatim(text: str) -> str:
+    """Set off lines that must reach the reader letter for letter, such as a diff or a message that waits for a yes."""
+    return _mark(VERBATIM, text)
 
 
 def how_to_decide() -> str:

@@ -7,7 +7,21 @@ from typing import TextIO
 
 from loom.core import registry
 from loom.core.caller import Caller
-from loom.core.result import BOLD, CODE, COMMAND, DIM, LINK, MARKDOWN, PLAIN, PROSE, bold, dim, note_link, pieces
+from loom.core.result import (
+    BOLD,
+    CODE,
+    COMMAND,
+    DIM,
+    LINK,
+    MARKDOWN,
+    PLAIN,
+    PROSE,
+    VERBATIM,
+    bold,
+    dim,
+    note_link,
+    pieces,
+)
 from loom.vault import files
 from loom.vault.obsidian import obsidian_uri
 from loom.vault.vault import Vault
@@ -58,7 +72,7 @@ def as_markdown(text: str, caller: Caller) -> str:
     """Escape all that is not marked, so that a title can become no link, tag or HTML. Linked notes count as read."""
     from loom.vault.authorship import inert
     from loom.vault.links import wikilink
-    from loom.vault.markdown import escaped
+    from loom.vault.markdown import escaped, fenced
 
     shown = []
     for mark, values in pieces(text):
@@ -70,10 +84,15 @@ def as_markdown(text: str, caller: Caller) -> str:
             shown.append(escaped(values[1]))
         elif mark == COMMAND:
             name, chat, whole, short = values
+            if chat and not chat.startswith("/"):
+                shown.append(escaped(f"“{chat} {short}”"))
+                continue
             spelt = _spelt(name, chat, whole, slash=True, slash_words=short)
             shown.append(escaped(spelt) if spelt.startswith("/") else spelt)
         elif mark == PROSE:
             shown.append(inert(values[0]))
+        elif mark == VERBATIM:
+            shown.append(fenced(values[0]).removesuffix("\n"))
         elif mark not in STYLES:
             shown.append(values[0] if mark == MARKDOWN else escaped(values[0]))
     return "".join(shown)
@@ -97,7 +116,8 @@ def pdf_page(vault: Vault, path: str, heading: str) -> str:
 
 def _spelt(name: str, chat: str, words: str, *, slash: bool, slash_words: str = "") -> str:
     if slash:
-        chat = chat or next((op.chat[0] for op in registry.operations() if op.chat and name in op.cli), "")
+        if not chat.startswith("/"):
+            chat = next((op.chat[0] for op in registry.operations() if op.chat and name in op.cli), "")
         if chat:
             return f"{chat} {slash_words or words}".strip()
     return f"`{f'loom {name} {words}'.strip()}`"

@@ -15,12 +15,14 @@ from loom.vault.names import id_for, is_note
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from loom.bus.item import Item
     from loom.operation.conversation import Conversation
     from loom.privacy.gate import Gate
 
 Progress = Callable[[str], None]
 Counter = Callable[[int, int], None]  # hears how many are done, and of how many
 TERMINAL, HOST, VAULT = "terminal", "host", "vault"  # where a reply can go, besides a chat
+NO_PAYLOAD = "unprepared"  # remembered in place of a seal
 
 
 class Request:
@@ -28,6 +30,8 @@ class Request:
 
     is_tool_call = False  # the result goes into a model's context, so long texts are cut
     read_only_flag = False  # `--read-only` was typed, which is known even if the settings cannot be read
+    shows_text = False  # a person reads the result's text, where a program takes only its data
+    can_wait = True  # for work that may take minutes. A chat cannot, since its other messages would wait too.
     most_listed: int | None = None  # how many lines of a list the screen has room for
     conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
 
@@ -90,6 +94,29 @@ class Request:
     def say(self, text: str) -> None:
         """Print a line at once, ahead of the result. Only a terminal shows it."""
 
+    def screen(self) -> str:
+        """Name the place where the owner sees its result. What is shown in no such place counts for no yes."""
+        return ""
+
+    def note_shown(self, seals: Mapping[str, str]) -> None:
+        """Remember, by the id of each proposal, the seal of the payload that this screen shows."""
+        from loom.bus import performed
+
+        if seals and (screen := self.screen()):
+            words = {id_for("shown", screen, id): seal or NO_PAYLOAD for id, seal in seals.items()}
+            performed.remember(self.vault, words)
+
+    def has_shown(self, id: str, seal: str) -> bool | None:
+        """Tell whether that is the last payload of a proposal that was shown here. None if it never showed any."""
+        from loom.bus import performed
+
+        last = performed.recall(self.vault, id_for("shown", self.screen(), id))
+        return last == seal if last else None
+
+    def replied_to(self, items: Sequence["Item"]) -> "Item | None":
+        """Pick the item that it answers without naming it, which only a message in a chat can do."""
+        return None
+
     def warn(self, message: str) -> None:
         """Tell a person of something beside the result. Programs find it in the data, if it matters to them."""
 
@@ -101,6 +128,11 @@ class Request:
     def piped(self) -> str:
         """Read the text that is piped in, which only a shell can have."""
         return ""
+
+
+def with_seal(id: str, seal: str) -> str:
+    """Name a proposal together with one of its payloads, as the `about` of a result."""
+    return f"{id}:{seal}" if seal else id
 
 
 def perform(op: Op, request: Request, arguments: Mapping[str, Any]) -> Result | None:

@@ -28,6 +28,8 @@ SLOW_SECONDS = 0.5  # signs of progress appear only after this long
 
 
 class Terminal(Request):
+    shows_text = True
+
     def __init__(self) -> None:
         super().__init__(self._open_vault, Caller.terminal(), reply_to=TERMINAL)
         self.vault_flag: str | None = None
@@ -92,6 +94,10 @@ class Terminal(Request):
     @property
     def is_interactive(self) -> bool:
         return not self.as_json and bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+    def screen(self) -> str:
+        """Count each window alone, so that what a script or an agent is shown does not pass for the owner's."""
+        return next((os.ttyname(stream) for stream in (0, 1, 2) if os.isatty(stream)), "no terminal")
 
     def piped(self) -> str:
         if sys.stdin is None or sys.stdin.isatty():

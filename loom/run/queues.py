@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from loom.bus import events
 from loom.bus.item import Item
 from loom.bus.queue import FAILED, Queue
-from loom.cli.reviewing import note_cards
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.parameters import Arg
 from loom.core.result import Result, bold, dim, note_link
@@ -14,6 +13,7 @@ from loom.features.overview.status import queues
 from loom.operation.terminal import Terminal
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
+from loom.work.decisions import note_displayed
 from loom.work.worker import FINISHED_AS
 
 ItemId = Annotated[str, Arg("The item's id, or the start of that.")]
@@ -52,7 +52,7 @@ def list_items(
 def show(terminal: Terminal, id: ItemId) -> Result:
     """Show an item's note."""
     queue, item = _find(terminal.vault, id)
-    note_cards(terminal, [item], in_full=True)  # type: ignore[arg-type]
+    note_displayed(terminal, item)
     text = item.note.text
     return Result({**_described(queue, item), "text": text}, [bold(note_link(item.path)), text])
 

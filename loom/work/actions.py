@@ -1,24 +1,27 @@
 """Do what an action proposal showed, at most once. Unlike an edit, it can be neither recognised later nor undone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from loom.bus import performed
 from loom.bus.item import Item, result_section
-from loom.bus.queue import DONE, WORKING
+from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core.errors import ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
+from loom.operation.request import Request
 from loom.vault.vault import Vault
 from loom.work import outbox
+from loom.work.decisions import Decision, Kind
 from loom.work.payloads import SEAL, payload_in
 from loom.work.proposals import APPROVED, Proposals, task_id_for
-from loom.work.tasks import task_queue
-from loom.work.worker import DONE_BEFORE, Outcome, failure
+from loom.work.tasks import declared_kinds, task_duty, task_queue
+from loom.work.worker import DONE_BEFORE, Outcome, Worker, failure
 
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
 
 
-class Action:
+class Action(Kind):
     """A kind of proposal whose payload is fixed when it is filed. A yes queues one task, which gives it to `perform`.
 
     `perform` may raise these only while it has had no effect: `NothingDone` or `ModelUnavailable` to be tried again,
@@ -27,6 +30,32 @@ class Action:
 
     def __init__(self, perform: Perform) -> None:
         self._perform = perform
+
+    def current(self, vault: Vault, item: Item) -> Decision:
+        decision = self.read(item)
+        try:
+            task = task_queue(vault).find(item.note.get("task"), DONE, FAILED)
+        except NotFound:
+            return decision
+        if task.state == DONE:
+            return replace(decision, result=task.result, is_queued=False)
+        reason = task.failure or f"It was not done. `loom queue show {task.id}` says why."
+        return replace(decision, status=FAILED, result=reason, problem=reason, is_queued=False)
+
+    def approve(self, request: Request, decision: Decision) -> Decision:
+        """Do the task now, unless it needs a model and so may take long. Its lock decides between this and a worker."""
+        decision = super().approve(request, decision)
+        vault, id = request.vault, decision.item.note.get("task")
+        duty = task_duty(vault, declared_kinds())
+        if not decision.is_queued or duty.needs_model(duty.queue.find(id)):
+            return decision
+        worker = Worker(vault, [duty._replace(takes=lambda task: task.id == id)])
+        worker.drain()
+        decision = self.current(vault, decision.item)
+        if decision.is_queued and worker.notices:
+            problem = f"It is not done yet. {' '.join(worker.notices)} A worker tries again."
+            return replace(decision, result=problem, problem=problem)
+        return decision
 
     def work(self, vault: Vault, task: Item) -> Outcome:
         return _perform_once(vault, task, self._perform)

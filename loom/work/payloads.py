@@ -1,4 +1,4 @@
-"""What an action proposal would do, as its note shows it. There is no hidden copy: what is shown is what is done."""
+"""Write and read what an action would do. Its note has no hidden copy: what is shown is what is done."""
 
 import json
 import re
@@ -13,7 +13,6 @@ from loom.vault.names import id_for
 from loom.vault.note import Note
 
 SEAL = "seal"  # the property that holds a hash of what was shown, and marks a proposal as an action
-CARD = "card"  # marks one of the Loop's cards. It names the newest signal, and is sealed with the payload
 HEADING = "What would be done"
 BLOCKS = re.compile(
     r"\s+(?P<rule>`{3,}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
@@ -43,16 +42,17 @@ class Payload(NamedTuple):
         return section(HEADING, f"{markdown.fenced(self.shown, 'text')}\n{markdown.fenced(self.exact, 'json')}")
 
 
-def payload_in(note: Note) -> Payload:
+def payload_in(note: Note, sealed_with: str = "") -> Payload:
+    """Read the payload, and refuse one that is not as it was sealed. Its kind may have sealed more along with it."""
     body = note.body
     ends = (heading.end() for heading in SECTION.finditer(body) if title_of(heading[0]) == HEADING)
     found = next(filter(None, (BLOCKS.match(body, end) for end in ends)), None)
-    payload = found and Payload(note.get("type") + note.get(CARD), found["shown"], found["exact"])
+    payload = found and Payload(note.get("type") + sealed_with, found["shown"], found["exact"])
     if not payload or payload.seal != note.get(SEAL):
         raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")
     return payload
 
 
 def trimmed(text: str) -> str:
-    """Editors and sync tools change line ends, strip trailing spaces and recompose accents."""
+    """Even out what editors and sync tools change: line ends, trailing spaces and the form of accents."""
     return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines())

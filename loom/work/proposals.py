@@ -1,4 +1,4 @@
-"""A proposal is a note that waits for a yes. Ticking its box, moving it and `loom approve` are one operation."""
+"""File proposals, follow their boxes, and carry out the approved ones. A proposal is a note that waits for a yes."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -10,7 +10,9 @@ from loom.bus.queue import DONE, FAILED, WORKING, Queue
 from loom.changes import citation, disk, journal
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
+from loom.core import registry
 from loom.core.errors import Conflict, LoomError, Refused, explain
+from loom.operation.request import with_seal
 from loom.privacy.judge import Judge
 from loom.privacy.queue import GuardedQueue
 from loom.privacy.standing import PRIVATE
@@ -20,7 +22,7 @@ from loom.vault.edit import Edit, diff, lightened, pack, unpack
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
-from loom.work.payloads import CARD, SEAL, Payload, payload_in, trimmed
+from loom.work.payloads import SEAL, Payload, payload_in, trimmed
 from loom.work.tasks import add_task
 from loom.work.worker import Duty, Outcome, Worker, failure, finish
 
@@ -36,7 +38,7 @@ class Proposals:
         self.vault = vault
         states = (PENDING, APPROVED, WORKING, DONE, DISMISSED, FAILED)
         self.queue = GuardedQueue(vault, "proposals", vault.layout["proposals"], states, ready=APPROVED)
-        self.duty = Duty(self.queue, self._carry_out, takes=lambda item: not is_card(item), settle=self._settle)
+        self.duty = Duty(self.queue, self._carry_out, takes=lambda item: not keeper_of(item), settle=self._settle)
 
     def file(self, change: Change, *, type: str = "edit", key: str = "", remark: str = "") -> Item:
         """Ask for a yes to a change. The same `key`, or with none the same edits, is asked only once.
@@ -87,7 +89,7 @@ class Proposals:
         return self.queue.items(PENDING)
 
     def decide(self, id: str, state: str) -> Item:
-        """Approve or dismiss. Away from home this only moves the note, and the home machine does the rest."""
+        """Move a note as a tick would, and at home carry it out. Doors call `decisions.decide`, which checks first."""
         item = self.queue.find(id)
         if item.state not in (PENDING, APPROVED):
             raise Refused(f"Proposal {item.id} is {item.state} already. `loom proposals` lists the open ones.")
@@ -113,29 +115,30 @@ class Proposals:
                 continue
             except OSError as error:
                 worker.notice(explain(error))
-        self._hand_over_cards(worker)
+        self._hand_over_kept(worker)
 
-    def _hand_over_cards(self, worker: Worker) -> None:
-        """The Loop carries a card out, as a task. Until then the card stays put, so the yes can be taken back."""
+    def _hand_over_kept(self, worker: Worker) -> None:
+        """Queue a task for each approved note that a feature keeps. The note stays, so the yes can be taken back."""
         for entry in self.queue.entries(APPROVED, WORKING):
             try:
-                if (item := self.queue.read(entry)) and is_card(item):
-                    self._hand_over(item)
+                if (item := self.queue.read(entry)) and (keeper := keeper_of(item)):
+                    self._hand_over(keeper, item)
             except FileNotFoundError:
                 continue
             except OSError as error:
                 worker.notice(explain(error))
 
-    def _hand_over(self, card: Item) -> None:
-        arrived = (self.vault.root / card.path).stat().st_ctime_ns  # one task for each time that it came here
-        add_task(self.vault, CARD, f"Go on with card {card.id}", {CARD: card.id}, id=id_for(CARD, card.path, arrived))
+    def _hand_over(self, keeper: str, item: Item) -> None:
+        arrived = (self.vault.root / item.path).stat().st_ctime_ns  # one task for each time that it came here
+        id = id_for(keeper, item.path, arrived)
+        add_task(self.vault, keeper, f"Go on with {keeper} {item.id}", {keeper: item.id}, id=id)
 
     def _settle(self, queue: Queue, found: Sequence[Item]) -> list[str]:
-        if not any(map(is_card, found)):
+        if not (keeper := next(filter(None, map(keeper_of, found)), "")):
             return copies.settle(queue, found)
-        for card in found:  # only the Loop can tell which copy of a card is the newest
-            if card.state in queue.open_states:
-                self._hand_over(card)
+        for item in found:  # only its feature can tell which copy is the newest
+            if item.state in queue.open_states:
+                self._hand_over(keeper, item)
         return []
 
     def _follow_box(self, worker: Worker, item: Item) -> None:
@@ -182,7 +185,7 @@ class Proposals:
         return Outcome(DONE, {"change": record.id}, section("Applied", wikilink(record.note.path, record.id)))
 
     def _from_now(self, edits: list[Edit]) -> list[Edit]:
-        """The edits, starting from the files as they are. `Conflict` if they would not do what was shown."""
+        """Start the edits from the files as they are, or raise `Conflict` if they would not do what was shown."""
         for edit in edits:
             if not edit.origin and edit.before is not None and not (self.vault.root / edit.path).exists():
                 raise Conflict(f"{edit.path} has been moved or deleted, so Loom changed nothing.")
@@ -204,7 +207,7 @@ class Proposals:
         return Outcome(DONE, {"task": task.id}, section("Queued", f"`loom queue show {task.id}` says how it went."))
 
     def _require_still_spare(self, item: Item, edits: list[Edit]) -> None:
-        """A tidy-up was offered because nothing needed its files, which may have changed while it waited."""
+        """Check that nothing needs the files of a tidy-up, since that may have changed while it waited."""
         from loom.index.index import Index
 
         for kept in item.note.get_list("sources"):
@@ -224,13 +227,15 @@ def is_action(item: Item) -> bool:
     return bool(item.note.get(SEAL))
 
 
-def is_card(item: Item) -> bool:
-    return bool(item.note.get(CARD))
+def keeper_of(item: Item) -> str:
+    """Name the proposal's kind if its feature writes and moves the note itself, and may give it another payload."""
+    kinds = registry.decision_kinds().items()
+    return next((name for name, kind in kinds if kind.keeps_notes and item.note.get(name)), "")
 
 
 def shown_as(item: Item) -> str:
-    """What a message that shows it is about. A card is something else with each payload."""
-    return f"{item.id}:{item.note.get(SEAL)}" if is_card(item) and is_action(item) else item.id
+    """Give the `about` of a message that shows the item as it is now."""
+    return with_seal(item.id, item.note.get(SEAL)) if keeper_of(item) else item.id
 
 
 def task_id_for(proposal: Item) -> str:
@@ -238,9 +243,7 @@ def task_id_for(proposal: Item) -> str:
 
 
 def shown_in(item: Item) -> str:
-    """What a yes would do, as plain text: the diff, or the action. `Refused` if the note no longer says."""
-    if is_card(item) and not is_action(item):
-        return "Nothing is prepared yet. A yes prepares the action and shows it, and nothing goes out."
+    """Give the diff or the action as plain text, or raise `Refused` if the note no longer says."""
     return trimmed(payload_in(item.note).shown).strip() if is_action(item) else diff(unpack(item.note))
 
 

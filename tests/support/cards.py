@@ -1,8 +1,12 @@
 """Cards to test with, and a platform that only keeps what it is asked to do."""
 
+from loom.core.caller import Caller
 from loom.features.loop import platforms
 from loom.features.loop.cards import Cards
 from loom.features.loop.platforms.platform import Platform
+from loom.operation.request import Request
+from loom.work.decisions import decide
+from loom.work.proposals import APPROVED
 
 SIGNALS = {
     "draft_reply": (
@@ -30,6 +34,13 @@ def file_card(box, type="draft_reply", *, like="", thread="t", version="1", refs
         thread=thread,
         version=version,
     )[0]
+
+
+def say_yes(box, id, seal=None):
+    """Approve as the owner, at a door that has shown nothing. With no seal, the yes is for the card as it is."""
+    cards = Cards(box.vault())
+    decide(Request(box.vault(), Caller.terminal()), id, APPROVED, cards.find(id).seal if seal is None else seal)
+    return cards.find(id)
 
 
 class Outside(Platform):

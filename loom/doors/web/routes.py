@@ -35,6 +35,13 @@ POLL_SECONDS = 0.3
 Id = Annotated[str, Path(max_length=LONGEST_ID)]
 
 
+class Posted(Request):
+    """A request that changes something. A yes with no seal is for the payload that the last of these returned."""
+
+    def screen(self) -> str:
+        return "http"
+
+
 def all_routes() -> APIRouter:
     router = APIRouter()
     served = [op for op in registry.operations() if op.http]
@@ -87,7 +94,7 @@ def _endpoint(op: Op, method: str, path: str) -> Callable[..., Any]:
         bearer: Bearer = http.scope["bearer"]
         is_owner = op.http_as_owner or (op.page_as_owner and bearer.is_page)
         caller = Caller.remote_owner() if is_owner else Caller.model()
-        request = Request(bearer.vault, caller, actor=ACTOR, reply_to=HOST)
+        request = (Request if method == "GET" else Posted)(bearer.vault, caller, actor=ACTOR, reply_to=HOST)
         arguments = _masked(bearer.vault, given) | {name: _unpacked(value) for name, value in single.items()}
         if inspect.isgeneratorfunction(op.load()):
             request.settings.require(*op.switch)
@@ -107,12 +114,13 @@ def _endpoint(op: Op, method: str, path: str) -> Callable[..., Any]:
 
 
 def _taken_by(op: Op, method: str, path: str) -> Iterator[inspect.Parameter]:
-    """Place each parameter: in the path if that names it, else in the query of a GET, else in the body."""
+    """Place each parameter: in the path if that names it, else in the query (of a GET, or by choice) or the body."""
     apart = []
     for each in parameters_of(op.load()):
         if annotation := _place_apart(op, each, path):
             apart.append(each.name)
-            yield _keyword(each.name, annotation, inspect.Parameter.empty if each.is_required else each.default)
+            is_required = each.is_required or annotation is Id
+            yield _keyword(each.name, annotation, inspect.Parameter.empty if is_required else each.default)
     shape = arguments_of(op.load(), re.sub(r"\W+", "_", op.http.lower()).strip("_"), for_tool=False, without=apart)
     if shape.model_fields and method == "GET":
         if op.for_plugin:  # a host may add names of its own to the query
@@ -129,6 +137,8 @@ def _place_apart(op: Op, parameter: Parameter, path: str) -> Any:
         return Id
     if f"{{{parameter.name}:path}}" in path:
         return str
+    if parameter.arg.in_query:
+        return Annotated[parameter.annotation, Query()]
     if parameter.annotation is Upload:
         return UploadFile
     return Annotated[parameter.annotation, Form()] if takes_a_file(op) else None
@@ -144,7 +154,9 @@ def _unpacked(value: Any) -> Any:
 
 def _masked(vault: Vault, given: BaseModel | None) -> Json:
     """Mask secrets on the way in too, since one that is then escaped or cut short would not be recognised."""
-    return dict(given.model_validate(vault.redact.deep(given.model_dump(exclude_unset=True)))) if given else {}
+    if not given:
+        return {}
+    return dict(given.model_validate(vault.redact.deep(given.model_dump(exclude_unset=True, by_alias=True))))
 
 
 Batch = list[tuple[str, Json]]  # events, each with its name

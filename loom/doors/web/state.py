@@ -6,11 +6,11 @@ from fastapi import APIRouter
 
 import loom
 from loom.agent import budget
-from loom.doors.web.asked import TheVault
+from loom.doors.web.asked import TheVault, public_notes
 from loom.doors.web.errors import Json
-from loom.doors.web.listing import public_decisions
-from loom.features.loop.cards.card import FINISHED, Card
+from loom.features.loop.cards.card import FINISHED
 from loom.vault.private_folders import missing_folder_notice
+from loom.work import decisions
 from loom.work.proposals import PENDING
 from loom.work.steps import last_ticks
 
@@ -20,7 +20,8 @@ router = APIRouter()
 @router.get("/state")
 def read_state(vault: TheVault) -> Json:
     settings = vault.settings
-    counts = Counter(each.status if isinstance(each, Card) else each.state for each in public_decisions(vault))
+    with public_notes(vault) as notes:
+        counts = Counter(each.status for each in decisions.every(notes))
     return {
         "version": loom.__version__,
         "vault": vault.root.name,

@@ -1,24 +1,21 @@
 """The slash commands. None of them needs a model to be understood."""
 
 from difflib import get_close_matches
-from functools import partial
 
 from loom.agent import budget
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
-from loom.features.chat import cards, code_sessions, deciding, keeping, prompts, vault_files
+from loom.features.chat import code_sessions, keeping, prompts, vault_files
 from loom.features.chat.command import Command
-from loom.features.chat.prompts import by_code, code_of, open_proposals
 from loom.features.chat.received import Received, Reply
 from loom.index.query import require_short
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
 from loom.work import slash
-from loom.work.proposals import APPROVED, DISMISSED
+from loom.work.decisions import ONLY_TYPED
 from loom.work.tasks import add_task
 
-MOST_LISTED = 10
 INTRODUCTION = """\
 Send a thought, a link, a photo, a file or a voice note, and Loom saves it. Ask a question, and it answers from your \
 notes. “Remind me tomorrow at 9 to call the bank” works too."""
@@ -77,24 +74,9 @@ def _research(message: Received, topic: str) -> Reply:
     return Reply(f"The research is queued, and Loom will report here.{waits}")
 
 
-def _proposals(message: Received, words: str) -> Reply:
-    with message.notes() as notes:
-        lines = [f"{code_of(item)}: {literal(notes.masked(item.title))}" for item in open_proposals(message.vault)]
-    return _listed(lines, "/show CODE, then “yes CODE” or “no CODE”.", "No proposal waits for you.")
-
-
-def _listed(lines: list[str], advice: str, if_none: str) -> Reply:
-    more = [f"… and {len(lines) - MOST_LISTED} older ones."] * (len(lines) > MOST_LISTED)
-    return Reply("\n".join([*lines[::-1][:MOST_LISTED], *more, "", advice]) if lines else if_none)
-
-
-def _show(message: Received, code: str) -> Reply:
-    return prompts.proposal_reply(message.vault, by_code(open_proposals(message.vault), code, "proposal"), whole=True)
-
-
 def _code(message: Received, task: str) -> Reply:
     if not message.is_typed:
-        return Reply(deciding.ONLY_TYPED)
+        return Reply(ONLY_TYPED)
     item = code_sessions.propose(message.vault, task, message.chat, message.id)
     return prompts.proposal_reply(message.vault, item, whole=True)
 
@@ -108,15 +90,9 @@ def _agent(message: Received, request: str) -> Reply:
 
 COMMANDS: dict[str, Command] = {
     "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
-    "proposals": Command(_proposals, "", "list what waits for your yes", for_model=True),
-    "show": Command(_show, "CODE", "show one in full"),
-    "approve": Command(partial(deciding.decide, state=APPROVED), "[CODE]", "say yes"),
-    "dismiss": Command(partial(deciding.decide, state=DISMISSED), "[CODE]", "say no"),
-    "reply": Command(cards.give_words, "CODE TEXT", "give the words of a card's reply", switch="loop"),
-    "undo": Command(deciding.take_back, "", "take the last change back"),
     "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
     "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
     "help": Command(_help, "", "show this", for_model=True),
 }
-OTHER_NAMES = {"start": "help", "yes": "approve", "no": "dismiss", "get": "file"}
+OTHER_NAMES = {"start": "help", "get": "file"}

@@ -1,35 +1,25 @@
-"""What waits for the owner, as a chat message: proposals and the builder's questions, each with a short code."""
+"""Send the home chat what waits for the owner: proposals and the builder's questions, each with a short code."""
 
-import re
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-
-from loom.bus import events
 from loom.bus.item import Item
 from loom.core.caller import Caller
-from loom.core.errors import Refused
 from loom.features.builder.ops import put_question
 from loom.features.builder.replies import open_questions
 from loom.features.builder.rounds import QUESTION
 from loom.features.chat import manners
-from loom.features.chat.received import Received, Reply
+from loom.features.chat.received import Reply
+from loom.features.chat.shown import REMEMBERED
+from loom.features.review.wording import presented
 from loom.operation.display import as_markdown
 from loom.operation.request import Request
-from loom.privacy.gate import Gate
-from loom.vault import markdown
 from loom.vault.lookup import BY_ID, pick
-from loom.vault.names import ID_CHARACTERS, ID_LETTERS, SHORTEST_ID_PREFIX
+from loom.vault.names import SHORTEST_ID_PREFIX
 from loom.vault.vault import Vault
-from loom.work import chats, outbox, transcripts
+from loom.work import chats, decisions, outbox, transcripts
 from loom.work.complaints import WAITING, Complaints
-from loom.work.proposals import PENDING, Proposals, is_card, shown_as, shown_in
+from loom.work.proposals import PENDING, Proposals, keeper_of
 from loom.work.worker import STEPPED_ASIDE, Worker
 
-CODE = rf"[{ID_LETTERS}][{ID_CHARACTERS}]{{{SHORTEST_ID_PREFIX - 1},9}}"
-HEADING = re.compile(rf"(?:Proposal|Question) ({CODE})\b")
 LONGEST_PUSHED = 1500
-REMEMBERED = timedelta(days=transcripts.RECENT_DAYS)  # for how long a transcript can tell what was pushed
-CLOCK_STEP = timedelta(seconds=1)  # services give whole seconds
 
 
 def code_of(item: Item) -> str:
@@ -37,11 +27,7 @@ def code_of(item: Item) -> str:
 
 
 def open_proposals(vault: Vault) -> list[Item]:
-    pending = Proposals(vault).pending()
-    if not pending:
-        return []
-    with Gate(vault, Caller.remote_owner()) as notes:
-        return [item for item in pending if notes.shows_item(item.note)]
+    return decisions.waiting(Request(vault, Caller.remote_owner()))
 
 
 def by_code(items: list[Item], code: str, noun: str) -> Item:
@@ -49,55 +35,17 @@ def by_code(items: list[Item], code: str, noun: str) -> Item:
 
 
 def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
-    """A bare yes counts only for one that was shown whole."""
-    if is_card(item):
-        from loom.features.chat.cards import card_reply
-        from loom.features.loop.cards.card import card_in
-
-        return card_reply(vault, card_in(item))
-    code = code_of(item)
-    with Gate(vault, Caller.remote_owner()) as notes:
-        title = notes.masked(item.title)
-        try:
-            shown = notes.masked(shown_in(item))
-        except Refused:
-            return Reply(f"Proposal {code} was edited, and can no longer be carried out. “no {code}” dismisses it.")
-    whole = whole or len(shown) <= LONGEST_PUSHED
-    body = markdown.fenced(shown) if whole else f"It is long. /show {code} sends all of it.\n"
-    text = f"Proposal {code}: {markdown.literal(title)}\n\n{body}\nReply “yes {code}” or “no {code}”."
-    named = [*item.note.get_list("paths"), *item.note.get_list("sources")]
-    return Reply(text, [path for path in named if (vault.root / path).exists()], about=item.id if whole else "")
+    """Word a proposal for a chat. A bare yes counts only for one that was shown whole."""
+    request = Request(vault, Caller.remote_owner())
+    decision = decisions.as_seen_by(request, decisions.kind_of(item).read(item))
+    told = presented(request, decision, longest=None if whole else LONGEST_PUSHED)
+    return Reply(as_markdown(told.text(), request.caller), sorted(request.caller.read), about=told.about)
 
 
 def question_reply(vault: Vault, item: Item) -> Reply:
     request = Request(vault, Caller.remote_owner())
     text = as_markdown(put_question(request, item).text(), request.caller)
     return Reply(text, sorted(request.caller.read), about=item.id)
-
-
-def quoted_by(message: Received, items: list[Item]) -> Item | None:
-    """The one that the message is a reply to. Only a real prompt counts, and no text that looks like one."""
-    heading = HEADING.match(message.item.note.get("quoted"))
-    shown = {about.partition(":")[0] for about in shown_before(message)} if heading else set()
-    return next((item for item in items if heading and item.id.startswith(heading[1]) and item.id in shown), None)
-
-
-def just_shown(message: Received, items: list[Item]) -> Item | None:
-    """The one that Loom's last message was about, unless the message before was about another that is still open."""
-    if not items or message.item.note.get("quoted"):
-        return None
-    shown, by_id = shown_before(message), {shown_as(item): item for item in items}
-    last, earlier = next(shown, ""), next(shown, "")
-    return by_id.get(last) if earlier == last or earlier not in by_id else None
-
-
-def shown_before(message: Received, latest: datetime | None = None) -> Iterator[str]:
-    """What each of Loom's messages was about, newest first, among those that the owner had when they wrote."""
-    sent = datetime.fromtimestamp(message.sent, UTC)
-    until = min(sent + CLOCK_STEP, latest or sent + CLOCK_STEP)
-    for event in events.newest_first(message.vault, since=sent - REMEMBERED, type=manners.SENT):
-        if event.get("to") == message.chat and events.time_of(event) < until:
-            yield str(event.get("about") or "")
 
 
 class Pusher:
@@ -124,7 +72,7 @@ class Pusher:
         if manners.seconds_until_welcome(vault):
             return
         waiting = [item for item in (*open_proposals(vault), *open_questions(vault)) if item.id in fresh]
-        waiting = [item for item in waiting if not is_card(item)]  # the Loop's notice tells of those, in one message
+        waiting = [item for item in waiting if not keeper_of(item)]  # their feature tells of those, in one message
         for item in sorted(waiting, key=lambda item: -fresh[item.id]):
             key = f"prompt {item.id} {sum(title == QUESTION for title, _ in item.sections)}"
             if not transcripts.has_turn(vault, home, outbox.message_id(key)):

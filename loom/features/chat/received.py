@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.result import Result
+from loom.features.chat.shown import had_payload, just_shown, quoted_by
 from loom.features.chat.window import Window
 from loom.operation.display import as_markdown
 from loom.operation.request import Request
@@ -52,6 +53,8 @@ def _staged(vault: Vault, entry: str) -> Staged:
 
 class Received(Request):
     most_listed = 15
+    shows_text = True
+    can_wait = False
     conversation: Window
 
     def __init__(self, vault: Vault, item: Item, text: str) -> None:
@@ -68,6 +71,12 @@ class Received(Request):
     @property
     def can_confirm(self) -> bool:
         return self.is_typed
+
+    def has_shown(self, id: str, seal: str) -> bool:
+        return had_payload(self, id, seal)
+
+    def replied_to(self, items: Sequence[Item]) -> Item | None:
+        return quoted_by(self, items) or just_shown(self, items)
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)

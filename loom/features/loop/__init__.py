@@ -117,14 +117,33 @@ class LoopSettings(Given):
     mcp_vouched = Field(names, "", "Tools that you know only read, although the server does not mark them so.")
 
 
+CARD_OPERATIONS = [
+    Op("cards.ops:inbox", cli=("loop inbox", "loop")),
+    Op(
+        "cards.ops:run",
+        cli="loop run",
+        tool="prepare_card",
+        http="POST /run/{id}",
+        http_as_owner=True,
+        busy="Preparing",
+    ),
+    Op("cards.ops:approve", cli="loop approve", busy="Working"),
+    Op("cards.ops:done", cli="loop done", http="POST /done/{id}", http_as_owner=True),
+    Op("cards.ops:dismiss", cli="loop dismiss"),
+    Op("cards.ops:reply", chat="/reply", switch="loop"),
+    Op("cards.ops:list_cards", tool="list_cards", read_only=True, for_skills=True),
+    Op("cards.ops:read_card", tool="read_card", read_only=True, for_skills=True),
+]
+
 # It has no switch of its own: LOOM_LOOP only starts the watching, and every command works without it.
 FEATURE = Feature(
     __name__,
     "One queue of decisions from mail, calendar, GitHub and Slack.",
     group="The Loop",
-    needs=["accounts", "chat", "ingest", "memory"],
+    needs=["accounts", "chat", "ingest", "memory", "review"],
     settings=LoopSettings,
     operations=[
+        *CARD_OPERATIONS,
         Op("ops:run_tick", cli="loop tick", busy="Fetching"),
         Op("ops:inject", cli="loop inject"),
         Op("ops:analyze", cli="loop analyze", busy="Making cards"),
@@ -132,6 +151,7 @@ FEATURE = Feature(
         Op("ops:schedule", cli="loop schedule"),
         Op("ops:config", cli="loop config"),
         Op("ops:contacts", cli="contacts", tool="contacts", read_only=True, for_skills=True),
+        Op("sending:send", cli="send", tool="propose_send", for_skills=True),
         Op("ops:notifications", http="GET /notifications", read_only=True),
         Op("ops:notify", http="POST /notify"),
     ],
@@ -142,6 +162,7 @@ FEATURE = Feature(
         Adds(Hook.REDRAW, "ledger:put_away"),
         Adds(Hook.ACCOUNT, "platforms:ACCOUNTS", switch=ALWAYS),
         Adds(Hook.DAY_PLAN, "day_plan:SOURCE", switch="loop"),
+        DecisionKind("card", "cards.kind:KIND", keeps_notes=True, switch=ALWAYS),
         DecisionKind("send", "sending:KIND", switch=ALWAYS),
     ],
 )

@@ -1,47 +1,61 @@
-"""A message in the owner's name: proposed with its exact payload, and sent once after a yes."""
+"""Propose a message in the owner's name with its exact payload, and send it once after a yes."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from loom.bus.item import Item
 from loom.core.errors import Refused, UsageError
+from loom.core.parameters import Arg, Words
+from loom.core.result import Result, code, command, verbatim
 from loom.core.settings import Settings
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms import connected, open_platform
-from loom.operation.request import TERMINAL
+from loom.features.loop.platforms import connected, open_platform, payloads
+from loom.operation.request import Request
+from loom.privacy.gate import Gate
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import chats
 from loom.work.actions import Action
-from loom.work.payloads import SEAL, Payload
-from loom.work.proposals import Proposals
+from loom.work.payloads import SEAL, Payload, payload_in
+from loom.work.proposals import Proposals, shown_in
 from loom.work.tasks import reported
 from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
     from loom.features.loop.contacts import Route
-    from loom.features.memory.entities.queries import Entities
 
 SEND = "send"  # the proposal's type and the task's kind
-LONGEST, LONGEST_ON_SLACK, LONGEST_SUBJECT = 60_000, 4000, 200
+LONGEST, LONGEST_SUBJECT = 60_000, 200
 
 
-def propose_send(
-    entities: "Entities",
-    to: str,
-    text: str,
+def send(
+    request: Request,
+    to: Annotated[str, Arg("A name, or an address such as ann@example.org or owner/repo#12.", least=1, most=1000)],
+    text: Annotated[str, Words("The message.")],
     *,
-    via: str = "",
-    subject: str = "",
-    actor: str = "owner",
-    reply_to: str = TERMINAL,
-    sources: Collection[str] = (),
-) -> Item:
-    """The same message is proposed once while it waits, and anew after that."""
-    from loom.features.loop.contacts import recipient
+    via: Annotated[str, Arg("mail, slack, github or a chat service.", shown_as="PLATFORM")] = "",
+    subject: Annotated[str, Arg("For mail only. With none, it is the start of the text.")] = "",
+) -> Result:
+    """Propose a message to someone.
 
-    vault = entities.vault
-    route, entity = recipient(entities, to, via or ("mail" if subject else ""))
+    It is in the owner's name, and nothing is sent until they approve it. If the recipient is ambiguous, ask the owner,
+    and do not choose.
+    """
+    with request.notes() as notes:
+        item = _proposed(request, notes, to, text, via, subject)
+    data = {"id": item.id, "proposal": item.id, "sent": False, "shown": shown_in(item)}
+    if request.caller.sees_private:
+        data |= {"path": item.path, "payload": payload_in(item.note).values}
+    ending = f"Nothing is sent yet. {command('approve', code(item.id))} sends it."
+    return Result(data, [verbatim(shown_in(item)), "", ending])
+
+
+def _proposed(request: Request, notes: Gate, to: str, text: str, via: str, subject: str) -> Item:
+    """File the proposal. The same message is proposed once while it waits, and anew after that."""
+    from loom.features.loop.contacts import recipient
+    from loom.features.memory.entities.queries import Entities
+
+    vault, caller = request.vault, request.caller
+    route, entity = recipient(Entities(notes), to, via or ("mail" if subject else ""))
     text, subject = vault.redact(text.strip()), vault.redact(" ".join(subject.split()))
     _require_fitting(route, text, subject)
     action, heading = _action(vault.settings, route, text, subject)
@@ -49,20 +63,22 @@ def propose_send(
     seal = Payload.of(SEND, shown, vault.redact.deep(action)).seal
     if waiting := next((each for each in proposals.pending() if each.note.get(SEAL) == seal), None):
         return waiting
+    asker = "A model" if caller.is_model else "You"
+    sources = caller.read if caller.is_model else ()  # the owner's words rest on no note
     return proposals.file_action(
         SEND,
         f"Send to {entity.name if entity else route.address}: {one_line(subject or text, 60)}",
-        f"{'You' if actor == 'owner' else 'A model'} asked for this message. Once it is sent, it cannot be taken back.",
+        f"{asker} asked for this message. Once it is sent, it cannot be taken back.",
         action,
         shown,
         key=new_id(),
         sources=sorted({*sources, *([entity.path] if entity else ())}),
-        properties={"actor": actor, "reply_to": reply_to},
+        properties={"actor": request.actor, "reply_to": request.reply_to},
     )
 
 
 def _require_fitting(route: "Route", text: str, subject: str) -> None:
-    longest = LONGEST_ON_SLACK if route.platform == "slack" else LONGEST
+    longest = payloads.LONGEST_IN_SLACK if route.platform == "slack" else LONGEST
     if not text:
         raise UsageError("There is nothing to send. Give the text, or pipe it in.")
     if len(text) > longest:
@@ -78,14 +94,12 @@ def _action(settings: Settings, route: "Route", text: str, subject: str) -> tupl
     platform, address = route
     if platform == "mail":
         sender, subject = LoopSettings.of(settings).mail_address, subject or one_line(text.splitlines()[0], 60)
-        mail = {"action": "send", "from": sender, "to": [address], "cc": [], "subject": subject, "body": text}
-        return {"platform": platform, **mail}, f"Mail from {sender} to {address}\nSubject: {subject}"
+        return payloads.mail(sender, [address], subject, text), f"Mail from {sender} to {address}\nSubject: {subject}"
     if platform == "slack":
-        return {"platform": platform, "action": "post", "channel": address, "text": text}, f"On Slack, to {address}:"
+        return payloads.slack_post(address, text), f"On Slack, to {address}:"
     if platform == "github":
         repo, _, number = address.partition("#")
-        comment = {"action": "comment", "repo": repo, "number": int(number), "body": text}
-        return {"platform": platform, **comment}, f"On GitHub, a comment on {address}:"
+        return payloads.github_comment(repo, int(number), text), f"On GitHub, a comment on {address}:"
     chat = chats.resolved(settings, str(route)).partition(":")[2]
     return {"platform": platform, "action": "send", "chat": chat, "text": text}, f"On {platform}, to {chat}:"
 

@@ -23,7 +23,7 @@ from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of
-from loom.work.proposals import Proposals, is_action, is_card
+from loom.work.proposals import Proposals, is_action, keeper_of
 from loom.work.schedules import Schedules
 
 MOST_LINES = 10
@@ -48,10 +48,10 @@ def _needs(gate: Gate) -> str:
     """Each kind has its own share of the lines, so that a flood of one hides none of the others."""
     vault = gate.vault
     pending, views = _in_order(Proposals(vault).pending()), base_paths(vault)
-    proposals = (f"Approve or dismiss: {_linked(gate, item, item.title)}" for item in pending if not is_card(item))
+    proposals = (f"Approve or dismiss: {_linked(gate, item, item.title)}" for item in pending if not keeper_of(item))
     waiting = sorted(_in_order(Complaints(vault).queue.items(WAITING)), key=lambda item: -item.number("count", 1))
     questions = (f"Answer: {_linked(gate, item, question_in(item))}{_times(item)}" for item in waiting)
-    cards = sorted(filter(is_card, reversed(pending)), key=lambda card: (not is_action(card), -_confidence(card)))
+    cards = sorted(filter(keeper_of, reversed(pending)), key=lambda card: (not is_action(card), -_confidence(card)))
     decisions = (
         f"{'Ready to go out' if is_action(card) else 'Decide'}: {_linked(gate, card, card.title)}" for card in cards
     )

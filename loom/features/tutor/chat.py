@@ -6,6 +6,7 @@ from loom.features.builder.replies import open_questions
 from loom.features.chat import deciding, keeping, prompts
 from loom.features.chat.conversation import REMIND_ME, SEND_ME
 from loom.features.chat.received import Received, Reply
+from loom.features.chat.shown import just_shown
 from loom.features.tutor import TutorSettings, jobs, teaching
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, Lesson, lesson_in
 from loom.index.candidates import has_phrase
@@ -50,6 +51,6 @@ def _is_for_another_handler(message: Received) -> bool:
     if any(pattern.fullmatch(text) for pattern in (deciding.UNDO, REMIND_ME, SEND_ME, keeping.WEB_ADDRESS)):
         return True
     if (verdict := deciding.VERDICT.fullmatch(text)) and not verdict["code"]:
-        return bool(prompts.just_shown(message, [*prompts.open_proposals(vault), *open_questions(vault)]))
+        return bool(just_shown(message, [*prompts.open_proposals(vault), *open_questions(vault)]))
     coded = deciding.CODE_FIRST.fullmatch(text)
     return bool(coded and any(item.id.startswith(coded[1].lower()) for item in open_questions(vault)))

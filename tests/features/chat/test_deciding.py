@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 
 from loom.changes.record import Change
-from loom.features.chat import deciding
 from loom.vault.edit import Edit
 from loom.work import outbox
+from loom.work.decisions import ONLY_TYPED
 from loom.work.proposals import Proposals
 from tests.support.clock import Clock
 from tests.support.command_line import loom
@@ -40,7 +40,7 @@ def test_an_edited_or_forwarded_yes_confirms_nothing(phone):
     phone.replies()
     for text in ("yes", f"yes {code}", f"/approve {code}", "undo"):
         phone.fake.edit(first, text)
-        assert phone.replies() == [deciding.ONLY_TYPED]
+        assert phone.replies() == [ONLY_TYPED]
         assert phone.send(text, forward=True) == "Saved, as a forward."
 
     assert "May" in phone.box.read("Boiler.md") and len(Proposals(phone.box.vault()).pending()) == 1

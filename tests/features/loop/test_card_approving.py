@@ -13,7 +13,7 @@ from loom.core.errors import Conflict, NothingDone, Refused
 from loom.features.loop import sending
 from loom.features.loop.cards import Cards
 from loom.work.proposals import Proposals
-from tests.support.cards import Outside, file_card
+from tests.support.cards import Outside, file_card, say_yes
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import LOOM
@@ -88,7 +88,7 @@ def test_a_stale_ticked_copy_performs_nothing(box, outside, was, replaces):
     if was == "an older signal":
         file_card(box, "rsvp", version="2")
     newest = cards.run(old.id, response="declined" if was == "another payload" else "")
-    newest = cards.approve(old.id) if was == "sent" else newest
+    newest = say_yes(box, old.id) if was == "sent" else newest
     if replaces:
         (box.root / newest.path).unlink()
 
@@ -121,7 +121,7 @@ def test_a_newer_signal_cancels_a_yes_that_is_still_waiting(box, outside):
     work(box)
     assert cards.run(ready.id).payload == ready.payload
     with pytest.raises(Conflict):
-        cards.approve(ready.id, ready.seal)
+        say_yes(box, ready.id, ready.seal)
     assert outside.done == []
 
 
@@ -182,7 +182,7 @@ def test_an_action_that_was_cut_off_is_unknown_and_not_repeated(box, outside, er
     cards = Cards(box.vault())
     ready, outside.error = cards.run(file_card(box, "rsvp").id), error
     with suppress(KeyboardInterrupt):
-        cards.approve(ready.id)
+        say_yes(box, ready.id)
 
     outside.error = None
     work(box)
@@ -195,7 +195,7 @@ def test_many_at_once_perform_it_once(box, outside):
 
     def approve(_):
         with suppress(Refused, Conflict):
-            Cards(box.vault()).approve(ready.id, ready.seal)
+            say_yes(box, ready.id, ready.seal)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(approve, range(4)))

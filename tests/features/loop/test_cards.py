@@ -26,7 +26,7 @@ def test_a_card_is_listed_as_a_decision_and_as_a_proposal(box):
     assert (listed["id"], listed["confidence"], listed["memory_refs"]) == (card.id, 0.6, ["[[memory/people/Ana|Ana]]"])
     assert [each["id"] for each in loom_json("proposals")["proposals"]] == [card.id]
     assert "Nothing is prepared" in loom("diff", card.id).out
-    assert Cards(box.vault()).find(card.id[:5]).as_json() == card.as_json()
+    assert Cards(box.vault()).find(card.id[:5]) == card
 
 
 def test_a_thread_has_one_open_card_and_a_signal_never_makes_a_second(box):
@@ -37,7 +37,7 @@ def test_a_thread_has_one_open_card_and_a_signal_never_makes_a_second(box):
     assert (newer.id, newer.payload, newer.facts["body"]) == (first.id, None, "Or Monday?")
     assert file_card(box).facts["body"] == "Or Monday?"
     assert cards.close(first, "Answered.").status == "pending"
-    cards.dismiss(first.id)
+    loom("loop", "dismiss", first.id)
     assert file_card(box, version="2").status == "dismissed"
     assert file_card(box, version="3").id != first.id and len(cards.all()) == 2
 

@@ -10,6 +10,7 @@ from loom.features.loop.cards import Cards
 from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.features.memory.insights.changes import add_insight
 from loom.privacy.gate import Gate
+from tests.support.cards import say_yes
 from tests.support.command_line import loom, loom_json
 from tests.support.sandbox import eventually
 
@@ -97,7 +98,7 @@ def test_what_was_learned_from_a_card_makes_no_card(box):
     signals.take(box.vault(), [Signal("github", "github_issue", issue)])
     (card,) = tick.tick(box.vault()).cards
     for _ in range(2):
-        card = Cards(box.vault()).approve(card.id) if card.status == "pending" else card
+        card = say_yes(box, card.id) if card.status == "pending" else card
     assert box.notes_in("memory/insights") and not tick.tick(box.vault()).records
 
 

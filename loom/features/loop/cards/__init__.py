@@ -1,4 +1,4 @@
-"""The cards of a vault, from filing to the trash. A yes counts only for the payload that it was given for."""
+"""File, list, prepare and close the cards of a vault. `kind` joins them to the decisions, and `ops` to the doors."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from loom.bus.queue import DONE
 from loom.core.caller import Caller
-from loom.core.errors import Conflict, NotFound, Refused
+from loom.core.errors import NotFound, Refused
 from loom.features.loop.cards.card import FINISHED, OPEN, Card, bounded, paths_of, plain
 from loom.features.loop.cards.store import CardStore
 from loom.features.loop.types import as_mapping
@@ -15,7 +15,7 @@ from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
-from loom.work.proposals import DISMISSED, PENDING, Proposals
+from loom.work.proposals import DISMISSED, PENDING
 
 if TYPE_CHECKING:
     from loom.features.loop.platforms.platform import Signal
@@ -34,7 +34,7 @@ class Cards:
 
     @contextmanager
     def batch(self) -> Iterator[list[Card]]:
-        """Put it around many calls of `file`. They then share one lock, one check and one event."""
+        """Let many calls of `file` share one lock, one check and one event."""
         if self._new is not None:
             yield self._new
             return
@@ -46,7 +46,7 @@ class Cards:
             finally:
                 self._new = None
                 if new:
-                    title = new[0].title + f", and {len(new) - 1} more" * (len(new) > 1)
+                    title = f"{new[0].title}, and {len(new) - 1} more" if new[1:] else new[0].title
                     self.store.queue.announce(new[0].item, "loop", "item.filed", title=title, count=len(new))
 
     def file(
@@ -62,7 +62,7 @@ class Cards:
         thread: str,
         version: str,
     ) -> tuple[Card, bool]:
-        """The thread's card, and whether it is new. A `version` that is new to an open card updates it."""
+        """File a thread's card, or update its open one with a new `version`. Returns it, and whether it is new."""
         redact, mark = self.vault.redact, id_for("card", thread, version)
         card = Card(
             id=mark,
@@ -85,12 +85,13 @@ class Cards:
             updates = (self._update(each.id, card) for each in known.values() if each.status == PENDING)
             updated = next(filter(None, updates), None)
             filed = updated or self.store.add(card)
-            new += [] if updated else [filed]
+            if not updated:
+                new.append(filed)
             known[filed.id], self._listed_at = filed, self._last_change()
         return filed, not updated
 
     def all(self, *statuses: str) -> list[Card]:
-        """Newest first. With no status, every card."""
+        """List the cards, newest first. With no status, all of them."""
         states = [state for status in statuses for state in (OPEN if status == PENDING else [status])]
         newest = {card.id: card for card in sorted(self.store.each(*states), key=self.store.rank)}
         return sorted(newest.values(), key=lambda card: (card.created, card.id), reverse=True)
@@ -99,7 +100,7 @@ class Cards:
         return self.store.copies(id)[0]
 
     def close(self, card: Card, reason: str) -> Card:
-        """It was settled elsewhere. One that is finished, or has had a newer signal since it was read, stays."""
+        """Close a card that was settled elsewhere, unless it is finished or has had a newer signal meanwhile."""
         with self.store.locked(card.id):
             now = self.store.newest(card.id)
             if now.status != PENDING or now.versions[-1] != card.versions[-1]:
@@ -116,14 +117,6 @@ class Cards:
             closed = replace(card, action=None, notice="", result="You dealt with it yourself.")
             return self.store.save(closed, DONE, "item.done")
 
-    def dismiss(self, id: str) -> Card:
-        id = self.find(id).id
-        with self.store.locked(id):
-            if self.vault.is_home and not self.vault.settings.read_only:
-                self.store.newest(id)
-            Proposals(self.vault).decide(id, DISMISSED)
-        return self.find(id)
-
     def run(
         self,
         id: str,
@@ -136,22 +129,9 @@ class Cards:
     ) -> Card:
         """Prepare the action, from the owner's words if they give any. Nothing is sent."""
         from loom.features.loop.cards import approval
-        from loom.features.loop.cards.payload import Words
+        from loom.features.loop.cards.payload import Wording
 
-        return approval.run(self.store, self.find(id), Words(text, response, event), dry=dry, caller=caller)
-
-    def approve(self, id: str, seal: str = "") -> Card:
-        """Prepare a new card, or perform a prepared one. With a `seal`, only that payload is performed."""
-        card = self.find(id)
-        if seal and seal != card.seal and card.status == PENDING:
-            raise Conflict(f"Card {card.id} has changed since it was shown, so nothing was done. Look at it again.")
-        return self.approve_as_seen(card)
-
-    def approve_as_seen(self, card: Card) -> Card:
-        """A yes to the card as it was read. If it had no payload then, none is performed."""
-        from loom.features.loop.cards import approval
-
-        return approval.approve(self.store, card, card.seal)
+        return approval.run(self.store, self.find(id), Wording(text, response, event), dry=dry, caller=caller)
 
     def prune(self, most: int) -> int:
         """Keep the `most` that finished last. Returns how many went to the trash."""
@@ -179,7 +159,7 @@ class Cards:
         return None
 
     def _by_thread(self) -> dict[str, dict[str, Card]]:
-        """Read again only when someone else has been at the open cards."""
+        """Group the cards by thread, reading them again only when someone else has been at the open ones."""
         if self._listed_at != (changed := self._last_change()):
             self._threads, self._listed_at = {}, changed
             for card in self.all():

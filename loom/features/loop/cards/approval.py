@@ -1,4 +1,4 @@
-"""What a yes does. It performs a payload only if it was given for that very payload, and otherwise prepares one."""
+"""Prepare a card, perform it at most once, and keep an insight of it. A yes counts only for its very payload."""
 
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,9 +12,12 @@ from loom.core.settings import Settings
 from loom.features.loop import platforms
 from loom.features.loop.cards import payload
 from loom.features.loop.cards.card import NOTES, WORDS, Card, plain, seal_approved, words_in
-from loom.features.loop.cards.payload import MEMORY, Words
+from loom.features.loop.cards.payload import MEMORY, Wording
 from loom.features.loop.cards.store import CardStore
+from loom.features.memory.entities.queries import Entities
 from loom.features.memory.insights.changes import add_insight
+from loom.index.index import Index
+from loom.privacy.gate import Gate
 from loom.vault import boxes, markdown
 from loom.vault.links import wikilink
 from loom.vault.names import one_line
@@ -25,7 +28,13 @@ SECONDS_TO_READ = 30
 
 
 def run(
-    store: CardStore, card: Card, words: Words, *, dry: bool = False, caller: Caller | None = None, by_yes: bool = False
+    store: CardStore,
+    card: Card,
+    words: Wording,
+    *,
+    dry: bool = False,
+    caller: Caller | None = None,
+    by_yes: bool = False,
 ) -> Card:
     """Prepare the card. Whoever asked with a yes is waiting for the payload, so it does not take them by surprise."""
     vault = store.vault
@@ -49,7 +58,7 @@ def run(
 
 
 def approve(store: CardStore, card: Card, seal: str) -> Card:
-    """`seal` is that of the payload which the owner had before them, and empty if they had none."""
+    """Act on a yes. `seal` is that of the payload which the owner had before them, and empty if they had none."""
     vault, seen = store.vault, card.versions[-1]
     _require_open(card)
     vault.require_writable()
@@ -66,8 +75,8 @@ def approve(store: CardStore, card: Card, seal: str) -> Card:
         if is_current:
             notice = "That yes was given before this was prepared. Read it, and approve it again."
             return store.save(replace(now, notice=notice), PENDING) if now.item.state == APPROVED else now
-        if not payload.kind_of(vault, now).action:  # nothing goes out, and the insight can be undone
-            return perform(store, payload.prepared(vault, now, Words()))
+        if not payload.type_of(vault, now).action:  # nothing goes out, and the insight can be undone
+            return perform(store, payload.prepared(vault, now, Wording()))
         if now.item.note.get("seal") and not now.seal and not words_in(now.item):
             notice = (
                 f"What this card would do was edited, so Loom dropped it. Your version is under “{NOTES}”. "
@@ -75,7 +84,7 @@ def approve(store: CardStore, card: Card, seal: str) -> Card:
             )
             store.save(replace(now, notice=notice), PENDING)
             raise Refused(notice)
-    return run(store, now, Words(), by_yes=True)
+    return run(store, now, Wording(), by_yes=True)
 
 
 def follow_note(store: CardStore, id: str) -> None:
@@ -98,7 +107,7 @@ def follow_note(store: CardStore, id: str) -> None:
 
 
 def _came_as_it_changed(vault: Vault, card: Card) -> bool:
-    """Obsidian redraws an open note, so a tick or a drag that was meant for one payload can land on the next."""
+    """Tell whether a tick or a drag may have been meant for the last payload, since Obsidian redraws an open note."""
     if not (changed := moment(card.changed_unseen)):
         return False
     facts = (vault.root / card.path).stat()
@@ -107,7 +116,7 @@ def _came_as_it_changed(vault: Vault, card: Card) -> bool:
 
 
 def _recovered(store: CardStore, id: str) -> Card:
-    """With the lock held, so a card in working/ is nobody's."""
+    """Mend what a crash left. The lock is held, so a card in working/ is nobody's."""
     card = store.newest(id)
     if card.performed and card.status == PENDING:
         return store.save(card, DONE)
@@ -131,7 +140,7 @@ def _require_open(card: Card) -> None:
 
 
 def perform(store: CardStore, card: Card) -> Card:
-    """With the card's lock held. If it surely had no effect, the card waits again and the error is raised."""
+    """Do what the card showed, with its lock held. After an error that had no effect, it waits for a fresh yes."""
     action = card.payload or {}
     if action["platform"] == MEMORY:
         return _remember(store, card)
@@ -185,7 +194,7 @@ PERSON_FIELDS = ("from", "user_name", "author", "organizer")
 
 
 def learn(vault: Vault, card: Card) -> str:
-    """Returns the insight's path. It links to the card's notes, and so turns private with them."""
+    """Keep an insight, marked as Loom's, and return its path. It turns private with the card's notes."""
     action, facts = card.payload or {}, card.facts
     is_todo = action["platform"] == payload.MEMORY
     said = payload.text_in(action) if is_todo else card.shown
@@ -214,11 +223,7 @@ def learn(vault: Vault, card: Card) -> str:
 
 
 def _known_as(vault: Vault, address: str) -> str:
-    """The address, if memory has it, since it names the person more surely than a name."""
-    from loom.features.memory.entities.queries import Entities
-    from loom.index.index import Index
-    from loom.privacy.gate import Gate
-
+    """Return the address if memory has it, since it names the person more surely than a name."""
     with Index(vault) as index:
         return address if address and Entities(Gate(index)).matching(address) else ""
 

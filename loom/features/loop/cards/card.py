@@ -1,4 +1,7 @@
-"""One card: something that came from outside and needs a decision."""
+"""A card, which is something from outside that needs a decision, and how it is written as a note and read back.
+
+What others wrote is escaped where it is shown, and is read back from one line of JSON.
+"""
 
 import json
 import re
@@ -15,14 +18,24 @@ from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.links import find_links
 from loom.vault.names import id_for, is_note, one_line, safe_name
-from loom.work.payloads import CARD, SEAL, Payload, payload_in, trimmed
+from loom.work.payloads import SEAL, Payload, payload_in, trimmed
 from loom.work.proposals import APPROVE, APPROVED, DISMISS, DISMISSED, PENDING
 
+CARD = "card"  # the property that marks a card. It names the newest signal, and is sealed with the payload.
 OPEN, FINISHED = (PENDING, APPROVED, WORKING), (DONE, DISMISSED, FAILED)
-REPORTED = (
-    *("id", "type", "title", "status", "confidence", "why", "memory_refs", "signal", "suggested_action"),
-    *("payload", "shown", "seal", "result", "notice", "created", "path", "thread"),
-)
+WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the second is never sent
+HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
+ANY_HINT = re.compile(r"%%\s*" + r"\s+".join(map(re.escape, HINT.strip("%").split())) + r"\s*%%", re.IGNORECASE)
+KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
+KEPT_LATER = ("result", "performed", "notice", "replaced", "changed_unseen", "revision")
+DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
+OWN_LABEL = re.compile(r"Dismiss|Approve: .* %%\w+%%", re.IGNORECASE)
+STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "[%<`#"}
+LISTED = ("from", "user_name", "author", "organizer", "to", "cc", "channel_name", "repo", "number", "feed")
+LISTED_TOO = ("start", "end", "location", "date", "url")
+LONGEST_EXCERPT, LONGEST_FIELD, MOST_IN_A_LIST = 1200, 20_000, 200
+UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def paths_of(memory_refs: Sequence[str]) -> list[str]:
@@ -84,32 +97,14 @@ class Card:
         names = ("id", "type", "title", "confidence", "memory_refs", "status", "created", "path")
         return {name: getattr(self, name) for name in names} | {"prepared": bool(self.seal)}
 
-    def as_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in REPORTED}
-
-
-WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the second is never sent
-HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
-ANY_HINT = re.compile(r"%%\s*" + r"\s+".join(map(re.escape, HINT.strip("%").split())) + r"\s*%%", re.IGNORECASE)
-KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
-KEPT_LATER = ("result", "performed", "notice", "replaced", "changed_unseen", "revision")
-DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
-OWN_LABEL = re.compile(r"Dismiss|Approve: .* %%\w+%%", re.IGNORECASE)
-STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
-ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "[%<`#"}
-LISTED = ("from", "user_name", "author", "organizer", "to", "cc", "channel_name", "repo", "number", "feed")
-LISTED_TOO = ("start", "end", "location", "date", "url")
-LONGEST_EXCERPT, LONGEST_FIELD, MOST_IN_A_LIST = 1200, 20_000, 200
-UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
 
 def plain(text: str) -> str:
-    """Other people's words with no link left in them, for a property or a title."""
+    """Take the links out of other people's words, for a property or a title."""
     return inert(re.sub(r"\[(?=\[)|\](?=\()", r"\g<0> ", UNPRINTABLE.sub(" ", text)))
 
 
 def bounded(value: Any) -> Any:
-    """A signal as a card keeps it."""
+    """Cut a signal down to what a card keeps."""
     if isinstance(value, Mapping):
         return {str(key): bounded(each) for key, each in list(value.items())[:MOST_IN_A_LIST]}
     if isinstance(value, list | tuple):
@@ -118,7 +113,7 @@ def bounded(value: Any) -> Any:
 
 
 def name_of(card: Card, *, is_open: bool = True) -> str:
-    """Each payload has a file name of its own, so that a move which sync replays late is known for what it is."""
+    """Name the file. Each payload has its own name, so that a move which sync replays late is recognised."""
     return safe_name(card.title) + (_tag(card) if card.seal and is_open else "")
 
 
@@ -136,7 +131,7 @@ def properties_of(card: Card, body: str) -> dict[str, Any]:
 
 
 def front_of(card: Card, body: str) -> str:
-    """A new card's properties. JSON is YAML too, and the YAML writer would take a third of a tick's time."""
+    """Write a new card's properties as JSON, which is YAML too. The YAML writer would take a third of a tick."""
     values = {"id": card.id, "created": card.created, **properties_of(card, body)}
     lines = (
         f"{key}: {UNPRINTABLE.sub(' ', json.dumps(value, ensure_ascii=False))}\n"
@@ -162,10 +157,14 @@ def body_of(card: Card, *, words: str = "", notes: str = "", dismissed: bool = F
     return "\n".join(filter(None, parts))
 
 
+def is_card(item: Item) -> bool:
+    return bool(item.note.get(CARD))
+
+
 def card_in(item: Item) -> Card:
     note, action = item.note, None
     with suppress(Refused):  # an edited payload is none
-        action = payload_in(note)
+        action = payload_in(note, note.get(CARD))
     try:
         data = json.loads(DATA.findall(_loom_part(note.body))[-1])
         if not (data["versions"] and data["signal"]["type"] and isinstance(data["signal"]["payload"], dict)):
@@ -187,12 +186,12 @@ def card_in(item: Item) -> Card:
 
 
 def words_in(item: Item) -> str:
-    """What the owner typed under their heading."""
+    """Read what the owner typed under their heading."""
     return _under(item, WORDS).strip()
 
 
 def notes_in(card: Card) -> str:
-    """What the owner wrote anywhere else: under the notes' heading, or in lines that Loom did not draw."""
+    """Read what the owner wrote anywhere else: under the notes' heading, or in lines that Loom did not draw."""
     item, found = card.item, [_under(card.item, NOTES)]
     if _digest(item.note.body) != item.note.get("drawn"):
         with suppress(Refused):
@@ -205,7 +204,7 @@ def notes_in(card: Card) -> str:
 
 
 def typed_lines(card: Card) -> set[str]:
-    """All that the owner wrote in the card."""
+    """Collect every line that the owner wrote in the card."""
     return set(map(boxes.plainly_spaced, f"{words_in(card.item)}\n{notes_in(card)}".splitlines())) - {""}
 
 
@@ -214,7 +213,7 @@ def has_dismissal(item: Item) -> bool:
 
 
 def seal_approved(card: Card) -> str:
-    """The payload that a tick or a move of this file was for. Empty if it was given before there was this one."""
+    """Give the seal that a tick or a move of this file was for, or nothing if it came before this payload."""
     ticked = boxes.marked(card.item.opening, APPROVE)
     is_for_this = _tag(card) in card.path and all(card.seal in box.label.lower() for box in ticked)
     is_for_this = is_for_this and not has_dismissal(card.item)
@@ -245,7 +244,7 @@ def _under(item: Item, heading: str) -> str:
 
 
 def _bare(line: str) -> str:
-    """The same whichever way its box is ticked, or an editor spaces it."""
+    """Strip a line of its tick, its bullet and an editor's spacing."""
     if (box := boxes.box_in(line)) and (box.says(APPROVE) or box.says(DISMISS)):
         return box.label.lower()
     return re.sub(r"^(?:[-*+]|\d+[.)]) ", "", boxes.plainly_spaced(trimmed(line)))
@@ -266,7 +265,7 @@ def _readable(card: Card) -> str:
         value = ", ".join(map(str, facts[key])) if isinstance(facts[key], list) else str(facts[key])
         lines.append(f"{key.removesuffix('_name').capitalize()}: {one_line(value, 300)}")
     text = str(next(filter(None, map(facts.get, ("body", "text", "description", "summary"))), ""))
-    excerpt = _quoted(text[:LONGEST_EXCERPT] + "…" * (len(text) > LONGEST_EXCERPT))
+    excerpt = _quoted(f"{text[:LONGEST_EXCERPT]}…" if len(text) > LONGEST_EXCERPT else text)
     listed = "".join(f"- {markdown.literal(UNPRINTABLE.sub(' ', line))}\n" for line in lines)
     return f"{listed}\n{excerpt}" if excerpt else listed
 

@@ -1,4 +1,4 @@
-"""One model run that can do nothing but hand in the text of a reply."""
+"""Draft a card's reply, in one model run that can do nothing but hand in the text."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,6 @@ from pydantic import Field
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, tool
 from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.features.loop import LoopSettings
 from loom.features.loop.cards.card import Card, paths_of
@@ -23,7 +22,7 @@ MOST_LINKED, MOST_FOUND, LONGEST_NOTE, MOST_QUERY_WORDS = 5, 5, 2000, 60
 
 
 def draft(vault: Vault, card: Card, kind: DecisionType, context: Mapping[str, Any]) -> tuple[str, list[str]]:
-    """The text, and every note that the model was given."""
+    """Return the text, and every note that the model was given."""
     from loom.agent import runner
 
     session = Session(vault, "loop", subject=card.id)
@@ -46,10 +45,9 @@ def draft(vault: Vault, card: Card, kind: DecisionType, context: Mapping[str, An
     return session.outcome, sorted({*given, *session.caller.read, *filter(None, [kind.path])})
 
 
-@tool(read_only=True)
 def submit_draft(
     session: Session, text: Annotated[str, Field(description="The reply's words, exactly as they would go out.")]
-) -> Result:
+) -> dict[str, Any]:
     """Hand in the draft of a card's reply. Nothing is sent: the owner reads it first."""
     if not text.strip() or WITHHELD in text:
         raise UsageError(f"Give the whole text, with no {WITHHELD} in it.")

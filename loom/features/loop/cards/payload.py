@@ -11,15 +11,15 @@ from loom.agent import budget
 from loom.core.errors import LoomError, Refused, UsageError
 from loom.features.loop import LoopSettings, platforms, types
 from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
+from loom.features.loop.platforms import payloads
 from loom.features.loop.platforms.mail_verdict import may_be_forged
-from loom.features.loop.platforms.platform import RSVP_ANSWERS, Signal
+from loom.features.loop.platforms.platform import RSVP_ANSWERS, Json, Signal
 from loom.features.loop.types import DecisionType
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work.payloads import Payload
 
-Action = dict[str, Any]
 MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
 EVENTS = ("COMMENT", "APPROVE", "REQUEST_CHANGES")
 PLATFORM_OF = {
@@ -30,12 +30,12 @@ PLATFORM_OF = {
     types.POST: "slack",
     types.CALL: "mcp",
 }
-LONGEST_TEXT, LONGEST_IN_SLACK = 20_000, 4000
+LONGEST_TEXT = 20_000
 DRAFT = "{draft}"
 ADDRESS = re.compile(r"[^\s@<>,;\"]+@[^\s@<>,;\"]+")
 
 
-class Words(NamedTuple):
+class Wording(NamedTuple):
     """What the owner gave."""
 
     text: str = ""
@@ -43,7 +43,7 @@ class Words(NamedTuple):
     event: str = ""
 
 
-def checked(kind: DecisionType, words: Words) -> Words:
+def checked(kind: DecisionType, words: Wording) -> Wording:
     text = UNPRINTABLE.sub("", "\n".join(words.text.splitlines())).strip()
     response, event = words.response.strip().lower(), words.event.strip().upper()
     if kind.action == types.RSVP and text:
@@ -52,12 +52,12 @@ def checked(kind: DecisionType, words: Words) -> Words:
         raise UsageError(f"A response is for an invitation, and is one of: {', '.join(RSVP_ANSWERS)}.")
     if event and (kind.action != types.REVIEW or event not in EVENTS):
         raise UsageError(f"An event is for a review, and is one of: {', '.join(EVENTS)}.")
-    if len(text) > (most := LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
+    if len(text) > (most := payloads.LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
         raise UsageError(f"The text can have {most:,} characters at most. Shorten it.")
-    return Words(text, response, event)
+    return Wording(text, response, event)
 
 
-def lacks_text(kind: DecisionType, words: Words) -> bool:
+def lacks_text(kind: DecisionType, words: Wording) -> bool:
     if kind.action == types.CALL:
         return not words.text and DRAFT in kind.arguments.values()
     return not words.text and kind.action not in ("", types.RSVP) and words.event != "APPROVE"
@@ -67,7 +67,7 @@ def text_in(action: Mapping[str, Any]) -> str:
     return str(action.get("body") or action.get("text") or "")
 
 
-def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[str, Any], owner: str) -> Action:
+def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[str, Any], owner: str) -> Json:
     facts = card.facts
 
     def fact(name: str) -> Any:
@@ -77,9 +77,9 @@ def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[st
 
     match kind.action:
         case types.REPLY:
-            rest = {"action": "send", **_envelope(facts, owner), "body": words.text, **_threading(facts)}
+            return payloads.mail(owner, _reply_address(facts), _reply_subject(facts), words.text) | _threading(facts)
         case types.RSVP:
-            rest = {
+            rest: Json = {
                 "action": "rsvp",
                 "calendar": _line(facts.get("calendar")) or "primary",
                 "event": _line(facts.get("recurring_id") or facts.get("id")),
@@ -96,10 +96,10 @@ def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[st
                 "body": words.text,
             }
         case types.COMMENT:
-            rest = {"action": "comment", "repo": fact("repo"), "number": fact("number"), "body": words.text}
+            return payloads.github_comment(fact("repo"), fact("number"), words.text)
         case types.POST:
             root = facts.get("thread_ts") or (None if facts.get("is_dm") else facts.get("ts"))
-            rest = {"action": "post", "channel": fact("channel"), "thread_ts": _line(root) or None, "text": words.text}
+            return payloads.slack_post(fact("channel"), words.text, _line(root))
         case types.CALL:
             filled = {
                 name: words.text if value == DRAFT else fact(value[1:-1]) if re.fullmatch(r"\{\w+\}", value) else value
@@ -111,21 +111,23 @@ def action_for(card: Card, kind: DecisionType, words: Words, context: Mapping[st
     return {"platform": PLATFORM_OF[kind.action], **rest}
 
 
-def shown(card: Card, action: Action) -> str:
-    """All of it that a reader would care about, since a chat shows only this."""
+def shown(card: Card, action: Json) -> str:
+    """Describe the action for a person, leaving out nothing that they would care about. A chat shows only this."""
     place = f"{action.get('repo')}#{action.get('number')}"
     match action["action"]:
         case "send":
             senders = _addresses(card.facts.get("from"))
-            elsewhere = f" (its Reply-To; it came from {', '.join(senders)})" * (action["to"] != senders)
-            lines = ["Send this mail", *[f"From: {action['from']}"] * bool(action["from"])]
+            elsewhere = "" if action["to"] == senders else f" (its Reply-To; it came from {', '.join(senders)})"
+            lines = ["Send this mail", f"From: {action['from']}"] if action["from"] else ["Send this mail"]
             lines += [f"To: {', '.join(action['to'])}{elsewhere}", f"Subject: {action['subject']}"]
             if may_be_forged(card.facts):
                 lines.append("The mail that this answers failed its sender check, and may be forged.")
         case "rsvp":
             lines = [f"Answer “{action['response']}” to the invitation “{action['title']}”"]
-            lines += [f"Starts: {_line(card.facts['start'])}"] if card.facts.get("start") else []
-            lines += ["It repeats, and this answers the whole series."] * bool(card.facts.get("recurring_id"))
+            if card.facts.get("start"):
+                lines.append(f"Starts: {_line(card.facts['start'])}")
+            if card.facts.get("recurring_id"):
+                lines.append("It repeats, and this answers the whole series.")
         case "review":
             commit = action["commit_id"] or "unknown. Connect GitHub, then prepare this again"
             lines = [f"Post a review of {place}", f"Verdict: {action['event']}", f"Commit: {commit}"]
@@ -133,9 +135,8 @@ def shown(card: Card, action: Action) -> str:
             lines = [f"Comment on {place}"]
         case "post":
             channel = " ".join(filter(None, [_line(card.facts.get("channel_name")), f"({action['channel']})"]))
-            lines = [
-                f"Post in Slack to {channel}" + f", in the thread {action['thread_ts']}" * bool(action["thread_ts"])
-            ]
+            thread = f", in the thread {action['thread_ts']}" if action["thread_ts"] else ""
+            lines = [f"Post in Slack to {channel}{thread}"]
         case "call":
             lines = [f"Call {action['tool']} with", json.dumps(action["arguments"], ensure_ascii=False, indent=2)]
         case _:
@@ -149,14 +150,18 @@ def _response_in(text: str) -> str:
     return said.get(word := text.lower().strip(" .!"), word)
 
 
-def _envelope(facts: Mapping[str, Any], owner: str) -> Action:
+def _reply_address(facts: Mapping[str, Any]) -> list[str]:
     if not (to := _addresses(facts.get("reply_to")) or _addresses(facts.get("from"))):
         raise Refused("The mail has no address to reply to. Answer it yourself, or dismiss the card.")
+    return to
+
+
+def _reply_subject(facts: Mapping[str, Any]) -> str:
     subject = re.sub(r"(?i)^(?:re(?:\[\d+\])?\s*:\s*)+", "", _line(facts.get("subject")))
-    return {"from": owner, "to": to, "cc": [], "subject": f"Re: {subject}".strip()}
+    return f"Re: {subject}".strip()
 
 
-def _threading(facts: Mapping[str, Any]) -> Action:
+def _threading(facts: Mapping[str, Any]) -> Json:
     parent, earlier = _line(facts.get("message_id")), facts.get("references") or facts.get("in_reply_to")
     chain = _line(" ".join(map(str, earlier)) if isinstance(earlier, list) else earlier).split()
     return {"in_reply_to": parent, "references": [*dict.fromkeys(filter(None, [*chain, parent]))]}
@@ -171,7 +176,7 @@ def _line(value: object) -> str:
     return " ".join(UNPRINTABLE.sub(" ", str(value or "")).split())
 
 
-def kind_of(vault: Vault, card: Card) -> DecisionType:
+def type_of(vault: Vault, card: Card) -> DecisionType:
     kind = next((each for each in types.decision_types(vault) if each.name == card.type), None)
     if not kind:
         raise Refused(f"There is no decision type {card.type}. Mend its note in {types.types_folder(vault)}.")
@@ -182,8 +187,9 @@ def typed_digest(card: Card) -> str:
     return id_for(typed.split()) if (typed := words_in(card.item)) else ""
 
 
-def prepared(vault: Vault, card: Card, given: Words) -> Card:
-    kind, earlier = kind_of(vault, card), card.payload or {}
+def prepared(vault: Vault, card: Card, given: Wording) -> Card:
+    """Give the card its payload. Nothing is written or sent."""
+    kind, earlier = type_of(vault, card), card.payload or {}
     words, sources = _owners_words(card, kind, given), list[str]()
     action_for(card, kind, words, {}, "")  # a signal that cannot be answered costs no model run
     is_drafted = lacks_text(kind, words) and budget.has_model(vault) and _may_go_to_model(vault, card)
@@ -211,8 +217,8 @@ def _may_go_to_model(vault: Vault, card: Card) -> bool:
         return notes.shows_item(card.item.note)
 
 
-def _owners_words(card: Card, kind: DecisionType, given: Words) -> Words:
-    """Those given now, else those in the note. A response or a verdict stands until they give another."""
+def _owners_words(card: Card, kind: DecisionType, given: Wording) -> Wording:
+    """Take the words given now, or else those in the note. A response or a verdict stands until there is another."""
     earlier, text = card.payload or {}, given.text or words_in(card.item)
     if kind.action == types.RSVP and not given.text and earlier and typed_digest(card) == card.typed_then:
         given = given._replace(response=given.response or earlier.get("response", ""))

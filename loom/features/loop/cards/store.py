@@ -1,4 +1,4 @@
-"""Reading and rewriting cards, in a folder where sync may bring an older copy of one back."""
+"""Read and rewrite cards, in a folder where sync may bring an older copy of one back."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -15,6 +15,7 @@ from loom.features.loop.cards.card import (
     card_in,
     front_of,
     has_dismissal,
+    is_card,
     name_of,
     notes_in,
     properties_of,
@@ -29,7 +30,7 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.payloads import SEAL
-from loom.work.proposals import PENDING, Proposals, is_card
+from loom.work.proposals import PENDING, Proposals
 from loom.work.worker import DONE_BEFORE
 
 
@@ -38,14 +39,14 @@ class CardStore:
         self.vault, self.queue = vault, Proposals(vault).queue
 
     def each(self, *states: str) -> Iterator[Card]:
-        """Oldest first. One that cannot be read is still listed by `loom proposals`, and can be dismissed."""
+        """Yield the cards, oldest first. One that cannot be read is left out, and `loom proposals` lists it."""
         for entry in self.queue.entries(*states or self.queue.states):
             with suppress(Refused, OSError):
                 if (item := self.queue.read(entry)) and is_card(item):
                     yield card_in(item)
 
     def copies(self, id: str) -> list[Card]:
-        """The one that counts comes first: the latest revision, and of equals the one that has gone furthest."""
+        """List a card's copies: the latest revision first, and of equals the one that has gone furthest."""
         found = self.queue.find(id)
         if not is_card(found):
             raise NotFound(f"{found.id} is a proposal, and no card. `loom loop inbox` lists the cards.")
@@ -60,7 +61,7 @@ class CardStore:
         return self.vault.lock(f"item-{self.queue.name}-{id}")
 
     def newest(self, id: str) -> Card:
-        """With the lock held. Older copies are put away, and one that has replaced the newest loses its payload."""
+        """Put older copies away, with the lock held. One that has replaced the newest loses its payload."""
         card = self._without_copies(id)
         if card.item.state in (*OPEN, FAILED) and not card.performed and self._went_out(card):
             return self.save(replace(card, notice="", result=DONE_BEFORE, performed=True), DONE)
@@ -83,12 +84,12 @@ class CardStore:
         return card
 
     def current(self, card: Card) -> Card:
-        """With its note as it is now, since the owner may have typed in it meanwhile."""
+        """Read its note again, since the owner may have typed in it meanwhile."""
         return replace(card, item=self.queue.current(card.item))
 
     @contextmanager
     def filing(self) -> Iterator[None]:
-        """The cards that are added within the block share one judge, and with it one look at the vault."""
+        """Let the cards that are added within the block share one judge, and with it one look at the vault."""
         usual = self.queue
         with Judge(self.vault) as judge:
             self.queue = replace(usual, judge=judge)

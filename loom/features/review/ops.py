@@ -1,0 +1,198 @@
+"""List, show and decide proposals, and list, show and undo changes."""
+
+from contextlib import suppress
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+from loom.bus.item import Item
+from loom.changes import journal
+from loom.changes import record as records
+from loom.changes.record import Record
+from loom.core.errors import LoomError, NotFound, UsageError
+from loom.core.parameters import Arg
+from loom.core.result import Result, bold, code, command, dim, how_to_decide, note_link, verbatim
+from loom.core.wording import plural
+from loom.features.review import wording
+from loom.features.review.wording import CHANGE_CODE_LENGTH
+from loom.operation.request import Request
+from loom.privacy.gate import Gate
+from loom.vault import edit
+from loom.vault.lookup import LONGEST_ECHO
+from loom.work import decisions
+from loom.work.proposals import APPROVED, DISMISSED, keeper_of
+
+MOST_FOR_TOOLS, MOST_OF_A_KIND = 20, 10
+LONGEST_INLINE = 20_000
+ProposalId = Annotated[str, Arg("The proposal's id, or the start of it.", shown_as="ID")]
+Seal = Annotated[str | None, Arg("Do it only if the payload is still the one with this seal.")]
+
+
+def proposals(request: Request) -> Result:
+    """List what waits for your yes.
+
+    Only the owner can approve a proposal: in Obsidian, or with `loom approve`.
+    """
+    pending = decisions.waiting(request)
+    decisions.note_listed(request, pending)
+    listed = pending[-MOST_FOR_TOOLS:] if request.is_tool_call else pending
+    with Gate(request.vault, request.caller) as gate:
+        titles = {item.id: gate.masked(item.title) for item in listed}
+    entries = [{"id": item.id, "type": item.note.get("type"), "title": titles[item.id]} for item in listed]
+    if request.caller.sees_private:  # a path holds the title as it was before masking
+        entries = [entry | {"path": item.path} for entry, item in zip(entries, listed, strict=True)]
+    return Result({"proposals": entries, "total": len(pending)}, lambda: _proposal_lines(request, listed, titles))
+
+
+def _proposal_lines(request: Request, items: list[Item], titles: dict[str, str]) -> list[str]:
+    """List the newest of each feature's own kind apart, so that a flood of those hides no other proposal."""
+    lines = []
+    for keeper in sorted({*map(keeper_of, items)}):
+        alike = [item for item in items if keeper_of(item) == keeper]
+        shown = alike[-(MOST_OF_A_KIND if keeper else request.most_listed or len(alike)) :]
+        lines += [f"{bold(code(item.id))}: {note_link(item.path, titles[item.id])}" for item in shown]
+        if left_out := len(alike) - len(shown):
+            more = plural(left_out, f"more {keeper or 'proposal'}")
+            lines.append(f"… and {more}. `loom {decisions.kind_of(alike[0]).listed_by}` lists them all.")
+    return [*lines, how_to_decide()] if lines else ["No proposal waits for you."]
+
+
+def approve(request: Request, id: ProposalId = "", *, seal: Seal = None) -> Result:
+    """Say yes to a proposal.
+
+    What was shown is done once. A proposal that has no payload yet is only prepared.
+    """
+    try:
+        return wording.outcome(request, decisions.decide(request, id, APPROVED, seal))
+    except decisions.Unseen as error:
+        if not request.shows_text:
+            raise  # a program that tries again must not pass for someone who has read it
+        return wording.unseen(request, error)
+
+
+def dismiss(request: Request, id: ProposalId = "") -> Result:
+    """Say no to a proposal."""
+    return wording.outcome(request, decisions.decide(request, id, DISMISSED))
+
+
+def list_decisions(
+    request: Request,
+    *,
+    status: Literal["pending", "done", "dismissed", "failed", "all"] = "pending",
+    limit: Annotated[int, Arg("How many.", least=1)] = 200,
+) -> Result:
+    """List the proposals in full, newest first."""
+    with request.notes() as notes:
+        found = decisions.every(notes) if status == "all" else decisions.every(notes, status)
+        listed = [decisions.masked(notes, each).as_json() for each in found[:limit]]
+    return Result({"decisions": listed, "more": len(found) > limit})
+
+
+def read_decision(request: Request, id: ProposalId) -> Result:
+    """Give one proposal, with the memory notes that it refers to."""
+    from loom.features.search.documents import served_note
+
+    decision, memory = decisions.find(request, id).as_json(), []
+    with request.notes() as notes:
+        for ref in decision["memory_refs"]:
+            with suppress(NotFound):
+                note = served_note(notes, ref)
+                memory.append({"ref": ref, **note, **{key: note[key][:LONGEST_INLINE] for key in ("text", "body")}})
+    return Result({**decision, "memory": memory})
+
+
+def diff(request: Request, id: Annotated[str, Arg("Of a proposal or a change.")]) -> Result:
+    """Show a proposal or a change in full."""
+    try:
+        decision = decisions.find(request, id)
+    except NotFound:
+        return _change_in_full(request, _find_change(request, id, "change or proposal"))
+    told = wording.presented(request, decision)
+    shown = decision.shown or (wording.NOTHING_PREPARED if decision.suggestion else "")
+    data = {"summary": decision.title, "paths": decision.item.note.get_list("paths"), "diff": shown}
+    return Result(told.json() | data, told.text(), failed=told.failed, about=told.about)
+
+
+def _change_in_full(request: Request, record: Record) -> Result:
+    with Gate(request.vault, request.caller) as gate:
+        data = _change_data(gate, record) | {"diff": _masked(gate, edit.diff(record.edits))}
+    return Result(data, [_change_line(record, data["summary"]), verbatim(data["diff"].rstrip())])
+
+
+def changes(
+    request: Request, *, limit: Annotated[int, Arg("How many.", least=1, most_for_tools=MOST_FOR_TOOLS)] = 50
+) -> Result:
+    """List what Loom has changed, newest first.
+
+    The owner can take a change back with `loom undo ID`.
+    """
+    if not request.caller.is_model:
+        journal.recover(request.vault)
+    with Gate(request.vault, request.caller) as gate:
+        shown = (record for record in records.newest_first(request.vault) if gate.shows_item(record.note))
+        newest = list(islice(shown, min(limit, request.most_listed or limit)))
+        listed = [_change_data(gate, record) for record in newest]
+    lines = (_change_line(record, data["summary"]) for record, data in zip(newest, listed, strict=True))
+    return Result({"changes": listed}, lines if newest else "Loom has changed nothing yet.")
+
+
+def undo(request: Request, id: Annotated[str, Arg("With none, the newest change that still stands.")] = "") -> Result:
+    """Take a change back."""
+    from loom.changes.undo import newest_standing, require_not_undone
+    from loom.changes.undo import undo as take_back
+
+    def meant() -> str:
+        record = _find_change(request, id, "change") if id else newest_standing(vault)
+        require_not_undone(record)
+        return record.id
+
+    decisions.require_owner(request)
+    vault = request.vault
+    record = records.find(vault, request.settled("change", meant))
+    with Gate(vault, request.caller) as gate:
+        is_shown, summary = gate.shows_item(record.note), _masked(gate, record.summary)
+    try:
+        earlier_try = record.note.get("undone")
+        reverse = records.find(vault, earlier_try) if earlier_try else take_back(vault, record.id)[1]
+    except LoomError:
+        if is_shown:
+            raise
+        raise UsageError("The last change is to a private note, and cannot be undone from here.") from None
+    if not is_shown:  # passing over it would undo something that the owner did not mean
+        return Result({}, "Undid a change to a private note.")
+    trashed = [each.path for each in reverse.edits if each.after is None and each.before is not None]
+    lines = [
+        f"Undid {summary}",
+        *(dim(f"{path} is now in .trash/") for path in trashed),
+        dim(f"{command('undo', code(reverse.id, CHANGE_CODE_LENGTH))} makes it again."),
+    ]
+    return Result({"id": record.id, "change": reverse.id, "paths": reverse.paths}, lines)
+
+
+def _find_change(request: Request, id: str, noun: str) -> Record:
+    """Find a change by the start of its id. A private one is as if it did not exist."""
+    try:
+        record = records.find(request.vault, id)
+        with Gate(request.vault, request.caller) as gate:
+            if gate.shows_item(record.note):
+                return record
+    except NotFound:
+        pass
+    except UsageError:  # several fit, and one of them may be private
+        if request.caller.sees_private:
+            raise
+    raise NotFound(f"There is no {noun} {id.strip()[:LONGEST_ECHO]!r}. Check the id against the list of changes.")
+
+
+def _change_data(gate: Gate, record: Record) -> dict[str, Any]:
+    # A summary can end in half of a link, which masking would miss, so a model gets none.
+    return record.as_json() | {"summary": "" if gate.caller.is_model else _masked(gate, record.summary)}
+
+
+def _masked(gate: Gate, text: str) -> str:
+    return text if gate.caller.sees_private else gate.masked(text)
+
+
+def _change_line(record: Record, summary: str) -> str:
+    time = record.note.get("created")[:16].replace("T", " ")
+    line = f"{bold(code(record.id, CHANGE_CODE_LENGTH))}  {dim(time)}  {note_link(record.note.path, summary)}"
+    return line + dim(" (undone)") if record.note.get("undone") else line

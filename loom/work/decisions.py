@@ -1,0 +1,271 @@
+"""Find, show and decide what waits for a yes. Every door goes through `decide`, so a yes does the same at each."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from loom.bus.item import Item
+from loom.bus.queue import FAILED
+from loom.core import registry
+from loom.core.errors import Conflict, NotFound, Refused, UsageError
+from loom.operation.request import Request
+from loom.privacy.gate import Gate
+from loom.vault.lookup import LONGEST_ECHO
+from loom.vault.names import id_for
+from loom.vault.note import Note
+from loom.vault.vault import Vault
+from loom.work.payloads import SEAL
+from loom.work.proposals import APPROVED, DISMISSED, PENDING, Proposals, is_action, keeper_of, shown_in
+
+ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
+NO_DETAILS = dict.fromkeys(("confidence", "signal", "suggested_action", "payload", "thread")) | {"memory_refs": ()}
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A proposal of any kind, as the doors show it."""
+
+    item: Item
+    status: str
+    title: str
+    why: str
+    shown: str = ""  # exactly what a yes does
+    seal: str = ""  # a digest of that
+    suggestion: str = ""  # what a yes would prepare, while there is nothing to show
+    result: str = ""
+    notice: str = ""  # why a yes did nothing, or would do nothing
+    details: Mapping[str, Any] = field(default_factory=dict)  # its kind's own fields, for programs
+    revision: int = 0  # tells a stale copy from the newest
+    is_first: bool = True  # the owner asked for this payload, and it has had no other
+    is_withheld: bool = False  # part of the payload is private, so this caller cannot approve it
+    is_queued: bool = False  # the tasks worker has yet to prepare it or carry it out
+    problem: str = ""  # what went wrong after the yes
+
+    @property
+    def id(self) -> str:
+        return self.item.id
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (PENDING, APPROVED)
+
+    @property
+    def can_change(self) -> bool:
+        """Whether its id may stand for another payload later."""
+        return bool(keeper_of(self.item))
+
+    def as_json(self) -> dict[str, Any]:
+        note = self.item.note
+        return {
+            "id": self.id,
+            "kind": keeper_of(self.item) or "proposal",
+            "type": note.get("type"),
+            **{name: getattr(self, name) for name in ("title", "status", "why", "shown", "seal", "result", "notice")},
+            **NO_DETAILS,
+            **self.details,
+            "created": note.get("created"),
+            "path": self.item.path,
+        }
+
+
+class Unseen(Conflict):
+    """A yes came through a door that has not shown the payload as it is now."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(f"{decision.id} has changed since it was shown, so nothing was done. Look at it again.")
+        self.decision = decision
+
+
+class Kind:
+    """How one kind of proposal is shown, prepared and carried out. This one is for edits, which the builder applies.
+
+    A feature declares another as a `DecisionKind`, and gives it a `work` method for its tasks.
+    """
+
+    listed_by = "proposals"  # the command that lists all of its kind
+
+    def read(self, item: Item) -> Decision:
+        """Describe one note, from its own text alone."""
+        decision = Decision(item, item.state, item.title, item.last_section("Why"))
+        try:
+            decision = replace(decision, shown=shown_in(item))
+        except Refused as edited:
+            decision = replace(decision, notice=str(edited))
+        decision = replace(decision, seal=item.note.get(SEAL) or id_for(decision.shown))
+        if item.state == FAILED:
+            return replace(decision, result=item.failure, problem=f"It was not applied. {item.failure}")
+        if task := item.note.get("task"):
+            result = f"Queued for the tasks worker. `loom queue show {task}` says how it went."
+            return replace(decision, result=result, is_queued=True)
+        change = item.note.get("change")
+        return replace(decision, result=f"Applied as change {change}." if change else "")
+
+    def current(self, vault: Vault, item: Item) -> Decision:
+        """Describe it as it stands, which may take a look at other notes."""
+        return self.read(item)
+
+    def prepare(self, request: Request, decision: Decision, words: str) -> Decision:
+        """Work out anew what a yes would do, from the owner's words."""
+        raise UsageError(f"Proposal {decision.id} takes no words. Approve it or dismiss it.")
+
+    def approve(self, request: Request, decision: Decision) -> Decision:
+        """Act on a yes that is known to be for `decision.seal`."""
+        return self.current(request.vault, Proposals(request.vault).decide(decision.id, APPROVED))
+
+    def dismiss(self, vault: Vault, decision: Decision) -> Decision:
+        return self.current(vault, Proposals(vault).decide(decision.id, DISMISSED))
+
+    def words_hint(self, decision: Decision) -> str:
+        """Tell how to give the words for it, if it takes any."""
+        return ""
+
+
+def kind_of(item: Item) -> Kind:
+    name = keeper_of(item) or (item.note.get("type") if is_action(item) else "")
+    declared = registry.decision_kinds().get(name)
+    if not declared or declared.keeps_notes != bool(keeper_of(item)):
+        return Kind()
+    kind: Kind = declared.load()
+    return kind
+
+
+def decide(request: Request, id: str, verdict: str, seal: str | None = None) -> Decision:
+    """Approve or dismiss a proposal, and do at once all of it that needs no model.
+
+    A `seal` names the payload that the yes is for, and an empty one says that none was shown. Without one, the yes is
+    for what this door showed last. With no `id`, it is for the proposal that the request replies to.
+    """
+    require_owner(request)
+    decision = find(request, request.settled("proposal", lambda: find_open(request, id).id))
+    if not decision.is_open:
+        return decision  # an earlier try of this request got that far
+    kind = kind_of(decision.item)
+    if verdict == DISMISSED:
+        return as_seen_by(request, kind.dismiss(request.vault, decision))
+    if decision.is_withheld:
+        raise Refused(f"Proposal {decision.id} rests on a private note. Decide it in Obsidian or in a terminal.")
+    if not _is_for_this_payload(request, decision, seal):
+        raise Unseen(decision)
+    return as_seen_by(request, kind.approve(request, decision))
+
+
+def prepare(request: Request, id: str, words: str) -> Decision:
+    """Give the words for a proposal that takes some. Nothing goes out."""
+    decision = find(request, request.settled("proposal", lambda: find_open(request, id).id))
+    return as_seen_by(request, kind_of(decision.item).prepare(request, decision, words))
+
+
+def require_owner(request: Request) -> None:
+    if not request.can_confirm:
+        raise Refused(ONLY_TYPED)
+
+
+def _is_for_this_payload(request: Request, decision: Decision, seal: str | None) -> bool:
+    if seal is not None:
+        return seal == decision.seal
+    if not decision.can_change or not decision.seal:
+        return True  # the id names the payload, or else a yes only prepares one
+    was_shown = request.has_shown(decision.id, decision.seal)
+    # If the door has shown nothing, the owner read it elsewhere.
+    return decision.is_first if was_shown is None else was_shown
+
+
+def note_shown(request: Request, decision: Decision) -> None:
+    """Remember that this door has shown a payload in full, so that a yes there is for that one."""
+    if decision.can_change:
+        request.note_shown({decision.id: decision.seal})
+
+
+def note_displayed(request: Request, item: Item) -> None:
+    """Do as `note_shown` does, for a command that prints the whole note of any queue's item."""
+    if keeper_of(item):
+        note_shown(request, kind_of(item).read(item))
+
+
+def note_listed(request: Request, items: Sequence[Item]) -> None:
+    """Remember which were listed while they had no payload, since a yes to those only asks for one."""
+    request.note_shown({item.id: "" for item in items if keeper_of(item) and not is_action(item)})
+
+
+def find(request: Request, id: str, noun: str = "proposal") -> Decision:
+    """Find one by the start of its id, looking first among the open ones. A private one is as if it did not exist."""
+    queue = Proposals(request.vault).queue
+    with Gate(request.vault, request.caller) as gate, suppress(NotFound):
+        with suppress(NotFound):
+            id = queue.find(id, *queue.open_states, shows=gate.shows_item).id
+        item = queue.find(id, shows=gate.shows_item)
+        decision = kind_of(item).current(request.vault, item)
+        if gate.shows_item(decision.item.note):
+            return masked(gate, decision)
+    raise _no_such(noun, id)
+
+
+def find_open(request: Request, id: str) -> Decision:
+    decision = find(request, id or _replied_to(request).id, "open proposal")
+    if not decision.is_open:
+        raise Refused(f"There is no open proposal {decision.id}: it is {decision.status} already. {decision.result}")
+    return decision
+
+
+def _replied_to(request: Request) -> Item:
+    pending = waiting(request)
+    if item := request.replied_to(pending):
+        return item
+    raise UsageError("Nothing was done. Add the proposal's id." if pending else "No proposal waits for you.")
+
+
+def _no_such(noun: str, id: str) -> NotFound:
+    return NotFound(f"There is no {noun} {id.strip()[:LONGEST_ECHO]!r}. Check the id against the list of proposals.")
+
+
+def waiting(request: Request) -> list[Item]:
+    """List the pending proposals that the caller may see, oldest first."""
+    with Gate(request.vault, request.caller) as gate:
+        return [item for item in Proposals(request.vault).pending() if gate.shows_item(item.note)]
+
+
+def every(gate: Gate, *statuses: str) -> list[Decision]:
+    """List the pending proposals and those that a feature keeps, newest first. They are not `masked` yet."""
+    queue = Proposals(gate.vault).queue
+    states = [state for status in statuses for state in (queue.open_states if status == PENDING else [status])]
+    found = []
+    for entry in queue.entries(*states or queue.states):
+        with suppress(OSError):
+            if (item := queue.read(entry)) and (decision := _listed(item.id, item.state, item.path, item.note.data)):
+                found.append(decision)
+    found.sort(key=lambda each: (each.revision, queue.states.index(each.item.state)))
+    newest = {each.id: each for each in found}
+    shown = [each for each in newest.values() if gate.shows_item(each.item.note)]
+    return sorted(shown, key=lambda each: (each.item.note.get("created"), each.id), reverse=True)
+
+
+@lru_cache(maxsize=4096)
+def _listed(id: str, state: str, path: str, data: bytes) -> Decision | None:
+    """Parse a note only when its bytes have changed, since the page asks for the list after every event."""
+    item = Item(id, state, Note(path, data))
+    return kind_of(item).read(item) if state == PENDING or keeper_of(item) else None
+
+
+def as_seen_by(request: Request, decision: Decision) -> Decision:
+    """Judge a proposal again after it has changed, since it may rest on other notes now."""
+    with Gate(request.vault, request.caller) as gate:
+        if not gate.shows_item(decision.item.note):
+            raise _no_such("proposal", decision.id)
+        return masked(gate, decision)
+
+
+def masked(gate: Gate, decision: Decision) -> Decision:
+    """Take the names of private notes out of its texts, and count the notes that it rests on as read."""
+    if gate.caller.sees_private:
+        return decision
+    note = decision.item.note
+    named = [note.path, *note.get_list("paths"), *note.get_list("sources")]
+    gate.caller.read.update(path for path in named if os.path.exists(gate.vault.root / path))
+    names = ("title", "why", "shown", "suggestion", "result", "notice", "problem")
+    texts: dict[str, Any] = {name: gate.masked(getattr(decision, name)) for name in names}
+    if texts["shown"] != decision.shown and (decision.can_change or is_action(decision.item)):
+        decision = replace(decision, is_withheld=True, details={**decision.details, "payload": None})
+    return replace(decision, **texts)
