@@ -69,7 +69,7 @@ class Sandbox:
     def run(self, *arguments, input=b"", status=0):
         ran = subprocess.run([*LOOM, *arguments], input=input, capture_output=True, cwd=self.root.parent, timeout=240)
         ran.stdout, ran.stderr = ran.stdout.decode(), ran.stderr.decode()
-        assert ran.returncode == status, ran.stdout + ran.stderr
+        assert status in (None, ran.returncode), ran.stdout + ran.stderr
         return ran
 
     def json(self, *arguments, **options):
