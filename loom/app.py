@@ -3,7 +3,6 @@
 `every_task` is in loom.work.tasks, `put_private_files_away` in loom.work.steps, and `watch` in loom.work.resident.
 """
 
-from loom.bus.item import Item
 from loom.core.feature import EVERY_WORKER, Feature, Steps
 from loom.features.chat import jobs as chat
 from loom.features.chat.channels import SWITCHES
@@ -17,9 +16,9 @@ from loom.features.overview.pages import Pages
 from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
 from loom.work import sweep
-from loom.work.tasks import PROMPT, TaskKind
+from loom.work.tasks import TaskKind
 from loom.work.upkeep import reminder_steps
-from loom.work.worker import Chore, Duty, Outcome
+from loom.work.worker import Chore, Duty
 
 UPKEEP = {"stale": STALE} | {
     kind: upkeep for part in (garden, episodes, schemas) for kind, upkeep in part.UPKEEP.items()
@@ -64,17 +63,8 @@ FEATURE = Feature(
 
 def kinds() -> dict[str, TaskKind]:
     return {
-        PROMPT: TaskKind(_run_prompt, needs_model=True),
         **wiki.KINDS,
         **chat.KINDS,
         **uploads.KINDS,
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }
-
-
-# These two load pydantic and the SDK, which an idle tick has no use for.
-def _run_prompt(vault: Vault, item: Item) -> Outcome:
-    from loom.catalogue import for_skills
-    from loom.features.skills.running import run_prompt
-
-    return run_prompt(vault, item, for_skills(vault.settings))

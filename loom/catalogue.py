@@ -14,7 +14,6 @@ from loom.features.memory import search_tools, usage_tools
 from loom.features.memory.entities import ops
 from loom.features.memory.episodes import tools as episodes
 from loom.features.memory.schemas import tools as schemas
-from loom.features.skills import tools as skilled
 from loom.features.wiki import tools as wiki
 
 MODULES = (ops, search_tools, usage_tools, episodes, schemas)
@@ -28,8 +27,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         why_tool.why,
         *wiki.FOR_SKILLS,
         *(tool for module in MODULES for tool in module.FOR_SKILLS),
-        skilled.get_skill,
-        skilled.proposing(lambda vault: for_skills(vault.settings)),
     ]
     return {tool.name: tool for tool in map(Tool.of, tools)} | declared.for_skills(settings)
 

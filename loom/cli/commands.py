@@ -38,9 +38,7 @@ GROUPS: dict[str, dict[str, Command]] = {
         "imessage": Command("chatting", "Talk to Loom on iMessage, through BlueBubbles."),
         "discord": Command("chatting", "Talk to Loom through a Discord bot."),
     },
-    "Automate": {
-        "skills": Command("tooling", "List, make or run skills."),
-    },
+    "Automate": {},
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
 # What a terminal shows while one of these takes its time. Others have a bar or a spinner of their own.

@@ -5,11 +5,10 @@ from operator import attrgetter
 
 from loom.core.settings.fields import all_fields
 from loom.features.chat.channels import SWITCHES
-from loom.health import chat, checks, consolidation, extraction, memory, schemas
+from loom.health import chat, consolidation, extraction, memory, schemas
 from loom.health.feature import Feature
 
 FEATURES = (
-    Feature("skills", [checks.skills]),
     Feature("extraction", [extraction.converters]),
     Feature(
         "mathpix",

@@ -49,7 +49,7 @@ def _run(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
     from loom.agent import runner  # the SDK is slow to import
     from loom.agent.session import Session
     from loom.agent.skill import shipped_skill
-    from loom.features.skills.running import UNCHECKED
+    from loom.features.skills.runs import UNCHECKED
 
     settings, folder = vault.settings, _folder(vault)
     if str(folder) != payload["folder"]:

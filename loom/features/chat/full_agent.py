@@ -12,7 +12,7 @@ from loom.core.caller import Caller
 from loom.core.errors import LoomError, ModelUnavailable, Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.tools import FOR_READING, submit_answer
-from loom.features.skills.running import UNCHECKED
+from loom.features.skills.runs import UNCHECKED
 from loom.index.query import require_short
 from loom.vault import files
 from loom.vault.authorship import inert

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from loom.agent.skill import Skill, parse_skill, shipped_skill
+from loom.core import registry
 from loom.core.errors import LoomError, NotFound, Refused, UsageError, explain
 from loom.privacy.gate import Gate
 from loom.shipped import shipped
@@ -24,7 +25,7 @@ Use `search` and `read` to find what you need. End with `submit_answer`, quoting
 """
 
 
-class Listed(NamedTuple):
+class ListedSkill(NamedTuple):
     name: str
     description: str
     path: str | None  # None for a shipped skill
@@ -35,14 +36,19 @@ def shipped_names() -> list[str]:
     return sorted(folder.name for folder in shipped("skills").iterdir() if (folder / "SKILL.md").exists())
 
 
+def allowed_tools(vault: Vault) -> list[str]:
+    """Name the tools that a skill may ask for, without importing them."""
+    return [op.tool for op in registry.operations() if op.for_skills and vault.settings.is_on(*op.switch)]
+
+
 def is_offered_to_models(name: str) -> bool:
-    """False for a shipped skill that needs what only Loom's own run hands it. Claude Code reads the same mark."""
+    """Tell whether a host can follow a skill, or only Loom's own run can. Claude Code reads the same mark."""
     file = shipped("skills") / name / "SKILL.md"
     return not file.exists() or Note(file.name, file.read_bytes()).get("disable-model-invocation") != "true"
 
 
 def own_paths(vault: Vault) -> dict[str, str]:
-    """A skill is `name.md`, or `name/SKILL.md` as other agents keep theirs."""
+    """Find the owner's skills. One is `name.md`, or `name/SKILL.md` as other agents keep theirs."""
     folder, found = vault.layout["skills"], {}
     for name in sorted(files.names_in(vault.root / folder)):
         if is_note(name) and name[0] != "." and not SYNC_CONFLICT.search(name):
@@ -79,17 +85,17 @@ def no_such_skill(name: str) -> NotFound:
     return NotFound(f"There is no skill {_as_name(name)!r}. `loom skills list` shows them.")
 
 
-def list_skills(vault: Vault, tools: Collection[str] | None = None) -> list[Listed]:
-    """Given the `tools` that there are, a skill that names another has a problem."""
-    listed = [Listed(name, shipped_skill(name).description, None) for name in shipped_names()]
+def list_skills(vault: Vault, tools: Collection[str] | None = None) -> list[ListedSkill]:
+    """List every skill. Given the `tools` that there are, one that names another has a problem."""
+    listed = [ListedSkill(name, shipped_skill(name).description, None) for name in shipped_names()]
     for name, path in own_paths(vault).items():
         try:
             if name in shipped_names():
                 raise UsageError("A shipped skill has this name. Rename the note.")
             skill = load_skill(vault, name) if tools is None else runnable_skill(vault, name, tools)
-            listed.append(Listed(name, skill.description, path))
+            listed.append(ListedSkill(name, skill.description, path))
         except (LoomError, OSError) as error:
-            listed.append(Listed(name, "", path, explain(error)))
+            listed.append(ListedSkill(name, "", path, explain(error)))
     return listed
 
 
@@ -103,5 +109,5 @@ def new_skill_note(vault: Vault, name: str, description: str, prompt: str, tools
 
 
 def _as_name(title: str) -> str:
-    """The note `Weekly review` is the skill `weekly-review`."""
+    """Turn a note's title, such as `Weekly review`, into its skill's name, `weekly-review`."""
     return "-".join(fold(title).split())

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from loom import catalogue
 from loom.agent.session import Session
 from loom.core.caller import Caller
 from loom.core.errors import ModelUnavailable, NotFound, Refused, UsageError
 from loom.features.chat import code_sessions, full_agent
-from loom.features.skills.running import UNCHECKED, run_skill
+from loom.features.skills.runs import UNCHECKED, run_skill
 from loom.work import outbox
 from loom.work.proposals import APPROVED, Proposals, shown_in
 from loom.work.tasks import add_task, every_task
@@ -107,13 +106,12 @@ def test_an_outage_delays_a_session_only_until_it_has_run_a_command(box, model, 
 
 def test_no_other_way_in_gets_a_built_in_tool(box, model, project, ask):
     vault = box.vault()
-    tools = catalogue.for_skills(vault.settings)
     for skill in ("code-session", "full-agent"):
         model.script(bash(f"touch '{project}/ran'"), say("No."))
-        run_skill(Session(vault, "owner"), skill, "Go", tools)
+        run_skill(Session(vault, "owner"), skill, "Go")
     box.write("ops/skills/mine.md", "---\ntools: Bash\n---\nRun it.")
     with pytest.raises(UsageError):
-        run_skill(Session(vault, "owner"), "mine", "Go", tools)
+        run_skill(Session(vault, "owner"), "mine", "Go")
     add_task(vault, "code-session", "Go", {"reply_to": "terminal"})
     assert "No approved proposal" in work(box)[0] and not os.listdir(project)
     assert all(name.startswith("mcp__loom__") for request in model.requests for name in request.tools)

@@ -1,16 +1,15 @@
 """Run a skill on a request, at once or as a queued task."""
 
 import json
-from collections.abc import Mapping
 
 from loom.agent import runner
 from loom.agent.session import Session
-from loom.agent.tool import Tool
+from loom.agent.tool import find_tool
 from loom.bus.item import Item
 from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.features.ask.answer import Answer
 from loom.features.ask.retrieve import file_gap
-from loom.features.skills.library import runnable_skill
+from loom.features.skills.library import allowed_tools, runnable_skill
 from loom.index.query import require_short
 from loom.operation.conversation import GAP
 from loom.privacy.gate import Gate
@@ -23,15 +22,17 @@ DEFAULT_SKILL = "task"
 UNCHECKED = "(These are the model's own words. No quote in them was checked.)"
 
 
-def run_skill(session: Session, name: str, request: str, tools: Mapping[str, Tool]) -> str:
-    """The result as Markdown."""
+def run_skill(session: Session, name: str, request: str) -> str:
+    """Run a skill, and give its result as Markdown."""
     require_short(request)
-    vault, skill = session.vault, runnable_skill(session.vault, name, tools)
+    vault = session.vault
+    skill = runnable_skill(vault, name, allowed_tools(vault))
+    tools = [find_tool(vault.settings, each) for each in skill.tools]
     session.folders = skill.folders
     with session.notes() as notes:
         skill = skill._replace(prompt=notes.masked(skill.prompt))
         brief = {"now": f"{vault.now():%A %Y-%m-%d %H:%M}", "request": notes.masked(request)}
-    words = runner.run(session, skill, tools.values(), json.dumps(brief, ensure_ascii=False))
+    words = runner.run(session, skill, tools, json.dumps(brief, ensure_ascii=False))
     if isinstance(answer := session.outcome, Answer):
         if answer.status == GAP:
             answer = file_gap(vault, answer.answer, by_model=True, key=session.subject)
@@ -41,13 +42,13 @@ def run_skill(session: Session, name: str, request: str, tools: Mapping[str, Too
     return f"{words.strip()}\n\n{UNCHECKED}" if words.strip() else "Done."
 
 
-def run_prompt(vault: Vault, item: Item, tools: Mapping[str, Tool]) -> Outcome:
+def run_prompt(vault: Vault, item: Item) -> Outcome:
     with Gate(vault) as gate:
         gate.require_item(item.note, "This prompt")
     name = item.note.get("skill") or DEFAULT_SKILL
     session = Session(vault, name, subject=item.id, reply_to=outbox.reply_to(item))
     session.progress = outbox.progress_for(vault, item)
     try:
-        return reported(vault, item, run_skill(session, name, item.text, tools), session.caller.read)
+        return reported(vault, item, run_skill(session, name, item.text), session.caller.read)
     except NotFound as error:
         raise UsageError(str(error)) from None  # trying again would not make the skill appear
