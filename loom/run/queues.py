@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from loom.bus import events
 from loom.bus.item import Item
-from loom.bus.queue import FAILED, Queue
+from loom.bus.queue import FAILED, FINISHED_AS, Queue
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.parameters import Arg
 from loom.core.result import Result, bold, dim, note_link
@@ -14,7 +14,6 @@ from loom.operation.terminal import Terminal
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
 from loom.work.decisions import note_displayed
-from loom.work.worker import FINISHED_AS
 
 ItemId = Annotated[str, Arg("The item's id, or the start of that.")]
 

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from loom.core.caller import Caller
 from loom.core.settings import load_settings
-from loom.features.fitness.syncing import sync
+from loom.features.fitness.sync import sync
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_vault

@@ -32,16 +32,16 @@ FEATURE = Feature(
         Op("ops:generate", cli="anki --generate", chat="/anki", in_plain_words=True, busy="Working"),
         Op("ops:push", cli="anki --push", tool="anki_push", busy="Working"),
         Op("ops:export", cli="anki --export", busy="Working"),
-        Op("writing:add_cards", tool="anki_add_cards", for_skills=True),
+        Op("author:add_cards", tool="anki_add_cards", for_skills=True),
     ],
     tasks=[
-        Task("anki-cards", "jobs:make_cards", needs_model=True),
-        Task("anki-correct", "jobs:correct_cards", needs_model=True),
+        Task("anki-cards", "tasks:make_cards", needs_model=True),
+        Task("anki-correct", "tasks:correct_cards", needs_model=True),
     ],
     upkeep=[
-        Every("every 15m", "anki", "jobs:keep_up", "Send waiting and changed cards to Anki", has_work="jobs:has_work")
+        Every("every 15m", "anki", "tasks:keep_up", "Send waiting and changed cards to Anki", has_work="tasks:has_work")
     ],
     doctor=[Check("anki", "ops:check", may_use=["anki_key"])],
-    hooks=[Adds(Hook.FLASHCARDS, "jobs:CARD_MAKER"), Adds(Hook.WHAT_LEAVES, "pushing:WHAT_LEAVES")],
+    hooks=[Adds(Hook.FLASHCARDS, "tasks:CARD_MAKER"), Adds(Hook.WHAT_LEAVES, "sync:WHAT_LEAVES")],
     skills=["anki"],
 )

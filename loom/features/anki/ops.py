@@ -11,8 +11,8 @@ from loom.core.errors import Unavailable
 from loom.core.finding import OK, WARN, Finding
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, command
-from loom.features.anki import overview, pushing
-from loom.features.anki.jobs import follow_sources, queue_cards
+from loom.features.anki import overview, sync
+from loom.features.anki.tasks import follow_sources, queue_cards
 from loom.operation.request import TERMINAL, Request
 from loom.vault.vault import Vault
 
@@ -49,15 +49,15 @@ def generate(
         task = queue_cards(vault, topic, reply_to=request.reply_to, key=request.key)
         waits = "" if budget.has_model(vault) else " They need a model, and wait until there is one."
         return Result({"id": task.id}, f"The cards are queued, and Loom will report here.{waits}")
-    from loom.features.anki import generating
+    from loom.features.anki import author
 
-    written = generating.generate(vault, topic, deck, request.progress, hold=not push)
-    pushed, trouble, lines = None, None, [generating.described(written, ", ".join(written.paths))]
+    written = author.generate(vault, topic, deck, request.progress, hold=not push)
+    pushed, trouble, lines = None, None, [author.described(written, ", ".join(written.paths))]
     if written.paths and not push:
         lines.append(f"They are held until {command('anki --push')}.")
     elif written.paths:
         try:
-            pushed = pushing.push(vault)
+            pushed = sync.push(vault)
             lines += [pushed.as_text(), *pushed.warnings]
         except Unavailable as error:
             trouble = str(error)
@@ -74,7 +74,7 @@ def push(request: Request) -> Result:
     by_owner = not request.caller.is_model
     if by_owner:
         follow_sources(request.vault)
-    pushed = pushing.push(request.vault, held_too=by_owner)
+    pushed = sync.push(request.vault, held_too=by_owner)
     return Result(asdict(pushed), [pushed.as_text(), *pushed.warnings])
 
 

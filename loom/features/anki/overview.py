@@ -1,4 +1,4 @@
-"""How the cards stand, and the same cards as a file."""
+"""Count and list the cards, and export them as a file."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,21 +6,22 @@ from typing import Any
 
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
-from loom.features.anki.fields import fields_of
-from loom.features.anki.ledger import (
+from loom.features.anki.box import (
     DELETED,
     HELD,
     REFUSED,
     SENT,
     SUSPENDED,
     WAITING,
+    CardBox,
     CardRecord,
+    FiledCard,
     may_rewrite,
     open_ledger,
     read_ledger,
 )
-from loom.features.anki.pushing import trouble_with_anki
-from loom.features.anki.shelf import Shelf, Shelved
+from loom.features.anki.note_type import fields_of
+from loom.features.anki.sync import trouble_with_anki
 from loom.vault import files
 from loom.vault.names import fold
 from loom.vault.private_folders import require_private_folders
@@ -37,18 +38,20 @@ WORDS = {
 }
 
 
-def _state(each: Shelved, rows: dict[str, CardRecord]) -> str:
+def _state(each: FiledCard, rows: dict[str, CardRecord]) -> str:
     state = rows.get(each.card.id, CardRecord()).state
-    return STALE if each.is_stale and state != DELETED else WAITING if state == SUSPENDED else state
+    if each.is_stale and state != DELETED:
+        return STALE
+    return WAITING if state == SUSPENDED else state
 
 
 def status(vault: Vault, caller: Caller) -> dict[str, Any]:
-    shelf, rows = Shelf(vault), read_ledger(vault)
-    counts, trouble = Counter(_state(each, rows) for each in shelf.public), trouble_with_anki(vault, rows)
-    result = {"reachable": not trouble, "trouble": trouble or None, "cards": len(shelf.public)}
+    box, rows = CardBox(vault), read_ledger(vault)
+    counts, trouble = Counter(_state(each, rows) for each in box.public), trouble_with_anki(vault, rows)
+    result = {"reachable": not trouble, "trouble": trouble or None, "cards": len(box.public)}
     result |= {state: counts[state] for state in WORDS}
-    private = {"private": len(shelf.cards) - len(shelf.public)} if caller.sees_private else {}
-    return result | private | {"decks": dict(Counter(each.deck for each in shelf.public)), "problems": shelf.problems}
+    private = {"private": len(box.cards) - len(box.public)} if caller.sees_private else {}
+    return result | private | {"decks": dict(Counter(each.deck for each in box.public)), "problems": box.problems}
 
 
 def counted(found: dict[str, Any]) -> str:
@@ -57,9 +60,9 @@ def counted(found: dict[str, Any]) -> str:
 
 
 def listed(vault: Vault, caller: Caller, topic: str) -> dict[str, Any]:
-    """For a model: what is asked already on a topic, and the stale cards that it may correct."""
-    shelf, rows = Shelf(vault), read_ledger(vault)
-    cards = [each for each in shelf.public if each.source and fold(topic.strip()) in fold(each.topic)]
+    """List for a model what is already asked on a topic, and the stale cards that it may correct."""
+    box, rows = CardBox(vault), read_ledger(vault)
+    cards = [each for each in box.public if each.source and fold(topic.strip()) in fold(each.topic)]
     caller.read.update(each.source for each in cards)
     stale = [
         {"id": each.card.id, "question": each.card.question, "answer": each.card.answer, "path": each.source}
@@ -70,7 +73,7 @@ def listed(vault: Vault, caller: Caller, topic: str) -> dict[str, Any]:
 
 
 def export(vault: Vault, file: Path, *, sent_too: bool = False) -> dict[str, Any]:
-    """An import cannot recognise a pushed card, so no card takes both ways unless the owner asks for it."""
+    """Write an .apkg file. Pushed cards are left out unless `sent_too`, since an import would double them."""
     from loom.features.anki.package import package
 
     require_private_folders(vault)
@@ -80,10 +83,10 @@ def export(vault: Vault, file: Path, *, sent_too: bool = False) -> dict[str, Any
         raise NotFound(f"There is no folder {file.parent}. Choose one that exists.")
     if file.resolve().is_relative_to(vault.root):
         vault.require_writable()
-    shelf, rows = Shelf(vault), read_ledger(vault)
-    cards = [each for each in shelf.public if _state(each, rows) not in (STALE, DELETED)]
+    box, rows = CardBox(vault), read_ledger(vault)
+    cards = [each for each in box.public if _state(each, rows) not in (STALE, DELETED)]
     sent = [each for each in cards if rows.get(each.card.id, CardRecord()).state in (SENT, SUSPENDED)]
-    left_out = len(shelf.cards) - len(cards)
+    left_out = len(box.cards) - len(cards)
     cards = cards if sent_too else [each for each in cards if each not in sent]
     if sent and not cards:
         raise NotFound("Every card is in Anki already, and importing would double it. For another Anki, add --all.")
@@ -97,8 +100,8 @@ def export(vault: Vault, file: Path, *, sent_too: bool = False) -> dict[str, Any
     return {"file": str(file), "cards": len(cards), "left_out": left_out, "already_sent": len(sent), "held": held}
 
 
-def _hold(vault: Vault, cards: list[Shelved]) -> None:
-    """Or the schedule could push them between Anki's opening and the import."""
+def _hold(vault: Vault, cards: list[FiledCard]) -> None:
+    """Hold exported cards back, or the schedule could push them between Anki's opening and the import."""
     with open_ledger(vault) as rows:
         for each in cards:
             if (row := rows.get(each.card.id, CardRecord())).state == WAITING:

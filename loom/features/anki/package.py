@@ -1,4 +1,4 @@
-"""An .apkg file. Its ids depend only on names, so importing a later one updates the cards in place."""
+"""Build an .apkg file. Its ids depend only on names, so importing a later one updates the cards in place."""
 
 import json
 import sqlite3
@@ -15,7 +15,7 @@ from loom.features.anki.note_type import BACK, CSS, FIELDS, FRONT, ID_FIELD, NOT
 
 
 def package(cards: Iterable[tuple[str, Mapping[str, str]]], timestamp: float) -> bytes:
-    """Each card is its deck and its fields."""
+    """Pack cards, each given as its deck and its fields."""
     template = {"name": TEMPLATE, "qfmt": FRONT, "afmt": BACK}
     note_type = genanki.Model(_number(NOTE_TYPE), NOTE_TYPE, [{"name": name} for name in FIELDS], [template], CSS)
     decks: dict[str, genanki.Deck] = {}

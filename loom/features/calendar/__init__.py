@@ -9,13 +9,13 @@ FEED = r"(?i)(?:https?|webcals?)://(.+)"
 
 
 def places(value: str) -> tuple[str, ...]:
-    """Addresses and paths, with commas. One that holds a comma stands in double quotes."""
+    """Read addresses and paths, with commas between them. One that holds a comma stands in double quotes."""
     found = (quoted or plain.strip() for quoted, plain in re.findall(r'\s*"([^"]*)"|([^,\n]+)', value))
     return tuple(dict.fromkeys(filter(None, found)))
 
 
 def feed_secrets(value: str) -> list[str]:
-    """Whoever has a feed's address can read it, under any scheme. So can whoever has the token in it."""
+    """List each feed's address, with and without its scheme, and the token in it. Any of these can read the feed."""
     feeds = [found for place in places(value) if (found := re.fullmatch(FEED, place))]
     tokens = [token for feed in feeds for token in re.findall(r"(?<=[/=])(?=[\w-]*\d)[\w-]{20,}", feed[1])]
     return [*(feed[0] for feed in feeds), *(feed[1] for feed in feeds), *tokens]
@@ -53,14 +53,14 @@ FEATURE = Feature(
         Op("ops:sync_all", cli="calendar sync", busy="Fetching"),
     ],
     tasks=[
-        Task("calendar", "jobs:refresh"),
-        Task("calendar_view", "jobs:show"),
-        Task("study_plan", "jobs:plan_blocks"),
+        Task("calendar", "tasks:refresh"),
+        Task("calendar_view", "tasks:show"),
+        Task("study_plan", "tasks:plan_blocks"),
     ],
-    steps=[Steps("tasks", "jobs:steps", last=True)],  # a feed can be slow, so the reminders that are due go first
+    steps=[Steps("tasks", "tasks:steps", last=True)],  # a feed can be slow, so the reminders that are due go first
     doctor=[Check("calendar", "ops:check", may_use=["calendar_ics"])],
     hooks=[
-        DecisionKind("study_blocks", "writing:KIND", switch=ALWAYS),
+        DecisionKind("study_blocks", "study:KIND", switch=ALWAYS),
         Adds(Hook.DAY_PLAN, "day_plan:SOURCE"),
         Adds(Hook.CALENDAR_SCOPE, "google:TO_READ"),
         Adds(Hook.CALENDAR_SCOPE, "google:TO_WRITE", switch="calendar_write"),

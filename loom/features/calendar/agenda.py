@@ -1,4 +1,4 @@
-"""What is on, read from the copies. Nothing here asks a service."""
+"""Read events and exams from the copies. Nothing here asks a service."""
 
 import re
 from collections.abc import Callable
@@ -10,15 +10,14 @@ from loom.convert.ics_rows import Occurrence
 from loom.core.caller import Caller
 from loom.features.calendar import CalendarSettings
 from loom.features.calendar.blocks import part_of
+from loom.features.calendar.copies import EXAM_DAYS, Store, is_due, opened, work_out
 from loom.features.calendar.sources import Source, seen_by, sources
-from loom.features.calendar.store import Store, opened
 from loom.vault.names import fold
 from loom.vault.vault import Vault
 
 EARLIEST, LATEST = date(1000, 1, 1), date(9998, 1, 1)  # with room for arithmetic on both sides
 ANY_ZONE = timedelta(days=2)
 STALE_AFTER = timedelta(days=1)
-EXAM_DAYS = 365
 BUSY = "Busy"
 
 
@@ -44,16 +43,13 @@ class Exam(NamedTuple):
 def events_between(
     vault: Vault, caller: Caller, first: date, last: date, *, titled: Callable[[str], object] = lambda title: True
 ) -> list[Event]:
-    """Whatever touches those days, in order and in local time. Only the terminal sees more of a private event than
-    that its time is busy."""
+    """List the events that touch those days, in local time. Only the terminal sees a private one as more than busy."""
     first, last = within_reach(first), within_reach(last)
     since, until = part_of(first).start, part_of(last).end
     events: dict[tuple[str, datetime], Event] = {}
     with opened(vault) as store:
         for source in seen_by(vault, caller):
             if missing := _missing_years(store, source, first, last):
-                from loom.features.calendar.sync import work_out
-
                 work_out(vault, store, source, missing)
             name = store.copy(source.key).name or source.name
             for row in store.rows(source.key, first - ANY_ZONE, last + ANY_ZONE):
@@ -71,7 +67,7 @@ def events_between(
 
 
 def exams(vault: Vault, caller: Caller) -> list[Exam]:
-    """Those of the coming year, the nearest first."""
+    """List the exams of the coming year, the nearest first."""
     now, exam_words = vault.now().astimezone(), CalendarSettings.of(vault.settings).calendar_exam_words
     words = "|".join(re.escape(fold(word)) for word in exam_words)
     is_exam = cache(lambda title: words and re.search(rf"(?<!\w)(?:{words})(?!\w)", fold(title)))
@@ -84,18 +80,13 @@ def exams(vault: Vault, caller: Caller) -> list[Exam]:
 
 
 def is_ready(vault: Vault, first: date, last: date) -> bool:
-    """Whether those days can be shown with nothing to fetch or parse."""
+    """Tell whether those days can be shown with nothing to fetch or parse."""
     with opened(vault) as store:
         return not any(is_due(store, each) or _missing_years(store, each, first, last) for each in sources(vault))
 
 
-def is_due(store: Store, source: Source) -> bool:
-    copy = store.copy(source.key)
-    return not copy.fetched or copy.stamp != source.stamp
-
-
 def problems(vault: Vault, caller: Caller, first: date, last: date) -> list[str]:
-    """Why those days may not be shown in full."""
+    """Say why those days may not be shown in full."""
     with opened(vault) as store:
         return [
             f"{source.name}: {problem}"

@@ -27,7 +27,7 @@ class Block(NamedTuple):
 def free_blocks(
     busy: Iterable[Timed], start: datetime, end: datetime, shortest: timedelta = timedelta()
 ) -> list[Block]:
-    """The gaps from `start` to `end`, in order. What is `busy` may overlap, and come in any order."""
+    """List the gaps from `start` to `end`, in order. What is `busy` may overlap, and come in any order."""
     taken = sorted((each.start.astimezone(), each.end.astimezone()) for each in busy)
     gaps, at, end = [], start.astimezone(), end.astimezone()
     for since, until in taken:
@@ -38,7 +38,7 @@ def free_blocks(
 
 
 def part_of(day: date, minutes: tuple[int, int] = (0, 24 * 60)) -> Block:
-    """By the clock on the wall."""
+    """Give a part of a day, with `minutes` counted by the clock on the wall."""
     midnight = datetime.combine(day, time())
     return Block(*((midnight + timedelta(minutes=each)).astimezone() for each in minutes))
 
@@ -50,7 +50,7 @@ def days_from(first: date, last: date) -> list[date]:
 def spread(
     free: Mapping[date, Sequence[Block]], count: int, length: timedelta, room: Mapping[date, int]
 ) -> list[Block]:
-    """Up to `count` blocks, evenly over the days and ending on the last. A day takes at most its `room`."""
+    """Place up to `count` blocks evenly over the days, ending on the last. A day takes at most its `room`."""
     days = [slots for day in sorted(free) if (slots := _slots(free[day], length)[: max(0, room[day])])]
     chosen: list[Block] = []
     while days and (wanted := min(count - len(chosen), len(days))) > 0:
@@ -60,7 +60,7 @@ def spread(
 
 
 def _slots(gaps: Sequence[Block], length: timedelta) -> list[Block]:
-    """Each starts on a quarter of an hour, with a break before the next."""
+    """Cut gaps into slots. Each starts on a quarter of an hour, with a break before the next."""
     slots = []
     for at, end in gaps:
         while (at := at + timedelta(seconds=-at.timestamp() % BREAK.total_seconds())) + length <= end:

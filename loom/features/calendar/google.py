@@ -19,7 +19,7 @@ SIGNATURE = {"loom": "study"}
 
 
 def own_calendar(api: CalendarApi) -> str:
-    """Its id, or nothing if Loom has made none."""
+    """Find the id of Loom's own calendar. It is empty if Loom has made none."""
     owned = (each for each in api.calendars() if each.get("accessRole") == "owner" and not each.get("primary"))
     return min((str(each["id"]) for each in owned if MARK in each.get("description", "")), default="")
 

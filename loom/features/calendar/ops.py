@@ -11,8 +11,9 @@ from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, bold, command, dim
 from loom.core.wording import plural
-from loom.features.calendar import CalendarSettings, agenda, jobs, sources, store, sync, views
+from loom.features.calendar import CalendarSettings, agenda, copies, sources, tasks, views
 from loom.features.calendar.blocks import USUAL_HOURS, USUAL_MINUTES
+from loom.features.calendar.copies import EXAM_DAYS
 from loom.net.token_store import is_signed_in
 from loom.operation.request import TERMINAL, Request
 from loom.vault.vault import Vault
@@ -49,7 +50,7 @@ def free(
 ) -> Result:
     """List the free blocks within LOOM_CALENDAR_HOURS."""
     shortest, days = forms.minutes(str(minutes)), views.span(request.vault, first, last)
-    sync.catch_up(request.vault)
+    copies.catch_up(request.vault)
     return _result(request, views.free(request.vault, request.caller, *days, shortest))
 
 
@@ -66,7 +67,7 @@ def busy(request: Request, *, first: First = "", last: Last = "") -> Result:
 def exams(request: Request) -> Result:
     """Count the days to each coming exam."""
     today = request.vault.now().date()
-    return _show(request, "exams", today, today + timedelta(days=agenda.EXAM_DAYS))
+    return _show(request, "exams", today, today + timedelta(days=EXAM_DAYS))
 
 
 def any_view(
@@ -78,7 +79,7 @@ def any_view(
     """
     vault = request.vault
     days = views.span(vault, first, last)
-    sync.catch_up(vault)
+    copies.catch_up(vault)
     found = views.named(view, vault, request.caller, *days)
     data, problems = dict(found.data), list(found.problems)
     for name, value in found.data.items():
@@ -140,15 +141,15 @@ def study_in_words(request: Request, words: Annotated[str, Words(shown_as="SUBJE
         hours = float(asked["hours"] or USUAL_HOURS)
         return study(request, subject, hours=hours, before=before or "", move=action == "move", clear=action == "clear")
     properties = {"action": action, "hours": asked["hours"], "before": before, "reply_to": request.reply_to}
-    task = add_task(request.vault, jobs.PLAN, subject, properties, id=request.id_for(jobs.PLAN))
+    task = add_task(request.vault, tasks.PLAN, subject, properties, id=request.id_for(tasks.PLAN))
     return Result({"id": task.id}, "Loom is looking at your calendars, and will propose something here.")
 
 
 def sync_all(request: Request) -> Result:
     """Read every calendar afresh."""
     listed, lines = [], []
-    for source, copy in sync.sync(request.vault):
-        name, problems = source.path.rpartition("/")[2] or source.name, sync.skipped_in(request.vault, source)
+    for source, copy in copies.sync(request.vault):
+        name, problems = source.path.rpartition("/")[2] or source.name, copies.skipped_in(request.vault, source)
         facts = {"name": name, "events": copy.events, "fetched": copy.fetched or None}
         listed.append(facts | {"failure": copy.failure or None, "problems": problems})
         if not copy.failure:
@@ -167,13 +168,13 @@ def check(vault: Vault) -> Iterator[Finding]:
     if listed := sources.seen_by(vault, Caller.remote_owner()):
         today = vault.now().date()
         yield from (Finding(WARN, problem) for problem in agenda.problems(vault, Caller.remote_owner(), today, today))
-        with store.opened(vault) as opened:
-            copies = [(source, opened.copy(source.key)) for source in listed]
-        for source, copy in copies:
+        with copies.opened(vault) as opened:
+            read = [(source, opened.copy(source.key)) for source in listed]
+        for source, copy in read:
             if copy.fetched and not copy.failure:
                 yield Finding(OK, f"{source.name} was read on {copy.fetched[:10]}. Events: {copy.events:,}.")
     else:
-        yield Finding(FAIL, sync.NO_CALENDAR)
+        yield Finding(FAIL, copies.NO_CALENDAR)
     if CalendarSettings.of(vault.settings).calendar_write and not is_signed_in("gcal"):
         yield Finding(FAIL, "Study blocks go into Google Calendar. Run `loom connect gcal`.")
 
@@ -181,12 +182,12 @@ def check(vault: Vault) -> Iterator[Finding]:
 def _show(request: Request, view: str, first: date, last: date) -> Result:
     vault = request.vault
     if request.reply_to == TERMINAL:
-        sync.catch_up(vault)
+        copies.catch_up(vault)
     elif not sources.sources(vault):
-        raise UsageError(sync.NO_CALENDAR)
+        raise UsageError(copies.NO_CALENDAR)
     elif not agenda.is_ready(vault, first, last):
         properties = {"view": view, "first": str(first), "last": str(last), "reply_to": request.reply_to}
-        task = add_task(vault, jobs.SHOW, "Show the calendar", properties, id=request.id_for(view))
+        task = add_task(vault, tasks.SHOW, "Show the calendar", properties, id=request.id_for(view))
         return Result({"id": task.id}, "Loom is reading your calendars, and will answer here.")
     return _result(request, views.named(view, vault, request.caller, first, last))
 

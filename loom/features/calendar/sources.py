@@ -11,6 +11,7 @@ from loom.core.settings.values import path
 from loom.features.accounts import GoogleSettings
 from loom.features.calendar import FEED, CalendarSettings
 from loom.net.token_store import is_signed_in
+from loom.privacy.gate import Gate
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 
@@ -29,7 +30,7 @@ class Source(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """It changes with a local file."""
+        """A value that changes whenever a local file does."""
         try:
             found = self.file and self.file.stat()
         except (OSError, ValueError):
@@ -44,12 +45,10 @@ def sources(vault: Vault) -> list[Source]:
 
 
 def seen_by(vault: Vault, caller: Caller) -> list[Source]:
-    """The sources, with each file of the vault judged as it is now. Those that the caller may see count as read."""
+    """List the sources, judging each file of the vault as it is now. The public ones count as read."""
     listed = sources(vault)
     if not any(source.path for source in listed):
         return listed
-    from loom.privacy.gate import Gate
-
     with Gate(vault, Caller.remote_owner()) as notes:
         private = {source.key for source in listed if source.path and not notes.shows(source.path)}
     caller.read.update(source.path for source in listed if source.path and source.key not in private)

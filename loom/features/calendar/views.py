@@ -11,6 +11,7 @@ from loom.core.result import bold
 from loom.features.calendar import CalendarSettings, agenda
 from loom.features.calendar.agenda import Event
 from loom.features.calendar.blocks import Block, days_from, free_blocks, part_of
+from loom.features.calendar.copies import EXAM_DAYS
 from loom.vault.vault import Vault
 from loom.when import WEEKDAYS, forms
 
@@ -95,12 +96,12 @@ def exams(vault: Vault, caller: Caller) -> CalendarView:
     ]
     none = "No exam is in the coming year. A title makes one by a word of LOOM_CALENDAR_EXAM_WORDS."
     listed = [exam._asdict() | {"start": exam.start.isoformat()} for exam in found]
-    problems = agenda.problems(vault, caller, today, today + timedelta(days=agenda.EXAM_DAYS))
+    problems = agenda.problems(vault, caller, today, today + timedelta(days=EXAM_DAYS))
     return CalendarView({"exams": listed}, [("Exams" if found else none, lines)], problems)
 
 
 def free_by_day(vault: Vault, first: date, last: date, shortest: timedelta) -> dict[date, list[Block]]:
-    """Within LOOM_CALENDAR_HOURS. Today's starts now."""
+    """List each day's free blocks within LOOM_CALENDAR_HOURS. Today's start now."""
     now, found = vault.now().astimezone().replace(second=0, microsecond=0), {}
     for day, events in _busy_by_day(vault, first, last).items():
         start, end = part_of(day, CalendarSettings.of(vault.settings).calendar_hours)

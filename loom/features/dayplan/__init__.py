@@ -37,12 +37,12 @@ FEATURE = Feature(
         Op("items_model:submit_plan_items", tool="submit_plan_items"),
     ],
     tasks=[
-        Task("dayplan-asked", "jobs:when_asked"),
-        Task("dayplan-dump", "jobs:after_dump"),
+        Task("dayplan-asked", "tasks:when_asked"),
+        Task("dayplan-dump", "tasks:after_dump"),
         Task("dayplan-check-in", "check_in:check_in", switch=ALWAYS),  # it removes its schedule in any case
     ],
-    upkeep=[Every("daily 07:30", "dayplan", "jobs:in_the_morning", "Plan the day", has_work="jobs:every_day")],
+    upkeep=[Every("daily 07:30", "dayplan", "tasks:in_the_morning", "Plan the day", has_work="tasks:every_day")],
     doctor=[Check("dayplan", "ops:check")],
-    hooks=[Adds(Hook.CAPTION_COMMAND, "jobs:PLAN_CAPTION")],
+    hooks=[Adds(Hook.CAPTION_COMMAND, "tasks:PLAN_CAPTION")],
     skills=["dayplan"],
 )

@@ -31,7 +31,7 @@ class Budget(NamedTuple):
         return sum(minutes for text, minutes in spent if name.search(fold(_shown(text))))
 
     def share(self, earlier: Spent, day: date) -> int:
-        """What is left of it, spread evenly over the rest of the week."""
+        """Give a day's share of what is left, spread evenly over the rest of the week."""
         left = max(0, self.minutes - self.used(earlier))
         return min(left, max(SHORTEST, ceil(left / (7 - day.weekday()) / ROUNDED_TO) * ROUNDED_TO))
 
@@ -41,7 +41,7 @@ def budgets_path(vault: Vault) -> str:
 
 
 def budgets_in(note: Note) -> tuple[list[Budget], list[int]]:
-    """Those in a list or a table, and the numbers of the lines that could not be read."""
+    """Read the budgets in a list or a table. Also give the numbers of the lines that could not be read."""
     found, unread = {}, []
     for number, line in enumerate(markdown.visible(note.text, note.front.body_start).split("\n"), 1):
         marker = item[0].strip() if (item := ITEM.match(line)) else ""
@@ -50,12 +50,13 @@ def budgets_in(note: Note) -> tuple[list[Budget], list[int]]:
         try:
             if not entry or line.lstrip().startswith("#"):
                 raise UsageError(words)
-            amount = entry[2] + "h" * bool(re.fullmatch(r"\d\d?(?:[.,]\d+)?", entry[2]))
+            amount = f"{entry[2]}h" if re.fullmatch(r"\d\d?(?:[.,]\d+)?", entry[2]) else entry[2]
             found[fold(entry[1])] = Budget(
                 entry[1], 0 if amount.rstrip("h ") == "0" else forms.minutes(amount, 7 * DAY_MINUTES)
             )
         except UsageError:
-            unread += [number] * bool((marker and words) or (entry and line.lstrip().startswith("|")))
+            if (marker and words) or (entry and line.lstrip().startswith("|")):
+                unread.append(number)
     return list(found.values()), unread
 
 
@@ -65,7 +66,7 @@ def ticked_in(notes: Iterable[Note | None]) -> Spent:
 
 
 def ticked_before(notes: Gate, day: date) -> Spent:
-    """Since Monday. A private plan does not count, since the figure would tell of it."""
+    """List the blocks that were ticked since Monday. A private plan is left out, since the figure would tell of it."""
     plans = (read_plan(notes.vault, day - timedelta(days=back)) for back in range(1, day.weekday() + 1))
     return ticked_in(plan for plan in plans if plan and notes.shows_parts_of(plan))
 

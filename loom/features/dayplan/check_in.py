@@ -1,4 +1,4 @@
-"""After a dump, one look back later that day. It is a schedule, which goes to the trash once it has fired."""
+"""Check in once, later on the day of a dump. It is a schedule, which goes to the trash once it has fired."""
 
 from contextlib import suppress
 from datetime import datetime, time, timedelta
@@ -24,7 +24,7 @@ SOONEST = timedelta(hours=2)
 
 
 def arrange(vault: Vault, reply_to: str) -> datetime | None:
-    """Several dumps share one. There is none if the day would be over by then."""
+    """Schedule the check-in, unless the day would be over by then. Several dumps share one."""
     now, schedules = vault.now().astimezone(), Schedules(vault)
     usual = DayplanSettings.of(vault.settings).dayplan_check_in
     if usual is None:

@@ -13,7 +13,7 @@ from loom.core.wording import plural
 from loom.features.capture.rescue import keeping
 from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.features.dayplan import check_in
-from loom.features.dayplan.items import Found, items_in, readable
+from loom.features.dayplan.items import DumpItem, items_in, readable
 from loom.features.dayplan.plan_note import lines_in, read_plan
 from loom.features.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.index.index import Index
@@ -70,7 +70,7 @@ def save_dump(vault: Vault, caller: Caller, text: str, *, key: str = "") -> str:
 
 
 def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bool = True) -> Absorbed:
-    """`paths` are the notes that hold the dump. Unless it `reaches_out`, no link is fetched and no model is asked."""
+    """Plan from the notes that hold a dump. Unless it `reaches_out`, no link is fetched and no model is asked."""
     vault.require_home()
     require_private_folders(vault)
     now, problems = vault.now().astimezone(), list[str]()
@@ -116,7 +116,7 @@ def _texts(vault: Vault, paths: Sequence[str], problems: list[str]) -> dict[str,
 
 
 def _pages(vault: Vault, own: dict[str, str], problems: list[str]) -> dict[str, Note]:
-    """By address. Only links that the owner typed are followed, and not those in a file."""
+    """Fetch the pages that a dump links to, by address. Links in a file are not followed, only typed ones."""
     with Index(vault) as index:
         typed = " ".join(text for path, text in own.items() if not index.has_property(path, [SOURCE_HASH]))
     if not (addresses := list(dict.fromkeys(WEB_ADDRESS.findall(typed)))):
@@ -125,7 +125,8 @@ def _pages(vault: Vault, own: dict[str, str], problems: list[str]) -> dict[str, 
 
     fetched = fetch_all(vault, addresses[:MOST_LINKS], "", lambda line: None)
     problems += [filed.problem for filed in fetched.values() if filed.problem]
-    problems += [f"Only the first {MOST_LINKS} links were read."] * (len(addresses) > MOST_LINKS)
+    if len(addresses) > MOST_LINKS:
+        problems.append(f"Only the first {MOST_LINKS} links were read.")
     with Index(vault) as index:
         notes = Gate(index)
         return {url: note for url, filed in fetched.items() if filed.note and (note := notes.read_if_shown(filed.note))}
@@ -133,7 +134,7 @@ def _pages(vault: Vault, own: dict[str, str], problems: list[str]) -> dict[str, 
 
 def _found(
     vault: Vault, own: dict[str, str], pages: dict[str, Note], problems: list[str], *, asks_model: bool
-) -> list[Found]:
+) -> list[DumpItem]:
     if asks_model and own:
         from loom.features.dayplan.items_model import by_model
 
@@ -144,7 +145,7 @@ def _found(
     return [each for path, text in own.items() for each in items_in(text, path) if each.words != WITHHELD]
 
 
-def _wish(found: Found, pages: dict[str, Note], now: datetime) -> tuple[date, str, Wish]:
+def _wish(found: DumpItem, pages: dict[str, Note], now: datetime) -> tuple[date, str, Wish]:
     addresses = WEB_ADDRESS.findall(found.words)
     said = read_item(WEB_ADDRESS.sub(" ", found.words), now)
     title = one_line(found.title or said.text or ("Read" if addresses else found.words), 200)

@@ -23,7 +23,7 @@ WARNING = re.compile(r"^> \[!warning\].*(?:\n>.*)*", re.MULTILINE)
 TIME_MARK = re.compile(r"^\*\*[\d:]+\*\* |^[•◦▪☐□·–]\s*")
 
 
-class Found(NamedTuple):
+class DumpItem(NamedTuple):
     words: str  # code reads its time from these
     source: str  # the path of the note that it stands in
     title: str = ""  # a model's, if it gave one that the words bear out
@@ -35,7 +35,7 @@ def readable(note: Note) -> str:
     return ESCAPE.sub("", body).strip()
 
 
-def items_in(text: str, source: str) -> Iterator[Found]:
+def items_in(text: str, source: str) -> Iterator[DumpItem]:
     for line in text.splitlines():
         marker = ITEM.match(line)
         words = TIME_MARK.sub("", " ".join(line[marker.end() if marker else 0 :].split()))
@@ -43,7 +43,7 @@ def items_in(text: str, source: str) -> Iterator[Found]:
             continue
         for step in (step for sentence in sentences(words) for step in NEXT_STEP.split(sentence)):
             if re.search(r"[^\W\d_]", step := without_filler(step)):
-                yield Found(step, source)
+                yield DumpItem(step, source)
 
 
 def without_filler(words: str) -> str:

@@ -13,7 +13,7 @@ from loom.agent.tool import Json
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported, stands_in
 from loom.core.errors import Refused, RunFailed
-from loom.features.dayplan.items import Found, without_filler
+from loom.features.dayplan.items import DumpItem, without_filler
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 
@@ -27,15 +27,15 @@ class Handed(BaseModel):
 
 
 @dataclass
-class Reading(Session):
+class DumpRun(Session):
     texts: Mapping[str, str] = field(default_factory=dict)  # by the path of each note
-    found: dict[tuple[str, str], Found] = field(default_factory=dict)
+    found: dict[tuple[str, str], DumpItem] = field(default_factory=dict)
 
 
-def by_model(vault: Vault, own: Mapping[str, str], pages: Mapping[str, str]) -> list[Found]:
+def by_model(vault: Vault, own: Mapping[str, str], pages: Mapping[str, str]) -> list[DumpItem]:
     from loom.agent import runner
 
-    session = Reading(vault, "dayplan", evidence_only=True, texts={**own, **pages})
+    session = DumpRun(vault, "dayplan", evidence_only=True, texts={**own, **pages})
     prompt = json.dumps({"dump": list(own.values()), "pages": list(pages.values())}, ensure_ascii=False)
     limits = runner.Limits(TURNS, vault.settings.run_seconds, vault.settings.run_budget)
     runner.run(session, shipped_skill("dayplan"), [submit_plan_items], prompt, limits=limits)
@@ -46,7 +46,7 @@ def by_model(vault: Vault, own: Mapping[str, str], pages: Mapping[str, str]) -> 
 
 def submit_plan_items(session: Session, items: tuple[Handed, ...]) -> Json:
     """Hand in the things to do that a dump holds. It is for Loom's own run, which is given the dump."""
-    if not isinstance(session, Reading):
+    if not isinstance(session, DumpRun):
         raise Refused("No dump was given to you. Use plan_add.")
     unfounded = []
     for item in items:
@@ -58,7 +58,7 @@ def submit_plan_items(session: Session, items: tuple[Handed, ...]) -> Json:
         with suppress(Refused):  # the quote itself is then the title
             require_supported(item.title, [Citation("", "", 0, item.quote)])
             title = item.title
-        session.found[item.quote, title] = Found(without_filler(item.quote), source, title, item.minutes)
+        session.found[item.quote, title] = DumpItem(without_filler(item.quote), source, title, item.minutes)
     if unfounded:
         raise Refused(f"The others are taken, but these quotes are not in the dump: {unfounded}. Copy them exactly.")
     session.outcome = session.found

@@ -11,10 +11,9 @@ from loom.core.errors import NotFound, UsageError
 from loom.core.finding import OK, WARN, Finding
 from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, dim
-from loom.features.dayplan import jobs
+from loom.features.dayplan import tasks
 from loom.features.dayplan.dump import absorb, save_dump
-from loom.features.dayplan.planner import plan_day
-from loom.features.dayplan.sources import FAILING, gather
+from loom.features.dayplan.planner import FAILING, gather, plan_day
 from loom.features.dayplan.summary import summarise
 from loom.operation.request import TERMINAL, Request
 from loom.operation.terminal import Terminal
@@ -42,7 +41,7 @@ def lay_out_day_in_words(request: Request, day: Annotated[str, Words()] = "") ->
     if request.reply_to == TERMINAL:
         return _laid_out(request, _day_named(request, day))
     properties = {"day": _day_named(request, day), "reply_to": request.reply_to}
-    task = add_task(request.vault, jobs.ASKED, "Plan the day", properties, id=request.id_for(jobs.ASKED))
+    task = add_task(request.vault, tasks.ASKED, "Plan the day", properties, id=request.id_for(tasks.ASKED))
     return Result({"id": task.id}, "Loom is laying out the day.")
 
 
@@ -80,10 +79,10 @@ def add_dump_in_words(request: Request, text: Annotated[str, Words()] = "") -> R
     saved = [save_dump(vault, request.caller, text, key=key)] if text else []
     request.kept_in += saved
     if request.caller.sees_private:
-        if not (paths := saved or jobs.last_capture(vault, vault.now())):
-            raise UsageError(jobs.NOTHING_SENT)
+        if not (paths := saved or tasks.last_capture(vault, vault.now())):
+            raise UsageError(tasks.NOTHING_SENT)
         return _absorbed(request, paths)
-    task = jobs.queue_dump(vault, saved, request.reply_to, request.key)
+    task = tasks.queue_dump(vault, saved, request.reply_to, request.key)
     return Result(
         {"id": task.id},
         "Saved. Loom is adding it to the plan." if text else "Loom is planning from what you just sent.",

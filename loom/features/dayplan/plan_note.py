@@ -40,7 +40,8 @@ class WantedLine(NamedTuple):
     @property
     def line(self) -> str:
         when = f"{clock(self.span[0])}–{clock(self.span[1])} " if self.span else ""
-        return f"- {'[ ] ' * self.has_box}{when}{self.text} %%{self.key}%% {LINE_MARK}"
+        box = "[ ] " if self.has_box else ""
+        return f"- {box}{when}{self.text} %%{self.key}%% {LINE_MARK}"
 
 
 class Line(NamedTuple):
@@ -100,7 +101,7 @@ def deleted_keys(note: Note) -> set[str]:
 
 
 def rewritten(note: Note, replaceable: Iterable[Line], rows: Sequence[WantedLine]) -> Note:
-    """The note with `rows` in place of those lines. One that would read the same stays where it is."""
+    """Put `rows` in place of the replaceable lines. A line that would read the same stays where it is."""
     ledger, new, stale = _ledger(note), {row.key: row for row in rows}, []
     for line in replaceable:
         if (row := new.get(line.key)) and _checksum(row.section, row.line) == ledger[line.key]:
@@ -134,7 +135,8 @@ def _with_row(note: Note, row: WantedLine) -> Note:
         return note.spliced(Splice(at, at, f"{row.line}\n"))
     at = max((line.start for line in timed or lines if line.span or line.key), default=own.start)
     at = found.end() if (found := re.compile(r".*\n?(?:[ \t]+\S.*\n?)*").match(note.text, at)) else at
-    return note.spliced(Splice(at, at, "\n" * (note.text[at - 1] != "\n") + f"{row.line}\n"))
+    line_break = "" if note.text[at - 1] == "\n" else "\n"
+    return note.spliced(Splice(at, at, f"{line_break}{row.line}\n"))
 
 
 def _without_empty_section(note: Note, name: str) -> Note:
@@ -154,6 +156,6 @@ def _ledger(note: Note) -> dict[str, str]:
 
 
 def _checksum(section: str, line: str) -> str:
-    """Formatters change bullets and Obsidian rewrites a link's target. Neither makes the line the owner's."""
+    """Sum up a line, ignoring its bullet and its links' targets, which formatters and Obsidian change."""
     plain = LINK.sub(lambda link: (link["wiki"] or link[0]).rpartition("|")[2], re.sub(r"^[*+] ", "- ", line))
     return f"{crc32(fold(' '.join([section, *plain.split()])).encode()):08x}"

@@ -1,18 +1,24 @@
-"""Write a day's plan, or bring the rest of that day up to date."""
+"""Gather what a day could hold, and write its plan or bring the rest of it up to date.
+
+Each source is optional, and one that fails costs only itself.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
 from loom.changes import journal
 from loom.changes.record import Change
+from loom.core import registry
 from loom.core.caller import Caller
-from loom.core.errors import NotFound, Refused
+from loom.core.errors import LoomError, NotFound, Refused, explain
+from loom.core.feature import Hook
 from loom.features.dayplan import DayplanSettings, budgets, plan_note
+from loom.features.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
 from loom.features.dayplan.layout import lay_out, overlap
 from loom.features.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine, clock
-from loom.features.dayplan.sources import OFF, USED, Gathered, gather
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -24,12 +30,70 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import forms
 from loom.when.plan_lines import not_before
-from loom.work.day_sources import EVENT, Wish, key_for, labelled
+from loom.work.day_sources import EVENT, DayDraft, DaySource, Span, Wish, key_for, labelled, linked_notes
+
+USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
 
 # The note is the only record of what a dump added, so those lines are read back as wishes.
 DUMPED, APPOINTED = "d", "f"
 UNFIT_LINE = re.compile(r"(.*) \(needs ([^(),]+)(?:, at (\d\d):(\d\d))?\)")
 SHORTEST_BUDGET_BLOCK, LONGEST_BUDGET_BLOCK = 15, 90
+
+
+@dataclass
+class Gathered(DayDraft):
+    budgets: list[Budget] = field(default_factory=list)
+    budget_links: dict[str, str] = field(default_factory=dict)  # by name, from `linked_notes`
+    ticked_earlier: Spent = field(default_factory=list)  # this week
+    states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of each source, and why
+    events_failed: bool = False
+
+    @classmethod
+    def empty(cls, notes: Gate, day: date, *, may_fetch: bool = False) -> "Gathered":
+        return cls(notes, day, may_fetch, DayplanSettings.of(notes.vault.settings).dayplan_tasks)
+
+    @property
+    def events(self) -> list[WantedLine]:
+        return [WantedLine(each.key, SCHEDULE, each.text, each.span, bool(each.span)) for each in self.fixtures]
+
+    @property
+    def busy(self) -> dict[str, Span]:
+        """The time that each event takes, by its key."""
+        return {each.key: each.span for each in self.fixtures if each.span and each.is_busy}
+
+
+def gather(notes: Gate, day: date, *, may_fetch: bool = False) -> Gathered:
+    found = Gathered.empty(notes, day, may_fetch=may_fetch)
+    for added in sorted(registry.added_to(Hook.DAY_PLAN), key=lambda added: added.load().rank):
+        source: DaySource = added.load()
+        is_on = notes.vault.settings.is_on(*added.switch)
+        state, why = _tried(source.add_to, found) if is_on else (OFF, "")
+        found.states[source.name] = state, why
+        if source.has_events and state == FAILING:
+            found.events_failed = True
+    found.states["budgets"] = _tried(_add_budgets, found)
+    return found
+
+
+def _tried(add_to: Callable[[Gathered], None], found: Gathered) -> tuple[str, str]:
+    try:
+        add_to(found)
+    except Exception as error:
+        return MISSING if isinstance(error, NotFound) else FAILING, explain(error)
+    return USED, ""
+
+
+def _add_budgets(found: Gathered) -> None:
+    path = budgets_path(found.notes.vault)
+    if not (note := found.notes.read_if_shown(path)):
+        raise NotFound(f"Write {path}, with lines such as “- Piano: 3h”.")
+    shown = note.from_text(path, found.notes.masked(note.text, path))
+    found.budgets, unread = budgets_in(shown)
+    found.budget_links = {each.name: linked_notes(found.notes, lines_of(each, shown), path) for each in found.budgets}
+    found.ticked_earlier = ticked_before(found.notes, found.day)
+    if unread or not found.budgets:
+        where = f"Line {', '.join(map(str, unread[:10]))} of {path}" if unread else path
+        raise LoomError(f"{where} holds no budget that Loom can read. Write one as “- Piano: 3h”.")
 
 
 class Planned(NamedTuple):
@@ -40,7 +104,7 @@ class Planned(NamedTuple):
 
 
 def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
-    """A day that is over is only read. A later day's first items do not bring its whole plan forward."""
+    """Plan a day, with `more` from a dump. A past day is only read, and a later day's first items get no whole plan."""
     today, before = vault.now().astimezone().date(), plan_note.read_plan(vault, day)
     if day < today:
         if not before:
@@ -91,7 +155,7 @@ def _replanned(vault: Vault, note: Note, found: Gathered, more: Sequence[Wish]) 
 
 
 def _is_loose(line: Line, found: Gathered, now: int) -> bool:
-    """Whether Loom may lay it out anew. Work that was not ticked in its time gets another, but an event does not."""
+    """Tell whether Loom may lay a line out anew. Work that was not ticked in time may move, but an event may not."""
     if not line.is_looms or not line.span:
         return line.is_looms
     if line.key[0] == EVENT:
@@ -114,7 +178,7 @@ def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent
     for budget in found.budgets:
         left = budget.minutes - budget.used([*earlier, *ticked])
         name = labelled(budgets.budgets_path(vault), budget.name)
-        whole = f" of {forms.length_text(budget.minutes)}" * (left < budget.minutes)
+        whole = f" of {forms.length_text(budget.minutes)}" if left < budget.minutes else ""
         text = f"{name} ({forms.length_text(left)}{whole} left this week){found.budget_links[budget.name]}"
         share = budget.share(earlier, found.day) - budget.used([*ticked, *held])
         keys = (key_for("b", budget.name, number) for number in range(1000))

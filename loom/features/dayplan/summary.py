@@ -57,7 +57,7 @@ class Summary(NamedTuple):
 
 
 def summarise(vault: Vault, caller: Caller, planned: Planned) -> Summary:
-    """Judged now, since a task or a note may have been made private after its line was written."""
+    """Pick the lines that the caller may see now, since a note may have turned private after its line was written."""
     note, lines = planned.note, lines_in(planned.note)
     if caller.sees_private:
         return Summary(planned, lines, [])
@@ -77,10 +77,12 @@ def summarise(vault: Vault, caller: Caller, planned: Planned) -> Summary:
 
 def listed(lines: list[Line], most: int | None = None) -> list[str]:
     shown = [
-        " ".join(filter(None, ["✓" * line.is_ticked, "–".join(map(clock, line.span or ())), plain(line.text)]))
+        " ".join(filter(None, ["✓" if line.is_ticked else "", "–".join(map(clock, line.span or ())), plain(line.text)]))
         for line in lines[:most]
     ]
-    return shown + [f"… and {len(lines) - len(shown)} more."] * (len(lines) > len(shown))
+    if left_out := len(lines) - len(shown):
+        shown.append(f"… and {left_out} more.")
+    return shown
 
 
 def plain(text: str) -> str:

@@ -7,7 +7,7 @@ from loom.core.settings.values import Field, Given, one_of, switch, url
 
 
 def _between(least: int, most: int) -> Callable[[str], int]:
-    """Empty gives 0, for not set."""
+    """Make a parser for a whole number in a range. Empty gives 0, for not set."""
 
     def parse(value: str) -> int:
         if value and not (value.isdecimal() and least <= int(value) <= most):
@@ -68,7 +68,7 @@ FEATURE = Feature(
             in_plain_words=True,
         ),
         Op(
-            "ops:sync",
+            "ops:sync_services",
             cli="fitness sync",
             chat="/fitness sync",
             tool="fitness_sync",
@@ -82,17 +82,17 @@ FEATURE = Feature(
         Op("ops:plan", cli="fitness plan", chat="/fitness plan", in_plain_words=True, busy="Preparing"),
         Op("coach:choose_session", tool="fitness_plan", for_skills=True),
     ],
-    tasks=[Task("fitness-plan", "jobs:plan_and_tell")],
+    tasks=[Task("fitness-plan", "tasks:plan_and_tell")],
     upkeep=[
         Every(
-            "daily 06:30", "coach", "jobs:plan_and_tell", "Sync and plan the day's training", has_work="jobs:has_data"
+            "daily 06:30", "coach", "tasks:plan_and_tell", "Sync and plan the day's training", has_work="tasks:has_data"
         ),
         Every(
             "daily 10:00",
             "coach-again",
-            "jobs:plan_and_tell",
+            "tasks:plan_and_tell",
             "Look again for last night's sleep",
-            has_work="jobs:lacks_the_night",
+            has_work="tasks:lacks_the_night",
         ),
     ],
     doctor=[Check("fitness", "ops:check")],

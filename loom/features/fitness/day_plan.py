@@ -4,7 +4,7 @@ from datetime import date
 from typing import NamedTuple
 
 from loom.core.errors import NotFound
-from loom.features.fitness.places import plan_home
+from loom.features.fitness.log import plan_home
 from loom.privacy.gate import Gate
 from loom.work.day_sources import DayDraft, DaySource, Fixture, Wish, key_for, labelled
 

@@ -1,20 +1,100 @@
-"""All that the monthly notes say."""
+"""Read the monthly notes into one history. A cache spares reading a note that has not changed."""
 
+import json
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
-from loom.features.fitness.entries import Entries, Entry, cached_entries
+from loom.core.errors import Conflict
 from loom.features.fitness.load import DAY, Athlete, Load, mornings
+from loom.features.fitness.log import ACTIVITIES, Log, key_of, log_paths, read_logs, score, unpacked, values_of
+from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC
+from loom.vault import files
+from loom.vault.names import digest
+from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 
-if TYPE_CHECKING:
-    from loom.privacy.gate import Gate
+Entry = dict[str, Any]  # a row's values, with the `path` of its note
+
+CACHE_VERSION = 2  # raise it when an entry, or how it is worked out, changes
 
 RECENT = timedelta(days=180)  # an older day weighs next to nothing in today's load
+
+
+class Entries(NamedTuple):
+    """The activities and nights of one note."""
+
+    path: str
+    version: str
+    activities: list[Entry]
+    nights: list[Entry]
+    problems: list[str]
+
+
+def entries_in(vault: Vault, found: list[Log]) -> list[Entries]:
+    receipts = {key: marks for log in found for key, marks in log.receipts.items()}
+    return [_entries(Athlete.of(vault.settings), log, receipts) for log in found]
+
+
+def cached_entries(vault: Vault) -> tuple[list[Entries], dict[str, str]]:
+    """Read every monthly note. Also say, by path, why some cannot be read."""
+    file, paths = vault.cache_folder / "fitness.json", log_paths(vault)
+    key = digest(ascii((CACHE_VERSION, Athlete.of(vault.settings))).encode())
+    known: dict[str, Entries] = {}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        kept = (Entries(*each) for each in json.loads(file.read_bytes())[key])
+        known = {each.path: _dated(each) for each in kept if each.path in paths and _holds(vault, each)}
+    found, unreadable = read_logs(vault, [path for path in paths if path not in known])
+    borrowers = {log.note.path for log in found if _borrows_receipts(log)}
+    fresh = {each.path: each for each in entries_in(vault, read_logs(vault)[0] if borrowers else found)}
+    known |= fresh
+    if len(found) > len(borrowers):
+        data = json.dumps({key: [each for each in known.values() if each.path not in borrowers]}, default=str)
+        with suppress(OSError, Conflict):
+            files.private_folder(file.parent)
+            files.write(file, data.encode(), files.read(file))
+    return [known[path] for path in sorted(known)], unreadable
+
+
+def _holds(vault: Vault, entries: Entries) -> bool:
+    return digest(files.read_note(vault.root / entries.path)) == entries.version
+
+
+def _dated(entries: Entries) -> Entries:
+    for entry in (*entries.activities, *entries.nights):
+        entry["date"] = date.fromisoformat(entry["date"])
+    return entries
+
+
+def _borrows_receipts(log: Log) -> bool:
+    """Tell whether a row was moved here and has its receipt in another note, so that this one cannot be cached."""
+    rows = (row for table in log.tables if table.shape is ACTIVITIES for row in table.rows)
+    return not {key_of(ACTIVITIES, row.cells) for row in rows} <= {"", *log.receipts}
+
+
+def _entries(athlete: Athlete, log: Log, receipts: dict[str, str]) -> Entries:
+    path = log.note.path
+    entries = Entries(path, log.note.version, [], [], [])
+    faults = [(start, "the row is left out. Move it into its table") for start in log.strays]
+    for table, row in ((each, row) for each in log.tables for row in each.rows if any(row.cells.values())):
+        values, wrong = values_of(table.shape, row.cells)
+        if values["date"] and table.shape is ACTIVITIES:
+            key = key_of(ACTIVITIES, row.cells)
+            receipt = unpacked(ACTIVITIES, log.receipts.get(key) or receipts.get(key, ""))
+            if not (wrong or values["minutes"] or values["effort"] or values["tss"] is not None):
+                wrong = ["the activity adds no load. Give it minutes or a TSS"]
+            tss, method = score(athlete, row.cells, values, receipt)
+            entries.activities.append(values | {"tss": tss, "method": method, "path": path})
+        elif values["date"]:
+            entries.nights.append(values | {"path": path})
+        faults += [(row.start, fault) for fault in wrong]
+    entries.problems.extend(f"{path}, line {log.note.line_at(start)}: {fault}." for start, fault in sorted(faults))
+    return entries
 
 
 @dataclass
@@ -29,7 +109,7 @@ class History:
 
     @cached_property
     def loads(self) -> dict[date, Load]:
-        """Up to tomorrow morning."""
+        """The load on each morning, up to tomorrow's."""
         stress: dict[date, float] = defaultdict(float)
         for activity in self.activities:
             stress[activity["date"]] += activity["tss"]
@@ -47,15 +127,15 @@ class History:
 
 
 def whole_history(vault: Vault) -> History:
-    """For the owner's own terminal."""
+    """Read every month, private ones too, for the owner's own terminal."""
     found, unreadable = cached_entries(vault)
     history = _history(vault, found)
     history.problems[:0] = [f"{path} is left out. {why}" for path, why in unreadable.items()]
     return history
 
 
-def shown_history(notes: "Gate") -> History:
-    """Of the months that the caller may see."""
+def shown_history(notes: Gate) -> History:
+    """Read the months that the caller may see."""
     notes.require_open()
     history = _history(notes.vault, [each for each in cached_entries(notes.vault)[0] if notes.shows_name(each.path)])
     for activity in history.activities:
@@ -68,13 +148,10 @@ def shown_history(notes: "Gate") -> History:
 
 
 def history_for_notes(vault: Vault) -> History:
-    """Advice needs every recent day, and is private if one is. An old private month need not make it so.
+    """Read the months that Loom's notes are written from. The result is private if a recent month is.
 
-    A month that is only in doubt, such as a copy of a private one, is left out.
+    An old private month is left out, and so is one that is only in doubt, such as a copy of a private one.
     """
-    from loom.privacy.judge import Judge
-    from loom.vault.private_folders import require_private_folders
-
     require_private_folders(vault)
     with Judge(vault) as judge:
         judged = [(each, judge.file(each.path)) for each in cached_entries(vault)[0]]
@@ -101,7 +178,7 @@ def _history(vault: Vault, found: list[Entries]) -> History:
 
 
 def _add_night(history: History, night: Entry) -> None:
-    """Where a day has two rows, what was typed wins over what was synced."""
+    """Add a night. Where a day has two rows, what was typed wins over what was synced."""
     under, over = history.nights.get(night["date"], {}), night
     if under and night["source"].lower() == "oura":
         under, over = over, under

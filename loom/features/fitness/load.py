@@ -41,7 +41,7 @@ class Athlete(NamedTuple):
         return minutes * reserve * 0.64 * math.exp(self.steepness * reserve)
 
     def stress(self, activity: Mapping[str, Any]) -> tuple[float, str]:
-        """An activity's TSS, and the method that gave it."""
+        """Compute an activity's TSS, and name the method that gave it."""
         minutes, sport = activity.get("minutes") or 0, activity.get("sport") or ""
         if minutes and self.ftp and activity.get("watts") and CYCLING.search(sport):
             return minutes / 60 * (activity["watts"] / self.ftp) ** 2 * 100, POWER
@@ -53,7 +53,7 @@ class Athlete(NamedTuple):
 
 
 class Load(NamedTuple):
-    """On a morning, before that day's training."""
+    """Fitness and fatigue on a morning, before that day's training."""
 
     ctl: float = 0
     atl: float = 0
@@ -70,7 +70,7 @@ class Load(NamedTuple):
 
 
 def mornings(stress: Mapping[date, float], last: date) -> dict[date, Load]:
-    """Every calendar day from the first activity to `last`. A day with none counts as 0."""
+    """Work out the load for every day from the first activity to `last`. A day with none counts as 0."""
     loads, load, day = {}, Load(), min(stress, default=last)
     while stress and day <= last:
         loads[day] = load

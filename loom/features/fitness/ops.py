@@ -7,12 +7,12 @@ from loom.core.errors import Refused, UsageError
 from loom.core.finding import OK, WARN, Finding
 from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, dim, note_link
-from loom.features.fitness import advice, reports, syncing, wording
+from loom.features.fitness import coach, reports, sync
 from loom.features.fitness.coach import plan_today
 from loom.features.fitness.history import History, shown_history, whole_history
-from loom.features.fitness.jobs import PLAN
 from loom.features.fitness.overview import keep_overview
 from loom.features.fitness.reports import Report, log_day
+from loom.features.fitness.tasks import PLAN
 from loom.operation.request import Request
 from loom.vault.vault import Vault
 from loom.work.tasks import add_task
@@ -28,12 +28,12 @@ def status(request: Request) -> Result:
     """
     history = _history(request)
     report = reports.status(history)
-    allowed = [each._asdict() for each in advice.workouts(report, history.athlete)]
-    report |= {"allowed": allowed, "why": advice.ceiling(report)[1], "sources": history.sources}
-    return _result(request, report, wording.status_text(report))
+    allowed = [each._asdict() for each in coach.workouts(report, history.athlete)]
+    report |= {"allowed": allowed, "why": coach.ceiling(report)[1], "sources": history.sources}
+    return _result(request, report, reports.status_text(report))
 
 
-def sync(
+def sync_services(
     request: Request,
     *,
     since: Annotated[
@@ -48,11 +48,11 @@ def sync(
     first = log_day(since, vault.now())
     if first and first > vault.now().date():
         raise UsageError(f"--since {first} is in the future. Give a day in the past.")
-    if not (syncing.connected(vault.settings) or rescore):
-        raise Refused(syncing.NOT_CONNECTED)
-    synced = syncing.sync(vault, first, rescore=rescore)
+    if not (sync.connected(vault.settings) or rescore):
+        raise Refused(sync.NOT_CONNECTED)
+    synced = sync.sync(vault, first, rescore=rescore)
     report = synced.report(vault, request.caller)
-    lines = [wording.sync_text(report)]
+    lines = [reports.sync_text(report)]
     if synced.changed:
         path, _ = keep_overview(vault)
         if request.caller.sees_private:
@@ -64,7 +64,7 @@ def overview(request: Request) -> Result:
     """Bring the overview note and its chart up to date."""
     path, changed = keep_overview(request.vault)
     report = reports.status(_history(request))
-    return _result(request, report | {"path": path, "changed": changed}, wording.status_text(report), note_link(path))
+    return _result(request, report | {"path": path, "changed": changed}, reports.status_text(report), note_link(path))
 
 
 def week(
@@ -75,8 +75,8 @@ def week(
     history = _history(request)
     report = reports.week(history, log_day(day, request.vault.now()) or history.today)
     if request.most_listed:  # a screen that small has no room for the table
-        return _result(request, report, *wording.query_lines(report, request.most_listed))
-    return _result(request, report, *wording.query_lines(report, len(report["activities"])), *_table(report, "Day"))
+        return _result(request, report, *reports.query_lines(report, request.most_listed))
+    return _result(request, report, *reports.query_lines(report, len(report["activities"])), *_table(report, "Day"))
 
 
 def query(
@@ -97,7 +97,7 @@ def query(
     start, end = log_day(first, now), log_day(last, now, last=True)
     report = reports.query(_history(request), start, end, words, by)
     request.caller.read.update(each["path"] for each in report["activities"])
-    lines = [*wording.query_lines(report, 0 if by else limit), *_table(report, by.title())]
+    lines = [*reports.query_lines(report, 0 if by else limit), *_table(report, by.title())]
     if request.is_tool_call:
         kept = {key: report[key][-MOST_FOR_TOOLS:] for key in ("activities", "periods")}
         report |= kept | {"left_out": {key: len(report[key]) - len(some) for key, some in kept.items()}}
@@ -144,5 +144,5 @@ def _result(request: Request, report: Report, *lines: str, failed: bool = False)
 def _table(report: Report, heading: str) -> list[str]:
     if not report["periods"]:
         return []
-    head, *rows = wording.aligned([[heading, *wording.PERIOD_COLUMNS], *map(wording.period_cells, report["periods"])])
+    head, *rows = reports.aligned([[heading, *reports.PERIOD_COLUMNS], *map(reports.period_cells, report["periods"])])
     return ["", dim(head), *rows]

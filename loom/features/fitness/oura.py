@@ -42,7 +42,7 @@ def account(settings: Settings) -> str:
 
 
 def nights(settings: Settings, first: date, last: date) -> list[dict[str, Any]]:
-    """One for each day on which a night ended, oldest first."""
+    """Fetch one entry for each day on which a night ended, oldest first."""
     days: dict[str, dict[str, Any]] = defaultdict(dict)
     with expected_shape(provider(settings)):
         for each in _collection(settings, "daily_readiness", first, last):

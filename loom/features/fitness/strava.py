@@ -46,7 +46,7 @@ def account(settings: Settings) -> str:
 
 
 def activities(settings: Settings, first: date) -> list[dict[str, Any]]:
-    """From that day on, oldest first."""
+    """Fetch the activities from that day on, oldest first."""
     after = datetime.combine(first - timedelta(days=1), time(), UTC)  # `first` begins earlier east of Greenwich
     found: dict[object, dict[str, Any]] = {}
     addresses = _addresses(settings)
@@ -76,7 +76,7 @@ def _activity(raw: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _addresses(settings: Settings) -> list[str]:
-    """Strava's own two, with the one that is due first, or else the one that the owner set."""
+    """List the addresses to try: the owner's if they set one, or else Strava's two, with the one that is due first."""
     if (chosen := FitnessSettings.of(settings).strava_url) not in ("", OLD_URL, NEW_URL):
         return [chosen]
     return [OLD_URL, NEW_URL] if date.today() < MOVING_DAY else [NEW_URL, OLD_URL]

@@ -30,15 +30,15 @@ FEATURE = Feature(
         Op("ops:end_lesson", chat="/end", switch=LESSONS),
         Op("ops:check_syllabus", cli="readiness", chat="/readiness", switch="readiness", in_plain_words=True),
         Op("tools:tutor", tool="tutor", switch="tutor"),
-        Op("tutoring:submit_turn", tool="submit_turn", switch="tutor"),
+        Op("method:submit_turn", tool="submit_turn", switch="tutor"),
         Op("tools:feynman", tool="feynman", switch="feynman"),
-        Op("feynman:submit_examination", tool="submit_examination", switch="feynman"),
+        Op("method:submit_examination", tool="submit_examination", switch="feynman"),
         Op("tools:readiness", tool="readiness", switch="readiness"),
         Op("readiness:submit_readiness", tool="submit_readiness", switch="readiness"),
     ],
     tasks=[
-        Task("lesson", "jobs:take_turn", switch=ALWAYS),  # it tells the waiting learner what is switched off
-        Task("readiness", "jobs:check_readiness", switch="readiness"),
+        Task("lesson", "tasks:take_turn", switch=ALWAYS),  # it tells the waiting learner what is switched off
+        Task("readiness", "tasks:check_readiness", switch="readiness"),
     ],
     doctor=[
         Check("tutor", "ops:check_tutor", switch="tutor"),

@@ -7,8 +7,8 @@ from loom.features.chat import deciding, keeping, prompts
 from loom.features.chat.conversation import REMIND_ME, SEND_ME
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.shown import just_shown
-from loom.features.tutor import TutorSettings, jobs, teaching
-from loom.features.tutor.lesson import FEYNMAN, TUTOR, Lesson, lesson_in
+from loom.features.tutor import TutorSettings, tasks, turns
+from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, lesson_in
 from loom.index.candidates import has_phrase
 from loom.index.terms import words_in
 from loom.vault.names import id_for
@@ -33,13 +33,14 @@ def turn_in_lesson(message: Received) -> Reply | None:
     verdict = deciding.VERDICT.fullmatch(message.text.strip())
     if verdict and verdict["code"] and (reply := deciding.decision_in(message)):  # or it is a phrase: "no mass"
         return reply
-    message.kept_in.append(teaching.add_words(lesson, message.text, message.id).path)
-    jobs.queue_turn(message.vault, lesson.path, message.chat, id_for("lesson", message.id))
+    message.kept_in.append(turns.add_words(lesson, message.text, message.id).path)
+    tasks.queue_turn(message.vault, lesson.path, message.chat, id_for("lesson", message.id))
     return Reply("Checking that against your notes…")
 
 
-def _is_expected(message: Received, lesson: Lesson) -> bool:
-    """A reply that quotes the lesson counts at any time, and one that quotes anything else never does."""
+def _is_expected(message: Received, lesson: LessonNote) -> bool:
+    """Tell whether a message comes as an answer. One that quotes the lesson always does, and one that quotes
+    anything else never does."""
     if quoted := " ".join(words_in(message.item.note.get("quoted"))[:QUOTED_WORDS]):
         return any(has_phrase(turn.text, quoted) for turn in lesson.turns if turn.speaker == LOOM)
     waited = lesson.since("asked", datetime.fromtimestamp(message.sent).astimezone())

@@ -1,11 +1,11 @@
-"""With no model: is there a paragraph of the owner's that has an item's words, and says something besides?"""
+"""Judge with no model whether a paragraph of the owner's has an item's words, and says something besides."""
 
 import re
 from collections.abc import Iterator
 
 from loom.changes.citation import Citation
 from loom.changes.evidence import overlaps
-from loom.features.tutor.syllabus import Item, Syllabus
+from loom.features.tutor.syllabus import Syllabus, SyllabusItem
 from loom.index.scores import Match
 from loom.index.terms import FUNCTION_WORDS, analyzer, is_unspaced, language_of_text, pairs, words_in
 from loom.privacy.gate import Gate
@@ -45,19 +45,19 @@ class Coverage:
     def subject_of(self, text: str) -> set[str]:
         return self.terms(text) - self._instructions or self.terms(text)
 
-    def candidates(self, item: Item) -> list[Match]:
+    def candidates(self, item: SyllabusItem) -> list[Match]:
         wanted = self.subject_of(item.text)
         query = " ".join(word for word in words_in(item.text) if self.terms(word) & wanted) or item.text
         return self.notes.search(query, CANDIDATES, within=lambda path: path != self.syllabus.path)
 
-    def passage_for(self, item: Item) -> Citation | None:
+    def passage_for(self, item: SyllabusItem) -> Citation | None:
         wanted = self.subject_of(item.text)
         notes = filter(None, (self.notes.read_if_shown(match.hit.path) for match in self.candidates(item)))
         found = [each for note in notes for each in self._passages(note, wanted)] if wanted else []
         return max(found, key=lambda each: each[0])[1] if found else None
 
     def _passages(self, note: Note, wanted: set[str]) -> Iterator[tuple[tuple[int, ...], Citation]]:
-        """Each with its worth. The note's name and the heading lend their words to a paragraph."""
+        """Yield each passage that fits, with its worth. The note's name and the heading count as its words."""
         start = note.front.body_start
         unseen = [*loom_spans(note), *self.notes.withheld_spans(note.text, note.path)]
         text = markdown.blanked(markdown.visible(note.text, start), unseen)

@@ -68,7 +68,7 @@ def subjects(vault: Vault) -> list[str]:
 
 
 def weak_items(notes: Gate, limit: int) -> list[Weak]:
-    """What is not known yet, in every subject, weakest first."""
+    """List the topics that are not known yet, in every subject, weakest first."""
     paths = {subject: path_of(notes.vault, subject) for subject in subjects(notes.vault)}
     shown = (subject for subject, path in paths.items() if notes.shows(path))
     found = [(topic, subject) for subject in shown for topic in weakest(topics_of(notes, subject))]
@@ -86,7 +86,7 @@ def weak_spots(topics: Sequence[Topic]) -> list[Topic]:
 
 
 def topics_of(notes: Gate, subject: str) -> list[Topic]:
-    """Those that a model may see."""
+    """List the topics of a subject that a model may see."""
     note = _shown_lines(notes, subject)
     topics = [topic for topic, _ in _rows(note)]
     found = (notes.index.leads_to(topic.source, note.path) if topic.source else [] for topic in topics)
@@ -94,7 +94,7 @@ def topics_of(notes: Gate, subject: str) -> list[Topic]:
 
 
 def remarks_on(notes: Gate, subject: str) -> str:
-    """All but the table: the slips, and what the owner has written."""
+    """Give a learner note's text without its table: the slips, and what the owner has written."""
     body = _shown_lines(notes, subject).body.replace(INTRODUCTION.strip(), "")
     for table in reversed(_tables(body)):
         body = body[: table.start] + body[table.end :]
@@ -109,7 +109,7 @@ def record(
     key: str = "",
     origin: str = "",
 ) -> None:
-    """A topic that was not asked is only added, and never changes a row. `origin` links to where it is listed."""
+    """Write topics and slips to a learner note. A topic that was not asked is only added, with a link to `origin`."""
     path = path_of(vault, subject)
     found = shelter.read(vault, path)
     path, before = (found.path, found.data) if found else (path, None)
@@ -130,7 +130,7 @@ def _strength(topic: Topic) -> tuple[int, int, str]:
 
 
 def _shown_lines(notes: Gate, subject: str) -> Note:
-    """A source that turns private takes its own lines along, and the lessons go on with the rest."""
+    """Read a learner note without the lines whose source is private, so that lessons go on with the rest."""
     path = path_of(notes.vault, subject)
     note = shelter.read(notes.vault, path)
     if not note or not notes.shows_parts_of(note):

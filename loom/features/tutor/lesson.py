@@ -25,7 +25,7 @@ LESSON_NAME = re.compile(r"\d{4}-\d\d-\d\d \d{4} .+\.md")
 MOST_OPEN = 30
 
 
-class Said(NamedTuple):
+class TutorTurn(NamedTuple):
     """One turn of Loom's."""
 
     text: str  # all of it, in Markdown
@@ -42,7 +42,7 @@ class Said(NamedTuple):
         return {**self._asdict(), "citations": [cited._asdict() for cited in self.citations], "judged": judged}
 
 
-class Lesson:
+class LessonNote:
     def __init__(self, vault: Vault, path: str) -> None:
         self.note = shelter.read(vault, path) or Note(path, b"")
         self.vault, self.path = vault, self.note.path
@@ -94,22 +94,22 @@ class Lesson:
         return notes.shows_parts_of(self.note) and notes.shows_derived(sources, self.path)
 
     def sources_with(self, paths: Iterable[str]) -> list[str]:
-        """The value for `sources`, once a model has been given these notes too."""
+        """Give the value for `sources`, once a model has been given these notes too."""
         return as_links([path for path in (*self.sources, *paths) if path != self.path])
 
-    def fresh(self) -> "Lesson":
-        return Lesson(self.vault, self.path)
+    def fresh(self) -> "LessonNote":
+        return LessonNote(self.vault, self.path)
 
-    def add(self, speaker: str, text: str, id: str = "", state: Mapping[str, object] | None = None) -> "Lesson":
-        """A turn with the same `id` is added once."""
+    def add(self, speaker: str, text: str, id: str = "", state: Mapping[str, object] | None = None) -> "LessonNote":
+        """Add a turn. One with the same `id` is added only once."""
         mark = f" %%{id}%%" if id else ""
         turn = format_turn(speaker, f"{self.vault.now():%H:%M}", self.vault.redact(text), id)
         return self._write({"last": self.vault.timestamp(), **(state or {})}, turn, mark)
 
-    def set(self, **state: object) -> "Lesson":
+    def set(self, **state: object) -> "LessonNote":
         return self._write(state)
 
-    def _write(self, state: Mapping[str, object], turn: str = "", mark: str = "") -> "Lesson":
+    def _write(self, state: Mapping[str, object], turn: str = "", mark: str = "") -> "LessonNote":
         self.vault.require_home()
         with self.vault.lock("lesson-notes"):
             note = before = self.fresh().note
@@ -124,25 +124,25 @@ def folder_of(vault: Vault) -> str:
     return vault.layout.existing_case(f"{vault.layout['study']}/lessons")
 
 
-def open_lessons(vault: Vault) -> Iterator[Lesson]:
-    """Newest first."""
+def open_lessons(vault: Vault) -> Iterator[LessonNote]:
+    """Yield the open lessons, newest first."""
     folder = folder_of(vault)
     names = sorted(filter(LESSON_NAME.fullmatch, shelter.names_in(vault, folder)), reverse=True)
-    lessons = (Lesson(vault, f"{folder}/{name}") for name in names[:MOST_OPEN] if not SYNC_CONFLICT.search(name))
+    lessons = (LessonNote(vault, f"{folder}/{name}") for name in names[:MOST_OPEN] if not SYNC_CONFLICT.search(name))
     return (lesson for lesson in lessons if lesson.is_open)
 
 
-def lesson_in(vault: Vault, chat: str) -> Lesson | None:
+def lesson_in(vault: Vault, chat: str) -> LessonNote | None:
     return next((each for each in open_lessons(vault) if each.note.get("chat") == chat), None)
 
 
-def current(notes: Gate, kind: str, subject: Subject) -> Lesson | None:
-    """One that rests on a note which has turned private is over."""
+def current(notes: Gate, kind: str, subject: Subject) -> LessonNote | None:
+    """Find the open lesson on a subject. One that rests on a note which has turned private is over."""
     same = (each for each in open_lessons(notes.vault) if (each.kind, fold(each.subject)) == (kind, fold(subject.name)))
     return next((lesson for lesson in same if lesson.is_shown(notes)), None)
 
 
-def resume_or_begin(notes: Gate, kind: str, subject: Subject) -> Lesson:
+def resume_or_begin(notes: Gate, kind: str, subject: Subject) -> LessonNote:
     vault = notes.vault
     vault.require_home()
     wanted = f"{folder_of(vault)}/{vault.now():%Y-%m-%d %H%M} {subject.name} ({kind}).md"
@@ -157,7 +157,7 @@ def resume_or_begin(notes: Gate, kind: str, subject: Subject) -> Lesson:
         sources = as_links([subject.paths[0], *notes.caller.read])
         text = compose({**properties, "last": vault.timestamp(), "sources": sources, **learner.UNSEARCHED}, "")
         files.create(vault.root / path, vault.redact(text).encode())
-    return Lesson(vault, path)
+    return LessonNote(vault, path)
 
 
 def as_links(paths: list[str]) -> list[str]:

@@ -1,28 +1,42 @@
-"""What the tutor and the examiner are held to: one question, and what an answer does to a topic's standing."""
+"""The tools that end each turn of the tutor and the examiner. The model teaches, and these hold it to the method:
+one question a turn, checked quotes, and fixed rules for what an answer does to a topic's standing."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from loom.agent.session import Session
+from loom.agent.tool import Arguments, Json
 from loom.changes.citation import Citation, note_and_heading
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.features.tutor import learner
 from loom.features.tutor.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
-from loom.features.tutor.lesson import Lesson, Said, current
+from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, TutorTurn, current
 from loom.features.tutor.subjects import find_subject
+from loom.index.candidates import has_phrase
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import inert
-from loom.vault.links import INERT_WIKILINK, wikilink
+from loom.vault.links import INERT_WIKILINK, find_links, wikilink
 from loom.work.transcripts import LOOM
 
 RIGHT, PARTLY = "right", "partly"
 QUESTION_MARK = re.compile(r"[?？؟\u037e]|(?<=[α-ωά-ώ]);$")
 LINK_OR_MATH = re.compile(rf"!?({INERT_WIKILINK.pattern}|(?<![\\$])\$(?!\s)[^$\[%<`]+(?<![\s\\])\$(?![\d$]))")
 CLOSING_MARKS = " \n*_\"'”’»)"
+
+NONE, STUCK = "none", "stuck"
+HINTS = ("", "Hint", "Stronger hint", "Spelt out")
+VERDICT = "On the learner's answer. stuck: they do not know or want help. none: they gave no answer to judge."
+CITATIONS = "Needed for any feedback, and for right, partly and wrong. Held back while they would spoil a retry."
+
+LEFT_OUT = "left_out"
+LABELS = {"right": "Right", "partly": "Partly", "wrong": "Not so", LEFT_OUT: "Left out"}
 
 
 @dataclass
@@ -51,8 +65,8 @@ def topic_to_ask(topics: Sequence[Topic], name: str) -> Topic:
     return topic
 
 
-def after_answer(lesson: Lesson, topic: Topic, verdict: str, hint_level: int, source: str) -> Topic:
-    """Help grows by a step on a miss and shrinks by one on a success. Only recall without any makes a topic known."""
+def after_answer(lesson: LessonNote, topic: Topic, verdict: str, hint_level: int, source: str) -> Topic:
+    """Update a topic. Help grows on a miss and shrinks on a success, and only unaided recall makes it known."""
     if verdict == RIGHT:
         is_recalled = not hint_level and not lesson.was_helped_with(topic.name)
         standing, help = KNOWN if is_recalled else LEARNING, max(0, hint_level - 1)
@@ -62,18 +76,18 @@ def after_answer(lesson: Lesson, topic: Topic, verdict: str, hint_level: int, so
 
 
 def quotation(cited: Citation) -> str:
-    """Math and wikilinks stay as they are, which reads better, and a link is withheld if its note turns private."""
+    """Quote a passage, keeping its math and wikilinks. A link is then withheld if its note turns private."""
     parts = LINK_OR_MATH.split(" ".join(cited.quote.split()).removeprefix("- "))
     parts[::2] = [re.sub(r"\S+", lambda word: markdown.literal(word[0]), part) for part in parts[::2]]
     return f"“{''.join(parts)}” — {note_and_heading(cited)}"
 
 
 @contextmanager
-def taking_turn(session: Session, kind: str, subject: str) -> Iterator[tuple[Gate, Lesson]]:
-    """Loom's own run is bound to its lesson, whatever subject the model names."""
+def taking_turn(session: Session, kind: str, subject: str) -> Iterator[tuple[Gate, LessonNote]]:
+    """Lock and open the lesson for a turn. Loom's own run gets its own lesson, whatever subject the model names."""
     with session.vault.lock("lesson-turn"), session.notes() as notes:
         path = session.path if isinstance(session, LessonRun) else ""
-        lesson = Lesson(session.vault, path) if path else current(notes, kind, find_subject(notes, subject))
+        lesson = LessonNote(session.vault, path) if path else current(notes, kind, find_subject(notes, subject))
         if not lesson:
             raise Refused(f"No lesson on that is open. Call `{kind}` first.")
         if isinstance(session, LessonRun) and session.heard != len(lesson.turns):
@@ -87,9 +101,14 @@ def taking_turn(session: Session, kind: str, subject: str) -> Iterator[tuple[Gat
 
 
 def conclude(
-    session: Session, lesson: Lesson, said: Said, answer: Citation, helped: list[str], slips: list[tuple[Topic, str]]
+    session: Session,
+    lesson: LessonNote,
+    said: TutorTurn,
+    answer: Citation,
+    helped: list[str],
+    slips: list[tuple[Topic, str]],
 ) -> dict[str, Any]:
-    """The learner note comes first, under a key, so that a turn which is taken again after a crash counts once."""
+    """Record a turn. The learner note is written first, under a key, so a turn retaken after a crash counts once."""
     said = said._replace(text=inert(said.text))
     key = f"lesson {lesson.note.get('id')} {len(lesson.turns)}"
     learner.record(session.vault, lesson.subject, said.judged, slips, key)
@@ -105,3 +124,129 @@ def conclude(
     lesson.add(LOOM, said.text, session.subject, state)
     session.outcome = said
     return said.as_json()
+
+
+def submit_turn(
+    session: Session,
+    subject: str,
+    *,
+    verdict: Annotated[Literal["right", "partly", "wrong", "stuck", "none"], Field(description=VERDICT)],
+    feedback: Annotated[str, Field(max_length=900, description="It says only what `citations` support.")] = "",
+    citations: Annotated[Sequence[Quote], Field(max_length=4, description=CITATIONS)] = (),
+    slip: Annotated[str, Field(max_length=200, description="The misunderstanding, if one showed.")] = "",
+    topic: Annotated[str, Field(max_length=300, description="Of the next question. Reuse a listed name.")],
+    question: Annotated[str, Field(max_length=600, description="Exactly one.")],
+    answer_in: Annotated[Quote, Field(description="A passage that answers it. The learner does not see this.")],
+    hint_level: Annotated[int, Field(ge=0, le=MOST_HELP, description="0 none, 1 faint, 2 pointed, 3 explicit.")] = 0,
+    hint: Annotated[str, Field(max_length=600)] = "",
+) -> Json:
+    """Hand in one turn of a lesson that `tutor` opened. Code checks the quotes, the one question and the level of
+    help, and updates the learner note. Show the learner the `text` that comes back, and nothing else."""
+    with taking_turn(session, TUTOR, subject) as (notes, lesson):
+        require_one_question(question, feedback, hint)
+        if verdict != NONE and not (lesson.unanswered and lesson.topic):
+            raise Refused("The learner has not answered a question, so the verdict is none.")
+        if not citations and (feedback.strip() or slip.strip() or verdict not in (NONE, STUCK)):
+            raise Refused(
+                "A verdict or feedback needs a quote from the notes. Put the one that it rests on in `citations`, "
+                "even if it is the same as `answer_in`. It is held back while it would spoil a retry."
+            )
+        if bool(hint.strip()) != bool(hint_level):
+            raise Refused("A hint goes with a hint_level above 0, and such a level with a hint.")
+        cited = cite_all(notes, citations, as_evidence=True)
+        (answer,) = cite_all(notes, [answer_in], as_evidence=True)
+        topics, judged = learner.topics_of(notes, lesson.subject), []
+        if verdict != NONE:
+            targets = (link.target for link in find_links(lesson.note.get("answer-in")))
+            source = next((path for each in targets for path in notes.index.leads_to(each, lesson.path)), "")
+            asked = topic_named(topics, lesson.topic)
+            judged = [after_answer(lesson, asked, verdict, lesson.hint_level, source)]
+        topic_to_ask(topics, topic)
+        following = topic_named([*judged, *topics], topic)
+        is_retry = verdict not in (NONE, RIGHT) and following in judged
+        _require_fitting_help(following, hint_level, is_retry)
+        if not lesson.turns:
+            _require_weak_spot(topics, following)
+        parts = [feedback.strip(), _sources(cited, spoils=is_retry and hint_level < MOST_HELP), question.strip()]
+        parts += [f"*{HINTS[hint_level]}:* {hint.strip()}"] if hint_level else []
+        text = "\n\n".join(filter(None, parts))
+        said = TutorTurn(text, lesson.subject, lesson.path, question, following.name, hint_level, cited, judged)
+        helped = [following.name] if _has_just_been_told(lesson, following, bool(cited)) else []
+        return conclude(session, lesson, said, answer, helped, [(each, slip) for each in judged if slip.strip()])
+
+
+def _require_fitting_help(topic: Topic, level: int, is_retry: bool) -> None:
+    if is_retry and level != topic.help:
+        raise Refused(f"After that miss, the hint_level for this topic is {topic.help}: one step more help.")
+    if level > topic.help:
+        raise Refused(f"The hint_level for this topic can be {topic.help} at most. Let the learner try with less help.")
+
+
+def _require_weak_spot(topics: Sequence[Topic], first: Topic) -> None:
+    """Refuse an opening that avoids the weak spots, if any of them still has its note."""
+    weak = learner.weak_spots(topics)
+    if first not in weak and any(topic.source for topic in weak):
+        raise Refused(f"A new lesson opens at a weak spot. Choose from: {'; '.join(topic.name for topic in weak)}.")
+
+
+def _has_just_been_told(lesson: LessonNote, topic: Topic, by_feedback: bool) -> bool:
+    """Tell whether the answer is still on the screen. Saying it back is not recall."""
+    is_same = key_of(topic.name) == key_of(lesson.topic)
+    was_told = by_feedback or bool(lesson.hint_level) or lesson.was_helped_with(topic.name)
+    return is_same and was_told and topic.standing != KNOWN
+
+
+def _sources(cited: Sequence[Citation], *, spoils: bool) -> str:
+    """Show the quotes, or only their places while a quote would give the answer away."""
+    if spoils and cited:
+        return f"(Checked against {'; '.join(dict.fromkeys(map(note_and_heading, cited)))}.)"
+    return "\n".join(map(quotation, cited))
+
+
+class Point(Arguments):
+    topic: str = Field(max_length=300, description="One idea. Reuse a listed name.")
+    verdict: Literal["right", "partly", "wrong", "left_out"]
+    said: str = Field("", description="The learner's own words that are judged, copied exactly. Empty for left_out.")
+    comment: str = Field(pattern=r"\S", max_length=500, description="It says only what `citation` supports.")
+    citation: Quote
+
+
+def submit_examination(
+    session: Session,
+    subject: str,
+    points: Annotated[
+        list[Point], Field(max_length=6, description="One for each topic. None if nothing was explained.")
+    ],
+    topic: Annotated[str, Field(max_length=300, description="Of the follow-up.")],
+    question: Annotated[str, Field(max_length=600, description="Exactly one follow-up.")],
+    answer_in: Annotated[Quote, Field(description="A passage that answers it. The learner does not see this.")],
+) -> Json:
+    """Hand in the examination of an explanation that was given to `feynman`. Code checks the quotes and the one
+    question, and updates the learner note. Show the learner the `text` that comes back, and nothing else."""
+    with taking_turn(session, FEYNMAN, subject) as (notes, lesson):
+        if not lesson.unanswered:
+            raise Refused("The learner has explained nothing yet. Pass their words to `feynman` first.")
+        require_one_question(question, *(point.comment for point in points))
+        if len({key_of(point.topic) for point in points}) < len(points):
+            raise Refused("Two points have the same topic. Make them one, with the weaker verdict.")
+        for point in points:
+            if point.verdict != LEFT_OUT and not (
+                key_of(point.said) and has_phrase(lesson.unanswered, key_of(point.said))
+            ):
+                raise Refused(f"The learner did not say that of {point.topic!r}. Copy their words into `said`.")
+        cited = [cite_all(notes, [point.citation], as_evidence=True)[0] for point in points]
+        (answer,) = cite_all(notes, [answer_in], as_evidence=True)
+        topics = learner.topics_of(notes, lesson.subject)
+        following = topic_to_ask(topics, topic)
+        judged, parts, slips = [], [], []
+        for point, source in zip(points, cited, strict=True):
+            before = topic_named(topics, point.topic)
+            parts.append(f"**{LABELS[point.verdict]}: {before.name}.** {point.comment}\n{quotation(source)}")
+            if point.verdict != LEFT_OUT or before.standing != KNOWN:  # not to mention a thing is not to forget it
+                judged.append(after_answer(lesson, before, point.verdict, 0, source.path))
+            if point.verdict not in (RIGHT, LEFT_OUT):
+                slips.append((judged[-1], point.comment))
+        text = "\n\n".join([*parts, question.strip()])
+        said = TutorTurn(text, lesson.subject, lesson.path, question, following.name, 0, cited, judged)
+        helped = [each.name for each in judged if each.standing != KNOWN]
+        return conclude(session, lesson, said, answer, helped, slips)

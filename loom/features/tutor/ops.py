@@ -1,6 +1,5 @@
 """Start and end a lesson with a slash command, and check a syllabus."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Annotated, cast
 
@@ -10,11 +9,9 @@ from loom.convert import formats
 from loom.core.caller import Caller
 from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.parameters import Arg, Words
-from loom.core.result import Result, bold, dim, markdown, note_link
-from loom.core.wording import plural
-from loom.features.tutor import TutorSettings, ending, jobs, recording, teaching, terminal
+from loom.core.result import Result, markdown
+from loom.features.tutor import TutorSettings, speech, tasks, terminal, turns
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, lesson_in, open_lessons
-from loom.features.tutor.readiness_note import NOT_RECALLED, TITLES, Report
 from loom.features.tutor.subjects import find_subject
 from loom.features.tutor.syllabus import owners_syllabus, shown_path
 from loom.operation.request import TERMINAL, Request
@@ -22,7 +19,6 @@ from loom.operation.terminal import Terminal
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
-from loom.vault.names import one_line
 from loom.vault.vault import Vault
 
 
@@ -47,7 +43,7 @@ def end_lesson(request: Request) -> Result:
         return Result({}, "No lesson is going on here.")
     with Gate(vault, Caller.remote_owner()) as notes:
         is_shown = lesson.is_shown(notes)
-    said = ending.end(lesson, in_chat=True)
+    said = turns.end(lesson, in_chat=True)
     if request.caller.sees_private:
         return terminal.shown(said, "ended")
     if not is_shown:
@@ -67,9 +63,9 @@ def check_syllabus(
         with request.notes() as notes:
             path = shown_path(notes, syllabus)
         request.kept_in.append(path)  # the command names it
-        task = jobs.queue_readiness(request.vault, path, request.reply_to, request.id_for(jobs.READINESS))
+        task = tasks.queue_readiness(request.vault, path, request.reply_to, request.id_for(tasks.READINESS))
         return Result({"id": task.id}, "Loom is checking it against your notes, and will report here.")
-    from loom.features.tutor.readiness import assess
+    from loom.features.tutor.readiness import assess, report_lines
 
     session = Session(request.vault, "readiness", reply_to=TERMINAL, progress=request.progress)
     with session.notes() as notes:
@@ -79,7 +75,7 @@ def check_syllabus(
     report = assess(session, found, subject)
     if report.notice:
         request.warn(report.notice)
-    return Result(report.as_json(), lambda: _report_lines(report))
+    return Result(report.as_json(), lambda: report_lines(report))
 
 
 def check_tutor(vault: Vault) -> Iterator[Finding]:
@@ -97,10 +93,10 @@ def check_feynman(vault: Vault) -> Iterator[Finding]:
     yield from check_tutor(vault)
     if problem := formats.missing_extra(formats.AUDIO):
         yield Finding(WARN, f"{problem} Typed explanations work.")
-    elif program := recording.recorder():
+    elif program := speech.recorder():
         yield Finding(OK, f"It records with {program}.")
     else:
-        yield Finding(WARN, f"{recording.NO_RECORDER} Typed explanations work.")
+        yield Finding(WARN, f"{speech.NO_RECORDER} Typed explanations work.")
 
 
 def check_readiness(vault: Vault) -> Iterator[Finding]:
@@ -113,8 +109,8 @@ def _start(request: Request, kind: str, subject: str) -> Result | None:
     if request.caller.sees_private:  # the owner is at the keyboard, where the lesson takes over the prompt
         return terminal.hold(cast(Terminal, request), kind, subject)
     if not budget.has_model(vault):
-        raise teaching.no_model(kind)
-    lesson = teaching.hear(vault, kind, subject)
+        raise turns.no_model(kind)
+    lesson = turns.hear(vault, kind, subject)
     request.kept_in.append(lesson.path)  # the command names its subject
     while earlier := lesson_in(vault, chat):
         earlier.set(chat=None)
@@ -125,27 +121,7 @@ def _start(request: Request, kind: str, subject: str) -> Result | None:
         f"For {minutes} minutes after each question, what you type or say is your answer. "
         "/save keeps a thought instead, and /end ends the lesson."
     )
-    if teaching.needs_model(lesson):
-        jobs.queue_turn(vault, lesson.path, chat, request.id_for(jobs.LESSON))
+    if turns.needs_model(lesson):
+        tasks.queue_turn(vault, lesson.path, chat, request.id_for(tasks.LESSON))
         return Result({}, f"A lesson on {lesson.subject}. {manner}")
-    return Result({}, [markdown(teaching.respond(lesson).text), "", manner])
-
-
-def _report_lines(report: Report) -> Iterator[str]:
-    yield bold(report.tally)
-    for status, title in TITLES.items():
-        if marks := report.having(status):
-            yield from ("", bold(title))
-        for mark in marks:
-            source = dim(f"  {note_link(mark.citation.path)}") if mark.citation else ""
-            yield f"  {one_line(mark.item.text, 90)}{source}"
-    yield ""
-    if report.caveat:
-        yield dim(report.caveat)
-    if report.gaps:
-        yield f"Filed {plural(len(report.gaps), 'gap')} for the builder."
-    if report.card_topics:
-        yield f"Queued for a model: flashcards on {plural(len(report.card_topics), 'item')}."
-    if report.having(NOT_RECALLED):
-        yield f"To practise: loom tutor {shlex.quote(report.subject)}"
-    yield f"The result is in {note_link(report.path)}"
+    return Result({}, [markdown(turns.respond(lesson).text), "", manner])

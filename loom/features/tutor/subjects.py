@@ -1,4 +1,4 @@
-"""What a subject's name stands for: a wiki cluster, a folder, a tag, a note, or else what search finds."""
+"""Work out what a subject's name stands for: a wiki cluster, a folder, a tag, a note, or what search finds."""
 
 import posixpath
 import re
@@ -24,20 +24,20 @@ class Subject(NamedTuple):
 
 
 def file_name(text: str) -> str:
-    """Unlike `safe_name`, it tells C, C++ and C# apart."""
+    """Make a file name. Unlike `safe_name`, it tells C, C++ and C# apart."""
     text = re.sub(r"(?<=\w)#", "♯", unicodedata.normalize("NFC", text)).replace("/", " - ")
     name = one_line(re.sub(r'[\\:*?"<>|#^\[\]%`\x00-\x1f]', " ", text), 70).strip(". …")
     return name.encode(errors="replace")[:150].decode(errors="ignore").strip() or "Subject"
 
 
 def name_of(notes: Gate, path: str) -> str:
-    """Each course may have a note called Syllabus, and those are told apart by their folders."""
+    """Name a subject after a note. Its folders are added if another note has the same name."""
     twins = [each for each in notes.index.named(name_key(path)) if not is_under(each, notes.vault.layout["study"])]
     return file_name(posixpath.splitext(path)[0] if twins[1:] else stem(path))
 
 
 def note_called(notes: Gate, asked: str) -> str:
-    """A learner note has its subject's name, and must not hide the note that it is about."""
+    """Find the note that a name means, passing over the learner note that has the same name."""
     named = _shown(notes, notes.index.named(name_key(asked))) if "/" not in asked else []
     return _only_one(asked, named) if named else asked
 

@@ -36,7 +36,7 @@ ITEM_COLUMN = re.compile(r"objective|outcome|question|topic|item|content", re.IG
 PRIVATE = "That syllabus is private, and its items would go to the builder and the tutor. Use a copy that is not."
 
 
-class Item(NamedTuple):
+class SyllabusItem(NamedTuple):
     text: str
     section: str = ""  # the heading, or the item that it is a part of
 
@@ -45,7 +45,7 @@ class Syllabus(NamedTuple):
     name: str
     path: str  # empty for a file outside the vault
     text: str
-    items: list[Item]
+    items: list[SyllabusItem]
     file: Path  # whole if it is outside the vault, and otherwise only its name, so that it can be moved
 
 
@@ -68,7 +68,7 @@ def syllabus_in_vault(notes: Gate, name: str) -> Syllabus:
 
 
 def owners_syllabus(notes: Gate, name: str) -> Syllabus:
-    """The owner may also name any file on this machine."""
+    """Read a syllabus for the owner's terminal, which may also name any file on this machine."""
     notes.require_open()
     file, root = Path(name).expanduser(), notes.vault.root
     if os.path.isfile(file) and not file.resolve().is_relative_to(root):
@@ -79,17 +79,17 @@ def owners_syllabus(notes: Gate, name: str) -> Syllabus:
     return syllabus_in_vault(notes, path)
 
 
-def items_in(text: str) -> list[Item]:
-    """The entries of its lists and tables. A text that has neither gives its lines, or else its headings."""
+def items_in(text: str) -> list[SyllabusItem]:
+    """List the entries of a text's lists and tables. With neither, take its lines, or else its headings."""
     if text.lstrip().startswith("```"):  # all of it was pasted as a code block
         text = re.sub(r"```\w*", "", text)
     lines = [line for line in markdown.blank(text, "fence", "comment").splitlines() if not _is_furniture(line)]
     found = list(_entries(lines))
     if not (found or any(line.startswith("|") for line in lines)):
-        found = [Item(line) for line in lines if re.search(r"\w", line) and not HEADING.match(line)]
-    found = found or [Item(heading[1]) for heading in map(HEADING.match, lines) if heading]
-    plain = (Item(_plain(item.text), _plain(item.section)) for item in found)
-    unique: dict[str, Item] = {}
+        found = [SyllabusItem(line) for line in lines if re.search(r"\w", line) and not HEADING.match(line)]
+    found = found or [SyllabusItem(heading[1]) for heading in map(HEADING.match, lines) if heading]
+    plain = (SyllabusItem(_plain(item.text), _plain(item.section)) for item in found)
+    unique: dict[str, SyllabusItem] = {}
     for item in plain:
         unique.setdefault(key_of(item.text), item)
     return [item for item in unique.values() if re.search(r"[^\W\d]", item.text)]
@@ -125,21 +125,21 @@ def _is_furniture(line: str) -> bool:
     return bool(PAGE_FURNITURE.fullmatch(line)) and not MARKER.match(line)
 
 
-def _entries(lines: list[str]) -> Iterator[Item]:
-    """An entry that has parts is their section. Lines that follow an entry go on with it, up to a blank one."""
+def _entries(lines: list[str]) -> Iterator[SyllabusItem]:
+    """Yield each entry, with the lines that follow it up to a blank one. An entry that has parts is their section."""
     heading, table, is_open = "", [], False
     stack: list[tuple[int, str]] = []  # the entry in hand and those above it, each with its depth
 
-    def last() -> list[Item]:
+    def last() -> list[SyllabusItem]:
         above = [text for _, text in stack[:-1] if text.strip()]
-        return [Item(stack[-1][1], above[-1] if above else heading)] if stack else []
+        return [SyllabusItem(stack[-1][1], above[-1] if above else heading)] if stack else []
 
     for line in [*lines, "", "# End"]:
         if line.lstrip().startswith("|"):
             table.append([cell.strip() for cell in split_row(line)])
             continue
         if table:
-            yield from (*last(), *(Item(text, heading) for text in _column_of(table)))
+            yield from (*last(), *(SyllabusItem(text, heading) for text in _column_of(table)))
             table, stack = [], []
         if titled := HEADING.match(line):
             yield from last()
@@ -164,12 +164,12 @@ def _entries(lines: list[str]) -> Iterator[Item]:
 def _depth(marker: re.Match[str]) -> int:
     indent = len(marker["indent"].expandtabs(4))
     if part := marker["part"]:
-        return 1000 + (part[0].lower() in "ivx")
+        return 1001 if part[0].lower() in "ivx" else 1000
     return 10 * indent + (9 if marker["bullet"] else (marker["number"] or "").rstrip(".").count("."))
 
 
 def _column_of(table: list[list[str]]) -> list[str]:
-    """The column that says most, among those whose heading names items. A first row that names none may be an item."""
+    """Pick the fullest column of those whose heading names items. A first row that names none may be an item."""
     head, *rows = [row for row in table if re.search(r"[^-:\s]", "".join(row))] or [[]]
     named = [at for at, cell in enumerate(head) if ITEM_COLUMN.search(cell) and len(cell.split()) <= 3]
     rows = rows if named or head[1:] else [head, *rows]

@@ -7,7 +7,7 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Json
-from loom.features.tutor import ending, jobs, teaching
+from loom.features.tutor import tasks, turns
 from loom.features.tutor.lesson import FEYNMAN, TUTOR
 from loom.features.tutor.readiness import assess, known_topics
 from loom.features.tutor.syllabus import syllabus_in_vault
@@ -35,7 +35,7 @@ def readiness(session: Session, syllabus: Annotated[str, Field(description="A no
     with session.notes() as notes:
         found, known = syllabus_in_vault(notes, syllabus), known_topics(notes)
     if budget.has_model(session.vault):
-        return {"status": "queued", "id": jobs.queue_readiness(session.vault, found.path, session.reply_to).id}
+        return {"status": "queued", "id": tasks.queue_readiness(session.vault, found.path, session.reply_to).id}
     advice = f"For better than shared words: {PLAY.format(skill='readiness', tool='submit_readiness')}"
     return {"status": "checked", **assess(session, found).as_json(), "known_topics": known, "next": advice}
 
@@ -43,11 +43,11 @@ def readiness(session: Session, syllabus: Annotated[str, Field(description="A no
 def _turn(session: Session, kind: str, subject: str, words: str, end: bool, submit_tool: str) -> Json:
     vault = session.vault
     if end:
-        return {"status": "ended", **ending.end_by_subject(vault, kind, subject, words).as_json()}
-    lesson = teaching.hear(vault, kind, subject, words)
-    if budget.has_model(vault) or not teaching.needs_model(lesson):
-        return {"status": "asked", **teaching.respond(lesson).as_json()}
+        return {"status": "ended", **turns.end_by_subject(vault, kind, subject, words).as_json()}
+    lesson = turns.hear(vault, kind, subject, words)
+    if budget.has_model(vault) or not turns.needs_model(lesson):
+        return {"status": "asked", **turns.respond(lesson).as_json()}
     with session.notes() as notes:
-        brief = teaching.brief_for(notes, lesson)
+        brief = turns.brief_for(notes, lesson)
     lesson.set(sources=lesson.sources_with(session.caller.read))  # the host hands its turn in with another call
     return {"status": "your_turn", "next": PLAY.format(skill=kind, tool=submit_tool), **brief}

@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from loom.changes.citation import Citation
-from loom.features.anki.card import compose_card
-from loom.features.anki.fields import as_html
-from loom.features.anki.jobs import queue_cards
+from loom.features.anki.flashcard import compose_card
+from loom.features.anki.note_type import as_html
 from loom.features.anki.overview import export
+from loom.features.anki.tasks import queue_cards
 from tests.support.anki_connect import FakeAnki
 from tests.support.chat.phone import Phone, start_fake
 from tests.support.clock import Clock

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loom.features.fitness import tables
+from loom.features.fitness import log
 from loom.net import token_store
 from loom.vault.links import find_links
 from loom.vault.note import Note
@@ -126,10 +126,10 @@ def test_a_name_stays_text(gym):
 
 @given(st.text())
 def test_any_name_is_read_back_as_it_was_written(name):
-    shape = tables.ACTIVITIES
-    cells = {"date": "2026-01-01", "name": tables.cell_for(shape.columns["name"], name), "minutes": "5"}
-    text = "\n".join([*tables.head_of(shape), line_of(list(shape.columns), cells)])
-    (table,), _ = tables.tables_in(Note.from_text("a.md", text))
+    shape = log.ACTIVITIES
+    cells = {"date": "2026-01-01", "name": log.cell_for(shape.columns["name"], name), "minutes": "5"}
+    text = "\n".join([*log.head_of(shape), line_of(list(shape.columns), cells)])
+    (table,), _ = log.tables_in(Note.from_text("a.md", text))
     assert {key: cell for key, cell in table.rows[0].cells.items() if cell or key == "name"} == cells
 
 

@@ -9,7 +9,7 @@ from loom.features.memory.episodes.stretches import is_readable
 from loom.features.memory.said import find_said
 from loom.features.memory.schemas.fill import in_batches
 from loom.features.memory.schemas.turns import history
-from loom.features.tutor import teaching
+from loom.features.tutor import turns
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.features.chat.conftest import (
@@ -33,7 +33,7 @@ def says(chat, text="", **options):
 
 
 def heard(box, kind="feynman"):
-    return teaching.open_lesson(box.vault(), kind, "Biology").unanswered
+    return turns.open_lesson(box.vault(), kind, "Biology").unanswered
 
 
 def test_a_lesson_from_start_to_end(box, chat, model):
@@ -62,7 +62,7 @@ def test_a_forgotten_lesson_lets_thoughts_through_but_takes_a_quoted_reply(box, 
     says(chat, "/feynman Biology")
     question = chat.fake.sent[-1]
     long_ago = (datetime.now().astimezone() - timedelta(minutes=21)).isoformat()
-    teaching.open_lesson(box.vault(), "feynman", "Biology").set(asked=long_ago)
+    turns.open_lesson(box.vault(), "feynman", "Biology").set(asked=long_ago)
     assert says(chat, "Buy milk") == "Saved."
 
     model.respond = lambda request: HttpError(401, "authentication_error")
@@ -96,11 +96,11 @@ def test_an_answer_in_a_lesson_is_never_remembered_even_when_edited(box, chat, m
     says(chat, "/end")
     says(chat, "My exam is in the main hall.")
     with Session(box.vault(), "test").notes() as notes:
-        turns = history(notes.vault)
-        messages = [turn.message for turn in turns]
+        placed = history(notes.vault)
+        messages = [turn.said for turn in placed]
         assert sum("pump" in message.text for message in messages) == 2
         assert not any(is_readable(notes, message) for message in messages if "pump" in message.text)
-        filled_from = [text for batch in in_batches(notes, turns) for _, text in batch if text]
+        filled_from = [text for batch in in_batches(notes, placed) for _, text in batch if text]
         assert filled_from == ["My exam is in the main hall."]
         with pytest.raises(Refused):
             find_said(notes, "My cells pump air across their walls.", messages)

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from loom.agent.session import Session
-from loom.features.tutor import learner, teaching
+from loom.features.tutor import learner, turns
 from loom.features.tutor.subjects import find_subject
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 from tests.support.lessons import (
@@ -105,7 +105,7 @@ def test_a_lesson_resumes_within_the_gap_and_a_new_one_opens_at_a_weak_spot(box)
     assert use("tutor", subject="biology")["text"] == asked["text"]
     for hours, is_open in ((7.9, True), (8.1, False)):
         later = box.vault(now=lambda hours=hours: datetime.now().astimezone() + timedelta(hours=hours))
-        assert bool(teaching.open_lesson(later, "tutor", "Biology")) == is_open
+        assert bool(turns.open_lesson(later, "tutor", "Biology")) == is_open
 
     ended = loom("tutor", "Biology", "--end").out
     assert "loom feynman Biology" in ended and "loom anki --generate Osmosis" in ended
@@ -190,7 +190,7 @@ def test_unchecked_words_are_withheld_and_a_late_addition_is_judged_too(box, mod
     assert "withheld" in failed.err and "breathe" not in failed.out + failed.err
 
     right = call("submit_turn", **judging("right", **ASK_MITOSIS))
-    model.script(after(lambda: teaching.hear(box.vault(), "tutor", "Biology", "No, water"), right), right)
+    model.script(after(lambda: turns.hear(box.vault(), "tutor", "Biology", "No, water"), right), right)
     assert loom_json("tutor", "Biology")["judged"] == [{"topic": "Osmosis", "standing": "known"}]
     assert "No, water" in model.requests[-1].results[0]
 

@@ -4,8 +4,8 @@ from loom.agent.session import Session
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, UsageError
-from loom.features.tutor import teaching
-from loom.features.tutor.lesson import Lesson, folder_of
+from loom.features.tutor import turns
+from loom.features.tutor.lesson import LessonNote, folder_of
 from loom.features.tutor.syllabus import syllabus_in_vault
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
@@ -28,23 +28,23 @@ def queue_readiness(vault: Vault, syllabus: str, reply_to: str, id: str = "") ->
 
 
 def take_turn(vault: Vault, item: Item) -> Outcome:
-    """A learner is waiting, so a failure is told at once and not tried again hours later."""
+    """Answer a learner in a chat. They are waiting, so a failure is told at once and not tried again."""
     require_private_folders(vault)
     path = outside_shelter(vault, item.note.get("lesson"))
     if not is_under(path, folder_of(vault)) or ".." in path.split("/"):
         raise UsageError("A task of this kind is filed by a lesson. Start one with /tutor or /feynman.")
-    lesson = Lesson(vault, path)
+    lesson = LessonNote(vault, path)
     with Gate(vault, Caller.remote_owner()) as notes:
         is_shown = lesson.is_shown(notes)
     if lesson.is_open and not is_shown:
         lesson.set(chat=None)
-        outbox.deliver(vault, outbox.reply_to(item), teaching.NOW_PRIVATE, f"{item.id} turn")
+        outbox.deliver(vault, outbox.reply_to(item), turns.NOW_PRIVATE, f"{item.id} turn")
         return Outcome()
     text = next((turn.text for turn in lesson.turns if turn.id == item.id), "")
-    if not text and lesson.is_open and teaching.needs_model(lesson):
+    if not text and lesson.is_open and turns.needs_model(lesson):
         try:
             vault.settings.require(lesson.kind)
-            text = teaching.respond(lesson, item.id).text
+            text = turns.respond(lesson, item.id).text
         except LoomError as error:
             lesson.set(chat=None)
             text = f"{error} `/{lesson.kind} {lesson.note.get('asked-for')}` resumes the lesson."

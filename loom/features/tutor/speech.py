@@ -1,4 +1,4 @@
-"""A spoken explanation: recorded by a program of the system's, and transcribed on this machine."""
+"""Record a spoken explanation with one of the system's programs, and transcribe it on this machine."""
 
 import shutil
 import signal
@@ -33,7 +33,7 @@ def recorder() -> str | None:
 
 
 def record(vault: Vault, until: Callable[[], object]) -> Path:
-    """It is kept with the transcripts, and not among the attachments, whose text would count as the owner's notes."""
+    """Record into the transcripts' folder. Among the attachments, its text would count as the owner's notes."""
     vault.require_home()
     if not (program := recorder()):
         raise Unavailable(NO_RECORDER)
@@ -58,13 +58,12 @@ def record(vault: Vault, until: Callable[[], object]) -> Path:
         file.unlink(missing_ok=True)
         log.seek(0)
         why = one_line(log.read().decode(errors="replace"), 200)
-    raise Unavailable(
-        f"{program} recorded nothing{f' ({why})' * bool(why)}. Check the microphone, or pass --audio FILE."
-    )
+    cause = f" ({why})" if why else ""
+    raise Unavailable(f"{program} recorded nothing{cause}. Check the microphone, or pass --audio FILE.")
 
 
 def words_in_audio(vault: Vault, file: Path) -> tuple[str, str]:
-    """The words, and what went wrong if they are only a part."""
+    """Transcribe a recording. Also say what went wrong, if the words are only a part."""
     from loom.convert.readers import convert
 
     if not file.is_file():

@@ -1,4 +1,4 @@
-"""A card as it stands in a note: a heading that asks, the answer, and a line with the quote and the card's id."""
+"""Read and write a card in a note: a heading that asks, the answer, and a line with the quote and the card's id."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ PLAIN_CODE = re.compile(r"```(?!dataview|mermaid)[a-z+#]*\n|`(?!``)[^|\n]*\Z")
 MAY_NOT_BE_CODE = re.compile(r"[$`<\0]|\\ |\]\(")  # math, a stray or escaped tick, a tag or a link could swallow one
 
 
-class Card(NamedTuple):
+class Flashcard(NamedTuple):
     id: str
     question: str
     answer: str
@@ -35,7 +35,7 @@ class Card(NamedTuple):
 
     @property
     def fact(self) -> str:
-        """The same for a card that only words the question differently."""
+        """A digest that is the same for a card that only words the question differently."""
         return id_for(_plain(self.answer), self.support and _plain(self.support.quote))
 
 
@@ -47,7 +47,7 @@ def _plain(text: str) -> str:
     return " ".join(fold(text).replace("’", "'").split()).rstrip("?.？。 ")
 
 
-def cards_in(note: Note) -> Iterator[Card]:
+def cards_in(note: Note) -> Iterator[Flashcard]:
     # No-break spaces come with pasted text. The offsets stay the same.
     note = Note.from_text(note.path, re.sub("[\xa0\u202f]", " ", note.text))
     shown, supports = markdown.blank(note.text, "comment"), list(supports_in(note, anywhere=True))
@@ -62,11 +62,13 @@ def cards_in(note: Note) -> Iterator[Card]:
         block_id = BLOCK_ID.search(note.text, support.mark[0], line_end) if support else None
         answer = "\n".join(line.rstrip() for line in shown[heading.end : answer_end].split("\n")).strip()
         question, answer = (unicodedata.normalize("NFC", text) for text in (question, answer))
-        yield Card(block_id[1] if block_id else id_of(question), question, answer, support, heading.start, line_end)
+        yield Flashcard(
+            block_id[1] if block_id else id_of(question), question, answer, support, heading.start, line_end
+        )
 
 
-def compose_card(question: str, answer: str, cited: Citation, id: str = "") -> tuple[Card, str]:
-    """A model's card, and its text for a note."""
+def compose_card(question: str, answer: str, cited: Citation, id: str = "") -> tuple[Flashcard, str]:
+    """Turn a model's question and answer into a card, and into its text for a note."""
     question, answer = _harmless(" ".join(question.split())), _harmless("\n".join(answer.strip().splitlines()))
     text = f"## {question}\n\n{answer}\n\n{as_markdown([cited]).rstrip()} ^{id or id_of(question)}"
     card, *others = cards_in(Note.from_text("", text))
@@ -76,7 +78,7 @@ def compose_card(question: str, answer: str, cited: Citation, id: str = "") -> t
 
 
 def _harmless(text: str) -> str:
-    """Obsidian would take the `<vector>` of a sentence for a tag, and show nothing."""
+    """Make a model's text inert, and escape a `<vector>`, which Obsidian would take for a tag and hide."""
     text = re.sub("[\0-\3]", "", text)
     prose = markdown.without_math(markdown.blank(text, "fence", "span"))
     text = re.sub(r"\\*<(?=[^\s%])", lambda found: "\0" if prose[found.end() - 1] == "<" else found[0], text)
@@ -85,7 +87,7 @@ def _harmless(text: str) -> str:
 
 
 def _code_set_aside(text: str) -> str:
-    """`inert` would put a space into `<div id=…>` and `vec![1]`. Only what is surely shown as code is spared."""
+    """Shield what is surely code from `inert`, which would put a space into `<div id=…>` and `vec![1]`."""
     code = list(markdown.spans(text, "fence", "span"))
     if not code or MAY_NOT_BE_CODE.search(markdown.blanked(text, code)):
         return text

@@ -5,7 +5,7 @@ from loom.core.caller import Caller
 from loom.features.fitness.coach import plan_today
 from loom.features.fitness.history import history_for_notes, whole_history
 from loom.features.fitness.overview import keep_overview
-from loom.features.fitness.syncing import connected, sync
+from loom.features.fitness.sync import connected, sync
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.vault import Vault
@@ -29,7 +29,7 @@ def lacks_the_night(vault: Vault) -> bool:
 
 
 def plan_and_tell(vault: Vault, item: Item) -> Outcome:
-    """A service that is down does not hold up the plan."""
+    """Sync, plan the day, and send the plan. A service that is down does not hold it up."""
     problems = sync(vault).report(vault, Caller.remote_owner())["problems"]
     plan, notice = plan_today(vault)
     keep_overview(vault)

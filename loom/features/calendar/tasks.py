@@ -12,7 +12,6 @@ from loom.work import outbox
 from loom.work.tasks import reported
 from loom.work.worker import Chore, Outcome, Worker
 
-STUDY_BLOCKS = "study_blocks"  # the proposal's type and the task's kind
 SHOW, PLAN, REFRESH = "calendar_view", "study_plan", "calendar"
 
 
@@ -21,7 +20,7 @@ def steps(vault: Vault) -> list[Chore]:
 
 
 def _refresh_hourly(worker: Worker) -> None:
-    """Only the cache changes, so this is done on the spot, and leaves no task in the vault."""
+    """Refresh the copies once an hour. Only the cache changes, so it leaves no task in the vault."""
     vault = worker.vault
     hour = f"{vault.now().astimezone(UTC):%Y-%m-%dT%H}"
     if not has_looked(vault, REFRESH, hour) and worker.may_start():
@@ -33,10 +32,13 @@ def _refresh_hourly(worker: Worker) -> None:
 
 
 def _refresh(vault: Vault) -> None:
-    from loom.features.calendar import sources, sync  # an idle tick has no use for them
+    from loom.features.calendar import (
+        copies,  # an idle tick has no use for them
+        sources,
+    )
 
     if sources.sources(vault):
-        sync.sync(vault)
+        copies.sync(vault)
 
 
 def refresh(vault: Vault, task: Item) -> Outcome:
@@ -45,11 +47,11 @@ def refresh(vault: Vault, task: Item) -> Outcome:
 
 
 def show(vault: Vault, task: Item) -> Outcome:
-    from loom.features.calendar import sync, views
+    from loom.features.calendar import copies, views
 
     caller = Caller.remote_owner()
     try:
-        sync.catch_up(vault)
+        copies.catch_up(vault)
         days = views.span(vault, task.note.get("first"), task.note.get("last"))
         view = views.named(task.note.get("view"), vault, caller, *days)
     except LoomError as error:  # an answer that came hours later would be of no use
@@ -62,13 +64,13 @@ def show(vault: Vault, task: Item) -> Outcome:
 def plan_blocks(vault: Vault, task: Item) -> Outcome:
     from loom.features.calendar.study import StudyRequest, propose
 
-    wish = StudyRequest(task.text.strip(), task.note.get("action") or "add", before=task.note.get("before"))
-    if wish.action not in ("add", "move", "clear"):
+    asked = StudyRequest(task.text.strip(), task.note.get("action") or "add", before=task.note.get("before"))
+    if asked.action not in ("add", "move", "clear"):
         raise UsageError("The action is add, move or clear.")
-    wish = wish._replace(hours=float(task.note.get("hours") or wish.hours))
+    asked = asked._replace(hours=float(task.note.get("hours") or asked.hours))
     caller = Caller.remote_owner()
     try:
-        proposal, reason = propose(vault, caller, wish, reply_to=outbox.reply_to(task), key=task.id)
+        proposal, reason = propose(vault, caller, asked, reply_to=outbox.reply_to(task), key=task.id)
     except (NotFound, SettingError) as error:
         raise UsageError(str(error)) from None
     return reported(vault, task, f"{reason} /show {proposal.id} has the times." if proposal else reason, caller.read)

@@ -4,9 +4,17 @@ from loom.agent import budget
 from loom.bus.item import Item, result_section
 from loom.core.errors import NotFound, Unavailable
 from loom.features.anki import AnkiSettings
-from loom.features.anki.ledger import DELETED, CardRecord, may_rewrite, open_ledger, read_ledger
-from loom.features.anki.pushing import push, trouble_with_anki, unsent
-from loom.features.anki.shelf import Shelf, Shelved, checked_name
+from loom.features.anki.box import (
+    DELETED,
+    CardBox,
+    CardRecord,
+    FiledCard,
+    checked_name,
+    may_rewrite,
+    open_ledger,
+    read_ledger,
+)
+from loom.features.anki.sync import push, trouble_with_anki, unsent
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
@@ -43,7 +51,7 @@ def push_or_wait(vault: Vault) -> str:
 
 
 def make_cards(vault: Vault, item: Item) -> Outcome:
-    from loom.features.anki.generating import described, generate
+    from loom.features.anki.author import described, generate
 
     with Gate(vault) as notes:
         notes.require_item(item.note, "This task")
@@ -57,7 +65,7 @@ def make_cards(vault: Vault, item: Item) -> Outcome:
 
 
 def correct_cards(vault: Vault, item: Item) -> Outcome:
-    from loom.features.anki.generating import described, generate
+    from loom.features.anki.author import described, generate
 
     written = generate(vault, item.note.get("topic"), only_correct=True)
     told = f"{described(written, '')} {push_or_wait(vault)}" if written.rewritten else "No card could be corrected."
@@ -70,21 +78,21 @@ def keep_up(vault: Vault, item: Item) -> Outcome:
 
 
 def has_work(vault: Vault) -> bool:
-    """Anki is asked only when something waits for it, and while it is closed nothing is written."""
+    """Tell whether upkeep has anything to do. Anki is asked only when a card waits for it."""
     if missing_folder_notice(vault):
         return False
-    shelf, rows = Shelf(vault), read_ledger(vault)
-    if shelf.marks_to_turn() or _to_correct(shelf, rows):
+    box, rows = CardBox(vault), read_ledger(vault)
+    if box.marks_to_turn() or _to_correct(box, rows):
         return True
-    return bool(unsent(shelf, rows)) and not trouble_with_anki(vault, rows)
+    return bool(unsent(box, rows)) and not trouble_with_anki(vault, rows)
 
 
 def follow_sources(vault: Vault) -> None:
     """Flag each card whose quote is gone, and ask a model, once, to correct it."""
     with open_ledger(vault) as rows:
-        shelf = Shelf(vault)
-        shelf.turn_marks()
-        stale = _to_correct(shelf, rows)
+        box = CardBox(vault)
+        box.turn_marks()
+        stale = _to_correct(box, rows)
         for topic in dict.fromkeys(each.topic for each in stale):
             id = id_for(CORRECT, [(each.card.id, each.card.fact) for each in stale if each.topic == topic])
             sources = sorted({each.note.path for each in stale if each.topic == topic})
@@ -92,7 +100,7 @@ def follow_sources(vault: Vault) -> None:
         rows |= {each.card.id: rows[each.card.id]._replace(rewrite=each.card.fact) for each in stale}
 
 
-def _to_correct(shelf: Shelf, rows: dict[str, CardRecord]) -> list[Shelved]:
-    stale = ((each, rows[each.card.id]) for each in shelf.public if may_rewrite(each, rows))
+def _to_correct(box: CardBox, rows: dict[str, CardRecord]) -> list[FiledCard]:
+    stale = ((each, rows[each.card.id]) for each in box.public if may_rewrite(each, rows))
     untried = [each for each, row in stale if row.rewrite != each.card.fact and row.state != DELETED]
-    return untried if budget.has_model(shelf.vault) else []
+    return untried if budget.has_model(box.vault) else []

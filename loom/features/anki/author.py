@@ -1,23 +1,41 @@
-"""Check a model's cards and add them to their topic's note."""
+"""Have a model write flashcards, check each against its quote, and add them to their topic's note."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Arguments, Json
+from loom.agent.skill import shipped_skill
+from loom.agent.tool import Arguments, Json, Tool, find_tool
 from loom.changes import journal, scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.core.errors import NotFound, Refused
 from loom.features.anki import AnkiSettings
-from loom.features.anki.card import BLOCK_ID, Card, compose_card, id_of
-from loom.features.anki.ledger import DELETED, HELD, WAITING, CardRecord, may_rewrite, open_ledger
-from loom.features.anki.shelf import ACTOR, Shelf, checked_name, deck_of, folder_of, topic_of
+from loom.features.anki.box import (
+    ACTOR,
+    DELETED,
+    HELD,
+    WAITING,
+    CardBox,
+    CardRecord,
+    checked_name,
+    deck_of,
+    folder_of,
+    may_rewrite,
+    open_ledger,
+    topic_of,
+)
+from loom.features.anki.flashcard import BLOCK_ID, Flashcard, compose_card, id_of
+from loom.features.anki.overview import listed
+from loom.features.ask.tools import FOR_READING, passages_for
 from loom.index.index import Index
+from loom.operation.request import Progress
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
@@ -43,7 +61,7 @@ class NewCard(Arguments):
 
 
 @dataclass
-class Written:
+class CardsWritten:
     added: int = 0
     rewritten: int = 0
     duplicates: int = 0
@@ -67,40 +85,40 @@ def add_cards(
 
 def write_cards(
     vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *, hold: bool = False, origin: str = ""
-) -> Written:
-    """A card that fails its check is reported, and the rest are kept."""
+) -> CardsWritten:
+    """Add the cards that pass their check, and report those that fail."""
     topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
     with open_ledger(vault) as rows, Index(vault) as index:
-        batch = _Batch(Shelf(vault), Gate(index), rows)
+        batch = _Batch(CardBox(vault), Gate(index), rows)
         for number, new in enumerate(cards, 1):
             try:
                 batch.take(new)
             except (Refused, NotFound) as fault:
                 batch.written.refused.append(f"Card {number}: {fault}")
         if edits := batch.edits(topic, deck, origin):
-            sources = [path for edit in edits for path in batch.shelf.sources_in(edit.path)]
+            sources = [path for edit in edits for path in batch.box.sources_in(edit.path)]
             summary = one_line(f"{WRITE} {topic}")
             journal.commit(vault, Change(ACTOR, summary, edits, evidence=batch.evidence, sources=sources))
             batch.written.paths = [edit.path for edit in edits if batch.notes.shows_place(edit.path)]
         for card in batch.cards:
             row = rows.get(card.id, CardRecord())
-            if card.id not in batch.shelf.ids and row.state in (WAITING, HELD):
+            if card.id not in batch.box.ids and row.state in (WAITING, HELD):
                 row = row._replace(state=HELD if hold else WAITING)
             rows[card.id] = row._replace(fact=card.fact, wording=card.wording)
     return batch.written
 
 
 class _Batch:
-    def __init__(self, shelf: Shelf, notes: Gate, rows: dict[str, CardRecord]) -> None:
-        self.shelf, self.notes, self.rows, self.written = shelf, notes, rows, Written()
-        self.cards: list[Card] = []
+    def __init__(self, box: CardBox, notes: Gate, rows: dict[str, CardRecord]) -> None:
+        self.box, self.notes, self.rows, self.written = box, notes, rows, CardsWritten()
+        self.cards: list[Flashcard] = []
         self.evidence: list[Citation] = []
         self._new: list[str] = []
         self._splices: dict[Note, list[Splice]] = {}
-        gone = {id for id, row in rows.items() if id not in shelf.ids and row.state != DELETED}
-        standing = rows.keys() - _undone(shelf.vault, gone)
-        self._known = {*shelf.ids, *standing, *(rows[id].fact for id in standing)}
-        self._known |= {key for each in shelf.cards.values() for key in (each.card.fact, id_of(each.card.question))}
+        gone = {id for id, row in rows.items() if id not in box.ids and row.state != DELETED}
+        standing = rows.keys() - _undone(box.vault, gone)
+        self._known = {*box.ids, *standing, *(rows[id].fact for id in standing)}
+        self._known |= {key for each in box.cards.values() for key in (each.card.fact, id_of(each.card.question))}
 
     def take(self, new: NewCard) -> None:
         cited = cite(self.notes, new.path, new.quote, as_evidence=True)
@@ -110,7 +128,7 @@ class _Batch:
         require_supported(new.question, [cited], new.question)
         card, text = compose_card(new.question, new.answer, cited, new.replaces if new.replaces in self.rows else "")
         if new.replaces:
-            old = self.shelf.cards.get(new.replaces)
+            old = self.box.cards.get(new.replaces)
             if not old or not may_rewrite(old, self.rows) or any(each.id == card.id for each in self.cards):
                 raise Refused("Only a stale card that the owner has not edited can be replaced.")
             if "%%" in old.note.text[old.card.start : old.card.end]:
@@ -128,18 +146,18 @@ class _Batch:
         self.evidence.append(cited)
 
     def edits(self, topic: str, deck: str, origin: str) -> list[Edit]:
-        before = {note.path: note.data for note in self.shelf.notes}
+        before = {note.path: note.data for note in self.box.notes}
         after = {note.path: note.with_splices(splices) for note, splices in self._splices.items()}
         if self._new:
-            note = _note_for(self.shelf, self.notes, topic, deck, origin)
+            note = _note_for(self.box, self.notes, topic, deck, origin)
             after[note.path] = after.get(note.path, note).appended("\n\n".join(self._new) + "\n")
         for path in after:
-            scope.require_in_scope(self.shelf.vault, outside_shelter(self.shelf.vault, path))
+            scope.require_in_scope(self.box.vault, outside_shelter(self.box.vault, path))
         return [Edit(path, before.get(path), note.data) for path, note in after.items()]
 
 
 def _undone(vault: Vault, gone: set[str]) -> set[str]:
-    """The cards that left by an undo, which unlike a deletion leaves things as if they had never been made."""
+    """Find the cards that left by an undo. Unlike deleted ones, they may be made again."""
     undone, unexplained = set[str](), set(gone)
     for record in newest_first(vault) if gone else ():
         if WRITE in record.note.path and record.note.get("actor") == ACTOR:
@@ -154,10 +172,10 @@ def _ids(data: bytes | None) -> set[str]:
     return set(BLOCK_ID.findall(Note("", data or b"").text))
 
 
-def _note_for(shelf: Shelf, notes: Gate, topic: str, deck: str, origin: str) -> Note:
-    """While the topic's note is withheld, new cards get another."""
-    vault, topic = shelf.vault, inert(topic)
-    for note in shelf.notes:
+def _note_for(box: CardBox, notes: Gate, topic: str, deck: str, origin: str) -> Note:
+    """Find or make the note for a topic's new cards. While the topic's note is withheld, they get another."""
+    vault, topic = box.vault, inert(topic)
+    for note in box.notes:
         is_open = note.get("loom") == "page" and notes.shows_note(note)
         if is_open and fold(topic_of(note)) == fold(topic) and fold(deck) in ("", fold(deck_of(vault, note))):
             return note
@@ -167,3 +185,58 @@ def _note_for(shelf: Shelf, notes: Gate, topic: str, deck: str, origin: str) -> 
     # `loom: page` keeps it out of recall, and the link withholds its name along with the note that gave it.
     properties = {"topic": topic, "deck": deck, "for": wikilink(origin) if origin else None, "loom": "page"}
     return Note.from_text(path, compose({**properties, **WRITTEN_BY_LOOM}, INTRODUCTION))
+
+
+def generate(
+    vault: Vault,
+    topic: str,
+    deck: str = "",
+    progress: Progress = lambda line: None,
+    *,
+    hold: bool = False,
+    only_correct: bool = False,
+    origin: str = "",
+) -> CardsWritten:
+    """Have a model write or correct a topic's cards. `origin` is the note that the topic was taken from."""
+    topic, deck, total = checked_name(topic), deck and checked_name(deck), CardsWritten()
+    vault.require_home()
+    budget.allowance(vault)
+    session = Session(vault, ACTOR, progress=progress)
+    with session.notes() as notes:
+        notes.require_open()
+        topic = notes.masked(topic)
+        brief = {"topic": topic, **listed(vault, session.caller, topic), "correcting": only_correct}
+        brief["passages"] = [] if only_correct else passages_for(notes, topic)
+    if only_correct and not brief["correctable"]:
+        return total
+    if not brief["passages"] and not brief["correctable"]:
+        raise NotFound(f"No note is about “{topic}”. Try the words that your notes use.")
+
+    def collect(session: Session, **arguments: Any) -> Json:
+        cards = [card for card in arguments["cards"] if card.replaces or not only_correct]
+        written = write_cards(vault, topic, deck, cards, hold=hold, origin=origin)
+        total.added += written.added
+        total.rewritten += written.rewritten
+        total.duplicates += written.duplicates
+        total.refused += written.refused
+        total.paths += [path for path in written.paths if path not in total.paths]
+        return asdict(written)
+
+    from loom.agent import runner
+
+    tools = [*FOR_READING, find_tool(vault.settings, "anki_status"), Tool.of(add_cards).done_by(collect)]
+    runner.run(session, shipped_skill("anki"), tools, json.dumps(brief, ensure_ascii=False))
+    return total
+
+
+def described(written: CardsWritten, where: str) -> str:
+    counts = {
+        "new": written.added,
+        "corrected": written.rewritten,
+        "skipped as known": written.duplicates,
+        "failed the check against the notes": len(written.refused),
+    }
+    done = ", ".join(f"{number} {words}" for words, number in counts.items() if number)
+    if not done:
+        return "The notes gave no new cards."
+    return f"Cards: {done}. See {where}." if where else f"Cards: {done}."

@@ -1,4 +1,4 @@
-"""Anki, through the AnkiConnect add-on."""
+"""Call Anki through the AnkiConnect add-on."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -35,12 +35,12 @@ class Anki:
         return NOTE_TYPE in self._ask("modelNames")
 
     def looms_notes(self) -> dict[str, AnkiNote]:
-        """By Loom's id. The field finds them under any name of the note type, such as one that an import gave it."""
+        """Find Loom's notes by their id field, which works even if an import has renamed the note type."""
         notes = self._ask("notesInfo", notes=sorted(self._ask("findNotes", query=f"{ID_FIELD}:_*"), reverse=True))
         return {note["fields"][ID_FIELD]["value"]: AnkiNote(note["noteId"], note["cards"]) for note in notes if note}
 
     def prepare(self, decks: Sequence[str]) -> None:
-        """The stock note types are named in the owner's language, so Loom brings its own."""
+        """Make the decks, and Loom's own note type, since the stock ones are named in the owner's language."""
         if not self.has_note_type():
             template = {"Name": TEMPLATE, "Front": FRONT, "Back": BACK}
             self._ask("createModel", modelName=NOTE_TYPE, inOrderFields=FIELDS, css=CSS, cardTemplates=[template])
@@ -51,7 +51,7 @@ class Anki:
             self._ask("createDeck", deck=deck)
 
     def add(self, deck: str, fields: Mapping[str, str]) -> None:
-        """One at a time, since `addNotes` in newer versions drops a whole batch for one duplicate."""
+        """Add one note. In newer versions `addNotes` drops a whole batch for one duplicate."""
         self._ask("addNote", note={"deckName": deck, "modelName": NOTE_TYPE, "fields": fields, "tags": [TAG]})
 
     def update(self, note: AnkiNote, fields: Mapping[str, str]) -> None:
