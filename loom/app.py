@@ -9,9 +9,6 @@ from loom.features.chat.channels import SWITCHES
 from loom.features.garden import upkeep as garden
 from loom.features.garden.stale import STALE
 from loom.features.ingest import uploads
-from loom.features.memory import migration
-from loom.features.memory.episodes import upkeep as episodes
-from loom.features.memory.schemas import upkeep as schemas
 from loom.features.overview.pages import Pages
 from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
@@ -20,12 +17,10 @@ from loom.work.tasks import TaskKind
 from loom.work.upkeep import reminder_steps
 from loom.work.worker import Chore, Duty
 
-UPKEEP = {"stale": STALE} | {
-    kind: upkeep for part in (garden, episodes, schemas) for kind, upkeep in part.UPKEEP.items()
-}
+UPKEEP = {"stale": STALE} | {kind: upkeep for part in (garden,) for kind, upkeep in part.UPKEEP.items()}
 
 
-REDRAWN: list[sweep.Redraw] = [garden.redraw_pages, migration.migrate]
+REDRAWN: list[sweep.Redraw] = [garden.redraw_pages]
 
 
 def answering(vault: Vault) -> list[Duty | Chore]:

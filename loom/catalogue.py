@@ -10,13 +10,8 @@ from loom.features.chat import agent as chat
 from loom.features.garden import tools as garden
 from loom.features.garden import why_tool
 from loom.features.ingest import tools as sources
-from loom.features.memory import search_tools, usage_tools
-from loom.features.memory.entities import ops
-from loom.features.memory.episodes import tools as episodes
-from loom.features.memory.schemas import tools as schemas
 from loom.features.wiki import tools as wiki
 
-MODULES = (ops, search_tools, usage_tools, episodes, schemas)
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
 
@@ -26,7 +21,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
         *garden.FOR_SKILLS,
         why_tool.why,
         *wiki.FOR_SKILLS,
-        *(tool for module in MODULES for tool in module.FOR_SKILLS),
     ]
     return {tool.name: tool for tool in map(Tool.of, tools)} | declared.for_skills(settings)
 
@@ -38,7 +32,6 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
         *sources.TOOLS,
         *garden.FOR_HOSTS,
         *wiki.FOR_HOSTS,
-        *(tool for module in MODULES for tool in module.FOR_HOSTS),
     ]
     return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
 

@@ -17,10 +17,6 @@ GROUPS: dict[str, dict[str, Command]] = {
         "checkpoint": Command("resuming", "Save the discussion so far, or resume one."),
         "why": Command("tracing", "Show what a note rests on, and what rests on it."),
     },
-    "Remember": {
-        "memory": Command("remembering", "Search notes, documents and insights; related items; schemas."),
-        "entities": Command("entities", "People, groups, projects and companies, and a brief on each."),
-    },
     "Tend": {
         "lint": Command("gardening", "List broken links, orphans, duplicates and the like."),
         "normalize": Command("gardening", "Propose one spelling for tags and properties."),
@@ -46,5 +42,4 @@ SLOW = {
     **dict.fromkeys(
         ("lint", "normalize", "glossary", "schema", "digest", "sync", "cleaner", "move", "why"), "Reading your notes"
     ),
-    **dict.fromkeys(("memory consolidate", "memory schemas build", "memory schemas update"), "Reading your chats"),
 }

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from loom.core.settings.fields import all_fields
 from loom.features.chat.channels import SWITCHES
-from loom.health import chat, consolidation, extraction, memory, schemas
+from loom.health import chat, extraction
 from loom.health.feature import Feature
 
 FEATURES = (
@@ -26,10 +26,4 @@ FEATURES = (
     ),
     Feature("code sessions", [chat.code_sessions], lambda settings: settings.code_sessions, "LOOM_CODE_SESSIONS=1"),
     Feature("full agent", [chat.full_agent], lambda settings: settings.full_agent, "LOOM_FULL_AGENT=1"),
-    Feature("memory notes", [memory.memory_notes], attrgetter("memory_notes"), "LOOM_MEMORY_NOTES=1"),
-    Feature("context hint", [memory.context_hint], attrgetter("context_hint"), "LOOM_CONTEXT_HINT=1"),
-    Feature(
-        "consolidation", [consolidation.consolidation], attrgetter("cleaner_consolidate"), "LOOM_CLEANER_CONSOLIDATE=1"
-    ),
-    Feature("schemas", [schemas.budget]),
 )

@@ -40,6 +40,8 @@ class CoreSettings(Given):
     )
     model = Field(str, "sonnet", "The model for every agent that has none of its own.")
     retrieve_model = Field(str, "", "The model that answers questions.")
+    memory_notes = Field(switch, "0", "Give every agent that may see the vault your profile and projects notes.")
+    memory_notes_budget = Field(count, "4000", "Characters of those two notes that an agent is given.")
     daily_budget = Field(amount, "2", "US dollars a day. Once they are spent, work that needs a model waits.")
     run_budget = Field(amount, "0.5", "US dollars for one agent run.")
     metered = Field(

@@ -7,14 +7,12 @@ from loom.core import registry
 from loom.core.errors import SettingError
 from loom.core.settings.chat import ChatSettings
 from loom.core.settings.core import CoreSettings
-from loom.core.settings.memory import MemorySettings
 from loom.core.settings.values import Field
 
 
 class Settings(
     CoreSettings,
     ChatSettings,
-    MemorySettings,
 ):
     """The settings that belong to no one feature. Any setting at all can be read by its name."""
 

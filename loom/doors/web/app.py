@@ -12,7 +12,7 @@ from starlette.routing import Route, compile_path
 
 import loom
 from loom.core.errors import UsageError
-from loom.doors.web import schemas, state
+from loom.doors.web import state
 from loom.doors.web.errors import Error, Json, Reply, error_reply
 from loom.doors.web.guard import Guard, plugin_paths
 from loom.doors.web.routes import all_routes
@@ -20,7 +20,7 @@ from loom.vault.vault import Vault
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-PARTS = (state, schemas)
+PARTS = (state,)
 
 
 def make_app(

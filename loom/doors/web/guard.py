@@ -92,9 +92,7 @@ class Guard:
 def plugin_paths() -> set[str]:
     reached = [op for op in registry.operations() if op.for_plugin]
     routes = (f"/api{op.http.split()[1]}" for op in reached if op.http)
-    tools = ("inspect", "recall", "build", "update", "forget", "schemas")  # UNDECLARED
-    old = ("/api/sessions", "/api/schemas/recall-all", "/api/build", *(f"/api/tools/loom_{each}" for each in tools))
-    return {*old, "/api/tools", *routes, *(f"/api/tools/{op.tool}" for op in reached if op.tool)}
+    return {"/api/tools", *routes, *(f"/api/tools/{op.tool}" for op in reached if op.tool)}
 
 
 @cache

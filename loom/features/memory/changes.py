@@ -1,12 +1,15 @@
-"""What the writers of insights and memory notes share."""
+"""Commit or propose a change to memory, and tell a note of Loom's from one that the owner has edited.
 
-from collections.abc import Sequence
+A note that a model wrote is Loom's own until the owner changes it, which its `digest` shows.
+"""
+
 from typing import NamedTuple
 
 from loom.changes import journal, scope
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.features.memory.insights.insight import SUPERSEDED_BY, SUPERSEDES
+from loom.operation.request import Request
 from loom.privacy import shelter
 from loom.privacy.judge import Judge
 from loom.vault.authorship import STALE_MARK, wholly_by_loom
@@ -27,6 +30,7 @@ class Made(NamedTuple):
 
 
 def make(vault: Vault, change: Change, *, ask: bool = False, key: str = "") -> Made:
+    """Commit a change or, with `ask`, file it as a proposal."""
     path = change.edits[0].path
     if not ask:
         return Made(path, journal.commit(vault, change, key).id)
@@ -40,18 +44,23 @@ def actor(caller: Caller) -> str:
 
 
 def placed(vault: Vault, note: Note) -> Note:
-    """A new note where it is to be written, which is in the shelter if it is private already."""
+    """Give a new note the path where it is to be written, which is in the shelter if it is private already."""
     with Judge(vault) as judge:
         return Note(shelter.place_for(judge, note), note.data)
 
 
 def as_told(vault: Vault, caller: Caller, path: str) -> str:
-    """The path to report. A model that learnt of the shelter would know that a name it had guessed is private."""
+    """Choose the path to report.
+
+    A model that learnt of the shelter would know that a name it had guessed is private.
+    """
     return path if caller.sees_private else outside_shelter(vault, path)
 
 
-def require_scope(vault: Vault, folder: str, folders: Sequence[str]) -> None:
-    scope.require_in_scope(vault, f"{folder}/Note.md", folders)
+def require_scope(request: Request, folder: str) -> None:
+    """Refuse a model whose skill may not write in this folder."""
+    if request.caller.is_model:
+        scope.require_in_scope(request.vault, f"{folder}/Note.md", request.folders)
 
 
 def is_looms_own(note: Note) -> bool:
@@ -63,12 +72,12 @@ def as_looms_own(note: Note) -> Note:
 
 
 def with_owner_kept(before: Note, after: Note) -> Note:
-    """After an edit of Loom's, which neither passes for the owner's nor covers one of theirs up."""
+    """Renew the digest after an edit of Loom's, unless the owner had already made the note theirs."""
     return as_looms_own(after) if is_looms_own(before) else after
 
 
 def _digest_of(note: Note) -> str:
-    """Blind to what changes with no edit: spacing, the stale mark, and where a link leads once its note has moved."""
+    """Digest a note, ignoring what changes with no edit: spacing, the stale mark and the targets of links."""
     keys = sorted(set(note.front.values).difference(NOT_DIGESTED))
     text = "\n".join([*(f"{key}: {value}" for key in keys for value in note.get_list(key)), note.body])
     for link in sorted(find_links(text), key=lambda link: -link.start):

@@ -23,7 +23,7 @@ class Uses(NamedTuple):
 
 
 def days_since(moment: float, now: datetime) -> float:
-    """In spans of 24 hours, whatever the clocks did. What lies ahead has no age."""
+    """Count spans of 24 hours, whatever the clocks did. A moment in the future gives 0."""
     return max(0.0, now.timestamp() - moment) / DAY
 
 
@@ -40,11 +40,11 @@ def value(uses: int, most_uses: int, idle_days: float, importance: str, urgency:
     frequency = math.log1p(uses) / math.log1p(most_uses) if uses else 0.0
     freshness = math.exp(-idle_days / FADING_DAYS)
     relevance = 0.7 * LEVELS[importance] + 0.3 * LEVELS[urgency]
-    return 45 * frequency + 25 * freshness + 20 * relevance + 10 * favourite
+    return 45 * frequency + 25 * freshness + 20 * relevance + (10 if favourite else 0)
 
 
 def trend(uses: Uses) -> str:
-    """One use more or less is chance, so a trend takes two, and half as many again."""
+    """Compare this month's uses with last month's. A trend takes two more or fewer, and half as many again."""
     fewer, more = sorted((uses.month, uses.month_before))
     if more - fewer < 2 or more < 1.5 * fewer:
         return STABLE

@@ -1,4 +1,4 @@
-"""A few lines for a host's prompt: what the owner last asked Loom, and the notes that match. It needs no model."""
+"""Make the hint for a host's prompt: what the owner last asked Loom, and the notes that match. It needs no model."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from loom.bus import events
 from loom.core.caller import Caller
+from loom.features.memory import MemorySettings
 from loom.index.index import Index
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.names import fold, one_line
@@ -31,7 +32,7 @@ def hint_for(vault: Vault, prompt: str) -> Hint:
         topic, matches = last_topic(notes), index.search(query, 2 * MOST_NOTES) if query else []
         found = (match.hit.path for match in matches if match.is_to_the_point)
         paths = list(islice(filter(notes.shows_name, found), MOST_NOTES))
-    budget = min(vault.settings.context_hint_budget, HOST_LIMIT)
+    budget = min(MemorySettings.of(vault.settings).context_hint_budget, HOST_LIMIT)
     hint = Hint(TOPIC + topic, topic) if topic and len(TOPIC + topic) <= budget else Hint()
     for path in paths:
         lines = [hint.text, "" if hint.paths else NOTES, f"- {' '.join(vault.redact(path).splitlines())}"]
@@ -41,7 +42,7 @@ def hint_for(vault: Vault, prompt: str) -> Hint:
 
 
 def last_topic(notes: Gate) -> str:
-    """The latest question, unless anything about it is private. An older one would not be the last."""
+    """Give the latest question, or nothing if anything about it is private."""
     vault, later = notes.vault, list[events.Event]()
     for event in events.newest_first(vault, since=vault.now() - TOPIC_LASTS, type="question."):
         if event["type"] != "question.asked":
@@ -60,7 +61,7 @@ def last_topic(notes: Gate) -> str:
 
 
 def _notes_behind(index: Index, topic: str) -> Iterator[str]:
-    """Those that it names, and the one that the owner's own search would give first."""
+    """List the notes that a topic names, and the one that the owner's own search would give first."""
     words = fold(topic).replace("’", "'").split()
     for start in range(len(words)):
         for end in range(start + 1, min(start + TITLE_WORDS, len(words)) + 1):

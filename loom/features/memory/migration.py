@@ -1,4 +1,8 @@
-"""Bring the files of memory that an earlier Loom stored to where, and how, they are kept now."""
+"""Move the files that memory kept in a vault of format 1 into their private folders.
+
+This runs in each full sweep, not once: sync can bring an old file back, and the note that names the active set moves
+only once that set is private.
+"""
 
 from contextlib import suppress
 
@@ -36,7 +40,7 @@ def migrate(vault: Vault) -> None:
 
 
 def _shelter_active_note(vault: Vault) -> None:
-    """It lacks the mark by which the sweep would find it, and gets that only once the set that it names is private."""
+    """Mark and shelter an unmarked note that names the active set, once that set is private."""
     if not (note := active.stored(vault)) or wholly_by_loom(note):
         return
     marked = active.as_looms(note)

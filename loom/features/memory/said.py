@@ -1,4 +1,4 @@
-"""The owner's own words from a chat, each kept in a note of its own, which is evidence and outlives the transcript."""
+"""Keep the owner's own words from a chat, each in a note of its own, which is evidence and outlives the transcript."""
 
 import re
 import unicodedata
@@ -41,12 +41,16 @@ KEEPING_COMMAND = re.compile(r"\A/\w+(?:@\w+)?\s+")
 
 
 def is_owners_channel(channel: str) -> bool:
-    """A chat or the terminal, by its address or its folder. Elsewhere a model may have passed the words in."""
+    """Tell whether an address or a folder is a chat or the terminal. Elsewhere a model may have passed the words in."""
     return re.split("[: ]", channel.lower())[0] in (TERMINAL, *CHAT_SERVICES)
 
 
+def owners_channels(vault: Vault) -> list[str]:
+    return list(filter(is_owners_channel, transcripts.channels(vault)))
+
+
 def is_shown(notes: Gate, turn: Turn) -> bool:
-    """Whether memory may read a turn now. A source that has gone may have been moved to a private folder."""
+    """Tell whether memory may read a turn now. A source that has gone may have been moved to a private folder."""
     vault = notes.vault
     if any(is_under(path, f"{vault.layout['study']}/lessons") for path in turn.sources):
         return False  # an answer in a lesson is an attempt, and may be wrong
@@ -54,7 +58,7 @@ def is_shown(notes: Gate, turn: Turn) -> bool:
 
 
 def statements(notes: Gate, turn: Turn) -> list[str]:
-    """The owner's sentences that could be evidence, in order. An empty one stands for each that could not."""
+    """List the owner's sentences that could be evidence, in order. An empty one stands for each that could not."""
     if turn.speaker != transcripts.OWNER or not is_owners_channel(turn.path.split("/")[-2]):
         return []
     text = KEEPING_COMMAND.sub("", turn.text) if turn.sources else turn.text
@@ -69,7 +73,7 @@ def statements(notes: Gate, turn: Turn) -> list[str]:
 
 
 def find_said(notes: Gate, quote: str, turns: Sequence[Turn]) -> tuple[Turn, str]:
-    """The latest turn in which the owner states this, and the whole sentence. Raises `Refused`, and writes nothing."""
+    """Find the latest turn in which the owner states a quote, and the whole sentence. Raises `Refused`."""
     wanted = plain(quote)
     for turn in reversed(turns):
         if not wanted or wanted not in plain(turn.text) or not is_shown(notes, turn):
@@ -106,7 +110,7 @@ def keep_said(vault: Vault, quote: str, turns: Sequence[Turn]) -> Citation:
 
 
 def origins(notes: Gate, *turns: Turn) -> list[str]:
-    """The transcripts of some turns, the notes that their authors had seen, and those that they name."""
+    """List the transcripts of some turns, the notes that their authors had seen, and those that they name."""
     named = (notes.index.resolve(link.target) for turn in turns for link in find_mentions(turn.text))
     return list(dict.fromkeys([*(path for turn in turns for path in (turn.path, *turn.sources)), *filter(None, named)]))
 
@@ -116,7 +120,7 @@ def said_folder(vault: Vault) -> str:
 
 
 def plain(text: str) -> str:
-    """The form in which quotes compare."""
+    """Put a text in the form in which quotes are compared."""
     return " ".join(unicodedata.normalize("NFC", text).translate(PLAIN_MARKS).split())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from loom.changes import scope
 from loom.changes.record import Change
@@ -10,6 +10,7 @@ from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.ingest.places import cluster_of, free_path, portable
 from loom.features.memory.changes import Made, actor, as_looms_own, as_told, is_looms_own, make, placed
 from loom.features.memory.insights.insight import insights_folder
+from loom.features.memory.usage import related
 from loom.index.scores import Match
 from loom.privacy.gate import Gate
 from loom.privacy.origins import with_origins
@@ -23,6 +24,7 @@ from loom.vault.private_folders import outside_shelter, with_its_shelter
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 
+Store = Literal["notes", "documents", "insights"]
 NOTES, DOCUMENTS, INSIGHTS = STORES = ("notes", "documents", "insights")
 CONNECTIONS = 5
 
@@ -32,7 +34,7 @@ def notes_folder(vault: Vault) -> str:
 
 
 class Stores:
-    """As a gate shows them, and as its caller may change them."""
+    """The stores as a gate shows them, and as its caller may change them."""
 
     def __init__(self, notes: Gate) -> None:
         self.notes, self.index, self.vault, self._caller = notes, notes.index, notes.vault, notes.caller
@@ -41,27 +43,16 @@ class Stores:
     def store_of(self, path: str) -> str:
         return INSIGHTS if path.startswith(self._insights) else DOCUMENTS if path in self._documents else NOTES
 
-    def search(
-        self,
-        query: str,
-        *,
-        stores: Sequence[str] = (),
-        folder: str = "",
-        limit: int = 5,
-        connections: bool = False,
-        shown_as: Callable[[Match], dict[str, Any]] = lambda match: match.hit._asdict(),
-    ) -> dict[str, list[dict[str, Any]]]:
-        """Each store is ranked by itself, so that a large one cannot crowd out the others."""
+    def search(self, query: str, *, stores: Sequence[str], folder: str, limit: int) -> dict[str, list[Match]]:
+        """Rank each store by itself, so that a large one cannot crowd out the others. No `stores` means all."""
         if not query.strip():
             raise UsageError("There is nothing to search for. Try: loom memory search boiler")
-        if unknown := set(stores) - set(STORES):
-            raise UsageError(f"{min(unknown)[:40]!r} is not a store. Use any of: {', '.join(STORES)}.")
-        inside, found = self._inside(folder), {}
-        for store in (store for store in STORES if store in stores or not stores):
-            found[store] = [shown_as(match) for match in self._matches(query, limit, store, inside)]
-            for hit in found[store] if connections else ():
-                hit["connections"] = self._connections(hit["path"])
-        return found
+        inside = self._inside(folder)
+        return {store: self._matches(query, limit, store, inside) for store in STORES if store in stores or not stores}
+
+    def connections(self, path: str) -> list[dict[str, Any]]:
+        found = related(self.notes, path, CONNECTIONS)
+        return [{"path": each.path, "strength": round(each.strength, 4)} for each in found]
 
     def documents(self, folder: str = "", limit: int = 200) -> dict[str, Any]:
         self.notes.require_open()
@@ -70,7 +61,7 @@ class Stores:
         return {"documents": [*map(self._document, notes)], "more": max(0, len(paths) - limit)}
 
     def note(self, name: str) -> Note:
-        """Unmasked. A document may also be named by the file that it came from."""
+        """Read a note, unmasked. A document may also be named by the file that it came from."""
         path = self.index.resolve(name.strip())
         if path and not is_note(path):
             made_from = (each for each in self.index.links(path).backlinks if each in self._documents)
@@ -96,7 +87,7 @@ class Stores:
         return made._replace(path=as_told(self.vault, self._caller, made.path))
 
     def delete_note(self, name: str) -> Made:
-        """To .trash/. A model only proposes that for the owner's words."""
+        """Move a note to the trash. A model only proposes that for the owner's words."""
         note, memory = self.note(name), self.vault.layout["memory"]
         if not self._belongs_under(note.path, memory):
             raise Refused(f"{note.path} is not in {memory}/, so it was left alone. Delete it in Obsidian.")
@@ -132,12 +123,6 @@ class Stores:
             return self.store_of(path) == store and inside(path)
 
         return self.notes.search(query, limit, within=within)
-
-    def _connections(self, path: str) -> list[dict[str, Any]]:
-        from loom.features.memory.usage import related
-
-        found = related(self.notes, path, CONNECTIONS)
-        return [{"path": each.path, "strength": round(each.strength, 4)} for each in found]
 
     def _document(self, note: Note) -> dict[str, Any]:
         def shown(text: str) -> str:

@@ -1,4 +1,7 @@
-"""What was used, and what is used together."""
+"""Record what is used, and find what is used together.
+
+The event log is the record. A SQLite cache holds the counts and times taken from it, and nothing that fades.
+"""
 
 import re
 import sqlite3
@@ -19,6 +22,7 @@ from loom.core.errors import LoomError, NotFound, Refused
 from loom.features.memory import formulas
 from loom.features.memory.formulas import TOGETHER_SECONDS
 from loom.features.memory.insights.insight import insights_folder
+from loom.features.memory.insights.queries import Insights
 from loom.index.database import marks
 from loom.index.index import Index, no_such_note
 from loom.privacy.gate import Gate
@@ -60,7 +64,7 @@ WHERE {ours} IN (SELECT id FROM items WHERE key IN ({keys})) AND key IS NOT NULL
 
 
 def query(vault: Vault, statement: str, values: Sequence[object] | Mapping[str, object] = ()) -> list[Any]:
-    """The rows of a query, once the cache has caught up with the log."""
+    """Run a query on the cache, once it has caught up with the log."""
 
     def from_cache(database: sqlite3.Connection) -> list[Any]:
         UsageCounter(vault, database).catch_up()
@@ -74,7 +78,10 @@ def query(vault: Vault, statement: str, values: Sequence[object] | Mapping[str, 
 
 
 class UsageCounter:
-    """An item's key is its id if it is an insight that has one, and otherwise its path outside the shelter."""
+    """Counts the log's new events into the cache.
+
+    An item's key is its id if it is an insight that has one, and otherwise its path outside the shelter.
+    """
 
     def __init__(self, vault: Vault, cache: sqlite3.Connection) -> None:
         self._vault, self._cache, self._folder = vault, cache, insights_folder(vault)
@@ -159,6 +166,7 @@ class UsageCounter:
 
 
 def used_in(event: Event) -> list[str]:
+    """List the notes that an event counts as used."""
     if event["type"] == USED:
         return _listed_paths(event.get("paths"))
     return _listed_paths(event.get("cited")) if event["type"].startswith("question.") else []
@@ -169,6 +177,8 @@ def _listed_paths(value: object) -> list[str]:
 
 
 class UsedTogether(NamedTuple):
+    """One item's connection to another."""
+
     path: str
     strength: float  # as it is now
     repeats: int
@@ -192,7 +202,7 @@ def stamp(moment: float) -> str:
 
 
 def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
-    """Never fails the read that it records."""
+    """Log that notes were used. A failure here never fails the read."""
     with suppress(LoomError, OSError):
         if used := list(dict.fromkeys(paths)):
             ids = {path: ids[0] for path in used if not id_in(path) and (ids := _ids_of(vault, path))}
@@ -203,7 +213,7 @@ def record_use(vault: Vault, actor: str, paths: Iterable[str]) -> None:
 
 
 def _ids_of(vault: Vault, path: str) -> list[str]:
-    """An insight's own id, then any others that it has had."""
+    """List an insight's own id, then any others that it has had."""
     if not is_under(outside_shelter(vault, path), insights_folder(vault)):
         return []
     note = Note(path, files.read(vault.root / path) or b"")
@@ -211,7 +221,7 @@ def _ids_of(vault: Vault, path: str) -> list[str]:
 
 
 class Places:
-    """Where the items of the log are now. One that is gone has no place."""
+    """Finds where the items of the log are now. One that is gone has no place."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -230,18 +240,16 @@ class Places:
 
 
 def item_meant(notes: Gate, name: str) -> str:
-    """The path of a note that is given by its name or path, or of an insight by its id."""
+    """Find a note by its name or path, or an insight by its id, and give its path."""
     with suppress(NotFound):
         return notes.index.find(name) if notes.caller.sees_private else notes.find(name)
-    from loom.features.memory.insights.queries import Insights
-
     with suppress(NotFound):
         return Insights(notes).note(name).path
     raise no_such_note(name.strip())
 
 
 def related(notes: Gate, path: str, limit: int = 10, min_strength: float = 0.0) -> list[UsedTogether]:
-    """Strongest first."""
+    """List the items that are used together with one, strongest first."""
     vault, index = notes.vault, notes.index
     id, home, now, places = id_in(path), outside_shelter(vault, path), vault.now(), Places(index)
     # Reading the note would cost more than all the rest, and its name mostly says enough.
@@ -263,7 +271,7 @@ def related(notes: Gate, path: str, limit: int = 10, min_strength: float = 0.0) 
 
 
 def statistics(notes: Gate, limit: int = 5) -> dict[str, Any]:
-    """Of the items that still exist and may be shown."""
+    """Count the uses and connections of the items that still exist and may be shown."""
     notes.require_open()
     vault, now, places = notes.vault, notes.vault.now(), Places(notes.index)
     used = query(vault, "SELECT id, key, path, sum(times) FROM items JOIN uses ON item = id WHERE key > '' GROUP BY id")
@@ -278,8 +286,8 @@ def statistics(notes: Gate, limit: int = 5) -> dict[str, Any]:
         "items": len(set(paths.values())),
         "uses": sum(times for id, _, _, times in used if id in paths),
         "connections": len(pairs),
-        "strong": sum(each >= STRONG for each in pairs.values()),
-        "faded": sum(each < FADED for each in pairs.values()),
+        "strong": sum(1 for each in pairs.values() if each >= STRONG),
+        "faded": sum(1 for each in pairs.values() if each < FADED),
         "average_strength": round(sum(pairs.values()) / (len(pairs) or 1), 6),
         "strongest": [{"paths": list(pair), "strength": round(pairs[pair], 6)} for pair in strongest],
     }

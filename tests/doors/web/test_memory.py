@@ -106,3 +106,4 @@ def test_a_host_opens_a_session_hands_in_turns_and_recalls(api, box):
     value = {"domain": domain, "field": next(iter(fields)), "value": "Lives in Oslo"}
     plugin("POST", "tools/loom_build", json={"set": "mine", "values": [value]})
     assert "Lives in Oslo (by Loom)" in plugin("GET", "schemas/recall-all?session=s1")["text"]
+    assert "Lives in Oslo" in plugin("GET", "schemas/recall-all?session=s1&sent_by_the_host=1")["text"]

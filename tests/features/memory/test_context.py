@@ -11,8 +11,9 @@ from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.agent.tool import Tool
+from loom.core.feature import Op
+from loom.features.memory import doctor
 from loom.features.memory.hint import hint_for
-from loom.health import memory as health
 from tests.support.command_line import loom, loom_json
 from tests.support.model import say
 from tests.support.sandbox import CHECKOUT
@@ -43,7 +44,7 @@ def test_the_profile_reaches_a_model_without_its_private_part(box, model):
 
 def test_no_run_with_the_web_a_shell_or_a_proof_is_given_it(box, model, monkeypatch, tmp_path):
     monkeypatch.setattr(runner.Run, "complete", lambda run, prompt: run.skill.prompt)
-    session, web = Session(box.vault(), "test"), Tool(lambda session: {}, "fetch", True, False, open_world=True)
+    session, web = Session(box.vault(), "test"), Tool(lambda session: {}, Op("", tool="fetch", open_world=True))
     assert PROFILE in runner.run(session, SKILL, (), "")
     withheld = [
         runner.run(session, SKILL, (), "", web_search=True),
@@ -60,12 +61,12 @@ def test_no_run_with_the_web_a_shell_or_a_proof_is_given_it(box, model, monkeypa
 def test_the_notes_share_the_budget_and_the_doctor_says_so(box, monkeypatch):
     box.write("memory/Profile.md", f"---\ntags: me\n---\n{PROFILE}\n")
     box.write("memory/Projects.md", "- Mend it\n" * 20)
-    assert [each.level for each in health.memory_notes(box.vault())] == ["ok"]
+    assert [each.level for each in doctor.memory_notes(box.vault())] == ["ok"]
     monkeypatch.setenv("LOOM_MEMORY_NOTES_BUDGET", "100")
     given = loom_json("memory", "context")
     assert [(each["length"], each["given"]) for each in given["notes"]] == [(16, 16), (199, 79)]
     assert loom_json("tool", "memory_context") == given
-    (finding,) = health.memory_notes(box.vault())
+    (finding,) = doctor.memory_notes(box.vault())
     assert finding.level == "warn" and "memory/Projects.md" in finding.message
     box.write("memory/Profile.md", f"---\nloom: private\n---\n{PROFILE}\n")
     assert "Profile" not in loom("memory", "context").out
@@ -73,9 +74,9 @@ def test_the_notes_share_the_budget_and_the_doctor_says_so(box, monkeypatch):
 
 def test_the_doctors_rows_load_nothing_heavy_while_memory_is_unused(box):
     script = (
-        "import sys, loom.health.memory, loom.health.consolidation, loom.health.schemas as schemas;"
+        "import sys; from loom.features.memory import doctor;"
         "from loom.core.settings import load_settings; from loom.vault.vault import Vault;"
-        "print(*schemas.budget(Vault(load_settings())), *sys.modules)"
+        "print(*doctor.schemas(Vault(load_settings())), *sys.modules)"
     )
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "No set is active" in said and not {"pydantic", "bs4", "loom.index.index"} & set(said.split())
@@ -147,3 +148,15 @@ def test_claude_code_sends_the_hint_with_the_prompt(claude, model, tmp_path):  #
     model.script(say("In May."))
     claude("-p", "When is the boiler due?", "--plugin-dir", "./checkout")
     assert model.saw("- Heating.md") and not model.saw("Zebra")
+
+
+def test_the_hint_loads_nothing_heavy_and_no_index_while_it_is_off(box, monkeypatch):
+    def loaded():
+        script = "import sys; from loom.doors.cli import main; main(); print(*sys.modules)"
+        line = [sys.executable, "-c", script, "memory", "hint", "boiler"]
+        return set(subprocess.run(line, capture_output=True, text=True, check=True).stdout.split())
+
+    loom("index")
+    assert {"Heating.md", "pydantic", "httpx", "rich", "loom.changes.journal"} & loaded() == {"Heating.md"}
+    monkeypatch.delenv("LOOM_CONTEXT_HINT")
+    assert not {"sqlite3", "loom.index.index"} & loaded()

@@ -194,3 +194,15 @@ def test_a_merge_that_would_expose_or_lose_words_is_refused(box):
     for name, why in (("Hidden", "is private"), ("Torn", "not valid YAML"), ("Anna", "nothing to merge")):
         assert why in loom("entities", "merge", name, "--into", "Anna", status=None).err
     assert box.read(ANNA) == ""
+
+
+def test_a_merge_tells_only_the_terminal_which_notes_it_relinks(box):
+    for name in ("Ann Oak", "Annie Oak"):
+        tool("save_entity", name=name, kind="person")
+    box.write("private/Zebra.md", "Met [[Annie Oak]].")
+
+    assert "Zebra" not in json.dumps(tool("merge_entities", status=None, keep="Ann Oak", duplicate="Annie Oak"))
+
+    tool("save_entity", name="Nan Oak", kind="person")
+    box.write("private/Zebra.md", "Met [[Nan Oak]].")
+    assert loom_json("entities", "merge", "Nan Oak", "--into", "Ann Oak")["relinked"] == ["private/Zebra.md"]

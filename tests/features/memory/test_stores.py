@@ -1,8 +1,8 @@
 import pytest
 
 from loom.agent.session import Session
+from loom.agent.tool import find_tool
 from loom.core.errors import NotFound
-from loom.features.memory import search_tools as tools
 from tests.support.command_line import loom, loom_json
 
 MANUAL = "wiki/library/raw/Manual.md"
@@ -20,7 +20,7 @@ def stocked(box):
 
 
 def use(box, tool, /, **arguments):
-    return tool.call(Session(box.vault(), "host"), arguments)
+    return find_tool(box.vault().settings, tool).call(Session(box.vault(), "host"), arguments)
 
 
 def paths(found):
@@ -29,7 +29,7 @@ def paths(found):
 
 def test_search_is_grouped_and_narrowed(stocked):
     public = {"notes": ["Home/Boiler.md"], "documents": [MANUAL], "insights": ["memory/insights/Service.md"]}
-    assert paths(use(stocked, tools.memory_search, query="boiler")) == public
+    assert paths(use(stocked, "memory_search", query="boiler")) == public
     narrowed = loom_json("memory", "search", "boiler", "--folder", "Private/", "--store", "documents")
     assert paths(narrowed) == {"documents": ["private/Scan.md"]}
     assert not any(loom_json("memory", "search", "???").values())
@@ -40,18 +40,18 @@ def test_reading_connects_and_a_model_sees_no_private_connection(stocked):
     for name in ("Boiler", "Manual.pdf", "Bills"):
         loom("memory", "read", name)
     (own,) = loom_json("memory", "search", "loft", "--connections")["notes"]
-    (shown,) = use(stocked, tools.memory_search, query="loft", connections=True)["notes"]
+    (shown,) = use(stocked, "memory_search", query="loft", connections=True)["notes"]
     assert sorted(each["path"] for each in own["connections"]) == ["private/Bills.md", MANUAL]
     assert shown["connections"] == [{"path": MANUAL, "strength": 0.1}]
 
 
 def test_documents(stocked):
     assert len(loom_json("memory", "documents")["documents"]) == 2
-    listed = use(stocked, tools.memory_read)
+    listed = use(stocked, "memory_read")
     assert ([each["original"] for each in listed["documents"]], listed["more"]) == (["attachments/Manual.pdf"], 0)
-    assert "Bleed" in use(stocked, tools.memory_read, path="Manual.pdf")["text"]
+    assert "Bleed" in use(stocked, "memory_read", path="Manual.pdf")["text"]
     with pytest.raises(NotFound):
-        use(stocked, tools.memory_read, path="Scan")
+        use(stocked, "memory_read", path="Scan")
 
 
 def test_add_takes_no_name_that_is_in_use_and_delete_keeps_to_memory(stocked):
@@ -59,16 +59,16 @@ def test_add_takes_no_name_that_is_in_use_and_delete_keeps_to_memory(stocked):
     assert (path, stocked.read(path)) == ("memory/notes/Boiler 2.md", "It hums.\n")
     for outside in ("Boiler", "memory/../Home/Boiler.md"):
         loom("memory", "delete", outside, status=1)
-    assert use(stocked, tools.memory_delete, path=path)["proposal"]
+    assert use(stocked, "memory_delete", path=path)["proposal"]
     loom("memory", "delete", path)
     assert [stocked.read(each) for each in stocked.notes_in(".trash")] == ["It hums.\n"]
-    by_model = use(stocked, tools.memory_add, text="A guess.")["path"]
+    by_model = use(stocked, "memory_add", text="A guess.")["path"]
     written = stocked.read(by_model)
     assert written.startswith("---\nwritten-by: loom\n") and written.endswith("\n---\nA guess.\n")
     stocked.write(by_model, f"{written}It was right.\n")
-    assert use(stocked, tools.memory_delete, path=by_model)["proposal"]
+    assert use(stocked, "memory_delete", path=by_model)["proposal"]
     stocked.write(by_model, written)
-    assert use(stocked, tools.memory_delete, path=by_model)["change"]
+    assert use(stocked, "memory_delete", path=by_model)["change"]
 
 
 def test_a_use_is_logged_but_not_told_in_the_logbook(stocked):

@@ -1,4 +1,4 @@
-"""What the owner would want to know of someone before a meeting. It needs no model, and reads only what it shows."""
+"""Gather what the owner would want to know of someone before a meeting. It needs no model."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -60,7 +60,7 @@ class Brief:
 
     @cached_property
     def _names(self) -> list[str]:
-        """Those that fit nobody else."""
+        """The entity's names that fit nobody else."""
         names = dict.fromkeys([self._entity.name, plain_name(self._entity.name), *self._entity.aliases])
         return [name for name in names if self._is_meant(name)]
 
@@ -68,7 +68,7 @@ class Brief:
         return self._entities.matching(name, 2) == [self._entity]
 
     def _insights(self) -> tuple[dict[str, list[Insight]], list[str]]:
-        """Each section, and the names of those that the limit cut short."""
+        """Sort its insights into sections, and name the sections that the limit cut short."""
         entity, insights, today = self._entity, self.insights, self._vault.now().date()
         parts = [word for word in entity.name.split() if entity.kind == PERSON and self._is_meant(word)]
         names = [stem(entity.path), *self._names, *parts, *entity.addresses]
@@ -126,7 +126,7 @@ class Brief:
         return markdown.blank(body, "fence", "comment").replace("\r", "")
 
     def _opening(self, note: Note) -> str:
-        """With the headings that have words under them, since "Likes" and "Dislikes" give a list its meaning."""
+        """Give the start of a note with its headings, since "Likes" and "Dislikes" give a list its meaning."""
         text = NO_WORDS.sub("", self._words_of(note) if wholly_by_loom(note) else _with_marks(self._words_of(note)))
         text = OPEN_TASK.sub("", text)
         headings = markdown.headings(text)

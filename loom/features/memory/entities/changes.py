@@ -1,4 +1,4 @@
-"""What Loom writes in an entity's note. It only ever adds, and marks what a model supplied."""
+"""Add and update entities, and link insights to them. What a model supplies is only added, and is marked."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -111,7 +111,7 @@ def update_entity(
     kind: str = "",
     remove: Sequence[str] = (),
 ) -> tuple[Entity, str | None]:
-    """The entity as it is then, and the change. `kind` and `remove` overwrite, so they are for the owner alone."""
+    """Update an entity, and give it back with the change's id. `kind` and `remove` are for the owner alone."""
     notes, kind = entities.notes, checked_kind(kind or entity.kind)
     before = note = entities.index.read(entity.path)
     for value in remove:
@@ -125,7 +125,7 @@ def update_entity(
 
 
 def link_insight(entities: Entities, entity: Entity, id: str) -> tuple[str, str | None]:
-    """The insight's path, and the change."""
+    """Name an entity among an insight's people. Returns the insight's path and the change's id."""
     notes, insights = entities.notes, Insights(entities.notes)
     before = insights.note(insights.find(id).path)
     if any(entities.matching(name) == [entity] for name in before.get_list("people")):
@@ -153,7 +153,7 @@ def remember_entity(
     key: str = "",
     description: str = "",
 ) -> Entity:
-    """The entity of that kind with this name or one of these addresses, which gains what it lacks, or a new one."""
+    """Add the details to the entity of that kind with this name or one of these addresses, or make a new one."""
     kind, name = checked_kind(kind), checked_line(vault, name, "name", caller.is_model)
     with Gate(vault, caller) as notes:
         entities = Entities(notes)
@@ -171,7 +171,7 @@ def remember_entity(
 
 
 def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
-    """The id of the change, if there is one to make."""
+    """Commit a note, and give the change's id. With nothing to change, there is none."""
     if before and before.data == after.data:
         return None
     vault, is_model = notes.vault, notes.caller.is_model
@@ -182,7 +182,7 @@ def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str =
 
 
 def _plain_note(entities: Entities, name: str) -> Note | None:
-    """The owner's one note of that name, which nothing marks as an entity yet."""
+    """Find the owner's one note of that name, which nothing marks as an entity yet."""
     index, templates = entities.index, Templates(entities.vault)
     paths = [path for path in index.named(name_form(name)) if is_note(path) and index.is_searched(path)]
     paths = [path for path in paths if path not in templates and not entities.at(path)]
@@ -190,7 +190,7 @@ def _plain_note(entities: Entities, name: str) -> Note | None:
 
 
 def _free_path(entities: Entities, kind: str, name: str) -> str:
-    """A name that another file has is never taken, since links to that file might then lead here."""
+    """Choose a name that no other file has, since links to that file might otherwise lead here."""
     stem = file_stem(name)
     stems = (stem, f"{stem} ({kind})", f"{stem} ({new_id()})")
     return f"{entities.folder}/{next(each for each in stems if not entities.index.named(name_key(f'{each}.md')))}.md"

@@ -1,18 +1,18 @@
-"""A person, group, concept, project or company: one note, and the forms in which its names and addresses compare."""
+"""A person, group, concept, project or company: which notes are one, and how its names and addresses compare."""
 
 import re
 import unicodedata
 from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from loom.core.errors import UsageError
 from loom.vault.authorship import wholly_by_loom
 from loom.vault.names import fold, stem
 from loom.vault.note import Note
 
-PERSON = "person"
-KINDS = (PERSON, "group", "concept", "project", "company")
+Kind = Literal["person", "group", "concept", "project", "company"]
+PERSON, KINDS = "person", get_args(Kind)
 KIND, ADDRESSES = "entity", "addresses"
 ALIAS_KEYS = ("aliases", "alias")
 ADDRESS_KEYS = (ADDRESSES, "email", "emails", "e-mail", "mail", "phone", "phones", "mobile", "tel", "telephone")
@@ -64,7 +64,7 @@ def name_at(path: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """Without the bracket that tells two notes of one name apart."""
+    """Take off the bracket that tells two notes of one name apart."""
     return re.sub(r" \([^()]*\)$", "", name)
 
 
@@ -73,13 +73,13 @@ def name_form(name: str) -> str:
 
 
 def name_words(name: str) -> list[str]:
-    """Without accents or punctuation, as a name is typed in a hurry."""
+    """Split a name into words without accents or punctuation, as it is typed in a hurry."""
     letters = unicodedata.normalize("NFKD", name_form(name).replace("'", ""))
     return re.findall(r"[^\s.,()_]+", re.sub("[\u0300-\u036f]", "", letters))
 
 
 def addresses_in(value: str) -> list[str]:
-    """People list several on one line."""
+    """Split a value into addresses, since people list several on one line."""
     parts = [part.strip() for part in re.split(r"[,;]", value) if part.strip()]
     return parts if all("@" in part or PHONE.fullmatch(part) for part in parts) else [value]
 
@@ -93,7 +93,10 @@ def address_form(address: str) -> str:
 
 
 def kind_of(path: str, properties: Mapping[str, Sequence[str]], paths: Container[str]) -> str | None:
-    """`properties` are as the index has them: folded, with the tags under `#`."""
+    """Tell what kind of entity a note is, if any, by the ways in which people already mark them.
+
+    `properties` are as the index has them: folded, with the tags under `#`.
+    """
     if declared := next((kind for kind in properties.get(KIND, ()) if kind), None):
         return declared if declared in KINDS else None  # so `entity: no` opts a note out
     classes = (_word(value) for key in CLASS_KEYS for value in properties.get(key, ()))
@@ -106,7 +109,10 @@ def kind_of(path: str, properties: Mapping[str, Sequence[str]], paths: Container
 
 
 def _by_tag(path: str, tags: Sequence[str]) -> str | None:
-    """A tag such as people/anna or project/alpha is also put on notes that are only about them."""
+    """Read the kind from a tag.
+
+    One such as people/anna or project/alpha is also put on notes that are only about them.
+    """
     for tag in tags:
         first, *_ = parts = tag.split("/")
         kind = WORDS.get(parts[-1]) or WORDS.get(first)
@@ -131,7 +137,7 @@ def _by_place(path: str, paths: Container[str]) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _word(label: str) -> str:
-    """`[[Categories/People|x]]`, `03 - People` and `👥 People` are all `people`."""
+    """Reduce a label to its word: `[[Categories/People|x]]`, `03 - People` and `👥 People` are all `people`."""
     return re.sub(r"^[\W\d_]+|[\W\d_]+$", "", fold(label).partition("|")[0].rpartition("/")[2])
 
 
@@ -141,7 +147,7 @@ def _is_index(title: str) -> bool:
 
 
 def _is_a_name(title: str) -> bool:
-    """With no digit, which also keeps out citation keys such as @smith2020."""
+    """Tell whether a title looks like a person's name. A digit rules out citation keys such as @smith2020."""
     words = plain_name(title).split()
     is_cased = all(not word[0].islower() or word.split("-")[0] in PARTICLES for word in words)
     return 0 < len(words) <= LONGEST_NAME and is_cased and not re.search(r"\d", title)

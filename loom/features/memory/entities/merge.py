@@ -47,8 +47,11 @@ def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change
     return Change(actor, f"Merge {gone.name} into {kept.name}", [*edits, Edit(gone.path, before[gone.path].data, None)])
 
 
-def touches_the_owners_words(change: Change) -> bool:
-    return not all(wholly_by_loom(Note(edit.path, edit.before or b"")) for edit in change.edits)
+def needs_approval(vault: Vault, change: Change) -> bool:
+    """Tell whether a model's merge reaches beyond Loom's own notes in memory."""
+    memory = f"{vault.layout['memory']}/"
+    notes = (Note(edit.path, edit.before or b"") for edit in change.edits)
+    return not all(note.path.startswith(memory) and wholly_by_loom(note) for note in notes)
 
 
 def _merged(vault: Vault, kept: Note, other: Note, gone: Entity) -> Note:
@@ -98,7 +101,7 @@ def _is_a_models(note: Note, key: str) -> bool:
 
 
 def _as_the_owners(note: Note) -> Note:
-    """So that the owner's words stay theirs in it, the mark moves from the whole note to Loom's part."""
+    """Move Loom's mark from the whole note to its own part, so that the owner's words stay theirs in it."""
     text = callout_after_reading("Noted by Loom", note.body, origins_of(note)) if note.body.strip() else ""
     note = note.spliced(Splice(note.front.body_start, len(note.text), text)).with_property(SAID_IN, None)
     return with_marked_keys(note, ADDRESS_KEYS).with_property("written-by", None)

@@ -1,4 +1,4 @@
-"""Find entities by name or address, and remember new ones. The owner's own notes count where they are."""
+"""Find entities by name or address. The owner's own notes count where they are."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -37,13 +37,18 @@ class Ambiguous(UsageError):
 
     def __init__(self, name: str, candidates: Sequence[Entity]) -> None:
         listed = "; ".join(f"{each.name} ({each.kind}, {each.path})" for each in candidates[:MOST_CANDIDATES])
-        more = f"; and {len(candidates) - MOST_CANDIDATES} more" * (len(candidates) > MOST_CANDIDATES)
-        super().__init__(f"{one_line(name)!r} could be: {listed}{more}. Give the full name or the path.")
+        if len(candidates) > MOST_CANDIDATES:
+            listed += f"; and {len(candidates) - MOST_CANDIDATES} more"
+        super().__init__(f"{one_line(name)!r} could be: {listed}. Give the full name or the path.")
         self.candidates = list(candidates)
+
+    @property
+    def details(self) -> dict[str, object]:
+        return {"candidates": [each.as_json() for each in self.candidates]}
 
 
 class Entities:
-    """Those that a gate shows. A note is read only when it matches."""
+    """The entities that a gate shows. A note is read only when it matches."""
 
     def __init__(self, notes: Gate) -> None:
         self.notes, self.index, self.vault = notes, notes.index, notes.vault
@@ -104,15 +109,18 @@ class Entities:
         )
 
     def named(self, name: str) -> list[Entity]:
-        """Those whose whole name or alias it is."""
+        """List those that have this as their whole name or as an alias."""
         return self._at(self._by_name.get(name_form(name), ()))
 
     def addressed(self, address: str) -> list[Entity]:
         return self._at(self._by_address.get(address_form(address) or address, ()))
 
     def matching(self, name_or_address: str, most: int | None = None) -> list[Entity]:
-        """By path or link, else by whole name, alias or address, else the people with those words in their names, of
-        whom `most` are read."""
+        """List those that a text could mean.
+
+        It is tried as a path or link, then as a whole name, alias or address, and then as words of people's names. Of
+        those last, only `most` are read.
+        """
         given = name_or_address.strip()
         if given.startswith("[") and (link := next(find_links(given), None)):
             path = self.index.resolve(link.target)
@@ -125,7 +133,7 @@ class Entities:
         return self._at(set.intersection(*having), most) if having else []
 
     def called(self, name: str) -> Entity | None:
-        """The only one that it means in full. Part of a name may well be someone else."""
+        """Find the only one that a name means in full. Part of a name may well be someone else."""
         found, whole = self.matching(name, 2), [*self.named(name), *self.addressed(name)]
         return found[0] if len(found) == 1 and (found[0] in whole or found[0].path == name) else None
 
@@ -139,7 +147,7 @@ class Entities:
         return found[0]
 
     def known(self, kind: str, name: str, addresses: Sequence[str]) -> Entity | None:
-        """The one that is meant by a new mention. Part of a name is not enough here: it may be someone new."""
+        """Find the one that a new mention means. Part of a name is not enough, since it may be someone new."""
         self.notes.require_open()
         named = [each for each in self.named(name) if each.kind == kind]
         reached = [each for address in addresses for each in self.addressed(address) if each.kind == kind]

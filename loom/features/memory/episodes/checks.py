@@ -1,4 +1,4 @@
-"""Hold a plan against what the owner said. Nothing is written here."""
+"""Check a plan against what the owner said. Nothing is written here."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -20,7 +20,7 @@ NARRATION = "Owner Loom said asked told answered explained mentioned discussed t
 
 
 def checked(notes: Gate, stretch: Stretch, plan: MemoryPlan) -> tuple[MemoryPlan, list[str]]:
-    """The parts that hold, each with its whole sentence as the quote, and why the others do not."""
+    """Keep the parts of a plan that hold, each with its whole sentence as the quote, and say why the others do not."""
     faults: list[str] = []
     lasting, titles = Lasting(notes), set[str]()
 
@@ -63,6 +63,7 @@ def checked(notes: Gate, stretch: Stretch, plan: MemoryPlan) -> tuple[MemoryPlan
 
 
 def sifted(items: Iterable[T], check: Callable[[T], Citation], faults: list[str]) -> list[T]:
+    """Keep the items that pass a check, and add to `faults` why each other one fails."""
     kept = []
     for item in items:
         try:
@@ -79,7 +80,7 @@ def claim_of(new: NewInsight) -> str:
 
 
 def require_new(notes: Gate, new: NewInsight, day: str, titles: set[str]) -> None:
-    """`titles` are those of the same plan so far, and this one is added."""
+    """Refuse an insight that repeats a current one or one of `titles`, or whose dates do not fit. Adds its title."""
     insights = Insights(notes)
     current = insights.select(as_of=notes.vault.now().date(), keywords=new.title, limit=20)
     if fold(new.title) in {*titles, *(fold(each.title) for each in current)}:
@@ -93,6 +94,6 @@ def require_new(notes: Gate, new: NewInsight, day: str, titles: set[str]) -> Non
 
 
 def checkpoints(notes: Gate) -> list[str]:
-    """Newest first."""
+    """List the checkpoints that may be shown, newest first."""
     saved = (path for path in notes.index.having("kind", CHECKPOINT) if is_under(path, notes.vault.layout["wiki"]))
     return sorted(filter(notes.shows, saved), reverse=True)

@@ -1,4 +1,4 @@
-"""Insights from a conversation that a host hands over. All of it counts as a model's words, so none is evidence."""
+"""Find insights in a conversation that a host hands over. It all counts as a model's words, so none is evidence."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -27,7 +27,7 @@ SPEAKERS = {"user": "owner", "assistant": "loom"}
 
 
 def extract_from(vault: Vault, messages: Sequence[Mapping[str, str]], key: str = "") -> list[str]:
-    """Each message has a `role` and a `content`. Returns the insights' paths. One `key` runs once."""
+    """Keep the insights in messages that each have a `role` and a `content`, once for a `key`, and list their paths."""
     _require_well_formed(messages)
     vault.require_home()
     require_private_folders(vault)

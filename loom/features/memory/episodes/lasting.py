@@ -7,8 +7,7 @@ from loom.changes.citation import Citation, as_markdown
 from loom.core.errors import Refused
 from loom.features.memory.episodes.plan import LastingFact
 from loom.features.memory.episodes.reports import APPLIED, reports_on
-from loom.features.memory.episodes.stretches import owners_channels
-from loom.features.memory.said import plain
+from loom.features.memory.said import owners_channels, plain
 from loom.index.terms import words_in
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -72,14 +71,14 @@ class Lasting:
         self._after = after
 
     def _replaceable(self, name: str) -> dict[str, tuple[int, int]]:
-        """Only while it stands as Loom wrote it. Once the owner has reworded or added to it, it is theirs."""
+        """Find the facts that stand as Loom wrote them. Once the owner has reworded or added to one, it is theirs."""
         note, texts = self._after[name], {_title(fact.text): fact.text for fact in self._written}
         withheld = {start for start, _ in self._notes.withheld_spans(note.text, note.path)}
         own = (found for found in FACT.finditer(note.text) if found[1] in texts and found.start() not in withheld)
         return {texts[found[1]]: found.span() for found in own}
 
     def _written_before(self) -> list[LastingFact]:
-        """One that Loom itself has replaced may become true again."""
+        """List the facts that Loom has written and not replaced, since a replaced one may become true again."""
         written: list[LastingFact] = []
         for report in reports_on(self._vault, *owners_channels(self._vault)):
             for fact in report.plan.lasting if report.state == APPLIED and not report.problem else ():

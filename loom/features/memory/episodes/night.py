@@ -1,4 +1,4 @@
-"""One night's consolidation."""
+"""Run one night's consolidation."""
 
 from dataclasses import dataclass, field
 
@@ -17,8 +17,9 @@ from loom.features.memory.episodes.reports import (
     unfinished,
     write_report,
 )
-from loom.features.memory.episodes.stretches import Stretch, due, is_readable, owners_channels
+from loom.features.memory.episodes.stretches import Stretch, due, is_readable
 from loom.features.memory.episodes.tools import ask_for_plan, brief
+from loom.features.memory.said import owners_channels
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.private_folders import require_private_folders

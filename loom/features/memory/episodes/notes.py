@@ -1,4 +1,4 @@
-"""Write what a report plans. Each effect is keyed by the report, so one that is cut off can be finished."""
+"""Write the notes that a report plans. Each effect is keyed by the report, so one that is cut off can be finished."""
 
 from datetime import date
 from typing import Any
@@ -35,7 +35,7 @@ KEPT_PROPERTIES = ("from", "turns")
 
 
 def apply_report(vault: Vault, report: StretchReport) -> StretchReport:
-    """The caller holds the consolidation lock."""
+    """Write what a report plans, and mark it applied. The caller holds the consolidation lock."""
     require_private_folders(vault)  # or every turn would seem private, and the plan be dropped for good
     plan, faults = report.plan, report.left_out
     properties: dict[str, object] = {key: report.note.get(key) for key in KEPT_PROPERTIES}
@@ -57,7 +57,7 @@ def apply_report(vault: Vault, report: StretchReport) -> StretchReport:
 
 
 def insight_from(vault: Vault, new: NewInsight, day: date, key: str, source: str, **more: Any) -> str:
-    """Returns its path."""
+    """Add a planned insight, and give its path."""
     fields = new.model_dump(exclude={"quote", "valid_from"}) | more
     return add_insight(vault, Caller.model(), **fields, source=source, valid_from=new.valid_from or day, key=key).path
 
@@ -105,7 +105,7 @@ class _Writer:
         return cited
 
     def _episode(self, notes: Gate, summary: str, title: str, id: str) -> Edit:
-        """It links to all that the model was shown, and so turns private with any of it."""
+        """Make the episode's note. It links to all that the model was shown, and so turns private with any of it."""
         said, day = self.stretch.said, self.stretch.day
         path = self.vault.layout.existing_case(
             f"{self.vault.layout['memory']}/episodes/{name_with_id(f'{day} {title}', id)}"

@@ -82,13 +82,17 @@ class StretchReport(NamedTuple):
         except (IndexError, ValueError):
             raise Refused(f"The %%plan%% line in {self.note.path} is damaged. Delete that note.") from None
 
+    def as_json(self) -> dict[str, object]:
+        about = {"path": self.note.path, "state": self.state, "left_out": self.left_out}
+        return about | self.plan.model_dump(mode="json")
+
 
 def path_for(vault: Vault, channel: str, day: str, id: str) -> str:
     return f"{vault.layout['chats']}/{channel}/{FOLDER}/{PRIVATE_FOLDER}/{day} ~{id}.md"
 
 
 def reports_on(vault: Vault, *channels: str) -> list[StretchReport]:
-    """Oldest first."""
+    """List the reports on some channels, oldest first."""
     folders = (f"{vault.layout['chats']}/{channel}/{FOLDER}" for channel in channels)
     paths = {
         f"{folder}/{PRIVATE_FOLDER}/{name}"
@@ -142,11 +146,6 @@ def _lines(plan: "MemoryPlan") -> Iterator[str]:
         )
     yield from (fact(each.note.title(), each.text, each.quote, each.replaces) for each in plan.lasting)
     yield from (fact(each.path, each.text, each.quote) for each in plan.checkpoints)
-
-
-def described(report: StretchReport) -> dict[str, object]:
-    shown = {"path": report.note.path, "state": report.state, "left_out": report.left_out}
-    return shown | report.plan.model_dump(mode="json")
 
 
 def unfinished(vault: Vault, channels: Sequence[str]) -> list[StretchReport]:

@@ -4,8 +4,10 @@ from datetime import timedelta
 
 from loom.changes import journal
 from loom.changes.record import Change
+from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.reports import APPLIED, reports_on
-from loom.features.memory.episodes.stretches import due, owners_channels
+from loom.features.memory.episodes.stretches import due
+from loom.features.memory.said import owners_channels
 from loom.privacy.bookkeeping import RETIRING
 from loom.privacy.gate import Gate
 from loom.vault import files
@@ -18,9 +20,12 @@ LONGEST_DAYS = 36_500
 
 
 def expired(notes: Gate) -> list[str]:
-    """A private transcript stays, since what was derived from it is private through it."""
+    """List the transcripts that are due for the trash.
+
+    A private one stays, since what was derived from it is private through it.
+    """
     notes.require_open()  # or turns that wait would seem private, and so done with
-    vault, days = notes.vault, min(notes.vault.settings.chat_retention_days, LONGEST_DAYS)
+    vault, days = notes.vault, min(MemorySettings.of(notes.vault.settings).chat_retention_days, LONGEST_DAYS)
     # A day note may hold a turn from its last minute, and yesterday's may not be due yet.
     before = f"{vault.now() - timedelta(days=max(days, 1)):%Y-%m-%d}"
     found = []

@@ -1,4 +1,4 @@
-"""Which turns are due, cut into stretches that one model run can read."""
+"""Find the turns that are due, and cut them into stretches that one model run can read."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from loom.features.memory.episodes.reports import StretchReport, path_for, reports_on
-from loom.features.memory.said import is_owners_channel, is_shown, plain, statements
+from loom.features.memory.said import is_shown, owners_channels, plain, statements
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links
 from loom.vault.names import id_for
@@ -44,12 +44,8 @@ class Stretch(NamedTuple):
         return path_for(vault, self.channel, self.day, self.id)
 
 
-def owners_channels(vault: Vault) -> list[str]:
-    return list(filter(is_owners_channel, transcripts.channels(vault)))
-
-
 def due(notes: Gate, *channels: str) -> list[Stretch]:
-    """Oldest first, so that a later fact replaces an earlier one."""
+    """List the stretches that no model has read, oldest first so that a later fact replaces an earlier one."""
     found = []
     for channel in channels or owners_channels(notes.vault):
         turns = _keyed(notes.vault, channel)
@@ -62,14 +58,14 @@ def due(notes: Gate, *channels: str) -> list[Stretch]:
 
 
 def stretch_of(notes: Gate, report: StretchReport) -> Stretch:
-    """Those of a report's turns that a model may still see."""
+    """Gather those of a report's turns that a model may still see."""
     turns = _keyed(notes.vault, report.channel)
     kept = {key: turns[key] for key in report.turns if key in turns and is_readable(notes, turns[key])}
     return Stretch(report.channel, kept)
 
 
 def substance(notes: Gate, turns: Sequence[Turn]) -> Iterator[str]:
-    """What an episode may tell: the owner's statements, and Loom's answers from notes. Never an open question."""
+    """List what an episode may tell: the owner's statements, and Loom's answers from notes. Never an open question."""
     for turn in turns:
         yield from filter(None, statements(notes, turn))
         if turn.speaker == transcripts.LOOM and cited_in(notes, turn):
@@ -82,7 +78,7 @@ def cited_in(notes: Gate, turn: Turn) -> list[str]:
 
 
 def _keyed(vault: Vault, channel: str) -> dict[str, Turn]:
-    """A turn in the terminal has no id, so its words and their place stand for one."""
+    """Give each turn a key. One in the terminal has no id, so its words and their place stand for one."""
     turns, seen = {}, Counter[tuple[str, ...]]()
     for turn in transcripts.said(vault, channel, EVERY_DAY):
         words = (turn.time, turn.speaker, turn.id or plain(turn.text))
@@ -92,14 +88,17 @@ def _keyed(vault: Vault, channel: str) -> dict[str, Turn]:
 
 
 def _staying_from(vault: Vault, turns: Sequence[Turn]) -> int:
-    """Only the newer half of the window stays, and only in a chat that is going on. The day before leaves with
-    the next message."""
+    """Find the first turn that is too recent to consolidate.
+
+    Only the newer half of the window stays, and only in a chat that is going on. The day before leaves with the next
+    message.
+    """
     if not turns or turns[-1].time < f"{vault.now() - timedelta(days=1):%Y-%m-%d}":
         return len(turns)
     last_day = next(number for number, turn in enumerate(turns) if turn.path == turns[-1].path)
-    first = max(last_day, len(turns) - vault.settings.chat_window // 2)
+    first = max(last_day, len(turns) - vault.settings.value("chat_window") // 2)
     is_a_reply = last_day < first < len(turns) and turns[first].speaker == transcripts.LOOM
-    return first + is_a_reply
+    return first + 1 if is_a_reply else first
 
 
 def is_readable(notes: Gate, turn: Turn) -> bool:

@@ -1,4 +1,4 @@
-"""The two steps of the consolidate skill, for a host that brings the model."""
+"""Show a model a stretch of chat, and take its plan of what to remember. The model is a host's, or Loom's own."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -9,8 +9,9 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, Tool, tool
+from loom.agent.tool import Json, Tool
 from loom.core.errors import NotFound, Refused, RunFailed
+from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.checks import checked, checkpoints
 from loom.features.memory.episodes.lasting import Lasting
 from loom.features.memory.episodes.notes import apply_report
@@ -34,7 +35,8 @@ OFF = "Consolidation is off. The owner can set LOOM_CLEANER_CONSOLIDATE=1."
 CheckedPlan = tuple[MemoryPlan, list[str]]
 
 
-def brief(notes: Gate, stretch: Stretch) -> Result:
+def brief(notes: Gate, stretch: Stretch) -> Json:
+    """Gather a stretch's turns, and what memory already holds on their subjects."""
     stated = [each for turn in stretch.said for each in statements(notes, turn) if each]
     saved = checkpoints(notes)
     near = (path for path in _near(notes, stated, notes.vault.layout["wiki"]) if path in saved) if saved else ()
@@ -55,8 +57,11 @@ def brief(notes: Gate, stretch: Stretch) -> Result:
     }
 
 
-def similar_insights(notes: Gate, sentences: list[str]) -> list[Result]:
-    """With the newest too, since a contradiction may share no word with what it contradicts."""
+def similar_insights(notes: Gate, sentences: list[str]) -> list[Json]:
+    """List the current insights that are near some sentences, and the newest.
+
+    A contradiction may share no word with what it contradicts.
+    """
     today, found = notes.vault.now().date(), []
     for path in _near(notes, sentences, insights_folder(notes.vault)):
         with suppress(HalfEdited):
@@ -70,16 +75,15 @@ def similar_insights(notes: Gate, sentences: list[str]) -> list[Result]:
 
 
 def _near(notes: Gate, sentences: Iterable[str], folder: str) -> list[str]:
-    """As bare words, so that none is read as a filter."""
+    """Search a folder for each sentence, as bare words so that none is read as a filter."""
     queries = [" ".join(words_in(sentence)[:40]) for sentence in sentences][:MOST_QUERIES]
     matches = (match for query in queries if query for match in notes.search(f'path:"{folder}/" {query}', EACH))
     return list(dict.fromkeys(match.hit.path for match in matches if is_under(match.hit.path, folder)))
 
 
-@tool(read_only=True)
-def older_turns(session: Session) -> Result:
-    """The oldest stretch of chat that waits for the consolidate skill, with what memory holds on its subjects."""
-    if not session.vault.settings.cleaner_consolidate:
+def older_turns(session: Session) -> Json:
+    """Get the oldest stretch of chat that waits for the consolidate skill, with what memory holds on its subjects."""
+    if not MemorySettings.of(session.vault.settings).cleaner_consolidate:
         return {"waiting": 0, "notice": OFF}
     with session.notes() as notes:
         notes.require_open()
@@ -87,13 +91,12 @@ def older_turns(session: Session) -> Result:
         return {"waiting": len(waiting), **(brief(notes, waiting[0]) if waiting else {})}
 
 
-@tool()
 def save_episode(
     session: Session, stretch: Annotated[str, Field(description="The id that came with the turns.")], plan: MemoryPlan
-) -> Result:
+) -> Json:
     """Give what to remember of a stretch of chat. Each quote is checked. It is a dry run unless the owner says not."""
     vault = session.vault
-    if not vault.settings.cleaner_consolidate:
+    if not MemorySettings.of(vault.settings).cleaner_consolidate:
         raise Refused(OFF)
     vault.require_home()
     with vault.lock(LOCK):
@@ -106,7 +109,7 @@ def save_episode(
         if faults:
             raise refusal(faults)
         report = write_report(vault, found.report_path(vault), PLANNED, plan, found.properties)
-        if vault.settings.cleaner_consolidate_apply:
+        if MemorySettings.of(vault.settings).cleaner_consolidate_apply:
             report = apply_report(vault, report)
     return {"applied": report.state == APPLIED, "report": report.note.path, "left_out": report.left_out}
 
@@ -115,17 +118,16 @@ def refusal(faults: list[str]) -> Refused:
     return Refused(f"Nothing was saved. Correct or drop these, and give the whole plan again. {' '.join(faults)}")
 
 
-FOR_SKILLS: tuple[Tool, ...] = ()
-FOR_HOSTS: tuple[Tool, ...] = (older_turns, save_episode)
+def ask_for_plan(vault: Vault, brief: Json, check: Callable[[Gate, MemoryPlan], CheckedPlan]) -> CheckedPlan:
+    """Run the consolidate skill on Loom's own model.
 
-
-def ask_for_plan(vault: Vault, brief: Result, check: Callable[[Gate, MemoryPlan], CheckedPlan]) -> CheckedPlan:
-    """The model gets one chance to correct itself. After that, what does not hold is left out."""
+    It gets one chance to correct itself. After that, what does not hold is left out.
+    """
     from loom.agent import runner  # the SDK takes over a second to import
 
     tries: list[CheckedPlan] = []
 
-    def collect(session: Session, stretch: str, plan: MemoryPlan) -> Result:
+    def collect(session: Session, stretch: str, plan: MemoryPlan) -> Json:
         with session.notes() as notes:
             tries.append(check(notes, plan))
         if len(tries) == 1 and (faults := tries[0][1]):
@@ -133,7 +135,7 @@ def ask_for_plan(vault: Vault, brief: Result, check: Callable[[Gate, MemoryPlan]
         session.outcome = tries[-1]
         return {"saved": True}
 
-    skill = shipped_skill("consolidate")._replace(tools=(save_episode.name,))
+    skill = shipped_skill("consolidate")._replace(tools=(save_episode.__name__,))
     prompt = json.dumps(brief, ensure_ascii=False, default=str)
     runner.run(Session(vault, "cleaner"), skill, [Tool.of(save_episode).done_by(collect)], prompt)
     if not tries:

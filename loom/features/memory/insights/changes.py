@@ -24,7 +24,7 @@ from loom.features.memory.insights.insight import (
     insights_folder,
     parts_of,
 )
-from loom.features.memory.insights.queries import Day, Insights
+from loom.features.memory.insights.queries import GivenDay, Insights
 from loom.index.validity import INSIGHT, VALID_FROM, VALID_UNTIL
 from loom.privacy.gate import Gate
 from loom.privacy.origins import callout_after_reading, lasting_link, with_origins
@@ -69,7 +69,7 @@ def with_section_text(note: Note, section: str, text: str) -> Note:
 
 
 def retitled(note: Note, old: str, new: str) -> Note:
-    """A description that only repeats the title follows it."""
+    """Change a description that only repeats the old title to the new one."""
     start, end = parts_of(note)[""]
     if note.text[start:end].strip() != old:
         return note
@@ -78,7 +78,7 @@ def retitled(note: Note, old: str, new: str) -> Note:
 
 
 def with_end(note: Note, day: date, by: str) -> Note:
-    """`by` is a link to the insight that replaces it. One that ended earlier keeps its end."""
+    """Close an insight on a day, with a link to the one that replaces it. One that ended earlier keeps its end."""
     until = Insight.of(note).valid_until
     ended = note if until and until <= day else note.with_property(VALID_UNTIL, day)
     return with_owner_kept(note, ended.with_list_item(SUPERSEDED_BY, by))
@@ -102,7 +102,7 @@ def checked_facts(
     favourite: bool | None = None,
     source: str | None = None,
 ) -> dict[str, Any]:
-    """Those that were given, checked and made safe."""
+    """Check the facts that were given, and make them safe to store."""
     if title is not None and not title.strip():
         raise UsageError("An insight needs a title. Say the fact in one line.")
     lines = {"title": title, "type": type, "importance": importance, "urgency": urgency, "subject": subject}
@@ -117,7 +117,7 @@ def checked_facts(
 
 
 def linked_people(insights: Insights, people: Sequence[str]) -> list[str]:
-    """A name that fits several entities stays a name."""
+    """Turn names into links to their entities. A name that fits several stays a name."""
     found = ((name, insights.entities.called(name)) for name in people)
     return list(dict.fromkeys(lasting_link(insights.vault, entity.path) if entity else name for name, entity in found))
 
@@ -125,7 +125,7 @@ def linked_people(insights: Insights, people: Sequence[str]) -> list[str]:
 def contradicted(
     insights: Insights, replaces: str, subject: str, first: date | None, until: date | None
 ) -> tuple[date | None, list[Note], Insight | None]:
-    """The day from which the new one holds, those that it closes, and the one that closes it."""
+    """Work out the day from which a new insight holds, those that it closes, and the one that closes it."""
     replaced = [insights.find(replaces)] if replaces else []
     rivals = insights.select(subject=subject) if subject else []
     today = insights.vault.now().date()
@@ -177,7 +177,7 @@ def opened(vault: Vault, caller: Caller) -> Iterator[Insights]:
 
 
 def add_insight(vault: Vault, caller: Caller, title: str, description: str = "", **facts: Any) -> Insight:
-    """It takes the arguments of `add_and_close`."""
+    """Add an insight, with the arguments of `add_and_close`."""
     return add_and_close(vault, caller, title, description, **facts).insight
 
 
@@ -187,14 +187,17 @@ def add_and_close(
     title: str,
     description: str = "",
     *,
-    valid_from: Day = None,
-    valid_until: Day = None,
+    valid_from: GivenDay = None,
+    valid_until: GivenDay = None,
     replaces: str = "",
     evidence: Sequence[Citation] = (),
     key: str = "",
     **facts: Any,
 ) -> Added:
-    """`facts` are those of `checked_facts`. The same `key` is added once."""
+    """Add an insight, and close those that it contradicts.
+
+    `facts` are those of `checked_facts`. The same `key` is added once.
+    """
     if key and (record := journal.made_for(vault, key)):
         return Added(Insight.of(Note(record.edits[0].path, record.edits[0].after or b"")), record.id)
     given = checked_facts(vault, caller, title=title, **facts)
@@ -269,13 +272,16 @@ def update_insight(
     details: str = "",
     timeline: str = "",
     replaces: str = "",
-    valid_from: Day = None,
-    valid_until: Day = None,
+    valid_from: GivenDay = None,
+    valid_until: GivenDay = None,
     archived: bool | None = None,
     key: str = "",
     **facts: Any,
 ) -> Made:
-    """Texts and lists are added to. A model that would overwrite a value of the owner's files a proposal."""
+    """Add to an insight's texts and lists, and set its values.
+
+    A model that would overwrite a value of the owner's files a proposal.
+    """
     given, read = checked_facts(vault, caller, **facts), set(caller.read)
     given |= {
         VALID_FROM: day_named(vault, valid_from),
@@ -329,7 +335,7 @@ def update_insight(
 
 
 def delete_insight(vault: Vault, caller: Caller, id: str, *, key: str = "") -> Made:
-    """To .trash/. A model only proposes that for the owner's."""
+    """Move an insight to the trash. A model only proposes that for the owner's."""
     with opened(vault, caller) as insights:
         note = insights.note(id)
     change = Change(actor(caller), f"Delete an insight: {note.title}", [Edit(note.path, note.data, None)])

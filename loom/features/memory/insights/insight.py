@@ -55,15 +55,13 @@ class Insight(NamedTuple):
 
     @classmethod
     def of(cls, note: Note, mask: Callable[[str], str] = str) -> "Insight":
-        """`mask` takes out of each text what its reader may not see."""
+        """Read an insight from its note. `mask` takes out of each text what its reader may not see."""
         lifetime = lifetime_of(note)
         chosen = {key: note.get(key).lower() or DEFAULTS[key] for key in CHOICES}
         unknown = (f"its `{key}` must be one of {', '.join(CHOICES[key])}" for key in CHOICES if _is_odd(note, key))
-        if (
-            reason := "its properties are not valid YAML"
-            if note.front.problem
-            else lifetime.unclear or next(unknown, "")
-        ):
+        if note.front.problem:
+            raise HalfEdited(note.path, "its properties are not valid YAML")
+        if reason := lifetime.unclear or next(unknown, ""):
             raise HalfEdited(note.path, reason)
         texts = {
             name: mask(note.text[start:end].replace("\r", "").strip()) for name, (start, end) in parts_of(note).items()
@@ -109,7 +107,7 @@ class Insight(NamedTuple):
 
 
 def listed(outline: Outline) -> dict[str, Any]:
-    """Part of `Insight.as_json`, from the index alone."""
+    """Give part of `Insight.as_json` from the index alone."""
     values, days = outline.properties, outline.lifetime.days
     id, title = _id_and_title(outline.path, values.get("id", ""), outline.title or "")
     flags = {key: values.get(key, "") not in NO for key in ("favourite", "archived")}
@@ -125,7 +123,7 @@ def listed(outline: Outline) -> dict[str, Any]:
 
 
 def _id_and_title(path: str, id: str, title: str) -> tuple[str, str]:
-    """A hand-written note may have neither."""
+    """Give an insight's id and title, which come from its path if a hand-written note has neither."""
     in_name = id_in(path)
     return in_name or fold(id) or id_for("insight", path), title or stem(path).removesuffix(f" ~{in_name}")
 
@@ -135,7 +133,7 @@ def _is_odd(note: Note, key: str) -> bool:
 
 
 def parts_of(note: Note) -> dict[str, tuple[int, int]]:
-    """Where the text of each section lies. The description's name is empty."""
+    """Find where the text of each section lies. The description's name is empty."""
     headings = [each for each in markdown.headings(note.text, note.front.body_start) if each.text.title() in SECTIONS]
     starts = [("", note.front.body_start), *((each.text.title(), each.end) for each in headings)]
     ends = [*(each.start for each in headings), len(note.text)]

@@ -50,7 +50,7 @@ def add(
     It is marked as written by a model. If it contradicts one of the `similar` insights in the result, call
     insight_update with `replaces`.
     """
-    _require_scope(request)
+    require_scope(request, insights_folder(request.vault))
     citations = []
     if evidence:
         with request.notes() as notes:
@@ -188,7 +188,7 @@ def update(
 
     Overwriting a value of the owner's files a proposal instead.
     """
-    _require_scope(request)
+    require_scope(request, insights_folder(request.vault))
     made = changes.update_insight(
         request.vault,
         request.caller,
@@ -285,11 +285,6 @@ def extract(request: Request, *, messages: Sequence[HostMessage], key: str = "")
     paths = extract_from(request.vault, [*map(asdict, messages)], key)
     with request.notes() as notes:
         return Result({"insights": [each.as_json() for each in filter(None, map(Insights(notes).at, paths))]})
-
-
-def _require_scope(request: Request) -> None:
-    if request.caller.is_model:
-        require_scope(request.vault, insights_folder(request.vault), request.folders)
 
 
 def _data(request: Request, insight: Insight) -> dict[str, Any]:

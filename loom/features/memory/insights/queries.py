@@ -5,9 +5,10 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from loom.core.errors import NotFound, UsageError
+from loom.features.memory.entities.queries import Entities
 from loom.features.memory.insights.insight import (
     CHOICES,
     DEFAULTS,
@@ -29,34 +30,29 @@ from loom.vault.names import fold, id_for, id_in, one_line, stem
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
 
-if TYPE_CHECKING:
-    from loom.features.memory.entities.queries import Entities
-
-Day = date | str | None
+GivenDay = date | str | None
 MOST_DAYS, MOST_NAMES = 100_000, 100
 ALIKE = 0.4  # the share of the shorter title's words that the other has
 ODD = selection.joined("OR", [selection.FAULTY, *(selection.having_other_than(*each) for each in CHOICES.items())])
 
 
 class Insights:
-    """Those that a gate shows. The terminal's has the sheltered ones too."""
+    """The insights that a gate shows. The terminal's has the sheltered ones too."""
 
     def __init__(self, notes: Gate) -> None:
         self.notes, self.index, self.vault = notes, notes.index, notes.vault
         self.folder, self._sees_private = insights_folder(notes.vault), notes.caller.sees_private
 
     @cached_property
-    def entities(self) -> "Entities":
-        from loom.features.memory.entities.queries import Entities
-
+    def entities(self) -> Entities:
         return Entities(self.notes)
 
     def find(self, id: str) -> Insight:
-        """By its id, the start of that, its path or a link to it."""
+        """Find an insight by its id, the start of that, its path or a link to it."""
         return self._parsed(self.note(id))
 
     def note(self, id: str) -> Note:
-        """The note as it is, unmasked, even if it is half-edited."""
+        """Find an insight's note, unmasked, even if it is half-edited."""
         self.notes.require_open()
         readings = (list(filter(None, map(self._read, paths))) for paths in self._meant_by(id.strip()))
         found: list[Note] = next(filter(None, readings), [])
@@ -66,22 +62,26 @@ class Insights:
         return outside_shelter(self.vault, path).startswith(f"{self.folder}/")
 
     def at(self, path: str) -> Insight | None:
-        """None if it is gone, half-edited or not to be shown."""
+        """Read the insight at a path, unless it is gone, half-edited or not to be shown."""
         with suppress(HalfEdited):
             return self._parsed(note) if (note := self._read(path)) else None
         return None
 
     def select(self, *, limit: int | None = None, **filters: Any) -> list[Insight]:
-        """Newest first. It takes the filters of `paths`."""
+        """List the insights that pass the filters of `paths`, newest first."""
         return list(islice(self._shown(self.paths(**filters), **filters), limit))
 
     def listing(self, limit: int, **filters: Any) -> dict[str, Any]:
-        """The terminal's reads no note. Any other must, to judge what is private, and its `more` is no count."""
+        """List insights in short.
+
+        For the terminal this reads no note, and `more` is a count. For anyone else each note is read to judge what is
+        private, so `more` only says whether there are any.
+        """
         self.notes.require_open()
         if not self._sees_private:
             found = self.select(limit=limit + 1, **filters)
             rows = [{**each.in_short(), "description": one_line(each.description, 300)} for each in found[:limit]]
-            more: int = len(found) > limit
+            more: bool | int = len(found) > limit
         else:
             paths = self.paths(**filters)
             rows, more = [*map(listed, self.index.outlines(paths[:limit]))], max(0, len(paths) - limit)
@@ -91,8 +91,8 @@ class Insights:
     def paths(
         self,
         *,
-        as_of: Day = None,
-        overlapping: tuple[Day, Day] | None = None,
+        as_of: GivenDay = None,
+        overlapping: tuple[GivenDay, GivenDay] | None = None,
         channel: str | None = "",
         days: int | None = None,
         keywords: str | Sequence[str] | None = "",
@@ -101,8 +101,11 @@ class Insights:
         subject: str = "",
         archived: bool | None = False,
     ) -> list[str]:
-        """Private ones too. `overlapping` includes both its days, `person` is any of several names or paths, and
-        `archived=None` means either."""
+        """List the paths that pass the filters, private ones too.
+
+        `overlapping` includes both its days, `person` is any of several names or paths, and `archived=None` means
+        either.
+        """
         clauses = [selection.SEARCHED, *self._in_time(as_of, overlapping, days)]
         clauses += [selection.having(*each) for each in (("channels", channel or ""), ("subject", subject)) if each[1]]
         if type and type not in TYPES:
@@ -122,7 +125,7 @@ class Insights:
         return [path for path in self.index.select(self.folder, *clauses) if path not in self._odd]
 
     def similar_to(self, insight: Insight, limit: int = 5) -> list[Insight]:
-        """Current ones that it may contradict."""
+        """List the current insights that a new one may contradict."""
         matches = self.notes.search(insight.title, 30, within=self.holds)
         found = (self.at(match.hit.path) for match in matches)
         languages = [language_of_text(f"{insight.title} {insight.description}")]
@@ -153,7 +156,9 @@ class Insights:
     def _odd(self) -> set[str]:
         return set(self.index.select(self.folder, ODD))
 
-    def _in_time(self, as_of: Day, overlapping: tuple[Day, Day] | None, days: int | None) -> Iterator[Clause]:
+    def _in_time(
+        self, as_of: GivenDay, overlapping: tuple[GivenDay, GivenDay] | None, days: int | None
+    ) -> Iterator[Clause]:
         if day := day_named(self.vault, as_of):
             yield selection.valid_in(day, day)
         if overlapping and overlapping != (None, None):
@@ -166,7 +171,7 @@ class Insights:
             yield selection.created_since(self.vault.now() - timedelta(days=min(days, MOST_DAYS)))
 
     def _names(self, person: str | Sequence[str]) -> list[str]:
-        """With the other names of each entity that is meant, since an insight may know it by any of them."""
+        """Add the other names of each entity that is meant, since an insight may know it by any of them."""
         given = [next((link.target for link in find_links(name)), name.strip()) for name in _listed(person)]
         names = [stem(name) if name.endswith(".md") else name.rpartition("/")[2] for name in given]
         for entity in filter(None, map(self.entities.called, given)):
@@ -208,7 +213,7 @@ def _listed(given: str | Sequence[str]) -> list[str]:
 
 
 def _fits_as_shown(insight: Insight, names: list[str], keywords: Any = "", channel: Any = "", **_: object) -> bool:
-    """A match on withheld words alone would confirm a guess at them."""
+    """Tell whether an insight still matches once masked. A match on withheld words would confirm a guess at them."""
     text = " ".join(str(value) for value in insight.as_json().values()) if keywords or names or channel else ""
     if WITHHELD not in text:
         return True

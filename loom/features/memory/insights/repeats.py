@@ -1,4 +1,4 @@
-"""Texts of which one says all that the other does, in the same order, and hardly more."""
+"""Find texts of which one says all that the other does, in the same order, and hardly more."""
 
 import re
 from collections import Counter, defaultdict
@@ -38,7 +38,7 @@ def wording_of(text: str, facts: Hashable) -> Phrasing:
 
 
 def repeats_among(wordings: Sequence[Phrasing]) -> Iterator[tuple[int, int]]:
-    """Pairs of a text to keep and one that repeats it. Of two that are as long, the earlier is kept."""
+    """Pair each text that repeats another with the one to keep. Of two that are as long, the earlier is kept."""
     counts = Counter((each.same, term) for each in wordings for term in set(each.terms))
     holders: dict[tuple[Hashable, str], list[int]] = defaultdict(list)
     for number in sorted(range(len(wordings)), key=lambda number: -len(wordings[number].terms)):

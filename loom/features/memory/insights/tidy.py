@@ -1,4 +1,4 @@
-"""The weekly pass over Loom's own insights. The proposals themselves are its memory of what was asked."""
+"""Archive Loom's idle insights, and propose merges and the trash. Earlier proposals say what has been asked."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -36,20 +36,20 @@ ARCHIVE, MERGE, TRASH = "archive", "merge-insights", "trash-insights"
 MOST_ARCHIVED, MOST_MERGED, MOST_TRASHED = 500, 10, 25
 BETWEEN_PROPOSALS = timedelta(days=6)  # under a week, since a machine that slept runs its slot late
 IN_TRASH = "What goes to .trash/ comes back with `loom restore`."
-KINDS = {
+DESCRIPTIONS = {
     ARCHIVE: (
         ARCHIVIST,
-        "Archive {count} idle insight{s}",
+        "Archive {count} idle {insights}",
         f"These have been idle for {formulas.ARCHIVE_DAYS} days or more, and their value is low or falling.",
     ),
     MERGE: (
         "memory",
-        "Merge {count} repeated insight{s}",
+        "Merge {count} repeated {insights}",
         f"In each pair, one says all that the other does, and takes over its details and evidence. {IN_TRASH}",
     ),
     TRASH: (
         "memory",
-        "Trash {count} idle insight{s}",
+        "Trash {count} idle {insights}",
         f"These are archived, and have been idle for {formulas.TRASH_DAYS} days or more. {IN_TRASH}",
     ),
 }
@@ -82,7 +82,7 @@ def tidy(vault: Vault, *, preview: bool = False) -> dict[str, Any]:
 
 
 class TidyPlan:
-    """Private insights are left alone, since the proposals and the records could show them."""
+    """What one pass would do. Private insights are left alone, since the proposals and records could show them."""
 
     def __init__(self, notes: Gate) -> None:
         self._index, self._vault, self._proposals = notes.index, notes.vault, Proposals(notes.vault)
@@ -197,10 +197,10 @@ class TidyPlan:
         return taken
 
     def change(self, kind: str, steps: list[TidyStep]) -> Change:
-        actor, title, why = KINDS[kind]
+        actor, title, why = DESCRIPTIONS[kind]
         edits = [edit for step in steps for edit in step.edits]
         sources = sorted({path for edit in edits for path in self._index.links(edit.path).resolved})
-        title = title.format(count=len(steps), s="s" * (len(steps) > 1))
+        title = title.format(count=len(steps), insights="insights" if len(steps) > 1 else "insight")
         return Change(
             actor, title, edits, f"{why}\n\n" + "".join(f"- {step.line}\n" for step in steps), sources=sources
         )
@@ -216,5 +216,5 @@ def _facts(insight: Insight) -> tuple[object, ...]:
 
 
 def _mark(id: str) -> str:
-    """A hand-written id may hold anything."""
+    """Stand in for an id in a proposal's remark, since a hand-written id may hold anything."""
     return id_for(fold(id))

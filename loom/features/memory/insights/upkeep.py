@@ -1,4 +1,4 @@
-"""Memory's daily and weekly rounds. Their code is loaded only in a vault that has insights."""
+"""The daily and weekly upkeep of insights. Its code is loaded only in a vault that has some."""
 
 from datetime import timedelta
 
@@ -31,16 +31,16 @@ def refresh(vault: Vault, item: Item) -> Outcome:
 def needs_tidying(vault: Vault) -> bool:
     if not _has_insights(vault):
         return False
-    from loom.features.memory.insights import tidy as tidying
+    from loom.features.memory.insights import tidy
 
-    planned = tidying.tidy(vault, preview=True)
+    planned = tidy.tidy(vault, preview=True)
     return bool(planned["archived"] or planned["proposals"])
 
 
 def tidy_up(vault: Vault, item: Item) -> Outcome:
-    from loom.features.memory.insights import tidy as tidying
+    from loom.features.memory.insights import tidy
 
-    done = tidying.tidy(vault)
+    done = tidy.tidy(vault)
     lines = [f"- Archived {len(done['archived'])}: change {done['change']}"] if done["archived"] else []
     lines += [f"- {proposal['id']}: {proposal['title']}" for proposal in done["proposals"]]
     return Outcome(text=result_section("\n".join(lines) or "There was nothing to tidy."))

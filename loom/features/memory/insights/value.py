@@ -1,4 +1,4 @@
-"""What each insight is worth now. It is worked out when asked for, and written nowhere."""
+"""Work out what each insight is worth now. It is written nowhere."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ class Valued(NamedTuple):
 
 
 def valued(insights: Insights) -> list[Valued]:
-    """Every insight that may be shown, archived or not, the most valuable first."""
+    """Value every insight that may be shown, archived or not, the most valuable first."""
     vault, now = insights.vault, insights.vault.now()
     histories = {key: rest for key, *rest in query(vault, HISTORIES, {"now": now.timestamp()})}
     merged = insights.index.properties_under(insights.folder, (MERGED,))
@@ -79,7 +79,7 @@ def analytics(notes: Gate, *, limit: int = 20, trend: str | None = None) -> dict
     trends = Counter(each.trend for each in found)
     return {
         "count": len(found),
-        "archived": sum(each.insight.archived for each in found),
+        "archived": sum(1 for each in found if each.insight.archived),
         "trends": {name: trends[name] for name in TRENDS},
         "insights": [each.as_json() for each in [each for each in found if trend in (None, each.trend)][:limit]],
         "problems": [{"path": path, "reason": reason} for path, reason in insights.problems.items()],

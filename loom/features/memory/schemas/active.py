@@ -33,7 +33,7 @@ def read(vault: Vault) -> Active:
 
 
 def switching(vault: Vault, path: str) -> list[Edit]:
-    """An empty path leaves no set active."""
+    """Make the edits that switch to the set at a path. An empty path leaves no set active."""
     before, name = stored(vault), path and stem(path)
     if read(vault).name == name:
         return []
@@ -44,7 +44,7 @@ def switching(vault: Vault, path: str) -> list[Edit]:
 
 
 def as_looms(note: Note) -> Note:
-    """With the mark by which it goes to the shelter while the set that it names is private."""
+    """Add the mark by which the note goes to the shelter while the set that it names is private."""
     return note if wholly_by_loom(note) else note.with_property("written-by", "loom")
 
 

@@ -1,4 +1,4 @@
-"""Check the values that a model gives, and write them into a set."""
+"""Fill a set: run the model on the owner's turns, check the values that it gives, and write them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,17 +10,16 @@ from pydantic import Field
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Arguments, Result, tool
+from loom.agent.tool import Arguments, Json
 from loom.changes import citation
 from loom.changes.citation import Citation
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
 from loom.core.errors import NotFound, Refused
 from loom.features.memory import said
-from loom.features.memory.schemas import turns as transcribed
 from loom.features.memory.schemas.layout import HEARSAY, SchemaEntry, as_value, filling
 from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges
 from loom.features.memory.schemas.templates import MOST_FIELDS
-from loom.features.memory.schemas.turns import USER, PlacedTurn
+from loom.features.memory.schemas.turns import USER, PlacedTurn, history, mark_read, unread
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.edit import Edit
@@ -30,7 +29,6 @@ from loom.vault.vault import Vault
 
 LONGEST_VALUE = 500
 ACTOR, SKILL = "memory", "schema-memory"
-HISTORY_DAYS = 30  # of those that have a transcript
 LONGEST_TURN, BATCH_LENGTH = 4000, 24_000
 
 
@@ -52,7 +50,7 @@ class CheckedValue(NamedTuple):
 def write_values(
     notes: Gate, actor: str, name: str, values: Sequence[GivenValue], turns: Sequence[PlacedTurn], *, needs_quotes: bool
 ) -> tuple[SetChanges, list[str]]:
-    """Also returns why each value that was left out was refused."""
+    """Write the values that hold into a set, and say why each other one was refused."""
     found, checked, refused = Schemas(notes).find(name), {}, []
     for value in values:
         try:
@@ -125,12 +123,12 @@ class Filled(NamedTuple):
 
 
 def fill(vault: Vault, name: str = "", *, session: str = "", days: int = 0, at_least: int = 1) -> Filled:
-    """From the turns since the last fill or, with `days`, from all of those days again."""
+    """Fill a set from the turns since its last fill or, with `days`, from all of those days again."""
     vault.require_home()
     with vault.lock("schema-fill"):
         with Session(vault, ACTOR).notes() as notes:
             name = Schemas(notes).find(name).name
-            turns = transcribed.history(vault, session, days) if days else transcribed.unread(vault, name, session)
+            turns = history(vault, session, days) if days else unread(vault, name, session)
             turns = turns if len(turns) >= at_least else []
             batches = list(in_batches(notes, turns))
         done, refused = SetChanges(), list[str]()
@@ -138,7 +136,7 @@ def fill(vault: Vault, name: str = "", *, session: str = "", days: int = 0, at_l
             if any(text for _, text in batch):
                 made, faults = _run(vault, name, batch)
                 done, refused = done.plus(made), refused + faults
-            transcribed.mark_read(vault, name, [turn for turn, _ in batch])
+            mark_read(vault, name, [turn for turn, _ in batch])
     return Filled(name, len(turns), done, refused)
 
 
@@ -165,7 +163,7 @@ def brief_for(found: SchemaSet, batch: Batch) -> dict[str, Any]:
 
 
 def _shown(notes: Gate, turn: PlacedTurn) -> str:
-    """Only what could back a value, so that a string of questions costs no run."""
+    """Keep only the words of a turn that could back a value, so that a string of questions costs no run."""
     if not said.is_shown(notes, turn.said):
         return ""
     if said.is_owners_channel(turn.channel):
@@ -179,8 +177,7 @@ def _run(vault: Vault, name: str, batch: Batch) -> tuple[SetChanges, list[str]]:
     turns = [turn for turn, text in batch if text]
     done, refused = SetChanges(), list[str]()
 
-    @tool()
-    def loom_build(session: Session, values: Values = ()) -> Result:
+    def loom_build(session: Session, values: Values = ()) -> Json:
         """Write values into the set. Each needs a quote from the turns."""
         nonlocal done, refused
         with session.notes() as notes:

@@ -40,7 +40,7 @@ class SchemaEntry(NamedTuple):
 
 
 def read_entries(note: Note) -> tuple[list[SchemaEntry], list[str]]:
-    """The fields, and why each list item that is none was skipped."""
+    """Read a note's fields, and say why each list item that is none was skipped."""
     note = note.with_plain_spaces()
     shown, headings = markdown.blank(note.text, "fence", "comment"), markdown.headings(note.text, note.front.body_start)
     entries: dict[str, SchemaEntry] = {}
@@ -61,8 +61,8 @@ def _entry(note: Note, shown: str, item: re.Match[str], domain: str) -> SchemaEn
     if not field or not _plain(field["name"]):
         return None
     is_colon_bold = field["name"].count("**") == 1 and field["value"].startswith("**")
-    value_start = field.start("value") + 2 * is_colon_bold
-    line_end, end = (at - note.text.endswith("\r", 0, at) for at in (item.end("line"), item.end()))
+    value_start = field.start("value") + len("**") if is_colon_bold else field.start("value")
+    line_end, end = (at - 1 if note.text.endswith("\r", 0, at) else at for at in (item.end("line"), item.end()))
     callout = CALLOUT.search(note.text, line_end, end)
     before, after = callout.span() if callout else (end, end)
     lines = (shown[value_start:before] + shown[after:end]).splitlines()
@@ -86,7 +86,7 @@ def _entry(note: Note, shown: str, item: re.Match[str], domain: str) -> SchemaEn
 
 
 def _is_untouched(callout: re.Match[str], value: str) -> bool:
-    """The owner may correct a value where it stands and leave Loom's mark, so the mark alone proves nothing."""
+    """Tell whether a value is as Loom wrote it. The owner may correct one and leave Loom's mark in place."""
     grounds = callout["grounds"].strip().splitlines()
     are_looms = all(SUPPORT_LINE.match(line) or HEARSAY in line for line in grounds)
     return are_looms and SEAL.findall(callout["value"]) == [id_for(value)]
@@ -101,7 +101,7 @@ def as_value(text: str) -> str:
 
 
 def filling(entry: SchemaEntry, value: str, grounds: Sequence[str]) -> Splice:
-    """The quotes are in the callout with the value, so the two turn private together."""
+    """Put a value under its field. Its quotes share its callout, so the two turn private together."""
     lines = [f"[!loom] {value} %%{id_for(value)}%%", *grounds]
     return emptying(entry)._replace(text="".join(f"\n  > {line}" for line in lines))
 
@@ -111,7 +111,7 @@ def emptying(entry: SchemaEntry) -> Splice:
 
 
 def description_of(note: Note) -> str:
-    """The paragraph that opens the note."""
+    """Give the paragraph that opens a note."""
     opening = re.match(r"\s*(?![-*+] |#|>)(\S.*)", markdown.prose(note.body))
     return " ".join(opening[1].split()) if opening else ""
 

@@ -35,7 +35,7 @@ class SchemaSet(NamedTuple):
         return self.note.path
 
     def in_domain(self, domain: str) -> list[SchemaEntry]:
-        """With no domain, every field."""
+        """List the fields of a domain or, with none, every field."""
         found = [entry for entry in self.entries if not domain or fold(entry.domain) == fold(domain.strip())]
         if domain and not found:
             domains = ", ".join(dict.fromkeys(entry.domain for entry in self.entries))
@@ -50,6 +50,8 @@ class SchemaSet(NamedTuple):
 
 
 class SetChanges(NamedTuple):
+    """What was changed in a set, and what was only proposed."""
+
     changed: Sequence[str] = ()  # fields
     change: str = ""
     proposed: Sequence[str] = ()
@@ -92,7 +94,7 @@ class Schemas:
         return SchemaSet(note, description_of(Note.from_text(path, notes.masked(note.text, path))), shown, problems)
 
     def _with_private_values(self, note: Note, entries: list[SchemaEntry]) -> list[SchemaEntry]:
-        """A value that was put away, at the place of the embed that stands for it."""
+        """Put each value that was put away at the place of the embed that stands for it."""
         whole = {entry.key: entry for entry in read_entries(callouts.made_whole(self.vault, note))[0]}
         places = ("start", "value_start", "line_end", "end")
         return [whole.get(each.key, each)._replace(**{at: getattr(each, at) for at in places}) for each in entries]
@@ -104,7 +106,7 @@ class Schemas:
         return next((path for path in self.paths_in(self.folder) if fold(stem(path)) == fold(name.strip())), "")
 
     def lookup(self, name: str = "") -> SchemaSet | None:
-        """With no name, the active set."""
+        """Read the set with this name or, with none, the active one."""
         path = self.path_of(name or active.read(self.vault).name)
         return self.read(path) if path else None
 

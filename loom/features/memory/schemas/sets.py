@@ -1,4 +1,4 @@
-"""Make, switch, forget, reset and restore sets. Each takes a set's name, and with none means the active one."""
+"""Make, switch, recall, forget, reset and restore sets. Each takes a set's name, and with none means the active one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -8,6 +8,7 @@ from typing import Any
 from loom.changes import record as records
 from loom.changes.record import Record
 from loom.core.errors import NotFound, Refused
+from loom.features.memory import MemorySettings
 from loom.features.memory.schemas import active
 from loom.features.memory.schemas.layout import SchemaEntry, emptying, keys_of
 from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges
@@ -36,7 +37,7 @@ def summary_of(schemas: Schemas, found: SchemaSet) -> dict[str, Any]:
         "description": found.description,
         "active": fold(active.read(schemas.vault).name) == fold(found.name),
         "fields": len(found.entries),
-        "filled": sum(bool(entry.value) for entry in found.entries),
+        "filled": sum(1 for entry in found.entries if entry.value),
         "problems": found.problems,
     }
 
@@ -53,7 +54,7 @@ def new_set(schemas: Schemas, name: str, template: str = "", *, activate: bool =
 
 
 def ensure_set(schemas: Schemas, name: str = "", template: str = "") -> SchemaSet:
-    """A set that is named for the first time is made from the template. The active one stays so."""
+    """Find a set, or make it from the template if its name is new. The active one stays so."""
     if not name or schemas.path_of(name):
         return schemas.find(name)
     with schemas.vault.lock("schema-sets"):
@@ -62,7 +63,7 @@ def ensure_set(schemas: Schemas, name: str = "", template: str = "") -> SchemaSe
 
 def _blank(schemas: Schemas, name: str) -> str:
     template = find_template(schemas, name)
-    if not template.rows:
+    if not template.fields:
         raise Refused(f"{template.path} has no fields. Add lines such as `- name (description):` under a heading.")
     if template.path and Judge(schemas.index).file(template.path):
         raise Refused(f"{template.path} is private, and a set would show its fields. Copy the note by hand.")
@@ -70,7 +71,7 @@ def _blank(schemas: Schemas, name: str) -> str:
 
 
 def switch(schemas: Schemas, name: str | None) -> SetChanges:
-    """`None` leaves no set active."""
+    """Make a set the active one. `None` leaves no set active."""
     found = None if name is None else schemas.find(name)
     edits = active.switching(schemas.vault, found.path if found else "")
     summary = f"Switch to the schema set {found.name}" if found else "Leave no schema set active"
@@ -101,7 +102,7 @@ def reset(schemas: Schemas, name: str = "", template: str = "") -> SetChanges:
 
 
 def backups(schemas: Schemas, name: str = "") -> list[dict[str, str]]:
-    """Newest first."""
+    """List a set's backups, newest first."""
     return [
         {"id": each.id, "created": each.note.get("created"), "summary": each.summary}
         for each in _backups(schemas, schemas.find(name))
@@ -120,7 +121,7 @@ def restore(schemas: Schemas, name: str = "", backup: str = "") -> SetChanges:
 
 
 def _backup(schemas: Schemas, found: SchemaSet, id: str) -> Record:
-    """The backup with this id or, with none given, that of the last reset."""
+    """Find the backup with this id or, with none given, that of the last reset."""
     advice = "A reset makes one, and `restore --list` shows them."
     if id.strip():
         return pick(_backups(schemas, found), id, "backup", advice, label=BY_ID)
@@ -169,7 +170,7 @@ def recall(schemas: Schemas, name: str = "", domain: str = "") -> dict[str, Any]
     if not (found := schemas.find(name) if name else schemas.lookup()):
         return {**_none_active(schemas), "text": "", "left_out": []}
     filled = [entry for entry in found.in_domain(domain) if entry.value]
-    text, kept = _within(filled, schemas.vault.settings.schema_budget)
+    text, kept = _within(filled, MemorySettings.of(schemas.vault.settings).schema_budget)
     domains: dict[str, dict[str, Any]] = {}
     for entry in kept:
         about = {"value": entry.value, "written_by_loom": entry.by_loom, "stale": entry.is_stale}
@@ -179,7 +180,7 @@ def recall(schemas: Schemas, name: str = "", domain: str = "") -> dict[str, Any]
 
 
 def recalled_for_prompt(notes: Gate) -> str:
-    """The active set. Empty if there is none, or it is private or has no values."""
+    """Word the active set for a prompt. It is empty if there is none, or it is private or has no values."""
     recalled = recall(Schemas(notes))
     if not recalled["text"]:
         return ""
@@ -195,7 +196,7 @@ def _none_active(schemas: Schemas) -> dict[str, Any]:
 
 
 def _within(entries: Sequence[SchemaEntry], budget: int) -> tuple[str, list[SchemaEntry]]:
-    """A value is whole or absent, since half of one can say the opposite. The owner's own come first."""
+    """Fit values into a budget, the owner's own first. Each is whole or absent, since half can say the opposite."""
     if len(text := _as_text(entries)) <= budget:
         return text, list(entries)
     notice_room = min(LONGEST_NOTICE, budget // 2)
@@ -216,4 +217,6 @@ def _as_text(entries: Iterable[SchemaEntry]) -> str:
 
 
 def _doubt_about(entry: SchemaEntry) -> str:
-    return " (by Loom, and its quote has gone)" if entry.is_stale else " (by Loom)" * entry.by_loom
+    if entry.is_stale:
+        return " (by Loom, and its quote has gone)"
+    return " (by Loom)" if entry.by_loom else ""

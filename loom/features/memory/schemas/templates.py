@@ -1,4 +1,4 @@
-"""The built-in templates, and the owner's, which are notes."""
+"""The domains and fields that a set starts with. A template is built in or a note, and is given as JSON or text."""
 
 import json
 import re
@@ -28,14 +28,14 @@ GENERAL = "general"
 class Template(NamedTuple):
     name: str
     description: str
-    rows: Sequence[TemplateField]
+    fields: Sequence[TemplateField]
     path: str = ""  # empty for a built-in one
     by_loom: bool = False
 
     @property
     def domains(self) -> dict[str, dict[str, str]]:
         domains: dict[str, dict[str, str]] = {}
-        for domain, field, description in self.rows:
+        for domain, field, description in self.fields:
             domains.setdefault(domain, {})[field] = description
         return domains
 
@@ -44,7 +44,7 @@ class Template(NamedTuple):
         return {**about, "built_in": not self.path, "domains": self.domains}
 
     def as_markdown(self) -> str:
-        """A model's descriptions stay marked in a set, or they would pass for the owner's words."""
+        """Lay out a set's note. A model's descriptions stay marked, or they would pass for the owner's words."""
         lines = [inert(self.description).lstrip("#>-*+`~ "), ""] if self.description else []
         for domain, fields in self.domains.items():
             lines += [f"## {domain}", *(field_line(*field) for field in fields.items()), ""]
@@ -52,7 +52,7 @@ class Template(NamedTuple):
 
 
 def checked_name(name: str, what: str) -> str:
-    """One that serves as a file's name on any device, and as a heading."""
+    """Check that a name serves as a file's name on any device, and as a heading."""
     name = unicodedata.normalize("NFC", " ".join(name.split()))
     is_plain = all(unicodedata.category(char)[0] in "LMN" or char in " -_'&" for char in name)
     if not (is_plain and name[:1].isalnum() and len(name) <= LONGEST_NAME):
@@ -102,7 +102,7 @@ def _from_compact(text: str) -> tuple[str, str, list[TemplateField]]:
 
 
 def _fields_in(text: str) -> list[tuple[str, str]]:
-    """A comma that no `field |` follows is part of the description before it."""
+    """Split a line into fields. A comma that no `field |` follows is part of the description before it."""
     fields: list[tuple[str, str]] = []
     for part in filter(str.strip, text.split(",")):
         name, bar, description = part.partition("|")
@@ -139,7 +139,7 @@ def built_in() -> list[Template]:
 
 
 def all_templates(schemas: Schemas) -> list[Template]:
-    """A note that has the name of a built-in template stands in for it."""
+    """List the templates. A note that has the name of a built-in one stands in for it."""
     custom = map(_as_template, filter(None, map(schemas.read, schemas.paths_in(_templates_folder(schemas)))))
     return list({fold(each.name): each for each in (*built_in(), *custom)}.values())
 

@@ -1,4 +1,4 @@
-"""Schema memory for agents and hosts."""
+"""The tools with which a host fills and manages schema sets."""
 
 from typing import Annotated, Literal
 
@@ -6,52 +6,34 @@ from pydantic import Field
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Result, Tool, tool
-from loom.core.errors import Refused, UsageError
+from loom.agent.tool import Json
+from loom.core.errors import Refused
 from loom.features.memory.schemas import sets, templates, turns
-from loom.features.memory.schemas.fill import HISTORY_DAYS, Values, brief_for, in_batches, write_values
+from loom.features.memory.schemas.fill import Values, brief_for, in_batches, write_values
 from loom.features.memory.schemas.notes import Schemas
+from loom.features.memory.schemas.ops import MadeFrom, SetName, opened
 from loom.features.memory.schemas.templates import COMPACT
+from loom.features.memory.schemas.turns import HISTORY_DAYS
 from loom.features.memory.schemas.upkeep import queue_fill
 
-SetName = Annotated[str, Field(description="The set's name. Empty means the active one.")]
-TemplateName = Annotated[str, Field(description="What a new set is made from. Empty means general.")]
 Operation = Literal[
     "list", "new", "switch", "reset", "backups", "restore",
     "templates", "show_template", "create_template", "delete_template",
 ]  # fmt: skip
 
 
-@tool(read_only=True)
-def loom_inspect(session: Session, set: SetName = "") -> Result:
-    """List the domains and described fields of a schema set, and which are filled."""
-    with session.notes() as notes:
-        notes.require_open()
-        return sets.inspect(Schemas(notes), set)
-
-
-@tool(read_only=True)
-def loom_recall(session: Session, set: SetName = "", domain: str = "") -> Result:
-    """Get the values of a schema set: lasting facts about the owner. If some are left out, ask for their domain."""
-    with session.notes() as notes:
-        notes.require_open()
-        return sets.recall(Schemas(notes), set, domain)
-
-
-@tool()
-def loom_build(session: Session, values: Values = (), set: SetName = "", template: TemplateName = "") -> Result:
+def loom_build(session: Session, values: Values = (), set: SetName = "", template: MadeFrom = "") -> Json:
     """Write values into a schema set, marked as Loom's. Quote only from turns that Loom gave you. With no values, fill
     it from the owner's new chat turns: Loom queues that or, if it has no model, gives you the turns to fill from."""
     return _build(session, values, set, template, days=0)
 
 
-@tool()
-def loom_update(session: Session, values: Values = (), set: SetName = "", template: TemplateName = "") -> Result:
+def loom_update(session: Session, values: Values = (), set: SetName = "", template: MadeFrom = "") -> Json:
     """Like loom_build, but it goes over the chat history again, not only the new turns."""
     return _build(session, values, set, template, days=HISTORY_DAYS)
 
 
-def _build(session: Session, values: Values, name: str, template: str, days: int) -> Result:
+def _build(session: Session, values: Values, name: str, template: str, days: int) -> Json:
     vault = session.vault
     vault.require_home()
     with session.notes() as notes:
@@ -72,18 +54,6 @@ def _build(session: Session, values: Values, name: str, template: str, days: int
     return {**brief_for(found, batch), "turns_left_out": sum(map(len, batches)) - len(batch), "next": advice}
 
 
-@tool()
-def loom_forget(
-    session: Session, domain: Annotated[str, Field(description="A domain, or * for all.")], set: SetName = ""
-) -> Result:
-    """Empty a domain of a schema set, with undo. Values that the owner typed wait for their approval."""
-    if not domain.strip():
-        raise UsageError("Name a domain, or give * for all.")
-    with session.notes() as notes:
-        return sets.forget(Schemas(notes, session.actor), set, "" if domain == "*" else domain).as_json()
-
-
-@tool()
 def loom_schemas(
     session: Session,
     operation: Operation,
@@ -91,10 +61,9 @@ def loom_schemas(
     template: Annotated[str, Field(description="A template's name. With new or reset, the one to use.")] = "",
     definition: Annotated[str, Field(description=f"For create_template: {COMPACT}.")] = "",
     backup: Annotated[str, Field(description="For restore: an id from backups. Empty means the last reset.")] = "",
-) -> Result:
+) -> Json:
     """Manage schema sets and their templates. What would remove the owner's words waits for their approval."""
-    with session.notes() as notes:
-        schemas = Schemas(notes, session.actor)
+    with opened(session) as schemas:
         match operation:
             case "list":
                 return {"sets": sets.list_sets(schemas)}
@@ -116,7 +85,3 @@ def loom_schemas(
                 return templates.create_template(schemas, definition).as_json()
             case "delete_template":
                 return templates.delete_template(schemas, template).as_json()
-
-
-FOR_SKILLS: tuple[Tool, ...] = (loom_inspect, loom_recall, loom_forget)
-FOR_HOSTS: tuple[Tool, ...] = (loom_build, loom_update, loom_schemas)

@@ -1,4 +1,7 @@
-"""The turns that a set has not been filled from. How far it has read is noted beside each channel's transcripts."""
+"""Find the turns that a set has not been filled from.
+
+How far it has read is noted beside each channel's transcripts.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +19,7 @@ from loom.work.transcripts import Turn
 USER = "user: "  # opens a turn that a host says is its user's
 NAME = "Schema fills.md"
 TEXT = "Loom keeps this note. `read` gives the day and the turn up to which each schema set has been filled.\n"
+HISTORY_DAYS = 30  # of those that have a transcript
 POSITION_LENGTH = len("2000-01-01 00000")
 
 
@@ -30,10 +34,12 @@ def session_channel(session: str) -> str:
 
 
 def channels_of(vault: Vault, session: str = "") -> list[str]:
-    """With no session, those where the owner speaks for themselves."""
-    from loom.features.memory.said import is_owners_channel
+    """Give a session's channel or, with no session, those where the owner speaks for themselves."""
+    if session:
+        return [session_channel(session)]
+    from loom.features.memory.said import owners_channels  # an idle tick with no active set has no use for it
 
-    return [session_channel(session)] if session else list(filter(is_owners_channel, transcripts.channels(vault)))
+    return owners_channels(vault)
 
 
 def history(vault: Vault, session: str = "", days: int = transcripts.RECENT_DAYS) -> list[PlacedTurn]:
@@ -55,7 +61,7 @@ def unread(vault: Vault, name: str, session: str = "") -> list[PlacedTurn]:
 
 
 def mark_read(vault: Vault, name: str, turns: Sequence[PlacedTurn]) -> None:
-    """Not in the set's own note, or undoing a fill would bring it on again."""
+    """Note how far a set has read. That is not in its own note, or undoing a fill would bring it on again."""
     with vault.lock("schema-turns"):
         for channel in {turn.channel for turn in turns}:
             read = _positions(channel_note(vault, channel))
@@ -66,7 +72,7 @@ def mark_read(vault: Vault, name: str, turns: Sequence[PlacedTurn]) -> None:
 
 
 def channel_note(vault: Vault, channel: str) -> Note:
-    """It names sets, any of which may turn private, so it is always written in a private folder."""
+    """Read a channel's note of its fills. It names sets that may turn private, so it is written in a private folder."""
     outside, inside = _places(vault, channel)
     return Note(vault.relative(inside), files.read(inside) or files.read(outside) or b"")
 

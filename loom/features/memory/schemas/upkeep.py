@@ -1,24 +1,24 @@
-"""When a set is filled. The code that does it is loaded only when there is work."""
+"""Decide when a set is filled, and queue that. The code that fills it is loaded only when there is work."""
 
 from loom.agent import budget
 from loom.bus.item import Item, result_section
 from loom.bus.queue import WORKING
 from loom.core.errors import NotFound
+from loom.features.memory import MemorySettings
 from loom.features.memory.schemas import active, turns
 from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.links import wikilink
 from loom.vault.names import fold
 from loom.vault.vault import Vault
-from loom.work.tasks import TaskKind, add_task, task_queue
-from loom.work.upkeep import Upkeep
+from loom.work.tasks import add_task, task_queue
 from loom.work.worker import Outcome
 
 KIND = "schemas"
 
 
 def queue_fill(vault: Vault, name: str, *, session: str = "", days: int = 0, at_least: int = 1) -> Item:
-    """A fill that is waiting already will read the newer turns too."""
+    """Queue a fill, unless the same one is waiting already, which will read the newer turns too."""
     queue = task_queue(vault)
     wanted = {"kind": KIND, "set": name, "session": session, "days": str(days or ""), "at-least": str(at_least)}
     with vault.lock("schema-tasks"):
@@ -35,7 +35,7 @@ def has_work(vault: Vault) -> bool:
         return False
     folder = active.sets_folder(vault)
     paths = [f"{folder}/{each}" for each in files.names_in(vault.root / folder) if fold(each) == fold(f"{name}.md")]
-    if not paths or len(turns.unread(vault, name)) < vault.settings.schema_build_turns:
+    if not paths or len(turns.unread(vault, name)) < MemorySettings.of(vault.settings).schema_build_turns:
         return False
     with Gate(vault) as notes:
         return notes.shows(paths[0])
@@ -45,13 +45,10 @@ def run_fill(vault: Vault, item: Item) -> Outcome:
     from loom.features.memory.schemas.fill import fill
 
     name, session = item.note.get("set"), item.note.get("session")
-    at_least = item.number("at-least") or vault.settings.schema_build_turns
+    at_least = item.number("at-least") or MemorySettings.of(vault.settings).schema_build_turns
     try:
         filled = fill(vault, name, session=session, days=item.number("days"), at_least=at_least)
     except NotFound:
         return Outcome(text=result_section("The set has gone, or is private or no longer active."))
     counts = f"{len(filled.done.changed)} filled, {len(filled.done.proposed)} proposed, {len(filled.refused)} refused"
     return Outcome(properties={"change": filled.done.change or None}, text=result_section(f"Values: {counts}."))
-
-
-UPKEEP = {KIND: Upkeep("every 1m", "Fill the active schema set", has_work, TaskKind(run_fill, needs_model=True))}

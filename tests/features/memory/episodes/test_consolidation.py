@@ -4,17 +4,18 @@ from datetime import timedelta
 import pytest
 
 from loom.agent.session import Session
+from loom.agent.tool import Tool
 from loom.changes import journal
 from loom.changes.evidence import stale_supports, supports_in
 from loom.core.caller import Caller
 from loom.core.errors import Refused, UsageError
+from loom.features.memory.doctor import consolidation
 from loom.features.memory.episodes.extraction import extract_from
 from loom.features.memory.episodes.night import consolidate
 from loom.features.memory.episodes.tools import older_turns, save_episode
 from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.insights.queries import Insights
 from loom.features.wiki.checkpoints import save_checkpoint
-from loom.health.consolidation import consolidation
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.work import transcripts
@@ -47,11 +48,11 @@ class Chat(Clock):
         self.now += timedelta(days=days)
 
     def brief(self):
-        return older_turns.call(Session(self.vault, "host", hosted=True), {})
+        return Tool.of(older_turns).call(Session(self.vault, "host", hosted=True), {})
 
     def remember(self, **plan):
         arguments = {"stretch": self.brief()["stretch"], "plan": plan}
-        return save_episode.call(Session(self.vault, "host", hosted=True), arguments)
+        return Tool.of(save_episode).call(Session(self.vault, "host", hosted=True), arguments)
 
     def after_saying(self, text, **plan):
         self.says(text)

@@ -8,12 +8,13 @@ from loom.changes.evidence import cite
 from loom.changes.undo import undo
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused, UsageError
+from loom.features.memory import doctor
 from loom.features.memory.schemas import sets, templates
-from loom.features.memory.schemas.conversations import HostTurn, hand_in
+from loom.features.memory.schemas.conversations import HostTurn, build
 from loom.features.memory.schemas.notes import Schemas
 from loom.features.memory.schemas.templates import parse_template
-from loom.health import schemas as health
 from loom.index.index import Index
+from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.work.proposals import APPROVED, Proposals
 from loom.work.transcripts import FORWARDED, OWNER, add_turn
@@ -170,7 +171,7 @@ def test_recall_keeps_to_its_budget_and_names_what_it_left_out(box, me, monkeypa
     found = use(box, "loom_recall")
     assert (list(found["domains"]), found["left_out"]) == (["plans"], ["identity.home"])
     assert found["text"].endswith("Left out for space (1): identity.home")
-    assert "over its budget" in list(health.budget(box.vault()))[1].message
+    assert "over its budget" in list(doctor.schemas(box.vault()))[1].message
     for budget in (1, 30, 250, 439):
         monkeypatch.setenv("LOOM_SCHEMA_BUDGET", str(budget))
         assert len(text(box)) <= budget
@@ -178,9 +179,9 @@ def test_recall_keeps_to_its_budget_and_names_what_it_left_out(box, me, monkeypa
 
 def test_a_hosts_turns_are_stored_once_and_built_from_but_are_no_evidence(box, model):
     def send(key, words):
-        turns = [HostTurn("user", words), HostTurn("assistant", "You are a pilot.")]
-        with Index(box.vault()) as index:
-            return hand_in(Schemas(Gate(index), "host"), "agent:main/1", key, turns, name="claw", every=2)
+        turns = [HostTurn(role="user", text=words), HostTurn(role="assistant", text="You are a pilot.")]
+        request = Request(box.vault(), Caller.model())
+        return build(request, session="agent:main/1", key=key, turns=turns, set="claw", every=2).json()
 
     assert [(each["stored"], each["task"]) for each in (send("a", LISBON), send("a", LISBON))] == [(2, None), (0, None)]
     assert send("b", "Good day.")["task"] == send("c", "Bye.")["task"] is not None
