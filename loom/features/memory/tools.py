@@ -22,7 +22,7 @@ def memory_read(
         if not path:
             return stores.documents(folder, MOST_DOCUMENTS)
         path = stores.note(path).path
-    page: dict[str, Any] = read.function(session, path, offset)
+    page = read(session, path, offset)
     if not offset:
         usage.record_use(session.vault, session.actor, [path])
     return page
