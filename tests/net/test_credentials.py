@@ -8,6 +8,7 @@ import pytest
 from loom.core.settings import load_settings
 from loom.core.settings.addresses import secret_sent_to
 from loom.core.settings.fields import all_fields
+from loom.core.settings.sources import configured_secrets
 from loom.core.settings.store import save_settings, settings_file
 from loom.features.accounts.account import with_answers
 from loom.net import token_store
@@ -130,7 +131,7 @@ def test_an_mcp_server_that_needs_no_key_is_not_sent_that_of_the_last_one(strang
 @pytest.mark.parametrize(("address", "password"), [("other@Example.org", "saved-password"), ("me@example.net", "")])
 def test_a_mail_password_is_kept_only_for_the_same_provider(address, password):
     save_settings({"mail_address": "me@example.org", "mail_password": "saved-password"})
-    assert with_answers(load_settings(), {"mail_address": address}).mail_password == password
+    assert with_answers(load_settings(), {"mail_address": address}).value("mail_password") == password
 
 
 def test_every_secret_is_tied_to_an_address():
@@ -182,3 +183,25 @@ def test_a_variable_takes_no_stored_secret_to_another_server(monkeypatch, addres
     monkeypatch.setenv(f"LOOM_{address.upper()}", another(address) + "1")
     monkeypatch.setenv(f"LOOM_{secret.upper()}", "beside-it")
     assert load_settings().value(secret) == "beside-it"
+
+
+@pytest.mark.parametrize("is_broken", [False, True])
+@pytest.mark.parametrize("place", ["variable", "env file", "top level", "env", "secrets"])
+def test_the_secret_parts_of_a_value_are_found_wherever_it_stands(monkeypatch, place, is_broken):
+    feed, file = "https://cal.example.org/a1b2c3d4e5f6g7h8i9j0k1/basic.ics", "~/Timetable.ics"
+    value, stored = f"{feed},{file}", {"secrets": {"LOOM_GITHUB_TOKN": "misspelt-secret"}}
+    settings_file().parent.mkdir(parents=True, exist_ok=True)
+    monkeypatch.setenv("LOOM_CALENDAR_ICS", value if place == "variable" else "overriding.ics")
+    if place == "env file":
+        settings_file().with_name("env").write_text(f"LOOM_CALENDAR_ICS={value}\n")
+    elif place == "top level":
+        stored["calendar_ics"] = [feed, file]
+    elif place != "variable":
+        stored.setdefault(place, {})["LOOM_CALENDAR_ICS"] = value
+    if is_broken:
+        stored["daily_budget"] = "plenty"
+    settings_file().write_text(json.dumps(stored))
+
+    secrets = configured_secrets() if is_broken else load_settings().secrets
+    assert {feed, "a1b2c3d4e5f6g7h8i9j0k1", "misspelt-secret"} <= set(secrets)
+    assert not any("Timetable" in secret for secret in secrets)
