@@ -25,6 +25,7 @@ from loom.vault.scan import expect_several_scans
 from loom.vault.vault import Vault
 from loom.work.complaints import WAITING
 from loom.work.outbox import show_messages
+from loom.work.process import stop_gracefully
 from loom.work.steps import TASKS_WORKER, all_workers, enabled_workers, steps_for
 from loom.work.worker import RETRIED, Worker, log_line, outcome_of
 
@@ -63,7 +64,7 @@ def worker(
         return _work_once(terminal, name, lists_items=not terminal.as_json)
     from loom.work import resident  # it loads the file watcher
 
-    resident.stop_gracefully()
+    stop_gracefully()
     if supervised:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
     resident.watch(terminal, name, partial(_tell_while_watching, terminal), greet=not supervised)
@@ -83,7 +84,6 @@ def builder(terminal: Terminal, *, watch: Watch = False) -> Result | None:
 def up(terminal: Terminal) -> None:
     """Run the workers in the foreground."""
     from loom.run.supervisor import supervise
-    from loom.work.resident import stop_gracefully
 
     terminal.vault.require_home()
     names = enabled_workers(terminal.settings)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from loom.vault.vault import Vault
-from loom.work.launching import loom_command
+from loom.work.process import loom_command
 
 LONGEST_PAUSE_SECONDS = 60
 GRACE_SECONDS = 15

@@ -20,7 +20,7 @@ from loom.net.token_store import tokens_folder
 from loom.run.logs import log_file
 from loom.shipped import shipped
 from loom.vault.vault import Vault
-from loom.work.launching import loom_command
+from loom.work.process import loom_command
 from loom.work.steps import is_listener
 
 MARK = "Written by `loom service install`, which overwrites it."

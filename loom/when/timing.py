@@ -36,17 +36,17 @@ class Once(NamedTuple):
         return slot if (slot := _on_the_wall(self.wall)).at <= now else None
 
 
-class Every(NamedTuple):
-    interval: timedelta
+class Interval(NamedTuple):
+    length: timedelta
 
     def after(self, moment: datetime, since: datetime) -> Slot | None:
-        return self._slot(since, max(0, (moment - since) // self.interval) + 1)
+        return self._slot(since, max(0, (moment - since) // self.length) + 1)
 
     def latest(self, now: datetime, since: datetime) -> Slot | None:
-        return self._slot(since, count) if (count := (now - since) // self.interval) > 0 else None
+        return self._slot(since, count) if (count := (now - since) // self.length) > 0 else None
 
     def _slot(self, since: datetime, count: int) -> Slot:
-        at = since.astimezone(UTC) + count * self.interval
+        at = since.astimezone(UTC) + count * self.length
         return Slot(at, at.isoformat())
 
 
@@ -65,7 +65,7 @@ class Weekly(NamedTuple):
         return (_on_the_wall(datetime.combine(day, self.clock)) for day in dates if day.weekday() in self.days)
 
 
-Timing = Once | Every | Weekly
+Timing = Once | Interval | Weekly
 
 
 def parse_timing(spec: str) -> Timing:
@@ -109,7 +109,7 @@ def _parse(spec: str) -> Timing:
     if once := re.fullmatch(rf"(?:once )?(?P<date>2\d{{3}}-\d\d-\d\d)[ t]{CLOCK}", spec):
         return Once(datetime.combine(date.fromisoformat(once["date"]), clock_of(once)))
     if every := re.fullmatch(r"every (?:0*([1-9]\d{0,3}) ?)?([a-z]+)", spec):
-        return Every(timedelta(seconds=int(every[1] or 1) * _only(UNITS, every[2])))
+        return Interval(timedelta(seconds=int(every[1] or 1) * _only(UNITS, every[2])))
     weekly = re.fullmatch(rf"(?:every |weekly |on )?(?P<days>[a-z, -]+) {CLOCK}", spec)
     if weekly and (days := weekdays_in(weekly["days"])):
         return Weekly(days, clock_of(weekly))

@@ -24,7 +24,7 @@ EMBED = re.compile(rf"[ \t]*> \[!loom\] Private\r?\n[ \t]*> !\[\[[^\[\]\n]*{CALL
 
 
 def holders(index: Index) -> list[str]:
-    """The notes of memory and the wiki that have words of Loom's, and that the shelter does not take."""
+    """List the notes of memory and the wiki that have words of Loom's, and that the shelter does not take."""
     folders = [index.vault.layout[name] for name in ("memory", "wiki")]
     mixed = set(index.with_looms_text()).difference(index.having("written-by", "loom"), index.having(SOURCE_HASH))
     return sorted(path for path in mixed if is_note(path) and any(is_under(path, folder) for folder in folders))
@@ -60,7 +60,7 @@ def sort_out(judge: Judge, path: str) -> int:
 
 
 def made_whole(vault: Vault, note: Note) -> Note:
-    """A note with the callouts that were put away back in it. It is for the owner to read, and not to be saved."""
+    """Fill a note's private callouts back in. The result is for the owner to read, and not to be saved."""
     embeds = ((embed, found[1]) for found in _callouts(note) if (embed := EMBED.match(note.text, found.start())))
     return note.with_splices(
         Splice(*embed.span(), _indented(kept.text, indent)) for embed, indent in embeds if (kept := _kept(vault, embed))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from loom.bus.item import CLOCK_SLACK, moment
 from loom.vault.note import Note
-from loom.when.timing import Every, Once, Slot, Timing
+from loom.when.timing import Interval, Once, Slot, Timing
 
 
 class Firings(NamedTuple):
-    """The fields are the note's properties. Where two readings of a clock are possible, a reminder comes again."""
+    """What a schedule's note records of its firings. Where a clock can be read in two ways, a reminder comes again."""
 
     since: datetime  # when the present `when` came into force
     last: datetime | None = None  # the slot that fired last
@@ -36,7 +36,7 @@ class Firings(NamedTuple):
         return max(filter(None, (self.since, self.last, self.last_fired))) > now + CLOCK_SLACK
 
     def as_of(self, timing: Timing, now: datetime) -> "Firings":
-        """Put right for a clock that has gone back."""
+        """Correct the record for a clock that has gone back."""
         if not self.is_ahead_of(now):
             return self._replace(set_back=None)
         if isinstance(timing, Once):
@@ -54,7 +54,7 @@ class Firings(NamedTuple):
         return unsure
 
     def maybe_skipped(self, timing: Timing, now: datetime) -> Slot | None:
-        """The latest slot, when the clock has just gone back past several firings. It may have been ahead for those."""
+        """Give the latest slot if the clock has just gone back past several firings. It may have been ahead then."""
         if self.set_back or isinstance(timing, Once) or (self.last_but_one or now) <= now:
             return None
         return slot if (slot := timing.latest(now, self.since)) and slot.at > self.since else None
@@ -63,7 +63,7 @@ class Firings(NamedTuple):
         return Firings(since, restarts=self.restarts + 1)
 
     def due(self, timing: Timing, now: datetime) -> Slot | None:
-        """The latest slot that has come and not fired. Any before it are passed over."""
+        """Give the latest slot that has come and not fired. Any before it are passed over."""
         slot = timing.latest(now, self._origin(timing))
         if slot and isinstance(timing, Once):
             return slot if slot.at != self.last else None
@@ -83,12 +83,12 @@ class Firings(NamedTuple):
 
     @property
     def _start(self) -> datetime:
-        """Slots up to here have had their turn."""
+        """The time up to which the slots have had their turn."""
         return self.set_back or max(self.since, self.last or self.since)
 
     def _origin(self, timing: Timing) -> datetime:
-        """`since`, or a time before the set-back that keeps an interval in step."""
+        """Give `since`, or a time before the set-back that keeps an interval in step."""
         if not self.set_back or self.since <= self.set_back:
             return self.since
-        step = timing.interval if isinstance(timing, Every) else timedelta(seconds=1)
+        step = timing.length if isinstance(timing, Interval) else timedelta(seconds=1)
         return self.since + (self.set_back - self.since) // step * step

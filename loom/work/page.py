@@ -22,12 +22,13 @@ LINE = re.compile(r"[^\r\n]+")
 
 
 def ticked_for_undo(page: Note) -> list[str]:
+    """List the changes whose Undo box is ticked."""
     lines = END.split(page.text)[0].splitlines()
     return [id for line in lines if (box := box_in(line)) and box.is_ticked and (id := _undone_by(line))]
 
 
 def typed_lines(page: Note) -> list[str]:
-    """The owner's lines within Loom's part."""
+    """List the owner's lines within Loom's part."""
     if not (end := END.search(page.text, page.front.body_start)):
         return []
     known, lines = set(end[1].split()), page.text[page.front.body_start : end.start()].splitlines()
@@ -35,7 +36,7 @@ def typed_lines(page: Note) -> list[str]:
 
 
 def looms_lines(page: Note) -> list[tuple[int, int]]:
-    """Where the lines are that Loom wrote. A note that is no page has none."""
+    """Find the lines that Loom wrote. A note that is no page has none."""
     if page.get("loom").lower() != "page" or not (end := END.search(page.text, page.front.body_start)):
         return []
     typed, lines = set(typed_lines(page)), LINE.finditer(page.text, page.front.body_start, end.start())
@@ -51,7 +52,7 @@ def read_page(vault: Vault, path: str) -> Note | None:
 
 
 def write_page(vault: Vault, path: str, before: Note | None, content: str) -> bool:
-    """Returns whether it changed. Raises `Conflict` if it is no longer `before`, as when a box was just ticked."""
+    """Rewrite Loom's part, and return whether it changed. Raises `Conflict` if the note is no longer `before`."""
     content = vault.redact(content).strip()
     sums = " ".join(dict.fromkeys(_checksum(line) for line in content.splitlines() if line.strip()))
     ours = f"{content}\n\n%%Loom rewrites what is above this line. {sums}%%\n"
@@ -67,13 +68,13 @@ def write_page(vault: Vault, path: str, before: Note | None, content: str) -> bo
 
 
 def _undone_by(line: str) -> str:
-    """The id of the change, if the line is an Undo box."""
+    """Give the id of the change, if the line is an Undo box."""
     box = box_in(line)
     return "".join(HIDDEN_ID.findall(line)[-1:]) if box and box.says("Undo") else ""
 
 
 def _checksums(line: str) -> Iterator[str]:
-    """Those of the line, and of each line that a formatter may have made it from."""
+    """Give the checksum of the line, and of each line that a formatter may have made it from."""
     yield _checksum(line)
     yield _checksum(line := plainly_spaced(line))
     if heading := re.fullmatch(r"#{1,6} (.+?)(?: #+)?", line):

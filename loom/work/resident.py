@@ -1,7 +1,6 @@
 """Keep a worker running until it is told to stop."""
 
 import math
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from loom.bus.queue import Queue
 from loom.core.errors import LoomError, Refused, explain
 from loom.operation.terminal import Terminal
 from loom.vault.watch import Watcher
+from loom.work.process import stop_gracefully
 from loom.work.steps import listening, steps_for
 from loom.work.worker import Chore, Duty, Worker, log_line
 
@@ -18,7 +18,6 @@ RESCAN_SECONDS = 10  # sync tools and network drives change files without any ev
 BURST_SECONDS = 0.05  # one save is several events
 TURN_SECONDS = 2
 REST_PER_CPU_SECOND = 25
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 
 OnFinish = Callable[[Queue, Item], None]
 
@@ -32,19 +31,6 @@ def watch(terminal: Terminal, name: str, on_finish: OnFinish | None = None, *, g
     while True:
         _watch_until_settings_change(terminal, name, on_finish or (lambda *done: terminal.say(log_line(*done))))
         _wait_for_settings(terminal)
-
-
-def stop_gracefully() -> None:
-    """Make the signals to stop end the process with success."""
-    for number in STOP_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
-
-
-def _stop(*_: object) -> None:
-    for number in STOP_SIGNALS:  # a second one would cut short the handing back
-        signal.signal(number, lambda *_: None)
-    sys.exit(0)
 
 
 def _watch_until_settings_change(terminal: Terminal, name: str, on_finish: OnFinish) -> None:
@@ -114,7 +100,10 @@ class Paced:
 
 
 def work_while(worker: Worker, goes_on: Callable[[], bool], tell: Callable[[str], None]) -> None:
-    """`goes_on` is asked before each pass and each item. A notice is told once, however long its cause lasts."""
+    """Work whenever a file changes or a time comes, asking `goes_on` before each pass and each item.
+
+    A notice is told once, however long its cause lasts.
+    """
     worker.steps = steps = [Paced(step, goes_on) for step in worker.steps]
     told: set[str] = set()
     vault = worker.vault

@@ -23,7 +23,7 @@ from loom.vault.vault import Vault
 from loom.when.timing import FORMS, Slot, Timing, parse_timing
 from loom.work.firings import Firings
 from loom.work.payloads import trimmed
-from loom.work.tasks import REMINDER, add_task, task_queue
+from loom.work.tasks import PROMPT, REMINDER, add_task, task_queue
 from loom.work.worker import Worker
 
 LATE_AFTER = timedelta(minutes=5)
@@ -42,7 +42,7 @@ class Schedule(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return self.item.note.get("kind").lower() or ("prompt" if self.item.note.get("skill") else REMINDER)
+        return self.item.note.get("kind").lower() or (PROMPT if self.item.note.get("skill") else REMINDER)
 
     @property
     def paused(self) -> bool:
@@ -60,7 +60,7 @@ class Schedule(NamedTuple):
         return parse_timing(self.when)
 
     def since(self, now: datetime) -> datetime:
-        """When the present `when` came into force. Slots before that never fire."""
+        """Say when the present `when` came into force. Slots before that never fire."""
         return (self.item.note.get("since_when") == self.when and moment(self.item.note.get("since"))) or now
 
     def firings(self, now: datetime) -> Firings:
@@ -73,11 +73,11 @@ class Schedule(NamedTuple):
         return firings.due(self.timing, now) or firings.upcoming(self.timing, now)
 
     def likeness(self, text: str = "") -> tuple[object, ...]:
-        """What a copy has in common with its original."""
+        """Give what a copy has in common with its original."""
         return self.does(text), self.private, *self.when.lower().split()
 
     def does(self, text: str = "") -> str:
-        """A digest of all that a firing does. It is the same for a copy under any name."""
+        """Make a digest of all that a firing does. It is the same for a copy under any name."""
         passed = [self.item.note.get(key) for key in PASSED_TO_TASK]
         return id_for(self.kind, trimmed(text or self.item.text).split(), passed)
 
@@ -102,7 +102,7 @@ class Schedules:
         self.vault = vault
 
     def all(self) -> list[Schedule]:
-        """Each schedule once. A copy counts only when the owner has edited it into another."""
+        """List each schedule once. A copy counts only when the owner has edited it into another."""
         return [original for original, *_ in self._with_copies()]
 
     def _with_copies(self) -> list[list[Schedule]]:
@@ -117,31 +117,28 @@ class Schedules:
         return sorted(alike.values(), key=lambda each: each[0].item.path)
 
     def _notes(self) -> list[Schedule]:
-        """Originals come before their copies, whose names are longer or no longer end in an id."""
+        """Read the notes, originals before their copies, whose names are longer or no longer end in an id."""
         found: dict[str, Schedule] = {}
-        for entry in sorted(self.entries(), key=lambda entry: (entry.dropped, len(entry.file.name), entry.file)):
-            path, id = self.vault.relative(entry.file), id_anywhere_in(entry.file.name) or id_for(entry.file.name)
-            id = id_for(path) if id in found else id
-            try:
-                note = _parsed(path, files.read_note(entry.file))
-                found[id] = Schedule(Item(id, "", note), self._is_private(note))
-            except FileNotFoundError:
-                continue
-            except (UsageError, OSError) as error:
-                found[id] = Schedule(Item(id, "", Note.from_text(path, "")), True, explain(error))
+        with Judge(self.vault) as judge:
+            for entry in sorted(self.entries(), key=lambda entry: (entry.dropped, len(entry.file.name), entry.file)):
+                path, id = self.vault.relative(entry.file), id_anywhere_in(entry.file.name) or id_for(entry.file.name)
+                id = id_for(path) if id in found else id
+                try:
+                    note = _parsed(path, files.read_note(entry.file))
+                    found[id] = Schedule(Item(id, "", note), judge.bookkeeping.request(note) is PRIVATE)
+                except FileNotFoundError:
+                    continue
+                except (UsageError, OSError) as error:
+                    found[id] = Schedule(Item(id, "", Note.from_text(path, "")), True, explain(error))
         return list(found.values())
 
-    def _is_private(self, note: Note) -> bool:
-        with Judge(self.vault) as judge:
-            return judge.bookkeeping.request(note) is PRIVATE
-
     def entries(self) -> list[Entry]:
-        """The notes, by the rules of a queue's folder: no hidden ones, conflict copies or ones only just made."""
+        """List the notes as a queue would: no hidden ones, conflict copies or ones only just made."""
         parent, _, name = self.vault.layout["schedules"].rpartition("/")
         return Queue(self.vault, "schedules", parent or ".").entries(name)
 
     def find(self, id: str, *, public: bool = False) -> Schedule:
-        """With `public`, a private schedule counts as not there."""
+        """Find a schedule by its id. With `public`, a private one counts as not there."""
         shown = [each for each in self.all() if not (public and each.private)]
         return pick(shown, id, "schedule", "`loom jobs list` shows them.", id_of=lambda each: each.item.id)
 
@@ -159,8 +156,8 @@ class Schedules:
         note = Note.from_text(
             f"{self.vault.layout['schedules']}/{name_with_id(text, id)}", compose(values, f"{text}\n")
         )
-        added = Schedule(Item(id, "", note), self._is_private(note))
         with Judge(self.vault) as judge:
+            added = Schedule(Item(id, "", note), judge.bookkeeping.request(note) is PRIVATE)
             names_private = judge.bookkeeping.item(note) is PRIVATE
         if names_private:
             note.path = f"{self.vault.layout['schedules']}/{PRIVATE_FOLDER}/{name_with_id(text, id)}"
@@ -204,7 +201,7 @@ class Schedules:
         self.note_firings(schedule, after)
 
     def _file_task(self, schedule: Schedule, slot: Slot, restarts: int) -> None:
-        """The task's id comes from the slot and what it does, so no crash, copy or backup can have it done twice."""
+        """File a slot's task. Its id comes from the slot and what it does, so that it is never done twice."""
         note, now = schedule.item.note, self.vault.now()
         first_missed = schedule.firings(now).first_missed(schedule.timing) or slot
         is_late = now - min(first_missed.at, slot.at) > LATE_AFTER

@@ -46,7 +46,7 @@ Doubted = dict[str, str]
 """The records and items that were put away on a doubt, each with a digest of its words at the time."""
 
 Redraw = Callable[[Vault], None]
-"""Draws a page anew that may show a note which is private now."""
+"""A function that draws a page anew that may show a note which is private now."""
 
 
 class Memo(NamedTuple):
@@ -67,6 +67,7 @@ def tell_of_missing_folder(worker: Worker) -> None:
 
 
 def chore(worker: Worker, redraw: Sequence[Redraw]) -> None:
+    """Sweep as a worker's step, so that a problem is a notice and stops nothing else."""
     try:
         for problem in sweep(worker.vault, redraw):
             worker.notice(problem)
@@ -75,7 +76,7 @@ def chore(worker: Worker, redraw: Sequence[Redraw]) -> None:
 
 
 def sweep(vault: Vault, redraw: Sequence[Redraw] = ()) -> list[str]:
-    """Returns what could not be moved, and why. `redraw` is called whenever other notes are private than before."""
+    """Put private files away, and redraw if other notes are private than before. Returns what could not be moved."""
     vault.require_home()
     memo, started = vault.cache_folder / MEMO, time.time()
     with vault.lock("sweep"):
@@ -103,7 +104,7 @@ def _unindexed(vault: Vault) -> list[str]:
 
 
 def _has_changed(paths: list[str], since: float) -> bool:
-    """Whether any of these files or folders, or anything in them, has been written or renamed since."""
+    """Tell whether any of these files or folders, or anything in them, has been written or renamed since."""
     for path in paths:
         with suppress(OSError):
             if os.stat(path).st_ctime >= since:
@@ -117,7 +118,7 @@ def _has_changed(paths: list[str], since: float) -> bool:
 
 
 def last_state(vault: Vault) -> bytes:
-    """It changes whenever a sweep finds that other notes are private than before."""
+    """Give a value that changes whenever a sweep finds that other notes are private than before."""
     return (files.read(vault.cache_folder / MEMO) or b"").partition(b",")[0]
 
 
@@ -153,7 +154,7 @@ class Sweep:
         return self
 
     def _bring_back_doubted(self) -> None:
-        """One that was written in meanwhile stays, since the owner may have trusted the folder."""
+        """Bring back what is public again, unless the owner wrote in it meanwhile, trusting the private folder."""
         doubted = self._doubted
         for path in [path for path, words in doubted.items() if not words or words != self._words_in(path)]:
             del doubted[path]
@@ -197,7 +198,7 @@ class Sweep:
                 self.problems.append(f"A private callout of Loom's could not be put away. {explain(error)}")
 
     def _private_bookkeeping(self) -> Iterator[tuple[Queue | None, str, str, Standing]]:
-        """Each with its queue, and the folder that gets a private one."""
+        """List the records and items to put away, each with its queue and the folder that gets a private subfolder."""
         vault, layout = self.vault, self.vault.layout
         queues = self._queues()
         places: list[tuple[Queue | None, str]] = [(None, layout["history"]), (None, layout["schedules"])]

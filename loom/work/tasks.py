@@ -1,4 +1,4 @@
-"""The queue of long jobs. An item's `kind` picks its handler, and its `reply_to` says who hears of the result."""
+"""The queue of tasks. An item's `kind` picks its handler, and its `reply_to` says who hears of the result."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -12,6 +12,7 @@ from loom.core.caller import Caller
 from loom.core.errors import UsageError
 from loom.core.feature import DecisionKind, Op, Task
 from loom.core.parameters import parameters_of
+from loom.core.settings.fields import all_fields
 from loom.operation.display import as_markdown
 from loom.operation.request import TERMINAL, Request, perform
 from loom.privacy.gate import Gate
@@ -29,8 +30,11 @@ PROMPT = "prompt"  # also what a plain note in the folder is
 
 
 class TaskKind(NamedTuple):
+    """How the tasks of one kind are done, whichever sort of declaration names it."""
+
     handle: Callable[[Vault, Item], Outcome]
     needs_model: bool = False
+    switch: tuple[str, ...] = ()
 
 
 def lazily(module: str, function: str) -> Callable[[Vault, Item], Outcome]:
@@ -60,23 +64,21 @@ def declared_kinds() -> dict[str, TaskKind]:
     kinds = {}
     for feature in registry.features():
         for task in (*feature.tasks, *feature.upkeep):
-            kinds[task.kind] = TaskKind(partial(_handle, task), task.needs_model)
+            kinds[task.kind] = TaskKind(partial(_handle, task), task.needs_model, task.switch)
         for op in feature.operations:
             if op.task:
-                kinds[op.task] = TaskKind(partial(_perform_queued, op), op.needs_model)
+                kinds[op.task] = TaskKind(partial(_perform_queued, op), op.needs_model, op.switch)
     for name, declared in registry.decision_kinds().items():
-        kinds[name] = TaskKind(partial(_carry_out, declared), declared.needs_model)
+        kinds[name] = TaskKind(partial(_carry_out, declared), declared.needs_model, declared.switch)
     return kinds
 
 
 def _carry_out(declared: DecisionKind, vault: Vault, item: Item) -> Outcome:
-    _require_on(vault, declared.switch)
     outcome: Outcome = declared.load().work(vault, item)
     return outcome
 
 
 def _handle(task: Task, vault: Vault, item: Item) -> Outcome:
-    _require_on(vault, task.switch)
     outcome: Outcome = task.load()(vault, item)
     return outcome
 
@@ -94,7 +96,6 @@ class _Queued(Request):
 
 
 def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
-    _require_on(vault, op.switch)
     if op.needs_model:
         with Gate(vault) as gate:
             gate.require_item(item.note, "This request")
@@ -115,12 +116,6 @@ def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
     return reported(vault, item, text, request.caller.read)
 
 
-def _require_on(vault: Vault, switch: tuple[str, ...]) -> None:
-    """Fail a task whose feature is off at once, since trying again would not switch it on."""
-    if not vault.settings.is_on(*switch):
-        raise UsageError(f"This task needs LOOM_{switch[0].upper()}=1. Set that, and then retry it.")
-
-
 def every_task(vault: Vault) -> Duty:
     """Make the step that does tasks of any kind."""
     return task_duty(vault, import_module("loom.app").kinds() | declared_kinds())  # UNDECLARED
@@ -131,12 +126,15 @@ def task_duty(vault: Vault, kinds: Mapping[str, TaskKind]) -> Duty:
         return kinds.get(item.note.get("kind").lower() or PROMPT)
 
     def handle(item: Item) -> Outcome:
-        if kind := kind_of(item):
-            return kind.handle(vault, item)
-        raise UsageError(f"There is no task of kind {item.note.get('kind')!r}. Use one of: {', '.join(kinds)}.")
+        if not (kind := kind_of(item)):
+            raise UsageError(f"There is no task of kind {item.note.get('kind')!r}. Use one of: {', '.join(kinds)}.")
+        if not vault.settings.is_on(*kind.switch):  # it fails at once, since trying again would not switch it on
+            setting = all_fields()[kind.switch[0]].to_switch_on
+            raise UsageError(f"This task needs {setting}. Set that, and then run `loom queue retry {item.id}`.")
+        return kind.handle(vault, item)
 
     def needs_model(item: Item) -> bool:
-        return bool((kind := kind_of(item)) and kind.needs_model)
+        return bool((kind := kind_of(item)) and kind.needs_model and vault.settings.is_on(*kind.switch))
 
     def is_scheduled(item: Item) -> bool:
         return bool(item.note.get("schedule"))

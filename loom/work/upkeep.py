@@ -39,7 +39,7 @@ def reminder_steps(vault: Vault) -> list[Duty | Chore]:
 
 
 def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
-    """Each kind gets its schedule note the first time that it has work. From then on the note decides."""
+    """File the upkeep that is due. A kind gets its schedule note when it first has work, and then the note decides."""
     vault, schedules = worker.vault, Schedules(worker.vault)
     # Looking for work can be slow, and reminders wait for the schedules lock, so that is held only to fire.
     with vault.lock("upkeep"):

@@ -7,20 +7,22 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from loom.agent import budget, usage_limit
 from loom.bus import copies, performed
 from loom.bus.item import Item, failure_section, moment, result_section
-from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, WORKING, Entry, Queue
-from loom.bus.queue import FINISHED_AS as FINISHED_AS
+from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, FINISHED_AS, WORKING, Entry, Queue
 from loom.changes import journal
 from loom.core.errors import Conflict, LoomError, ModelUnavailable, Refused, Unavailable, UsageError, explain
 from loom.vault import files
 from loom.vault.vault import Vault
-from loom.work import retries
 
 MAX_ATTEMPTS = 5
+FIRST_BACKOFF_SECONDS = 30
+LONGEST_OUTAGE_PAUSE_SECONDS = 60
 ONE_SHOT_QUIET_SECONDS = 2
 ONE_SHOT_PATIENCE_SECONDS = 5
 TOLD_IN_EVENT = ("outcome", "complaint", "change", "proposal")  # these tie the events of one story together
@@ -31,12 +33,16 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Outcome(NamedTuple):
+    """The state that a handler leaves an item in, and what it adds to the item's note."""
+
     state: str = DONE
     properties: Mapping[str, Any] = {}
     text: str = ""
 
 
 class Duty(NamedTuple):
+    """A step that takes the items of one queue, and runs a handler on each."""
+
     queue: Queue
     handle: Callable[[Item], Outcome]
     needs_model: Callable[[Item], bool] = lambda item: False
@@ -47,7 +53,7 @@ class Duty(NamedTuple):
 
 
 Chore = Callable[["Worker"], None]
-"""A step that looks for what the owner did in a note, or what the clock has made due."""
+"""A step that has no queue. It looks for what the owner did in a note, or what the clock has made due."""
 
 
 def finish(queue: Queue, item: Item, outcome: Outcome) -> Item:
@@ -63,6 +69,8 @@ def finish(queue: Queue, item: Item, outcome: Outcome) -> Item:
 
 
 class Worker:
+    """Runs its steps in order, pass after pass, until a pass finds nothing to do."""
+
     def __init__(self, vault: Vault, steps: Sequence[Duty | Chore], quiet: float = ONE_SHOT_QUIET_SECONDS) -> None:
         self.vault, self.steps, self.quiet = vault, steps, quiet
         self.counts: Counter[tuple[str, str]] = Counter()  # by queue, and the state that items went to
@@ -74,7 +82,7 @@ class Worker:
         self.settles_in = math.inf
         self.due_in = math.inf
         self._item_due_in = math.inf
-        self._model_wait = retries.ModelWait(vault)
+        self._model_wait = _ModelWait(vault)
         self._without_copies: dict[str, set[Path]] = {}  # by queue
 
     def run_once(self) -> None:
@@ -107,7 +115,7 @@ class Worker:
             step(self)
 
     def has_settled(self, entry: Entry) -> bool:
-        """Whether the owner has stopped typing in a note. If not, the worker looks again when they may have."""
+        """Tell whether the owner has stopped typing in a note. If not, the worker looks again when they may have."""
         seconds = entry.seconds_to_settle(self.quiet)
         if seconds:
             self.settles_in = min(self.settles_in, seconds + 0.05)
@@ -158,7 +166,7 @@ class Worker:
         return waiting
 
     def _work_on(self, duty: Duty, entry: Entry) -> bool | None:
-        """Returns whether the item is out of the way, or None if no item may be started now."""
+        """Try one item. Returns whether it is out of the way, or None if no item may be started now."""
         queue = duty.queue
         ended = self.counts[queue.name, DONE] + self.counts[queue.name, FAILED]
         try:
@@ -215,7 +223,9 @@ class Worker:
                 return self._finish(queue, item, Outcome(item.note.get(FINISHED_AS)))
             if was_cut_off and item.number("attempts") + 1 >= MAX_ATTEMPTS:
                 raise LoomError("Its worker stopped each time that it worked on this item.")
-            attempts = item.number("attempts") + was_cut_off
+            attempts = item.number("attempts")
+            if was_cut_off:
+                attempts += 1
             if was_cut_off or item.note.get(FINISHED_AS):
                 item = queue.update(item, {"attempts": attempts or None, FINISHED_AS: None})
             self._finish(queue, item, self._handle(duty, item))
@@ -225,7 +235,7 @@ class Worker:
             self.deferred += 1
             queue.move(item, queue.ready)
         except Unavailable as error:
-            self._look_again_in(retries.wait_out(queue, item, error))
+            self._look_again_in(_wait_out(queue, item, error))
             self.notice(str(error))
         except Exception as error:
             self._retry_or_fail(duty, item, error)
@@ -259,7 +269,7 @@ class Worker:
                     duty.on_failure(item, reason)
                 self._finish(queue, item, failure(reason, attempts=attempts))
             else:
-                retries.back_off(queue, item, attempts, reason)
+                _back_off(queue, item, attempts, reason)
                 self.counts[queue.name, RETRIED] += 1
         except (Refused, PermissionError):  # the note itself cannot take the count or the reason
             self._finish(queue, item, Outcome(FAILED))
@@ -272,7 +282,7 @@ class Worker:
 
 
 def _read_only_folder(queue: Queue) -> PermissionError | None:
-    """Looked for before any item is taken, so that it costs no attempt and no model call, and is told once."""
+    """Find a folder of the queue that cannot be written, before that costs an attempt or a model call."""
     for state in queue.states:
         folder = queue.state_folder(state)
         folder = folder / f"{queue.vault.now():%Y-%m}" if state in FILED_BY_MONTH else folder
@@ -294,3 +304,51 @@ def outcome_of(item: Item) -> str:
 def log_line(queue: Queue, item: Item) -> str:
     """Say what became of an item without its words, since a service's log is no place for them."""
     return f"{queue.name} {item.id} {outcome_of(item)}"
+
+
+def _back_off(queue: Queue, item: Item, attempts: int, reason: str) -> None:
+    not_before = queue.vault.now() + timedelta(seconds=FIRST_BACKOFF_SECONDS * 4 ** (attempts - 1))
+    queue.update(item, {"attempts": attempts, "not_before": not_before.isoformat(timespec="seconds")})
+    queue.move(item, queue.ready)
+    queue.announce(item, queue.name, "item.retry", reason=reason)
+
+
+def _wait_out(queue: Queue, item: Item, error: Unavailable) -> float:
+    """Put an item off during an outage, which costs no attempt. Returns the seconds until the next try."""
+    outages = item.number("outages")
+    seconds: float = min(error.retry_seconds, 86400) or min(2 ** min(outages, 10) / 2, LONGEST_OUTAGE_PAUSE_SECONDS)
+    not_before = (queue.vault.now() + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
+    queue.move(queue.update(item, {"outages": outages + 1, "not_before": not_before}), queue.ready)
+    return seconds
+
+
+class _ModelWait:
+    """A pause in using a model that is down or out of budget, and in trying the items that found it so."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self._until = 0.0
+        self._handed_back: set[str] = set()
+
+    @property
+    def is_on(self) -> bool:
+        return time.monotonic() < self._until
+
+    def begin(self, error: ModelUnavailable, item: Item | None = None) -> None:
+        if not self.is_on:
+            self._handed_back.clear()
+        if item:
+            self._handed_back.add(item.id)
+        # Capped, because the monotonic clock stands still while the machine sleeps.
+        self._until = time.monotonic() + min(max(error.retry_seconds, 60), 600)
+
+    def holds(self, item: Item) -> bool:
+        return self.is_on and item.id in self._handed_back
+
+    def allows_a_run(self) -> bool:
+        """Tell whether a model may be used now. Raises `ModelUnavailable` if a wait has to begin."""
+        if self.is_on:
+            return False
+        allowance = budget.allowance(self.vault)
+        usage_limit.check(self.vault)
+        return bool(allowance)

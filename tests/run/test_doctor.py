@@ -110,7 +110,8 @@ def test_features_are_examined_at_the_same_time(box, monkeypatch):
     check = Check("slow", "checks:slow")
     check.load = lambda: lambda vault: [doctor.Finding("ok", f"{both.wait()}")]
     monkeypatch.setattr(doctor, "rows", lambda: {"one": [check], "other": [check]})
-    assert sorted(found.message for _, found in doctor.examine(box.vault())) == ["0", "1"]
+    found = dict(doctor.examine(box.vault()))
+    assert {found["one"].message, found["other"].message} == {"0", "1"}
 
 
 def test_the_example_settings_are_valid():

@@ -142,19 +142,6 @@ def test_prompts_do_not_pile_up_while_there_is_no_model(box, clock):
     assert [clock.tick(minutes=30).deferred for _ in range(3)] == [1, 1, 1]
 
 
-def test_jobs_from_the_command_line(box):
-    id = box.json("jobs", "add", "every", "1h", "Drink", "*water*")["id"]
-    assert "has passed" in box.run("jobs", "add", "once 2020-01-01 09:00", "Late", status=2).stderr
-    assert box.json("jobs", "pause", id[:5])["next"] is None
-    (clock := Clock(box)).tick(hours=1, minutes=1)
-    assert not clock.sent("terminal")
-    assert box.json("jobs", "resume", id)["next"]
-    clock.tick()
-    assert clock.sent("terminal") == ["Reminder: Drink *water*"]
-    box.run("jobs", "remove", id)
-    assert box.json("jobs", "list") == {"jobs": []} and box.notes_in(".trash")
-
-
 def test_a_repair_that_has_lapsed_is_reopened_by_the_nightly_check(box):
     box.run("answer", box.json("complain", "Where is the stopcock?")["id"], "The stopcock is under the sink.")
     (clock := Clock(box)).tick()

@@ -12,7 +12,7 @@ from loom.index.database import vector_cache
 from loom.index.index import Index
 from loom.index.vector_store import missing_contents
 from loom.vault.vault import Vault
-from loom.work.launching import loom_command
+from loom.work.process import loom_command
 from loom.work.worker import Outcome
 
 WAIT_FOR_MODEL = timedelta(hours=6)
