@@ -14,12 +14,14 @@ from loom.vault.vault import Vault
 from loom.work.worker import Chore, Duty, Worker
 
 TASKS_WORKER = "tasks"
+IN_FRONT = ("retrieve", "builder", TASKS_WORKER)  # each of these may leave work for the next
 
 
 def all_workers() -> list[str]:
     """List each worker that a declaration names. The listeners come last, so that one pass sends all that it wrote."""
     names = dict.fromkeys(each.worker for each in _declared() if each.worker != EVERY_WORKER)
-    return sorted(names, key=is_listener)
+    others = sorted((name for name in names if name not in IN_FRONT), key=is_listener)
+    return [*(name for name in IN_FRONT if name in names), *others]
 
 
 def enabled_workers(settings: Settings) -> list[str]:
