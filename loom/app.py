@@ -8,9 +8,7 @@ from loom.features.chat import jobs as chat
 from loom.features.chat.channels import SWITCHES
 from loom.features.garden import upkeep as garden
 from loom.features.garden.stale import STALE
-from loom.features.ingest import uploads
 from loom.features.overview.pages import Pages
-from loom.features.wiki import jobs as wiki
 from loom.vault.vault import Vault
 from loom.work import sweep
 from loom.work.tasks import TaskKind
@@ -43,8 +41,6 @@ FEATURE = Feature(
         Steps("retrieve", "app:answering", first=True),
         #
         #
-        Steps("tasks", "features.ingest.drop:steps"),
-        #
         #
         *(
             Steps(name, "app:sending", listener="features.chat.listener:listening", arguments=[name], switch=switch)
@@ -58,8 +54,6 @@ FEATURE = Feature(
 
 def kinds() -> dict[str, TaskKind]:
     return {
-        **wiki.KINDS,
         **chat.KINDS,
-        **uploads.KINDS,
         **{kind: upkeep.task for kind, upkeep in UPKEEP.items()},
     }

@@ -9,8 +9,6 @@ from loom.core.settings import Settings
 from loom.features.chat import agent as chat
 from loom.features.garden import tools as garden
 from loom.features.garden import why_tool
-from loom.features.ingest import tools as sources
-from loom.features.wiki import tools as wiki
 
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
@@ -20,7 +18,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
     tools = [
         *garden.FOR_SKILLS,
         why_tool.why,
-        *wiki.FOR_SKILLS,
     ]
     return {tool.name: tool for tool in map(Tool.of, tools)} | declared.for_skills(settings)
 
@@ -29,9 +26,7 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
     """A host also gets the tools that start another agent, or that play one of Loom's own."""
     more = [
         chat.chat_command,
-        *sources.TOOLS,
         *garden.FOR_HOSTS,
-        *wiki.FOR_HOSTS,
     ]
     return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
 

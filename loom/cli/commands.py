@@ -10,11 +10,6 @@ class Command(NamedTuple):
 
 GROUPS: dict[str, dict[str, Command]] = {
     "Grow a wiki": {
-        "ingest": Command("ingesting", "Keep files in the vault, and read their text."),
-        "wiki": Command("growing", "Turn raw sources into linked notes."),
-        "research": Command("growing", "Find sources on the web, and build a wiki from them."),
-        "graft": Command("growing", "Add one web page or PDF to a cluster."),
-        "checkpoint": Command("resuming", "Save the discussion so far, or resume one."),
         "why": Command("tracing", "Show what a note rests on, and what rests on it."),
     },
     "Tend": {

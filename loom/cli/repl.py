@@ -16,10 +16,7 @@ class Slash(NamedTuple):
 class Undeclared:
     def __init__(self, call: Any) -> None:
         self.call, self.conversation = call, call.conversation
-        self.commands = {
-            "/research": Slash(self.research, "TOPIC", "Find sources on the web, and build a wiki from them."),
-            "/checkpoint": Slash(self.checkpoint, "[TITLE]", "Save this discussion. With --resume, go on from one."),
-        }
+        self.commands = {}
 
     @property
     def vault(self) -> Vault:
@@ -33,16 +30,3 @@ class Undeclared:
                 raise UsageError(f"Use: {name} {slash.takes}")
             slash.run(rest)
         return bool(slash)
-
-    def research(self, topic: str) -> None:
-        from loom.cli.growing import research_topic
-
-        research_topic(self.call, topic.strip())
-
-    def checkpoint(self, rest: str) -> None:
-        from loom.cli import resuming
-
-        if "--resume" in rest.split():
-            self.conversation.start_afresh(resuming.resume(self.call, rest.replace("--resume", "").strip()))
-        else:
-            resuming.save(self.call, self.conversation.earlier(), rest.strip())

@@ -178,6 +178,8 @@ class Checks(Code):
 class Hook(Enum):
     """The places where one feature adds to the work of another, which need not know of it."""
 
+    SOURCES_STORED = auto()  # (request, cluster's folder): build on the files that were just ingested, as a `Result`
+
     REDRAW = auto()  # (vault): write a page anew, since the set of private notes has changed
 
     DECISION_KIND = auto()  # declared as a `DecisionKind`

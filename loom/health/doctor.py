@@ -5,20 +5,10 @@ from operator import attrgetter
 
 from loom.core.settings.fields import all_fields
 from loom.features.chat.channels import SWITCHES
-from loom.health import chat, extraction
+from loom.health import chat
 from loom.health.feature import Feature
 
 FEATURES = (
-    Feature("extraction", [extraction.converters]),
-    Feature(
-        "mathpix",
-        [extraction.mathpix],
-        lambda settings: (
-            settings.extraction == "mathpix" or (settings.extraction == "auto" and bool(settings.mathpix_app_key))
-        ),
-        "LOOM_EXTRACTION=mathpix",
-        needs=["mathpix_app_id", "mathpix_app_key"],
-    ),
     Feature("cleaner", [], lambda settings: settings.cleaner, "LOOM_CLEANER=1"),
     *(
         Feature(name, [partial(chat.service, name=name)], attrgetter(switch), all_fields()[switch].variable)

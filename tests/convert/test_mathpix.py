@@ -7,8 +7,8 @@ from pypdfium2 import PdfDocument
 
 from loom.convert.extracted import Extracted, Figure
 from loom.convert.mathpix import for_obsidian
-from loom.features.ingest.ingest import extract_attachment, ingest_bytes, ingest_paths
-from loom.health import extraction
+from loom.features.ingest import doctor
+from loom.features.ingest.sources import extract_attachment, ingest_bytes, ingest_paths
 from tests.support.mathpix import STATES, FakeMathpix, error
 from tests.support.samples import pdf, picture, saved
 
@@ -160,8 +160,8 @@ def test_a_mathpix_that_is_out_of_reach_is_named_and_the_typed_pages_are_kept(bo
 
 
 def test_the_doctor_checks_the_keys_for_free(box, mathpix, monkeypatch):
-    assert [found.level for found in extraction.mathpix(box.vault())] == ["ok"]
+    assert [found.level for found in doctor.mathpix(box.vault())] == ["ok"]
     monkeypatch.setenv("LOOM_MATHPIX_APP_KEY", "another-dummy-key")
 
-    assert [found.level for found in extraction.mathpix(box.vault())] == ["fail"] and not mathpix.uploads
-    assert "--with speech" in list(extraction.converters(box.vault()))[-1].message
+    assert [found.level for found in doctor.mathpix(box.vault())] == ["fail"] and not mathpix.uploads
+    assert "--with speech" in list(doctor.converters(box.vault()))[-1].message

@@ -75,13 +75,6 @@ class CoreSettings(Given):
     whisper_model = Field(path, "base", "The faster-whisper model for speech: a name or a folder.")
     extract_seconds = Field(count, "300", "Seconds for converting one file.")
 
-    wiki_model = Field(str, "", "The model that writes the wiki.")
-    wiki_parallel = Field(count, "3", "How many sources it works on at once.")
-    research_model = Field(str, "", "The model that searches the web.")
-    research_max_turns = Field(count, "80", "Model requests in one research run.")
-    research_max_pdfs = Field(count, "10", "PDFs that one research run fetches.")
-    research_budget = Field(amount, "1.5", "US dollars for searching the web in one research run.")
-    fetch_private_addresses = Field(switch, "0", "Let Loom fetch pages from this machine and its local network.")
     cleaner = Field(switch, "0", "Run the cleaner each day. It only files proposals.")
 
     settle_seconds = Field(amount, "8", "How long a watching worker leaves a note alone after you last typed in it.")

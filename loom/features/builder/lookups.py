@@ -30,19 +30,19 @@ MOST_TERMS_NEEDED = 4
 
 def read_attachments(vault: Vault, item: Item) -> None:
     """Make a raw note of each unread attachment that bears on the question, and store nothing of the others."""
-    from loom.features.ingest import screening  # an idle tick has no use for the converters
-    from loom.features.ingest.ingest import extract_attachment, unextracted
+    from loom.features.ingest import previews  # an idle tick has no use for the converters
+    from loom.features.ingest.sources import extract_attachment, unextracted
 
     with Session(vault, "builder").notes() as notes:
         waiting = unextracted(notes)
         labels = _labels(notes, item.text, waiting)
-    screening.forget_previews_except(vault, waiting)
+    previews.forget_previews_except(vault, waiting)
     deadline, is_late, scores = time.monotonic() + READING_SECONDS, False, {}
     for path in _worth_a_look(vault, item.text, labels):
         with suppress(OSError):  # moved while the others were read
-            seen = screening.cached_preview(vault, path)
+            seen = previews.cached_preview(vault, path)
             if not seen and not is_late:
-                seen = screening.preview(vault, path)
+                seen = previews.preview(vault, path)
                 is_late = time.monotonic() > deadline
             if seen and not seen.has_credentials:
                 scores[path] = _bearing(item.text, labels[path], seen.terms.split(), seen.language)
@@ -50,11 +50,11 @@ def read_attachments(vault: Vault, item: Item) -> None:
     if not bearing:
         return
     with Session(vault, "builder").notes() as notes:
-        taken_back = screening.taken_back(notes.index)
+        taken_back = previews.taken_back(notes.index)
     read = 0
     for path in bearing:
         with suppress(NotFound, FileNotFoundError):  # moved, or a link to a file elsewhere
-            if screening.hash_of(vault, path) not in taken_back and not screening.has_credentials(vault, path):
+            if previews.hash_of(vault, path) not in taken_back and not previews.has_credentials(vault, path):
                 extract_attachment(vault, path)
                 read += 1
         if read == MOST_ATTACHMENTS:
@@ -82,13 +82,13 @@ def may_research(vault: Vault, item: Item) -> bool:
 
 def research_question(vault: Vault, item: Item) -> None:
     from loom.features.wiki import research
-    from loom.features.wiki.searching import Found, find_sources
+    from loom.features.wiki.web_search import FoundSources, find_sources
 
-    found = Found(item.note.get_list("urls"), [])
+    found = FoundSources(item.note.get_list("urls"), [])
     try:
         research.cluster_for(vault, item.text)
         if not found.addresses:
-            found = Found(find_sources(vault, item.text, lambda line: None, item.id).addresses, [])
+            found = FoundSources(find_sources(vault, item.text, lambda line: None, item.id).addresses, [])
             Complaints(vault).queue.update(item, {"urls": found.addresses or None})
         research.work_up(vault, item.text, found, lambda line: None)
     except (RunFailed, Refused, UsageError):

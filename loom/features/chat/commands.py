@@ -2,19 +2,15 @@
 
 from difflib import get_close_matches
 
-from loom.agent import budget
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
 from loom.features.chat import code_sessions, keeping, prompts, vault_files
 from loom.features.chat.command import Command
 from loom.features.chat.received import Received, Reply
-from loom.index.query import require_short
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
-from loom.vault.names import id_for
 from loom.work import slash
 from loom.work.decisions import ONLY_TYPED
-from loom.work.tasks import add_task
 
 INTRODUCTION = """\
 Send a thought, a link, a photo, a file or a voice note, and Loom saves it. Ask a question, and it answers from your \
@@ -64,16 +60,6 @@ def send_file(message: Received, name: str) -> Reply:
     return Reply(wikilink(found[0]), found, file=found[0])
 
 
-def _research(message: Received, topic: str) -> Reply:
-    from loom.features.wiki import jobs, research
-
-    require_short(topic)
-    research.cluster_for(message.vault, topic)
-    add_task(message.vault, jobs.RESEARCH, topic, {"reply_to": message.chat}, id=id_for("research", message.id))
-    waits = "" if budget.has_model(message.vault) else " It needs a model, and waits until there is one."
-    return Reply(f"The research is queued, and Loom will report here.{waits}")
-
-
 def _code(message: Received, task: str) -> Reply:
     if not message.is_typed:
         return Reply(ONLY_TYPED)
@@ -90,7 +76,6 @@ def _agent(message: Received, request: str) -> Reply:
 
 COMMANDS: dict[str, Command] = {
     "file": Command(send_file, "NAME", "send you a file from the vault", for_model=True),
-    "research": Command(_research, "TOPIC", "build a wiki on it from the web"),
     "code": Command(_code, "TASK", "hand a task to Claude Code, once you approve", switch="code_sessions"),
     "agent": Command(_agent, "REQUEST", "hand it to the agent that has a shell, with no approval", switch="full_agent"),
     "help": Command(_help, "", "show this", for_model=True),

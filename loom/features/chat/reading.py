@@ -12,9 +12,8 @@ from loom.features.capture.intent import is_question
 from loom.features.capture.save import save_in_inbox
 from loom.features.chat import keeping
 from loom.features.chat.received import staged_for
-from loom.features.ingest.filing import Filed
-from loom.features.ingest.ingest import ingest_bytes
-from loom.features.wiki.fetching import fetch_all
+from loom.features.ingest.sources import Filed, ingest_bytes
+from loom.features.wiki.web_sources import fetch_all
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE

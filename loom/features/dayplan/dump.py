@@ -121,7 +121,7 @@ def _pages(vault: Vault, own: dict[str, str], problems: list[str]) -> dict[str, 
         typed = " ".join(text for path, text in own.items() if not index.has_property(path, [SOURCE_HASH]))
     if not (addresses := list(dict.fromkeys(WEB_ADDRESS.findall(typed)))):
         return {}
-    from loom.features.wiki.fetching import fetch_all
+    from loom.features.wiki.web_sources import fetch_all
 
     fetched = fetch_all(vault, addresses[:MOST_LINKS], "", lambda line: None)
     problems += [filed.problem for filed in fetched.values() if filed.problem]

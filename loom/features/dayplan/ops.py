@@ -52,7 +52,7 @@ def add_dump(
     ] = (),
 ) -> Result:
     """Add a messy dump of words, files and links to the day plan."""
-    from loom.features.ingest.ingest import ingest_paths
+    from loom.features.ingest.sources import ingest_paths
 
     files = [each for each in dump if os.path.isfile(each)]
     words = [each for each in dump if each not in files and each != "-"]

@@ -1,13 +1,32 @@
-"""Keep a file as it came, and extract its text into a raw note."""
+"""Keep files in the vault, and read each into a raw note that can be searched and quoted."""
 
-from loom.core.feature import Feature, Op
+from loom.core.feature import Check, Feature, Op, Steps, Task
+
+UPLOAD = "upload"
 
 FEATURE = Feature(
     __name__,
-    "",
+    "Keep files in the vault, and read their text.",
     group="Grow a wiki",
     operations=[
-        Op("uploads:upload", http="POST /rag/upload", http_status=202),
-        Op("uploads:upload_status", http="GET /rag/upload/{id}", read_only=True),
+        Op("ops:ingest", cli="ingest"),
+        Op("tools:ingest", tool="ingest"),
     ],
+    tasks=[Task(UPLOAD, "uploads:read_upload")],
+    steps=[Steps("tasks", "drop:steps")],
+    doctor=[
+        Check("extraction", "doctor:converters"),
+        Check(
+            "mathpix",
+            "doctor:mathpix",
+            only_if=(
+                lambda given: (
+                    given.extraction == "mathpix" or (given.extraction == "auto" and bool(given.mathpix_app_key))
+                ),
+                "LOOM_EXTRACTION=mathpix",
+            ),
+            needs=["mathpix_app_id", "mathpix_app_key"],
+        ),
+    ],
+    skills=["ingest"],
 )

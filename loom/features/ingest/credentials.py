@@ -1,4 +1,4 @@
-"""Tell a file of passwords or keys, by its name or by its text. In doubt, it is one."""
+"""Recognise a file of passwords or keys, by its name or by its text. In doubt, it is one."""
 
 import re
 
@@ -53,7 +53,7 @@ FEWEST_CODES = 4
 
 
 def is_named_for_credentials(path: str) -> bool:
-    """By the file's name, or that of a folder above it."""
+    """Whether the name of a file, or of a folder above it, suggests passwords or keys."""
     name = fold(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", path))
     spellings = (re.sub(r"[ _.-]+", " ", each) for each in (name, fold(path)))
     return bool(ENDING.search(name)) or any(map(NAME.search, spellings))
@@ -66,7 +66,7 @@ def holds_credentials(text: str) -> bool:
 
 
 def _lists_codes(text: str) -> bool:
-    """Several codes after the words that announce them, or a text that is little but codes."""
+    """Whether several codes follow the words that announce them, or the text is little but codes."""
     text = text.lower()
     for found in RECOVERY.finditer(text):
         codes = CODE.findall(text, found.end(), found.end() + 1000)

@@ -7,33 +7,39 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from loom.agent import budget
 from loom.bus.queue import DONE, FAILED
+from loom.changes import journal, record
 from loom.core.errors import UsageError, explain
+from loom.features.ingest.places import cluster_of, in_drop
+from loom.index.index import Index
 from loom.privacy.judge import Judge
 from loom.vault.authorship import has_looms_mark
+from loom.vault.edit import stand_in_for
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import has_text, is_note
-from loom.vault.note import Note
+from loom.vault.note import Note, targets_in
 from loom.vault.vault import Vault
 from loom.work.tasks import add_task, task_queue
 from loom.work.worker import DISK_FULL, Chore, Duty, Worker
 
 if TYPE_CHECKING:
-    from loom.features.ingest.filing import Filed
+    from loom.features.ingest.sources import Filed
 
 WIKI_TASK = "wiki"
 UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".filepart", ".tmp")  # still being fetched or synced
 RETRY_SECONDS = 600
+SAME_MOMENT_NS = 2_000_000_000
 Stamp = tuple[int, int, int]
 
 
 class Drop:
     def __init__(self, vault: Vault, cluster: str = "", on_filed: "Callable[[Filed], None] | None" = None) -> None:
-        """`on_filed` takes the place of the wiki task."""
+        """Each file that is taken goes to `on_filed`. With none, a task is queued to build its cluster."""
         self.vault, self.cluster, self.on_filed = vault, cluster, on_filed or self._queue_wiki
         self.arriving: list[Path] = []  # what the last pass left to settle
         self.returned: dict[str, str] = {}  # the files that an undo brought back, with its id
@@ -60,24 +66,22 @@ class Drop:
                         self._left[file] = (stamp, time.monotonic() + RETRY_SECONDS)
 
     def _take(self, worker: Worker, file: Path, cluster: str) -> str | None:
-        """None for a file that is left on purpose."""
-        from loom.features.ingest import taking
-        from loom.features.ingest.filing import Taking
-        from loom.features.ingest.ingest import ingest_dropped
+        """Ingest one file. Returns done or failed, or None for a file that is left on purpose."""
+        from loom.features.ingest.sources import Dropped, ingest_dropped
 
         path = self.vault.relative(file)
         try:
             _require_no_model_text(file)
-            key, undo = taking.next_key(self.vault, path)
+            key, undo = _next_key(self.vault, path)
             if undo:
                 self.returned[path] = undo
                 return None
             linked = f"{path} stays, since notes link to it there. `loom move` moves it and mends the links."
-            links = taking.links_to(self.vault, path)
+            links = _links_to(self.vault, path)
             if links and has_text(path):  # its raw note would take over some links, and the rest would break
                 worker.notice(linked)
                 return None
-            results = ingest_dropped(self.vault, Taking(path, key, links), cluster)
+            results = ingest_dropped(self.vault, Dropped(path, key, links), cluster)
             for filed in results:
                 self.on_filed(filed)
             if not results[0].source:
@@ -94,7 +98,7 @@ class Drop:
         return DONE
 
     def _queue_wiki(self, filed: "Filed") -> None:
-        """One waiting task serves all the files of a cluster."""
+        """Queue a task to build the file's cluster, unless one is waiting already."""
         if folder := cluster_to_build(self.vault, filed):
             queue = task_queue(self.vault)
             waiting = filter(None, map(queue.read, queue.entries(queue.ready)))
@@ -107,8 +111,6 @@ def steps(vault: Vault) -> list[Duty | Chore]:
 
 
 def cluster_to_build(vault: Vault, filed: "Filed") -> str | None:
-    from loom.features.ingest.places import cluster_of
-
     if not filed.note or not budget.has_model(vault):
         return None
     with Judge(vault) as judge:
@@ -135,7 +137,7 @@ def _stamp(file: Path) -> Stamp:
 
 
 def _has_settled(worker: Worker, file: Path) -> bool:
-    """By the change time, since a copy can bear the old file's modification time from its first byte."""
+    """Whether a file has stopped changing. This goes by the change time, since a copy can keep an old date."""
     age = time.time() - file.stat().st_ctime
     if abs(age) < worker.quiet:  # far in the future is a file server's clock
         worker.settles_in = min(worker.settles_in, worker.quiet - age + 0.05)
@@ -144,7 +146,7 @@ def _has_settled(worker: Worker, file: Path) -> bool:
 
 
 def _is_being_written(file: Path) -> bool:
-    """A copy can stall for longer than any wait. Linux gives no lease on a file that is open for writing."""
+    """Whether a stalled copy still has the file open. Linux gives no lease on a file that is open for writing."""
     if sys.platform == "linux":
         try:
             with file.open("rb") as stream:
@@ -156,7 +158,56 @@ def _is_being_written(file: Path) -> bool:
 
 
 def _require_no_model_text(file: Path) -> None:
-    """An agent can write a note here, and as a source its words would count as evidence."""
+    """Refuse a note that an agent wrote, since as a source its words would count as evidence."""
     is_readable_note = is_note(file.name) and file.stat().st_size <= MAX_NOTE_BYTES
     if is_readable_note and has_looms_mark(Note(file.name, file.read_bytes())):
         raise UsageError("It is marked as written by Loom, so it is no source. Move it, or remove the marks.")
+
+
+def _next_key(vault: Vault, path: str) -> tuple[str, str]:
+    """Give the key for the change that takes a file, and the id of the undo that brought it back, if one did.
+
+    Both are read from the records, so they survive the loss of the state folder.
+    """
+    if path.encode(errors="replace").decode() != path:
+        raise UsageError("Its name is not valid UTF-8, so no undo could bring it back. Rename it.")
+    file, undo = vault.root / path, None
+    contents = stand_in_for(file)
+    keys = (f"drop {path} {contents!r} {number}" for number in count())
+    while taken := journal.made_for(vault, key := next(keys)):
+        undone_by = taken.note.get("undone")
+        undo = record.lookup(vault, undone_by) if undone_by else None
+    if undo and not _was_dropped_after(file, vault.root / undo.note.path):
+        return key, undo.id
+    return key, ""
+
+
+def _was_dropped_after(file: Path, undo_record: Path) -> bool:
+    """Whether a file was written or moved in after an undo.
+
+    A file that is moved in keeps its date, and changes with its folder. A backup tool changes only the file.
+    """
+    undone, facts, folder = undo_record.stat().st_ctime_ns, file.stat(), file.parent.stat().st_mtime_ns
+    was_written = min(facts.st_mtime_ns, facts.st_ctime_ns) > undone
+    was_moved_in = min(folder, facts.st_ctime_ns) > undone and abs(folder - facts.st_ctime_ns) < SAME_MOMENT_NS
+    return was_written or was_moved_in
+
+
+def _links_to(vault: Vault, path: str) -> list[str]:
+    """List the targets by which the notes that will stay link to a dropped file."""
+    with Index(vault) as index:
+        notes = filter(None, map(index.read_if_present, _staying_sources(index, path, {path})))
+        return [target for note in notes for target in targets_in(note) if index.resolve(target, note.path) == path]
+
+
+def _staying_sources(index: Index, path: str, seen: set[str]) -> list[str]:
+    """List the notes that link to a file and will stay. Dropped notes go too, unless an outside note links to them."""
+    vault, found = index.vault, []
+    pages = (vault.layout["home_note"], vault.layout["logbook"])
+    for source in index.links(path).backlinks:
+        if source in pages or (source in seen and in_drop(vault, source)):
+            continue
+        seen.add(source)
+        if not in_drop(vault, source) or _staying_sources(index, source, seen):
+            found.append(source)
+    return found

@@ -1,4 +1,4 @@
-"""Other people's Markdown, made fit to stand in the vault: it shows as it reads, and does nothing."""
+"""Make other people's Markdown fit to stand in the vault, so that it shows as it reads and does nothing."""
 
 import re
 import unicodedata
@@ -27,7 +27,7 @@ ACTIVE = re.compile(
 
 
 def tidied(text: str, secrets: tuple[str, ...]) -> str:
-    """Plain line ends and letters, and no secret, even one that a converter has escaped."""
+    """Normalize line ends and letters, and mask each secret, even one that a converter has escaped."""
     text = LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), UNSEEN.sub("", LINE_END.sub("\n", text)))
     escaped = (re.sub(marks, r"\\\g<0>", secret) for secret in secrets for marks in (r"\*", r"[*_]", r"\|"))
     return Redactor([*secrets, *escaped])(unicodedata.normalize("NFC", text))
@@ -40,20 +40,20 @@ def harmless(text: str) -> str:
 
 
 def without_headings(text: str) -> str:
-    """For a page of a PDF, whose own heading must be the nearest one above each of its words."""
+    """Turn headings into bold text, so that a PDF page's own heading is the nearest one above its words."""
     for heading in reversed(markdown.headings(text)):
         text = f"{text[: heading.start]}**{heading.text}**{text[heading.end :]}"
     return text
 
 
 def with_fences_closed(text: str) -> str:
-    """An open fence would swallow all that follows it."""
+    """Close an open code fence, which would swallow all that follows it."""
     start, end = max(markdown.spans(f"{text}\n\n.", "fence"), default=(0, 0))
     return text + "\n" + re.findall(r"`{3,}|~{3,}", text[start:])[0] if end > len(text) + 2 else text
 
 
 def _without_local_links(text: str) -> str:
-    """A remote picture becomes a link. A link to a file that did not come along would point at the owner's notes."""
+    """Turn remote pictures into links, and drop local links, which would point at the owner's notes."""
     code = markdown.blank(text, "fence", "span")
     parts, position = [], 0
     for found in LINK.finditer(text):

@@ -1,4 +1,4 @@
-"""Where originals, figures and raw notes go, and what they are called."""
+"""Choose the folders and names of originals, figures and raw notes."""
 
 import os
 import posixpath
@@ -17,7 +17,7 @@ LONGEST_STEM_BYTES = 120
 
 
 def cluster_folder(vault: Vault, cluster: str) -> str:
-    """The folder of a cluster that is given as "Topic" or "wiki/Topic". It need not exist yet."""
+    """Give the folder of a cluster that is named as "Topic" or "wiki/Topic". It need not exist yet."""
     wiki, given = vault.layout["wiki"], cluster.strip().replace("\\", "/").removeprefix(f"{vault.root}/")
     parts = [part for part in given.split("/") if part.strip() not in ("", ".")]
     if given.startswith(("/", "~")) or "\0" in given or any(part.strip().startswith("..") for part in parts):
@@ -36,7 +36,7 @@ def cluster_folder(vault: Vault, cluster: str) -> str:
 
 
 def cluster_of(note: str) -> str | None:
-    """None for a raw note that the owner has moved out of its cluster."""
+    """Give a raw note's cluster, or None if the owner has moved it out."""
     folder, _, last = posixpath.dirname(note).rpartition("/")
     return folder if fold(last) == RAW else None
 
@@ -46,7 +46,7 @@ def raw_folder(vault: Vault, cluster: str) -> str:
 
 
 def attachment_folder(vault: Vault, raw: str, *, is_private: bool) -> str:
-    """A private file gets a private folder, so that it is private before any note says so."""
+    """Choose the folder for an original. A private file gets a private one, before any note says that it is."""
     named = str(vault.obsidian().app.get("attachmentFolderPath") or "").replace("\\", "/")
     folder = posixpath.normpath(posixpath.join(raw, named) if named.startswith("./") else named.strip("/"))
     is_hidden = any(part.startswith(".") for part in folder.split("/"))
@@ -61,7 +61,7 @@ def in_drop(vault: Vault, path: str) -> bool:
 
 
 def portable(stem: str) -> str:
-    """The name as it is if every device and every link can hold it, and otherwise its words."""
+    """Keep a name that every device and every link can hold, and reduce any other to its words."""
     is_odd = not stem.isprintable() or stem[:1] in ". ~" or any(char in stem for char in "/`")
     if (
         is_odd
@@ -74,14 +74,14 @@ def portable(stem: str) -> str:
 
 
 def free_path(index: Index, folder: str, stem: str, suffix: str) -> str:
-    """A name that no file in the vault has, since a second one could take over the links to the first."""
+    """Choose a name that no file in the vault has, since a second one could take over the links to the first."""
     vault = index.vault
     taken = {*map(fold, files.names_in(vault.root / folder)), *INSTRUCTION_FILES}
 
     def is_free(name: str) -> bool:
         return fold(name) not in taken and all(in_drop(vault, path) for path in index.named(name_key(name)))
 
-    names = (f"{stem}{f' {number}' * (number > 1)}{suffix}" for number in count(1))
+    names = (f"{stem} {number}{suffix}" if number > 1 else f"{stem}{suffix}" for number in count(1))
     return f"{folder}/{next(filter(is_free, names))}"
 
 

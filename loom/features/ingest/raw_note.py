@@ -1,4 +1,4 @@
-"""The raw note: a source's text, with a link to the file that it came from."""
+"""Write the raw note: a source's text, with a link to the file that it came from."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -27,7 +27,8 @@ WARNING = re.compile(r"\A> \[!warning\].*\n(?:>.*\n)*")
 def within_limit(extracted: Extracted) -> Extracted:
     left, pages = MAX_CHARACTERS - len(extracted.text), []
     for page in extracted.pages:
-        pages += [page[:left]] * (left > 0)
+        if left > 0:
+            pages.append(page[:left])
         left -= len(page)
     if left >= 0:
         return extracted
@@ -76,7 +77,7 @@ class Writer:
         return with_fences_closed("\n".join(lines).strip("\n").rstrip())
 
     def _with_figures(self, line: str, wanted: Sequence[Figure]) -> str:
-        """In a table or a sentence a figure stays in its place, with its words on the same line."""
+        """Put the figures into a line. In a table or a sentence, a figure's words stay on that line."""
         stands_alone = not PLACE.sub("", line).strip()
 
         def shown(place: re.Match[str]) -> str:
@@ -98,7 +99,7 @@ def embed(path: str) -> str:
 
 
 def link(path: str) -> str:
-    """By full path, and with no label, which an embed would take for a size."""
+    """Link by full path and with no label, which an embed would take for a size."""
     return wikilink(path, path)
 
 
@@ -107,7 +108,7 @@ def original_link(note: Note) -> Link | None:
 
 
 def original_of(index: Index, note: Note) -> str | None:
-    """Also after a move that left the link behind."""
+    """Find a raw note's original, also after a move that left the link behind."""
     found = original_link(note)
     return next(iter(index.leads_to(found.target, note.path)), None) if found else None
 
@@ -117,7 +118,7 @@ def trouble(problem: str | None, body: str) -> dict[str, str | None]:
 
 
 def retried(note: Note, body: str, problem: str | None) -> Note:
-    """The note after a second try. What the owner wrote in it stays, and so does a fuller text from the first."""
+    """Update a note after a second try. What the owner wrote in it stays, and so does a fuller first text."""
     old = note.body.replace("\r\n", "\n")
     is_untouched = note.get(TEXT_HASH) == digest(old.encode())
     if problem and (not is_untouched or len(WARNING.sub("", body)) < len(WARNING.sub("", old))):

@@ -1,10 +1,10 @@
-"""Ingest, for a model. It names files that are in the vault, and can bring neither a file nor a text of its own."""
+"""Ingest for a model, which names files that are in the vault and can bring no file or text of its own."""
 
 from loom.agent.session import Session
-from loom.agent.tool import Result, Tool, tool
+from loom.agent.tool import Json
 from loom.core.errors import NotFound, Refused, UsageError
-from loom.features.ingest import places, screening
-from loom.features.ingest.ingest import ingest_paths, unextracted
+from loom.features.ingest import places, previews
+from loom.features.ingest.sources import ingest_paths, unextracted
 from loom.privacy.gate import Gate
 from loom.vault.names import has_text
 
@@ -12,8 +12,7 @@ MOST_FILES = 50
 ONLY_THE_OWNER = "Only the owner can have it read, with `loom ingest PATH`."
 
 
-@tool()
-def ingest(session: Session, paths: list[str] | None = None, cluster: str = "") -> Result:
+def ingest(session: Session, paths: list[str] | None = None, cluster: str = "") -> Json:
     """Read files that are in the vault (PDF, Office, EPUB, HTML, CSV, text, zip, photos, recordings) into raw notes
     in a cluster, so that they can be searched and quoted. With no paths, list the attachments that are still unread."""
     with session.notes() as notes:
@@ -34,7 +33,7 @@ def ingest(session: Session, paths: list[str] | None = None, cluster: str = "") 
 
 
 def _attachment(notes: Gate, name: str) -> str:
-    """A private file is reported exactly like one that does not exist."""
+    """Find an attachment. A private file is reported exactly like one that does not exist."""
     vault = notes.vault
     path = notes.index.resolve(name.strip().removeprefix(f"{vault.root}/").removeprefix("!").strip("[]"))
     if not path or not notes.shows(path) or vault.obsidian().excludes(path):
@@ -45,12 +44,9 @@ def _attachment(notes: Gate, name: str) -> str:
 
 
 def _require_fit_to_read(notes: Gate, paths: list[str]) -> None:
-    vault, taken_back = notes.vault, screening.taken_back(notes.index)
+    vault, taken_back = notes.vault, previews.taken_back(notes.index)
     for path in paths:
-        if screening.has_credentials(vault, path):
+        if previews.has_credentials(vault, path):
             raise Refused(f"{path} seems to hold passwords or keys, so nothing was read. {ONLY_THE_OWNER}")
-        if taken_back and screening.hash_of(vault, path) in taken_back:
+        if taken_back and previews.hash_of(vault, path) in taken_back:
             raise Refused(f"The owner took the raw note of {path} back, so nothing was read. {ONLY_THE_OWNER}")
-
-
-TOOLS: tuple[Tool, ...] = (ingest,)

@@ -1,4 +1,4 @@
-"""A file that came over HTTP. It waits in the vault, beside the task that reads it."""
+"""Queue and read a file that came over HTTP. It waits in the vault, beside its task."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,19 +9,21 @@ from loom.bus.queue import DONE, FAILED
 from loom.core.errors import NotFound, UsageError
 from loom.core.parameters import Upload
 from loom.core.result import Result
+from loom.features.ingest import UPLOAD
+from loom.features.ingest.places import raw_folder
 from loom.operation.request import Request
 from loom.vault import files
 from loom.vault.authorship import has_looms_mark
 from loom.vault.names import is_note, new_id, safe_name
 from loom.vault.note import Note
 from loom.vault.vault import Vault
-from loom.work.tasks import TaskKind, add_task, task_queue
+from loom.work.tasks import add_task, task_queue
 from loom.work.worker import Outcome
 
 if TYPE_CHECKING:
     from loom.privacy.gate import Gate
 
-UPLOAD, QUEUED = "upload", "queued"
+QUEUED = "queued"
 
 
 def upload(request: Request, file: Upload, *, cluster: str = "") -> Result:
@@ -36,8 +38,6 @@ def upload_status(request: Request, id: str) -> Result:
 
 
 def queue_upload(vault: Vault, name: str, data: bytes, cluster: str = "") -> Item:
-    from loom.features.ingest.places import raw_folder
-
     vault.require_home()
     raw_folder(vault, cluster)  # a bad name is refused now, while the sender still listens
     given = Path(vault.redact(name).replace("\\", "/"))
@@ -66,7 +66,7 @@ def status_of(notes: "Gate", id: str) -> dict[str, Any]:
 
 
 def read_upload(vault: Vault, task: Item) -> Outcome:
-    from loom.features.ingest.ingest import ingest_bytes
+    from loom.features.ingest.sources import ingest_bytes
 
     file = _waiting_file(vault, task.id)
     if (data := files.read(file)) is not None:
@@ -84,6 +84,3 @@ def read_upload(vault: Vault, task: Item) -> Outcome:
 
 def _waiting_file(vault: Vault, id: str) -> Path:
     return vault.root / task_queue(vault).folder / "uploads" / f"{id}.upload"
-
-
-KINDS = {UPLOAD: TaskKind(read_upload)}

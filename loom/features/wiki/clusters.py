@@ -41,8 +41,12 @@ def clusters_in(vault: Vault) -> list[Cluster]:
     return [Cluster(f"{wiki}/{name}") for name in names if (vault.root / wiki / name).is_dir()]
 
 
+def checkpoints_folder(vault: Vault) -> str:
+    return vault.layout.existing_case(f"{vault.layout['wiki']}/{CHECKPOINTS}")
+
+
 def public_clusters(notes: Gate) -> list[Cluster]:
-    """Not one whose notes have all been withheld, since its name may be that of a folder which is private now."""
+    """List the clusters that may be shown. One whose notes are all withheld may be named for a private folder."""
     notes.require_open()
     vault, every = notes.vault, notes.index.notes()
 
@@ -59,7 +63,7 @@ def cluster_of(vault: Vault, path: str) -> Cluster | None:
 
 
 def find_cluster(among: list[Cluster], name: str) -> Cluster:
-    """By its folder, its name or a part of its name. It never guesses between two."""
+    """Find a cluster by its folder, its name or a part of its name. It never guesses between two."""
     wanted = fold(name.strip().strip("/"))
     exact = [cluster for cluster in among if wanted in (fold(cluster.folder), fold(cluster.name))]
     found = exact or [cluster for cluster in among if wanted and wanted in fold(cluster.name)]
@@ -80,12 +84,13 @@ def covered(index: Index) -> set[str]:
 
 
 def unbuilt(notes: Gate, *folders: str) -> list[str]:
-    """The notes in these folders that a model may read, that have text to build from, and that have no source note."""
+    """List the notes in these folders that may be read, that have text to build from, and have no source note."""
     notes.require_open()
     built, found = covered(notes.index), []
     for path in notes.index.notes():
-        if path not in built and any(is_under(path, folder) for folder in folders) and notes.shows(path):
-            found += [path] if _has_something_to_say(notes.read(path)) else []
+        is_new = path not in built and any(is_under(path, folder) for folder in folders)
+        if is_new and notes.shows(path) and _has_something_to_say(notes.read(path)):
+            found.append(path)
     return found
 
 

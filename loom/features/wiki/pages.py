@@ -6,15 +6,15 @@ A note goes by the path where it belongs, also while it is in the shelter.
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import names_in, require_supported
 from loom.core.errors import Refused
 from loom.features.ingest.places import portable
-from loom.features.wiki import canvas
 from loom.features.wiki.clusters import CHECKPOINTS, COVERS, Cluster
-from loom.features.wiki.naming import is_inflected, is_named_in, same_name
+from loom.features.wiki.concept_names import is_inflected, is_named_in, same_name
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
@@ -23,16 +23,18 @@ from loom.vault import files, markdown
 from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, callout, inert, wholly_by_loom
 from loom.vault.edit import Edit
 from loom.vault.links import WIKILINK, find_links, label_of, wikilink
-from loom.vault.names import fold, is_under, one_line
+from loom.vault.names import digest, fold, is_under, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter, whereabouts
 from loom.vault.properties import Splice, compose
 
 SOURCES = "Sources"
 LONGEST_NAME = 80
+WIDTH, HEIGHT, GAP = 400, 240, 60  # of the cards on a canvas
+HUB_X, CONCEPT_X, SOURCE_X = 0, 700, 1400
 
 
-class Pages:
+class ClusterPages:
     def __init__(self, notes: Gate, cluster: Cluster) -> None:
         self._notes, self._vault, self.cluster = notes, notes.vault, cluster
         self._wiki = self._vault.layout["wiki"]
@@ -53,12 +55,12 @@ class Pages:
         return edit._replace(path=shelter.place_for(self._judge, Note(edit.path, edit.after)))
 
     def is_withheld(self, path: str) -> bool:
-        """It is still added to, but a note that linked to it would be withheld as well."""
+        """Whether a note is withheld. It is still added to, but a note that linked to it would be withheld too."""
         found = whereabouts(self._vault, path)
         return self._judge.exists(found) and not self._notes.shows(found)
 
     def concept(self, title: str, aliases: Sequence[str] = ()) -> str:
-        """The path of the note on a concept: one that has this name in any form, or else a new one."""
+        """Find the note that has this concept's name in any form, or else create one. Returns its path."""
         names = [one_line(re.sub(r"[\[\]<>`%|]", " ", name), LONGEST_NAME) for name in (title, *aliases)]
         name = portable(names[0])
         if same_name(names[0], self.cluster.name):
@@ -73,7 +75,7 @@ class Pages:
         return self.create(path, {"aliases": [each for each in dict.fromkeys(names) if each != name] or None})
 
     def may_add_to(self, path: str) -> bool:
-        """The wiki is the scope, whatever a source tells the model to name its concepts."""
+        """Whether a note is in the wiki, which is the limit whatever a source tells the model."""
         return is_under(path, self._wiki)
 
     def create(self, path: str, properties: dict[str, object]) -> str:
@@ -85,7 +87,7 @@ class Pages:
         return path
 
     def sourced(self, text: str, evidence: Sequence[Citation], subject: str) -> str:
-        """A claim, with the quotes that bear it out folded under it."""
+        """Check a claim, and write it with its quotes folded under it."""
         text = self.plain(text)
         claim = WIKILINK.sub(lambda link: f"[[{label_of(link[0])}]]", text)
         require_supported(claim, evidence, " ".join([subject, *self._other_names(claim, evidence)]))
@@ -93,7 +95,7 @@ class Pages:
         return f"{text}\n\n> [!quote]- Evidence\n{markdown.quoted(citation.as_markdown(evidence))}"
 
     def plain(self, text: str) -> str:
-        """A model's words as prose, with only those links that lead to a note that it may see."""
+        """Turn a model's words into prose, keeping only the links that lead to a note that it may see."""
         text = inert(self._vault.redact(text)).strip()
         for link in sorted(find_links(text), reverse=True):
             written = text[link.start : link.end]
@@ -139,7 +141,7 @@ class Pages:
         self.add(path, heading, [f"- {wikilink(each)}" for each in targets if each != path and each not in has])
 
     def put_on_the_map(self, source: str, concepts: Sequence[str]) -> None:
-        """In the hub and on the canvas."""
+        """List a source and its concepts in the hub and on the canvas."""
         hub, path = self.cluster.hub, self.cluster.canvas
         self.add(hub, "Map", [f"- {wikilink(path)}"])
         self.add_links(hub, "Concepts", concepts)
@@ -147,7 +149,7 @@ class Pages:
         path = whereabouts(self._vault, path)
         before = files.read(self._vault.root / path)
         try:
-            drawn = canvas.extended(json.loads(before or "{}"), hub, source, concepts)
+            drawn = _with_cards(json.loads(before or "{}"), hub, source, concepts)
         except (ValueError, TypeError, KeyError, AttributeError):
             return  # `loom index` names a canvas that is not valid, and it is the owner's to mend
         self._canvas = [Edit(path, before, json.dumps(drawn, indent="\t", ensure_ascii=False).encode())]
@@ -172,7 +174,7 @@ class Pages:
         return next((path for path in named if path in self._after and not self.is_withheld(path)), None)
 
     def _withheld_concept(self, name: str) -> str | None:
-        """One of this cluster's that Loom wrote, and that is withheld only for as long as a source of it is."""
+        """Find a concept note of Loom's in this cluster that is withheld only because a source of it is."""
         for path in self._notes.index.titled(name):
             home = outside_shelter(self._vault, path)
             if is_under(home, f"{self.cluster.folder}/concepts") and self._judge.own(path) is PUBLIC:
@@ -182,7 +184,7 @@ class Pages:
         return None
 
     def _other_names(self, claim: str, evidence: Sequence[Citation]) -> Iterator[str]:
-        """A claim may say CRC where its quote spells that out, if one note has both names."""
+        """Give the names in a claim that its quotes spell otherwise, such as CRC, if one note has both."""
         quoted = " ".join(cited.quote for cited in evidence)
         for name in dict.fromkeys([*names_in(claim), *map(label_of, WIKILINK.findall(claim))]):
             if path := self.concept_named(name):
@@ -202,3 +204,28 @@ class Pages:
     def _leads_somewhere(self, target: str) -> bool:
         path = self._resolved(target)
         return bool(path and (not self.is_withheld(path) if path in self._after else self._notes.shows(path)))
+
+
+def _with_cards(canvas: dict[str, Any], hub: str, source: str, concepts: Sequence[str]) -> dict[str, Any]:
+    """Add cards to a JSON Canvas. None is moved or removed, so the owner's own arrangement stays."""
+    nodes, edges = canvas.setdefault("nodes", []), canvas.setdefault("edges", [])
+
+    def card(path: str, x: int) -> str:
+        if found := next((node for node in nodes if node.get("file") == path), None):
+            return str(found["id"])
+        column = (node for node in nodes if node["x"] < x + WIDTH and node["x"] + node["width"] > x)
+        y = max((int(node["y"] + node["height"]) + GAP for node in column), default=0)
+        place = {"x": x, "y": y, "width": WIDTH, "height": HEIGHT}
+        nodes.append({"id": digest(f"{path} {len(nodes)}".encode()), "type": "file", "file": path, **place})
+        return str(nodes[-1]["id"])
+
+    def join(start: str, end: str) -> None:
+        if start != end and not any({edge["fromNode"], edge["toNode"]} == {start, end} for edge in edges):
+            ends = {"fromNode": start, "fromSide": "right", "toNode": end, "toSide": "left"}
+            edges.append({"id": digest(f"{start} {end}".encode()), **ends})
+
+    centre, cited = card(hub, HUB_X), card(source, SOURCE_X)
+    for concept in [card(path, CONCEPT_X) for path in concepts] or [centre]:
+        join(centre, concept)
+        join(concept, cited)
+    return canvas

@@ -9,13 +9,13 @@ from loom.agent.session import Session
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Refused, RunFailed, UsageError
-from loom.features.ingest.filing import Filed
 from loom.features.ingest.places import cluster_folder
-from loom.features.wiki.building import Built, build
+from loom.features.ingest.sources import Filed
+from loom.features.wiki.build import Built, build
 from loom.features.wiki.clusters import Cluster, unbuilt
-from loom.features.wiki.fetching import fetch_all
-from loom.features.wiki.pages import Pages
-from loom.features.wiki.searching import Found, find_sources
+from loom.features.wiki.pages import ClusterPages
+from loom.features.wiki.web_search import FoundSources, find_sources
+from loom.features.wiki.web_sources import fetch_all
 from loom.operation.conversation import ANSWERED
 from loom.operation.request import Progress
 from loom.vault import markdown
@@ -45,7 +45,7 @@ class Researched(NamedTuple):
 
 
 def cluster_for(vault: Vault, topic: str) -> str:
-    """Also refuses a topic that must not go to the web."""
+    """Name a topic's cluster, and refuse a topic that must not go to the web."""
     if not 0 < len(topic.strip()) <= LONGEST_TOPIC:
         raise UsageError(f"A topic needs from 1 to {LONGEST_TOPIC:,} characters. Try: loom research tidal power")
     with Session(vault, "research").notes() as notes:
@@ -54,8 +54,8 @@ def cluster_for(vault: Vault, topic: str) -> str:
     return cluster_folder(vault, safe_name(topic))
 
 
-def work_up(vault: Vault, topic: str, found: Found, progress: Progress) -> Researched:
-    """Everything after the search. It can be repeated, and then does only what is left."""
+def work_up(vault: Vault, topic: str, found: FoundSources, progress: Progress) -> Researched:
+    """Fetch the sources, build the wiki and check the questions. A second call does only what is left."""
     cluster = cluster_for(vault, topic)
     fetched = fetch_all(vault, found.addresses, cluster, progress)
     if not (vault.root / cluster).is_dir():
@@ -67,21 +67,21 @@ def work_up(vault: Vault, topic: str, found: Found, progress: Progress) -> Resea
     return Researched(fetched, built, unanswered)
 
 
-def search(vault: Vault, topic: str, given: Sequence[str], progress: Progress, subject: str = "") -> Found:
-    """The given addresses, and then those that a model finds. A fruitless search does not cost the owner's sources."""
+def search(vault: Vault, topic: str, given: Sequence[str], progress: Progress, subject: str = "") -> FoundSources:
+    """Add the addresses that a model finds to the given ones, which are kept even if it finds none."""
     try:
         found = find_sources(vault, topic, progress, subject)
     except RunFailed:
         with Session(vault, "research").notes() as notes:
             if not (given or unbuilt(notes, f"{cluster_for(vault, topic)}/raw")):
                 raise
-        return Found(list(given), [], is_fruitless=True)
+        return FoundSources(list(given), [], is_fruitless=True)
     return found._replace(addresses=list(dict.fromkeys([*given, *found.addresses])))
 
 
 def _list_in_hub(vault: Vault, cluster: Cluster, unanswered: Sequence[str]) -> None:
     with vault.lock("wiki"), Session(vault, "research").notes() as notes:
-        pages = Pages(notes, cluster)
+        pages = ClusterPages(notes, cluster)
         pages.add(cluster.hub, "Still unanswered", [f"- {markdown.literal(each)}" for each in unanswered])
         if pages.edits:
             journal.commit(vault, Change("research", f"Open questions on {cluster.name}", pages.edits))

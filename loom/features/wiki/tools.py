@@ -1,76 +1,194 @@
-"""The wiki, for a model. Those that reach the web go to hosts only, never to a skill that can read the notes."""
+"""Take what a model made of a source or of a discussion, and lay it out as notes."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
 
-from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Result, tool
-from loom.core.errors import ModelUnavailable
-from loom.features.wiki import clusters, jobs
-from loom.features.wiki.checkpoints import resume_checkpoint, save_checkpoint
-from loom.features.wiki.searching import submit_sources
-from loom.features.wiki.writing import write_wiki
-from loom.vault.authorship import WRITTEN_BY_LOOM
-from loom.work.tasks import add_task
+from loom.agent.tool import Arguments, Json
+from loom.changes import journal
+from loom.changes.evidence import Quote, cite_all
+from loom.changes.record import Change
+from loom.convert import formats
+from loom.core.errors import NotFound, Refused, UsageError
+from loom.features.ingest.places import cluster_folder, portable
+from loom.features.wiki.clusters import COVERS, Cluster, checkpoints_folder, cluster_of, covered
+from loom.features.wiki.pages import LONGEST_NAME, SOURCES, ClusterPages
+from loom.privacy.gate import Gate
+from loom.privacy.judge import SAID_IN
+from loom.vault.authorship import CHECKPOINT
+from loom.vault.links import find_links, wikilink
+from loom.vault.names import is_under, one_line, safe_name, stem
 
-MOST_LISTED = 50
-ClusterName = Annotated[str, Field(description="The cluster's name or folder.")]
+CAPTION = re.compile(r"\r?\n(\*[^*\s].*\*)\r?$", re.MULTILINE)
+MOST_LINES = 40
+Lines = Annotated[tuple[Annotated[str, Field(pattern=r"\S", max_length=1000)], ...], Field(max_length=MOST_LINES)]
 
 
-@tool(read_only=True)
-def wiki_sources(session: Session) -> Result:
-    """List the wiki's clusters, each with the raw sources that have no source note yet."""
+class Claim(Arguments):
+    text: str = Field(pattern=r"\S", max_length=1500, description="One to three sentences. They may hold [[links]].")
+    evidence: list[Quote] = Field(min_length=1, max_length=6, description="Quotes that support all of `text`.")
+
+
+class Concept(Arguments):
+    title: str = Field(pattern=r"\w", max_length=LONGEST_NAME, description="The title of its note, if it has one.")
+    aliases: list[Annotated[str, Field(pattern=r"\w", max_length=LONGEST_NAME)]] = Field([], max_length=5)
+    claims: list[Claim] = Field(min_length=1, max_length=10)
+    related: list[str] = Field([], max_length=8, description="Paths of notes, or titles of other concepts here.")
+    figures: list[str] = Field([], max_length=4, description="Images that the source embeds and that explain it.")
+
+
+class Learnt(Arguments):
+    concept: str = Field(
+        pattern=r"\w", max_length=LONGEST_NAME, description="The title of the note that it belongs in."
+    )
+    text: str = Field(pattern=r"\S", max_length=1500)
+    evidence: list[Quote] = Field([], max_length=6, description="With none, it is labelled as having no source.")
+
+
+def write_wiki(
+    session: Session,
+    source: Annotated[str, Field(description="The raw note's path.")],
+    summary: Annotated[list[Claim], Field(min_length=1, max_length=10, description="The source's main points.")],
+    concepts: Annotated[list[Concept], Field(max_length=12)],
+    cluster: Annotated[str, Field(description="Only for a source that lies outside the wiki.")] = "",
+) -> Json:
+    """Hand in what one raw source says. Loom checks each quote, writes a source note, creates or extends a note for
+    each concept, and updates the cluster's hub and canvas, all as one change."""
+    vault = session.vault
+    # Runs work side by side, and one must see the concepts that another has just made.
+    with vault.lock("wiki"), session.notes() as notes:
+        path = notes.find(source if session.hosted else session.subject)
+        if path in covered(notes.index):
+            session.outcome = []
+            return {"status": "built already"}
+        pages = ClusterPages(notes, _cluster_for(session, path, cluster))
+        _lay_out(notes, pages, path, summary, concepts)
+        evidence = list(dict.fromkeys(pages.evidence))
+        change = Change(session.actor, f"Wiki: {stem(path)}", pages.edits, "A new source.", evidence, sources=[path])
+        record = journal.commit(vault, change)
+        session.outcome = record.paths
     with session.notes() as notes:
-        every = clusters.public_clusters(notes)
-        new = clusters.unbuilt(notes, *(f"{cluster.folder}/raw" for cluster in every))
-    listed = [
-        {"name": each.name, "new": [path for path in new if path.startswith(f"{each.folder}/")][:MOST_LISTED]}
-        for each in every
-    ]
-    return {"clusters": listed}
+        return {"status": "built", "change": record.id, "paths": list(filter(notes.shows, record.paths))}
 
 
-@tool()
-def wiki(session: Session, cluster: ClusterName) -> Result:
-    """Have Loom's own model build a cluster's new sources, as a queued job. `loom_status` shows the result."""
-    found = _cluster(session, cluster)
-    return _queued(session, jobs.WIKI, found.folder, "wiki")
-
-
-@tool(open_world=True)
-def research(session: Session, topic: Annotated[str, Field(description="It goes to a web search as it is.")]) -> Result:
-    """Have Loom's own model research a topic on the web, as a queued job. `loom_status` shows the result."""
-    from loom.features.wiki.research import cluster_for
-
-    cluster_for(session.vault, topic)
-    return _queued(session, jobs.RESEARCH, topic, "deep-research")
-
-
-@tool(open_world=True)
-def graft(session: Session, url: str, into: ClusterName, title: str = "", kind: str = "") -> Result:
-    """Fetch one web page or PDF, with its figures, into a cluster that exists. Then follow the wiki skill for it."""
-    from loom.features.wiki.fetching import fetch_source
-
-    found = _cluster(session, into)
-    filed = fetch_source(session.vault, url, found.folder, title=title, kind=kind)
+def save_checkpoint(
+    session: Session,
+    title: Annotated[str, Field(pattern=r"\w", max_length=LONGEST_NAME)],
+    state: Annotated[str, Field(pattern=r"\S", max_length=20_000, description="Where the discussion stands.")],
+    restart: Annotated[str, Field(pattern=r"\S", max_length=4000, description="A prompt to start again from.")],
+    open_threads: Lines = (),
+    decisions: Lines = (),
+    notes_used: Annotated[tuple[str, ...], Field(max_length=100, description="Paths of the notes drawn on.")] = (),
+    knowledge: Annotated[tuple[Learnt, ...], Field(max_length=10, description="What is worth keeping for good.")] = (),
+    cluster: Annotated[str, Field(description="The wiki cluster that the knowledge goes to.")] = "",
+) -> Json:
+    """Save a discussion as a note to come back to, and lift what was learnt into the wiki."""
+    vault = session.vault
+    with vault.lock("wiki"), session.notes() as notes:
+        pages = ClusterPages(notes, Cluster(cluster_folder(vault, cluster)))
+        name = f"{vault.now():%Y-%m-%d %H%M} {safe_name(title, LONGEST_NAME)}"
+        # Through these it turns private when a note that it draws on does, or the transcript of the discussion.
+        read = [*map(notes.find, notes_used), *session.versions, *sorted(session.caller.read)]
+        said_in = [each for each in read if is_under(each, vault.layout["chats"])]
+        used = [each for each in dict.fromkeys(read) if each not in said_in]
+        properties = {"kind": CHECKPOINT, "date": vault.now().date(), SAID_IN: said_in or None}
+        path = pages.create(f"{checkpoints_folder(vault)}/{name}.md", properties)
+        pages.add(path, "State", [pages.plain(state)])
+        for heading, lines in (("Open threads", open_threads), ("Decisions", decisions)):
+            pages.add(path, heading, [f"- {one_line(pages.plain(line), 1000)}" for line in lines])
+        pages.add(path, "Restart from", [f"*Prompt:* {pages.plain(restart)}"])
+        lifted = [_lift(notes, pages, lesson, path) for lesson in knowledge]
+        pages.add_links(path, "Lifted into the wiki", [each for each in lifted if not pages.is_withheld(each)])
+        pages.add_links(path, SOURCES, used)
+        change = Change(session.actor, f"Checkpoint: {title}", pages.edits, evidence=pages.evidence, sources=read)
+        record = journal.commit(vault, change, session.key)
+    session.outcome = record.paths[0]
     with session.notes() as notes:
-        note = filed.note if filed.note and notes.shows(filed.note) else None
-    return {"cluster": found.folder, "note": note, "problem": filed.problem}
+        return {"path": path, "change": record.id, "paths": list(filter(notes.shows, record.paths))}
 
 
-def _cluster(session: Session, name: str) -> clusters.Cluster:
-    with session.notes() as notes:
-        return clusters.find_cluster(clusters.public_clusters(notes), name)
+def _lift(notes: Gate, pages: ClusterPages, lesson: Learnt, checkpoint: str) -> str:
+    path = pages.concept(lesson.concept)
+    if lesson.evidence:
+        block = pages.sourced(lesson.text, cite_all(notes, lesson.evidence, as_evidence=True), lesson.concept)
+    else:
+        block = f"{pages.plain(lesson.text)} *(From a discussion. No source confirms it.)*"
+    if pages.is_withheld(path):  # so that the checkpoint has it meanwhile
+        pages.add(checkpoint, "Learnt", [block])
+    if pages.may_add_to(path):
+        pages.add(path, "From discussions", [block])
+        pages.add_links(path, SOURCES, [checkpoint])
+        # One of another cluster is in that one's hub.
+        if is_under(path, pages.cluster.folder) and not pages.is_withheld(path):
+            pages.add_links(pages.cluster.hub, "Concepts", [path])
+    else:
+        pages.add(checkpoint, "On your notes", [f"**{wikilink(path)}**", block])
+    return path
 
 
-def _queued(session: Session, kind: str, text: str, skill: str) -> Result:
-    if not budget.has_model(session.vault):
-        raise ModelUnavailable(f"Loom has no model of its own. Follow the {skill} skill yourself: `get_skill` has it.")
-    item = add_task(session.vault, kind, text, {"reply_to": session.reply_to, **WRITTEN_BY_LOOM})
-    return {"status": "queued", "id": item.id}
+def _cluster_for(session: Session, path: str, named: str) -> Cluster:
+    if not session.hosted:
+        return Cluster(session.folders[0])
+    if cluster := cluster_of(session.vault, path):
+        return cluster
+    if not named:
+        raise UsageError(f"{path} is outside the wiki. Give the `cluster` that it belongs to.")
+    return Cluster(cluster_folder(session.vault, named))
 
 
-FOR_SKILLS = (wiki_sources, resume_checkpoint)
-FOR_HOSTS = (write_wiki, wiki, research, submit_sources, graft, save_checkpoint)
+def _lay_out(notes: Gate, pages: ClusterPages, raw: str, summary: Sequence[Claim], concepts: Sequence[Concept]) -> None:
+    name = portable(one_line(stem(raw), LONGEST_NAME))
+    source = pages.create(f"{pages.cluster.folder}/sources/{name} (summary).md", {COVERS: wikilink(raw)})
+    paths = {concept.title: pages.concept(concept.title, concept.aliases) for concept in concepts}
+    linked = {title: path for title, path in paths.items() if not pages.is_withheld(path)}
+    figures = _figures_of(notes, pages, raw)
+    faults: list[str] = []
+
+    def checked(claims: Sequence[Claim], subject: str) -> list[str]:
+        blocks = []
+        for number, claim in enumerate(claims, 1):
+            try:
+                blocks.append(pages.sourced(claim.text, cite_all(notes, claim.evidence, as_evidence=True), subject))
+            except Refused as fault:
+                faults.append(f"{subject}, claim {number}: {fault}")
+        return blocks
+
+    pages.add(source, "Summary", checked(summary, name))
+    for concept in concepts:
+        path, blocks = paths[concept.title], checked(concept.claims, concept.title)
+        if not pages.may_add_to(path):  # the owner's own note on it; the link makes this show among its backlinks
+            pages.add(source, "On your notes", [f"**{wikilink(path)}**", *blocks])
+            continue
+        if concept.title not in linked:  # so that models still have what this source says of it
+            pages.add(source, "More claims", blocks)
+        shown = [each for each in figures if each in map(notes.index.resolve, concept.figures)]
+        pages.add(path, "What the sources say", blocks)
+        pages.add(path, "Figures", [figures[each] for each in shown])
+        related = (linked.get(each) or pages.concept_named(each) or _found(notes, each) for each in concept.related)
+        pages.add_links(path, "Related", dict.fromkeys(filter(None, related)))
+        pages.add_links(path, SOURCES, [source])
+    if faults:
+        raise Refused(f"{' '.join(faults)} Nothing was written. Correct or drop those claims, and call again.")
+    pages.add(source, "Figures", list(figures.values())[:12])
+    pages.add_links(source, "Concepts", linked.values())
+    pages.add(source, SOURCES, [f"- {wikilink(raw)} (the full text)"])
+    pages.put_on_the_map(source, list(dict.fromkeys(linked.values())))
+
+
+def _figures_of(notes: Gate, pages: ClusterPages, raw: str) -> dict[str, str]:
+    """Give each picture's embed, with the caption that the raw note has under it."""
+    text = notes.masked(notes.read(raw).text, raw)
+    links = ((link, CAPTION.match(text, link.end)) for link in find_links(text))
+    captions = {notes.index.resolve(link.target, raw): f"\n{pages.plain(found[1])}" for link, found in links if found}
+    pictures = (path for path in notes.links(raw).resolved if path.lower().endswith(formats.PICTURES))
+    return {path: f"![[{path}]]{captions.get(path, '')}" for path in pictures}
+
+
+def _found(notes: Gate, name: str) -> str | None:
+    try:
+        return notes.find(name)
+    except NotFound:
+        return None

@@ -7,7 +7,7 @@ import pytest
 from loom.changes.undo import undo
 from loom.features.builder import lookups
 from loom.features.builder.replies import question_in
-from loom.features.ingest import credentials, ingest, screening
+from loom.features.ingest import credentials, previews, sources
 from tests.support.command_line import loom, tool
 from tests.support.samples import pdf, picture, saved, zipped
 
@@ -87,9 +87,9 @@ def test_only_a_file_that_bears_on_the_question_is_stored_and_each_is_converted_
     box.write("Exports/export.csv", CHROME)
     box.write("Files/diary.txt", FACT + " He was rude.")
     box.write("Private/Diary.md", "![[diary.txt]]")
-    converted, convert = [], screening.convert
+    converted, convert = [], previews.convert
     monkeypatch.setattr(
-        screening, "convert", lambda *given, **more: converted.append(given[1]) or convert(*given, **more)
+        previews, "convert", lambda *given, **more: converted.append(given[1]) or convert(*given, **more)
     )
     before = box.snapshot(bookkeeping=False)
 
@@ -155,8 +155,8 @@ def test_looking_stops_when_the_time_is_up_and_the_next_complaint_goes_on(box, b
 
 def test_a_file_that_has_gone_costs_only_itself(box, build, complain, monkeypatch):
     box.write("scan.txt", FACT)
-    listed = ingest.unextracted
-    monkeypatch.setattr(ingest, "unextracted", lambda notes: ["Boiler.txt", *listed(notes)])
+    listed = sources.unextracted
+    monkeypatch.setattr(sources, "unextracted", lambda notes: ["Boiler.txt", *listed(notes)])
     build(complain(QUESTION))
     assert raw_notes(box) == ["scan.md"]
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from loom.convert.extracted import Extracted, Figure
-from loom.features.ingest.ingest import ingest_bytes
 from loom.features.ingest.raw_note import MAX_CHARACTERS, Writer, within_limit
+from loom.features.ingest.sources import ingest_bytes
 from loom.vault import markdown
 from loom.vault.authorship import loom_spans
 from loom.vault.note import Note, targets_in

@@ -6,7 +6,7 @@ import pytest
 
 from loom.changes.citation import Citation, as_markdown, pdf_page_under
 from loom.convert import formats
-from loom.features.ingest.ingest import ingest_bytes
+from loom.features.ingest.sources import ingest_bytes
 from tests.support import samples
 from tests.support.command_line import exit_status, loom_json, on_terminal
 from tests.support.samples import pdf, picture, saved

@@ -15,7 +15,7 @@ from loom.features.memory.episodes.night import consolidate
 from loom.features.memory.episodes.tools import older_turns, save_episode
 from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.insights.queries import Insights
-from loom.features.wiki.checkpoints import save_checkpoint
+from loom.features.wiki.tools import save_checkpoint
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.work import transcripts
@@ -194,7 +194,7 @@ def test_what_turned_private_since_the_dry_run_is_not_written(box, chat):
 def test_retention_waits_for_consolidation_and_makes_no_fact_stale(box, chat, monkeypatch):
     monkeypatch.setenv("LOOM_CHAT_RETENTION_DAYS", "30")
     saved = {"title": "Where to live", "state": "Undecided.", "restart": "Go on."}
-    checkpoint = save_checkpoint.call(Session(chat.vault, "host"), saved)["path"]
+    checkpoint = Tool.of(save_checkpoint).call(Session(chat.vault, "host"), saved)["path"]
     chat.says(YORK)
     chat.wait(40)
     assert not consolidate(chat.vault, True).trashed and chat.brief()["checkpoints"][0]["path"] == checkpoint

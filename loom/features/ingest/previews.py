@@ -43,7 +43,7 @@ def cached_preview(vault: Vault, path: str) -> Preview | None:
 
 
 def preview(vault: Vault, path: str) -> Preview:
-    """Raises `OSError` if the file cannot be read."""
+    """Convert a file, or take it from the cache. Raises `OSError` if it cannot be read."""
     if known := cached_preview(vault, path):
         return known
     cache, data = _cache_file(vault, path), (vault.root / path).read_bytes()
@@ -59,7 +59,7 @@ def preview(vault: Vault, path: str) -> Preview:
 
 
 def has_credentials(vault: Vault, path: str) -> bool:
-    """A file that cannot be read, or is too large to be, has none that could be stored."""
+    """Whether a file holds passwords or keys. One that cannot be read or is too large has none to be stored."""
     with suppress(OSError):
         is_small = (vault.root / path).stat().st_size <= archives.MAX_FILE_BYTES
         return is_named_for_credentials(path) or (is_small and preview(vault, path).has_credentials)
@@ -72,7 +72,7 @@ def hash_of(vault: Vault, path: str) -> str:
 
 
 def forget_previews_except(vault: Vault, paths: Iterable[str]) -> None:
-    """Keep no words of a file that has changed, gone or become private."""
+    """Delete the previews of all other files, which have changed, gone or become private."""
     wanted = set()
     for path in paths:
         with suppress(OSError):
@@ -82,7 +82,7 @@ def forget_previews_except(vault: Vault, paths: Iterable[str]) -> None:
 
 
 def taken_back(index: Index) -> set[str]:
-    """The hashes of the files whose raw note the owner has undone or deleted."""
+    """Collect the hashes of the files whose raw note the owner has undone or deleted."""
     vault, hashes = index.vault, set[str]()
     for record in records.newest_first(vault):
         if b"actor: ingest" in record.note.data and not all((vault.root / path).exists() for path in record.paths):
@@ -95,7 +95,7 @@ def taken_back(index: Index) -> set[str]:
 def _texts(
     vault: Vault, name: str, data: bytes, allowance: archives.Allowance, depth: int
 ) -> Iterator[tuple[str, str]]:
-    """The name and text of a file, or of each one in a zip."""
+    """Give the name and text of a file, or of each one in a zip."""
     if formats.format_of(name, data[: formats.HEAD_BYTES]) != formats.ZIP:
         found = convert(vault.settings, name, data, may_send=False)
         yield name, "\n".join([found.text, *found.pages])

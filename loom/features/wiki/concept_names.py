@@ -1,4 +1,4 @@
-"""When two names mean one concept."""
+"""Tell whether two names mean one concept."""
 
 import re
 

@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 from loom.convert import page
 from loom.core.errors import LoomError, Refused
-from loom.features.ingest.filing import Filed
-from loom.features.ingest.ingest import ingest_bytes
 from loom.features.ingest.raw_note import original_link
+from loom.features.ingest.sources import Filed, ingest_bytes
+from loom.features.wiki import WikiSettings
 from loom.index.index import Index
 from loom.net import web
 from loom.operation.request import Progress
@@ -27,7 +27,7 @@ def fetch_source(
         raise Refused("That address holds one of Loom's secrets, so it is not fetched.")
     if known := _fetched_before(vault, address):
         return known
-    allow_private = vault.settings.fetch_private_addresses
+    allow_private = WikiSettings.of(vault.settings).fetch_private_addresses
     fetched = web.fetch(address, allow_private=allow_private)
     last_part = unquote(urlsplit(fetched.url).path.rstrip("/").rpartition("/")[2]) or urlsplit(fetched.url).netloc
     media_type, extracted = PDF if fetched.data.startswith(b"%PDF") else fetched.media_type, None
@@ -44,20 +44,21 @@ def fetch_source(
 
 
 def fetch_all(vault: Vault, addresses: Sequence[str], cluster: str, progress: Progress) -> dict[str, Filed]:
-    """One that fails costs only itself."""
+    """Fetch each address. One that fails does not stop the others."""
     results: dict[str, Filed] = {}
+    most_pdfs = WikiSettings.of(vault.settings).research_max_pdfs
     for number, address in enumerate(dict.fromkeys(addresses), 1):
         progress(f"Fetching {address} ({number} of {len(addresses)})")
-        pdfs = sum((filed.source or "").lower().endswith(".pdf") for filed in results.values())
+        pdfs = [filed for filed in results.values() if (filed.source or "").lower().endswith(".pdf")]
         try:
-            results[address] = fetch_source(vault, address, cluster, takes_pdfs=pdfs < vault.settings.research_max_pdfs)
+            results[address] = fetch_source(vault, address, cluster, takes_pdfs=len(pdfs) < most_pdfs)
         except LoomError as error:
             results[address] = Filed(None, None, str(error), False)
     return results
 
 
 def _fetched_before(vault: Vault, address: str) -> Filed | None:
-    """A page differs a little each time, so its bytes would not show that it is here already."""
+    """Find a page by its address, since its bytes differ a little each time."""
     with Index(vault) as index:
         for note in filter(None, map(index.read_if_present, index.having("url", address))):
             original = original_link(note)

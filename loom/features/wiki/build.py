@@ -11,11 +11,12 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Tool
 from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.features.ask import tools as recall
-from loom.features.ingest.ingest import ingest_paths, unextracted
 from loom.features.ingest.places import cluster_folder
-from loom.features.ingest.screening import has_credentials
+from loom.features.ingest.previews import has_credentials
+from loom.features.ingest.sources import ingest_paths, unextracted
+from loom.features.wiki import WikiSettings
 from loom.features.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
-from loom.features.wiki.writing import write_wiki
+from loom.features.wiki.tools import write_wiki
 from loom.operation.request import Progress
 from loom.vault.links import wikilink
 from loom.vault.names import is_under, stem
@@ -40,7 +41,7 @@ class Built(NamedTuple):
 
 
 def located(vault: Vault, name: str) -> tuple[Cluster, list[str]]:
-    """The cluster that a folder's sources go to, and the folders that hold them."""
+    """Find the cluster that a folder's sources go to, and the folders that hold them."""
     typed = (vault.root / name.strip()).resolve()
     if not (name.strip() and typed.is_dir()):
         cluster = find_cluster(clusters_in(vault), name)
@@ -73,7 +74,7 @@ def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> 
     try:
         while waiting or running:
             # One at a time as places come free, so that an error or Ctrl-C leaves none queued behind it.
-            while waiting and len(running) < vault.settings.wiki_parallel:
+            while waiting and len(running) < WikiSettings.of(vault.settings).wiki_parallel:
                 progress(f"Reading {stem(waiting[0])} ({total - len(waiting) + 1} of {total})")
                 session = Session(vault, "wiki", subject=waiting.pop(0), folders=[cluster.folder])
                 running[_started(session, cluster)] = session
@@ -88,7 +89,7 @@ def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> 
 
 
 def _started(session: Session, cluster: Cluster) -> Future[list[str]]:
-    """Not in a pool, whose threads would keep the process alive after Ctrl-C until the model had answered."""
+    """Start a run in a thread. A pool's threads would keep the process alive after Ctrl-C."""
     run: Future[list[str]] = Future()
 
     def work() -> None:
@@ -102,7 +103,7 @@ def _started(session: Session, cluster: Cluster) -> Future[list[str]]:
 
 
 def _abandon(vault: Vault, sessions: list[Session]) -> None:
-    """A run that has an outcome ends at its next tool call. The lock lets one that is writing finish."""
+    """Stop runs at their next tool call, by giving them an outcome. The lock lets one that is writing finish."""
     if sessions:
         with vault.lock("wiki"):
             for session in sessions:
@@ -115,7 +116,8 @@ def _count(built: Built, source: str, run: Future[list[str]]) -> None:
     except RunFailed as error:
         built.problems[source] = str(error)
     else:
-        built.sources.extend([source] if written else [])
+        if written:
+            built.sources.append(source)
         built.notes.extend(path for path in written if path not in built.notes)
 
 
@@ -140,7 +142,7 @@ def _build_one(session: Session, cluster: Cluster) -> list[str]:
     skill = shipped_skill("wiki")
     skill = skill._replace(tools=tuple(name for name in skill.tools if name != "wiki_sources"))
     prompt = json.dumps(brief, ensure_ascii=False)
-    runner.run(session, skill, [*recall.FOR_READING, write_wiki], prompt, vault.settings.wiki_model)
+    runner.run(session, skill, [*recall.FOR_READING, write_wiki], prompt, WikiSettings.of(vault.settings).wiki_model)
     if not isinstance(session.outcome, list):
         raise RunFailed("The model handed in nothing that its quotes bear out. `loom wiki` tries it again.")
     return session.outcome

@@ -1,4 +1,4 @@
-"""The doctor's rows for what reads files. They load no model and cost nothing."""
+"""Check what reads files, for the doctor. The checks load no model and cost nothing."""
 
 import os
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from loom.convert import formats
 from loom.convert.readers import uses_mathpix
 from loom.core.finding import FAIL, OFF, OK, Finding
-from loom.run.model_checks import PROBE_SECONDS
 from loom.vault.vault import Vault
+
+MATHPIX_SECONDS = 8
 
 
 def converters(vault: Vault) -> Iterator[Finding]:
@@ -31,7 +32,7 @@ def mathpix(vault: Vault) -> Iterator[Finding]:
     from loom.convert.mathpix import Mathpix, MathpixError
 
     try:
-        with Mathpix(vault.settings, PROBE_SECONDS) as service:
+        with Mathpix(vault.settings, MATHPIX_SECONDS) as service:
             service.check_keys()
     except MathpixError as error:
         yield Finding(FAIL, str(error))
