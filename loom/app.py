@@ -6,19 +6,17 @@
 from loom.core.feature import EVERY_WORKER, Feature, Steps
 from loom.features.chat import jobs as chat
 from loom.features.chat.channels import SWITCHES
-from loom.features.garden import upkeep as garden
-from loom.features.garden.stale import STALE
 from loom.features.overview.pages import Pages
 from loom.vault.vault import Vault
 from loom.work import sweep
 from loom.work.tasks import TaskKind
-from loom.work.upkeep import reminder_steps
+from loom.work.upkeep import Upkeep, reminder_steps
 from loom.work.worker import Chore, Duty
 
-UPKEEP = {"stale": STALE} | {kind: upkeep for part in (garden,) for kind, upkeep in part.UPKEEP.items()}
+UPKEEP: dict[str, Upkeep] = {}
 
 
-REDRAWN: list[sweep.Redraw] = [garden.redraw_pages]
+REDRAWN: list[sweep.Redraw] = []
 
 
 def answering(vault: Vault) -> list[Duty | Chore]:

@@ -7,18 +7,13 @@ from loom.agent.tool import Tool
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
 from loom.features.chat import agent as chat
-from loom.features.garden import tools as garden
-from loom.features.garden import why_tool
 
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
 
 def for_skills(settings: Settings) -> dict[str, Tool]:
     """What a skill that the owner runs by name may ask for."""
-    tools = [
-        *garden.FOR_SKILLS,
-        why_tool.why,
-    ]
+    tools: list[Tool] = []
     return {tool.name: tool for tool in map(Tool.of, tools)} | declared.for_skills(settings)
 
 
@@ -26,7 +21,6 @@ def for_hosts(settings: Settings) -> dict[str, Tool]:
     """A host also gets the tools that start another agent, or that play one of Loom's own."""
     more = [
         chat.chat_command,
-        *garden.FOR_HOSTS,
     ]
     return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
 

@@ -16,7 +16,7 @@ class Slash(NamedTuple):
 class Undeclared:
     def __init__(self, call: Any) -> None:
         self.call, self.conversation = call, call.conversation
-        self.commands = {}
+        self.commands: dict[str, Slash] = {}
 
     @property
     def vault(self) -> Vault:

@@ -9,7 +9,6 @@ from loom.health import chat
 from loom.health.feature import Feature
 
 FEATURES = (
-    Feature("cleaner", [], lambda settings: settings.cleaner, "LOOM_CLEANER=1"),
     *(
         Feature(name, [partial(chat.service, name=name)], attrgetter(switch), all_fields()[switch].variable)
         for name, switch in SWITCHES.items()

@@ -52,7 +52,7 @@ class Templates:
 
 
 def conventions_of(notes: Gate) -> dict[str, Any]:
-    """A large vault is judged from an even sample, so the counts of properties and tags are out of `sampled`."""
+    """Describe the vault's conventions. A large one is judged from an even sample, whose size is `sampled`."""
     vault, templates = notes.vault, Templates(notes.vault)
     public = notes.listed()
     paths = [path for path in public if path not in templates]
@@ -130,7 +130,10 @@ def _tags(sample: list[Note]) -> dict[str, Any]:
         by_loom = loom_spans(note) if typed else []
         own = [tag.name for tag in typed if not any(start <= tag.start < end for start, end in by_loom)]
         counts.update(tag for tag in dict.fromkeys([*listed, *own]) if len(tag) <= LONGEST_NAME)
-        places.update(["properties"] * bool(listed) + ["text"] * bool(own))
+        if listed:
+            places["properties"] += 1
+        if own:
+            places["text"] += 1
     return {"tags": dict(counts.most_common(MOST_LISTED)), "tags_in": _commonest(places)}
 
 

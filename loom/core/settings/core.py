@@ -75,8 +75,6 @@ class CoreSettings(Given):
     whisper_model = Field(path, "base", "The faster-whisper model for speech: a name or a folder.")
     extract_seconds = Field(count, "300", "Seconds for converting one file.")
 
-    cleaner = Field(switch, "0", "Run the cleaner each day. It only files proposals.")
-
     settle_seconds = Field(amount, "8", "How long a watching worker leaves a note alone after you last typed in it.")
 
     home_note = Field(in_vault, "Loom.md", "The page that shows what needs you.")

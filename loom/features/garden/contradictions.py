@@ -1,4 +1,4 @@
-"""A model looks for notes that disagree. A finding stands only on two quotes that code has found."""
+"""Have a model look for notes that disagree. A finding stands only on two quotes that code has found."""
 
 import json
 from contextlib import suppress
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, Tool, tool
+from loom.agent.tool import Json, Tool
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.features.ask.tools import FOR_READING
@@ -18,13 +18,12 @@ from loom.vault.names import one_line
 MOST_NOTES, MOST_FOUND, SHOWN_LENGTH, RELATED = 12, 20, 1500, 3
 
 
-@tool(read_only=True)
 def report_contradiction(
     session: Session,
     first: Quote,
     second: Quote,
     about: Annotated[str, Field(description="What they disagree on, in a few words.")],
-) -> Result:
+) -> Json:
     """Check two quotes that cannot both be true. Each must be in its note, and neither may be Loom's own text."""
     with session.notes() as notes:
         quotes = cite_all(notes, [first, second], as_evidence=True)
@@ -35,12 +34,12 @@ def report_contradiction(
     return {"kind": "contradiction", "path": quotes[0].path, "about": about, "quotes": shown}
 
 
-def find_contradictions(survey: Survey, found: list[Result]) -> None:
-    """Adds to `found` as it goes, so that a run which is cut short keeps what it had."""
+def find_contradictions(survey: Survey, found: list[Json]) -> None:
+    """Run the model, adding to `found` as it goes, so that a run which is cut short keeps what it had."""
     from loom.agent import runner
 
-    def collect(session: Session, **arguments: Any) -> Result:
-        finding = report_contradiction.function(session, **arguments)
+    def collect(session: Session, **arguments: Any) -> Json:
+        finding = report_contradiction(session, **arguments)
         if _places(finding) not in map(_places, found):
             found.append(finding)
         if len(found) >= MOST_FOUND:
@@ -53,17 +52,17 @@ def find_contradictions(survey: Survey, found: list[Result]) -> None:
         runner.run(Session(survey.vault, "lint"), shipped_skill("contradictions"), tools, brief)
 
 
-def _places(finding: Result) -> set[tuple[str, int]]:
+def _places(finding: Json) -> set[tuple[str, int]]:
     return {(quote["path"], quote["line"]) for quote in finding["quotes"]}
 
 
-def _edited_last(survey: Survey) -> list[Result]:
-    """New text is where a contradiction comes in, so the model starts there, with the passages most like it."""
+def _edited_last(survey: Survey) -> list[Json]:
+    """List the notes edited last, with the passages most like them, since a contradiction comes in with new text."""
     notes, edited = survey.public, {}
     for note in survey.notes:
         with suppress(OSError):
             edited[note.path] = (survey.vault.root / note.path).stat().st_mtime
-    listed: list[Result] = []
+    listed: list[Json] = []
     for path in sorted(edited, key=edited.__getitem__, reverse=True):
         if len(listed) < MOST_NOTES and notes.shows(path) and (note := survey.texts[path]).body.strip():
             text = notes.masked(note.text, path, 0, SHOWN_LENGTH)

@@ -1,4 +1,4 @@
-"""The overview note: what the vault holds, where its weight lies, and what is new. It counts public notes only."""
+"""Word the overview note: what the vault holds, what is most linked, and what is new. It counts public notes only."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date
 
 from loom.core.wording import plural
-from loom.features.garden.broken import broken_links
+from loom.features.garden.broken_links import broken_links
 from loom.features.garden.excerpts import blocks_of, first_sentence, quotable
 from loom.features.garden.leftovers import is_attachment
 from loom.features.garden.survey import Survey
@@ -72,7 +72,7 @@ def _folders(linked: Counter[str]) -> list[str]:
 
 
 def _tags(survey: Survey, notes: Iterable[Note]) -> list[str]:
-    """Escaped, or this page would turn up under every one of them."""
+    """Count the tags. They are escaped, or this page would turn up under every one of them."""
     own = (note for note in notes if not (marked_spans(note) and survey.withheld_spans(note)))
     counts = Counter(tag for note in own for tag in dict.fromkeys(map(fold, tags_in(note))))
     return [f"{markdown.literal(f'#{tag}')}: {_notes(count)}" for tag, count in counts.most_common(MOST_LISTED)]

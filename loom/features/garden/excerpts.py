@@ -1,4 +1,4 @@
-"""Sentences of the owner's, as a page can quote them: the words that a reader sees, with no link or markup."""
+"""Quote the owner's sentences on a page: the words that a reader sees, with no link or markup."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ EMPHASIS_SIGN = re.compile(r"[*=~`_]")  # far quicker to look for
 
 
 def blocks_of(survey: Survey, note: Note) -> Iterator[tuple[str, str]]:
-    """Each paragraph and list item: the bullet or quote mark before it, and its Markdown on one line."""
+    """Give each paragraph and list item: the bullet or quote mark before it, and its Markdown on one line."""
     body = markdown.blank(note.body, "fence", "comment")
     formulas = markdown.MATH.finditer(body) if "$$" in body else ()
     body = markdown.blanked(body, (found.span() for found in formulas if found[0].startswith("$$")))
@@ -37,7 +37,7 @@ def blocks_of(survey: Survey, note: Note) -> Iterator[tuple[str, str]]:
 
 
 def first_sentence(text: str) -> str | None:
-    """None if it is too long to quote whole, or only leads up to a list or a formula."""
+    """Give the first sentence, or None if it is too long or only leads up to a list or a formula."""
     shown = as_read(text)
     prose = markdown.MATH.sub(lambda formula: "$" * len(formula[0]), shown)  # a stop in a formula ends nothing
     ends = (end for _, end in sentence_spans(prose, cautious=True))
@@ -57,7 +57,7 @@ def _without_emphasis(text: str) -> str:
 
 
 def quotable(sentence: str) -> str:
-    """Formulas stay formulas, and the rest is plain text."""
+    """Escape a sentence, except for its formulas."""
     pieces = [part if is_math else markdown.literal(f".{part}.")[1:-1] for part, is_math in _parts(sentence)]
     return f"“{''.join(pieces)}”"
 

@@ -1,9 +1,9 @@
-"""What Obsidian cannot read in a note's properties. A fault gives the line and the key, and never quotes a value."""
+"""Find what Obsidian cannot read in a note's properties. A fault gives the line and the key, and never a value."""
 
 import re
 from collections.abc import Iterator
 
-from loom.features.garden.broken import TEMPLATE_CODE
+from loom.features.garden.broken_links import TEMPLATE_CODE
 from loom.vault.note import Note
 from loom.vault.properties import BLOCK, ENTRY, parse
 

@@ -1,4 +1,4 @@
-"""The terms that the notes define, each in the sentence that defines it."""
+"""Collect the terms that the notes define, each with the sentence that defines it."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class Term(NamedTuple):
 
 
 def terms_in(survey: Survey) -> list[Term]:
-    """Where several notes define a term, the one that is named for it wins, and then the most linked."""
+    """List the terms. Where several notes define one, the note that is named for it wins, and then the most linked."""
     notes = sorted(survey.owners_notes, key=lambda note: (-len(survey.backlinks.get(note.path, ())), note.path))
     found = [each for note in notes if not note.get("excalidraw-plugin") for each in _defined_in(survey, note)]
     terms: dict[str, Term] = {}
@@ -91,7 +91,7 @@ def _goes_on(sentence: str, term: str, pattern: re.Pattern[str]) -> bool:
 
 
 def _is_glossary(note: Note) -> bool:
-    """Elsewhere, a bold word and a colon more often start a point than a definition."""
+    """Whether a note is a glossary. Elsewhere, a bold word and a colon seldom start a definition."""
     titles = [note.title, *(heading.text for heading in markdown.headings(note.text))]
     return any(
         re.search(r"glossa|terminolog|\bterms\b|definitions|vocabulary", title, re.IGNORECASE) for title in titles
@@ -110,7 +110,7 @@ def _is_a_term(name: str) -> bool:
 
 
 def _spelt_out(short: str, before: str) -> str | None:
-    """The words before a bracket, if the letters in it are their initials."""
+    """Give the words before a bracket, if the letters in it are their initials."""
     for start in (word.start() for word in re.finditer(r"\b\w", before) if word[0].upper() == short[0]):
         words = re.split("[ -]", before[start:-1])
         if WORDS_IN_A_ROW.fullmatch(before, start) and _are_initials(short[1:], words[1:]):

@@ -1,4 +1,4 @@
-"""Files that may have no use: empty notes, attachments that nothing names, and the copies that sync leaves."""
+"""Find files that may have no use: empty notes, attachments that nothing names, and the copies that sync leaves."""
 
 import json
 import posixpath
@@ -36,7 +36,7 @@ def empty_notes(survey: Survey) -> list[str]:
 
 
 def _is_empty(note: Note) -> bool:
-    """Properties are content, and so is a heading that is more than the note's name."""
+    """Whether a note has no properties, and no text but a heading with its own name."""
     if is_canvas(note.path):
         with suppress(ValueError, AttributeError, RecursionError):
             return not json.loads(note.text.strip() or "{}").get("nodes")
@@ -50,7 +50,7 @@ def is_attachment(path: str) -> bool:
 
 
 def unused_attachments(survey: Survey) -> list[str]:
-    """Any mention of a file's name counts as a use, even in code or in a plain property: doubt keeps the file."""
+    """List the attachments whose name is mentioned nowhere, not even in code or in a plain property."""
     attachments = filter(is_attachment, survey.paths)
     unlinked = [path for path in attachments if path not in survey.backlinks and not SYNC_CONFLICT.search(path)]
     if not unlinked or survey.unreadable:

@@ -1,43 +1,60 @@
-"""What is amiss in the vault, found with no model."""
+"""Find what is amiss in the vault, with no model, and word it for a person."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from loom.changes.evidence import stale_supports
+from loom.core.result import bold, dim, note_link
+from loom.core.wording import plural
 from loom.features.garden import leftovers
-from loom.features.garden.broken import broken_links
+from loom.features.garden.broken_links import ALIAS, broken_links
+from loom.features.garden.duplicates import Duplicates, duplicates_among
 from loom.features.garden.frontmatter import faults_in
 from loom.features.garden.references import LINK_FORMS
 from loom.features.garden.survey import Survey
-from loom.features.garden.twins import Twins, twins_among
 from loom.vault import markdown
-from loom.vault.names import SYNC_CONFLICT, is_under, stem
+from loom.vault.names import SYNC_CONFLICT, fold, is_under, one_line, stem
 from loom.when.dates import day_in
 
-Finding = dict[str, Any]
+Fault = dict[str, Any]
 MERGE_MARKS = re.compile(r"^<{7} .*\n(?:(?![<=]{7}).*\n)*+={7}\r?\n(?:(?![<>]{7}).*\n)*+>{7} ", re.MULTILINE)
 WEEK_OR_MONTH = re.compile(r"\d{4}-(?:W\d\d?|\d\d|Q\d)")
+HEADINGS = {
+    "contradiction": "Contradictions",
+    "unreadable": "Files that Loom cannot read",
+    "conflict": "Sync conflicts",
+    "frontmatter": "Properties that Obsidian cannot use",
+    "mendable": "Broken links with a likely target",
+    "stale": "Loom's text whose source has changed",
+    "duplicate": "Duplicates",
+    "empty": "Empty notes",
+    "unused_attachment": "Unused attachments",
+    "missing": "Missing attachments",
+    "broken_link": "Links to notes that do not exist",
+    "orphan": "Orphans, with no link in or out",
+}
 
 
-def lint(survey: Survey) -> list[Finding]:
-    """Each finding has a `kind` and a `path`."""
-    return [{"kind": kind, **finding} for kind, check in CHECKS.items() for finding in check(survey)]
+def find_faults(survey: Survey) -> list[Fault]:
+    """Run every check. Each fault has a `kind` and a `path`."""
+    return [{"kind": kind, **fault} for kind, check in CHECKS.items() for fault in check(survey)]
 
 
 def is_dated(path: str) -> bool:
-    """A daily note is found by its date, so it needs no link, and one is much like the next."""
+    """Whether a note is named for a day, week or month. It then needs no link, and is much like the next."""
     name = stem(path)
     return bool(WEEK_OR_MONTH.fullmatch(name) or (day_in(name, True) and len(re.findall(r"[^\W\d_]+", name)) <= 3))
 
 
-def duplicates(survey: Survey) -> Iterator[Twins]:
+def duplicates(survey: Survey) -> Iterator[Duplicates]:
     templates = (note for path, note in survey.texts.items() if path in survey.templates)
     notes = (note for note in survey.notes if survey.shows(note.path) and not note.get("excalidraw-plugin"))
-    return twins_among(notes, templates)
+    return duplicates_among(notes, templates)
 
 
-def _unreadable(survey: Survey) -> Iterator[Finding]:
+def _unreadable(survey: Survey) -> Iterator[Fault]:
     with_properties = {note.path for note in survey.notes}
     others = {
         path: why
@@ -47,11 +64,11 @@ def _unreadable(survey: Survey) -> Iterator[Finding]:
     for path, why in (others | survey.unreadable).items():
         is_reported_otherwise = path in survey.templates or SYNC_CONFLICT.search(path)
         # What cannot be read may well be private.
-        if survey.for_owner and survey.is_tended(path) and not is_reported_otherwise:
+        if survey.caller.sees_private and survey.is_tended(path) and not is_reported_otherwise:
             yield {"path": path, "problem": why}
 
 
-def _conflicts(survey: Survey) -> Iterator[Finding]:
+def _conflicts(survey: Survey) -> Iterator[Fault]:
     yield from (copy._asdict() for copy in leftovers.conflict_copies(survey))
     for note in survey.notes:
         marks = "<<<<<<< " in note.text and MERGE_MARKS.search(markdown.blank(note.text, "fence"))
@@ -59,25 +76,25 @@ def _conflicts(survey: Survey) -> Iterator[Finding]:
             yield {"path": note.path, "line": note.line_at(marks.start()), "problem": "it has git's conflict marks"}
 
 
-def _frontmatter(survey: Survey) -> Iterator[Finding]:
+def _frontmatter(survey: Survey) -> Iterator[Fault]:
     for note in (note for note in survey.notes if survey.shows(note.path)):
         yield from ({"path": note.path, "line": line, "problem": problem} for line, problem in faults_in(note))
 
 
-def _stale(survey: Survey) -> Iterator[Finding]:
+def _stale(survey: Survey) -> Iterator[Fault]:
     for support in stale_supports(survey.index):
         note = survey.texts.get(support.path) if survey.shows(support.path) else None
         if note and not any(start <= support.mark[0] <= end for start, end in survey.withheld_spans(note)):
             yield {"path": support.path, "line": support.line, "source": support.target}
 
 
-def _duplicates(survey: Survey) -> Iterator[Finding]:
+def _duplicates(survey: Survey) -> Iterator[Fault]:
     for paths, similarity in duplicates(survey):
         yield {"path": paths[0], "twins": paths[1:], "similarity": similarity}
 
 
-def _orphans(survey: Survey) -> Iterator[Finding]:
-    """As in Obsidian's graph: no link leads in, and none leads out."""
+def _orphans(survey: Survey) -> Iterator[Fault]:
+    """Find the notes with no link in or out, as Obsidian's graph does."""
     empty, inbox = set(leftovers.empty_notes(survey)), survey.vault.layout["inbox"]
     daily = survey.vault.obsidian().read("daily-notes").get("folder")
     unlinked_by_nature = [inbox, *([daily.strip("/")] if isinstance(daily, str) and daily.strip("/") else [])]
@@ -87,7 +104,7 @@ def _orphans(survey: Survey) -> Iterator[Finding]:
             yield {"path": path}
 
 
-CHECKS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
+CHECKS: dict[str, Callable[[Survey], Iterator[Fault]]] = {
     "unreadable": _unreadable,
     "conflict": _conflicts,
     "frontmatter": _frontmatter,
@@ -100,6 +117,56 @@ CHECKS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
 }
 
 
-def counts_of(findings: list[Finding]) -> dict[str, int]:
-    kinds = [finding["kind"] for finding in findings]
+def counts_of(faults: list[Fault]) -> dict[str, int]:
+    kinds = [fault["kind"] for fault in faults]
     return {kind: kinds.count(kind) for kind in dict.fromkeys([*CHECKS, *kinds])}
+
+
+def as_sections(faults: list[Fault], limit: int) -> Iterator[str]:
+    # Links to one target share a line, and the most wanted come first.
+    """Word the faults, as a section of `limit` lines for each kind."""
+    rows: dict[str, dict[object, list[Fault]]] = defaultdict(lambda: defaultdict(list))
+    for number, fault in enumerate(faults):
+        heading = "mendable" if fault.get("likely") else fault["kind"]
+        heading = "missing" if heading == "broken_link" and leftovers.is_attachment(fault["target"]) else heading
+        rows[heading][fold(fault["target"]) if "target" in fault else number].append(fault)
+    for kind, heading in HEADINGS.items():
+        if listed := sorted(rows[kind].values(), key=len, reverse=True):
+            more = [dim(f"  and {len(listed) - limit:,} more; --limit shows them")] if len(listed) > limit else []
+            yield "\n".join(
+                [bold(f"{heading} ({len(listed):,})"), *(f"  {_line(row)}" for row in listed[:limit]), *more]
+            )
+
+
+def _line(row: list[Fault]) -> str:
+    first = row[0]
+    place = _place(first)
+    match first:
+        case {"target": target, "likely": likely}:
+            others = f" and {plural(len(row) - 1, 'other note')}" if row[1:] else ""
+            guess = f" → {' or '.join(likely)}" if likely else ""
+            guess += dim(" (its alias)") if first["because"] == ALIAS else ""
+            return f"[[{target}]]{guess}  {dim('in')} {place}{dim(others)}"
+        case {"quotes": quotes}:
+            return "\n".join(
+                [first["about"], *(f"    “{one_line(each['quote'], 200)}”  {_place(each)}" for each in quotes)]
+            )
+        case {"twins": twins, "similarity": similarity}:
+            others = ", ".join(twins[:3]) + (f" and {len(twins) - 3} more" if twins[3:] else "")
+            return f"{place}, {others}  {dim('the same' if similarity == 1 else f'{similarity:.0%} alike')}"
+        case {"original": original, "adds_nothing": adds_nothing}:
+            told = (
+                "its original has gone"
+                if not original
+                else "adds nothing"
+                if adds_nothing
+                else f"differs from {original}"
+            )
+            return f"{place}  {dim(told)}"
+        case {"source": source}:
+            return f"{place}  {dim(f'quotes {source}')}"
+    return f"{place}  {dim(first['problem'])}" if "problem" in first else place
+
+
+def _place(found: Fault) -> str:
+    return note_link(found["path"]) + (dim(f":{found['line']}") if "line" in found else "")

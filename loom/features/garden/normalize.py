@@ -1,7 +1,9 @@
-"""One spelling for each tag and property name, and lists where Obsidian wants lists, as one proposal."""
+"""Propose one spelling for each tag and property name, and lists where Obsidian wants lists."""
 
 import json
 import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count, pairwise
 from typing import Any, NamedTuple
@@ -10,16 +12,15 @@ from loom.bus.item import Item
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.core.errors import Refused
-from loom.features.garden.broken import TEMPLATE_CODE
+from loom.features.garden.broken_links import TEMPLATE_CODE
 from loom.features.garden.frontmatter import PLURALS
 from loom.features.garden.references import queries_in
-from loom.features.garden.spellings import key_renames, needed_by, tag_renames
 from loom.features.garden.survey import Survey
 from loom.privacy.judge import says_private
 from loom.vault import markdown
-from loom.vault.authorship import SOURCE_HASH, listed_keys, marked_spans, with_listed_keys
+from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, listed_keys, marked_spans, with_listed_keys
 from loom.vault.edit import Edit
-from loom.vault.names import id_for
+from loom.vault.names import fold, id_for
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY, Splice, entry_of, scalars
 from loom.vault.tags import tags_in, typed_tags
@@ -27,10 +28,13 @@ from loom.work.proposals import DISMISSED, PENDING, Proposals
 
 NORMALIZE = "normalize"
 MOST_BYTES = 2_000_000  # of notes in one proposal, which holds each of them twice
+MEANINGFUL = ("loom", *WRITTEN_BY_LOOM, ORIGINAL, SOURCE_HASH)
+COLOUR = re.compile(r"[0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8}", re.IGNORECASE)
+SHORTEST_SINGULAR = 4
 NEEDS_NO_QUOTES = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[^\W\d][\w /-]*", re.IGNORECASE)
 
 
-class Plan(NamedTuple):
+class Respelling(NamedTuple):
     tags: dict[str, str]
     properties: dict[str, str]
     left: list[str]  # spellings that a base or a query names
@@ -52,20 +56,20 @@ class Plan(NamedTuple):
         return renames + [f"The property {old} becomes {new}" for old, new in self.properties.items()]
 
 
-def plan_normalizing(survey: Survey, *, plurals: bool = False) -> Plan:
+def plan_respelling(survey: Survey, *, plurals: bool = False) -> Respelling:
     # Templates too, or they would go on making the old spelling. A source's text stays as it came.
     readable = (survey.texts[path] for path in survey.index.notes() if path in survey.texts and survey.is_tended(path))
     notes = [note for note in readable if not note.get(SOURCE_HASH) and survey.shows(note.path)]
     notes = [note for note in notes if not is_behind_link(survey.vault, note.path)]
     notes = [note for note in notes if not (marked_spans(note) and survey.withheld_spans(note))]
-    tags = tag_renames(map(tags_in, notes), plurals=plurals)
-    keys = key_renames([entry[1] for entry in _entries(note)] for note in notes)
+    tags = _tag_renames(map(tags_in, notes), plurals=plurals)
+    keys = _key_renames([entry[1] for entry in _entries(note)] for note in notes)
     queries = "\n".join(query for note in survey.texts.values() for query in queries_in(note)) if tags or keys else ""
-    needs_tag, needs_key = needed_by(queries, ignores_case=True), needed_by(queries, ignores_case=False)
+    needs_tag, needs_key = _needed_by(queries, ignores_case=True), _needed_by(queries, ignores_case=False)
     left = [f"#{old}" for old in tags if needs_tag(old, tags[old])] + [old for old in keys if needs_key(old, keys[old])]
     tags = {old: new for old, new in tags.items() if f"#{old}" not in left}
     keys = {old: new for old, new in keys.items() if old not in left}
-    plan, room = Plan({}, {}, left, [], []), MOST_BYTES
+    plan, room = Respelling({}, {}, left, [], []), MOST_BYTES
     for note in notes:
         with suppress(Refused):  # an encoding that cannot hold the new spelling
             is_changed = (after := _normalized(note, tags, keys)).data != note.data
@@ -80,18 +84,18 @@ def plan_normalizing(survey: Survey, *, plurals: bool = False) -> Plan:
     return plan
 
 
-def propose(survey: Survey, plan: Plan, actor: str) -> Item | None:
-    """One waits at a time. The owner may ask again after a no, but a model may not."""
+def propose_respelling(survey: Survey, plan: Respelling, actor: str) -> Item | None:
+    """File the plan, unless another is waiting. The owner may ask again after a no, but a model may not."""
     proposals = Proposals(survey.vault)
     if not plan.edits:
         return None
     if waiting := [item for item in proposals.pending() if item.note.get("type") == NORMALIZE]:
         return waiting[0]
     lines = plan.lines() or ["Text with commas becomes a list, where Obsidian expects one"]
-    summary = f"Tidy the tags and properties of {len(plan.edits)} note{'s' * (len(plan.edits) > 1)}"
+    summary = f"Tidy the tags and properties of {len(plan.edits)} {'note' if len(plan.edits) == 1 else 'notes'}"
     change = Change(actor, summary, plan.edits, "".join(f"- {markdown.literal(line)}\n" for line in lines))
     filed = (proposals.file(change, type=NORMALIZE, key=id_for(plan.edits, attempt)) for attempt in count())
-    return next(item for item in filed if item.state == PENDING or (item.state == DISMISSED and not survey.for_owner))
+    return next(item for item in filed if item.state == PENDING or (item.state == DISMISSED and survey.caller.is_model))
 
 
 def _entries(note: Note) -> list[re.Match[str]]:
@@ -117,7 +121,7 @@ def _normalized(note: Note, tags: dict[str, str], keys: dict[str, str]) -> Note:
 
 
 def _with_lists(note: Note) -> Note:
-    """`tags: a, b` becomes `tags: [a, b]`."""
+    """Turn `tags: a, b` into `tags: [a, b]`."""
     splices = []
     for key in (*PLURALS, *PLURALS.values()):
         value, entry = note.front.values.get(key), entry_of(note.text, note.front, key)
@@ -171,3 +175,59 @@ def _with_tags_renamed(note: Note, tags: dict[str, str]) -> Note:
             splices.append(Splice(at, at + len(old), new))
         seen.add(new)
     return note.with_splices(splices)
+
+
+# Renaming one of these would change what Loom or a plugin makes of the note.
+
+
+def _tag_renames(tags_by_note: Iterable[Iterable[str]], *, plurals: bool = False) -> dict[str, str]:
+    """Choose one spelling for each tag. Each level is settled alone, so `Work/a` and `work/b` get one parent."""
+
+    def key_of(part: str) -> str:
+        key = _key(part)
+        return key.removesuffix("s") if plurals and len(key) > SHORTEST_SINGULAR and not key.endswith("ss") else key
+
+    def levels(tag: str) -> list[tuple[tuple[str, ...], str]]:
+        parts = tag.split("/")
+        return [(tuple(map(key_of, parts[:depth])), part) for depth, part in enumerate(parts, 1)]
+
+    votes: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    seen = set()
+    for tags in tags_by_note:
+        seen.update(named := [tag for tag in tags if not (COLOUR.fullmatch(tag) and re.search(r"\d|(.)\1\1", tag))])
+        for level, part in {each for tag in named for each in levels(tag)}:
+            votes[level][part] += 1
+    settled = {tag: "/".join(_winner(votes[level]) for level, _ in levels(tag)) for tag in sorted(seen)}
+    return {tag: kept for tag, kept in settled.items() if tag != kept}
+
+
+def _key_renames(keys_by_note: Iterable[Iterable[str]]) -> dict[str, str]:
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for keys in keys_by_note:
+        for key in set(keys):
+            votes[_key(key)][key] += 1
+    fixed = {_key(name): kept for singular, kept in PLURALS.items() for name in (singular, kept)}
+    left = {key for key in votes if key in map(_key, MEANINGFUL) or "plugin" in key}
+    settled = {
+        name: fixed.get(key) or _winner(votes[key]) for key in sorted(votes.keys() - left) for name in votes[key]
+    }
+    return {name: kept for name, kept in settled.items() if name != kept}
+
+
+def _needed_by(queries: str, *, ignores_case: bool) -> Callable[[str, str], bool]:
+    """Make a test of whether a base or a query would stop finding notes if one spelling became the other."""
+
+    def is_needed(old: str, new: str) -> bool:
+        if fold(old) in PLURALS or (ignores_case and fold(old) == fold(new)):
+            return False
+        return bool(re.search(rf"(?<![\w-]){re.escape(old)}(?![\w-])", queries, re.IGNORECASE if ignores_case else 0))
+
+    return is_needed
+
+
+def _key(name: str) -> str:
+    return re.sub(r"(?<=[^\W_])[ _-](?=[^\W\d_])|(?<=[^\W\d_])[ _-](?=\d)", "", fold(name))  # v1-2 is not v12
+
+
+def _winner(votes: Counter[str]) -> str:
+    return min(votes, key=lambda name: (-votes[name], name != name.lower(), "-" not in name, name))

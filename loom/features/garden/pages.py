@@ -41,7 +41,7 @@ def redraw(vault: Vault) -> None:
 
 
 def _shows_only_public(gate: Gate, page: Note) -> bool:
-    """Each of Loom's lines links to the note that it is from, but for those that count a tag."""
+    """Whether a page's lines are all from public notes. Each links to its note, but for those that count a tag."""
     text, index = "\n".join(page.text[start:end] for start, end in looms_lines(page)), gate.index
     named = [index.resolve(link.target, page.path) for link in find_links(text)]
     tagged = (index.having("#", tag.replace("\\", "")) for tag in re.findall(r"^- \\#(\S+):", text, re.MULTILINE))

@@ -1,4 +1,4 @@
-"""The places where a note, a canvas or a base names another file, and how to rewrite them and nothing else."""
+"""Find the places where a note, a canvas or a base names another file, and rewrite them and nothing else."""
 
 import html
 import json
@@ -60,7 +60,7 @@ def can_refer(path: str) -> bool:
 
 
 def references_in(note: Note) -> list[Reference]:
-    """Those in comments too, but none in code."""
+    """List a file's references, with those in comments but none in code."""
     return [_reference(piece, address) for piece in _pieces(note) for address in piece.addresses]
 
 
@@ -108,7 +108,7 @@ def _cards(text: str) -> Iterator[_Piece]:
 
 
 def _yaml(text: str, start: int, end: int, addresses_in: Callable[[str], list[Address]]) -> Iterator[_Piece]:
-    """A value that is quoted, or folded over lines, is read as YAML reads it. The rest is taken as it stands."""
+    """Split YAML into pieces. A quoted or folded value is read as YAML reads it, and the rest as it stands."""
     position = start
     for scalar in scalars(text, start, end):
         is_folded = not scalar.style and "\n" in text[scalar.start : scalar.end]

@@ -20,8 +20,6 @@ from loom.vault.note import Note
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
-from loom.work.tasks import TaskKind
-from loom.work.upkeep import Upkeep
 from loom.work.worker import Outcome
 
 # A claim that is corrected with no quote under it could not go stale again.
@@ -51,7 +49,7 @@ def repaired_answers(vault: Vault) -> Iterator[tuple[Item, list[Support]]]:
 
 
 def spread_corrections(vault: Vault) -> list[str]:
-    """Returns the paths of what it marked, or cleared because the quote is back."""
+    """Mark text whose quote has gone, and clear the mark where it is back. Returns the paths that changed."""
     vault.require_home()
     complaints, changed = Complaints(vault), []
     with Index(vault) as index:
@@ -68,9 +66,9 @@ def spread_corrections(vault: Vault) -> list[str]:
             changed.append(note.path)
     for item in found.answers:
         again = complaints.file_again(item, item.text, key=f"stale {item.id}")
-        told = (
-            f"A quote in the proof is no longer in its note.{f' The question is open again as {again}.' * bool(again)}"
-        )
+        told = "A quote in the proof is no longer in its note."
+        if again:
+            told += f" The question is open again as {again}."
         complaints.queue.update(item, {"stale": True, "finds": None, "reopened_as": again}, section("Stale", told))
         changed.append(item.path)
     return changed
@@ -85,7 +83,7 @@ def _still_counts(vault: Vault, item: Item) -> bool:
     return not (item.note.get("stale") or item.note.get("reopened_as") or (change and change.note.get("undone")))
 
 
-def _has_work(vault: Vault) -> bool:
+def has_work(vault: Vault) -> bool:
     with Index(vault) as index:
         state = str(index.fingerprint)
         if not has_looked(vault, "stale-fingerprint", state) and any(outdated(index)):
@@ -94,8 +92,5 @@ def _has_work(vault: Vault) -> bool:
     return False
 
 
-def _run(vault: Vault, item: Item) -> Outcome:
+def mark_stale(vault: Vault, item: Item) -> Outcome:
     return Outcome(text=result_section(f"{len(spread_corrections(vault))} marked or cleared."))
-
-
-STALE = Upkeep("every 15m", "Mark Loom's text whose source has changed", _has_work, TaskKind(_run))

@@ -1,4 +1,4 @@
-"""One reading of the whole vault, which the passes share. It knows every file, and `shows` says which may be named."""
+"""Read the whole vault once, for the passes to share. It knows every file, and `shows` says which may be named."""
 
 import os
 import posixpath
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from loom.changes.evidence import overlaps
+from loom.core.caller import Caller
 from loom.features.garden.references import Reference, can_refer, references_in
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -20,8 +21,8 @@ from loom.work.page import looms_lines
 
 
 class Survey:
-    def __init__(self, index: Index, *, for_owner: bool = False) -> None:
-        self.index, self.vault, self.for_owner = index, index.vault, for_owner
+    def __init__(self, index: Index, caller: Caller | None = None) -> None:
+        self.index, self.vault, self.caller = index, index.vault, caller or Caller.model()
         self.public, self.templates = Gate(index), Templates(index.vault)
         self.paths = index.files()
         self._obsidian, self._drop = self.vault.obsidian(), self.vault.layout["drop"]
@@ -29,13 +30,13 @@ class Survey:
         self._resolved: dict[tuple[str, str], str | None] = {}
 
     def shows(self, path: str) -> bool:
-        return self.for_owner or self.public.shows(path)
+        return self.caller.sees_private or self.public.shows(path)
 
     def withheld_spans(self, note: Note) -> list[tuple[int, int]]:
-        return [] if self.for_owner else self.public.withheld_spans(note.text, note.path)
+        return [] if self.caller.sees_private else self.public.withheld_spans(note.text, note.path)
 
     def is_tended(self, path: str) -> bool:
-        """Whether findings about it are wanted."""
+        """Whether faults in a file are worth reporting."""
         return not self._obsidian.excludes(path) and not is_under(path, self._drop)
 
     @cached_property
@@ -52,7 +53,7 @@ class Survey:
 
     @cached_property
     def unreadable(self) -> dict[str, str]:
-        """What may hold links that Loom cannot see, and why."""
+        """The files and folders that may hold links that Loom cannot see, each with the reason."""
         listed, problems = set(self.paths), self.index.problems()
         hidden = [path for path in problems if path not in listed and self._may_hold_notes(path)]
         unread = [path for path in self.paths if can_refer(path) and path not in self.texts]
@@ -70,13 +71,13 @@ class Survey:
 
     @cached_property
     def owners_notes(self) -> list[Note]:
-        """Of those, the ones that may be named, and that are neither a model's nor a source's text."""
+        """The searched notes that may be named, and that are neither a model's nor a source's text."""
         own = (note for note in self.notes if not wholly_by_loom(note) and not note.get(SOURCE_HASH))
         return [note for note in own if self.shows(note.path)]
 
     @cached_property
     def references(self) -> dict[str, list[Reference]]:
-        """By the file that has them. Loom's lines in a page do not count, or the glossary would leave no orphan."""
+        """Each file's links. Loom's lines in a page do not count, or the glossary would leave no orphan."""
         found = {}
         for path, note in self.texts.items():
             generated = looms_lines(note)
@@ -102,7 +103,7 @@ class Survey:
         return self._resolved[key]
 
     def bookkeeping(self, *names: str) -> list[str]:
-        """The files under those parts of the layout, which the index does not list. A name may go on: `tasks/done`."""
+        """List the files under parts of the layout, such as `tasks` or `tasks/done`, which the index leaves out."""
         parts = (name.partition("/") for name in names)
         places = [self.vault.root / self.vault.layout[name] / below for name, _, below in parts]
         found = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from loom.features.garden import pages
+from loom.features.garden import GardenSettings, pages
 from loom.features.garden.cleaner import clean
 from loom.features.garden.stale import spread_corrections
 from loom.features.garden.survey import Survey
@@ -26,7 +26,7 @@ def run_due(vault: Vault) -> dict[str, Any]:
             written = (pages.keep_glossary(survey), pages.keep_digest(survey))
             result["written"] = [page["path"] for page in written if page["changed"]]
             result["ran"] = ["corrections", "glossary", "digest"]
-            if vault.settings.cleaner:
+            if GardenSettings.of(vault.settings).cleaner:
                 result["ran"].append("cleaner")
                 result["proposals"] = [item.id for _, item in clean(survey, unasked=True)]
         note_look(vault, "synced", state.removesuffix(" no pages"))
@@ -34,7 +34,7 @@ def run_due(vault: Vault) -> dict[str, Any]:
 
 
 def _state(index: Index) -> str:
-    """Stands for all that the passes read. What they and the workers write themselves is left out."""
+    """Hash all that the passes read, leaving out what they and the workers write."""
     vault = index.vault
     kept = [pages.page_path(vault, name) for name in (pages.GLOSSARY, pages.OVERVIEW)]
     written = {*kept, vault.layout["home_note"], vault.layout["logbook"]}
@@ -43,5 +43,5 @@ def _state(index: Index) -> str:
         with suppress(OSError):
             facts = (vault.root / path).stat()
             stamps.append((path, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size))
-    state = digest(ascii((stamps, vault.private_folders, vault.settings.cleaner)).encode())
+    state = digest(ascii((stamps, vault.private_folders, GardenSettings.of(vault.settings).cleaner)).encode())
     return state if all((vault.root / path).exists() for path in kept) else f"{state} no pages"

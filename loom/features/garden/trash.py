@@ -1,4 +1,4 @@
-"""What is in .trash/, and bringing it back."""
+"""List what is in .trash/, and bring it back."""
 
 import os
 import posixpath
@@ -30,7 +30,7 @@ class Trashed(NamedTuple):
 
 
 def in_trash(vault: Vault) -> list[Trashed]:
-    """Newest first."""
+    """List the files in the trash, newest first."""
     found = {}
     for folder, subfolders, names in os.walk(vault.root / TRASH):
         subfolders[:] = [name for name in subfolders if name[0] != "."]
@@ -61,7 +61,7 @@ def _trashed_by_loom(vault: Vault, wanted: set[str]) -> dict[str, tuple[str, Rec
 
 
 def public_in_trash(notes: Gate) -> list[Trashed]:
-    """Only what Loom put there. Obsidian drops a file's folder when it deletes it, and that may have been private."""
+    """List the public files that Loom put there. Obsidian forgets a file's folder, which may have been private."""
     return [each for each in in_trash(notes.vault) if each.record and _is_public(notes, each, each.record)]
 
 
@@ -70,7 +70,7 @@ def _is_public(notes: Gate, trashed: Trashed, record: Record) -> bool:
 
 
 def find_trashed(among: list[Trashed], given: str) -> Trashed:
-    """By its place in .trash/, its old path or its name. Of several versions, the newest."""
+    """Find a file by its place in .trash/, its old path or its name. Of several versions, take the newest."""
     wanted = fold(given.strip().removeprefix("./"))
     for spelling in (
         lambda each: each.file,
@@ -87,6 +87,6 @@ def find_trashed(among: list[Trashed], given: str) -> Trashed:
 
 
 def restoring(vault: Vault, trashed: Trashed, actor: str, path: str = "") -> Change:
-    """If the name has been taken since, the file comes back beside the one that has it."""
+    """Plan the change that brings a file back. If its name has been taken since, it gets another."""
     free = vault.relative(files.free_name(vault.root / vault.layout.existing_case(path or trashed.path)))
     return Change(actor, f"Restore {free}", [Edit.rename(trashed.file, free)])

@@ -1,4 +1,4 @@
-"""What a note rests on, and what rests on it."""
+"""Trace the quotes that a note rests on, and the text that rests on quotes from it."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from loom.privacy.gate import Gate
 from loom.vault.note import Note
 
 
-def why(notes: Gate, path: str) -> dict[str, Any]:
+def trace(notes: Gate, path: str) -> dict[str, Any]:
     index = notes.index
     sources, note = Sources(index), index.read_if_present(path)
 
@@ -28,11 +28,17 @@ def why(notes: Gate, path: str) -> dict[str, Any]:
     for item, supports in answers:
         if notes.shows_item(item.note):
             resting += [each for each in supports if path in sources.of(each)]
+
+    def shown(quotes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if notes.caller.sees_private:
+            return quotes
+        return [each for each in quotes if not notes.withheld_spans(f"[[{each['path']}]] {each['quote']}")]
+
     original = original_link(note) if note else None
     return {
         "path": path,
         "original": original and index.resolve(original.target, path),
         "url": (original and note and note.get("url")) or None,
-        "rests_on": [told(each, next(iter(sources.of(each)), each.target)) for each in own],
-        "supports": [told(each, each.path) for each in resting],
+        "rests_on": shown([told(each, next(iter(sources.of(each)), each.target)) for each in own]),
+        "supports": shown([told(each, each.path) for each in resting]),
     }

@@ -90,10 +90,10 @@ def _discussion(request: Request, session: Session) -> list[dict[str, Any]]:
     if not shown:
         raise UsageError("There is no discussion to save yet. Ask something first.")
     session.versions |= {path: "" for turn in shown for path in turn["notes"]}
-    asked, ids = {turn["question"] for turn in shown}, {each.id for each in exchanges if each.id}
-    session.caller.read.update(
-        turn.path for turn in transcripts.said(vault, channel) if turn.text in asked or turn.id in ids
-    )
+    for turn in transcripts.said(vault, channel):
+        opening = turn.text.partition("\n")[0]  # a chat remembers only the first lines of a long message
+        if opening and turn.speaker != transcripts.LOOM and any(opening in each.question for each in exchanges):
+            session.caller.read.add(turn.path)
     return shown
 
 

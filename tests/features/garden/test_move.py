@@ -7,7 +7,8 @@ import pytest
 
 from loom.changes import disk, journal
 from loom.changes import record as records
-from loom.features.garden.moving import plan_move
+from loom.core.caller import Caller
+from loom.features.garden.moves import plan_move
 from loom.features.garden.survey import Survey
 from loom.index.index import Index
 from loom.vault.links import find_links, resolve
@@ -157,7 +158,7 @@ def test_a_move_that_a_crash_cut_off_is_finished(box, made):
     box.write("A/Near.md", "[[Old]]")
     vault = box.vault()
     with Index(vault) as index:
-        change = plan_move(Survey(index, for_owner=True), "A/Old.md", "New.md", "owner").change
+        change = plan_move(Survey(index, Caller.terminal()), "A/Old.md", "New.md", "owner").change
     record = records.pending_record(vault, "abcdefghjk", change)
     box.write(record.note.path, record.note.data)
     for edit in change.edits[:made]:

@@ -2,7 +2,7 @@
 
 from loom.changes.record import Change
 from loom.core.errors import Refused, UsageError
-from loom.features.garden.moving import RELINKED_BOOKKEEPING, Relinker
+from loom.features.garden.moves import RELINKED_BOOKKEEPING, Relinker
 from loom.features.garden.survey import Survey
 from loom.features.memory.entities.changes import with_address, with_alias, with_item, with_text
 from loom.features.memory.entities.entity import ADDRESS_KEYS, ALIAS_KEYS, KIND, Entity

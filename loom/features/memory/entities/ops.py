@@ -190,7 +190,7 @@ def merge(
         if caller.is_model:
             for each in (kept, gone):
                 scope.require_in_scope(vault, each.path, request.folders)
-        change = plan_merge(Survey(known.index, for_owner=caller.sees_private), kept, gone, request.actor)
+        change = plan_merge(Survey(known.index, caller), kept, gone, request.actor)
     made = make(vault, change, ask=caller.is_model and needs_approval(vault, change))
     data = {"path": kept.path, "merged": gone.path, "change": made.change, "proposal": made.proposal}
     if not caller.sees_private:  # a private note may be among those that were relinked

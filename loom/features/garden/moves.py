@@ -38,8 +38,13 @@ class Move(NamedTuple):
 
 
 def the_one_meant(survey: Survey, given: str) -> str:
-    """A link may fall back on the nearest of several files with one name, but a move must not guess."""
-    if given.strip() and survey.for_owner and (survey.vault.root / given).is_dir() and not survey.resolve(given, ""):
+    """Find the file to move. Unlike a link, this does not guess between several with one name."""
+    if (
+        given.strip()
+        and survey.caller.sees_private
+        and (survey.vault.root / given).is_dir()
+        and not survey.resolve(given, "")
+    ):
         raise UsageError(f"{given} is a folder, and Loom moves one file at a time. Move it in Obsidian.")
     path = survey.index.find(given)
     others = [other for other in survey.named(name_key(path)) if other != path and survey.shows(other)]
@@ -51,7 +56,7 @@ def the_one_meant(survey: Survey, given: str) -> str:
 
 
 def destination(vault: Vault, old: str, given: str, *, in_place: bool = False) -> str:
-    """A path or a folder, as `mv` takes them. If the file is renamed `in_place`, a bare name keeps its folder."""
+    """Read a path or a folder as `mv` does. If the file is renamed `in_place`, a bare name keeps its folder."""
     given = given.strip().removeprefix(f"{vault.root}/")
     if not given:
         raise UsageError("The new name is empty. Give a name, a folder, or a path in the vault.")
@@ -108,7 +113,7 @@ class Relinker:
         self._cached_target_for = cache(self._target_for)
 
     def relinked(self, note: Note) -> Note:
-        """The note itself, if none of its links has to change."""
+        """Rewrite a note's links. Returns the note itself if none has to change."""
         note = self._requoted(note)
         left = looms_lines(note) if note.path in self._from_records else []
         references = references_in(note)
@@ -132,7 +137,7 @@ class Relinker:
         return with_lasting_marks(after) if is_note(note.path) else after
 
     def _requoted(self, note: Note) -> Note:
-        """A quote that Loom's text rests on changes with its source, or the move would make that text stale."""
+        """Rewrite the links in the quotes under Loom's text, or the move would make that text stale."""
         if "\\[" not in note.text or not is_note(note.path):
             return note
         splices = []
@@ -176,7 +181,7 @@ class Relinker:
 
 
 def spelt(path: str, source: str, named: dict[str, list[str]], style: str, like: str) -> str:
-    """A target that leads to the path, with `.md`, `./` and a leading `/` where the one that it is `like` has them."""
+    """Spell a link to the path, with `.md`, `./` and a leading `/` where the one that it is `like` has them."""
     relative = posixpath.relpath(f"/{path}", f"/{posixpath.dirname(source)}")
     dotted = relative if relative.startswith("../") else f"./{relative}"
     choices = {

@@ -1,4 +1,4 @@
-"""Notes that say nearly the same. Only notes that share one of their smallest hashes are compared."""
+"""Find notes that say nearly the same. Only those that share one of their smallest hashes are compared."""
 
 import heapq
 import re
@@ -20,12 +20,12 @@ SKETCH, KEYS, MOST_COMPARED = 32, 6, 12
 WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 
 
-class Twins(NamedTuple):
+class Duplicates(NamedTuple):
     paths: list[str]
     similarity: float  # 1 only if the text is the same
 
 
-def twins_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Twins]:
+def duplicates_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Duplicates]:
     same_text = defaultdict(list)
     queries = {}  # notes that ask for different things show different things, however alike their text is
     for note in notes:
@@ -40,7 +40,7 @@ def twins_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Tw
     def runs(number: int) -> frozenset[int]:
         return _runs(" ".join(line for line in texts[number] if line not in forms))
 
-    groups: dict[int, Twins] = {}  # by the first text in each, which the others are compared with
+    groups: dict[int, Duplicates] = {}  # by the first text in each, which the others are compared with
     sketches: dict[int, set[int]] = {}
     holders: dict[int, list[int]] = defaultdict(list)
     for number in range(len(texts)):
@@ -53,12 +53,12 @@ def twins_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Tw
         share, first = max(((_share(runs(number), runs(other)), other) for other in close), default=(0.0, 0))
         if share >= ALIKE:
             least = min(groups[first].similarity, round(share, 2), 0.99)
-            groups[first] = Twins(groups[first].paths + paths[number], least)
+            groups[first] = Duplicates(groups[first].paths + paths[number], least)
         else:
-            groups[number], sketches[number] = Twins(paths[number], 1), sketch
+            groups[number], sketches[number] = Duplicates(paths[number], 1), sketch
             for key in smallest[:KEYS]:
                 holders[key].append(number)
-    return (Twins(sorted(group.paths), group.similarity) for group in groups.values() if len(group.paths) > 1)
+    return (Duplicates(sorted(group.paths), group.similarity) for group in groups.values() if len(group.paths) > 1)
 
 
 def _lines(note: Note) -> tuple[str, ...]:

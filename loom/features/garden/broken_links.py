@@ -1,4 +1,4 @@
-"""Links that lead nowhere, and the files that they probably meant."""
+"""Find the links that lead nowhere, and the files that they probably meant."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,7 @@ class BrokenLink(NamedTuple):
 
 
 def broken_links(survey: Survey) -> Iterator[BrokenLink]:
-    """Once for each note and target."""
+    """List the broken links, once for each note and target."""
     guesser = _Guesser(survey)
     canvases = [note for path, note in survey.texts.items() if is_canvas(path) and survey.index.is_searched(path)]
     for note in (note for note in [*survey.notes, *canvases] if survey.shows(note.path)):
@@ -56,7 +56,7 @@ def _unresolved(survey: Survey, note: Note) -> list[Reference]:
     return [
         each
         for each in sorted(first.values(), key=lambda each: each.at)
-        if survey.for_owner or not survey.public.withheld_spans(wikilink(each.target), note.path)
+        if survey.caller.sees_private or not survey.public.withheld_spans(wikilink(each.target), note.path)
     ]
 
 
@@ -113,7 +113,7 @@ class _Guesser:
         return shortened
 
     def _similar(self, letters: str) -> list[str]:
-        """A plural, or a slip of one letter. Another number is another note."""
+        """Find the names that differ by a plural or by one letter. Another number means another note."""
         near = [f"{letters}s", letters.removesuffix("s")] if len(letters) > 3 else []
         forms = (form for form in [letters, *_without_a_letter(letters)] if len(letters) >= SHORTEST_TYPO)
         for form in forms:
@@ -123,7 +123,7 @@ class _Guesser:
 
 
 def _letters(name: str) -> str:
-    """What is left of a name without spacing, accents and the punctuation that people vary."""
+    """Strip a name of spacing, accents and the punctuation that people vary."""
     return re.sub(r"(?<!\d)[\s_-]+|[\s_-]+(?!\d)|['’,:;!?\"“”()]", "", without_accents(name.replace("%20", " ")))
 
 
