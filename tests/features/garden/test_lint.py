@@ -134,7 +134,7 @@ def test_comparisons_grow_with_the_notes_and_not_with_their_pairs(monkeypatch):
     monkeypatch.setattr(duplicates, "_share", lambda *pair: compared.append(1) or share(*pair))
     texts = [f"{ESSAY} " + " ".join(str(words.random()) for _ in range(15)) for _ in range(400)]
 
-    assert not list(duplicates.twins_among([Note.from_text(f"{n}.md", text) for n, text in enumerate(texts)], []))
+    assert not list(duplicates.duplicates_among([Note.from_text(f"{n}.md", text) for n, text in enumerate(texts)], []))
     assert 0 < len(compared) <= len(texts) * duplicates.KEYS * duplicates.MOST_COMPARED
 
 
