@@ -19,8 +19,7 @@ from loom.vault.names import id_for, id_in
 from loom.vault.vault import Vault
 from loom.work import transcripts
 from loom.work.schedules import Schedules
-
-RETIRED_UPKEEP = "said"  # the sweep does its work
+from loom.work.upkeep import RETIRED
 
 
 def migrate(vault: Vault) -> None:
@@ -35,7 +34,7 @@ def migrate(vault: Vault) -> None:
     with vault.lock("schedules"):
         schedules = Schedules(vault)
         for schedule in schedules.all():
-            if schedule.kind == RETIRED_UPKEEP and schedule.item.id == id_for(RETIRED_UPKEEP):
+            if schedule.kind in RETIRED and schedule.item.id == id_for(schedule.kind):
                 schedules.remove(schedule)
 
 

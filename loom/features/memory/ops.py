@@ -48,7 +48,7 @@ def search(
 
 def add(
     request: Request,
-    text: Annotated[str, Words("What to remember.")],
+    text: Annotated[str, Words("What to remember. In a shell it can be piped in.")],
     *,
     title: Annotated[str, Arg("The note's name, if not its first words.")] = "",
 ) -> Result:
@@ -107,6 +107,8 @@ def related(
     min_strength: Annotated[float | str, Arg("A new connection has 0.1, and none has over 10.", shown_as="S")] = 0,
 ) -> Result:
     """List the notes and insights that tend to be used together with an item, strongest first."""
+    if not item.strip():
+        raise UsageError("Give a note's name or path, or an insight's id.")
     weakest = _strength(min_strength)
     with request.notes() as notes:
         path = usage.item_meant(notes, item)
@@ -167,4 +169,4 @@ def _strength(given: float | str) -> float:
     with suppress(ValueError):
         if 0 <= float(given) < math.inf:
             return float(given)
-    raise UsageError("The least strength must be a number from 0 up, such as 0.5.")
+    raise UsageError("For the least strength, use a number from 0 up, such as 0.5.")

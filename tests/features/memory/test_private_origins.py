@@ -175,7 +175,7 @@ def test_a_stub_is_never_read_and_shifts_no_position(box, clock, monkeypatch):
     clock.tick()
     transcripts.add_turn(clock.vault, CHAT, "You", "I am ill. #private")
     transcripts.add_turn(clock.vault, CHAT, "You", "I sail.")
-    assert [(turn.position[-1], turn.message.text) for turn in turns.unread(clock.vault, "me")] == [("4", "I sail.")]
+    assert [(turn.position[-1], turn.said.text) for turn in turns.unread(clock.vault, "me")] == [("4", "I sail.")]
     clock.now += timedelta(days=2)
     for tool in ("older_turns", "loom_update"):
         assert [turn["text"] for turn in use(clock, tool)["turns"]] == ["I keep bees.", "I sail."]

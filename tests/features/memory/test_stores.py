@@ -78,3 +78,8 @@ def test_a_use_is_logged_but_not_told_in_the_logbook(stocked):
     told = stocked.read("ops/Logbook.md")
     assert "memory.used" in stocked.read("events.jsonl")
     assert "It hums" in told and "memory.used" not in told
+
+
+@pytest.mark.parametrize("line", ["memory related", "entities show", "entities add", "entities update --alias Bo"])
+def test_a_missing_name_is_a_misuse(stocked, line):
+    assert "name" in loom(*line.split(), status=2).err

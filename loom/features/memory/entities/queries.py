@@ -138,6 +138,8 @@ class Entities:
         return found[0] if len(found) == 1 and (found[0] in whole or found[0].path == name) else None
 
     def find(self, name: str) -> Entity:
+        if not name.strip():
+            raise UsageError("Give an entity's name, alias, address or path.")
         self.notes.require_open()
         found = self.matching(name)
         if len(found) > 1:

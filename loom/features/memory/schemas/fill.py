@@ -32,7 +32,7 @@ ACTOR, SKILL = "memory", "schema-memory"
 LONGEST_TURN, BATCH_LENGTH = 4000, 24_000
 
 
-class GivenValue(Arguments):
+class Value(Arguments):
     domain: str
     field: str
     value: str = Field(max_length=LONGEST_VALUE, description="A few words. It replaces what the field holds.")
@@ -48,7 +48,7 @@ class CheckedValue(NamedTuple):
 
 
 def write_values(
-    notes: Gate, actor: str, name: str, values: Sequence[GivenValue], turns: Sequence[PlacedTurn], *, needs_quotes: bool
+    notes: Gate, actor: str, name: str, values: Sequence[Value], turns: Sequence[PlacedTurn], *, needs_quotes: bool
 ) -> tuple[SetChanges, list[str]]:
     """Write the values that hold into a set, and say why each other one was refused."""
     found, checked, refused = Schemas(notes).find(name), {}, []
@@ -64,7 +64,7 @@ def write_values(
 
 
 def _checked(
-    notes: Gate, entry: SchemaEntry, given: GivenValue, turns: Sequence[PlacedTurn], needs_quotes: bool
+    notes: Gate, entry: SchemaEntry, given: Value, turns: Sequence[PlacedTurn], needs_quotes: bool
 ) -> CheckedValue:
     checked = CheckedValue(entry.domain, entry.name, as_value(given.value), [HEARSAY], [])
     if not checked.value:
@@ -108,7 +108,7 @@ def _filled(found: SchemaSet, values: Sequence[CheckedValue]) -> list[Edit]:
     return [Edit(found.path, found.note.data, found.note.with_splices(splices).data)]
 
 
-Values = Annotated[tuple[GivenValue, ...], Field(max_length=MOST_FIELDS)]
+Values = Annotated[tuple[Value, ...], Field(max_length=MOST_FIELDS)]
 Batch = list[tuple[PlacedTurn, str]]  # each turn with what a model may see of it
 
 
