@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from loom.agent.session import Session
 from loom.features.tutor import learner, turns
 from loom.features.tutor.subjects import find_subject
+from tests.doors.test_repl import PROMPT_IS_READY, Terminal
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 from tests.support.lessons import (
     ASK_MITOSIS,
@@ -204,3 +206,20 @@ def test_on_a_terminal_it_is_a_conversation(box, model):
     child.sendline("/end")
     child.expect("Known: Osmosis")
     assert exit_status(child) == 0 and len(model.requests) == 2
+
+
+def test_in_the_repl_it_is_a_conversation_that_can_be_left_and_ended_later(box, model):
+    model.script(call("submit_turn", **OPENING), call("submit_turn", **judging("right", **ASK_MITOSIS)))
+    repl = Terminal()
+    with closing(repl.child):
+        repl.child.send("/tutor Biology\r")
+        repl.see("raisin swell")
+        repl.child.sendline("Water moves in")
+        repl.see("dividing a nucleus")
+        repl.see("> ")
+        repl.child.sendeof()
+        repl.see("resumes this lesson")
+        repl.see(PROMPT_IS_READY)
+        assert "Known: Osmosis" in repl.enter("/end")
+        assert "No lesson" in repl.enter("/end")
+    assert standings(box) == {"Osmosis": ("known", 0)} and len(model.requests) == 2
