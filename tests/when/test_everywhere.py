@@ -7,10 +7,12 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from tests.doors.web.conftest import (
+    api,  # noqa: F401
     server,  # noqa: F401
 )
 from tests.features.calendar.test_study import google  # noqa: F401
 from tests.features.chat.conftest import (
+    connect,  # noqa: F401
     phone,  # noqa: F401
 )
 from tests.support.command_line import loom, loom_json, tool
