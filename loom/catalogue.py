@@ -6,7 +6,6 @@ from loom.agent import tool as declared
 from loom.agent.tool import Tool
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
-from loom.features.chat import agent as chat
 
 SWITCHES = ("jobs", "tutor", "feynman", "readiness", "anki", "calendar", "kanban", "fitness", "dayplan")
 
@@ -20,7 +19,6 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
 def for_hosts(settings: Settings) -> dict[str, Tool]:
     """A host also gets the tools that start another agent, or that play one of Loom's own."""
     more = [
-        chat.chat_command,
     ]
     return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
 

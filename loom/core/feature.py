@@ -74,8 +74,10 @@ class Op(Code):
         http_event: str = "",  # the route streams its progress, and then the result as an event of this name
         busy: str = "",  # what a terminal shows while it takes its time
         group: str = "",  # its heading in the help, in place of the feature's
+        fixed: Mapping[str, str] | None = None,  # arguments that the declaration gives, and nobody types
     ) -> None:
         super().__init__(target, switch)
+        self.fixed = fixed or {}
         self.cli, self.chat = _several(cli), _several(chat)
         self.tool, self.http, self.task = tool, http, task
         self.read_only, self.destructive, self.open_world = read_only, destructive, open_world
@@ -166,8 +168,10 @@ class Check(Code):
         only_if: tuple[Callable[["Settings"], bool], str] | None = None,  # a test, and the setting that would pass it
         needs: Sequence[str] = (),  # settings that must be set
         may_use: Sequence[str] = (),  # settings that are shown as set or empty
+        arguments: Sequence[str] = (),  # given to the function, after the vault
     ) -> None:
         super().__init__(target, switch)
+        self.arguments = arguments
         self.row, self.only_if, self.needs, self.may_use = row, only_if, needs, may_use
 
 

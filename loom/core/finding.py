@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 OK, OFF, WARN, FAIL = "ok", "off", "warn", "fail"
+PROBE_SECONDS = 8  # how long a check waits for a service
 
 
 class Finding(NamedTuple):

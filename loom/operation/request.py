@@ -139,7 +139,7 @@ def perform(op: Op, request: Request, arguments: Mapping[str, Any]) -> Result | 
     """Run an operation. Every door goes through here. None means that it has said all that there is to say."""
     if op.switch:
         request.settings.require(*op.switch)
-    return call(op.load(), request, arguments)
+    return call(op.load(), request, {**arguments, **op.fixed})
 
 
 def call(function: Callable[..., Any], request: Request, arguments: Mapping[str, Any]) -> Result | None:

@@ -81,7 +81,7 @@ def _examine_row(vault: Vault, checks: Sequence[Check]) -> list[Finding]:
     for check in checks:
         try:
             if check.target and not _missing_switch(vault.settings, check):
-                found += check.load()(vault)
+                found += check.load()(vault, *check.arguments)
         except Exception as error:  # one broken check must not hide the others
             found.append(Finding(FAIL, explain(error)))
     return found or [Finding(OK, "Fine.")]

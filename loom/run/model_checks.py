@@ -13,11 +13,10 @@ from loom.agent import budget, failures, local_model, usage_limit
 from loom.agent.endpoint import Endpoint, ask, chosen_endpoint, entries
 from loom.agent.environment import isolated
 from loom.core.errors import ModelUnavailable
-from loom.core.finding import FAIL, OK, WARN, Finding
+from loom.core.finding import FAIL, OK, PROBE_SECONDS, WARN, Finding
 from loom.core.settings import Settings
 from loom.vault.vault import Vault
 
-PROBE_SECONDS = 8
 ENOUGH_CONTEXT = 16_384  # for the prompt, the tools, the passages and a few notes
 ALIASES = ("sonnet", "opus", "haiku", "fable")  # the command line turns each into the newest model of that name
 

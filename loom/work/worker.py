@@ -313,10 +313,16 @@ def _back_off(queue: Queue, item: Item, attempts: int, reason: str) -> None:
     queue.announce(item, queue.name, "item.retry", reason=reason)
 
 
+def outage_pause(earlier_failures: int, asked_for: float = 0) -> float:
+    """Give the seconds to wait: what the service asked for, or else a time that doubles with each failure."""
+    doubled: float = 2 ** min(earlier_failures, 10) / 2
+    return min(asked_for, 86400) or min(doubled, LONGEST_OUTAGE_PAUSE_SECONDS)
+
+
 def _wait_out(queue: Queue, item: Item, error: Unavailable) -> float:
     """Put an item off during an outage, which costs no attempt. Returns the seconds until the next try."""
     outages = item.number("outages")
-    seconds: float = min(error.retry_seconds, 86400) or min(2 ** min(outages, 10) / 2, LONGEST_OUTAGE_PAUSE_SECONDS)
+    seconds = outage_pause(outages, error.retry_seconds)
     not_before = (queue.vault.now() + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
     queue.move(queue.update(item, {"outages": outages + 1, "not_before": not_before}), queue.ready)
     return seconds

@@ -5,14 +5,14 @@ from typing import Any
 
 from loom.core import registry
 from loom.core.errors import SettingError
-from loom.core.settings.chat import ChatSettings
+from loom.core.settings.chat import ChatAddressSettings
 from loom.core.settings.core import CoreSettings
 from loom.core.settings.values import Field
 
 
 class Settings(
     CoreSettings,
-    ChatSettings,
+    ChatAddressSettings,
 ):
     """The settings that belong to no one feature. Any setting at all can be read by its name."""
 
@@ -25,8 +25,9 @@ class Settings(
 
     def require(self, *switches: str) -> None:
         if not self.is_on(*switches):
-            variable = all_fields()[switches[0]].variable
-            raise SettingError(f"That is switched off. Run: loom setup --yes --set {variable}=1")
+            field = all_fields()[switches[0]]
+            warning = f" Warning: {field.risk}" if field.risk else ""
+            raise SettingError(f"That is switched off.{warning} Run: loom setup --yes --set {field.variable}=1")
 
 
 @cache

@@ -9,7 +9,14 @@ from typing import Any, Generic, Self, TypeVar
 from loom.core.errors import SettingError
 
 T = TypeVar("T")
-CHAT_SERVICES = ("telegram", "whatsapp", "imessage", "discord")
+# Each chat service, and the secret that switches it on.
+CHAT_SWITCHES = {
+    "telegram": "telegram_token",
+    "whatsapp": "whatsapp_key",
+    "imessage": "imessage_password",
+    "discord": "discord_token",
+}
+CHAT_SERVICES = tuple(CHAT_SWITCHES)
 
 
 class Given:
@@ -42,8 +49,10 @@ class Field(Generic[T]):
         secret: bool = False,
         secret_parts: Callable[[str], Iterable[str]] | None = None,  # finds them, if only parts of it are secret
         receives: str = "",  # the secret setting that is sent to the server that this one names
+        risk: str = "",  # a warning that goes with any advice to switch it on
     ) -> None:
-        self.parse, self.default, self.about = parse, default, about
+        self.parse, self.default, self.risk = parse, default, risk
+        self.about = f"**{risk}** {about}" if risk else about
         self.secret, self.secret_parts, self.receives = secret or bool(secret_parts), secret_parts, receives
 
     def __set_name__(self, owner: type, name: str) -> None:

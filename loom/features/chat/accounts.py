@@ -1,8 +1,9 @@
 """The chat services, with what `loom connect` asks for each."""
 
 from loom.core.settings import Settings
+from loom.core.settings.values import CHAT_SWITCHES
 from loom.features.accounts.account import Account, SettingQuestion
-from loom.features.chat.channels import SWITCHES, open_channel
+from loom.features.chat.channels import open_channel
 
 
 def _service(name: str, title: str, *questions: SettingQuestion, aliases: tuple[str, ...] = ()) -> Account:
@@ -12,7 +13,9 @@ def _service(name: str, title: str, *questions: SettingQuestion, aliases: tuple[
 
     allow = SettingQuestion(f"{name}_allow", "Who may write to Loom, with commas", is_needed=False)
     advice = f"Loom hears only those in LOOM_{name.upper()}_ALLOW. `loom {name} --list-chats` shows their ids."
-    return Account(name, title, SWITCHES[name], (*questions, allow), check, advice, aliases, has_own_doctor_row=True)
+    return Account(
+        name, title, CHAT_SWITCHES[name], (*questions, allow), check, advice, aliases, has_own_doctor_row=True
+    )
 
 
 ACCOUNTS = (

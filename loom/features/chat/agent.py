@@ -6,12 +6,12 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Result, tool
+from loom.agent.tool import Json
 from loom.core.errors import UsageError
 from loom.features.ask import tools
 from loom.features.ask.answer import Answer
 from loom.features.ask.retrieve import file_gap, record_answer, record_question
-from loom.features.chat import asking, keeping
+from loom.features.chat import ChatSettings, asking, keeping
 from loom.features.chat.received import Received, Reply
 from loom.features.memory.schemas.sets import recalled_for_prompt
 from loom.operation.conversation import GAP
@@ -39,7 +39,7 @@ def respond(message: Received) -> Reply:
     }
     with session.notes() as notes:
         about_them = recalled_for_prompt(notes)
-    model = vault.settings.chat_model or vault.settings.retrieve_model
+    model = ChatSettings.of(vault.settings).chat_model or vault.settings.retrieve_model
     skill, at_hand = shipped_skill("chat"), [*tools.FOR_ANSWERING, chat_command]
     reader.converse(
         session,
@@ -62,12 +62,11 @@ def respond(message: Received) -> Reply:
     return asking.reply_with(message, record_answer(vault, answer._replace(id=message.id)))
 
 
-@tool(read_only=True)
 def chat_command(
     session: Session,
     name: Annotated[str, Field(description="One of the `commands` that you were given, or `save`.")],
     words: Annotated[str, Field(max_length=2000, description="What follows the command.")] = "",
-) -> Result:
+) -> Json:
     """In a chat, hand the owner's request to one of Loom's commands, which replies to them. This ends your turn.
     `save` keeps their message word for word."""
     from loom.features.chat import commands

@@ -5,6 +5,7 @@ from typing import Any
 
 from loom.bus.item import Item
 from loom.core.errors import Refused, UsageError
+from loom.features.chat import ChatSettings
 from loom.index.query import require_short
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
@@ -36,9 +37,9 @@ def propose(vault: Vault, text: str, reply_to: str, key: str) -> Item:
 
 
 def _folder(vault: Vault) -> Path:
-    if not vault.settings.code_sessions:
+    if not ChatSettings.of(vault.settings).code_sessions:
         raise UsageError("Code sessions are off. They are remote code execution: LOOM_CODE_SESSIONS=1 allows them.")
-    if not (folder := Path(vault.settings.code_dir)).is_absolute():
+    if not (folder := Path(ChatSettings.of(vault.settings).code_dir)).is_absolute():
         raise UsageError("Code sessions need a folder to work in. Set LOOM_CODE_DIR to its full path.")
     if not folder.is_dir():
         raise UsageError(f"There is no folder at {folder}. Check LOOM_CODE_DIR.")

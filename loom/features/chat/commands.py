@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
-from loom.features.chat import code_sessions, keeping, prompts, vault_files
+from loom.features.chat import ChatSettings, code_sessions, keeping, prompts, vault_files
 from loom.features.chat.command import Command
 from loom.features.chat.received import Received, Reply
 from loom.vault.links import wikilink
@@ -69,7 +69,7 @@ def _code(message: Received, task: str) -> Reply:
 
 def _agent(message: Received, request: str) -> Reply:
     """Only a request that the full agent may not have gets this far."""
-    if not message.vault.settings.full_agent:
+    if not ChatSettings.of(message.vault.settings).full_agent:
         raise UsageError("The full agent is off. It is remote code execution: LOOM_FULL_AGENT=1 allows it.")
     return Reply("Only a new message that you type can go to the agent. Nothing was done.")
 

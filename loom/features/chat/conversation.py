@@ -18,7 +18,7 @@ from loom.core.errors import (
 )
 from loom.core.feature import Hook
 from loom.features.capture.intent import LONGEST_QUESTION, is_question
-from loom.features.chat import asking, commands, deciding, keeping, voice
+from loom.features.chat import ChatSettings, asking, commands, deciding, keeping, voice
 from loom.features.chat.received import Received, Reply, staged_for
 from loom.features.chat.window import AFRESH
 from loom.vault import markdown
@@ -111,7 +111,7 @@ def _request_in_plain_words(message: Received) -> Reply | None:
 
 
 def _goes_to_full_agent(message: Received) -> bool:
-    return message.vault.settings.full_agent and message.is_typed and chats.is_chat(message.chat)
+    return ChatSettings.of(message.vault.settings).full_agent and message.is_typed and chats.is_chat(message.chat)
 
 
 def _with_model(message: Received) -> Reply:

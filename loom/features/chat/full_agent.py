@@ -12,6 +12,7 @@ from loom.core.caller import Caller
 from loom.core.errors import LoomError, ModelUnavailable, Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.tools import FOR_READING, submit_answer
+from loom.features.chat import ChatSettings
 from loom.features.skills.runs import UNCHECKED
 from loom.index.query import require_short
 from loom.vault import files
@@ -29,7 +30,7 @@ BAD_QUOTES = f"The model's quotes are not in your notes, so its reply was withhe
 
 def reply(vault: Vault, chat: str, text: str, key: str) -> str:
     """Markdown. One `key` runs at most once. `ModelUnavailable` means that nothing was done, so it may come again."""
-    if not vault.settings.full_agent:
+    if not ChatSettings.of(vault.settings).full_agent:
         raise Refused("The full agent is off. It is remote code execution: LOOM_FULL_AGENT=1 allows it.")
     require_short(text)
     vault.require_home()
@@ -68,7 +69,7 @@ def _run(vault: Vault, id: str, text: str, history: Sequence[Turn]) -> str:
         "request": text,
     }
     prompt = json.dumps(vault.redact.deep(brief), ensure_ascii=False)
-    model = vault.settings.chat_model or vault.settings.retrieve_model
+    model = ChatSettings.of(vault.settings).chat_model or vault.settings.retrieve_model
     tools = (*FOR_READING, submit_answer)
     words = runner.run(session, shipped_skill(SKILL), tools, prompt, model, shell_in=Path.home()).strip()
     if isinstance(answer := session.outcome, Answer):

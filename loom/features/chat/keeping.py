@@ -9,7 +9,7 @@ from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.features.capture.intent import is_question
 from loom.features.capture.save import capture, save_in_inbox
-from loom.features.chat.jobs import FILES, LINKS
+from loom.features.chat import FILES_TASK, LINKS_TASK
 from loom.features.chat.received import Received, Reply
 from loom.features.ingest.foreign import harmless, tidied
 from loom.privacy.gate import Gate
@@ -42,14 +42,14 @@ def keep(message: Received, text: str = "") -> Reply:
         is_public = bool(addresses) and gate.shows(message.kept_in[-1])
     if not is_public:
         return Reply("Saved.")
-    _queue(message, LINKS, "Read a link from chat", "", {"urls": addresses})
+    _queue(message, LINKS_TASK, "Read a link from chat", "", {"urls": addresses})
     return Reply(f"Saved. Loom is reading the {'links' if addresses[1:] else 'link'}.")
 
 
 def keep_files(message: Received) -> Reply:
     entries = message.item.note.get_list("files")
     properties = {"files": entries, "forward": message.is_forward or None, "message": message.id}
-    message.kept_in.append(_queue(message, FILES, "Read files from chat", message.text, properties).path)
+    message.kept_in.append(_queue(message, FILES_TASK, "Read files from chat", message.text, properties).path)
     got = (
         "Got the file. Loom is reading it." if len(entries) == 1 else f"Got {len(entries)} files. Loom is reading them."
     )

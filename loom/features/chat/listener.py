@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from loom.core.errors import Refused, Unavailable, explain
 from loom.features.chat import echoes, received
-from loom.features.chat.channels import enabled_services, open_channel
+from loom.features.chat.channels import open_channel
 from loom.features.chat.channels.channel import Attachment, Channel, Chat, Cursor, Incoming, Start
 from loom.features.chat.starts import start_of
 from loom.net.service import Rejected, TooBig
@@ -17,10 +17,10 @@ from loom.vault import files
 from loom.vault.names import digest, id_for, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, transcripts
+from loom.work.retries import outage_pause
 
 ALBUM_SECONDS = 2  # an album has no end mark, so each part waits this long for the next
 FILE_PATIENCE_SECONDS = 300
-LONGEST_PAUSE_SECONDS = 60
 MOST_TURNED_AWAY = 20
 
 
@@ -66,7 +66,7 @@ class Listener:
                 failures, told = 0, ""
             except Exception as error:  # whatever it is, the messages wait at the service until it is over
                 asked = error.retry_seconds if isinstance(error, Unavailable) else 0
-                pause, failures = asked or min(2 ** min(failures, 10) / 2, LONGEST_PAUSE_SECONDS), failures + 1
+                pause, failures = outage_pause(failures, asked), failures + 1
                 if not self.stopped.is_set() and told != (told := explain(error)):
                     tell(told)
             self.stopped.wait(pause)
@@ -153,9 +153,6 @@ def turned_away(vault: Vault, name: str) -> list[Chat]:
 @contextmanager
 def listening(vault: Vault, name: str, tell: Callable[[str], None]) -> Iterator[None]:
     """Poll in the background for the length of the block."""
-    if name not in enabled_services(vault.settings):
-        yield
-        return
     with vault.lock(f"listener-{name}", wait=False) as is_alone:
         if not is_alone:
             raise Refused(f"Another Loom is listening to {name} already. Stop that one first.")

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from loom.bus import events
+from loom.features.chat import ChatSettings
 from loom.vault.vault import Vault
 from loom.when import DAY_MINUTES
 
@@ -11,7 +12,7 @@ SENT = "chat.sent"
 
 def seconds_until_welcome(vault: Vault) -> float:
     now = vault.now()
-    minute, (start, end) = now.hour * 60 + now.minute, vault.settings.chat_quiet_hours
+    minute, (start, end) = now.hour * 60 + now.minute, ChatSettings.of(vault.settings).chat_quiet_hours
     length = DAY_MINUTES if end - start == DAY_MINUTES else (end - start) % DAY_MINUTES
     if (into := (minute - start) % DAY_MINUTES) < length:
         return (length - into) * 60 - now.second
@@ -19,4 +20,8 @@ def seconds_until_welcome(vault: Vault) -> float:
     today = {
         sent.get("message") for sent in events.newest_first(vault, since=midnight, type=SENT) if sent.get("unprompted")
     }
-    return (midnight + timedelta(days=1) - now).total_seconds() if len(today) >= vault.settings.chat_daily_cap else 0
+    return (
+        (midnight + timedelta(days=1) - now).total_seconds()
+        if len(today) >= ChatSettings.of(vault.settings).chat_daily_cap
+        else 0
+    )

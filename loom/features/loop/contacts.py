@@ -8,11 +8,12 @@ from loom.core.errors import NotFound, UsageError
 from loom.core.settings import Settings
 from loom.core.settings.values import CHAT_SERVICES
 from loom.features.accounts.account import account_named
-from loom.features.chat.channels import enabled_services, open_channel
+from loom.features.chat.channels import open_channel
 from loom.features.memory.entities.entity import PHONE, Entity, address_form
 from loom.features.memory.entities.queries import Entities
 from loom.vault.names import one_line
 from loom.work import chats
+from loom.work.chats import enabled_services
 
 FORMS = {
     "mail": re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)+"),

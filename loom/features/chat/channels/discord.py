@@ -11,6 +11,7 @@ from typing import Any
 
 from loom.core.errors import Unavailable
 from loom.core.settings import Settings
+from loom.features.chat import ChatSettings
 from loom.features.chat.channels import discord_content as content
 from loom.features.chat.channels.channel import (
     MOST_DOWNLOAD_BYTES,
@@ -45,7 +46,7 @@ class Discord(Channel):
     pause_seconds = 1
 
     def __init__(self, settings: Settings) -> None:
-        self._api = Api(settings.discord_url, settings.discord_token)
+        self._api = Api(ChatSettings.of(settings).discord_url, settings.discord_token)
         super().__init__(self._api.service, settings.discord_allow, settings.discord_chats)
         self._direct: dict[str, str] = {}
         # Discord blocks an address that is refused too often, so such a chat is left alone for a while.

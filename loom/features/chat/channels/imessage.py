@@ -12,6 +12,7 @@ import httpx
 
 from loom.core.errors import Unavailable
 from loom.core.settings import Settings
+from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
     MOST_DOWNLOAD_BYTES,
     Attachment,
@@ -23,8 +24,9 @@ from loom.features.chat.channels.channel import (
     StartOf,
     from_now,
 )
-from loom.features.chat.channels.imessage_format import Twins, address, files_of, stem, text_of
+from loom.features.chat.channels.imessage_format import Twins, files_of, stem, text_of
 from loom.net.service import Missing, Rejected, Service, TooBig, before_acting
+from loom.work.chats import imessage_address
 
 Json = dict[str, Any]
 PAGE = 1000
@@ -47,11 +49,14 @@ class IMessage(Channel):
 
     def __init__(self, settings: Settings) -> None:
         senders, groups, self._own = (
-            list(dict.fromkeys(map(address, names)))
-            for names in (settings.imessage_allow, settings.imessage_chats, settings.imessage_self)
+            list(dict.fromkeys(map(imessage_address, names)))
+            for names in (settings.imessage_allow, settings.imessage_chats, ChatSettings.of(settings).imessage_self)
         )
         super().__init__(Service("BlueBubbles", "LOOM_IMESSAGE_URL"), senders, groups)
-        self._url, self._password = f"{settings.imessage_url}/api/v1", {"password": settings.imessage_password}
+        self._url, self._password = (
+            f"{ChatSettings.of(settings).imessage_url}/api/v1",
+            {"password": settings.imessage_password},
+        )
         self._guids: dict[str, list[str]] = {}
         self._listed: tuple[object, float] = (None, 0)  # how many chats there were, and when
 
@@ -59,7 +64,7 @@ class IMessage(Channel):
         return str(self._server("server/info")["data"].get("detected_imessage") or "the Mac's Apple ID")
 
     def warnings(self) -> Iterator[str]:
-        signed_in, by_script = address(self.account()), self._method() == APPLE_SCRIPT
+        signed_in, by_script = imessage_address(self.account()), self._method() == APPLE_SCRIPT
         for name in (*self.senders, *self.groups):
             if not self._guids_of(name):
                 yield f"The Mac has no iMessage chat with {name}. Write from there once, and check the country code."
@@ -73,7 +78,10 @@ class IMessage(Channel):
     def chats(self) -> list[Chat]:
         found = {}
         for row in self._chats({"with": ["lastMessage"], "sort": "lastmessage"}):
-            name, people = address(row["guid"]), [person["address"] for person in row.get("participants") or ()]
+            name, people = (
+                imessage_address(row["guid"]),
+                [person["address"] for person in row.get("participants") or ()],
+            )
             found[name] = Chat(name, row.get("displayName") or ", ".join(people), ";+;" in row["guid"])
         return list(found.values())
 
@@ -153,7 +161,7 @@ class IMessage(Channel):
         if not row.get("isFromMe") and handle.get("service", guid.partition(";")[0]) != "iMessage":
             return  # anyone can forge the sender of an SMS
         if not row.get("isFromMe"):
-            sender = address(handle["address"]) if chat in self.groups else chat
+            sender = imessage_address(handle["address"]) if chat in self.groups else chat
         elif chat in self.groups:
             sender = next((name for name in self._own if name in self.senders), "")
         else:
@@ -224,7 +232,7 @@ class IMessage(Channel):
         if total is None or total != self._listed[0] or time.monotonic() - self._listed[1] > RELIST_SECONDS:
             guids: dict[str, list[str]] = {}
             for row in self._chats({}):
-                guids.setdefault(address(row["guid"]), []).append(row["guid"])
+                guids.setdefault(imessage_address(row["guid"]), []).append(row["guid"])
             self._guids, self._listed = guids, (total, time.monotonic())
 
     def _chats(self, query: Json) -> list[Json]:

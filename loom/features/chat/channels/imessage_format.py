@@ -1,19 +1,10 @@
 """How Messages spells addresses, and how it stores a message to oneself."""
 
 import hashlib
-import re
 from typing import Any
 
 TWIN_MS = 5_000  # between the dates of the two rows of one message
 UNPAIRED_MS, MOST_UNPAIRED = 300_000, 1000  # how long a row waits for a twin, which may never come
-
-
-def address(spelling: str) -> str:
-    """One spelling for a phone number, an Apple ID or a group, also from a chat's guid."""
-    name = spelling.rpartition(";")[2].strip().lower().removeprefix("mailto:").removeprefix("tel:")
-    if re.search(r"[a-z@]", name):
-        return name
-    return "+" + re.sub(r"\D", "", name.replace("(0)", "")).removeprefix("00")
 
 
 def text_of(row: dict[str, Any]) -> str:

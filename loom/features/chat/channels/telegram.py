@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from loom.core.errors import LoomError
 from loom.core.settings import Settings
+from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
     MOST_DOWNLOAD_BYTES,
     Attachment,
@@ -49,7 +50,7 @@ class Telegram(Channel):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(Service(self.title, "LOOM_TELEGRAM_URL"), settings.telegram_allow, settings.telegram_chats)
-        self._url, self._token = settings.telegram_url, quote(settings.telegram_token, safe=":")
+        self._url, self._token = ChatSettings.of(settings).telegram_url, quote(settings.telegram_token, safe=":")
         # Offsets and message ids belong to one bot, whose id opens the token and outlives a revoked one.
         self._bot = _digest(settings.telegram_token.partition(":")[0])
 

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from loom.core.errors import NothingDone, Unavailable
 from loom.core.settings import Settings
+from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
     MOST_DOWNLOAD_BYTES,
     Attachment,
@@ -28,13 +29,13 @@ from loom.features.chat.channels.whatsapp_format import (
     EDIT_SIGNS,
     facts_of,
     file_name,
-    full_id,
     media_type,
     plain,
     raw_id,
     text_of,
 )
 from loom.net.service import Missing, Rejected, Service, TooBig
+from loom.work.chats import whatsapp_id
 
 Json = dict[str, Any]
 PAGE = 500
@@ -55,10 +56,10 @@ class WhatsApp(Channel):
 
     def __init__(self, settings: Settings) -> None:
         self._key = {"X-Api-Key": settings.whatsapp_key}
-        senders = [full_id(name) for name in settings.whatsapp_allow]
-        groups = [full_id(name, "g.us") for name in settings.whatsapp_chats]
+        senders = [whatsapp_id(name) for name in settings.whatsapp_allow]
+        groups = [whatsapp_id(name, "g.us") for name in settings.whatsapp_chats]
         super().__init__(Service("WAHA", "LOOM_WHATSAPP_URL", self._key), senders, groups)
-        self._url, self._session = settings.whatsapp_url, settings.whatsapp_session
+        self._url, self._session = ChatSettings.of(settings).whatsapp_url, ChatSettings.of(settings).whatsapp_session
         self._base = quote(self._session, safe="")
         self._other_id: dict[str, str] = {}  # from @c.us to @lid, and back
         self._failing: set[str] = set()  # the spellings that WAHA could not read the last time
@@ -66,7 +67,7 @@ class WhatsApp(Channel):
 
     def account(self) -> str:
         me = self._working_session()["me"]
-        return f"{me.get('pushName') or ''} ({full_id(me['id'])})".strip()
+        return f"{me.get('pushName') or ''} ({whatsapp_id(me['id'])})".strip()
 
     def warnings(self) -> Iterator[str]:
         server, session = self._call("server/version"), self._working_session()
@@ -88,14 +89,14 @@ class WhatsApp(Channel):
         self._working_session()
         found: dict[str, Chat] = {}
         for row in self._pages(f"{self._base}/chats/overview", {}):
-            id = full_id(str(row.get("id")))
+            id = whatsapp_id(str(row.get("id")))
             id = self._spellings(id)[-1] if id.endswith("@lid") else id
             if id.endswith(("@c.us", "@lid", "@g.us")):
                 found.setdefault(id, Chat(id, row.get("name") or "", id.endswith("@g.us")))
         return list(found.values())
 
     def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
-        me = full_id(self._working_session()["me"]["id"])
+        me = whatsapp_id(self._working_session()["me"]["id"])
         people: dict[str, str] = {}  # each spelling of an admitted person, and the one that Loom uses
         for sender in sorted(self.senders, key=lambda sender: sender.endswith("@lid")):
             people = dict.fromkeys(self._spellings(sender), people.get(sender, sender)) | people
@@ -189,7 +190,7 @@ class WhatsApp(Channel):
                 return
             sender = me
         elif chat in self.groups:
-            writer = full_id(row.get("participant") or row["author"])
+            writer = whatsapp_id(row.get("participant") or row["author"])
             sender = people.get(writer, writer)
         id, text, facts, files = raw_id(row), text_of(row), facts_of(row), []
         if row.get("hasMedia") and facts.get("type") != "sticker" and "stickermessage" not in facts:
@@ -227,7 +228,7 @@ class WhatsApp(Channel):
             path, field = ("lids", "pn") if chat.endswith("@lid") else ("lids/pn", "lid")
             with suppress(Rejected):  # an engine that keeps no such table
                 if other := self._call(f"{self._base}/{path}/{quote(chat, safe='')}").get(field):
-                    self._other_id |= {chat: full_id(other), full_id(other): chat}
+                    self._other_id |= {chat: whatsapp_id(other), whatsapp_id(other): chat}
         return [chat, self._other_id[chat]] if chat in self._other_id else [chat]
 
     def _working_session(self) -> Json:
@@ -239,7 +240,10 @@ class WhatsApp(Channel):
         if not isinstance(session, dict) or session.get("status") != "WORKING" or not session.get("me"):
             raise self._not_working(session.get("status") if isinstance(session, dict) else None)
         if lid := session["me"].get("lid"):
-            self._other_id |= {full_id(lid): full_id(session["me"]["id"]), full_id(session["me"]["id"]): full_id(lid)}
+            self._other_id |= {
+                whatsapp_id(lid): whatsapp_id(session["me"]["id"]),
+                whatsapp_id(session["me"]["id"]): whatsapp_id(lid),
+            }
         return session
 
     def _not_working(self, status: object) -> Unavailable:

@@ -10,16 +10,6 @@ SUFFIXES = {"audio/ogg": ".ogg", "audio/mp4": ".m4a", "audio/amr": ".amr", "imag
 EDIT_SIGNS = ("isedit", "latesteditmsgkey", "latesteditsendertimestampms", "editedmessage")
 
 
-def full_id(spelling: str, kind: str = "c.us") -> str:
-    """`+49 151 234` is `49151234@c.us`. The digits of a @lid are no phone number, so its ending stays."""
-    name, at, given = spelling.strip().lower().partition("@")
-    if at:
-        kind = "c.us" if given == "s.whatsapp.net" else given
-    if kind in ("c.us", "lid"):
-        name = re.sub(r"\D", "", name.partition(":")[0].replace("(0)", "")).removeprefix("00")
-    return f"{name}@{kind}"
-
-
 def raw_id(message: Any) -> str:
     """The part of a message's id that stays when its chat is spelt another way, from any engine's shape."""
     if isinstance(message, dict):
