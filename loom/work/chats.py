@@ -34,10 +34,10 @@ def resolved(settings: Settings, address: str) -> str:
         return "" if address == "none" else address
     if not chat and service in enabled_services(settings):
         chat = next(iter(settings.value(f"{service}_allow")), "")
-    return f"{service}:{_chat_named(service, chat, settings)}" if chat else ""
+    return f"{service}:{chat_named(service, chat, settings)}" if chat else ""
 
 
-def _chat_named(service: str, spelling: str, settings: Settings) -> str:
+def chat_named(service: str, spelling: str, settings: Settings) -> str:
     """Spell a chat as the listener does, since a phone number has many spellings."""
     if service == "whatsapp":
         groups = [whatsapp_id(name, "g.us") for name in settings.whatsapp_chats]

@@ -21,7 +21,7 @@ PROGRESS_SECONDS = 20
 
 
 def reply_to(item: Item) -> str:
-    """An item that was made by hand in Obsidian is answered there."""
+    """Say where an item's result goes. One that was made by hand in Obsidian is answered there."""
     place, colon, chat = item.note.get("reply_to").partition(":")
     return place.lower() + colon + chat or VAULT
 
@@ -33,7 +33,7 @@ def message_id(key: str) -> str:
 def deliver(
     vault: Vault, to: str, text: str, key: str, sources: Collection[str] = (), extras: Mapping[str, Any] | None = None
 ) -> None:
-    """The same `key` is delivered once. The text turns private when one of its `sources` does.
+    """Send a message, once for each `key`. The text turns private when one of its `sources` does.
 
     `extras` are for a chat: a `file` to send along, whether it is `unprompted`, and the item that it is `about`.
     """
@@ -81,7 +81,7 @@ def progress_for(vault: Vault, item: Item) -> Callable[[str], None]:
 
 
 def unread(vault: Vault, to: str) -> list[transcripts.Turn]:
-    """The messages of the last days that this machine has not shown yet."""
+    """List the messages of the last days that this machine has not shown yet."""
     shown = _shown_file(vault, to)
     if not shown.exists() and vault.is_home:
         return []  # the marks start with the first message, so they were lost, and all of these are old
@@ -90,7 +90,7 @@ def unread(vault: Vault, to: str) -> list[transcripts.Turn]:
 
 
 def take_unread(vault: Vault, to: str) -> list[transcripts.Turn]:
-    """They count as shown from now on. Of several processes at one terminal, only one gets each."""
+    """List the unread messages, and mark them as shown. Of several processes, only one gets each."""
     with vault.lock("transcripts"):
         if fresh := unread(vault, to):
             _mark_all_shown(vault, to)

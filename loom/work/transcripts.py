@@ -45,7 +45,7 @@ class Turn(NamedTuple):
 
     @property
     def is_secluded(self) -> bool:
-        """Its words are in the private transcript."""
+        """Tell whether its words are in the private transcript."""
         return self.text == SECLUDED
 
 
@@ -116,7 +116,7 @@ def seclude(vault: Vault, path: str, judge: Judge) -> int:
 
 
 def state_of(judge: Judge) -> str:
-    """Stands for the transcripts that are marked, and those that a note names and that have gone."""
+    """Digest which transcripts are marked, and which ones a note names although they have gone."""
     vault, chats = judge.vault, fold(judge.vault.layout["chats"])
     paths = [path for channel in channels(vault) for path in _day_notes(vault, channel, sys.maxsize)]
     marked = [path for path in paths if judge.exists(_private_twin(path)) and judge.file(path)]  # a sweep left a twin
@@ -131,7 +131,7 @@ def _append(vault: Vault, path: str, turns: str) -> None:
 
 
 def _stub(speaker: str, time: str, id: str) -> str:
-    """It keeps the turn's place and id, by which a turn is never sent twice."""
+    """Write what stands for a private turn. It keeps the place and the id, by which a turn is never sent twice."""
     return format_turn(speaker, time, SECLUDED, id)
 
 
@@ -146,7 +146,7 @@ def has_turn(vault: Vault, channel: str, id: str) -> bool:
 
 
 def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Turn]:
-    """The turns of the last days that have a note, oldest first."""
+    """List the turns of the last days that have a note, oldest first."""
     notes = filter(None, (note_at(vault.root, path) for path in _day_notes(vault, channel, days)))
     with Judge(vault) as judge:
         unmarked = [note for note in notes if judge.bookkeeping.note(note) is not PRIVATE]
@@ -154,7 +154,7 @@ def said(vault: Vault, channel: str, days: int = RECENT_DAYS) -> list[Turn]:
 
 
 def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[Turn]:
-    """Those that went through the outbox. Only the terminal gets the words of the private ones."""
+    """List the turns that went through the outbox. Only the terminal gets the words of the private ones."""
     sent = [turn for turn in said(vault, channel) if turn.id and turn.speaker == LOOM]
     paths = {_private_twin(turn.path) for turn in sent if turn.is_secluded and caller and caller.sees_private}
     twins = filter(None, (note_at(vault.root, path) for path in paths))

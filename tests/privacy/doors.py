@@ -7,7 +7,7 @@ from typing import NamedTuple
 from loom import catalogue
 from loom.agent.session import Session
 from loom.core.errors import LoomError, explain
-from loom.features.chat.commands import offered
+from loom.work.slash import offered
 from tests.support.clock import Clock
 
 
@@ -102,11 +102,11 @@ def _route(api, method, path, route, document, probes):
 def chat(phone, probes, codes):
     """All that reached the phone meanwhile counts, asked for or not, and so do the files."""
     first = len(phone.fake.sent)
-    for name, command in offered(phone.box.vault().settings).items():
+    for command in offered(phone.box.vault().settings):
         takes_a_code = any(word in command.takes for word in ("CODE", "ID", "TASK"))
         words = codes if takes_a_code else probes.public if "NAME" in command.takes else ()
         for rest in ["", *([probes.topic, *words] if command.takes else ())]:
-            phone.fake.say(f"/{name} {rest}".strip())
+            phone.fake.say(f"{command.name} {rest}".strip())
     while phone.poll().get("received"):
         pass
     Clock(phone.box).tick()

@@ -30,7 +30,7 @@ BLANK = re.compile(
 
 
 def checked_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
-    """For the owner, who reads the quotes. An answer may count or convert, so a new number is only doubted."""
+    """Check an answer for the owner, who reads the quotes. It may count or convert, so a new number is only doubted."""
     citations = cite_all(notes, quotes, as_evidence=False)
     cited_notes = [notes.read(path) for path in dict.fromkeys(cited.path for cited in citations)]
     dates = [note.get(key)[:10] for note in cited_notes for key in DATE_PROPERTIES]
@@ -53,7 +53,7 @@ def checked_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: st
 
 
 def proved_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
-    """For closing a gap, where nobody reads along: the answer must keep to the owner's own words."""
+    """Check an answer that would close a gap. Nobody reads along, so it must keep to the owner's own words."""
     citations = cite_all(notes, quotes, as_evidence=True)
     require_supported(text, citations, question)
     if all(BLANK.search(cited.quote) for cited in citations) and not question.lower().startswith("how "):
@@ -77,7 +77,7 @@ def proved_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str
 
 
 def _bears_out(verdict: bool, quoted: str, question: str) -> bool:
-    """Whether quotes are enough for a bare yes or no: they have most of the question, and a no has a denial."""
+    """Tell whether quotes support a bare yes or no: they have most of the question, and a no has a denial."""
     language = language_of(words_in(quoted))
     said, asked = (clauses_of(each, language, language) for each in (quoted, question))
     wanted = {term for clause in asked for term in clause.terms}
@@ -86,7 +86,7 @@ def _bears_out(verdict: bool, quoted: str, question: str) -> bool:
 
 
 def _takes_from(citations: Sequence[Citation], dates: Sequence[str], answer: str, question: str) -> bool:
-    """Whether an answer has a word of its quotes. A yes, a no or a count has none, so its question must."""
+    """Tell whether an answer has a word of its quotes. A yes, a no or a count has none, so its question must."""
     quoted = " ".join([*dates, *(f"{cited.path[:-3]} {cited.heading} {cited.quote}" for cited in citations)])
     language = language_of(words_in(quoted))
     given = _terms(" ".join([quoted, *_spelt_dates(quoted)]), language)
@@ -100,7 +100,7 @@ def _takes_from(citations: Sequence[Citation], dates: Sequence[str], answer: str
 
 
 def _terms(text: str, language: str) -> set[str]:
-    """The terms that carry a subject, with numbers in digits, and "unsafe" as "safe"."""
+    """Find the terms that carry a subject, with numbers in digits, and "unsafe" as "safe"."""
     words = (SPELT_NUMBERS.get(word, word) for word in words_in(text) if word not in FRAMING_WORDS)
     plain = " ".join(word.lstrip("0") or "0" for word in words)
     small = FUNCTION_WORDS[language] | FUNCTION_WORDS[language_of(words_in(text))]
@@ -109,7 +109,7 @@ def _terms(text: str, language: str) -> set[str]:
 
 
 def _language(text: str) -> str:
-    """One that Loom knows, or else the script, or "other" for Latin letters with accents and little English."""
+    """Name the language, or else the script, or "other" for Latin letters with accents and little English."""
     words = words_in(text)
     scripts = Counter(unicodedata.name(word[0], "").partition(" ")[0] for word in words if word[0].isalpha())
     if scripts and scripts.most_common(1)[0][0] != "LATIN":

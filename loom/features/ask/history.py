@@ -16,7 +16,7 @@ from loom.work import transcripts
 
 
 def turns_on(vault: Vault, channel: str, days: int = 1) -> list[Exchange]:
-    """Read back from a channel's transcript: each thing that the owner said, with Loom's reply to it."""
+    """Read a channel's transcript back: each thing that the owner said, with Loom's reply to it."""
     said = transcripts.said(vault, channel, days)
     pairs = ((first, second) for first, second in pairwise(said) if first.speaker == transcripts.OWNER)
     return [_exchange(first.text, second.text) for first, second in pairs if second.speaker == transcripts.LOOM]
@@ -43,7 +43,7 @@ def shown_turns(notes: Gate, turns: Sequence[Exchange]) -> list[dict[str, Any]]:
 
 
 def _is_public(notes: Gate, turn: Exchange) -> bool:
-    """Whether its quotes could still be given. A note that has gone may have been moved to a private folder."""
+    """Tell whether its quotes could still be given. A note that has gone may have moved to a private folder."""
     try:
         for cited in turn.citations:
             if turn.status == ANSWERED and cited.quote:

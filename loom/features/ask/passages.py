@@ -28,7 +28,7 @@ Span = tuple[int, int]
 
 
 def closest_passages(notes: Gate, question: str) -> list[Citation]:
-    """No model judges them, so a guess at a typo, a link or a likeness of meaning must not hide a real gap."""
+    """Quote the best matches. No model judges them, so guesses at a typo, a link or a meaning are left out."""
     matches = [match for match in notes.search(question, 2 * MOST_PASSAGES) if match.is_to_the_point][:MOST_PASSAGES]
     strong = [match for match in matches if match.hit.score >= matches[0].hit.score * WEAKEST_SHARE]
     found = ((match, notes.index.read_if_present(match.hit.path)) for match in strong)
@@ -47,7 +47,7 @@ class _Quoter:
         self.unseen += [found.span() for found in PAGE_LINK.finditer(note.text)] + bookkeeping_spans(note)
 
     def with_validity(self, match: Match) -> list[Citation]:
-        """A fact is followed by the lines that say when it holds, or an old one would pass for current."""
+        """Quote a match, and then the lines that say when it holds, or an old fact would pass for current."""
         cited, note = self.quote(match), self.note
         keys = (VALID_FROM, VALID_UNTIL, "archived") if match.validity else ()
         spans: list[Span] = []
@@ -85,7 +85,7 @@ class _Quoter:
         return bool(re.search(r"\w", HEADING_OR_EMBED.sub("", self.text[span[0] : span[1]])))
 
     def _pieces(self, span: Span) -> list[Span]:
-        """The stretches of a span that may be shown. None of them mixes Loom's words with the owner's."""
+        """Find the stretches of a span that may be shown. None of them mixes Loom's words with the owner's."""
         borders = [(at, at) for marked in self.marked for at in marked]
         pieces, (position, end) = [], span
         for first, last in [*sorted(self.unseen + borders), (end, end)]:
@@ -96,7 +96,7 @@ class _Quoter:
         return pieces
 
     def _best_part(self, pieces: list[Span]) -> Span:
-        """The run of whole sentences that holds most of the question's terms. In a tie, the owner's words win."""
+        """Choose the run of sentences that holds most of the question's terms. In a tie, the owner's words win."""
         candidates = []
         for start, end in pieces[:20]:
             stop = min(end, start + 8 * QUOTE_LENGTH)
@@ -112,7 +112,7 @@ class _Quoter:
 
 
 def _quotable_spans(text: str, start: int, end: int) -> Iterator[Span]:
-    """The sentences. One that is too long to quote comes a word at a time, until the rest of it fits."""
+    """Yield the sentences. One that is too long to quote comes a word at a time, until the rest of it fits."""
     for first, last in sentence_spans(text, start, end):
         for word in WORD.finditer(text, first, last):
             if last - word.start() <= QUOTE_LENGTH:

@@ -37,7 +37,7 @@ class Questions:
         self.duty = Duty(self.queue, self._answer, self._needs_model, partial(outbox.tell_of_failure, vault))
 
     def add(self, question: str, reply_to: str, *, id: str = "", gap: str = "") -> Item:
-        """With the `gap` that it has met already, it only waits for that to close."""
+        """Queue a question. With a `gap` that it has met already, it only waits for that to close."""
         require_short(question)
         if not question.strip():
             raise UsageError("There is no question. Type one after the command.")
@@ -88,7 +88,7 @@ class Questions:
         return budget.has_model(self.vault) and not self._is_private(item)
 
     def _with_model(self, item: Item) -> Answer:
-        """Nobody is waiting at a prompt, so an outage is waited out instead of being answered with passages."""
+        """Ask the model. Nobody is waiting at a prompt, so an outage is waited out, and gets no passages."""
         from loom.features.ask.reader import ask_model
 
         require_short(item.text)

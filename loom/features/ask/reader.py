@@ -22,7 +22,7 @@ FOR_A_PROOF = (
 
 
 def ask_model(session: Session, question: str, history: Sequence[Exchange] = ()) -> Answer:
-    """An answer whose quotes are checked, or a gap that is not yet filed and whose text restates the question."""
+    """Get an answer with checked quotes, or a gap that is not yet filed and whose text restates the question."""
     model = session.vault.settings.retrieve_model
     converse(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, question, history[-REMEMBERED_TURNS:], model)
     return answer_of(session)

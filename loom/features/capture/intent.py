@@ -16,7 +16,7 @@ SUBORDINATE = re.compile(r"\b(?:that|which|who|when|where|if)\b.*", re.IGNORECAS
 
 
 def is_question(text: str) -> bool:
-    """When in doubt it is a thought, since a thought is kept. A long text that ends in a question is one too."""
+    """Tell whether a text asks. In doubt it is a thought, since that is kept. So is a long text that ends in "?"."""
     text = text.strip()
     if len(text) > LONGEST_QUESTION or OPENS_AS_NOTE.match(text):
         return False
@@ -33,7 +33,7 @@ def _is_one_wrapped_question(first: str, others: list[str]) -> bool:
 
 
 def _asks_without_a_mark(text: str) -> bool:
-    """With a verb to spare it is a statement: "Who will get the piano is Anna"."""
+    """Tell a question by its opening. With a verb to spare it is a statement: "Who will get the piano is Anna"."""
     found = OPENS_AS_QUESTION.match(text)
     if not found:
         return False

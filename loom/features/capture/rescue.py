@@ -13,7 +13,7 @@ from loom.vault.names import new_id
 
 @contextmanager
 def keeping(text: str, *, read_only: bool) -> Iterator[None]:
-    """It needs no vault and no valid settings, since either may be what failed."""
+    """Keep the text in a file if the block fails. It needs no vault and no settings, since either may be at fault."""
     try:
         yield
     except Exception as error:

@@ -28,11 +28,11 @@ COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # as in piped output, which would
 class Captured(NamedTuple):
     path: str
     change: str | None = None  # the id to undo; none away from home
-    queued: bool = False  # whether a job will title and link it
+    queued: bool = False  # whether a task will title and link it
 
 
 def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -> Captured:
-    """The same `key` is captured once. A caller that has one holds the text in a queue, and tries again."""
+    """Save a text in the inbox, once for each `key`. A caller with a key has the text in a queue, and tries again."""
     if not text.strip():
         raise UsageError('There is nothing to capture. Try: loom "the boiler was serviced today"')
     if len(text) > MAX_CAPTURE_LENGTH:

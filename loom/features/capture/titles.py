@@ -1,4 +1,4 @@
-"""The queued job that gives a capture a title and links it to related notes."""
+"""The task that gives a capture a title and links it to related notes."""
 
 import json
 from contextlib import suppress
@@ -43,7 +43,7 @@ def title_and_link(vault: Vault, item: Item) -> Outcome:
     with suppress(Inconclusive):
         runner.run(session, shipped_skill("title"), [title_capture], json.dumps(brief, ensure_ascii=False))
     if isinstance(session.outcome, Conflict):
-        raise session.outcome  # so the job is tried again later, on the note as it is then
+        raise session.outcome  # so the task is tried again later, on the note as it is then
     if not isinstance(session.outcome, Record):
         return failure("The model gave no title. The capture is as you saved it.")
     return Outcome(properties={"change": session.outcome.id})
@@ -64,7 +64,7 @@ def title_capture(
         try:
             draft.open(path, (session.hosted and version) or session.versions.get(path, ""))
         except Conflict as conflict:
-            session.outcome = conflict  # the job's model has no way to read the note again
+            session.outcome = conflict  # the task's model has no way to read the note again
             raise
         draft.add_title(path, title)
         if related:

@@ -8,14 +8,15 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Json
 from loom.core.errors import UsageError
+from loom.core.settings import Settings
 from loom.features.ask import tools
 from loom.features.ask.answer import Answer
 from loom.features.ask.retrieve import file_gap, record_answer, record_question
-from loom.features.chat import ChatSettings, asking, keeping
-from loom.features.chat.received import Received, Reply
+from loom.features.chat import ChatSettings
+from loom.features.chat.received import Received
 from loom.features.memory.schemas.sets import recalled_for_prompt
 from loom.operation.conversation import GAP
-from loom.vault.authorship import inert
+from loom.work import slash
 
 KEEP = "save"
 
@@ -25,18 +26,12 @@ class Chosen(NamedTuple):
     words: str
 
 
-def respond(message: Received) -> Reply:
-    # These load every feature and the SDK, which a list of the tools has no use for.
-    from loom.features.ask import reader
-    from loom.features.chat import commands
+def consider(message: Received) -> Chosen | Answer:
+    """Let the model answer a message, or choose a command for it. A gap is filed here."""
+    from loom.features.ask import reader  # it loads the SDK, which a list of the tools has no use for
 
     vault, history = message.vault, message.conversation.earlier()
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
-    offered = {
-        name: f"{each.takes}: {each.about}".strip(": ")
-        for name, each in commands.offered(vault.settings).items()
-        if each.for_model
-    }
     with session.notes() as notes:
         about_them = recalled_for_prompt(notes)
     model = ChatSettings.of(vault.settings).chat_model or vault.settings.retrieve_model
@@ -49,17 +44,17 @@ def respond(message: Received) -> Reply:
         history,
         model,
         time=f"{vault.now():%H:%M}",
-        commands=offered,
+        commands=_offered(vault.settings),
         memory=about_them,
     )
-    if isinstance(chosen := session.outcome, Chosen):
-        return keeping.keep(message) if chosen.name == KEEP else commands.run(message, chosen.name, inert(chosen.words))
-    answer: Answer = reader.answer_of(session)
+    if isinstance(session.outcome, Chosen):
+        return session.outcome
+    answer = reader.answer_of(session)
     record_question(vault, message.text, message.id)
     if answer.status == GAP:
         restated = answer.answer if history else ""
         answer = file_gap(vault, restated or message.text, by_model=bool(restated), key=message.id)
-    return asking.reply_with(message, record_answer(vault, answer._replace(id=message.id)))
+    return record_answer(vault, answer._replace(id=message.id))
 
 
 def chat_command(
@@ -67,14 +62,20 @@ def chat_command(
     name: Annotated[str, Field(description="One of the `commands` that you were given, or `save`.")],
     words: Annotated[str, Field(max_length=2000, description="What follows the command.")] = "",
 ) -> Json:
-    """In a chat, hand the owner's request to one of Loom's commands, which replies to them. This ends your turn.
-    `save` keeps their message word for word."""
-    from loom.features.chat import commands
+    """In a chat, hand the owner's request to one of Loom's commands, which replies to them.
 
+    This ends your turn. `save` keeps their message word for word.
+    """
     name = name.strip("/ ").lower()
-    allowed = [KEEP, *(each for each, command in commands.offered(session.settings).items() if command.for_model)]
+    allowed = [KEEP, *_offered(session.settings)]
     if name not in allowed:
         raise UsageError(f"Choose one of: {', '.join(allowed)}.")
     session.outcome = Chosen(name, words)
     outside = {"notice": "Nothing was done, since this is no chat of Loom's."} if session.hosted else {}
     return {"command": name, "words": words, **outside}
+
+
+def _offered(settings: Settings) -> dict[str, str]:
+    """Describe each command that the model may choose, by its name."""
+    choosable = (each for each in slash.offered(settings) if each.op.in_plain_words)
+    return {each.name[1:]: f"{each.takes}: {each.op.summary}".strip(": ") for each in choosable}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import cast
 
 from loom.agent import budget
+from loom.agent.session import Session
 from loom.bus.item import Item
 from loom.core import registry
 from loom.core.errors import (
@@ -17,13 +18,19 @@ from loom.core.errors import (
     UsageError,
 )
 from loom.core.feature import Hook
+from loom.core.result import Result
+from loom.features.ask import ops as ask
+from loom.features.ask.results import result_of
+from loom.features.ask.retrieve import passages_instead, record_question
 from loom.features.capture.intent import LONGEST_QUESTION, is_question
-from loom.features.chat import ChatSettings, asking, commands, deciding, keeping, voice
+from loom.features.capture.ops import save
+from loom.features.chat import ChatSettings, captures, ops, verdicts, voice
 from loom.features.chat.received import Received, Reply, staged_for
 from loom.features.chat.window import AFRESH
 from loom.vault import markdown
+from loom.vault.authorship import inert
 from loom.vault.vault import Vault
-from loom.work import chats, outbox, transcripts
+from loom.work import chats, outbox, slash, transcripts
 from loom.work.worker import Outcome
 
 COMMAND = re.compile(r"/([a-z_]+)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
@@ -36,6 +43,7 @@ REQUEST = re.compile(
     re.IGNORECASE,
 )
 ALBUM_GAP_SECONDS = 10
+NOT_SAVED = "Taken as a question, so nothing was saved. /save keeps it as a thought."
 
 
 def respond(vault: Vault, item: Item) -> Outcome:
@@ -66,44 +74,52 @@ def _reply_to(message: Received) -> Reply:
 def _handle(message: Received) -> Reply:
     text = message.text.strip()
     if staged_for(message.vault, message.item) and not message.is_spoken:
-        return keeping.keep_files(message)
+        return captures.keep_files(message)
     if not text:
         return Reply("")
     if message.is_forward or message.is_private:
-        return keeping.keep(message)
+        return captures.keep(message)
     if found := COMMAND.fullmatch(text):
-        if found[1].lower() == "agent" and found[2] and _goes_to_full_agent(message):
-            message.text = found[2]
-            return _with_model(message)
-        return commands.run(message, found[1], found[2] or "")
+        return _run_command(message, f"/{found[1]} {found[2] or ''}")
     for take_turn in registry.hooked(Hook.CHAT_TURN, message.settings):
         if taken := take_turn(message):
             return cast(Reply, taken)
-    if reply := deciding.decision_in(message):
+    if reply := verdicts.decision_in(message):
         return reply
     if reply := _request_in_plain_words(message):
         return reply
-    if not message.edits and (reply := deciding.answer_in(message)):
+    if not message.edits and (reply := verdicts.answer_in(message)):
         return reply
     is_request = bool(REQUEST.match(text)) and len(text) <= LONGEST_QUESTION
     if budget.has_model(message.vault) and (is_question(text) or is_request):
         return _with_model(message)
     if is_question(text):
-        return asking.ask(message, text)
-    saved = keeping.keep(message)
+        return _taken_as_question(message, ask.retrieve(message, text))
+    saved = captures.keep(message)
     unsure = " Loom could not tell when to remind you, so no reminder is set." if REMIND_ME.fullmatch(text) else ""
-    return saved._replace(text=saved.text + (unsure or deciding.hint_for(message)))
+    return saved._replace(text=saved.text + (unsure or verdicts.hint_for(message)))
+
+
+def _run_command(message: Received, line: str) -> Reply:
+    command, words = slash.find(line)
+    # These two go the way of a plain message, so that links are read, edits are joined, and no words are lost.
+    if words and command.op.load() is save:
+        return captures.keep(message, words)
+    if words and command.op.load() is ops.ask_full_agent and _goes_to_full_agent(message):
+        message.text = words
+        return _with_model(message)
+    return message.reply_with(slash.run(message, command, words))
 
 
 def _request_in_plain_words(message: Received) -> Reply | None:
-    """What is not understood here is left to a model, or kept as a thought."""
+    """Act on "remind me" or "send me". What is not understood here is left to a model, or kept as a thought."""
     text = message.text.strip()
     with suppress(UsageError):
         if found := REMIND_ME.fullmatch(text):
-            return commands.run(message, "remind", found[1])
+            return _run_command(message, f"/remind {found[1]}")
     if found := SEND_ME.fullmatch(text):
         try:
-            return commands.send_file(message, found[1])
+            return _run_command(message, f"/file {found[1]}")
         except NotFound:
             if not budget.has_model(message.vault):
                 raise
@@ -115,23 +131,37 @@ def _goes_to_full_agent(message: Received) -> bool:
 
 
 def _with_model(message: Received) -> Reply:
-    from loom.features.chat import (
-        agent,
-        full_agent,  # the SDK takes over a second to import
-    )
-
     try:
         if _goes_to_full_agent(message):
-            return Reply(full_agent.reply(message.vault, message.chat, message.text, message.id))
-        return agent.respond(message)
+            return message.reply_with(ops.ask_full_agent(message, message.text))
+        return _with_chat_agent(message)
     except (ModelUnavailable, PrivateFolderMissing, RunFailed) as error:
-        if is_question(message.text):
-            return asking.without_model(message, str(error))
-        return Reply(f"{keeping.keep(message).text} Loom could not act on it. {error}")
+        if not is_question(message.text):
+            return Reply(f"{captures.keep(message).text} Loom could not act on it. {error}")
+        record_question(message.vault, message.text, message.id)
+        answer = passages_instead(Session(message.vault, "chat", caller=message.caller), message.text, str(error))
+        return _taken_as_question(message, result_of(message, message.text, answer))
+
+
+def _with_chat_agent(message: Received) -> Reply:
+    from loom.features.chat import agent  # it loads pydantic
+
+    outcome = agent.consider(message)
+    if not isinstance(outcome, agent.Chosen):
+        return _taken_as_question(message, result_of(message, message.text, outcome))
+    if outcome.name == agent.KEEP:
+        return captures.keep(message)
+    return _run_command(message, f"/{outcome.name} {inert(outcome.words)}")
+
+
+def _taken_as_question(message: Received, result: Result) -> Reply:
+    """Reply with an answer, and say how to save the message, since it may have been a thought."""
+    reply = message.reply_with(result)
+    return reply._replace(text=f"{reply.text}\n\n{NOT_SAVED}")
 
 
 def _passed_on(message: Received) -> bool:
-    """A part of an album hands its files and caption to the next, and only the last part is answered."""
+    """Hand the files and caption of an album's part to the next, if there is one. Only the last part is answered."""
     queue, note = chats.incoming(message.vault), message.item.note
     if not note.get("album"):
         return False
@@ -143,7 +173,8 @@ def _passed_on(message: Received) -> bool:
     if Received(message.vault, following, "").sent - message.sent > ALBUM_GAP_SECONDS:
         return False
     mine = {key: note.get_list(key) for key in ("files", "problems", "captions")}
-    mine["captions"] += [message.text] * bool(message.text.strip())
+    if message.text.strip():
+        mine["captions"] = [*mine["captions"], message.text]
     queue.update(
         following, {key: list(dict.fromkeys(each + following.note.get_list(key))) or None for key, each in mine.items()}
     )

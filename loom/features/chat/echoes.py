@@ -17,7 +17,7 @@ MOST_A_MINUTE = 30  # should an echo ever go unrecognised, the loop stays slow
 
 
 def expect(vault: Vault, address: str, *, text: str = "", file: str = "") -> None:
-    """Before the send, since the echo may be fetched before the send returns."""
+    """Log a send before it is made, since its echo may be fetched before it returns."""
     events.record(vault, "outbox", SENDING, to=address, digest=_digest(text or stem(file)))
 
 
@@ -26,7 +26,7 @@ def is_marked(message: "Incoming") -> bool:
 
 
 def is_echo(vault: Vault, address: str, message: "Incoming") -> bool:
-    """The mark alone does not decide, since the owner may paste it, or like that emoji."""
+    """Tell whether Loom sent a message. The mark alone does not decide, since the owner may use that emoji."""
     if not message.may_be_echo or message.is_forward:
         return False
     if is_marked(message):
@@ -49,5 +49,5 @@ def seconds_to_hold_back(vault: Vault, address: str) -> float:
 
 
 def _digest(text: str) -> str:
-    """Of the letters and digits only, because a service may change spacing and markup."""
+    """Digest only the letters and digits, because a service may change spacing and markup."""
     return digest("".join(filter(str.isalnum, fold(text))).encode())

@@ -29,7 +29,7 @@ BAD_QUOTES = f"The model's quotes are not in your notes, so its reply was withhe
 
 
 def reply(vault: Vault, chat: str, text: str, key: str) -> str:
-    """Markdown. One `key` runs at most once. `ModelUnavailable` means that nothing was done, so it may come again."""
+    """Run the agent, at most once for a `key`, and give Markdown. After `ModelUnavailable`, nothing was done."""
     if not ChatSettings.of(vault.settings).full_agent:
         raise Refused("The full agent is off. It is remote code execution: LOOM_FULL_AGENT=1 allows it.")
     require_short(text)

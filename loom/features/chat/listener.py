@@ -5,19 +5,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from loom.core.errors import Refused, Unavailable, explain
+from loom.core.settings import Settings, user_folder
+from loom.core.settings.sources import by_field, flatten, read_env_file, read_settings_json
 from loom.features.chat import echoes, received
 from loom.features.chat.channels import open_channel
 from loom.features.chat.channels.channel import Attachment, Channel, Chat, Cursor, Incoming, Start
-from loom.features.chat.starts import start_of
 from loom.net.service import Rejected, TooBig
 from loom.vault import files
 from loom.vault.names import digest, id_for, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, transcripts
-from loom.work.retries import outage_pause
+from loom.work.worker import outage_pause
 
 ALBUM_SECONDS = 2  # an album has no end mark, so each part waits this long for the next
 FILE_PATIENCE_SECONDS = 300
@@ -36,7 +37,7 @@ class Listener:
             pass
 
     def poll(self, *, wait: bool) -> bool:
-        """Returns whether the cursor moved."""
+        """Fetch and store one batch. Returns whether the cursor moved."""
         self.vault.require_home()
         file = self.vault.root / self.queue.folder / f"{self.name}.json"
         before = files.read(file)
@@ -114,7 +115,7 @@ class Listener:
         self.stored += 1
 
     def _download(self, id: str, attachment: Attachment) -> bytes:
-        """The service has just answered a poll, so one file that it cannot give must not block the chat for ever."""
+        """Fetch a file, and give up after some minutes, so that one file cannot block the chat for ever."""
         first_failure = (
             self.vault.state_folder / f"download-{digest(f'{id} {attachment.name}'.encode(errors='replace'))}"
         )
@@ -133,11 +134,12 @@ class Listener:
         return data
 
     def _turn_away(self, message: Incoming) -> None:
-        """Only who wrote is noted, outside the vault, for `--list-chats`."""
+        """Note only who wrote, outside the vault, for `--list-chats`."""
         self.turned_away += 1
         group = message.chat.partition("/")[0]
         fresh = [Chat(message.sender, one_line(_valid(message.sender_name), 40), False)]
-        fresh += [Chat(group, "", True)] * (group != message.sender)
+        if group != message.sender:
+            fresh.append(Chat(group, "", True))
         known = {chat.id: chat for chat in (*turned_away(self.vault, self.name), *fresh)}
         (self.vault.state_folder / f"turned-away-{self.name}").write_text(
             json.dumps(list(known.values())[-MOST_TURNED_AWAY:])
@@ -192,5 +194,39 @@ def _without_looms_own(messages: Sequence[Incoming], starts: Mapping[str, Start]
 
 
 def _valid(text: str) -> str:
-    """JSON can carry half of an emoji."""
+    """Replace half of an emoji, which JSON can carry."""
     return text.encode(errors="replace").decode()
+
+
+DAY_SECONDS = 86400
+# Fewer than a repeat is recognised in, since the replies add a day's note and the time zone may have changed.
+TRUSTED_DAYS = transcripts.RECENT_DAYS - 2
+
+
+def start_of(vault: Vault, service: str, chat: str, *, is_lost: bool) -> Start:
+    """Go back as far as the transcript can tell a repeat if the cursor is lost, or else to the chat's admission."""
+    admitted = _admitted_at(vault.settings, service)
+    turns = transcripts.said(vault, f"{service}:{chat}", TRUSTED_DAYS) if is_lost else []
+    if not turns:
+        return Start(admitted)
+    at = _time_of(turns[0])
+    if heard := [turn for turn in turns if turn.speaker != transcripts.LOOM]:
+        at = max(at, _time_of(heard[-1]) - DAY_SECONDS)  # a turn has the time of its handling, which may be late
+    return Start(min(at, admitted or at), is_resumed=True)
+
+
+def _admitted_at(settings: Settings, service: str) -> float:
+    """Say when the allow-lists were last saved, at most a day ago. It is 0 if they come from the environment."""
+    json_file, env_file = user_folder("config") / "settings.json", user_folder("config") / "env"
+    lists = (f"{service}_allow", f"{service}_chats")
+    for file, saved in (
+        (json_file, flatten(read_settings_json(json_file))),
+        (env_file, by_field(read_env_file(env_file))),
+    ):
+        if saved and all(saved.get(name, "") == settings.given.get(name, "") for name in lists):
+            return min(max(file.stat().st_mtime, time.time() - DAY_SECONDS), time.time())
+    return 0
+
+
+def _time_of(turn: transcripts.Turn) -> float:
+    return datetime.fromisoformat(turn.time).timestamp()

@@ -74,7 +74,7 @@ class Pusher:
         waiting = [item for item in (*open_proposals(vault), *open_questions(vault)) if item.id in fresh]
         waiting = [item for item in waiting if not keeper_of(item)]  # their feature tells of those, in one message
         for item in sorted(waiting, key=lambda item: -fresh[item.id]):
-            key = f"prompt {item.id} {sum(title == QUESTION for title, _ in item.sections)}"
+            key = f"prompt {item.id} {[title for title, _ in item.sections].count(QUESTION)}"
             if not transcripts.has_turn(vault, home, outbox.message_id(key)):
                 reply = (proposal_reply if item.state == PENDING else question_reply)(vault, item)
                 extras = {"unprompted": True, "about": reply.about or None}

@@ -109,7 +109,7 @@ class Received(Request):
 
     @property
     def is_typed(self) -> bool:
-        """By the owner, just now and as it stands. Only such a message can confirm anything."""
+        """Tell whether the owner has just typed it, as it stands. Only such a message can confirm anything."""
         return not (self.is_spoken or self.is_forward or self.edits or self.item.note.get("files"))
 
     @property

@@ -10,7 +10,7 @@ from loom.bus import events
 from loom.bus.item import Item, made_at
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
-from loom.features.chat import echoes, manners, wording
+from loom.features.chat import echoes, manners, plain_text
 from loom.features.chat.channels import open_channel
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
@@ -94,7 +94,7 @@ class Sender:
         return Outcome()
 
     def _step_aside(self, item: Item) -> None:
-        """If the service is up, it may be this one message that it cannot send. The rest of the chat goes first."""
+        """Let the rest of the chat go first if the service is up, since it may fail on this one message alone."""
         self.channel.account()
         self.queue.update(item, {STEPPED_ASIDE: True})
         problem = f"{self.channel.title} answers, but keeps failing to send {item.id}."
@@ -106,7 +106,7 @@ class Sender:
         return echoes.seconds_to_hold_back(self.vault, address) if self.channel.shares_account else 0
 
     def _sends(self, item: Item, address: str, chat: str) -> tuple[list[Send], bool]:
-        """One call for each piece, and whether they carry what was meant. Privacy is judged now, after any delay."""
+        """List a call for each piece, and say whether they carry what was meant. Privacy is judged after any delay."""
         text, files = chats.text_of(item), []
         is_whole = self._is_public(text, item.note.get_list("sources"), made_at(item.note))
         if is_whole and (path := item.note.get("file")):
@@ -114,12 +114,14 @@ class Sender:
                 files = [partial(self._send_file, address, chat, *self._contents(path))]
             except (NotFound, UsageError) as error:
                 text = str(error)
-        text = self.vault.redact(wording.plain(self.vault.redact(text if is_whole else WITHHELD)))
+        text = self.vault.redact(plain_text.plain(self.vault.redact(text if is_whole else WITHHELD)))
         return [*files, *self._text_sends(address, text)], is_whole
 
     def _text_sends(self, address: str, text: str) -> list[Send]:
         chat, mark = address.partition(":")[2], self._mark
-        parts = wording.pieces(text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of)
+        parts = plain_text.pieces(
+            text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of
+        )
         return [partial(self._send_text, address, chat, mark + part) for part in parts]
 
     @property

@@ -1,4 +1,4 @@
-"""The queued jobs that read the files and links of a message."""
+"""The tasks that read the files and links of a message."""
 
 import re
 
@@ -10,7 +10,7 @@ from loom.core.feature import Hook
 from loom.features.ask.questions import Questions
 from loom.features.capture.intent import is_question
 from loom.features.capture.save import save_in_inbox
-from loom.features.chat import keeping
+from loom.features.chat import captures
 from loom.features.chat.received import staged_for
 from loom.features.ingest.sources import Filed, ingest_bytes
 from loom.features.wiki.web_sources import fetch_all
@@ -32,7 +32,7 @@ MOST_PROBLEMS_TOLD = 3
 
 
 def read_files(vault: Vault, item: Item) -> Outcome:
-    """However many files came together, they and their caption are one capture."""
+    """Read the files that came together, and save them and their caption as one capture."""
     staged, progress = staged_for(vault, item), outbox.progress_for(vault, item)
     with Judge(vault) as judge:
         is_private = judge.bookkeeping.item(item.note) is PRIVATE or says_private(chats.text_of(item))
@@ -47,7 +47,7 @@ def read_files(vault: Vault, item: Item) -> Outcome:
     caption, key = chats.text_of(item).strip(), transcripts.key_for(item.note.get("message") or item.id)
     command, caption = (None, caption) if item.note.get("forward") else _command_in(vault, caption)
     is_asked = not command and is_question(caption) and not item.note.get("forward")
-    words = keeping.as_forward(vault, caption) if item.note.get("forward") else "" if is_asked else caption
+    words = captures.as_forward(vault, caption) if item.note.get("forward") else "" if is_asked else caption
     kept = [each for each in sent if each.source]
     if kept or words:
         note = Note.from_text(
@@ -82,16 +82,17 @@ def _command_in(vault: Vault, caption: str) -> tuple[CaptionCommand | None, str]
 
 def _shown(filed: Filed) -> str:
     source = filed.source or ""
-    is_picture = formats.format_of(source) == formats.IMAGE
-    return f"{'!' * is_picture}{wikilink(source)}" + (f" ({wikilink(filed.note, 'text')})" if filed.note else "")
+    link = f"!{wikilink(source)}" if formats.format_of(source) == formats.IMAGE else wikilink(source)
+    return f"{link} ({wikilink(filed.note, 'text')})" if filed.note else link
 
 
 def _report(vault: Vault, item: Item, sent: list[Filed], problems: list[str]) -> Outcome:
-    """A file that is a copy of a private one goes unnamed."""
+    """Say what was saved. A file that is a copy of a private one goes unnamed."""
     with Gate(vault, Caller.remote_owner()) as gate:
         notes = [filed.note for filed in sent if filed.note and gate.shows(filed.note)]
     named = list(map(wikilink, notes))
     lines = [f"Saved {', '.join(named)}." if named else "Saved." if any(filed.source for filed in sent) else ""]
     lines += problems[:MOST_PROBLEMS_TOLD]
-    lines += [f"{len(problems) - MOST_PROBLEMS_TOLD} more had problems."] * (len(problems) > MOST_PROBLEMS_TOLD)
+    if len(problems) > MOST_PROBLEMS_TOLD:
+        lines.append(f"{len(problems) - MOST_PROBLEMS_TOLD} more had problems.")
     return reported(vault, item, "\n".join(filter(None, lines)) or "Nothing was left to read.", notes)

@@ -13,7 +13,7 @@ MOST_CHOICES = 8
 
 
 def candidates(notes: Gate, name: str) -> list[str]:
-    """By path or name, or else by the words of a name."""
+    """Find the files that a name may mean: by path or name, or else by the words of a name."""
     name, index = name.strip().strip("\"“”'").removeprefix("[[").removesuffix("]]"), notes.index
     wanted, every = fold(name), index.files()
     words, pages = wanted.split(), _pages(notes)
@@ -32,7 +32,7 @@ def candidates(notes: Gate, name: str) -> list[str]:
 
 
 def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
-    """Its name and bytes. A note goes without its links to private notes, and no file goes with a secret in it."""
+    """Give a file's name and bytes. A note goes without its links to private notes, and no file with a secret."""
     with Gate(vault, Caller.remote_owner()) as notes:
         if draw := _pages(notes).get(path):
             return path.rpartition("/")[2], notes.masked(draw(notes), path).encode()
@@ -56,7 +56,7 @@ def no_such_file(name: str) -> NotFound:
 
 
 def _pages(notes: Gate) -> dict[str, Callable[[Gate], str]]:
-    """Loom's pages are drawn afresh, since the file may be from before a note was made private."""
+    """Say how to draw each of Loom's pages afresh, since its file may be from before a note was made private."""
     from loom.features.garden import digest, glossary, pages
     from loom.features.garden.survey import Survey
     from loom.features.overview.home import home_content

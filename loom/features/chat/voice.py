@@ -1,4 +1,4 @@
-"""A voice note is transcribed in its turn, and then treated like typed words. Its sound stays with the transcript."""
+"""Transcribe a voice note in its turn, and treat it like typed words. Its sound stays with the transcript."""
 
 from loom.convert import formats
 from loom.convert.extracted import without_times
@@ -27,7 +27,7 @@ def embed(message: Received) -> str:
 
 
 def put_away(message: Received) -> None:
-    """Not among the attachments, whose text is searched: a spoken question would answer itself."""
+    """Keep the sound with the transcript. Attachments are searched, so there a question would answer itself."""
     if chats.incoming(message.vault).current(message.item).note.get("heard"):
         file = staged_for(message.vault, message.item)[0].file
         if file.exists():

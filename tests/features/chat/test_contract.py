@@ -5,7 +5,8 @@ import logging
 import pytest
 
 from loom.core.settings.fields import all_fields
-from loom.features.chat.channels import SWITCHES, open_channel
+from loom.core.settings.values import CHAT_SWITCHES
+from loom.features.chat.channels import open_channel
 from loom.features.chat.echoes import MARK
 from loom.work import outbox, transcripts
 from loom.work.schedules import Schedules
@@ -148,12 +149,12 @@ def test_no_secret_is_stored_sent_logged_or_printed(any_phone, caplog, monkeypat
     fake.fault = lambda request: 500
     down = loom(fake.name, "--poll", status=1)
     fake.fault = lambda request: None
-    monkeypatch.setenv(all_fields()[SWITCHES[fake.name]].variable, "123456:wrong-secret")
+    monkeypatch.setenv(all_fields()[CHAT_SWITCHES[fake.name]].variable, "123456:wrong-secret")
     refused = loom(fake.name, "--check", status=1)
 
     stored = [data.decode() for path, data in phone.box.snapshot().items() if path != "Keys.md"]
     assert not any(fake.secret in text for text in (*stored, *fake.texts(), down.err, caplog.text))
-    assert all_fields()[SWITCHES[fake.name]].variable in refused.err and "wrong-secret" not in refused.err
+    assert all_fields()[CHAT_SWITCHES[fake.name]].variable in refused.err and "wrong-secret" not in refused.err
 
 
 def test_the_doctor_probes_it_and_it_gets_a_unit(any_phone, tmp_path):

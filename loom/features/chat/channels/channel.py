@@ -87,24 +87,24 @@ class Channel(ABC):
         return chat in self.senders or chat.partition("/")[0] in self.groups
 
     def length_of(self, text: str) -> int:
-        """As the service counts it once it is sent."""
+        """Count a text as the service will once it is sent."""
         return len(text.encode("utf-16-le")) // 2
 
     @abstractmethod
     def account(self) -> str:
-        """Whom Loom is signed in as. It raises if the service cannot be used."""
+        """Say whom Loom is signed in as. It raises if the service cannot be used."""
 
     def warnings(self) -> Iterator[str]:
-        """What would make Loom miss messages although every call succeeds."""
+        """Name what would make Loom miss messages although every call succeeds."""
         return iter(())
 
     @abstractmethod
     def chats(self) -> list[Chat]:
-        """Those that could go on an allow-list. It uses up no message."""
+        """List the chats that could go on an allow-list. It uses up no message."""
 
     @abstractmethod
     def poll(self, cursor: Cursor, *, wait: bool, start_of: StartOf = from_now) -> Batch:
-        """The next messages. A chat that the cursor does not know begins at `start_of` it, not with its history.
+        """Fetch the next messages. A chat that the cursor does not know begins at `start_of` it, with no history.
 
         With `wait`, a service that can do so holds the call open until there is one. The listener polls again for as
         long as the cursor moves.
@@ -112,7 +112,7 @@ class Channel(ABC):
 
     @abstractmethod
     def download(self, attachment: Attachment) -> bytes:
-        """`TooBig` if the service or Loom will not carry it."""
+        """Fetch a file. It raises `TooBig` if the service or Loom will not carry it."""
 
     @abstractmethod
     def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:

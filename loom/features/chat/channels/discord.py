@@ -6,10 +6,12 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
-from loom.core.errors import Unavailable
+from loom.core.errors import LoomError, NothingDone, Unavailable
 from loom.core.settings import Settings
 from loom.features.chat import ChatSettings
 from loom.features.chat.channels import discord_content as content
@@ -25,9 +27,8 @@ from loom.features.chat.channels.channel import (
     StartOf,
     from_now,
 )
-from loom.features.chat.channels.discord_api import Api
 from loom.features.chat.channels.discord_content import Json
-from loom.net.service import MISCONFIGURED_SECONDS, Rejected, TooBig, before_acting
+from loom.net.service import MISCONFIGURED_SECONDS, Rejected, Service, TooBig, before_acting
 
 NONCE_SECONDS = 120  # Discord remembers one for "a few minutes"
 MOST_CHANNELS_READ = 20  # for the people in them, when listing chats
@@ -71,7 +72,7 @@ class Discord(Channel):
                 yield f"Messages in {chat} arrive blank. {NO_INTENT}"
 
     def chats(self) -> list[Chat]:
-        """A bot cannot list its direct messages, so people are found by what they wrote in its servers."""
+        """List channels, and the people who wrote in them, since a bot cannot list its direct messages."""
         channels, people = list(self._channels()), {}
         latest = sorted(channels, key=lambda pair: int(pair[1].get("last_message_id") or 0))[-MOST_CHANNELS_READ:]
         for chat in [*self.senders, *(channel["id"] for _, channel in latest)]:
@@ -185,7 +186,7 @@ class Discord(Channel):
         return message
 
     def _sent_since(self, chat: str, tried_at: float) -> list[Json]:
-        """Loom's own, once the nonce may be forgotten. One from the very second of the try may be another reply."""
+        """Look for Loom's own message, once the nonce may be forgotten. One of the try's very second may be another."""
         if not tried_at or time.time() - tried_at < NONCE_SECONDS:
             return []
         page = self._page(chat, after=content.id_at(tried_at + 1))
@@ -205,3 +206,69 @@ def _envelope(key: str) -> Json:
 
 
 CHANNEL = Discord
+
+
+LONGEST_SLEEP_SECONDS = 2
+CLOUDFLARE_BLOCK, TOO_LARGE = 40333, 40005
+_PERMISSIONS = "Let the bot view the channel, read its history, send messages and attach files."
+_ADVICE = {
+    10003: "Check the channel's id with `loom discord --list-chats`.",
+    10013: "Check the user's id in LOOM_DISCORD_ALLOW.",
+    50001: _PERMISSIONS,
+    50013: _PERMISSIONS,
+    50007: "Share a server with the bot, allow direct messages from that server, and unblock the bot.",
+    50278: "The bot shares no server with that person. Add it to one that they are in.",
+}
+
+
+class Api:
+    def __init__(self, url: str, token: str) -> None:
+        # Quoted, since the HTTP library logs a header that it cannot send. A true token is left as it is.
+        token = quote(token)
+        headers = {"Authorization": f"Bot {token}", "User-Agent": "DiscordBot (Loom, 1)"}
+        self.service = Service("Discord", "LOOM_DISCORD_URL", headers)
+        self.answered_at = 0.0  # by Discord's own clock
+        self._url, self._token = url, token
+        self._closed_until: dict[str, float] = {}  # by route, and "" for all of them
+
+    def call(self, method: str, path: str, **options: Any) -> Any:
+        route = f"{method} {path}"
+        self._wait_for(route)
+        response = self.service.request(method, self._url + path, **options)
+        with suppress(KeyError, ValueError):
+            self.answered_at = parsedate_to_datetime(response.headers["Date"]).timestamp()
+        if response.headers.get("X-RateLimit-Remaining") == "0":
+            with suppress(KeyError, ValueError):
+                self._closed_until[route] = time.monotonic() + float(response.headers["X-RateLimit-Reset-After"])
+        body = {"code": TOO_LARGE} if response.status_code == 413 else self.service.json(response)
+        if response.is_success:
+            return body
+        error = body if isinstance(body, dict) else {}
+        try:
+            self.service.require_up(response, error.get("retry_after"))
+        except Unavailable as busy:
+            self._closed_until["" if error.get("global") else route] = time.monotonic() + busy.retry_seconds
+            raise
+        raise self._refusal(response.status_code, error)
+
+    def _wait_for(self, route: str) -> None:
+        seconds = max(self._closed_until.get(each, 0) for each in (route, "")) - time.monotonic()
+        if seconds > LONGEST_SLEEP_SECONDS:
+            raise NothingDone("Discord asks Loom to slow down.", seconds)
+        if seconds > 0:
+            time.sleep(seconds)
+
+    def _refusal(self, status: int, error: dict[str, Any]) -> LoomError:
+        code = error.get("code")
+        if status == 401:
+            return self.service.misconfigured(
+                "Discord does not accept LOOM_DISCORD_TOKEN (401). Copy it from the developer portal's Bot page."
+            )
+        if not code or code == CLOUDFLARE_BLOCK:
+            return self.service.misconfigured(
+                f"The call did not reach Discord's API ({status}). Check LOOM_DISCORD_URL."
+            )
+        if code == TOO_LARGE:
+            return TooBig("Discord lets a bot send files of up to 10 MB.")
+        reason = str(error.get("message", "no reason")).replace(self._token, "…")
+        return Rejected(f"Discord says: {reason} ({code}). {_ADVICE.get(code, '')}".strip())

@@ -23,7 +23,7 @@ class FileRef(NamedTuple):
 
 
 def id_at(seconds: float) -> int:
-    """Ids begin with their time, so this one comes before any that was made later."""
+    """Make an id that comes before any that was made later, since ids begin with their time."""
     return max(int(seconds * 1000) - EPOCH_MILLISECONDS, 0) << 22
 
 
@@ -79,5 +79,5 @@ def incoming(message: Json, chat: str, path: str, bot: str) -> Incoming:
 
 
 def _parts(message: Json) -> list[Json]:
-    """A forward keeps its text and files in snapshots."""
+    """List a message's parts. A forward keeps its text and files in snapshots."""
     return [message, *(snapshot["message"] for snapshot in message.get("message_snapshots") or ())]

@@ -1,5 +1,6 @@
 """iMessage, through a BlueBubbles server. The cursor follows row numbers, since a message can sync late."""
 
+import hashlib
 import logging
 import re
 import time
@@ -24,7 +25,6 @@ from loom.features.chat.channels.channel import (
     StartOf,
     from_now,
 )
-from loom.features.chat.channels.imessage_format import Twins, files_of, stem, text_of
 from loom.net.service import Missing, Rejected, Service, TooBig, before_acting
 from loom.work.chats import imessage_address
 
@@ -138,7 +138,7 @@ class IMessage(Channel):
         return PRIVATE_API if server.get("private_api") and server.get("helper_connected") else APPLE_SCRIPT
 
     def _news(self, chat: str, place: Json) -> tuple[list[tuple[Json, str]], Json]:
-        """`since` keeps out the history that iCloud may fill in under new row numbers."""
+        """Fetch the new rows. `since` keeps out the history that iCloud may fill in under new row numbers."""
         since, last, ids = place["since"], dict(place["rows"]), dict(place.get("ids", {}))
         newest, news = place.get("newest") or since, []
         for guid in self._guids.get(chat, ()):
@@ -227,7 +227,7 @@ class IMessage(Channel):
         return self._guids.get(chat, [])
 
     def _list_if_changed(self) -> None:
-        """A guid is the server's to give. Listing every chat is slow, and counting them is not."""
+        """List the chats' guids anew if their count has changed, since listing is slow and counting is not."""
         total = (self._server("chat/query", "POST", json={"limit": 1}).get("metadata") or {}).get("total")
         if total is None or total != self._listed[0] or time.monotonic() - self._listed[1] > RELIST_SECONDS:
             guids: dict[str, list[str]] = {}
@@ -253,7 +253,7 @@ class IMessage(Channel):
                 return [row for row in rows if isinstance(row, dict)]
 
     def _server(self, path: str, method: str = "GET", **options: Any) -> Json:
-        """A call that every BlueBubbles server answers."""
+        """Make a call that every BlueBubbles server answers."""
         try:
             return self._call(path, method, **options)
         except Rejected:
@@ -280,7 +280,7 @@ class IMessage(Channel):
         return body
 
     def _why_messages_failed(self, response: httpx.Response) -> str:
-        """The server's reason for a failed send, without the script before it, which holds the message."""
+        """Give the server's reason for a failed send, without the script before it, which holds the message."""
         with suppress(ValueError, LookupError, TypeError):
             if (error := response.json()["error"])["type"] == "iMessage Error":
                 reason = str(error["message"]).replace(self._password["password"], "…")
@@ -289,3 +289,41 @@ class IMessage(Channel):
 
 
 CHANNEL = IMessage
+
+
+TWIN_MS = 5_000  # between the dates of the two rows of one message
+UNPAIRED_MS, MOST_UNPAIRED = 300_000, 1000  # how long a row waits for a twin, which may never come
+
+
+def text_of(row: dict[str, Any]) -> str:
+    return "".join((row.get("text") or "").split("\ufffc")).strip()  # that sign stands where a file is shown
+
+
+def files_of(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """List a row's files, without stickers and the hidden previews of links."""
+    return [file for file in row.get("attachments") or () if not (file.get("hideAttachment") or file.get("isSticker"))]
+
+
+def stem(name: object) -> str:
+    return str(name or "file").rsplit(".", 1)[0]
+
+
+class Twins:
+    """Pairs the two rows, sent and received, that a message to oneself may have. Each pairs with one at most."""
+
+    def __init__(self, unpaired: list[list[Any]]) -> None:
+        self._unpaired = list(unpaired)  # [digest, is from me, date]
+
+    def is_second(self, row: dict[str, Any], place: str) -> bool:
+        contents = ascii([place, text_of(row), [stem(file.get("transferName")) for file in files_of(row)]])
+        digest = hashlib.sha256(contents.encode()).hexdigest()[:12]
+        is_mine, date = bool(row.get("isFromMe")), int(row["dateCreated"])
+        for other in self._unpaired:
+            if other[0] == digest and other[1] != is_mine and abs(other[2] - date) <= TWIN_MS:
+                self._unpaired.remove(other)
+                return True
+        self._unpaired.append([digest, is_mine, date])
+        return False
+
+    def unpaired(self) -> list[list[Any]]:
+        return [row for row in self._unpaired[-MOST_UNPAIRED:] if row[2] >= self._unpaired[-1][2] - UNPAIRED_MS]

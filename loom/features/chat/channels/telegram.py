@@ -159,7 +159,7 @@ class Telegram(Channel):
         )
 
     def _without_own_name(self, text: str) -> str:
-        """`/undo@another_bot` keeps its address, since it is no command to Loom."""
+        """Take Loom's name off a command. `/undo@another_bot` keeps its address, since it is no command to Loom."""
         found = _ADDRESSED_COMMAND.match(text)
         if found and self._username.lower() in (found[2].lower(), ""):
             return found[1] + text[found.end() :]
@@ -217,7 +217,7 @@ def _message_in(update: Json) -> Json:
 
 
 def _time_of(message: Json) -> float:
-    """A date that cannot be right would put a reminder in the past, and a reply before its question."""
+    """Read a message's date. One that cannot be right counts as now, or a reminder would lie in the past."""
     date, now = float(message.get("edit_date") or message.get("date") or 0), time.time()
     return date if date > now - OLDEST_SECONDS else now
 

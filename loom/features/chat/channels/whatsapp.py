@@ -25,15 +25,6 @@ from loom.features.chat.channels.channel import (
     StartOf,
     from_now,
 )
-from loom.features.chat.channels.whatsapp_format import (
-    EDIT_SIGNS,
-    facts_of,
-    file_name,
-    media_type,
-    plain,
-    raw_id,
-    text_of,
-)
 from loom.net.service import Missing, Rejected, Service, TooBig
 from loom.work.chats import whatsapp_id
 
@@ -212,7 +203,7 @@ class WhatsApp(Channel):
             )
 
     def _with_media(self, path: str) -> Any:
-        """WAHA deletes a file after three minutes, and this brings it back."""
+        """Fetch a message again with its file, which WAHA deletes after three minutes."""
         return self._call(path, params={"downloadMedia": True}, timeout=FILE_SECONDS)
 
     def _went(self, chat: str, tried_at: float, is_it: Callable[[Json], bool]) -> bool:
@@ -286,3 +277,56 @@ class WhatsApp(Channel):
 
 
 CHANNEL = WhatsApp
+
+
+LOOK_ALIKES = {"*": "∗", "_": "＿", "~": "∼", "`": "‵", "@": "＠"}  # none is a letter, so an echo still matches
+LINK_OR_MARK = re.compile(r"https?://\S+|[*_~`]|(?<!\w)@(?=\d)")
+SUFFIXES = {"audio/ogg": ".ogg", "audio/mp4": ".m4a", "audio/amr": ".amr", "image/webp": ".webp"}
+EDIT_SIGNS = ("isedit", "latesteditmsgkey", "latesteditsendertimestampms", "editedmessage")
+
+
+def raw_id(message: Any) -> str:
+    """Find the part of a message's id that stays when its chat is spelt another way, in any engine's shape."""
+    if isinstance(message, dict):
+        return raw_id(message.get("_serialized") or message.get("id") or message.get("key"))
+    parts = message.split("_") if isinstance(message, str) else [""]
+    return parts[2] if len(parts) > 2 else "_".join(parts)
+
+
+def plain(text: str) -> str:
+    """Swap each mark that could style or mention for its look-alike, since WhatsApp has no escape."""
+
+    def shown(found: re.Match[str]) -> str:
+        mark, before, after = found[0], text[: found.start()][-1:], text[found.end() :][:1]
+        is_harmless = (before.isalnum() and after.isalnum()) or not (before + after).strip() or text.count(mark) < 2
+        return mark if is_harmless and mark != "@" else LOOK_ALIKES.get(mark, mark)
+
+    return LINK_OR_MARK.sub(shown, text)
+
+
+def facts_of(message: dict[str, Any]) -> dict[str, Any]:
+    """Flatten `media` and `_data`. Engines nest and capitalise these differently, but use the same words."""
+    facts: dict[str, Any] = {}
+    levels = [message.get("media"), message.get("_data")]
+    for level in levels:
+        for name, value in level.items() if isinstance(level, dict) else ():
+            if value and not name.lower().startswith("quoted"):
+                facts.setdefault(name.lower(), value)
+                levels.append(value)
+    return facts
+
+
+def text_of(message: dict[str, Any]) -> str:
+    if place := message.get("location"):  # its body may be a thumbnail
+        return f"Location: {place['latitude']}, {place['longitude']}"
+    return "\n".join(message.get("vCards") or [message.get("body") or ""])
+
+
+def media_type(facts: dict[str, Any]) -> str:
+    return str(facts.get("mimetype", "")).partition(";")[0]
+
+
+def file_name(facts: dict[str, Any]) -> str:
+    kind = media_type(facts)
+    suffix = SUFFIXES.get(kind) or mimetypes.guess_extension(kind) or ""
+    return str(facts.get("filename") or (kind.partition("/")[0].replace("application", "") or "file") + suffix)

@@ -7,10 +7,10 @@ import pytest
 
 from loom.core.errors import LoomError, Unavailable
 from loom.core.settings import load_settings
-from loom.features.chat.channels import chat_named
 from loom.features.chat.channels.channel import Chat
 from loom.features.chat.channels.whatsapp import CHANNEL
 from loom.net.service import Rejected, TooBig
+from loom.work.chats import chat_named
 from tests.support.chat.fake import LISTED, STRANGER, UNLISTED, Reply, Sent
 from tests.support.chat.polling import Polling
 from tests.support.chat.whatsapp import FRIEND, OWNER_LID, FakeWhatsApp

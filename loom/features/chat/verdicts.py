@@ -44,7 +44,7 @@ def _decide(message: Received, code: str, *, is_yes: bool) -> Reply:
 
 
 def answer_in(message: Received) -> Reply | None:
-    """The reply, if the owner has marked the message as the answer to one of the builder's questions."""
+    """Store a message that the owner has marked as the answer to one of the builder's questions."""
     coded = CODE_FIRST.fullmatch(message.text.strip())
 
     def meant() -> str:
@@ -60,7 +60,7 @@ def answer_in(message: Received) -> Reply | None:
 
 
 def hint_for(message: Received) -> str:
-    """For a thought that came just after a question. Taking it as the answer unasked could close a gap with it."""
+    """Tell how to answer a question that came just before a thought. Taking it unasked could close a gap with it."""
     item = just_shown(message, open_questions(message.vault))
     return f" If that answers the question, send /answer {code_of(item)}" if item else ""
 
@@ -71,7 +71,7 @@ def _follows_question(message: Received) -> bool:
 
 
 def _question_meant(message: Received) -> Item | None:
-    """The one that the message replies to, or for a bare yes or no, one that has just asked for that."""
+    """Find the question that the message replies to, or for a bare yes or no, one that has just asked for that."""
     waiting = open_questions(message.vault)
     if quoted := quoted_by(message, waiting):
         return quoted

@@ -13,7 +13,7 @@ BREAKS = ("\n\n", "\n", ". ", " ")
 
 
 def plain(text: str) -> str:
-    """What stands in a fence, such as a payload, stays exactly as it is."""
+    """Turn Markdown into plain text. What stands in a fence, such as a payload, stays exactly as it is."""
     parts, position = [], 0
     for start, end in markdown.spans(text, "fence"):
         inside = re.sub(r"\A.*\n|\n?[`~]{3,}\s*\Z", "", text[start:end])

@@ -61,7 +61,7 @@ def keep_files(message: Received) -> Reply:
 
 
 def as_forward(vault: Vault, text: str) -> str:
-    """Other people's words show as they read, and do nothing."""
+    """Quote other people's words, so that they show as they read and do nothing."""
     return markdown.quoted(harmless(tidied(text, vault.settings.secrets)))
 
 
@@ -72,7 +72,7 @@ def _queue(message: Received, kind: str, title: str, text: str, properties: Mapp
 
 
 def _add_edit(message: Received, text: str) -> str:
-    """The path of the capture that the edited message became, if there still is one."""
+    """Add an edit to the capture that its message became. Returns the path, or "" if there is no such capture."""
     vault = message.vault
     first = journal.made_for(vault, key_for(message.edits)) if chats.is_chat(message.chat) else None
     before = files.read(vault.root / first.paths[0]) if first and not message.is_private else None
