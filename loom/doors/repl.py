@@ -14,7 +14,6 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.patch_stdout import patch_stdout
 
 from loom.agent import budget
-from loom.cli.repl import Undeclared
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, UsageError, explain
 from loom.core.feature import Op
@@ -105,8 +104,6 @@ class Repl:
             return None
         if words[0] == EXIT:
             sys.exit(0)
-        if words[0] not in slash.names() and Undeclared(self.terminal).run(line):  # UNDECLARED
-            return None
         if words[0] in slash.names() or re.fullmatch(r"/[^\W\d_]+", words[0]):
             return self._run_command(line, is_known=words[0] in slash.names())
         if meant := _meant_as_command(words):

@@ -1,5 +1,5 @@
 """UNDECLARED: the doctor's rows that no feature declares yet."""
 
+from loom.health.feature import Feature
 
-FEATURES = (
-)
+FEATURES: tuple[Feature, ...] = ()

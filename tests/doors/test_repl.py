@@ -1,8 +1,11 @@
+import re
 import threading
 
 import pytest
 
-from loom.core.settings import user_folder
+from loom.core import registry
+from loom.core.settings import user_folder, values
+from loom.core.settings.fields import all_fields
 from loom.operation.request import TERMINAL
 from loom.work import outbox
 from tests.support.command_line import exit_status, on_terminal
@@ -106,5 +109,50 @@ def test_a_setting_that_breaks_meanwhile_loses_no_thought_and_traps_nobody(start
 
     assert "not valid JSON" in repl.enter("Buy oat milk")
     assert [file.read_text() for file in (user_folder("state") / "unsaved").iterdir()] == ["Buy oat milk"]
+    assert "is kept in" in repl.enter("/save Buy rye") and "is kept in" in repl.enter("/gap Who has the key")
     repl.child.sendline("/exit")
     assert exit_status(repl.child) == 0
+
+
+def test_the_repl_and_a_chat_have_the_same_commands_but_for_exit(start, phone, monkeypatch):
+    for op in registry.operations():
+        for switch in op.switch if op.chat else ():
+            if all_fields()[switch].parse is values.switch:
+                monkeypatch.setenv(all_fields()[switch].variable, "1")
+    declared = {op.chat[0].split()[0] for op in registry.operations() if op.chat}
+
+    in_the_repl = re.sub(r"\x1b\[[\d;?]*[a-zA-Z]|\r", "", start().enter("/help")).splitlines()
+    phone.fake.say("/help")
+    in_a_chat = "\n".join(phone.replies()).splitlines()
+
+    listed = [line for line in in_a_chat if line.startswith("/")]
+    assert [line for line in in_the_repl if line.startswith("/")] == [*listed, "/exit: Leave. So does Ctrl-D."]
+    assert {re.match(r"/\w+", line)[0] for line in listed} == declared
+
+
+def test_the_commands_that_were_made_for_a_chat_work_or_say_why_not(box, start, monkeypatch, tmp_path):
+    for name, value in {"FULL_AGENT": "1", "CODE_SESSIONS": "1", "CODE_DIR": str(tmp_path)}.items():
+        monkeypatch.setenv(f"LOOM_{name}", value)
+    repl = start()
+
+    assert "only in a chat" in repl.enter("/agent list my files")
+    assert "Home/Boiler room.md" in repl.enter("/file boiler")
+    assert "Run Claude Code" in repl.enter("/code fix the test")
+    repl.enter("/code fix the other test")
+    assert len(box.notes_in("ops/proposals/pending")) == 2 and not box.notes_in("inbox")
+
+
+def test_a_question_that_was_cancelled_can_be_saved_until_you_start_afresh(box, model, start):
+    released = threading.Event()
+    model.script(lambda request: released.wait(90) and answer("In May.", "Home/Boiler room.md", QUOTE))
+    repl = start()
+
+    repl.child.send("Sell the piano?\r")
+    eventually(lambda: model.requests)
+    repl.child.sendintr()
+    assert "/save" in repl.see(PROMPT_IS_READY)
+    released.set()
+
+    assert "Captured in" in repl.enter("/save") and box.read(*box.notes_in("inbox")) == "Sell the piano?\n"
+    repl.enter("/new")
+    assert "no question to save" in repl.enter("/save")

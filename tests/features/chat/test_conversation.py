@@ -125,7 +125,7 @@ def test_commands_explain_themselves(phone):
     assert phone.send("/ask") == "Use: /ask QUESTION"
     assert "waits until there is one" in phone.send("/research bees")
     assert re.search("Tasks: +1 todo", phone.send("/status"))
-    assert "LOOM_CODE_SESSIONS" in phone.send("/code fix it")
+    assert "LOOM_CODE_SESSIONS" in (refusal := phone.send("/code fix it")) and "Remote code execution" in refusal
 
 
 def test_nothing_is_sent_to_a_chat_that_is_not_listed(phone):

@@ -40,6 +40,27 @@ SCRIPT_ADVICE = "Use the chat with your phone number instead, or switch on the P
 log = logging.getLogger(__name__)
 
 
+class Twins:
+    """Pairs the two rows, sent and received, that a message to oneself may have. Each pairs with one at most."""
+
+    def __init__(self, unpaired: list[list[Any]]) -> None:
+        self._unpaired = list(unpaired)  # [digest, is from me, date]
+
+    def is_second(self, row: dict[str, Any], place: str) -> bool:
+        contents = ascii([place, text_of(row), [stem(file.get("transferName")) for file in files_of(row)]])
+        digest = hashlib.sha256(contents.encode()).hexdigest()[:12]
+        is_mine, date = bool(row.get("isFromMe")), int(row["dateCreated"])
+        for other in self._unpaired:
+            if other[0] == digest and other[1] != is_mine and abs(other[2] - date) <= TWIN_MS:
+                self._unpaired.remove(other)
+                return True
+        self._unpaired.append([digest, is_mine, date])
+        return False
+
+    def unpaired(self) -> list[list[Any]]:
+        return [row for row in self._unpaired[-MOST_UNPAIRED:] if row[2] >= self._unpaired[-1][2] - UNPAIRED_MS]
+
+
 class IMessage(Channel):
     title = "iMessage"
     longest_text = 4000
@@ -142,7 +163,8 @@ class IMessage(Channel):
         since, last, ids = place["since"], dict(place["rows"]), dict(place.get("ids", {}))
         newest, news = place.get("newest") or since, []
         for guid in self._guids.get(chat, ()):
-            rows = self._rows(guid, since, last.get(guid, 0) - (guid in ids))
+            after = last.get(guid, 0)
+            rows = self._rows(guid, since, after - 1 if guid in ids else after)
             if guid in ids and not (rows and rows.pop(0).get("guid") == ids[guid]):
                 # The last row that was read is gone. If the database was rebuilt, only dates still hold.
                 return self._news(chat, {"since": place["newest"] + 1, "rows": {}})
@@ -306,24 +328,3 @@ def files_of(row: dict[str, Any]) -> list[dict[str, Any]]:
 
 def stem(name: object) -> str:
     return str(name or "file").rsplit(".", 1)[0]
-
-
-class Twins:
-    """Pairs the two rows, sent and received, that a message to oneself may have. Each pairs with one at most."""
-
-    def __init__(self, unpaired: list[list[Any]]) -> None:
-        self._unpaired = list(unpaired)  # [digest, is from me, date]
-
-    def is_second(self, row: dict[str, Any], place: str) -> bool:
-        contents = ascii([place, text_of(row), [stem(file.get("transferName")) for file in files_of(row)]])
-        digest = hashlib.sha256(contents.encode()).hexdigest()[:12]
-        is_mine, date = bool(row.get("isFromMe")), int(row["dateCreated"])
-        for other in self._unpaired:
-            if other[0] == digest and other[1] != is_mine and abs(other[2] - date) <= TWIN_MS:
-                self._unpaired.remove(other)
-                return True
-        self._unpaired.append([digest, is_mine, date])
-        return False
-
-    def unpaired(self) -> list[list[Any]]:
-        return [row for row in self._unpaired[-MOST_UNPAIRED:] if row[2] >= self._unpaired[-1][2] - UNPAIRED_MS]
