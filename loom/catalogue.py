@@ -18,8 +18,7 @@ def for_skills(settings: Settings) -> dict[str, Tool]:
 
 def for_hosts(settings: Settings) -> dict[str, Tool]:
     """A host also gets the tools that start another agent, or that play one of Loom's own."""
-    more = [
-    ]
+    more: list[Tool] = []
     return for_skills(settings) | {tool.name: tool for tool in map(Tool.of, more)} | declared.for_hosts(settings)
 
 

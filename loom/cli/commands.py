@@ -8,8 +8,7 @@ class Command(NamedTuple):
     about: str
 
 
-GROUPS: dict[str, dict[str, Command]] = {
-}
+GROUPS: dict[str, dict[str, Command]] = {}
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
 # What a terminal shows while one of these takes its time. Others have a bar or a spinner of their own.
 SLOW: dict[str, str] = {}

@@ -1,9 +1,14 @@
 """Find a file that the owner asks for. One that is private, hidden or outside the vault is as if it were not there."""
 
 from collections.abc import Callable
+from functools import partial
 
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
+from loom.features.garden import pages as garden
+from loom.features.garden.survey import Survey
+from loom.features.overview.home import home_content
+from loom.features.overview.story import logbook_content
 from loom.privacy.gate import Gate
 from loom.vault.names import fold, has_text, is_note, name_key, one_line, stem
 from loom.vault.note import Note, note_at
@@ -35,7 +40,7 @@ def contents(vault: Vault, path: str, most_bytes: int) -> tuple[str, bytes]:
     """Give a file's name and bytes. A note goes without its links to private notes, and no file with a secret."""
     with Gate(vault, Caller.remote_owner()) as notes:
         if draw := _pages(notes).get(path):
-            return path.rpartition("/")[2], notes.masked(draw(notes), path).encode()
+            return path.rpartition("/")[2], notes.masked(draw(), path).encode()
         if notes.index.resolve(path) != path or not notes.lets_out(path):
             raise no_such_file(path.rpartition("/")[2] if not (vault.root / path).exists() else "that")
         name, size = path.rpartition("/")[2], (vault.root / path).stat().st_size
@@ -55,23 +60,17 @@ def no_such_file(name: str) -> NotFound:
     return NotFound(f"Your vault has no file “{one_line(name)}” that may be sent. /search finds notes by their words.")
 
 
-def _pages(notes: Gate) -> dict[str, Callable[[Gate], str]]:
+def _pages(notes: Gate) -> dict[str, Callable[[], str]]:
     """Say how to draw each of Loom's pages afresh, since its file may be from before a note was made private."""
-    from loom.features.garden import digest, glossary, pages
-    from loom.features.garden.survey import Survey
-    from loom.features.overview.home import home_content
-    from loom.features.overview.story import logbook_content
-
     vault = notes.vault
 
-    def terms(gate: Gate) -> str:
-        return glossary.glossary_content(glossary.terms_in(Survey(gate.index)))
+    def garden_page(name: str) -> str:
+        return garden.CONTENTS[name](Survey(notes.index))
 
-    drawn: dict[str, Callable[[Gate], str]] = {
-        vault.layout["home_note"]: home_content,
-        vault.layout["logbook"]: logbook_content,
-        pages.page_path(vault, pages.OVERVIEW): lambda gate: digest.digest_content(Survey(gate.index)),
-        pages.page_path(vault, pages.GLOSSARY): terms,
+    drawn: dict[str, Callable[[], str]] = {
+        vault.layout["home_note"]: partial(home_content, notes),
+        vault.layout["logbook"]: partial(logbook_content, notes),
+        **{garden.page_path(vault, name): partial(garden_page, name) for name in garden.CONTENTS},
     }
     there = filter(None, (note_at(vault.root, path) for path in drawn))
     return {note.path: drawn[note.path] for note in there if note.get("loom") == "page" and notes.shows_note(note)}

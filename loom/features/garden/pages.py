@@ -1,6 +1,7 @@
 """Write the glossary and the overview. As pages they are not searched, so they are never evidence."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from loom.core.caller import Caller
@@ -15,6 +16,10 @@ from loom.work.page import looms_lines, read_page, write_page
 
 # Names of their own, which a link to the owner's Glossary or Overview cannot lead to.
 GLOSSARY, OVERVIEW = "Vault glossary.md", "Vault overview.md"
+CONTENTS: dict[str, Callable[[Survey], str]] = {
+    GLOSSARY: lambda survey: glossary_content(terms_in(survey)),
+    OVERVIEW: digest_content,
+}
 
 
 def page_path(vault: Vault, name: str) -> str:
@@ -34,10 +39,10 @@ def keep_digest(survey: Survey) -> dict[str, Any]:
 def redraw(vault: Vault) -> None:
     """Write a page anew if it shows a note that is no longer public. That takes a reading of the whole vault."""
     with Gate(vault, Caller.remote_owner()) as gate:
-        for name, keep in ((GLOSSARY, keep_glossary), (OVERVIEW, keep_digest)):
+        for name, content_of in CONTENTS.items():
             page = note_at(vault.root, page_path(vault, name))
             if page and not _shows_only_public(gate, page):
-                keep(Survey(gate.index))
+                _keep(vault, name, content_of(Survey(gate.index)))
 
 
 def _shows_only_public(gate: Gate, page: Note) -> bool:
