@@ -60,6 +60,8 @@ def outcome(request: Request, decision: Decision, opening: str = "Nothing was se
         return Result(data, f"Approved: {title}. {decision.result}")
     if chats.is_chat(request.reply_to) and outbox.reply_to(item) == request.reply_to:
         return Result(data, f"Done: {title}")  # its task has sent the result to this chat
+    if item.note.get("task"):
+        return Result(data, decision.result or f"Done: {title}")  # a task's result says what it was
     return Result(data, f"Done: {title}. {decision.result}")
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loom.features.loop.cards import Cards
+from loom.features.loop.cards.kind import decision_of
 from loom.features.loop.types import broken_types, decision_types
 from loom.vault.links import find_links
 from loom.vault.names import new_id
@@ -26,7 +27,7 @@ def test_a_card_is_listed_as_a_decision_and_as_a_proposal(box):
     assert (listed["id"], listed["confidence"], listed["memory_refs"]) == (card.id, 0.6, ["[[memory/people/Ana|Ana]]"])
     assert [each["id"] for each in loom_json("proposals")["proposals"]] == [card.id]
     assert "Nothing is prepared" in loom("diff", card.id).out
-    assert Cards(box.vault()).find(card.id[:5]) == card
+    assert decision_of(Cards(box.vault()).find(card.id[:5])).as_json() == decision_of(card).as_json()
 
 
 def test_a_thread_has_one_open_card_and_a_signal_never_makes_a_second(box):
