@@ -113,10 +113,10 @@ class Kind:
 
     def approve(self, request: Request, decision: Decision) -> Decision:
         """Act on a yes that is known to be for `decision.seal`."""
-        return self.current(request.vault, Proposals(request.vault).decide(decision.id, APPROVED))
+        return self.current(request.vault, Proposals(request.vault).put_in(decision.id, APPROVED))
 
     def dismiss(self, vault: Vault, decision: Decision) -> Decision:
-        return self.current(vault, Proposals(vault).decide(decision.id, DISMISSED))
+        return self.current(vault, Proposals(vault).put_in(decision.id, DISMISSED))
 
     def words_hint(self, decision: Decision) -> str:
         """Tell how to give the words for it, if it takes any."""

@@ -88,7 +88,7 @@ class Proposals:
     def pending(self) -> list[Item]:
         return self.queue.items(PENDING)
 
-    def decide(self, id: str, state: str) -> Item:
+    def put_in(self, id: str, state: str) -> Item:
         """Move a note as a tick would, and at home carry it out. Doors call `decisions.decide`, which checks first."""
         item = self.queue.find(id)
         if item.state not in (PENDING, APPROVED):

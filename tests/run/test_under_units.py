@@ -106,7 +106,7 @@ def test_a_code_session_works_in_its_project_with_the_shells_programs(box, model
     monkeypatch.setenv("LOOM_CODE_DIR", str(Path.home() / "project"))
     model.script({"type": "tool_use", "name": "Bash", "input": {"command": "build"}}, say("Built."))
     item = code_sessions.propose(box.vault(), "Build it", "terminal", "message 1")
-    Proposals(box.vault()).decide(item.id, APPROVED)
+    Proposals(box.vault()).put_in(item.id, APPROVED)
 
     tick_unit(box).start()
 

@@ -42,7 +42,7 @@ def post(box):
 
 def test_a_yes_queues_one_task_and_it_is_done_once(box, post):
     assert not post.work() and "To ann" in box.run("diff", post.item.id).stdout
-    assert post.proposals.decide(post.item.id, APPROVED).note.get("task") == task_id_for(post.item) and not post.sent
+    assert post.proposals.put_in(post.item.id, APPROVED).note.get("task") == task_id_for(post.item) and not post.sent
     post.work()
     done = post.proposals.queue.find(post.item.id)
     post.proposals.queue.move(done, APPROVED)
@@ -67,10 +67,10 @@ def test_a_ticked_box_holds_however_the_note_was_saved(box, post, save):
 @pytest.mark.parametrize("edit", [("To ann", "To bob"), ('"ann"', '"bob"'), ("type: mail", "type: reminder")])
 @pytest.mark.parametrize("after_the_yes", [False, True])
 def test_an_edited_payload_is_refused(box, post, edit, after_the_yes):
-    item = post.proposals.decide(post.item.id, APPROVED) if after_the_yes else post.item
+    item = post.proposals.put_in(post.item.id, APPROVED) if after_the_yes else post.item
     post.clock.edit(item.path, *edit)
     if not after_the_yes:
-        post.proposals.decide(item.id, APPROVED)
+        post.proposals.put_in(item.id, APPROVED)
     post.work()
     (failed,) = (path for path in box.notes_in("ops") if "/failed/" in path)
     assert "was edited" in box.read(failed) and not post.sent
@@ -89,7 +89,7 @@ def test_a_task_with_no_yes_behind_it_does_nothing(box, post, state):
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), TimeoutError("timed out")])
 def test_one_that_was_cut_off_is_repeated_only_when_the_owner_asks(box, post, error):
     post.errors = [error]
-    post.proposals.decide(post.item.id, APPROVED)
+    post.proposals.put_in(post.item.id, APPROVED)
     if isinstance(error, KeyboardInterrupt):
         with pytest.raises(KeyboardInterrupt):
             post.work()
@@ -103,5 +103,5 @@ def test_one_that_was_cut_off_is_repeated_only_when_the_owner_asks(box, post, er
 @pytest.mark.parametrize("error", [NothingDone("Refused."), ModelUnavailable("None.")])
 def test_a_failure_with_no_effect_is_tried_again(post, error):
     post.errors = [error]
-    post.proposals.decide(post.item.id, APPROVED)
+    post.proposals.put_in(post.item.id, APPROVED)
     assert not post.work() and post.work() == ["Sent."]

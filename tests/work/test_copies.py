@@ -8,7 +8,7 @@ import pytest
 from loom.bus.item import section
 from loom.bus.queue import Queue
 from loom.features.builder.replies import ask
-from loom.features.loop import sending
+from loom.features.loop import messages
 from loom.features.loop.cards import Cards
 from loom.work.complaints import Complaints
 from loom.work.proposals import Proposals, task_id_for
@@ -28,8 +28,8 @@ ACTION = {"platform": "slack", "action": "post", "channel": "C1", "text": "Hi"}
 @pytest.fixture
 def outside(box, monkeypatch):
     outside = Outside(monkeypatch)
-    monkeypatch.setattr(sending, "connected", lambda settings: ["slack"])
-    monkeypatch.setattr(sending, "open_platform", lambda name, settings: outside)
+    monkeypatch.setattr(messages, "connected", lambda settings: ["slack"])
+    monkeypatch.setattr(messages, "open_platform", lambda name, settings: outside)
     return outside
 
 

@@ -127,7 +127,7 @@ def test_approval_holds_only_for_what_was_shown(box, part):
     }[part]
     retype(box, item, old, new)
 
-    failed = Proposals(box.vault()).decide(item.id, "approved")
+    failed = Proposals(box.vault()).put_in(item.id, "approved")
 
     assert (failed.state, box.read(NOTE)) == ("failed", BEFORE)
     assert "by hand" in dict(failed.sections)["Failed"]
@@ -139,7 +139,7 @@ def test_approval_holds_only_for_what_was_shown(box, part):
 def test_a_note_edited_since_keeps_the_owners_edit(box, old, new, state):
     item = propose(box)
     box.write(NOTE, BEFORE.replace(old, new))
-    assert Proposals(box.vault()).decide(item.id, "approved").state == state
+    assert Proposals(box.vault()).put_in(item.id, "approved").state == state
     assert box.read(NOTE) == (AFTER if state == "done" else BEFORE).replace(old, new)
 
 
@@ -147,33 +147,33 @@ def test_a_note_edited_since_keeps_the_owners_edit(box, old, new, state):
 def test_no_approval_writes_outside_the_notes(box, path):
     (box.root / "Linked").symlink_to(box.root.parent / "home")
     item = propose(box, edits=[Edit(path, None, b"out")])
-    assert Proposals(box.vault()).decide(item.id, "approved").state == "failed"
+    assert Proposals(box.vault()).put_in(item.id, "approved").state == "failed"
     assert not (box.root / path).exists()
 
 
 def test_a_dismissed_proposal_is_not_asked_again_and_cannot_be_approved(box):
     proposals, item = Proposals(box.vault()), propose(box)
-    proposals.decide(item.id, "dismissed")
+    proposals.put_in(item.id, "dismissed")
 
     assert (propose(box).state, proposals.pending()) == ("dismissed", [])
     with pytest.raises(Refused, match="dismissed already"):
-        proposals.decide(item.id, "approved")
+        proposals.put_in(item.id, "approved")
 
 
 def test_approving_into_a_read_only_folder_says_so_and_can_be_tried_again(box):
     proposals, item = Proposals(box.vault()), propose(box)
     (box.root / "Home").chmod(0o555)
-    told = in_child(lambda: proposals.decide(item.id, "approved"), bound_by_permissions)
+    told = in_child(lambda: proposals.put_in(item.id, "approved"), bound_by_permissions)
     (box.root / "Home").chmod(0o755)
 
     assert "not yet applied" in told and "No permission" in told
-    assert (proposals.decide(item.id, "approved").state, box.read(NOTE)) == ("done", AFTER)
+    assert (proposals.put_in(item.id, "approved").state, box.read(NOTE)) == ("done", AFTER)
 
 
 @pytest.mark.parametrize("how", ["marked", "moved"])
 def test_a_proposal_and_its_record_are_private_once_their_source_is(box, how):
     source = box.write("Source.md", "right")
-    item = Proposals(box.vault()).decide(propose(box, evidence=[Citation("Source.md", "", 1, "right")]).id, "approved")
+    item = Proposals(box.vault()).put_in(propose(box, evidence=[Citation("Source.md", "", 1, "right")]).id, "approved")
     (record,) = records.newest_first(box.vault())
 
     def judged():

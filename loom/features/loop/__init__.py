@@ -151,7 +151,7 @@ FEATURE = Feature(
         Op("ops:schedule", cli="loop schedule"),
         Op("ops:config", cli="loop config"),
         Op("ops:contacts", cli="contacts", tool="contacts", read_only=True, for_skills=True),
-        Op("sending:send", cli="send", tool="propose_send", for_skills=True),
+        Op("messages:send", cli="send", tool="propose_send", for_skills=True),
         Op("ops:notifications", http="GET /notifications", read_only=True),
         Op("ops:notify", http="POST /notify"),
     ],
@@ -163,6 +163,6 @@ FEATURE = Feature(
         Adds(Hook.ACCOUNT, "platforms:ACCOUNTS", switch=ALWAYS),
         Adds(Hook.DAY_PLAN, "day_plan:SOURCE", switch="loop"),
         DecisionKind("card", "cards.kind:KIND", keeps_notes=True, switch=ALWAYS),
-        DecisionKind("send", "sending:KIND", switch=ALWAYS),
+        DecisionKind("send", "messages:KIND", switch=ALWAYS),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from loom.changes.record import Change
 from loom.features.loop import signal_files
 from loom.features.loop.cards import Cards
-from loom.features.loop.sending import SEND
+from loom.features.loop.messages import SEND
 from loom.features.loop.tick import analyze
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals

@@ -110,5 +110,5 @@ def test_a_yes_does_the_same_at_every_door(box, doors, monkeypatch, propose, exp
             assert "done already" in loom("approve", id, status=1).err
         Clock(box).tick("builder", "tasks")
 
-        assert happened == dict.fromkeys(names, {"status": "done", "tasks_left": [], **expected})
+        assert happened == {name: {"status": "done", "tasks_left": [], **expected} for name in names}
         assert len(slack.posted) == len(names) * len(expected["posted"])

@@ -151,7 +151,7 @@ def test_mail_is_connected_and_then_sent_through(box, tmp_path):
         given = dovecot.env("me@example.org") | {"LOOM_SMTP_URL": smtp.url}
         password = given.pop("LOOM_MAIL_PASSWORD")
         loom("connect", "gmail", *(f"--set={name}={value}" for name, value in given.items()), input=password.encode())
-        Proposals(box.vault()).decide(loom_json("send", "ann@example.org", "Tea at five?")["id"], APPROVED)
+        Proposals(box.vault()).put_in(loom_json("send", "ann@example.org", "Tea at five?")["id"], APPROVED)
         Worker(box.vault(), [every_task(box.vault())], quiet=0).drain()
     (envelope,) = smtp.received
     assert envelope.rcpt_tos == ["ann@example.org"] and b"Subject: Tea at five?" in envelope.content

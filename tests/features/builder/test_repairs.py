@@ -213,5 +213,5 @@ def test_a_dislike_becomes_a_proposal_with_a_diff(box, model, build, complain, b
     assert (item.state, item.note.get("proposal")) == ("done", proposal.id)
     assert f"-{SERVICED}\n+The boiler was serviced" in proposal.note.body
     assert box.snapshot(bookkeeping=False) == before
-    proposals.decide(proposal.id, "approved")
+    proposals.put_in(proposal.id, "approved")
     assert box.read("Boiler.md") == BOILER.replace(SERVICED, "The boiler was serviced on 14 October. %%loom%%")

@@ -45,7 +45,7 @@ def ask(box, monkeypatch):
 
 def approve_a_session(box):
     item = code_sessions.propose(box.vault(), "Fix the test", "terminal", "message 1")
-    return Proposals(box.vault()).decide(item.id, APPROVED)
+    return Proposals(box.vault()).put_in(item.id, APPROVED)
 
 
 def work(box):

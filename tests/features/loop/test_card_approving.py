@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from loom.core.errors import Conflict, NothingDone, Refused
-from loom.features.loop import sending
+from loom.features.loop import messages
 from loom.features.loop.cards import Cards
 from loom.work.proposals import Proposals
 from tests.support.cards import Outside, file_card, say_yes
@@ -228,8 +228,8 @@ def test_picking_shows_the_payload_before_it_offers_to_approve(box, outside):
 
 
 def test_approving_a_message_sends_it_with_no_worker(box, outside, monkeypatch):
-    monkeypatch.setattr(sending, "connected", lambda settings: ["slack"])
-    monkeypatch.setattr(sending, "open_platform", lambda name, settings: outside)
+    monkeypatch.setattr(messages, "connected", lambda settings: ["slack"])
+    monkeypatch.setattr(messages, "open_platform", lambda name, settings: outside)
     action = {"platform": "slack", "action": "post", "channel": "C1", "text": "Hi"}
     id = Proposals(box.vault()).file_action("send", "Say hi", "", action, "Hi").id
 

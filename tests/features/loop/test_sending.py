@@ -29,7 +29,7 @@ def team(box, monkeypatch):
 
 
 def approve(box, id):
-    Proposals(box.vault()).decide(id, APPROVED)
+    Proposals(box.vault()).put_in(id, APPROVED)
 
 
 def work(box):

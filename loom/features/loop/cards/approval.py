@@ -63,7 +63,7 @@ def approve(store: CardStore, card: Card, seal: str) -> Card:
     _require_open(card)
     vault.require_writable()
     if not vault.is_home:
-        Proposals(vault).decide(card.id, APPROVED)
+        Proposals(vault).put_in(card.id, APPROVED)
         return store.copies(card.id)[0]
     with store.locked(card.id):
         now = _settled(store, card.id, PENDING)

@@ -94,7 +94,7 @@ def test_what_the_owner_typed_changes_only_through_a_proposal(box, me, old, new)
     assert use(box, "loom_schemas", operation="reset")["proposals"] and box.read(PATH) == typed
 
     use(box, "loom_build", values=[{**HOME, "field": "languages", "value": "Greek"}])
-    Proposals(box.vault()).decide(asked["proposals"][0], APPROVED)
+    Proposals(box.vault()).put_in(asked["proposals"][0], APPROVED)
     assert text(box) == "identity:\n- home: Faro (by Loom)\n- languages: Greek (by Loom)"
 
 
