@@ -59,10 +59,13 @@ def find(line: str) -> tuple[Slash, str]:
     for slash in every:
         if slash.name == f"{name} {action}".lower():
             return slash, after_action
-    if named := [slash for slash in every if slash.name == name.lower()]:
-        return next((slash for slash in named if _fits(slash, words)), named[0]), words
-    if actions := [slash.usage for slash in every if slash.name.startswith(f"{name.lower()} ")]:
-        raise UsageError(f"Use: {' or '.join(actions)}")
+    named = [slash for slash in every if slash.name == name.lower()]
+    if fitting := next((slash for slash in named if _fits(slash, words)), None):
+        return fitting, words
+    if actions := [slash for slash in every if slash.name.startswith(f"{name.lower()} ")]:
+        raise UsageError(f"Use: {' or '.join(slash.usage for slash in (*named, *actions))}")
+    if named:
+        return named[0], words
     from difflib import get_close_matches
 
     nearest = get_close_matches(name.lower(), names(), 1)

@@ -89,7 +89,7 @@ def write_cards(
     """Add the cards that pass their check, and report those that fail."""
     topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
     with open_ledger(vault) as rows, Index(vault) as index:
-        batch = _Batch(CardBox(vault), Gate(index), rows)
+        batch = _CardBatch(CardBox(vault), Gate(index), rows)
         for number, new in enumerate(cards, 1):
             try:
                 batch.take(new)
@@ -108,7 +108,7 @@ def write_cards(
     return batch.written
 
 
-class _Batch:
+class _CardBatch:
     def __init__(self, box: CardBox, notes: Gate, rows: dict[str, CardRecord]) -> None:
         self.box, self.notes, self.rows, self.written = box, notes, rows, CardsWritten()
         self.cards: list[Flashcard] = []

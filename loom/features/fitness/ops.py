@@ -43,7 +43,10 @@ def sync_services(
         bool, Arg("Compute each synced TSS anew, from today's FTP and heart rates.", terminal_only=True)
     ] = False,
 ) -> Result:
-    """Fetch what is new from Oura and Strava into the monthly notes."""
+    """Fetch what is new from Oura and Strava.
+
+    It goes into the monthly notes.
+    """
     vault = request.vault
     first = log_day(since, vault.now())
     if first and first > vault.now().date():

@@ -120,6 +120,7 @@ def test_the_chat_shows_status_and_queues_the_slow_work(gym, phone):
     train(gym, readiness=75)
     phone.replies()  # the morning's plan, if this runs late enough in the day
     assert "readiness 75" in phone.send("/fitness") and "readiness 75" in phone.send("/fitness week")
+    assert "/fitness week" in phone.send("/fitness juggle")
     gym.strava.activity(gym.today)
     phone.fake.say("/fitness sync")
     phone.fake.say("/fitness plan")
