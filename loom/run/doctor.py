@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from textwrap import fill
 from typing import Annotated
 
@@ -55,8 +54,6 @@ def rows() -> dict[str, list[Check]]:
         for check in feature.doctor:
             if isinstance(check, Check):
                 found.setdefault(check.row, []).append(check)
-    for each in import_module("loom.health.doctor").FEATURES:  # UNDECLARED
-        found.setdefault(each.name, []).extend(each.as_checks())
     return found
 
 

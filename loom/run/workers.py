@@ -1,7 +1,6 @@
 """The steps of the tasks worker that belong to no one feature."""
 
 from functools import partial
-from importlib import import_module
 
 from loom.core import registry
 from loom.core.feature import Hook
@@ -21,5 +20,4 @@ def do_tasks(vault: Vault) -> list[Duty | Chore]:
 
 
 def sweep_private_files(vault: Vault) -> list[Duty | Chore]:
-    undeclared = import_module("loom.app").REDRAWN  # UNDECLARED
-    return [partial(sweep.chore, redraw=[*undeclared, *registry.hooked(Hook.REDRAW, vault.settings)])]
+    return [partial(sweep.chore, redraw=registry.hooked(Hook.REDRAW, vault.settings))]

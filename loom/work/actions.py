@@ -14,7 +14,7 @@ from loom.work import outbox
 from loom.work.decisions import Decision, Kind
 from loom.work.payloads import SEAL, payload_in
 from loom.work.proposals import APPROVED, Proposals, task_id_for
-from loom.work.tasks import declared_kinds, task_duty, task_queue
+from loom.work.tasks import every_task, task_queue
 from loom.work.worker import DONE_BEFORE, Outcome, Worker, failure
 
 STARTED = "started"
@@ -46,7 +46,7 @@ class Action(Kind):
         """Do the task now, unless it needs a model and so may take long. Its lock decides between this and a worker."""
         decision = super().approve(request, decision)
         vault, id = request.vault, decision.item.note.get("task")
-        duty = task_duty(vault, declared_kinds())
+        duty = every_task(vault)
         if not decision.is_queued or duty.needs_model(duty.queue.find(id)):
             return decision
         worker = Worker(vault, [duty._replace(takes=lambda task: task.id == id)])

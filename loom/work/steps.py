@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import partial
-from importlib import import_module
 
 from loom.core import registry
 from loom.core.feature import EVERY_WORKER, Steps
@@ -92,5 +91,4 @@ def _switched_on(settings: Settings) -> list[Steps]:
 
 
 def _declared() -> list[Steps]:
-    undeclared = import_module("loom.app").FEATURE  # UNDECLARED
-    return [each for feature in (undeclared, *registry.features()) for each in feature.steps]
+    return [each for feature in registry.features() for each in feature.steps]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from loom.bus.item import Item, result_section
@@ -35,11 +34,6 @@ class TaskKind(NamedTuple):
     handle: Callable[[Vault, Item], Outcome]
     needs_model: bool = False
     switch: tuple[str, ...] = ()
-
-
-def lazily(module: str, function: str) -> Callable[[Vault, Item], Outcome]:
-    """A handler whose module loads only when there is an item for it."""
-    return lambda vault, item: getattr(import_module(module), function)(vault, item)
 
 
 def task_queue(vault: Vault) -> Queue:
@@ -118,7 +112,7 @@ def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
 
 def every_task(vault: Vault) -> Duty:
     """Make the step that does tasks of any kind."""
-    return task_duty(vault, import_module("loom.app").kinds() | declared_kinds())  # UNDECLARED
+    return task_duty(vault, declared_kinds())
 
 
 def task_duty(vault: Vault, kinds: Mapping[str, TaskKind]) -> Duty:

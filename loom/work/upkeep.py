@@ -1,10 +1,7 @@
 """Loom's own scheduled work. A slot with nothing to do leaves no trace in the vault."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import partial
-from importlib import import_module
-from typing import NamedTuple
 
 from loom.core import registry
 from loom.core.errors import Conflict, LoomError, explain
@@ -14,18 +11,16 @@ from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.when.timing import Slot, parse_timing
 from loom.work.schedules import Schedule, Schedules
-from loom.work.tasks import REMINDER, TaskKind, declared_kinds, every_task
+from loom.work.tasks import REMINDER, every_task
 from loom.work.worker import Chore, Duty, Worker
 
 EPOCH = datetime(2020, 1, 1, tzinfo=UTC)  # upkeep has no start of its own, so its slots count from here
 RETIRED = ("said",)  # kinds of upkeep whose schedule notes an older Loom may have left
 
 
-class Upkeep(NamedTuple):
-    when: str
-    about: str
-    has_work: Callable[[Vault], bool]
-    task: TaskKind
+def all_upkeep() -> dict[str, Every]:
+    """List the upkeep of all features by its kind, switched on or not."""
+    return {each.kind: each for feature in registry.features() for each in feature.upkeep}
 
 
 def fire_schedules(worker: Worker) -> None:
@@ -38,24 +33,24 @@ def reminder_steps(vault: Vault) -> list[Duty | Chore]:
     return [fire_schedules, every_task(vault)._replace(takes=lambda item: item.note.get("kind").lower() == REMINDER)]
 
 
-def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
+def fire_upkeep(worker: Worker, upkeep: Mapping[str, Every]) -> None:
     """File the upkeep that is due. A kind gets its schedule note when it first has work, and then the note decides."""
     vault, schedules = worker.vault, Schedules(worker.vault)
     # Looking for work can be slow, and reminders wait for the schedules lock, so that is held only to fire.
     with vault.lock("upkeep"):
         existing = {schedule.kind: schedule for schedule in schedules.all()}
-        for kind, chore in upkeep.items():
+        for kind, every in upkeep.items():
             try:
                 if (known := existing.get(kind)) and (firings := known.firings(vault.now())).is_ahead_of(vault.now()):
                     # Upkeep looks for work first, so starting afresh after a wrong clock does nothing twice.
                     with vault.lock("schedules"):
                         existing[kind] = schedules.note_firings(known, firings.restarted(vault.now()))
-                slot = _due(vault, chore, existing.get(kind))
+                slot = _due(vault, every, existing.get(kind))
                 if slot and not has_looked(vault, kind, slot.name):
-                    if chore.has_work(vault):
+                    if vault.settings.is_on(*every.switch) and every.has_work.load()(vault):
                         with vault.lock("schedules"):
                             schedule = existing.get(kind) or schedules.add(
-                                chore.when, chore.about, {"kind": kind}, id_for(kind)
+                                every.when, every.about, {"kind": kind}, id_for(kind)
                             )
                             schedules.fire(schedule, slot)
                     note_look(vault, kind, slot.name)
@@ -65,20 +60,9 @@ def fire_upkeep(worker: Worker, upkeep: Mapping[str, Upkeep]) -> None:
                 worker.notice(f"The {kind} schedule: {explain(error)}")
 
 
-def _due(vault: Vault, chore: Upkeep, schedule: Schedule | None) -> Slot | None:
+def _due(vault: Vault, every: Every, schedule: Schedule | None) -> Slot | None:
     now = vault.now()
     if schedule and schedule.paused:
         return None
-    timing = schedule.timing if schedule else parse_timing(chore.when)
+    timing = schedule.timing if schedule else parse_timing(every.when)
     return timing.latest(now, EPOCH)
-
-
-def all_upkeep() -> dict[str, Upkeep]:  # UNDECLARED
-    def has_work(every: Every, vault: Vault) -> bool:
-        return vault.settings.is_on(*every.switch) and bool(every.has_work.load()(vault))
-
-    kinds, declared = declared_kinds(), (every for feature in registry.features() for every in feature.upkeep)
-    undeclared: dict[str, Upkeep] = import_module("loom.app").UPKEEP
-    return undeclared | {
-        each.kind: Upkeep(each.when, each.about, partial(has_work, each), kinds[each.kind]) for each in declared
-    }

@@ -8,10 +8,11 @@ import pytest
 from loom.agent import budget
 from loom.bus import events
 from loom.bus.queue import Queue
+from loom.core.feature import Every
 from loom.work import transcripts
 from loom.work.schedules import Schedules
 from loom.work.tasks import TaskKind, task_duty
-from loom.work.upkeep import Upkeep, fire_upkeep
+from loom.work.upkeep import fire_upkeep
 from loom.work.worker import Duty, Outcome, Worker
 from tests.support.clock import Clock
 
@@ -129,7 +130,8 @@ def test_what_is_listed_as_next_fires_whatever_the_clock_did_before(clock, seed)
 def test_upkeep_runs_each_day_after_a_wrong_tick(clock, by):
     runs = []
     kind = TaskKind(lambda vault, item: runs.append(vault.now()) or Outcome())
-    upkeep = {"tidy": Upkeep("daily 03:00", "Tidy", lambda vault: True, kind)}
+    upkeep = {"tidy": Every("daily 03:00", "tidy", "", "Tidy", has_work="")}
+    upkeep["tidy"].has_work.load = lambda: lambda vault: True
 
     def tick():
         steps = [lambda worker: fire_upkeep(worker, upkeep), task_duty(clock.vault, {"tidy": kind})]

@@ -42,10 +42,10 @@ def add(
     when, words = split_timing([when, *words])
     text = terminal.text_of(" ".join(words) if words else "-")
     if skill:
-        from loom import catalogue  # loads pydantic, which a plain reminder has no use for
+        from loom.agent.tool import for_skills  # loads pydantic, which a plain reminder has no use for
         from loom.features.skills.library import runnable_skill
 
-        skill = runnable_skill(vault, skill, catalogue.for_skills(vault.settings)).name
+        skill = runnable_skill(vault, skill, for_skills(vault.settings)).name
     reply_to = chats.HOME if chat else TERMINAL
     if not chats.resolved(vault.settings, reply_to):
         raise UsageError("There is no home chat. Set up a chat service first, such as `loom telegram --check`.")

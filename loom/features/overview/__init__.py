@@ -1,6 +1,6 @@
 """What is going on: the status, the pages that Obsidian shows, and the log as a story."""
 
-from loom.core.feature import Feature, Op
+from loom.core.feature import EVERY_WORKER, Feature, Op, Steps
 
 FEATURE = Feature(
     __name__,
@@ -23,4 +23,5 @@ FEATURE = Feature(
         Op("ops:activity", http="GET /activity", read_only=True),
         Op("ops:follow_activity", http="GET /activity/stream", read_only=True),
     ],
+    steps=[Steps(EVERY_WORKER, "pages:steps")],
 )

@@ -21,7 +21,11 @@ from loom.vault.vault import Vault
 from loom.work import outbox, sweep
 from loom.work.page import read_page, ticked_for_undo, typed_lines, write_page
 from loom.work.schedules import Schedules
-from loom.work.worker import Worker
+from loom.work.worker import Chore, Worker
+
+
+def steps(vault: Vault) -> list[Chore]:
+    return [Pages(vault).refresh]
 
 
 class Pages:

@@ -1,1 +1,0 @@
-"""Running unattended: the service units, the supervisor for machines without them, and the doctor."""

@@ -1,1 +1,0 @@
-"""The doctor's row for the skills."""
