@@ -18,7 +18,6 @@ LINK = re.compile(
 # Simpler than `LINK`, and with no group, for use inside other patterns.
 WIKILINK = re.compile(r"\[\[[^\[\]\n]++\]\]")
 INERT_WIKILINK = re.compile(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
-LINK_OR_WORD = re.compile(rf"!?({WIKILINK.pattern})|\S(?:(?!!?\[\[)\S)*")
 # No links to Obsidian's graph, yet they name a note: an escaped wikilink, as in a quote, and an obsidian:// address.
 NEAR_LINK = re.compile(
     r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
@@ -149,4 +148,5 @@ def without_links(text: str) -> str:
 
 def excerpt(text: str, longest: int) -> str:
     """Quote a note's words on one line. Its links stay links, so they read as names and can be judged private later."""
-    return LINK_OR_WORD.sub(lambda found: found[1] or markdown.literal(found[0]), one_line(text, longest))
+    link_or_word = rf"!?({WIKILINK.pattern})|\S(?:(?!!?\[\[)\S)*"
+    return re.sub(link_or_word, lambda found: found[1] or markdown.literal(found[0]), one_line(text, longest))

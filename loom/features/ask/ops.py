@@ -42,7 +42,7 @@ def ask_or_save(terminal: Terminal, words: Annotated[str, Words()]) -> Result:
 
 def retrieve(
     request: Request,
-    question: Annotated[str, Words()],
+    question: Annotated[str, Words("The question. In a shell it may be piped in.")],
     *,
     queue: Annotated[
         bool, Arg("Leave it to the retrieve worker, which also waits out a gap.", terminal_only=True)

@@ -24,11 +24,9 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     is_short = request.most_listed is not None
     if is_short and answer.status == PASSAGES:
         answer = answer._replace(citations=answer.citations[:MOST_SHORT_PASSAGES])
-    citations = [
-        cited._replace(pdf_page=pdf_page(request.vault, cited.path, cited.heading)) for cited in answer.citations
-    ]
-    request.caller.read.update(cited.path for cited in citations)
-    data = {"action": "recalled", **answer._replace(citations=citations).as_json()}
+    request.caller.read.update(cited.path for cited in answer.citations)
+    citations = [_as_json(request, cited) for cited in answer.citations]
+    data = {"action": "recalled", **answer.as_json(), "citations": citations}
     if answer.complaint and chats.is_chat(request.reply_to):
         _wait_for_gap(request, answer.complaint)
         return Result(data, f"{answer.answer} Loom has noted the gap, and will send the answer once it is closed.")
@@ -37,6 +35,13 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     if is_short:
         return Result(data, "\n\n".join([prose(answer.answer), *map(_short_source, answer.citations)]))
     return Result(data, lambda: "\n\n".join(filter(None, _in_full(request, question, answer))))
+
+
+def _as_json(request: Request, cited: Citation) -> dict[str, object]:
+    fields = cited._replace(pdf_page=pdf_page(request.vault, cited.path, cited.heading))._asdict()
+    if not (fields["pdf_page"] or request.is_tool_call):  # a tool's result always has the same fields
+        del fields["pdf_page"]
+    return fields
 
 
 def _wait_for_gap(request: Request, complaint: str) -> None:

@@ -12,7 +12,7 @@ from loom.operation.request import Request
 from loom.vault.links import excerpt
 
 
-def capture(request: Request, text: Annotated[str, Words()]) -> Result:
+def capture(request: Request, text: Annotated[str, Words("The words. In a shell they may be piped in.")]) -> Result:
     """Save a thought in the inbox, word for word.
 
     It becomes a new note. What a model saves is marked as written by one, so it is never evidence.
