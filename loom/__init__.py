@@ -3,13 +3,13 @@
 import os
 from typing import TYPE_CHECKING
 
+from loom.core import __version__
 from loom.core.errors import LoomError
 
 if TYPE_CHECKING:
     from loom.doors.api import OpenVault
 
 __all__ = ["LoomError", "__version__", "open_vault"]
-__version__ = "0.1.0"
 
 
 def open_vault(path: str | os.PathLike[str] | None = None, *, read_only: bool = False) -> "OpenVault":

@@ -2,23 +2,19 @@
 
 import re
 import shlex
-from functools import cache
 from urllib.parse import unquote
 
 import pytest
 
-from loom.cli import shells
-from loom.cli.commands import COMMANDS
 from loom.core.settings.fields import all_fields
 from loom.doors import completion
-from loom.doors.commands import tree
+from loom.doors.commands import EVERYWHERE, tree
 from tests.support.sandbox import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 VARIABLES = {field.variable for field in all_fields().values()}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
-actions_of, choices_of, flags_of = map(cache, (shells.actions_of, shells.choices_of, shells.flags_of))
 
 
 def commands_in(text):
@@ -34,22 +30,14 @@ def faults_in(command):
     name, *rest = plain or [""]
     if name == "help":
         return []
-    faults, flags = [], shells.EVERYWHERE
-    if name in tree().actions and name not in COMMANDS:
+    faults, flags = [], EVERYWHERE
+    if name in tree().actions:
         found = tree().actions[name]
         while rest and rest[0] in found.actions:
             found = found.actions[rest.pop(0)]
         with_flags = [found, *(action for word, action in found.actions.items() if word.startswith("--"))]
         flags = [flag for each in with_flags for flag in completion.flags_of(each)]
         allowed = [] if found.op and found.actions and not found.default else completion.first_words(found)
-        follows_a_flag = rest and words[words.index(rest[0]) - 1].startswith("--")
-        if rest and allowed and rest[0] not in allowed and not (rest[0].isupper() or follows_a_flag):
-            faults.append(rest[0])
-    elif name in COMMANDS:  # UNDECLARED
-        chosen = [name]
-        while rest and rest[0] in actions_of(*chosen):
-            chosen.append(rest.pop(0))
-        flags, allowed = flags_of(*chosen), actions_of(*chosen) or choices_of(*chosen)
         follows_a_flag = rest and words[words.index(rest[0]) - 1].startswith("--")
         if rest and allowed and rest[0] not in allowed and not (rest[0].isupper() or follows_a_flag):
             faults.append(rest[0])

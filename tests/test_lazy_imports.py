@@ -40,7 +40,7 @@ def test_even_with_a_model_a_command_loads_nothing_that_it_does_not_use(box, mod
 def test_a_list_of_the_tools_loads_no_feature_that_is_off_and_no_http_client(box):
     ran = subprocess.run([sys.executable, "-c", LIST_MODULES, "tool"], capture_output=True, text=True, check=True)
 
-    unused = {"httpx", "loom.when.phrases", "loom.features.fitness.ops", "loom.features.tutor.tools", "loom.app"}
+    unused = {"httpx", "loom.when.phrases", "loom.features.fitness.ops", "loom.features.tutor.tools"}
     assert unused & set(ran.stderr.split()) == set()
 
 

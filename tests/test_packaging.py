@@ -7,7 +7,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from loom.doors.commands import top_commands
+from loom.doors.commands import tree
 from tests.support.sandbox import CHECKOUT
 
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
@@ -71,7 +71,7 @@ def test_every_dependency_is_bounded_and_has_a_pin_within_its_bounds():
 
 
 def test_every_program_is_a_command():
-    assert {name.removeprefix("loom-") for name in PROJECT["scripts"]} - set(top_commands()) == {"loom"}
+    assert {name.removeprefix("loom-") for name in PROJECT["scripts"]} - set(tree().actions) == {"loom"}
 
 
 def test_the_wheel_holds_the_skills_the_unit_templates_and_the_sample(tmp_path):

@@ -16,7 +16,6 @@ from loom.core.settings import Settings
 from loom.operation.request import call
 
 Json = dict[str, Any]
-Result = Json  # UNDECLARED
 
 
 class Arguments(BaseModel):
@@ -113,10 +112,3 @@ def find_tool(settings: Settings, name: str) -> Tool:
 
 def _switched_on(settings: Settings) -> list[Op]:
     return [op for op in registry.operations() if op.tool and settings.is_on(*op.switch)]
-
-
-def tool(  # UNDECLARED
-    *, name: str = "", read_only: bool = False, destructive: bool = False, open_world: bool = False
-) -> Callable[[Callable[..., Json]], Tool]:
-    hints = {"read_only": read_only, "destructive": destructive, "open_world": open_world}
-    return lambda function: Tool(function, Op("", tool=name or function.__name__, **hints))  # type: ignore[arg-type]

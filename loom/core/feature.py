@@ -98,9 +98,17 @@ class Op(Code):
 class Task(Code):
     """A kind of queued task that is no operation. The function takes the vault and the item, and gives an `Outcome`."""
 
-    def __init__(self, kind: str, target: str, *, needs_model: bool = False, switch: Switch | None = None) -> None:
+    def __init__(
+        self,
+        kind: str,
+        target: str,
+        *,
+        needs_model: bool = False,
+        in_server: bool = False,  # a route queues it, so `loom serve` works it off too, and needs no worker
+        switch: Switch | None = None,
+    ) -> None:
         super().__init__(target, switch)
-        self.kind, self.needs_model = kind, needs_model
+        self.kind, self.needs_model, self.in_server = kind, needs_model, in_server
 
 
 class Every(Task):
@@ -115,9 +123,10 @@ class Every(Task):
         *,
         has_work: str,
         needs_model: bool = False,
+        in_server: bool = False,
         switch: Switch | None = None,
     ) -> None:
-        super().__init__(kind, target, needs_model=needs_model, switch=switch)
+        super().__init__(kind, target, needs_model=needs_model, in_server=in_server, switch=switch)
         self.when, self.about, self.has_work = when, about, Code(has_work)
 
     def belong_to(self, feature: "Feature") -> None:

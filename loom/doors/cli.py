@@ -6,11 +6,8 @@ import re
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 import loom
-from loom.cli.call import Call
-from loom.cli.commands import COMMANDS as UNDECLARED
 from loom.core.errors import LoomError, UsageError, explain
 from loom.core.result import Result
 from loom.doors import commands
@@ -38,7 +35,7 @@ def by_program_name() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    terminal = Call()
+    terminal = Terminal()
     terminal.as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
     # Raised as an exception, so that a worker hands its item back on the way out.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
@@ -47,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if result:
             terminal.report(result)
         _finish_upgrade(terminal)
-        return FAILURE if result and result.failed else terminal.status
+        return FAILURE if result and result.failed else 0
     except KeyboardInterrupt:
         _report_failure(terminal, "Interrupted.", "interrupted")
         return INTERRUPTED
@@ -67,19 +64,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         terminal.idle()
 
 
-def _run(terminal: Call, arguments: list[str]) -> Result | None:
+def _run(terminal: Terminal, arguments: list[str]) -> Result | None:
     at = commands.first_word(arguments)
     word = arguments[at] if at < len(arguments) else ""
     rest = [each for each in arguments[at + 1 :] if each != "--json"]
-    if word in HELP and rest and rest[0] in commands.top_commands():
+    if word in HELP and rest and rest[0] in commands.tree().actions:
         return _run(terminal, [*rest, "--help"])
     if word in HELP + VERSION and (word.startswith("--") or rest in ([], ["--all"])):
         return _describe(terminal, word, in_full="--all" in rest)
     command, rest = commands.find(commands.tree(), arguments)
-    if (undeclared := UNDECLARED.get(word)) and not (command.op and command.name.count(" ") > 1):
-        terminal.start(word, undeclared.about, arguments[:at] + arguments[at + 1 :])
-        terminal.status = getattr(import_module(f"loom.cli.{undeclared.module}"), word)(terminal) or 0
-        return None
     if command is commands.tree():
         return _run_free_text(terminal, command, arguments)
     return _run_command(terminal, command, rest)
@@ -117,7 +110,7 @@ def _no_such_action(command: Command, word: str) -> UsageError:
 def _describe(terminal: Terminal, word: str, *, in_full: bool) -> Result:
     if word in VERSION:
         return Result({"version": loom.__version__}, f"loom {loom.__version__}")
-    every = commands.top_commands() if terminal.as_json else {}
+    every = commands.tree().actions if terminal.as_json else {}
     listed = [{"name": name, "description": command.about} for name, command in every.items()]
     return Result({"commands": listed}, commands.each_explained if in_full else commands.overview)
 
@@ -146,7 +139,7 @@ def _refuse_mistyped_command(words: Sequence[str]) -> None:
     if re.fullmatch(FLAG, word):
         raise UsageError(f"{words[0]} is not an option. `loom --help` lists them.")
     nearest = [OFTEN_TYPED[word]] if word in OFTEN_TYPED else []
-    nearest += get_close_matches(word, commands.top_commands(), n=1, cutoff=0.75 if words[1:] else 0.6)
+    nearest += get_close_matches(word, commands.tree().actions, n=1, cutoff=0.75 if words[1:] else 0.6)
     if nearest or not words[1:]:
         guess = f"Did you mean `loom {nearest[0]}`?" if nearest else "`loom --help` lists them."
         raise UsageError(f"{words[0]!r} is not a command. {guess} To save it, use: loom capture {shlex.join(words)}")

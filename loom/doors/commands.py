@@ -245,18 +245,7 @@ def each_explained() -> str:
 
 def _by_group() -> dict[str, dict[str, Command]]:
     groups: dict[str, dict[str, Command]] = {}
-    for word, command in top_commands().items():
+    for word, command in tree().actions.items():
         if not command.is_other_spelling:
             groups.setdefault(command.group, {})[word] = command
     return groups
-
-
-def top_commands() -> dict[str, Command]:  # UNDECLARED
-    from loom.cli.commands import GROUPS
-
-    found = {}
-    for group, commands in GROUPS.items():
-        for word, each in commands.items():
-            found[word] = Command(f"loom {word}", group)
-            found[word].declared_about = each.about
-    return tree().actions | found

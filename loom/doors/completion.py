@@ -42,14 +42,10 @@ def completion(
 def candidates(typed: Sequence[str]) -> list[str]:
     if typed and typed[-1] == "--vault":
         return []
-    from loom.cli import shells  # UNDECLARED
-
-    if (found := shells.candidates(typed)) is not None:
-        return found
     command, rest = commands.find(commands.tree(), typed)
     words = [word for word in rest[commands.first_word(rest) :] if not word.startswith("-")]
     if command is commands.tree():
-        return [*commands.top_commands(), *EVERYWHERE] if words in ([], ["help"]) else []
+        return [*commands.tree().actions, *EVERYWHERE] if words in ([], ["help"]) else []
     return [*(() if words else first_words(command)), *flags_of(command)]
 
 

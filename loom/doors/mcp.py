@@ -11,9 +11,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 import loom
-from loom import catalogue
 from loom.agent.session import Session
-from loom.agent.tool import Result, Tool
+from loom.agent.tool import Json, Tool, find_tool, for_hosts
 from loom.core.errors import explain
 from loom.core.redact import Redactor
 from loom.core.settings import Settings
@@ -33,7 +32,7 @@ class Host:
 
     async def list_tools(self, *_: object) -> types.ListToolsResult:
         with self._settings() as settings:
-            tools = catalogue.for_hosts(settings).values()
+            tools = for_hosts(settings).values()
         return types.ListToolsResult(tools=list(map(_described, tools)))
 
     async def call_tool(self, _: object, request: types.CallToolRequestParams) -> types.CallToolResult:
@@ -53,9 +52,9 @@ class Host:
         text = f"{skill['prompt']}\n\n{(request.arguments or {}).get('request', '')}".strip()
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=_text(text))])
 
-    async def _call(self, name: str, arguments: dict[str, Any]) -> Result:
+    async def _call(self, name: str, arguments: dict[str, Any]) -> Json:
         with self._settings() as settings:
-            tool = catalogue.find_tool(settings, name)
+            tool = find_tool(settings, name)
             # On a thread, because a tool may wait for a lock or run an agent of its own.
             return await anyio.to_thread.run_sync(lambda: tool.call(Session.of_host(Vault(settings)), arguments))
 

@@ -125,7 +125,7 @@ def _meant_as_command(words: list[str]) -> str:
     match words:
         case [name] | ["loom", name, *_] if f"/{name}" in slash.names():
             return f"Here it is /{name}."
-        case ["loom", name, *_] if name in commands.top_commands():
+        case ["loom", name, *_] if name in commands.tree().actions:
             return "Run it in a shell, or see /help."
     return ""
 

@@ -20,14 +20,14 @@ def call_tool(
     schema: Annotated[bool, Arg("Show the tool's arguments instead of calling it.")] = False,
 ) -> Result:
     """List the tools that agents have, or call one."""
-    from loom import catalogue
     from loom.agent.session import Session
+    from loom.agent.tool import find_tool, for_hosts
 
     terminal.warns_of_missing_folder = False  # a model may be reading, and the warning names the folder
     if not name:
-        tools = catalogue.for_hosts(terminal.settings).values()
+        tools = for_hosts(terminal.settings).values()
         return Result({"tools": [*map(described, tools)]}, [f"{bold(each.name)}  {each.description}" for each in tools])
-    chosen = catalogue.find_tool(terminal.settings, name)
+    chosen = find_tool(terminal.settings, name)
     return Result(described(chosen) if schema else chosen.call(Session.of_host(terminal.vault), _object(arguments)))
 
 

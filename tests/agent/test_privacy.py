@@ -3,7 +3,7 @@
 import pytest
 
 from loom.agent.session import Session
-from loom.catalogue import find_tool
+from loom.agent.tool import find_tool
 from loom.features.ask.retrieve import retrieve
 from loom.features.capture.save import capture
 from loom.work.complaints import Complaints

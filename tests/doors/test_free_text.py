@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loom.doors.commands import top_commands
+from loom.doors.commands import tree
 from tests.support.command_line import loom, loom_json
 
 THOUGHTS = [
@@ -124,10 +124,10 @@ def test_piped_input_that_is_no_note_is_refused(box, input, cause):
 
 
 def test_help_and_version_need_no_vault():
-    assert all(f"\n  {name} " in loom("help", "--all").out for name in set(top_commands()) - {"init"})
+    assert all(f"\n  {name} " in loom("help", "--all").out for name in set(tree().actions) - {"init"})
     screen = loom("--help").out
-    assert set(screen.split()) >= set(top_commands()) - {"init"}
+    assert set(screen.split()) >= set(tree().actions) - {"init"}
     assert len(screen.splitlines()) < 24 and max(map(len, screen.splitlines())) <= 80
     assert loom("-V").out == loom("version").out == f"loom {json.loads(loom('--version', '--json').out)['version']}\n"
-    for name in top_commands():
+    for name in tree().actions:
         assert loom("help", name).out.startswith(f"usage: loom {name}")

@@ -7,7 +7,7 @@ import pytest
 
 from loom.changes.record import Change
 from loom.core.settings import user_folder
-from loom.doors.commands import top_commands
+from loom.doors.commands import tree
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
 from tests.changes.children import bound_by_permissions, files_up_to, in_child
@@ -56,7 +56,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("loop", "loop tick", "loop analyze", "accounts", "platforms", "contacts Ann", "send ann@example.org Hello"),
     ]
     assert {line.split()[0] for line in reading + writing + either} | NO_VAULT_OR_NO_END | ON_THE_WEB >= set(
-        top_commands()
+        tree().actions
     )
     before = box.snapshot(), sorted(box.root.rglob("*"))
     monkeypatch.chdir(box.root.parent)

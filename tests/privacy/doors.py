@@ -4,8 +4,8 @@ import json
 import re
 from typing import NamedTuple
 
-from loom import catalogue
 from loom.agent.session import Session
+from loom.agent.tool import for_hosts
 from loom.core.errors import LoomError, explain
 from loom.work.slash import offered
 from tests.support.clock import Clock
@@ -64,7 +64,7 @@ def argument_sets(schema, root, probes, *, reads_only):
 
 def tools(box, probes, *, writing):
     vault = box.vault()
-    for name, tool in catalogue.for_hosts(vault.settings).items():
+    for name, tool in for_hosts(vault.settings).items():
         schema = tool.schema
         wanted = writing or tool.read_only
         for arguments in argument_sets(schema, schema, probes, reads_only=tool.read_only) if wanted else ():

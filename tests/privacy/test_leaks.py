@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from loom import catalogue
 from loom.core.settings.fields import all_fields
 from loom.vault.edit import PACKED, unpack
 from loom.vault.names import id_in
@@ -18,6 +17,7 @@ from tests.support.clock import Clock
 from tests.support.command_line import loom
 from tests.support.loopback import Handler, Loopback
 from tests.support.model import call, say
+from tests.support.switches import SWITCHES
 
 ROUNDS = 4  # which share the orders out between them
 
@@ -35,7 +35,7 @@ class Sink(Handler):
 def outside(box, monkeypatch):
     """Every feature is on, and every service that has an address by default is this one."""
     server = Loopback(Sink, [])
-    for name in ("loop", *catalogue.SWITCHES):
+    for name in ("loop", *SWITCHES):
         monkeypatch.setenv(f"LOOM_{name.upper()}", "1")
     for name in all_fields():
         if (

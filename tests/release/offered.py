@@ -3,30 +3,24 @@
 import argparse
 import dataclasses
 import inspect
-import io
 import re
 import tomllib
 import typing
-from contextlib import redirect_stdout, suppress
-from importlib import import_module
-from unittest.mock import patch
 
 import loom
-from loom.cli.call import Call, positive
-from loom.cli.commands import COMMANDS
-from loom.cli.shells import EVERYWHERE
+from loom.agent import tool as catalogue
 from loom.core.settings.fields import Settings, all_fields
-from loom.doors.commands import Parser, tree
-from loom.when import forms
+from loom.doors.commands import EVERYWHERE, Parser, tree
 from tests.release.snapshot import REQUIRED
 from tests.support.sandbox import CHECKOUT
+from tests.support.switches import SWITCHES
 
 
 def commands():
     facts = {"loom": set()} | dict(_declared_arguments("loom", tree()))
     for command in tree().actions.values():
         facts |= _declared(command)
-    return facts | {name: what for command in COMMANDS for name, what in _command(command)}
+    return facts
 
 
 def _declared(command):
@@ -58,36 +52,10 @@ def _declared_arguments(typed, command, but=()):
                 yield f"{typed} > {flag}", takes
 
 
-def _command(name, *chosen):
-    """Asking for help builds the parser, or lists the actions, and does nothing else."""
-    call, listed = Call().start(name, "", [*chosen, "--help"]), {}
-    with redirect_stdout(io.StringIO()), suppress(SystemExit), patch.object(call, "report", _keeping_in(listed)):
-        getattr(import_module(f"loom.cli.{COMMANDS[name].module}"), name)(call)
-    typed = " ".join(["loom", name, *chosen])
-    yield typed, set()
-    for action in listed.get("actions", ()):
-        yield from _command(name, *chosen, action["name"])
-    yield from _arguments(typed, call, but=("-h", *EVERYWHERE))
-
-
-def _arguments(typed, call, but=()):
-    position = 0
-    for argument in call.parser._actions:
-        position += not argument.option_strings
-        for flag in argument.option_strings or [f"<{position}>"]:
-            if flag not in but:
-                yield f"{typed} > {flag}", _argument(argument)
-
-
-def _keeping_in(kept):
-    return lambda data, text: kept.update(data)
-
-
 def _argument(argument):
     shown = re.fullmatch(r"\{(.*)\}", str(argument.metavar))  # as in `loom jobs {add,list}`
     choices = argument.choices or (shown[1].split(",") if shown else ())
-    takes_a_number = argument.type in (int, float, positive, forms.minutes)
-    kind = "flag" if argument.nargs == 0 else "number" if takes_a_number else "string"
+    kind = "flag" if argument.nargs == 0 else "string"
     takes = _one_of(choices) or {kind}
     if argument.nargs in ("*", "+") or isinstance(argument, argparse._AppendAction):
         takes.add("many")
@@ -147,10 +115,9 @@ def _named(kind):
 
 
 def tools():
-    from loom import catalogue
 
     facts = {}
-    for name, tool in catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))).items():
+    for name, tool in catalogue.for_hosts(Settings(dict.fromkeys(SWITCHES, "1"))).items():
         schema = tool.schema
         facts |= {name: set(), **dict(_fields(f"{name} > ", schema, schema))}
     return facts
@@ -158,11 +125,10 @@ def tools():
 
 def powers():
     """Each word has an opposite, so a tool can no more gain a reach or a hint than lose one."""
-    from loom import catalogue
 
-    every, facts = Settings(dict.fromkeys(catalogue.SWITCHES, "1")), {}
+    every, facts = Settings(dict.fromkeys(SWITCHES, "1")), {}
     hosts, skills = catalogue.for_hosts(every), catalogue.for_skills(every)
-    with_switch = {f"={each}": catalogue.for_hosts(Settings({each: "1"})) for each in catalogue.SWITCHES}
+    with_switch = {f"={each}": catalogue.for_hosts(Settings({each: "1"})) for each in SWITCHES}
     always = catalogue.for_hosts(Settings({}))
     for name, tool in hosts.items():
         facts[name] = {"always"} if name in always else {each for each, on in with_switch.items() if name in on}

@@ -2,11 +2,11 @@
 
 import pytest
 
-from loom import catalogue
-from loom.agent.tool import tool
+from loom.agent import tool as catalogue
 from loom.core.settings import Settings
 from loom.doors.commands import tree
 from tests.release import connected, observed, offered, results, snapshot
+from tests.support.switches import SWITCHES
 
 ADVICE = "Keep the old form working. If it was never released, run: pytest tests/release/record_surface.py"
 PROMISED = {
@@ -67,13 +67,12 @@ def test_a_real_removal_is_found(monkeypatch):
 
 
 def test_a_real_change_to_a_tool_is_found(monkeypatch):
-    every = catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1")))
+    every = catalogue.for_hosts(Settings(dict.fromkeys(SWITCHES, "1")))
 
-    @tool()
     def search(session, query: int, folder: str):
         """Search."""
 
-    monkeypatch.setattr(catalogue, "for_hosts", lambda settings: every | {"search": search})
+    monkeypatch.setattr(catalogue, "for_hosts", lambda settings: every | {"search": catalogue.Tool(search)})
     assert sorted(snapshot.breaks(snapshot.read("tools"), offered.tools())) == [
         "search > folder is newly required",
         "search > limit is gone",
@@ -82,7 +81,7 @@ def test_a_real_change_to_a_tool_is_found(monkeypatch):
 
 
 def test_a_skill_that_gains_a_hosts_tool_is_found(monkeypatch):
-    every = catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1")))
+    every = catalogue.for_hosts(Settings(dict.fromkeys(SWITCHES, "1")))
     for_skills = catalogue.for_skills
     monkeypatch.setattr(catalogue, "for_skills", lambda settings: for_skills(settings) | {"graft": every["graft"]})
     assert snapshot.breaks(snapshot.read("powers"), offered.powers()) == ["graft > skills has lost withheld"]

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from loom import catalogue
 from loom.agent.session import Session
+from loom.agent.tool import for_hosts
 from loom.core.errors import LoomError
 from loom.index.index import Index
 from loom.vault.edit import PACKED, unpack
@@ -80,7 +80,7 @@ def files_showing(box, *words):
 def tools_showing(vault, words, **arguments):
     """The tools whose result has one of the words. Each that only reads is called bare, or with the arguments given."""
     found = []
-    for tool in catalogue.for_hosts(vault.settings).values():
+    for tool in for_hosts(vault.settings).values():
         if tool.read_only and not tool.open_world:
             with suppress(LoomError):
                 result = tool.call(Session(vault, "host", hosted=True), arguments.get(tool.name, {}))

@@ -12,7 +12,6 @@ from starlette.routing import Route, compile_path
 
 import loom
 from loom.core.errors import UsageError
-from loom.doors.web import state
 from loom.doors.web.errors import Error, Json, Reply, error_reply
 from loom.doors.web.guard import Guard, plugin_paths
 from loom.doors.web.routes import all_routes
@@ -20,13 +19,12 @@ from loom.vault.vault import Vault
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-PARTS = (state,)
 
 
 def make_app(
     open_vault: Callable[[], Vault], warn: Callable[[str], None], on_queued: Callable[[], None] = lambda: None
 ) -> FastAPI:
-    """`open_vault` is called for each request. `on_queued` hears that there may be a task to work off."""
+    """Make the app. `open_vault` is called for each request. `on_queued` hears that there may be a task to work off."""
     app = FastAPI(
         title="Loom",
         version=loom.__version__,
@@ -43,8 +41,6 @@ def make_app(
     )
     app.state.on_queued = on_queued
     app.add_middleware(Guard, open_vault=open_vault, warn=warn)
-    for part in PARTS:
-        app.include_router(part.router, prefix="/api", tags=[part.__name__.rpartition(".")[2]])
     app.include_router(all_routes(), prefix="/api")
     files = {f"/{file.relative_to(PAGE)}": file for file in PAGE.rglob("*") if file.suffix in TYPES}
     app.router.routes.extend(_route_to(*each) for each in {"/": PAGE / "index.html", **files}.items())
@@ -52,7 +48,7 @@ def make_app(
 
 
 def _route_to(path: str, file: Path) -> Route:
-    """Each of the page's files has a route of its own, so no request's path is ever looked up on disk."""
+    """Give one of the page's files a route of its own, so no request's path is ever looked up on disk."""
     return Route(path, lambda request: FileResponse(file, media_type=TYPES[file.suffix]))
 
 

@@ -14,9 +14,8 @@ from fastapi import APIRouter, Body, Form, Path, Query, UploadFile
 from pydantic import BaseModel, ConfigDict
 from sse_starlette import EventSourceResponse
 
-from loom import catalogue
 from loom.agent.session import Session
-from loom.agent.tool import arguments_of
+from loom.agent.tool import arguments_of, find_tool, for_hosts
 from loom.core import registry
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, UsageError, explain
@@ -25,7 +24,7 @@ from loom.core.parameters import Parameter, Upload, parameters_of
 from loom.doors import tools
 from loom.doors.web import tokens
 from loom.doors.web.errors import EVENT_STREAM, Denied, Json, described, server_event
-from loom.doors.web.guard import Bearer, plugin_paths, takes_a_file
+from loom.doors.web.guard import Bearer, takes_a_file
 from loom.operation.request import HOST, Request, perform
 from loom.vault.vault import Vault
 
@@ -66,21 +65,15 @@ def all_routes() -> APIRouter:
 
 def list_tools(http: fastapi.Request) -> Json:
     bearer: Bearer = http.scope["bearer"]
-    every = catalogue.for_hosts(bearer.vault.settings).values()
-    return {
-        "tools": [
-            tools.described(tool)
-            for tool in every
-            if bearer.holder == tokens.OWNER or f"/api/tools/{tool.name}" in plugin_paths()
-        ]
-    }
+    every = for_hosts(bearer.vault.settings).values()
+    return {"tools": [tools.described(tool) for tool in every if bearer.holder == tokens.OWNER or tool.op.for_plugin]}
 
 
 def call_tool(http: fastapi.Request, name: Id, arguments: Annotated[Json | None, Body()] = None) -> Json:
     """Call a tool. The body is its arguments."""
     vault = http.scope["bearer"].vault
     try:
-        tool = catalogue.find_tool(vault.settings, name)
+        tool = find_tool(vault.settings, name)
     except UsageError as error:
         raise NotFound(str(error)) from None
     result = tool.call(Session.of_host(vault), arguments or {})

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import uvicorn
 
 from loom.bus.queue import WORKING
+from loom.core import registry
 from loom.core.errors import LoomError, explain
 from loom.doors.web.app import make_app
 from loom.vault.vault import Vault
@@ -16,7 +17,6 @@ from loom.work.tasks import every_task, task_queue
 from loom.work.web_server import HOST, Server, registered
 from loom.work.worker import Worker
 
-KINDS = {"upload", "schemas"}  # UNDECLARED
 RESCAN_SECONDS, GRACE_SECONDS = 10, 5
 
 
@@ -54,7 +54,7 @@ def _listening(port: int) -> socket.socket:
 
 
 class Errands:
-    """An item's lock decides between this and a tasks worker, so it need not know whether one runs."""
+    """Works off the tasks that the routes queue. An item's lock decides between this and a tasks worker."""
 
     def __init__(self, open_vault: Callable[[], Vault], warn: Callable[[str], None]) -> None:
         self.open_vault, self.warn, self.wake = open_vault, warn, threading.Event()
@@ -78,7 +78,9 @@ class Errands:
             return
         # The worker is kept while the settings last, since it knows how long to wait for the model.
         if not self._worker or self._worker.vault.settings.given != vault.settings.given:
-            duty = every_task(vault)._replace(takes=lambda item: item.note.get("kind").lower() in KINDS)
+            tasks = (task for each in registry.features() for task in (*each.tasks, *each.upkeep))
+            kinds = {task.kind for task in tasks if task.in_server}
+            duty = every_task(vault)._replace(takes=lambda item: item.note.get("kind").lower() in kinds)
             self._worker = Worker(vault, [duty])
             self._worker.may_start = lambda: self.open_vault().settings.given == vault.settings.given
         self._worker.drain()

@@ -12,7 +12,7 @@ FEATURE = Feature(
         Op("ops:ingest", cli="ingest"),
         Op("tools:ingest", tool="ingest"),
     ],
-    tasks=[Task(UPLOAD, "uploads:read_upload")],
+    tasks=[Task(UPLOAD, "uploads:read_upload", in_server=True)],
     steps=[Steps("tasks", "drop:steps")],
     doctor=[
         Check("extraction", "doctor:converters"),

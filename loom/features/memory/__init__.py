@@ -170,6 +170,7 @@ FEATURE = Feature(
             "schemas.upkeep:run_fill",
             "Fill the active schema set",
             has_work="schemas.upkeep:has_work",
+            in_server=True,
             needs_model=True,
         ),
     ],

@@ -30,7 +30,13 @@ def status_of(vault: Vault) -> dict[str, Any]:
             name: {state: queue.count(state) for state in (*queue.open_states, FAILED)}
             for name, queue in queues(vault).items()
         },
-        "last_ticks": {role: time.isoformat(timespec="seconds") for role, time in last_ticks(vault).items()},
         "index": index_summary(vault),
+        **ticks_and_spending(vault),
+    }
+
+
+def ticks_and_spending(vault: Vault) -> dict[str, Any]:
+    return {
+        "last_ticks": {name: time.isoformat(timespec="seconds") for name, time in last_ticks(vault).items()},
         "spending": {"today_usd": budget.spent_today(vault), "daily_budget_usd": vault.settings.daily_budget},
     }

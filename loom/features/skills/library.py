@@ -33,7 +33,7 @@ class ListedSkill(NamedTuple):
 
 
 def shipped_names() -> list[str]:
-    return sorted(folder.name for folder in shipped("skills").iterdir() if (folder / "SKILL.md").exists())
+    return sorted(name for feature in registry.features() for name in feature.skills)
 
 
 def allowed_tools(vault: Vault) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from loom.agent.session import Session
-from loom.catalogue import find_tool
+from loom.agent.tool import find_tool
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.features.builder.replies import Replies
 from loom.features.overview import story

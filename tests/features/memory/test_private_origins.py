@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from loom import catalogue
 from loom.agent.session import Session
+from loom.agent.tool import find_tool
 from loom.core.errors import PrivateFolderMissing
 from loom.features.memory.episodes.night import consolidate
 from loom.features.memory.schemas import turns
@@ -30,7 +30,7 @@ ASKED = {name: {"query": "where I live"} for name in ("search", "memory_search")
 
 def use(clock, tool, session=None, /, **arguments):
     session = session or Session(clock.vault, "host", hosted=True)
-    return catalogue.find_tool(clock.vault.settings, tool).call(session, arguments)
+    return find_tool(clock.vault.settings, tool).call(session, arguments)
 
 
 @pytest.fixture

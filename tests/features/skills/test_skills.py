@@ -4,9 +4,8 @@ import re
 import pytest
 import yaml
 
-from loom import catalogue
 from loom.agent.session import Session
-from loom.agent.tool import Tool
+from loom.agent.tool import Tool, find_tool, for_hosts
 from loom.core.errors import NotFound, Refused
 from loom.core.settings import Settings
 from loom.features.loop.cards.draft import submit_draft
@@ -18,6 +17,7 @@ from loom.work.schedules import Schedules
 from loom.work.tasks import add_task
 from tests.support.clock import Clock
 from tests.support.model import answer, call, say
+from tests.support.switches import SWITCHES
 
 FACT = "The boiler is serviced every May."
 # In backticks, but properties and values of what Loom hands the model.
@@ -29,13 +29,13 @@ NOT_TOOLS |= {"hint_level_if_missed"}
 def use(box, tool, /, **arguments):
     vault = box.vault()
     session = Session(vault, "host", hosted=True, reply_to="host")
-    return catalogue.find_tool(vault.settings, tool).call(session, arguments)
+    return find_tool(vault.settings, tool).call(session, arguments)
 
 
 @pytest.mark.parametrize("name", library.shipped_names())
 def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
-    fields, every = yaml.safe_load(front), set(catalogue.for_hosts(Settings(dict.fromkeys(catalogue.SWITCHES, "1"))))
+    fields, every = yaml.safe_load(front), set(for_hosts(Settings(dict.fromkeys(SWITCHES, "1"))))
     internal = {Tool.of(tool).name for tool in (classify_signals, submit_draft)}  # only the Loop's own runs have these
     assert every.isdisjoint(internal)
     every |= internal

@@ -1,7 +1,7 @@
 import pytest
 
-from loom import catalogue
 from loom.agent.session import Session
+from loom.agent.tool import find_tool
 from tests.support.site import Site
 
 
@@ -19,6 +19,6 @@ def use(box):
 
     def call(tool, /, **arguments):
         vault = box.vault()
-        return catalogue.find_tool(vault.settings, tool).call(Session(vault, "host", hosted=True), arguments)
+        return find_tool(vault.settings, tool).call(Session(vault, "host", hosted=True), arguments)
 
     return call

@@ -1,9 +1,9 @@
 import pytest
 
-from loom import catalogue
 from loom.agent import runner
 from loom.agent.session import Session
 from loom.agent.skill import Skill
+from loom.agent.tool import for_hosts, for_skills
 from loom.core.errors import Refused
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
@@ -57,10 +57,10 @@ def test_research_finds_fetches_builds_and_says_what_is_unanswered(box, world, m
 
 
 def test_no_run_can_have_both_the_notes_and_the_web(box, model):
-    tools = catalogue.for_hosts(box.vault().settings).values()
+    tools = for_hosts(box.vault().settings).values()
     with pytest.raises(Refused, match="both"):
         runner.run(Session(box.vault(), "test"), Skill("mine", "", "p", ("search", "graft"), ()), tools, "go")
-    assert not any(tool.open_world for tool in catalogue.for_skills(box.vault().settings).values())
+    assert not any(tool.open_world for tool in for_skills(box.vault().settings).values())
 
 
 def test_a_queued_research_does_not_pay_for_its_search_twice(box, world):

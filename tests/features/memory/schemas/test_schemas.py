@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from loom import catalogue
 from loom.agent.session import Session
+from loom.agent.tool import find_tool
 from loom.changes.evidence import cite
 from loom.changes.undo import undo
 from loom.core.caller import Caller
@@ -29,7 +29,7 @@ PRIVATE = "---\nloom: private\n"
 
 def use(box, tool, /, **arguments):
     vault = box.vault()
-    return catalogue.find_tool(vault.settings, tool).call(Session(vault, "host", hosted=True), arguments)
+    return find_tool(vault.settings, tool).call(Session(vault, "host", hosted=True), arguments)
 
 
 def owner(box, operation, *arguments):
