@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from loom.core import registry
 from loom.core.caller import Caller
@@ -22,15 +22,16 @@ from loom.core.result import (
     note_link,
     pieces,
 )
-from loom.vault import files
 from loom.vault.obsidian import obsidian_uri
-from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.vault.vault import Vault
 
 STYLES = {BOLD: "\x1b[1m", DIM: "\x1b[2m", PLAIN: "\x1b[0m"}
 CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def for_terminal(text: str, stream: TextIO, vault: Callable[[], Vault], *, slash: bool = False) -> str:
+def for_terminal(text: str, stream: TextIO, vault: Callable[[], "Vault"], *, slash: bool = False) -> str:
     """Turn marks into escape codes, without the cost of importing rich. No note's text can become such a code."""
     is_styled = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     shown = []
@@ -98,18 +99,19 @@ def as_markdown(text: str, caller: Caller) -> str:
     return "".join(shown)
 
 
-def place(vault: Vault, path: str, heading: str, line: int) -> str:
+def place(vault: "Vault", path: str, heading: str, line: int) -> str:
     """Link to a line of a note. A place on a PDF's page opens the PDF there."""
     target, _, anchor = pdf_page(vault, path, heading).rpartition("#")
     link = note_link(target, path, anchor) if target else note_link(path, heading=heading)
     return bold(link) + dim(f":{line} › {heading}" if heading else f":{line}")
 
 
-def pdf_page(vault: Vault, path: str, heading: str) -> str:
+def pdf_page(vault: "Vault", path: str, heading: str) -> str:
     """Find the page of the original that a heading of a raw note stands for, as `file.pdf#page=3`."""
     if not heading.startswith("Page "):
         return ""
     from loom.changes.citation import pdf_page_under
+    from loom.vault import files
 
     return pdf_page_under((files.read(vault.root / path) or b"").decode(errors="replace"), heading)
 

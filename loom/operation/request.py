@@ -12,12 +12,12 @@ from loom.core.feature import Op
 from loom.core.result import Result
 from loom.core.settings import Settings
 from loom.vault.names import id_for, is_note
-from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
     from loom.bus.item import Item
     from loom.operation.conversation import Conversation
     from loom.privacy.gate import Gate
+    from loom.vault.vault import Vault
 
 Progress = Callable[[str], None]
 Counter = Callable[[int, int], None]  # hears how many are done, and of how many
@@ -37,7 +37,7 @@ class Request:
 
     def __init__(
         self,
-        vault: Vault | Callable[[], Vault],
+        vault: "Vault | Callable[[], Vault]",
         caller: Caller,
         *,
         actor: str = "owner",
@@ -53,8 +53,8 @@ class Request:
         self.progress: Progress = lambda line: None
 
     @cached_property
-    def vault(self) -> Vault:
-        return self._vault if isinstance(self._vault, Vault) else self._vault()
+    def vault(self) -> "Vault":
+        return self._vault() if callable(self._vault) else self._vault
 
     @property
     def settings(self) -> Settings:
@@ -161,6 +161,6 @@ def _strings_in(value: object) -> Iterator[str]:
             yield from _strings_in(each)
 
 
-def _names_a_note(vault: Vault, text: str) -> bool:
+def _names_a_note(vault: "Vault", text: str) -> bool:
     is_knowledge = is_note(text) and not os.path.isabs(text) and not vault.layout.is_bookkeeping(text)
     return is_knowledge and os.path.isfile(vault.root / text)

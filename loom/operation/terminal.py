@@ -17,11 +17,10 @@ from loom.core.result import Result
 from loom.core.settings import Settings, load_settings
 from loom.operation.display import for_terminal
 from loom.operation.request import TERMINAL, Counter, Request
-from loom.vault.private_folders import missing_folder_notice
-from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
     from loom.privacy.gate import Gate
+    from loom.vault.vault import Vault
 
 MAX_PIPED_BYTES = 4_000_000
 SLOW_SECONDS = 0.5  # signs of progress appear only after this long
@@ -74,7 +73,11 @@ class Terminal(Request):
     def has_opened_vault(self) -> bool:
         return "vault" in vars(self)
 
-    def _open_vault(self) -> Vault:
+    def _open_vault(self) -> "Vault":
+        # Help, and a hook that is switched off, never open it.
+        from loom.vault.private_folders import missing_folder_notice
+        from loom.vault.vault import Vault
+
         vault = Vault(self.settings)
         if self.warns_of_settings and self.warns_of_missing_folder and (notice := missing_folder_notice(vault)):
             self.warn(notice)

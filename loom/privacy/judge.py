@@ -7,9 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from loom.bus.item import made_at
 from loom.privacy import traces
-from loom.privacy.bookkeeping import Bookkeeping
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.privacy.traces import WordFinder
 from loom.vault import files
@@ -24,6 +22,7 @@ from loom.vault.vault import Vault
 if TYPE_CHECKING:
     from loom.index.departures import Departure
     from loom.index.index import Index
+    from loom.privacy.bookkeeping import Bookkeeping
 
 SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
@@ -73,7 +72,9 @@ class Judge:
         return self._index
 
     @cached_property
-    def bookkeeping(self) -> Bookkeeping:
+    def bookkeeping(self) -> "Bookkeeping":
+        from loom.privacy.bookkeeping import Bookkeeping  # slow to import, and most hints have no use for it
+
         return Bookkeeping(self)
 
     @cached_property
@@ -218,6 +219,8 @@ class Judge:
         path, text = outside_shelter(self.vault, note.path), note.text
         if not text.startswith("---") or not any(key in text[:MAX_BLOCK].lower() for key in DERIVING):
             return
+        from loom.bus.item import made_at  # as in `bookkeeping`
+
         since = made_at(note)
         for origin in note.get_list(SAID_IN) + (note.get_list(ORIGINAL) if note.get(SOURCE_HASH) else []):
             targets = [link.target for link in find_mentions(origin)] or [origin]

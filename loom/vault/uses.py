@@ -1,7 +1,6 @@
 """Find the files that a note uses in any way: by a link, in HTML, in a comment, in a property or as a bare name."""
 
 import re
-from html import unescape
 from urllib.parse import unquote
 
 from loom.vault.names import fold
@@ -33,4 +32,6 @@ def names_file(use: str, path: str) -> bool:
 
 
 def _unescaped(text: str) -> str:
+    from html import unescape  # its table of entities is slow to import
+
     return re.sub(r"\\(?=[\W_])", "", unescape(unquote(text))).encode(errors="replace").decode()

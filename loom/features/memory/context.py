@@ -6,7 +6,7 @@ A host runs `hint` on each prompt, even while it is switched off, so the index i
 import json
 import sys
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from loom.core.errors import UsageError, explain
 from loom.core.parameters import Arg, Words
@@ -14,7 +14,9 @@ from loom.core.result import Result
 from loom.features.memory import MemorySettings
 from loom.operation.request import Request
 from loom.operation.terminal import MAX_PIPED_BYTES, Terminal
-from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.vault.vault import Vault
 
 NO_HINT = {"hint": "", "topic": "", "paths": []}
 
@@ -36,7 +38,7 @@ def context(request: Request) -> Result:
     return Result(given, lines)
 
 
-def context_of(vault: Vault) -> dict[str, Any]:
+def context_of(vault: "Vault") -> dict[str, Any]:
     """Read the two notes as a model may see them, whoever asks."""
     from loom.agent.memory_notes import as_prompt, memory_notes
     from loom.privacy.gate import Gate

@@ -157,6 +157,8 @@ def test_the_hint_loads_nothing_heavy_and_no_index_while_it_is_off(box, monkeypa
         return set(subprocess.run(line, capture_output=True, text=True, check=True).stdout.split())
 
     loom("index")
-    assert {"Heating.md", "pydantic", "httpx", "rich", "loom.changes.journal"} & loaded() == {"Heating.md"}
+    assert {"Heating.md", "pydantic", "httpx", "rich", "loom.changes.journal", "loom.bus.item"} & loaded() == {
+        "Heating.md"
+    }
     monkeypatch.delenv("LOOM_CONTEXT_HINT")
-    assert not {"sqlite3", "loom.index.index"} & loaded()
+    assert not {"sqlite3", "loom.index.index", "loom.vault.vault"} & loaded()
