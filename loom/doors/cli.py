@@ -1,6 +1,5 @@
 """The `loom` command: find out what was meant, run it, and turn any failure into one message."""
 
-import gc
 import os
 import re
 import signal
@@ -19,18 +18,6 @@ FAILURE, MISUSE, INTERRUPTED = 1, 2, 130
 HELP, VERSION = ("--help", "-h", "help", "?"), ("--version", "-V", "-v", "version")
 FLAG = r"[-–—]{1,2}[A-Za-z][A-Za-z-]*(=\S*)?"  # phones and word processors turn -- into a long dash
 OFTEN_TYPED = {"ask": "retrieve", "save": "capture", "find": "search", "history": "changes", "config": "setup"}
-
-
-def run_program() -> int:
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
-    status = main()
-    gc.freeze()  # nor is there any use in collecting it on the way out
-    return status
-
-
-def by_program_name() -> int:
-    """Run `loom-mcp` and its like as `loom mcp`."""
-    return main([os.path.basename(sys.argv[0]).removeprefix("loom-"), *sys.argv[1:]])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

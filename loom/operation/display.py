@@ -22,7 +22,6 @@ from loom.core.result import (
     note_link,
     pieces,
 )
-from loom.vault.obsidian import obsidian_uri
 
 if TYPE_CHECKING:
     from loom.vault.vault import Vault
@@ -42,6 +41,8 @@ def for_terminal(text: str, stream: TextIO, vault: Callable[[], "Vault"], *, sla
             path, label, heading = values
             label = printable(label or path, stream)
             if is_styled:
+                from loom.vault.obsidian import obsidian_uri
+
                 label = f"\x1b]8;;{obsidian_uri(vault().root, path, heading)}\x1b\\{label}\x1b]8;;\x1b\\"
             shown.append(label)
         elif mark == PROSE and slash:

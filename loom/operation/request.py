@@ -1,4 +1,7 @@
-"""One call of an operation: the vault, who is asking, and how to reach them meanwhile."""
+"""One call of an operation: the vault, who is asking, and how to reach them meanwhile.
+
+Help, and a hook that is switched off, open no vault, so its modules are imported where they are used.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,7 +14,6 @@ from loom.core.caller import Caller
 from loom.core.feature import Op
 from loom.core.result import Result
 from loom.core.settings import Settings
-from loom.vault.names import id_for, is_note
 
 if TYPE_CHECKING:
     from loom.bus.item import Item
@@ -85,6 +87,8 @@ class Request:
 
     def id_for(self, kind: str) -> str:
         """Derive an id that a second try shares, so that it makes nothing twice. With no key, it is empty."""
+        from loom.vault.names import id_for
+
         return id_for(kind, self.key) if self.key else ""
 
     def settled(self, name: str, decide: Callable[[], str]) -> str:
@@ -101,6 +105,7 @@ class Request:
     def note_shown(self, seals: Mapping[str, str]) -> None:
         """Remember, by the id of each proposal, the seal of the payload that this screen shows."""
         from loom.bus import performed
+        from loom.vault.names import id_for
 
         if seals and (screen := self.screen()):
             words = {id_for("shown", screen, id): seal or NO_PAYLOAD for id, seal in seals.items()}
@@ -109,6 +114,7 @@ class Request:
     def has_shown(self, id: str, seal: str) -> bool | None:
         """Tell whether that is the last payload of a proposal that was shown here. None if it never showed any."""
         from loom.bus import performed
+        from loom.vault.names import id_for
 
         last = performed.recall(self.vault, id_for("shown", self.screen(), id))
         return last == seal if last else None
@@ -162,5 +168,7 @@ def _strings_in(value: object) -> Iterator[str]:
 
 
 def _names_a_note(vault: "Vault", text: str) -> bool:
+    from loom.vault.names import is_note
+
     is_knowledge = is_note(text) and not os.path.isabs(text) and not vault.layout.is_bookkeeping(text)
     return is_knowledge and os.path.isfile(vault.root / text)

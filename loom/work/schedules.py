@@ -1,5 +1,6 @@
 """A schedule is a note that files a task when its time comes."""
 
+import re
 from collections.abc import Container, Mapping
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -111,7 +112,7 @@ class Schedules:
             item = schedule.item
             texts = [item.text]
             if not item.opening.strip():  # its name says it all, and the name of a copy says a little more
-                texts.append(COPY_MARKS.sub("", item.text.replace(f" ~{id_anywhere_in(item.path)}", "")))
+                texts.append(re.sub(COPY_MARKS, "", item.text.replace(f" ~{id_anywhere_in(item.path)}", "")))
             keys = list(map(schedule.likeness, texts)) if schedule.when else [(item.path,)]
             alike.setdefault(next((key for key in keys if key in alike), keys[0]), []).append(schedule)
         return sorted(alike.values(), key=lambda each: each[0].item.path)

@@ -161,4 +161,4 @@ def test_the_hint_loads_nothing_heavy_and_no_index_while_it_is_off(box, monkeypa
         "Heating.md"
     }
     monkeypatch.delenv("LOOM_CONTEXT_HINT")
-    assert not {"sqlite3", "loom.index.index", "loom.vault.vault"} & loaded()
+    assert not {"sqlite3", "loom.vault"} & loaded()
