@@ -23,7 +23,6 @@ from loom.vault.private_folders import require_private_folders
 SetName = Annotated[str, Arg("A set other than the active one.", shown_as="NAME")]
 MadeFrom = Annotated[str, Arg("What the set is made from, if it is new. Empty means general.", shown_as="NAME")]
 TemplateName = Annotated[str, Arg(shown_as="TEMPLATE")]
-EVERY_DOMAIN = "*"
 
 
 def list_sets(terminal: Terminal) -> Result:
@@ -87,21 +86,13 @@ def update(
 
 
 def forget(
-    request: Request,
-    domain: Annotated[str, Arg(f"A domain, or {EVERY_DOMAIN} for all.")] = "",
-    *,
-    all: Annotated[bool, Arg("Every domain.", terminal_only=True)] = False,
-    set: SetName = "",
+    request: Request, domain: str = "", *, all: Annotated[bool, Arg("Every domain.")] = False, set: SetName = ""
 ) -> Result:
-    """Empty one domain of a set, or all.
-
-    It can be undone. Values that the owner typed wait for their approval.
-    """
-    domain = domain.strip()
-    if bool(domain) == all:
-        raise UsageError(f"Name one domain to forget, or give {EVERY_DOMAIN} for all (--all in a shell).")
+    """Empty one domain, or all."""
+    if bool(domain.strip()) == all:
+        raise UsageError("Name one domain to forget, or give --all.")
     with opened(request) as schemas:
-        done = sets.forget(schemas, set, "" if domain == EVERY_DOMAIN else domain)
+        done = sets.forget(schemas, set, domain.strip())
     return _changed(done, f"Forgot {', '.join(done.changed)}. {command('undo', done.change)} brings it back.")
 
 

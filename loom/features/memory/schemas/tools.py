@@ -7,11 +7,11 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.tool import Json
-from loom.core.errors import Refused
+from loom.core.errors import Refused, UsageError
 from loom.features.memory.schemas import sets, templates, turns
 from loom.features.memory.schemas.fill import Values, brief_for, in_batches, write_values
 from loom.features.memory.schemas.notes import Schemas
-from loom.features.memory.schemas.ops import MadeFrom, SetName, opened
+from loom.features.memory.schemas.ops import MadeFrom, SetName, forget, opened
 from loom.features.memory.schemas.templates import COMPACT
 from loom.features.memory.schemas.turns import HISTORY_DAYS
 from loom.features.memory.schemas.upkeep import queue_fill
@@ -52,6 +52,15 @@ def _build(session: Session, values: Values, name: str, template: str, days: int
     batch = batches[-1 if days else 0] if batches else []
     advice = "Call this again with `values`, for the fields that these turns or your own conversation settle."
     return {**brief_for(found, batch), "turns_left_out": sum(map(len, batches)) - len(batch), "next": advice}
+
+
+def loom_forget(
+    session: Session, domain: Annotated[str, Field(description="A domain, or * for all.")], set: SetName = ""
+) -> Json:
+    """Empty a domain of a schema set, with undo. Values that the owner typed wait for their approval."""
+    if not domain.strip():
+        raise UsageError("Name a domain, or give * for all.")
+    return (forget(session, all=True, set=set) if domain == "*" else forget(session, domain, set=set)).json()
 
 
 def loom_schemas(
