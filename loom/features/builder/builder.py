@@ -6,6 +6,7 @@ from contextlib import suppress
 from loom.agent import budget
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
+from loom.agent.skill import shipped_skill
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.record import Change
@@ -87,7 +88,6 @@ class Builder:
 
     def _diagnose(self, item: Item) -> Outcome:
         from loom.agent import runner
-        from loom.agent.skill import shipped_skill
         from loom.features.builder import tools
 
         session = Session(self.vault, "builder", subject=item.id)

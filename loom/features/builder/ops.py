@@ -57,7 +57,7 @@ def questions(request: Request) -> Result:
         lines.append(f"{bold(id)}: {' '.join(each['question'].split())}")
     if left_out := len(every) - len(waiting):
         lines.append(f"… and {left_out} older ones.")
-    how = f"{command('answer', 'ID YOUR WORDS', chat='/answer')}, or {command('answer --skip', 'ID', chat='/skip')}"
+    how = f"{command('answer', 'ID TEXT', chat='/answer')}, or {command('answer --skip', 'ID', chat='/skip')}"
     return Result({"questions": listed}, [*lines, dim(f"Reply with {how}.")] if lines else "No question waits for you.")
 
 

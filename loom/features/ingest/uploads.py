@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from loom.bus.item import Item, failure_section
 from loom.bus.queue import DONE, FAILED
@@ -11,7 +11,9 @@ from loom.core.parameters import Upload
 from loom.core.result import Result
 from loom.features.ingest import UPLOAD
 from loom.features.ingest.places import raw_folder
+from loom.features.ingest.sources import ingest_bytes
 from loom.operation.request import Request
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.authorship import has_looms_mark
 from loom.vault.names import is_note, new_id, safe_name
@@ -19,9 +21,6 @@ from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work.tasks import add_task, task_queue
 from loom.work.worker import Outcome
-
-if TYPE_CHECKING:
-    from loom.privacy.gate import Gate
 
 QUEUED = "queued"
 
@@ -51,7 +50,7 @@ def queue_upload(vault: Vault, name: str, data: bytes, cluster: str = "") -> Ite
     return add_task(vault, UPLOAD, "Read an upload", {"name": name, "cluster": cluster or None}, id=id)
 
 
-def status_of(notes: "Gate", id: str) -> dict[str, Any]:
+def status_of(notes: Gate, id: str) -> dict[str, Any]:
     with suppress(NotFound, UsageError):
         task = (queue := task_queue(notes.vault)).find(id)
         if task.note.get("kind") == UPLOAD:
@@ -66,8 +65,6 @@ def status_of(notes: "Gate", id: str) -> dict[str, Any]:
 
 
 def read_upload(vault: Vault, task: Item) -> Outcome:
-    from loom.features.ingest.sources import ingest_bytes
-
     file = _waiting_file(vault, task.id)
     if (data := files.read(file)) is not None:
         results = ingest_bytes(vault, task.note.get("name"), data, cluster=task.note.get("cluster"))
