@@ -55,7 +55,7 @@ def test_every_task_whose_feature_is_off_fails_at_once_and_tells_who_asked(box):
 
 
 def test_such_a_task_is_done_once_its_feature_is_on_and_it_is_retried(box, monkeypatch):
-    id = add_task(box.vault(), "dayplan-asked", "Plan the day").id
+    id = add_task(box.vault(), "dayplan-asked", "Plan the day", {"day": f"{box.vault().now():%F}"}).id
     assert "LOOM_DAYPLAN=1" in loom("tick").err
     assert "LOOM_DAYPLAN=1" in loom("queue").out and "1 failed in tasks" in box.read("Loom.md")
     monkeypatch.setenv("LOOM_DAYPLAN", "1")
