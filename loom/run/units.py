@@ -72,8 +72,13 @@ def secrets_left_out() -> list[str]:
 
 
 def is_current(installed: bytes, wanted: bytes) -> bool:
-    """Compare two units, leaving out PATH, which differs from one terminal to the next."""
-    return SEARCH_PATH.sub(b"PATH", installed) == SEARCH_PATH.sub(b"PATH", wanted)
+    """Compare two units, leaving out the order of their variables, and PATH, which differs between terminals."""
+
+    def meaning(unit: bytes) -> list[bytes]:
+        lines = SEARCH_PATH.sub(b"PATH", unit).splitlines()
+        return sorted(lines, key=lambda line: line if line.startswith(b"Environment=") else b"")
+
+    return meaning(installed) == meaning(wanted)
 
 
 def systemd_units(vault: Vault, workers: Sequence[str]) -> dict[str, bytes]:

@@ -173,3 +173,9 @@ def test_without_a_manager_it_points_to_loom_up(box, monkeypatch):
     FakeProgram("systemctl", monkeypatch).does("exit 1")
     assert "loom up" in box.run("service", "install", "--manager", "systemd", status=1).stderr
     assert not (Path.home() / ".config").exists()
+
+
+def test_a_unit_is_current_whatever_the_order_of_its_variables():
+    one, other = b'Environment="LOOM_JOBS=1"\n', b'Environment="LOOM_ANKI=0"\n'
+    assert units.is_current(b"[Service]\n" + one + other, b"[Service]\n" + other + one)
+    assert not units.is_current(one + other, one + other.replace(b"0", b"1"))
