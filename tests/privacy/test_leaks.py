@@ -41,7 +41,7 @@ def outside(box, monkeypatch):
         if (
             name.endswith("_url")
             and name not in ("telegram_url", "anthropic_url")
-            and getattr(box.vault().settings, name)
+            and box.vault().settings.value(name)
         ):
             monkeypatch.setenv(f"LOOM_{name.upper()}", server.url)
     yield server.fake
