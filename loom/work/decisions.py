@@ -214,7 +214,9 @@ def _replied_to(request: Request) -> Item:
     pending = waiting(request)
     if item := request.replied_to(pending):
         return item
-    raise UsageError("Nothing was done. Add the proposal's id." if pending else "No proposal waits for you.")
+    raise UsageError(
+        "Nothing was done. Add the id from the list of proposals." if pending else "No proposal waits for you."
+    )
 
 
 def _no_such(noun: str, id: str) -> NotFound:

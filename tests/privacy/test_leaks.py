@@ -38,11 +38,7 @@ def outside(box, monkeypatch):
     for name in ("loop", *SWITCHES):
         monkeypatch.setenv(f"LOOM_{name.upper()}", "1")
     for name in all_fields():
-        if (
-            name.endswith("_url")
-            and name not in ("telegram_url", "anthropic_url")
-            and box.vault().settings.value(name)
-        ):
+        if name.endswith("_url") and name not in ("telegram_url", "anthropic_url") and box.vault().settings.value(name):
             monkeypatch.setenv(f"LOOM_{name.upper()}", server.url)
     yield server.fake
     server.close()
