@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from graphlib import TopologicalSorter
 
 import grimp
 import httpx
@@ -13,6 +14,7 @@ import pytest
 from loom.core import registry
 from loom.core.parameters import parameters_of
 from loom.doors.commands import find, tree
+from loom.doors.completion import flags_of
 from loom.shipped import shipped
 from tests.doors.test_mcp import connected
 from tests.support.command_line import exit_status, on_terminal
@@ -123,7 +125,7 @@ def test_a_feature_goes_with_its_folder_and_its_name(box, copy, monkeypatch, nam
 
 @pytest.fixture(scope="module")
 def imports():
-    return grimp.build_graph("loom", cache_dir=None)
+    return grimp.build_graph("loom", cache_dir=None, exclude_type_checking_imports=True)
 
 
 def features_imported_by(imports, package):
@@ -135,6 +137,12 @@ def features_imported_by(imports, package):
 @pytest.mark.parametrize("feature", FEATURES, ids=lambda feature: feature.name)
 def test_a_feature_imports_just_those_that_it_needs(imports, feature):
     assert features_imported_by(imports, feature.package) - {feature.name} == set(feature.needs)
+
+
+def test_no_modules_or_features_import_each_other_in_a_circle(imports):
+    modules = {each: imports.find_modules_directly_imported_by(each) for each in imports.modules}
+    for graph in (modules, {feature.name: feature.needs for feature in FEATURES}):
+        assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
 
 
 def test_every_folder_is_a_feature():
@@ -170,15 +178,21 @@ def test_an_operation_takes_a_request_that_each_of_its_doors_can_give():
 def test_a_command_can_type_all_that_it_requires_and_has_a_line_of_help():
     for op in registry.operations():
         if op.cli or op.chat:
-            assert all(each.can_be_typed for each in parameters_of(op.load()) if each.is_required), op
+            assert all(
+                each.can_be_typed or each.name in op.fixed for each in parameters_of(op.load()) if each.is_required
+            ), op
             assert len(op.summary) <= 110 and op.summary.endswith((".", "”")), op
+
+
+def flags(hint):
+    return set(flags_of(find(tree(), hint.split())[0]))
 
 
 def test_each_hint_names_a_command():
     calls = (node for source in SOURCES.values() for node in ast.walk(source) if isinstance(node, ast.Call))
     named = [call.args[0] for call in calls if getattr(call.func, "id", "") == "command"]
     hints = {each.value for each in named if isinstance(each, ast.Constant)}
-    assert len(hints) > 10 and [hint for hint in hints if find(tree(), hint.split())[1]] == []
+    assert len(hints) > 10 and [hint for hint in hints if set(find(tree(), hint.split())[1]) - flags(hint)] == []
 
 
 def test_no_two_public_classes_share_a_name():

@@ -15,7 +15,7 @@ from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 
 
-class Filed(NamedTuple):
+class FiledComplaint(NamedTuple):
     id: str
     path: str
 
@@ -48,7 +48,7 @@ class OpenVault:
         """Save text, word for word, as a new note in the inbox."""
         return capture(self._vault, text)
 
-    def complain(self, text: str, kind: str = "gap", target: str = "") -> Filed:
+    def complain(self, text: str, kind: str = "gap", target: str = "") -> FiledComplaint:
         """File a complaint for the builder, or raise the count on the open one that says the same."""
         item = Complaints(self._vault).file_for_owner(text, kind, target)
-        return Filed(item.id, item.path)
+        return FiledComplaint(item.id, item.path)

@@ -87,7 +87,7 @@ class JudgedQuestion(NamedTuple):
     folder: str  # the part of the vault that stands for the whole, or nothing
 
 
-class Result(NamedTuple):
+class Graded(NamedTuple):
     question: str
     ndcg: float
     recall_at_5: float
@@ -122,7 +122,7 @@ def _question(file: Path, number: int, line: str) -> JudgedQuestion | None:
     raise UsageError(f"Line {number} of {file} is not a question with its relevant notes. Write it like: {ROW}")
 
 
-def evaluate(index: Index, questions: Sequence[JudgedQuestion], progress: Progress | None = None) -> list[Result]:
+def evaluate(index: Index, questions: Sequence[JudgedQuestion], progress: Progress | None = None) -> list[Graded]:
     wanted = [_paths(index, question) for question in questions]  # so that a wrong name stops it before the wait
     results = []
     for folder, asked in groupby(zip(questions, wanted, strict=True), lambda each: each[0].folder):
@@ -137,15 +137,15 @@ def evaluate(index: Index, questions: Sequence[JudgedQuestion], progress: Progre
     return results
 
 
-def result_of(question: str, found: Sequence[str], relevant: set[str]) -> Result:
+def result_of(question: str, found: Sequence[str], relevant: set[str]) -> Graded:
     gains = [1 / math.log2(rank + 1) for rank in range(1, DEPTH + 1)]
     gained = sum(gain for gain, path in zip(gains, found, strict=False) if path in relevant)
     recalled = [len(relevant.intersection(found[:depth])) / len(relevant) for depth in (5, DEPTH)]
     missed = sorted(relevant.difference(found[:DEPTH]))
-    return Result(question, gained / sum(gains[: len(relevant)]), recalled[0], recalled[1], missed)
+    return Graded(question, gained / sum(gains[: len(relevant)]), recalled[0], recalled[1], missed)
 
 
-def averages(results: Sequence[Result]) -> dict[str, float]:
+def averages(results: Sequence[Graded]) -> dict[str, float]:
     columns = zip(*(result[1:4] for result in results), strict=True)
     return {name: round(fmean(column), 4) for name, column in zip(SCORES, columns, strict=True)}
 

@@ -15,7 +15,7 @@ from loom.core.errors import LoomError, ModelUnavailable, NotFound, UsageError
 from loom.index import database, departures, selection, update
 from loom.index.departures import Departure
 from loom.index.scores import Match
-from loom.index.search import Ranking, Request, Within
+from loom.index.search import Ranking, Wanted, Within
 from loom.index.terms import analyzer
 from loom.vault import files
 from loom.vault.cache import SUSPECT, is_trouble_outside
@@ -142,7 +142,7 @@ class Index:
         def shown(path: str, marked_private: bool) -> bool:
             return private or not (marked_private or self.vault.in_private_folder(path))
 
-        request = Request(query, limit, self.vault.now().date(), shown, *days, guess, within)
+        request = Wanted(query, limit, self.vault.now().date(), shown, *days, guess, within)
         nearness = self._nearness
 
         def in_one_snapshot() -> T:

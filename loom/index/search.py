@@ -37,7 +37,7 @@ VALID = 0.15  # the share that it gains
 Within = Callable[[str], bool]  # from a path
 
 
-class Request(NamedTuple):
+class Wanted(NamedTuple):
     typed: str
     limit: int
     today: date
@@ -49,7 +49,7 @@ class Request(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, database: sqlite3.Connection, request: Request, nearness: "Nearness | None" = None) -> None:
+    def __init__(self, database: sqlite3.Connection, request: Wanted, nearness: "Nearness | None" = None) -> None:
         self._database, self._request, self._view = database, request, ShownNotes(database, request.shown)
         self._vocabulary = Vocabulary(database, self._view)
         self.query = parse_query(request.typed, self._view.has_property)

@@ -32,7 +32,7 @@ class Slash(NamedTuple):
 
     @property
     def usage(self) -> str:
-        return f"{self.name} {self.takes}".strip()
+        return f"{self.op.chat[0]} {self.takes}".strip()
 
 
 class CaptionCommand(NamedTuple):

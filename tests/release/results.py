@@ -11,7 +11,10 @@ from tests.support.chat.phone import start_fake
 from tests.support.command_line import tool
 from tests.support.platforms.serving import serving
 
-NOT_CALLED = {"submit_plan_items": "It refuses a host, and in Loom's own run the model is stopped before its result."}
+NOT_CALLED = {
+    "submit_plan_items": "It refuses a host, and in Loom's own run the model is stopped before its result.",
+    "calendar_study": "It needs a Google account, with which `loom calendar study` records the same result.",
+}
 
 
 def of_tools(box, monkeypatch):

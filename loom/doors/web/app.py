@@ -12,7 +12,7 @@ from starlette.routing import Route, compile_path
 
 import loom
 from loom.core.errors import UsageError
-from loom.doors.web.errors import Error, Json, Reply, error_reply
+from loom.doors.web.errors import Error, Json, RedactedResponse, error_reply
 from loom.doors.web.guard import Guard, plugin_paths
 from loom.doors.web.routes import all_routes
 from loom.vault.vault import Vault
@@ -32,7 +32,7 @@ def make_app(
         docs_url=None,  # both viewers load scripts from a CDN
         redoc_url=None,
         redirect_slashes=False,
-        default_response_class=Reply,
+        default_response_class=RedactedResponse,
         # The bearer is for the document; the gate does the checking.
         dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(require_known_query)],
         responses={"4XX": {"model": Error}, "5XX": {"model": Error}},

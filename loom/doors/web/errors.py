@@ -46,7 +46,7 @@ class Denied(HTTPException):
         self.code = code
 
 
-class Reply(JSONResponse):
+class RedactedResponse(JSONResponse):
     def render(self, content: Any) -> bytes:
         return _redacted(content).encode()
 
@@ -55,9 +55,11 @@ def server_event(name: str, data: Json) -> Json:
     return {"event": name, "data": _redacted(data)}
 
 
-def error_reply(error: BaseException) -> Reply:
+def error_reply(error: BaseException) -> RedactedResponse:
     body = described(error)
-    return Reply(body, STATUS.get(body["code"], 500), error.headers if isinstance(error, HTTPException) else None)
+    return RedactedResponse(
+        body, STATUS.get(body["code"], 500), error.headers if isinstance(error, HTTPException) else None
+    )
 
 
 def described(error: BaseException) -> Json:

@@ -11,6 +11,8 @@ FEATURE = Feature(
     operations=[
         Op("ops:ingest", cli="ingest"),
         Op("tools:ingest", tool="ingest"),
+        Op("uploads:upload", http="POST /rag/upload", http_status=202),
+        Op("uploads:upload_status", http="GET /rag/upload/{id}", read_only=True),
     ],
     tasks=[Task(UPLOAD, "uploads:read_upload", in_server=True)],
     steps=[Steps("tasks", "drop:steps")],

@@ -5,6 +5,11 @@ import pytest
 from tests.support.command_line import loom, loom_json
 
 
+@pytest.fixture
+def notes(box):
+    return lambda texts: [box.write(f"{name}.md", text) for name, text in texts.items()]
+
+
 def test_the_reasons_add_up_to_the_score(notes):
     notes({"Boiler": "Serviced by [[Odile]].", "Odile": "Her phone is 555 0100.", "Roof": "Slates."})
     hits = loom_json("search", "boiler serviced phone")["hits"]
