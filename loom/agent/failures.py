@@ -1,24 +1,72 @@
-"""Turn the SDK's failures into Loom's own words. The provider's error text is never passed on."""
+"""Turn the SDK's failures into Loom's own words, and keep a usage limit on disk so that every queue waits for it."""
 
+import json
 import re
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from loom.agent.endpoint import Endpoint
-from loom.agent.usage_limit import UsageLimit
+from loom.agent.endpoint import Endpoint, chosen_endpoint
 from loom.core.errors import LoomError, ModelUnavailable, RunFailed
+from loom.vault import files
+from loom.vault.names import digest
+from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
     import claude_agent_sdk as sdk
 
+LONGEST_WAIT = timedelta(hours=6)  # the owner may raise a monthly limit, and nothing would tell Loom
+WAIT_FOR_UNKNOWN_RESET = timedelta(hours=1)
 # These come as a plain 400 or 500, so only their words tell them from a malformed request.
 SPEND_LIMIT = re.compile(r"(usage|spend(ing)?) (limit|cap)|out of (extra usage|usage credits)", re.IGNORECASE)
 RESET = re.compile(r"(\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC")
 OVERFLOW = re.compile(r"prompt is too long|context (size|length|window)|n_ctx", re.IGNORECASE)
 V1_TWICE = "The endpoint answers 404. Take /v1 off the end of LOOM_ANTHROPIC_URL."
 NO_RESULT = "The model stopped without a result. Try again."
+
+
+class UsageLimit(ModelUnavailable):
+    def __init__(self, now: datetime, resets: datetime | None) -> None:
+        self.resets = resets if resets and resets > now else None
+        if self.resets:
+            when = f"It resets on {self.resets.astimezone():%Y-%m-%d at %H:%M}, and queued work waits until then."
+            wait = min(self.resets - now, LONGEST_WAIT)
+        else:
+            when, wait = "Queued work waits until it resets or you raise it.", WAIT_FOR_UNKNOWN_RESET
+        super().__init__(f"The model's account has reached its usage limit. {when}", wait.total_seconds())
+
+
+def remember(vault: Vault, limit: UsageLimit) -> None:
+    met = {"account": _account(vault), "at": vault.timestamp(), "seconds": limit.retry_seconds, "message": str(limit)}
+    with suppress(OSError):  # then the next process finds the limit out for itself
+        files.private_folder(vault.state_folder)
+        _file(vault).write_text(json.dumps(met))
+
+
+def forget(vault: Vault) -> None:
+    with suppress(OSError):
+        _file(vault).unlink()
+
+
+def check(vault: Vault) -> None:
+    """Raise `ModelUnavailable` while the limit that a run met with this endpoint and key still holds."""
+    try:
+        met = json.loads(_file(vault).read_text())
+    except (OSError, ValueError):
+        return
+    waited = (vault.now() - datetime.fromisoformat(met["at"])).total_seconds()
+    if 0 <= waited < met["seconds"] and met["account"] == _account(vault):
+        raise ModelUnavailable(met["message"], met["seconds"] - waited)
+
+
+def _account(vault: Vault) -> str:
+    return digest(json.dumps(chosen_endpoint(vault.settings)).encode())
+
+
+def _file(vault: Vault) -> Path:
+    return vault.state_folder / "usage-limit.json"
 
 
 class Inconclusive(RunFailed):

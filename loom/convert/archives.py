@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from loom.convert.extracted import Unreadable
+from loom.convert.formats import Unreadable
 
 MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, Pipe
 from typing import ParamSpec, TypeVar, cast
 
-from loom.convert.extracted import Unreadable
+from loom.convert.formats import Unreadable
 
 IDLE_SECONDS = 60  # a loaded model is hundreds of megabytes, which a resident worker should not keep
 P = ParamSpec("P")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.formats import Extracted, Figure, Unreadable
 
 if TYPE_CHECKING:
     from markitdown import DocumentConverter

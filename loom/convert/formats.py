@@ -1,7 +1,11 @@
-"""Tell a file's type, and which extra is needed to read it."""
+"""Tell a file's type and what is needed to read it, and define what a converter gives back."""
 
 import re
+from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import NamedTuple
+
+from loom.core.errors import LoomError
 
 PDF, OFFICE, EPUB, HTML, SHEET, CSV = "pdf", "office", "epub", "html", "sheet", "csv"
 TEXT, IMAGE, AUDIO, ZIP = "text", "image", "audio", "zip"
@@ -44,3 +48,30 @@ def missing_extra(format: str) -> str | None:
         return None
     extra, module, what = EXTRAS[format]
     return None if find_spec(module) else f"{what} need the {extra} extra. Run ./install.sh --with {extra}."
+
+
+class Unreadable(LoomError):
+    """A file gave no text. The message says why, for its raw note."""
+
+    code = "unreadable"
+
+
+class Figure(NamedTuple):
+    name: str  # a file name with no space or bracket, unique among the figures of one text
+    data: bytes
+    caption: str
+    text: str = ""  # the math or words that were read out of it
+
+
+class Extracted(NamedTuple):
+    """Markdown that refers to a figure as `![caption](figure:NAME)`. With a `problem`, some or all of it is missing."""
+
+    text: str
+    figures: Sequence[Figure] = ()
+    problem: str | None = None
+    pages: Sequence[str] = ()  # a PDF's text comes page by page, instead of in `text`
+
+
+def without_times(transcript: str) -> str:
+    """Remove the time from the start of each paragraph of a recording's text."""
+    return re.sub(r"(?m)^\*\*[\d:]+\*\* ", "", transcript).strip()

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import httpx
 
-from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.formats import Extracted, Figure, Unreadable
 from loom.convert.tables import table
 from loom.core.errors import Unavailable
 from loom.core.settings import Settings, user_folder

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from loom.convert.extracted import Extracted, Unreadable
+from loom.convert.formats import Extracted, Unreadable
 
 if TYPE_CHECKING:
     from PIL.Image import Image

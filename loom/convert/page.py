@@ -5,7 +5,7 @@ import time
 import warnings
 from typing import NamedTuple
 
-from loom.convert.extracted import Extracted, Figure
+from loom.convert.formats import Extracted, Figure
 from loom.core.errors import LoomError, Refused
 from loom.net.web import Fetched, fetch
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from loom.convert import ocr
-from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.formats import Extracted, Figure, Unreadable
 
 STAMP_LENGTH = 200  # a scanner app or a court adds about this much real text to a scan
 SMALLEST_FIGURE = 100  # points; below it a picture is a logo or a bullet

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from loom.convert import child_process, documents, formats, ocr, pdf, speech, tables
-from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.formats import Extracted, Figure, Unreadable
 from loom.core.settings import Settings
 
 READERS = {

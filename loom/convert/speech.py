@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from loom.convert.extracted import Extracted, Unreadable
+from loom.convert.formats import Extracted, Unreadable
 from loom.core.settings import user_folder
 
 PARAGRAPH_SECONDS = 45

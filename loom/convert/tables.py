@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from loom.convert.documents import decoded, parts_of
-from loom.convert.extracted import Extracted
+from loom.convert.formats import Extracted
 
 DELIMITERS = "\t;,|"  # in a tie the first wins: with semicolons, the commas are decimal ones
 SAMPLE_ROWS = 200

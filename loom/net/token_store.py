@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from loom.core.settings import user_folder
-from loom.core.settings.private_file import write_private
+from loom.core.settings.store import write_private
 
 
 def tokens_folder() -> Path:

@@ -1,16 +1,18 @@
-"""Decide which of Loom's own notes belong in the shelter, and find a note whether it is there or at home.
+"""Decide which of Loom's own notes and queue items belong in a private folder, and find them there.
 
 A note belongs there while it rests on a private note, or names one. Its `home` is the path that it has otherwise.
 """
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from loom.bus.queue import Queue
 from loom.privacy.judge import SAID_IN, Judge, is_plan
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
 from loom.vault import files
@@ -140,3 +142,12 @@ def _tasks(vault: Vault) -> Iterator[tuple[str, _Task]]:
 def _read_task(file: Path, changed: int, size: int) -> _Task:
     note = Note(file.name, files.read_start(file))
     return _Task(note.marked_private, "written-by" in note.text and wholly_by_loom(note))
+
+
+@dataclass(frozen=True)
+class GuardedQueue(Queue):
+    judge: Judge | None = None  # for filing many at once
+
+    def belongs_in_private(self, note: Note) -> bool:
+        with nullcontext(self.judge) if self.judge else Judge(self.vault) as judge:
+            return judge.bookkeeping.item(note) is PRIVATE

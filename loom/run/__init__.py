@@ -46,8 +46,8 @@ FEATURE = Feature(
         Check("vault", "checks:sync_conflicts"),
         Check("queues", "checks:backlogs"),
         Check("services", "checks:service_units"),
-        Check("claude", "model_checks:claude", only_if=WITH_CLAUDE, may_use=["anthropic_key"]),
-        Check("claude", "model_checks:spending"),
-        Check("mcp host", "model_checks:mcp_command", only_if=WITH_A_HOST),
+        Check("claude", "checks:claude", only_if=WITH_CLAUDE, may_use=["anthropic_key"]),
+        Check("claude", "checks:spending"),
+        Check("mcp host", "checks:mcp_command", only_if=WITH_A_HOST),
     ],
 )

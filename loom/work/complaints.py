@@ -10,7 +10,7 @@ from loom.core.errors import Conflict, Refused, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.judge import Judge
-from loom.privacy.queue import GuardedQueue
+from loom.privacy.shelter import GuardedQueue
 from loom.privacy.standing import PUBLIC
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom

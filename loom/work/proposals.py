@@ -1,11 +1,13 @@
-"""File proposals, follow their boxes, and carry out the approved ones. A proposal is a note that waits for a yes."""
+"""File proposals, each showing exactly what it would do, follow their boxes, and carry out the approved ones."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from loom.bus import copies
-from loom.bus.item import Item, section
+from loom.bus.item import SECTION, Item, section, title_of
 from loom.bus.queue import DONE, FAILED, WORKING, Queue
 from loom.changes import citation, disk, journal
 from loom.changes.record import Change
@@ -14,23 +16,67 @@ from loom.core import registry
 from loom.core.errors import Conflict, LoomError, Refused, explain
 from loom.operation.request import with_seal
 from loom.privacy.judge import Judge
-from loom.privacy.queue import GuardedQueue
+from loom.privacy.shelter import GuardedQueue
 from loom.privacy.standing import PRIVATE
 from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.edit import Edit, diff, lightened, pack, unpack
 from loom.vault.links import wikilink
 from loom.vault.names import id_for, one_line
+from loom.vault.note import Note
 from loom.vault.vault import Vault
-from loom.work.payloads import SEAL, Payload, payload_in, trimmed
 from loom.work.tasks import add_task
 from loom.work.worker import Duty, Outcome, Worker, failure, finish
 
+SEAL = "seal"  # the property that holds a hash of what was shown, and marks a proposal as an action
+HEADING = "What would be done"
+BLOCKS = re.compile(
+    r"\s+(?P<rule>`{3,}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
+    r"\s+(?P<second>`{3,}+)json[ \t\r]*\n(?P<exact>.*?)^(?P=second)",
+    re.MULTILINE | re.DOTALL,
+)
 PENDING, APPROVED, DISMISSED = "pending", "approved", "dismissed"
 APPROVE, DISMISS = BOXES = "Approve", "Dismiss"
 WHAT_CHANGES = "What would change"
 REMARK = re.compile(r"^%%remark:(.*)%%[ \t\r]*$", re.MULTILINE)
 CLEAN = "clean"  # the type of the cleaner's proposals
+
+
+class Payload(NamedTuple):
+    type: str
+    shown: str  # for people
+    exact: str  # the same, as JSON
+
+    @classmethod
+    def of(cls, type: str, shown: str, values: Mapping[str, Any]) -> "Payload":
+        return cls(type, shown, json.dumps(values, ensure_ascii=False, indent=2))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return dict(json.loads(self.exact))
+
+    @property
+    def seal(self) -> str:
+        return id_for(self.type, trimmed(self.shown).strip(), trimmed(self.exact).strip())
+
+    def as_section(self) -> str:
+        return section(HEADING, f"{markdown.fenced(self.shown, 'text')}\n{markdown.fenced(self.exact, 'json')}")
+
+
+def payload_in(note: Note, sealed_with: str = "") -> Payload:
+    """Read the payload, and refuse one that is not as it was sealed. Its kind may have sealed more along with it."""
+    body = note.body
+    ends = (heading.end() for heading in SECTION.finditer(body) if title_of(heading[0]) == HEADING)
+    found = next(filter(None, (BLOCKS.match(body, end) for end in ends)), None)
+    payload = found and Payload(note.get("type") + sealed_with, found["shown"], found["exact"])
+    if not payload or payload.seal != note.get(SEAL):
+        raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")
+    return payload
+
+
+def trimmed(text: str) -> str:
+    """Even out what editors and sync tools change: line ends, trailing spaces and the form of accents."""
+    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines())
 
 
 class Proposals:

@@ -6,6 +6,7 @@ So do records and items that were only in doubt, as while `git checkout` has tak
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -20,32 +21,38 @@ from loom.core.errors import Conflict, LoomError, Refused, explain
 from loom.index.index import Index
 from loom.privacy import shelter, traces
 from loom.privacy.judge import Judge
-from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing
-from loom.vault import files
+from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
+from loom.vault import files, markdown
+from loom.vault.authorship import SOURCE_HASH
 from loom.vault.layout import BOOKKEEPING, TRASH
 from loom.vault.links import wikilink
-from loom.vault.names import digest, has_text, id_in, is_under
+from loom.vault.names import digest, has_text, id_for, id_in, is_note, is_under
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import (
+    CALLOUTS,
     PRIVATE_ATTACHMENTS,
     PRIVATE_FOLDER,
     in_shelter,
     missing_folder_notice,
     outside_shelter,
 )
+from loom.vault.properties import Splice
 from loom.vault.scan import current_scan
 from loom.vault.vault import Vault
-from loom.work import callouts, chats, outbox, transcripts
+from loom.work import chats, outbox, transcripts
 from loom.work.worker import Worker
 
 ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delete a line to make its file public.\n\n"
 MEMO = "swept"  # in the cache: losing it costs one look at everything
 STAMP_SLACK = 2  # seconds, for a file system with coarse times
-
 Doubted = dict[str, str]
+Redraw = Callable[[Vault], None]
+CALLOUT = re.compile(r"^([ \t]*)>[ \t]*\[!loom\][^\r\n]*(?:\r?\n[ \t]*>[^\r\n]*)*", re.MULTILINE | re.IGNORECASE)
+EMBED = re.compile(rf"[ \t]*> \[!loom\] Private\r?\n[ \t]*> !\[\[[^\[\]\n]*{CALLOUTS}/(\w+)\]\]")
+
+
 """The records and items that were put away on a doubt, each with a digest of its words at the time."""
 
-Redraw = Callable[[Vault], None]
 """A function that draws a page anew that may show a note which is private now."""
 
 
@@ -188,9 +195,9 @@ class Sweep:
 
     def _sort_out_callouts(self) -> None:
         changed = set(self.index.changed_since(self.since))
-        for path in changed.intersection(callouts.holders(self.index) if changed else ()):
+        for path in changed.intersection(holders(self.index) if changed else ()):
             try:
-                self.moved += callouts.sort_out(self.judge, path)
+                self.moved += sort_out(self.judge, path)
             except Conflict:  # the owner is typing in it
                 self.must_repeat = True
             except (Refused, OSError) as error:
@@ -263,3 +270,68 @@ def _remove_empty_folders(folder: Path, top: Path) -> None:
         while folder.is_relative_to(top):
             folder.rmdir()
             folder = folder.parent
+
+
+def holders(index: Index) -> list[str]:
+    """List the notes of memory and the wiki that have words of Loom's, and that the shelter does not take."""
+    folders = [index.vault.layout[name] for name in ("memory", "wiki")]
+    mixed = set(index.with_looms_text()).difference(index.having("written-by", "loom"), index.having(SOURCE_HASH))
+    return sorted(path for path in mixed if is_note(path) and any(is_under(path, folder) for folder in folders))
+
+
+def sort_out(judge: Judge, path: str) -> int:
+    """Move each callout of a note to where it should be now, and return how many. One that is in doubt stays."""
+    vault = judge.vault
+    if judge.place(path) is PRIVATE or not (note := note_at(vault.root, path)):
+        return 0
+    splices, leaving, returning = [], {}, []
+    for found in _callouts(note):
+        if (embed := EMBED.match(found[0])) and (kept := _kept(vault, embed)):
+            if _standing(judge, kept.text, path) is PUBLIC:
+                splices.append(Splice(found.start(), found.start() + embed.end(), _indented(kept.text, found[1])))
+                returning.append(kept.path)
+        elif not embed and _standing(judge, found[0], path) is PRIVATE:
+            text = "".join(line.lstrip(" \t") + "\n" for line in re.split(r"\r?\n", found[0]))
+            place = _place(vault, id_for(path, text))
+            leaving[place] = text
+            stub = f"> [!loom] Private\n> ![[{place.removesuffix('.md')}]]"
+            splices.append(Splice(*found.span(), _indented(stub, found[1])))
+    if splices:
+        edited = note.with_splices(splices)
+        with journal.exclusive(vault):  # in this order, a crash leaves the words in two places and never in none
+            for place, text in leaving.items():
+                if not (vault.root / place).exists():
+                    files.create(vault.root / place, text.encode())
+            files.write(vault.root / path, edited.data, note.data)
+            for place in returning:
+                (vault.root / place).unlink(missing_ok=True)
+    return len(splices)
+
+
+def made_whole(vault: Vault, note: Note) -> Note:
+    """Fill a note's private callouts back in. The result is for the owner to read, and not to be saved."""
+    embeds = ((embed, found[1]) for found in _callouts(note) if (embed := EMBED.match(note.text, found.start())))
+    return note.with_splices(
+        Splice(*embed.span(), _indented(kept.text, indent)) for embed, indent in embeds if (kept := _kept(vault, embed))
+    )
+
+
+def _callouts(note: Note) -> Iterator[re.Match[str]]:
+    outside_code = markdown.blank(note.text, "fence")
+    return (found for found in CALLOUT.finditer(note.text) if "[!" in outside_code[found.start() : found.end()])
+
+
+def _standing(judge: Judge, text: str, path: str) -> Standing:
+    return strictest(standing for _, standing in judge.mentions(text, path))
+
+
+def _kept(vault: Vault, embed: re.Match[str]) -> Note | None:
+    return note_at(vault.root, _place(vault, embed[1]))
+
+
+def _place(vault: Vault, id: str) -> str:
+    return f"{vault.layout['ops']}/{CALLOUTS}/{id}.md"
+
+
+def _indented(text: str, indent: str) -> str:
+    return "\n".join(indent + line for line in re.split(r"\r?\n", text.rstrip("\r\n")))

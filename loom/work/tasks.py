@@ -16,7 +16,7 @@ from loom.operation.display import as_markdown
 from loom.operation.request import TERMINAL, Request, perform
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
-from loom.privacy.queue import GuardedQueue
+from loom.privacy.shelter import GuardedQueue
 from loom.privacy.standing import PRIVATE
 from loom.vault import markdown
 from loom.vault.authorship import inert

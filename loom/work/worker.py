@@ -11,7 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loom.agent import budget, usage_limit
+from loom.agent import budget, failures
 from loom.bus import copies, performed
 from loom.bus.item import Item, failure_section, moment, result_section
 from loom.bus.queue import DONE, FAILED, FILED_BY_MONTH, FINISHED_AS, WORKING, Entry, Queue
@@ -356,5 +356,5 @@ class _ModelWait:
         if self.is_on:
             return False
         allowance = budget.allowance(self.vault)
-        usage_limit.check(self.vault)
+        failures.check(self.vault)
         return bool(allowance)

@@ -12,7 +12,7 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.core.settings import load_settings
 from loom.core.settings.store import save_settings, settings_file
-from loom.run import model_checks
+from loom.run import checks
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
 from tests.support.command_line import exit_status, loom, loom_json, on_terminal
 from tests.support.model import say
@@ -31,7 +31,7 @@ def sent_to(server):
 
 
 def doctor(box):
-    return " ".join(f"{found.level}: {found.message}" for found in model_checks.claude(box.vault()))
+    return " ".join(f"{found.level}: {found.message}" for found in checks.claude(box.vault()))
 
 
 def set_all(monkeypatch, variables):

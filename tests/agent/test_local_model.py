@@ -10,7 +10,7 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.core.errors import ModelUnavailable, RunFailed
 from loom.core.settings.fields import all_fields
-from loom.run import model_checks
+from loom.run import checks
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
 from tests.support.model import HttpError, after, call, gap, say
 
@@ -45,7 +45,7 @@ def server(model, monkeypatch):
 
 
 def doctor(box):
-    return " ".join(f"{found.level}: {found.message}" for found in model_checks.claude(box.vault()))
+    return " ".join(f"{found.level}: {found.message}" for found in checks.claude(box.vault()))
 
 
 @pytest.mark.parametrize(

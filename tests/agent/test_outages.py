@@ -10,7 +10,7 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.bus.queue import Queue
 from loom.core.errors import ModelUnavailable
-from loom.run import model_checks
+from loom.run import checks
 from loom.vault.vault import local_now
 from loom.work.worker import Duty, Outcome, Worker
 from tests.agent.asking import ANSWER, is_answered, notice_of_fallback
@@ -75,7 +75,7 @@ def test_a_limit_says_when_it_resets_and_queues_wait_until_then(box, anthropic, 
     anthropic.respond = lambda request: limit(resets)
 
     assert f"It resets on {resets:%F at %H:%M}" in notice_of_fallback(box)
-    assert f"{resets:%F at %H:%M}" in list(model_checks.claude(box.vault()))[-1].message
+    assert f"{resets:%F at %H:%M}" in list(checks.claude(box.vault()))[-1].message
 
     anthropic.requests.clear()
     anthropic.script(say("Done."))

@@ -13,7 +13,7 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.core.errors import ModelUnavailable, UsageError
 from loom.features.ask.retrieve import retrieve
-from loom.features.builder.edits import edit
+from loom.features.builder.tools import edit
 from loom.vault.vault import local_now
 from tests.agent.asking import ANSWER, QUESTION, SERVICED, notice_of_fallback
 from tests.support.model import HttpError, after, call, say

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from pypdfium2 import PdfDocument
 
-from loom.convert.extracted import Extracted, Figure
+from loom.convert.formats import Extracted, Figure
 from loom.convert.mathpix import for_obsidian
 from loom.features.ingest import doctor
 from loom.features.ingest.sources import extract_attachment, ingest_bytes, ingest_paths

@@ -4,7 +4,7 @@ import wave
 import pytest
 
 from loom.convert import speech
-from loom.convert.extracted import Unreadable
+from loom.convert.formats import Unreadable
 
 pytest.importorskip("faster_whisper", reason="the speech extra is not installed")
 

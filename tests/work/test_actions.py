@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from loom.core.errors import ModelUnavailable
-from loom.work.actions import Action, NothingDone
+from loom.work.decisions import Action, NothingDone
 from loom.work.proposals import APPROVED, Proposals, shown_in, task_id_for
 from loom.work.tasks import TaskKind, add_task, reported, task_duty, task_queue
 from loom.work.worker import Worker

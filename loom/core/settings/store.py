@@ -1,12 +1,13 @@
-"""Write settings.json, keeping whatever else is in it."""
+"""Write settings.json and other files that hold secrets, keeping whatever else is in them."""
 
 import json
+import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from loom.core.settings.addresses import secret_sent_to
 from loom.core.settings.fields import all_fields
-from loom.core.settings.private_file import write_private
 from loom.core.settings.sources import (
     by_field,
     field_name,
@@ -59,3 +60,15 @@ def _as_json(name: str, value: str) -> object:
     if name == "daily_budget":
         return int(value) if value.isdecimal() else float(value)
     return list(all_fields()[name].parse(value)) if name == "private" else value
+
+
+def write_private(file: Path, text: str) -> None:
+    """The whole text appears at once, and only the owner can read it."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, delete=False) as temporary:  # mode 600
+        try:
+            temporary.write(text)
+            temporary.flush()
+            os.fsync(temporary.fileno())
+            os.replace(temporary.name, file)
+        finally:
+            Path(temporary.name).unlink(missing_ok=True)

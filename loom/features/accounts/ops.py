@@ -12,8 +12,7 @@ from loom.core.redact import Redactor
 from loom.core.result import Result
 from loom.core.settings import Settings, user_folder
 from loom.core.settings.fields import all_fields
-from loom.features.accounts.account import Account, account_named, all_accounts, with_answers
-from loom.features.accounts.answers import answers_for
+from loom.features.accounts.account import Account, account_named, all_accounts, answers_for, with_answers
 from loom.net.token_store import token_file
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal

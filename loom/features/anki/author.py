@@ -17,21 +17,24 @@ from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.core.errors import NotFound, Refused
 from loom.features.anki import AnkiSettings
-from loom.features.anki.box import (
+from loom.features.anki.flashcards import (
     ACTOR,
+    BLOCK_ID,
     DELETED,
     HELD,
     WAITING,
     CardBox,
     CardRecord,
+    Flashcard,
     checked_name,
+    compose_card,
     deck_of,
     folder_of,
+    id_of,
     may_rewrite,
     open_ledger,
     topic_of,
 )
-from loom.features.anki.flashcard import BLOCK_ID, Flashcard, compose_card, id_of
 from loom.features.anki.overview import listed
 from loom.features.ask.tools import FOR_READING, passages_for
 from loom.index.index import Index

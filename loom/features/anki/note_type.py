@@ -5,7 +5,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
 
-from loom.features.anki.box import FiledCard
+from loom.features.anki.flashcards import FiledCard
 from loom.vault import markdown
 from loom.vault.links import WIKILINK, label_of
 from loom.vault.names import stem

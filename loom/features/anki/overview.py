@@ -6,7 +6,7 @@ from typing import Any
 
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
-from loom.features.anki.box import (
+from loom.features.anki.flashcards import (
     DELETED,
     HELD,
     REFUSED,

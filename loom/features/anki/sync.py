@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from loom.core.errors import LoomError, NothingDone
-from loom.features.anki.box import (
+from loom.features.anki.flashcards import (
     DELETED,
     HELD,
     REFUSED,

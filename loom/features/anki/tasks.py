@@ -4,7 +4,7 @@ from loom.agent import budget
 from loom.bus.item import Item, result_section
 from loom.core.errors import NotFound, Unavailable
 from loom.features.anki import AnkiSettings
-from loom.features.anki.box import (
+from loom.features.anki.flashcards import (
     DELETED,
     CardBox,
     CardRecord,

@@ -9,7 +9,7 @@ from loom.core.parameters import Arg, Words
 from loom.core.result import Result, code, dim, note_link
 from loom.features.capture.intent import is_question
 from loom.features.capture.ops import capture
-from loom.features.capture.rescue import keeping
+from loom.features.capture.save import keeping
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal
 from loom.vault.names import new_id

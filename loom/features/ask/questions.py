@@ -14,7 +14,7 @@ from loom.features.ask.retrieve import NOT_IN_NOTES, ONLY_PASSAGES, file_gap, re
 from loom.index.query import require_short
 from loom.operation.conversation import GAP, PASSAGES
 from loom.privacy.gate import Gate
-from loom.privacy.queue import GuardedQueue
+from loom.privacy.shelter import GuardedQueue
 from loom.vault import markdown
 from loom.vault.names import one_line
 from loom.vault.private_folders import require_private_folders

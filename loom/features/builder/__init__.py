@@ -22,7 +22,7 @@ FEATURE = Feature(
         Op("ops:answer_in_words", chat="/answer"),
         Op("ops:skip", chat="/skip"),
         Op("ops:check", cli="check", read_only=True, busy="Checking"),
-        Op("edits:edit", tool="edit", for_skills=True),
+        Op("tools:edit", tool="edit", for_skills=True),
         Op("tools:inbox_status", tool="inbox_status", read_only=True, for_skills=True),
         Op("tools:answer", tool="answer"),
         Op("tools:claim_complaint", tool="claim_complaint"),

@@ -12,9 +12,9 @@ from loom.changes.record import Change, Record
 from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
-from loom.features.builder import pauses, proof
-from loom.features.builder.replies import OFFERED, ask
-from loom.features.builder.rounds import CLOSED, gives_no_answer
+from loom.features.builder import proof
+from loom.features.builder import replies as pauses
+from loom.features.builder.replies import CLOSED, OFFERED, ask, gives_no_answer
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown

@@ -22,9 +22,8 @@ from loom.operation.request import TERMINAL
 from loom.vault.names import digest, fold, new_id
 from loom.vault.vault import Vault
 from loom.when import forms
-from loom.work.actions import Action
-from loom.work.payloads import payload_in
-from loom.work.proposals import PENDING, Proposals
+from loom.work.decisions import Action
+from loom.work.proposals import PENDING, Proposals, payload_in
 from loom.work.tasks import reported
 from loom.work.worker import Outcome
 

@@ -7,7 +7,7 @@ from loom.core.errors import NotFound, UsageError
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, dim, markdown, note_link
 from loom.features.capture import save as inbox
-from loom.features.capture.rescue import keeping
+from loom.features.capture.save import keeping
 from loom.operation.request import Request
 from loom.vault.links import excerpt
 

@@ -1,21 +1,24 @@
-"""Put a thought in the inbox at once. No search and no model stands between it and the disk."""
+"""Put a thought in the inbox at once, with no search and no model, or keep it elsewhere if the vault cannot take it."""
 
 import re
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from loom.agent import budget
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.core.errors import Conflict, UsageError
+from loom.core.errors import Conflict, LoomError, UsageError, explain
+from loom.core.redact import Redactor
+from loom.core.settings.sources import configured_secrets, user_folder
 from loom.features.capture import TITLE_TASK
-from loom.features.capture.rescue import keeping
 from loom.privacy.judge import Judge, says_private
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
 from loom.vault.edit import Edit
 from loom.vault.links import without_links
-from loom.vault.names import id_for, one_line, safe_name
+from loom.vault.names import id_for, new_id, one_line, safe_name
 from loom.vault.note import Note
 from loom.vault.private_folders import private_part_of
 from loom.vault.properties import compose
@@ -79,3 +82,25 @@ def save_in_inbox(
             return Captured(record.paths[0], record.id)
         if not file.exists():
             raise Conflict(f"{file.parent} is not a folder. Rename it, or set LOOM_INBOX_DIR.")
+
+
+@contextmanager
+def keeping(text: str, *, read_only: bool) -> Iterator[None]:
+    """Keep the text in a file if the block fails. It needs no vault and no settings, since either may be at fault."""
+    try:
+        yield
+    except Exception as error:
+        if read_only or not text.strip() or isinstance(error, UsageError):
+            raise
+        kind = type(error) if isinstance(error, LoomError) else LoomError
+        raise kind(f"{explain(error)} {_keep(Redactor(configured_secrets())(text))}") from error
+
+
+def _keep(text: str) -> str:
+    file = user_folder("state") / "unsaved" / f"{datetime.now():%Y-%m-%d %H%M} {new_id()}.md"
+    try:
+        files.private_folder(file.parent)
+        files.create(file, text.encode(errors="replace"), 0o600)
+    except OSError:
+        return f"Your text was not saved. Here it is:\n{text}"
+    return f"Your text is kept in {file}."

@@ -11,7 +11,7 @@ from loom.features.capture.intent import is_question
 from loom.features.capture.save import capture, save_in_inbox
 from loom.features.chat import FILES_TASK, LINKS_TASK
 from loom.features.chat.received import Received, Reply
-from loom.features.ingest.foreign import harmless, tidied
+from loom.features.ingest.raw_note import harmless, tidied
 from loom.privacy.gate import Gate
 from loom.vault import files, markdown
 from loom.vault.edit import Edit

@@ -10,7 +10,7 @@ from loom.index.query import require_short
 from loom.vault.names import one_line
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.actions import Action
+from loom.work.decisions import Action
 from loom.work.proposals import Proposals
 from loom.work.tasks import reported
 from loom.work.worker import Outcome

@@ -1,18 +1,23 @@
-"""Send to one chat service. A reply from the outbox goes at least once, and an approved message at most once."""
+"""Send plain text to one chat service: a reply from the outbox at least once, and an approved message at most once."""
 
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from loom.bus import events
 from loom.bus.item import Item, made_at
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
-from loom.features.chat import echoes, manners, plain_text
+from loom.features.chat import echoes, manners
 from loom.features.chat.channels import open_channel
 from loom.privacy.gate import Gate
+from loom.vault import markdown
+from loom.vault.links import ESCAPE, EXTERNAL, LINK
+from loom.vault.names import stem
 from loom.vault.vault import Vault
 from loom.work import chats, outbox, transcripts
 from loom.work.tasks import task_queue
@@ -25,6 +30,8 @@ WITHHELD = "A message to you was withheld, since a note that it rests on has bee
 TRIES_IN_LINE = 10  # about five minutes
 SECONDS_ASIDE = 1800
 Send = Callable[..., None]
+INLINE = re.compile(rf"(?P<escape>\\[^\w\s]|\\_)|`(?P<code>[^`\n]+)`|\*\*(?P<bold>[^*\n]+)\*\*|!?(?:{LINK.pattern})")
+BREAKS = ("\n\n", "\n", ". ", " ")
 
 
 class Sender:
@@ -114,14 +121,12 @@ class Sender:
                 files = [partial(self._send_file, address, chat, *self._contents(path))]
             except (NotFound, UsageError) as error:
                 text = str(error)
-        text = self.vault.redact(plain_text.plain(self.vault.redact(text if is_whole else WITHHELD)))
+        text = self.vault.redact(plain(self.vault.redact(text if is_whole else WITHHELD)))
         return [*files, *self._text_sends(address, text)], is_whole
 
     def _text_sends(self, address: str, text: str) -> list[Send]:
         chat, mark = address.partition(":")[2], self._mark
-        parts = plain_text.pieces(
-            text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of
-        )
+        parts = pieces(text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of)
         return [partial(self._send_text, address, chat, mark + part) for part in parts]
 
     @property
@@ -154,3 +159,46 @@ class Sender:
             self.channel.send_file(chat, name, data, key, tried_at=tried_at)
         except TooBig:
             self._send_text(address, chat, f"{self._mark}That file is too big to send.", key, tried_at=0)
+
+
+def plain(text: str) -> str:
+    """Turn Markdown into plain text. What stands in a fence, such as a payload, stays exactly as it is."""
+    parts, position = [], 0
+    for start, end in markdown.spans(text, "fence"):
+        inside = re.sub(r"\A.*\n|\n?[`~]{3,}\s*\Z", "", text[start:end])
+        parts += [_prose(text[position:start]), inside]
+        position = end
+    return "".join([*parts, _prose(text[position:])]).strip()
+
+
+def pieces(text: str, longest: int, length_of: Callable[[str], int]) -> Iterator[str]:
+    """Cut at the best break in the second half of what fits."""
+    while text:
+        end = min(len(text), longest)
+        while (excess := length_of(text[:end]) - longest) > 0:
+            end -= max(1, excess // 4)
+        if end < len(text):
+            found = ((text.rfind(mark, end // 2, end), mark) for mark in BREAKS)
+            end = next((at + len(mark) for at, mark in found if at > 0), end)
+        if piece := text[:end].strip("\n").rstrip():
+            yield piece
+        text = text[end:]
+
+
+def _prose(text: str) -> str:
+    text = re.sub(r"(?m)^#{1,6} +", "", re.sub(r"(?m)^( *)[-*+] +", r"\1• ", text))
+    return INLINE.sub(_inline, text)
+
+
+def _inline(found: re.Match[str]) -> str:
+    if found["escape"]:
+        return found["escape"][1]
+    if found["wiki"]:
+        target, _, label = found["wiki"].partition("|")
+        return label or target.rpartition("/")[2]
+    if address := found["angled"] or found["plain"]:
+        label = ESCAPE.sub("", found["label"])
+        if EXTERNAL.match(address):
+            return f"{label} ({address})" if label and label != address else address
+        return label or stem(unquote(address))
+    return found["code"] or _prose(found["bold"])

@@ -7,7 +7,7 @@ from loom.core.caller import Caller
 from loom.core.errors import NotFound, UsageError
 from loom.features.garden import pages as garden
 from loom.features.garden.survey import Survey
-from loom.features.overview.home import home_content
+from loom.features.overview.pages import home_content
 from loom.features.overview.story import logbook_content
 from loom.privacy.gate import Gate
 from loom.vault.names import fold, has_text, is_note, name_key, one_line, stem

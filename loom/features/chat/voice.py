@@ -1,7 +1,7 @@
 """Transcribe a voice note in its turn, and treat it like typed words. Its sound stays with the transcript."""
 
 from loom.convert import formats
-from loom.convert.extracted import without_times
+from loom.convert.formats import without_times
 from loom.features.chat.received import Received, staged_for
 from loom.vault import files, markdown
 from loom.vault.links import wikilink

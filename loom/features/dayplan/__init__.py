@@ -39,7 +39,7 @@ FEATURE = Feature(
     tasks=[
         Task("dayplan-asked", "tasks:when_asked"),
         Task("dayplan-dump", "tasks:after_dump"),
-        Task("dayplan-check-in", "check_in:check_in", switch=ALWAYS),  # it removes its schedule in any case
+        Task("dayplan-check-in", "dump:check_in", switch=ALWAYS),  # it removes its schedule in any case
     ],
     upkeep=[Every("daily 07:30", "dayplan", "tasks:in_the_morning", "Plan the day", has_work="tasks:every_day")],
     doctor=[Check("dayplan", "ops:check")],

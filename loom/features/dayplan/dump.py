@@ -1,21 +1,23 @@
-"""Add what is in a messy dump to the plan. The dump is in the vault before anything reads it."""
+"""Add what is in a messy dump to the plan, and check in once later that day. The dump is saved before it is read."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from loom.agent import budget
+from loom.bus.item import Item, moment
 from loom.core.caller import Caller
-from loom.core.errors import ModelUnavailable, RunFailed, UsageError
+from loom.core.errors import ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.core.wording import plural
-from loom.features.capture.rescue import keeping
-from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
-from loom.features.dayplan import check_in
+from loom.features.capture.save import MAX_CAPTURE_LENGTH, keeping, save_in_inbox
+from loom.features.dayplan import DayplanSettings
 from loom.features.dayplan.items import DumpItem, items_in, readable
 from loom.features.dayplan.plan_note import lines_in, read_plan
 from loom.features.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
+from loom.features.dayplan.summary import MOST_IN_CHAT, listed, summarise
 from loom.index.index import Index
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN, VIA
@@ -23,18 +25,24 @@ from loom.privacy.origins import as_origins
 from loom.vault.authorship import SOURCE_HASH, WRITTEN_BY_LOOM, inert
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
-from loom.vault.names import fold, one_line, stem
+from loom.vault.names import fold, id_for, one_line, stem
 from loom.vault.note import Note, targets_in
 from loom.vault.private_folders import require_private_folders
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import DAY_MINUTES
 from loom.when.plan_lines import USUAL_MINUTES, not_before, read_item
-from loom.work.day_sources import Wish, key_for, linked_notes
+from loom.when.timing import Once
+from loom.work import outbox
+from loom.work.day_sources import EVENT, Wish, key_for, linked_notes
+from loom.work.schedules import Schedules
+from loom.work.worker import Outcome
 
 WEB_ADDRESS = re.compile(r"https?://[^\s<>\"“”]+(?<![.,;:!?'’)\]])", re.IGNORECASE)
 MOST_LINKS, MOST_ITEMS, MOST_CHARACTERS, MOST_OF_A_PAGE = 5, 40, 20_000, 4000
 TITLE = "Plan dump"
+CHECK_IN = "dayplan-check-in"
+SOONEST = timedelta(hours=2)
 
 
 class Absorbed(NamedTuple):
@@ -93,7 +101,7 @@ def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bo
             line.key for line in (lines_in(before) if before else ())
         }
         added += [(day, title) for key, (title, _) in wanted.items() if key in new]
-    return Absorbed(plans[0], added, problems, check_in.arrange(vault, reply_to) if wishes[now.date()] else None)
+    return Absorbed(plans[0], added, problems, arrange(vault, reply_to) if wishes[now.date()] else None)
 
 
 def _texts(vault: Vault, paths: Sequence[str], problems: list[str]) -> dict[str, str]:
@@ -158,3 +166,37 @@ def _wish(found: DumpItem, pages: dict[str, Note], now: datetime) -> tuple[date,
     minutes = max(1, min(said.minutes or found.minutes or USUAL_MINUTES, DAY_MINUTES - (said.at or 0)))
     key = key_for(DUMPED if said.at is None else APPOINTED, fold(title), addresses, said.at)
     return said.day, " ".join([title, *addresses]), Wish(key, inert(text), minutes, said.at, not_before(title))
+
+
+def arrange(vault: Vault, reply_to: str) -> datetime | None:
+    """Schedule the check-in, unless the day would be over by then. Several dumps share one."""
+    now, schedules = vault.now().astimezone(), Schedules(vault)
+    usual = DayplanSettings.of(vault.settings).dayplan_check_in
+    if usual is None:
+        return None
+    at = max(datetime.combine(now.date(), time(*divmod(usual, 60))).astimezone(), now + SOONEST).astimezone()
+    id = id_for(CHECK_IN, now.date())
+    with vault.lock("schedules"):
+        with suppress(NotFound):
+            existing = schedules.find(id)
+            slot = None if existing.problem else existing.next(now)
+            return slot.at.astimezone() if slot else None
+        if at.date() != now.date():
+            return None
+        schedules.add(Once(at).when, "Check in on the plan", {"kind": CHECK_IN, "reply_to": reply_to}, id)
+    return at
+
+
+def check_in(vault: Vault, item: Item) -> Outcome:
+    today, schedules = vault.now().astimezone().date(), Schedules(vault)
+    day = (moment(item.note.get("due")) or vault.now()).date()
+    if DayplanSettings.of(vault.settings).dayplan and day == today and (note := read_plan(vault, day)):
+        summary = summarise(vault, Caller.remote_owner(), Planned(day, note, {}))
+        if left := [line for line in [*summary.blocks, *summary.unfit] if line.is_open and line.key[:1] != EVENT]:
+            text = "\n".join(["Checking in. Still unticked today:", *map(literal, listed(left, MOST_IN_CHAT))])
+            outbox.deliver(
+                vault, outbox.reply_to(item), text, f"{item.id} check-in", summary.sources, {"unprompted": True}
+            )
+    with vault.lock("schedules"), suppress(NotFound):
+        schedules.remove(schedules.find(id_for(CHECK_IN, day)))
+    return Outcome()

@@ -1,10 +1,10 @@
-"""Gather what a day could hold, and write its plan or bring the rest of it up to date.
+"""Gather what a day could hold, fit it around what is fixed, and write the plan or bring the rest of it up to date.
 
 Each source is optional, and one that fails costs only itself.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from loom.core.errors import LoomError, NotFound, Refused, explain
 from loom.core.feature import Hook
 from loom.features.dayplan import DayplanSettings, budgets, plan_note
 from loom.features.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
-from loom.features.dayplan.layout import lay_out, overlap
 from loom.features.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine, clock
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -33,11 +32,12 @@ from loom.when.plan_lines import not_before
 from loom.work.day_sources import EVENT, DayDraft, DaySource, Span, Wish, key_for, labelled, linked_notes
 
 USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
-
 # The note is the only record of what a dump added, so those lines are read back as wishes.
 DUMPED, APPOINTED = "d", "f"
 UNFIT_LINE = re.compile(r"(.*) \(needs ([^(),]+)(?:, at (\d\d):(\d\d))?\)")
 SHORTEST_BUDGET_BLOCK, LONGEST_BUDGET_BLOCK = 15, 90
+STEP, BREAK = 5, 10
+LONG = 45  # a block of this length gets a break on both sides, if the day has room for it
 
 
 @dataclass
@@ -211,3 +211,35 @@ def _about(found: Gathered) -> Iterator[WantedLine]:
         if why:
             text = f"{state.capitalize()}: {name}. " + markdown.literal(re.sub(r"`(.*?)`", r"“\1”", why))
             yield WantedLine(key_for("n", name, state), SOURCES, text, has_box=False)
+
+
+def lay_out(wishes: Sequence[Wish], busy: Iterable[Span], hours: Span, now: int) -> dict[str, Span]:
+    """Place the wishes that have a time, and then each other in the earliest gap. What does not fit is left out."""
+    fixed = [span for span in busy if span[0] < span[1]]
+    roomy, tight = (_fitted(wishes, fixed, hours, now, pause) for pause in (BREAK, 0))
+    return max(roomy, tight, key=lambda placed: [wish.key in placed for wish in wishes])
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return max(one[0], other[0]) < min(one[1], other[1])
+
+
+def _fitted(wishes: Sequence[Wish], busy: list[Span], hours: Span, now: int, pause: int) -> dict[str, Span]:
+    placed: dict[str, Span] = {}
+    for wish in sorted(wishes, key=lambda wish: wish.at is None):
+        taken = [*busy, *placed.values()]
+        if wish.at is None:
+            taken = [_padded(span, pause) if max(wish.minutes, span[1] - span[0]) >= LONG else span for span in taken]
+            first = max(hours[0], now, wish.not_before)
+            edges = sorted({first, *(end for _, end in taken if end > first)})
+            starts = [start for edge in edges if (start := edge + -edge % STEP) + wish.minutes <= hours[1]]
+        else:
+            starts = [wish.at] if wish.at >= now else []
+        spans = ((start, start + wish.minutes) for start in starts)
+        if free := next((span for span in spans if not any(overlap(span, other) for other in taken)), None):
+            placed[wish.key] = free
+    return placed
+
+
+def _padded(span: Span, minutes: int) -> Span:
+    return span[0] - minutes, span[1] + minutes

@@ -17,9 +17,8 @@ from loom.changes.record import Change
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.core.parameters import Arg
 from loom.features.fitness import reports
-from loom.features.fitness.history import History, history_for_notes
 from loom.features.fitness.load import SETTLED_DAYS, Athlete
-from loom.features.fitness.log import plan_home
+from loom.features.fitness.log import History, history_for_notes, plan_home
 from loom.features.fitness.reports import Report
 from loom.privacy import shelter
 from loom.privacy.gate import Gate

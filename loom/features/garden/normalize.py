@@ -13,7 +13,7 @@ from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.core.errors import Refused
 from loom.features.garden.broken_links import TEMPLATE_CODE
-from loom.features.garden.frontmatter import PLURALS
+from loom.features.garden.lint import PLURALS
 from loom.features.garden.references import queries_in
 from loom.features.garden.survey import Survey
 from loom.privacy.judge import says_private

@@ -14,7 +14,7 @@ import orjson
 
 from loom.changes import record as records
 from loom.convert import archives, formats
-from loom.convert.extracted import Unreadable
+from loom.convert.formats import Unreadable
 from loom.convert.readers import convert
 from loom.core.errors import Refused
 from loom.features.ingest.credentials import holds_credentials, is_named_for_credentials

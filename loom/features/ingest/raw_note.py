@@ -1,16 +1,17 @@
-"""Write the raw note: a source's text, with a link to the file that it came from."""
+"""Write the raw note: a source's text, made unable to do anything in the vault, with a link to its file."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
 from loom.changes.citation import page_link
 from loom.convert import formats
-from loom.convert.extracted import Extracted, Figure
-from loom.features.ingest.foreign import harmless, tidied, with_fences_closed, without_headings
+from loom.convert.formats import Extracted, Figure
+from loom.core.redact import Redactor
 from loom.index.index import Index
 from loom.vault import markdown
-from loom.vault.authorship import ORIGINAL
-from loom.vault.links import Link, find_links, wikilink
+from loom.vault.authorship import ORIGINAL, inert
+from loom.vault.links import EXTERNAL, LINK, Link, find_links, wikilink
 from loom.vault.names import digest, one_line
 from loom.vault.note import Note
 from loom.vault.properties import BLOCK, Splice
@@ -22,6 +23,22 @@ TOO_LONG = f"Only its first {MAX_CHARACTERS:,} characters are kept here. Split t
 FIGURE = re.compile(r"!\[((?:\\.|[^\[\]\\\n]|\[[^\[\]\n]*+\])*+)\]\(figure:([^\s()\[]++)\)")
 PLACE = re.compile("\ue000(\\d+)\ue001")  # holds a figure's place while the text around it is made harmless
 WARNING = re.compile(r"\A> \[!warning\].*\n(?:>.*\n)*")
+LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+UNSEEN = re.compile(
+    "[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+)
+LIGATURE = re.compile("[\ufb00-\ufb06]")
+FENCE = re.compile(
+    r"^([ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]++[ \t>]*+)*+(?:`{3,}+(?=[^`\n]*+$)|~{3,}+))[ \t]*+(.+)$", re.MULTILINE
+)
+# Any other word after a fence may be a plugin's, which would run the block.
+PLAIN_LANGUAGES = "bash c cpp css diff go html java javascript js json latex python ruby rust sh sql ts xml yaml"
+# The start of a wikilink, a tag, a link definition, or a word such as <file> that would vanish as HTML.
+ACTIVE = re.compile(
+    r"\[(?=\[)|(?<=\[)\[|(?<!\S)#(?=\d*+[^\s\d#!-,.:-@])|^[ \t>]*+\[(?=[^\]^\n]++\]:)"
+    r"|<(?!/?(?:b|i|u|s|em|strong|br|sub|sup|mark|kbd)/?>)(?=/?[a-z][\w-]*+/?>)",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 def within_limit(extracted: Extracted) -> Extracted:
@@ -133,3 +150,58 @@ def retried(note: Note, body: str, problem: str | None) -> Note:
     for key, value in trouble(problem, body).items():
         note = note.with_property(key, value) if value or note.get(key) else note
     return note
+
+
+def tidied(text: str, secrets: tuple[str, ...]) -> str:
+    """Normalize line ends and letters, and mask each secret, even one that a converter has escaped."""
+    text = LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), UNSEEN.sub("", LINE_END.sub("\n", text)))
+    escaped = (re.sub(marks, r"\\\g<0>", secret) for secret in secrets for marks in (r"\*", r"[*_]", r"\|"))
+    return Redactor([*secrets, *escaped])(unicodedata.normalize("NFC", text))
+
+
+def harmless(text: str) -> str:
+    text = re.sub(r"\[(?=!loom\])", "[ ", inert(_escaped(_without_local_links(text))), flags=re.I)
+    text = FENCE.sub(lambda found: found[1] + (found[2] if found[2] in PLAIN_LANGUAGES.split() else "text"), text)
+    return re.sub(r"(?<!`)(`+ *)(?==)", "\\1\u2060", text)  # Dataview runs code that starts with =
+
+
+def without_headings(text: str) -> str:
+    """Turn headings into bold text, so that a PDF page's own heading is the nearest one above its words."""
+    for heading in reversed(markdown.headings(text)):
+        text = f"{text[: heading.start]}**{heading.text}**{text[heading.end :]}"
+    return text
+
+
+def with_fences_closed(text: str) -> str:
+    """Close an open code fence, which would swallow all that follows it."""
+    start, end = max(markdown.spans(f"{text}\n\n.", "fence"), default=(0, 0))
+    return text + "\n" + re.findall(r"`{3,}|~{3,}", text[start:])[0] if end > len(text) + 2 else text
+
+
+def _without_local_links(text: str) -> str:
+    """Turn remote pictures into links, and drop local links, which would point at the owner's notes."""
+    code = markdown.blank(text, "fence", "span")
+    parts, position = [], 0
+    for found in LINK.finditer(text):
+        if found["wiki"] or code[found.start()] == " ":
+            continue
+        is_image, label = text[found.start() - 1 : found.start()] == "!", _without_local_links(found["label"])
+        address = found["angled"] or found["plain"]
+        parts.append(text[position : found.start() - is_image])
+        if EXTERNAL.match(address) and address.lower().startswith(("http://", "https://", "mailto:")):
+            words = LINK.sub(lambda inner: inner["label"] or "", label).strip()
+            parts.append(f"[{words or 'image'}]({address.replace(' ', '%20')})")
+        else:
+            parts.append(label)
+        position = found.end()
+    return "".join([*parts, text[position:]])
+
+
+def _escaped(text: str) -> str:
+    code = markdown.blank(text, "fence", "span")
+
+    def escape(found: re.Match[str]) -> str:
+        at = found.end() - 1
+        return found[0] if code[at] == " " or text[at - 1 : at] == "\\" else f"{found[0][:-1]}\\{found[0][-1]}"
+
+    return ACTIVE.sub(escape, text)

@@ -14,7 +14,7 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.convert import archives, formats
 from loom.convert.archives import MAX_FILE_BYTES, is_litter
-from loom.convert.extracted import Extracted, Figure, Unreadable
+from loom.convert.formats import Extracted, Figure, Unreadable
 from loom.convert.readers import convert, with_figures_read
 from loom.core.errors import Conflict, NotFound, Refused, UsageError, explain
 from loom.features.ingest import places, raw_note

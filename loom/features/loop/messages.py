@@ -8,15 +8,15 @@ from loom.core.parameters import Arg, Words
 from loom.core.result import Result, code, command, verbatim
 from loom.core.settings import Settings
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms import connected, open_platform, payloads
+from loom.features.loop.platforms import connected, open_platform
+from loom.features.loop.platforms import platform as payloads
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import chats
-from loom.work.actions import Action
-from loom.work.payloads import SEAL, Payload, payload_in
-from loom.work.proposals import Proposals, shown_in
+from loom.work.decisions import Action
+from loom.work.proposals import SEAL, Payload, Proposals, payload_in, shown_in
 from loom.work.tasks import reported
 from loom.work.worker import Outcome
 

@@ -3,10 +3,9 @@
 import re
 
 from loom.features.loop import LoopSettings
-from loom.features.loop.identity import id_of, labels_of, occurrence_of, sender_of
 from loom.features.loop.platforms.mail_verdict import may_be_forged
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Signal
-from loom.features.loop.shapes import EMAIL, EVENT, ISSUE, PULL, bare
+from loom.features.loop.signal_fields import EMAIL, EVENT, ISSUE, PULL, bare, id_of, labels_of, occurrence_of, sender_of
 from loom.vault.names import fold, id_for
 
 NO_REPLY = re.compile(r"(?<![a-z])(?:(?:no|do[-_.]?not|dont)[-_.]?reply|mailer-daemon|postmaster)(?![a-z])")

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from loom.bus import events
 from loom.core.errors import UsageError
 from loom.features.loop import LoopSettings, ledger
-from loom.features.loop.identity import id_of, moment, time_of, title_of
 from loom.features.loop.platforms.platform import Json, Signal
 from loom.features.loop.rules import seen_as
-from loom.features.loop.shapes import checked
+from loom.features.loop.signal_fields import checked, id_of, moment, time_of, title_of
 from loom.vault import files
 from loom.vault.names import new_id
 from loom.vault.private_folders import PRIVATE_FOLDER

@@ -2,22 +2,27 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import orjson
 
+from loom.bus.queue import DONE
 from loom.core.errors import Unavailable, UsageError, explain
 from loom.features.loop import LoopSettings, notices, signals
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
-from loom.features.loop.insight_signals import recent_insights
-from loom.features.loop.platforms import connected, open_platform, platform_named
+from loom.features.loop.platforms import ACCOUNTS, connected, open_platform, platform_named
 from loom.features.loop.platforms.platform import Json, Pulled, Signal
 from loom.features.loop.report import TickReport
-from loom.features.loop.shapes import checked
+from loom.features.loop.signal_fields import INSIGHT, bare, checked
 from loom.features.loop.signal_files import take_dropped
+from loom.features.memory.insights.insight import insights_folder
+from loom.features.memory.insights.queries import Insights
+from loom.index.index import Index
+from loom.privacy.gate import Gate
 from loom.vault import files
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
@@ -27,6 +32,7 @@ from loom.work.worker import Chore, Duty, Worker
 LONGEST_REST_SECONDS = 3600
 TOGETHER_SECONDS = 5  # platforms that answer within this share one triage and one notice
 LOOK_SECONDS = 1
+RECENT_DAYS, MOST_INSIGHTS = 2, 50
 
 
 class Pull(threading.Thread):
@@ -192,3 +198,31 @@ def _work(worker: Worker) -> None:
         worker.counts["loop", "done"] += len(report.records)
     for warning in report.warnings:
         worker.notice(warning)
+
+
+def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
+    """List those of each channel with no connector, except any that came from a card and would only make another."""
+
+    if not (vault.root / insights_folder(vault)).is_dir():
+        return []
+    channels = [name for each in ACCOUNTS if each.name not in connected for name in (each.name, *each.aliases)]
+    found, today = [], vault.now().date()
+    finished = cache(lambda: Cards(vault).all(DONE))
+    with Index(vault) as index:
+        insights = Insights(Gate(index))
+        for channel in channels:
+            for each in insights.select(limit=MOST_INSIGHTS, channel=channel, days=RECENT_DAYS, as_of=today):
+                people = (name.strip("[]").rpartition("|")[2].rpartition("/")[2] for name in each.people)
+                payload = {"id": each.id, "title": each.title, "text": each.description, "from": next(people, None)}
+                payload |= {"kind": each.type, "urgency": each.urgency, "path": each.path}
+                if not (each.by_loom and _is_from_a_card(each.source, finished)):
+                    found.append(checked({"source": channel, "type": INSIGHT, "payload": payload}))
+    return found
+
+
+def _is_from_a_card(source: str, finished: Callable[[], list[Card]]) -> bool:
+    """Tell whether an insight's source is a card, or the message of one."""
+    if not source or source.startswith("card "):
+        return bool(source)
+    places = (str(card.facts.get(field, "")) for card in finished() for field in ("url", "message_id"))
+    return any(bare(place).startswith(bare(source)) for place in places)

@@ -1,23 +1,36 @@
-"""Turn the signals that wait into cards: skip by rule, enrich, classify. A pass that is cut off is made again."""
+"""Turn the signals that wait into cards: skip by rule, enrich, and choose a type. A cut-off pass is made again."""
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from loom.agent import budget
 from loom.bus import events
-from loom.core.errors import Conflict, Refused, explain
+from loom.core.errors import Conflict, LoomError, Refused, explain
 from loom.features.loop import LoopSettings, ledger, notices, rules, signals
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
-from loom.features.loop.classifier import classify
-from loom.features.loop.enrichment import Enriched, Enricher
-from loom.features.loop.identity import sender_of, thread_of, time_of, title_of, version_of
+from loom.features.loop.enrichment import Cases, Enriched, Enricher
 from loom.features.loop.platforms.mail_verdict import may_be_forged
 from loom.features.loop.platforms.platform import Json, Signal
 from loom.features.loop.report import TickReport
-from loom.features.loop.shapes import EMAIL
+from loom.features.loop.signal_fields import (
+    EMAIL,
+    EVENT,
+    FEED,
+    INSIGHT,
+    ISSUE,
+    PULL,
+    SLACK,
+    sender_of,
+    thread_of,
+    time_of,
+    title_of,
+    version_of,
+)
 from loom.features.loop.signals import CARD, NO_CARD, SETTLED, SKIPPED, Waiting, note_behind, record_of
-from loom.features.loop.types import Classification, broken_types
+from loom.features.loop.types import Classification, DecisionType, broken_types, decision_types
 from loom.index.index import Index
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
@@ -25,6 +38,15 @@ from loom.vault.vault import Vault
 from loom.work.proposals import PENDING
 
 OVERTAKEN = "The thread has a newer message."
+BATCH = 20
+LEAST_SECONDS = 3  # a run that has less would be paid for and cut off
+WHY = {
+    EMAIL: "{} wrote to you, and has had no reply.",
+    EVENT: "{} invited you, and you have not answered.",
+    SLACK: "{} wrote to you in Slack, and has had no reply.",
+    INSIGHT: "It is a recent insight that asks for action.",
+    ISSUE: "It is assigned to you.",
+}
 
 
 @dataclass
@@ -194,3 +216,48 @@ def _warning(signal: Signal, enriched: Enriched) -> str:
 
 def _mark(thread: str, each: Waiting) -> str:
     return id_for(CARD, thread, version_of(each.signal))
+
+
+def classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -> dict[str, Classification]:
+    """Classify by rules, and then by a model, which may overrule Loom's rules but not the owner's."""
+    types = decision_types(vault)
+    verdicts = {key: by_rules(signal, types) for key, (signal, _) in cases.items()}
+    by_owner = {key for key, verdict in verdicts.items() if verdict.type and verdict.type.path}
+    asked = [key for key, (signal, _) in cases.items() if key not in by_owner and signal.type != FEED]
+    if not (asked and budget.has_model(vault)):
+        return verdicts
+    from loom.features.loop.model_classifier import by_model  # it loads pydantic
+
+    for start in range(0, len(asked), BATCH):
+        if (seconds := int(deadline - time.monotonic())) < LEAST_SECONDS:
+            problems.append("There was no time left for the model, so rules classified the rest.")
+            break
+        try:
+            verdicts |= by_model(vault, {key: cases[key] for key in asked[start : start + BATCH]}, types, seconds)
+        except LoomError as error:
+            problems.append(f"Rules classified instead of the model. {explain(error)}")
+            break
+    return verdicts
+
+
+def by_rules(signal: Signal, types: Sequence[DecisionType]) -> Classification:
+    field, named = signal.payload.get, {each.name: each for each in types}
+    chosen = next((each for each in types if each.matches(signal)), None)
+    if chosen and chosen.path:
+        return Classification(chosen, f"It matches your type {chosen.name}.")
+    if signal.type == FEED:
+        return Classification(None, "No type of yours matches this feed item.")
+    if signal.type in (PULL, ISSUE) and not chosen:
+        if field("user_is_reviewer") is not None or field("user_is_assignee") is not None:
+            return Classification(None, "You are neither its reviewer nor its assignee.")
+        return Classification(
+            named["review_pr" if signal.type == PULL else "todo"], "It was handed to the Loop, and is open."
+        )
+    if signal.type == INSIGHT and field("kind") != "action_item" and field("urgency") != "high":
+        return Classification(None, "The insight is no action item, and is not urgent.")
+    if signal.type == PULL:
+        return Classification(chosen, "Your review is requested." if field("user_is_reviewer") else WHY[ISSUE])
+    if not chosen and signal.type in (EMAIL, EVENT, SLACK):  # the owner has narrowed the type that it would have had
+        return Classification(None, "No type matches it.")
+    why = WHY.get(signal.type, "It came in, and no rule skips it.").format(sender_of(signal))
+    return Classification(chosen or named["todo"], why)

@@ -33,7 +33,7 @@ STORES = [
 ]
 
 INSIGHTS = [
-    Op("served:read_memory", http="GET /memory"),
+    Op("tools:read_memory", http="GET /memory"),
     Op(
         "insights.ops:add",
         cli="insights add",

@@ -1,14 +1,18 @@
-"""The tools of memory that have no command of the same shape."""
+"""The tools and the route of memory that have no command of the same shape."""
 
 from typing import Annotated, Any, Literal
 
 from loom.agent.session import Session
 from loom.core.parameters import Arg
+from loom.core.result import Result
 from loom.features.ask.tools import read
 from loom.features.memory import usage
 from loom.features.memory.insights import value
 from loom.features.memory.ops import Folder
 from loom.features.memory.stores import Stores
+from loom.features.memory.usage import record_use
+from loom.features.search.documents import NoteName, read_source
+from loom.operation.request import Request
 
 MOST_DOCUMENTS = 100
 
@@ -39,3 +43,10 @@ def memory_stats(
             "analytics": value.analytics(notes, limit=limit, trend=trend),
             "connections": usage.statistics(notes, limit),
         }
+
+
+def read_memory(request: Request, path: NoteName) -> Result:
+    """Read a note, and count that as a use of it."""
+    result = read_source(request, path)
+    record_use(request.vault, request.actor, [result.json()["path"]])
+    return result

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from loom.features.builder.replies import open_questions
-from loom.features.chat import captures, prompts, verdicts
+from loom.features.chat import captures, conversation, prompts
 from loom.features.chat.conversation import REMIND_ME, SEND_ME
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.shown import just_shown
@@ -30,8 +30,8 @@ def turn_in_lesson(message: Received) -> Reply | None:
             return Reply("That answer has been judged already. Send a new message to go on.")
     elif not _is_expected(message, lesson) or _is_for_another_handler(message):
         return None
-    verdict = verdicts.VERDICT.fullmatch(message.text.strip())
-    if verdict and verdict["code"] and (reply := verdicts.decision_in(message)):  # or it is a phrase: "no mass"
+    verdict = conversation.VERDICT.fullmatch(message.text.strip())
+    if verdict and verdict["code"] and (reply := conversation.decision_in(message)):  # or it is a phrase: "no mass"
         return reply
     message.kept_in.append(turns.add_words(lesson, message.text, message.id).path)
     tasks.queue_turn(message.vault, lesson.path, message.chat, id_for("lesson", message.id))
@@ -49,9 +49,9 @@ def _is_expected(message: Received, lesson: LessonNote) -> bool:
 
 def _is_for_another_handler(message: Received) -> bool:
     text, vault = message.text.strip(), message.vault
-    if any(pattern.fullmatch(text) for pattern in (verdicts.UNDO, REMIND_ME, SEND_ME, captures.WEB_ADDRESS)):
+    if any(pattern.fullmatch(text) for pattern in (conversation.UNDO, REMIND_ME, SEND_ME, captures.WEB_ADDRESS)):
         return True
-    if (verdict := verdicts.VERDICT.fullmatch(text)) and not verdict["code"]:
+    if (verdict := conversation.VERDICT.fullmatch(text)) and not verdict["code"]:
         return bool(just_shown(message, [*prompts.open_proposals(vault), *open_questions(vault)]))
-    coded = verdicts.CODE_FIRST.fullmatch(text)
+    coded = conversation.CODE_FIRST.fullmatch(text)
     return bool(coded and any(item.id.startswith(coded[1].lower()) for item in open_questions(vault)))

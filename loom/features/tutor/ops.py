@@ -10,7 +10,7 @@ from loom.core.caller import Caller
 from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, markdown
-from loom.features.tutor import TutorSettings, speech, tasks, terminal, turns
+from loom.features.tutor import TutorSettings, tasks, terminal, turns
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, lesson_in, open_lessons
 from loom.features.tutor.subjects import find_subject
 from loom.features.tutor.syllabus import owners_syllabus, shown_path
@@ -93,10 +93,10 @@ def check_feynman(vault: Vault) -> Iterator[Finding]:
     yield from check_tutor(vault)
     if problem := formats.missing_extra(formats.AUDIO):
         yield Finding(WARN, f"{problem} Typed explanations work.")
-    elif program := speech.recorder():
+    elif program := terminal.recorder():
         yield Finding(OK, f"It records with {program}.")
     else:
-        yield Finding(WARN, f"{speech.NO_RECORDER} Typed explanations work.")
+        yield Finding(WARN, f"{terminal.NO_RECORDER} Typed explanations work.")
 
 
 def check_readiness(vault: Vault) -> Iterator[Finding]:

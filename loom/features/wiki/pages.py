@@ -1,4 +1,4 @@
-"""Stage additions to the notes of a cluster. Each is an addition, so none waits for approval.
+"""Stage additions to the notes of a cluster, one note a concept. Each is an addition, so none waits for approval.
 
 A note goes by the path where it belongs, also while it is in the shelter.
 """
@@ -14,7 +14,7 @@ from loom.changes.evidence import names_in, require_supported
 from loom.core.errors import Refused
 from loom.features.ingest.places import portable
 from loom.features.wiki.clusters import CHECKPOINTS, COVERS, Cluster
-from loom.features.wiki.concept_names import is_inflected, is_named_in, same_name
+from loom.index.terms import analyzer, language_of_text, without_accents
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
@@ -32,6 +32,7 @@ SOURCES = "Sources"
 LONGEST_NAME = 80
 WIDTH, HEIGHT, GAP = 400, 240, 60  # of the cards on a canvas
 HUB_X, CONCEPT_X, SOURCE_X = 0, 700, 1400
+ARTICLES = ("the", "a", "an")
 
 
 class ClusterPages:
@@ -229,3 +230,35 @@ def _with_cards(canvas: dict[str, Any], hub: str, source: str, concepts: Sequenc
         join(centre, concept)
         join(concept, cited)
     return canvas
+
+
+def is_inflected(name: str, other: str) -> bool:
+    """Whether they differ at most as a plural does. A stemmer would join Universe and University, or C and C++."""
+    words, others = _words(name), _words(other)
+    return bool(words) and len(words) == len(others) and all(map(_differ_in_ending, words, others))
+
+
+def same_name(name: str, other: str) -> bool:
+    terms = analyzer(language_of_text(f"{name} {other}")).terms
+    return is_inflected(name, other) and terms(name).split() == terms(other).split()
+
+
+def is_named_in(text: str, name: str) -> bool:
+    words, length = _words(text), len(_words(name))
+    return any(same_name(name, " ".join(words[at : at + length])) for at in _starts(words, name))
+
+
+def _starts(words: list[str], name: str) -> list[int]:
+    return [at for first in _words(name)[:1] for at, word in enumerate(words) if _differ_in_ending(first, word)]
+
+
+def _words(name: str) -> list[str]:
+    words = re.findall(r"[^\W_]+[+#]*", without_accents(fold(name)))
+    return words[1:] if len(words) > 1 and words[0] in ARTICLES else words
+
+
+def _differ_in_ending(word: str, other: str) -> bool:
+    short, long = sorted((word, other), key=len)
+    ending = long[len(short) :]
+    is_longer = long.startswith(short) and len(ending) <= 2 and ending.isalpha()
+    return short == long or is_longer or long == f"{short.removesuffix('y')}ies"

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from loom.changes.citation import Citation
-from loom.features.anki.flashcard import compose_card
+from loom.features.anki.flashcards import compose_card
 from loom.features.anki.note_type import as_html
 from loom.features.anki.overview import export
 from loom.features.anki.tasks import queue_cards

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from loom.changes.undo import undo
-from loom.features.builder import lookups
+from loom.features.builder import builder
 from loom.features.builder.replies import question_in
 from loom.features.ingest import credentials, previews, sources
 from tests.support.command_line import loom, tool
@@ -144,7 +144,7 @@ def test_a_model_cannot_have_credentials_read_and_the_owner_can(box, name, data)
 
 
 def test_looking_stops_when_the_time_is_up_and_the_next_complaint_goes_on(box, build, complain, monkeypatch):
-    monkeypatch.setattr(lookups, "READING_SECONDS", 0)
+    monkeypatch.setattr(builder, "READING_SECONDS", 0)
     box.write("a.txt", "The gutters were cleaned.")
     box.write("b.txt", FACT)
 

@@ -5,7 +5,7 @@ import pytest
 from loom.bus.queue import Queue
 from loom.changes.undo import undo
 from loom.features.ask.retrieve import retrieve
-from loom.features.builder import pauses
+from loom.features.builder import replies
 from loom.features.builder.replies import Replies, ask, has_news, question_in
 from loom.work.complaints import Complaints
 from loom.work.steps import steps_for
@@ -125,7 +125,7 @@ def test_an_idle_look_opens_no_closed_complaint(box, build, closed, monkeypatch)
     monkeypatch.setattr(Queue, "read", lambda *_: pytest.fail("a complaint was opened"))
     before = box.snapshot()
 
-    pauses.look_at_edited(Complaints(box.vault()).queue, lambda entry: pytest.fail("it has not changed"))
+    replies.look_at_edited(Complaints(box.vault()).queue, lambda entry: pytest.fail("it has not changed"))
     Replies(Complaints(box.vault())).collect(Worker(box.vault(), [], quiet=0))
 
     assert box.snapshot() == before

@@ -11,9 +11,8 @@ from loom.agent.session import Session
 from loom.agent.tool import find_tool
 from loom.core.caller import Caller
 from loom.features.dayplan.budgets import budgets_in
-from loom.features.dayplan.layout import lay_out
 from loom.features.dayplan.ops import check
-from loom.features.dayplan.planner import plan_day
+from loom.features.dayplan.planner import lay_out, plan_day
 from loom.features.dayplan.summary import summarise
 from loom.features.kanban.board import Board
 from loom.vault.note import Note

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from loom.convert import archives
-from loom.convert.extracted import Extracted, Unreadable
+from loom.convert.formats import Extracted, Unreadable
 from loom.core.errors import UsageError
 from loom.features.ingest.places import cluster_folder
 from loom.features.ingest.sources import Filed, extract_attachment, ingest_bytes, ingest_paths, unextracted

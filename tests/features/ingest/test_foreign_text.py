@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from loom.convert.extracted import Extracted, Figure
+from loom.convert.formats import Extracted, Figure
 from loom.features.ingest.raw_note import MAX_CHARACTERS, Writer, within_limit
 from loom.features.ingest.sources import ingest_bytes
 from loom.vault import markdown

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from loom.core.caller import Caller
-from loom.features.loop import ledger, shapes, signals
+from loom.features.loop import ledger, signal_fields, signals
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 
@@ -54,8 +54,10 @@ def test_odd_values_in_any_field_stop_no_triage(box):
     given = [
         {
             "source": "odd",
-            "type": chance.choice([*shapes.SOURCES, "insight", "other"]),
-            "payload": {name: chance.choice(odd) for name in chance.sample([*shapes.TEXTS, *shapes.LISTS], 12)}
+            "type": chance.choice([*signal_fields.SOURCES, "insight", "other"]),
+            "payload": {
+                name: chance.choice(odd) for name in chance.sample([*signal_fields.TEXTS, *signal_fields.LISTS], 12)
+            }
             | {"from": chance.choice(odd[3:]), "repo": "a/b", "number": number + 1},
         }
         for number in range(80)

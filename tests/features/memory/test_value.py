@@ -6,7 +6,8 @@ import pytest
 
 from loom.core.caller import Caller
 from loom.features.memory import formulas, usage
-from loom.features.memory.insights import repeats, value
+from loom.features.memory.insights import tidy as repeats
+from loom.features.memory.insights import value
 from loom.features.memory.insights.changes import add_insight, delete_insight, update_insight
 from loom.features.memory.insights.tidy import tidy
 from loom.index.index import Index

@@ -1,7 +1,7 @@
 import pytest
 
 from loom.core.errors import Unavailable
-from loom.features.tutor import speech
+from loom.features.tutor import terminal
 from tests.support.command_line import loom
 from tests.support.lessons import ASK_OSMOSIS, ON_MITOSIS, ON_OSMOSIS, OSMOSIS, fill, refusal, standings, use
 from tests.support.model import call
@@ -71,15 +71,15 @@ def test_an_audio_file_is_heard_and_its_words_are_kept(box, tmp_path, monkeypatc
 
 
 def test_a_recorder_is_stopped_and_its_sound_is_kept(box, monkeypatch):
-    monkeypatch.setattr(speech.formats, "missing_extra", lambda format: None)
+    monkeypatch.setattr(terminal.formats, "missing_extra", lambda format: None)
     parecord = FakeProgram("parecord", monkeypatch)
     parecord.does('for last; do :; done; head -c 500 /dev/zero > "$last"; exec sleep 600')
     is_written = lambda: any(file.stat().st_size for file in box.root.rglob("*.wav"))  # noqa: E731
-    assert speech.record(box.vault(), lambda: eventually(is_written)).stat().st_size == 500
+    assert terminal.record(box.vault(), lambda: eventually(is_written)).stat().st_size == 500
 
     parecord.does(f'echo Connection refused >&2; touch "{box.root}/failed"')
     with pytest.raises(Unavailable, match=r"Connection refused.*microphone"):
-        speech.record(box.vault(), lambda: eventually((box.root / "failed").exists))
+        terminal.record(box.vault(), lambda: eventually((box.root / "failed").exists))
 
 
 def test_with_no_recorder_it_says_what_to_install(monkeypatch):

@@ -3,18 +3,18 @@
 import hashlib
 import json
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from loom.core.errors import LoomError, NothingDone, Unavailable
 from loom.core.settings import Settings
 from loom.features.chat import ChatSettings
-from loom.features.chat.channels import discord_content as content
 from loom.features.chat.channels.channel import (
     MOST_DOWNLOAD_BYTES,
     Attachment,
@@ -27,7 +27,6 @@ from loom.features.chat.channels.channel import (
     StartOf,
     from_now,
 )
-from loom.features.chat.channels.discord_content import Json
 from loom.net.service import MISCONFIGURED_SECONDS, Rejected, Service, TooBig, before_acting
 
 NONCE_SECONDS = 120  # Discord remembers one for "a few minutes"
@@ -36,8 +35,26 @@ TEXT_CHANNELS = (0, 5)
 NO_PREVIEW_FLAG = 1 << 2
 NO_INTENT = "Switch on Message Content Intent on the developer portal's Bot page."
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-
 log = logging.getLogger(__name__)
+LONGEST_SLEEP_SECONDS = 2
+CLOUDFLARE_BLOCK, TOO_LARGE = 40333, 40005
+_PERMISSIONS = "Let the bot view the channel, read its history, send messages and attach files."
+_ADVICE = {
+    10003: "Check the channel's id with `loom discord --list-chats`.",
+    10013: "Check the user's id in LOOM_DISCORD_ALLOW.",
+    50001: _PERMISSIONS,
+    50013: _PERMISSIONS,
+    50007: "Share a server with the bot, allow direct messages from that server, and unblock the bot.",
+    50278: "The bot shares no server with that person. Add it to one that they are in.",
+}
+Json = dict[str, Any]
+EPOCH_MILLISECONDS = 1_420_070_400_000
+SPOKEN_TYPES = (0, 19)  # a message and a reply; the rest are joins, pins and the like
+VOICE_FLAG = 1 << 13
+# Discord reads no markup within an address, so a backslash there would break it.
+_ADDRESS = r"(https?://[^\s<]+<?)"
+_MARKUP = re.compile(rf"{_ADDRESS}|(^ *\d+(?=\. )|^ *(?=[#>-])|(?=[\\*_~`|\[<]))(.)", re.MULTILINE)
+_ESCAPE = re.compile(rf"{_ADDRESS}|\\(.)")
 
 
 class Discord(Channel):
@@ -54,7 +71,7 @@ class Discord(Channel):
         self._unreadable: dict[str, tuple[float, str]] = {}
 
     def account(self) -> str:
-        return content.name_of(self._api.call("GET", "/users/@me"))
+        return name_of(self._api.call("GET", "/users/@me"))
 
     def warnings(self) -> Iterator[str]:
         in_use = {each["id"] for _, each in self._channels() if each.get("last_message_id")} if self.groups else set()
@@ -66,9 +83,7 @@ class Discord(Channel):
                 continue
             if not page and chat in in_use:
                 yield f"Channel {chat} looks empty. Give the bot the permission Read Message History."
-            if any(
-                content.is_by_person(each) and not (content.text_of(each) or content.files_of(each)) for each in page
-            ):
+            if any(is_by_person(each) and not (text_of(each) or files_of(each)) for each in page):
                 yield f"Messages in {chat} arrive blank. {NO_INTENT}"
 
     def chats(self) -> list[Chat]:
@@ -77,8 +92,8 @@ class Discord(Channel):
         latest = sorted(channels, key=lambda pair: int(pair[1].get("last_message_id") or 0))[-MOST_CHANNELS_READ:]
         for chat in [*self.senders, *(channel["id"] for _, channel in latest)]:
             with suppress(Rejected):
-                for author in (each["author"] for each in self._page(chat) if content.is_by_person(each)):
-                    people[author["id"]] = Chat(author["id"], content.name_of(author), False)
+                for author in (each["author"] for each in self._page(chat) if is_by_person(each)):
+                    people[author["id"]] = Chat(author["id"], name_of(author), False)
         groups = [Chat(each["id"], f"{server} #{each.get('name', '')}", True) for server, each in channels]
         return [*people.values(), *groups]
 
@@ -90,7 +105,7 @@ class Discord(Channel):
         for chat in chats:
             start = Start() if chat in moved else start_of(chat)
             if start.is_resumed:
-                moved[chat] = str(content.id_at(start.at))
+                moved[chat] = str(id_at(start.at))
             try:
                 if self._unreadable.get(chat, (0, ""))[0] < time.monotonic():
                     if chat not in moved:
@@ -104,7 +119,7 @@ class Discord(Channel):
             except Unavailable as error:
                 outage = error
             if chat not in self.senders:  # a new channel starts here, however late it can first be read
-                moved.setdefault(chat, str(content.id_at(start.at or self._api.answered_at or began)))
+                moved.setdefault(chat, str(id_at(start.at or self._api.answered_at or began)))
         if moved == cursor and outage:
             raise outage
         if moved == cursor and chats and len(self._unreadable) == len(set(chats)):
@@ -112,7 +127,7 @@ class Discord(Channel):
         return Batch(sorted(messages, key=lambda message: int(message.id)), moved)
 
     def download(self, attachment: Attachment) -> bytes:
-        ref = content.FileRef(*attachment.ref)
+        ref = FileRef(*attachment.ref)
         if ref.size > MOST_DOWNLOAD_BYTES:
             raise TooBig(f"It is larger than {MOST_DOWNLOAD_BYTES // 1_000_000} MB.")
         try:
@@ -120,22 +135,22 @@ class Discord(Channel):
         except TooBig:
             raise
         except Rejected:  # the address is signed, and expires
-            for file in content.files_of(self._api.call("GET", ref.message_path)):
+            for file in files_of(self._api.call("GET", ref.message_path)):
                 if file.get("id") == ref.id:
                     return self.service.download(file["url"], MOST_DOWNLOAD_BYTES)
             raise
 
     def length_of(self, text: str) -> int:
-        return super().length_of(content.escaped(text))
+        return super().length_of(escaped(text))
 
     def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
-        shown = content.escaped(text)
+        shown = escaped(text)
         if not any(each.get("content") == shown.strip() for each in self._sent_since(chat, tried_at)):
             self._api.call("POST", self._path(chat), json=_envelope(key) | {"content": shown})
 
     def send_file(self, chat: str, name: str, data: bytes, key: str, *, tried_at: float = 0) -> None:
         # By size, since Discord rewrites a file's name.
-        earlier = (file for each in self._sent_since(chat, tried_at) for file in content.files_of(each))
+        earlier = (file for each in self._sent_since(chat, tried_at) for file in files_of(each))
         if not any(file.get("size") == len(data) for file in earlier):
             form = {"payload_json": json.dumps(_envelope(key))}
             self._api.call("POST", self._path(chat), data=form, files={"files[0]": (name, data)})
@@ -163,8 +178,8 @@ class Discord(Channel):
         if chat in self.senders:
             return max(own, default=0)
         if start.at:
-            return max([content.id_at(start.at), *own])
-        return max((int(row["id"]) for row in page), default=content.id_at(self._api.answered_at or time.time()))
+            return max([id_at(start.at), *own])
+        return max((int(row["id"]) for row in page), default=id_at(self._api.answered_at or time.time()))
 
     def _advance(self, chat: str, cursor: dict[str, str]) -> list[Incoming]:
         page = self._page(chat, after=cursor[chat])
@@ -175,13 +190,13 @@ class Discord(Channel):
 
     def _incoming(self, row: Json, chat: str) -> Incoming | None:
         try:
-            if not content.is_by_person(row):
+            if not is_by_person(row):
                 return None
-            message = content.incoming(row, chat, self._path(chat), self._bot)
+            message = incoming(row, chat, self._path(chat), self._bot)
         except _MALFORMED as error:
             log.warning("Discord sent a message that Loom cannot read (%s).", type(error).__name__)
             return None
-        if self.admits(message) and not (content.text_of(row) or message.attachments):
+        if self.admits(message) and not (text_of(row) or message.attachments):
             log.warning("A Discord message in %s arrived blank. %s", chat, NO_INTENT)
         return message
 
@@ -189,7 +204,7 @@ class Discord(Channel):
         """Look for Loom's own message, once the nonce may be forgotten. One of the try's very second may be another."""
         if not tried_at or time.time() - tried_at < NONCE_SECONDS:
             return []
-        page = self._page(chat, after=content.id_at(tried_at + 1))
+        page = self._page(chat, after=id_at(tried_at + 1))
         return [row for row in page if row.get("author", {}).get("id") == self._bot]
 
     def _channels(self) -> Iterator[tuple[str, Json]]:
@@ -206,19 +221,6 @@ def _envelope(key: str) -> Json:
 
 
 CHANNEL = Discord
-
-
-LONGEST_SLEEP_SECONDS = 2
-CLOUDFLARE_BLOCK, TOO_LARGE = 40333, 40005
-_PERMISSIONS = "Let the bot view the channel, read its history, send messages and attach files."
-_ADVICE = {
-    10003: "Check the channel's id with `loom discord --list-chats`.",
-    10013: "Check the user's id in LOOM_DISCORD_ALLOW.",
-    50001: _PERMISSIONS,
-    50013: _PERMISSIONS,
-    50007: "Share a server with the bot, allow direct messages from that server, and unblock the bot.",
-    50278: "The bot shares no server with that person. Add it to one that they are in.",
-}
 
 
 class Api:
@@ -272,3 +274,71 @@ class Api:
             return TooBig("Discord lets a bot send files of up to 10 MB.")
         reason = str(error.get("message", "no reason")).replace(self._token, "…")
         return Rejected(f"Discord says: {reason} ({code}). {_ADVICE.get(code, '')}".strip())
+
+
+class FileRef(NamedTuple):
+    message_path: str
+    id: str
+    url: str
+    size: int
+
+
+def id_at(seconds: float) -> int:
+    """Make an id that comes before any that was made later, since ids begin with their time."""
+    return max(int(seconds * 1000) - EPOCH_MILLISECONDS, 0) << 22
+
+
+def escaped(text: str) -> str:
+    return _MARKUP.sub(lambda found: found[1] or f"{found[2]}\\{found[3]}", text)
+
+
+def is_by_person(message: Json) -> bool:
+    return message.get("type", 0) in SPOKEN_TYPES and not (message["author"].get("bot") or message.get("webhook_id"))
+
+
+def name_of(user: Json) -> str:
+    return str(user.get("global_name") or user.get("username") or user["id"])
+
+
+def files_of(message: Json) -> list[Json]:
+    return [file for part in _parts(message) for file in part.get("attachments") or ()]
+
+
+def text_of(message: Json) -> str:
+    lines = []
+    for part in _parts(message):
+        lines += [part.get("content"), *(f"[Sticker: {each['name']}]" for each in part.get("sticker_items") or ())]
+        if poll := part.get("poll"):
+            lines.append(f"[Poll: {poll['question'].get('text', '')}]")
+    return "\n".join(filter(None, lines))
+
+
+def incoming(message: Json, chat: str, path: str, bot: str) -> Incoming:
+    is_voice = any(part.get("flags", 0) & VOICE_FLAG for part in _parts(message))
+    replied_to = message.get("referenced_message") or {}
+    quoted = replied_to.get("content") or ""
+    if replied_to.get("author", {}).get("id") == bot:
+        quoted = _ESCAPE.sub(lambda found: found[1] or found[2], quoted)
+    return Incoming(
+        id=message["id"],
+        chat=chat,
+        sender=message["author"]["id"],
+        sent=((int(message["id"]) >> 22) + EPOCH_MILLISECONDS) / 1000,
+        text=re.sub(rf"\A<@!?{bot}>\s*", "", text_of(message)),
+        attachments=[
+            Attachment(
+                file["filename"],
+                FileRef(f"{path}/{message['id']}", file.get("id", ""), file["url"], file.get("size", 0)),
+                is_voice,
+            )
+            for file in files_of(message)
+        ],
+        is_forward=bool(message.get("message_snapshots")),
+        quoted=quoted,
+        sender_name=name_of(message["author"]),
+    )
+
+
+def _parts(message: Json) -> list[Json]:
+    """List a message's parts. A forward keeps its text and files in snapshots."""
+    return [message, *(snapshot["message"] for snapshot in message.get("message_snapshots") or ())]

@@ -18,8 +18,7 @@ from loom.vault import boxes, markdown
 from loom.vault.authorship import inert
 from loom.vault.links import find_links
 from loom.vault.names import id_for, is_note, one_line, safe_name
-from loom.work.payloads import SEAL, Payload, payload_in, trimmed
-from loom.work.proposals import APPROVE, APPROVED, DISMISS, DISMISSED, PENDING
+from loom.work.proposals import APPROVE, APPROVED, DISMISS, DISMISSED, PENDING, SEAL, Payload, payload_in, trimmed
 
 CARD = "card"  # the property that marks a card. It names the newest signal, and is sealed with the payload.
 OPEN, FINISHED = (PENDING, APPROVED, WORKING), (DONE, DISMISSED, FAILED)

@@ -11,14 +11,14 @@ from loom.agent import budget
 from loom.core.errors import LoomError, Refused, UsageError
 from loom.features.loop import LoopSettings, platforms, types
 from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
-from loom.features.loop.platforms import payloads
+from loom.features.loop.platforms import platform as payloads
 from loom.features.loop.platforms.mail_verdict import may_be_forged
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Json, Signal
 from loom.features.loop.types import DecisionType
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
-from loom.work.payloads import Payload
+from loom.work.proposals import Payload
 
 MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
 EVENTS = ("COMMENT", "APPROVE", "REQUEST_CHANGES")

@@ -29,8 +29,7 @@ from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.payloads import SEAL
-from loom.work.proposals import PENDING, Proposals
+from loom.work.proposals import PENDING, SEAL, Proposals
 from loom.work.worker import DONE_BEFORE
 
 

@@ -1,4 +1,4 @@
-"""What the Loop needs from a platform. Only `perform` may change anything there."""
+"""What the Loop needs from a platform, and the payloads that it hands one. Only `perform` may change anything there."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 from loom.core.errors import UsageError
 
 RSVP_ANSWERS = ("accepted", "declined", "tentative")
-
 Json = dict[str, Any]
+LONGEST_IN_SLACK = 4000
 
 
 class Signal(NamedTuple):
@@ -61,3 +61,16 @@ class Platform(ABC):
         `NothingDone`, `Refused` and `UsageError` mean that it surely had no effect. Any other error leaves that open.
         """
         raise UsageError("Loom only reads this platform.")
+
+
+def mail(sender: str, to: Sequence[str], subject: str, body: str) -> dict[str, Any]:
+    envelope = {"from": sender, "to": list(to), "cc": [], "subject": subject}
+    return {"platform": "mail", "action": "send", **envelope, "body": body}
+
+
+def slack_post(channel: str, text: str, thread: str = "") -> dict[str, Any]:
+    return {"platform": "slack", "action": "post", "channel": channel, "thread_ts": thread or None, "text": text}
+
+
+def github_comment(repo: str, number: int, body: str) -> dict[str, Any]:
+    return {"platform": "github", "action": "comment", "repo": repo, "number": number, "body": body}

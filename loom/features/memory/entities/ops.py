@@ -182,7 +182,7 @@ def merge(
     from loom.changes import scope
     from loom.features.garden.survey import Survey
     from loom.features.memory.changes import make
-    from loom.features.memory.entities.merge import needs_approval, plan_merge
+    from loom.features.memory.entities.changes import needs_approval, plan_merge
 
     vault, caller = request.vault, request.caller
     with _entities(request) as known:

@@ -1,7 +1,8 @@
-"""Archive Loom's idle insights, and propose merges and the trash. Earlier proposals say what has been asked."""
+"""Archive Loom's idle insights, and propose merging those that repeat each other and trashing the rest."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from loom.bus.item import moment
 from loom.bus.queue import DONE, FAILED
 from loom.changes import journal
+from loom.changes.evidence import NEGATION
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.core.errors import Refused
@@ -19,10 +21,10 @@ from loom.features.memory.changes import as_looms_own, is_looms_own
 from loom.features.memory.insights.changes import with_section_text
 from loom.features.memory.insights.insight import DETAILS, EVIDENCE, TIMELINE, Insight
 from loom.features.memory.insights.queries import Insights
-from loom.features.memory.insights.repeats import repeats_among, wording_of
 from loom.features.memory.insights.value import Valued, valued
 from loom.features.memory.usage import ARCHIVIST, MERGED
 from loom.index.index import Index
+from loom.index.terms import analyzer, is_unspaced, language_of_text, words_in
 from loom.index.validity import INSIGHT
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
@@ -53,6 +55,16 @@ DESCRIPTIONS = {
         f"These are archived, and have been idle for {formulas.TRASH_DAYS} days or more. {IN_TRASH}",
     ),
 }
+ALIKE = 0.7  # the share of the longer text's words that the shorter one has
+MOST_COMPARED = 20
+FILLERS = frozenset(["a", "an", "the", "is", "are"])
+# Words that change a claim as a digit or a "not" does.
+DECISIVE = re.compile(
+    r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh"
+    r"|nine)ty|hundreds?|thousands?|[mb]illions?|dozens?|half|twice|first|second|third|non|ex|former(ly)?|stopped"
+    r"|quit|except|unless|until|rarely|hardly|cancell?ed|refus\w+|denie[sd]|dont|doesnt|didnt|isnt|wont|cant"
+)
+FIGURE = re.compile(r"[-−+<>]?\d+(?:[.,:/]\d+)*|[$€£¥%]")
 
 
 class TidyStep(NamedTuple):
@@ -218,3 +230,46 @@ def _facts(insight: Insight) -> tuple[object, ...]:
 def _mark(id: str) -> str:
     """Stand in for an id in a proposal's remark, since a hand-written id may hold anything."""
     return id_for(fold(id))
+
+
+class Phrasing(NamedTuple):
+    terms: tuple[str, ...]
+    firm: frozenset[str]  # the terms that may be names, and so may not be what the other text leaves out
+    same: Hashable  # what both texts must have alike
+
+
+def wording_of(text: str, facts: Hashable) -> Phrasing:
+    english, stem = language_of_text(text) == "english", analyzer("english").stem
+    words = [word for word in words_in(re.sub(r"['’]s\b", "", text)) if word not in FILLERS]
+    names = words_in(" ".join(word for word in re.findall(r"\w+", text) if word != word.lower()))
+    decisive = (*FIGURE.findall(text), len(NEGATION.findall(text)), *filter(DECISIVE.fullmatch, words))
+    # The denials of other languages are not known, so there no word may differ.
+    foreign = [word for word in words if not english or not word.isascii() or is_unspaced(word)]
+    terms = tuple(map(stem, words)) if english else tuple(words)
+    return Phrasing(terms, frozenset(map(stem, [*names, *foreign])) if english else frozenset(terms), (facts, decisive))
+
+
+def repeats_among(wordings: Sequence[Phrasing]) -> Iterator[tuple[int, int]]:
+    """Pair each text that repeats another with the one to keep. Of two that are as long, the earlier is kept."""
+    counts = Counter((each.same, term) for each in wordings for term in set(each.terms))
+    holders: dict[tuple[Hashable, str], list[int]] = defaultdict(list)
+    for number in sorted(range(len(wordings)), key=lambda number: -len(wordings[number].terms)):
+        wording = wordings[number]
+        keys = [(wording.same, term) for term in dict.fromkeys(wording.terms)]
+        # A text that holds this one has its rarest word too.
+        candidates = holders[min(keys, key=counts.__getitem__)][-MOST_COMPARED:] if keys else []
+        kept = next((other for other in candidates if _holds(wordings[other], wording)), None)
+        if kept is not None:
+            yield kept, number
+        else:
+            for key in keys:
+                holders[key].append(number)
+
+
+def _holds(longer: Phrasing, shorter: Phrasing) -> bool:
+    rest = iter(longer.terms)
+    return (
+        len(shorter.terms) >= ALIKE * len(longer.terms)
+        and all(term in rest for term in shorter.terms)
+        and longer.firm.isdisjoint(Counter(longer.terms) - Counter(shorter.terms))
+    )

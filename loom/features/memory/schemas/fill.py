@@ -16,8 +16,7 @@ from loom.changes.citation import Citation
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
 from loom.core.errors import NotFound, Refused
 from loom.features.memory import said
-from loom.features.memory.schemas.layout import HEARSAY, SchemaEntry, as_value, filling
-from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges
+from loom.features.memory.schemas.notes import HEARSAY, SchemaEntry, Schemas, SchemaSet, SetChanges, as_value, filling
 from loom.features.memory.schemas.templates import MOST_FIELDS
 from loom.features.memory.schemas.turns import USER, PlacedTurn, history, mark_read, unread
 from loom.index.index import Index

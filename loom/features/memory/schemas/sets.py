@@ -10,8 +10,7 @@ from loom.changes.record import Record
 from loom.core.errors import NotFound, Refused
 from loom.features.memory import MemorySettings
 from loom.features.memory.schemas import active
-from loom.features.memory.schemas.layout import SchemaEntry, emptying, keys_of
-from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges
+from loom.features.memory.schemas.notes import SchemaEntry, Schemas, SchemaSet, SetChanges, emptying, keys_of
 from loom.features.memory.schemas.templates import GENERAL, checked_name, find_template
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge

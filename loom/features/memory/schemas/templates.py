@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.memory.changes import as_told, placed
-from loom.features.memory.schemas.layout import field_line
-from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges
+from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges, field_line
 from loom.shipped import shipped
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, marked_line, wholly_by_loom
 from loom.vault.edit import Edit
