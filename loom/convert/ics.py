@@ -91,7 +91,9 @@ class _Reader:
             rows = occurrences_of(events, uid, self._zone, self._years if recurs else None, is_private)
             self.rows += list(islice(_unless_stalled(rows, self._seconds), MOST_ROWS + 1))
         except (Exception, Stalled) as error:
-            self._stalls, self.left_out = self._stalls + isinstance(error, Stalled), self.left_out + 1
+            self.left_out += 1
+            if isinstance(error, Stalled):
+                self._stalls += 1
             problems.append(f"{_named(texts[0], is_private)} is left out: {_why(error)}.")
         if self._stalls > MOST_STALLS:
             raise Unreadable(f"More than {MOST_STALLS} of its series take too long to work out. {problems[-1]}")

@@ -244,7 +244,7 @@ def each_explained() -> str:
 
 
 def _by_group() -> dict[str, dict[str, Command]]:
-    groups: dict[str, dict[str, Command]] = {}
+    groups: dict[str, dict[str, Command]] = {feature.group: {} for feature in registry.features()}
     for word, command in tree().actions.items():
         if not command.is_other_spelling:
             groups.setdefault(command.group, {})[word] = command

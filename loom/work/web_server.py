@@ -54,7 +54,9 @@ def start(vault: Vault, port: int | None = None) -> tuple[Server, bool]:
     with vault.lock("serve-start"):
         if server := running(vault):
             return server, False
-        flags = [*["--read-only"] * vault.settings.read_only, *["--port", str(port)] * (port is not None)]
+        flags = ["--read-only"] if vault.settings.read_only else []
+        if port is not None:
+            flags += ["--port", str(port)]
         command = [sys.executable, "-P", "-m", "loom", "serve", "--vault", str(vault.root), *flags]
         log = files.private_folder(vault.state_folder) / "serve.log"
         with log.open("wb") as output:

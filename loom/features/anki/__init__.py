@@ -16,7 +16,7 @@ FEATURE = Feature(
     "Make flashcards that rest on your notes.",
     group="Study",
     switch="anki",
-    needs=["ask"],
+    needs=["search"],
     settings=AnkiSettings,
     operations=[
         Op(

@@ -36,7 +36,7 @@ from loom.features.anki.flashcards import (
     topic_of,
 )
 from loom.features.anki.overview import listed
-from loom.features.ask.tools import FOR_READING, passages_for
+from loom.features.search.tools import FOR_READING, passages_for
 from loom.index.index import Index
 from loom.operation.request import Progress
 from loom.privacy import shelter

@@ -13,8 +13,6 @@ FEATURE = Feature(
         Op("ops:file_gap", chat="/gap"),
         Op("ops:start_afresh", chat="/new"),
         Op("page:ask", http="POST /ai/chat", http_event="answer", page_as_owner=True),
-        Op("tools:search", tool="search", read_only=True, for_skills=True),
-        Op("tools:read", tool="read", read_only=True, for_skills=True),
         Op("tools:submit_answer", tool="submit_answer", read_only=True, for_skills=True),
         Op("tools:report_gap", tool="report_gap", for_skills=True),
     ],

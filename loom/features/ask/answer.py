@@ -1,10 +1,19 @@
-"""What recall gives back."""
+"""Describe an answer, and record it, its question and its gap."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from loom.bus import events
 from loom.changes.citation import Citation
-from loom.operation.conversation import Exchange, with_quotes
+from loom.core.errors import Refused, explain
+from loom.operation.conversation import ANSWERED, GAP, Exchange, with_quotes
+from loom.privacy.judge import Judge
+from loom.privacy.standing import PRIVATE
+from loom.vault.names import new_id
+from loom.vault.vault import Vault
+from loom.work.complaints import Complaints
+
+NOT_IN_NOTES = "Your notes do not have this."
 
 
 class Answer(NamedTuple):
@@ -23,3 +32,28 @@ class Answer(NamedTuple):
 
     def exchange(self, question: str) -> Exchange:
         return Exchange(question, self.answer, self.status, self.citations)
+
+
+def record_question(vault: Vault, question: str, id: str = "") -> str:
+    id = id or new_id()
+    with Judge(vault) as judge:
+        is_private = judge.bookkeeping.message(question, ()) is PRIVATE
+    events.announce(vault, "retrieve", "question.asked", private=is_private, question=id, text=question)
+    return id
+
+
+def record_answer(vault: Vault, answer: Answer) -> Answer:
+    # Only where the answer came from is logged: the log could not forget the text of a note that is made private.
+    cited = list(dict.fromkeys(citation.path for citation in answer.citations))
+    notice = None if answer.status == ANSWERED else answer.notice
+    details = {"question": answer.id, "cited": cited, "complaint": answer.complaint, "notice": notice}
+    events.announce(vault, "retrieve", f"question.{answer.status}", **details)
+    return answer
+
+
+def file_gap(vault: Vault, question: str, *, by_model: bool = False, key: str = "") -> Answer:
+    try:
+        return Answer(GAP, NOT_IN_NOTES, complaint=Complaints(vault).file(question, by_model=by_model, key=key).id)
+    except (Refused, OSError) as error:
+        reason = "Loom is in read-only mode." if vault.settings.read_only else explain(error)
+        return Answer(GAP, NOT_IN_NOTES, notice=f"No gap was filed. {reason}")

@@ -12,6 +12,7 @@ from loom.agent.tool import Tool
 from loom.features.ask import tools
 from loom.features.ask.answer import Answer
 from loom.features.ask.history import shown_turns
+from loom.features.search.tools import passages_for
 from loom.operation.conversation import Exchange
 
 REMEMBERED_TURNS = 6
@@ -43,7 +44,7 @@ def converse(
             "today": f"{session.vault.now():%A %Y-%m-%d}",
             **more,
             "earlier_turns": shown_turns(notes, history),
-            "passages": tools.passages_for(notes, question),
+            "passages": passages_for(notes, question),
             "question": notes.masked(question),
         }
     session.progress("Reading the best passages")

@@ -4,21 +4,15 @@ from collections.abc import Sequence
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.bus import events
-from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError, explain
-from loom.features.ask.answer import Answer
+from loom.core.errors import ModelUnavailable, RunFailed, UsageError
+from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
 from loom.features.ask.passages import closest_passages
 from loom.index.query import require_short
-from loom.operation.conversation import ANSWERED, GAP, PASSAGES, Exchange
+from loom.operation.conversation import GAP, PASSAGES, Exchange
 from loom.operation.request import Progress
-from loom.privacy.judge import Judge
-from loom.privacy.standing import PRIVATE
-from loom.vault.names import new_id
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice
 from loom.vault.vault import Vault
-from loom.work.complaints import Complaints
 
-NOT_IN_NOTES = "Your notes do not have this."
 ONLY_PASSAGES = "These are the closest passages, not an answer."
 
 
@@ -45,31 +39,6 @@ def retrieve(
         restated = answer.answer if history else ""
         answer = file_gap(vault, restated or question, by_model=by_model or bool(restated), key=session.subject)
     return record_answer(vault, answer._replace(id=session.subject))
-
-
-def record_question(vault: Vault, question: str, id: str = "") -> str:
-    id = id or new_id()
-    with Judge(vault) as judge:
-        is_private = judge.bookkeeping.message(question, ()) is PRIVATE
-    events.announce(vault, "retrieve", "question.asked", private=is_private, question=id, text=question)
-    return id
-
-
-def record_answer(vault: Vault, answer: Answer) -> Answer:
-    # Only where the answer came from is logged: the log could not forget the text of a note that is made private.
-    cited = list(dict.fromkeys(citation.path for citation in answer.citations))
-    notice = None if answer.status == ANSWERED else answer.notice
-    details = {"question": answer.id, "cited": cited, "complaint": answer.complaint, "notice": notice}
-    events.announce(vault, "retrieve", f"question.{answer.status}", **details)
-    return answer
-
-
-def file_gap(vault: Vault, question: str, *, by_model: bool = False, key: str = "") -> Answer:
-    try:
-        return Answer(GAP, NOT_IN_NOTES, complaint=Complaints(vault).file(question, by_model=by_model, key=key).id)
-    except (Refused, OSError) as error:
-        reason = "Loom is in read-only mode." if vault.settings.read_only else explain(error)
-        return Answer(GAP, NOT_IN_NOTES, notice=f"No gap was filed. {reason}")
 
 
 def _from_model(session: Session, question: str, history: Sequence[Exchange]) -> Answer:

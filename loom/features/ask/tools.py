@@ -1,78 +1,17 @@
-"""The tools with which a model reads the vault and hands in an answer."""
+"""The tools with which a model hands in an answer, or says that the notes have none."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Json, Tool
+from loom.agent.tool import Json
 from loom.changes.evidence import Quote
-from loom.core.errors import Refused, UsageError
-from loom.features.ask.answer import Answer
+from loom.core.errors import Refused
+from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
 from loom.features.ask.checks import checked_answer, proved_answer
-from loom.features.ask.retrieve import file_gap, record_answer, record_question
-from loom.features.search import ops as search_ops
-from loom.index.scores import Match
+from loom.features.search.tools import FOR_READING
 from loom.operation.conversation import GAP
-from loom.privacy.gate import Gate
-from loom.vault.authorship import wholly_by_loom
-
-PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
-QUERY = (
-    'Words, or a whole question. It may name a time ("last week", "March 2025"), and filter with tag:x, path:x, '
-    '[property:value] and "exact phrase".'
-)
-NotePath = Annotated[str, Field(description="A note's path, name or [[link]].")]
-
-
-def passages_for(notes: Gate, query: str, limit: int = 8) -> list[Json]:
-    return [as_passage(match) for match in notes.search(query, limit)]
-
-
-def as_passage(match: Match) -> Json:
-    validity = {"validity": match.validity} if match.validity else {}
-    return {**match.hit._asdict(), "snippet": match.text or match.hit.snippet, **validity}
-
-
-def search(
-    session: Session,
-    query: Annotated[str, Field(description=QUERY)],
-    limit: Annotated[int, Field(ge=1, le=25)] = 8,
-) -> Json:
-    """Search the notes.
-
-    Gives the best passage of each matching note, best first, in text that you can quote.
-    A hit may be merely the nearest thing, and a note may say more than its passage. A "quoted word" must occur."""
-    session.progress(f"Searching for {query}")
-    with session.notes() as notes:
-        return {"hits": passages_for(notes, query, limit)}
-
-
-def read(
-    session: Session,
-    path: NotePath,
-    offset: Annotated[int, Field(ge=0, description="Where to go on from: an earlier `next_offset`.")] = 0,
-    line: Annotated[int, Field(ge=0, description="Or the line to start at, such as a search hit's.")] = 0,
-) -> Json:
-    """Read a note.
-
-    A long one comes in pages. `version` is what an edit to this note must present."""
-    with session.notes() as notes:
-        note = notes.read(path)
-        start = offset or sum(len(text) + 1 for text in note.text.split("\n")[: max(0, line - 1)])
-        if start > len(note.text):
-            raise UsageError(f"{note.path} is not that long. Read it from the start.")
-        end = start + len(note.text[start : start + PAGE_BYTES].encode()[:PAGE_BYTES].decode(errors="ignore"))
-        session.progress(f"Reading {note.path}")
-        session.versions[note.path] = note.version
-        return {
-            "path": note.path,
-            "version": note.version,
-            "written_by_loom": wholly_by_loom(note),
-            "text": notes.masked(note.text, note.path, start, end),
-            "next_offset": end if end < len(note.text) else None,
-        }
 
 
 def submit_answer(
@@ -118,5 +57,4 @@ def report_gap(
     return {"status": GAP}
 
 
-FOR_READING: tuple[Tool | Callable[..., Any], ...] = (search, read, search_ops.links)
 FOR_ANSWERING = (*FOR_READING, submit_answer, report_gap)

@@ -13,7 +13,7 @@ FEATURE = Feature(
     __name__,
     "Repair what your notes lack, or ask you for it.",
     group="Repair gaps",
-    needs=["ask", "capture", "ingest", "wiki"],
+    needs=["ask", "capture", "ingest", "search", "wiki"],
     settings=BuilderSettings,
     operations=[
         Op("ops:complain", cli="complain", tool="complain", for_skills=True),

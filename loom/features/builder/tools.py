@@ -16,9 +16,9 @@ from loom.changes.draft import Draft
 from loom.changes.evidence import Quote, cite_all, require_supported
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.features.ask.checks import proved_answer
-from loom.features.ask.tools import FOR_READING, passages_for
 from loom.features.builder import remedies, replies
 from loom.features.builder.remedies import Repair
+from loom.features.search.tools import FOR_READING, passages_for
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink

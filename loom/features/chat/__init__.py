@@ -55,6 +55,7 @@ FEATURE = Feature(
         "memory",
         "overview",
         "review",
+        "search",
         "skills",
         "wiki",
     ],

@@ -10,8 +10,7 @@ from loom.agent.tool import Json
 from loom.core.errors import UsageError
 from loom.core.settings import Settings
 from loom.features.ask import tools
-from loom.features.ask.answer import Answer
-from loom.features.ask.retrieve import file_gap, record_answer, record_question
+from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
 from loom.features.chat import ChatSettings
 from loom.features.chat.received import Received
 from loom.features.memory.schemas.sets import recalled_for_prompt

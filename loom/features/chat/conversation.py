@@ -20,8 +20,9 @@ from loom.core.errors import (
 from loom.core.feature import Hook
 from loom.core.result import Result
 from loom.features.ask import ops as ask
+from loom.features.ask.answer import record_question
 from loom.features.ask.results import result_of
-from loom.features.ask.retrieve import passages_instead, record_question
+from loom.features.ask.retrieve import passages_instead
 from loom.features.builder.ops import store_answer
 from loom.features.builder.replies import OFFERED, bare_verdict, open_questions, question_in
 from loom.features.capture.intent import LONGEST_QUESTION, is_question

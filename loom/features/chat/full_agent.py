@@ -11,8 +11,9 @@ from loom.agent.skill import shipped_skill
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, ModelUnavailable, Refused
 from loom.features.ask.answer import Answer
-from loom.features.ask.tools import FOR_READING, submit_answer
+from loom.features.ask.tools import submit_answer
 from loom.features.chat import ChatSettings
+from loom.features.search.tools import FOR_READING
 from loom.features.skills.runs import UNCHECKED
 from loom.index.query import require_short
 from loom.vault import files

@@ -14,7 +14,7 @@ FEATURE = Feature(
     __name__,
     "Find what is amiss in the vault, and tidy it.",
     group="Tend",
-    needs=["ask", "ingest"],
+    needs=["ingest", "search"],
     settings=GardenSettings,
     operations=[
         Op("ops:lint", cli="lint", tool="lint", read_only=True, for_skills=True, busy=READING),

@@ -11,8 +11,8 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Json, Tool
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
-from loom.features.ask.tools import FOR_READING
 from loom.features.garden.survey import Survey
+from loom.features.search.tools import FOR_READING
 from loom.vault.names import one_line
 
 MOST_NOTES, MOST_FOUND, SHOWN_LENGTH, RELATED = 12, 20, 1500, 3

@@ -187,7 +187,7 @@ def _without_local_links(text: str) -> str:
             continue
         is_image, label = text[found.start() - 1 : found.start()] == "!", _without_local_links(found["label"])
         address = found["angled"] or found["plain"]
-        parts.append(text[position : found.start() - is_image])
+        parts.append(text[position : found.start() - 1 if is_image else found.start()])
         if EXTERNAL.match(address) and address.lower().startswith(("http://", "https://", "mailto:")):
             words = LINK.sub(lambda inner: inner["label"] or "", label).strip()
             parts.append(f"[{words or 'image'}]({address.replace(' ', '%20')})")

@@ -9,7 +9,7 @@ from loom.core.result import Result, code, command, verbatim
 from loom.core.settings import Settings
 from loom.features.loop import LoopSettings
 from loom.features.loop.platforms import connected, open_platform
-from loom.features.loop.platforms import platform as payloads
+from loom.features.loop.platforms.platform import LONGEST_IN_SLACK, github_comment, mail, slack_post
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault.names import new_id, one_line
@@ -78,7 +78,7 @@ def _proposed(request: Request, notes: Gate, to: str, text: str, via: str, subje
 
 
 def _require_fitting(route: "Route", text: str, subject: str) -> None:
-    longest = payloads.LONGEST_IN_SLACK if route.platform == "slack" else LONGEST
+    longest = LONGEST_IN_SLACK if route.platform == "slack" else LONGEST
     if not text:
         raise UsageError("There is nothing to send. Give the text, or pipe it in.")
     if len(text) > longest:
@@ -94,12 +94,12 @@ def _action(settings: Settings, route: "Route", text: str, subject: str) -> tupl
     platform, address = route
     if platform == "mail":
         sender, subject = LoopSettings.of(settings).mail_address, subject or one_line(text.splitlines()[0], 60)
-        return payloads.mail(sender, [address], subject, text), f"Mail from {sender} to {address}\nSubject: {subject}"
+        return mail(sender, [address], subject, text), f"Mail from {sender} to {address}\nSubject: {subject}"
     if platform == "slack":
-        return payloads.slack_post(address, text), f"On Slack, to {address}:"
+        return slack_post(address, text), f"On Slack, to {address}:"
     if platform == "github":
         repo, _, number = address.partition("#")
-        return payloads.github_comment(repo, int(number), text), f"On GitHub, a comment on {address}:"
+        return github_comment(repo, int(number), text), f"On GitHub, a comment on {address}:"
     chat = chats.resolved(settings, str(route)).partition(":")[2]
     return {"platform": platform, "action": "send", "chat": chat, "text": text}, f"On {platform}, to {chat}:"
 

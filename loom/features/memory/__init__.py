@@ -133,7 +133,7 @@ FEATURE = Feature(
     __name__,
     "Search notes, documents and insights; related items; schemas.",
     group="Remember",
-    needs=["ask", "capture", "garden", "ingest", "search", "wiki"],
+    needs=["capture", "garden", "ingest", "search", "wiki"],
     settings=MemorySettings,
     commands={
         "insights": "Keep decisions, preferences and events, and say what held when.",

@@ -149,7 +149,7 @@ def _hit(request: Request, match: Match) -> dict[str, Any]:
     """Describe a match. A model gets the whole passage, so that it can quote."""
     if not request.is_tool_call:
         return match.hit._asdict()
-    from loom.features.ask.tools import as_passage
+    from loom.features.search.tools import as_passage
 
     return as_passage(match)
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from loom.agent.session import Session
 from loom.core.parameters import Arg
 from loom.core.result import Result
-from loom.features.ask.tools import read
 from loom.features.memory import usage
 from loom.features.memory.insights import value
 from loom.features.memory.ops import Folder
 from loom.features.memory.stores import Stores
 from loom.features.memory.usage import record_use
 from loom.features.search.documents import NoteName, read_source
+from loom.features.search.tools import read
 from loom.operation.request import Request
 
 MOST_DOCUMENTS = 100

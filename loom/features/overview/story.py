@@ -87,7 +87,7 @@ def logbook_content(gate: Gate) -> str:
     for day, happened in groupby(_told(islice(events.newest_first(gate.vault), LOGBOOK_EVENTS)), _day):
         told = (f"- {events.time_of(each):%H:%M} {_public_sentence(gate, each)}" for each in happened)
         runs = ((line, len(list(same))) for line, same in groupby(told))
-        lines += [f"## {day}", *(line + f" ({count} times)" * (count > 1) for line, count in runs), ""]
+        lines += [f"## {day}", *(f"{line} ({count} times)" if count > 1 else line for line, count in runs), ""]
     return "\n".join(lines)
 
 

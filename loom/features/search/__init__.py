@@ -11,6 +11,8 @@ FEATURE = Feature(
         Op("ops:links", cli="links", tool="links", read_only=True, for_skills=True),
         Op("ops:update_index", cli="index", group="Run"),
         Op("ops:evaluate", cli="eval", read_only=True, group="Run"),
+        Op("tools:search", tool="search", read_only=True, for_skills=True),
+        Op("tools:read", tool="read", read_only=True, for_skills=True),
         Op("documents:search", http="GET /rag/search", read_only=True),
         Op("documents:list_documents", http="GET /rag/documents", read_only=True),
         Op("documents:read_document", http="GET /rag/documents/{id:path}", read_only=True),

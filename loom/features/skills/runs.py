@@ -7,8 +7,7 @@ from loom.agent.session import Session
 from loom.agent.tool import find_tool
 from loom.bus.item import Item
 from loom.core.errors import NotFound, RunFailed, UsageError
-from loom.features.ask.answer import Answer
-from loom.features.ask.retrieve import file_gap
+from loom.features.ask.answer import Answer, file_gap
 from loom.features.skills.library import allowed_tools, runnable_skill
 from loom.index.query import require_short
 from loom.operation.conversation import GAP

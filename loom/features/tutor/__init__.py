@@ -20,7 +20,7 @@ FEATURE = Feature(
     "Learn from your notes.",
     group="Study",
     switch=(*LESSONS, "readiness"),
-    needs=["ask", "builder", "chat", "wiki"],
+    needs=["builder", "chat", "search", "wiki"],
     settings=TutorSettings,
     operations=[
         Op("terminal:tutor", cli="tutor", switch="tutor"),

@@ -24,7 +24,7 @@ from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.core.feature import Hook
 from loom.core.result import bold, dim, note_link
 from loom.core.wording import plural
-from loom.features.ask.tools import FOR_READING, as_passage
+from loom.features.search.tools import FOR_READING, as_passage
 from loom.features.tutor import TutorSettings, learner
 from loom.features.tutor.learner import KNOWN, SKIP, STANDINGS, UNTRIED, Topic, key_of
 from loom.features.tutor.method import quotation

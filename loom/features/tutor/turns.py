@@ -80,7 +80,7 @@ def respond(lesson: LessonNote, id: str = "", progress: Progress | None = None) 
 
 
 def brief_for(notes: Gate, lesson: LessonNote) -> dict[str, Any]:
-    from loom.features.ask.tools import as_passage
+    from loom.features.search.tools import as_passage
 
     subject = find_subject(notes, lesson.note.get("asked-for") or lesson.subject)
     topics = learner.topics_of(notes, lesson.subject)
@@ -129,7 +129,7 @@ def _from_model(lesson: LessonNote, id: str, progress: Progress | None) -> Tutor
     if not budget.has_model(vault):
         raise no_model(lesson.kind)
     from loom.agent import runner
-    from loom.features.ask.tools import FOR_READING
+    from loom.features.search.tools import FOR_READING
     from loom.features.tutor.method import LessonRun, submit_examination, submit_turn
 
     session = LessonRun(vault, lesson.kind, subject=id, path=lesson.path, heard=len(lesson.turns))

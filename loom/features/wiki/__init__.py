@@ -20,7 +20,7 @@ FEATURE = Feature(
     __name__,
     "Turn raw sources into linked notes.",
     group="Grow a wiki",
-    needs=["ask", "ingest"],
+    needs=["ask", "ingest", "search"],
     settings=WikiSettings,
     operations=[
         Op("ops:wiki", cli="wiki", tool="wiki"),

@@ -10,10 +10,10 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Tool
 from loom.core.errors import NotFound, RunFailed, UsageError
-from loom.features.ask import tools as recall
 from loom.features.ingest.places import cluster_folder
 from loom.features.ingest.previews import has_credentials
 from loom.features.ingest.sources import ingest_paths, unextracted
+from loom.features.search.tools import FOR_READING, read
 from loom.features.wiki import WikiSettings
 from loom.features.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
 from loom.features.wiki.tools import write_wiki
@@ -126,7 +126,7 @@ def _build_one(session: Session, cluster: Cluster) -> list[str]:
 
     vault, source = session.vault, session.subject
     try:
-        page = Tool.of(recall.read).call(session, {"path": source})
+        page = Tool.of(read).call(session, {"path": source})
     except NotFound:
         return []  # moved or made private since it was listed
     with session.notes() as notes:
@@ -142,7 +142,7 @@ def _build_one(session: Session, cluster: Cluster) -> list[str]:
     skill = shipped_skill("wiki")
     skill = skill._replace(tools=tuple(name for name in skill.tools if name != "wiki_sources"))
     prompt = json.dumps(brief, ensure_ascii=False)
-    runner.run(session, skill, [*recall.FOR_READING, write_wiki], prompt, WikiSettings.of(vault.settings).wiki_model)
+    runner.run(session, skill, [*FOR_READING, write_wiki], prompt, WikiSettings.of(vault.settings).wiki_model)
     if not isinstance(session.outcome, list):
         raise RunFailed("The model handed in nothing that its quotes bear out. `loom wiki` tries it again.")
     return session.outcome

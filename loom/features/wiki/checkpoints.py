@@ -39,7 +39,7 @@ def checkpoint(request: Request, title: Annotated[str, Words("A title for it.")]
     discussion = _discussion(request, session)
     if budget.has_model(vault):
         from loom.agent import runner
-        from loom.features.ask.tools import FOR_READING
+        from loom.features.search.tools import FOR_READING
 
         try:
             prompt = json.dumps({"title": title, "discussion": discussion}, ensure_ascii=False)

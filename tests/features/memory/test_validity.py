@@ -2,8 +2,8 @@ import pytest
 
 from loom.agent.session import Session
 from loom.core.caller import Caller
-from loom.features.ask import tools
 from loom.features.memory.insights.changes import add_insight
+from loom.features.search import tools
 from tests.support.command_line import loom, loom_json
 
 

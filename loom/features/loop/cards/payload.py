@@ -11,9 +11,16 @@ from loom.agent import budget
 from loom.core.errors import LoomError, Refused, UsageError
 from loom.features.loop import LoopSettings, platforms, types
 from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
-from loom.features.loop.platforms import platform as payloads
 from loom.features.loop.platforms.mail_verdict import may_be_forged
-from loom.features.loop.platforms.platform import RSVP_ANSWERS, Json, Signal
+from loom.features.loop.platforms.platform import (
+    LONGEST_IN_SLACK,
+    RSVP_ANSWERS,
+    Json,
+    Signal,
+    github_comment,
+    mail,
+    slack_post,
+)
 from loom.features.loop.types import DecisionType
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for
@@ -52,7 +59,7 @@ def checked(kind: DecisionType, words: Wording) -> Wording:
         raise UsageError(f"A response is for an invitation, and is one of: {', '.join(RSVP_ANSWERS)}.")
     if event and (kind.action != types.REVIEW or event not in EVENTS):
         raise UsageError(f"An event is for a review, and is one of: {', '.join(EVENTS)}.")
-    if len(text) > (most := payloads.LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
+    if len(text) > (most := LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
         raise UsageError(f"The text can have {most:,} characters at most. Shorten it.")
     return Wording(text, response, event)
 
@@ -77,7 +84,7 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
 
     match kind.action:
         case types.REPLY:
-            return payloads.mail(owner, _reply_address(facts), _reply_subject(facts), words.text) | _threading(facts)
+            return mail(owner, _reply_address(facts), _reply_subject(facts), words.text) | _threading(facts)
         case types.RSVP:
             rest: Json = {
                 "action": "rsvp",
@@ -96,10 +103,10 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
                 "body": words.text,
             }
         case types.COMMENT:
-            return payloads.github_comment(fact("repo"), fact("number"), words.text)
+            return github_comment(fact("repo"), fact("number"), words.text)
         case types.POST:
             root = facts.get("thread_ts") or (None if facts.get("is_dm") else facts.get("ts"))
-            return payloads.slack_post(fact("channel"), words.text, _line(root))
+            return slack_post(fact("channel"), words.text, _line(root))
         case types.CALL:
             filled = {
                 name: words.text if value == DRAFT else fact(value[1:-1]) if re.fullmatch(r"\{\w+\}", value) else value
