@@ -13,6 +13,7 @@ from loom.vault.names import new_id
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 
+ONLY_PASSAGES = "These are the closest passages, not an answer."
 NOT_IN_NOTES = "Your notes do not have this."
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from loom.changes.citation import Citation
 from loom.changes.evidence import SUPPORT_LINE, cite, supports_in
 from loom.core.errors import NotFound, Refused
-from loom.features.ask.retrieve import ONLY_PASSAGES
+from loom.features.ask.answer import ONLY_PASSAGES
 from loom.operation.conversation import ANSWERED, PASSAGES, Exchange
 from loom.privacy.gate import Gate
 from loom.vault.note import Note

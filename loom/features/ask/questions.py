@@ -8,9 +8,9 @@ from loom.agent.session import Session
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core.errors import Conflict, NotFound, UsageError
-from loom.features.ask.answer import NOT_IN_NOTES, Answer, file_gap, record_answer, record_question
+from loom.features.ask.answer import NOT_IN_NOTES, ONLY_PASSAGES, Answer, file_gap, record_answer, record_question
 from loom.features.ask.passages import closest_passages
-from loom.features.ask.retrieve import ONLY_PASSAGES, retrieve
+from loom.features.ask.retrieve import retrieve
 from loom.index.query import require_short
 from loom.operation.conversation import GAP, PASSAGES
 from loom.privacy.gate import Gate

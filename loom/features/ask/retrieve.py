@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.core.errors import ModelUnavailable, RunFailed, UsageError
-from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
+from loom.features.ask.answer import ONLY_PASSAGES, Answer, file_gap, record_answer, record_question
 from loom.features.ask.passages import closest_passages
 from loom.index.query import require_short
 from loom.operation.conversation import GAP, PASSAGES, Exchange
 from loom.operation.request import Progress
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice
 from loom.vault.vault import Vault
-
-ONLY_PASSAGES = "These are the closest passages, not an answer."
 
 
 def retrieve(
