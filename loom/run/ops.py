@@ -62,12 +62,12 @@ def worker(
         threading.Thread(target=_keep_showing_messages, args=[terminal], daemon=True).start()
     if not watch:
         return _work_once(terminal, name, lists_items=not terminal.as_json)
-    from loom.work import resident  # it loads the file watcher
+    from loom.work import watch_loop  # it loads the file watcher
 
     stop_gracefully()
     if supervised:
         threading.Thread(target=_stop_with_parent, daemon=True).start()
-    resident.watch(terminal, name, partial(_tell_while_watching, terminal), greet=not supervised)
+    watch_loop.watch(terminal, name, partial(_tell_while_watching, terminal), greet=not supervised)
     return None
 
 

@@ -11,7 +11,7 @@ from typing import Literal
 from loom.core.errors import UsageError
 from loom.when import COUNTS, DAY_MINUTES, SECONDS
 from loom.when.dates import Period, period_of, times_in
-from loom.when.timing import CLOCK, clock_of
+from loom.when.schedule_times import CLOCK, clock_of
 
 Lean = Literal["past", "future"]  # which way "friday", "12 June" and "3d" go from today
 

@@ -12,7 +12,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from loom.when import COUNTS, MONTHS, SECONDS, WEEKDAYS
-from loom.when.timing import Once, hour_of_day, weekdays_in
+from loom.when.schedule_times import Once, hour_of_day, weekdays_in
 
 _RANKING = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from loom.core.errors import UsageError
 from loom.when import DAY_MINUTES, forms
 from loom.when.phrases import EARLIEST_BARE_HOUR, STRETCHES, TIME_OF_DAY, Phrase, moment_for, phrases_in
-from loom.when.reminders import BINDS_A_TIME
-from loom.when.timing import hour_of_day
+from loom.when.reminder_text import BINDS_A_TIME
+from loom.when.schedule_times import hour_of_day
 
 USUAL_MINUTES, NOON = 30, 12 * 60
 CLOCK = r"(2[0-4]|[01]?\d)(?:[:.]([0-5]\d))?(?: ?([ap])\.?m\b\.?)?"

@@ -21,7 +21,7 @@ from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
-from loom.when.timing import FORMS, Interval, Once, Slot, Timing, parse_timing
+from loom.when.schedule_times import FORMS, Interval, Once, Slot, Timing, parse_timing
 from loom.work.proposals import trimmed
 from loom.work.tasks import PROMPT, REMINDER, add_task, task_queue
 from loom.work.worker import Worker

@@ -9,7 +9,7 @@ from loom.core.feature import Every
 from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
-from loom.when.timing import Slot, parse_timing
+from loom.when.schedule_times import Slot, parse_timing
 from loom.work.schedules import Schedule, Schedules
 from loom.work.tasks import REMINDER, every_task
 from loom.work.worker import Chore, Duty, Worker

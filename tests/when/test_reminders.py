@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loom.when.reminders import understand
-from loom.when.timing import parse_timing
+from loom.when.reminder_text import understand
+from loom.when.schedule_times import parse_timing
 
 NOW = datetime(2027, 2, 10, 14, 0, 20, tzinfo=UTC)  # a Wednesday
 TIMES = {

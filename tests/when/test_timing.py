@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from loom.core.errors import UsageError
-from loom.when.timing import FORMS, parse_timing, split_timing
+from loom.when.schedule_times import FORMS, parse_timing, split_timing
 
 FRIDAY_NOON = datetime.fromisoformat("2027-06-11T12:00Z")
 

@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import pytest
 
 from loom.bus.queue import Queue
-from loom.work import resident
-from loom.work.resident import REST_PER_CPU_SECOND, TURN_SECONDS, Paced
+from loom.work import watch_loop
+from loom.work.watch_loop import REST_PER_CPU_SECOND, TURN_SECONDS, Paced
 from loom.work.worker import Duty, Outcome, Worker
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=100.0, monotonic=lambda: clock.now, thread_time=lambda: clock.now)
-    monkeypatch.setattr(resident, "time", clock)
+    monkeypatch.setattr(watch_loop, "time", clock)
     return clock
 
 

@@ -12,7 +12,7 @@ FEATURE = Feature(
         Op("ops:retrieve", cli="retrieve", chat=("/ask", "/retrieve"), tool="retrieve"),
         Op("ops:file_gap", chat="/gap"),
         Op("ops:start_afresh", chat="/new"),
-        Op("page:ask", http="POST /ai/chat", http_event="answer", page_as_owner=True),
+        Op("route:ask", http="POST /ai/chat", http_event="answer", page_as_owner=True),
         Op("tools:submit_answer", tool="submit_answer", read_only=True, for_skills=True),
         Op("tools:report_gap", tool="report_gap", for_skills=True),
     ],

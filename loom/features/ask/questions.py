@@ -89,7 +89,7 @@ class Questions:
 
     def _with_model(self, item: Item) -> Answer:
         """Ask the model. Nobody is waiting at a prompt, so an outage is waited out, and gets no passages."""
-        from loom.features.ask.reader import ask_model
+        from loom.features.ask.agent import ask_model
 
         require_short(item.text)
         record_question(self.vault, item.text, item.id)

@@ -40,7 +40,7 @@ def retrieve(
 
 
 def _from_model(session: Session, question: str, history: Sequence[Exchange]) -> Answer:
-    from loom.features.ask.reader import ask_model  # the SDK takes over a second to import
+    from loom.features.ask.agent import ask_model  # the SDK takes over a second to import
 
     try:
         return ask_model(session, question, history)

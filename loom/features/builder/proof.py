@@ -35,7 +35,7 @@ class Repaired(NamedTuple):
 
 def fresh_answer(vault: Vault, item: Item, staged: Staged | None = None) -> Answer | None:
     """Ask the complaint's question of a new agent that knows nothing of the repair and may cite only evidence."""
-    from loom.features.ask.reader import ask_model
+    from loom.features.ask.agent import ask_model
 
     session = Session(vault, "builder", staged=staged or {}, evidence_only=True, subject=item.id)
     try:

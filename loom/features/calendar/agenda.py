@@ -10,7 +10,7 @@ from loom.convert.ics_rows import Occurrence
 from loom.core.caller import Caller
 from loom.features.calendar import CalendarSettings
 from loom.features.calendar.blocks import part_of
-from loom.features.calendar.copies import EXAM_DAYS, Store, is_due, opened, work_out
+from loom.features.calendar.cache import EXAM_DAYS, Store, is_due, opened, work_out
 from loom.features.calendar.sources import Source, seen_by, sources
 from loom.vault.names import fold
 from loom.vault.vault import Vault

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date, datetime
 
 from loom.core.errors import LoomError, NotFound
-from loom.features.calendar import agenda, copies, sources
+from loom.features.calendar import agenda, cache, sources
 from loom.vault.links import wikilink
 from loom.vault.markdown import literal
 from loom.vault.names import one_line
@@ -15,10 +15,10 @@ from loom.work.day_sources import EVENT, DayDraft, DaySource, Fixture, key_for
 def add_events(draft: DayDraft) -> None:
     vault, caller, day = draft.notes.vault, draft.notes.caller, draft.day
     if not sources.sources(vault):
-        raise NotFound(copies.NO_CALENDAR)
+        raise NotFound(cache.NO_CALENDAR)
     if draft.may_fetch:
         with suppress(LoomError):  # it is among the problems below
-            copies.catch_up(vault)
+            cache.catch_up(vault)
     for event in agenda.events_between(vault, caller, day, day):
         span = _minutes_into(day, event.start), _minutes_into(day, event.end)
         key, title = key_for(EVENT, event.title, span), literal(one_line(event.title, 200)) or "Event"

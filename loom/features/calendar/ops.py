@@ -11,9 +11,9 @@ from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, bold, command, dim
 from loom.core.wording import plural
-from loom.features.calendar import CalendarSettings, agenda, copies, sources, tasks, views
+from loom.features.calendar import CalendarSettings, agenda, cache, sources, tasks, views
 from loom.features.calendar.blocks import USUAL_HOURS, USUAL_MINUTES
-from loom.features.calendar.copies import EXAM_DAYS
+from loom.features.calendar.cache import EXAM_DAYS
 from loom.net.token_store import is_signed_in
 from loom.operation.request import TERMINAL, Request
 from loom.vault.vault import Vault
@@ -50,7 +50,7 @@ def free(
 ) -> Result:
     """List the free blocks within LOOM_CALENDAR_HOURS."""
     shortest, days = forms.minutes(str(minutes)), views.span(request.vault, first, last)
-    copies.catch_up(request.vault)
+    cache.catch_up(request.vault)
     return _result(request, views.free(request.vault, request.caller, *days, shortest))
 
 
@@ -79,7 +79,7 @@ def any_view(
     """
     vault = request.vault
     days = views.span(vault, first, last)
-    copies.catch_up(vault)
+    cache.catch_up(vault)
     found = views.named(view, vault, request.caller, *days)
     data, problems = dict(found.data), list(found.problems)
     for name, value in found.data.items():
@@ -148,8 +148,8 @@ def study_in_words(request: Request, words: Annotated[str, Words(shown_as="SUBJE
 def sync_all(request: Request) -> Result:
     """Read every calendar afresh."""
     listed, lines = [], []
-    for source, copy in copies.sync(request.vault):
-        name, problems = source.path.rpartition("/")[2] or source.name, copies.skipped_in(request.vault, source)
+    for source, copy in cache.sync(request.vault):
+        name, problems = source.path.rpartition("/")[2] or source.name, cache.skipped_in(request.vault, source)
         facts = {"name": name, "events": copy.events, "fetched": copy.fetched or None}
         listed.append(facts | {"failure": copy.failure or None, "problems": problems})
         if not copy.failure:
@@ -168,13 +168,13 @@ def check(vault: Vault) -> Iterator[Finding]:
     if listed := sources.seen_by(vault, Caller.remote_owner()):
         today = vault.now().date()
         yield from (Finding(WARN, problem) for problem in agenda.problems(vault, Caller.remote_owner(), today, today))
-        with copies.opened(vault) as opened:
+        with cache.opened(vault) as opened:
             read = [(source, opened.copy(source.key)) for source in listed]
         for source, copy in read:
             if copy.fetched and not copy.failure:
                 yield Finding(OK, f"{source.name} was read on {copy.fetched[:10]}. Events: {copy.events:,}.")
     else:
-        yield Finding(FAIL, copies.NO_CALENDAR)
+        yield Finding(FAIL, cache.NO_CALENDAR)
     if CalendarSettings.of(vault.settings).calendar_write and not is_signed_in("gcal"):
         yield Finding(FAIL, "Study blocks go into Google Calendar. Run `loom connect gcal`.")
 
@@ -182,9 +182,9 @@ def check(vault: Vault) -> Iterator[Finding]:
 def _show(request: Request, view: str, first: date, last: date) -> Result:
     vault = request.vault
     if request.reply_to == TERMINAL:
-        copies.catch_up(vault)
+        cache.catch_up(vault)
     elif not sources.sources(vault):
-        raise UsageError(copies.NO_CALENDAR)
+        raise UsageError(cache.NO_CALENDAR)
     elif not agenda.is_ready(vault, first, last):
         properties = {"view": view, "first": str(first), "last": str(last), "reply_to": request.reply_to}
         task = add_task(vault, tasks.SHOW, "Show the calendar", properties, id=request.id_for(view))

@@ -15,9 +15,9 @@ from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.core.wording import plural
 from loom.features.accounts.google import CalendarApi
-from loom.features.calendar import CalendarSettings, agenda, copies, google, sources, views
+from loom.features.calendar import CalendarSettings, agenda, cache, google, sources, views
 from loom.features.calendar.blocks import USUAL_HOURS, USUAL_MINUTES, Block, free_blocks, part_of, spread
-from loom.features.calendar.copies import EXAM_DAYS
+from loom.features.calendar.cache import EXAM_DAYS
 from loom.operation.request import TERMINAL
 from loom.vault.names import digest, fold, new_id
 from loom.vault.vault import Vault
@@ -115,7 +115,7 @@ def _blocks_of(vault: Vault, subject: str) -> dict[str, Block]:
     now, signed = vault.now(), "=".join(*google.SIGNATURE.items())
     with closing(CalendarApi(vault.settings)) as api:
         calendar = google.own_calendar(api)
-        events = api.events(calendar, now, now + copies.AHEAD, signed=signed) if calendar else []
+        events = api.events(calendar, now, now + cache.AHEAD, signed=signed) if calendar else []
     ours = (each for each in events if fold(google.private_properties(each).get("subject", "")) == fold(subject))
     blocks = {str(each["id"]): block_in(google.row_of(each)._asdict()) for each in ours}
     return {id: block for id, block in blocks.items() if block.start > now}
@@ -176,7 +176,7 @@ def _clear(vault: Vault, caller: Caller, asked: StudyRequest, standing: dict[str
 
 def _deadline(vault: Vault, caller: Caller, asked: StudyRequest) -> tuple[datetime, str]:
     """Read the calendars afresh, and find when the owner must be ready. Returns that, and words for it."""
-    for source, copy in copies.sync(vault):
+    for source, copy in cache.sync(vault):
         if not copy.fetched or (copy.failure and source.is_google):
             raise Refused(f"Loom cannot tell when you are free. {source.name}: {copy.failure}")
     now = vault.now()
@@ -242,7 +242,7 @@ def perform(vault: Vault, task: Item, payload: dict[str, Any]) -> Outcome:
                 raise LoomError(f"It stopped after {counted(done.total())}. {error}") from None
             raise
     with suppress(LoomError):  # the next sync shows them
-        copies.sync(vault, [sources.google(vault)])
+        cache.sync(vault, [sources.google(vault)])
     said = [f"{verb} {counted(count)} in the calendar “{google.TITLE}”." for verb, count in done.items()]
     if skipped := len(payload["changes"]) - len(changes):
         said.append(LEFT_ALONE.format(counted(skipped)))

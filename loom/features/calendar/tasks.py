@@ -32,13 +32,10 @@ def _refresh_hourly(worker: Worker) -> None:
 
 
 def _refresh(vault: Vault) -> None:
-    from loom.features.calendar import (
-        copies,  # an idle tick has no use for them
-        sources,
-    )
+    from loom.features.calendar import cache, sources
 
     if sources.sources(vault):
-        copies.sync(vault)
+        cache.sync(vault)
 
 
 def refresh(vault: Vault, task: Item) -> Outcome:
@@ -47,11 +44,11 @@ def refresh(vault: Vault, task: Item) -> Outcome:
 
 
 def show(vault: Vault, task: Item) -> Outcome:
-    from loom.features.calendar import copies, views
+    from loom.features.calendar import cache, views
 
     caller = Caller.remote_owner()
     try:
-        copies.catch_up(vault)
+        cache.catch_up(vault)
         days = views.span(vault, task.note.get("first"), task.note.get("last"))
         view = views.named(task.note.get("view"), vault, caller, *days)
     except LoomError as error:  # an answer that came hours later would be of no use

@@ -11,7 +11,7 @@ from loom.core.result import bold
 from loom.features.calendar import CalendarSettings, agenda
 from loom.features.calendar.agenda import Event
 from loom.features.calendar.blocks import Block, days_from, free_blocks, part_of
-from loom.features.calendar.copies import EXAM_DAYS
+from loom.features.calendar.cache import EXAM_DAYS
 from loom.vault.vault import Vault
 from loom.when import WEEKDAYS, forms
 

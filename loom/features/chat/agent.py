@@ -27,7 +27,7 @@ class Chosen(NamedTuple):
 
 def consider(message: Received) -> Chosen | Answer:
     """Let the model answer a message, or choose a command for it. A gap is filed here."""
-    from loom.features.ask import reader  # it loads the SDK, which a list of the tools has no use for
+    from loom.features.ask import agent  # it loads the SDK, which a list of the tools has no use for
 
     vault, history = message.vault, message.conversation.earlier()
     session = Session(vault, "chat", subject=message.id, reply_to=message.chat)
@@ -35,7 +35,7 @@ def consider(message: Received) -> Chosen | Answer:
         about_them = recalled_for_prompt(notes)
     model = ChatSettings.of(vault.settings).chat_model or vault.settings.retrieve_model
     skill, at_hand = shipped_skill("chat"), [*tools.FOR_ANSWERING, chat_command]
-    reader.converse(
+    agent.converse(
         session,
         skill,
         at_hand,
@@ -48,7 +48,7 @@ def consider(message: Received) -> Chosen | Answer:
     )
     if isinstance(session.outcome, Chosen):
         return session.outcome
-    answer = reader.answer_of(session)
+    answer = agent.answer_of(session)
     record_question(vault, message.text, message.id)
     if answer.status == GAP:
         restated = answer.answer if history else ""

@@ -28,7 +28,7 @@ from loom.features.builder.replies import OFFERED, bare_verdict, open_questions,
 from loom.features.capture.intent import LONGEST_QUESTION, is_question
 from loom.features.capture.ops import save
 from loom.features.chat import ChatSettings, captures, ops, voice
-from loom.features.chat.prompts import by_code, code_of
+from loom.features.chat.decision_prompts import by_code, code_of
 from loom.features.chat.received import Received, Reply, staged_for
 from loom.features.chat.shown import CODE, just_shown, quoted_by
 from loom.features.chat.window import AFRESH

@@ -73,11 +73,11 @@ def poll(terminal: Terminal, service: ServiceName) -> Result:
 
 def watch(terminal: Terminal, service: ServiceName) -> None:
     """Keep storing and sending. The retrieve worker answers."""
-    from loom.work import resident
+    from loom.work import watch_loop
 
     _require_token(terminal, service)
     terminal.warn("This stores and sends. Replies also need `loom worker retrieve --watch`, or `loom up` runs both.")
-    resident.watch(terminal, service)
+    watch_loop.watch(terminal, service)
 
 
 def send_file(request: Request, name: Annotated[str, Words()]) -> Result:

@@ -12,7 +12,7 @@ from loom.bus import events
 from loom.bus.item import Item, made_at
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, NothingDone, Refused, Unavailable, UsageError
-from loom.features.chat import echoes, manners
+from loom.features.chat import echoes, quiet_hours
 from loom.features.chat.channels import open_channel
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -67,7 +67,7 @@ class Sender:
             if number + 1 < len(sends):
                 task_queue(self.vault).update(task, {"parts_sent": number + 1})
         transcripts.add_turn(self.vault, address, transcripts.LOOM, text, id=id, sources=sources)
-        events.announce(self.vault, "outbox", manners.SENT, message=id, to=address, about="", unprompted=False)
+        events.announce(self.vault, "outbox", quiet_hours.SENT, message=id, to=address, about="", unprompted=False)
 
     def _send(self, item: Item) -> Outcome:
         from loom.net.service import Rejected
@@ -97,7 +97,7 @@ class Sender:
             if number + 1 < len(sends):
                 item = self.queue.update(item, {"parts_sent": number + 1, "tried_at": None})
         facts = {"about": item.note.get("about") if is_whole else "", "unprompted": bool(item.note.get("unprompted"))}
-        events.announce(self.vault, "outbox", manners.SENT, message=item.id, to=address, **facts)
+        events.announce(self.vault, "outbox", quiet_hours.SENT, message=item.id, to=address, **facts)
         return Outcome()
 
     def _step_aside(self, item: Item) -> None:
@@ -108,7 +108,7 @@ class Sender:
         raise Unavailable(f"{problem} Later messages go first, and Loom tries it again now and then.", SECONDS_ASIDE)
 
     def _seconds_to_wait(self, item: Item, address: str) -> float:
-        if item.note.get("unprompted") and (seconds := manners.seconds_until_welcome(self.vault)):
+        if item.note.get("unprompted") and (seconds := quiet_hours.seconds_until_welcome(self.vault)):
             return seconds
         return echoes.seconds_to_hold_back(self.vault, address) if self.channel.shares_account else 0
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from loom.bus import events
 from loom.bus.item import Item
-from loom.features.chat import manners
+from loom.features.chat import quiet_hours
 from loom.operation.request import with_seal
 from loom.vault.names import ID_CHARACTERS, ID_LETTERS, SHORTEST_ID_PREFIX
 from loom.work import transcripts
@@ -55,6 +55,6 @@ def _shown_before(message: "Received", latest: datetime | None = None) -> Iterat
     """Yield what each of Loom's messages was about, newest first, among those that the owner had when they wrote."""
     sent = datetime.fromtimestamp(message.sent, UTC)
     until = min(sent + CLOCK_STEP, latest or sent + CLOCK_STEP)
-    for event in events.newest_first(message.vault, since=sent - REMEMBERED, type=manners.SENT):
+    for event in events.newest_first(message.vault, since=sent - REMEMBERED, type=quiet_hours.SENT):
         if event.get("to") == message.chat and events.time_of(event) < until:
             yield str(event.get("about") or "")

@@ -22,7 +22,7 @@ def reply_steps(vault: Vault) -> list[Duty | Chore]:
 
 def send_steps(vault: Vault, service: str) -> list[Duty | Chore]:
     """List a service's steps. It gives the reminders too, since the tasks worker may be deep in a long job."""
-    from loom.features.chat.prompts import Pusher
+    from loom.features.chat.decision_prompts import Pusher
     from loom.features.chat.sender import Sender
 
     return [*reminder_steps(vault), Pusher(vault, service).push, Sender(vault, service).duty]

@@ -34,7 +34,7 @@ FEATURE = Feature(
         Op("ops:add_dump", cli="loop plan", group="The Loop", busy="Working"),
         Op("ops:add_dump_in_words", chat="/plan"),
         Op("ops:add_items", tool="plan_add", for_skills=True),
-        Op("items_model:submit_plan_items", tool="submit_plan_items"),
+        Op("dump_model:submit_plan_items", tool="submit_plan_items"),
     ],
     tasks=[
         Task("dayplan-asked", "tasks:when_asked"),

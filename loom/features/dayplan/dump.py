@@ -14,7 +14,7 @@ from loom.core.errors import ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.core.wording import plural
 from loom.features.capture.save import MAX_CAPTURE_LENGTH, keeping, save_in_inbox
 from loom.features.dayplan import DayplanSettings
-from loom.features.dayplan.items import DumpItem, items_in, readable
+from loom.features.dayplan.dump_parser import DumpItem, items_in, readable
 from loom.features.dayplan.plan_note import lines_in, read_plan
 from loom.features.dayplan.planner import APPOINTED, DUMPED, Planned, plan_day
 from loom.features.dayplan.summary import MOST_IN_CHAT, listed, summarise
@@ -32,7 +32,7 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import DAY_MINUTES
 from loom.when.plan_lines import USUAL_MINUTES, not_before, read_item
-from loom.when.timing import Once
+from loom.when.schedule_times import Once
 from loom.work import outbox
 from loom.work.day_sources import EVENT, Wish, key_for, linked_notes
 from loom.work.schedules import Schedules
@@ -144,7 +144,7 @@ def _found(
     vault: Vault, own: dict[str, str], pages: dict[str, Note], problems: list[str], *, asks_model: bool
 ) -> list[DumpItem]:
     if asks_model and own:
-        from loom.features.dayplan.items_model import by_model
+        from loom.features.dayplan.dump_model import by_model
 
         try:
             return by_model(vault, own, {page.path: readable(page)[:MOST_OF_A_PAGE] for page in pages.values()})

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from loom.core.errors import Conflict, explain
-from loom.features.fitness.load import BY_HAND, DAY, METHODS, Athlete, Load, mornings
+from loom.features.fitness.training_load import BY_HAND, DAY, METHODS, Athlete, Load, mornings
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC

@@ -8,7 +8,7 @@ from typing import Any
 from loom.core.errors import LoomError, NothingDone, Unavailable
 from loom.core.settings import Settings
 from loom.features.fitness import FitnessSettings
-from loom.features.fitness.answers import expected_shape, measured
+from loom.features.fitness.responses import expected_shape, measured
 from loom.net.oauth import Provider, get_signed
 from loom.net.service import Rejected, Service
 

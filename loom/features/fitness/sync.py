@@ -12,7 +12,6 @@ from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, Refused
 from loom.core.settings import Settings
-from loom.features.fitness.load import Athlete
 from loom.features.fitness.log import (
     ACTIVITIES,
     NIGHTS,
@@ -37,6 +36,7 @@ from loom.features.fitness.log import (
     unpacked,
     values_of,
 )
+from loom.features.fitness.training_load import Athlete
 from loom.net import token_store
 from loom.privacy.gate import Gate
 from loom.vault import markdown

@@ -87,7 +87,7 @@ class _Batch:
 
     def watch(self) -> None:
         """Take files as they settle. Returns when the settings change, since a folder may have been made private."""
-        from loom.work.resident import work_while  # it loads watchdog
+        from loom.work.watch_loop import work_while  # it loads watchdog
 
         terminal, vault = self.terminal, self.vault
 

@@ -16,7 +16,7 @@ from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.vault.lookup import BY_ID, pick
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
-from loom.when.timing import FORMS, Once, split_timing
+from loom.when.schedule_times import FORMS, Once, split_timing
 from loom.work import chats, outbox
 from loom.work.schedules import Schedule, Schedules
 from loom.work.tasks import PROMPT, REMINDER, reported
@@ -115,10 +115,10 @@ def remove(request: Request, id: ScheduleId) -> Result:
 
 def remind(request: Request, words: Annotated[str, Words(shown_as="WHEN WHAT")]) -> Result:
     """Set a reminder."""
-    from loom.when import reminders  # it compiles many patterns
+    from loom.when import reminder_text  # it compiles many patterns
 
     # From when it was said, or "in ten minutes" would start anew after an outage.
-    understood = reminders.understand(words, request.said_at)
+    understood = reminder_text.understand(words, request.said_at)
     if not understood:
         raise UsageError("Loom could not tell when. Try “remind me tomorrow at 9 to call the bank”.")
     schedules = Schedules(request.vault)

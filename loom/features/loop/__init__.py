@@ -159,7 +159,7 @@ FEATURE = Feature(
     doctor=[Check("loop", "ops:check", switch="loop")],
     skills=["loop-classify", "loop-prepare"],
     hooks=[
-        Adds(Hook.REDRAW, "ledger:put_away"),
+        Adds(Hook.REDRAW, "record_files:put_away"),
         Adds(Hook.ACCOUNT, "platforms:ACCOUNTS", switch=ALWAYS),
         Adds(Hook.DAY_PLAN, "day_plan:SOURCE", switch="loop"),
         DecisionKind("card", "cards.kind:KIND", keeps_notes=True, switch=ALWAYS),

@@ -11,7 +11,7 @@ from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.mail_verdict import may_be_forged
+from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.signal_fields import EVENT, FEED, Correspondent, sender_of, subject_of
 from loom.features.loop.signals import note_behind

@@ -11,9 +11,9 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import Refused, RunFailed
 from loom.features.loop import LoopSettings
+from loom.features.loop.card_types import Classification, DecisionType
 from loom.features.loop.enrichment import Cases
 from loom.features.loop.platforms.platform import Json
-from loom.features.loop.types import Classification, DecisionType
 from loom.vault.names import one_line, stem
 from loom.vault.vault import Vault
 

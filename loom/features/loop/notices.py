@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from loom.bus import events
 from loom.core.errors import UsageError
-from loom.features.loop import LoopSettings, ledger
+from loom.features.loop import LoopSettings, record_files
 from loom.features.loop.platforms.platform import Json
 from loom.vault import markdown
 from loom.vault.names import new_id, one_line
@@ -35,15 +35,15 @@ def notify(vault: Vault, title: str, body: str = "") -> Json:
         via = ""
     notice = {"id": id, "ts": vault.timestamp(), "title": title, "body": body, "via": via}
     with vault.lock("notices"):
-        file = ledger.kept_privately(vault, ledger.NOTICES)
-        ledger.save(file, [*ledger.records_in(file), notice][-MOST_KEPT:])
+        file = record_files.kept_privately(vault, record_files.NOTICES)
+        record_files.save(file, [*record_files.records_in(file), notice][-MOST_KEPT:])
     events.announce(vault, "loop", "notice.raised", notice=id, via=via)
     return notice
 
 
 def recent(vault: Vault) -> list[Json]:
     """List the notices, newest first."""
-    return ledger.records_in(ledger.kept_privately(vault, ledger.NOTICES))[::-1]
+    return record_files.records_in(record_files.kept_privately(vault, record_files.NOTICES))[::-1]
 
 
 def way_to_notify(vault: Vault) -> str:
@@ -56,16 +56,16 @@ def way_to_notify(vault: Vault) -> str:
 def owe(vault: Vault, types_by_card: Mapping[str, str]) -> None:
     """Have the next `announce` tell of these cards, in whichever process it runs."""
     with vault.lock("notices"):
-        file = ledger.kept(vault, OWED)
-        ledger.save(file, [*ledger.records_in(file), dict(types_by_card)])
+        file = record_files.kept(vault, OWED)
+        record_files.save(file, [*record_files.records_in(file), dict(types_by_card)])
 
 
 def announce(vault: Vault) -> Json | None:
     """Raise one notice for all new cards. It only counts them, or a chat's agent would read a stranger's subject."""
-    if not (file := ledger.kept(vault, OWED)).exists():
+    if not (file := record_files.kept(vault, OWED)).exists():
         return None
     with vault.lock("notices"):
-        owed = {id: str(type) for record in ledger.records_in(file) for id, type in record.items()}
+        owed = {id: str(type) for record in record_files.records_in(file) for id, type in record.items()}
         file.unlink(missing_ok=True)
     if not owed:
         return None

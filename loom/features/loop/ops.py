@@ -14,11 +14,11 @@ from loom.core.result import Result, dim
 from loom.core.settings.store import save_settings
 from loom.core.wording import plural
 from loom.features.loop import LoopSettings, notices, signal_files, signals, tick
+from loom.features.loop.card_types import broken_types
 from loom.features.loop.contacts import people_named
-from loom.features.loop.ledger import signals_folder
 from loom.features.loop.platforms import connected
+from loom.features.loop.record_files import signals_folder
 from loom.features.loop.report import TickReport
-from loom.features.loop.types import broken_types
 from loom.features.memory.entities.queries import Entities
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal

@@ -13,8 +13,8 @@ from loom.changes import disk
 from loom.core.errors import UsageError, explain
 from loom.features.ingest.drop import UNFINISHED
 from loom.features.loop import LoopSettings
-from loom.features.loop.ledger import signals_folder
 from loom.features.loop.platforms.platform import Signal
+from loom.features.loop.record_files import signals_folder
 from loom.features.loop.signal_fields import EXAMPLE, NOTE, checked
 from loom.features.loop.signals import VAULT_NOTE, Taken, of_allowed_size, take
 from loom.privacy.judge import Judge

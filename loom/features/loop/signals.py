@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.bus import events
 from loom.core.errors import UsageError
-from loom.features.loop import LoopSettings, ledger
+from loom.features.loop import LoopSettings, record_files
 from loom.features.loop.platforms.platform import Json, Signal
-from loom.features.loop.rules import seen_as
 from loom.features.loop.signal_fields import checked, id_of, moment, time_of, title_of
+from loom.features.loop.skip_rules import seen_as
 from loom.vault import files
 from loom.vault.names import new_id
 from loom.vault.private_folders import PRIVATE_FOLDER
@@ -47,13 +47,13 @@ def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
     """Store those that have not been seen. With none, nothing is written."""
     if not signals:
         return Taken([], 0)
-    known, seen, now = {each.id for each in waiting_in(batches(vault))}, ledger.Seen(vault), vault.timestamp()
+    known, seen, now = {each.id for each in waiting_in(batches(vault))}, record_files.Seen(vault), vault.timestamp()
     settings = LoopSettings.of(vault.settings)
     lines: dict[str, bytes] = {}
     for given in signals:
         signal = Signal(**vault.redact.deep(given._asdict()))
         if (id := id_of(signal)) not in known and not seen.has(seen_as(signal, settings), time_of(signal)):
-            lines.setdefault(id, ledger.as_line({"received": now, **signal._asdict()}))
+            lines.setdefault(id, record_files.as_line({"received": now, **signal._asdict()}))
     if lines:
         vault.require_writable()
         public, private = _waiting_folders(vault)
@@ -65,7 +65,7 @@ def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
 
 
 def of_allowed_size(signal: Signal) -> Signal:
-    if len(ledger.as_line(signal.payload)) > MOST_SIGNAL_BYTES:
+    if len(record_files.as_line(signal.payload)) > MOST_SIGNAL_BYTES:
         raise UsageError(f"One signal can be {MOST_SIGNAL_BYTES // 1000} kB at most. Leave attachments out of it.")
     return signal
 
@@ -80,12 +80,12 @@ def batches(vault: Vault) -> list[Path]:
 
 def _waiting_folders(vault: Vault) -> tuple[Path, Path]:
     """Give the folder for signals from outside, and the private one for those that repeat a note."""
-    return ledger.kept(vault, WAITING), ledger.kept(vault, f"{PRIVATE_FOLDER}/{WAITING}")
+    return record_files.kept(vault, WAITING), record_files.kept(vault, f"{PRIVATE_FOLDER}/{WAITING}")
 
 
 def waiting_in(parts: Iterable[Path]) -> list[Waiting]:
     found: dict[str, Waiting] = {}
-    for record in (record for part in parts for record in ledger.records_in(part)):
+    for record in (record for part in parts for record in record_files.records_in(part)):
         with suppress(UsageError):  # only an edit by hand makes one that is malformed
             signal = checked(record)
             found.setdefault(id := id_of(signal), Waiting(id, str(record.get("received", "")), signal))
@@ -101,12 +101,12 @@ def record_of(waiting: Waiting, outcome: str, reason: str = "", **more: Any) -> 
 
 def triaged(vault: Vault) -> list[Json]:
     """List the records of triaged signals, oldest first."""
-    return ledger.records_in(ledger.kept_privately(vault, ledger.TRIAGED))
+    return record_files.records_in(record_files.kept_privately(vault, record_files.TRIAGED))
 
 
 def keep(vault: Vault, records: Sequence[Json]) -> None:
-    newest_first = map(ledger.as_line, reversed(records[-LoopSettings.of(vault.settings).loop_max_signals :]))
-    file = ledger.kept_privately(vault, ledger.TRIAGED)
+    newest_first = map(record_files.as_line, reversed(records[-LoopSettings.of(vault.settings).loop_max_signals :]))
+    file = record_files.kept_privately(vault, record_files.TRIAGED)
     files.write(file, b"".join(reversed(next(_in_parts(newest_first), []))), files.read(file))
 
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from loom.agent import budget
 from loom.bus import events
 from loom.core.errors import Conflict, LoomError, Refused, explain
-from loom.features.loop import LoopSettings, ledger, notices, rules, signals
+from loom.features.loop import LoopSettings, notices, record_files, signals, skip_rules
+from loom.features.loop.card_types import Classification, DecisionType, broken_types, decision_types
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
 from loom.features.loop.enrichment import Cases, Enriched, Enricher
-from loom.features.loop.platforms.mail_verdict import may_be_forged
+from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.platform import Json, Signal
 from loom.features.loop.report import TickReport
 from loom.features.loop.signal_fields import (
@@ -30,7 +31,6 @@ from loom.features.loop.signal_fields import (
     version_of,
 )
 from loom.features.loop.signals import CARD, NO_CARD, SETTLED, SKIPPED, Waiting, note_behind, record_of
-from loom.features.loop.types import Classification, DecisionType, broken_types, decision_types
 from loom.index.index import Index
 from loom.vault.links import wikilink
 from loom.vault.names import id_for
@@ -70,17 +70,17 @@ def sift(waiting: Sequence[Waiting], cards: Sequence[Card], earlier: Sequence[Js
     for thread, in_order in _by_thread(waiting, earlier).items():
         for each in in_order:
             signal, card, passed = each.signal, open_cards.get(thread), sifted.passed.get(thread)
-            settled = rules.why_settled(signal, settings)
-            if card and rules.is_no_longer_asked(signal):
+            settled = skip_rules.why_settled(signal, settings)
+            if card and skip_rules.is_no_longer_asked(signal):
                 settled = settled or "It no longer waits for you."
-            if not settled and (reason := rules.why_skipped(signal, settings)):
+            if not settled and (reason := skip_rules.why_skipped(signal, settings)):
                 sifted.records.append(record_of(each, SKIPPED, reason, thread=thread))
             elif 0 < time_of(signal) < latest.get(thread, 0):
                 sifted.records.append(record_of(each, SKIPPED, settled or OVERTAKEN, thread=thread))
             elif settled:
-                if passed and rules.speaks_for(signal, passed.signal):
+                if passed and skip_rules.speaks_for(signal, passed.signal):
                     sifted.records.append(record_of(sifted.passed.pop(thread), SKIPPED, settled, thread=thread))
-                if closes := bool(card and rules.speaks_for(signal, signal_of(card))):
+                if closes := bool(card and skip_rules.speaks_for(signal, signal_of(card))):
                     sifted.closing.append((open_cards.pop(thread), settled))
                 sifted.records.append(
                     record_of(each, SETTLED if closes else SKIPPED, settled, thread=thread, at=each.at)
@@ -118,7 +118,7 @@ def _own_id(payload: Json) -> str:
 def triage(vault: Vault, report: TickReport, deadline: float) -> None:
     with vault.lock("triage"):
         if parts := signals.batches(vault):
-            Triage(vault, report, deadline, Cards(vault), ledger.Seen(vault)).work_on(signals.waiting_in(parts))
+            Triage(vault, report, deadline, Cards(vault), record_files.Seen(vault)).work_on(signals.waiting_in(parts))
             for part in parts:
                 part.unlink(missing_ok=True)
 
@@ -129,16 +129,18 @@ class Triage:
     report: TickReport
     deadline: float
     cards: Cards
-    seen: ledger.Seen
+    seen: record_files.Seen
     _now_seen: dict[str, float] = field(default_factory=dict)
     _records: list[Json] = field(default_factory=list)
 
     def work_on(self, waiting: Sequence[Waiting]) -> None:
         vault, settings, earlier = self.vault, LoopSettings.of(self.vault.settings), signals.triaged(self.vault)
         fresh = [
-            each for each in waiting if not self.seen.has(rules.seen_as(each.signal, settings), time_of(each.signal))
+            each
+            for each in waiting
+            if not self.seen.has(skip_rules.seen_as(each.signal, settings), time_of(each.signal))
         ]
-        self._now_seen = {rules.seen_as(each.signal, settings): time_of(each.signal) for each in fresh}
+        self._now_seen = {skip_rules.seen_as(each.signal, settings): time_of(each.signal) for each in fresh}
         sifted = sift(fresh, self.cards.all(PENDING), earlier, settings)
         for card, reason in sifted.closing:
             if self.cards.close(card, reason).status != PENDING:

@@ -46,7 +46,7 @@ def consolidation(vault: Vault) -> Iterator[Finding]:
     from loom.agent import budget
     from loom.features.memory.episodes.reports import FAILED, reports_on, unfinished
     from loom.features.memory.episodes.stretches import due
-    from loom.features.memory.said import owners_channels
+    from loom.features.memory.owners_words import owners_channels
     from loom.privacy.gate import Gate
 
     settings, channels = MemorySettings.of(vault.settings), owners_channels(vault)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from loom.features.builder.replies import open_questions
-from loom.features.chat import captures, conversation, prompts
+from loom.features.chat import captures, conversation, decision_prompts
 from loom.features.chat.conversation import REMIND_ME, SEND_ME
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.shown import just_shown
@@ -52,6 +52,6 @@ def _is_for_another_handler(message: Received) -> bool:
     if any(pattern.fullmatch(text) for pattern in (conversation.UNDO, REMIND_ME, SEND_ME, captures.WEB_ADDRESS)):
         return True
     if (verdict := conversation.VERDICT.fullmatch(text)) and not verdict["code"]:
-        return bool(just_shown(message, [*prompts.open_proposals(vault), *open_questions(vault)]))
+        return bool(just_shown(message, [*decision_prompts.open_proposals(vault), *open_questions(vault)]))
     coded = conversation.CODE_FIRST.fullmatch(text)
     return bool(coded and any(item.id.startswith(coded[1].lower()) for item in open_questions(vault)))

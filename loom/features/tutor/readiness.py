@@ -27,9 +27,9 @@ from loom.core.wording import plural
 from loom.features.search.tools import FOR_READING, as_passage
 from loom.features.tutor import TutorSettings, learner
 from loom.features.tutor.learner import KNOWN, SKIP, STANDINGS, UNTRIED, Topic, key_of
-from loom.features.tutor.method import quotation
 from loom.features.tutor.subjects import file_name
 from loom.features.tutor.syllabus import MOST_ITEMS, Syllabus, SyllabusItem, syllabus_in_vault
+from loom.features.tutor.teaching_rules import quotation
 from loom.index.candidates import has_phrase
 from loom.index.scores import Match
 from loom.index.terms import FUNCTION_WORDS, analyzer, is_unspaced, language_of_text, pairs, words_in

@@ -130,7 +130,7 @@ def _from_model(lesson: LessonNote, id: str, progress: Progress | None) -> Tutor
         raise no_model(lesson.kind)
     from loom.agent import runner
     from loom.features.search.tools import FOR_READING
-    from loom.features.tutor.method import LessonRun, submit_examination, submit_turn
+    from loom.features.tutor.teaching_rules import LessonRun, submit_examination, submit_turn
 
     session = LessonRun(vault, lesson.kind, subject=id, path=lesson.path, heard=len(lesson.turns))
     session.progress = progress or session.progress

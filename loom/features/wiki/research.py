@@ -13,7 +13,7 @@ from loom.features.ingest.places import cluster_folder
 from loom.features.ingest.sources import Filed
 from loom.features.wiki.build import Built, build
 from loom.features.wiki.clusters import Cluster, unbuilt
-from loom.features.wiki.pages import ClusterPages
+from loom.features.wiki.concept_notes import ClusterPages
 from loom.features.wiki.web_search import FoundSources, find_sources
 from loom.features.wiki.web_sources import fetch_all
 from loom.operation.conversation import ANSWERED
@@ -88,7 +88,7 @@ def _list_in_hub(vault: Vault, cluster: Cluster, unanswered: Sequence[str]) -> N
 
 
 def _is_answered(vault: Vault, question: str, progress: Progress) -> bool:
-    from loom.features.ask.reader import ask_model
+    from loom.features.ask.agent import ask_model
 
     progress(f"Checking: {question}")
     with suppress(Inconclusive):

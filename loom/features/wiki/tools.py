@@ -15,7 +15,7 @@ from loom.convert import formats
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.ingest.places import cluster_folder, portable
 from loom.features.wiki.clusters import COVERS, Cluster, checkpoints_folder, cluster_of, covered
-from loom.features.wiki.pages import LONGEST_NAME, SOURCES, ClusterPages
+from loom.features.wiki.concept_notes import LONGEST_NAME, SOURCES, ClusterPages
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.vault.authorship import CHECKPOINT

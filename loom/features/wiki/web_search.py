@@ -32,13 +32,13 @@ class FoundSources(NamedTuple):
 
 def read_page(session: Session, url: str) -> Json:
     """Read the start of a web page, to judge whether it is a good source."""
-    from loom.convert import page
+    from loom.convert import web_page
     from loom.net import web  # httpx is slow to import, and a list of the tools has no use for it
 
     session.progress(f"Looking at {url}")
     try:
         fetched = web.fetch(url, allow_private=WikiSettings.of(session.vault.settings).fetch_private_addresses)
-        read = page.main_text(fetched) if fetched.media_type in page.HTML_TYPES else page.Page("", "")
+        read = web_page.main_text(fetched) if fetched.media_type in web_page.HTML_TYPES else web_page.Page("", "")
     except LoomError as error:
         raise NotFound(str(error)) from None  # one dead page must not end the run
     return {"url": fetched.url, "type": fetched.media_type, "title": read.title, "text": read.text[:SHOWN_LENGTH]}

@@ -4,7 +4,7 @@ import mimetypes
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
-from loom.convert import page
+from loom.convert import web_page
 from loom.core.errors import LoomError, Refused
 from loom.features.ingest.raw_note import original_link
 from loom.features.ingest.sources import Filed, ingest_bytes
@@ -33,9 +33,9 @@ def fetch_source(
     media_type, extracted = PDF if fetched.data.startswith(b"%PDF") else fetched.media_type, None
     if media_type == PDF and not takes_pdfs:
         raise Refused("It is one PDF more than LOOM_RESEARCH_MAX_PDFS allows.")
-    if media_type in page.HTML_TYPES:
-        read = page.main_text(fetched)
-        title, extracted = title or read.title, page.with_figures(read.text, allow_private=allow_private)
+    if media_type in web_page.HTML_TYPES:
+        read = web_page.main_text(fetched)
+        title, extracted = title or read.title, web_page.with_figures(read.text, allow_private=allow_private)
     # A server that names no known type has the ending in the address, or nowhere.
     ending = mimetypes.guess_extension(media_type) if media_type != "application/octet-stream" else None
     name = f"{safe_name(title or last_part.removesuffix(ending), 80)}{ending}" if ending else last_part

@@ -1,4 +1,4 @@
-from loom.features.chat.prompts import question_reply
+from loom.features.chat.decision_prompts import question_reply
 from loom.work.complaints import Complaints
 from tests.support.command_line import loom, loom_json
 

@@ -7,7 +7,7 @@ import pytest
 from loom.bus import events
 from loom.bus.queue import Queue
 from loom.changes import journal
-from loom.features.chat.prompts import Pusher
+from loom.features.chat.decision_prompts import Pusher
 from loom.work import chats, outbox, transcripts
 from loom.work.complaints import WAITING, Complaints
 

@@ -5,7 +5,7 @@ import pytest
 
 from loom.core.caller import Caller
 from loom.features.dayplan.dump import absorb, save_dump
-from loom.features.dayplan.items import items_in
+from loom.features.dayplan.dump_parser import items_in
 from loom.when.plan_lines import read_item
 from tests.features.chat.conftest import (
     connect,  # noqa: F401

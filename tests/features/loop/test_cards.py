@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from loom.features.loop.card_types import broken_types, decision_types
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.kind import decision_of
-from loom.features.loop.types import broken_types, decision_types
 from loom.vault.links import find_links
 from loom.vault.names import new_id
 from tests.support.cards import file_card

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from loom.core.caller import Caller
-from loom.features.loop import ledger, signal_fields, signals
+from loom.features.loop import record_files, signal_fields, signals
 from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 
@@ -123,7 +123,7 @@ def test_a_dropped_file_is_a_signal_and_a_bad_one_is_set_aside(box):
 
 
 def test_no_cap_brings_an_old_card_back(box, monkeypatch):
-    monkeypatch.setattr(ledger, "MOST_SEEN", 4)
+    monkeypatch.setattr(record_files, "MOST_SEEN", 4)
     monkeypatch.setenv("LOOM_LOOP_MAX_SIGNALS", "2")
     monkeypatch.setenv("LOOM_LOOP_MAX_CARDS", "1")
     mails = [

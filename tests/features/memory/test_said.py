@@ -1,7 +1,7 @@
 import pytest
 
 from loom.core.errors import Refused
-from loom.features.memory.said import keep_said
+from loom.features.memory.owners_words import keep_said
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.work import transcripts

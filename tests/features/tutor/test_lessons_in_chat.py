@@ -6,7 +6,7 @@ from loom.agent.session import Session
 from loom.changes.record import Change
 from loom.core.errors import Refused
 from loom.features.memory.episodes.stretches import is_readable
-from loom.features.memory.said import find_said
+from loom.features.memory.owners_words import find_said
 from loom.features.memory.schemas.fill import in_batches
 from loom.features.memory.schemas.turns import history
 from loom.features.tutor import turns

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from loom.bus.queue import DONE
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused
+from loom.features.loop.card_types import as_mapping
 from loom.features.loop.cards.card import FINISHED, OPEN, Card, bounded, paths_of, plain
 from loom.features.loop.cards.store import CardStore
-from loom.features.loop.types import as_mapping
 from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
 from loom.vault.private_folders import PRIVATE_FOLDER

@@ -12,8 +12,8 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import NotFound, RunFailed, UsageError
 from loom.features.loop import LoopSettings
+from loom.features.loop.card_types import DecisionType
 from loom.features.loop.cards.card import Card, paths_of
-from loom.features.loop.types import DecisionType
 from loom.index.terms import words_in
 from loom.privacy.gate import WITHHELD, Gate
 from loom.vault.vault import Vault

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from loom.core.errors import UsageError
 from loom.core.parameters import Arg, Text, Words
 from loom.core.result import Result, bold, dim, note_link
+from loom.features.loop.card_types import broken_types
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card, is_card
 from loom.features.loop.cards.kind import decision_of
-from loom.features.loop.types import broken_types
 from loom.features.review import ops as review
 from loom.features.review import wording
 from loom.operation.request import Request

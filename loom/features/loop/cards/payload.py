@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from loom.agent import budget
 from loom.core.errors import LoomError, Refused, UsageError
-from loom.features.loop import LoopSettings, platforms, types
+from loom.features.loop import LoopSettings, card_types, platforms
+from loom.features.loop.card_types import DecisionType
 from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
-from loom.features.loop.platforms.mail_verdict import may_be_forged
+from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.platform import (
     LONGEST_IN_SLACK,
     RSVP_ANSWERS,
@@ -21,7 +22,6 @@ from loom.features.loop.platforms.platform import (
     mail,
     slack_post,
 )
-from loom.features.loop.types import DecisionType
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
@@ -30,12 +30,12 @@ from loom.work.proposals import Payload
 MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
 EVENTS = ("COMMENT", "APPROVE", "REQUEST_CHANGES")
 PLATFORM_OF = {
-    types.REPLY: "mail",
-    types.RSVP: "gcal",
-    types.REVIEW: "github",
-    types.COMMENT: "github",
-    types.POST: "slack",
-    types.CALL: "mcp",
+    card_types.REPLY: "mail",
+    card_types.RSVP: "gcal",
+    card_types.REVIEW: "github",
+    card_types.COMMENT: "github",
+    card_types.POST: "slack",
+    card_types.CALL: "mcp",
 }
 LONGEST_TEXT = 20_000
 DRAFT = "{draft}"
@@ -53,21 +53,21 @@ class Wording(NamedTuple):
 def checked(kind: DecisionType, words: Wording) -> Wording:
     text = UNPRINTABLE.sub("", "\n".join(words.text.splitlines())).strip()
     response, event = words.response.strip().lower(), words.event.strip().upper()
-    if kind.action == types.RSVP and text:
+    if kind.action == card_types.RSVP and text:
         text, response = "", response or _response_in(text)
-    if response and (kind.action != types.RSVP or response not in RSVP_ANSWERS):
+    if response and (kind.action != card_types.RSVP or response not in RSVP_ANSWERS):
         raise UsageError(f"A response is for an invitation, and is one of: {', '.join(RSVP_ANSWERS)}.")
-    if event and (kind.action != types.REVIEW or event not in EVENTS):
+    if event and (kind.action != card_types.REVIEW or event not in EVENTS):
         raise UsageError(f"An event is for a review, and is one of: {', '.join(EVENTS)}.")
-    if len(text) > (most := LONGEST_IN_SLACK if kind.action == types.POST else LONGEST_TEXT):
+    if len(text) > (most := LONGEST_IN_SLACK if kind.action == card_types.POST else LONGEST_TEXT):
         raise UsageError(f"The text can have {most:,} characters at most. Shorten it.")
     return Wording(text, response, event)
 
 
 def lacks_text(kind: DecisionType, words: Wording) -> bool:
-    if kind.action == types.CALL:
+    if kind.action == card_types.CALL:
         return not words.text and DRAFT in kind.arguments.values()
-    return not words.text and kind.action not in ("", types.RSVP) and words.event != "APPROVE"
+    return not words.text and kind.action not in ("", card_types.RSVP) and words.event != "APPROVE"
 
 
 def text_in(action: Mapping[str, Any]) -> str:
@@ -83,9 +83,9 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
         return _line(facts[name]) if isinstance(facts[name], str) else facts[name]
 
     match kind.action:
-        case types.REPLY:
+        case card_types.REPLY:
             return mail(owner, _reply_address(facts), _reply_subject(facts), words.text) | _threading(facts)
-        case types.RSVP:
+        case card_types.RSVP:
             rest: Json = {
                 "action": "rsvp",
                 "calendar": _line(facts.get("calendar")) or "primary",
@@ -93,7 +93,7 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
                 "title": _line(facts.get("title")),
                 "response": words.response or RSVP_ANSWERS[0],
             }
-        case types.REVIEW:
+        case card_types.REVIEW:
             rest = {
                 "action": "review",
                 "repo": fact("repo"),
@@ -102,12 +102,12 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
                 "event": words.event or EVENTS[0],
                 "body": words.text,
             }
-        case types.COMMENT:
+        case card_types.COMMENT:
             return github_comment(fact("repo"), fact("number"), words.text)
-        case types.POST:
+        case card_types.POST:
             root = facts.get("thread_ts") or (None if facts.get("is_dm") else facts.get("ts"))
             return slack_post(fact("channel"), words.text, _line(root))
-        case types.CALL:
+        case card_types.CALL:
             filled = {
                 name: words.text if value == DRAFT else fact(value[1:-1]) if re.fullmatch(r"\{\w+\}", value) else value
                 for name, value in kind.arguments.items()
@@ -184,9 +184,9 @@ def _line(value: object) -> str:
 
 
 def type_of(vault: Vault, card: Card) -> DecisionType:
-    kind = next((each for each in types.decision_types(vault) if each.name == card.type), None)
+    kind = next((each for each in card_types.decision_types(vault) if each.name == card.type), None)
     if not kind:
-        raise Refused(f"There is no decision type {card.type}. Mend its note in {types.types_folder(vault)}.")
+        raise Refused(f"There is no decision type {card.type}. Mend its note in {card_types.types_folder(vault)}.")
     return kind if kind.fits(card.signal) else kind._replace(action="")
 
 
@@ -200,7 +200,7 @@ def prepared(vault: Vault, card: Card, given: Wording) -> Card:
     words, sources = _owners_words(card, kind, given), list[str]()
     action_for(card, kind, words, {}, "")  # a signal that cannot be answered costs no model run
     is_drafted = lacks_text(kind, words) and budget.has_model(vault) and _may_go_to_model(vault, card)
-    context = _context(vault, card, kind) if is_drafted or kind.action == types.REVIEW else {}
+    context = _context(vault, card, kind) if is_drafted or kind.action == card_types.REVIEW else {}
     if is_drafted:
         from loom.features.loop.cards.draft import draft
 
@@ -227,9 +227,9 @@ def _may_go_to_model(vault: Vault, card: Card) -> bool:
 def _owners_words(card: Card, kind: DecisionType, given: Wording) -> Wording:
     """Take the words given now, or else those in the note. A response or a verdict stands until there is another."""
     earlier, text = card.payload or {}, given.text or words_in(card.item)
-    if kind.action == types.RSVP and not given.text and earlier and typed_digest(card) == card.typed_then:
+    if kind.action == card_types.RSVP and not given.text and earlier and typed_digest(card) == card.typed_then:
         given = given._replace(response=given.response or earlier.get("response", ""))
-    if kind.action == types.REVIEW:
+    if kind.action == card_types.REVIEW:
         given = given._replace(event=given.event or earlier.get("event", ""))
     return checked(kind, given._replace(text=text))
 
@@ -242,6 +242,6 @@ def _context(vault: Vault, card: Card, kind: DecisionType) -> Mapping[str, Any]:
         with platforms.open_platform(name, vault.settings) as platform:
             return platform.context(Signal(card.signal["source"], card.signal["type"], dict(card.facts)))
     except LoomError:
-        if kind.action == types.REVIEW:  # it has to name the commit that was read
+        if kind.action == card_types.REVIEW:  # it has to name the commit that was read
             raise
         return {"missing": "The rest of the thread could not be fetched."}

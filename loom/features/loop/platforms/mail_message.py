@@ -14,7 +14,7 @@ from html.parser import HTMLParser
 from bs4.dammit import UnicodeDammit
 
 from loom.core.errors import UsageError
-from loom.features.loop.platforms import mail_verdict
+from loom.features.loop.platforms import mail_forgery
 from loom.features.loop.platforms.platform import Json, Signal
 
 MOST_CHARACTERS = 20_000  # of the body, and of one header
@@ -52,9 +52,9 @@ def signal_from_eml(data: bytes) -> Signal:
         "thread_id": raw.get("x-gm-thrid") or next(iter([*references, *parent, *own]), ""),
         "headers": {name: _decoded(raw[name.lower()]) for name in BULK_HEADERS if name.lower() in raw},
     }
-    verdicts = (value for name, value in message.raw_items() if name.lower() == mail_verdict.HEADER.lower())
-    if failure := mail_verdict.failure_in("; ".join(verdicts)):
-        payload["headers"][mail_verdict.HEADER] = failure
+    verdicts = (value for name, value in message.raw_items() if name.lower() == mail_forgery.HEADER.lower())
+    if failure := mail_forgery.failure_in("; ".join(verdicts)):
+        payload["headers"][mail_forgery.HEADER] = failure
     payload["from_me"] = "SENT" in payload["labels"] and not failure  # Gmail labels by the From address
     source = "gmail" if "x-gmail-labels" in raw or "x-gm-thrid" in raw else "mail"
     return Signal(source, "email", {key: value for key, value in payload.items() if value})

@@ -6,11 +6,11 @@ from typing import TypeVar
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported
 from loom.core.errors import NotFound, Refused, UsageError
-from loom.features.memory.episodes.lasting import Lasting
+from loom.features.memory.episodes.lasting_facts import Lasting
 from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, MemoryPlan, NewInsight
 from loom.features.memory.episodes.stretches import Stretch, substance
 from loom.features.memory.insights.queries import Insights
-from loom.features.memory.said import find_said
+from loom.features.memory.owners_words import find_said
 from loom.privacy.gate import Gate
 from loom.vault.authorship import CHECKPOINT, inert
 from loom.vault.names import fold, is_under, one_line

@@ -12,7 +12,7 @@ from loom.features.memory.episodes.notes import insight_from
 from loom.features.memory.episodes.plan import MemoryPlan, NewInsight
 from loom.features.memory.episodes.reports import APPLIED, APPLYING, path_for, read_report, write_report
 from loom.features.memory.episodes.tools import ask_for_plan, similar_insights
-from loom.features.memory.said import is_statement, plain
+from loom.features.memory.owners_words import is_statement, plain
 from loom.index.index import Index
 from loom.operation.request import HOST
 from loom.privacy.gate import Gate

@@ -19,7 +19,7 @@ from loom.features.memory.episodes.reports import (
 )
 from loom.features.memory.episodes.stretches import Stretch, due, is_readable
 from loom.features.memory.episodes.tools import ask_for_plan, brief
-from loom.features.memory.said import owners_channels
+from loom.features.memory.owners_words import owners_channels
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault.private_folders import require_private_folders

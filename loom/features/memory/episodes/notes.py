@@ -11,14 +11,14 @@ from loom.core.caller import Caller
 from loom.features.ingest.places import cluster_folder
 from loom.features.memory.changes import placed
 from loom.features.memory.episodes.checks import checked, sifted
-from loom.features.memory.episodes.lasting import Lasting
+from loom.features.memory.episodes.lasting_facts import Lasting
 from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, MemoryPlan, NewInsight
 from loom.features.memory.episodes.reports import APPLIED, APPLYING, PLANNED, StretchReport, write_report
 from loom.features.memory.episodes.stretches import Stretch, stretch_of
 from loom.features.memory.insights.changes import add_insight
-from loom.features.memory.said import keep_said, origins
+from loom.features.memory.owners_words import keep_said, origins
 from loom.features.wiki.clusters import Cluster
-from loom.features.wiki.pages import ClusterPages
+from loom.features.wiki.concept_notes import ClusterPages
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN

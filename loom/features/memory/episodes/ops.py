@@ -6,7 +6,7 @@ from loom.core.parameters import Arg
 from loom.core.result import Result, command
 from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.reports import StretchReport, unfinished
-from loom.features.memory.said import owners_channels
+from loom.features.memory.owners_words import owners_channels
 from loom.operation.terminal import Terminal
 from loom.vault.names import one_line
 

@@ -7,7 +7,7 @@ from loom.changes.record import Change
 from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.reports import APPLIED, reports_on
 from loom.features.memory.episodes.stretches import due
-from loom.features.memory.said import owners_channels
+from loom.features.memory.owners_words import owners_channels
 from loom.privacy.bookkeeping import RETIRING
 from loom.privacy.gate import Gate
 from loom.vault import files

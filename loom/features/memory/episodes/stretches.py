@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from loom.features.memory.episodes.reports import StretchReport, path_for, reports_on
-from loom.features.memory.said import is_shown, owners_channels, plain, statements
+from loom.features.memory.owners_words import is_shown, owners_channels, plain, statements
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links
 from loom.vault.names import id_for

@@ -13,14 +13,14 @@ from loom.agent.tool import Json, Tool
 from loom.core.errors import NotFound, Refused, RunFailed
 from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.checks import checked, checkpoints
-from loom.features.memory.episodes.lasting import Lasting
+from loom.features.memory.episodes.lasting_facts import Lasting
 from loom.features.memory.episodes.notes import apply_report
 from loom.features.memory.episodes.plan import MemoryPlan
 from loom.features.memory.episodes.reports import APPLIED, LOCK, PLANNED, write_report
 from loom.features.memory.episodes.stretches import LONGEST, Stretch, due
 from loom.features.memory.insights.insight import HalfEdited, Insight, insights_folder
 from loom.features.memory.insights.queries import Insights
-from loom.features.memory.said import statements
+from loom.features.memory.owners_words import statements
 from loom.index.terms import words_in
 from loom.privacy.gate import Gate
 from loom.vault.names import is_under, one_line

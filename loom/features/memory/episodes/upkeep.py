@@ -6,7 +6,7 @@ from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.reports import unfinished
 from loom.features.memory.episodes.retention import expired
 from loom.features.memory.episodes.stretches import due
-from loom.features.memory.said import owners_channels
+from loom.features.memory.owners_words import owners_channels
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.vault import Vault

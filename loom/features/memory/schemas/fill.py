@@ -15,7 +15,7 @@ from loom.changes import citation
 from loom.changes.citation import Citation
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
 from loom.core.errors import NotFound, Refused
-from loom.features.memory import said
+from loom.features.memory import owners_words
 from loom.features.memory.schemas.notes import HEARSAY, SchemaEntry, Schemas, SchemaSet, SetChanges, as_value, filling
 from loom.features.memory.schemas.templates import MOST_FIELDS
 from loom.features.memory.schemas.turns import USER, PlacedTurn, history, mark_read, unread
@@ -71,16 +71,16 @@ def _checked(
     if not (given.quote or needs_quotes):
         return checked
     messages, asked = [turn.said for turn in turns], f"{entry.name} {entry.description}"
-    if turns and not said.is_owners_channel(turns[0].channel):
-        wanted = said.plain(given.quote)
-        holding = [each for each in messages if wanted in said.plain(each.text)]
+    if turns and not owners_words.is_owners_channel(turns[0].channel):
+        wanted = owners_words.plain(given.quote)
+        holding = [each for each in messages if wanted in owners_words.plain(each.text)]
         if not holding or len(wanted.encode()) < SHORTEST_QUOTE_BYTES:
             raise Refused("That quote is not in these turns. Copy a whole sentence exactly.")
         require_supported(checked.value, [Citation("", "", 0, wanted)], asked)
         return checked._replace(grounds=[f"{HEARSAY} See {wikilink(holding[-1].path, 'the conversation')}."])
-    _, sentence = said.find_said(notes, given.quote, messages)
+    _, sentence = owners_words.find_said(notes, given.quote, messages)
     require_supported(checked.value, [Citation("", "", 0, sentence)], asked)
-    evidence = [said.keep_said(notes.vault, given.quote, messages)]
+    evidence = [owners_words.keep_said(notes.vault, given.quote, messages)]
     return checked._replace(grounds=citation.as_markdown(evidence).splitlines(), evidence=evidence)
 
 
@@ -163,10 +163,10 @@ def brief_for(found: SchemaSet, batch: Batch) -> dict[str, Any]:
 
 def _shown(notes: Gate, turn: PlacedTurn) -> str:
     """Keep only the words of a turn that could back a value, so that a string of questions costs no run."""
-    if not said.is_shown(notes, turn.said):
+    if not owners_words.is_shown(notes, turn.said):
         return ""
-    if said.is_owners_channel(turn.channel):
-        return " ".join(filter(None, said.statements(notes, turn.said)))
+    if owners_words.is_owners_channel(turn.channel):
+        return " ".join(filter(None, owners_words.statements(notes, turn.said)))
     return notes.masked(turn.said.text.removeprefix(USER))
 
 

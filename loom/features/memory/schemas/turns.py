@@ -37,7 +37,7 @@ def channels_of(vault: Vault, session: str = "") -> list[str]:
     """Give a session's channel or, with no session, those where the owner speaks for themselves."""
     if session:
         return [session_channel(session)]
-    from loom.features.memory.said import owners_channels  # an idle tick with no active set has no use for it
+    from loom.features.memory.owners_words import owners_channels  # an idle tick with no active set has no use for it
 
     return owners_channels(vault)
 

@@ -3,7 +3,7 @@
 import re
 
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.mail_verdict import may_be_forged
+from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.platform import RSVP_ANSWERS, Signal
 from loom.features.loop.signal_fields import EMAIL, EVENT, ISSUE, PULL, bare, id_of, labels_of, occurrence_of, sender_of
 from loom.vault.names import fold, id_for

@@ -4,7 +4,7 @@ from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.features.builder.ops import put_question
 from loom.features.builder.replies import QUESTION, open_questions
-from loom.features.chat import manners
+from loom.features.chat import quiet_hours
 from loom.features.chat.received import Reply
 from loom.features.chat.shown import REMEMBERED
 from loom.features.review.wording import presented
@@ -68,7 +68,7 @@ class Pusher:
         }
         if not fresh or fresh == self._looked_at:
             return
-        if manners.seconds_until_welcome(vault):
+        if quiet_hours.seconds_until_welcome(vault):
             return
         waiting = [item for item in (*open_proposals(vault), *open_questions(vault)) if item.id in fresh]
         waiting = [item for item in waiting if not keeper_of(item)]  # their feature tells of those, in one message

@@ -13,7 +13,7 @@ from loom.agent.tool import Json
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported, stands_in
 from loom.core.errors import Refused, RunFailed
-from loom.features.dayplan.items import DumpItem, without_filler
+from loom.features.dayplan.dump_parser import DumpItem, without_filler
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loom.core.errors import UsageError
 from loom.when.phrases import TIME_OF_DAY, Phrase, phrases_in, schedule_for
-from loom.when.timing import parse_timing
+from loom.when.schedule_times import parse_timing
 
 Run = list[Phrase]  # phrases that follow one another: "on Friday" "at 9"
 

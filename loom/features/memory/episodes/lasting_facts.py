@@ -7,7 +7,7 @@ from loom.changes.citation import Citation, as_markdown
 from loom.core.errors import Refused
 from loom.features.memory.episodes.plan import LastingFact
 from loom.features.memory.episodes.reports import APPLIED, reports_on
-from loom.features.memory.said import owners_channels, plain
+from loom.features.memory.owners_words import owners_channels, plain
 from loom.index.terms import words_in
 from loom.privacy.gate import Gate
 from loom.vault import markdown
