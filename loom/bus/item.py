@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK
 from loom.vault.names import ID_IN_NAME
@@ -16,7 +17,7 @@ _SPACE = r"(?:[^\S\r\n]|[\u200b\u2060\ufeff])"
 _MARK = rf"%%{_SPACE}*+loom{_SPACE}*+%%"
 _END = rf"(?:{_SPACE}|[#*_]|\^[\w-]++)*+\r?$"
 # A heading with Loom's mark, as a formatter may leave it. Words that are typed after the mark belong to the section.
-SECTION = re.compile(
+SECTION = compiled_on_use(
     rf"""^(
         \#{{1,6}}{_SPACE}*+{_MARK}[^\r\n]++\r?$                  # the mark is before the title
       | \#{{1,6}}[^\r\n]{{1,200}}?{_MARK}(?:{_END})?             # or after it

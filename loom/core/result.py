@@ -7,10 +7,12 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from loom.core.patterns import compiled_on_use
 
 MARK = f"\0{os.urandom(4).hex()}"  # random, so no note can hold it
-MARKED = re.compile(rf"{MARK}(\w+):(.*?){MARK}\.", re.DOTALL)
+MARKED = compiled_on_use(rf"{MARK}(\w+):(.*?){MARK}\.", re.DOTALL)
 BETWEEN_VALUES = f"{MARK},"
 BOLD, DIM, PLAIN, LINK, CODE, COMMAND, MARKDOWN = "bold", "dim", "plain", "link", "code", "command", "markdown"
 PROSE, VERBATIM = "prose", "verbatim"
@@ -95,18 +97,14 @@ def first_few(lines: list[str], most: int = 5) -> list[str]:
     return [dim(f"  {line}") for line in shown]
 
 
-class Piece(NamedTuple):
-    mark: str  # empty for plain text, which is then the one value
-    values: list[str]
-
-
-def pieces(text: str) -> Iterator[Piece]:
+def pieces(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Cut a text into its marks, each with its values. Plain text has an empty mark, and is its one value."""
     at = 0
     for found in MARKED.finditer(text):
-        yield Piece("", [text[at : found.start()]])
-        yield Piece(found[1], found[2].split(BETWEEN_VALUES))
+        yield "", [text[at : found.start()]]
+        yield found[1], found[2].split(BETWEEN_VALUES)
         at = found.end()
-    yield Piece("", [text[at:]])
+    yield "", [text[at:]]
 
 
 def _mark(kind: str, *values: str) -> str:

@@ -13,7 +13,8 @@ from loom.core.parameters import Parameter, Text, parameters_of
 from loom.operation.terminal import Terminal
 
 ROOT = "loom"
-EVERYWHERE = ("--vault", "--read-only", "--json", "--help")
+COMMON_FLAGS = ("--vault", "--read-only", "--json")
+EVERYWHERE = (*COMMON_FLAGS, "--help")
 NOT_A_FLAG = "\0"  # no argument can hold it, so it can shield one that starts with a dash from argparse
 SCREEN_WIDTH = 80
 USAGE = """\
@@ -59,7 +60,9 @@ def tree() -> Command:
         for spelling in op.cli:
             command = root
             for word in spelling.split():
-                command = command.actions.setdefault(word, Command(f"{command.name} {word}", op.group))
+                if word not in command.actions:
+                    command.actions[word] = Command(f"{command.name} {word}", op.group)
+                command = command.actions[word]
             command.op = op
     for feature in registry.features():
         for name, about in {feature.name: feature.about, **feature.commands}.items():
@@ -106,7 +109,7 @@ def _after_own_flags(command: Command, arguments: Sequence[str]) -> int:
 def first_word(arguments: Sequence[str]) -> int:
     """Skip the flags that every command has."""
     at = 0
-    while at < len(arguments) and re.match(r"--(json|read-only|vault(=.*)?)$", arguments[at], re.DOTALL):
+    while at < len(arguments) and (arguments[at] in COMMON_FLAGS or arguments[at].startswith("--vault=")):
         at += 2 if arguments[at] == "--vault" else 1
     return at
 
@@ -166,7 +169,9 @@ class Parser(argparse.ArgumentParser):
 
     def read(self, arguments: Sequence[str], terminal: Terminal) -> dict[str, Any]:
         """Give the flags that every command has to the terminal, and return the operation's own arguments."""
-        shielded = [NOT_A_FLAG + each if re.match(r"-(?!h$|-[a-z-]*(=|$))", each) else each for each in arguments]
+        shielded = [NOT_A_FLAG + each if _only_looks_like_a_flag(each) else each for each in arguments]
+        if not {"-h", "--help"} & set(arguments):
+            self.usage = self.prog  # or argparse would lay it out in full, in case it is asked for
         parsed = vars(self.parse_args(shielded) if "--" in shielded else self.parse_intermixed_args(shielded))
         terminal.vault_flag, terminal.read_only_flag = _unshielded(parsed["vault"]), parsed["read_only"]
         values = {}
@@ -207,6 +212,10 @@ def _help_for(parameter: Parameter) -> str:
     if parameter.is_list and parameter.is_flag:
         about += " It may be repeated."
     return about.strip().replace("%", "%%")
+
+
+def _only_looks_like_a_flag(argument: str) -> bool:
+    return argument.startswith("-") and not re.match(r"-(h$|-[a-z-]*(=|$))", argument)
 
 
 def _unshielded(value: Any) -> Any:

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from loom.core.errors import LoomError, ModelUnavailable, NotFound, UsageError
-from loom.index import database, departures, selection, update
-from loom.index.departures import Departure
+from loom.index import database, selection, update
 from loom.index.scores import Match
 from loom.index.search import Ranking, Wanted, Within
 from loom.index.terms import analyzer
@@ -26,6 +25,7 @@ from loom.vault.vault import Vault
 
 # What parses notes and links is slow to import and a plain search needs none of it, so the methods import it.
 if TYPE_CHECKING:
+    from loom.index.departures import Departure
     from loom.index.meaning import Nearness
     from loom.vault.note import Note
 
@@ -275,18 +275,22 @@ class Index:
     def with_version(self, version: str) -> list[str]:
         return self._column("SELECT path FROM files WHERE version = ?", version)
 
-    def departures(self, name_key: str | None = None) -> list[Departure]:
-        """The files of that name, or of any, that have left their paths."""
-        select = f"SELECT {departures.COLUMNS} FROM departures"
-        found = self.rows(select) if name_key is None else self.rows(f"{select} WHERE name = ?", _as_text(name_key))
-        return [Departure(*row) for row in found]
+    def departures(self, name_key: str | None = None) -> list["Departure"]:
+        """List the files of that name, or of any, that have left their paths."""
+        return self._departures("") if name_key is None else self._departures("WHERE name = ?", _as_text(name_key))
 
-    def departures_to(self, path: str) -> list[Departure]:
-        select = f"SELECT {departures.COLUMNS} FROM departures WHERE went_to = ?"
-        return [Departure(*row) for row in self.rows(select, _as_text(path))]
+    def departures_to(self, path: str) -> list["Departure"]:
+        return self._departures("WHERE went_to = ?", _as_text(path))
 
-    def may_be_copy_of(self, path: str, gone: Departure) -> bool:
-        return self._with_repair(lambda: departures.may_be_copy_of(self._database, self.vault, path, gone.id))
+    def _departures(self, condition: str, *values: object) -> list["Departure"]:
+        from loom.index.departures import COLUMNS, Departure  # a plain search has no use for it
+
+        return [Departure(*row) for row in self.rows(f"SELECT {COLUMNS} FROM departures {condition}", *values)]
+
+    def may_be_copy_of(self, path: str, gone: "Departure") -> bool:
+        from loom.index.departures import may_be_copy_of
+
+        return self._with_repair(lambda: may_be_copy_of(self._database, self.vault, path, gone.id))
 
     def paths_named_under(self, folder: str, key: str) -> list[str]:
         """The paths in a folder that a link leads to, or that stand in that property."""

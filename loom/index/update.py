@@ -9,7 +9,6 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from loom.index import departures
 from loom.index.database import IndexEntry, insert_file, remove_file, unreadable
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import digest, has_text, is_note
@@ -41,6 +40,8 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
     """Index the files that have changed, and return how many notes were added, edited or removed."""
     if database.execute("SELECT fingerprint FROM last_scan").fetchone() == (scan.fingerprint,):
         return 0
+    from loom.index import departures  # most searches find nothing changed, and have no use for it
+
     known = {row[0]: row[1:] for row in database.execute("SELECT path, modified, changed, size FROM files")}
     was_unsearched = dict(database.execute("SELECT path, unsearched FROM files WHERE unsearched IS NOT NULL"))
     refiled = {path for path, _ in was_unsearched.items() ^ scan.unsearched.items()}

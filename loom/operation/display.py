@@ -1,12 +1,12 @@
 """Show the text of a result: with styles and links in a terminal, or as Markdown in a chat or a note."""
 
 import os
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TextIO
 
 from loom.core import registry
 from loom.core.caller import Caller
+from loom.core.patterns import compiled_on_use
 from loom.core.result import (
     BOLD,
     CODE,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from loom.vault.vault import Vault
 
 STYLES = {BOLD: "\x1b[1m", DIM: "\x1b[2m", PLAIN: "\x1b[0m"}
-CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROLS = compiled_on_use("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def for_terminal(text: str, stream: TextIO, vault: Callable[[], "Vault"], *, slash: bool = False) -> str:

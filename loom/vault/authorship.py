@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from loom.core.errors import Refused
+from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY, Splice, entry_of
@@ -14,13 +15,13 @@ ORIGINAL, SOURCE_HASH = "original", "source-hash"  # the properties of a raw not
 LINE_MARK = "%%loom%%"
 CHECKPOINT = "checkpoint"  # the `kind` of a saved discussion
 STALE_MARK = "==stale=="
-MARKED = re.compile(rf"^[ \t>]*>[ \t]*\[!loom\].*(?:\n[ \t]*>.*)*|^.*{LINE_MARK}.*", re.MULTILINE | re.IGNORECASE)
+MARKED = compiled_on_use(rf"^[ \t>]*>[ \t]*\[!loom\].*(?:\n[ \t]*>.*)*|^.*{LINE_MARK}.*", re.MULTILINE | re.IGNORECASE)
 LOOM_WROTE = "loom-wrote"  # lists the properties that a model wrote; Obsidian would delete a YAML comment
-COMMENT_MARK = re.compile(rf"[ \t]#[ \t]{LINE_MARK}(?=[ \t\r]*$)", re.MULTILINE)  # how stored notes may mark one
+COMMENT_MARK = compiled_on_use(rf"[ \t]#[ \t]{LINE_MARK}(?=[ \t\r]*$)", re.MULTILINE)  # how stored notes may mark one
 NAMING_PROPERTIES = ("aliases", "title")  # agents may add these to any note, so they always count as marked
-REMOTE_IMAGE = re.compile(r"!(?=\[(?!\[[^\[\]\n]+\]\](?![(\[])))")  # any `![` but a plain embed
+REMOTE_IMAGE = compiled_on_use(r"!(?=\[(?!\[[^\[\]\n]+\]\](?![(\[])))")  # any `![` but a plain embed
 # Almost any tag can load something through an attribute.
-ACTIVE_HTML = re.compile(r"<(?=[%!?]|(?:script|style|svg)\b|[a-z][\w-]*+(?:\s|/(?!>)))", re.IGNORECASE)
+ACTIVE_HTML = compiled_on_use(r"<(?=[%!?]|(?:script|style|svg)\b|[a-z][\w-]*+(?:\s|/(?!>)))", re.IGNORECASE)
 
 
 def inert(text: str) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
+from loom.core.patterns import compiled_on_use
 from loom.core.settings import Settings
 from loom.vault import folder_owners, vault_note
 from loom.vault.files import names_in
@@ -23,7 +24,7 @@ AT_THE_TOP = {
 }
 UNDER_OPS = ("proposals", "queues", "tasks", "schedules", "chats", "events", "history", "skills", "signals")
 USUAL = AT_THE_TOP | {name: name for name in UNDER_OPS}
-OTHER_NAME = re.compile(rf"(?<![^/])loom-({'|'.join(USUAL.values())})(?:-\d+)?(?=/)")
+OTHER_NAME = compiled_on_use(rf"(?<![^/])loom-({'|'.join(USUAL.values())})(?:-\d+)?(?=/)")
 CANDIDATES_LOOKED_AT = 20
 CLOCK_TICK_NS = 20_000_000  # two changes this close can give a folder the same time
 

@@ -6,31 +6,32 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
 from loom.vault.names import fold, is_note, name_key, one_line
 
-LINK = re.compile(
+LINK = compiled_on_use(
     r"\[(?<!\\\[)(?:\[(?!\[[^\[\]\n]*+\]\]\])(?P<wiki>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]"
     r"|(?P<label>(?:[^\[\]\n]++|\n(?![ \t\r]*\n)|\[[^\[\]\n]*+\])*+)\]\([ \t]*+"
     r"(?:<(?P<angled>[^<>\n]++)>|(?P<plain>(?:\\[()]|[^\s()]|\([^\s()]*+\)){1,2000}+))"
     r"""(?:[ \t]++(?:"[^"\n]*+"|'[^'\n]*+'))?[ \t]*+\))"""
 )
 # Simpler than `LINK`, and with no group, for use inside other patterns.
-WIKILINK = re.compile(r"\[\[[^\[\]\n]++\]\]")
-INERT_WIKILINK = re.compile(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
+WIKILINK = compiled_on_use(r"\[\[[^\[\]\n]++\]\]")
+INERT_WIKILINK = compiled_on_use(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
 # No links to Obsidian's graph, yet they name a note: an escaped wikilink, as in a quote, and an obsidian:// address.
-NEAR_LINK = re.compile(
+NEAR_LINK = compiled_on_use(
     r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
     r"|(?:\[[^\[\]\n]*+\]\()?obsidian://[^\s)>]{0,500}?[?&](?:file|path)=(?P<address>[^\s&)>]++)\)?"
 )
 # Nor are these: the definition of a reference-style link, and an address in HTML.
-BARE_ADDRESS = re.compile(
+BARE_ADDRESS = compiled_on_use(
     r"^[ \t>]*+\[(?!\^)[^\[\]\n]++\]:[ \t]*+(?:<([^<>\n]++)>|([^\s<>]++)).*+"
     r"""|\b(?:href|src|data-href|data)=(?:"([^"\n]++)"|'([^'\n]++)')""",
     re.MULTILINE,
 )
-ESCAPE = re.compile(r"\\(?=[\W_])")
-EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+ESCAPE = compiled_on_use(r"\\(?=[\W_])")
+EXTERNAL = compiled_on_use(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 
 Candidates = Callable[[str], Iterable[str]]
 """Gives the paths of the files whose `name_key` is the one asked for."""

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-CODE_OR_COMMENT = re.compile(
+from loom.core.patterns import compiled_on_use
+
+CODE_OR_COMMENT = compiled_on_use(
     r"(?:^|(?=[`%]))(?:"  # this passes quickly over the places where none can start
     r"(?P<fence>^[ \t]*+(?P<quote>>[ \t>]*+)?(?:[-*+] |\d+[.)] )?(?P<rule>`{3,}+(?=[^`\n]*$)|~{3,}+).*+"
     # A fence in a quote ends with the quote; any other runs on until it is closed.
@@ -15,11 +17,11 @@ CODE_OR_COMMENT = re.compile(
     re.MULTILINE,
 )
 # A longer line is read as text, since a heading is repeated with each passage under it.
-HEADING = re.compile(r"\n {0,3}(#{1,6})[ \t]+(\S[^\n]{0,1000})$", re.MULTILINE)  # `^` would be far slower
-MATH = re.compile(r"(?<!\\)\$\$(?s:.{1,10000}?)\$\$|(?<![\\$])\$(?![\s$])[^$\n]{1,1000}(?<![\s\\])\$(?!\d)")
-PARAGRAPH = re.compile(r"(?:^[ \t]*+\S.*+\n?)++", re.MULTILINE)
-LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+][ \t]|\d+[.)][ \t]|\[\^)", re.MULTILINE)
-INDENTED = re.compile(r"(?:(?: {4}|\t).*+\n?)++")
+HEADING = compiled_on_use(r"\n {0,3}(#{1,6})[ \t]+(\S[^\n]{0,1000})$", re.MULTILINE)  # `^` would be far slower
+MATH = compiled_on_use(r"(?<!\\)\$\$(?s:.{1,10000}?)\$\$|(?<![\\$])\$(?![\s$])[^$\n]{1,1000}(?<![\s\\])\$(?!\d)")
+PARAGRAPH = compiled_on_use(r"(?:^[ \t]*+\S.*+\n?)++", re.MULTILINE)
+LIST_ITEM = compiled_on_use(r"^[ \t]*(?:[-*+][ \t]|\d+[.)][ \t]|\[\^)", re.MULTILINE)
+INDENTED = compiled_on_use(r"(?:(?: {4}|\t).*+\n?)++")
 
 
 class Heading(NamedTuple):

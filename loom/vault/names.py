@@ -5,15 +5,17 @@ import re
 import unicodedata
 from hashlib import blake2b
 
+from loom.core.patterns import compiled_on_use
+
 ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 ID_CHARACTERS = "0123456789" + ID_LETTERS
 SHORTEST_ID_PREFIX = 4
-ID_IN_NAME = re.compile(r" ~([a-z][0-9a-z]{9})\.md$")
-ID = re.compile(rf"[{ID_LETTERS}][{ID_CHARACTERS}]{{9}}")
-ID_IN_COPY = re.compile(rf"~({ID.pattern})(?![0-9a-z])")
+ID_IN_NAME = compiled_on_use(r" ~([a-z][0-9a-z]{9})\.md$")
+ID = compiled_on_use(rf"[{ID_LETTERS}][{ID_CHARACTERS}]{{9}}")
+ID_IN_COPY = compiled_on_use(rf"~({ID.pattern})(?![0-9a-z])")
 # What sync tools and file managers add to the name of a copy. Few commands need it, so it is not compiled here.
 COPY_MARKS = r"^Copy of |(?: \d+| ?\(\d+\)| (?:- )?[Cc]opy|-[A-Z0-9][A-Z0-9-]*)$"
-SYNC_CONFLICT = re.compile(
+SYNC_CONFLICT = compiled_on_use(
     r"\.sync-conflict-\d{8}-\d{6}|\([^()]*(conflicted copy|case conflict|encoding conflict"
     r"|in konflikt stehende kopie|copie en conflit|copia en conflicto|copia in conflitto)[^()]*\)",
     re.IGNORECASE,

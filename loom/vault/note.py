@@ -12,19 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from loom.core.errors import Refused
+from loom.core.patterns import compiled_on_use
 from loom.vault import files, markdown, properties
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import digest, is_canvas, stem
 from loom.vault.properties import Splice, as_list
 
-LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_END = compiled_on_use(r"\r\n|\r|\n")
 BYTE_ORDER_MARKS = {b"": "utf-8"} | {
     "\ufeff".encode(name): name for name in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 }
 
 # All are matched in the raw text, so that no YAML mistake or blank first line can make a private note public.
-LOOSE_BLOCK = re.compile(r"\A[\s\ufeff]*+---(.*?)(?:^---[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
-MARKING_ENTRY = re.compile(
+LOOSE_BLOCK = compiled_on_use(r"\A[\s\ufeff]*+---(.*?)(?:^---[ \t\r]*$|\Z)", re.DOTALL | re.MULTILINE)
+MARKING_ENTRY = compiled_on_use(
     r"""^[ \t]*+["']?(loom|private|tags?)["']?[ \t]*+:(.*(?:\n(?:[ \t\r#-].*|$))*)""", re.IGNORECASE | re.MULTILINE
 )
 ALIAS = r"\A\s*\*"  # a YAML alias could stand for anything
@@ -36,8 +37,8 @@ MARKING_VALUES = {
     "private": re.compile(rf"""\A[\s"'\[-]*{YES}|{ALIAS}""", re.IGNORECASE),
     "tag": re.compile(rf"(?<![\w/-]){TAG}(?![ \t]+\w)|\A[ \t]*(?:[\w#/-]+[ \t]+)*#?{TAG}", re.IGNORECASE),
 }
-WORD = re.compile(r"priv\w*")
-IN_BODY = re.compile(
+WORD = compiled_on_use(r"priv\w*")
+IN_BODY = compiled_on_use(
     rf"""(?<![^\s*,%])\#{TAG}                                          # a tag
       | (?:^[ \t>*+-]*+|[\[(])\**loom\**::[ \t]*+["']?{MISSPELT}        # Dataview's inline fields
       | (?:^[ \t>*+-]*+|[\[(])\**private\**::[ \t]*+["']?{YES}

@@ -7,9 +7,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-BLOCK = re.compile(r"\A---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+from loom.core.patterns import compiled_on_use
+
+BLOCK = compiled_on_use(r"\A---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 # A top-level key, with the indented or listed lines that belong to it and the comments among them.
-ENTRY = re.compile(
+ENTRY = compiled_on_use(
     r"""^["']?([^\s#:"'-][^:\n]{0,200}?)["']?[ \t]*:(?=\s).*\n"""
     r"(?:(?:[ \t]*+\r?\n|#.*\n)*+(?:[ \t]++\S|-(?=\s)|\]).*\n)*+",
     re.MULTILINE,

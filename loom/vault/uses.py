@@ -3,11 +3,12 @@
 import re
 from urllib.parse import unquote
 
+from loom.core.patterns import compiled_on_use
 from loom.vault.names import fold
 
 # One letter is no ending in "e.g.", and figures are one only where they close a link.
-ENDING = re.compile(r"\.(?!md\b)(?:(?=\d?[a-z])[a-z\d]{2,20}\b|[a-z]\b(?!\.)|\d\w*+(?=\]\]|[|)]))", re.IGNORECASE)
-IN_WEB_ADDRESS = re.compile(r"""https?://[^\s\[\]|<>"]*$""")
+ENDING = compiled_on_use(r"\.(?!md\b)(?:(?=\d?[a-z])[a-z\d]{2,20}\b|[a-z]\b(?!\.)|\d\w*+(?=\]\]|[|)]))", re.IGNORECASE)
+IN_WEB_ADDRESS = compiled_on_use(r"""https?://[^\s\[\]|<>"]*$""")
 LONGEST_PATH = 300
 
 

@@ -22,13 +22,13 @@ FEATURE = Feature(
         Every(
             "every 1h",
             "embed",
-            "vectors:embed_for_a_while",
+            "upkeep:embed_for_a_while",
             "Make the vectors for new and edited notes",
-            has_work="vectors:has_work",
+            has_work="upkeep:has_work",
         )
     ],
     doctor=[
-        Check("search", "ops:check"),
-        Check("meaning", "vectors:check", only_if=(lambda settings: settings.embed != "off", "LOOM_EMBED=auto")),
+        Check("search", "upkeep:check_index"),
+        Check("meaning", "upkeep:check_vectors", only_if=(lambda settings: settings.embed != "off", "LOOM_EMBED=auto")),
     ],
 )

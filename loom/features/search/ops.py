@@ -2,21 +2,18 @@
 
 import math
 import os
-from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 from loom.core.errors import ModelUnavailable, NotFound, UsageError
-from loom.core.finding import OK, WARN, Finding
 from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, bold, dim, note_link
-from loom.core.wording import plural, some
+from loom.core.wording import plural
 from loom.index.index import Index
 from loom.operation.display import place
 from loom.operation.request import Request
 from loom.vault.names import one_line
-from loom.vault.vault import Vault
 
 BACKGROUND_SECONDS = 60
 MOST_LINKS_FOR_TOOLS = 150
@@ -207,12 +204,3 @@ def evaluate(
         lines.append(f"{one_line(result.question)} {dim('misses ' + ', '.join(result.missed))}")
     misses = [{"question": result.question, "missed": result.missed} for result in missing]
     return Result({"questions": len(results), **scores, "misses": misses}, lines)
-
-
-def check(vault: Vault) -> Iterator[Finding]:
-    with Index(vault) as index:
-        count = len(index.notes())
-        problems = [path for path in index.problems() if path not in vault.private_folders]  # the settings row has it
-    yield Finding(OK, f"{count:,} notes are indexed.")
-    if problems:
-        yield Finding(WARN, f"These have problems, which `loom index` explains: {some(problems)}.")

@@ -1,4 +1,4 @@
-"""Keep the vectors for search by meaning up to date, in the background."""
+"""Keep the vectors for search by meaning up to date in the background, and check them and the index."""
 
 import json
 import subprocess
@@ -8,6 +8,7 @@ from datetime import timedelta
 from loom.bus.item import Item
 from loom.core.errors import LoomError
 from loom.core.finding import OFF, OK, WARN, Finding
+from loom.core.wording import some
 from loom.index.database import vector_cache
 from loom.index.index import Index
 from loom.index.vector_store import missing_contents
@@ -46,7 +47,7 @@ def embed_for_a_while(vault: Vault, item: Item) -> Outcome:
     return Outcome("todo") if result["vectors"]["missing"] else Outcome()
 
 
-def check(vault: Vault) -> Iterator[Finding]:
+def check_vectors(vault: Vault) -> Iterator[Finding]:
     if not is_on(vault):
         yield Finding(OFF, "`loom index --embed` turns it on.")
         return
@@ -57,3 +58,12 @@ def check(vault: Vault) -> Iterator[Finding]:
         yield Finding(WARN, index.notice)
     else:
         yield Finding(OK, f"{every - missing:,} of {every:,} vectors are made.")
+
+
+def check_index(vault: Vault) -> Iterator[Finding]:
+    with Index(vault) as index:
+        count = len(index.notes())
+        problems = [path for path in index.problems() if path not in vault.private_folders]  # the settings row has it
+    yield Finding(OK, f"{count:,} notes are indexed.")
+    if problems:
+        yield Finding(WARN, f"These have problems, which `loom index` explains: {some(problems)}.")
