@@ -11,7 +11,7 @@ from loom.core.feature import Op
 from loom.core.parameters import Parameter, parameters_of
 from loom.core.result import Result
 from loom.core.settings import Settings
-from loom.operation.request import TERMINAL, Request, perform
+from loom.operation.request import Request, perform
 from loom.vault.vault import Vault
 from loom.work.tasks import queue_operation
 
@@ -78,7 +78,7 @@ def run(request: Request, slash: Slash, words: str) -> Result | None:
     if op.switch:  # otherwise the settings stay unread, so that an operation can rescue its words if they are broken
         request.settings.require(*op.switch)
     arguments = _arguments(slash, words)
-    if not op.task or request.reply_to == TERMINAL:
+    if not op.task or request.can_wait:
         return perform(op, request, arguments)
     task = queue_operation(op, request, arguments)
     if op.needs_model and not budget.has_model(request.vault):

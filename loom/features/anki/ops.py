@@ -13,7 +13,7 @@ from loom.core.parameters import Arg, Words
 from loom.core.result import Result, command
 from loom.features.anki import overview, sync
 from loom.features.anki.tasks import follow_sources, queue_cards
-from loom.operation.request import TERMINAL, Request
+from loom.operation.request import Request
 from loom.vault.vault import Vault
 
 OPEN = "Anki is open."
@@ -45,7 +45,7 @@ def generate(
 ) -> Result:
     """Have a model write flashcards on a topic from your notes, and push them."""
     vault = request.vault
-    if request.reply_to != TERMINAL:
+    if not request.can_wait:
         task = queue_cards(vault, topic, reply_to=request.reply_to, key=request.key)
         waits = "" if budget.has_model(vault) else " They need a model, and wait until there is one."
         return Result({"id": task.id}, f"The cards are queued, and Loom will report here.{waits}")

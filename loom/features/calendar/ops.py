@@ -15,7 +15,7 @@ from loom.features.calendar import CalendarSettings, agenda, cache, sources, tas
 from loom.features.calendar.blocks import USUAL_HOURS, USUAL_MINUTES
 from loom.features.calendar.cache import EXAM_DAYS
 from loom.net.token_store import is_signed_in
-from loom.operation.request import TERMINAL, Request
+from loom.operation.request import Request
 from loom.vault.vault import Vault
 from loom.when import forms
 from loom.work.tasks import add_task
@@ -137,7 +137,7 @@ def study_in_words(request: Request, words: Annotated[str, Words(shown_as="SUBJE
     if is_phrase and not forms.maybe_period(before, request.vault.now(), lean="future"):
         subject, before = f"{subject} before {before}", None  # "Europe before the war"
     action = (asked["action"] or "add").lower()
-    if request.reply_to == TERMINAL:
+    if request.can_wait:
         hours = float(asked["hours"] or USUAL_HOURS)
         return study(request, subject, hours=hours, before=before or "", move=action == "move", clear=action == "clear")
     properties = {"action": action, "hours": asked["hours"], "before": before, "reply_to": request.reply_to}
@@ -181,7 +181,7 @@ def check(vault: Vault) -> Iterator[Finding]:
 
 def _show(request: Request, view: str, first: date, last: date) -> Result:
     vault = request.vault
-    if request.reply_to == TERMINAL:
+    if request.can_wait:
         cache.catch_up(vault)
     elif not sources.sources(vault):
         raise UsageError(cache.NO_CALENDAR)

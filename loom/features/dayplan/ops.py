@@ -38,7 +38,7 @@ def lay_out_day(
 
 def lay_out_day_in_words(request: Request, day: Annotated[str, Words()] = "") -> Result:
     """Lay out the rest of the day."""
-    if request.reply_to == TERMINAL:
+    if request.can_wait:
         return _laid_out(request, _day_named(request, day))
     properties = {"day": _day_named(request, day), "reply_to": request.reply_to}
     task = add_task(request.vault, tasks.ASKED, "Plan the day", properties, id=request.id_for(tasks.ASKED))

@@ -1,8 +1,7 @@
 """Search the stores of memory, add, read and delete a note, and see what is used together."""
 
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from loom.core.errors import UsageError
@@ -104,17 +103,16 @@ def related(
     item: Annotated[str, Words("A note's name or path, or an insight's id.")],
     *,
     limit: Annotated[int, Arg("How many.", least=1, most_for_tools=100)] = 10,
-    min_strength: Annotated[float | str, Arg("A new connection has 0.1, and none has over 10.", shown_as="S")] = 0,
+    min_strength: Annotated[float, Arg("A new connection has 0.1, and none has over 10.", shown_as="S", least=0)] = 0,
 ) -> Result:
     """List the notes and insights that tend to be used together with an item, strongest first."""
     if not item.strip():
         raise UsageError("Give a note's name or path, or an insight's id.")
-    weakest = _strength(min_strength)
     with request.notes() as notes:
         path = usage.item_meant(notes, item)
-        found = usage.related(notes, path, limit, weakest)
+        found = usage.related(notes, path, limit, min_strength)
     lines = [f"{each.strength:6.3f}  {bold(each.title)}  {dim(each.path)}" for each in found]
-    so = " that strongly" if weakest else ""
+    so = " that strongly" if min_strength else ""
     return Result(
         {"path": path, "related": [each.as_json() for each in found]},
         lines or f"Nothing is connected to {usage.title_of(path)}{so}. {HOW_THEY_FORM}",
@@ -163,10 +161,3 @@ def _hit_lines(request: Request, found: dict[str, list[dict[str, Any]]]) -> Iter
             yield f"      {hit['snippet']}"
             for each in hit.get("connections", ()):
                 yield dim(f"      used with {each['path']} ({each['strength']:.2f})")
-
-
-def _strength(given: float | str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(given) < math.inf:
-            return float(given)
-    raise UsageError("For the least strength, use a number from 0 up, such as 0.5.")

@@ -78,7 +78,7 @@ def research(
 
     vault, topic = request.vault, topic.strip()
     cluster = cluster_for(vault, topic)
-    if request.caller.is_model or request.reply_to != TERMINAL:
+    if request.caller.is_model or not request.can_wait:
         return _queue(request, RESEARCH, topic)
     addresses = [str(web_address(each)) for each in sources if "://" in each]
     vault.require_home()
