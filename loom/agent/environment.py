@@ -1,4 +1,4 @@
-"""Build the environment of Claude's command line, so that only Loom chooses an endpoint, a credential or a shell."""
+"""Build the environment of Claude's command line and its shell, so that only Loom chooses an endpoint or a key."""
 
 import json
 import os
@@ -25,7 +25,7 @@ KEPT = frozenset(
 )
 QUIET = ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
 PLACEHOLDER_KEY = "none"  # the command line sends nothing without a key, and a local server ignores it
-TOOLS = ("Bash", "Read", "Write", "Edit", "NotebookEdit", "Glob", "Grep", "WebFetch", "WebSearch")
+SHELL_TOOLS = ("Bash", "Read", "Write", "Edit", "NotebookEdit", "Glob", "Grep", "WebFetch", "WebSearch")
 CARRIER = "LOOM_SHELL_"
 
 
@@ -73,7 +73,7 @@ def _console_key(configuration: Path) -> str:
         return ""
 
 
-def environment(vault: Vault, scratch: Path, replaced: Iterable[str]) -> dict[str, str]:
+def for_shell_commands(vault: Vault, scratch: Path, replaced: Iterable[str]) -> dict[str, str]:
     """Return variables that give commands the owner's environment back, without secrets or the run's credential.
 
     `replaced` names what the command line itself gets in another form. The owner's values of those travel under other
@@ -91,7 +91,7 @@ def environment(vault: Vault, scratch: Path, replaced: Iterable[str]) -> dict[st
     return {**{CARRIER + name: os.environ[name] for name in restored}, "CLAUDE_ENV_FILE": str(before_each_command)}
 
 
-def step(vault: Vault, tool: str, arguments: Mapping[str, Any]) -> str:
+def progress_line(vault: Vault, tool: str, arguments: Mapping[str, Any]) -> str:
     """Describe a tool call as one line of progress."""
     about = (arguments.get(key) for key in ("description", "file_path", "command", "pattern", "query", "url"))
     return one_line(vault.redact(f"{tool}: {next(filter(None, about), '')}"))

@@ -27,48 +27,6 @@ V1_TWICE = "The endpoint answers 404. Take /v1 off the end of LOOM_ANTHROPIC_URL
 NO_RESULT = "The model stopped without a result. Try again."
 
 
-class UsageLimit(ModelUnavailable):
-    def __init__(self, now: datetime, resets: datetime | None) -> None:
-        self.resets = resets if resets and resets > now else None
-        if self.resets:
-            when = f"It resets on {self.resets.astimezone():%Y-%m-%d at %H:%M}, and queued work waits until then."
-            wait = min(self.resets - now, LONGEST_WAIT)
-        else:
-            when, wait = "Queued work waits until it resets or you raise it.", WAIT_FOR_UNKNOWN_RESET
-        super().__init__(f"The model's account has reached its usage limit. {when}", wait.total_seconds())
-
-
-def remember(vault: Vault, limit: UsageLimit) -> None:
-    met = {"account": _account(vault), "at": vault.timestamp(), "seconds": limit.retry_seconds, "message": str(limit)}
-    with suppress(OSError):  # then the next process finds the limit out for itself
-        files.private_folder(vault.state_folder)
-        _file(vault).write_text(json.dumps(met))
-
-
-def forget(vault: Vault) -> None:
-    with suppress(OSError):
-        _file(vault).unlink()
-
-
-def check(vault: Vault) -> None:
-    """Raise `ModelUnavailable` while the limit that a run met with this endpoint and key still holds."""
-    try:
-        met = json.loads(_file(vault).read_text())
-    except (OSError, ValueError):
-        return
-    waited = (vault.now() - datetime.fromisoformat(met["at"])).total_seconds()
-    if 0 <= waited < met["seconds"] and met["account"] == _account(vault):
-        raise ModelUnavailable(met["message"], met["seconds"] - waited)
-
-
-def _account(vault: Vault) -> str:
-    return digest(json.dumps(chosen_endpoint(vault.settings)).encode())
-
-
-def _file(vault: Vault) -> Path:
-    return vault.state_folder / "usage-limit.json"
-
-
 class Inconclusive(RunFailed):
     """The model had its full chance and reached nothing usable. A retry would most likely only cost as much again."""
 
@@ -170,6 +128,53 @@ def rejection(endpoint: Endpoint, status: int) -> str:
 def unreachable(endpoint: Endpoint) -> str:
     advice = "Start the server, or check" if endpoint.is_local else "Check the network and"
     return f"{endpoint.host} cannot be reached. {advice} LOOM_ANTHROPIC_URL."
+
+
+class UsageLimit(ModelUnavailable):
+    def __init__(self, now: datetime, resets: datetime | None) -> None:
+        self.resets = resets if resets and resets > now else None
+        if self.resets:
+            when = f"It resets on {self.resets.astimezone():%Y-%m-%d at %H:%M}, and queued work waits until then."
+            wait = min(self.resets - now, LONGEST_WAIT)
+        else:
+            when, wait = "Queued work waits until it resets or you raise it.", WAIT_FOR_UNKNOWN_RESET
+        super().__init__(f"The model's account has reached its usage limit. {when}", wait.total_seconds())
+
+
+def remember_limit(vault: Vault, limit: UsageLimit) -> None:
+    met = {
+        "account": _account_digest(vault),
+        "at": vault.timestamp(),
+        "seconds": limit.retry_seconds,
+        "message": str(limit),
+    }
+    with suppress(OSError):  # then the next process finds the limit out for itself
+        files.private_folder(vault.state_folder)
+        _limit_file(vault).write_text(json.dumps(met))
+
+
+def forget_limit(vault: Vault) -> None:
+    with suppress(OSError):
+        _limit_file(vault).unlink()
+
+
+def check_limit(vault: Vault) -> None:
+    """Raise `ModelUnavailable` while the limit that a run met with this endpoint and key still holds."""
+    try:
+        met = json.loads(_limit_file(vault).read_text())
+    except (OSError, ValueError):
+        return
+    waited = (vault.now() - datetime.fromisoformat(met["at"])).total_seconds()
+    if 0 <= waited < met["seconds"] and met["account"] == _account_digest(vault):
+        raise ModelUnavailable(met["message"], met["seconds"] - waited)
+
+
+def _account_digest(vault: Vault) -> str:
+    return digest(json.dumps(chosen_endpoint(vault.settings)).encode())
+
+
+def _limit_file(vault: Vault) -> Path:
+    return vault.state_folder / "usage-limit.json"
 
 
 def _reset_named_in(words: str) -> datetime | None:

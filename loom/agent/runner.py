@@ -60,7 +60,7 @@ def run(
     limits = limits or Limits(settings.max_turns, settings.run_seconds, settings.run_budget)
     built_in = ["WebSearch"] if web_search else []
     if shell_in:
-        built_in = list(environment.TOOLS)
+        built_in = list(environment.SHELL_TOOLS)
     if not (built_in or session.evidence_only or any(tool.open_world for tool in chosen)):
         skill = skill._replace(prompt=with_memory_notes(session, skill.prompt))
     running = Run(session, skill, chosen, model, limits, built_in, shell_in)
@@ -117,11 +117,11 @@ class Run:
             except Exception as error:
                 ended = error.code if isinstance(error, LoomError) else "failed"
                 if isinstance(error, failures.UsageLimit):
-                    failures.remember(self.vault, error)
+                    failures.remember_limit(self.vault, error)
                 raise
             finally:
                 if self.replies and ended != ModelUnavailable.code:
-                    failures.forget(self.vault)
+                    failures.forget_limit(self.vault)
                 events.announce(self.vault, type=budget.RUN_EVENT, **self._bill(ended, len(self.replies)))
 
     async def _converse(self, prompt: str, folder: Path, note_on_tab: Callable[[Mapping[str, Any]], None]) -> None:
@@ -167,7 +167,7 @@ class Run:
         self.asked += calls
         for call in calls:
             if self.shell_in and call.name in self.built_in:
-                self.session.progress(environment.step(self.vault, call.name, call.input))
+                self.session.progress(environment.progress_line(self.vault, call.name, call.input))
 
     async def _serve_last_reply(self) -> None:
         """The CLI may stop at the limit before it passes on the calls of a reply that is paid for."""
@@ -193,7 +193,7 @@ class Run:
         prompt_file.write_text(self.vault.redact(self.skill.prompt), encoding="utf-8")
         variables = self.connection.environment(folder)
         if self.shell_in:
-            variables |= environment.environment(self.vault, folder, variables)
+            variables |= environment.for_shell_commands(self.vault, folder, variables)
         return sdk.ClaudeAgentOptions(
             model=self.model,
             system_prompt={"type": "file", "path": str(prompt_file)},

@@ -29,27 +29,6 @@ HEAD_BYTES = 1024
 HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
 
 
-def suffix_of(name: str) -> str:
-    found = re.search(r"(?<=[^/])\.[a-z0-9]{1,8}\Z", name.lower())
-    return found[0] if found else ""
-
-
-def format_of(name: str, head: bytes = b"") -> str | None:
-    """Tell the format by the name, unless the first bytes differ: a download called .pdf is often a sign-in page."""
-    named = FORMATS.get(suffix_of(name))
-    if head.startswith(b"%PDF-"):
-        return PDF
-    return HTML if named != TEXT and HTML_START.match(head) else named
-
-
-def missing_extra(format: str) -> str | None:
-    """Say what to install, if this format cannot be read on this machine."""
-    if format not in EXTRAS:
-        return None
-    extra, module, what = EXTRAS[format]
-    return None if find_spec(module) else f"{what} need the {extra} extra. Run ./install.sh --with {extra}."
-
-
 class Unreadable(LoomError):
     """A file gave no text. The message says why, for its raw note."""
 
@@ -70,6 +49,27 @@ class Extracted(NamedTuple):
     figures: Sequence[Figure] = ()
     problem: str | None = None
     pages: Sequence[str] = ()  # a PDF's text comes page by page, instead of in `text`
+
+
+def suffix_of(name: str) -> str:
+    found = re.search(r"(?<=[^/])\.[a-z0-9]{1,8}\Z", name.lower())
+    return found[0] if found else ""
+
+
+def format_of(name: str, head: bytes = b"") -> str | None:
+    """Tell the format by the name, unless the first bytes differ: a download called .pdf is often a sign-in page."""
+    named = FORMATS.get(suffix_of(name))
+    if head.startswith(b"%PDF-"):
+        return PDF
+    return HTML if named != TEXT and HTML_START.match(head) else named
+
+
+def missing_extra(format: str) -> str | None:
+    """Say what to install, if this format cannot be read on this machine."""
+    if format not in EXTRAS:
+        return None
+    extra, module, what = EXTRAS[format]
+    return None if find_spec(module) else f"{what} need the {extra} extra. Run ./install.sh --with {extra}."
 
 
 def without_times(transcript: str) -> str:

@@ -52,7 +52,7 @@ def read(text: str, years: range) -> Reading:
     if len(parts["VEVENT"]) > MOST_EVENTS:
         raise Unreadable(f"It has more than {MOST_EVENTS:,} events. Export or publish fewer years.")
     zone = _value(text, "X-WR-TIMEZONE")
-    reader, groups = _Reader(use_zones(parts["VTIMEZONE"], zone), years), _by_uid(parts["VEVENT"])
+    reader, groups = _Reader(_use_zones(parts["VTIMEZONE"], zone), years), _by_uid(parts["VEVENT"])
     for uid, events in groups:
         reader.take(uid, events)
     if groups and reader.left_out == len(groups) and not reader.recurring:
@@ -78,8 +78,8 @@ class _Reader:
         problems, events = self.series_problems if recurs else self.problems, []
         for text in texts:
             try:
-                events.append(event := parse(text))
-                if zone := unknown_zone(event):
+                events.append(event := _parse_event(text))
+                if zone := _unknown_zone(event):
                     problems.append(f"{_named(text, is_private)} is taken as local time: its zone {zone!r} is unknown.")
             except Exception as error:  # the libraries' errors have no root class
                 problems.append(f"{_named(text, is_private)} is left out: {_why(error)}.")
@@ -88,7 +88,7 @@ class _Reader:
             return
         self.recurring += texts if recurs else []
         try:
-            rows = occurrences_of(events, uid, self._zone, self._years if recurs else None, is_private)
+            rows = _occurrences_of(events, uid, self._zone, self._years if recurs else None, is_private)
             self.rows += list(islice(_unless_stalled(rows, self._seconds), MOST_ROWS + 1))
         except (Exception, Stalled) as error:
             self.left_out += 1
@@ -171,7 +171,7 @@ def _unless_stalled(rows: Iterator[Occurrence], seconds: float) -> Iterator[Occu
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-def use_zones(definitions: list[str], default: str) -> str:
+def _use_zones(definitions: list[str], default: str) -> str:
     """Make one calendar's zones known, in place of the last one's. Gives its default zone, if there is such a zone."""
     icalendar.use_zoneinfo()  # type: ignore[no-untyped-call]
     for text in definitions:
@@ -183,7 +183,7 @@ def use_zones(definitions: list[str], default: str) -> str:
         return ""
 
 
-def parse(text: str) -> Any:
+def _parse_event(text: str) -> Any:
     event: Any = icalendar.Event.from_ical(text.encode())
     if broken := next((name for name, _ in event.errors if str(name).upper() in TIMES), None):
         raise Unreadable(f"its {broken} cannot be read")
@@ -197,12 +197,12 @@ def parse(text: str) -> Any:
     return event
 
 
-def unknown_zone(event: Any) -> str:
+def _unknown_zone(event: Any) -> str:
     start = event["DTSTART"]
     return str(start.params.get("TZID", ""))[:60] if isinstance(start.dt, datetime) and not start.dt.tzinfo else ""
 
 
-def occurrences_of(
+def _occurrences_of(
     events: list[Any], uid: str, zone: str, years: range | None, is_private: bool
 ) -> Iterator[Occurrence]:
     """With no `years`, it is a single event, which is given whatever its date."""

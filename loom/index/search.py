@@ -36,14 +36,14 @@ RIGHT_TIME = 0.5  # the share by which it raises a score
 TIME_ALONE = 0.8  # what a note of the right day scores with no word in common; it is less for a longer period
 DERIVED, TEMPLATE, LAPSED, ARCHIVED = 0.4, 0.5, 0.6, 0.5  # the share that each loses
 VALID = 0.15  # the share that it gains
-Within = Callable[[str], bool]  # from a path
-SOURCES = 3
+MOST_SOURCES = 3
 # The share of its distance to the source that a neighbour closes. It grows with the words that only it supplies.
-WITH_NO_WORD, LEAST, MOST = 0.4, 0.6, 0.95
+WITH_NO_WORD, LEAST_SHARE, MOST_SHARE = 0.4, 0.6, 0.95
 MOST_NEIGHBOURS = 8
 # A title that more than about one passage in fifty has is an everyday word, and its use is no mention.
 RARE_ENOUGH = 3.9
 SMALL_VAULT_PASSAGES = 150  # too few to tell
+Within = Callable[[str], bool]  # from a path
 
 
 class Wanted(NamedTuple):
@@ -79,7 +79,7 @@ class Ranking:
         meant = as_corrected(text, self.words)
         self._forms = dict.fromkeys(analyzer(language).terms(meant) for language in self._vocabulary.languages)
         for terms in self._forms:
-            self._named |= named_in(database, self._view, terms.split()[:200])
+            self._named |= _named_in(database, self._view, terms.split()[:200])
 
         self._candidates = self._gather()
         self._scored = {file: self._read(file) for file in self._candidates.files}
@@ -92,8 +92,8 @@ class Ranking:
         if self.words:
             is_question = text.rstrip().endswith(("?", "？"))
             ranked = self.in_order()
-            lift_neighbours(database, self._vocabulary, self.words, ranked, self.score, is_question=is_question)
-            keep_sources_above(database, self.in_order()[:CLOSE_LOOKS], self._scored)
+            _lift_neighbours(database, self._vocabulary, self.words, ranked, self.score, is_question=is_question)
+            _keep_sources_above(database, self.in_order()[:CLOSE_LOOKS], self._scored)
 
     def in_order(self) -> list[Scored]:
         found = (note for note in self._scored.values() if note.score > 0)
@@ -211,7 +211,7 @@ class Ranking:
             note.reasons["derived"] = -DERIVED * note.best_row.by_loom * note.score
 
 
-def lift_neighbours(
+def _lift_neighbours(
     database: sqlite3.Connection,
     vocabulary: Vocabulary,
     words: Sequence[Word],
@@ -220,7 +220,7 @@ def lift_neighbours(
     *,
     is_question: bool,
 ) -> None:
-    for source, source_score in [(note, note.score) for note in ranked[:SOURCES] if note.fit.words]:
+    for source, source_score in [(note, note.score) for note in ranked[:MOST_SOURCES] if note.fit.words]:
         lacking = [word for word in words if word.passages and word not in source.fit.words]
         for note in filter(None, map(score, _neighbours_of(database, vocabulary, source))):
             own = note.score - note.reasons.get("link", 0)
@@ -231,11 +231,11 @@ def lift_neighbours(
                     note.reasons["link"], note.led_from = gain, source.path
 
 
-def keep_sources_above(database: sqlite3.Connection, ranked: Sequence[Scored], scored: Mapping[int, Scored]) -> None:
+def _keep_sources_above(database: sqlite3.Connection, ranked: Sequence[Scored], scored: Mapping[int, Scored]) -> None:
     """Lift each source above the note that Loom wrote from it, which is often more to the point, yet proves nothing."""
     for note in ranked:
         if note.best_row.by_loom > 0.9:
-            for source in filter(None, map(scored.get, linked_from(database, note.file, note.path))):
+            for source in filter(None, map(scored.get, _linked_from(database, note.file, note.path))):
                 says_as_much = len(source.fit.words) * 2 > len(note.fit.words)
                 if (
                     says_as_much
@@ -250,19 +250,21 @@ def keep_sources_above(database: sqlite3.Connection, ranked: Sequence[Scored], s
 def _neighbours_of(database: sqlite3.Connection, vocabulary: Vocabulary, source: Scored) -> list[int]:
     rows = [source.rows[at] for at in source.best]
     texts = database.execute(f"SELECT text FROM passages WHERE id IN ({marks(rows)})", [row.id for row in rows])
-    linked = linked_from(database, source.file, source.path, " ".join(text for (text,) in texts))
+    linked = _linked_from(database, source.file, source.path, " ".join(text for (text,) in texts))
     terms = " ".join(row.terms.body for row in rows).split()[:1000]
-    return list(dict.fromkeys([*linked, *mentioned_in(database, vocabulary, terms, source.file)]))
+    return list(dict.fromkeys([*linked, *_mentioned_in(database, vocabulary, terms, source.file)]))
 
 
 def _share(note: Scored, lacking: Sequence[Word]) -> float:
     if not note.fit.words:
         return WITH_NO_WORD
     wanted = sum(word.weight for word in lacking)
-    return LEAST + (MOST - LEAST) * sum(word.weight for word in lacking if word in note.fit.words) / (wanted or 1)
+    return LEAST_SHARE + (MOST_SHARE - LEAST_SHARE) * sum(word.weight for word in lacking if word in note.fit.words) / (
+        wanted or 1
+    )
 
 
-def linked_from(database: sqlite3.Connection, file: int, path: str, near: str = "") -> list[int]:
+def _linked_from(database: sqlite3.Connection, file: int, path: str, near: str = "") -> list[int]:
     """The files that a note links to. If it has many links, only those in the text `near`."""
     links = database.execute("SELECT target, name FROM links WHERE file = ?", (file,)).fetchall()
     if not links:
@@ -279,7 +281,7 @@ def linked_from(database: sqlite3.Connection, file: int, path: str, near: str = 
     return found
 
 
-def named_in(database: sqlite3.Connection, view: ShownNotes, terms: Sequence[str]) -> dict[int, str]:
+def _named_in(database: sqlite3.Connection, view: ShownNotes, terms: Sequence[str]) -> dict[int, str]:
     """The notes whose whole title or alias stands in these terms. "New York Times" does not name "New York"."""
     text, distinct = f" {' '.join(terms)} ", sorted(set(terms))
     rows = database.execute(f"SELECT file, terms FROM titles WHERE longest IN ({marks(distinct)})", distinct).fetchall()
@@ -292,8 +294,8 @@ def named_in(database: sqlite3.Connection, view: ShownNotes, terms: Sequence[str
     return {file: title for file, title in sorted(rows, key=lambda row: len(row[1])) if title in found}
 
 
-def mentioned_in(database: sqlite3.Connection, vocabulary: Vocabulary, terms: Sequence[str], own: int) -> list[int]:
-    named = named_in(database, vocabulary.view, terms)
+def _mentioned_in(database: sqlite3.Connection, vocabulary: Vocabulary, terms: Sequence[str], own: int) -> list[int]:
+    named = _named_in(database, vocabulary.view, terms)
     least = RARE_ENOUGH if vocabulary.passages > SMALL_VAULT_PASSAGES else 0
     longest_first = ((file, title) for file, title in reversed(named.items()) if title != named.get(own))
     names = ((file, title) for file, title in islice(longest_first, 2 * MOST_NEIGHBOURS) if _is_a_name(title))

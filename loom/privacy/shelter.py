@@ -110,6 +110,15 @@ def state_of(index: "Index") -> str:
     return digest(ascii((sorted(marked | placed | tasks), uses, untraced, trashed, vault.private_folders)).encode())
 
 
+@dataclass(frozen=True)
+class GuardedQueue(Queue):
+    judge: Judge | None = None  # for filing many at once
+
+    def belongs_in_private(self, note: Note) -> bool:
+        with nullcontext(self.judge) if self.judge else Judge(self.vault) as judge:
+            return judge.bookkeeping.item(note) is PRIVATE
+
+
 def _standing(judge: Judge, path: str, home: str) -> Standing:
     try:
         note = readable_note(home, files.read_note(judge.vault.root / path))
@@ -142,12 +151,3 @@ def _tasks(vault: Vault) -> Iterator[tuple[str, _Task]]:
 def _read_task(file: Path, changed: int, size: int) -> _Task:
     note = Note(file.name, files.read_start(file))
     return _Task(note.marked_private, "written-by" in note.text and wholly_by_loom(note))
-
-
-@dataclass(frozen=True)
-class GuardedQueue(Queue):
-    judge: Judge | None = None  # for filing many at once
-
-    def belongs_in_private(self, note: Note) -> bool:
-        with nullcontext(self.judge) if self.judge else Judge(self.vault) as judge:
-            return judge.bookkeeping.item(note) is PRIVATE

@@ -147,11 +147,6 @@ def service_units(vault: Vault) -> Iterator[Finding]:
             yield Finding(FAIL, f"{name} is {state}. {manager.advice(vault, name)}", install)
 
 
-def _first_few(paths: list[str]) -> str:
-    named = ", ".join(sorted(paths)[:MOST_NAMED])
-    return f"{named} and {len(paths) - MOST_NAMED} more" if paths[MOST_NAMED:] else named
-
-
 def claude(vault: Vault) -> Iterator[Finding]:
     endpoint = chosen_endpoint(vault.settings)
     yield Finding(OK, f"Notes go to {endpoint.name}.")
@@ -160,7 +155,7 @@ def claude(vault: Vault) -> Iterator[Finding]:
     else:
         yield from _key_and_models(vault.settings, endpoint)
     try:
-        failures.check(vault)
+        failures.check_limit(vault)
     except ModelUnavailable as limit:
         yield Finding(WARN, str(limit))
 
@@ -246,3 +241,8 @@ def _claude_code_sign_in(endpoint: Endpoint) -> Finding:
     if asked.returncode:
         return Finding(FAIL, "There is no key, and Claude Code has no sign-in that Loom can use. Run `loom setup`.")
     return Finding(OK, "Claude Code has a sign-in. Whether it is still valid shows only when it is used.")
+
+
+def _first_few(paths: list[str]) -> str:
+    named = ", ".join(sorted(paths)[:MOST_NAMED])
+    return f"{named} and {len(paths) - MOST_NAMED} more" if paths[MOST_NAMED:] else named

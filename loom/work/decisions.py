@@ -139,6 +139,46 @@ class Kind:
         return ""
 
 
+class Action(Kind):
+    """A kind of proposal whose payload is fixed when it is filed. A yes queues one task, which gives it to `perform`.
+
+    `perform` may raise these only while it has had no effect: `NothingDone` or `ModelUnavailable` to be tried again,
+    and `Refused` or `UsageError` to give up. Any other error leaves the result unknown.
+    """
+
+    def __init__(self, perform: Perform) -> None:
+        self._perform = perform
+
+    def current(self, vault: Vault, item: Item) -> Decision:
+        decision = self.read(item)
+        try:
+            task = task_queue(vault).find(item.note.get("task"), DONE, FAILED)
+        except NotFound:
+            return decision
+        if task.state == DONE:
+            return replace(decision, result=task.result, is_queued=False)
+        reason = task.failure or f"It was not done. `loom queue show {task.id}` says why."
+        return replace(decision, status=FAILED, result=reason, problem=reason, is_queued=False)
+
+    def approve(self, request: Request, decision: Decision) -> Decision:
+        """Do the task now, unless it needs a model and so may take long. Its lock decides between this and a worker."""
+        decision = super().approve(request, decision)
+        vault, id = request.vault, decision.item.note.get("task")
+        duty = every_task(vault)
+        if not decision.is_queued or duty.needs_model(duty.queue.find(id)):
+            return decision
+        worker = Worker(vault, [duty._replace(takes=lambda task: task.id == id)])
+        worker.drain()
+        decision = self.current(vault, decision.item)
+        if decision.is_queued and worker.notices:
+            problem = f"It is not done yet. {' '.join(worker.notices)} A worker tries again."
+            return replace(decision, result=problem, problem=problem)
+        return decision
+
+    def work(self, vault: Vault, task: Item) -> Outcome:
+        return _perform_once(vault, task, self._perform)
+
+
 def kind_of(item: Item) -> Kind:
     name = keeper_of(item) or (item.note.get("type") if is_action(item) else "")
     declared = registry.decision_kinds().get(name)
@@ -155,7 +195,7 @@ def decide(request: Request, id: str, verdict: str, seal: str | None = None) -> 
     for what this door showed last. With no `id`, it is for the proposal that the request replies to.
     """
     require_owner(request)
-    decision = find(request, request.settled("proposal", lambda: find_open(request, id).id))
+    decision = find(request, request.settled("proposal", lambda: _find_open(request, id).id))
     if not decision.is_open:
         return decision  # an earlier try of this request got that far
     kind = kind_of(decision.item)
@@ -170,7 +210,7 @@ def decide(request: Request, id: str, verdict: str, seal: str | None = None) -> 
 
 def prepare(request: Request, id: str, words: str) -> Decision:
     """Give the words for a proposal that takes some. Nothing goes out."""
-    decision = find(request, request.settled("proposal", lambda: find_open(request, id).id))
+    decision = find(request, request.settled("proposal", lambda: _find_open(request, id).id))
     return as_seen_by(request, kind_of(decision.item).prepare(request, decision, words))
 
 
@@ -219,7 +259,7 @@ def find(request: Request, id: str, noun: str = "proposal") -> Decision:
     raise _no_such(noun, id)
 
 
-def find_open(request: Request, id: str) -> Decision:
+def _find_open(request: Request, id: str) -> Decision:
     decision = find(request, id or _replied_to(request).id, "open proposal")
     if not decision.is_open:
         raise Refused(f"There is no open proposal {decision.id}: it is {decision.status} already. {decision.result}")
@@ -287,46 +327,6 @@ def masked(gate: Gate, decision: Decision) -> Decision:
     if texts["shown"] != decision.shown and (decision.can_change or is_action(decision.item)):
         decision = replace(decision, is_withheld=True, details={**decision.details, "payload": None})
     return replace(decision, **texts)
-
-
-class Action(Kind):
-    """A kind of proposal whose payload is fixed when it is filed. A yes queues one task, which gives it to `perform`.
-
-    `perform` may raise these only while it has had no effect: `NothingDone` or `ModelUnavailable` to be tried again,
-    and `Refused` or `UsageError` to give up. Any other error leaves the result unknown.
-    """
-
-    def __init__(self, perform: Perform) -> None:
-        self._perform = perform
-
-    def current(self, vault: Vault, item: Item) -> Decision:
-        decision = self.read(item)
-        try:
-            task = task_queue(vault).find(item.note.get("task"), DONE, FAILED)
-        except NotFound:
-            return decision
-        if task.state == DONE:
-            return replace(decision, result=task.result, is_queued=False)
-        reason = task.failure or f"It was not done. `loom queue show {task.id}` says why."
-        return replace(decision, status=FAILED, result=reason, problem=reason, is_queued=False)
-
-    def approve(self, request: Request, decision: Decision) -> Decision:
-        """Do the task now, unless it needs a model and so may take long. Its lock decides between this and a worker."""
-        decision = super().approve(request, decision)
-        vault, id = request.vault, decision.item.note.get("task")
-        duty = every_task(vault)
-        if not decision.is_queued or duty.needs_model(duty.queue.find(id)):
-            return decision
-        worker = Worker(vault, [duty._replace(takes=lambda task: task.id == id)])
-        worker.drain()
-        decision = self.current(vault, decision.item)
-        if decision.is_queued and worker.notices:
-            problem = f"It is not done yet. {' '.join(worker.notices)} A worker tries again."
-            return replace(decision, result=problem, problem=problem)
-        return decision
-
-    def work(self, vault: Vault, task: Item) -> Outcome:
-        return _perform_once(vault, task, self._perform)
 
 
 def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:

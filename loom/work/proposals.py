@@ -14,6 +14,7 @@ from loom.changes.record import Change
 from loom.changes.scope import require_no_link
 from loom.core import registry
 from loom.core.errors import Conflict, LoomError, Refused, explain
+from loom.index.index import Index
 from loom.operation.request import with_seal
 from loom.privacy.judge import Judge
 from loom.privacy.shelter import GuardedQueue
@@ -28,18 +29,19 @@ from loom.vault.vault import Vault
 from loom.work.tasks import add_task
 from loom.work.worker import Duty, Outcome, Worker, failure, finish
 
-SEAL = "seal"  # the property that holds a hash of what was shown, and marks a proposal as an action
-HEADING = "What would be done"
-BLOCKS = re.compile(
-    r"\s+(?P<rule>`{3,}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
-    r"\s+(?P<second>`{3,}+)json[ \t\r]*\n(?P<exact>.*?)^(?P=second)",
-    re.MULTILINE | re.DOTALL,
-)
 PENDING, APPROVED, DISMISSED = "pending", "approved", "dismissed"
 APPROVE, DISMISS = BOXES = "Approve", "Dismiss"
 WHAT_CHANGES = "What would change"
 REMARK = re.compile(r"^%%remark:(.*)%%[ \t\r]*$", re.MULTILINE)
 CLEAN = "clean"  # the type of the cleaner's proposals
+
+SEAL = "seal"  # the property that holds a hash of what was shown, and marks a proposal as an action
+WHAT_WOULD_BE_DONE = "What would be done"
+PAYLOAD_BLOCKS = re.compile(
+    r"\s+(?P<rule>`{3,}+)text[ \t\r]*\n(?P<shown>.*?)^(?P=rule)"
+    r"\s+(?P<second>`{3,}+)json[ \t\r]*\n(?P<exact>.*?)^(?P=second)",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 class Payload(NamedTuple):
@@ -60,23 +62,9 @@ class Payload(NamedTuple):
         return id_for(self.type, trimmed(self.shown).strip(), trimmed(self.exact).strip())
 
     def as_section(self) -> str:
-        return section(HEADING, f"{markdown.fenced(self.shown, 'text')}\n{markdown.fenced(self.exact, 'json')}")
-
-
-def payload_in(note: Note, sealed_with: str = "") -> Payload:
-    """Read the payload, and refuse one that is not as it was sealed. Its kind may have sealed more along with it."""
-    body = note.body
-    ends = (heading.end() for heading in SECTION.finditer(body) if title_of(heading[0]) == HEADING)
-    found = next(filter(None, (BLOCKS.match(body, end) for end in ends)), None)
-    payload = found and Payload(note.get("type") + sealed_with, found["shown"], found["exact"])
-    if not payload or payload.seal != note.get(SEAL):
-        raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")
-    return payload
-
-
-def trimmed(text: str) -> str:
-    """Even out what editors and sync tools change: line ends, trailing spaces and the form of accents."""
-    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines())
+        return section(
+            WHAT_WOULD_BE_DONE, f"{markdown.fenced(self.shown, 'text')}\n{markdown.fenced(self.exact, 'json')}"
+        )
 
 
 class Proposals:
@@ -120,7 +108,7 @@ class Proposals:
         sources: Collection[str] = (),
         properties: Mapping[str, Any] | None = None,
     ) -> Item:
-        """Ask for a yes to something that is no edit. A yes queues one task of the kind `type`: see `actions`.
+        """Ask for a yes to something that is no edit. A yes queues one task of the kind `type`: see `Action`.
 
         `shown` must say all that is in `payload`, since a chat shows only that. The task inherits `reply_to`.
         """
@@ -254,8 +242,6 @@ class Proposals:
 
     def _require_still_spare(self, item: Item, edits: list[Edit]) -> None:
         """Check that nothing needs the files of a tidy-up, since that may have changed while it waited."""
-        from loom.index.index import Index
-
         for kept in item.note.get_list("sources"):
             if not (self.vault.root / kept).exists():
                 raise Conflict(f"{kept} has gone since this was proposed, so Loom changed nothing.")
@@ -263,6 +249,22 @@ class Proposals:
             for edit in edits:
                 if edit.after is None and index.links(edit.path).backlinks:
                     raise Conflict(f"A note now links to {edit.path}, so Loom changed nothing.")
+
+
+def payload_in(note: Note, sealed_with: str = "") -> Payload:
+    """Read the payload, and refuse one that is not as it was sealed. Its kind may have sealed more along with it."""
+    body = note.body
+    ends = (heading.end() for heading in SECTION.finditer(body) if title_of(heading[0]) == WHAT_WOULD_BE_DONE)
+    found = next(filter(None, (PAYLOAD_BLOCKS.match(body, end) for end in ends)), None)
+    payload = found and Payload(note.get("type") + sealed_with, found["shown"], found["exact"])
+    if not payload or payload.seal != note.get(SEAL):
+        raise Refused("What this proposal would do was edited, so Loom will not do it. Ask for it again.")
+    return payload
+
+
+def trimmed(text: str) -> str:
+    """Even out what editors and sync tools change: line ends, trailing spaces and the form of accents."""
+    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines())
 
 
 def remark_in(item: Item) -> str:

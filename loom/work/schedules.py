@@ -1,4 +1,7 @@
-"""Keep schedules. Each is a note that files a task when its time comes, and records how far it has got."""
+"""Keep schedules, such as reminders. Each is a note that files a task when its time comes.
+
+The note records how far it has got. Of the slots that were missed while Loom was not running, the latest fires.
+"""
 
 import re
 from collections.abc import Container, Mapping
@@ -32,7 +35,10 @@ _parsed = lru_cache(maxsize=1000)(Note)  # an idle worker reads the same notes e
 
 
 class Firings(NamedTuple):
-    """What a schedule's note records of its firings. Where a clock can be read in two ways, a reminder comes again."""
+    """What a schedule's note records of its firings.
+
+    If the clock has gone back, a reminder may repeat, but is not lost.
+    """
 
     since: datetime  # when the present `when` came into force
     last: datetime | None = None  # the slot that fired last

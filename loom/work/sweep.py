@@ -45,15 +45,10 @@ from loom.work.worker import Worker
 ATTACHMENTS_TEXT = "A private note used these files, so they stay private. Delete a line to make its file public.\n\n"
 MEMO = "swept"  # in the cache: losing it costs one look at everything
 STAMP_SLACK = 2  # seconds, for a file system with coarse times
-Doubted = dict[str, str]
-Redraw = Callable[[Vault], None]
 CALLOUT = re.compile(r"^([ \t]*)>[ \t]*\[!loom\][^\r\n]*(?:\r?\n[ \t]*>[^\r\n]*)*", re.MULTILINE | re.IGNORECASE)
 EMBED = re.compile(rf"[ \t]*> \[!loom\] Private\r?\n[ \t]*> !\[\[[^\[\]\n]*{CALLOUTS}/(\w+)\]\]")
-
-
-"""The records and items that were put away on a doubt, each with a digest of its words at the time."""
-
-"""A function that draws a page anew that may show a note which is private now."""
+Doubted = dict[str, str]  # the records and items that were put away on a doubt, each with a digest of its words
+Redraw = Callable[[Vault], None]  # draws a page anew, since it may show a note that is private now
 
 
 class Memo(NamedTuple):
@@ -106,27 +101,17 @@ def sweep(vault: Vault, redraw: Sequence[Redraw] = ()) -> list[str]:
     return done.problems
 
 
-def _unindexed(vault: Vault) -> list[str]:
-    return [f"{vault.root}/{path}" for path in (TRASH, *(vault.layout[name] for name in BOOKKEEPING))]
-
-
-def _has_changed(paths: list[str], since: float) -> bool:
-    """Tell whether any of these files or folders, or anything in them, has been written or renamed since."""
-    for path in paths:
-        with suppress(OSError):
-            if os.stat(path).st_ctime >= since:
-                return True
-            with os.scandir(path) as listing:
-                entries = list(listing)
-            if any(entry.stat(follow_symlinks=False).st_ctime >= since for entry in entries):
-                return True
-            paths += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-    return False
-
-
 def last_state(vault: Vault) -> bytes:
     """Give a value that changes whenever a sweep finds that other notes are private than before."""
     return (files.read(vault.cache_folder / MEMO) or b"").partition(b",")[0]
+
+
+def with_private_callouts(vault: Vault, note: Note) -> Note:
+    """Fill a note's private callouts back in. The result is for the owner to read, and not to be saved."""
+    embeds = ((embed, found[1]) for found in _callouts(note) if (embed := EMBED.match(note.text, found.start())))
+    return note.with_splices(
+        Splice(*embed.span(), _indented(kept.text, indent)) for embed, indent in embeds if (kept := _kept(vault, embed))
+    )
 
 
 class Sweep:
@@ -195,9 +180,9 @@ class Sweep:
 
     def _sort_out_callouts(self) -> None:
         changed = set(self.index.changed_since(self.since))
-        for path in changed.intersection(holders(self.index) if changed else ()):
+        for path in changed.intersection(_notes_with_callouts(self.index) if changed else ()):
             try:
-                self.moved += sort_out(self.judge, path)
+                self.moved += _move_callouts(self.judge, path)
             except Conflict:  # the owner is typing in it
                 self.must_repeat = True
             except (Refused, OSError) as error:
@@ -265,6 +250,24 @@ class Sweep:
         self.index.forget_private_uses(self._started)
 
 
+def _unindexed(vault: Vault) -> list[str]:
+    return [f"{vault.root}/{path}" for path in (TRASH, *(vault.layout[name] for name in BOOKKEEPING))]
+
+
+def _has_changed(paths: list[str], since: float) -> bool:
+    """Tell whether any of these files or folders, or anything in them, has been written or renamed since."""
+    for path in paths:
+        with suppress(OSError):
+            if os.stat(path).st_ctime >= since:
+                return True
+            with os.scandir(path) as listing:
+                entries = list(listing)
+            if any(entry.stat(follow_symlinks=False).st_ctime >= since for entry in entries):
+                return True
+            paths += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    return False
+
+
 def _remove_empty_folders(folder: Path, top: Path) -> None:
     with suppress(OSError):
         while folder.is_relative_to(top):
@@ -272,14 +275,14 @@ def _remove_empty_folders(folder: Path, top: Path) -> None:
             folder = folder.parent
 
 
-def holders(index: Index) -> list[str]:
+def _notes_with_callouts(index: Index) -> list[str]:
     """List the notes of memory and the wiki that have words of Loom's, and that the shelter does not take."""
     folders = [index.vault.layout[name] for name in ("memory", "wiki")]
     mixed = set(index.with_looms_text()).difference(index.having("written-by", "loom"), index.having(SOURCE_HASH))
     return sorted(path for path in mixed if is_note(path) and any(is_under(path, folder) for folder in folders))
 
 
-def sort_out(judge: Judge, path: str) -> int:
+def _move_callouts(judge: Judge, path: str) -> int:
     """Move each callout of a note to where it should be now, and return how many. One that is in doubt stays."""
     vault = judge.vault
     if judge.place(path) is PRIVATE or not (note := note_at(vault.root, path)):
@@ -306,14 +309,6 @@ def sort_out(judge: Judge, path: str) -> int:
             for place in returning:
                 (vault.root / place).unlink(missing_ok=True)
     return len(splices)
-
-
-def made_whole(vault: Vault, note: Note) -> Note:
-    """Fill a note's private callouts back in. The result is for the owner to read, and not to be saved."""
-    embeds = ((embed, found[1]) for found in _callouts(note) if (embed := EMBED.match(note.text, found.start())))
-    return note.with_splices(
-        Splice(*embed.span(), _indented(kept.text, indent)) for embed, indent in embeds if (kept := _kept(vault, embed))
-    )
 
 
 def _callouts(note: Note) -> Iterator[re.Match[str]]:

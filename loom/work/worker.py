@@ -356,5 +356,5 @@ class _ModelWait:
         if self.is_on:
             return False
         allowance = budget.allowance(self.vault)
-        failures.check(self.vault)
+        failures.check_limit(self.vault)
         return bool(allowance)

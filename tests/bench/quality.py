@@ -17,7 +17,7 @@ WITHOUT = {
     "the best-passage score": lambda: patch.dict(search.WEIGHTS, passage=0),
     "nearness, order, wording and line": lambda: patch.dict(search.WEIGHTS, nearness=0, order=0, wording=0, line=0),
     "named titles": lambda: patch.dict(search.WEIGHTS, title=0),
-    "the hop": lambda: patch.object(search, "SOURCES", 0),
+    "the hop": lambda: patch.object(search, "MOST_SOURCES", 0),
     "time": lambda: patch.object(search, "MOST_TIMES", 0),
     "typos and compounds": lambda: patch.object(view, "MOST_CORRECTED", 0),
     "words that start alike": lambda: patch("loom.index.scores.AS_RELATIVE", 0),

@@ -93,20 +93,6 @@ def with_answers(settings: Settings, answers: Mapping[str, str]) -> Settings:
     )
 
 
-@contextmanager
-def _sign_in_kept_on_failure(name: str) -> Iterator[None]:
-    before = token_store.read(name)
-    try:
-        yield
-    except BaseException:
-        if not before:
-            token_store.sign_out(name)
-        elif token_store.read(name) != before:
-            with token_store.locked(name):
-                token_store.save(name, before)
-        raise
-
-
 def answers_for(account: Account, terminal: Terminal, pairs: Sequence[str]) -> dict[str, str]:
     """Ask each question that applies, and that none of the NAME=VALUE pairs answers."""
     answers = dict(_from_flag(account, pair) for pair in pairs)
@@ -171,3 +157,17 @@ def _piped(question: SettingQuestion, settings: Settings) -> str:
         how = "Pipe it in" if field.secret else f"Give it with --set {field.name}=…"
         raise UsageError(f"{field.variable} is missing: {question.text}. {how}, or run this in a terminal.")
     return value
+
+
+@contextmanager
+def _sign_in_kept_on_failure(name: str) -> Iterator[None]:
+    before = token_store.read(name)
+    try:
+        yield
+    except BaseException:
+        if not before:
+            token_store.sign_out(name)
+        elif token_store.read(name) != before:
+            with token_store.locked(name):
+                token_store.save(name, before)
+        raise

@@ -1,4 +1,4 @@
-"""Read and write the cards under study/anki/, and judge each by its source as that is now."""
+"""Read and write the cards under study/anki/ and their ledger, and mark a card stale once its quote has gone."""
 
 import re
 import unicodedata
@@ -36,7 +36,7 @@ PLAIN_CODE = re.compile(r"```(?!dataview|mermaid)[a-z+#]*\n|`(?!``)[^|\n]*\Z")
 MAY_NOT_BE_CODE = re.compile(r"[$`<\0]|\\ |\]\(")  # math, a stray or escaped tick, a tag or a link could swallow one
 ACTOR = "anki"
 WAITING, HELD, SENT, REFUSED, SUSPENDED, DELETED = "waiting", "held", "sent", "refused", "suspended", "deleted"
-HEAD = """\
+LEDGER_HEAD = """\
 ---
 loom: page
 written-by: loom
@@ -70,59 +70,14 @@ def id_of(question: str) -> str:
     return id_for("card", _plain(question))
 
 
-def _plain(text: str) -> str:
-    return " ".join(fold(text).replace("’", "'").split()).rstrip("?.？。 ")
-
-
-def cards_in(note: Note) -> Iterator[Flashcard]:
-    # No-break spaces come with pasted text. The offsets stay the same.
-    note = Note.from_text(note.path, re.sub("[\xa0\u202f]", " ", note.text))
-    shown, supports = markdown.blank(note.text, "comment"), list(supports_in(note, anywhere=True))
-    headings = [each for each in markdown.headings(note.text, note.front.body_start) if each.level <= 2]
-    for heading, end in zip(headings, [*(each.start for each in headings[1:]), len(shown)], strict=False):
-        if heading.level == 1:
-            continue
-        question = " ".join(shown[heading.start : heading.end].split()[1:])
-        support = next((each for each in supports if heading.end < each.mark[0] < end + 1), None)
-        answer_end = note.text.rfind("\n", 0, support.mark[0]) if support else end
-        line_end = min(end, answer_end + 1 + len(note.text[answer_end + 1 : end].partition("\n")[0].rstrip("\r")))
-        block_id = BLOCK_ID.search(note.text, support.mark[0], line_end) if support else None
-        answer = "\n".join(line.rstrip() for line in shown[heading.end : answer_end].split("\n")).strip()
-        question, answer = (unicodedata.normalize("NFC", text) for text in (question, answer))
-        yield Flashcard(
-            block_id[1] if block_id else id_of(question), question, answer, support, heading.start, line_end
-        )
-
-
 def compose_card(question: str, answer: str, cited: Citation, id: str = "") -> tuple[Flashcard, str]:
     """Turn a model's question and answer into a card, and into its text for a note."""
     question, answer = _harmless(" ".join(question.split())), _harmless("\n".join(answer.strip().splitlines()))
     text = f"## {question}\n\n{answer}\n\n{as_markdown([cited]).rstrip()} ^{id or id_of(question)}"
-    card, *others = cards_in(Note.from_text("", text))
+    card, *others = _cards_in(Note.from_text("", text))
     if others or card.end != len(text) or not card.support or markdown.ends_in_open_fence(answer):
         raise Refused("An answer cannot hold a heading, a quote's line or an unclosed code block.")
     return card, text
-
-
-def _harmless(text: str) -> str:
-    """Make a model's text inert, and escape a `<vector>`, which Obsidian would take for a tag and hide."""
-    text = re.sub("[\0-\3]", "", text)
-    prose = markdown.without_math(markdown.blank(text, "fence", "span"))
-    text = re.sub(r"\\*<(?=[^\s%])", lambda found: "\0" if prose[found.end() - 1] == "<" else found[0], text)
-    text = inert(_code_set_aside(text))
-    return text.translate({0: r"\<", **{ord(slot): mark for mark, slot in SLOTS.items()}})
-
-
-def _code_set_aside(text: str) -> str:
-    """Shield what is surely code from `inert`, which would put a space into `<div id=…>` and `vec![1]`."""
-    code = list(markdown.spans(text, "fence", "span"))
-    if not code or MAY_NOT_BE_CODE.search(markdown.blanked(text, code)):
-        return text
-    for start, end in code:
-        if PLAIN_CODE.match(text, start, end):
-            spared = SPARED.sub(lambda found: SLOTS[found[0]], text[start:end])
-            text = text[:start] + spared + text[end:]
-    return text
 
 
 class FiledCard(NamedTuple):
@@ -163,7 +118,7 @@ class CardBox:
         self.problems: list[str] = []
         # A card that a slip of the hand has made unreadable has not been deleted.
         self.ids = {id for note in self.notes for id in BLOCK_ID.findall(note.text)}
-        found = [(card, note) for note in self.notes for card in cards_in(note)]
+        found = [(card, note) for note in self.notes for card in _cards_in(note)]
         if not found:
             return
         # The owner may copy a card, id and all, to start another. The first owner of the id keeps it.
@@ -196,7 +151,7 @@ class CardBox:
     def sources_in(self, path: str) -> list[str]:
         return [each.source for each in self.cards.values() if each.note.path == path and each.source]
 
-    def marks_to_turn(self) -> dict[Note, list[Splice]]:
+    def stale_mark_edits(self) -> dict[Note, list[Splice]]:
         splices: dict[Note, list[Splice]] = {}
         for each in self.public:
             if (support := each.card.support) and support.is_marked != each.is_stale:
@@ -204,23 +159,11 @@ class CardBox:
                 splices.setdefault(each.note, []).append(Splice(*support.mark, mark))
         return splices
 
-    def turn_marks(self) -> None:
-        for note, splices in self.marks_to_turn().items():
+    def update_stale_marks(self) -> None:
+        for note, splices in self.stale_mark_edits().items():
             edit = Edit(note.path, note.data, note.with_splices(splices).data)
             summary = one_line(f"Mark which cards are stale in {note.title}")
             journal.commit(self.vault, Change(ACTOR, summary, [edit], sources=self.sources_in(note.path)))
-
-
-def _notes(vault: Vault) -> list[Note]:
-    folders = (vault.root / folder for folder in with_its_shelter(vault, folder_of(vault)))
-    with vault.lock("changes"):  # a note that the sweep moved meanwhile would look deleted
-        return _read_all(vault, [file for folder in folders for file in sorted(folder.rglob("*"))])
-
-
-def _read_all(vault: Vault, listed: list[Path]) -> list[Note]:
-    found = {vault.relative(file): file for file in listed}
-    paths = (path for path in found if is_note(path) and "/." not in path and not SYNC_CONFLICT.search(path))
-    return [Note(path, files.read_note(found[path])) for path in paths if found[path].is_file()]
 
 
 class CardRecord(NamedTuple):
@@ -263,5 +206,62 @@ def open_ledger(vault: Vault) -> Iterator[dict[str, CardRecord]]:
         finally:
             if rows != before:
                 file = vault.root / ledger_path(vault)
-                text = HEAD + "".join(f"{join_row((id, *row))}\n" for id, row in rows.items())
+                text = LEDGER_HEAD + "".join(f"{join_row((id, *row))}\n" for id, row in rows.items())
                 files.write(file, text.encode(), files.read(file))
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).replace("’", "'").split()).rstrip("?.？。 ")
+
+
+def _cards_in(note: Note) -> Iterator[Flashcard]:
+    # No-break spaces come with pasted text. The offsets stay the same.
+    note = Note.from_text(note.path, re.sub("[\xa0\u202f]", " ", note.text))
+    shown, supports = markdown.blank(note.text, "comment"), list(supports_in(note, anywhere=True))
+    headings = [each for each in markdown.headings(note.text, note.front.body_start) if each.level <= 2]
+    for heading, end in zip(headings, [*(each.start for each in headings[1:]), len(shown)], strict=False):
+        if heading.level == 1:
+            continue
+        question = " ".join(shown[heading.start : heading.end].split()[1:])
+        support = next((each for each in supports if heading.end < each.mark[0] < end + 1), None)
+        answer_end = note.text.rfind("\n", 0, support.mark[0]) if support else end
+        line_end = min(end, answer_end + 1 + len(note.text[answer_end + 1 : end].partition("\n")[0].rstrip("\r")))
+        block_id = BLOCK_ID.search(note.text, support.mark[0], line_end) if support else None
+        answer = "\n".join(line.rstrip() for line in shown[heading.end : answer_end].split("\n")).strip()
+        question, answer = (unicodedata.normalize("NFC", text) for text in (question, answer))
+        yield Flashcard(
+            block_id[1] if block_id else id_of(question), question, answer, support, heading.start, line_end
+        )
+
+
+def _harmless(text: str) -> str:
+    """Make a model's text inert, and escape a `<vector>`, which Obsidian would take for a tag and hide."""
+    text = re.sub("[\0-\3]", "", text)
+    prose = markdown.without_math(markdown.blank(text, "fence", "span"))
+    text = re.sub(r"\\*<(?=[^\s%])", lambda found: "\0" if prose[found.end() - 1] == "<" else found[0], text)
+    text = inert(_code_set_aside(text))
+    return text.translate({0: r"\<", **{ord(slot): mark for mark, slot in SLOTS.items()}})
+
+
+def _code_set_aside(text: str) -> str:
+    """Shield what is surely code from `inert`, which would put a space into `<div id=…>` and `vec![1]`."""
+    code = list(markdown.spans(text, "fence", "span"))
+    if not code or MAY_NOT_BE_CODE.search(markdown.blanked(text, code)):
+        return text
+    for start, end in code:
+        if PLAIN_CODE.match(text, start, end):
+            spared = SPARED.sub(lambda found: SLOTS[found[0]], text[start:end])
+            text = text[:start] + spared + text[end:]
+    return text
+
+
+def _notes(vault: Vault) -> list[Note]:
+    folders = (vault.root / folder for folder in with_its_shelter(vault, folder_of(vault)))
+    with vault.lock("changes"):  # a note that the sweep moved meanwhile would look deleted
+        return _read_all(vault, [file for folder in folders for file in sorted(folder.rglob("*"))])
+
+
+def _read_all(vault: Vault, listed: list[Path]) -> list[Note]:
+    found = {vault.relative(file): file for file in listed}
+    paths = (path for path in found if is_note(path) and "/." not in path and not SYNC_CONFLICT.search(path))
+    return [Note(path, files.read_note(found[path])) for path in paths if found[path].is_file()]

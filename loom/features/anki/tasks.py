@@ -82,7 +82,7 @@ def has_work(vault: Vault) -> bool:
     if missing_folder_notice(vault):
         return False
     box, rows = CardBox(vault), read_ledger(vault)
-    if box.marks_to_turn() or _to_correct(box, rows):
+    if box.stale_mark_edits() or _to_correct(box, rows):
         return True
     return bool(unsent(box, rows)) and not trouble_with_anki(vault, rows)
 
@@ -91,7 +91,7 @@ def follow_sources(vault: Vault) -> None:
     """Flag each card whose quote is gone, and ask a model, once, to correct it."""
     with open_ledger(vault) as rows:
         box = CardBox(vault)
-        box.turn_marks()
+        box.update_stale_marks()
         stale = _to_correct(box, rows)
         for topic in dict.fromkeys(each.topic for each in stale):
             id = id_for(CORRECT, [(each.card.id, each.card.fact) for each in stale if each.topic == topic])

@@ -84,9 +84,9 @@ class Builder:
         if replies.stage_of(item) == replies.REPLY:
             return remedies.close_by_reply(self.vault, item, with_model=with_model)
         if not self.complaints.is_private(item):
-            read_attachments(self.vault, item)
+            _read_attachments(self.vault, item)
         if not with_model:
-            if passage := passage_from_attachment(self.vault, item):
+            if passage := _passage_from_attachment(self.vault, item):
                 return replies.offer(item, passage)
             return ask(item, item.text, "No model looked for a repair, so the question comes straight to you.")
         if answer := proof.fresh_answer(self.vault, item):
@@ -95,9 +95,9 @@ class Builder:
                 self.vault, item, answer, made.summary if made else "The notes have this by now.", made
             )
         outcome = self._diagnose(item) if not item.note.get("urls") else ask(item, item.text, NOT_ON_THE_WEB)
-        if outcome.state != WAITING or not may_research(self.vault, item):
+        if outcome.state != WAITING or not _may_research(self.vault, item):
             return outcome
-        research_question(self.vault, item)
+        _research_question(self.vault, item)
         if answer := proof.fresh_answer(self.vault, item):
             return remedies.proved(self.vault, item, answer, "The notes lacked this, and research found a source.")
         return outcome._replace(properties={**outcome.properties, "researched": True, "urls": None})
@@ -127,7 +127,7 @@ class Builder:
         return ask(item, item.text, "The model found no repair that rests on evidence in your notes.")
 
 
-def read_attachments(vault: Vault, item: Item) -> None:
+def _read_attachments(vault: Vault, item: Item) -> None:
     """Make a raw note of each unread attachment that bears on the question, and store nothing of the others."""
     from loom.features.ingest import previews  # an idle tick has no use for the converters
     from loom.features.ingest.sources import extract_attachment, unextracted
@@ -160,7 +160,7 @@ def read_attachments(vault: Vault, item: Item) -> None:
             return
 
 
-def passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
+def _passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
     """Give the closest passage, if it is from a file that was read since the complaint and bears on the question."""
     with Session(vault, "builder").notes() as notes:
         best = next(iter(closest_passages(notes, item.text)), None)
@@ -170,28 +170,6 @@ def passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
     terms = analyzer(language).terms(f"{best.heading} {best.quote}").split()
     is_new = (vault.root / best.path).stat().st_mtime >= _filed_at(item)
     return best if is_new and _bearing(item.text, stem(best.path), terms, language) else None
-
-
-def may_research(vault: Vault, item: Item) -> bool:
-    """Whether the question may go to the web. A model's words may not, since they could carry what it has read."""
-    is_owners = not wholly_by_loom(item.note) and not any(find_mentions(item.text))
-    is_allowed = BuilderSettings.of(vault.settings).builder_allow_research
-    return is_allowed and is_owners and not item.note.get("researched")
-
-
-def research_question(vault: Vault, item: Item) -> None:
-    from loom.features.wiki import research
-    from loom.features.wiki.web_search import FoundSources, find_sources
-
-    found = FoundSources(item.note.get_list("urls"), [])
-    try:
-        research.cluster_for(vault, item.text)
-        if not found.addresses:
-            found = FoundSources(find_sources(vault, item.text, lambda line: None, item.id).addresses, [])
-            Complaints(vault).queue.update(item, {"urls": found.addresses or None})
-        research.work_up(vault, item.text, found, lambda line: None)
-    except (RunFailed, Refused, UsageError):
-        return  # the owner is asked instead
 
 
 def _is_icon(file: Path) -> bool:
@@ -241,3 +219,25 @@ def _bearing(question: str, label: str, terms: Sequence[str], language: str) -> 
 def _filed_at(item: Item) -> float:
     created = moment(item.note.get("created"))
     return created.timestamp() if created else 0
+
+
+def _may_research(vault: Vault, item: Item) -> bool:
+    """Whether the question may go to the web. A model's words may not, since they could carry what it has read."""
+    is_owners = not wholly_by_loom(item.note) and not any(find_mentions(item.text))
+    is_allowed = BuilderSettings.of(vault.settings).builder_allow_research
+    return is_allowed and is_owners and not item.note.get("researched")
+
+
+def _research_question(vault: Vault, item: Item) -> None:
+    from loom.features.wiki import research
+    from loom.features.wiki.web_search import FoundSources, find_sources
+
+    found = FoundSources(item.note.get_list("urls"), [])
+    try:
+        research.cluster_for(vault, item.text)
+        if not found.addresses:
+            found = FoundSources(find_sources(vault, item.text, lambda line: None, item.id).addresses, [])
+            Complaints(vault).queue.update(item, {"urls": found.addresses or None})
+        research.work_up(vault, item.text, found, lambda line: None)
+    except (RunFailed, Refused, UsageError):
+        return  # the owner is asked instead

@@ -13,7 +13,7 @@ from loom.core.result import Result, bold, code, command, dim, note_link
 from loom.core.wording import plural
 from loom.features.builder import proof
 from loom.features.builder.replies import Replies, open_questions, question_in, replies_given
-from loom.features.capture.save import keeping
+from loom.features.capture.save import rescuing
 from loom.index.index import Index
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal
@@ -174,4 +174,4 @@ def _note_named(request: Request, name: str) -> str:
 
 def _rescuing(request: Request, text: str) -> AbstractContextManager[None]:
     """Keep words that were typed at the terminal if the vault cannot take them. A chat or a model has its own copy."""
-    return keeping(text, read_only=request.read_only_flag or not request.caller.sees_private)
+    return rescuing(text, read_only=request.read_only_flag or not request.caller.sees_private)

@@ -13,7 +13,7 @@ from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
 from loom.features.builder import proof
-from loom.features.builder.replies import CLOSED, OFFERED, ask, gives_no_answer, words_of
+from loom.features.builder.replies import CLOSED, OFFERED, ask, gives_no_answer, stored_text
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -81,7 +81,7 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
         if answer := proof.fresh_answer(vault, item):
             return proved(vault, item, answer, diagnosis, change)
         return ask(item, item.text, "Your reply is saved, but it does not answer this yet. Add to it, or skip.")
-    if change and gives_no_answer(words_of(change)):
+    if change and gives_no_answer(stored_text(change)):
         return ask(item, item.text, "Your reply is saved, but it gives no answer. Add one when you have it, or skip.")
     with Index(vault) as index:
         recalled = {cited.path for cited in closest_passages(Gate(index), item.text)}

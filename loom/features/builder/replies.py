@@ -75,144 +75,6 @@ class Round(NamedTuple):
     next_stage: str  # the title of the section that follows, if any
 
 
-def gives_no_answer(reply: str) -> bool:
-    """Whether the owner only says that they do not know."""
-    return bool(NO_ANSWER.match(reply))
-
-
-def stage_of(item: Item) -> str:
-    """Name the last thing that happened between the builder and the owner."""
-    return next((title for title, _ in reversed(item.sections) if title != FAILURE), "")
-
-
-def replies_given(item: Item) -> int:
-    """Count the times that the owner has replied or skipped."""
-    return len([title for title, _ in item.sections if title in (REPLY, CONFIRMED, DECLINED, SKIPPED)])
-
-
-def rounds_of(item: Item) -> list[Round]:
-    """List each question with its reply. Words below Loom's later sections continue the reply above them."""
-    rounds: list[Round] = []
-    for title, written in item.sections:
-        text = written.replace("\r\n", "\n")
-        if title == QUESTION:
-            rounds.append(Round(len(rounds) + 1, *_parts(item, text), ""))
-        elif rounds and title in (REPLY, CONFIRMED, DECLINED, CLOSED):
-            ends = [found.end() for found in LOOMS_END.finditer(text)]
-            reply = _continued(rounds[-1].reply, text[ends[-1] :].strip() if ends else "")
-            rounds[-1] = rounds[-1]._replace(reply=reply, next_stage=rounds[-1].next_stage or title)
-    return rounds
-
-
-def open_round(item: Item) -> Round | None:
-    """Find the question that waits for the owner."""
-    return rounds_of(item)[-1] if stage_of(item) == QUESTION else None
-
-
-def _parts(item: Item, text: str) -> tuple[str, str, str]:
-    """Split a section into the question, what stands above it, and the reply."""
-    callout, how = CALLOUT.search(text), HOW_TO_ANSWER.search(text)
-    if not callout:  # the owner typed over it, or an editor dropped its mark
-        above, below = (text[: how.end()], text[how.end() :]) if how else (text, "")
-        return item.note.get("asked"), above, below[_asked_end(item, below) :].strip()
-    # Enter at the end of the question makes Obsidian continue the quote.
-    below = QUOTE_BLOCK.sub(lambda quote: QUOTE_MARKS.sub("", quote[0]), text[callout.end() :], count=1)
-    end = _asked_end(item, below) or len(below.partition("\n")[0])
-    between = text[how.end() : callout.start()].strip(" \t\n>") if how else ""
-    return " ".join(below[:end].split()), text[: callout.start()], _continued(between, below[end:].strip())
-
-
-def _asked_end(item: Item, text: str) -> int:
-    """Find where Loom's question ends, if the text starts with one. Its spacing, case and marks may have changed."""
-    ends = [0]
-    for asked in (item.note.get("asked"), *item.note.get_list("asked_before")):
-        words = re.findall(r"[^\W_]+", asked)
-        marks = len("".join(re.split(r"[^\W_]+", asked)[-1].split()).replace("…", "..."))
-        pattern = r"[\W_]*+" + r"[\W_]*+".join(words) + rf"(?![^\W_])(?:{_SPACE}?\\?(?:[^\w\s]|_)){{0,{marks}}}"
-        if words and (found := re.match(pattern, text, re.IGNORECASE)):
-            ends.append(found.end())
-    return max(ends)
-
-
-def _continued(first: str, more: str) -> str:
-    if not first or not more:
-        return first or more
-    return f"{first}\n{more}" if first[-1] in ".!?" else f"{first} {more}"
-
-
-def key_for(item: Item, this_round: Round, version: int = 0) -> str:
-    return f"typed {item.id} {this_round.number} {version}"
-
-
-def versions_of(vault: Vault, item: Item, this_round: Round) -> list[Record]:
-    """List the changes that stored this reply, oldest first. An undone one counts, or it would be made again."""
-    made = (journal.made_for(vault, key_for(item, this_round, version)) for version in count())
-    return list(filter(None, takewhile(bool, made)))
-
-
-def is_taken(text: str, versions: list[Record], *, may_be_older: bool) -> bool:
-    """Whether a text is stored already. Part of a version counts only if the note may be an older copy."""
-    stored = [_squeezed(words_of(version)) for version in versions]
-    return any(_squeezed(text) in each for each in stored) if may_be_older else _squeezed(text) in stored
-
-
-def rewrite(vault: Vault, last: Record, text: str, key: str, *, is_private: bool) -> bool:
-    """Put the longer text into the reply's note. False if the owner has since changed, moved or undone that."""
-    note = note_at(vault.root, last.paths[0])
-    if not note or _squeezed(note.text[_words_start(note) :]) != _squeezed(words_of(last)):
-        return False
-    after = note.spliced(Splice(_words_start(note), len(note.text), f"{text}\n"))
-    if is_private and not says_private(after.text):
-        after = after.with_property("loom", "private")
-    journal.commit(vault, Change("owner", "Add to your reply", [Edit(note.path, note.data, after.data)]), key)
-    return True
-
-
-def look_at_edited(queue: Queue, look: Callable[[Entry], bool]) -> None:
-    """Give `look` each waiting or lately closed complaint that has changed, until it returns True for it."""
-    file, seen = queue.vault.cache_folder / "complaints-seen.json", set()
-    with suppress(ValueError, TypeError):
-        seen = set(orjson.loads(files.read(file) or b"[]"))
-    settled = set()
-    for state, found in _listing(queue):
-        with suppress(FileNotFoundError):
-            facts = found.stat(follow_symlinks=False)
-            stamp = f"{found.name[-13:-3]} {state} {facts.st_size} {facts.st_mtime_ns}"
-            id = None if stamp in seen or SYNC_CONFLICT.search(found.name) else id_in(found.name)
-            if not id or look(Entry(id, state, Path(found.path), facts.st_mtime, False)):
-                settled.add(stamp.encode(errors="replace").decode())
-    if settled != seen:
-        with suppress(OSError):  # it only saves time
-            files.private_folder(file.parent)
-            file.write_bytes(orjson.dumps(list(settled)))
-
-
-def _listing(queue: Queue) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    waiting, done = queue.state_folder(WAITING), queue.state_folder(DONE)
-    folders = [(WAITING, waiting), (WAITING, waiting / PRIVATE_FOLDER)]
-    for place in (done, done / PRIVATE_FOLDER):
-        months = sorted(name for name in files.names_in(place) if re.fullmatch(r"\d{4}-\d\d", name))
-        present = [month for month in months if month <= f"{queue.vault.now():%Y-%m}"][-MONTHS_WATCHED:]
-        folders += [(DONE, place / month) for month in present]
-    for state, folder in folders:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
-            yield from [(state, found) for found in listing if found.is_file(follow_symlinks=False)]
-
-
-def words_of(record: Record) -> str:
-    note = Note("", record.edits[0].after or b"")
-    return note.text[_words_start(note) :]
-
-
-def _words_start(note: Note) -> int:
-    questions = QUESTIONS_ABOVE.match(note.text, note.front.body_start)
-    return questions.end() if questions else note.front.body_start
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
-
-
 def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) -> Outcome:
     question = " ".join(inert(question).split())
     # With brackets or backticks, a model's words could pass for the Skip box or for the start of the owner's reply.
@@ -247,11 +109,26 @@ def open_questions(vault: Vault, caller: Caller | None = None) -> list[Item]:
 
 def question_in(item: Item) -> str:
     """Give the builder's latest question, or else the complaint's own words."""
-    return next((this_round.question for this_round in reversed(rounds_of(item))), "") or item.text
+    return next((this_round.question for this_round in reversed(_rounds_of(item))), "") or item.text
+
+
+def gives_no_answer(reply: str) -> bool:
+    """Whether the owner only says that they do not know."""
+    return bool(NO_ANSWER.match(reply))
+
+
+def stage_of(item: Item) -> str:
+    """Name the last thing that happened between the builder and the owner."""
+    return next((title for title, _ in reversed(item.sections) if title != FAILURE), "")
+
+
+def replies_given(item: Item) -> int:
+    """Count the times that the owner has replied or skipped."""
+    return len([title for title, _ in item.sections if title in (REPLY, CONFIRMED, DECLINED, SKIPPED)])
 
 
 def typed_reply(item: Item) -> str:
-    return this_round.reply if (this_round := open_round(item)) else ""
+    return this_round.reply if (this_round := _open_round(item)) else ""
 
 
 def has_news(item: Item) -> bool:
@@ -260,7 +137,7 @@ def has_news(item: Item) -> bool:
 
 
 def is_skipped(item: Item) -> bool:
-    this_round = open_round(item)
+    this_round = _open_round(item)
     return stage_of(item) == SKIPPED or bool(this_round and boxes.marked(this_round.above, "Skip"))
 
 
@@ -299,15 +176,15 @@ class Replies:
         look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
 
     def store_typed(self, item: Item) -> Item:
-        if (this_round := open_round(item)) and this_round.reply:
-            item = self._store(item, this_round.reply, key_for(item, this_round))
+        if (this_round := _open_round(item)) and this_round.reply:
+            item = self._store(item, this_round.reply, _reply_key(item, this_round))
         return self._store_more(item)
 
     def _look_for_more(self, worker: Worker, entry: Entry) -> bool:
         """Store what the owner added to an earlier reply. Returns True if there was nothing to store."""
         with _told(worker, entry):
             item = self.queue.read(entry)
-            if not item or not any(self._has_more(item, this_round) for this_round in rounds_of(item)):
+            if not item or not any(self._has_more(item, this_round) for this_round in _rounds_of(item)):
                 return True
             if worker.has_settled(entry):
                 with self.queue.hold(item):
@@ -323,18 +200,18 @@ class Replies:
             this_round.next_stage in (CONFIRMED, DECLINED) and bare_verdict(this_round.reply) is not None
         ):
             return False
-        versions = versions_of(self.vault, item, this_round)
+        versions = _versions_of(self.vault, item, this_round)
         was_begun = bool(versions) or this_round.next_stage in (CONFIRMED, DECLINED)
         text = self.vault.redact(this_round.reply)
-        return was_begun and not is_taken(text, versions, may_be_older=not this_round.next_stage)
+        return was_begun and not _is_stored(text, versions, may_be_older=not this_round.next_stage)
 
     def _store_more(self, item: Item) -> Item:
         """Bring each stored reply up to what now stands under its question."""
-        for this_round in (this_round for this_round in rounds_of(item) if self._has_more(item, this_round)):
-            versions = versions_of(self.vault, item, this_round)
-            text, key = self.vault.redact(this_round.reply), key_for(item, this_round, len(versions))
+        for this_round in (this_round for this_round in _rounds_of(item) if self._has_more(item, this_round)):
+            versions = _versions_of(self.vault, item, this_round)
+            text, key = self.vault.redact(this_round.reply), _reply_key(item, this_round, len(versions))
             is_private = self._is_private(item, text)
-            if versions and rewrite(self.vault, versions[-1], text, key, is_private=is_private):
+            if versions and _rewrite_reply(self.vault, versions[-1], text, key, is_private=is_private):
                 path = versions[-1].paths[0]
             else:
                 path = self._save_source(item, text, key=key)
@@ -351,8 +228,8 @@ class Replies:
 
     def _taken_before(self, item: Item) -> Round | None:
         """Find the open question if a reply to it is stored already, which means that the note is an older copy."""
-        this_round = open_round(item)
-        return this_round if this_round and this_round.reply and versions_of(self.vault, item, this_round) else None
+        this_round = _open_round(item)
+        return this_round if this_round and this_round.reply and _versions_of(self.vault, item, this_round) else None
 
     def _merge_into_original(self, copy: Item) -> bool:
         """Take up a copy that an open editor saved at the note's old path. Returns whether the note was one."""
@@ -435,7 +312,7 @@ class Replies:
         reply = self.vault.redact(inert(text) if by_model else text)
         data = note.data + reply.removesuffix("\n").encode() + b"\n"
         # The key stays the same across a crash, and differs when the same words answer a later question.
-        key = key or f"reply {item.id} {len(rounds_of(item))} {by_model} {reply}"
+        key = key or f"reply {item.id} {len(_rounds_of(item))} {by_model} {reply}"
         title = "Private reply" if is_private else complaint
         return save_in_inbox(self.vault, title, data, "Reply", key, by_model=by_model).path
 
@@ -462,3 +339,126 @@ def _copy_question(source: Item, target: Item, number: int, file: Path) -> None:
     if new and old and (at := target.note.text.find(old[0])) >= 0:
         edited = target.note.spliced(Splice(at, at + len(old[0]), new[0].rstrip() + "\n\n"))
         files.replace(file, edited.data, target.note.data)
+
+
+def _rounds_of(item: Item) -> list[Round]:
+    """List each question with its reply. Words below Loom's later sections continue the reply above them."""
+    rounds: list[Round] = []
+    for title, written in item.sections:
+        text = written.replace("\r\n", "\n")
+        if title == QUESTION:
+            rounds.append(Round(len(rounds) + 1, *_parts(item, text), ""))
+        elif rounds and title in (REPLY, CONFIRMED, DECLINED, CLOSED):
+            ends = [found.end() for found in LOOMS_END.finditer(text)]
+            reply = _continued(rounds[-1].reply, text[ends[-1] :].strip() if ends else "")
+            rounds[-1] = rounds[-1]._replace(reply=reply, next_stage=rounds[-1].next_stage or title)
+    return rounds
+
+
+def _open_round(item: Item) -> Round | None:
+    """Find the question that waits for the owner."""
+    return _rounds_of(item)[-1] if stage_of(item) == QUESTION else None
+
+
+def _parts(item: Item, text: str) -> tuple[str, str, str]:
+    """Split a section into the question, what stands above it, and the reply."""
+    callout, how = CALLOUT.search(text), HOW_TO_ANSWER.search(text)
+    if not callout:  # the owner typed over it, or an editor dropped its mark
+        above, below = (text[: how.end()], text[how.end() :]) if how else (text, "")
+        return item.note.get("asked"), above, below[_asked_end(item, below) :].strip()
+    # Enter at the end of the question makes Obsidian continue the quote.
+    below = QUOTE_BLOCK.sub(lambda quote: QUOTE_MARKS.sub("", quote[0]), text[callout.end() :], count=1)
+    end = _asked_end(item, below) or len(below.partition("\n")[0])
+    between = text[how.end() : callout.start()].strip(" \t\n>") if how else ""
+    return " ".join(below[:end].split()), text[: callout.start()], _continued(between, below[end:].strip())
+
+
+def _asked_end(item: Item, text: str) -> int:
+    """Find where Loom's question ends, if the text starts with one. Its spacing, case and marks may have changed."""
+    ends = [0]
+    for asked in (item.note.get("asked"), *item.note.get_list("asked_before")):
+        words = re.findall(r"[^\W_]+", asked)
+        marks = len("".join(re.split(r"[^\W_]+", asked)[-1].split()).replace("…", "..."))
+        pattern = r"[\W_]*+" + r"[\W_]*+".join(words) + rf"(?![^\W_])(?:{_SPACE}?\\?(?:[^\w\s]|_)){{0,{marks}}}"
+        if words and (found := re.match(pattern, text, re.IGNORECASE)):
+            ends.append(found.end())
+    return max(ends)
+
+
+def _continued(first: str, more: str) -> str:
+    if not first or not more:
+        return first or more
+    return f"{first}\n{more}" if first[-1] in ".!?" else f"{first} {more}"
+
+
+def _reply_key(item: Item, this_round: Round, version: int = 0) -> str:
+    return f"typed {item.id} {this_round.number} {version}"
+
+
+def _versions_of(vault: Vault, item: Item, this_round: Round) -> list[Record]:
+    """List the changes that stored this reply, oldest first. An undone one counts, or it would be made again."""
+    made = (journal.made_for(vault, _reply_key(item, this_round, version)) for version in count())
+    return list(filter(None, takewhile(bool, made)))
+
+
+def _is_stored(text: str, versions: list[Record], *, may_be_older: bool) -> bool:
+    """Whether a text is stored already. Part of a version counts only if the note may be an older copy."""
+    stored = [_squeezed(stored_text(version)) for version in versions]
+    return any(_squeezed(text) in each for each in stored) if may_be_older else _squeezed(text) in stored
+
+
+def _rewrite_reply(vault: Vault, last: Record, text: str, key: str, *, is_private: bool) -> bool:
+    """Put the longer text into the reply's note. False if the owner has since changed, moved or undone that."""
+    note = note_at(vault.root, last.paths[0])
+    if not note or _squeezed(note.text[_words_start(note) :]) != _squeezed(stored_text(last)):
+        return False
+    after = note.spliced(Splice(_words_start(note), len(note.text), f"{text}\n"))
+    if is_private and not says_private(after.text):
+        after = after.with_property("loom", "private")
+    journal.commit(vault, Change("owner", "Add to your reply", [Edit(note.path, note.data, after.data)]), key)
+    return True
+
+
+def look_at_edited(queue: Queue, look: Callable[[Entry], bool]) -> None:
+    """Give `look` each waiting or lately closed complaint that has changed, until it returns True for it."""
+    file, seen = queue.vault.cache_folder / "complaints-seen.json", set()
+    with suppress(ValueError, TypeError):
+        seen = set(orjson.loads(files.read(file) or b"[]"))
+    settled = set()
+    for state, found in _listing(queue):
+        with suppress(FileNotFoundError):
+            facts = found.stat(follow_symlinks=False)
+            stamp = f"{found.name[-13:-3]} {state} {facts.st_size} {facts.st_mtime_ns}"
+            id = None if stamp in seen or SYNC_CONFLICT.search(found.name) else id_in(found.name)
+            if not id or look(Entry(id, state, Path(found.path), facts.st_mtime, False)):
+                settled.add(stamp.encode(errors="replace").decode())
+    if settled != seen:
+        with suppress(OSError):  # it only saves time
+            files.private_folder(file.parent)
+            file.write_bytes(orjson.dumps(list(settled)))
+
+
+def _listing(queue: Queue) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    waiting, done = queue.state_folder(WAITING), queue.state_folder(DONE)
+    folders = [(WAITING, waiting), (WAITING, waiting / PRIVATE_FOLDER)]
+    for place in (done, done / PRIVATE_FOLDER):
+        months = sorted(name for name in files.names_in(place) if re.fullmatch(r"\d{4}-\d\d", name))
+        present = [month for month in months if month <= f"{queue.vault.now():%Y-%m}"][-MONTHS_WATCHED:]
+        folders += [(DONE, place / month) for month in present]
+    for state, folder in folders:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as listing:
+            yield from [(state, found) for found in listing if found.is_file(follow_symlinks=False)]
+
+
+def stored_text(record: Record) -> str:
+    note = Note("", record.edits[0].after or b"")
+    return note.text[_words_start(note) :]
+
+
+def _words_start(note: Note) -> int:
+    questions = QUESTIONS_ABOVE.match(note.text, note.front.body_start)
+    return questions.end() if questions else note.front.body_start
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

@@ -48,37 +48,6 @@ class EditRequest(Arguments):
 Edits = Annotated[list[EditRequest], Field(max_length=MAX_EDITS)]
 
 
-def stage(session: Session, notes: Gate, requests: Sequence[EditRequest], question: str = "") -> Draft:
-    draft = Draft(notes, session.folders, question)
-    for number, request in enumerate(requests, 1):
-        try:
-            _stage_one(session, notes, draft, request)
-        except (Refused, NotFound, Conflict) as fault:
-            raise type(fault)(f"Edit {number}: {fault} Nothing was changed.") from None
-    return draft
-
-
-def _stage_one(session: Session, notes: Gate, draft: Draft, request: EditRequest) -> None:
-    evidence = cite_all(notes, request.evidence, as_evidence=True)
-    if request.action == "create":
-        draft.create(request.path, request.text, evidence)
-        return
-    path = request.path if draft.holds(request.path) else notes.find(request.path)
-    draft.open(path, request.version or session.versions.get(path, ""))
-    match request.action:
-        case "alias":
-            draft.add_alias(path, request.text)
-        case "link":
-            draft.add_links(path, [request.text])
-        case "passage":
-            draft.add_passage(path, request.text, evidence)
-        case "rewrite":
-            draft.rewrite(path, request.old, request.text)
-            draft.evidence += evidence
-        case "trash":
-            draft.trash(path)
-
-
 def edit(
     session: Session,
     summary: Annotated[str, Field(description="What this changes, in one line for the owner.")],
@@ -88,7 +57,7 @@ def edit(
     """Edit notes, all or nothing, with undo. Read each note first. Additions are made at once and marked as Loom's.
     If any edit rewrites or trashes the owner's words, all of them become a proposal that waits for the owner."""
     with session.notes() as notes:
-        draft = stage(session, notes, edits)
+        draft = _stage_edits(session, notes, edits)
     change = draft.change(session.actor, summary, reason)._replace(sources=sorted(session.caller.read))
     if not change.edits:
         raise Refused("These edits would change nothing. The notes may have them already.")
@@ -97,23 +66,6 @@ def edit(
         return {"status": "proposed", "proposal": proposal.id, "state": proposal.state}
     record = journal.commit(session.vault, change)
     return {"status": "changed", "change": record.id, "paths": record.paths}
-
-
-def summary_of(notes: Gate, item: Item) -> Json:
-    return {
-        "id": item.id,
-        "kind": kind_of(item),
-        "text": notes.masked(item.text[:MAX_QUERY_LENGTH]),
-        "target": target_of(item) or None,
-        "count": item.number("count", 1),
-    }
-
-
-def brief_of(notes: Gate, item: Item) -> Json:
-    summary = summary_of(notes, item)
-    replied = [path for path in item.note.get_list("replies") if notes.shows(path)]
-    passages = passages_for(notes, summary["text"][:MAX_QUERY_LENGTH])
-    return {**summary, "owner_replies": replied, "passages": passages, "conventions": conventions_of(notes)}
 
 
 def inbox_status(session: Session) -> Json:
@@ -125,7 +77,7 @@ def inbox_status(session: Session) -> Json:
         for item in queue.items(*queue.open_states):
             if notes.shows_item(item.note) and len(listed) < MOST_LISTED:
                 question = notes.masked(replies.question_in(item)) if item.state == WAITING else None
-                listed.append({**summary_of(notes, item), "state": item.state, "question": question})
+                listed.append({**_summary_of(notes, item), "state": item.state, "question": question})
     return {"counts": {state: queue.count(state) for state in queue.states}, "open": listed}
 
 
@@ -175,7 +127,7 @@ def finish_complaint(
         raise Refused("This complaint is a dislike. Use propose_rewrite, or ask_owner.")
     with session.notes() as notes:
         checked = proved_answer(notes, answer, citations, item.text)
-        draft = stage(session, notes, edits, item.text)
+        draft = _stage_edits(session, notes, edits, item.text)
         for alias in (edit for edit in edits if edit.action == "alias"):
             # An alias needs no quote, so it must not be a way to write a new fact.
             wording = " ".join([item.text, *(cited.quote for cited in checked.citations)])
@@ -213,10 +165,58 @@ def propose_rewrite(
     if kind_of(item) != "dislike":
         raise Refused("Only a dislike can end in a proposal. Use finish_complaint, or ask_owner.")
     with session.notes() as notes:
-        change = stage(session, notes, edits, item.text).change(session.actor, summary, diagnosis)
+        change = _stage_edits(session, notes, edits, item.text).change(session.actor, summary, diagnosis)
     if not change.edits:
         raise Refused("These edits would change nothing. Give at least one that does, or use ask_owner.")
     return _conclude(session, item, change, lambda: remedies.propose(session.vault, item, change))
+
+
+def brief_of(notes: Gate, item: Item) -> Json:
+    summary = _summary_of(notes, item)
+    replied = [path for path in item.note.get_list("replies") if notes.shows(path)]
+    passages = passages_for(notes, summary["text"][:MAX_QUERY_LENGTH])
+    return {**summary, "owner_replies": replied, "passages": passages, "conventions": conventions_of(notes)}
+
+
+def _stage_edits(session: Session, notes: Gate, requests: Sequence[EditRequest], question: str = "") -> Draft:
+    draft = Draft(notes, session.folders, question)
+    for number, request in enumerate(requests, 1):
+        try:
+            _stage_one(session, notes, draft, request)
+        except (Refused, NotFound, Conflict) as fault:
+            raise type(fault)(f"Edit {number}: {fault} Nothing was changed.") from None
+    return draft
+
+
+def _stage_one(session: Session, notes: Gate, draft: Draft, request: EditRequest) -> None:
+    evidence = cite_all(notes, request.evidence, as_evidence=True)
+    if request.action == "create":
+        draft.create(request.path, request.text, evidence)
+        return
+    path = request.path if draft.holds(request.path) else notes.find(request.path)
+    draft.open(path, request.version or session.versions.get(path, ""))
+    match request.action:
+        case "alias":
+            draft.add_alias(path, request.text)
+        case "link":
+            draft.add_links(path, [request.text])
+        case "passage":
+            draft.add_passage(path, request.text, evidence)
+        case "rewrite":
+            draft.rewrite(path, request.old, request.text)
+            draft.evidence += evidence
+        case "trash":
+            draft.trash(path)
+
+
+def _summary_of(notes: Gate, item: Item) -> Json:
+    return {
+        "id": item.id,
+        "kind": kind_of(item),
+        "text": notes.masked(item.text[:MAX_QUERY_LENGTH]),
+        "target": target_of(item) or None,
+        "count": item.number("count", 1),
+    }
 
 
 def _visible(session: Session, id: str) -> Item:

@@ -43,7 +43,7 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
     text = vault.redact(text)
     if by_model:
         text = compose(WRITTEN_BY_LOOM, inert(text))
-    with nullcontext() if key else keeping(text, read_only=vault.settings.read_only):
+    with nullcontext() if key else rescuing(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
         title = "Private note" if says_private(note.text) else note.body
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
@@ -85,7 +85,7 @@ def save_in_inbox(
 
 
 @contextmanager
-def keeping(text: str, *, read_only: bool) -> Iterator[None]:
+def rescuing(text: str, *, read_only: bool) -> Iterator[None]:
     """Keep the text in a file if the block fails. It needs no vault and no settings, since either may be at fault."""
     try:
         yield
@@ -93,10 +93,10 @@ def keeping(text: str, *, read_only: bool) -> Iterator[None]:
         if read_only or not text.strip() or isinstance(error, UsageError):
             raise
         kind = type(error) if isinstance(error, LoomError) else LoomError
-        raise kind(f"{explain(error)} {_keep(Redactor(configured_secrets())(text))}") from error
+        raise kind(f"{explain(error)} {_write_unsaved(Redactor(configured_secrets())(text))}") from error
 
 
-def _keep(text: str) -> str:
+def _write_unsaved(text: str) -> str:
     file = user_folder("state") / "unsaved" / f"{datetime.now():%Y-%m-%d %H%M} {new_id()}.md"
     try:
         files.private_folder(file.parent)

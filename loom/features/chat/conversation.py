@@ -1,4 +1,7 @@
-"""Work out what one message is, do it, and reply. Each effect is keyed by the message, so a crash doubles none."""
+"""Work out what one message is (a command, a yes or no, an answer, a question or a thought), do it, and reply.
+
+Each effect is keyed by the message, so a crash doubles none.
+"""
 
 import re
 from contextlib import suppress
@@ -90,6 +93,7 @@ def _handle(message: Received) -> Reply:
         return captures.keep_files(message)
     if not text:
         return Reply("")
+    # A forward has other people's words, so it is only saved, even if it says "yes" or starts with a command.
     if message.is_forward or message.is_private:
         return captures.keep(message)
     if found := COMMAND.fullmatch(text):
@@ -97,11 +101,11 @@ def _handle(message: Received) -> Reply:
     for take_turn in registry.hooked(Hook.CHAT_TURN, message.settings):
         if taken := take_turn(message):
             return cast(Reply, taken)
-    if reply := decision_in(message):
+    if reply := act_on_verdict(message):
         return reply
     if reply := _request_in_plain_words(message):
         return reply
-    if not message.edits and (reply := answer_in(message)):
+    if not message.edits and (reply := _take_as_answer(message)):
         return reply
     is_request = bool(REQUEST.match(text)) and len(text) <= LONGEST_QUESTION
     if budget.has_model(message.vault) and (is_question(text) or is_request):
@@ -110,7 +114,7 @@ def _handle(message: Received) -> Reply:
         return _taken_as_question(message, ask.retrieve(message, text))
     saved = captures.keep(message)
     unsure = " Loom could not tell when to remind you, so no reminder is set." if REMIND_ME.fullmatch(text) else ""
-    return saved._replace(text=saved.text + (unsure or hint_for(message)))
+    return saved._replace(text=saved.text + (unsure or _answer_hint(message)))
 
 
 def _run_command(message: Received, line: str) -> Reply:
@@ -173,6 +177,69 @@ def _taken_as_question(message: Received, result: Result) -> Reply:
     return reply._replace(text=f"{reply.text}\n\n{NOT_SAVED}")
 
 
+def act_on_verdict(message: Received) -> Reply | None:
+    """Act on a plain yes, no or undo, or on the words for a proposal. Returns None for any other message."""
+    text = message.text.strip()
+    if found := UNDO.fullmatch(text):
+        return message.reply_with(review.undo(message, found["code"] or ""))
+    if (found := REPLY.fullmatch(text)) and _is_a_proposal(message, found["code"]):
+        return message.reply_with(outcome(message, decisions.prepare(message, found["code"], found["words"])))
+    if not (found := VERDICT.fullmatch(text)):
+        return None
+    if found["code"]:
+        is_a_phrase = text[:2].lower() in ("ye", "no") and not _is_a_proposal(message, found["code"])  # "no cash"
+        return None if is_a_phrase else _decide(message, found["code"], is_yes=bool(found["yes"]))
+    if not message.item.note.get("proposal") and (message.item.note.get("question") or _follows_question(message)):
+        return _take_as_answer(message)  # or none, and it is kept as a thought
+    return _decide(message, "", is_yes=bool(found["yes"]))
+
+
+def _decide(message: Received, code: str, *, is_yes: bool) -> Reply:
+    return message.reply_with(review.approve(message, code) if is_yes else review.dismiss(message, code))
+
+
+def _take_as_answer(message: Received) -> Reply | None:
+    """Store a message that the owner has marked as the answer to one of the builder's questions."""
+    coded = CODE_FIRST.fullmatch(message.text.strip())
+
+    def meant() -> str:
+        item = _question_meant(message)
+        with suppress(NotFound):
+            item = by_code(open_questions(message.vault), coded[1], "question") if coded else item
+        return item.id if item else ""
+
+    if not (id := message.settled("question", meant)):
+        return None
+    words = coded[2] if coded and id.startswith(coded[1].lower()) else message.text
+    return message.reply_with(store_answer(message, id, words))
+
+
+def _answer_hint(message: Received) -> str:
+    """Tell how to answer a question that came just before a thought. Taking it unasked could close a gap with it."""
+    item = just_shown(message, open_questions(message.vault))
+    return f" If that answers the question, send /answer {code_of(item)}" if item else ""
+
+
+def _follows_question(message: Received) -> bool:
+    waiting = open_questions(message.vault)
+    return bool(message.replied_to(waiting))
+
+
+def _question_meant(message: Received) -> Item | None:
+    """Find the question that the message replies to, or for a bare yes or no, one that has just asked for that."""
+    waiting = open_questions(message.vault)
+    if quoted := quoted_by(message, waiting):
+        return quoted
+    item = just_shown(message, waiting) if bare_verdict(message.text) is not None else None
+    return item if item and (item.note.get(OFFERED) or ASKS_YES_OR_NO.match(question_in(item))) else None
+
+
+def _is_a_proposal(message: Received, code: str) -> bool:
+    with suppress(NotFound):
+        return bool(Proposals(message.vault).queue.find(code))
+    return False
+
+
 def _passed_on(message: Received) -> bool:
     """Hand the files and caption of an album's part to the next, if there is one. Only the last part is answered."""
     queue, note = chats.incoming(message.vault), message.item.note
@@ -203,66 +270,3 @@ def _transcribe(message: Received) -> None:
     speaker = transcripts.FORWARDED if message.is_forward else transcripts.OWNER
     id = message.id + AFRESH if message.conversation.starts_afresh else message.id
     transcripts.add_turn(message.vault, message.chat, speaker, text, id=id, sources=message.kept_in)
-
-
-def decision_in(message: Received) -> Reply | None:
-    """Act on a plain yes, no or undo, or on the words for a proposal. Returns None for any other message."""
-    text = message.text.strip()
-    if found := UNDO.fullmatch(text):
-        return message.reply_with(review.undo(message, found["code"] or ""))
-    if (found := REPLY.fullmatch(text)) and _is_a_proposal(message, found["code"]):
-        return message.reply_with(outcome(message, decisions.prepare(message, found["code"], found["words"])))
-    if not (found := VERDICT.fullmatch(text)):
-        return None
-    if found["code"]:
-        is_a_phrase = text[:2].lower() in ("ye", "no") and not _is_a_proposal(message, found["code"])  # "no cash"
-        return None if is_a_phrase else _decide(message, found["code"], is_yes=bool(found["yes"]))
-    if not message.item.note.get("proposal") and (message.item.note.get("question") or _follows_question(message)):
-        return answer_in(message)  # or none, and it is kept as a thought
-    return _decide(message, "", is_yes=bool(found["yes"]))
-
-
-def _decide(message: Received, code: str, *, is_yes: bool) -> Reply:
-    return message.reply_with(review.approve(message, code) if is_yes else review.dismiss(message, code))
-
-
-def answer_in(message: Received) -> Reply | None:
-    """Store a message that the owner has marked as the answer to one of the builder's questions."""
-    coded = CODE_FIRST.fullmatch(message.text.strip())
-
-    def meant() -> str:
-        item = _question_meant(message)
-        with suppress(NotFound):
-            item = by_code(open_questions(message.vault), coded[1], "question") if coded else item
-        return item.id if item else ""
-
-    if not (id := message.settled("question", meant)):
-        return None
-    words = coded[2] if coded and id.startswith(coded[1].lower()) else message.text
-    return message.reply_with(store_answer(message, id, words))
-
-
-def hint_for(message: Received) -> str:
-    """Tell how to answer a question that came just before a thought. Taking it unasked could close a gap with it."""
-    item = just_shown(message, open_questions(message.vault))
-    return f" If that answers the question, send /answer {code_of(item)}" if item else ""
-
-
-def _follows_question(message: Received) -> bool:
-    waiting = open_questions(message.vault)
-    return bool(message.replied_to(waiting))
-
-
-def _question_meant(message: Received) -> Item | None:
-    """Find the question that the message replies to, or for a bare yes or no, one that has just asked for that."""
-    waiting = open_questions(message.vault)
-    if quoted := quoted_by(message, waiting):
-        return quoted
-    item = just_shown(message, waiting) if bare_verdict(message.text) is not None else None
-    return item if item and (item.note.get(OFFERED) or ASKS_YES_OR_NO.match(question_in(item))) else None
-
-
-def _is_a_proposal(message: Received, code: str) -> bool:
-    with suppress(NotFound):
-        return bool(Proposals(message.vault).queue.find(code))
-    return False

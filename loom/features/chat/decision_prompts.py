@@ -33,11 +33,11 @@ def by_code(items: list[Item], code: str, noun: str) -> Item:
     return pick(items, code, f"open {noun}", f"/{noun}s lists them.", label=BY_ID)
 
 
-def proposal_reply(vault: Vault, item: Item, *, whole: bool = False) -> Reply:
+def proposal_reply(vault: Vault, item: Item) -> Reply:
     """Word a proposal for a chat. A bare yes counts only for one that was shown whole."""
     request = Request(vault, Caller.remote_owner())
     decision = decisions.as_seen_by(request, decisions.kind_of(item).read(item))
-    told = presented(request, decision, longest=None if whole else LONGEST_PUSHED)
+    told = presented(request, decision, longest=LONGEST_PUSHED)
     return Reply(as_markdown(told.text(), request.caller), sorted(request.caller.read), about=told.about)
 
 

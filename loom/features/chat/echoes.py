@@ -25,7 +25,7 @@ def is_marked(message: "Incoming") -> bool:
     return message.may_be_echo and not message.is_forward and message.text.lstrip().startswith(MARK.strip())
 
 
-def is_echo(vault: Vault, address: str, message: "Incoming") -> bool:
+def is_echo(vault: Vault, message: "Incoming") -> bool:
     """Tell whether Loom sent a message. The mark alone does not decide, since the owner may use that emoji."""
     if not message.may_be_echo or message.is_forward:
         return False

@@ -77,7 +77,7 @@ class Listener:
             address = f"{self.name}:{message.chat}"
             if not self.channel.admits(message):
                 self._turn_away(message)
-            elif (message.text.strip() or message.attachments) and not echoes.is_echo(self.vault, address, message):
+            elif (message.text.strip() or message.attachments) and not echoes.is_echo(self.vault, message):
                 self._store(address, message)
 
     def _store(self, address: str, message: Incoming) -> None:

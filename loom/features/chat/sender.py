@@ -121,12 +121,12 @@ class Sender:
                 files = [partial(self._send_file, address, chat, *self._contents(path))]
             except (NotFound, UsageError) as error:
                 text = str(error)
-        text = self.vault.redact(plain(self.vault.redact(text if is_whole else WITHHELD)))
+        text = self.vault.redact(as_plain_text(self.vault.redact(text if is_whole else WITHHELD)))
         return [*files, *self._text_sends(address, text)], is_whole
 
     def _text_sends(self, address: str, text: str) -> list[Send]:
         chat, mark = address.partition(":")[2], self._mark
-        parts = pieces(text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of)
+        parts = split_to_fit(text, self.channel.longest_text - self.channel.length_of(mark), self.channel.length_of)
         return [partial(self._send_text, address, chat, mark + part) for part in parts]
 
     @property
@@ -161,17 +161,7 @@ class Sender:
             self._send_text(address, chat, f"{self._mark}That file is too big to send.", key, tried_at=0)
 
 
-def plain(text: str) -> str:
-    """Turn Markdown into plain text. What stands in a fence, such as a payload, stays exactly as it is."""
-    parts, position = [], 0
-    for start, end in markdown.spans(text, "fence"):
-        inside = re.sub(r"\A.*\n|\n?[`~]{3,}\s*\Z", "", text[start:end])
-        parts += [_prose(text[position:start]), inside]
-        position = end
-    return "".join([*parts, _prose(text[position:])]).strip()
-
-
-def pieces(text: str, longest: int, length_of: Callable[[str], int]) -> Iterator[str]:
+def split_to_fit(text: str, longest: int, length_of: Callable[[str], int]) -> Iterator[str]:
     """Cut at the best break in the second half of what fits."""
     while text:
         end = min(len(text), longest)
@@ -183,6 +173,16 @@ def pieces(text: str, longest: int, length_of: Callable[[str], int]) -> Iterator
         if piece := text[:end].strip("\n").rstrip():
             yield piece
         text = text[end:]
+
+
+def as_plain_text(text: str) -> str:
+    """Turn Markdown into plain text. What stands in a fence, such as a payload, stays exactly as it is."""
+    parts, position = [], 0
+    for start, end in markdown.spans(text, "fence"):
+        inside = re.sub(r"\A.*\n|\n?[`~]{3,}\s*\Z", "", text[start:end])
+        parts += [_prose(text[position:start]), inside]
+        position = end
+    return "".join([*parts, _prose(text[position:])]).strip()
 
 
 def _prose(text: str) -> str:

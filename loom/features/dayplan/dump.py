@@ -12,7 +12,7 @@ from loom.bus.item import Item, moment
 from loom.core.caller import Caller
 from loom.core.errors import ModelUnavailable, NotFound, RunFailed, UsageError
 from loom.core.wording import plural
-from loom.features.capture.save import MAX_CAPTURE_LENGTH, keeping, save_in_inbox
+from loom.features.capture.save import MAX_CAPTURE_LENGTH, rescuing, save_in_inbox
 from loom.features.dayplan import DayplanSettings
 from loom.features.dayplan.dump_parser import DumpItem, items_in, readable
 from loom.features.dayplan.plan_note import lines_in, read_plan
@@ -72,7 +72,7 @@ def save_dump(vault: Vault, caller: Caller, text: str, *, key: str = "") -> str:
     text = vault.redact(text)
     if caller.is_model:
         text = compose({**WRITTEN_BY_LOOM, SAID_IN: as_origins(vault, sorted(caller.read)) or None}, inert(text))
-    with keeping(text, read_only=vault.settings.read_only):
+    with rescuing(text, read_only=vault.settings.read_only):
         data = (text if text.endswith("\n") else f"{text}\n").encode()
         return save_in_inbox(vault, TITLE, data, "Capture", key, by_model=caller.is_model).path
 
@@ -101,7 +101,41 @@ def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bo
             line.key for line in (lines_in(before) if before else ())
         }
         added += [(day, title) for key, (title, _) in wanted.items() if key in new]
-    return Absorbed(plans[0], added, problems, arrange(vault, reply_to) if wishes[now.date()] else None)
+    return Absorbed(plans[0], added, problems, _schedule_check_in(vault, reply_to) if wishes[now.date()] else None)
+
+
+def check_in(vault: Vault, item: Item) -> Outcome:
+    today, schedules = vault.now().astimezone().date(), Schedules(vault)
+    day = (moment(item.note.get("due")) or vault.now()).date()
+    if DayplanSettings.of(vault.settings).dayplan and day == today and (note := read_plan(vault, day)):
+        summary = summarise(vault, Caller.remote_owner(), Planned(day, note, {}))
+        if left := [line for line in [*summary.blocks, *summary.unfit] if line.is_open and line.key[:1] != EVENT]:
+            text = "\n".join(["Checking in. Still unticked today:", *map(literal, listed(left, MOST_IN_CHAT))])
+            outbox.deliver(
+                vault, outbox.reply_to(item), text, f"{item.id} check-in", summary.sources, {"unprompted": True}
+            )
+    with vault.lock("schedules"), suppress(NotFound):
+        schedules.remove(schedules.find(id_for(CHECK_IN, day)))
+    return Outcome()
+
+
+def _schedule_check_in(vault: Vault, reply_to: str) -> datetime | None:
+    """Schedule the check-in, unless the day would be over by then. Several dumps share one."""
+    now, schedules = vault.now().astimezone(), Schedules(vault)
+    usual = DayplanSettings.of(vault.settings).dayplan_check_in
+    if usual is None:
+        return None
+    at = max(datetime.combine(now.date(), time(*divmod(usual, 60))).astimezone(), now + SOONEST).astimezone()
+    id = id_for(CHECK_IN, now.date())
+    with vault.lock("schedules"):
+        with suppress(NotFound):
+            existing = schedules.find(id)
+            slot = None if existing.problem else existing.next(now)
+            return slot.at.astimezone() if slot else None
+        if at.date() != now.date():
+            return None
+        schedules.add(Once(at).when, "Check in on the plan", {"kind": CHECK_IN, "reply_to": reply_to}, id)
+    return at
 
 
 def _texts(vault: Vault, paths: Sequence[str], problems: list[str]) -> dict[str, str]:
@@ -166,37 +200,3 @@ def _wish(found: DumpItem, pages: dict[str, Note], now: datetime) -> tuple[date,
     minutes = max(1, min(said.minutes or found.minutes or USUAL_MINUTES, DAY_MINUTES - (said.at or 0)))
     key = key_for(DUMPED if said.at is None else APPOINTED, fold(title), addresses, said.at)
     return said.day, " ".join([title, *addresses]), Wish(key, inert(text), minutes, said.at, not_before(title))
-
-
-def arrange(vault: Vault, reply_to: str) -> datetime | None:
-    """Schedule the check-in, unless the day would be over by then. Several dumps share one."""
-    now, schedules = vault.now().astimezone(), Schedules(vault)
-    usual = DayplanSettings.of(vault.settings).dayplan_check_in
-    if usual is None:
-        return None
-    at = max(datetime.combine(now.date(), time(*divmod(usual, 60))).astimezone(), now + SOONEST).astimezone()
-    id = id_for(CHECK_IN, now.date())
-    with vault.lock("schedules"):
-        with suppress(NotFound):
-            existing = schedules.find(id)
-            slot = None if existing.problem else existing.next(now)
-            return slot.at.astimezone() if slot else None
-        if at.date() != now.date():
-            return None
-        schedules.add(Once(at).when, "Check in on the plan", {"kind": CHECK_IN, "reply_to": reply_to}, id)
-    return at
-
-
-def check_in(vault: Vault, item: Item) -> Outcome:
-    today, schedules = vault.now().astimezone().date(), Schedules(vault)
-    day = (moment(item.note.get("due")) or vault.now()).date()
-    if DayplanSettings.of(vault.settings).dayplan and day == today and (note := read_plan(vault, day)):
-        summary = summarise(vault, Caller.remote_owner(), Planned(day, note, {}))
-        if left := [line for line in [*summary.blocks, *summary.unfit] if line.is_open and line.key[:1] != EVENT]:
-            text = "\n".join(["Checking in. Still unticked today:", *map(literal, listed(left, MOST_IN_CHAT))])
-            outbox.deliver(
-                vault, outbox.reply_to(item), text, f"{item.id} check-in", summary.sources, {"unprompted": True}
-            )
-    with vault.lock("schedules"), suppress(NotFound):
-        schedules.remove(schedules.find(id_for(CHECK_IN, day)))
-    return Outcome()

@@ -40,6 +40,40 @@ STEP, BREAK = 5, 10
 LONG = 45  # a block of this length gets a break on both sides, if the day has room for it
 
 
+class Planned(NamedTuple):
+    day: date
+    note: Note
+    states: dict[str, tuple[str, str]]
+    change: str | None = None
+
+
+def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
+    """Plan a day, with `more` from a dump. A past day is only read, and a later day's first items get no whole plan."""
+    today, before = vault.now().astimezone().date(), plan_note.read_plan(vault, day)
+    if day < today:
+        if not before:
+            raise NotFound(f"{day} is over, and it has no plan. Give today or a later day.")
+        return Planned(day, before, {})
+    vault.require_home()
+    with Index(vault) as index:
+        notes = Gate(index, Caller.remote_owner())
+        notes.require_open()  # or its lines would go, as if their notes had
+        is_early = more and day > today and not before
+        found = Gathered.empty(notes, day) if is_early else gather(notes, day, may_fetch=True)
+    with journal.exclusive(vault):
+        before = plan_note.read_plan(vault, day)
+        note = before or Note.from_text(plan_note.plan_path(vault, day), compose({"date": day}, f"# {day:%A %-d %B}\n"))
+        if markdown.ends_in_open_fence(note.text):
+            raise Refused(f"{note.path} ends in a code block that is never closed. Close it, and try again.")
+        after = _replanned(vault, note, found, more)
+        if before and after.data == before.data:
+            return Planned(day, before, found.states)
+        edit = Edit(note.path, before.data if before else None, after.data)
+        sources = [link.target for wish in more for link in find_links(wish.text)]
+        change = Change("dayplan", f"Plan {day}", [edit], sources=sorted({f"{each}.md" for each in sources}))
+        return Planned(day, after, found.states, journal.apply(vault, new_id(), change).id)
+
+
 @dataclass
 class Gathered(DayDraft):
     budgets: list[Budget] = field(default_factory=list)
@@ -94,40 +128,6 @@ def _add_budgets(found: Gathered) -> None:
     if unread or not found.budgets:
         where = f"Line {', '.join(map(str, unread[:10]))} of {path}" if unread else path
         raise LoomError(f"{where} holds no budget that Loom can read. Write one as “- Piano: 3h”.")
-
-
-class Planned(NamedTuple):
-    day: date
-    note: Note
-    states: dict[str, tuple[str, str]]
-    change: str | None = None
-
-
-def plan_day(vault: Vault, day: date, more: Sequence[Wish] = ()) -> Planned:
-    """Plan a day, with `more` from a dump. A past day is only read, and a later day's first items get no whole plan."""
-    today, before = vault.now().astimezone().date(), plan_note.read_plan(vault, day)
-    if day < today:
-        if not before:
-            raise NotFound(f"{day} is over, and it has no plan. Give today or a later day.")
-        return Planned(day, before, {})
-    vault.require_home()
-    with Index(vault) as index:
-        notes = Gate(index, Caller.remote_owner())
-        notes.require_open()  # or its lines would go, as if their notes had
-        is_early = more and day > today and not before
-        found = Gathered.empty(notes, day) if is_early else gather(notes, day, may_fetch=True)
-    with journal.exclusive(vault):
-        before = plan_note.read_plan(vault, day)
-        note = before or Note.from_text(plan_note.plan_path(vault, day), compose({"date": day}, f"# {day:%A %-d %B}\n"))
-        if markdown.ends_in_open_fence(note.text):
-            raise Refused(f"{note.path} ends in a code block that is never closed. Close it, and try again.")
-        after = _replanned(vault, note, found, more)
-        if before and after.data == before.data:
-            return Planned(day, before, found.states)
-        edit = Edit(note.path, before.data if before else None, after.data)
-        sources = [link.target for wish in more for link in find_links(wish.text)]
-        change = Change("dayplan", f"Plan {day}", [edit], sources=sorted({f"{each}.md" for each in sources}))
-        return Planned(day, after, found.states, journal.apply(vault, new_id(), change).id)
 
 
 def _replanned(vault: Vault, note: Note, found: Gathered, more: Sequence[Wish]) -> Note:
@@ -192,7 +192,7 @@ def _from_budgets(vault: Vault, note: Note, found: Gathered, held: budgets.Spent
 def _flagged(event: WantedLine, found: Gathered) -> WantedLine:
     busy = found.busy
     own = busy.get(event.key)
-    clashes = own and any(overlap(own, span) for key, span in busy.items() if key != event.key)
+    clashes = own and any(_overlap(own, span) for key, span in busy.items() if key != event.key)
     return event._replace(text=f"{event.text} (clashes with another event)") if clashes else event
 
 
@@ -220,10 +220,6 @@ def lay_out(wishes: Sequence[Wish], busy: Iterable[Span], hours: Span, now: int)
     return max(roomy, tight, key=lambda placed: [wish.key in placed for wish in wishes])
 
 
-def overlap(one: Span, other: Span) -> bool:
-    return max(one[0], other[0]) < min(one[1], other[1])
-
-
 def _fitted(wishes: Sequence[Wish], busy: list[Span], hours: Span, now: int, pause: int) -> dict[str, Span]:
     placed: dict[str, Span] = {}
     for wish in sorted(wishes, key=lambda wish: wish.at is None):
@@ -236,10 +232,14 @@ def _fitted(wishes: Sequence[Wish], busy: list[Span], hours: Span, now: int, pau
         else:
             starts = [wish.at] if wish.at >= now else []
         spans = ((start, start + wish.minutes) for start in starts)
-        if free := next((span for span in spans if not any(overlap(span, other) for other in taken)), None):
+        if free := next((span for span in spans if not any(_overlap(span, other) for other in taken)), None):
             placed[wish.key] = free
     return placed
 
 
 def _padded(span: Span, minutes: int) -> Span:
     return span[0] - minutes, span[1] + minutes
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return max(one[0], other[0]) < min(one[1], other[1])

@@ -66,12 +66,12 @@ class Writer:
         is_shown = formats.format_of(self._original) in (formats.IMAGE, formats.AUDIO)
         parts = [
             f"> [!warning] Not fully read\n> {self.line(extracted.problem, 600)}" if extracted.problem else "",
-            embed(self._original) if is_shown else "",
+            _embed(self._original) if is_shown else "",
             self._text(extracted.text, figures),
         ]
         for number, page in enumerate(extracted.pages, 1):
             link = page_link(f"{self._original}#page={number}", f"Open page {number}")
-            parts += [f"## Page {number}\n{link}", without_headings(self._text(page, figures))]
+            parts += [f"## Page {number}\n{link}", _without_headings(self._text(page, figures))]
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def line(self, text: str, limit: int = 300) -> str:
@@ -91,7 +91,7 @@ class Writer:
 
         text = harmless(re.sub(r"\[(\ue000\d+\ue001)\]\([^\s()]*\)", r"\1", FIGURE.sub(hold_place, text)))
         lines = (self._with_figures(line, wanted) if "\ue000" in line else line for line in text.split("\n"))
-        return with_fences_closed("\n".join(lines).strip("\n").rstrip())
+        return _with_fences_closed("\n".join(lines).strip("\n").rstrip())
 
     def _with_figures(self, line: str, wanted: Sequence[Figure]) -> str:
         """Put the figures into a line. In a table or a sentence, a figure's words stay on that line."""
@@ -101,17 +101,17 @@ class Writer:
             figure = wanted[int(place[1])]
             if figure.name not in self._stored:
                 self._stored[figure.name] = self._store(figure, len(self._stored) + 1)
-            picture, caption = embed(self._stored[figure.name]), self.line(figure.caption, 1000)
+            picture, caption = _embed(self._stored[figure.name]), self.line(figure.caption, 1000)
             caption = f"*{caption}*" if caption and "*" not in caption and "`" not in caption else caption
             if stands_alone:
-                read = without_headings(self._text(figure.text, {}))
+                read = _without_headings(self._text(figure.text, {}))
                 return f"{picture}\n{caption}".rstrip() + (f"\n\n{read}" if read else "") + "\n"
             return " ".join(filter(None, [picture, caption, self.line(figure.text, 2000)])).replace("|", r"\|")
 
         return PLACE.sub(shown, line.strip() if stands_alone else line).rstrip()
 
 
-def embed(path: str) -> str:
+def _embed(path: str) -> str:
     return f"!{link(path)}"
 
 
@@ -165,14 +165,14 @@ def harmless(text: str) -> str:
     return re.sub(r"(?<!`)(`+ *)(?==)", "\\1\u2060", text)  # Dataview runs code that starts with =
 
 
-def without_headings(text: str) -> str:
+def _without_headings(text: str) -> str:
     """Turn headings into bold text, so that a PDF page's own heading is the nearest one above its words."""
     for heading in reversed(markdown.headings(text)):
         text = f"{text[: heading.start]}**{heading.text}**{text[heading.end :]}"
     return text
 
 
-def with_fences_closed(text: str) -> str:
+def _with_fences_closed(text: str) -> str:
     """Close an open code fence, which would swallow all that follows it."""
     start, end = max(markdown.spans(f"{text}\n\n.", "fence"), default=(0, 0))
     return text + "\n" + re.findall(r"`{3,}|~{3,}", text[start:])[0] if end > len(text) + 2 else text

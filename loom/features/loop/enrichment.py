@@ -38,6 +38,48 @@ PLAIN_ADDRESS = re.compile(r"[\w.+'=:@-]{3,200}")
 PLAIN_NAME = re.compile(r"\w[\w .,'’@-]{0,79}")
 
 
+class Enriched(NamedTuple):
+    notes: list[str]  # paths
+    is_known: bool = False
+    is_lookalike: bool = False
+
+    @property
+    def confidence(self) -> float:
+        return KNOWN if self.is_known else UNKNOWN
+
+
+Cases = Mapping[str, tuple[Signal, Enriched]]  # by thread
+
+
+class Enricher:
+    def __init__(self, index: Index) -> None:
+        self.people, self._index, self._public = People(index), index, Gate(index)
+        self._own_address = fold(LoopSettings.of(index.vault.settings).mail_address)
+        self._insights = Insights(self._public)
+        self._recognise = cache(self.people.recognise)
+        self._insights_on, self._notes_on = cache(self._insights_about), cache(RelatedNotes(self._public).to)
+
+    def enrich(self, signal: Signal) -> Enriched:
+        sender, subject, field = sender_of(signal), subject_of(signal), signal.payload.get
+        is_someone = signal.type != FEED and sender.address != (self._own_address or None)
+        person, is_lookalike = (
+            self._recognise(sender) if is_someone and not may_be_forged(signal.payload) else (None, False)
+        )
+        recurs = signal.type == EVENT and subject and any(map(field, ("recurring_id", "recurring", "recurrence")))
+        entities = filter(None, [person, self.people.meeting(subject) if recurs else None])
+        paths = [each.path for each in entities if self._public.shows(each.path)]
+        paths += [path for entity in paths for path in self._insights_on(entity)]
+        paths += [*filter(None, [note_behind(signal.type, signal.payload)]), *self._notes_on(subject)]
+        return Enriched([path for path in dict.fromkeys(paths) if self.shows(path)], bool(person), is_lookalike)
+
+    def shows(self, path: str) -> bool:
+        return self._index.is_searched(path) and self._public.shows(path)
+
+    def _insights_about(self, path: str) -> list[str]:
+        today = self._index.vault.now().date()
+        return [each.path for each in self._insights.select(limit=MOST_INSIGHTS, person=path, as_of=today)]
+
+
 class RelatedNotes:
     """Find the notes that a subject line is about. A ranked search finds something for any words, and costs more."""
 
@@ -80,48 +122,6 @@ class RelatedNotes:
             return True
         terms = {term for language in self._languages for term in analyzer(language).terms(shown).split()}
         return sum(not terms.isdisjoint(self._stems(word)) for word in words) >= needed
-
-
-class Enriched(NamedTuple):
-    notes: list[str]  # paths
-    is_known: bool = False
-    is_lookalike: bool = False
-
-    @property
-    def confidence(self) -> float:
-        return KNOWN if self.is_known else UNKNOWN
-
-
-Cases = Mapping[str, tuple[Signal, Enriched]]  # by thread
-
-
-class Enricher:
-    def __init__(self, index: Index) -> None:
-        self.people, self._index, self._public = People(index), index, Gate(index)
-        self._own_address = fold(LoopSettings.of(index.vault.settings).mail_address)
-        self._insights = Insights(self._public)
-        self._recognise = cache(self.people.recognise)
-        self._insights_on, self._notes_on = cache(self._insights_about), cache(RelatedNotes(self._public).to)
-
-    def enrich(self, signal: Signal) -> Enriched:
-        sender, subject, field = sender_of(signal), subject_of(signal), signal.payload.get
-        is_someone = signal.type != FEED and sender.address != (self._own_address or None)
-        person, is_lookalike = (
-            self._recognise(sender) if is_someone and not may_be_forged(signal.payload) else (None, False)
-        )
-        recurs = signal.type == EVENT and subject and any(map(field, ("recurring_id", "recurring", "recurrence")))
-        entities = filter(None, [person, self.people.meeting(subject) if recurs else None])
-        paths = [each.path for each in entities if self._public.shows(each.path)]
-        paths += [path for entity in paths for path in self._insights_on(entity)]
-        paths += [*filter(None, [note_behind(signal.type, signal.payload)]), *self._notes_on(subject)]
-        return Enriched([path for path in dict.fromkeys(paths) if self.shows(path)], bool(person), is_lookalike)
-
-    def shows(self, path: str) -> bool:
-        return self._index.is_searched(path) and self._public.shows(path)
-
-    def _insights_about(self, path: str) -> list[str]:
-        today = self._index.vault.now().date()
-        return [each.path for each in self._insights.select(limit=MOST_INSIGHTS, person=path, as_of=today)]
 
 
 class Recognised(NamedTuple):

@@ -9,7 +9,12 @@ from loom.core.result import Result, code, command, verbatim
 from loom.core.settings import Settings
 from loom.features.loop import LoopSettings
 from loom.features.loop.platforms import connected, open_platform
-from loom.features.loop.platforms.platform import LONGEST_IN_SLACK, github_comment, mail, slack_post
+from loom.features.loop.platforms.platform import (
+    LONGEST_IN_SLACK,
+    github_comment_payload,
+    mail_payload,
+    slack_post_payload,
+)
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault.names import new_id, one_line
@@ -94,12 +99,12 @@ def _action(settings: Settings, route: "Route", text: str, subject: str) -> tupl
     platform, address = route
     if platform == "mail":
         sender, subject = LoopSettings.of(settings).mail_address, subject or one_line(text.splitlines()[0], 60)
-        return mail(sender, [address], subject, text), f"Mail from {sender} to {address}\nSubject: {subject}"
+        return mail_payload(sender, [address], subject, text), f"Mail from {sender} to {address}\nSubject: {subject}"
     if platform == "slack":
-        return slack_post(address, text), f"On Slack, to {address}:"
+        return slack_post_payload(address, text), f"On Slack, to {address}:"
     if platform == "github":
         repo, _, number = address.partition("#")
-        return github_comment(repo, int(number), text), f"On GitHub, a comment on {address}:"
+        return github_comment_payload(repo, int(number), text), f"On GitHub, a comment on {address}:"
     chat = chats.resolved(settings, str(route)).partition(":")[2]
     return {"platform": platform, "action": "send", "chat": chat, "text": text}, f"On {platform}, to {chat}:"
 

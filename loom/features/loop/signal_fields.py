@@ -40,7 +40,7 @@ def bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def checked(given: Any) -> Signal:
+def checked_signal(given: Any) -> Signal:
     if not isinstance(given, dict):
         raise UsageError(f"A signal is an object, such as {EXAMPLE}.")
     fields = {bare(key): value for key, value in given.items()}
@@ -115,7 +115,7 @@ class Correspondent(NamedTuple):
         return one_line(self.name or self.address or "Someone", 60)
 
 
-def person_in(text: str) -> Correspondent:
+def _person_in(text: str) -> Correspondent:
     """Split a name from its address, which is what the last angle brackets hold, whatever the name looks like."""
     text = " ".join(text[-LONGEST_NAME:].split())
     if found := re.fullmatch(r"(.*)< ?(?:mailto:)?([^<> ]+@[^<> ]+) ?>", text):
@@ -134,7 +134,7 @@ def sender_of(signal: Signal) -> Correspondent:
     if signal.type == SLACK and field("user"):
         is_an_id = re.fullmatch(r"[UWB][A-Z0-9]+", field("user", ""))
         return Correspondent(field("user_name") or ("" if is_an_id else field("user", "")), f"slack:{field('user')}")
-    return person_in(field("from") or field("organizer") or field("user_name") or "")
+    return _person_in(field("from") or field("organizer") or field("user_name") or "")
 
 
 def subject_of(signal: Signal) -> str:
@@ -154,7 +154,7 @@ def thread_of(signal: Signal) -> str:
     field = signal.payload.get
     if signal.type == EMAIL:
         ids = (field("thread_id"), *field("references", ()), field("in_reply_to"), field("message_id"))
-        other = person_in(field("to", "")[0]) if field("from_me") and field("to") else sender_of(signal)
+        other = _person_in(field("to", "")[0]) if field("from_me") and field("to") else sender_of(signal)
         named = next(filter(None, ids), "").strip("<>")
         return id_for(EMAIL, named or (other.address or other.name, fold(subject_of(signal))))
     if signal.type in (PULL, ISSUE):

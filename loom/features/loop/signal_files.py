@@ -15,7 +15,7 @@ from loom.features.ingest.drop import UNFINISHED
 from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.record_files import signals_folder
-from loom.features.loop.signal_fields import EXAMPLE, NOTE, checked
+from loom.features.loop.signal_fields import EXAMPLE, NOTE, checked_signal
 from loom.features.loop.signals import VAULT_NOTE, Taken, of_allowed_size, take
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
@@ -95,7 +95,7 @@ def signals_in(data: bytes, name: str, own_address: str = "") -> list[Signal]:
     for number, each in enumerate(given, 1):
         try:
             _require_shallow(each)
-            signals.append(checked(each))
+            signals.append(checked_signal(each))
         except UsageError as error:
             place = f"{name}, signal {number}" if len(given) > 1 else name
             raise UsageError(f"{place}: {error}") from None

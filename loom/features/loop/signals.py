@@ -10,7 +10,7 @@ from loom.bus import events
 from loom.core.errors import UsageError
 from loom.features.loop import LoopSettings, record_files
 from loom.features.loop.platforms.platform import Json, Signal
-from loom.features.loop.signal_fields import checked, id_of, moment, time_of, title_of
+from loom.features.loop.signal_fields import checked_signal, id_of, moment, time_of, title_of
 from loom.features.loop.skip_rules import seen_as
 from loom.vault import files
 from loom.vault.names import new_id
@@ -87,7 +87,7 @@ def waiting_in(parts: Iterable[Path]) -> list[Waiting]:
     found: dict[str, Waiting] = {}
     for record in (record for part in parts for record in record_files.records_in(part)):
         with suppress(UsageError):  # only an edit by hand makes one that is malformed
-            signal = checked(record)
+            signal = checked_signal(record)
             found.setdefault(id := id_of(signal), Waiting(id, str(record.get("received", "")), signal))
     return list(found.values())
 

@@ -17,7 +17,7 @@ from loom.features.loop.cards.card import Card
 from loom.features.loop.platforms import ACCOUNTS, connected, open_platform, platform_named
 from loom.features.loop.platforms.platform import Json, Pulled, Signal
 from loom.features.loop.report import TickReport
-from loom.features.loop.signal_fields import INSIGHT, bare, checked
+from loom.features.loop.signal_fields import INSIGHT, bare, checked_signal
 from loom.features.loop.signal_files import take_dropped
 from loom.features.memory.insights.insight import insights_folder
 from loom.features.memory.insights.queries import Insights
@@ -58,50 +58,23 @@ class Pull(threading.Thread):
             self.rest_seconds = min(error.retry_seconds, LONGEST_REST_SECONDS) if isinstance(error, Unavailable) else 0
 
 
-def _thread_name(vault: Vault, platform: str) -> str:
-    return f"pull {platform} for {vault.root}"
+def steps(vault: Vault) -> list[Duty | Chore]:
+    """Give the loop worker its step: take up signals as they arrive, and tick when that is due."""
+    return [_work]
 
 
-def _is_still_running(vault: Vault, platform: str) -> bool:
-    return any(thread.name == _thread_name(vault, platform) for thread in threading.enumerate())
-
-
-def read_state(vault: Vault) -> Json:
-    """Read when the last tick began, and each platform's cursor and problem. Losing it costs only time."""
-    with suppress(ValueError, TypeError, LookupError):
-        state = orjson.loads(files.read(_state_file(vault)) or b"")
-        return {"ticked": float(state["ticked"]), "platforms": dict(state["platforms"])}
-    return {"ticked": 0, "platforms": {}}
-
-
-def save_state(vault: Vault, state: Json) -> None:
-    file = _state_file(vault)
-    files.private_folder(file.parent)
-    files.write(file, orjson.dumps(state), files.read(file), 0o600)
-
-
-def _state_file(vault: Vault) -> Path:
-    return vault.state_folder / "loop.json"
-
-
-def analyze(vault: Vault) -> TickReport:
-    """Triage what was injected or dropped, and pull nothing."""
-    vault.require_home()
-    report = TickReport()
-    take_dropped(vault, report.problems)
-    triage_waiting(vault, report)
-    Cards(vault).prune(LoopSettings.of(vault.settings).loop_max_cards)
-    return report
-
-
-def triage_waiting(vault: Vault, report: TickReport, deadline: float = 0) -> None:
-    if signals.batches(vault) and (notice := missing_folder_notice(vault)):
-        report.problems.append(f"The signals wait. {notice}")  # or each sender would be taken for a stranger
-    elif signals.batches(vault):
-        from loom.features.loop.triage import triage
-
-        triage(vault, report, deadline or time.monotonic() + LoopSettings.of(vault.settings).loop_tick_seconds)
-    notices.announce(vault)
+def _work(worker: Worker) -> None:
+    vault = worker.vault
+    if not worker.may_start():
+        return
+    report = TickReport() if due_in(vault) else tick(vault, worker.quiet)
+    worker.settles_in = min(worker.settles_in, take_dropped(vault, report.problems, worker.quiet))
+    _triage_waiting(vault, report)
+    worker.due_in = min(worker.due_in, max(1, due_in(vault)))
+    if report.records:
+        worker.counts["loop", "done"] += len(report.records)
+    for warning in report.warnings:
+        worker.notice(warning)
 
 
 def tick(vault: Vault, typing_seconds: float | None = None) -> TickReport:
@@ -114,7 +87,7 @@ def tick(vault: Vault, typing_seconds: float | None = None) -> TickReport:
             report.problems.append("Another tick is pulling from the accounts, so this one did not.")
         state, names = read_state(vault), connected(vault.settings)
         pulls = _start(vault, names, state, report) if held else []
-        signals.take(vault, recent_insights(vault, names))
+        signals.take(vault, _recent_insights(vault, names))
         until = started + TOGETHER_SECONDS
         while True:
             is_late = time.monotonic() >= deadline
@@ -124,7 +97,7 @@ def tick(vault: Vault, typing_seconds: float | None = None) -> TickReport:
                     pulls.remove(pull)
                     _finish(vault, pull, state, report)
             take_dropped(vault, report.problems, typing_seconds)
-            triage_waiting(vault, report, deadline)
+            _triage_waiting(vault, report, deadline)
             if not pulls:
                 break
             until = time.monotonic() + LOOK_SECONDS
@@ -134,10 +107,30 @@ def tick(vault: Vault, typing_seconds: float | None = None) -> TickReport:
     return report
 
 
+def analyze(vault: Vault) -> TickReport:
+    """Triage what was injected or dropped, and pull nothing."""
+    vault.require_home()
+    report = TickReport()
+    take_dropped(vault, report.problems)
+    _triage_waiting(vault, report)
+    Cards(vault).prune(LoopSettings.of(vault.settings).loop_max_cards)
+    return report
+
+
 def due_in(vault: Vault) -> float:
     """Count the seconds until the next tick. A clock that was set back makes it due."""
     since: float = vault.now().timestamp() - read_state(vault)["ticked"]
     return max(0, LoopSettings.of(vault.settings).loop_interval - since) if since >= 0 else 0
+
+
+def _triage_waiting(vault: Vault, report: TickReport, deadline: float = 0) -> None:
+    if signals.batches(vault) and (notice := missing_folder_notice(vault)):
+        report.problems.append(f"The signals wait. {notice}")  # or each sender would be taken for a stranger
+    elif signals.batches(vault):
+        from loom.features.loop.triage import triage
+
+        triage(vault, report, deadline or time.monotonic() + LoopSettings.of(vault.settings).loop_tick_seconds)
+    notices.announce(vault)
 
 
 def _start(vault: Vault, names: Sequence[str], state: Json, report: TickReport) -> list[Pull]:
@@ -165,7 +158,7 @@ def _finish(vault: Vault, pull: Pull, state: Json, report: TickReport) -> None:
         usable: list[Signal] = []
         for signal in pulled.signals:
             with suppress(UsageError):
-                usable.append(signals.of_allowed_size(checked(signal._asdict())))
+                usable.append(signals.of_allowed_size(checked_signal(signal._asdict())))
         if left_out := len(pulled.signals) - len(usable):
             partly.append(f"Signals that were malformed or too large: {left_out}.")
         report.pulled[pull.platform] = len(signals.take(vault, usable).ids)
@@ -181,27 +174,34 @@ def _finish(vault: Vault, pull: Pull, state: Json, report: TickReport) -> None:
         report.down[pull.platform] = problem
 
 
-def steps(vault: Vault) -> list[Duty | Chore]:
-    """Give the loop worker its step: take up signals as they arrive, and tick when that is due."""
-    return [_work]
+def _thread_name(vault: Vault, platform: str) -> str:
+    return f"pull {platform} for {vault.root}"
 
 
-def _work(worker: Worker) -> None:
-    vault = worker.vault
-    if not worker.may_start():
-        return
-    report = TickReport() if due_in(vault) else tick(vault, worker.quiet)
-    worker.settles_in = min(worker.settles_in, take_dropped(vault, report.problems, worker.quiet))
-    triage_waiting(vault, report)
-    worker.due_in = min(worker.due_in, max(1, due_in(vault)))
-    if report.records:
-        worker.counts["loop", "done"] += len(report.records)
-    for warning in report.warnings:
-        worker.notice(warning)
+def _is_still_running(vault: Vault, platform: str) -> bool:
+    return any(thread.name == _thread_name(vault, platform) for thread in threading.enumerate())
 
 
-def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
-    """List those of each channel with no connector, except any that came from a card and would only make another."""
+def read_state(vault: Vault) -> Json:
+    """Read when the last tick began, and each platform's cursor and problem. Losing it costs only time."""
+    with suppress(ValueError, TypeError, LookupError):
+        state = orjson.loads(files.read(_state_file(vault)) or b"")
+        return {"ticked": float(state["ticked"]), "platforms": dict(state["platforms"])}
+    return {"ticked": 0, "platforms": {}}
+
+
+def save_state(vault: Vault, state: Json) -> None:
+    file = _state_file(vault)
+    files.private_folder(file.parent)
+    files.write(file, orjson.dumps(state), files.read(file), 0o600)
+
+
+def _state_file(vault: Vault) -> Path:
+    return vault.state_folder / "loop.json"
+
+
+def _recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
+    """Make signals of the recent insights on each channel with no connector, except any that came from a card."""
 
     if not (vault.root / insights_folder(vault)).is_dir():
         return []
@@ -216,7 +216,7 @@ def recent_insights(vault: Vault, connected: Collection[str]) -> list[Signal]:
                 payload = {"id": each.id, "title": each.title, "text": each.description, "from": next(people, None)}
                 payload |= {"kind": each.type, "urgency": each.urgency, "path": each.path}
                 if not (each.by_loom and _is_from_a_card(each.source, finished)):
-                    found.append(checked({"source": channel, "type": INSIGHT, "payload": payload}))
+                    found.append(checked_signal({"source": channel, "type": INSIGHT, "payload": payload}))
     return found
 
 

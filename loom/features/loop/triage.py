@@ -49,72 +49,6 @@ WHY = {
 }
 
 
-@dataclass
-class Sifted:
-    passed: dict[str, Waiting] = field(default_factory=dict)  # by thread
-    closing: list[tuple[Card, str]] = field(default_factory=list)
-    records: list[Json] = field(default_factory=list)  # of the others
-
-
-def signal_of(card: Card) -> Signal:
-    return Signal(card.signal.get("source", ""), card.signal["type"], card.signal["payload"])
-
-
-def sift(waiting: Sequence[Waiting], cards: Sequence[Card], earlier: Sequence[Json], settings: LoopSettings) -> Sifted:
-    """Pick the one signal of each thread that may need a card. This only decides, and writes nothing.
-
-    `cards` are the open ones, and `earlier` the records of what was triaged before.
-    """
-    sifted, open_cards = Sifted(), {card.thread: card for card in cards}
-    latest = {record["thread"]: record["at"] for record in earlier if record.get("at") and record.get("thread")}
-    for thread, in_order in _by_thread(waiting, earlier).items():
-        for each in in_order:
-            signal, card, passed = each.signal, open_cards.get(thread), sifted.passed.get(thread)
-            settled = skip_rules.why_settled(signal, settings)
-            if card and skip_rules.is_no_longer_asked(signal):
-                settled = settled or "It no longer waits for you."
-            if not settled and (reason := skip_rules.why_skipped(signal, settings)):
-                sifted.records.append(record_of(each, SKIPPED, reason, thread=thread))
-            elif 0 < time_of(signal) < latest.get(thread, 0):
-                sifted.records.append(record_of(each, SKIPPED, settled or OVERTAKEN, thread=thread))
-            elif settled:
-                if passed and skip_rules.speaks_for(signal, passed.signal):
-                    sifted.records.append(record_of(sifted.passed.pop(thread), SKIPPED, settled, thread=thread))
-                if closes := bool(card and skip_rules.speaks_for(signal, signal_of(card))):
-                    sifted.closing.append((open_cards.pop(thread), settled))
-                sifted.records.append(
-                    record_of(each, SETTLED if closes else SKIPPED, settled, thread=thread, at=each.at)
-                )
-            elif (
-                passed and passed.signal.payload.get("recurring_id") and version_of(passed.signal) == version_of(signal)
-            ):
-                sifted.records.append(record_of(each, SKIPPED, "One card stands for the series.", thread=thread))
-            else:
-                if passed:
-                    sifted.records.append(record_of(passed, SKIPPED, OVERTAKEN, thread=thread))
-                sifted.passed[thread] = each
-    return sifted
-
-
-def _by_thread(waiting: Sequence[Waiting], earlier: Sequence[Json]) -> Mapping[str, list[Waiting]]:
-    """Group by thread, in the order of writing. A reply that names only its parent joins the parent's thread."""
-    threads: dict[str, list[Waiting]] = defaultdict(list)
-    parents = {_own_id(record.get("payload", {})): record.get("thread") for record in earlier}
-    for each in sorted(waiting, key=lambda each: each.at) if all(each.at for each in waiting) else waiting:
-        payload = each.signal.payload
-        parent = payload.get("in_reply_to", "").strip("<>") if each.signal.type == EMAIL else ""
-        thread = parents[_own_id(payload)] = (parent and parents.get(parent)) or thread_of(each.signal)
-        threads[thread].append(each)
-    for members in threads.values():
-        if all(each.at for each in members):
-            members.sort(key=lambda each: (each.at, time_of(each.signal)))
-    return threads
-
-
-def _own_id(payload: Json) -> str:
-    return str(payload.get("message_id", "")).strip("<>")
-
-
 def triage(vault: Vault, report: TickReport, deadline: float) -> None:
     with vault.lock("triage"):
         if parts := signals.batches(vault):
@@ -141,7 +75,7 @@ class Triage:
             if not self.seen.has(skip_rules.seen_as(each.signal, settings), time_of(each.signal))
         ]
         self._now_seen = {skip_rules.seen_as(each.signal, settings): time_of(each.signal) for each in fresh}
-        sifted = sift(fresh, self.cards.all(PENDING), earlier, settings)
+        sifted = _sift(fresh, self.cards.all(PENDING), earlier, settings)
         for card, reason in sifted.closing:
             if self.cards.close(card, reason).status != PENDING:
                 self.report.closed.append(card.id)
@@ -167,7 +101,7 @@ class Triage:
                 else:
                     cases[thread] = (each.signal, enricher.enrich(each.signal))
         self.report.problems += broken_types(self.vault)
-        verdicts = classify(self.vault, cases, self.deadline, self.report.problems)
+        verdicts = _classify(self.vault, cases, self.deadline, self.report.problems)
         new: dict[str, str] = {}
         try:
             with self.cards.batch():
@@ -220,10 +154,76 @@ def _mark(thread: str, each: Waiting) -> str:
     return id_for(CARD, thread, version_of(each.signal))
 
 
-def classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -> dict[str, Classification]:
+@dataclass
+class Sifted:
+    passed: dict[str, Waiting] = field(default_factory=dict)  # by thread
+    closing: list[tuple[Card, str]] = field(default_factory=list)
+    records: list[Json] = field(default_factory=list)  # of the others
+
+
+def _signal_of(card: Card) -> Signal:
+    return Signal(card.signal.get("source", ""), card.signal["type"], card.signal["payload"])
+
+
+def _sift(waiting: Sequence[Waiting], cards: Sequence[Card], earlier: Sequence[Json], settings: LoopSettings) -> Sifted:
+    """Pick the one signal of each thread that may need a card. This only decides, and writes nothing.
+
+    `cards` are the open ones, and `earlier` the records of what was triaged before.
+    """
+    sifted, open_cards = Sifted(), {card.thread: card for card in cards}
+    latest = {record["thread"]: record["at"] for record in earlier if record.get("at") and record.get("thread")}
+    for thread, in_order in _by_thread(waiting, earlier).items():
+        for each in in_order:
+            signal, card, passed = each.signal, open_cards.get(thread), sifted.passed.get(thread)
+            settled = skip_rules.why_settled(signal, settings)
+            if card and skip_rules.is_no_longer_asked(signal):
+                settled = settled or "It no longer waits for you."
+            if not settled and (reason := skip_rules.why_skipped(signal, settings)):
+                sifted.records.append(record_of(each, SKIPPED, reason, thread=thread))
+            elif 0 < time_of(signal) < latest.get(thread, 0):
+                sifted.records.append(record_of(each, SKIPPED, settled or OVERTAKEN, thread=thread))
+            elif settled:
+                if passed and skip_rules.speaks_for(signal, passed.signal):
+                    sifted.records.append(record_of(sifted.passed.pop(thread), SKIPPED, settled, thread=thread))
+                if closes := bool(card and skip_rules.speaks_for(signal, _signal_of(card))):
+                    sifted.closing.append((open_cards.pop(thread), settled))
+                sifted.records.append(
+                    record_of(each, SETTLED if closes else SKIPPED, settled, thread=thread, at=each.at)
+                )
+            elif (
+                passed and passed.signal.payload.get("recurring_id") and version_of(passed.signal) == version_of(signal)
+            ):
+                sifted.records.append(record_of(each, SKIPPED, "One card stands for the series.", thread=thread))
+            else:
+                if passed:
+                    sifted.records.append(record_of(passed, SKIPPED, OVERTAKEN, thread=thread))
+                sifted.passed[thread] = each
+    return sifted
+
+
+def _by_thread(waiting: Sequence[Waiting], earlier: Sequence[Json]) -> Mapping[str, list[Waiting]]:
+    """Group by thread, in the order of writing. A reply that names only its parent joins the parent's thread."""
+    threads: dict[str, list[Waiting]] = defaultdict(list)
+    parents = {_own_id(record.get("payload", {})): record.get("thread") for record in earlier}
+    for each in sorted(waiting, key=lambda each: each.at) if all(each.at for each in waiting) else waiting:
+        payload = each.signal.payload
+        parent = payload.get("in_reply_to", "").strip("<>") if each.signal.type == EMAIL else ""
+        thread = parents[_own_id(payload)] = (parent and parents.get(parent)) or thread_of(each.signal)
+        threads[thread].append(each)
+    for members in threads.values():
+        if all(each.at for each in members):
+            members.sort(key=lambda each: (each.at, time_of(each.signal)))
+    return threads
+
+
+def _own_id(payload: Json) -> str:
+    return str(payload.get("message_id", "")).strip("<>")
+
+
+def _classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -> dict[str, Classification]:
     """Classify by rules, and then by a model, which may overrule Loom's rules but not the owner's."""
     types = decision_types(vault)
-    verdicts = {key: by_rules(signal, types) for key, (signal, _) in cases.items()}
+    verdicts = {key: _classify_by_rules(signal, types) for key, (signal, _) in cases.items()}
     by_owner = {key for key, verdict in verdicts.items() if verdict.type and verdict.type.path}
     asked = [key for key, (signal, _) in cases.items() if key not in by_owner and signal.type != FEED]
     if not (asked and budget.has_model(vault)):
@@ -242,7 +242,7 @@ def classify(vault: Vault, cases: Cases, deadline: float, problems: list[str]) -
     return verdicts
 
 
-def by_rules(signal: Signal, types: Sequence[DecisionType]) -> Classification:
+def _classify_by_rules(signal: Signal, types: Sequence[DecisionType]) -> Classification:
     field, named = signal.payload.get, {each.name: each for each in types}
     chosen = next((each for each in types if each.matches(signal)), None)
     if chosen and chosen.path:

@@ -9,7 +9,6 @@ from loom.features.memory import usage
 from loom.features.memory.insights import value
 from loom.features.memory.ops import Folder
 from loom.features.memory.stores import Stores
-from loom.features.memory.usage import record_use
 from loom.features.search.documents import NoteName, read_source
 from loom.features.search.tools import read
 from loom.operation.request import Request
@@ -48,5 +47,5 @@ def memory_stats(
 def read_memory(request: Request, path: NoteName) -> Result:
     """Read a note, and count that as a use of it."""
     result = read_source(request, path)
-    record_use(request.vault, request.actor, [result.json()["path"]])
+    usage.record_use(request.vault, request.actor, [result.json()["path"]])
     return result

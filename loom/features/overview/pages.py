@@ -87,7 +87,7 @@ class Pages:
             write_page(self.vault, path, self._read(path, worker), logbook_content(gate))
 
     def _write_bases(self, worker: Worker) -> None:
-        create_missing_bases(self.vault)
+        _create_missing_bases(self.vault)
 
     def _read(self, path: str, worker: Worker) -> Note | None:
         page = read_page(self.vault, path)
@@ -98,7 +98,7 @@ class Pages:
     def _facts(self) -> bytes:
         """All that the pages depend on, cheaply, so that an idle worker does not build them every few seconds."""
         vault = self.vault
-        paths = [*(vault.layout[name] for name in ("event_log", "home_note", "logbook")), *base_paths(vault).values()]
+        paths = [*(vault.layout[name] for name in ("event_log", "home_note", "logbook")), *_base_paths(vault).values()]
         there = (vault.root / path for path in paths if (vault.root / path).exists())
         stamps = [(facts.st_mtime_ns, facts.st_size) for file in there if (facts := file.stat())]
         items = [queue.entries(*queue.open_states, FAILED) for queue in queues(vault).values()]
@@ -117,7 +117,7 @@ def home_content(gate: Gate) -> str:
         "Recent changes": "\n".join(_changes(gate)),
         "Open gaps": _listed(f"{_linked(gate, item, item.text)}: {kind_of(item)}{_times(item)}" for item in gaps),
         "Spending": _spending(vault),
-        "More": " · ".join(wikilink(path) for path in [vault.layout["logbook"], *base_paths(vault).values()]),
+        "More": " · ".join(wikilink(path) for path in [vault.layout["logbook"], *_base_paths(vault).values()]),
     }
     return "\n\n".join(f"## {title}\n{text}" for title, text in parts.items() if text)
 
@@ -125,7 +125,7 @@ def home_content(gate: Gate) -> str:
 def _needs(gate: Gate) -> str:
     """Each kind has its own share of the lines, so that a flood of one hides none of the others."""
     vault = gate.vault
-    pending, views = _in_order(Proposals(vault).pending()), base_paths(vault)
+    pending, views = _in_order(Proposals(vault).pending()), _base_paths(vault)
     proposals = (f"Approve or dismiss: {_linked(gate, item, item.title)}" for item in pending if not keeper_of(item))
     waiting = sorted(_in_order(Complaints(vault).queue.items(WAITING)), key=lambda item: -item.number("count", 1))
     questions = (f"Answer: {_linked(gate, item, question_in(item))}{_times(item)}" for item in waiting)
@@ -216,12 +216,12 @@ def _listed(lines: Iterable[str], most: int = 2 * MOST_LINES, rest_in: str = "")
     return "\n".join(f"- {line}" for line in [*every[:most], *more])
 
 
-def base_paths(vault: Vault) -> dict[str, str]:
+def _base_paths(vault: Vault) -> dict[str, str]:
     return {name: f"{vault.layout['ops']}/{name}.base" for name in ("Complaints", "Proposals", "Tasks")}
 
 
-def create_missing_bases(vault: Vault) -> None:
-    for name, path in base_paths(vault).items():
+def _create_missing_bases(vault: Vault) -> None:
+    for name, path in _base_paths(vault).items():
         if not (vault.root / path).exists():
             import yaml
 

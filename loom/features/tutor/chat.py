@@ -31,7 +31,7 @@ def turn_in_lesson(message: Received) -> Reply | None:
     elif not _is_expected(message, lesson) or _is_for_another_handler(message):
         return None
     verdict = conversation.VERDICT.fullmatch(message.text.strip())
-    if verdict and verdict["code"] and (reply := conversation.decision_in(message)):  # or it is a phrase: "no mass"
+    if verdict and verdict["code"] and (reply := conversation.act_on_verdict(message)):  # or it is a phrase: "no mass"
         return reply
     message.kept_in.append(turns.add_words(lesson, message.text, message.id).path)
     tasks.queue_turn(message.vault, lesson.path, message.chat, id_for("lesson", message.id))

@@ -27,8 +27,6 @@ from loom.work import transcripts
 
 LINK = re.compile(r"(?<!\\)\[\[([^\]|]+)(?:\|[^\]]*)?\]\]")
 EMPHASIS = re.compile(r"^(\*\*?)(\w[^*\n]*)\1", re.MULTILINE)
-SubjectName = Annotated[str, Arg("A wiki cluster, folder, #tag, note or topic. Put it in quotes if it has spaces.")]
-End = Annotated[bool, Arg("End the lesson, and sum it up.")]
 MICROPHONE = "-f avfoundation -i :default" if sys.platform == "darwin" else "-f alsa -i default"
 RECORDERS = {  # each takes the file last, and closes it properly on an interrupt
     "parecord": "--file-format=wav --rate=16000 --channels=1",
@@ -39,6 +37,8 @@ RECORDERS = {  # each takes the file last, and closes it properly on an interrup
 NO_RECORDER = "No recorder was found. Install alsa-utils, pulseaudio-utils, sox or ffmpeg, or pass --audio FILE."
 STOP_SECONDS = 5
 EMPTY_WAV_BYTES = 100
+SubjectName = Annotated[str, Arg("A wiki cluster, folder, #tag, note or topic. Put it in quotes if it has spaces.")]
+End = Annotated[bool, Arg("End the lesson, and sum it up.")]
 
 
 def tutor(
@@ -127,12 +127,12 @@ def _recorded(terminal: Terminal) -> str:
         terminal.warn("Recording. Press Enter to stop.")
         sys.stdin.readline()
 
-    return _heard(terminal, record(terminal.vault, until_enter))
+    return _heard(terminal, record_audio(terminal.vault, until_enter))
 
 
 def _heard(terminal: Terminal, file: Path) -> str:
     terminal.vault.require_home()
-    words, problem = words_in_audio(terminal.vault, file)
+    words, problem = _words_in_audio(terminal.vault, file)
     terminal.say(dim(f"Heard: {words}\n"))
     if problem:
         terminal.warn(problem)
@@ -143,7 +143,7 @@ def recorder() -> str | None:
     return next(filter(shutil.which, RECORDERS), None)
 
 
-def record(vault: Vault, until: Callable[[], object]) -> Path:
+def record_audio(vault: Vault, until: Callable[[], object]) -> Path:
     """Record into the transcripts' folder. Among the attachments, its text would count as the owner's notes."""
     vault.require_home()
     if not (program := recorder()):
@@ -173,7 +173,7 @@ def record(vault: Vault, until: Callable[[], object]) -> Path:
     raise Unavailable(f"{program} recorded nothing{cause}. Check the microphone, or pass --audio FILE.")
 
 
-def words_in_audio(vault: Vault, file: Path) -> tuple[str, str]:
+def _words_in_audio(vault: Vault, file: Path) -> tuple[str, str]:
     """Transcribe a recording. Also say what went wrong, if the words are only a part."""
     from loom.convert.readers import convert
 

@@ -35,7 +35,7 @@ HUB_X, CONCEPT_X, SOURCE_X = 0, 700, 1400
 ARTICLES = ("the", "a", "an")
 
 
-class ClusterPages:
+class ClusterNotes:
     def __init__(self, notes: Gate, cluster: Cluster) -> None:
         self._notes, self._vault, self.cluster = notes, notes.vault, cluster
         self._wiki = self._vault.layout["wiki"]
@@ -64,7 +64,7 @@ class ClusterPages:
         """Find the note that has this concept's name in any form, or else create one. Returns its path."""
         names = [one_line(re.sub(r"[\[\]<>`%|]", " ", name), LONGEST_NAME) for name in (title, *aliases)]
         name = portable(names[0])
-        if same_name(names[0], self.cluster.name):
+        if _same_name(names[0], self.cluster.name):
             return self.cluster.hub
         if known := next(filter(None, map(self.concept_named, names)), None):
             return known
@@ -168,10 +168,10 @@ class ClusterPages:
     def concept_named(self, name: str) -> str | None:
         known = sorted(self._notes.index.titled(name), key=lambda path: not is_under(path, self.cluster.folder))
         for path in filter(self._is_a_concept, known):
-            if any(is_inflected(name, each) for each in self._notes.read(path).names):
+            if any(_is_inflected(name, each) for each in self._notes.read(path).names):
                 return path
         staged = (note for path, note in self._after.items() if is_under(path, f"{self.cluster.folder}/concepts"))
-        named = (note.path for note in staged if any(same_name(name, each) for each in note.names))
+        named = (note.path for note in staged if any(_same_name(name, each) for each in note.names))
         return next((path for path in named if path in self._after and not self.is_withheld(path)), None)
 
     def _withheld_concept(self, name: str) -> str | None:
@@ -180,7 +180,7 @@ class ClusterPages:
             home = outside_shelter(self._vault, path)
             if is_under(home, f"{self.cluster.folder}/concepts") and self._judge.own(path) is PUBLIC:
                 note = self._notes.index.read(path)
-                if wholly_by_loom(note) and any(is_inflected(name, each) for each in note.names):
+                if wholly_by_loom(note) and any(_is_inflected(name, each) for each in note.names):
                     return home
         return None
 
@@ -190,7 +190,7 @@ class ClusterPages:
         for name in dict.fromkeys([*names_in(claim), *map(label_of, WIKILINK.findall(claim))]):
             if path := self.concept_named(name):
                 note = self._after.get(path) or self._notes.read(path)
-                yield from [name] if any(is_named_in(quoted, each) for each in note.names) else []
+                yield from [name] if any(_is_named_in(quoted, each) for each in note.names) else []
 
     def _is_a_concept(self, path: str) -> bool:
         if not self._notes.shows(path) or is_under(path, f"{self._wiki}/{CHECKPOINTS}") or not path.endswith(".md"):
@@ -232,20 +232,20 @@ def _with_cards(canvas: dict[str, Any], hub: str, source: str, concepts: Sequenc
     return canvas
 
 
-def is_inflected(name: str, other: str) -> bool:
+def _is_inflected(name: str, other: str) -> bool:
     """Whether they differ at most as a plural does. A stemmer would join Universe and University, or C and C++."""
     words, others = _words(name), _words(other)
     return bool(words) and len(words) == len(others) and all(map(_differ_in_ending, words, others))
 
 
-def same_name(name: str, other: str) -> bool:
+def _same_name(name: str, other: str) -> bool:
     terms = analyzer(language_of_text(f"{name} {other}")).terms
-    return is_inflected(name, other) and terms(name).split() == terms(other).split()
+    return _is_inflected(name, other) and terms(name).split() == terms(other).split()
 
 
-def is_named_in(text: str, name: str) -> bool:
+def _is_named_in(text: str, name: str) -> bool:
     words, length = _words(text), len(_words(name))
-    return any(same_name(name, " ".join(words[at : at + length])) for at in _starts(words, name))
+    return any(_same_name(name, " ".join(words[at : at + length])) for at in _starts(words, name))
 
 
 def _starts(words: list[str], name: str) -> list[int]:

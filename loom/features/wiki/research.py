@@ -13,7 +13,7 @@ from loom.features.ingest.places import cluster_folder
 from loom.features.ingest.sources import Filed
 from loom.features.wiki.build import Built, build
 from loom.features.wiki.clusters import Cluster, unbuilt
-from loom.features.wiki.concept_notes import ClusterPages
+from loom.features.wiki.concept_notes import ClusterNotes
 from loom.features.wiki.web_search import FoundSources, find_sources
 from loom.features.wiki.web_sources import fetch_all
 from loom.operation.conversation import ANSWERED
@@ -81,7 +81,7 @@ def search(vault: Vault, topic: str, given: Sequence[str], progress: Progress, s
 
 def _list_in_hub(vault: Vault, cluster: Cluster, unanswered: Sequence[str]) -> None:
     with vault.lock("wiki"), Session(vault, "research").notes() as notes:
-        pages = ClusterPages(notes, cluster)
+        pages = ClusterNotes(notes, cluster)
         pages.add(cluster.hub, "Still unanswered", [f"- {markdown.literal(each)}" for each in unanswered])
         if pages.edits:
             journal.commit(vault, Change("research", f"Open questions on {cluster.name}", pages.edits))

@@ -15,7 +15,7 @@ from loom.convert import formats
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.ingest.places import cluster_folder, portable
 from loom.features.wiki.clusters import COVERS, Cluster, checkpoints_folder, cluster_of, covered
-from loom.features.wiki.concept_notes import LONGEST_NAME, SOURCES, ClusterPages
+from loom.features.wiki.concept_notes import LONGEST_NAME, SOURCES, ClusterNotes
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.vault.authorship import CHECKPOINT
@@ -64,7 +64,7 @@ def write_wiki(
         if path in covered(notes.index):
             session.outcome = []
             return {"status": "built already"}
-        pages = ClusterPages(notes, _cluster_for(session, path, cluster))
+        pages = ClusterNotes(notes, _cluster_for(session, path, cluster))
         _lay_out(notes, pages, path, summary, concepts)
         evidence = list(dict.fromkeys(pages.evidence))
         change = Change(session.actor, f"Wiki: {stem(path)}", pages.edits, "A new source.", evidence, sources=[path])
@@ -88,7 +88,7 @@ def save_checkpoint(
     """Save a discussion as a note to come back to, and lift what was learnt into the wiki."""
     vault = session.vault
     with vault.lock("wiki"), session.notes() as notes:
-        pages = ClusterPages(notes, Cluster(cluster_folder(vault, cluster)))
+        pages = ClusterNotes(notes, Cluster(cluster_folder(vault, cluster)))
         name = f"{vault.now():%Y-%m-%d %H%M} {safe_name(title, LONGEST_NAME)}"
         # Through these it turns private when a note that it draws on does, or the transcript of the discussion.
         read = [*map(notes.find, notes_used), *session.versions, *sorted(session.caller.read)]
@@ -110,7 +110,7 @@ def save_checkpoint(
         return {"path": path, "change": record.id, "paths": list(filter(notes.shows, record.paths))}
 
 
-def _lift(notes: Gate, pages: ClusterPages, lesson: Learnt, checkpoint: str) -> str:
+def _lift(notes: Gate, pages: ClusterNotes, lesson: Learnt, checkpoint: str) -> str:
     path = pages.concept(lesson.concept)
     if lesson.evidence:
         block = pages.sourced(lesson.text, cite_all(notes, lesson.evidence, as_evidence=True), lesson.concept)
@@ -139,7 +139,7 @@ def _cluster_for(session: Session, path: str, named: str) -> Cluster:
     return Cluster(cluster_folder(session.vault, named))
 
 
-def _lay_out(notes: Gate, pages: ClusterPages, raw: str, summary: Sequence[Claim], concepts: Sequence[Concept]) -> None:
+def _lay_out(notes: Gate, pages: ClusterNotes, raw: str, summary: Sequence[Claim], concepts: Sequence[Concept]) -> None:
     name = portable(one_line(stem(raw), LONGEST_NAME))
     source = pages.create(f"{pages.cluster.folder}/sources/{name} (summary).md", {COVERS: wikilink(raw)})
     paths = {concept.title: pages.concept(concept.title, concept.aliases) for concept in concepts}
@@ -178,7 +178,7 @@ def _lay_out(notes: Gate, pages: ClusterPages, raw: str, summary: Sequence[Claim
     pages.put_on_the_map(source, list(dict.fromkeys(linked.values())))
 
 
-def _figures_of(notes: Gate, pages: ClusterPages, raw: str) -> dict[str, str]:
+def _figures_of(notes: Gate, pages: ClusterNotes, raw: str) -> dict[str, str]:
     """Give each picture's embed, with the caption that the raw note has under it."""
     text = notes.masked(notes.read(raw).text, raw)
     links = ((link, CAPTION.match(text, link.end)) for link in find_links(text))

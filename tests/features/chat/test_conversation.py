@@ -179,7 +179,7 @@ def test_markdown_reads_as_plain_text_and_a_payload_stays_exact():
     text = "## Plan\n- **a\\_b** [[x/Note|label]] [[x/Other]] [site](https://e.org/a_b) `c*d`\n\n"
     text += "```\n- **as** [[is]]\n```\n"
 
-    assert sender.plain(text) == "Plan\n• a_b label Other site (https://e.org/a_b) c*d\n\n- **as** [[is]]"
+    assert sender.as_plain_text(text) == "Plan\n• a_b label Other site (https://e.org/a_b) c*d\n\n- **as** [[is]]"
 
 
 @given(st.text("ab 😀\n.", max_size=200), st.integers(2, 30))
@@ -187,7 +187,7 @@ def test_pieces_fit_and_lose_nothing(text, longest):
     def units(piece):
         return len(piece.encode("utf-16-le")) // 2
 
-    pieces = list(sender.pieces(text, longest, units))
+    pieces = list(sender.split_to_fit(text, longest, units))
 
     assert all(0 < units(piece) <= longest for piece in pieces)
     assert "".join("".join(pieces).split()) == "".join(text.split())

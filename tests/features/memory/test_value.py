@@ -6,10 +6,8 @@ import pytest
 
 from loom.core.caller import Caller
 from loom.features.memory import formulas, usage
-from loom.features.memory.insights import tidy as repeats
-from loom.features.memory.insights import value
 from loom.features.memory.insights.changes import add_insight, delete_insight, update_insight
-from loom.features.memory.insights.tidy import tidy
+from loom.features.memory.insights.tidy import phrasing_of, repeats_among, tidy
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from tests.support.clock import Clock
@@ -224,15 +222,15 @@ def test_a_number_name_or_denial_keeps_two_insights_apart(one, other):
     ending = " after last week's long planning meeting upstairs" if one.isascii() and "Sie" not in one else ""
 
     def pairs(*texts):
-        return list(repeats.repeats_among([repeats.wording_of(text + ending, ()) for text in texts]))
+        return list(repeats_among([phrasing_of(text + ending, ()) for text in texts]))
 
     assert pairs(one, other, one) == [(0, 2)]
 
 
 def test_each_text_is_compared_with_a_few_at_most(monkeypatch):
     compared = []
-    monkeypatch.setattr(repeats, "_holds", lambda *pair: compared.append(pair))
-    assert not list(repeats.repeats_among([repeats.wording_of("all the same words", ())] * 1000))
+    monkeypatch.setattr("loom.features.memory.insights.tidy._holds", lambda *pair: compared.append(pair))
+    assert not list(repeats_among([phrasing_of("all the same words", ())] * 1000))
     assert len(compared) <= 20 * 1000
 
 

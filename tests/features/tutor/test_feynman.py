@@ -75,11 +75,11 @@ def test_a_recorder_is_stopped_and_its_sound_is_kept(box, monkeypatch):
     parecord = FakeProgram("parecord", monkeypatch)
     parecord.does('for last; do :; done; head -c 500 /dev/zero > "$last"; exec sleep 600')
     is_written = lambda: any(file.stat().st_size for file in box.root.rglob("*.wav"))  # noqa: E731
-    assert terminal.record(box.vault(), lambda: eventually(is_written)).stat().st_size == 500
+    assert terminal.record_audio(box.vault(), lambda: eventually(is_written)).stat().st_size == 500
 
     parecord.does(f'echo Connection refused >&2; touch "{box.root}/failed"')
     with pytest.raises(Unavailable, match=r"Connection refused.*microphone"):
-        terminal.record(box.vault(), lambda: eventually((box.root / "failed").exists))
+        terminal.record_audio(box.vault(), lambda: eventually((box.root / "failed").exists))
 
 
 def test_with_no_recorder_it_says_what_to_install(monkeypatch):

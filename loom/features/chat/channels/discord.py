@@ -35,7 +35,6 @@ TEXT_CHANNELS = (0, 5)
 NO_PREVIEW_FLAG = 1 << 2
 NO_INTENT = "Switch on Message Content Intent on the developer portal's Bot page."
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-log = logging.getLogger(__name__)
 LONGEST_SLEEP_SECONDS = 2
 CLOUDFLARE_BLOCK, TOO_LARGE = 40333, 40005
 _PERMISSIONS = "Let the bot view the channel, read its history, send messages and attach files."
@@ -47,7 +46,6 @@ _ADVICE = {
     50007: "Share a server with the bot, allow direct messages from that server, and unblock the bot.",
     50278: "The bot shares no server with that person. Add it to one that they are in.",
 }
-Json = dict[str, Any]
 EPOCH_MILLISECONDS = 1_420_070_400_000
 SPOKEN_TYPES = (0, 19)  # a message and a reply; the rest are joins, pins and the like
 VOICE_FLAG = 1 << 13
@@ -55,6 +53,8 @@ VOICE_FLAG = 1 << 13
 _ADDRESS = r"(https?://[^\s<]+<?)"
 _MARKUP = re.compile(rf"{_ADDRESS}|(^ *\d+(?=\. )|^ *(?=[#>-])|(?=[\\*_~`|\[<]))(.)", re.MULTILINE)
 _ESCAPE = re.compile(rf"{_ADDRESS}|\\(.)")
+log = logging.getLogger(__name__)
+Json = dict[str, Any]
 
 
 class Discord(Channel):
@@ -64,14 +64,14 @@ class Discord(Channel):
     pause_seconds = 1
 
     def __init__(self, settings: Settings) -> None:
-        self._api = Api(ChatSettings.of(settings).discord_url, settings.discord_token)
+        self._api = _Api(ChatSettings.of(settings).discord_url, settings.discord_token)
         super().__init__(self._api.service, settings.discord_allow, settings.discord_chats)
         self._direct: dict[str, str] = {}
         # Discord blocks an address that is refused too often, so such a chat is left alone for a while.
         self._unreadable: dict[str, tuple[float, str]] = {}
 
     def account(self) -> str:
-        return name_of(self._api.call("GET", "/users/@me"))
+        return _name_of(self._api.call("GET", "/users/@me"))
 
     def warnings(self) -> Iterator[str]:
         in_use = {each["id"] for _, each in self._channels() if each.get("last_message_id")} if self.groups else set()
@@ -83,7 +83,7 @@ class Discord(Channel):
                 continue
             if not page and chat in in_use:
                 yield f"Channel {chat} looks empty. Give the bot the permission Read Message History."
-            if any(is_by_person(each) and not (text_of(each) or files_of(each)) for each in page):
+            if any(_is_by_person(each) and not (_text_of(each) or _files_of(each)) for each in page):
                 yield f"Messages in {chat} arrive blank. {NO_INTENT}"
 
     def chats(self) -> list[Chat]:
@@ -92,8 +92,8 @@ class Discord(Channel):
         latest = sorted(channels, key=lambda pair: int(pair[1].get("last_message_id") or 0))[-MOST_CHANNELS_READ:]
         for chat in [*self.senders, *(channel["id"] for _, channel in latest)]:
             with suppress(Rejected):
-                for author in (each["author"] for each in self._page(chat) if is_by_person(each)):
-                    people[author["id"]] = Chat(author["id"], name_of(author), False)
+                for author in (each["author"] for each in self._page(chat) if _is_by_person(each)):
+                    people[author["id"]] = Chat(author["id"], _name_of(author), False)
         groups = [Chat(each["id"], f"{server} #{each.get('name', '')}", True) for server, each in channels]
         return [*people.values(), *groups]
 
@@ -105,7 +105,7 @@ class Discord(Channel):
         for chat in chats:
             start = Start() if chat in moved else start_of(chat)
             if start.is_resumed:
-                moved[chat] = str(id_at(start.at))
+                moved[chat] = str(_id_at(start.at))
             try:
                 if self._unreadable.get(chat, (0, ""))[0] < time.monotonic():
                     if chat not in moved:
@@ -119,7 +119,7 @@ class Discord(Channel):
             except Unavailable as error:
                 outage = error
             if chat not in self.senders:  # a new channel starts here, however late it can first be read
-                moved.setdefault(chat, str(id_at(start.at or self._api.answered_at or began)))
+                moved.setdefault(chat, str(_id_at(start.at or self._api.answered_at or began)))
         if moved == cursor and outage:
             raise outage
         if moved == cursor and chats and len(self._unreadable) == len(set(chats)):
@@ -135,22 +135,22 @@ class Discord(Channel):
         except TooBig:
             raise
         except Rejected:  # the address is signed, and expires
-            for file in files_of(self._api.call("GET", ref.message_path)):
+            for file in _files_of(self._api.call("GET", ref.message_path)):
                 if file.get("id") == ref.id:
                     return self.service.download(file["url"], MOST_DOWNLOAD_BYTES)
             raise
 
     def length_of(self, text: str) -> int:
-        return super().length_of(escaped(text))
+        return super().length_of(_escaped(text))
 
     def send(self, chat: str, text: str, key: str, *, tried_at: float = 0) -> None:
-        shown = escaped(text)
+        shown = _escaped(text)
         if not any(each.get("content") == shown.strip() for each in self._sent_since(chat, tried_at)):
             self._api.call("POST", self._path(chat), json=_envelope(key) | {"content": shown})
 
     def send_file(self, chat: str, name: str, data: bytes, key: str, *, tried_at: float = 0) -> None:
         # By size, since Discord rewrites a file's name.
-        earlier = (file for each in self._sent_since(chat, tried_at) for file in files_of(each))
+        earlier = (file for each in self._sent_since(chat, tried_at) for file in _files_of(each))
         if not any(file.get("size") == len(data) for file in earlier):
             form = {"payload_json": json.dumps(_envelope(key))}
             self._api.call("POST", self._path(chat), data=form, files={"files[0]": (name, data)})
@@ -178,8 +178,8 @@ class Discord(Channel):
         if chat in self.senders:
             return max(own, default=0)
         if start.at:
-            return max([id_at(start.at), *own])
-        return max((int(row["id"]) for row in page), default=id_at(self._api.answered_at or time.time()))
+            return max([_id_at(start.at), *own])
+        return max((int(row["id"]) for row in page), default=_id_at(self._api.answered_at or time.time()))
 
     def _advance(self, chat: str, cursor: dict[str, str]) -> list[Incoming]:
         page = self._page(chat, after=cursor[chat])
@@ -190,13 +190,13 @@ class Discord(Channel):
 
     def _incoming(self, row: Json, chat: str) -> Incoming | None:
         try:
-            if not is_by_person(row):
+            if not _is_by_person(row):
                 return None
-            message = incoming(row, chat, self._path(chat), self._bot)
+            message = _as_incoming(row, chat, self._path(chat), self._bot)
         except _MALFORMED as error:
             log.warning("Discord sent a message that Loom cannot read (%s).", type(error).__name__)
             return None
-        if self.admits(message) and not (text_of(row) or message.attachments):
+        if self.admits(message) and not (_text_of(row) or message.attachments):
             log.warning("A Discord message in %s arrived blank. %s", chat, NO_INTENT)
         return message
 
@@ -204,7 +204,7 @@ class Discord(Channel):
         """Look for Loom's own message, once the nonce may be forgotten. One of the try's very second may be another."""
         if not tried_at or time.time() - tried_at < NONCE_SECONDS:
             return []
-        page = self._page(chat, after=id_at(tried_at + 1))
+        page = self._page(chat, after=_id_at(tried_at + 1))
         return [row for row in page if row.get("author", {}).get("id") == self._bot]
 
     def _channels(self) -> Iterator[tuple[str, Json]]:
@@ -215,15 +215,7 @@ class Discord(Channel):
                         yield server.get("name", ""), channel
 
 
-def _envelope(key: str) -> Json:
-    nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
-    return {"allowed_mentions": {"parse": []}, "flags": NO_PREVIEW_FLAG, "nonce": nonce, "enforce_nonce": True}
-
-
-CHANNEL = Discord
-
-
-class Api:
+class _Api:
     def __init__(self, url: str, token: str) -> None:
         # Quoted, since the HTTP library logs a header that it cannot send. A true token is left as it is.
         token = quote(token)
@@ -283,28 +275,33 @@ class FileRef(NamedTuple):
     size: int
 
 
-def id_at(seconds: float) -> int:
+def _envelope(key: str) -> Json:
+    nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
+    return {"allowed_mentions": {"parse": []}, "flags": NO_PREVIEW_FLAG, "nonce": nonce, "enforce_nonce": True}
+
+
+def _id_at(seconds: float) -> int:
     """Make an id that comes before any that was made later, since ids begin with their time."""
     return max(int(seconds * 1000) - EPOCH_MILLISECONDS, 0) << 22
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda found: found[1] or f"{found[2]}\\{found[3]}", text)
 
 
-def is_by_person(message: Json) -> bool:
+def _is_by_person(message: Json) -> bool:
     return message.get("type", 0) in SPOKEN_TYPES and not (message["author"].get("bot") or message.get("webhook_id"))
 
 
-def name_of(user: Json) -> str:
+def _name_of(user: Json) -> str:
     return str(user.get("global_name") or user.get("username") or user["id"])
 
 
-def files_of(message: Json) -> list[Json]:
+def _files_of(message: Json) -> list[Json]:
     return [file for part in _parts(message) for file in part.get("attachments") or ()]
 
 
-def text_of(message: Json) -> str:
+def _text_of(message: Json) -> str:
     lines = []
     for part in _parts(message):
         lines += [part.get("content"), *(f"[Sticker: {each['name']}]" for each in part.get("sticker_items") or ())]
@@ -313,7 +310,7 @@ def text_of(message: Json) -> str:
     return "\n".join(filter(None, lines))
 
 
-def incoming(message: Json, chat: str, path: str, bot: str) -> Incoming:
+def _as_incoming(message: Json, chat: str, path: str, bot: str) -> Incoming:
     is_voice = any(part.get("flags", 0) & VOICE_FLAG for part in _parts(message))
     replied_to = message.get("referenced_message") or {}
     quoted = replied_to.get("content") or ""
@@ -324,21 +321,24 @@ def incoming(message: Json, chat: str, path: str, bot: str) -> Incoming:
         chat=chat,
         sender=message["author"]["id"],
         sent=((int(message["id"]) >> 22) + EPOCH_MILLISECONDS) / 1000,
-        text=re.sub(rf"\A<@!?{bot}>\s*", "", text_of(message)),
+        text=re.sub(rf"\A<@!?{bot}>\s*", "", _text_of(message)),
         attachments=[
             Attachment(
                 file["filename"],
                 FileRef(f"{path}/{message['id']}", file.get("id", ""), file["url"], file.get("size", 0)),
                 is_voice,
             )
-            for file in files_of(message)
+            for file in _files_of(message)
         ],
         is_forward=bool(message.get("message_snapshots")),
         quoted=quoted,
-        sender_name=name_of(message["author"]),
+        sender_name=_name_of(message["author"]),
     )
 
 
 def _parts(message: Json) -> list[Json]:
     """List a message's parts. A forward keeps its text and files in snapshots."""
     return [message, *(snapshot["message"] for snapshot in message.get("message_snapshots") or ())]
+
+
+CHANNEL = Discord

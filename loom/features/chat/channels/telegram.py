@@ -35,8 +35,6 @@ WORD_JOINER = "\u2060"
 _LINK_OR_MENTION = re.compile(r"(https?://[a-z0-9.-]+\.[a-z]{2,}/[\w/.@%-]*)|(?<!\w)@(?=\w)", re.ASCII)
 _ADDRESSED_COMMAND = re.compile(r"(/\w+)@(\w+)")
 _MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
-log = logging.getLogger(__name__)
-Json = dict[str, Any]
 # In order of choice, since a GIF is both an animation and a document.
 _FILE_ENDINGS = {
     "voice": ".ogg",
@@ -48,6 +46,8 @@ _FILE_ENDINGS = {
     "animation": ".mp4",
 }
 _NAMED_ONLY = ("sticker", "poll", "dice", "game", "story", "checklist", "paid_media", "invoice")
+log = logging.getLogger(__name__)
+Json = dict[str, Any]
 
 
 class TopicGone(Rejected):
@@ -76,7 +76,7 @@ class Telegram(Channel):
         me = self._call("getMe")
         if self._call("getWebhookInfo", optional=True).get("url"):
             raise self._webhook_is_set()
-        return f"@{me['username']}" if me.get("username") else name_of(me)
+        return f"@{me['username']}" if me.get("username") else _name_of(me)
 
     def warnings(self) -> Iterator[str]:
         if self.groups and self._call("getMe").get("can_read_all_group_messages") is False:
@@ -89,7 +89,7 @@ class Telegram(Channel):
                 message = _message_in(update)
                 for chat in filter(None, (message.get("from"), message["chat"])):
                     is_group = chat.get("type", "private") != "private"
-                    found[chat["id"]] = Chat(str(chat["id"]), name_of(chat), is_group)
+                    found[chat["id"]] = Chat(str(chat["id"]), _name_of(chat), is_group)
             except _MALFORMED:
                 continue
         return list(found.values())
@@ -147,11 +147,11 @@ class Telegram(Channel):
         sender = message.get("from") or (place if is_private else None)
         id, edits = f"{self._bot}:{chat}:{message['message_id']}", ""
         if "edited_message" in update:
-            text, files = typed_text(message), []
+            text, files = _typed_text(message), []
             version = _digest(f"{message.get('edit_date')} {text}")
             id, edits = f"{id}:{version}", id
         else:
-            text, files = text_of(message), list(attachments_of(message))
+            text, files = _text_of(message), list(_attachments_of(message))
         if not sender or not (text or files):
             return None
         if message.get("is_topic_message"):
@@ -166,8 +166,8 @@ class Telegram(Channel):
             album=str(message.get("media_group_id") or ""),
             edits=edits,
             is_forward=any(message.get(sign) for sign in ("forward_origin", "forward_date", "via_bot")),
-            quoted=typed_text(message.get("reply_to_message") or {}).replace(f"@{WORD_JOINER}", "@"),
-            sender_name=name_of(sender),
+            quoted=_typed_text(message.get("reply_to_message") or {}).replace(f"@{WORD_JOINER}", "@"),
+            sender_name=_name_of(sender),
         )
 
     def _without_own_name(self, text: str) -> str:
@@ -253,13 +253,10 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-CHANNEL = Telegram
-
-
-def typed_text(message: Json) -> str:
+def _typed_text(message: Json) -> str:
     """Give the text, with the address of each link that hides behind words. Offsets count UTF-16 units."""
     if rich := message.get("rich_message"):
-        return markdown_of(rich["blocks"])
+        return _markdown_of(rich["blocks"])
     units = _utf16(message.get("text") or message.get("caption") or "")
     entities = message.get("entities") or message.get("caption_entities") or ()
     links = [(entity["offset"] + entity["length"], entity["url"]) for entity in entities if entity.get("url")]
@@ -268,23 +265,23 @@ def typed_text(message: Json) -> str:
     return units.decode("utf-16-le", "replace")
 
 
-def text_of(message: Json) -> str:
-    lines = [typed_text(message)]
+def _text_of(message: Json) -> str:
+    lines = [_typed_text(message)]
     venue = message.get("venue") or {}
     if spot := venue.get("location") or message.get("location"):
         place = (venue.get("title"), venue.get("address"), f"{spot['latitude']}, {spot['longitude']}")
         lines.append("Location: " + ", ".join(filter(None, place)))
     if contact := message.get("contact"):
-        lines += [f"Contact: {name_of(contact)}, {contact.get('phone_number', '')}", contact.get("vcard", "")]
+        lines += [f"Contact: {_name_of(contact)}, {contact.get('phone_number', '')}", contact.get("vcard", "")]
     for kind in (kind for kind in _NAMED_ONLY if kind in message):
         label = next(filter(None, map(message[kind].get, ("emoji", "question", "title"))), "")
         lines.append(f"[{kind.replace('_', ' ').capitalize()}{': ' if label else ''}{label}]")
     return "\n".join(filter(None, lines))
 
 
-def attachments_of(message: Json) -> Iterator[Attachment]:
+def _attachments_of(message: Json) -> Iterator[Attachment]:
     yield from _file_in(message)
-    for block in every_block((message.get("rich_message") or {}).get("blocks", ())):
+    for block in _every_block((message.get("rich_message") or {}).get("blocks", ())):
         yield from _file_in(block)
 
 
@@ -301,7 +298,7 @@ def _file_in(message: Json) -> Iterator[Attachment]:
         yield Attachment(name, file["file_id"], is_voice=kind == "voice")
 
 
-def name_of(who: Json) -> str:
+def _name_of(who: Json) -> str:
     person = " ".join(filter(None, (who.get("first_name"), who.get("last_name"))))
     return str(who.get("title") or person or who.get("username") or who.get("id", ""))
 
@@ -310,19 +307,19 @@ def _utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
 
 
-def markdown_of(blocks: Sequence[Json]) -> str:
+def _markdown_of(blocks: Sequence[Json]) -> str:
     return "\n\n".join(filter(None, map(_block, blocks)))
 
 
-def every_block(blocks: Sequence[Json]) -> Iterator[Json]:
+def _every_block(blocks: Sequence[Json]) -> Iterator[Json]:
     for block in blocks:
         yield block
-        yield from every_block([*block.get("blocks", ()), *block.get("items", ())])
+        yield from _every_block([*block.get("blocks", ()), *block.get("items", ())])
 
 
 def _block(block: Json) -> str:
     """Write a block as Markdown. A kind that is not known here still gives its words."""
-    text, inner = _inline(block.get("text")), markdown_of(block.get("blocks", ()))
+    text, inner = _inline(block.get("text")), _markdown_of(block.get("blocks", ()))
     match block.get("type"):
         case "heading":
             text = f"{'#' * min(block.get('size', 1), 6)} {text}"
@@ -380,3 +377,6 @@ def _inline(text: Any) -> str:
         return f"~~{words}~~"
     aside = text.get("url") or text.get("email_address") or text.get("phone_number") or _inline(text.get("credit"))
     return f"{words} ({aside})" if aside and aside != words else words
+
+
+CHANNEL = Telegram

@@ -18,9 +18,9 @@ from loom.features.loop.platforms.platform import (
     RSVP_ANSWERS,
     Json,
     Signal,
-    github_comment,
-    mail,
-    slack_post,
+    github_comment_payload,
+    mail_payload,
+    slack_post_payload,
 )
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for
@@ -84,7 +84,7 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
 
     match kind.action:
         case card_types.REPLY:
-            return mail(owner, _reply_address(facts), _reply_subject(facts), words.text) | _threading(facts)
+            return mail_payload(owner, _reply_address(facts), _reply_subject(facts), words.text) | _threading(facts)
         case card_types.RSVP:
             rest: Json = {
                 "action": "rsvp",
@@ -103,10 +103,10 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
                 "body": words.text,
             }
         case card_types.COMMENT:
-            return github_comment(fact("repo"), fact("number"), words.text)
+            return github_comment_payload(fact("repo"), fact("number"), words.text)
         case card_types.POST:
             root = facts.get("thread_ts") or (None if facts.get("is_dm") else facts.get("ts"))
-            return slack_post(fact("channel"), words.text, _line(root))
+            return slack_post_payload(fact("channel"), words.text, _line(root))
         case card_types.CALL:
             filled = {
                 name: words.text if value == DRAFT else fact(value[1:-1]) if re.fullmatch(r"\{\w+\}", value) else value

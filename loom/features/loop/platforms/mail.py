@@ -1,4 +1,7 @@
-"""Mail for the Loop: peek at the inbox over IMAP, so that nothing is marked as read, and send over SMTP."""
+"""Mail for the Loop: peek at the inbox over IMAP, so that nothing is marked as read, and send over SMTP.
+
+`loop.skip_rules` decides which of the mails get no card.
+"""
 
 import logging
 import re
@@ -38,6 +41,110 @@ MOST_PULLED = 200  # the rest come with the next pull
 MOST_COMPARED = 2000  # of the newest messages in a folder, in the search for replies
 MOST_IN_THREAD, MOST_CHARACTERS = 10, 4000
 EARLIEST = datetime(1990, 1, 1, tzinfo=UTC)
+
+
+class Outgoing(NamedTuple):
+    sender: str
+    recipients: list[str]
+    message_id: str
+    data: bytes
+
+
+class Mail(Platform):
+    def __init__(self, settings: LoopSettings) -> None:
+        self._settings = settings
+
+    def account(self) -> str:
+        with _logged_in(self._settings):
+            return self._settings.mail_address
+
+    def pull(self, cursor: Mapping[str, Any]) -> Pulled:
+        with _logged_in(self._settings) as mailbox:
+            inbox = f"{self._settings.mail_address} {mailbox.open(INBOX)}"  # a UID means nothing in any other
+            if cursor.get("inbox") != inbox or cursor["since"] > date.today().isoformat():  # the clock was wrong
+                first_day = date.today() - timedelta(days=self._settings.mail_days)
+                cursor = {"inbox": inbox, "uid": 0, "since": first_day.isoformat()}
+            found = mailbox.search(f"UID {cursor['uid'] + 1}:* {_since_criterion(date.fromisoformat(cursor['since']))}")
+            uids = [uid for uid in found if uid > cursor["uid"]][:MOST_PULLED]  # `n:*` matches the newest, even below n
+            messages = mailbox.messages(uids)
+            labels = defaultdict(list)
+            for uid, label in mailbox.categories(uids):
+                labels[uid].append(label)
+            replies = _replies(mailbox, list(messages.values()))
+        signals = []
+        for uid, mail in messages.items():
+            mail["labels"] = list(dict.fromkeys([INBOX, *mail.get("labels", []), *labels[uid]]))
+            mail["replied"] = mail.get("replied", False) or _has_reply(mail, replies)
+            mail["from_me"] = self._is_own(mail)
+            signals.append(Signal("gmail" if mailbox.is_gmail else "mail", "email", mail))
+        left_out = len(uids) - len(messages)
+        problems = [f"New mail that has no sender or is malformed, and so gets no card: {left_out}. See your inbox."]
+        return Pulled(signals, {**cursor, "uid": max([cursor["uid"], *uids])}, problems if left_out else ())
+
+    def settled(self, signals: Sequence[Signal]) -> list[Signal]:
+        if not (mails := [signal for signal in signals if signal.type == "email" and _id(signal.payload)]):
+            return []
+        payloads = [signal.payload for signal in mails]
+        with _logged_in(self._settings) as mailbox:
+            mailbox.open(INBOX)
+            uids = mailbox.search(f"ANSWERED {_since_oldest(payloads)}")[-MOST_COMPARED:]
+            answered = {_id(mail) for mail in mailbox.messages(uids, ONLY_HEADERS).values()}
+            replies = _replies(mailbox, payloads)
+        return [signal for signal in mails if _id(signal.payload) in answered or _has_reply(signal.payload, replies)]
+
+    def context(self, signal: Signal) -> Json:
+        """Fetch the thread, oldest first, as far as the sender was part of it: anyone can name a message's id."""
+        mail = signal.payload
+        found: dict[str, Json] = {}
+        if may_be_forged(mail):
+            return {}
+        if not (ids := message_ids(" ".join([*_texts(mail, "references", "in_reply_to"), _id(mail)]))):
+            return {}
+        near = dict.fromkeys([ids[0], *ids[-MOST_IN_THREAD:]])
+        tests = [_header_criterion("References", ids[0]), *(_header_criterion("Message-ID", id) for id in near)]
+        with _logged_in(self._settings) as mailbox:
+            if mailbox.is_gmail and re.fullmatch(r"[0-9]{1,20}", thread := str(mail.get("thread_id"))):
+                tests = [f"X-GM-THRID {thread}"]
+            for folder in mailbox.thread_folders():
+                mailbox.open(folder)
+                uids = mailbox.search("UNDRAFT " + "OR " * (len(tests) - 1) + " ".join(tests))[-MOST_IN_THREAD - 1 :]
+                found |= {_id(other): other for other in mailbox.messages(uids).values()}
+        shared = [
+            other
+            for id, other in found.items()
+            if id != _id(mail) and "DRAFT" not in other.get("labels", []) and not may_be_forged(other)
+            if _people(mail, "from") & _people(other, "from", "to", "cc")
+        ]
+        return {"thread": [self._outline(other) for other in sorted(shared, key=_sent_at)[-MOST_IN_THREAD:]]}
+
+    def perform(self, action: Mapping[str, Any]) -> str:
+        if action.get("action") != "send":
+            raise UsageError("Mail takes only the action send.")
+        mail = _compose(action, self._settings.mail_address)
+        _send(mail, self._settings)
+        try:
+            is_filed = self._file_in_sent(mail)
+        except Unavailable:  # the mail is out, so an error from here would invite a second one
+            is_filed = False
+        return f"Sent to {', '.join(mail.recipients)}." + ("" if is_filed else " No copy could be put in Sent.")
+
+    def _file_in_sent(self, mail: Outgoing) -> bool:
+        with _logged_in(self._settings) as mailbox:
+            if mailbox.is_gmail:  # which files it itself
+                return True
+            if folder := mailbox.sent_folder():
+                mailbox.open(folder)
+                if not mailbox.search(_header_criterion("Message-ID", mail.message_id)):
+                    mailbox.add_read(folder, mail.data)
+            return bool(folder)
+
+    def _is_own(self, mail: Json) -> bool:
+        looks_own = self._settings.mail_address.lower() in _people(mail, "from") or "SENT" in mail.get("labels", [])
+        return looks_own and not may_be_forged(mail)
+
+    def _outline(self, mail: Json) -> Json:
+        brief = {key: mail.get(key, "")[:MOST_CHARACTERS] for key in ("from", "date", "subject", "body")}
+        return brief | {"from_me": self._is_own(mail)}
 
 
 class Mailbox:
@@ -82,7 +189,7 @@ class Mailbox:
 
 
 @contextmanager
-def logged_in(settings: LoopSettings) -> Iterator[Mailbox]:
+def _logged_in(settings: LoopSettings) -> Iterator[Mailbox]:
     logging.getLogger("imapclient").setLevel(logging.ERROR)  # below that it logs the whole conversation
     (login, password), server, tls = credentials(settings), imap_server(settings), checked_tls(settings)
     client = None
@@ -106,11 +213,11 @@ def logged_in(settings: LoopSettings) -> Iterator[Mailbox]:
                 client.shutdown()
 
 
-def since(day: date) -> str:
+def _since_criterion(day: date) -> str:
     return f"SINCE {format_criteria_date(day).decode()}"
 
 
-def with_header(name: str, id: str) -> str:
+def _header_criterion(name: str, id: str) -> str:
     """Word a search for a header. `id` came through `message_ids`, so it is printable ASCII."""
     escaped = id.replace("\\", "\\\\").replace('"', '\\"')
     return f'HEADER {name} "{escaped}"'
@@ -131,14 +238,49 @@ def _payload(fetched: dict[bytes, Any]) -> Json:
     return payload
 
 
-class Outgoing(NamedTuple):
-    sender: str
-    recipients: list[str]
-    message_id: str
-    data: bytes
+def _replies(mailbox: Mailbox, mails: Sequence[Json]) -> dict[str, set[str]]:
+    """Map each message's id to those whom the owner has since written to in its thread, absence notices aside."""
+    replies: dict[str, set[str]] = defaultdict(set)
+    if mails and (folder := mailbox.sent_folder()):
+        mailbox.open(folder)
+        for sent in mailbox.messages(mailbox.search(_since_oldest(mails))[-MOST_COMPARED:], ONLY_HEADERS).values():
+            if sent.get("headers", {}).get("Auto-Submitted", "no").lower() == "no" and not may_be_forged(sent):
+                for id in filter(None, [sent.get("in_reply_to"), *sent.get("references", [])]):
+                    replies[id] |= _people(sent, "to", "cc")
+    return replies
 
 
-def compose(action: Mapping[str, Any], own_address: str) -> Outgoing:
+def _has_reply(mail: Json, replies: Mapping[str, set[str]]) -> bool:
+    """Tell whether the owner has written to its sender. A forward names the message too, but goes elsewhere."""
+    return bool(replies.get(_id(mail), set()) & _people(mail, "from", "reply_to"))
+
+
+def _id(mail: Json) -> str:
+    return next(iter(message_ids(f"<{str(mail.get('message_id') or '').strip('<>')}>")), "")
+
+
+def _texts(mail: Json, *keys: str) -> list[str]:
+    values = [value if isinstance(value, list) else [value] for value in map(mail.get, keys) if value]
+    return [str(entry) for entries in values for entry in entries]
+
+
+def _people(mail: Json, *keys: str) -> set[str]:
+    return {address.lower() for _, address in getaddresses(_texts(mail, *keys)) if address}
+
+
+def _sent_at(mail: Json) -> datetime:
+    try:
+        return max(datetime.fromisoformat(str(mail.get("date"))).astimezone(UTC), EARLIEST)
+    except (ValueError, OverflowError):
+        return EARLIEST
+
+
+def _since_oldest(mails: Sequence[Json]) -> str:
+    oldest = min(datetime.now(UTC), *map(_sent_at, mails))
+    return _since_criterion(oldest.date() - timedelta(days=2))  # the server counts days in a zone of its own
+
+
+def _compose(action: Mapping[str, Any], own_address: str) -> Outgoing:
     sender = _mailbox(action.get("from") or own_address)
     to, cc = ([_mailbox(entry) for entry in _as_list(action.get(key))] for key in ("to", "cc"))
     if not to:
@@ -165,7 +307,7 @@ def compose(action: Mapping[str, Any], own_address: str) -> Outgoing:
     return Outgoing(sender[1], list(dict.fromkeys(address for _, address in to + cc)), message_id, message.as_bytes())
 
 
-def send(mail: Outgoing, settings: LoopSettings) -> None:
+def _send(mail: Outgoing, settings: LoopSettings) -> None:
     """Send it to every recipient or to none."""
     (login, password), server, tls = credentials(settings), smtp_server(settings), checked_tls(settings)
     with ExitStack() as stack:
@@ -248,145 +390,6 @@ def _mailbox(entry: object) -> tuple[str, str]:
     if more or not ADDRESS.fullmatch(address):
         raise UsageError(f"{entry!r} is not one mail address. Write it as ada@example.org or Ada <ada@example.org>.")
     return name, address
-
-
-class Mail(Platform):
-    def __init__(self, settings: LoopSettings) -> None:
-        self._settings = settings
-
-    def account(self) -> str:
-        with logged_in(self._settings):
-            return self._settings.mail_address
-
-    def pull(self, cursor: Mapping[str, Any]) -> Pulled:
-        with logged_in(self._settings) as mailbox:
-            inbox = f"{self._settings.mail_address} {mailbox.open(INBOX)}"  # a UID means nothing in any other
-            if cursor.get("inbox") != inbox or cursor["since"] > date.today().isoformat():  # the clock was wrong
-                first_day = date.today() - timedelta(days=self._settings.mail_days)
-                cursor = {"inbox": inbox, "uid": 0, "since": first_day.isoformat()}
-            found = mailbox.search(f"UID {cursor['uid'] + 1}:* {since(date.fromisoformat(cursor['since']))}")
-            uids = [uid for uid in found if uid > cursor["uid"]][:MOST_PULLED]  # `n:*` matches the newest, even below n
-            messages = mailbox.messages(uids)
-            labels = defaultdict(list)
-            for uid, label in mailbox.categories(uids):
-                labels[uid].append(label)
-            replies = _replies(mailbox, list(messages.values()))
-        signals = []
-        for uid, mail in messages.items():
-            mail["labels"] = list(dict.fromkeys([INBOX, *mail.get("labels", []), *labels[uid]]))
-            mail["replied"] = mail.get("replied", False) or _has_reply(mail, replies)
-            mail["from_me"] = self._is_own(mail)
-            signals.append(Signal("gmail" if mailbox.is_gmail else "mail", "email", mail))
-        left_out = len(uids) - len(messages)
-        problems = [f"New mail that has no sender or is malformed, and so gets no card: {left_out}. See your inbox."]
-        return Pulled(signals, {**cursor, "uid": max([cursor["uid"], *uids])}, problems if left_out else ())
-
-    def settled(self, signals: Sequence[Signal]) -> list[Signal]:
-        if not (mails := [signal for signal in signals if signal.type == "email" and _id(signal.payload)]):
-            return []
-        payloads = [signal.payload for signal in mails]
-        with logged_in(self._settings) as mailbox:
-            mailbox.open(INBOX)
-            uids = mailbox.search(f"ANSWERED {_since_oldest(payloads)}")[-MOST_COMPARED:]
-            answered = {_id(mail) for mail in mailbox.messages(uids, ONLY_HEADERS).values()}
-            replies = _replies(mailbox, payloads)
-        return [signal for signal in mails if _id(signal.payload) in answered or _has_reply(signal.payload, replies)]
-
-    def context(self, signal: Signal) -> Json:
-        """Fetch the thread, oldest first, as far as the sender was part of it: anyone can name a message's id."""
-        mail = signal.payload
-        found: dict[str, Json] = {}
-        if may_be_forged(mail):
-            return {}
-        if not (ids := message_ids(" ".join([*_texts(mail, "references", "in_reply_to"), _id(mail)]))):
-            return {}
-        near = dict.fromkeys([ids[0], *ids[-MOST_IN_THREAD:]])
-        tests = [with_header("References", ids[0]), *(with_header("Message-ID", id) for id in near)]
-        with logged_in(self._settings) as mailbox:
-            if mailbox.is_gmail and re.fullmatch(r"[0-9]{1,20}", thread := str(mail.get("thread_id"))):
-                tests = [f"X-GM-THRID {thread}"]
-            for folder in mailbox.thread_folders():
-                mailbox.open(folder)
-                uids = mailbox.search("UNDRAFT " + "OR " * (len(tests) - 1) + " ".join(tests))[-MOST_IN_THREAD - 1 :]
-                found |= {_id(other): other for other in mailbox.messages(uids).values()}
-        shared = [
-            other
-            for id, other in found.items()
-            if id != _id(mail) and "DRAFT" not in other.get("labels", []) and not may_be_forged(other)
-            if _people(mail, "from") & _people(other, "from", "to", "cc")
-        ]
-        return {"thread": [self._outline(other) for other in sorted(shared, key=_sent_at)[-MOST_IN_THREAD:]]}
-
-    def perform(self, action: Mapping[str, Any]) -> str:
-        if action.get("action") != "send":
-            raise UsageError("Mail takes only the action send.")
-        mail = compose(action, self._settings.mail_address)
-        send(mail, self._settings)
-        try:
-            is_filed = self._file_in_sent(mail)
-        except Unavailable:  # the mail is out, so an error from here would invite a second one
-            is_filed = False
-        return f"Sent to {', '.join(mail.recipients)}." + ("" if is_filed else " No copy could be put in Sent.")
-
-    def _file_in_sent(self, mail: Outgoing) -> bool:
-        with logged_in(self._settings) as mailbox:
-            if mailbox.is_gmail:  # which files it itself
-                return True
-            if folder := mailbox.sent_folder():
-                mailbox.open(folder)
-                if not mailbox.search(with_header("Message-ID", mail.message_id)):
-                    mailbox.add_read(folder, mail.data)
-            return bool(folder)
-
-    def _is_own(self, mail: Json) -> bool:
-        looks_own = self._settings.mail_address.lower() in _people(mail, "from") or "SENT" in mail.get("labels", [])
-        return looks_own and not may_be_forged(mail)
-
-    def _outline(self, mail: Json) -> Json:
-        brief = {key: mail.get(key, "")[:MOST_CHARACTERS] for key in ("from", "date", "subject", "body")}
-        return brief | {"from_me": self._is_own(mail)}
-
-
-def _replies(mailbox: Mailbox, mails: Sequence[Json]) -> dict[str, set[str]]:
-    """Map each message's id to those whom the owner has since written to in its thread, absence notices aside."""
-    replies: dict[str, set[str]] = defaultdict(set)
-    if mails and (folder := mailbox.sent_folder()):
-        mailbox.open(folder)
-        for sent in mailbox.messages(mailbox.search(_since_oldest(mails))[-MOST_COMPARED:], ONLY_HEADERS).values():
-            if sent.get("headers", {}).get("Auto-Submitted", "no").lower() == "no" and not may_be_forged(sent):
-                for id in filter(None, [sent.get("in_reply_to"), *sent.get("references", [])]):
-                    replies[id] |= _people(sent, "to", "cc")
-    return replies
-
-
-def _has_reply(mail: Json, replies: Mapping[str, set[str]]) -> bool:
-    """Tell whether the owner has written to its sender. A forward names the message too, but goes elsewhere."""
-    return bool(replies.get(_id(mail), set()) & _people(mail, "from", "reply_to"))
-
-
-def _id(mail: Json) -> str:
-    return next(iter(message_ids(f"<{str(mail.get('message_id') or '').strip('<>')}>")), "")
-
-
-def _texts(mail: Json, *keys: str) -> list[str]:
-    values = [value if isinstance(value, list) else [value] for value in map(mail.get, keys) if value]
-    return [str(entry) for entries in values for entry in entries]
-
-
-def _people(mail: Json, *keys: str) -> set[str]:
-    return {address.lower() for _, address in getaddresses(_texts(mail, *keys)) if address}
-
-
-def _sent_at(mail: Json) -> datetime:
-    try:
-        return max(datetime.fromisoformat(str(mail.get("date"))).astimezone(UTC), EARLIEST)
-    except (ValueError, OverflowError):
-        return EARLIEST
-
-
-def _since_oldest(mails: Sequence[Json]) -> str:
-    oldest = min(datetime.now(UTC), *map(_sent_at, mails))
-    return since(oldest.date() - timedelta(days=2))  # the server counts days in a zone of its own
 
 
 PLATFORM = Mail

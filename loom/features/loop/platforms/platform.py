@@ -63,14 +63,14 @@ class Platform(ABC):
         raise UsageError("Loom only reads this platform.")
 
 
-def mail(sender: str, to: Sequence[str], subject: str, body: str) -> dict[str, Any]:
+def mail_payload(sender: str, to: Sequence[str], subject: str, body: str) -> dict[str, Any]:
     envelope = {"from": sender, "to": list(to), "cc": [], "subject": subject}
     return {"platform": "mail", "action": "send", **envelope, "body": body}
 
 
-def slack_post(channel: str, text: str, thread: str = "") -> dict[str, Any]:
+def slack_post_payload(channel: str, text: str, thread: str = "") -> dict[str, Any]:
     return {"platform": "slack", "action": "post", "channel": channel, "thread_ts": thread or None, "text": text}
 
 
-def github_comment(repo: str, number: int, body: str) -> dict[str, Any]:
+def github_comment_payload(repo: str, number: int, body: str) -> dict[str, Any]:
     return {"platform": "github", "action": "comment", "repo": repo, "number": number, "body": body}

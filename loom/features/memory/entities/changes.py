@@ -50,68 +50,32 @@ LONGEST_LINE, MOST_AT_ONCE, LONGEST_TEXT = 200, 50, 20_000
 NOT_COPIED = (KIND, SAID_IN, "loom", LOOM_WROTE, *WRITTEN_BY_LOOM, *ALIAS_KEYS, *ADDRESS_KEYS)
 
 
-def checked_line(vault: Vault, text: str, what: str, by_model: bool) -> str:
-    line = " ".join(vault.redact(text).encode(errors="replace").decode().replace("\0", " ").split())
-    if not 0 < len(line) <= LONGEST_LINE:
-        raise UsageError(f"The {what} must have from 1 to {LONGEST_LINE} characters.")
-    return inert(line) if by_model else line
-
-
-def file_stem(name: str) -> str:
-    is_safe = not UNSAFE_IN_NEW_NAME.search(name) and not re.search(r"^\.|/", name) and len(name.encode()) <= 150
-    stem = name if is_safe else safe_name(name)
-    return f"{stem} (name)" if UNSAFE_IN_NEW_NAME.search(stem) else stem  # Windows reserves Con and its like
-
-
-def new_note(path: str, kind: str, name: str, caller: Caller) -> Note:
-    aliases = None if path.endswith(f"/{name}.md") else [name]
-    author = WRITTEN_BY_LOOM if caller.is_model else {}
-    return Note.from_text(path, compose({KIND: kind, "aliases": aliases, **author}, ""))
-
-
-def with_details(
-    vault: Vault, caller: Caller, note: Note, aliases: Sequence[str], addresses: Sequence[str], text: str = ""
-) -> Note:
-    if len(aliases) + len(addresses) > MOST_AT_ONCE or len(text) > LONGEST_TEXT:
-        raise UsageError(f"Give at most {MOST_AT_ONCE} aliases and addresses, and {LONGEST_TEXT:,} characters of text.")
-    before, by_model = note, caller.is_model
-    for alias in aliases:
-        note = with_alias(note, checked_line(vault, alias, "alias", by_model))
-    for address in addresses:
-        note = with_address(note, checked_line(vault, address, "address", by_model), by_model=by_model)
-    note = with_text(note, vault.redact(text).strip(), by_model=by_model, read=caller.read - {note.path})
-    if note is before:
-        return note
-    return with_lasting_marks(with_origins(vault, note, caller.read) if by_model else note)
-
-
-def with_alias(note: Note, alias: str) -> Note:
-    if name_form(alias) in map(name_form, [note.title, *note.aliases]):
-        return note
-    return note.with_list_item("aliases", alias)
-
-
-def with_address(note: Note, address: str, *, by_model: bool) -> Note:
-    if address_form(address) in map(address_form, Entity.of(note, PERSON).addresses):
-        return note
-    return with_item(note, ADDRESSES, address, by_model=by_model)
-
-
-def with_item(note: Note, key: str, item: str, *, by_model: bool) -> Note:
-    after = note.with_list_item(key, item)
-    if after is note:
-        return note
-    return with_marked_keys(after, [key]) if by_model and not wholly_by_loom(note) else with_lasting_marks(after)
-
-
-def with_text(note: Note, text: str, *, by_model: bool, read: Collection[str] = ()) -> Note:
-    if by_model and text:
-        text = (inert(text) if wholly_by_loom(note) else callout_after_reading("Noted by Loom", text, read)).strip()
-    if not text or f"\n{text}\n" in f"\n{note.body}\n".replace("\r", ""):
-        return note
-    if markdown.ends_in_open_fence(note.body):
-        raise Refused(f"{note.path} ends inside a code block, so added text would show as code. Close the block.")
-    return note.appended(f"{text}\n")
+def remember_entity(
+    vault: Vault,
+    caller: Caller,
+    kind: str,
+    name: str,
+    *,
+    addresses: Sequence[str] = (),
+    aliases: Sequence[str] = (),
+    key: str = "",
+    description: str = "",
+) -> Entity:
+    """Add the details to the entity of that kind with this name or one of these addresses, or make a new one."""
+    kind, name = checked_kind(kind), _checked_line(vault, name, "name", caller.is_model)
+    with Gate(vault, caller) as notes:
+        entities = Entities(notes)
+        known = entities.known(kind, name, addresses)
+        before = notes.index.read(known.path) if known else None if caller.is_model else _plain_note(entities, name)
+        if before:
+            note = before if known else before.with_property(KIND, kind)
+        else:
+            note = with_origins(vault, _new_note(_free_path(entities, kind, name), kind, name, caller), caller.read)
+        note = _with_details(vault, caller, note, aliases, addresses, description)
+        note = note if before else placed(vault, note)
+        _save(notes, before, note, f"Remember {name}", key)
+        entity = entities.describe(notes.index.read_if_present(note.path) or note, kind)
+    return entity._replace(path=as_told(vault, caller, entity.path))
 
 
 def update_entity(
@@ -133,8 +97,8 @@ def update_entity(
             raise NotFound(f"{entity.path} lists no alias or address {value[:80]!r} on its own. Edit the note by hand.")
         note = less
     note = note if kind == entity.kind else note.with_property(KIND, kind)
-    note = with_details(notes.vault, notes.caller, note, aliases, addresses, description)
-    return entities.describe(note, kind), save(notes, before, note, f"Update {entity.name}")
+    note = _with_details(notes.vault, notes.caller, note, aliases, addresses, description)
+    return entities.describe(note, kind), _save(notes, before, note, f"Update {entity.name}")
 
 
 def link_insight(entities: Entities, entity: Entity, id: str) -> tuple[str, str | None]:
@@ -145,7 +109,99 @@ def link_insight(entities: Entities, entity: Entity, id: str) -> tuple[str, str 
         return before.path, None
     after = with_item(before, "people", lasting_link(notes.vault, entity.path), by_model=notes.caller.is_model)
     after = with_owner_kept(before, after) if notes.caller.is_model else after
-    return before.path, save(notes, before, after, f"Link an insight to {entity.name}")
+    return before.path, _save(notes, before, after, f"Link an insight to {entity.name}")
+
+
+def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change:
+    if kept.path == gone.path:
+        raise UsageError(f"Both names lead to {kept.path}, so there is nothing to merge.")
+    if survey.unreadable:
+        raise Refused("Nothing was merged, because Loom cannot read a note that may link there. `loom lint` names it.")
+    judge = Judge(survey.index)
+    # A note that is private only through its sources comes back with them, and would bring the other's words along.
+    if judge.own(gone.path) > judge.own(kept.path) or judge.file(gone.path) > judge.file(kept.path):
+        raise Refused(f"{gone.path} is private and {kept.path} is not. Keep the private one, or make both private.")
+    for note in (survey.texts[kept.path], survey.texts[gone.path]):
+        if note.front.problem:
+            raise Refused(f"Nothing was merged: the properties of {note.path} are not valid YAML. Correct them first.")
+    relinker = Relinker(survey, gone.path, kept.path)
+    before = survey.texts | dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING)))
+    after = {path: relinker.relinked(note) for path, note in before.items()}
+    merged = with_lasting_marks(_merged(survey.vault, after[kept.path], with_lasting_marks(after.pop(gone.path)), gone))
+    after[kept.path] = merged if kept.kind == gone.kind else merged.with_property(KIND, kept.kind)
+    edits = [Edit(path, before[path].data, note.data) for path, note in after.items() if note.data != before[path].data]
+    return Change(actor, f"Merge {gone.name} into {kept.name}", [*edits, Edit(gone.path, before[gone.path].data, None)])
+
+
+def merge_needs_approval(vault: Vault, change: Change) -> bool:
+    """Tell whether a model's merge reaches beyond Loom's own notes in memory."""
+    memory = f"{vault.layout['memory']}/"
+    notes = (Note(edit.path, edit.before or b"") for edit in change.edits)
+    return not all(note.path.startswith(memory) and wholly_by_loom(note) for note in notes)
+
+
+def _checked_line(vault: Vault, text: str, what: str, by_model: bool) -> str:
+    line = " ".join(vault.redact(text).encode(errors="replace").decode().replace("\0", " ").split())
+    if not 0 < len(line) <= LONGEST_LINE:
+        raise UsageError(f"The {what} must have from 1 to {LONGEST_LINE} characters.")
+    return inert(line) if by_model else line
+
+
+def file_stem(name: str) -> str:
+    is_safe = not UNSAFE_IN_NEW_NAME.search(name) and not re.search(r"^\.|/", name) and len(name.encode()) <= 150
+    stem = name if is_safe else safe_name(name)
+    return f"{stem} (name)" if UNSAFE_IN_NEW_NAME.search(stem) else stem  # Windows reserves Con and its like
+
+
+def _new_note(path: str, kind: str, name: str, caller: Caller) -> Note:
+    aliases = None if path.endswith(f"/{name}.md") else [name]
+    author = WRITTEN_BY_LOOM if caller.is_model else {}
+    return Note.from_text(path, compose({KIND: kind, "aliases": aliases, **author}, ""))
+
+
+def _with_details(
+    vault: Vault, caller: Caller, note: Note, aliases: Sequence[str], addresses: Sequence[str], text: str = ""
+) -> Note:
+    if len(aliases) + len(addresses) > MOST_AT_ONCE or len(text) > LONGEST_TEXT:
+        raise UsageError(f"Give at most {MOST_AT_ONCE} aliases and addresses, and {LONGEST_TEXT:,} characters of text.")
+    before, by_model = note, caller.is_model
+    for alias in aliases:
+        note = _with_alias(note, _checked_line(vault, alias, "alias", by_model))
+    for address in addresses:
+        note = _with_address(note, _checked_line(vault, address, "address", by_model), by_model=by_model)
+    note = _with_text(note, vault.redact(text).strip(), by_model=by_model, read=caller.read - {note.path})
+    if note is before:
+        return note
+    return with_lasting_marks(with_origins(vault, note, caller.read) if by_model else note)
+
+
+def _with_alias(note: Note, alias: str) -> Note:
+    if name_form(alias) in map(name_form, [note.title, *note.aliases]):
+        return note
+    return note.with_list_item("aliases", alias)
+
+
+def _with_address(note: Note, address: str, *, by_model: bool) -> Note:
+    if address_form(address) in map(address_form, Entity.of(note, PERSON).addresses):
+        return note
+    return with_item(note, ADDRESSES, address, by_model=by_model)
+
+
+def with_item(note: Note, key: str, item: str, *, by_model: bool) -> Note:
+    after = note.with_list_item(key, item)
+    if after is note:
+        return note
+    return with_marked_keys(after, [key]) if by_model and not wholly_by_loom(note) else with_lasting_marks(after)
+
+
+def _with_text(note: Note, text: str, *, by_model: bool, read: Collection[str] = ()) -> Note:
+    if by_model and text:
+        text = (inert(text) if wholly_by_loom(note) else callout_after_reading("Noted by Loom", text, read)).strip()
+    if not text or f"\n{text}\n" in f"\n{note.body}\n".replace("\r", ""):
+        return note
+    if markdown.ends_in_open_fence(note.body):
+        raise Refused(f"{note.path} ends inside a code block, so added text would show as code. Close the block.")
+    return note.appended(f"{text}\n")
 
 
 def _without(note: Note, keys: Sequence[str], value: str, form: Callable[[str], str]) -> Note:
@@ -155,35 +211,7 @@ def _without(note: Note, keys: Sequence[str], value: str, form: Callable[[str], 
     return note
 
 
-def remember_entity(
-    vault: Vault,
-    caller: Caller,
-    kind: str,
-    name: str,
-    *,
-    addresses: Sequence[str] = (),
-    aliases: Sequence[str] = (),
-    key: str = "",
-    description: str = "",
-) -> Entity:
-    """Add the details to the entity of that kind with this name or one of these addresses, or make a new one."""
-    kind, name = checked_kind(kind), checked_line(vault, name, "name", caller.is_model)
-    with Gate(vault, caller) as notes:
-        entities = Entities(notes)
-        known = entities.known(kind, name, addresses)
-        before = notes.index.read(known.path) if known else None if caller.is_model else _plain_note(entities, name)
-        if before:
-            note = before if known else before.with_property(KIND, kind)
-        else:
-            note = with_origins(vault, new_note(_free_path(entities, kind, name), kind, name, caller), caller.read)
-        note = with_details(vault, caller, note, aliases, addresses, description)
-        note = note if before else placed(vault, note)
-        save(notes, before, note, f"Remember {name}", key)
-        entity = entities.describe(notes.index.read_if_present(note.path) or note, kind)
-    return entity._replace(path=as_told(vault, caller, entity.path))
-
-
-def save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
+def _save(notes: Gate, before: Note | None, after: Note, summary: str, key: str = "") -> str | None:
     """Commit a note, and give the change's id. With nothing to change, there is none."""
     if before and before.data == after.data:
         return None
@@ -209,42 +237,14 @@ def _free_path(entities: Entities, kind: str, name: str) -> str:
     return f"{entities.folder}/{next(each for each in stems if not entities.index.named(name_key(f'{each}.md')))}.md"
 
 
-def plan_merge(survey: Survey, kept: Entity, gone: Entity, actor: str) -> Change:
-    if kept.path == gone.path:
-        raise UsageError(f"Both names lead to {kept.path}, so there is nothing to merge.")
-    if survey.unreadable:
-        raise Refused("Nothing was merged, because Loom cannot read a note that may link there. `loom lint` names it.")
-    judge = Judge(survey.index)
-    # A note that is private only through its sources comes back with them, and would bring the other's words along.
-    if judge.own(gone.path) > judge.own(kept.path) or judge.file(gone.path) > judge.file(kept.path):
-        raise Refused(f"{gone.path} is private and {kept.path} is not. Keep the private one, or make both private.")
-    for note in (survey.texts[kept.path], survey.texts[gone.path]):
-        if note.front.problem:
-            raise Refused(f"Nothing was merged: the properties of {note.path} are not valid YAML. Correct them first.")
-    relinker = Relinker(survey, gone.path, kept.path)
-    before = survey.texts | dict(survey.read_all(survey.bookkeeping(*RELINKED_BOOKKEEPING)))
-    after = {path: relinker.relinked(note) for path, note in before.items()}
-    merged = with_lasting_marks(_merged(survey.vault, after[kept.path], with_lasting_marks(after.pop(gone.path)), gone))
-    after[kept.path] = merged if kept.kind == gone.kind else merged.with_property(KIND, kept.kind)
-    edits = [Edit(path, before[path].data, note.data) for path, note in after.items() if note.data != before[path].data]
-    return Change(actor, f"Merge {gone.name} into {kept.name}", [*edits, Edit(gone.path, before[gone.path].data, None)])
-
-
-def needs_approval(vault: Vault, change: Change) -> bool:
-    """Tell whether a model's merge reaches beyond Loom's own notes in memory."""
-    memory = f"{vault.layout['memory']}/"
-    notes = (Note(edit.path, edit.before or b"") for edit in change.edits)
-    return not all(note.path.startswith(memory) and wholly_by_loom(note) for note in notes)
-
-
 def _merged(vault: Vault, kept: Note, other: Note, gone: Entity) -> Note:
     if wholly_by_loom(kept) and not gone.by_loom:
         kept = _as_the_owners(kept)
     for alias in (gone.name, *gone.aliases):
-        kept = with_alias(kept, alias)
+        kept = _with_alias(kept, alias)
     by_model = any(_is_a_models(other, key) for key in ADDRESS_KEYS)
     for address in gone.addresses:
-        kept = with_address(kept, address, by_model=by_model)
+        kept = _with_address(kept, address, by_model=by_model)
     differing = ""
     for key, value in other.front.values.items():
         entry, has = entry_of(other.text, other.front, key), kept.front.values.get(key)
@@ -266,7 +266,7 @@ def _merged(vault: Vault, kept: Note, other: Note, gone: Entity) -> Note:
     text = "\n\n".join(filter(None, [differing.strip(), other.body.strip("\r\n").rstrip()]))
     read = origins_of(other)
     kept = with_origins(vault, kept, read)
-    return with_text(
+    return _with_text(
         kept, text and f"## From {markdown.literal(gone.name)}\n\n{text}", by_model=gone.by_loom, read=read
     )
 

@@ -182,7 +182,7 @@ def merge(
     from loom.changes import scope
     from loom.features.garden.survey import Survey
     from loom.features.memory.changes import make
-    from loom.features.memory.entities.changes import needs_approval, plan_merge
+    from loom.features.memory.entities.changes import merge_needs_approval, plan_merge
 
     vault, caller = request.vault, request.caller
     with _entities(request) as known:
@@ -191,7 +191,7 @@ def merge(
             for each in (kept, gone):
                 scope.require_in_scope(vault, each.path, request.folders)
         change = plan_merge(Survey(known.index, caller), kept, gone, request.actor)
-    made = make(vault, change, ask=caller.is_model and needs_approval(vault, change))
+    made = make(vault, change, ask=caller.is_model and merge_needs_approval(vault, change))
     data = {"path": kept.path, "merged": gone.path, "change": made.change, "proposal": made.proposal}
     if not caller.sees_private:  # a private note may be among those that were relinked
         return Result(data)

@@ -18,7 +18,7 @@ from loom.features.memory.episodes.stretches import Stretch, stretch_of
 from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.owners_words import keep_said, origins
 from loom.features.wiki.clusters import Cluster
-from loom.features.wiki.concept_notes import ClusterPages
+from loom.features.wiki.concept_notes import ClusterNotes
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
@@ -74,7 +74,7 @@ class _Writer:
         plan.checkpoints = sifted(plan.checkpoints, self._keep, self.faults)
         with self.vault.lock("wiki"), Index(self.vault) as index:
             notes = Gate(index)
-            lasting, pages = Lasting(notes), ClusterPages(notes, Cluster(cluster_folder(self.vault, "")))
+            lasting, pages = Lasting(notes), ClusterNotes(notes, Cluster(cluster_folder(self.vault, "")))
 
             def fold_in(fact: LastingFact) -> Citation:
                 lasting.fold_in(fact, self.kept[fact.quote])

@@ -136,8 +136,8 @@ class TidyPlan:
         among = [each for each in among if sharing[_facts(each)] > 1]
         # The oldest first, so that it is the one kept of two that are alike.
         among.sort(key=lambda each: (each.created.timestamp() if each.created else 0, each.path))
-        wordings = [wording_of(f"{each.title} {each.description}", _facts(each)) for each in among]
-        pairs = ((among[kept], among[spare]) for kept, spare in repeats_among(wordings))
+        phrasings = [phrasing_of(f"{each.title} {each.description}", _facts(each)) for each in among]
+        pairs = ((among[kept], among[spare]) for kept, spare in repeats_among(phrasings))
         steps = (
             step
             for kept, spare in pairs
@@ -238,7 +238,7 @@ class Phrasing(NamedTuple):
     same: Hashable  # what both texts must have alike
 
 
-def wording_of(text: str, facts: Hashable) -> Phrasing:
+def phrasing_of(text: str, facts: Hashable) -> Phrasing:
     english, stem = language_of_text(text) == "english", analyzer("english").stem
     words = [word for word in words_in(re.sub(r"['’]s\b", "", text)) if word not in FILLERS]
     names = words_in(" ".join(word for word in re.findall(r"\w+", text) if word != word.lower()))
@@ -249,16 +249,16 @@ def wording_of(text: str, facts: Hashable) -> Phrasing:
     return Phrasing(terms, frozenset(map(stem, [*names, *foreign])) if english else frozenset(terms), (facts, decisive))
 
 
-def repeats_among(wordings: Sequence[Phrasing]) -> Iterator[tuple[int, int]]:
+def repeats_among(phrasings: Sequence[Phrasing]) -> Iterator[tuple[int, int]]:
     """Pair each text that repeats another with the one to keep. Of two that are as long, the earlier is kept."""
-    counts = Counter((each.same, term) for each in wordings for term in set(each.terms))
+    counts = Counter((each.same, term) for each in phrasings for term in set(each.terms))
     holders: dict[tuple[Hashable, str], list[int]] = defaultdict(list)
-    for number in sorted(range(len(wordings)), key=lambda number: -len(wordings[number].terms)):
-        wording = wordings[number]
-        keys = [(wording.same, term) for term in dict.fromkeys(wording.terms)]
+    for number in sorted(range(len(phrasings)), key=lambda number: -len(phrasings[number].terms)):
+        phrasing = phrasings[number]
+        keys = [(phrasing.same, term) for term in dict.fromkeys(phrasing.terms)]
         # A text that holds this one has its rarest word too.
         candidates = holders[min(keys, key=counts.__getitem__)][-MOST_COMPARED:] if keys else []
-        kept = next((other for other in candidates if _holds(wordings[other], wording)), None)
+        kept = next((other for other in candidates if _holds(phrasings[other], phrasing)), None)
         if kept is not None:
             yield kept, number
         else:

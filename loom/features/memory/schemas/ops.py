@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
+from loom.agent import budget
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.parameters import Arg
 from loom.core.result import Result, bold, command, dim, note_link
@@ -195,7 +196,6 @@ def opened(request: Request) -> Iterator[Schemas]:
 
 
 def _fill(terminal: Terminal, name: str, template: str, days: int) -> Result:
-    from loom.agent import budget
     from loom.features.memory.schemas.fill import fill
 
     vault = terminal.vault
