@@ -170,7 +170,7 @@ class Run:
                 self.session.progress(environment.progress_line(self.vault, call.name, call.input))
 
     async def _serve_last_reply(self) -> None:
-        """The CLI may stop at the limit before it passes on the calls of a reply that is paid for."""
+        """Run the last reply's tool calls, which are paid for. The CLI may stop at the limit before passing them on."""
         for tool in self.tools:
             for block in self.asked:
                 if block.name == f"mcp__{SERVER}__{tool.name}" and (tool.name, block.input) not in self.served:
@@ -240,7 +240,7 @@ class Run:
         return self.session.outcome is not None or self.tool_failure is not None
 
     async def _stop_when_over(self, *_: object) -> HookJSONOutput:
-        """Saves the request in which the model would only say that it is done."""
+        """Stop the run once it is over, which saves the request in which the model would only say so."""
         return {"continue_": not self._is_over}
 
     def _bill(self, ended: str, requests: int) -> dict[str, Any]:

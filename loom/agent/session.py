@@ -1,4 +1,4 @@
-"""The request that the tools of one run share. An MCP host or `loom tool` gets a fresh one for each call."""
+"""Define the request that the tools of one run share. An MCP host or `loom tool` gets a fresh one for each call."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -21,11 +21,11 @@ class Bookmark(NamedTuple):
 
 
 class LogRewritten(CacheOutdated):
-    """What was read is no longer the start of the log, so the reader must begin again."""
+    """Raised when what was read is no longer the start of the log, so the reader must begin again."""
 
 
 def lines_after(vault: Vault, mark: Bookmark) -> Iterator[tuple[list[bytes], Bookmark]]:
-    """The new lines, a file at a time, each with the bookmark after them. An unfinished last line waits."""
+    """Yield the new lines, a file at a time, each with the bookmark after them. An unfinished last line waits."""
     with vault.lock("events"):  # a roll between these two would hide a part
         rolled = events.parts_in(vault.root / vault.layout["events"])
         newest = files.read(vault.root / vault.layout["event_log"]) or b""

@@ -42,7 +42,7 @@ def _stage(item: Item) -> tuple[int, str]:
 
 
 def _only_adds_to(item: Item, other: Item) -> bool:
-    """Whether it has all that the other has, and a line or a tick more."""
+    """Tell whether a copy has all that the other has, and a line or a tick more."""
     return _lines(other) | _ticks(other) < _lines(item) | _ticks(item)
 
 
@@ -51,7 +51,7 @@ def _ticks(item: Item) -> set[str]:
 
 
 def _lines(item: Item) -> set[str]:
-    """What the body says, however it is spaced and whichever boxes are ticked."""
+    """Collect the body's lines, ignoring their spacing and their ticks."""
     lines = set()
     for line in with_plain_headings(item.note.body).splitlines():
         box = boxes.box_in(line)

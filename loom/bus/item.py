@@ -92,7 +92,7 @@ class Item:
 
     @property
     def text(self) -> str:
-        """What was filed. A note with an empty body says it in its name."""
+        """The item's own text. If its body is empty, that is its name."""
         return self.opening.strip() or self.title
 
     @property

@@ -269,7 +269,7 @@ def _is_denying(clause: Clause) -> bool:
 def _as_statements(
     verdict: bool | None, said: list[Clause], asked: Clause | None, quoted: list[Clause]
 ) -> Iterator[Clause]:
-    """The claim's clauses. A yes, a no or a few words with no verb say what the question does."""
+    """Yield the claim's clauses. For a yes, a no or a few words with no verb, the question supplies the clause."""
     is_fragment = len(said) == 1 and VERBS.isdisjoint(said[0].words) and not said[0].denial
     if asked and verdict is not None and not asked.denial:
         if verdict:

@@ -24,7 +24,7 @@ def require_all_inside(edits: Sequence[Edit]) -> None:
 
 
 def contents(vault: Vault, edit: Edit) -> bytes | None:
-    """What the file holds now, in the form in which the edit has it."""
+    """Read the file as it is now, in the form in which the edit has it."""
     return _read(vault.root / edit.path, edit)
 
 
@@ -50,7 +50,7 @@ def _is_only_at(vault: Vault, path: str, other: str) -> bool:
 
 
 def located(vault: Vault, edit: Edit, among: Sequence[Edit]) -> Edit:
-    """The edit of a file that the same change renames, under the name that the file has now."""
+    """Give an edit the name that its file has now, if the same change renames that file."""
     renamed = (each.path for each in among if each.origin == edit.path and was_made(vault, each))
     return edit if edit.origin else edit._replace(path=next(renamed, edit.path))
 
@@ -63,7 +63,7 @@ def opposite(vault: Vault, edit: Edit) -> Edit:
 
 
 def from_now(vault: Vault, edit: Edit) -> Edit:
-    """The same edit, starting from the file as it is now. Raises `Conflict` if the two collide."""
+    """Redo an edit from the file as it is now. Raises `Conflict` if the two collide."""
     from loom.changes.merge import carried_over
 
     if not edit.origin:
@@ -127,5 +127,5 @@ def seclude_dropped(vault: Vault, edits: Sequence[Edit]) -> None:
 
 
 def _in_trash(vault: Vault, edit: Edit) -> Path | None:
-    """The trashed file that an edit would recreate. Bringing it back keeps its dates, and leaves no twin behind."""
+    """Find the trashed file that an edit would recreate. Bringing it back keeps its dates, and leaves no twin."""
     return next((file for file in trashed_as(vault, edit.path) if _read(file, edit) == edit.after), None)

@@ -18,7 +18,7 @@ from loom.vault.vault import Vault
 
 @contextmanager
 def exclusive(vault: Vault) -> Iterator[None]:
-    """Be the only writer of knowledge notes, with whatever a crash left behind settled first."""
+    """Lock out other writers of knowledge notes, and first settle whatever a crash left behind."""
     vault.require_home()
     with vault.lock("changes"):
         for pending in records.pending_folders(vault):

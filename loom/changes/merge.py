@@ -25,7 +25,7 @@ class Hunk(NamedTuple):
 
 
 def carried_over(edit: Edit, current: bytes | None) -> Edit:
-    """The same edit, starting from `current`. Every line that it does not touch stays as it is now."""
+    """Redo an edit from `current`. Every line that it does not touch stays as it is now."""
     path, before, after = edit.path, edit.before, edit.after
     if current in (before, after):
         return Edit(path, current, after)
@@ -96,7 +96,7 @@ def _merge(before: Note, after: Note, current: Note) -> Note | None:
 
 
 def _placed(hunk: Hunk, base: list[str], now: list[str], moved_to: dict[int, int]) -> Hunk | None:
-    """The hunk where its lines are now, provided that they are unchanged and still together."""
+    """Move a hunk to where its lines are now, provided that they are unchanged and still together."""
     written = [line for line in range(hunk.start, hunk.end) if base[line].strip()]
     if written:
         if written[0] not in moved_to:

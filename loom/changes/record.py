@@ -110,7 +110,7 @@ def pending_record(vault: Vault, id: str, change: Change) -> Record:
 
 
 def _next_stamp(vault: Vault) -> str:
-    """The time in UTC, but always after the newest record's, so that names sort as made even if a clock was wrong."""
+    """Make a UTC stamp that is later than the newest record's, so that names sort as made even if a clock was wrong."""
     now = vault.now().astimezone(UTC)
     for _, name in _listing(vault):
         with suppress(ValueError):  # a record that was renamed by hand

@@ -30,7 +30,7 @@ HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECA
 
 
 class Unreadable(LoomError):
-    """A file gave no text. The message says why, for its raw note."""
+    """Raised when a file gives no text. The message says why, for its raw note."""
 
     code = "unreadable"
 
@@ -43,7 +43,10 @@ class Figure(NamedTuple):
 
 
 class Extracted(NamedTuple):
-    """Markdown that refers to a figure as `![caption](figure:NAME)`. With a `problem`, some or all of it is missing."""
+    """What a converter read from a file. With a `problem`, some or all of the text is missing.
+
+    The Markdown refers to a figure as `![caption](figure:NAME)`.
+    """
 
     text: str
     figures: Sequence[Figure] = ()

@@ -35,11 +35,11 @@ DAY, ANY_ZONE = timedelta(days=1), timedelta(days=2)
 
 
 class Stalled(BaseException):
-    """Not an `Exception`, which the libraries would catch."""
+    """Raised when a series takes too long. It is no `Exception`, which the libraries would catch."""
 
 
 def read(text: str, years: range) -> Reading:
-    """Every single event, and the occurrences of each series in those years."""
+    """Read every single event, and the occurrences of each series in those years."""
     if not (text := _mended(_plain_lines(text))):
         raise Unreadable("It is empty. Sync again, or export it again.")
     if not re.match(r"(?i)BEGIN:VCALENDAR$", text, re.MULTILINE):
@@ -109,12 +109,12 @@ def _plain_lines(text: str) -> str:
 
 
 def _mended(text: str) -> str:
-    """Holiday feeds write a property with no value, and Exchange puts spaces into a rule's lists."""
+    """Drop properties with no value, as in holiday feeds, and the spaces that Exchange puts into a rule."""
     return RULE.sub(lambda rule: rule[0].replace(" ", ""), EMPTY.sub("", text))
 
 
 def _parts(text: str) -> Iterator[tuple[str, str]]:
-    """Each ends where the next begins, even if its own end is missing."""
+    """Split a calendar into its parts. Each ends where the next begins, even if its own end is missing."""
     for edge, following in pairwise(EDGE.finditer(text)):
         if edge[1].upper() == "BEGIN":
             yield edge[2].upper(), f"{text[edge.start() : following.start()]}END:{edge[2]}"
@@ -149,14 +149,17 @@ def _named(text: str, is_private: bool) -> str:
 
 
 def _why(error: BaseException) -> str:
-    """A library's message may quote the event, which may be private."""
+    """Word an error, without the library's message, which may quote a private event."""
     if isinstance(error, Stalled):
         return ENDLESS
     return str(error) if isinstance(error, Unreadable) else "it is malformed"
 
 
 def _unless_stalled(rows: Iterator[Occurrence], seconds: float) -> Iterator[Occurrence]:
-    """A rule that no date satisfies, such as every 30 February, is searched without ever giving control back."""
+    """Yield the rows, and raise `Stalled` if one takes longer than `seconds`.
+
+    The search for a date that never comes, such as 30 February, would not end by itself.
+    """
 
     def stop(*_: Any) -> NoReturn:
         raise Stalled
@@ -205,7 +208,7 @@ def _unknown_zone(event: Any) -> str:
 def _occurrences_of(
     events: list[Any], uid: str, zone: str, years: range | None, is_private: bool
 ) -> Iterator[Occurrence]:
-    """With no `years`, it is a single event, which is given whatever its date."""
+    """Yield a series' occurrences in those years. With no `years`, yield the single event, whatever its date."""
     calendar = icalendar.Calendar({"X-WR-TIMEZONE": zone} if zone else {})
     calendar.subcomponents = events
     query: Any = recurring_ical_events.of(calendar)
@@ -236,7 +239,7 @@ def _require_modest(rule: Any) -> None:
 
 
 def _include_last_day(rule: Any, start: date) -> None:
-    """Some programs end a series of timed events with a bare date, and mean the whole of that day."""
+    """Extend a bare UNTIL date to the end of that day, which is what the programs that write one mean."""
     until = rule.get("UNTIL", [None])[0]
     if isinstance(start, datetime) and until and not isinstance(until, datetime) and until.year < date.max.year:
         end = datetime.combine(until, time(23, 59, 59), start.tzinfo)
@@ -267,7 +270,7 @@ def _is_cancelled(event: Any) -> bool:
 
 
 def _is_busy(event: Any, start: date) -> bool:
-    """An all-day event that does not say is mostly a birthday or a holiday."""
+    """Tell whether an event takes time. An all-day one that does not say is free, as birthdays and holidays are."""
     if said := _text(event, "X-MICROSOFT-CDO-BUSYSTATUS").upper() or _text(event, "TRANSP").upper():
         return said not in ("TRANSPARENT", "FREE", "WORKINGELSEWHERE")
     return isinstance(start, datetime)

@@ -1,4 +1,4 @@
-"""What reading a calendar gives. It imports no parser, so that a query can use it."""
+"""Define the result of reading a calendar. This imports no parser, so that a query can use it."""
 
 from typing import NamedTuple
 

@@ -109,7 +109,7 @@ class Arrivals:
         self._by_line: dict[int, list[str]] = defaultdict(list)
 
     def of(self, old: Contents) -> list[tuple[str, bool]]:
-        """The files that have most of its lines, at least half, and whether each has them all."""
+        """List the files that have at least half of an old file's lines, and whether each has them all."""
         namesakes = [old.path] if old.path in self.by_path else self._by_name.get(name_key(old.path), [])
         if same := self._by_version.get(old.version):
             named = [path for path in namesakes if self.by_path[path].version == old.version]

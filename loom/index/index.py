@@ -168,7 +168,7 @@ class Index:
             return None
 
     def contents(self) -> list[int]:
-        """The key of each passage's vector."""
+        """List the distinct keys under which the passages' vectors are filed."""
         distinct = "SELECT DISTINCT content FROM passages WHERE content IS NOT NULL"
         return [key for (key,) in self.rows(distinct)]
 
@@ -269,7 +269,7 @@ class Index:
         return self._column("SELECT path FROM files WHERE private")
 
     def changed_since(self, time: float) -> list[str]:
-        """The files that were written or renamed since."""
+        """List the files that were written or renamed since that time."""
         return [path for path, (_, changed, _) in self._scan.files.items() if changed >= time * 1e9]
 
     def with_version(self, version: str) -> list[str]:
@@ -298,7 +298,7 @@ class Index:
         return self._column(f"{named} UNION SELECT target FROM links WHERE target LIKE ?2", key, f"{folder}/%")
 
     def uses(self) -> list[tuple[str, str]]:
-        """Each note with the end of each file's name that it has."""
+        """List each note's path with the `key_of` of each file that it uses."""
         return self.rows("SELECT path, key FROM uses JOIN files ON id = file")
 
     def uses_of(self, path: str) -> list[Use]:

@@ -265,7 +265,7 @@ def _share(note: Scored, lacking: Sequence[Word]) -> float:
 
 
 def _linked_from(database: sqlite3.Connection, file: int, path: str, near: str = "") -> list[int]:
-    """The files that a note links to. If it has many links, only those in the text `near`."""
+    """List the files that a note links to. If it has many links, list only those in the text `near`."""
     links = database.execute("SELECT target, name FROM links WHERE file = ?", (file,)).fetchall()
     if not links:
         return []

@@ -28,7 +28,7 @@ NO_PAYLOAD = "unprepared"  # remembered in place of a seal
 
 
 class Request:
-    """Each door makes one, or one of a subclass that knows more of that door."""
+    """One call of an operation. Each door makes one, or one of a subclass that knows more of that door."""
 
     is_tool_call = False  # the result goes into a model's context, so long texts are cut
     read_only_flag = False  # `--read-only` was typed, which is known even if the settings cannot be read
@@ -74,7 +74,7 @@ class Request:
 
     @property
     def can_confirm(self) -> bool:
-        """Whether the owner has just given it in person. Nothing else can approve or undo anything."""
+        """Whether the owner has just made this request in person. Nothing else can approve or undo anything."""
         return not self.caller.is_model
 
     @contextmanager

@@ -99,7 +99,10 @@ class Terminal(Request):
         return not self.as_json and bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
 
     def screen(self) -> str:
-        """Count each window alone, so that what a script or an agent is shown does not pass for the owner's."""
+        """Name this terminal window.
+
+        Each counts alone, so that what a script is shown does not pass for the owner's.
+        """
         return next((os.ttyname(stream) for stream in (0, 1, 2) if os.isatty(stream)), "no terminal")
 
     def piped(self) -> str:

@@ -250,5 +250,5 @@ def _strings_in(value: object) -> list[str]:
 
 
 def _bare(text: str) -> str:
-    """A text without the marks and breaks by which a transcript's copy differs."""
+    """Strip a text of the marks and breaks by which a transcript's copy differs."""
     return re.sub(r"[\W_]", "", text)

@@ -25,7 +25,7 @@ WITHHELD = "[private]"
 
 
 class Gate:
-    """One caller's view, for one request.
+    """The vault as one caller may see it, for one request.
 
     Given only a vault, it opens the index when it has to, and needs a `with` block.
     """
@@ -58,15 +58,15 @@ class Gate:
         return self._shows_all or (self._is_open(path) and self._judge.file(path) is PUBLIC)
 
     def shows_place(self, path: str) -> bool:
-        """As `shows`, for a note that may not be there yet, or for a folder, given with a `/` at its end."""
+        """Tell whether a note that may not be there yet may be shown, or a folder, given with a `/` at its end."""
         return self.shows(path) if self._judge.exists(path) else self._shows_all or self._is_open(path)
 
     def shows_name(self, path: str) -> bool:
-        """As `shows`, but quicker, for when no text goes out."""
+        """Tell whether a file's name may be shown. It is quicker than `shows`, for when no text goes out."""
         return self._shows_all or (self._is_open(path) and self._judge.name(path) is PUBLIC)
 
     def shows_note(self, note: Note) -> bool:
-        """As `shows`, for a note that has been read or is about to be written."""
+        """Tell whether a note that has been read, or is about to be written, may be shown."""
         return self._shows_all or (self._is_open(note.path) and self._judge.note(note) is PUBLIC)
 
     def shows_parts_of(self, note: Note) -> bool:
@@ -96,7 +96,7 @@ class Gate:
         return self._shows_all or self._judge.bookkeeping.item(note) is PUBLIC
 
     def shows_request(self, note: Note) -> bool:
-        """As `shows_item`, for a question or a prompt that is `masked` before it is shown."""
+        """Tell whether a question or a prompt may be shown once it is `masked`."""
         return self._shows_all or self._judge.bookkeeping.request(note) is PUBLIC
 
     def require_item(self, note: Note, what: str) -> None:
@@ -147,7 +147,10 @@ class Gate:
         return note
 
     def read_if_shown(self, path: str) -> Note | None:
-        """Like `read`, by a path. It is judged from the file, which may be newer than the index."""
+        """Read a note by its path, if it may be shown.
+
+        It is judged from the file, which may be newer than the index.
+        """
         note = self.index.read_if_present(path) if self._shows_all or self._is_open(path) else None
         if not note or not self.shows_note(note):
             return None
@@ -192,7 +195,10 @@ class Gate:
         return sorted(spans + [secret.span() for secret in self.vault.redact.pattern.finditer(text)])
 
     def masked(self, text: str, source: str = "", start: int = 0, end: int | None = None) -> str:
-        """A slice of a text without its withheld spans. Give the whole text, since a slice can cut a link in two."""
+        """Take the withheld spans out of a text, or a slice of it.
+
+        Give the whole text, since a slice can cut a link.
+        """
         parts: list[str] = []
         end = len(text) if end is None else end
         for first, last in self.withheld_spans(text, source):

@@ -14,7 +14,7 @@ PUBLIC, IN_DOUBT, PRIVATE = Standing
 
 
 def strictest(standings: Iterable[Standing]) -> Standing:
-    """The strictest standing. It stops at the first private one, so give a generator with the cheap questions first."""
+    """Pick the strictest standing. It stops at the first private one, so put the cheap questions first."""
     found = PUBLIC
     for standing in standings:
         if standing is PRIVATE:

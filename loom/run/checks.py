@@ -227,7 +227,7 @@ def _is_named(model: str, offered: str) -> bool:
 
 
 def _claude_code_sign_in(endpoint: Endpoint) -> Finding:
-    """Ask with a run's own options, since a run cannot use a key from Claude Code's settings."""
+    """Check Claude Code's sign-in with a run's own options, since a run cannot use a key from its settings."""
     sdk = find_spec("claude_agent_sdk")
     bundled = Path(sdk.origin or "").parent / "_bundled" / "claude" if sdk else None
     program = str(bundled) if bundled and bundled.exists() else shutil.which("claude")

@@ -69,7 +69,7 @@ def examine(vault: Vault) -> Findings:
 
 
 def _examine_row(vault: Vault, checks: Sequence[Check]) -> list[Finding]:
-    """The row's first check says whether it is on, and which settings it needs."""
+    """Run the checks of one row. The first says whether the row is on, and which settings it needs."""
     if switch := _missing_switch(vault.settings, checks[0]):
         return [Finding(OFF, f"{switch} turns it on.")]
     found = list(_needed_settings(vault.settings, checks[0]))

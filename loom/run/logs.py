@@ -1,4 +1,4 @@
-"""The workers' logs under launchd, which never shortens one itself."""
+"""Trim the workers' logs under launchd, which never shortens one itself."""
 
 from contextlib import suppress
 from pathlib import Path

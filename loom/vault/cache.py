@@ -108,7 +108,7 @@ class Cache(NamedTuple):
         return sqlite3.connect(f"{self.file.as_uri()}?mode=ro", uri=True, timeout=1)
 
     def discard(self) -> None:
-        """The caller holds the lock."""
+        """Delete the cache's files. The caller holds the lock."""
         for ending in ("", "-wal", "-shm"):
             Path(f"{self.file}{ending}").unlink(missing_ok=True)
 

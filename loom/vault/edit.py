@@ -61,7 +61,7 @@ def stand_in(digest: str, size: int) -> bytes:
 
 
 def lightened(edit: Edit) -> Edit:
-    """The edit without the bytes of an attachment that it makes or trashes."""
+    """Drop from an edit the bytes of an attachment that it makes or trashes."""
     if has_text(edit.path) or edit.stands_in or None not in (edit.before, edit.after):
         return edit
     sides = (data and stand_in(hashlib.sha256(data).hexdigest(), len(data)) for data in (edit.before, edit.after))

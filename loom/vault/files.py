@@ -172,7 +172,7 @@ def sweep(folder: Path) -> None:
 
 
 class _Aside(NamedTuple):
-    """What the temporary name of a file that is set aside tells, so that `sweep` can finish its edit."""
+    """The parts of the temporary name of a file that is set aside, from which `sweep` can finish its edit."""
 
     name_digest: str
     inode: str

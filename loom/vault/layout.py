@@ -38,7 +38,7 @@ class Naming:
     """Loom's choice of names at one moment, from Vault.md and from what the vault holds."""
 
     def __init__(self, root: Path, ops: str = "") -> None:
-        """`ops` is the folder that a setting names, if one does."""
+        """Start a choice of names. `ops` is the folder that a setting names, if one does."""
         self._root = root
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._listings: dict[str, dict[str, list[str]]] = {}
@@ -56,7 +56,7 @@ class Naming:
         )
 
     def __getitem__(self, name: str) -> str:
-        """The name in its own folder: the vault's, or the ops folder."""
+        """Give the name that a place has within its parent, which is the vault or the ops folder."""
         if name not in self._chosen:
             self._chosen[name] = self.ops if name == "ops" else self._choose(name)
         return self._chosen[name]

@@ -42,7 +42,7 @@ def fold(name: str) -> str:
 
 
 def name_key(path: str) -> str:
-    """What a file and every link to it have in common."""
+    """Give a file's folded name without `.md`, which every link to it has too."""
     return fold(path.rpartition("/")[2]).removesuffix(".md")
 
 

@@ -116,7 +116,7 @@ def entry_of(text: str, front: Frontmatter, key: str) -> re.Match[str] | None:
 
 
 def setting(text: str, front: Frontmatter, key: str, value: Any) -> Splice:
-    """The splice that sets one property, or removes it when `value` is None."""
+    """Make the splice that sets one property, or removes it when `value` is None."""
     entry = entry_of(text, front, key)
     line = render({entry[1] if entry else key: value})
     if not front.body_start:
@@ -134,7 +134,7 @@ def _comment_on(entry: str) -> str:
 
 
 def adding(text: str, front: Frontmatter, key: str, item: str) -> Splice:
-    """The splice that adds to a list property, in the style in which the list is written."""
+    """Make the splice that adds to a list property, in the style in which the list is written."""
     entry = entry_of(text, front, key)
     if not entry:
         return setting(text, front, key, [item])

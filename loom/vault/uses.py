@@ -23,7 +23,7 @@ def uses_in(text: str) -> set[str]:
 
 
 def key_of(name: str) -> str:
-    """What a file's path and each use of it end in."""
+    """Give the last word of a file's name and its extension, in which each use of the file ends too."""
     return re.split(r"[^\w]", (name := fold(name))[: name.rfind(".")][-40:])[-1] + name[name.rfind(".") :]
 
 

@@ -1,4 +1,4 @@
-"""Find the English phrases that tell a time, and work out which time they mean.
+"""Find the English phrases that tell a time, such as "next friday" or "at 9", and work out which time they mean.
 
 This is the grammar that looks ahead. `ValueError` means that the phrases name no time that is sure.
 """

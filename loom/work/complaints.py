@@ -1,4 +1,4 @@
-"""The builder's inbox: what the notes lack, or what the owner dislikes in them."""
+"""File and find complaints, which are the builder's inbox: what the notes lack, or what the owner dislikes in them."""
 
 import re
 from contextlib import suppress

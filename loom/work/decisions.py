@@ -104,7 +104,7 @@ class Kind:
     listed_by = "proposals"  # the command that lists all of its kind
 
     def read(self, item: Item) -> Decision:
-        """Describe one note, from its own text alone."""
+        """Describe a proposal from its own note alone."""
         decision = Decision(item, item.state, item.title, item.last_section("Why"))
         try:
             decision = replace(decision, shown=shown_in(item))
@@ -120,7 +120,7 @@ class Kind:
         return replace(decision, result=f"Applied as change {change}." if change else "")
 
     def current(self, vault: Vault, item: Item) -> Decision:
-        """Describe it as it stands, which may take a look at other notes."""
+        """Describe a proposal as it stands, which may take a look at other notes."""
         return self.read(item)
 
     def prepare(self, request: Request, decision: Decision, words: str) -> Decision:
@@ -236,18 +236,18 @@ def note_shown(request: Request, decision: Decision) -> None:
 
 
 def note_displayed(request: Request, item: Item) -> None:
-    """Do as `note_shown` does, for a command that prints the whole note of any queue's item."""
+    """Remember that a payload was shown, for a command that prints the whole note of any queue's item."""
     if keeper_of(item):
         note_shown(request, kind_of(item).read(item))
 
 
 def note_listed(request: Request, items: Sequence[Item]) -> None:
-    """Remember which were listed while they had no payload, since a yes to those only asks for one."""
+    """Remember which proposals were listed while they had no payload, since a yes to those only asks for one."""
     request.note_shown({item.id: "" for item in items if keeper_of(item) and not is_action(item)})
 
 
 def find(request: Request, id: str, noun: str = "proposal") -> Decision:
-    """Find one by the start of its id, looking first among the open ones. A private one is as if it did not exist."""
+    """Find a proposal by the start of its id, among the open ones first. A private one is as if it did not exist."""
     queue = Proposals(request.vault).queue
     with Gate(request.vault, request.caller) as gate, suppress(NotFound):
         with suppress(NotFound):
@@ -302,7 +302,7 @@ def every(gate: Gate, *statuses: str) -> list[Decision]:
 
 @lru_cache(maxsize=4096)
 def _listed(id: str, state: str, path: str, data: bytes) -> Decision | None:
-    """Parse a note only when its bytes have changed, since the page asks for the list after every event."""
+    """Read a proposal for the list. It is cached by its bytes, since the page asks for the list after every event."""
     item = Item(id, state, Note(path, data))
     return kind_of(item).read(item) if state == PENDING or keeper_of(item) else None
 

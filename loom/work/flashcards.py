@@ -1,4 +1,4 @@
-"""How one feature asks another for flashcards."""
+"""Define how one feature asks another for flashcards."""
 
 from collections.abc import Callable
 from typing import NamedTuple

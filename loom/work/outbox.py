@@ -1,4 +1,4 @@
-"""Messages that Loom sends: replies, results, reminders and progress. Each goes back to where it was asked for."""
+"""Deliver Loom's messages: replies, results, reminders and progress. Each goes back to where it was asked for."""
 
 import time
 from collections.abc import Callable, Collection, Mapping

@@ -165,7 +165,7 @@ class Schedule(NamedTuple):
         return firings.due(self.timing, now) or firings.upcoming(self.timing, now)
 
     def likeness(self, text: str = "") -> tuple[object, ...]:
-        """Give what a copy has in common with its original."""
+        """Make a key that a schedule shares with its copies."""
         return self.does(text), self.private, *self.when.lower().split()
 
     def does(self, text: str = "") -> str:

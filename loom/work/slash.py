@@ -22,7 +22,7 @@ class Slash(NamedTuple):
 
     @property
     def parameters(self) -> list[Parameter]:
-        """Flags are left out, so nothing in a person's text can be taken for one."""
+        """List the parameters that can be typed. Flags are left out, so nothing in a text can be taken for one."""
         every = parameters_of(self.op.load())
         return [each for each in every if each.can_be_typed and not (each.is_flag or each.arg.terminal_only)]
 

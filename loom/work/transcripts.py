@@ -1,4 +1,4 @@
-"""What was said on each channel, one note a day."""
+"""Write and read what was said on each channel, in one note a day."""
 
 import re
 import sys

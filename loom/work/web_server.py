@@ -1,4 +1,4 @@
-"""Whether a vault's server runs, and starting and stopping it in the background."""
+"""Start and stop a vault's server in the background, and tell whether it runs."""
 
 import html
 import json
@@ -33,7 +33,9 @@ class Server(NamedTuple):
 
 @contextmanager
 def registered(vault: Vault, server: Server) -> Iterator[None]:
-    """The lock, which dies with its holder, says that it runs, so a stale record never names another process.
+    """Record the server as running for the length of the block.
+
+    The lock says that it runs, and dies with its holder, so a stale record never names another process.
 
     A second server on the same vault runs unregistered.
     """
@@ -50,7 +52,7 @@ def running(vault: Vault) -> Server | None:
 
 
 def start(vault: Vault, port: int | None = None) -> tuple[Server, bool]:
-    """Returns the server, and whether it is new."""
+    """Start the server unless it runs. Returns it, and whether it is new."""
     with vault.lock("serve-start"):
         if server := running(vault):
             return server, False
@@ -75,7 +77,10 @@ def start(vault: Vault, port: int | None = None) -> tuple[Server, bool]:
 
 
 def redirect_to(vault: Vault, address: str) -> Path:
-    """A page that only the owner can read. An address on a browser's command line would show every user its token."""
+    """Write a page that redirects to an address, and that only the owner can read.
+
+    An address on a browser's command line would show every user its token.
+    """
     file = files.private_folder(vault.state_folder) / REDIRECT
     page = f'<!doctype html><title>Loom</title><meta http-equiv="refresh" content="0;url={html.escape(address)}">\n'
     files.write(file, page.encode(), files.read(file), 0o600)
@@ -83,7 +88,7 @@ def redirect_to(vault: Vault, address: str) -> Path:
 
 
 def stop(vault: Vault) -> Server | None:
-    """Returns the server that was stopped, if one ran."""
+    """Stop the server, and return it if one ran."""
     (vault.state_folder / REDIRECT).unlink(missing_ok=True)
     if not (server := running(vault)):
         return None

@@ -91,7 +91,7 @@ def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) 
 
 
 def offer(item: Item, passage: Citation) -> Outcome:
-    """Put a passage to the owner. Its words cannot tell code whether it answers: a blank form has them too."""
+    """Ask the owner whether a passage is the answer. Code cannot tell by its words, since a blank form has them too."""
     question = (
         f"{item.text} {stem(passage.path)} has: “{one_line(passage.quote, 500)}” "
         "Is that the answer? Reply yes, or give the answer."
@@ -402,7 +402,7 @@ def _versions_of(vault: Vault, item: Item, this_round: Round) -> list[Record]:
 
 
 def _is_stored(text: str, versions: list[Record], *, may_be_older: bool) -> bool:
-    """Whether a text is stored already. Part of a version counts only if the note may be an older copy."""
+    """Tell whether a reply is stored already. Part of a version counts only if the note may be an older copy."""
     stored = [_squeezed(stored_text(version)) for version in versions]
     return any(_squeezed(text) in each for each in stored) if may_be_older else _squeezed(text) in stored
 
@@ -420,7 +420,7 @@ def _rewrite_reply(vault: Vault, last: Record, text: str, key: str, *, is_privat
 
 
 def look_at_edited(queue: Queue, look: Callable[[Entry], bool]) -> None:
-    """Give `look` each waiting or lately closed complaint that has changed, until it returns True for it."""
+    """Call `look` for each waiting or lately closed complaint that has changed. After True, it counts as seen."""
     file, seen = queue.vault.cache_folder / "complaints-seen.json", set()
     with suppress(ValueError, TypeError):
         seen = set(orjson.loads(files.read(file) or b"[]"))

@@ -1,4 +1,4 @@
-"""Fetch the calendars into one SQLite file in the cache folder, with a row for each occurrence.
+"""Fetch the calendars, and keep a copy of each in one SQLite file in the cache, with a row for each occurrence.
 
 A calendar that fails keeps its last good copy. A feed's address is a secret, so no error holds it.
 """

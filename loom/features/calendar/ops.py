@@ -164,7 +164,7 @@ def sync_all(request: Request) -> Result:
 
 
 def check(vault: Vault) -> Iterator[Finding]:
-    """Judge the copies, and fetch nothing."""
+    """Check the calendars' copies for the doctor. It fetches nothing."""
     if listed := sources.seen_by(vault, Caller.remote_owner()):
         today = vault.now().date()
         yield from (Finding(WARN, problem) for problem in agenda.problems(vault, Caller.remote_owner(), today, today))

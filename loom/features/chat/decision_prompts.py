@@ -48,7 +48,7 @@ def question_reply(vault: Vault, item: Item) -> Reply:
 
 
 class Pusher:
-    """Sends one at a time, newest first, so that none goes stale while it waits for the morning."""
+    """Sends the prompts one at a time, newest first, so that none goes stale while it waits for the morning."""
 
     def __init__(self, vault: Vault, service: str) -> None:
         self.vault, self.service = vault, service

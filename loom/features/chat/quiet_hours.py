@@ -1,4 +1,4 @@
-"""When an unprompted message is welcome: outside the quiet hours, and within the day's cap."""
+"""Decide when an unprompted message may go out: outside the quiet hours, and within the day's cap."""
 
 from datetime import timedelta
 

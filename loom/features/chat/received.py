@@ -123,7 +123,10 @@ class Received(Request):
         return self.item.note.get_list("problems")
 
     def settled(self, name: str, decide: Callable[[], str]) -> str:
-        """Decide once, and write it down before acting on it. After a crash, "the last change" is another one."""
+        """Make a choice once, and store it before acting on it.
+
+        After a crash, "the last change" would be another one.
+        """
         if not self.item.note.get(name) and (decided := decide()):
             self.item = chats.incoming(self.vault).update(self.item, {name: decided})
         return self.item.note.get(name)

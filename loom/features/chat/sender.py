@@ -162,7 +162,7 @@ class Sender:
 
 
 def split_to_fit(text: str, longest: int, length_of: Callable[[str], int]) -> Iterator[str]:
-    """Cut at the best break in the second half of what fits."""
+    """Split a text into messages, each at the best break in the second half of what fits."""
     while text:
         end = min(len(text), longest)
         while (excess := length_of(text[:end]) - longest) > 0:

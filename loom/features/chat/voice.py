@@ -12,7 +12,10 @@ MOST_BYTES = 1_000_000  # some minutes. A longer one would hold up the chat, so 
 
 
 def listen_to(message: Received) -> str:
-    """Make its words the message's text, and return a line that says what was heard. If none were, it is a file."""
+    """Transcribe a voice note into the message's text, and return a line that says what was heard.
+
+    One with no words stays a file.
+    """
     staged = staged_for(message.vault, message.item)
     if not message.item.note.get("voice") or len(staged) != 1 or message.is_forward or message.text.strip():
         return ""

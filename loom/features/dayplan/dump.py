@@ -78,7 +78,10 @@ def save_dump(vault: Vault, caller: Caller, text: str, *, key: str = "") -> str:
 
 
 def absorb(vault: Vault, paths: Sequence[str], reply_to: str, *, reaches_out: bool = True) -> Absorbed:
-    """Plan from the notes that hold a dump. Unless it `reaches_out`, no link is fetched and no model is asked."""
+    """Add the items of a dump's notes to the plan.
+
+    Unless it `reaches_out`, no link is fetched and no model is asked.
+    """
     vault.require_home()
     require_private_folders(vault)
     now, problems = vault.now().astimezone(), list[str]()

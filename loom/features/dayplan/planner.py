@@ -214,7 +214,7 @@ def _about(found: Gathered) -> Iterator[WantedLine]:
 
 
 def lay_out(wishes: Sequence[Wish], busy: Iterable[Span], hours: Span, now: int) -> dict[str, Span]:
-    """Place the wishes that have a time, and then each other in the earliest gap. What does not fit is left out."""
+    """Place the wishes that have a time, and then the others in the earliest gaps. What does not fit is left out."""
     fixed = [span for span in busy if span[0] < span[1]]
     roomy, tight = (_fitted(wishes, fixed, hours, now, pause) for pause in (BREAK, 0))
     return max(roomy, tight, key=lambda placed: [wish.key in placed for wish in wishes])

@@ -1,4 +1,6 @@
-"""The monthly notes: their two tables, the receipts that tell the owner's corrections, and the history that they hold.
+"""Read and lay out the monthly notes, which have two tables, and gather the history that they hold.
+
+A receipt records each cell as it was synced, and so tells the owner's corrections apart.
 
 The names of the fitness notes cannot be mistaken for the owner's daily or monthly notes.
 """

@@ -18,7 +18,7 @@ OLD_URL, NEW_URL, MOVING_DAY = "https://www.strava.com/api/v3", "https://api-v3.
 
 
 class Limited(NothingDone):
-    """Strava's limit is reached, which holds for both of its addresses."""
+    """Raised when Strava's rate limit is reached, which holds for both of its addresses."""
 
 
 def provider(settings: Settings) -> Provider:

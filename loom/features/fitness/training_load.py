@@ -1,4 +1,4 @@
-"""Training stress, and the fitness, fatigue and form that it adds up to. Nothing here reads a file or the clock."""
+"""Work out training stress, and from it fitness, fatigue and form. Nothing here reads a file or the clock."""
 
 import math
 import re

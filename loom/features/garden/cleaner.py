@@ -40,7 +40,7 @@ LEFT_ALONE_FOR = timedelta(days=2)  # unasked, it keeps off what the owner may s
 
 
 class Candidate(NamedTuple):
-    """One thing in a proposal."""
+    """One tidy-up in a proposal."""
 
     name: str  # what a no is remembered by: a file's path, or a broken link's target
     line: str  # says what it is, in Markdown
@@ -207,7 +207,7 @@ class Cleaner:
         return bool(record and record.note.get("undone"))
 
     def groups(self) -> list[Group]:
-        """List what it would file now."""
+        """List the groups of tidy-ups that would be proposed now."""
         room, found = MOST_OPEN - len(self.waiting), self._groups()
         return [group for _, group in zip(range(room), found, strict=False)]
 
@@ -262,7 +262,7 @@ def has_work(vault: Vault) -> bool:
 
 
 def file_proposals(vault: Vault, item: Item) -> Outcome:
-    """Do the daily round."""
+    """Propose the day's tidy-ups, as a task."""
     with Index(vault) as index:
         filed = clean(Survey(index), unasked=True)
     lines = [f"- {proposal.id}: {proposal.title}" for _, proposal in filed]

@@ -84,7 +84,10 @@ def _defined_in(survey: Survey, note: Note) -> Iterator[tuple[int, Term]]:
 
 
 def _goes_on(sentence: str, term: str, pattern: re.Pattern[str]) -> bool:
-    """Whether it opens with the term, and the pattern follows. A pattern for each term would take long to compile."""
+    """Tell whether a sentence opens with the term, and the pattern follows.
+
+    A pattern for each term would take long to compile.
+    """
     sentence, term = fold(sentence), fold(term)
     forms = (sentence, OPENING.sub("", sentence, count=1))
     return any(form.startswith(term) and pattern.match(form, len(term)) for form in forms)

@@ -1,4 +1,4 @@
-"""Take the files that have settled in drop/. A folder in it names the cluster."""
+"""Take the files in drop/ once they have finished copying or syncing. A folder in it names the cluster."""
 
 import fcntl
 import os

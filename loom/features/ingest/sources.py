@@ -291,7 +291,7 @@ class _Filing:
                 yield cls(index, arrival, hash)
 
     def finished(self) -> Filed | None:
-        """Give the twin, if there is nothing to try again."""
+        """Give the raw note that these bytes have already, unless it has a problem that is worth another try."""
         if not self.twin or self.twin.get(PROBLEM):
             return None
         self._save(self.twin)

@@ -1,4 +1,7 @@
-"""The board is a queue with no worker. A task's folder is all its state, so a move by hand is a whole move."""
+"""Read and change the board's tasks, each with its due day, priority and length.
+
+The board is a queue with no worker. A task's folder is all its state, so a move by hand is a whole move.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The kinds of decision: Loom's five, and the owner's own, each from one note."""
+"""Define the types of card: Loom's five, and the owner's own, each from one note."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -81,7 +81,7 @@ class Enricher:
 
 
 class RelatedNotes:
-    """Find the notes that a subject line is about. A ranked search finds something for any words, and costs more."""
+    """Finds the notes that a subject line is about. A ranked search finds something for any words, and costs more."""
 
     def __init__(self, notes: Gate) -> None:
         self._notes, self._languages = notes, notes.index.languages()
@@ -91,7 +91,7 @@ class RelatedNotes:
             self._named[tuple(words_in(stem(path).partition(" ~")[0]))].append(path)
 
     def to(self, subject: str) -> list[str]:
-        """List the notes that it names, then those with a passage that has all its words, or all but one of many."""
+        """List the notes that a subject names, then those with a passage that has all its words, or nearly all."""
         words = list(dict.fromkeys(subject_words(subject, self._languages)))[:MOST_WORDS]
         found = [*self._named_in(subject, words), *self._holding([word for word in words if self._stems(word)])]
         return list(dict.fromkeys(found))[:MOST_NOTES]

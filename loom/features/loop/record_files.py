@@ -1,4 +1,4 @@
-"""The Loop's own files in the vault. Each holds many records, so that a thousand signals cost a few writes."""
+"""Read and write the Loop's own files. Each holds many records, so that a thousand signals cost a few writes."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress

@@ -44,7 +44,7 @@ class Waiting(NamedTuple):
 
 
 def take(vault: Vault, signals: Sequence[Signal]) -> Taken:
-    """Store those that have not been seen. With none, nothing is written."""
+    """Store the signals that have not been seen. With none, nothing is written."""
     if not signals:
         return Taken([], 0)
     known, seen, now = {each.id for each in waiting_in(batches(vault))}, record_files.Seen(vault), vault.timestamp()

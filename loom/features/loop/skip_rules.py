@@ -1,4 +1,4 @@
-"""Decide what needs no card, and what closes one. Nothing here reads a file or asks a model."""
+"""Decide which mails and other signals need no card, and which close one. Nothing here reads a file or asks a model."""
 
 import re
 

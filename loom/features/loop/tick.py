@@ -36,7 +36,7 @@ RECENT_DAYS, MOST_INSIGHTS = 2, 50
 
 
 class Pull(threading.Thread):
-    """Pull from one platform on a daemon thread, which nobody has to wait for. Only the tick's own thread writes."""
+    """Pulls from one platform on a daemon thread, which nobody has to wait for. Only the tick's own thread writes."""
 
     def __init__(self, vault: Vault, platform: str, cursor: Json, cards: Sequence[Card]) -> None:
         super().__init__(name=_thread_name(vault, platform), daemon=True)

@@ -1,4 +1,4 @@
-"""How strong a connection is, and what an insight is worth. Nothing here reads a file or a clock."""
+"""Work out how strong a connection is, and what an insight is worth. Nothing here reads a file or a clock."""
 
 import math
 from datetime import datetime

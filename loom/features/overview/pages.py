@@ -96,7 +96,7 @@ class Pages:
         return page
 
     def _facts(self) -> bytes:
-        """All that the pages depend on, cheaply, so that an idle worker does not build them every few seconds."""
+        """Make a cheap digest of all that the pages depend on, so that an idle worker does not keep building them."""
         vault = self.vault
         paths = [*(vault.layout[name] for name in ("event_log", "home_note", "logbook")), *_base_paths(vault).values()]
         there = (vault.root / path for path in paths if (vault.root / path).exists())
@@ -123,7 +123,7 @@ def home_content(gate: Gate) -> str:
 
 
 def _needs(gate: Gate) -> str:
-    """Each kind has its own share of the lines, so that a flood of one hides none of the others."""
+    """List what needs the owner. Each kind has its own share of the lines, so that a flood of one hides no other."""
     vault = gate.vault
     pending, views = _in_order(Proposals(vault).pending()), _base_paths(vault)
     proposals = (f"Approve or dismiss: {_linked(gate, item, item.title)}" for item in pending if not keeper_of(item))

@@ -63,7 +63,7 @@ def period(vault: Vault, since: datetime) -> list[Event]:
 
 
 def thread(vault: Vault, about: str, since: datetime | None = None) -> list[Event]:
-    """The story of one question, given by an id or by words from it. The latest that matches is taken."""
+    """Tell the story of one question, given by an id or by words from it. The latest that matches is taken."""
     log = _told(events.newest_first(vault, since=since))[::-1]
     wanted = fold(about.strip())
     advice = "Try other words from the question, or an id."

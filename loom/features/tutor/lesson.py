@@ -1,4 +1,4 @@
-"""A lesson is its transcript: a note whose properties say where it stands, so that any process can go on with it."""
+"""Store a lesson as its transcript: a note whose properties say where it stands, so that any process can go on."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

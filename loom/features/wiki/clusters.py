@@ -1,4 +1,4 @@
-"""A cluster is one folder of the wiki: its raw sources, and the notes that are built from them."""
+"""Find and list clusters. Each is one folder of the wiki: its raw sources, and the notes that are built from them."""
 
 import posixpath
 from typing import NamedTuple

@@ -233,7 +233,10 @@ def _with_cards(canvas: dict[str, Any], hub: str, source: str, concepts: Sequenc
 
 
 def _is_inflected(name: str, other: str) -> bool:
-    """Whether they differ at most as a plural does. A stemmer would join Universe and University, or C and C++."""
+    """Tell whether two names differ at most as a plural does.
+
+    A stemmer would join Universe and University, or C and C++.
+    """
     words, others = _words(name), _words(other)
     return bool(words) and len(words) == len(others) and all(map(_differ_in_ending, words, others))
 

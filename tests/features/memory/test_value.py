@@ -6,6 +6,7 @@ import pytest
 
 from loom.core.caller import Caller
 from loom.features.memory import formulas, usage
+from loom.features.memory.insights import value
 from loom.features.memory.insights.changes import add_insight, delete_insight, update_insight
 from loom.features.memory.insights.tidy import phrasing_of, repeats_among, tidy
 from loom.index.index import Index

@@ -201,7 +201,10 @@ class Discord(Channel):
         return message
 
     def _sent_since(self, chat: str, tried_at: float) -> list[Json]:
-        """Look for Loom's own message, once the nonce may be forgotten. One of the try's very second may be another."""
+        """List Loom's own messages since a try, once Discord may have forgotten its nonce.
+
+        The try's very second is left out, since a message from then may be another one.
+        """
         if not tried_at or time.time() - tried_at < NONCE_SECONDS:
             return []
         page = self._page(chat, after=_id_at(tried_at + 1))

@@ -57,7 +57,7 @@ class CardKind(Kind):
         return self.read(item)
 
     def prepare(self, request: Request, decision: Decision, words: str) -> Decision:
-        """Leave it to a task if the door cannot wait, since a platform or a model may take minutes."""
+        """Prepare a card, or queue that if the door cannot wait, since a platform or a model may take minutes."""
         if request.can_wait:
             return decision_of(Cards(request.vault).run(decision.id, text=words, caller=request.caller))
         properties = {CARD: decision.id, "reply_to": request.reply_to, "words": words or None}

@@ -43,7 +43,7 @@ ADDRESS = re.compile(r"[^\s@<>,;\"]+@[^\s@<>,;\"]+")
 
 
 class Wording(NamedTuple):
-    """What the owner gave."""
+    """What the owner gave for an action: its text, an RSVP's response, or a review's verdict."""
 
     text: str = ""
     response: str = ""

@@ -308,7 +308,7 @@ def _compose(action: Mapping[str, Any], own_address: str) -> Outgoing:
 
 
 def _send(mail: Outgoing, settings: LoopSettings) -> None:
-    """Send it to every recipient or to none."""
+    """Send a mail to every recipient or to none."""
     (login, password), server, tls = credentials(settings), smtp_server(settings), checked_tls(settings)
     with ExitStack() as stack:
         try:

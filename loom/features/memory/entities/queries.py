@@ -109,14 +109,14 @@ class Entities:
         )
 
     def named(self, name: str) -> list[Entity]:
-        """List those that have this as their whole name or as an alias."""
+        """List the entities that have this as their whole name or as an alias."""
         return self._at(self._by_name.get(name_form(name), ()))
 
     def addressed(self, address: str) -> list[Entity]:
         return self._at(self._by_address.get(address_form(address) or address, ()))
 
     def matching(self, name_or_address: str, most: int | None = None) -> list[Entity]:
-        """List those that a text could mean.
+        """List the entities that a text could mean.
 
         It is tried as a path or link, then as a whole name, alias or address, and then as words of people's names. Of
         those last, only `most` are read.
@@ -133,7 +133,7 @@ class Entities:
         return self._at(set.intersection(*having), most) if having else []
 
     def called(self, name: str) -> Entity | None:
-        """Find the only one that a name means in full. Part of a name may well be someone else."""
+        """Find the only entity that a name means in full. Part of a name may well be someone else."""
         found, whole = self.matching(name, 2), [*self.named(name), *self.addressed(name)]
         return found[0] if len(found) == 1 and (found[0] in whole or found[0].path == name) else None
 
@@ -149,7 +149,7 @@ class Entities:
         return found[0]
 
     def known(self, kind: str, name: str, addresses: Sequence[str]) -> Entity | None:
-        """Find the one that a new mention means. Part of a name is not enough, since it may be someone new."""
+        """Find the entity that a new mention means. Part of a name is not enough, since it may be someone new."""
         self.notes.require_open()
         named = [each for each in self.named(name) if each.kind == kind]
         reached = [each for address in addresses for each in self.addressed(address) if each.kind == kind]

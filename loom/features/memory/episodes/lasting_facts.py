@@ -1,4 +1,4 @@
-"""Loom's facts in the profile and projects notes. Each is one callout, and nothing else there is touched."""
+"""Write Loom's facts into the profile and projects notes. Each is one callout, and nothing else there is touched."""
 
 import re
 from collections.abc import Sequence

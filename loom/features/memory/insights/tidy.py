@@ -228,7 +228,7 @@ def _facts(insight: Insight) -> tuple[object, ...]:
 
 
 def _mark(id: str) -> str:
-    """Stand in for an id in a proposal's remark, since a hand-written id may hold anything."""
+    """Make a digest of an id for a proposal's remark, since a hand-written id may hold anything."""
     return id_for(fold(id))
 
 
