@@ -71,7 +71,7 @@ def candidates(index: "Index") -> list[str]:
     )
     # The index has no properties of a page, such as a lesson, so each has to be read.
     unsearched = (path for path in index.files() if is_note(path) and path not in searched)
-    tasks = (path for path, task in _tasks(vault) if task.is_looms and not task.is_marked)
+    tasks = (path for path, task in _board_tasks(vault) if task.is_looms and not task.is_marked)
     derived = (*index.having("written-by", "loom"), *index.having(SOURCE_HASH), *index.having(SAID_IN))
     return sorted({*derived, *placed, *unsearched, *tasks})
 
@@ -106,7 +106,7 @@ def state_of(index: "Index") -> str:
     uses = sorted(use for use in index.uses() if use[0] in marked or use[0] in placed)
     untraced = [each.id for each in index.departures() if not each.is_whole]
     trashed = sorted(files.names_in(vault.root / TRASH))
-    tasks = {path for path, task in _tasks(vault) if task.is_marked or vault.in_private_folder(path)}
+    tasks = {path for path, task in _board_tasks(vault) if task.is_marked or vault.in_private_folder(path)}
     return digest(ascii((sorted(marked | placed | tasks), uses, untraced, trashed, vault.private_folders)).encode())
 
 
@@ -134,20 +134,20 @@ def _derived(judge: Judge, note: Note) -> Standing:
     return max(judge.sources_of(note), judge.named_in(note))
 
 
-class _Task(NamedTuple):
+class _BoardTaskMarks(NamedTuple):
     is_marked: bool
     is_looms: bool
 
 
-def _tasks(vault: Vault) -> Iterator[tuple[str, _Task]]:
+def _board_tasks(vault: Vault) -> Iterator[tuple[str, _BoardTaskMarks]]:
     """The notes of the board, which are not in the index."""
     for file in (vault.root / vault.layout["tasks"]).rglob("*.md"):
         with suppress(OSError):
             facts = file.stat()
-            yield vault.relative(file), _read_task(file, facts.st_ctime_ns, facts.st_size)
+            yield vault.relative(file), _read_board_task(file, facts.st_ctime_ns, facts.st_size)
 
 
 @lru_cache(maxsize=10_000)
-def _read_task(file: Path, changed: int, size: int) -> _Task:
+def _read_board_task(file: Path, changed: int, size: int) -> _BoardTaskMarks:
     note = Note(file.name, files.read_start(file))
-    return _Task(note.marked_private, "written-by" in note.text and wholly_by_loom(note))
+    return _BoardTaskMarks(note.marked_private, "written-by" in note.text and wholly_by_loom(note))

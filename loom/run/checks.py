@@ -18,7 +18,7 @@ from loom.bus.queue import FAILED
 from loom.core.errors import ModelUnavailable
 from loom.core.finding import FAIL, OK, PROBE_SECONDS, WARN, Finding
 from loom.core.settings import Settings, user_folder
-from loom.core.wording import plural
+from loom.core.wording import plural, some
 from loom.features.overview.status import queues
 from loom.index.index import Index
 from loom.privacy import shelter
@@ -33,7 +33,6 @@ from loom.work.steps import enabled_workers, last_ticks
 
 STUCK_AFTER_SECONDS = 3600
 LOW_DISK_BYTES = 100_000_000
-MOST_NAMED = 5
 ENOUGH_CONTEXT = 16_384  # for the prompt, the tools, the passages and a few notes
 ALIASES = ("sonnet", "opus", "haiku", "fable")  # the command line turns each into the newest model of that name
 
@@ -104,9 +103,7 @@ def sync_conflicts(vault: Vault) -> Iterator[Finding]:
         subfolders[:] = [name for name in subfolders if name[0] != "."]
         copies += [os.path.relpath(f"{folder}/{name}", vault.root) for name in names if SYNC_CONFLICT.search(name)]
     if copies:
-        yield Finding(
-            WARN, f"Sync-conflict copies, which Loom passes over: {_first_few(copies)}. Merge, then delete them."
-        )
+        yield Finding(WARN, f"Sync-conflict copies, which Loom passes over: {some(copies)}. Merge, then delete them.")
 
 
 def backlogs(vault: Vault) -> Iterator[Finding]:
@@ -241,8 +238,3 @@ def _claude_code_sign_in(endpoint: Endpoint) -> Finding:
     if asked.returncode:
         return Finding(FAIL, "There is no key, and Claude Code has no sign-in that Loom can use. Run `loom setup`.")
     return Finding(OK, "Claude Code has a sign-in. Whether it is still valid shows only when it is used.")
-
-
-def _first_few(paths: list[str]) -> str:
-    named = ", ".join(sorted(paths)[:MOST_NAMED])
-    return f"{named} and {len(paths) - MOST_NAMED} more" if paths[MOST_NAMED:] else named

@@ -7,10 +7,10 @@ import pytest
 from loom.agent.session import Session
 from loom.agent.tool import find_tool
 from loom.core.errors import Conflict, NotFound, Refused
-from loom.features.builder.replies import Replies
 from loom.features.overview import story
 from loom.vault.vault import local_now
 from loom.work.complaints import Complaints
+from tests.support.command_line import loom, loom_json
 
 SERVICED = "It was serviced on 14 October."
 QUESTION = "When was the furnace overhauled?"
@@ -95,14 +95,14 @@ def test_only_the_owners_reply_closes_a_question(box, host, build, claimed):
     host("answer", id=claimed, text=INVENTED)
     assert build(claimed).state == "waiting"
 
-    Replies(Complaints(box.vault())).answer(claimed, "Last spring.")
+    loom("answer", claimed, "Last spring.")
 
     assert build(claimed).note.get("outcome") == "answered by you"
 
 
 def via_reply(box, host, build, id):
     host("ask_owner", id=id, diagnosis="Absent.", question=INVENTED)
-    return Replies(Complaints(box.vault())).answer(id, "No idea.")[1]
+    return loom_json("answer", id, "No idea.")["path"]
 
 
 def via_alias(box, host, build, id):

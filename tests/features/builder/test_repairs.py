@@ -7,9 +7,9 @@ import pytest
 from loom.changes import record as records
 from loom.changes.undo import undo
 from loom.features.builder import proof, remedies
-from loom.features.builder.replies import Replies, question_in
-from loom.work.complaints import Complaints
+from loom.features.builder.replies import question_in
 from loom.work.proposals import Proposals
+from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, after, answer, call, gap
 
 SERVICED = "It was serviced on 14 October."
@@ -191,13 +191,13 @@ def test_a_model_that_runs_out_of_turns_hands_over_to_the_owner(box, model, buil
 
 
 def test_the_models_question_waits_until_a_reply_proves_the_answer(box, model, build, complain):
-    id, replies = complain("Who made the boiler?"), Replies(Complaints(box.vault()))
+    id = complain("Who made the boiler?")
     model.script(gap(), call("ask_owner", id=id, diagnosis="No make.", question="Which make is it?"), gap())
     assert question_in(build(id)) == "Which make is it?"
 
-    replies.answer(id, "I will look.")
+    loom("answer", id, "I will look.")
     assert build(id).state == "waiting"
-    _, source = replies.answer(id, "Vaillant")
+    source = loom_json("answer", id, "Vaillant")["path"]
     model.script(answer("Vaillant made it.", source, "Vaillant"))
 
     assert build(id).note.get("outcome") == "proved"

@@ -9,6 +9,7 @@ from loom.features.ask.retrieve import retrieve
 from loom.features.builder import remedies
 from loom.features.builder.replies import Replies, question_in
 from loom.work.complaints import Complaints
+from tests.support.command_line import loom
 
 QUESTION = "Where is my passport?"
 REPLY = "In the café drawer.\nTop left."
@@ -21,8 +22,8 @@ def waiting(build, complain):
     return item
 
 
-def reply_to(box, item, text):
-    return Replies(Complaints(box.vault())).answer(item.id, text)
+def reply_to(item, text, status=0):
+    return loom("answer", item.id, text or "--skip", status=status)
 
 
 def assert_closed_by_one_reply(box, item):
@@ -76,13 +77,12 @@ def test_a_note_saved_without_a_reply_goes_on_waiting(box, build, waiting, save)
 @pytest.mark.parametrize("how", ["[x]", "[X]", "command"])
 def test_a_skipped_question_closes_with_no_source(box, build, waiting, how):
     if how == "command":
-        reply_to(box, waiting, None)
+        reply_to(waiting, None)
     else:
         box.write(waiting.path, box.read(waiting.path).replace("[ ]", how))
 
     assert build(waiting.id).note.get("outcome") == "skipped" and not box.notes_in("inbox")
-    with pytest.raises(Refused, match="closed already"):
-        reply_to(box, waiting, REPLY)
+    assert "closed already" in reply_to(waiting, REPLY, status=1).err
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_a_dropped_note_is_a_complaint_and_a_second_one_raises_its_count(box, bu
 
     (item,) = Complaints(box.vault()).queue.items("todo", "waiting")
     assert (item.state, question_in(item), item.number("count")) == ("waiting", QUESTION, 2)
-    reply_to(box, item, REPLY)
+    reply_to(item, REPLY)
     assert_closed_by_one_reply(box, build(item.id))
 
 
@@ -120,7 +120,7 @@ def test_away_from_home_a_reply_only_edits_its_note(box, build, complain, monkey
 
     with monkeypatch.context() as away:
         away.setenv("LOOM_MACHINE", "another-laptop")
-        reply_to(box, item, text)
+        reply_to(item, text)
         with pytest.raises(Refused, match="home"):
             build()
 
@@ -142,17 +142,17 @@ def test_a_crash_at_any_step_neither_doubles_nor_strands_a_reply(box, build, wai
         box.write(waiting.path, box.read(waiting.path) + REPLY)
         crash_at(*step, build)
     else:
-        crash_at(*step, lambda: (reply_to(box, waiting, REPLY), build()))
-        reply_to(box, waiting, REPLY)  # it never said that it had succeeded, so the owner runs it again
+        crash_at(*step, lambda: (reply_to(waiting, REPLY), build()))
+        reply_to(waiting, REPLY)  # it never said that it had succeeded, so the owner runs it again
 
     assert_closed_by_one_reply(box, build(waiting.id))
 
 
 def test_an_undone_reply_closes_nothing_and_can_be_given_again(box, build, waiting):
-    reply_to(box, waiting, REPLY)
+    reply_to(waiting, REPLY)
     undo(box.vault())
     assert build(waiting.id).state == "waiting"
 
-    reply_to(box, waiting, REPLY)
+    reply_to(waiting, REPLY)
 
     assert_closed_by_one_reply(box, build(waiting.id))

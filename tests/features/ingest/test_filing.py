@@ -130,7 +130,9 @@ def test_a_folder_with_a_missing_path_beside_it(box):
 def test_a_file_past_the_limit_is_refused_unread(box):
     os.truncate(file := box.write("../huge.pdf", ""), archives.MAX_FILE_BYTES + 1)
 
-    assert "250 MB" in ingest_paths(box.vault(), [file])[0].problem and not box.snapshot(bookkeeping=False)
+    (filed,) = loom_json("ingest", file, status=1)["files"]
+
+    assert "250 MB" in filed["problem"] and not box.snapshot(bookkeeping=False)
 
 
 def test_each_member_of_a_zip_is_filed_and_none_escapes(box):

@@ -27,7 +27,7 @@ ITEM = re.compile(
 )
 FIELD = re.compile(r"(?P<name>[^:：(]{1,100})(?:\((?P<description>.*?)\)[*_\s]*)?[:：]:?(?P<value>.*)")
 CALLOUT = re.compile(r"\r?\n[ \t]*>[ \t]*\[!loom\][+-]?(?P<value>[^\r\n]*)(?P<grounds>(?:\r?\n[ \t]*>[^\r\n]*)*)", re.I)
-SEAL = re.compile(r"%%(\w+)%%")
+VALUE_DIGEST = re.compile(r"%%(\w+)%%")
 HEARSAY = "A model passed this on, and no words of yours back it."
 
 
@@ -212,7 +212,7 @@ def _entry(note: Note, shown: str, item: re.Match[str], domain: str) -> SchemaEn
     before, after = callout.span() if callout else (end, end)
     lines = (shown[value_start:before] + shown[after:end]).splitlines()
     typed = "; ".join(filter(None, (" ".join(re.sub(r"^\s+[-*+] (?=\S)", "", each).split()) for each in lines)))
-    filled = " ".join(SEAL.sub("", callout["value"]).split()) if callout else ""
+    filled = " ".join(VALUE_DIGEST.sub("", callout["value"]).split()) if callout else ""
     is_untouched = bool(callout and _is_untouched(callout, filled))
     is_typed_in = bool((note.text[value_start:before] + note.text[after:end]).replace(LINE_MARK, "").strip())
     return SchemaEntry(
@@ -234,7 +234,7 @@ def _is_untouched(callout: re.Match[str], value: str) -> bool:
     """Tell whether a value is as Loom wrote it. The owner may correct one and leave Loom's mark in place."""
     grounds = callout["grounds"].strip().splitlines()
     are_looms = all(SUPPORT_LINE.match(line) or HEARSAY in line for line in grounds)
-    return are_looms and SEAL.findall(callout["value"]) == [id_for(value)]
+    return are_looms and VALUE_DIGEST.findall(callout["value"]) == [id_for(value)]
 
 
 def _plain(name: str) -> str:
