@@ -12,10 +12,9 @@ from loom.core import registry
 from loom.core.errors import UsageError
 from loom.core.feature import Op
 from loom.core.parameters import parameters_of
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.operation.request import call
-
-Json = dict[str, Any]
 
 
 class Arguments(BaseModel):

@@ -132,7 +132,7 @@ class Parameter:
 
 
 def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
-    """List all but the first, which is the request."""
+    """List a function's parameters, but for the first, which is the request."""
     code, given = function.__code__, function.__defaults__ or ()
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     ordered = names[: code.co_argcount]

@@ -17,6 +17,7 @@ BETWEEN_VALUES = f"{MARK},"
 BOLD, DIM, PLAIN, LINK, CODE, COMMAND, MARKDOWN = "bold", "dim", "plain", "link", "code", "command", "markdown"
 PROSE, VERBATIM = "prose", "verbatim"
 
+Json = dict[str, Any]
 Lines = str | Iterable[str]
 
 

@@ -12,9 +12,10 @@ from mcp.server.stdio import stdio_server
 
 import loom
 from loom.agent.session import Session
-from loom.agent.tool import Json, Tool, find_tool, for_hosts
+from loom.agent.tool import Tool, find_tool, for_hosts
 from loom.core.errors import explain
 from loom.core.redact import Redactor
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.vault.vault import Vault
 

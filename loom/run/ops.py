@@ -16,7 +16,7 @@ from loom.core.errors import LoomError
 from loom.core.parameters import Arg
 from loom.core.result import Result, dim, note_link
 from loom.core.wording import plural
-from loom.features.builder.replies import question_in
+from loom.features.builder.rounds import question_in
 from loom.operation.request import TERMINAL, Request
 from loom.operation.terminal import Terminal
 from loom.run.logs import trim_logs

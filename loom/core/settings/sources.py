@@ -155,7 +155,7 @@ def _check_size(file: Path) -> None:
 
 
 def by_field(lines: Mapping[str, str]) -> dict[str, str]:
-    """The env file is Loom's alone, so a name counts without its prefix too. One with the prefix wins."""
+    """Name the env file's values by field. It is Loom's alone, so the prefix may be left out; a name with it wins."""
     weakest_first = sorted(lines, key=lambda name: name.startswith("LOOM_"))
     return {field_name(name): lines[name].strip() for name in weakest_first}
 

@@ -35,7 +35,7 @@ def env_file_settings() -> dict[str, str]:
 
 
 def save_settings(values: Mapping[str, str]) -> Path:
-    """An empty value removes the setting. A secret is stored with the address that a variable names for it."""
+    """Save settings, and remove the empty ones. A secret is stored with the address that a variable names for it."""
     secret_for = secret_sent_to()
     named = {name: value for name, value in shell_settings().items() if values.get(secret_for.get(name, ""))}
     values = {**named, **values}

@@ -12,7 +12,8 @@ from starlette.routing import Route, compile_path
 
 import loom
 from loom.core.errors import UsageError
-from loom.doors.web.errors import Error, Json, RedactedResponse, error_reply
+from loom.core.result import Json
+from loom.doors.web.errors import Error, RedactedResponse, error_reply
 from loom.doors.web.guard import Guard, plugin_paths
 from loom.doors.web.routes import all_routes
 from loom.vault.vault import Vault

@@ -10,8 +10,8 @@ from starlette.responses import JSONResponse
 
 from loom.core.errors import LoomError, explain
 from loom.core.redact import Redactor
+from loom.core.result import Json
 
-Json = dict[str, Any]
 REDACTOR: ContextVar[Redactor] = ContextVar("redactor")  # the gate sets it from each request's settings
 STATUS = {
     "usage": 400,
@@ -39,7 +39,7 @@ class Error(BaseModel):
 
 
 class Denied(HTTPException):
-    """An `HTTPException`, since FastAPI turns anything else that is raised while it reads a body into a 400."""
+    """A refusal by the guard. While FastAPI reads a body, it turns any other kind of exception into a 400."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(STATUS[code], message, {"WWW-Authenticate": "Bearer"} if code == "unauthorized" else None)

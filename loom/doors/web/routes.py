@@ -21,9 +21,10 @@ from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, UsageError, explain
 from loom.core.feature import Op
 from loom.core.parameters import Parameter, Upload, parameters_of
+from loom.core.result import Json
 from loom.doors import tools
 from loom.doors.web import tokens
-from loom.doors.web.errors import EVENT_STREAM, Denied, Json, described, server_event
+from loom.doors.web.errors import EVENT_STREAM, Denied, described, server_event
 from loom.doors.web.guard import Bearer, takes_a_file
 from loom.operation.request import HOST, Request, perform
 from loom.vault.vault import Vault

@@ -10,6 +10,7 @@ import httpx
 from loom.core import registry
 from loom.core.errors import Conflict, NotFound, NothingDone, Refused, Unavailable, UsageError
 from loom.core.feature import Hook
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.core.settings.fields import all_fields
 from loom.features.accounts import GoogleSettings
@@ -19,8 +20,6 @@ from loom.net.service import Service
 SCOPE = "https://www.googleapis.com/auth/calendar"
 PAGE_SIZE, MOST_PAGES = 250, 200
 THROTTLED = {"rateLimitExceeded", "userRateLimitExceeded", "quotaExceeded"}
-
-Json = dict[str, Any]
 
 
 def provider(settings: Settings) -> Provider:

@@ -10,12 +10,13 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Arguments, Json, Tool, find_tool
+from loom.agent.tool import Arguments, Tool, find_tool
 from loom.changes import journal, scope
 from loom.changes.citation import Citation
 from loom.changes.evidence import cite, require_supported
 from loom.changes.record import Change, newest_first
 from loom.core.errors import NotFound, Refused
+from loom.core.result import Json
 from loom.features.anki import AnkiSettings
 from loom.features.anki.flashcards import (
     ACTOR,

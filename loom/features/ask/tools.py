@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Json
 from loom.changes.evidence import Quote
 from loom.core.errors import Refused
+from loom.core.result import Json
 from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
 from loom.features.ask.checks import checked_answer, proved_answer
 from loom.features.search.tools import FOR_READING

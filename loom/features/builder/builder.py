@@ -17,7 +17,7 @@ from loom.changes.record import Change
 from loom.convert import formats
 from loom.core.errors import NotFound, Refused, RunFailed, UsageError
 from loom.features.ask.passages import closest_passages
-from loom.features.builder import BuilderSettings, proof, remedies, replies
+from loom.features.builder import BuilderSettings, proof, remedies, replies, rounds
 from loom.features.builder.remedies import Repair, closed
 from loom.features.builder.replies import Replies, ask
 from loom.index.query import MAX_QUERY_LENGTH, terms_of
@@ -52,9 +52,9 @@ class Builder:
         self.duty = Duty(self.complaints.queue, self.handle, self.needs_model, settle=self.replies.settle_copies)
 
     def needs_model(self, item: Item) -> bool:
-        if replies.is_skipped(item) or replies.stage_of(item) in (replies.CONFIRMED, replies.DECLINED):
+        if replies.is_skipped(item) or rounds.stage_of(item) in (rounds.CONFIRMED, rounds.DECLINED):
             return False
-        has_reply = replies.stage_of(item) == replies.REPLY or bool(replies.typed_reply(item))
+        has_reply = rounds.stage_of(item) == rounds.REPLY or bool(replies.typed_reply(item))
         # With an MCP host as the provider, new complaints stay in todo/ for it to claim.
         waits = kind_of(item) == "dislike" or (self.vault.settings.provider == "hermes" and not has_reply)
         return (waits or budget.has_model(self.vault)) and not self.complaints.is_private(item)
@@ -66,9 +66,9 @@ class Builder:
         item = self.replies.store_typed(item)
         if replies.is_skipped(item):
             return closed("skipped", "You skipped this question.")
-        if replies.stage_of(item) == replies.CONFIRMED:
+        if rounds.stage_of(item) == rounds.CONFIRMED:
             return remedies.close_by_confirmation(self.vault, item)
-        if replies.stage_of(item) == replies.DECLINED:
+        if rounds.stage_of(item) == rounds.DECLINED:
             return ask(item, item.text, "That passage is not the answer, so the question comes to you.")
         if not item.sections and (twin := self.complaints.twin_of(fingerprint_of(item), (WAITING,))):
             self.complaints.repeat(twin, key=item.id)
@@ -81,7 +81,7 @@ class Builder:
                 "This is about a note that is private, or rests on one that has gone, so no model may read it. "
                 "Edit the note by hand."
             )
-        if replies.stage_of(item) == replies.REPLY:
+        if rounds.stage_of(item) == rounds.REPLY:
             return remedies.close_by_reply(self.vault, item, with_model=with_model)
         if not self.complaints.is_private(item):
             _read_attachments(self.vault, item)

@@ -12,7 +12,8 @@ from loom.core.parameters import Arg, Words
 from loom.core.result import Result, bold, code, command, dim, note_link
 from loom.core.wording import plural
 from loom.features.builder import proof
-from loom.features.builder.replies import Replies, open_questions, question_in, replies_given
+from loom.features.builder.replies import Replies, open_questions, replies_given
+from loom.features.builder.rounds import question_in
 from loom.features.capture.save import rescuing
 from loom.index.index import Index
 from loom.operation.request import Request

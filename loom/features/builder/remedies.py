@@ -13,7 +13,8 @@ from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
 from loom.features.builder import proof
-from loom.features.builder.replies import CLOSED, OFFERED, ask, gives_no_answer, stored_text
+from loom.features.builder.replies import OFFERED, ask, stored_text
+from loom.features.builder.rounds import CLOSED, gives_no_answer
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown

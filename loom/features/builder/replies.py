@@ -1,4 +1,4 @@
-"""Put the builder's question to the owner, read what they type under it, and store that as a dated source."""
+"""Put the builder's question to the owner, and store their reply as a dated source, with any words that they add."""
 
 import os
 import re
@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 import orjson
 
 from loom.bus import copies
-from loom.bus.item import FAILURE, Item, section
+from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Entry, Queue
 from loom.changes import disk, journal
 from loom.changes.citation import Citation
@@ -20,6 +19,18 @@ from loom.changes.record import Change, Record
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, NotFound, Refused, UsageError
 from loom.features.ask.passages import ASKED
+from loom.features.builder.rounds import (
+    CONFIRMED,
+    DECLINED,
+    QUESTION,
+    REPLY,
+    SKIPPED,
+    Round,
+    open_round,
+    question_in,
+    rounds_of,
+    stage_of,
+)
 from loom.features.capture.save import MAX_CAPTURE_LENGTH, save_in_inbox
 from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private
@@ -35,44 +46,11 @@ from loom.vault.vault import Vault
 from loom.work.complaints import TODO, WAITING, Complaints
 from loom.work.worker import Outcome, Worker
 
-QUESTION, REPLY, SKIPPED, CLOSED = "Question for you", "Your reply", "Skipped", "Closed"
-CONFIRMED, DECLINED = "Confirmed", "Declined"  # a passage that was put to the owner
-_SPACE = r"(?:[^\S\n]|[\u200b\u2060\ufeff])"
-CALLOUT = re.compile(
-    rf"^(?:{_SPACE}|>)*+[*_]*+\\?\[{_SPACE}*\\?!{_SPACE}*question{_SPACE}*\\?\][*_]*+[+-]?",
-    re.MULTILINE | re.IGNORECASE,
-)
-HOW_TO_ANSWER = re.compile(r"Type\s+your\s+answer\s+at[^`]{1,100}`[^`]{1,100}`\.?", re.IGNORECASE)
-QUOTE_MARKS = re.compile(rf"^{_SPACE}*>{_SPACE}?", re.MULTILINE)
-QUOTE_BLOCK = re.compile(rf".*\n?(?:{_SPACE}*>.*\n?)*")
-# The last line that Loom writes in a section after a question, with whatever a formatter has wrapped onto the next.
-LOOMS_END = re.compile(
-    r"(?:Stored\s+in|^[*_]{2}Proof[^\[>]{1,200}?now\s+finds)\s[^\]]*\]+(?:\([^)]*\))?\.|You\s+said\s+(?:yes|no)\."
-    r"|^[*_]{2}(?:Change|Proof).*|^[ \t]*>.*",
-    re.MULTILINE,
-)
-# Only while no "but" or figure follows: "Not sure, but I think in May" answers.
-NO_ANSWER = re.compile(
-    r"[\s?.…!-]*\Z|\W*(?:skip|later|tbd|todo)\W*\Z|\W*(?:sorry,? )?(?:i(?:['’]m| am| have|['’]ll| will)? )?"
-    r"(?:(?:do ?n[o'’]?t|can ?n?[o'’]?t) (?:know|remember|recall)|no (?:idea|clue)|not sure|dunno|idk"
-    r"|(?:will )?(?:check|find out|look it up)(?= later|\W*\Z))\b(?:(?!\b(?:but|maybe|probably|think)\b)\D)*\Z",
-    re.IGNORECASE,
-)
 MONTHS_WATCHED = 2  # of closed complaints: this one and the one before
 QUESTIONS_ABOVE = re.compile(r"(?:\s*> ?\[!loom\].*\n(?:>.*\n)*)*\s*", re.IGNORECASE)
 OFFERED = "offered"  # the property that links to the note whose passage was put to the owner
 REPLIED = (REPLY, CONFIRMED, DECLINED)
 JOINED = "Your reply to {} is stored as it stands now."
-
-
-class Round(NamedTuple):
-    """One question to the owner, and their reply."""
-
-    number: int  # from 1
-    question: str
-    above: str  # the text above the question, with the Skip box
-    reply: str
-    next_stage: str  # the title of the section that follows, if any
 
 
 def ask(item: Item, question: str, diagnosis: str, sources: Sequence[str] = ()) -> Outcome:
@@ -107,28 +85,13 @@ def open_questions(vault: Vault, caller: Caller | None = None) -> list[Item]:
         return [item for item in Complaints(vault).queue.items(WAITING) if notes.shows_item(item.note)]
 
 
-def question_in(item: Item) -> str:
-    """Give the builder's latest question, or else the complaint's own words."""
-    return next((this_round.question for this_round in reversed(_rounds_of(item))), "") or item.text
-
-
-def gives_no_answer(reply: str) -> bool:
-    """Whether the owner only says that they do not know."""
-    return bool(NO_ANSWER.match(reply))
-
-
-def stage_of(item: Item) -> str:
-    """Name the last thing that happened between the builder and the owner."""
-    return next((title for title, _ in reversed(item.sections) if title != FAILURE), "")
-
-
 def replies_given(item: Item) -> int:
     """Count the times that the owner has replied or skipped."""
     return len([title for title, _ in item.sections if title in (REPLY, CONFIRMED, DECLINED, SKIPPED)])
 
 
 def typed_reply(item: Item) -> str:
-    return this_round.reply if (this_round := _open_round(item)) else ""
+    return this_round.reply if (this_round := open_round(item)) else ""
 
 
 def has_news(item: Item) -> bool:
@@ -137,7 +100,7 @@ def has_news(item: Item) -> bool:
 
 
 def is_skipped(item: Item) -> bool:
-    this_round = _open_round(item)
+    this_round = open_round(item)
     return stage_of(item) == SKIPPED or bool(this_round and boxes.marked(this_round.above, "Skip"))
 
 
@@ -176,7 +139,7 @@ class Replies:
         look_at_edited(self.queue, lambda entry: self._look_for_more(worker, entry))
 
     def store_typed(self, item: Item) -> Item:
-        if (this_round := _open_round(item)) and this_round.reply:
+        if (this_round := open_round(item)) and this_round.reply:
             item = self._store(item, this_round.reply, _reply_key(item, this_round))
         return self._store_more(item)
 
@@ -184,7 +147,7 @@ class Replies:
         """Store what the owner added to an earlier reply. Returns True if there was nothing to store."""
         with _told(worker, entry):
             item = self.queue.read(entry)
-            if not item or not any(self._has_more(item, this_round) for this_round in _rounds_of(item)):
+            if not item or not any(self._has_more(item, this_round) for this_round in rounds_of(item)):
                 return True
             if worker.has_settled(entry):
                 with self.queue.hold(item):
@@ -207,7 +170,7 @@ class Replies:
 
     def _store_more(self, item: Item) -> Item:
         """Bring each stored reply up to what now stands under its question."""
-        for this_round in (this_round for this_round in _rounds_of(item) if self._has_more(item, this_round)):
+        for this_round in (this_round for this_round in rounds_of(item) if self._has_more(item, this_round)):
             versions = _versions_of(self.vault, item, this_round)
             text, key = self.vault.redact(this_round.reply), _reply_key(item, this_round, len(versions))
             is_private = self._is_private(item, text)
@@ -228,7 +191,7 @@ class Replies:
 
     def _taken_before(self, item: Item) -> Round | None:
         """Find the open question if a reply to it is stored already, which means that the note is an older copy."""
-        this_round = _open_round(item)
+        this_round = open_round(item)
         return this_round if this_round and this_round.reply and _versions_of(self.vault, item, this_round) else None
 
     def _merge_into_original(self, copy: Item) -> bool:
@@ -312,7 +275,7 @@ class Replies:
         reply = self.vault.redact(inert(text) if by_model else text)
         data = note.data + reply.removesuffix("\n").encode() + b"\n"
         # The key stays the same across a crash, and differs when the same words answer a later question.
-        key = key or f"reply {item.id} {len(_rounds_of(item))} {by_model} {reply}"
+        key = key or f"reply {item.id} {len(rounds_of(item))} {by_model} {reply}"
         title = "Private reply" if is_private else complaint
         return save_in_inbox(self.vault, title, data, "Reply", key, by_model=by_model).path
 
@@ -339,56 +302,6 @@ def _copy_question(source: Item, target: Item, number: int, file: Path) -> None:
     if new and old and (at := target.note.text.find(old[0])) >= 0:
         edited = target.note.spliced(Splice(at, at + len(old[0]), new[0].rstrip() + "\n\n"))
         files.replace(file, edited.data, target.note.data)
-
-
-def _rounds_of(item: Item) -> list[Round]:
-    """List each question with its reply. Words below Loom's later sections continue the reply above them."""
-    rounds: list[Round] = []
-    for title, written in item.sections:
-        text = written.replace("\r\n", "\n")
-        if title == QUESTION:
-            rounds.append(Round(len(rounds) + 1, *_parts(item, text), ""))
-        elif rounds and title in (REPLY, CONFIRMED, DECLINED, CLOSED):
-            ends = [found.end() for found in LOOMS_END.finditer(text)]
-            reply = _continued(rounds[-1].reply, text[ends[-1] :].strip() if ends else "")
-            rounds[-1] = rounds[-1]._replace(reply=reply, next_stage=rounds[-1].next_stage or title)
-    return rounds
-
-
-def _open_round(item: Item) -> Round | None:
-    """Find the question that waits for the owner."""
-    return _rounds_of(item)[-1] if stage_of(item) == QUESTION else None
-
-
-def _parts(item: Item, text: str) -> tuple[str, str, str]:
-    """Split a section into the question, what stands above it, and the reply."""
-    callout, how = CALLOUT.search(text), HOW_TO_ANSWER.search(text)
-    if not callout:  # the owner typed over it, or an editor dropped its mark
-        above, below = (text[: how.end()], text[how.end() :]) if how else (text, "")
-        return item.note.get("asked"), above, below[_asked_end(item, below) :].strip()
-    # Enter at the end of the question makes Obsidian continue the quote.
-    below = QUOTE_BLOCK.sub(lambda quote: QUOTE_MARKS.sub("", quote[0]), text[callout.end() :], count=1)
-    end = _asked_end(item, below) or len(below.partition("\n")[0])
-    between = text[how.end() : callout.start()].strip(" \t\n>") if how else ""
-    return " ".join(below[:end].split()), text[: callout.start()], _continued(between, below[end:].strip())
-
-
-def _asked_end(item: Item, text: str) -> int:
-    """Find where Loom's question ends, if the text starts with one. Its spacing, case and marks may have changed."""
-    ends = [0]
-    for asked in (item.note.get("asked"), *item.note.get_list("asked_before")):
-        words = re.findall(r"[^\W_]+", asked)
-        marks = len("".join(re.split(r"[^\W_]+", asked)[-1].split()).replace("…", "..."))
-        pattern = r"[\W_]*+" + r"[\W_]*+".join(words) + rf"(?![^\W_])(?:{_SPACE}?\\?(?:[^\w\s]|_)){{0,{marks}}}"
-        if words and (found := re.match(pattern, text, re.IGNORECASE)):
-            ends.append(found.end())
-    return max(ends)
-
-
-def _continued(first: str, more: str) -> str:
-    if not first or not more:
-        return first or more
-    return f"{first}\n{more}" if first[-1] in ".!?" else f"{first} {more}"
 
 
 def _reply_key(item: Item, this_round: Round, version: int = 0) -> str:

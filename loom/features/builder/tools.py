@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Arguments, Json
+from loom.agent.tool import Arguments
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes import journal
@@ -15,8 +15,9 @@ from loom.changes.citation import Citation
 from loom.changes.draft import Draft
 from loom.changes.evidence import Quote, cite_all, require_supported
 from loom.core.errors import Conflict, NotFound, Refused
+from loom.core.result import Json
 from loom.features.ask.checks import proved_answer
-from loom.features.builder import remedies, replies
+from loom.features.builder import remedies, replies, rounds
 from loom.features.builder.remedies import Repair
 from loom.features.search.tools import FOR_READING, passages_for
 from loom.index.query import MAX_QUERY_LENGTH
@@ -76,7 +77,7 @@ def inbox_status(session: Session) -> Json:
     with session.notes() as notes:
         for item in queue.items(*queue.open_states):
             if notes.shows_item(item.note) and len(listed) < MOST_LISTED:
-                question = notes.masked(replies.question_in(item)) if item.state == WAITING else None
+                question = notes.masked(rounds.question_in(item)) if item.state == WAITING else None
                 listed.append({**_summary_of(notes, item), "state": item.state, "question": question})
     return {"counts": {state: queue.count(state) for state in queue.states}, "open": listed}
 

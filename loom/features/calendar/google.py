@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime
 
 from loom.convert.ics_rows import Occurrence, Reading
 from loom.core.errors import NotFound
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.accounts import GoogleSettings
-from loom.features.accounts.google import CalendarApi, Json, is_busy
+from loom.features.accounts.google import CalendarApi, is_busy
 from loom.features.calendar.blocks import part_of
 from loom.vault.names import one_line
 

@@ -9,12 +9,12 @@ from pydantic import Field
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Json
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.draft import Draft
 from loom.changes.record import Record
 from loom.core.errors import Conflict, NotFound, Refused
+from loom.core.result import Json
 from loom.vault.vault import Vault
 from loom.work.worker import Outcome, failure
 

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Json
 from loom.core.errors import UsageError
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.ask import tools
 from loom.features.ask.answer import Answer, file_gap, record_answer, record_question

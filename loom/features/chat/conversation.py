@@ -27,7 +27,8 @@ from loom.features.ask.answer import record_question
 from loom.features.ask.results import result_of
 from loom.features.ask.retrieve import passages_instead
 from loom.features.builder.ops import store_answer
-from loom.features.builder.replies import OFFERED, bare_verdict, open_questions, question_in
+from loom.features.builder.replies import OFFERED, bare_verdict, open_questions
+from loom.features.builder.rounds import question_in
 from loom.features.capture.intent import LONGEST_QUESTION, is_question
 from loom.features.capture.ops import save
 from loom.features.chat import ChatSettings, captures, ops, voice

@@ -3,7 +3,8 @@
 from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.features.builder.ops import put_question
-from loom.features.builder.replies import QUESTION, open_questions
+from loom.features.builder.replies import open_questions
+from loom.features.builder.rounds import QUESTION
 from loom.features.chat import quiet_hours
 from loom.features.chat.received import Reply
 from loom.features.chat.shown import REMEMBERED

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Json
 from loom.changes.citation import Citation
 from loom.changes.evidence import require_supported, stands_in
 from loom.core.errors import Refused, RunFailed
+from loom.core.result import Json
 from loom.features.dayplan.dump_parser import DumpItem, without_filler
 from loom.vault.note import Note
 from loom.vault.vault import Vault

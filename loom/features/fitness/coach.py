@@ -17,7 +17,8 @@ from loom.changes.record import Change
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.core.parameters import Arg
 from loom.features.fitness import reports
-from loom.features.fitness.log import History, history_for_notes, plan_home
+from loom.features.fitness.history import History, history_for_notes
+from loom.features.fitness.log import plan_home
 from loom.features.fitness.reports import Report
 from loom.features.fitness.training_load import SETTLED_DAYS, Athlete
 from loom.privacy import shelter

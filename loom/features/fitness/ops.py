@@ -9,7 +9,7 @@ from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, dim, note_link
 from loom.features.fitness import coach, reports, sync
 from loom.features.fitness.coach import plan_today
-from loom.features.fitness.log import History, shown_history, whole_history
+from loom.features.fitness.history import History, shown_history, whole_history
 from loom.features.fitness.overview import keep_overview
 from loom.features.fitness.reports import Report, log_day
 from loom.features.fitness.tasks import PLAN

@@ -11,7 +11,8 @@ from datetime import date, timedelta
 from loom.core.caller import Caller
 from loom.core.errors import PrivateFolderMissing, Refused
 from loom.features.fitness import reports
-from loom.features.fitness.log import RECENT, History, history_for_notes, overview_home, plan_home
+from loom.features.fitness.history import RECENT, History, history_for_notes
+from loom.features.fitness.log import overview_home, plan_home
 from loom.features.fitness.training_load import Load
 from loom.privacy import shelter
 from loom.privacy.gate import Gate

@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from loom.core.errors import UsageError
-from loom.features.fitness.log import FIRST_YEAR, LAST_YEAR, Entry, History
+from loom.features.fitness.history import History
+from loom.features.fitness.log import FIRST_YEAR, LAST_YEAR, Entry
 from loom.features.fitness.training_load import CYCLING, DAY, HEART_SETTINGS, METHODS, SETTLED_DAYS
 from loom.vault.names import fold
 from loom.when import forms

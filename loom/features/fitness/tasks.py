@@ -3,7 +3,7 @@
 from loom.bus.item import Item, result_section
 from loom.core.caller import Caller
 from loom.features.fitness.coach import plan_today
-from loom.features.fitness.log import history_for_notes, whole_history
+from loom.features.fitness.history import history_for_notes, whole_history
 from loom.features.fitness.overview import keep_overview
 from loom.features.fitness.sync import connected, sync
 from loom.privacy.gate import Gate

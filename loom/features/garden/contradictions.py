@@ -8,9 +8,10 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Json, Tool
+from loom.agent.tool import Tool
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
+from loom.core.result import Json
 from loom.features.garden.survey import Survey
 from loom.features.search.tools import FOR_READING
 from loom.vault.names import one_line

@@ -1,8 +1,8 @@
 """Ingest for a model, which names files that are in the vault and can bring no file or text of its own."""
 
 from loom.agent.session import Session
-from loom.agent.tool import Json
 from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.result import Json
 from loom.features.ingest import places, previews
 from loom.features.ingest.sources import ingest_paths, unextracted
 from loom.privacy.gate import Gate

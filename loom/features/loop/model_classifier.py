@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.core.errors import Refused, RunFailed
+from loom.core.result import Json
 from loom.features.loop import LoopSettings
 from loom.features.loop.card_types import Classification, DecisionType
 from loom.features.loop.enrichment import Cases
-from loom.features.loop.platforms.platform import Json
 from loom.vault.names import one_line, stem
 from loom.vault.vault import Vault
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from loom.bus import events
 from loom.core.errors import UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings, record_files
-from loom.features.loop.platforms.platform import Json
 from loom.vault import markdown
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from loom.features.loop.platforms.platform import Json
+from loom.core.result import Json
 from loom.vault import files
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault

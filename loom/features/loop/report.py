@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from loom.features.loop.platforms.platform import Json
+from loom.core.result import Json
 
 if TYPE_CHECKING:
     from loom.features.loop.cards.card import Card

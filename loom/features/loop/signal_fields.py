@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from loom.core.errors import UsageError
-from loom.features.loop.platforms.platform import Json, Signal
+from loom.core.result import Json
+from loom.features.loop.platforms.platform import Signal
 from loom.vault.names import digest, fold, id_for, one_line
 
 EMAIL, PULL, ISSUE, EVENT = "email", "github_pr", "github_issue", "calendar_event"

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.bus import events
 from loom.core.errors import UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings, record_files
-from loom.features.loop.platforms.platform import Json, Signal
+from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.signal_fields import checked_signal, id_of, moment, time_of, title_of
 from loom.features.loop.skip_rules import seen_as
 from loom.vault import files

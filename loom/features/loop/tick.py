@@ -11,11 +11,12 @@ import orjson
 
 from loom.bus.queue import DONE
 from loom.core.errors import Unavailable, UsageError, explain
+from loom.core.result import Json
 from loom.features.loop import LoopSettings, notices, signals
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
 from loom.features.loop.platforms import ACCOUNTS, connected, open_platform, platform_named
-from loom.features.loop.platforms.platform import Json, Pulled, Signal
+from loom.features.loop.platforms.platform import Pulled, Signal
 from loom.features.loop.report import TickReport
 from loom.features.loop.signal_fields import INSIGHT, bare, checked_signal
 from loom.features.loop.signal_files import take_dropped

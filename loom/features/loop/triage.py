@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from loom.agent import budget
 from loom.bus import events
 from loom.core.errors import Conflict, LoomError, Refused, explain
+from loom.core.result import Json
 from loom.features.loop import LoopSettings, notices, record_files, signals, skip_rules
 from loom.features.loop.card_types import Classification, DecisionType, broken_types, decision_types
 from loom.features.loop.cards import Cards
 from loom.features.loop.cards.card import Card
 from loom.features.loop.enrichment import Cases, Enriched, Enricher
 from loom.features.loop.platforms.mail_forgery import may_be_forged
-from loom.features.loop.platforms.platform import Json, Signal
+from loom.features.loop.platforms.platform import Signal
 from loom.features.loop.report import TickReport
 from loom.features.loop.signal_fields import (
     EMAIL,

@@ -17,7 +17,7 @@ from loom.changes.undo import can_be_undone, undo
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, explain
 from loom.core.settings.values import CHAT_SERVICES
-from loom.features.builder.replies import question_in
+from loom.features.builder.rounds import question_in
 from loom.features.overview.status import queues
 from loom.features.overview.story import logbook_content
 from loom.operation.request import VAULT

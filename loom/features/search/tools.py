@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Json, Tool
+from loom.agent.tool import Tool
 from loom.core.errors import UsageError
+from loom.core.result import Json
 from loom.features.search.ops import links
 from loom.index.scores import Match
 from loom.privacy.gate import Gate

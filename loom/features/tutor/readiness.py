@@ -16,13 +16,13 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Arguments, Json
+from loom.agent.tool import Arguments
 from loom.changes.citation import Citation
 from loom.changes.evidence import Quote, cite_all, overlaps
 from loom.core import registry
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.core.feature import Hook
-from loom.core.result import bold, dim, note_link
+from loom.core.result import Json, bold, dim, note_link
 from loom.core.wording import plural
 from loom.features.search.tools import FOR_READING, as_passage
 from loom.features.tutor import TutorSettings, learner

@@ -10,10 +10,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Arguments, Json
+from loom.agent.tool import Arguments
 from loom.changes.citation import Citation, note_and_heading
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
+from loom.core.result import Json
 from loom.features.tutor import learner
 from loom.features.tutor.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, TutorTurn, current

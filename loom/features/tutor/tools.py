@@ -6,7 +6,7 @@ from pydantic import Field
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Json
+from loom.core.result import Json
 from loom.features.tutor import tasks, turns
 from loom.features.tutor.lesson import FEYNMAN, TUTOR
 from loom.features.tutor.readiness import assess, known_topics

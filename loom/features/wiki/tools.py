@@ -7,12 +7,13 @@ from typing import Annotated
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.tool import Arguments, Json
+from loom.agent.tool import Arguments
 from loom.changes import journal
 from loom.changes.evidence import Quote, cite_all
 from loom.changes.record import Change
 from loom.convert import formats
 from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.result import Json
 from loom.features.ingest.places import cluster_folder, portable
 from loom.features.wiki.clusters import COVERS, Cluster, checkpoints_folder, cluster_of, covered
 from loom.features.wiki.concept_notes import LONGEST_NAME, SOURCES, ClusterNotes

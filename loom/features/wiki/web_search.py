@@ -7,9 +7,10 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Json, Tool
+from loom.agent.tool import Tool
 from loom.core.errors import LoomError, NotFound, RunFailed
 from loom.core.feature import Op
+from loom.core.result import Json
 from loom.features.ingest.places import cluster_folder
 from loom.features.wiki import WikiSettings
 from loom.operation.request import Progress

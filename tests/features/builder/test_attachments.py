@@ -6,7 +6,7 @@ import pytest
 
 from loom.changes.undo import undo
 from loom.features.builder import builder
-from loom.features.builder.replies import question_in
+from loom.features.builder.rounds import question_in
 from loom.features.ingest import credentials, previews, sources
 from tests.support.command_line import loom, tool
 from tests.support.samples import pdf, picture, saved, zipped

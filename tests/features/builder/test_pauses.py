@@ -6,7 +6,8 @@ from loom.bus.queue import Queue
 from loom.changes.undo import undo
 from loom.features.ask.retrieve import retrieve
 from loom.features.builder import replies
-from loom.features.builder.replies import Replies, ask, has_news, question_in
+from loom.features.builder.replies import Replies, ask, has_news
+from loom.features.builder.rounds import question_in
 from loom.work.complaints import Complaints
 from loom.work.steps import steps_for
 from loom.work.worker import Worker, finish

@@ -7,7 +7,7 @@ import pytest
 from loom.changes import record as records
 from loom.changes.undo import undo
 from loom.features.builder import proof, remedies
-from loom.features.builder.replies import question_in
+from loom.features.builder.rounds import question_in
 from loom.work.proposals import Proposals
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, after, answer, call, gap

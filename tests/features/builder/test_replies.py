@@ -7,7 +7,8 @@ from loom.changes.undo import undo
 from loom.core.errors import Refused
 from loom.features.ask.retrieve import retrieve
 from loom.features.builder import remedies
-from loom.features.builder.replies import Replies, question_in
+from loom.features.builder.replies import Replies
+from loom.features.builder.rounds import question_in
 from loom.work.complaints import Complaints
 from tests.support.command_line import loom
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from loom.features.fitness import log
-from loom.features.fitness.log import whole_history
+from loom.features.fitness.history import whole_history
 from loom.features.fitness.training_load import Athlete
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from loom.core.errors import LoomError, NothingDone, Unavailable
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
@@ -54,7 +55,6 @@ _ADDRESS = r"(https?://[^\s<]+<?)"
 _MARKUP = re.compile(rf"{_ADDRESS}|(^ *\d+(?=\. )|^ *(?=[#>-])|(?=[\\*_~`|\[<]))(.)", re.MULTILINE)
 _ESCAPE = re.compile(rf"{_ADDRESS}|\\(.)")
 log = logging.getLogger(__name__)
-Json = dict[str, Any]
 
 
 class Discord(Channel):

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx
 
 from loom.core.errors import Unavailable
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
@@ -28,7 +29,6 @@ from loom.features.chat.channels.channel import (
 from loom.net.service import Missing, Rejected, Service, TooBig, before_acting
 from loom.work.chats import imessage_address
 
-Json = dict[str, Any]
 PAGE = 1000
 CLOCK_SLACK_MS = 300_000  # how far this machine's clock may be ahead of the Mac's
 RELIST_SECONDS = 60

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from loom.core.errors import LoomError
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
@@ -47,7 +48,6 @@ _FILE_ENDINGS = {
 }
 _NAMED_ONLY = ("sticker", "poll", "dice", "game", "story", "checklist", "paid_media", "invoice")
 log = logging.getLogger(__name__)
-Json = dict[str, Any]
 
 
 class TopicGone(Rejected):

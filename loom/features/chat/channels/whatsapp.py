@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from loom.core.errors import NothingDone, Unavailable
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.chat import ChatSettings
 from loom.features.chat.channels.channel import (
@@ -28,7 +29,6 @@ from loom.features.chat.channels.channel import (
 from loom.net.service import Missing, Rejected, Service, TooBig
 from loom.work.chats import whatsapp_id
 
-Json = dict[str, Any]
 PAGE = 500
 OVERLAP_SECONDS = 300  # how late a message may show up, and how far this machine's clock may be ahead
 OVERLAP_MESSAGES = 200  # or every idle poll would fetch the last burst again

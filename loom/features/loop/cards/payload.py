@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from loom.agent import budget
 from loom.core.errors import LoomError, Refused, UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings, card_types, platforms
 from loom.features.loop.card_types import DecisionType
 from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
@@ -16,7 +17,6 @@ from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.platform import (
     LONGEST_IN_SLACK,
     RSVP_ANSWERS,
-    Json,
     Signal,
     github_comment_payload,
     mail_payload,

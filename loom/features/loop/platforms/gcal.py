@@ -6,11 +6,12 @@ from email.headerregistry import Address
 from typing import Any
 
 from loom.core.errors import NotFound, NothingDone, Refused, UsageError
+from loom.core.result import Json
 from loom.core.settings import Settings
 from loom.features.accounts import GoogleSettings
 from loom.features.accounts.google import CalendarApi, is_busy, own_entry, own_response
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.platform import RSVP_ANSWERS, Json, Platform, Pulled, Signal
+from loom.features.loop.platforms.platform import RSVP_ANSWERS, Platform, Pulled, Signal
 from loom.net.service import before_acting
 
 MOST_CHARACTERS, MOST_PEOPLE, MOST_CLASHES = 20_000, 100, 20

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import httpx
 
 from loom.core.errors import NothingDone, Refused, UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
+from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.net.service import Rejected, Service, before_acting
 
 MOST_REDIRECTS, MOST_PAGES, LIMITED_SECONDS = 3, 10, 60

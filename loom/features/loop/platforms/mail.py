@@ -23,11 +23,12 @@ from imapclient.exceptions import CapabilityError, IMAPClientError, LoginError
 from imapclient.imapclient import ALL, ANSWERED, ARCHIVE, SEEN, SENT
 
 from loom.core.errors import LoomError, NothingDone, Refused, Unavailable, UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings
 from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.mail_message import CATEGORIES, gmail_label, message_ids, signal_from_eml
 from loom.features.loop.platforms.mail_servers import MailServer, checked_tls, credentials, imap_server, smtp_server
-from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
+from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.net.service import SECONDS
 
 INBOX = "INBOX"

@@ -14,8 +14,9 @@ from html.parser import HTMLParser
 from bs4.dammit import UnicodeDammit
 
 from loom.core.errors import UsageError
+from loom.core.result import Json
 from loom.features.loop.platforms import mail_forgery
-from loom.features.loop.platforms.platform import Json, Signal
+from loom.features.loop.platforms.platform import Signal
 
 MOST_CHARACTERS = 20_000  # of the body, and of one header
 MOST_HTML_CHARACTERS = 500_000

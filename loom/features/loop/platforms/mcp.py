@@ -16,8 +16,9 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, TextContent, Tool
 
 from loom.core.errors import LoomError, NothingDone, Unavailable, UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
+from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.net.service import MISCONFIGURED_SECONDS, SECONDS
 
 MOST_ITEMS, MOST_TEXT, MOST_LINE = 200, 4000, 500

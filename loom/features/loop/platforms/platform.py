@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from loom.core.errors import UsageError
+from loom.core.result import Json
 
 RSVP_ANSWERS = ("accepted", "declined", "tentative")
-Json = dict[str, Any]
 LONGEST_IN_SLACK = 4000
 
 

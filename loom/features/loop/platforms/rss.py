@@ -14,9 +14,10 @@ import httpx
 from bs4 import BeautifulSoup
 
 from loom.core.errors import Unavailable
+from loom.core.result import Json
 from loom.core.wording import plural
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
+from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.net.service import SECONDS, Rejected, Service, TooBig
 
 MOST_BYTES, MOST_ITEMS, MOST_SUMMARY, AT_ONCE = 5_000_000, 100, 2000, 8

@@ -12,8 +12,9 @@ from typing import Any
 import httpx
 
 from loom.core.errors import NothingDone, Refused, Unavailable, UsageError
+from loom.core.result import Json
 from loom.features.loop import LoopSettings
-from loom.features.loop.platforms.platform import Json, Platform, Pulled, Signal
+from loom.features.loop.platforms.platform import Platform, Pulled, Signal
 from loom.net.service import Rejected, Service
 
 MOST_PAGES = 10

@@ -9,8 +9,9 @@ from pydantic import Field
 
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Json, Tool
+from loom.agent.tool import Tool
 from loom.core.errors import NotFound, Refused, RunFailed
+from loom.core.result import Json
 from loom.features.memory import MemorySettings
 from loom.features.memory.episodes.checks import checked, checkpoints
 from loom.features.memory.episodes.lasting_facts import Lasting

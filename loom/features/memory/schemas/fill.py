@@ -10,11 +10,12 @@ from pydantic import Field
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
-from loom.agent.tool import Arguments, Json
+from loom.agent.tool import Arguments
 from loom.changes import citation
 from loom.changes.citation import Citation
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
 from loom.core.errors import NotFound, Refused
+from loom.core.result import Json
 from loom.features.memory import owners_words
 from loom.features.memory.schemas.notes import HEARSAY, SchemaEntry, Schemas, SchemaSet, SetChanges, as_value, filling
 from loom.features.memory.schemas.templates import MOST_FIELDS

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from loom.agent import budget
 from loom.agent.session import Session
-from loom.agent.tool import Json
 from loom.core.errors import Refused, UsageError
+from loom.core.result import Json
 from loom.features.memory.schemas import sets, templates, turns
 from loom.features.memory.schemas.fill import Values, brief_for, in_batches, write_values
 from loom.features.memory.schemas.notes import Schemas
