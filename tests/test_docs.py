@@ -9,6 +9,7 @@ import pytest
 from loom.core.settings.fields import all_fields
 from loom.doors import completion
 from loom.doors.commands import EVERYWHERE, tree
+from loom.work import slash
 from tests.support.sandbox import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
@@ -76,3 +77,14 @@ def test_links_lead_somewhere(page):
         file = page.parent / unquote(target) if target else page
         assert file.exists(), target
         assert not anchor or anchor in anchors_in(file), f"{target}#{anchor}"
+
+
+@each_page
+def test_source_files_are_real(page):
+    paths = re.findall(r"`((?:loom|tests|deploy)/[\w./-]+)`", FENCE.sub("", page.read_text()))
+    assert [path for path in paths if not (CHECKOUT / path).exists()] == []
+
+
+def test_the_page_of_slash_commands_has_them_all():
+    listed = re.findall(r"`(/\w+)", (CHECKOUT / "docs/slash-commands.md").read_text())
+    assert set(listed) == {*slash.names(), "/exit"}

@@ -90,7 +90,8 @@ def verbatim(text: str) -> str:
 
 
 def how_to_decide() -> str:
-    return dim(f"{command('diff', 'ID')} shows one. Then {command('approve', 'ID')} or {command('dismiss', 'ID')}.")
+    yes, no = command("approve", "ID", chat="yes"), command("dismiss", "ID", chat="no")
+    return dim(f"{command('diff', 'ID', chat='/show')} shows one. Then {yes} or {no}.")
 
 
 def first_few(lines: list[str], most: int = 5) -> list[str]:

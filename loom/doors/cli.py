@@ -70,8 +70,7 @@ def _run_command(terminal: Terminal, command: Command, arguments: list[str]) -> 
     word = arguments[at] if at < len(arguments) else ""
     if command.actions and (word in ("--help", "-h") or not (word or command.op)):
         listed = [{"name": name, "description": action.about} for name, action in command.actions.items()]
-        own = f"\n\n{Parser(command).format_help().rstrip()}" if command.op and not command.default else ""
-        return Result({"actions": listed}, commands.actions_explained(command) + own)
+        return Result({"actions": listed}, commands.actions_explained(command))
     if not command.op or (command.default and word and not word.startswith("-")):
         raise _no_such_action(command, word)
     try:

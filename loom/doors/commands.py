@@ -190,6 +190,9 @@ class Parser(argparse.ArgumentParser):
             typed = " ".join(typed)
         if isinstance(parameter.arg, Text):
             typed = terminal.text_of(typed)
+        elif typed == "" and not (parameter.is_flag or parameter.is_required):
+            # It is likely a variable that is not set, and `loom undo "$id"` must not take back the newest change.
+            self.error(f"argument {parameter.placeholder}: it is empty. Give one, or leave it out")
         try:
             return [parameter.parse(each) for each in typed] if parameter.is_list else parameter.parse(typed)
         except ValueError as error:
@@ -225,11 +228,15 @@ def _unshielded(value: Any) -> Any:
 
 
 def actions_explained(command: Command) -> str:
+    """List a command's actions, after its own arguments if it takes any without one."""
+    if command.op and not command.default:
+        lines = [Parser(command).format_help(), "actions:"]
+    else:
+        lines = [f"usage: {command.name} ACTION [--json] [--help]", "", command.about, ""]
     width = max(map(len, command.actions)) + 2
-    lines = [f"usage: {command.name} ACTION [--json] [--help]", "", command.about, ""]
     for word, action in command.actions.items():
         lines.append(f"  {word:<{width}}{action.about}{' (default)' if word == command.default else ''}")
-    return "\n".join(lines)
+    return "\n".join([*lines, "", f"`{command.name} ACTION --help` gives an action's arguments."])
 
 
 def overview() -> str:

@@ -42,7 +42,10 @@ def completion(
 def candidates(typed: Sequence[str]) -> list[str]:
     if typed and typed[-1] == "--vault":
         return []
-    command, rest = commands.find(commands.tree(), typed)
+    try:
+        command, rest = commands.find(commands.tree(), typed)
+    except UsageError:  # its message would land in the middle of the line that is being typed
+        return []
     words = [word for word in rest[commands.first_word(rest) :] if not word.startswith("-")]
     if command is commands.tree():
         return [*commands.tree().actions, *EVERYWHERE] if words in ([], ["help"]) else []

@@ -37,7 +37,7 @@ MOST_NAMES = 30
 class Repl:
     def __init__(self, terminal: Terminal, free_text: Op) -> None:
         self.terminal, self.free_text = terminal, free_text
-        terminal.is_repl, terminal.conversation = True, TranscribedConversation(terminal)
+        terminal.takes_slashes, terminal.conversation = True, TranscribedConversation(terminal)
 
     def run(self) -> None:
         self._greet()

@@ -24,6 +24,7 @@ from loom.core.result import (
 )
 
 if TYPE_CHECKING:
+    from loom.operation.request import Request
     from loom.vault.vault import Vault
 
 STYLES = {BOLD: "\x1b[1m", DIM: "\x1b[2m", PLAIN: "\x1b[0m"}
@@ -117,10 +118,15 @@ def pdf_page(vault: "Vault", path: str, heading: str) -> str:
     return pdf_page_under((files.read(vault.root / path) or b"").decode(errors="replace"), heading)
 
 
+def as_typed(request: "Request", name: str) -> str:
+    """Spell a command as it is typed at this door, for the message of an error, which can hold no mark."""
+    return _spelt(name, "", "", slash=request.takes_slashes)
+
+
 def _spelt(name: str, chat: str, words: str, *, slash: bool, slash_words: str = "") -> str:
     if slash:
-        if not chat.startswith("/"):
-            chat = next((op.chat[0] for op in registry.operations() if op.chat and name in op.cli), "")
+        if not chat.startswith("/"):  # a chat's plain word is a slash command too
+            chat = next((op.chat[0] for op in registry.operations() if op.chat and name in op.cli), chat and f"/{chat}")
         if chat:
             return f"{chat} {slash_words or words}".strip()
     return f"`{f'loom {name} {words}'.strip()}`"

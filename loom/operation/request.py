@@ -34,6 +34,7 @@ class Request:
     read_only_flag = False  # `--read-only` was typed, which is known even if the settings cannot be read
     shows_text = False  # a person reads the result's text, where a program takes only its data
     can_wait = True  # for work that may take minutes. A chat cannot, since its other messages would wait too.
+    takes_slashes = False  # commands are typed as /undo here, so hints name them that way
     most_listed: int | None = None  # how many lines of a list the screen has room for
     conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
 

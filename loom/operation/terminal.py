@@ -33,7 +33,6 @@ class Terminal(Request):
         super().__init__(self._open_vault, Caller.terminal(), reply_to=TERMINAL)
         self.vault_flag: str | None = None
         self.read_only_flag = self.as_json = False
-        self.is_repl = False  # hints then name slash commands
         self.warns_of_settings = True
         self.warns_of_missing_folder = True
         self.has_reported = False
@@ -144,7 +143,7 @@ class Terminal(Request):
         print(self._shown(text, stream), file=stream, flush=True)
 
     def _shown(self, text: str, stream: TextIO) -> str:
-        return for_terminal(self.redact(text), stream, lambda: self.vault, slash=self.is_repl)
+        return for_terminal(self.redact(text), stream, lambda: self.vault, slash=self.takes_slashes)
 
     def busy(self, label: str) -> None:
         """Say what is going on, until there is something else to say."""

@@ -155,7 +155,8 @@ def _tell_while_watching(terminal: Terminal, queue: Queue, item: Item) -> None:
 def _tell_in_full(request: Request, queue: Queue, item: Item) -> None:
     id = note_link(item.path, item.id)
     if item.state == WAITING and queue.name == BUILDER:
-        request.say(f"{id}  asks you: {question_in(item)}\n" + dim(f'{"":12}loom answer {item.id} "your words"'))
+        how = f"/answer {item.id} your words" if request.takes_slashes else f'loom answer {item.id} "your words"'
+        request.say(f"{id}  asks you: {question_in(item)}\n" + dim(f"{'':12}{how}"))
         return
     request.say(f"{id}  {outcome_of(item)}: {one_line(item.note.get('title') or item.text)}")
     if sys.stdout.isatty():

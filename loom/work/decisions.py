@@ -12,6 +12,7 @@ from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core import registry
 from loom.core.errors import Conflict, ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
+from loom.operation.display import as_typed
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault.lookup import LONGEST_ECHO
@@ -256,7 +257,7 @@ def find(request: Request, id: str, noun: str = "proposal") -> Decision:
         decision = kind_of(item).current(request.vault, item)
         if gate.shows_item(decision.item.note):
             return masked(gate, decision)
-    raise _no_such(noun, id)
+    raise _no_such(request, noun, id)
 
 
 def _find_open(request: Request, id: str) -> Decision:
@@ -270,13 +271,13 @@ def _replied_to(request: Request) -> Item:
     pending = waiting(request)
     if item := request.replied_to(pending):
         return item
-    raise UsageError(
-        "Nothing was done. Add the id from the list of proposals." if pending else "No proposal waits for you."
-    )
+    if not pending:
+        raise UsageError("No proposal waits for you.")
+    raise UsageError(f"Nothing was done. Add the proposal's id. {as_typed(request, 'proposals')} lists them.")
 
 
-def _no_such(noun: str, id: str) -> NotFound:
-    return NotFound(f"There is no {noun} {id.strip()[:LONGEST_ECHO]!r}. Check the id against the list of proposals.")
+def _no_such(request: Request, noun: str, id: str) -> NotFound:
+    return NotFound(f"There is no {noun} {id.strip()[:LONGEST_ECHO]!r}. {as_typed(request, 'proposals')} lists them.")
 
 
 def waiting(request: Request) -> list[Item]:
@@ -311,7 +312,7 @@ def as_seen_by(request: Request, decision: Decision) -> Decision:
     """Judge a proposal again after it has changed, since it may rest on other notes now."""
     with Gate(request.vault, request.caller) as gate:
         if not gate.shows_item(decision.item.note):
-            raise _no_such("proposal", decision.id)
+            raise _no_such(request, "proposal", decision.id)
         return masked(gate, decision)
 
 

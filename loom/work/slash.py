@@ -63,7 +63,7 @@ def find(line: str) -> tuple[Slash, str]:
     if fitting := next((slash for slash in named if _fits(slash, words)), None):
         return fitting, words
     if actions := [slash for slash in every if slash.name.startswith(f"{name.lower()} ")]:
-        raise UsageError(f"Use: {' or '.join(slash.usage for slash in (*named, *actions))}")
+        raise UsageError(f"Use: {' or '.join(dict.fromkeys(slash.usage for slash in (*named, *actions)))}")
     if named:
         return named[0], words
     from difflib import get_close_matches
@@ -93,7 +93,9 @@ def _fits(slash: Slash, words: str) -> bool:
 
 def _arguments(slash: Slash, words: str) -> dict[str, Any]:
     typed, left_over = _shared_out(slash.parameters, words)
-    if left_over or any(each.is_required and not text for each, text in typed):
+    # "/status now" can mean one thing only. After "/new" or "/fitness week", the words may be what was meant.
+    only_shows = (slash.op.read_only or slash.op.in_plain_words) and " " not in slash.name
+    if (left_over and not only_shows) or any(each.is_required and not text for each, text in typed):
         raise UsageError(f"Use: {slash.usage}")
     try:
         return {

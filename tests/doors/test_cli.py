@@ -165,3 +165,22 @@ def test_the_demo_runs_the_whole_loop_and_leaves_the_users_vault_and_model_alone
 
 def test_a_reply_with_no_id_is_told_so(box):
     assert "The id comes first" in loom("answer", "It is in the shed.", status=2).err
+
+
+def test_an_empty_id_does_not_stand_for_the_newest_change(box):
+    saved = loom_json("capture", "Oil the gate")["path"]
+
+    assert "it is empty" in loom("undo", "", status=2).err
+    assert box.read(saved) == "Oil the gate\n"
+
+
+def test_help_gives_one_usage_and_says_where_the_arguments_of_an_action_are():
+    for name in ("capture", "checkpoint", "queue", "anki", "jobs"):
+        shown = loom(name, "--help").out
+        assert shown.count("usage:") == 1 and f"`loom {name} ACTION --help`" in shown
+    assert "[TEXT ...]" in loom("capture", "--help").out.splitlines()[0]
+
+
+def test_readiness_asks_for_a_syllabus(monkeypatch):
+    monkeypatch.setenv("LOOM_READINESS", "1")
+    assert "Name the syllabus" in loom("readiness", status=2).err

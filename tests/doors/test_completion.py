@@ -41,3 +41,7 @@ def test_tab_completes_in_a_real_shell(shell, options, setup):
 
     assert child.expect(["usage: loom insights add", "is not a"]) == 0
     child.close(force=True)
+
+
+def test_a_line_that_is_wrong_so_far_gets_no_candidates_and_no_error():
+    assert after("anki", "--push", "--export") == []

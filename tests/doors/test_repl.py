@@ -1,11 +1,14 @@
+import io
 import re
 import threading
 
 import pytest
 
 from loom.core import registry
+from loom.core.result import command
 from loom.core.settings import user_folder, values
 from loom.core.settings.fields import all_fields
+from loom.operation.display import for_terminal
 from loom.operation.request import TERMINAL
 from loom.work import outbox
 from tests.support.command_line import exit_status, on_terminal
@@ -156,3 +159,17 @@ def test_a_question_that_was_cancelled_can_be_saved_until_you_start_afresh(box, 
     assert "Captured in" in repl.enter("/save") and box.read(*box.notes_in("inbox")) == "Sell the piano?\n"
     repl.enter("/new")
     assert "no question to save" in repl.enter("/save")
+
+
+def test_its_hints_can_be_typed_as_they_stand(box, start):
+    repl = start()
+
+    assert "/changes lists them" in repl.enter("/undo zzzz")
+    assert "will remind you" in repl.enter(re.search(r"Try: (/[\w ]+)", repl.enter("/remind soon"))[1])
+    repl.enter("/gap Who has the padlock?")
+    assert "saved as your answer" in repl.enter(re.search(r"/answer \w+ your words", repl.enter("/build"))[0])
+
+
+def test_a_plain_word_of_a_chat_is_hinted_as_its_slash_command():
+    hints = f"{command('loop run abcd --text', 'WORDS', chat='reply abcd')} {command('approve', 'abcd', chat='yes')}"
+    assert for_terminal(hints, io.StringIO(), None, slash=True) == "/reply abcd WORDS /approve abcd"

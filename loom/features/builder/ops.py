@@ -80,9 +80,7 @@ def answer(
         return store_answer(terminal, id, words)
 
 
-def answer_in_words(
-    request: Request, id: Annotated[str, Arg(shown_as="CODE")] = "", text: Annotated[str, Words()] = ""
-) -> Result:
+def answer_in_words(request: Request, id: str = "", text: Annotated[str, Words()] = "") -> Result:
     """Answer one of Loom's questions. With no text, your last message is the answer."""
     if not id:
         return questions(request)
@@ -100,7 +98,7 @@ def answer_in_words(
     return stored
 
 
-def skip(request: Request, id: Annotated[str, Arg(shown_as="CODE")]) -> Result:
+def skip(request: Request, id: str) -> Result:
     """Pass on one of Loom's questions."""
     return store_answer(request, _question_meant(request, id), None)
 

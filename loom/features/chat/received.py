@@ -53,7 +53,7 @@ def _staged(vault: Vault, entry: str) -> Staged:
 
 class Received(Request):
     most_listed = 15
-    shows_text = True
+    shows_text = takes_slashes = True
     can_wait = False
     conversation: Window
 

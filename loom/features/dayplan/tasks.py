@@ -1,6 +1,7 @@
 """Make a plan in the background, and tell a chat of it."""
 
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from loom.bus.item import Item, moment
 from loom.core.caller import Caller
@@ -10,8 +11,11 @@ from loom.features.dayplan.dump import TITLE, absorb
 from loom.features.dayplan.planner import plan_day
 from loom.features.dayplan.summary import summarise
 from loom.privacy.gate import Gate
+from loom.vault import files
+from loom.vault.authorship import MARKED
 from loom.vault.markdown import literal
 from loom.vault.names import id_for
+from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.when import forms
 from loom.work import chats, outbox
@@ -77,4 +81,10 @@ def last_capture(vault: Vault, asked_at: datetime) -> list[str]:
     since = asked_at - JUST_SENT
     dated = (vault.root / vault.layout["inbox"]).glob("????-??-?? ???? *.md")
     recent = [file for file in dated if file.name >= f"{since:%Y-%m-%d %H%M}" and TITLE not in file.name]
+    recent = [file for file in recent if not _is_a_reply(file)]
     return [vault.relative(max(recent, key=lambda file: file.stat().st_mtime_ns))] if recent else []
+
+
+def _is_a_reply(file: Path) -> bool:
+    """Tell an answer to one of Loom's questions, which is in the inbox too, by the question at its top."""
+    return bool(MARKED.match(Note("", files.read(file) or b"").body.lstrip()))

@@ -120,7 +120,7 @@ def remind(request: Request, words: Annotated[str, Words(shown_as="WHEN WHAT")])
     # From when it was said, or "in ten minutes" would start anew after an outage.
     understood = reminder_text.understand(words, request.said_at)
     if not understood:
-        raise UsageError("Loom could not tell when. Try “remind me tomorrow at 9 to call the bank”.")
+        raise UsageError("Loom could not tell when. Try: /remind tomorrow at 9 to call the bank")
     schedules = Schedules(request.vault)
     id = id_for(REMINDER, request.edits) if request.edits else request.id_for(REMINDER)
     with suppress(NotFound):  # an edit corrects it, and so does a try after a crash
@@ -140,7 +140,7 @@ def list_reminders(request: Request) -> Result:
     return Result({"ids": [each.item.id for each in here]}, lines or "No reminder is set here.")
 
 
-def cancel(request: Request, id: Annotated[str, Arg(shown_as="CODE")]) -> Result:
+def cancel(request: Request, id: str) -> Result:
     """Cancel a reminder."""
     here = _reminders_here(request)
     item = pick([each.item for each in here], id, "open reminder", "/reminders lists them.", label=BY_ID)

@@ -20,7 +20,7 @@ from loom.operation.terminal import Terminal
 from loom.vault.names import one_line
 from loom.vault.private_folders import missing_folder_notice
 from loom.when import forms
-from loom.work import decisions, outbox, transcripts, web_server
+from loom.work import chats, decisions, outbox, transcripts, web_server
 from loom.work.proposals import DISMISSED, PENDING
 from loom.work.steps import enabled_workers
 
@@ -33,7 +33,8 @@ def status(request: Request) -> Result:
 
     It also gives the latest results of work that an MCP host asked for.
     """
-    vault, facts = request.vault, status_of(request.vault)
+    vault, messages = request.vault, _messages(request)  # first, since it may bring the index up to date
+    facts = status_of(vault)
     ticks = [f"{worker} {_ago(vault.now(), time)}" for worker, time in facts["last_ticks"].items()]
     spending, notes = facts["spending"], facts["index"]["notes"]
     rows = {"Vault": vault.root.name}
@@ -45,20 +46,24 @@ def status(request: Request) -> Result:
             rows["Folders"] = ", ".join(f"{path} for {usual}" for usual, path in unusual.items())
         rows["Server"] = f"running at {server.url}" if server else "not running. `loom loop web` starts and opens it."
     rows["Model"] = vault.settings.provider
+    on_a_phone = request.most_listed is not None
+    carry_this_reply = {queue.name for queue in chats.queues(vault)} if on_a_phone else set()
     for name, counts in facts["queues"].items():
+        if name in carry_this_reply and not counts[FAILED]:
+            continue
         rows[name.capitalize()] = ", ".join(f"{each} {state}" for state, each in counts.items() if each) or dim("empty")
     rows["Last ticks"] = ", ".join(ticks) or "none yet. `loom service install` or `loom up` starts the workers."
     rows["Index"] = "not built yet" if notes is None else plural(notes, "note")
     rows["Spending"] = f"${spending['today_usd']:.2f} of ${spending['daily_budget_usd']:.2f} today"
 
     def text() -> list[str]:
-        width = max(map(len, rows)) + 2
-        lines = [f"{bold(f'{name}:'.ljust(width))}{value}" for name, value in rows.items()]
+        width = 0 if on_a_phone else max(map(len, rows)) + 1
+        lines = [f"{bold(f'{name}:'.ljust(width))} {value}" for name, value in rows.items()]
         # Only showing a message to the owner uses it up. A script that polls takes none.
         taken = outbox.take_unread(vault, TERMINAL) if request.caller.sees_private else []
         return lines + [f"\n{dim(message.time)} {message.text}" for message in taken]
 
-    return Result({**facts, "messages": _messages(request)}, text)
+    return Result({**facts, "messages": messages}, text)
 
 
 def _messages(request: Request) -> list[dict[str, Any]]:

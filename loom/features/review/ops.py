@@ -14,6 +14,7 @@ from loom.core.result import Result, bold, code, command, dim, how_to_decide, no
 from loom.core.wording import plural
 from loom.features.review import wording
 from loom.features.review.wording import CHANGE_CODE_LENGTH
+from loom.operation.display import as_typed
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault import edit
@@ -21,7 +22,7 @@ from loom.vault.lookup import LONGEST_ECHO
 from loom.work import decisions
 from loom.work.proposals import APPROVED, DISMISSED, keeper_of
 
-MOST_FOR_TOOLS, MOST_OF_A_KIND = 20, 10
+MOST_FOR_TOOLS, MOST_OF_A_KIND, LATEST_FEW = 20, 10, 10
 LONGEST_INLINE = 20_000
 ProposalId = Annotated[str, Arg("The proposal's id, or the start of it.", shown_as="ID")]
 Seal = Annotated[str | None, Arg("Do it only if the payload is still the one with this seal.")]
@@ -105,7 +106,7 @@ def diff(request: Request, id: Annotated[str, Arg("Of a proposal or a change.")]
     try:
         decision = decisions.find(request, id)
     except NotFound:
-        return _change_in_full(request, _find_change(request, id, "change or proposal"))
+        return _change_in_full(request, _find_change(request, id, "change or proposal", "changes", "proposals"))
     told = wording.presented(request, decision)
     shown = decision.shown or (wording.NOTHING_PREPARED if decision.suggestion else "")
     data = {"summary": decision.title, "paths": decision.item.note.get_list("paths"), "diff": shown}
@@ -129,7 +130,7 @@ def changes(
         journal.recover(request.vault)
     with Gate(request.vault, request.caller) as gate:
         shown = (record for record in records.newest_first(request.vault) if gate.shows_item(record.note))
-        newest = list(islice(shown, min(limit, request.most_listed or limit)))
+        newest = list(islice(shown, LATEST_FEW if request.takes_slashes else limit))
         listed = [_change_data(gate, record) for record in newest]
     lines = (_change_line(record, data["summary"]) for record, data in zip(newest, listed, strict=True))
     return Result({"changes": listed}, lines if newest else "Loom has changed nothing yet.")
@@ -141,7 +142,7 @@ def undo(request: Request, id: Annotated[str, Arg("With none, the newest change 
     from loom.changes.undo import undo as take_back
 
     def meant() -> str:
-        record = _find_change(request, id, "change") if id else newest_standing(vault)
+        record = _find_change(request, id, "change", "changes") if id else newest_standing(vault)
         require_not_undone(record)
         return record.id
 
@@ -168,7 +169,7 @@ def undo(request: Request, id: Annotated[str, Arg("With none, the newest change 
     return Result({"id": record.id, "change": reverse.id, "paths": reverse.paths}, lines)
 
 
-def _find_change(request: Request, id: str, noun: str) -> Record:
+def _find_change(request: Request, id: str, noun: str, *listed_by: str) -> Record:
     """Find a change by the start of its id. A private one is as if it did not exist."""
     try:
         record = records.find(request.vault, id)
@@ -180,7 +181,8 @@ def _find_change(request: Request, id: str, noun: str) -> Record:
     except UsageError:  # several fit, and one of them may be private
         if request.caller.sees_private:
             raise
-    raise NotFound(f"There is no {noun} {id.strip()[:LONGEST_ECHO]!r}. Check the id against the list of changes.")
+    lists = " or ".join(as_typed(request, name) for name in listed_by)
+    raise NotFound(f"There is no {noun} {id.strip()[:LONGEST_ECHO]!r}. {lists} lists them.")
 
 
 def _change_data(gate: Gate, record: Record) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from loom.core.errors import ModelUnavailable, NotFound, UsageError
 from loom.core.parameters import Arg, Day, Words
-from loom.core.result import Result, bold, dim, note_link
+from loom.core.result import Result, bold, dim, markdown, note_link
 from loom.core.wording import plural
 from loom.index.index import Index
 from loom.operation.display import place
@@ -18,6 +18,7 @@ from loom.vault.names import one_line
 BACKGROUND_SECONDS = 60
 MOST_LINKS_FOR_TOOLS = 150
 MOST_HITS_IN_A_CHAT = WORST_SHOWN = 5
+LONGEST_IN_A_CHAT = 200
 Days = tuple[date | None, date | None]
 
 
@@ -56,6 +57,12 @@ def search(
     hits = [match.hit for match in matches]
 
     def text() -> list[str] | str:
+        if request.most_listed and hits:  # a phone has no use for line numbers, and no room to indent
+            from loom.vault.links import excerpt
+
+            return "\n\n".join(
+                f"{note_link(hit.path)}\n{markdown(excerpt(hit.snippet, LONGEST_IN_A_CHAT))}" for hit in hits
+            )
         lines = [dim(f"No note has “{word.typed}”, so this looks for “{word.read_as}”.") for word in corrections]
         lines += [f"{place(request.vault, hit.path, hit.heading, hit.line)}\n    {hit.snippet}" for hit in hits]
         return lines if hits else "No note matches."

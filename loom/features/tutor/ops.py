@@ -7,6 +7,7 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.convert import formats
 from loom.core.caller import Caller
+from loom.core.errors import UsageError
 from loom.core.finding import FAIL, OK, WARN, Finding
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, markdown
@@ -59,6 +60,8 @@ def check_syllabus(
     subject: Annotated[str, Arg("Whose learner note gets the weak items. With none, the syllabus has its own.")] = "",
 ) -> Result:
     """Check a syllabus against your notes and what you have recalled."""
+    if not syllabus.strip():
+        raise UsageError("Name the syllabus: a note, or a file.")
     if not request.caller.sees_private:  # only the terminal may name a file outside the vault
         with request.notes() as notes:
             path = shown_path(notes, syllabus)

@@ -203,3 +203,31 @@ def test_the_agent_command_is_listed_only_when_it_is_on(phone, monkeypatch):
     assert "/agent" not in phone.send("/help") and "LOOM_FULL_AGENT" in phone.send("/agent list my files")
     monkeypatch.setenv("LOOM_FULL_AGENT", "1")
     assert "/agent REQUEST" in phone.send("/help")
+
+
+def test_words_after_a_command_that_only_shows_something_do_no_harm(phone, monkeypatch):
+    monkeypatch.setenv("LOOM_FITNESS", "1")
+
+    assert phone.send("/start from-a-link") == phone.send("/help me") == phone.send("/help")
+    assert phone.send("/proposals please") == "No proposal waits for you."
+    assert phone.send("/new Who fitted it?") == "Use: /new"
+    assert phone.send("/fitness week 2020-01-06") == "Use: /fitness week"
+    assert phone.send("/fitness juggle") == "Use: /fitness or /fitness sync or /fitness week or /fitness plan"
+
+
+def test_a_wrong_id_is_answered_with_the_command_that_lists_them_here(phone):
+    assert phone.send("/approve zzzz") == "There is no open proposal 'zzzz'. /proposals lists them."
+    assert phone.send("/undo zzzz") == "There is no change 'zzzz'. /changes lists them."
+    assert phone.send("/show zzzz").endswith("/changes or /proposals lists them.")
+    assert "`loom proposals` lists them" in loom("approve", "zzzz", status=1).err
+    assert "`loom changes` lists them" in loom("undo", "zzzz", status=1).err
+
+
+def test_search_and_status_are_laid_out_for_a_phone(phone):
+    phone.box.write("Boiler.md", "The boiler is under the [[Roof]].\n")
+    phone.box.write("Roof.md", "It leaks over the boiler.\n")
+
+    hits = phone.send("/search boiler").split("\n\n")
+    assert hits == ["Boiler\nThe boiler is under the Roof.", "Roof\nIt leaks over the boiler."]
+    status = phone.send("/status")
+    assert "Model: none" in status and "  " not in status and "Chat-in" not in status

@@ -122,3 +122,14 @@ def test_so_is_a_filler_only_where_it_means_nothing():
 def test_plan_as_a_caption_plans_from_it_and_from_the_file(box, clock, phone):
     phone.fake.say("/plan pay the rent", files=[("list.txt", b"mow the lawn\n")])
     assert any("Added 2 items" in reply and "Mow the lawn" in reply for reply in phone.replies())
+
+
+def test_plan_alone_passes_over_an_answer_to_one_of_looms_questions(box, clock, phone):
+    id = loom_json("complain", "What is the wifi called?")["id"]
+    loom("builder")
+    loom("capture", "mow the lawn")
+    loom("answer", id, "It is Heron.")
+
+    phone.fake.say("/plan")
+    plan = phone.replies()[-1]
+    assert "Mow the lawn" in plan and "Heron" not in plan and "wifi" not in plan
