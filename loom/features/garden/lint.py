@@ -1,21 +1,18 @@
 """Find what is amiss in the vault, with no model, and word it for the owner."""
 
-import heapq
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
-from zlib import crc32
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from loom.changes.evidence import stale_supports
 from loom.core.result import bold, dim, note_link
 from loom.core.wording import plural
 from loom.features.garden import leftovers
 from loom.features.garden.broken_links import ALIAS, TEMPLATE_CODE, broken_links
-from loom.features.garden.references import LINK_FORMS, queries_in
+from loom.features.garden.duplicates import Duplicates, duplicates_among
+from loom.features.garden.references import LINK_FORMS
 from loom.features.garden.survey import Survey
-from loom.index.terms import UNSPACED
 from loom.vault import markdown
 from loom.vault.names import SYNC_CONFLICT, fold, is_under, one_line, stem
 from loom.vault.note import Note
@@ -24,11 +21,6 @@ from loom.when.dates import day_in
 
 PLURALS = {"tag": "tags", "alias": "aliases", "cssclass": "cssclasses"}
 OPENING = re.compile(r"---[ \t]*\r?\n[\w -]{1,40}:(?=\s)")
-ALIKE = 0.8  # the share of three-word runs that two notes have in common
-FEWEST_WORDS = 12
-BOILERPLATE_FROM = 6  # a line that stands in this many different notes is a form, not content
-SKETCH, KEYS, MOST_COMPARED = 32, 6, 12
-WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 Fault = dict[str, Any]
 MERGE_MARKS = re.compile(r"^<{7} .*\n(?:(?![<=]{7}).*\n)*+={7}\r?\n(?:(?![<>]{7}).*\n)*+>{7} ", re.MULTILINE)
 WEEK_OR_MONTH = re.compile(r"\d{4}-(?:W\d\d?|\d\d|Q\d)")
@@ -46,11 +38,6 @@ HEADINGS = {
     "broken_link": "Links to notes that do not exist",
     "orphan": "Orphans, with no link in or out",
 }
-
-
-class Duplicates(NamedTuple):
-    paths: list[str]
-    similarity: float  # 1 only if the text is the same
 
 
 def find_faults(survey: Survey) -> list[Fault]:
@@ -222,53 +209,3 @@ def _fault_in_property(note: Note, entry: re.Match[str]) -> str | None:
     if key == "tags" and not value and re.search(r"(?::|^[ \t]*-)[ \t]+#\w", entry[0], re.MULTILINE):
         return "has a `#` with no quotes around it, which YAML takes for a comment"
     return None
-
-
-def duplicates_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Duplicates]:
-    same_text = defaultdict(list)
-    queries = {}  # notes that ask for different things show different things, however alike their text is
-    for note in notes:
-        same_text[_lines(note)].append(note.path)
-        queries[note.path] = "".join(queries_in(note)).split()
-    counts = Counter(line for lines in same_text for line in set(lines))
-    forms = {line for note in templates for line in _lines(note)}
-    forms.update(line for line, count in counts.items() if count >= BOILERPLATE_FROM)
-    texts, paths = list(same_text), list(same_text.values())
-
-    @lru_cache(maxsize=256)
-    def runs(number: int) -> frozenset[int]:
-        return _runs(" ".join(line for line in texts[number] if line not in forms))
-
-    groups: dict[int, Duplicates] = {}  # by the first text in each, which the others are compared with
-    sketches: dict[int, set[int]] = {}
-    holders: dict[int, list[int]] = defaultdict(list)
-    for number in range(len(texts)):
-        if not (smallest := heapq.nsmallest(SKETCH, runs(number))):
-            continue
-        sketch = set(smallest)
-        met = {other for key in smallest[:KEYS] for other in holders[key][-MOST_COMPARED:]}
-        alike = (other for other in met if len(sketch & sketches[other]) * 2 >= len(sketch))
-        close = (other for other in alike if queries[paths[other][0]] == queries[paths[number][0]])
-        share, first = max(((_share(runs(number), runs(other)), other) for other in close), default=(0.0, 0))
-        if share >= ALIKE:
-            least = min(groups[first].similarity, round(share, 2), 0.99)
-            groups[first] = Duplicates(groups[first].paths + paths[number], least)
-        else:
-            groups[number], sketches[number] = Duplicates(paths[number], 1), sketch
-            for key in smallest[:KEYS]:
-                holders[key].append(number)
-    return (Duplicates(sorted(group.paths), group.similarity) for group in groups.values() if len(group.paths) > 1)
-
-
-def _lines(note: Note) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, note.text.split("\n"))))
-
-
-def _runs(text: str) -> frozenset[int]:
-    # Unlike a string's, the hash of a tuple of numbers is the same in every process.
-    words = [crc32(word.encode()) for word in WORD.findall(fold(text))]
-    return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)) if len(words) >= FEWEST_WORDS else ())
-
-
-def _share(one: frozenset[int], other: frozenset[int]) -> float:
-    return len(one & other) / len(one | other)
