@@ -8,7 +8,7 @@ from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE, Queue
 from loom.core import registry
 from loom.core.caller import Caller
-from loom.core.errors import UsageError
+from loom.core.errors import Refused, UsageError
 from loom.core.feature import DecisionKind, Op, Task
 from loom.core.parameters import parameters_of
 from loom.core.settings.fields import all_fields
@@ -105,7 +105,10 @@ def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
                 raise ValueError("give it a value")
         except ValueError as error:
             raise UsageError(f"This task's {each.name} cannot be used: {error}.") from None
-    result = perform(op, request, arguments)
+    try:
+        result = perform(op, request, arguments)
+    except Refused as error:  # that is the answer, and leaves nothing for the owner to retry
+        return reported(vault, item, str(error), request.caller.read)
     text = as_markdown("\n".join([result.text() if result else "Done.", *request.warnings]), request.caller)
     return reported(vault, item, text, request.caller.read)
 

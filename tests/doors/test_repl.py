@@ -167,7 +167,7 @@ def test_its_hints_can_be_typed_as_they_stand(box, start):
     assert "/changes lists them" in repl.enter("/undo zzzz")
     assert "will remind you" in repl.enter(re.search(r"Try: (/[\w ]+)", repl.enter("/remind soon"))[1])
     repl.enter("/gap Who has the padlock?")
-    assert "saved as your answer" in repl.enter(re.search(r"/answer \w+ your words", repl.enter("/build"))[0])
+    assert "Your reply is in" in repl.enter(re.search(r"/answer \w+ your words", repl.enter("/build"))[0])
 
 
 def test_a_plain_word_of_a_chat_is_hinted_as_its_slash_command():

@@ -125,11 +125,11 @@ def store_answer(request: Request, id: str, text: str | None) -> Result:
         item, path = Replies(complaints).answer(item.id, text)
     if path:
         request.kept_in.append(path)
-    said = f"Thank you. That is saved as your answer to {code(item.id)}." if text else f"Skipped {code(item.id)}."
     if not request.caller.sees_private:  # the reply's note may be private
+        said = f"Thank you. That is saved as your answer to {code(item.id)}." if text else f"Skipped {code(item.id)}."
         return Result({"id": item.id}, said)
-    stored = f" Your reply is in {note_link(path or item.path)}." if text else ""
-    return Result({"id": item.id, "path": path}, f"{said}{stored} The builder closes it on its next run.")
+    said = f"Your reply is in {note_link(path or item.path)}." if text else "Skipped."
+    return Result({"id": item.id, "path": path}, f"{said} The builder closes {item.id} on its next run.")
 
 
 def put_question(request: Request, item: Item) -> Result:

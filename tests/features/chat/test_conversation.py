@@ -231,3 +231,11 @@ def test_search_and_status_are_laid_out_for_a_phone(phone):
     assert hits == ["Boiler\nThe boiler is under the Roof.", "Roof\nIt leaks over the boiler."]
     status = phone.send("/status")
     assert "Model: none" in status and "  " not in status and "Chat-in" not in status
+
+
+def test_a_queued_command_that_is_refused_says_why_and_leaves_no_failed_task(phone, monkeypatch):
+    monkeypatch.setenv("LOOM_FITNESS", "1")
+    phone.fake.say("/fitness sync")
+
+    assert phone.replies()[-1].startswith("Neither Oura nor Strava is connected.")
+    assert not phone.box.notes_in("ops/queues/tasks/failed")
