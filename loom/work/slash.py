@@ -77,6 +77,7 @@ def run(request: Request, slash: Slash, words: str) -> Result | None:
     op = slash.op
     if op.switch:  # otherwise the settings stay unread, so that an operation can rescue its words if they are broken
         request.settings.require(*op.switch)
+    _refuse_shell_flag(slash, _first_word(words)[0])
     arguments = _arguments(slash, words)
     if not op.task or request.can_wait:
         return perform(op, request, arguments)
@@ -84,6 +85,16 @@ def run(request: Request, slash: Slash, words: str) -> Result | None:
     if op.needs_model and not budget.has_model(request.vault):
         return Result({"id": task.id}, "That is queued. It needs a model, and waits until there is one.")
     return Result({"id": task.id}, "Loom is on it, and will answer here.")
+
+
+def _refuse_shell_flag(slash: Slash, word: str) -> None:
+    """Refuse a flag that the command has in a shell, or `/anki --push` would make cards on the topic "--push"."""
+    commands = {spelling.partition(" --")[0] for spelling in slash.op.cli}
+    if not (commands and word.startswith("--")):
+        return
+    is_action = any(f"{command} {word}" in op.cli for op in registry.operations() for command in commands)
+    if is_action or word in (each.flag for each in parameters_of(slash.op.load()) if each.is_flag):
+        raise UsageError(f"{word} works only in a shell. Here, use: {slash.usage}")
 
 
 def _fits(slash: Slash, words: str) -> bool:

@@ -66,7 +66,7 @@ def list_tasks(
     lines = []
     for column in COLUMNS:
         if listed := [f"  {_line(board, task)}" for task in tasks if task.state == column]:
-            lines += [bold(column), *listed]
+            lines += [bold(f"{column} ({[task.state for task in every].count(column)})"), *listed]
     if left_out := len(every) - len(tasks):
         lines.append(f"… and {left_out} more.")
     return Result(

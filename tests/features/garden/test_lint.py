@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from loom.features.garden import lint
+from loom.features.garden import duplicates
 from loom.vault.note import Note
 from tests.support.command_line import loom, loom_json
 from tests.support.model import HttpError, call, say
@@ -130,12 +130,12 @@ def test_duplicates_are_found_and_filled_in_forms_are_not(box):
 
 
 def test_comparisons_grow_with_the_notes_and_not_with_their_pairs(monkeypatch):
-    compared, share, words = [], lint._share, random.Random(1)
-    monkeypatch.setattr(lint, "_share", lambda *pair: compared.append(1) or share(*pair))
+    compared, share, words = [], duplicates._share, random.Random(1)
+    monkeypatch.setattr(duplicates, "_share", lambda *pair: compared.append(1) or share(*pair))
     texts = [f"{ESSAY} " + " ".join(str(words.random()) for _ in range(15)) for _ in range(400)]
 
-    assert not list(lint.duplicates_among([Note.from_text(f"{n}.md", text) for n, text in enumerate(texts)], []))
-    assert 0 < len(compared) <= len(texts) * lint.KEYS * lint.MOST_COMPARED
+    assert not list(duplicates.duplicates_among([Note.from_text(f"{n}.md", text) for n, text in enumerate(texts)], []))
+    assert 0 < len(compared) <= len(texts) * duplicates.KEYS * duplicates.MOST_COMPARED
 
 
 def test_people_get_a_capped_list_and_read_only_writes_nothing(box):
