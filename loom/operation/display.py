@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TextIO
 
 from loom.core import registry
-from loom.core.caller import Caller
 from loom.core.patterns import compiled_on_use
 from loom.core.result import (
     BOLD,
@@ -60,7 +59,8 @@ def _laid_out(text: str, stream: TextIO) -> str:
 
     markdown, console = Markdown(text, hyperlinks=False), Console(file=stream)
     # Rich drops whatever looks like HTML, such as the end of List<String>, so that is parsed as plain words.
-    markdown.parsed = MarkdownIt("js-default").disable("entity").parse(text)
+    # An entity or an autolink would be decoded, and %1B in one is the start of an escape code.
+    markdown.parsed = MarkdownIt("js-default").disable(["entity", "autolink"]).parse(text)
     with console.capture() as captured:
         console.print(markdown)
     return captured.get().rstrip("\n")
@@ -71,17 +71,18 @@ def printable(text: str, stream: TextIO) -> str:
     return CONTROLS.sub("", text).encode(encoding, "replace").decode(encoding)
 
 
-def as_markdown(text: str, caller: Caller) -> str:
+def as_markdown(text: str, request: "Request") -> str:
     """Escape all that is not marked, so that a title can become no link, tag or HTML. Linked notes count as read."""
     from loom.vault.authorship import inert
     from loom.vault.links import wikilink
     from loom.vault.markdown import escaped, fenced
 
     shown = []
-    for mark, values in pieces(text):
+    for mark, unmasked in pieces(text):
+        values = [*map(request.vault.redact, unmasked)]  # once escaped, a secret would not be recognised
         if mark == LINK:
             path, label, _ = values
-            caller.read.add(path)
+            request.caller.read.add(unmasked[0])
             shown.append(escaped(label) if label else wikilink(path))
         elif mark == CODE:
             shown.append(escaped(values[1]))
@@ -99,6 +100,14 @@ def as_markdown(text: str, caller: Caller) -> str:
         elif mark not in STYLES:
             shown.append(values[0] if mark == MARKDOWN else escaped(values[0]))
     return "".join(shown)
+
+
+def error_as_markdown(error: Exception, vault: "Vault") -> str:
+    """Escape an error, which may repeat a stranger's words. Only the `commands` in it keep their marks."""
+    from loom.vault.markdown import escaped
+
+    parts = re.split(r"(`[^`\n]+`)", vault.redact(str(error)))
+    return "".join(part if at % 2 else escaped(part) for at, part in enumerate(parts))
 
 
 def place(vault: "Vault", path: str, heading: str, line: int) -> str:

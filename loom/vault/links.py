@@ -19,10 +19,11 @@ LINK = compiled_on_use(
 # Simpler than `LINK`, and with no group, for use inside other patterns.
 WIKILINK = compiled_on_use(r"\[\[[^\[\]\n]++\]\]")
 INERT_WIKILINK = compiled_on_use(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
-# No links to Obsidian's graph, yet they name a note: an escaped wikilink, as in a quote, and an obsidian:// address.
+# No links to Obsidian's graph, yet they name a note: an escaped link, as in a quote, and an obsidian:// address.
 NEAR_LINK = compiled_on_use(
     r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
-    r"|(?:\[[^\[\]\n]*+\]\()?obsidian://[^\s)>]{0,500}?[?&](?:file|path)=(?P<address>[^\s&)>]++)\)?"
+    r"|\\\[[^\[\]\n]*+\]\((?![A-Za-z][A-Za-z0-9+.-]*:|//)(?:\\<(?P<angled>[^<>\n]+)\\>|(?P<plain>[^\s()]{1,2000}+))\)"
+    r"|(?:\[[^\[\]\n]*+\]\()?obsidian://[^\s)>]{0,500}?[?&](?:file|path)\\?=(?P<address>[^\s&)>]++)\)?"
 )
 # Nor are these: the definition of a reference-style link, and an address in HTML.
 BARE_ADDRESS = compiled_on_use(
@@ -86,8 +87,9 @@ def find_mentions(text: str) -> Iterator[Link]:
     yield from find_links(text)
     if "\\[" in text or "obsidian://" in text:
         for found in NEAR_LINK.finditer(text):
-            named = ESCAPE.sub("", found["escaped"]).rstrip("\\") if found["escaped"] else unquote(found["address"])
-            yield Link(*found.span(), _before_label(named))
+            named = ESCAPE.sub("", found[found.lastindex or 0]).rstrip("\\")
+            if target := _before_label(named if found["escaped"] else unquote(named)):
+                yield Link(*found.span(), target)
     if "]:" in text or "<" in text:
         for found in BARE_ADDRESS.finditer(text):
             address = found[found.lastindex or 0]

@@ -1,6 +1,7 @@
 """File and find complaints, which are the builder's inbox: what the notes lack, or what the owner dislikes in them."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -63,7 +64,9 @@ class Complaints:
         }
         with self.vault.lock("complain"):
             # Away from home the open note may be mid-sync, so the builder merges the repeat instead.
-            twin = self.vault.is_home and self.twin_of(_fingerprint(text, kind, target), self.queue.open_states)
+            twins = self._twins(_fingerprint(text, kind, target), self.queue.open_states) if self.vault.is_home else ()
+            # The count of a private twin would confirm a model's guess at its words.
+            twin = next((each for each in twins if not (by_model and self.is_private(each))), None)
             with suppress(Conflict, Refused):  # a twin that cannot take the count must not cost this one its place
                 if twin:
                     return self.repeat(twin, key)
@@ -90,8 +93,11 @@ class Complaints:
         return item
 
     def twin_of(self, fingerprint: tuple[str, ...], states: tuple[str, ...]) -> Item | None:
+        return next(self._twins(fingerprint, states), None)
+
+    def _twins(self, fingerprint: tuple[str, ...], states: tuple[str, ...]) -> Iterator[Item]:
         entries = (entry for entry in self.queue.entries(*states) if _fingerprint_at(entry) == fingerprint)
-        return next(filter(None, map(self.queue.read, entries)), None)
+        return filter(None, map(self.queue.read, entries))
 
     def is_private(self, item: Item) -> bool:
         """Whether it is kept from models. A complaint about a private note says something of that note."""

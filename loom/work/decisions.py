@@ -36,6 +36,7 @@ from loom.work.tasks import every_task, task_queue
 from loom.work.worker import DONE_BEFORE, Outcome, Worker, failure
 
 ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
+PRIVATE_RESULT = "Its result is private. Look at it in Obsidian."
 NO_DETAILS = dict.fromkeys(("confidence", "signal", "suggested_action", "payload", "thread")) | {"memory_refs": ()}
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
@@ -53,6 +54,7 @@ class Decision:
     seal: str = ""  # a digest of that
     suggestion: str = ""  # what a yes would prepare, while there is nothing to show
     result: str = ""
+    task: Item | None = None  # the finished task that the result comes from
     notice: str = ""  # why a yes did nothing, or would do nothing
     details: Mapping[str, Any] = field(default_factory=dict)  # its kind's own fields, for programs
     revision: int = 0  # tells a stale copy from the newest
@@ -156,6 +158,7 @@ class Action(Kind):
             task = task_queue(vault).find(item.note.get("task"), DONE, FAILED)
         except NotFound:
             return decision
+        decision = replace(decision, task=task)
         if task.state == DONE:
             return replace(decision, result=task.result, is_queued=False)
         reason = task.failure or f"It was not done. `loom queue show {task.id}` says why."
@@ -171,8 +174,8 @@ class Action(Kind):
         worker = Worker(vault, [duty._replace(takes=lambda task: task.id == id)])
         worker.drain()
         decision = self.current(vault, decision.item)
-        if decision.is_queued and worker.notices:
-            problem = f"It is not done yet. {' '.join(worker.notices)} A worker tries again."
+        if decision.is_queued and (trouble := worker.trouble_with(id)):
+            problem = f"It is not done yet. {trouble} A worker tries again."
             return replace(decision, result=problem, problem=problem)
         return decision
 
@@ -322,6 +325,10 @@ def masked(gate: Gate, decision: Decision) -> Decision:
         return decision
     note = decision.item.note
     named = [note.path, *note.get_list("paths"), *note.get_list("sources")]
+    if decision.task and gate.shows_item(decision.task.note):
+        named.append(decision.task.path)
+    elif decision.task:
+        decision = replace(decision, result=PRIVATE_RESULT, problem=decision.problem and PRIVATE_RESULT)
     gate.caller.read.update(path for path in named if os.path.exists(gate.vault.root / path))
     names = ("title", "why", "shown", "suggestion", "result", "notice", "problem")
     texts: dict[str, Any] = {name: gate.masked(getattr(decision, name)) for name in names}

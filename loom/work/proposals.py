@@ -136,8 +136,8 @@ class Proposals:
         worker = Worker(self.vault, [self.duty])
         worker.drain()
         item = self.queue.current(item)
-        if item.state == APPROVED and worker.notices:
-            raise LoomError(f"Proposal {item.id} is approved but not yet applied. {' '.join(worker.notices)}")
+        if item.state == APPROVED and (trouble := worker.trouble_with(item.id)):
+            raise LoomError(f"Proposal {item.id} is approved but not yet applied. {trouble}")
         return item
 
     def read_boxes(self, worker: Worker) -> None:

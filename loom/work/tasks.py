@@ -12,7 +12,7 @@ from loom.core.errors import Refused, UsageError
 from loom.core.feature import DecisionKind, Op, Task
 from loom.core.parameters import parameters_of
 from loom.core.settings.fields import all_fields
-from loom.operation.display import as_markdown
+from loom.operation.display import as_markdown, error_as_markdown
 from loom.operation.request import TERMINAL, Request, perform
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
@@ -85,6 +85,10 @@ class _Queued(Request):
         self.progress = outbox.progress_for(vault, item)
         self.warnings: list[str] = []
 
+    @property
+    def can_confirm(self) -> bool:
+        return False  # a task's note may be anyone's, and may come back from a backup
+
     def warn(self, message: str) -> None:
         self.warnings.append(message)
 
@@ -108,8 +112,8 @@ def _perform_queued(op: Op, vault: Vault, item: Item) -> Outcome:
     try:
         result = perform(op, request, arguments)
     except Refused as error:  # that is the answer, and leaves nothing for the owner to retry
-        return reported(vault, item, str(error), request.caller.read)
-    text = as_markdown("\n".join([result.text() if result else "Done.", *request.warnings]), request.caller)
+        return reported(vault, item, error_as_markdown(error, vault), request.caller.read)
+    text = as_markdown("\n".join([result.text() if result else "Done.", *request.warnings]), request)
     return reported(vault, item, text, request.caller.read)
 
 

@@ -75,6 +75,7 @@ class Worker:
         self.vault, self.steps, self.quiet = vault, steps, quiet
         self.counts: Counter[tuple[str, str]] = Counter()  # by queue, and the state that items went to
         self.notices: dict[str, None] = {}  # in order, once each
+        self._troubles: dict[str, str] = {}  # what held each item up, by its id
         self.on_finish: Callable[[Queue, Item], None] = lambda queue, item: None
         self.may_start: Callable[[], bool] = lambda: True  # asked before each item
         self.deferred = 0  # items that the last pass left for a model
@@ -123,6 +124,11 @@ class Worker:
 
     def notice(self, message: str) -> None:
         self.notices[self.vault.redact(message)] = None
+
+    def trouble_with(self, id: str) -> str:
+        """Say what held one item up. Any door may show this, whereas the notices tell of other items, private too."""
+        trouble = self._troubles.get(id) or (explain(self.blocked_by) if self.blocked_by else "")
+        return self.vault.redact(trouble).replace(f"{self.vault.root}/", "")
 
     def _work_through(self, duty: Duty) -> None:
         if blocked := _read_only_folder(duty.queue):
@@ -184,6 +190,7 @@ class Worker:
         except OSError as error:
             if error.errno in DISK_FULL:
                 raise
+            self._troubles[entry.id] = explain(error)
             self.notice(explain(error))  # one locked or offloaded note must not hold up the rest
         return self.counts[queue.name, DONE] + self.counts[queue.name, FAILED] > ended
 
@@ -231,11 +238,13 @@ class Worker:
             self._finish(queue, item, self._handle(duty, item))
         except ModelUnavailable as error:
             self._model_wait.begin(error, item)
+            self._troubles[item.id] = str(error)
             self.notice(str(error))
             self.deferred += 1
             queue.move(item, queue.ready)
         except Unavailable as error:
             self._look_again_in(_wait_out(queue, item, error))
+            self._troubles[item.id] = str(error)
             self.notice(str(error))
         except Exception as error:
             self._retry_or_fail(duty, item, error)
@@ -262,6 +271,7 @@ class Worker:
         if not self.vault.is_home or (isinstance(error, OSError) and error.errno in DISK_FULL):
             queue.move(item, queue.ready)  # no fault of the item's, and every other one would fail too
             raise error
+        self._troubles[item.id] = reason
         self.notice(f"{item.path}: {reason}")
         try:
             if attempts >= MAX_ATTEMPTS or isinstance(error, UsageError | Refused):

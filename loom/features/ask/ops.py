@@ -9,7 +9,7 @@ from loom.core.parameters import Arg, Words
 from loom.core.result import Result, code, dim, note_link
 from loom.features.capture.intent import is_question
 from loom.features.capture.ops import capture
-from loom.features.capture.save import rescuing
+from loom.features.capture.save import rescuing_typed
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal
 from loom.vault.names import new_id
@@ -67,7 +67,7 @@ def file_gap(request: Request, text: Annotated[str, Words()] = "") -> Result:
     from loom.work.complaints import Complaints
 
     text = text or _last_question(request)
-    with rescuing(text, read_only=request.read_only_flag):
+    with rescuing_typed(request, text):
         item = Complaints(request.vault).file(text, key=request.key)
     request.kept_in.append(item.path)
     count = item.number("count", 1)

@@ -1,6 +1,6 @@
 """File a complaint, list and answer the builder's questions, and check that repairs still hold."""
 
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from loom.bus.item import Item
@@ -14,7 +14,7 @@ from loom.core.wording import plural
 from loom.features.builder import proof
 from loom.features.builder.replies import Replies, open_questions, replies_given
 from loom.features.builder.rounds import question_in
-from loom.features.capture.save import rescuing
+from loom.features.capture.save import rescuing_typed
 from loom.index.index import Index
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal
@@ -36,7 +36,7 @@ def complain(
 
     This files a complaint for the builder. A repeat raises the count on the open one.
     """
-    with _rescuing(request, text):
+    with rescuing_typed(request, text):
         path = _note_named(request, target) if target else ""
         item = Complaints(request.vault).file(text, kind, path, by_model=request.caller.is_model)
     count = item.number("count", 1)
@@ -50,9 +50,9 @@ def questions(request: Request) -> Result:
     waiting = every[-request.most_listed :] if request.most_listed else every
     with Gate(request.vault, request.caller) as notes:
         listed = [{"id": each.id, "question": notes.masked(question_in(each)), "path": each.path} for each in waiting]
+    request.caller.read.update(each.path for each in waiting)
     lines = []
     for each in reversed(listed):
-        # A chat would take the link for a source, and a complaint's note moves.
         id = note_link(each["path"], each["id"]) if request.caller.sees_private else code(each["id"])
         lines.append(f"{bold(id)}: {' '.join(each['question'].split())}")
     if left_out := len(every) - len(waiting):
@@ -76,7 +76,7 @@ def answer(
     if not id:
         return questions(terminal)
     words = None if skip else text or terminal.piped()
-    with _rescuing(terminal, words or ""):
+    with rescuing_typed(terminal, words or ""):
         return store_answer(terminal, id, words)
 
 
@@ -86,7 +86,7 @@ def answer_in_words(request: Request, id: str = "", text: Annotated[str, Words()
         return questions(request)
     if text == "--skip":
         return skip(request, id)
-    with _rescuing(request, text):
+    with rescuing_typed(request, text):
         id = _question_meant(request, id)
         if text:
             return store_answer(request, id, text)
@@ -136,7 +136,8 @@ def put_question(request: Request, item: Item) -> Result:
     """Word one of the builder's questions for a conversation."""
     with Gate(request.vault, request.caller) as notes:
         question = " ".join(notes.masked(question_in(item)).split())
-    request.caller.read.update(path for path in item.note.get_list("sources") if (request.vault.root / path).exists())
+    named = [item.path, *item.note.get_list("sources")]
+    request.caller.read.update(path for path in named if (request.vault.root / path).exists())
     how = f"Reply to this message, by text or voice. /skip {code(item.id)} passes."
     if request.caller.sees_private:
         how = f"Reply with /answer {item.id} and your words. /skip {item.id} passes."
@@ -169,8 +170,3 @@ def _note_named(request: Request, name: str) -> str:
     """Find a complaint's target. At the terminal it may also be a file that is not searched."""
     with request.notes() as notes:
         return notes.index.find(name) if request.caller.sees_private else notes.find(name)
-
-
-def _rescuing(request: Request, text: str) -> AbstractContextManager[None]:
-    """Keep words that were typed at the terminal if the vault cannot take them. A chat or a model has its own copy."""
-    return rescuing(text, read_only=request.read_only_flag or not request.caller.sees_private)

@@ -6,6 +6,7 @@ from loom.bus.item import Item
 from loom.core.caller import Caller
 from loom.core.errors import LoomError, NotFound, SettingError, UsageError, explain
 from loom.operation.display import as_markdown
+from loom.operation.request import Request
 from loom.vault.cache import has_looked, note_look
 from loom.vault.vault import Vault
 from loom.work import outbox
@@ -46,15 +47,15 @@ def refresh(vault: Vault, task: Item) -> Outcome:
 def show(vault: Vault, task: Item) -> Outcome:
     from loom.features.calendar import cache, views
 
-    caller = Caller.remote_owner()
+    request = Request(vault, Caller.remote_owner())
     try:
         cache.catch_up(vault)
         days = views.span(vault, task.note.get("first"), task.note.get("last"))
-        view = views.named(task.note.get("view"), vault, caller, *days)
+        view = views.named(task.note.get("view"), vault, request.caller, *days)
     except LoomError as error:  # an answer that came hours later would be of no use
         raise UsageError(str(error)) from None
-    text = as_markdown("\n\n".join(["\n".join(view.lines(is_cut=True)), *view.problems]), caller)
-    outbox.deliver(vault, outbox.reply_to(task), text, f"{task.id} result", caller.read)
+    text = as_markdown("\n\n".join(["\n".join(view.lines(is_cut=True)), *view.problems]), request)
+    outbox.deliver(vault, outbox.reply_to(task), text, f"{task.id} result", request.caller.read)
     return Outcome()
 
 

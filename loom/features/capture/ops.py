@@ -7,7 +7,7 @@ from loom.core.errors import NotFound, UsageError
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, dim, markdown, note_link
 from loom.features.capture import save as inbox
-from loom.features.capture.save import rescuing
+from loom.features.capture.save import rescuing_typed
 from loom.operation.request import Request
 from loom.vault.links import excerpt
 
@@ -17,7 +17,7 @@ def capture(request: Request, text: Annotated[str, Words("The words. In a shell 
 
     It becomes a new note. What a model saves is marked as written by one, so it is never evidence.
     """
-    with rescuing(text, read_only=request.read_only_flag):
+    with rescuing_typed(request, text):
         vault = request.vault
     return _result(request, inbox.capture(vault, text, by_model=request.caller.is_model), "Saved.")
 

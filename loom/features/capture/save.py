@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from loom.core.errors import Conflict, LoomError, UsageError, explain
 from loom.core.redact import Redactor
 from loom.core.settings.sources import configured_secrets, user_folder
 from loom.features.capture import TITLE_TASK
+from loom.operation.request import Request
 from loom.privacy.judge import Judge, says_private
 from loom.vault import files
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
@@ -43,7 +44,7 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
     text = vault.redact(text)
     if by_model:
         text = compose(WRITTEN_BY_LOOM, inert(text))
-    with nullcontext() if key else rescuing(text, read_only=vault.settings.read_only):
+    with nullcontext() if key or by_model else rescuing(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
         title = "Private note" if says_private(note.text) else note.body
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
@@ -82,6 +83,11 @@ def save_in_inbox(
             return Captured(record.paths[0], record.id)
         if not file.exists():
             raise Conflict(f"{file.parent} is not a folder. Rename it, or set LOOM_INBOX_DIR.")
+
+
+def rescuing_typed(request: Request, text: str) -> AbstractContextManager[None]:
+    """Keep words that were typed at the terminal if the vault cannot take them. A chat or a model has its own copy."""
+    return rescuing(text, read_only=request.read_only_flag or not request.caller.sees_private)
 
 
 @contextmanager

@@ -38,6 +38,7 @@ from loom.features.chat.shown import CODE, just_shown, quoted_by
 from loom.features.chat.window import AFRESH
 from loom.features.review import ops as review
 from loom.features.review.wording import outcome
+from loom.operation.display import error_as_markdown
 from loom.vault import markdown
 from loom.vault.authorship import inert
 from loom.vault.vault import Vault
@@ -84,7 +85,7 @@ def _reply_to(message: Received) -> Reply:
     except Conflict:
         raise
     except LoomError as error:
-        heard, reply = "", Reply(str(error))
+        heard, reply = "", Reply(error_as_markdown(error, message.vault))
     return reply._replace(text="\n\n".join(filter(None, [heard, reply.text, *map(markdown.literal, message.problems)])))
 
 
@@ -155,7 +156,9 @@ def _with_model(message: Received) -> Reply:
         return _with_chat_agent(message)
     except (ModelUnavailable, PrivateFolderMissing, RunFailed) as error:
         if not is_question(message.text):
-            return Reply(f"{captures.keep(message).text} Loom could not act on it. {error}")
+            return Reply(
+                f"{captures.keep(message).text} Loom could not act on it. {error_as_markdown(error, message.vault)}"
+            )
         record_question(message.vault, message.text, message.id)
         answer = passages_instead(Session(message.vault, "chat", caller=message.caller), message.text, str(error))
         return _taken_as_question(message, result_of(message, message.text, answer))

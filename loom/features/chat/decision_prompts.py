@@ -39,12 +39,12 @@ def proposal_reply(vault: Vault, item: Item) -> Reply:
     request = Request(vault, Caller.remote_owner())
     decision = decisions.as_seen_by(request, decisions.kind_of(item).read(item))
     told = presented(request, decision, longest=LONGEST_PUSHED)
-    return Reply(as_markdown(told.text(), request.caller), sorted(request.caller.read), about=told.about)
+    return Reply(as_markdown(told.text(), request), sorted(request.caller.read), about=told.about)
 
 
 def question_reply(vault: Vault, item: Item) -> Reply:
     request = Request(vault, Caller.remote_owner())
-    text = as_markdown(put_question(request, item).text(), request.caller)
+    text = as_markdown(put_question(request, item).text(), request)
     return Reply(text, sorted(request.caller.read), about=item.id)
 
 

@@ -85,7 +85,7 @@ class Received(Request):
         if not result:
             return Reply("")
         text = "\n\n".join(filter(None, [result.text(), *self.warnings[:MOST_WARNINGS]]))
-        return Reply(as_markdown(text, self.caller), file=result.file, about=result.about)
+        return Reply(as_markdown(text, self), file=result.file, about=result.about)
 
     @property
     def id(self) -> str:

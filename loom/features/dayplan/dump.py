@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -72,7 +72,7 @@ def save_dump(vault: Vault, caller: Caller, text: str, *, key: str = "") -> str:
     text = vault.redact(text)
     if caller.is_model:
         text = compose({**WRITTEN_BY_LOOM, SAID_IN: as_origins(vault, sorted(caller.read)) or None}, inert(text))
-    with rescuing(text, read_only=vault.settings.read_only):
+    with nullcontext() if key or caller.is_model else rescuing(text, read_only=vault.settings.read_only):
         data = (text if text.endswith("\n") else f"{text}\n").encode()
         return save_in_inbox(vault, TITLE, data, "Capture", key, by_model=caller.is_model).path
 

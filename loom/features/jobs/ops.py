@@ -129,6 +129,7 @@ def remind(request: Request, words: Annotated[str, Words(shown_as="WHEN WHAT")])
     properties = {"kind": REMINDER, "reply_to": request.reply_to}
     schedule = schedules.add(understood.when, understood.text, properties, id, may_be_due=True)
     request.kept_in.append(schedule.item.path)
+    request.caller.read.add(schedule.item.path)
     line = _reminder_line(request.vault, schedule, schedule.item.text)
     return Result({"id": schedule.item.id, "when": schedule.when}, f"Loom will remind you: {line}")
 
@@ -136,6 +137,7 @@ def remind(request: Request, words: Annotated[str, Words(shown_as="WHEN WHAT")])
 def list_reminders(request: Request) -> Result:
     """List the reminders that come here."""
     here = _reminders_here(request)
+    request.caller.read.update(each.item.path for each in here)
     lines = [_reminder_line(request.vault, *each) for each in zip(here, _texts(request, here), strict=True)]
     return Result({"ids": [each.item.id for each in here]}, lines or "No reminder is set here.")
 

@@ -17,6 +17,7 @@ from loom.features.overview import story
 from loom.features.overview.status import status_of, ticks_and_spending
 from loom.operation.request import HOST, TERMINAL, Request
 from loom.operation.terminal import Terminal
+from loom.privacy.gate import Gate
 from loom.vault.names import one_line
 from loom.vault.private_folders import missing_folder_notice
 from loom.when import forms
@@ -34,7 +35,8 @@ def status(request: Request) -> Result:
     It also gives the latest results of work that an MCP host asked for.
     """
     vault, messages = request.vault, _messages(request)  # first, since it may bring the index up to date
-    facts = status_of(vault)
+    with Gate(vault, request.caller) as gate:
+        facts = status_of(gate)
     ticks = [f"{worker} {_ago(vault.now(), time)}" for worker, time in facts["last_ticks"].items()]
     spending, notes = facts["spending"], facts["index"]["notes"]
     rows = {"Vault": vault.root.name}
@@ -53,7 +55,8 @@ def status(request: Request) -> Result:
             continue
         rows[name.capitalize()] = ", ".join(f"{each} {state}" for state, each in counts.items() if each) or dim("empty")
     rows["Last ticks"] = ", ".join(ticks) or "none yet. `loom service install` or `loom up` starts the workers."
-    rows["Index"] = "not built yet" if notes is None else plural(notes, "note")
+    if request.caller.sees_private:  # it counts private notes too
+        rows["Index"] = "not built yet" if notes is None else plural(notes, "note")
     rows["Spending"] = f"${spending['today_usd']:.2f} of ${spending['daily_budget_usd']:.2f} today"
 
     def text() -> list[str]:

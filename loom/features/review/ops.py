@@ -160,6 +160,7 @@ def undo(request: Request, id: Annotated[str, Arg("With none, the newest change 
         raise UsageError("The last change is to a private note, and cannot be undone from here.") from None
     if not is_shown:  # passing over it would undo something that the owner did not mean
         return Result({}, "Undid a change to a private note.")
+    request.caller.read.add(record.note.path)
     trashed = [each.path for each in reverse.edits if each.after is None and each.before is not None]
     lines = [
         f"Undid {summary}",

@@ -28,7 +28,9 @@ def presented(request: Request, decision: Decision, opening: str = "", *, longes
         long = f"It is long. {command('diff', id, chat='/show')} sends all of it."
         return Result(data, _paragraphs(*parts, long, _choices(decision)))
     note_shown(request, decision)
-    body = _payload(decision) or _paragraphs(decision.why, decision.suggestion, NOTHING_PREPARED)
+    # One line each, since they rest on a stranger's words, which must not pass for paragraphs of Loom's.
+    why, suggestion = (" ".join(text.split()) for text in (decision.why, decision.suggestion))
+    body = _payload(decision) or _paragraphs(why, suggestion, NOTHING_PREPARED)
     about = with_seal(decision.id, decision.seal) if decision.can_change else decision.id
     return Result(data, _paragraphs(*parts, body, _choices(decision)), about=about)
 

@@ -68,6 +68,7 @@ def resume_checkpoint(
         words = fold(stem(name) if name in saved else name).split()
         matching = [path for path in saved if all(word in fold(stem(path)) for word in words)]
         if not matching:
+            request.caller.read.update(saved[-5:])
             there = f"The latest are: {'; '.join(map(stem, saved[:-6:-1]))}." if saved else "Save one first."
             raise NotFound(f"There is no checkpoint{f' {name!r}' if name else ''}. {there}")
         note = notes.read(matching[-1])

@@ -111,7 +111,7 @@ def _prepare_and_tell(cards: Cards, id: str, task: Item) -> None:
         told = presented(request, as_seen_by(request, decision_of(card)), problem)
     except NotFound:
         told = Result({}, f"Card {code(card.id)} rests on a private note. Look at it in Obsidian.")
-    text, extras = as_markdown(told.text(), request.caller), {"about": told.about or None}
+    text, extras = as_markdown(told.text(), request), {"about": told.about or None}
     outbox.deliver(cards.vault, outbox.reply_to(task), text, f"{task.id} card", request.caller.read, extras)
 
 

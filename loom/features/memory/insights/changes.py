@@ -329,7 +329,8 @@ def update_insight(
     summary = f"Update an insight: {one_line(without_links(old.title), 60)}"
     ended = [(each, with_end(each, given[VALID_FROM], lasting_link(vault, note.path))) for each in replaced]
     made = [Edit(was.path, was.data, now.data) for was, now in [(before, note), *ended] if was.data != now.data]
-    overrules = (overwrites or bool(archived)) and not is_looms_own(before)
+    has_new_subject = note.get("subject") != before.get("subject")  # the next insight on it would close this one
+    overrules = (overwrites or bool(archived) or has_new_subject) and not is_looms_own(before)
     ask = caller.is_model and (overrules or any(moves_owners_end(*each) for each in ended))
     return make(vault, Change(actor(caller), summary, made), ask=ask, key=key)
 
