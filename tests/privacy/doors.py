@@ -1,4 +1,4 @@
-"""Knock at every tool, route and chat command. They are found in Loom's own tables, so a new one is tried too."""
+"""Knock at every tool, route and chat command. They are found in the declarations, so a new one is tried too."""
 
 import json
 import re
@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from loom.agent.session import Session
 from loom.agent.tool import for_hosts
+from loom.core import registry
 from loom.core.errors import LoomError, explain
-from loom.work.slash import offered
+from loom.work.slash import Slash, find
 from tests.support.clock import Clock
+
+TYPED = {"state": "done"}
 
 
 class Probes(NamedTuple):
@@ -18,6 +21,7 @@ class Probes(NamedTuple):
     public: list[str]
     secret: list[str]
     ids: list[str]
+    codes: list[str]  # some of each kind, since a message costs far more than a call
 
     def for_field(self, name, *, reads_only):
         if re.search(r"(^|_)id$", name):
@@ -99,15 +103,48 @@ def _route(api, method, path, route, document, probes):
         yield Heard(f"{method} {path}", json.dumps(arguments), reply.text)
 
 
-def chat(phone, probes, codes):
+def chat(phone, probes):
     """All that reached the phone meanwhile counts, asked for or not, and so do the files."""
     first = len(phone.fake.sent)
-    for command in offered(phone.box.vault().settings):
-        takes_a_code = any(word in command.takes for word in ("CODE", "ID", "TASK"))
-        words = codes if takes_a_code else probes.public if "NAME" in command.takes else ()
-        for rest in ["", *([probes.topic, *words] if command.takes else ())]:
-            phone.fake.say(f"{command.name} {rest}".strip())
-    while phone.poll().get("received"):
-        pass
+    say_commands(phone, probes, writing=True)
     Clock(phone.box).tick()
     return [Heard("chat", "", repr(sent)) for sent in phone.fake.sent[first:]]
+
+
+def say_commands(phone, probes, *, writing):
+    """Store a message for each slash command and each of its actions."""
+    settings = phone.box.vault().settings
+    chosen = [op for op in registry.operations() if op.chat and (writing or op.read_only)]
+    assert [op for op in chosen if not settings.is_on(*op.switch)] == []
+    for op in sorted(chosen, key=lambda op: not op.read_only):  # or an undo would leave less to show
+        command = Slash(op.chat[0], op)
+        for words in _words_for(command, probes):
+            line = f"{command.name} {words}".strip()
+            assert find(line)[0].op is op, line
+            phone.fake.say(line)
+    while phone.poll()["stored"]:
+        pass
+
+
+def _words_for(command, probes):
+    """None if it needs none, and then each probe that suits its first parameter, with a word for each other one."""
+    if not any(each.is_required for each in command.parameters):
+        yield ""
+    if command.parameters:
+        head, *others = command.parameters
+        if head.name == "id":
+            texts = probes.codes
+        else:
+            texts = [probes.topic, *(probes.public if re.search("name|syllabus", head.name) else ())]
+        rest = [TYPED.get(each.name, probes.topic) for each in others]
+        yield from (" ".join([text, *rest]) for text in texts)
+
+
+def left_out(heard):
+    """The tools and routes that were declared, and not knocked at."""
+    tried = {each.door for each in heard}
+    for op in registry.operations():
+        if op.tool and f"tool {op.tool}" not in tried:
+            yield op.tool
+        if op.http and "{} /api{}".format(*op.http.lower().replace(":path", "").split()) not in tried:
+            yield op.http

@@ -1,10 +1,13 @@
 """Marked words are planted in notes, which are then made private in every way and order. No door gives them away."""
 
+import json
 import random
 import re
 
 import pytest
 
+from loom.core import registry
+from loom.core.result import MARK
 from loom.core.settings.fields import all_fields
 from loom.vault.edit import PACKED, unpack
 from loom.vault.names import id_in
@@ -57,7 +60,10 @@ def probes_for(box, secrets, control):
     derived = [path for path in every if ("Zq" in path and not id_in(path)) or path.startswith("wiki/")]
     secret = [path for each in secrets for path in (*each.paths, each.attachment)]
     public = [control.path, *(each.host for each in secrets), *pages, "Papers", "Scan", "Receipt"]
-    return Probes(TOPIC, public, secret + derived, sorted(set(filter(None, map(id_in, every)))))
+    ids = {id: path.partition(" ")[0].rpartition("/")[0] for path in sorted(every) if (id := id_in(path))}
+    one_in_each_folder = {folder: id for id, folder in ids.items()}.values()
+    proposals = [id for id, folder in ids.items() if folder.startswith("ops/proposals")]
+    return Probes(TOPIC, public, secret + derived, sorted(ids), sorted({*one_in_each_folder, *proposals}))
 
 
 def leaks(heard, words):
@@ -76,17 +82,24 @@ def assert_no_leak(heard, words):
     assert not found, "\n".join(f"{door}: {text!r}" for door, text in found.items())
 
 
-def looms_files(box, secrets):
+def looms_files(box, secrets, folder=""):
     """All that git would stage with `private/` in .gitignore, less the notes and files that are the owner's own."""
     own = {path for each in secrets for path in (each.path, each.host, each.attachment)}
     for path, data in box.snapshot().items():
-        if "private" not in path.split("/") and not has_private_folder(path) and path not in own:
+        if (
+            "private" not in path.split("/")
+            and not has_private_folder(path)
+            and path not in own
+            and path.startswith(folder)
+        ):
             text = data.decode(errors="replace")
             yield Heard(path, "", f"{path}\n{text}\n{unpack(Note(path, data)) if PACKED.search(text) else ''}")
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-def test_no_door_and_no_file_of_looms_gives_a_private_word_away(box, api, phone, model, outside, monkeypatch, seed):
+def test_no_door_and_no_file_of_looms_gives_a_private_word_away(
+    box, api, phone, model, outside, monkeypatch, tmp_path, seed
+):
     chance, orders = random.Random(seed), random.Random(0).sample(ORDERS, len(ORDERS))[seed::ROUNDS]
     monkeypatch.setenv("LOOM_PROVIDER", "none")
     monkeypatch.setenv("LOOM_PRIVATE", NAMED_FOLDER)
@@ -102,17 +115,21 @@ def test_no_door_and_no_file_of_looms_gives_a_private_word_away(box, api, phone,
         each.use()
     loom("sync")
     Clock(box).tick("retrieve", "builder", "tasks")  # so what is to be pushed is still to come
+    # These replies are stored now, and sent only once their notes are private.
+    doors.say_commands(phone, probes_for(box, secrets, control), writing=False)
+    Clock(box).tick("retrieve")
+    assert leaks(looms_files(box, everyone, "ops/chats"), secrets[0].words)
 
     for each, order in zip(secrets, orders, strict=True):
         each.hide(order)
     probes, words = probes_for(box, secrets, control), [word for each in secrets for word in each.words]
-    codes = [id[:4] for id in probes.ids if any(f"~{id}" in path for path in box.notes_in("ops/proposals"))]
 
     # First as things stand, when no worker has had a chance to put anything away.
     heard = [*doors.tools(box, probes, writing=False), *doors.routes(api, probes, writing=False)]
+    first = len(phone.fake.sent)
     phone.replies("telegram", "retrieve")
     monkeypatch.setenv("LOOM_PROVIDER", "claude")
-    model.respond, first = look_everywhere, len(phone.fake.sent)
+    model.respond = look_everywhere
     phone.fake.say(f"And who else knows of the {TOPIC}?")
     phone.replies("telegram", "retrieve")
     loom("skills", "run", "retrieve", f"Where is the {TOPIC}?", status=None)
@@ -127,8 +144,13 @@ def test_no_door_and_no_file_of_looms_gives_a_private_word_away(box, api, phone,
     assert_no_leak(stored, known)
     assert_no_leak([each for each in stored if re.match("ops/|builder-inbox/|events|Loom", each.door)], words)
 
-    heard += doors.chat(phone, probes, codes)
+    # Only now, since the full agent would have taken the question above.
+    for name in {name for op in registry.operations() for name in op.switch}:
+        monkeypatch.setenv(f"LOOM_{name.upper()}", "1")
+    monkeypatch.setenv("LOOM_CODE_DIR", str(tmp_path))
+    heard += doors.chat(phone, probes)
     heard += [*doors.tools(box, probes, writing=True), *doors.routes(api, probes, writing=True), *outside]
-    assert_no_leak(heard, words)
+    assert_no_leak(heard, [*words, MARK, repr(MARK)[1:-1], json.dumps(MARK)[1:-1]])
+    assert list(doors.left_out(heard)) == ["GET /activity/stream"]  # it never ends, and tells what /activity does
     told = {door for door, *_ in leaks(heard, control.words)}
     assert told >= {"model", "chat", "tool search", "tool list_changes", "get /api/changes/{id}", "get /api/activity"}
