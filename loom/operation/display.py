@@ -1,6 +1,7 @@
 """Show the text of a result: with styles and links in a terminal, or as Markdown in a chat or a note."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TextIO
 
