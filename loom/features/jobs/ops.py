@@ -137,7 +137,8 @@ def remind(request: Request, words: Annotated[str, Words(shown_as="WHEN WHAT")])
 def list_reminders(request: Request) -> Result:
     """List the reminders that come here."""
     here = _reminders_here(request)
-    request.caller.read.update(each.item.path for each in here)
+    with request.notes() as notes:  # one that names a private note is masked, and as a source would withhold the list
+        request.caller.read.update(each.item.path for each in here if notes.shows_item(each.item.note))
     lines = [_reminder_line(request.vault, *each) for each in zip(here, _texts(request, here), strict=True)]
     return Result({"ids": [each.item.id for each in here]}, lines or "No reminder is set here.")
 
