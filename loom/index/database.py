@@ -1,7 +1,7 @@
 """Define the index's SQLite tables, and write and remove the rows of one file."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -160,12 +160,14 @@ def remove_file(database: sqlite3.Connection, path: str) -> None:
         database.execute("DELETE FROM files WHERE id = ?", (file,))
 
 
-def index_summary(vault: Vault) -> dict[str, Any]:
+def index_summary(vault: Vault, counts: Callable[[str, bool], bool]) -> dict[str, Any]:
+    """Sum up the index as it was last saved. `counts` is given a path, and whether the note is marked private."""
     cache = index_cache(vault)
     try:
         with closing(cache.read_only()) as database:
-            notes, problems = database.execute("SELECT count(language), count(problem) FROM files").fetchone()
+            rows = database.execute("SELECT path, private, language NOT NULL, problem NOT NULL FROM files").fetchall()
         changed = datetime.fromtimestamp(cache.file.stat().st_mtime).astimezone().isoformat(timespec="seconds")
     except (sqlite3.Error, OSError):
         return {"notes": None, "problems": None, "changed": None}
-    return {"notes": notes, "problems": problems, "changed": changed}
+    counted = [row for row in rows if counts(*row[:2])]
+    return {"notes": sum(row[2] for row in counted), "problems": sum(row[3] for row in counted), "changed": changed}

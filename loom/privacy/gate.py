@@ -132,7 +132,11 @@ class Gate:
     def listed(self) -> list[str]:
         """The searched notes, less those that are private by their mark or folder. It is for counting, not naming."""
         marked = set() if self._shows_all else set(self.index.marked_private())
-        return [path for path in self.index.notes() if self._shows_all or (path not in marked and self._is_open(path))]
+        return [path for path in self.index.notes() if self.counts(path, path in marked)]
+
+    def counts(self, path: str, is_marked_private: bool) -> bool:
+        """Tell whether a note belongs in a total, by its mark and its folder alone."""
+        return self._shows_all or (not is_marked_private and self._is_open(path))
 
     def find(self, name: str) -> str:
         """The path of a shown note. A private note is reported exactly like one that does not exist."""

@@ -1,5 +1,6 @@
 """Say where Loom keeps what is private, and report a folder that LOOM_PRIVATE names but that is not there."""
 
+from loom.core.caller import Caller
 from loom.core.errors import PrivateFolderMissing
 from loom.vault.vault import Vault
 
@@ -22,6 +23,14 @@ def in_shelter(vault: Vault, path: str) -> str:
 def outside_shelter(vault: Vault, path: str) -> str:
     """The path that a note has when it is not in the shelter."""
     return path.removeprefix(in_shelter(vault, "")) if SHELTER in path else path
+
+
+def as_told(vault: Vault, caller: Caller, path: str) -> str:
+    """Choose the path to report for something new. A private place would confirm that a name in it is private."""
+    if caller.sees_private:
+        return path
+    folder, _, name = outside_shelter(vault, path).rpartition("/")
+    return f"{folder.removesuffix(f'/{PRIVATE_FOLDER}')}/{name}".lstrip("/")
 
 
 def whereabouts(vault: Vault, path: str) -> str:

@@ -186,3 +186,30 @@ def test_a_canvas_does_not_give_away_a_private_card(box):
     assert "clinic" not in everything_shown(box, "Board.canvas").lower()
     with public(box) as notes:
         assert notes.search("clinic") == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("complain", {"text": ""}), ("task_add", {"title": ""}), ("add_job", {"text": "", "when": "daily 09:00"})],
+)
+def test_what_a_tool_saves_is_reported_alike_whether_or_not_it_names_a_private_note(box, monkeypatch, tool, arguments):
+    monkeypatch.setenv("LOOM_KANBAN", "1")
+    monkeypatch.setenv("LOOM_JOBS", "1")
+    box.write("Private/Clinic.md", FACT)
+
+    def reported(name):
+        result = box.tool(tool, **{key: value or f"Ask about [[{name}]]" for key, value in arguments.items()})
+        result["path"] = result["path"].rpartition("/")[0]
+        return repr(result).replace(result["id"], "").replace(name, "")
+
+    assert reported("Clinic") == reported("Nowhere")
+
+
+def test_a_tool_is_not_told_how_many_private_notes_there_are(box):
+    box.write("Errands.md", "Milk")
+    box.write("Private/Clinic.md", FACT)
+    box.write("Marked.md", MARK + FACT)
+    box.run("search", "milk")
+
+    assert box.tool("loom_status")["index"]["notes"] == 1
+    assert box.json("status")["index"]["notes"] == 3

@@ -21,6 +21,7 @@ from loom.operation.terminal import Terminal
 from loom.privacy.gate import Gate
 from loom.vault.lookup import BY_ID, pick
 from loom.vault.names import one_line
+from loom.vault.private_folders import as_told
 from loom.work import transcripts
 from loom.work.complaints import Complaints
 
@@ -41,7 +42,8 @@ def complain(
         item = Complaints(request.vault).file(text, kind, path, by_model=request.caller.is_model)
     count = item.number("count", 1)
     what = f"Filed {kind} {item.id}" if count == 1 else f"{item.id} is open already, and now counts {count}"
-    return Result({"id": item.id, "path": item.path, "count": count}, f"{what}: {note_link(item.path)}")
+    place = as_told(request.vault, request.caller, item.path)
+    return Result({"id": item.id, "path": place, "count": count}, f"{what}: {note_link(place)}")
 
 
 def questions(request: Request) -> Result:

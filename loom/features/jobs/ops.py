@@ -15,6 +15,7 @@ from loom.operation.terminal import Terminal
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.vault.lookup import BY_ID, pick
 from loom.vault.names import id_for, one_line
+from loom.vault.private_folders import as_told
 from loom.vault.vault import Vault
 from loom.when.schedule_times import FORMS, Once, split_timing
 from loom.work import chats, outbox
@@ -72,7 +73,8 @@ def add_for_agent(
             return _shown(vault, each)
     if len(running) >= MOST_BY_AGENTS:
         raise Refused(f"Agents have {MOST_BY_AGENTS} schedules running already. Remove one first.")
-    return _shown(vault, schedules.add(when, text, {"kind": kind, "reply_to": request.reply_to, **WRITTEN_BY_LOOM}))
+    added = schedules.add(when, text, {"kind": kind, "reply_to": request.reply_to, **WRITTEN_BY_LOOM})
+    return Result(_described(vault, added) | {"path": as_told(vault, request.caller, added.item.path)})
 
 
 def list_jobs(request: Request) -> Result:

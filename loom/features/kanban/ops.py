@@ -10,6 +10,7 @@ from loom.core.parameters import Arg, Day, Text, Words
 from loom.core.result import Result, bold, code, command, dim
 from loom.features.kanban.board import COLUMNS, OPEN, Board, BoardTask, column_in
 from loom.operation.request import Request
+from loom.vault.private_folders import as_told
 from loom.vault.vault import Vault
 from loom.when import forms
 
@@ -33,7 +34,9 @@ def add(
     task = board.add(title, due=due, priority=priority, minutes=length, text=text, id=request.id_for("task"))
     request.kept_in.append(task.path)
     if task.is_private and not request.caller.sees_private:
-        return Result(task.as_json(), "Added as a private task.")
+        if not request.caller.is_model:
+            return Result(task.as_json(), "Added as a private task.")
+        return Result(task._replace(path=as_told(request.vault, request.caller, task.path), is_private=False).as_json())
     request.caller.read.add(task.path)
     return Result(task.as_json(), lambda: f"Added {_line(board, board.find(task.id))}")
 

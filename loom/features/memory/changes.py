@@ -16,7 +16,6 @@ from loom.vault.authorship import STALE_MARK, wholly_by_loom
 from loom.vault.links import find_links
 from loom.vault.names import id_for
 from loom.vault.note import Note
-from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
 
 DIGEST = "digest"
@@ -47,14 +46,6 @@ def placed(vault: Vault, note: Note) -> Note:
     """Give a new note the path where it is to be written, which is in the shelter if it is private already."""
     with Judge(vault) as judge:
         return Note(shelter.place_for(judge, note), note.data)
-
-
-def as_told(vault: Vault, caller: Caller, path: str) -> str:
-    """Choose the path to report.
-
-    A model that learnt of the shelter would know that a name it had guessed is private.
-    """
-    return path if caller.sees_private else outside_shelter(vault, path)
 
 
 def require_scope(request: Request, folder: str) -> None:

@@ -8,7 +8,7 @@ from loom.changes import scope
 from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.ingest.places import cluster_of, free_path, portable
-from loom.features.memory.changes import Made, actor, as_looms_own, as_told, is_looms_own, make, placed
+from loom.features.memory.changes import Made, actor, as_looms_own, is_looms_own, make, placed
 from loom.features.memory.insights.insight import insights_folder
 from loom.features.memory.usage import related
 from loom.index.scores import Match
@@ -20,7 +20,7 @@ from loom.vault.given_text import as_line, as_text
 from loom.vault.links import find_links, without_links
 from loom.vault.names import fold, is_note, is_under, one_line, safe_name
 from loom.vault.note import Note
-from loom.vault.private_folders import outside_shelter, with_its_shelter
+from loom.vault.private_folders import as_told, outside_shelter, with_its_shelter
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 

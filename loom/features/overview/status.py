@@ -32,7 +32,7 @@ def status_of(gate: Gate) -> dict[str, Any]:
             name: {state: _count(gate, queue, state) for state in (*queue.open_states, FAILED)}
             for name, queue in queues(vault).items()
         },
-        "index": index_summary(vault),
+        "index": index_summary(vault, gate.counts),
         **ticks_and_spending(vault),
     }
 

@@ -10,7 +10,7 @@ from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.garden.moves import RELINKED_BOOKKEEPING, Relinker
 from loom.features.garden.survey import Survey
-from loom.features.memory.changes import as_told, placed, with_owner_kept
+from loom.features.memory.changes import placed, with_owner_kept
 from loom.features.memory.entities.entity import (
     ADDRESS_KEYS,
     ADDRESSES,
@@ -41,7 +41,7 @@ from loom.vault.authorship import (
 from loom.vault.edit import Edit
 from loom.vault.names import is_note, name_key, new_id, safe_name
 from loom.vault.note import Note
-from loom.vault.private_folders import outside_shelter
+from loom.vault.private_folders import as_told, outside_shelter
 from loom.vault.properties import Splice, compose, entry_of
 from loom.vault.vault import Vault
 from loom.work.conventions import Templates

@@ -10,7 +10,7 @@ from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused, UsageError
-from loom.features.memory.changes import Made, actor, as_looms_own, as_told, is_looms_own, make, placed, with_owner_kept
+from loom.features.memory.changes import Made, actor, as_looms_own, is_looms_own, make, placed, with_owner_kept
 from loom.features.memory.insights.insight import (
     CHOICES,
     DEFAULTS,
@@ -35,6 +35,7 @@ from loom.vault.given_text import as_line, as_text
 from loom.vault.links import without_links
 from loom.vault.names import id_for, name_with_id, new_id, one_line
 from loom.vault.note import Note
+from loom.vault.private_folders import as_told
 from loom.vault.properties import Splice, compose
 from loom.vault.vault import Vault
 

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from loom.core.errors import NotFound, Refused, UsageError
-from loom.features.memory.changes import as_told, placed
+from loom.features.memory.changes import placed
 from loom.features.memory.schemas.notes import Schemas, SchemaSet, SetChanges, field_line
 from loom.shipped import shipped
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert, marked_line, wholly_by_loom
 from loom.vault.edit import Edit
 from loom.vault.names import fold, stem
 from loom.vault.note import Note
+from loom.vault.private_folders import as_told
 from loom.vault.properties import compose
 
 LONGEST_TEXT, LONGEST_NAME, LONGEST_DESCRIPTION, MOST_FIELDS = 100_000, 60, 300, 200
