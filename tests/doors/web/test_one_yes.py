@@ -1,5 +1,6 @@
 """The same yes, given at each door, has the same result. It lives here for the web server's fixture."""
 
+import pexpect
 import pytest
 
 from loom.changes import record as records
@@ -22,19 +23,17 @@ class Doors:
     """Each shows a proposal, and then says yes to it. Only the notes get a worker that carries it out."""
 
     def __init__(self, box, api, phone):
-        self.box, self.api, self.phone, self.terminal = box, api, phone, None
+        self.box, self.api, self.phone = box, api, phone
 
     def shell(self, id):
         loom("diff", id)
         loom("approve", id)
 
     def repl(self, id):
-        if not self.terminal:
-            self.terminal = on_terminal()
-            self.terminal.expect_exact(PROMPT_IS_READY)
-        for command in ("/diff", "/approve"):
-            self.terminal.send(f"{command} {id}\r")
-            self.terminal.expect_exact(PROMPT_IS_READY)
+        with on_terminal() as terminal:
+            terminal.expect_exact(PROMPT_IS_READY)
+            terminal.send(f"/diff {id}\r/approve {id}\r/exit\r")
+            terminal.expect(pexpect.EOF)  # a prompt would prove nothing, since it can be drawn twice
 
     def chat(self, id):
         for text in (f"/show {id}", f"yes {id}"):
@@ -61,10 +60,7 @@ class Doors:
 
 @pytest.fixture
 def doors(box, api, phone):
-    doors = Doors(box, api, phone)
-    yield doors
-    if doors.terminal:
-        doors.terminal.close(force=True)
+    return Doors(box, api, phone)
 
 
 def an_edit(box, name):
