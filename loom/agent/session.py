@@ -3,12 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from loom.core.caller import Caller
 from loom.index.index import Index
 from loom.operation.request import HOST, VAULT, Progress, Request
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
+
+
+class Listing(NamedTuple):
+    """The result of a query, as far as a model has seen it."""
+
+    total: int
+    seen: dict[int, object]  # the first value of each row, by the row's place
 
 
 @dataclass
@@ -29,12 +37,20 @@ class Session(Request):
     caller: Caller = field(default_factory=Caller.model)
     key: str = ""
     kept_in: list[str] = field(default_factory=list)
+    listings: dict[str, Listing] = field(default_factory=dict)  # by their SQL
     refusals: int = 0
     outcome: object = None  # the tool that sets it ends the run
 
     @classmethod
     def of_host(cls, vault: Vault) -> "Session":
         return cls(vault, HOST, hosted=True, reply_to=HOST)
+
+    @property
+    def keeps_sources(self) -> bool:
+        return not self.hosted
+
+    def note_listing(self, sql: str, ids: Sequence[object], offset: int, total: int) -> None:
+        self.listings.setdefault(sql, Listing(total, {})).seen.update(enumerate(ids, offset))
 
     @contextmanager
     def notes(self) -> Iterator[Gate]:

@@ -5,6 +5,7 @@ NAMES = (
     "ask",
     "capture",
     "search",
+    "query",
     "builder",
     "ingest",
     "wiki",

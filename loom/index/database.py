@@ -13,9 +13,10 @@ from loom.vault.scan import Stamp
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 7
+VERSION = 8
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
-PLAIN_TABLES = ("links", "titles", "properties", "uses")  # each has a file's id and two values
+RESTS_ON = "/"  # among the mentions; no file has this name
+PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions")  # each has a file's id and two values
 TABLES = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, name TEXT NOT NULL,
@@ -40,6 +41,9 @@ CREATE INDEX properties_by_key ON properties (key);
 CREATE TABLE uses (file INTEGER, key TEXT, text TEXT);
 CREATE INDEX uses_by_file ON uses (file);
 CREATE INDEX uses_by_key ON uses (key);
+CREATE TABLE mentions (file INTEGER, name TEXT, folder TEXT, PRIMARY KEY (file, name, folder)) WITHOUT ROWID;
+CREATE INDEX mentions_by_name ON mentions (name);
+CREATE INDEX mentions_by_folder ON mentions (folder) WHERE folder != '';
 CREATE TABLE departures (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, name TEXT, at REAL, private INTEGER, stranded INTEGER,
     version TEXT, lines BLOB, pairs BLOB, went_to TEXT, whole INTEGER
@@ -124,6 +128,7 @@ class IndexEntry(NamedTuple):
     lifetime: Lifetime = Lifetime()
     title: str | None = None  # the property, as it is written
     uses: Rows = ()
+    mentions: Rows = ()  # all that names a note, also in code and comments, which make no link
 
 
 def unreadable(problem: str) -> IndexEntry:

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
 from zlib import crc32
 
-from loom.index.database import PASSAGE_BITS, IndexEntry, unreadable
+from loom.index.database import PASSAGE_BITS, RESTS_ON, IndexEntry, unreadable
 from loom.index.terms import analyzer, language_of_text
 from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import marked_spans, wholly_by_loom
+from loom.vault.links import spelt_path
 from loom.vault.names import fold, name_key
 from loom.vault.note import Note, readable_note, targets_in
+from loom.vault.sources import links_in
 from loom.vault.tags import tags_in
 from loom.vault.uses import key_of, uses_in
 from loom.when.dates import day_in, day_under
@@ -59,8 +62,7 @@ def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEn
     analyzed, tags, marked = analyzer(language), list(dict.fromkeys(map(fold, tags_in(note)))), _marked(note)
     names = note.names
     title = analyzed.terms(" ".join(names)[:LONGEST_TITLE])
-    dated = (note.get("date"), note.title, note.path, note.get("created"))
-    note_day = next(filter(None, (day_in(text, day_first) for text in dated if text)), None)
+    note_day = day_of(note, day_first)
 
     passages, terms = [], []
     for headings, section in groupby(_with_properties(note), lambda passage: passage.headings):
@@ -83,9 +85,23 @@ def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEn
         length=sum(body.count(" ") + 1 for *_, body in terms),
         passages=passages,
         terms=terms,
+        mentions=_mentions(note),
         titles=[(" ".join(words), max(words, key=len)) for words in mentioned_as if words],
         properties=[(key, value[:LONGEST_VALUE]) for key, value in [*properties, *(("#", tag) for tag in tags)]],
     )
+
+
+def day_of(note: Note, day_first: bool | None) -> date | None:
+    dated = (note.get("date"), note.title, note.path, note.get("created"))
+    return next(filter(None, (day_in(text, day_first) for text in dated if text)), None)
+
+
+def _mentions(note: Note) -> list[tuple[str, str]]:
+    """List the name and the folder of each note that this one names. If Loom's words rest on one, add RESTS_ON."""
+    links = list(links_in(note.text))
+    spelt = {spelt_path(link.target, note.path) for link, _ in links}
+    found = [(name_key(path), path.rpartition("/")[0]) for path in spelt]
+    return [*found, (RESTS_ON, "")] if any(rests_on for _, rests_on in links) else found
 
 
 def _with_properties(note: Note) -> Iterator[Passage]:

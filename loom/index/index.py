@@ -4,11 +4,12 @@ It shows private notes too, so anyone but the owner looks through the privacy ga
 """
 
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
+from time import time_ns
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from loom.core.errors import LoomError, ModelUnavailable, NotFound, UsageError
@@ -37,6 +38,12 @@ class Links(NamedTuple):
     resolved: list[str]
     broken: list[str]
     backlinks: list[str]
+
+
+class IndexedFile(NamedTuple):
+    path: str
+    is_marked_private: bool  # or it cannot be read
+    is_searched: bool
 
 
 class Use(NamedTuple):
@@ -188,6 +195,12 @@ class Index:
         """A number that changes when any file does."""
         return self._scan.fingerprint
 
+    @property
+    def contents_mark(self) -> object:
+        """A value that is the same only while every note is. Just after an edit, stamps cannot vouch for that."""
+        is_settled = self.rows("SELECT 1 FROM last_scan") and not self.staged
+        return self.fingerprint if is_settled else time_ns()
+
     def files(self) -> list[str]:
         """Every path that a link can resolve to, attachments included."""
         return self._column("SELECT path FROM files ORDER BY path")
@@ -264,6 +277,29 @@ class Index:
     def aliases(self) -> list[tuple[str, str]]:
         """Each alias, folded, with its note."""
         return self.rows("SELECT value, path FROM properties JOIN files ON id = file WHERE key IN ('aliases', 'alias')")
+
+    def every_file(self) -> list[IndexedFile]:
+        return [*map(IndexedFile._make, self.rows("SELECT path, private, language NOT NULL FROM files"))]
+
+    def versions(self) -> dict[str, tuple[str, int]]:
+        """Give the version of each searched note, and when it was modified, in nanoseconds."""
+        notes = "SELECT path, version, modified FROM files WHERE language NOT NULL AND path LIKE '%.md'"
+        return {path: (version, modified) for path, version, modified in self.rows(notes)}
+
+    def mentioned(self) -> tuple[list[str], list[str]]:
+        """List the names and the folders that notes mention."""
+        folders = "SELECT DISTINCT folder FROM mentions WHERE folder != ''"
+        return self._column("SELECT DISTINCT name FROM mentions"), self._column(folders)
+
+    def mentioning(self, names: Iterable[str], folders: Iterable[str]) -> set[str]:
+        """Find the notes that mention one of the names, or something in one of the folders."""
+        found = "SELECT path FROM mentions JOIN files ON id = file WHERE"
+        by_name = (self._column(f"{found} mentions.name = ?", name) for name in names)
+        by_folder = (self._column(f"{found} folder = ? AND folder != ''", folder) for folder in folders)
+        return set().union(*by_name, *by_folder)
+
+    def former_use_keys(self) -> list[str]:
+        return self._column("SELECT DISTINCT key FROM former_uses")
 
     def marked_private(self) -> list[str]:
         return self._column("SELECT path FROM files WHERE private")

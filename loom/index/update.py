@@ -48,7 +48,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
     stale = sorted(
         refiled.intersection(scan.files).union(p for p, stamp in scan.files.items() if known.get(p) != stamp)
     )
-    changed, is_trusted, day_first = list(known.keys() - scan.files.keys()), True, _day_comes_first(vault)
+    changed, is_trusted, day_first = list(known.keys() - scan.files.keys()), True, day_comes_first(vault)
     stored_as = "SELECT version FROM files WHERE path = ?"
     versions = {p: database.execute(stored_as, (p,)).fetchone()[0] for p in stale if p in known and p not in refiled}
 
@@ -90,7 +90,7 @@ def stage(database: sqlite3.Connection, vault: Vault, scan: Scan, staged: Mappin
     for path, data in staged.items():
         remove_file(database, path)
         if data is not None:
-            entry = _parsed(scan, path, data, _day_comes_first(vault))
+            entry = _parsed(scan, path, data, day_comes_first(vault))
             insert_file(database, path, entry, scan.unsearched.get(path), (time.time_ns(), 0, len(data)), None)
     _count_languages(database)
 
@@ -130,7 +130,7 @@ def _count_languages(database: sqlite3.Connection) -> None:
     )
 
 
-def _day_comes_first(vault: Vault) -> bool | None:
+def day_comes_first(vault: Vault) -> bool | None:
     """How to read 03-04-2025, if the vault's daily notes are named that way."""
     order = re.search(r"([DM])\1?[-/][DM]{1,2}[-/]Y", str(vault.obsidian().read("daily-notes").get("format")))
     return order[1] == "D" if order else None

@@ -78,6 +78,11 @@ class Request:
         """Whether the owner has just made this request in person. Nothing else can approve or undo anything."""
         return not self.caller.is_model
 
+    @property
+    def keeps_sources(self) -> bool:
+        """Whether anything is stored that has to turn private with the notes that were read."""
+        return not self.caller.sees_private
+
     @contextmanager
     def notes(self) -> Iterator["Gate"]:
         """Open the vault as the caller may see it."""
@@ -119,6 +124,9 @@ class Request:
 
         last = performed.recall(self.vault, id_for("shown", self.screen(), id))
         return last == seal if last else None
+
+    def note_listing(self, sql: str, ids: Sequence[object], offset: int, total: int) -> None:
+        """Remember how much of a query's result was shown, which matters only to an agent that then answers."""
 
     def replied_to(self, items: Sequence["Item"]) -> "Item | None":
         """Pick the item that it answers without naming it, which only a message in a chat can do."""

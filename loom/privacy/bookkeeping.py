@@ -118,6 +118,9 @@ class Bookkeeping:
         """The board's notes of this name. They are not in the index, and links to them name no folder."""
         return self._tasks.get(key, [])
 
+    def names_of_tasks(self) -> list[str]:
+        return list(self._tasks)
+
     @property
     def _anywhere(self) -> str:
         """A path by which an item is judged for its contents alone."""

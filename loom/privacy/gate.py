@@ -1,7 +1,7 @@
 """Show the vault as one caller may see it. Only the terminal sees a private note, or even its name in a link."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 from loom.core.caller import Caller
@@ -12,13 +12,14 @@ from loom.index.query import parse_query
 from loom.index.scores import Match, snippet_of
 from loom.index.search import Within
 from loom.index.terms import analyzer, language_of_text, words_in
-from loom.privacy.judge import Judge, links_in
+from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault.authorship import loom_spans
 from loom.vault.links import find_links
 from loom.vault.names import has_text, is_note, name_key
 from loom.vault.note import Note
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
+from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
 WITHHELD = "[private]"
@@ -138,6 +139,22 @@ class Gate:
         """Tell whether a note belongs in a total, by its mark and its folder alone."""
         return self._shows_all or (not is_marked_private and self._is_open(path))
 
+    def withheld_in_all(self) -> tuple[set[str], dict[str, list[tuple[int, int]]]]:
+        """Find every note that is withheld, and the spans in those that are so in part. Secrets are not looked for."""
+        if self._shows_all:
+            return set(), {}
+        from loom.privacy.screening import screen
+
+        hidden, suspects = screen(self._judge)
+        masked = {}
+        for path in filter(self.index.is_searched, suspects):
+            note = self.index.read_if_present(path)
+            if not note or not self.shows_note(note):
+                hidden.add(path)
+            elif spans := self.withheld_spans(note.text, path):
+                masked[path] = spans
+        return hidden, masked
+
     def find(self, name: str) -> str:
         """The path of a shown note. A private note is reported exactly like one that does not exist."""
         return self.read(name).path
@@ -228,6 +245,17 @@ class Gate:
             return match._replace(hit=hit)
         text = self.masked(note.text, path, match.start, match.end)
         return match._replace(hit=hit._replace(snippet=snippet_of(text)), text=text)
+
+
+def masked_by_line(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    """Take withheld spans out of a text, and leave each line at its number."""
+    parts, position = [], 0
+    for start, end in spans:
+        if start >= position:
+            parts += [text[position:start], WITHHELD]
+        parts.append("\n" * text.count("\n", max(start, position), end))
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
 
 
 def _stands_alone(match: Match) -> bool:

@@ -1,7 +1,6 @@
 """Judge notes, files and links as they are now. Whatever cannot be shown to be public is in doubt."""
 
 import os
-import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
@@ -12,11 +11,12 @@ from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.privacy.traces import WordFinder
 from loom.vault import files
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
-from loom.vault.links import ESCAPE, Link, find_links, find_mentions
+from loom.vault.links import ESCAPE, Link, find_mentions, spelt_path
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note, declares_private, readable_note
 from loom.vault.private_folders import outside_shelter
 from loom.vault.properties import MAX_BLOCK
+from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -27,11 +27,7 @@ if TYPE_CHECKING:
 SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
 DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
-# The start of a line on which Loom names what its words came from: a quote, or the notes that a model had read.
-RESTING = re.compile(r"[>+ \t-]*(?:- “.*” — |%%after reading |(?:covers|sources?):)")
 QUOTED = re.compile(r"[>+ \t-]*- “(.+)” — $")
-PLANNED = re.compile(r".{0,2000}%%[a-z]-\w{6}%% %%loom%%")  # the rest of a line that Loom wrote in a day plan
-LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE | re.IGNORECASE)
 
 
 class Judge:
@@ -266,8 +262,7 @@ class Judge:
             found = strictest(self._fates(path, since, (), judge)) if rests_on else judge(path)
             shadowed = self._shadowed(target, path, since, judge)
             return max(found, shadowed) if rests_on or shadowed is PRIVATE else found
-        folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
-        spelt, key = posixpath.normpath(posixpath.join(folder, target.lstrip("/"))), name_key(target)
+        spelt, key = spelt_path(target, source), name_key(target)
         as_note = f"{spelt.removesuffix('.md')}.md"
         if self.vault.in_private_folder(outside_shelter(self.vault, spelt)):
             return PRIVATE
@@ -346,20 +341,6 @@ def is_plan(vault: Vault, path: str) -> bool:
 def says_private(text: str, *, in_body: bool = True) -> bool:
     """Whether words that are no note yet, such as a capture or a message, carry a mark."""
     return declares_private(text, in_body=in_body)
-
-
-def links_in(text: str) -> Iterator[tuple[Link, bool]]:
-    """Each link, and whether Loom's words rest on what it names."""
-    links = list(find_mentions(text))
-    listed = [found.span() for found in LIST_OF_SOURCES.finditer(text)] if links and "written-by" in text else []
-    has_planned = "%% %%loom%%" in text
-    planned = {link.start for link in find_links(text) if PLANNED.match(text, link.end)} if has_planned else ()
-    for link in links:
-        line_start = text.rfind("\n", max(0, link.start - 5000), link.start) + 1
-        is_listed = link.start in planned or any(start < link.start < end for start, end in listed)
-        resting = RESTING.match(text, line_start, link.start)
-        # Only the note that is quoted: a link within a quote may never have led anywhere.
-        yield link, is_listed or bool(resting and (resting.end() == link.start or "“" not in resting[0]))
 
 
 def _is_spelt(path: str, target: str) -> bool:

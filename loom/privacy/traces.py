@@ -28,6 +28,7 @@ COPY_SUFFIX = re.compile(
     r"(?= \d{1,3}$| ?\([^()]+\)$|(?: -)? (?:copy|kopie|copie|copia)\b|-\w*[^\W\d][\w’' -]*$)", re.I
 )
 COPY_PREFIX = re.compile(r"copy of ", re.IGNORECASE)
+MAY_BE_COPY = re.compile(r" \d|[(-]|cop[yi]|kopie", re.IGNORECASE)  # a quick test that every such name passes
 
 
 class TrashedUse(NamedTuple):
@@ -164,6 +165,11 @@ def trashed_file_standing(judge: "Judge", file: Path, path: str) -> Standing:
 
 def may_be_copy(path: str) -> bool:
     return bool(SYNC_CONFLICT.search(path)) or any(_originals(path))
+
+
+def names_of_originals(path: str) -> list[str]:
+    """Give the `name_key` of each file that this one may be a copy of, judging by its name."""
+    return [*map(name_key, _originals(path))] if MAY_BE_COPY.search(path.rpartition("/")[2]) else []
 
 
 def copy_standing(judge: "Judge", path: str) -> Standing:

@@ -123,6 +123,12 @@ def resolve(target: str, source: str, candidates: Candidates) -> str | None:
     return next((path for path in paths if fold(path).endswith((f"/{fold(target)}", f"/{fold(target)}.md"))), None)
 
 
+def spelt_path(target: str, source: str) -> str:
+    """The path that a link spells, whether or not a file is there."""
+    folder = posixpath.dirname(source) if target.startswith(("./", "../")) else ""
+    return posixpath.normpath(posixpath.join(folder, target.lstrip("/")))
+
+
 def wikilink(path: str, label: str = "") -> str:
     """A link by full path, for Loom's own notes, which move between folders."""
     target = path[:-3] if is_note(path) else path

@@ -21,6 +21,7 @@ HEADING = compiled_on_use(r"\n {0,3}(#{1,6})[ \t]+(\S[^\n]{0,1000})$", re.MULTIL
 MATH = compiled_on_use(r"(?<!\\)\$\$(?s:.{1,10000}?)\$\$|(?<![\\$])\$(?![\s$])[^$\n]{1,1000}(?<![\s\\])\$(?!\d)")
 PARAGRAPH = compiled_on_use(r"(?:^[ \t]*+\S.*+\n?)++", re.MULTILINE)
 LIST_ITEM = compiled_on_use(r"^[ \t]*(?:[-*+][ \t]|\d+[.)][ \t]|\[\^)", re.MULTILINE)
+HTML_COMMENT = compiled_on_use(r"<!--(?s:(?!<!--).)*?-->")
 INDENTED = compiled_on_use(r"(?:(?: {4}|\t).*+\n?)++")
 
 
@@ -79,6 +80,10 @@ def visible(text: str, body_start: int = 0) -> str:
 
 def without_math(text: str) -> str:
     return blanked(text, (found.span() for found in MATH.finditer(text))) if "$" in text else text
+
+
+def without_html_comments(text: str) -> str:
+    return blanked(text, (found.span() for found in HTML_COMMENT.finditer(text))) if "-->" in text else text
 
 
 def ends_in_open_fence(text: str) -> bool:

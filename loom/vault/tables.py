@@ -29,6 +29,14 @@ class Row(NamedTuple):
         spans = ((self.start + start, self.start + end) for start, end in _cell_spans(self.line))
         return dict(zip(self.keys, spans, strict=False))
 
+    def by_heading(self, headings: Sequence[str]) -> dict[str, str]:
+        """Give every cell. A column with no heading, or with that of an earlier one, gets its number as well."""
+        cells: dict[str, str] = {}
+        typed = [*split_row(self.line.lstrip(" \t>")), *[""] * len(headings)]
+        for number, (heading, cell) in enumerate(zip(headings, typed, strict=False), 1):
+            cells[heading if heading and heading not in cells else f"{heading} {number}".strip()] = _plain(cell)
+        return cells
+
     def with_cells(self, changed: Mapping[str, str]) -> str:
         """The line with these cells set to plain text, and every other cell as it was typed."""
         raw = split_row(self.line)
@@ -44,6 +52,7 @@ class Table(NamedTuple):
     keys: Sequence[str]  # the headings in lower case, with `_` between their words
     rows: list[Row]
     rule_end: int
+    headings: Sequence[str] = ()  # as they read
 
     @property
     def end(self) -> int:
@@ -66,7 +75,8 @@ def tables_in(text: str, *, skip: Sequence[str] = (), across_gaps: bool = False)
         if is_blank:
             table = table if across_gaps else None
         elif "|" in line and "|" in below and RULE.fullmatch(below):
-            table = Table(start, list(map(_key_of, split_row(line))), [], next_start + len(below))
+            heads = split_row(line)
+            table = Table(start, [*map(_key_of, heads)], [], next_start + len(below), [*map(_heading_of, heads)])
             tables.append(table)
         elif table and (line.lstrip()[0] == "|" or (not follows_gap and len(split_row(line)) > 1)):
             cells = dict(zip(table.keys, map(_plain if "\\" in line else str.strip, split_row(line)), strict=False))
@@ -102,6 +112,10 @@ def _cell_spans(line: str) -> list[tuple[int, int]]:
 
 def _key_of(heading: str) -> str:
     return "_".join(heading.lower().replace("*", "").split())
+
+
+def _heading_of(cell: str) -> str:
+    return _plain(cell).strip("*_ ")
 
 
 def _plain(cell: str) -> str:

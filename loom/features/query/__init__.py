@@ -1,0 +1,13 @@
+"""Count, list and add up what the notes hold."""
+
+from loom.core.feature import Feature, Op
+
+FEATURE = Feature(
+    __name__,
+    "Run read-only SQL over your notes.",
+    group="Ask and save",
+    operations=[
+        Op("ops:query", cli="query", chat="/query", tool="query", read_only=True, for_skills=True),
+        Op("ops:cited_rows", cli="rows", chat="/rows", read_only=True),
+    ],
+)

@@ -1,0 +1,125 @@
+"""Run a query, and open the rows that an answer rested on."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+from loom.core.errors import NotFound, Refused
+from loom.core.parameters import Arg, Words
+from loom.core.result import Result, dim, note_link, verbatim
+from loom.core.wording import plural
+from loom.features.query.display import as_csv, as_table
+from loom.operation.request import Request
+from loom.query import tables
+from loom.query.engine import MOST_ROWS, Engine, Page
+from loom.query.store import with_tables
+
+if TYPE_CHECKING:
+    from loom.privacy.gate import Gate
+
+T = TypeVar("T")
+ROWS_ON_A_PAGE = 1000
+PAGE_BYTES_FOR_TOOLS = 40_000  # above about 50 KB the SDK hands the model a file path instead of the result
+
+
+def query(
+    request: Request,
+    sql: Annotated[
+        str, Words("One SELECT, for SQLite. With none, you get a picture of the vault.", shown_as="SQL")
+    ] = "",
+    *,
+    limit: Annotated[int | None, Arg("How many rows.", least=1)] = None,
+    offset: Annotated[int, Arg("How many rows to pass over, for the next page.", least=0)] = 0,
+    csv: Annotated[bool, Arg("Print every row as CSV.", terminal_only=True)] = False,
+) -> Result:
+    """Count, list and add up with read-only SQL."""
+    if not (sql := sql.strip() or request.piped().strip()):
+        return _what_there_is(request)
+    most = limit or (MOST_ROWS if csv else request.most_listed or ROWS_ON_A_PAGE)
+    request.progress("Querying the notes")
+    with request.notes() as notes:
+        page = on_tables(request, notes, lambda engine: read_page(request, engine, sql, most, offset))
+    end = offset + len(page.rows)
+    data = {**page._asdict(), "next_offset": end if end < page.total else None}
+    if csv:
+        return Result(data, lambda: as_csv(page.columns, page.rows))
+    return Result(data, lambda: [*shown_rows(request, page), dim(_extent(request, page, offset))])
+
+
+query.__doc__ = f"{query.__doc__}\n\nThe tables: {tables.GUIDE}"
+
+
+def on_tables(request: Request, notes: "Gate", operation: Callable[[Engine], T]) -> T:
+    def run(database: sqlite3.Connection) -> T:
+        return operation(Engine(database, notes))
+
+    with request.counting("Reading the notes into tables") as counter:
+        return with_tables(notes, run, counter)
+
+
+def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: int) -> Page:
+    """Run a query for a caller, and count the notes behind the rows as read."""
+    page = engine.page(sql, limit, offset)
+    if request.is_tool_call:
+        page = page._replace(rows=page.rows[: _how_many_fit(page)])
+    if request.keeps_sources:
+        from loom.query.citing import notes_behind
+
+        request.caller.read.update(notes_behind(engine, sql, page.rows))
+        request.note_listing(sql, [row[0] for row in page.rows], offset, page.total)
+    return page
+
+
+def shown_rows(request: Request, page: Page) -> list[str]:
+    if request.caller.sees_private:
+        return as_table(page.columns, page.rows)
+    return [verbatim("\n".join(as_table(page.columns, page.rows, styled=False)))]
+
+
+def _how_many_fit(page: Page) -> int:
+    size = 0
+    for count, row in enumerate(page.rows):
+        size += len(json.dumps(row, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) + 1
+        if size > PAGE_BYTES_FOR_TOOLS and not count:
+            raise Refused("One row of that query is too long to show. Cut it with substr(), or list rows instead.")
+        if size > PAGE_BYTES_FOR_TOOLS:
+            return count
+    return len(page.rows)
+
+
+def _extent(request: Request, page: Page, offset: int) -> str:
+    end = offset + len(page.rows)
+    if len(page.rows) == page.total or not page.rows:
+        return plural(page.total, "row")
+    how = f"Add LIMIT and OFFSET {end}" if request.takes_slashes else f"Add --offset {end}"
+    return f"Rows {offset + 1:,} to {end:,} of {page.total:,}." + (f" {how} for more." if end < page.total else "")
+
+
+def _what_there_is(request: Request) -> Result:
+    from loom.query.picture import picture_of
+
+    with request.notes() as notes:
+        picture = on_tables(request, notes, lambda engine: picture_of(engine.database))
+    lines = [tables.GUIDE, "", *(f"{name}: {text}" for name, text in picture.items())]
+    return Result({"vault": picture, "columns": [], "rows": [], "total": 0}, lines)
+
+
+def cited_rows(
+    request: Request,
+    id: Annotated[str, Arg("The id that the answer gave. With none, the last figure.", shown_as="ID")] = "",
+) -> Result:
+    """List the rows that a figure in an answer rests on."""
+    from loom.query import kept
+
+    cited = kept.kept(request.vault, kept.CITED, id.strip().lower())
+    with request.notes() as notes:
+        if not cited or not all(map(notes.shows, cited["paths"])):
+            raise NotFound("Loom has no such rows any more. Ask the question again.")
+        rows = [[path, line, notes.masked(text, path)] for path, line, text in cited["rows"]]
+    shown = rows[: request.most_listed]
+    request.caller.read.update(path for path, _, _ in shown)
+    lines = [note_link(path) + dim(f":{line}") + f"  {text}" for path, line, text in shown]
+    extent = plural(len(rows), "row") if shown == rows else f"The first {len(shown)} of {len(rows):,} rows"
+    data = {"sql": cited["sql"], "columns": ["path", "line", "text"], "rows": rows, "total": len(rows)}
+    return Result(data, [*lines, dim(f"{extent}, as they were when Loom answered.")])

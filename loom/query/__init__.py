@@ -1,0 +1,1 @@
+"""The notes as SQL tables, as one caller may see them."""

@@ -1,0 +1,198 @@
+"""Find the rows that a query's result rests on.
+
+The statement is rewritten so that each result row also lists the rows that went into it. That list counts only if the
+rewritten statement gives the same values as the original.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import sqlglot
+from sqlglot import exp
+
+from loom.core.errors import LoomError, Refused
+from loom.query.engine import Engine, Value, plain_value
+
+COLUMN = "loom_rows_"
+LONGEST_LIST = 200_000_000
+_OF_NOTE = "SELECT path, 1, name, 0 FROM notes WHERE rowid = ?"
+_OF_SENTENCE = "SELECT path, line, text, model_wrote FROM sentences WHERE id ="
+# How a row is shown, by its table. Of rows that were joined, the one whose table comes first stands for all.
+SHOWN_BY = {
+    "amounts": f"{_OF_SENTENCE} (SELECT sentence FROM amounts WHERE rowid = ?)",
+    "tasks": "SELECT path, line, '[' || status || '] ' || text, model_wrote FROM tasks WHERE rowid = ?",
+    "table_rows": "SELECT path, line, cells, model_wrote FROM table_rows WHERE rowid = ?",
+    "sentences": f"{_OF_SENTENCE} ?",
+    "properties": "SELECT path, line, key || ': ' || coalesce(value, ''), model_wrote FROM properties WHERE rowid = ?",
+    "links": "SELECT path, line, '[[' || target || ']]', 0 FROM links WHERE rowid = ?",
+    "tags": "SELECT path, 1, '#' || tag, 0 FROM tags WHERE rowid = ?",
+    "notes": _OF_NOTE,
+}
+TABLES = list(SHOWN_BY)
+OTHER_AGGREGATES = ("total", "json_group_array", "json_group_object", "group_concat", "string_agg")
+UNTRACEABLE = (
+    "Loom cannot tell which rows that query rests on. Write it with joins and WHERE, and without EXCEPT, INTERSECT "
+    "or anything random."
+)
+
+
+class SourceRow(NamedTuple):
+    path: str
+    line: int
+    text: str
+    model_wrote: bool
+
+
+class Lineage(NamedTuple):
+    rows: list[SourceRow]
+    paths: set[str]  # also of the rows that these were joined with
+    reads_tables: bool
+    only_counts: bool
+    constants: list[str]  # what the statement itself puts into its result
+
+
+class Untraceable(Refused):
+    def __init__(self) -> None:
+        super().__init__(UNTRACEABLE)
+
+
+def lineage_of(engine: Engine, sql: str, results: Sequence[Sequence[Value]]) -> Lineage:
+    """Trace some of a statement's result rows back to the notes."""
+    try:
+        tree = sqlglot.parse_one(sql, "sqlite")
+        traced = tree.copy()
+        _Tracer().trace(traced, {})
+        listed = _lists_for(engine, traced.sql("sqlite", comments=False), results)
+    except (sqlglot.errors.SqlglotError, RecursionError, LoomError):
+        raise Untraceable from None
+    rows, paths = [], set[str]()
+    for joined in dict.fromkeys(each for text in listed for each in text.split(",")):
+        keys = sorted((int(key[0]), int(key[1:])) for key in joined.split(".") if key)
+        found = [engine.database.execute(SHOWN_BY[TABLES[table]], (id,)).fetchone() for table, id in keys]
+        paths.update(each[0] for each in found)
+        if found:
+            rows.append(SourceRow(*found[0][:3], any(each[3] for each in found)))  # type: ignore[call-arg]
+    reads_tables = any(table.name.lower() in TABLES for table in tree.find_all(exp.Table))
+    only_counts = isinstance(tree, exp.Select) and _only_counts(tree)
+    return Lineage(sorted(rows), paths, reads_tables, only_counts, list(dict.fromkeys(_constants_in(tree))))
+
+
+def _lists_for(engine: Engine, traced: str, results: Sequence[Sequence[Value]]) -> list[str]:
+    wanted: dict[tuple[Value, ...], list[str]] = {tuple(row): [] for row in results}
+    with engine.running(traced, LONGEST_LIST) as cursor:
+        own = [at for at, column in enumerate(cursor.description) if not column[0].startswith(COLUMN)]
+        for row in cursor:
+            if (lists := wanted.get(tuple(plain_value(row[at]) for at in own))) is not None:
+                lists.append(row[-1] or "")
+    if not all(wanted.values()):
+        raise Untraceable
+    return [text for lists in wanted.values() for text in lists]
+
+
+class _Tracer:
+    """Gives each SELECT one more column. In it, dots join the rows of one join, and commas part those."""
+
+    def __init__(self) -> None:
+        self._numbers = count()
+
+    def trace(self, query: exp.Expr, traced_ctes: dict[str, str], column: str = "") -> str:
+        """Rewrite a query in place, and return the name of its new column."""
+        column = column or f"{COLUMN}{next(self._numbers)}"
+        traced_ctes = self._with_ctes(query, traced_ctes)
+        if isinstance(query, exp.Subquery):
+            self.trace(query.this, traced_ctes, column)
+        elif isinstance(query, exp.Union):
+            self.trace(query.left, traced_ctes, column)
+            self.trace(query.right, traced_ctes, column)
+        elif isinstance(query, exp.Select):
+            query.select(exp.alias_(self._list_of(query, traced_ctes), column), copy=False)
+        else:
+            raise Untraceable
+        return column
+
+    def _with_ctes(self, query: exp.Expr, outer: dict[str, str]) -> dict[str, str]:
+        """Add a traced twin of each CTE, named as its new column is. The original stays for the filters that use it."""
+        known = dict(outer)
+        for cte in list(query.ctes) if isinstance(query, exp.Query) else ():
+            twin, name = cte.copy(), f"{COLUMN}{next(self._numbers)}"
+            alias = twin.args["alias"]
+            alias.set("this", exp.to_identifier(name))
+            if alias.columns:
+                alias.append("columns", exp.to_identifier(name))
+            known[cte.alias.lower()] = name
+            if isinstance(twin.this, exp.Values):
+                raise Untraceable
+            self.trace(twin.this, known, name)
+            cte.parent.append("expressions", twin)  # type: ignore[union-attr]
+        return known
+
+    def _list_of(self, select: exp.Select, traced_ctes: dict[str, str]) -> exp.Expr:
+        own, inner = [], []
+        for source in _sources_of(select):
+            name = source.name.lower() if isinstance(source, exp.Table) else ""
+            if name in traced_ctes or isinstance(source, exp.Subquery):
+                alias = source.alias or name or f"loom_source_{next(self._numbers)}"
+                if not source.alias:
+                    source.set("alias", exp.TableAlias(this=exp.to_identifier(alias, quoted=True)))
+                if name:
+                    source.set("this", exp.to_identifier(traced_ctes[name]))
+                inner.append(f'"{alias}".{traced_ctes.get(name) or self.trace(source.this, traced_ctes)}')
+            elif name in TABLES:
+                own.append(f"coalesce('{TABLES.index(name)}' || \"{source.alias_or_name}\".rowid, '')")
+        is_aggregate = _is_aggregate(select)
+        if select.args.get("distinct") and not is_aggregate and not select.is_star:
+            select.set("distinct", None)
+            select.group_by(*map(str, range(1, len(select.expressions) + 1)), copy=False)
+            is_aggregate = True
+        parts = [" || '.' || ".join(own) or "''", *(f"coalesce({each}, '')" for each in inner)]
+        listed = " || ',' || ".join(parts)
+        parts = [f"coalesce(group_concat({listed}), '')" if is_aggregate else listed]
+        for subquery in _scalar_subqueries(select):
+            copy = subquery.this.copy()
+            parts.append(f"coalesce((SELECT {self.trace(copy, traced_ctes)} FROM ({copy.sql('sqlite')})), '')")
+        return sqlglot.parse_one(" || ',' || ".join(parts), "sqlite")
+
+
+def _sources_of(select: exp.Select) -> list[exp.Expr]:
+    return [clause.this for clause in select.iter_expressions() if isinstance(clause, exp.From | exp.Join)]
+
+
+def _own_nodes(select: exp.Select) -> Iterator[exp.Expr]:
+    """Walk what a SELECT gives, without going into its subqueries."""
+    for column in select.expressions:
+        yield from column.walk(prune=lambda node: isinstance(node, exp.Query))
+
+
+def _scalar_subqueries(select: exp.Select) -> list[exp.Subquery]:
+    return [
+        node for node in _own_nodes(select) if isinstance(node, exp.Subquery) and not isinstance(node.parent, exp.In)
+    ]
+
+
+def _aggregates_in(select: exp.Select) -> Iterator[exp.Expr]:
+    for node in _own_nodes(select):
+        is_scalar = isinstance(node, exp.Min | exp.Max) and node.expressions
+        is_other = isinstance(node, exp.Anonymous) and node.name.lower() in OTHER_AGGREGATES
+        call = node.parent if isinstance(node.parent, exp.Filter) else node
+        is_window = isinstance(call.parent, exp.Window) and call.parent.this is call
+        if (isinstance(node, exp.AggFunc | exp.JSONArrayAgg) or is_other) and not is_scalar and not is_window:
+            yield node
+
+
+def _is_aggregate(select: exp.Select) -> bool:
+    return bool(select.args.get("group")) or any(_aggregates_in(select))
+
+
+def _only_counts(select: exp.Select) -> bool:
+    return all(isinstance(column.unalias(), exp.Count) for column in select.expressions)
+
+
+def _constants_in(tree: exp.Expr) -> Iterator[str]:
+    """Yield the literals that can reach the result, leaving out those that only filter, cut or format."""
+    not_results = (exp.Predicate, exp.Where, exp.Join, exp.Order, exp.Group, exp.Limit, exp.Offset, exp.Having)
+    for literal in tree.find_all(exp.Literal):
+        above = literal.find_ancestor(exp.Select, *not_results)
+        is_detail = isinstance(literal.parent, exp.Round | exp.Substring) and literal.arg_key != "this"
+        if not isinstance(above, not_results) and not is_detail and "%" not in literal.name:
+            yield literal.name

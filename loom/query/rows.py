@@ -1,0 +1,216 @@
+"""Work out the rows of one note. Nothing here touches the database."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from loom.index.entries import day_of
+from loom.index.terms import DEFAULT, language_of_text
+from loom.vault import markdown
+from loom.vault.amounts import amounts_in, sole_amount
+from loom.vault.authorship import marked_spans, wholly_by_loom
+from loom.vault.checkboxes import DATES, checkboxes_in
+from loom.vault.inline_fields import inline_fields
+from loom.vault.links import WIKILINK, find_links
+from loom.vault.names import fold
+from loom.vault.note import Note
+from loom.vault.properties import ENTRY
+from loom.vault.sentences import has_closing_mark, sentence_spans
+from loom.vault.tables import Table, split_row, tables_in
+from loom.vault.tags import tags_in
+from loom.when.dates import dates_in, day_under
+
+Row = tuple[Any, ...]
+Rows = dict[str, list[Row]]  # by table. An amount names its sentence by that one's place in the note.
+
+LINE = re.compile(
+    r"^(?P<lead>[ \t>]*+(?P<marker>(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)++(?:\[.\][ \t]++)?|\[![\w-]+\][+-]?[ \t]*)?)"
+    r"(?P<text>\S.*)",
+    re.MULTILINE,
+)
+WRAPPED_LINE = 60  # a shorter line was ended on purpose
+LIST_OF_LINKS = re.compile(rf"{WIKILINK.pattern}(?:\s*,\s*{WIKILINK.pattern})+")
+YAML_NUMBER = re.compile(r"[-+]?\d{1,18}(?:\.\d+)?(?:[eE][-+]?\d\d?)?")
+YAML_NOTHING = ("", "~", "null")
+MOST_VALUES = 10_000  # in one note's properties, where a YAML alias can repeat a list without end
+DEEPEST = 10
+
+
+def rows_of(note: Note, modified_ns: int, day_first: bool | None) -> Rows:
+    reader = _Reader(note, day_first)
+    sentences = list(reader.sentences())
+    amounts = [
+        (at, float(amount.number), amount.unit or None, amount.currency or None)
+        for at, (*_, text, _) in enumerate(sentences)
+        for amount in amounts_in(text, decimal_comma=reader.decimal_comma)
+    ]
+    modified = datetime.fromtimestamp(modified_ns // 10**9).isoformat()
+    return {
+        "notes": [(note.path, note.title, note.path.rpartition("/")[0], _iso(reader.day), modified, reader.by_loom)],
+        "properties": list(reader.properties()),
+        "tags": [(note.path, tag) for tag in {fold(tag): tag for tag in reversed(tags_in(note))}.values()],
+        "links": list(reader.links()),
+        "tasks": list(reader.tasks()),
+        "table_rows": list(reader.table_rows()),
+        "sentences": sentences,
+        "amounts": amounts,
+    }
+
+
+class _Reader:
+    def __init__(self, note: Note, day_first: bool | None) -> None:
+        self.note, self.path, self.day_first = note, note.path, day_first
+        self.day, self.by_loom = day_of(note, day_first), wholly_by_loom(note)
+        self.decimal_comma = language_of_text(note.text) != DEFAULT
+        self._marked = marked_spans(note)
+        body = markdown.blanked(note.text, [(0, note.front.body_start)])
+        self._body = markdown.without_html_comments(markdown.blank(body, "fence", "comment"))
+        self._headings = markdown.headings(note.text, note.front.body_start)
+        self._starts = [heading.start for heading in self._headings]
+
+    def properties(self) -> Iterator[Row]:
+        for key, value, start in self._frontmatter:
+            number = Decimal(value) if YAML_NUMBER.fullmatch(value) else self._number(value)
+            yield self._property(start, key, "" if value in YAML_NOTHING else value, number)
+        for field in inline_fields(self.note):
+            is_list = LIST_OF_LINKS.fullmatch(field.value)
+            for value in WIKILINK.findall(field.value) if is_list else [field.value]:
+                yield self._property(field.start, field.key, value, self._number(value))
+
+    def links(self) -> Iterator[Row]:
+        listed = [(start, link) for _, value, start in self._frontmatter for link in find_links(value)]
+        typed = [(link.start, link) for link in find_links(markdown.blank(self._body, "span"))]
+        return ((self.path, self.note.line_at(start), link.target) for start, link in [*listed, *typed])
+
+    def tasks(self) -> Iterator[Row]:
+        for box in checkboxes_in(self.note):
+            dates = (_iso(box.dates.get(name)) for name in DATES)
+            state = (box.text, box.status, box.is_done, box.is_open, *dates, box.priority, box.recurrence)
+            yield (*self._place(box.start), *state, self._model_wrote(box.start))
+
+    def table_rows(self) -> Iterator[Row]:
+        for table in self._tables:
+            for row in table.rows:
+                cells = json.dumps(row.by_heading(table.headings), ensure_ascii=False)
+                yield (*self._place(row.start), cells, self._model_wrote(row.start))
+
+    def sentences(self) -> Iterator[Row]:
+        dated_items: list[tuple[int, date]] = []  # those that the line is nested in, each with its indent
+        section = 0
+        for lead, start, end, is_row in self._blocks():
+            if section != (section := bisect_right(self._starts, start)):
+                dated_items = []
+            indent = len(lead.expandtabs(4)) - len(lead.expandtabs(4).lstrip(" >"))
+            dated_items = [each for each in dated_items if each[0] < indent]
+            if own_day := self._day_of_row(start, end) if is_row else self._opening_day(self._body[start : start + 40]):
+                dated_items.append((indent, own_day))
+            day = _iso(dated_items[-1][1] if dated_items else self._days[section])
+            for first, last in [(start, end)] if is_row else self._sentence_spans(start, end):
+                path, line, heading = self._place(first)
+                text = " ".join(re.sub(r"\n[ \t>]*", " ", self._body[first:last]).split())
+                if re.search(r"\w", text):
+                    yield path, line, day, heading, text, self._model_wrote(first)
+
+    def _sentence_spans(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        joined = self._body[start:end].replace("\n", " ")
+        return ((start + first, start + last) for first, last in sentence_spans(joined))
+
+    def _blocks(self) -> list[tuple[str, int, int, bool]]:
+        """List each paragraph, item and table row: what leads it in, its span, and whether it is a row."""
+        rows = {row.start for table in self._tables for row in table.rows}
+        heads = {at for table in self._tables for at in (table.start, self._body.rfind("\n", 0, table.rule_end) + 1)}
+        passed_over = heads.union(self._starts)
+        blocks: list[tuple[str, int, int, bool]] = []
+        runs_on_at = -1
+        for line in LINE.finditer(self._body):
+            if line.start() in passed_over:
+                continue
+            is_row, text = line.start() in rows, line["text"].rstrip()
+            if line.start() == runs_on_at and not (line["marker"] or is_row or "::" in text or text[0].isdecimal()):
+                blocks[-1] = (*blocks[-1][:2], line.end(), False)
+            else:
+                blocks.append((line["lead"], line.start("text"), line.end(), is_row))
+            is_wrapped = len(line[0]) >= WRAPPED_LINE and not (is_row or has_closing_mark(text) or "::" in text)
+            runs_on_at = line.end() + 1 if is_wrapped and len(line[0]) <= 2 * WRAPPED_LINE + 10 else -1
+        return blocks
+
+    def _opening_day(self, text: str) -> date | None:
+        """Find the date that opens an entry of a log."""
+        text = text.lstrip("[*_ ").lower()
+        written = (
+            next((each for each in dates_in(text, self.day_first) if not each.start), None)
+            if re.search(r"\d{4}", text)
+            else None
+        )
+        return written.period().first if written and written.year and written.day else None
+
+    def _day_of_row(self, start: int, end: int) -> date | None:
+        return next(filter(None, map(self._opening_day, split_row(self._body[start:end]))), None)
+
+    @cached_property
+    def _days(self) -> list[date | None]:
+        """The day that holds before the first heading, and under each."""
+        days, above = [self.day], list[markdown.Heading]()
+        for heading in self._headings:
+            above = [*(each for each in above if each.level < heading.level), heading]
+            days.append(day_under(self.note.title, [each.text for each in above], self.day_first) or self.day)
+        return days
+
+    @cached_property
+    def _tables(self) -> list[Table]:
+        if "|" not in self._body:
+            return []
+        return tables_in(re.sub(r"(?m)^[ \t]*>[ \t>]*", lambda quote: " " * len(quote[0]), self._body))
+
+    @cached_property
+    def _frontmatter(self) -> list[tuple[str, str, int]]:
+        """Each key with each of its values, and where its entry starts."""
+        front = self.note.front
+        starts = {entry[1].lower(): entry.start() for entry in ENTRY.finditer(self.note.text, front.start, front.end)}
+        every = (
+            (*each, starts.get(key, front.start)) for key, value in front.values.items() for each in _flat(key, value)
+        )
+        return [each for each, _ in zip(every, range(MOST_VALUES), strict=False)]
+
+    def _property(self, start: int, key: str, value: str, number: Decimal | None) -> Row:
+        day = None
+        if len(value) < 40 and not number:
+            day = self._opening_day(value)
+        values = (value or None, None if number is None else float(number), _iso(day))
+        return self.path, self.note.line_at(start), key, *values, self._model_wrote(start)
+
+    def _number(self, value: str) -> Decimal | None:
+        amount = sole_amount(value, decimal_comma=self.decimal_comma)
+        return amount.number if amount else None
+
+    def _place(self, start: int) -> tuple[str, int, str]:
+        above = bisect_right(self._starts, start)
+        return self.path, self.note.line_at(start), self._headings[above - 1].text if above else ""
+
+    def _model_wrote(self, at: int) -> bool:
+        return self.by_loom or any(start <= at < end for start, end in self._marked)
+
+
+def _flat(key: str, value: object, depth: int = 0) -> Iterator[tuple[str, str]]:
+    match value:
+        case str():
+            yield key, value.strip()
+        case [[str(target)]]:  # a link with no quotes around it is a list in a list to YAML
+            yield key, f"[[{target}]]"
+        case list() if value and depth < DEEPEST:
+            for each in value:
+                yield from _flat(key, each, depth + 1)
+        case dict() if value and depth < DEEPEST:
+            for inner, each in value.items():
+                yield from _flat(f"{key}.{inner.lower()}", each, depth + 1)
+        case _:
+            yield key, ""
+
+
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None

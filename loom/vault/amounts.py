@@ -1,0 +1,147 @@
+"""Read the figures in a text, each with its currency or unit: 12,500 and 12.500,00, $4, 4 €, 71.3 kg."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from loom.vault import markdown
+from loom.when.dates import dates_in
+
+SIGNS = "$€£¥₹₩₽₺₪₫₱₴฿₦₿¢￥"
+CODES = "USD EUR GBP CHF JPY CNY RMB INR CAD AUD NZD SEK NOK DKK PLN CZK HUF BRL MXN ZAR SGD HKD KRW RUB TRY UAH"
+_SPELLINGS = {
+    "$": "US$ USD dollar dollars buck bucks dólares",
+    "€": "EUR euro euros",
+    "£": "GBP quid",
+    "¥": "￥ JPY CNY RMB yen yuan 円 元",
+    "₹": "INR Rs Rs. rupee rupees",
+    "₽": "RUB руб рублей рубля",
+    "CHF": "Fr. Franken",
+    "kr": "kr kronor kroner",
+    "PLN": "zł",
+}
+CURRENCIES = {each.lower(): each for each in (*SIGNS, *CODES.split())} | {
+    word.lower(): currency for currency, words in _SPELLINGS.items() for word in words.split()
+}
+SCALES = {"thousand": 3, "million": 6, "millionen": 6, "mio": 6, "billion": 9, "milliarden": 9, "mrd": 9, "万": 4}
+SCALES_OF_MONEY = {"k": 3, "m": 6, "mm": 6, "mn": 6, "b": 9, "bn": 9}  # with no currency, 5k is a run and 5m a length
+SPACE = r"[ \xa0\u2009\u202f]"
+IDEOGRAPHS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+FIGURE = re.compile(
+    rf"(?:(?<![^\s(\[|:=*_])(?P<minus>[-−]))?"
+    rf"(?:(?P<before>(?:\b[A-Z]{{1,2}})?\\?[{SIGNS}]|\b(?:{CODES.replace(' ', '|')}|Rs\.?|Fr\.))"
+    rf"{SPACE}?(?P<then_minus>[-−])?"
+    rf"|(?<![^\W_{IDEOGRAPHS}])(?<![#^.])(?<![^\W\d]-))"
+    rf"(?P<digits>\d{{1,3}}(?:{SPACE}\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|\.\d+)"
+)
+UNIT = re.compile(
+    rf"(?:[.,]-)?[*_]*{SPACE}?(?P<unit>[{SIGNS}](?!{SPACE}?\d)|[%‰]|°[CF]?|[{IDEOGRAPHS}]"
+    rf"|[^\W\d_]{{1,20}}(?:/[^\W\d_]{{1,4}}\b)?)"
+)
+# Their digits are no amounts: an address, a link, a footnote, a time of day, a date or a telephone number.
+NO_AMOUNT = re.compile(
+    r"\b[a-z]+://\S+|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\[\^[^\]\n]*\]|<[^<>\s][^<>\n]*>"
+    r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|(?<![\d.,])\d+(?::\d\d)+|(?<![\d.,])\d+([-/])\d+(?:\1\d+)+"
+    r"|(?i:(?<![\d.,])\d\d?(?:\.\d\d)? ?[ap]\.?m\b|(?<![\d.,])\d+(?:st|nd|rd|th)\b)"
+)
+# They follow a number and are no unit.
+_NO_UNITS = (
+    "a after also an and are as at be because but by each for from had has have i if in into is it last more my next "
+    "of off on or out over per since so than that the then this to today tonight until up was we were when which with "
+    "yesterday am an auf aus bei bis das der die für im ist mit nach oder pro und von war zu zum à au de du en et "
+    "pour con para por y e di"
+)
+NO_UNITS = frozenset(_NO_UNITS.split())
+GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
+MOST_DIGITS = 18
+
+
+class Amount(NamedTuple):
+    start: int
+    end: int
+    number: Decimal  # it keeps the places that were written
+    unit: str  # as written, or empty
+
+    @property
+    def currency(self) -> str:
+        """The same sign or code however it is spelt, or nothing if this is no money."""
+        return _currency(self.unit)
+
+
+def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
+    """Yield each figure. `decimal_comma` is the habit of the text's language, which decides 1.500 and 1,500."""
+    if not re.search(r"\d", text):
+        return
+    taken = [found.span() for found in NO_AMOUNT.finditer(text)]
+    shown = markdown.blanked(text, taken) if taken else text
+    lower = shown.lower()
+    dates = [written[:2] for written in dates_in(lower, True)] if len(lower) == len(shown) else []
+    position = 0
+    while found := FIGURE.search(shown, position):
+        amount, position = _amount(shown, found, decimal_comma)
+        if amount and (amount.currency or not any(start <= amount.start < end for start, end in dates)):
+            yield amount
+
+
+def sole_amount(text: str, *, decimal_comma: bool = False) -> Amount | None:
+    """Read a value that is one figure and no more, such as a property or a cell."""
+    text = text.strip(" \t*_~+")
+    first = next(amounts_in(text, decimal_comma=decimal_comma), None) if len(text) < 60 else None
+    return first if first and (first.start, first.end) == (0, len(text)) else None
+
+
+def _amount(text: str, found: re.Match[str], decimal_comma: bool) -> tuple[Amount | None, int]:
+    """Read one figure with what stands around it. Also returns where to go on."""
+    digits, before = found["digits"], (found["before"] or "").replace("\\", "")
+    unit, scale, end = _after(text, found.end(), is_money=bool(before))
+    if " " in digits and not (decimal_comma or _currency(unit)):  # in English, "2 500 g packs" has two figures
+        digits = digits.partition(" ")[0]
+        unit, scale, end = "", 0, found.start("digits") + len(digits)
+    unit = before or unit
+    number = _number(digits, decimal_comma, _currency(unit) if not scale else "")
+    if number is None:
+        return None, found.end()
+    sign = -1 if found["minus"] or found["then_minus"] else 1
+    return Amount(found.start(), end, sign * number.scaleb(scale), unit), end
+
+
+def _after(text: str, at: int, *, is_money: bool) -> tuple[str, int, int]:
+    """Read the unit and the power of ten that follow a figure, and where they end."""
+    found = UNIT.match(text, at)
+    if not found or found["unit"].lower() in NO_UNITS:
+        return "", 0, at
+    word = found["unit"].lower()
+    if word in SCALES or word in SCALES_OF_MONEY:
+        unit, _, end = _after(text, found.end() + text.startswith((". €", ". E"), found.end()), is_money=is_money)
+        if word in SCALES:
+            return unit, SCALES[word], end
+        if is_money or _currency(unit):
+            return unit, SCALES_OF_MONEY[word], end
+    return ("", 0, at) if is_money else (found["unit"], 0, found.end())
+
+
+def _number(digits: str, decimal_comma: bool, currency: str) -> Decimal | None:
+    digits = re.sub(rf"{SPACE}|['’]", "", digits)
+    last = max(digits.rfind("."), digits.rfind(","))
+    whole, fraction = (digits, "") if last < 0 else (digits[:last], digits[last + 1 :])
+    if GROUPED.fullmatch(digits) and _groups_thousands(digits, decimal_comma, currency):
+        whole, fraction = digits, ""
+    elif not (whole.isdecimal() or not whole or (GROUPED.fullmatch(whole) and digits[last] not in whole)):
+        return None  # a version, or a list with no spaces
+    plain = "".join(str(unicodedata.decimal(char)) for char in whole if char.isdecimal())
+    return Decimal(f"{plain or 0}.{fraction}") if len(plain) <= MOST_DIGITS else None
+
+
+def _groups_thousands(digits: str, decimal_comma: bool, currency: str) -> bool:
+    """Tell 1.500 as fifteen hundred from one and a half. Only fuel has a price with three places."""
+    if len(re.findall(r"[.,]", digits)) > 1:
+        return True
+    if "," in digits:
+        return not decimal_comma or currency in ("$", "£")
+    return decimal_comma or currency not in ("", "$", "£")
+
+
+def _currency(unit: str) -> str:
+    return CURRENCIES.get(unit.lower()) or (unit if unit[-1:] == "$" else "")
