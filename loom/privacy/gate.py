@@ -1,8 +1,9 @@
 """Show the vault as one caller may see it. Only the terminal sees a private note, or even its name in a link."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from loom.core.caller import Caller
 from loom.core.errors import PrivateFolderMissing, Refused
@@ -21,6 +22,9 @@ from loom.vault.note import Note
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.vault.sources import links_in
 from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.privacy.screening import Screening
 
 WITHHELD = "[private]"
 
@@ -143,9 +147,7 @@ class Gate:
         """Find every note that is withheld, and the spans in those that are so in part. Secrets are not looked for."""
         if self._shows_all:
             return set(), {}
-        from loom.privacy.screening import screen
-
-        hidden, suspects = screen(self._judge)
+        hidden, suspects = set(self._screening.closed), self._screening.suspects
         masked = {}
         for path in filter(self.index.is_searched, suspects):
             note = self.index.read_if_present(path)
@@ -154,6 +156,19 @@ class Gate:
             elif spans := self.withheld_spans(note.text, path):
                 masked[path] = spans
         return hidden, masked
+
+    def shown_among(self, paths: Iterable[str]) -> list[str]:
+        """Keep the indexed files whose names may be shown. It is quicker than `shows_name` for very many."""
+        if self._shows_all:
+            return list(paths)
+        closed, suspects = self._screening
+        return [path for path in paths if path not in closed and (path not in suspects or self.shows_name(path))]
+
+    @cached_property
+    def _screening(self) -> "Screening":
+        from loom.privacy.screening import screen
+
+        return screen(self._judge)
 
     def find(self, name: str) -> str:
         """The path of a shown note. A private note is reported exactly like one that does not exist."""

@@ -9,14 +9,17 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
+import orjson
+
 from loom.index.entries import day_of
 from loom.index.terms import DEFAULT, language_of_text
+from loom.query.typed import typed_properties
 from loom.vault import markdown
 from loom.vault.amounts import amounts_in, sole_amount
 from loom.vault.authorship import marked_spans, wholly_by_loom
 from loom.vault.checkboxes import DATES, checkboxes_in
 from loom.vault.inline_fields import inline_fields
-from loom.vault.links import WIKILINK, find_links
+from loom.vault.links import WIKILINK, Link, find_links
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
@@ -41,8 +44,8 @@ MOST_VALUES = 10_000  # in one note's properties, where a YAML alias can repeat 
 DEEPEST = 10
 
 
-def rows_of(note: Note, modified_ns: int, day_first: bool | None) -> Rows:
-    reader = _Reader(note, day_first)
+def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> Rows:
+    reader, tags = _Reader(note, day_first), tags_in(note)
     sentences = list(reader.sentences())
     amounts = [
         (at, float(amount.number), amount.unit or None, amount.currency or None)
@@ -53,12 +56,15 @@ def rows_of(note: Note, modified_ns: int, day_first: bool | None) -> Rows:
     return {
         "notes": [(note.path, note.title, note.path.rpartition("/")[0], _iso(reader.day), modified, reader.by_loom)],
         "properties": list(reader.properties()),
-        "tags": [(note.path, tag) for tag in {fold(tag): tag for tag in reversed(tags_in(note))}.values()],
+        "tags": [(note.path, tag) for tag in {fold(tag): tag for tag in reversed(tags)}.values()],
         "links": list(reader.links()),
         "tasks": list(reader.tasks()),
         "table_rows": list(reader.table_rows()),
         "sentences": sentences,
         "amounts": amounts,
+        "loom_files": [
+            (note.path, size, modified_ns, *map(orjson.dumps, (typed_properties(note), tags, reader.written_links())))
+        ],
     }
 
 
@@ -84,8 +90,19 @@ class _Reader:
 
     def links(self) -> Iterator[Row]:
         listed = [(start, link) for _, value, start in self._frontmatter for link in find_links(value)]
-        typed = [(link.start, link) for link in find_links(markdown.blank(self._body, "span"))]
+        typed = [(link.start, link) for link in self._typed_links]
         return ((self.path, self.note.line_at(start), link.target) for start, link in [*listed, *typed])
+
+    def written_links(self) -> list[str]:
+        """Give each link as it is written, an embed with its `!`. A property counts only if it is just a link."""
+        values = (value for _, value, _ in self._frontmatter)
+        listed = [value for value in values for start, end, _ in find_links(value) if end - start == len(value)]
+        text = self.note.text
+        return listed + [text[at - 1 if text[at - 1 : at] == "!" else at : end] for at, end, _ in self._typed_links]
+
+    @cached_property
+    def _typed_links(self) -> list[Link]:
+        return list(find_links(markdown.blank(self._body, "span")))
 
     def tasks(self) -> Iterator[Row]:
         for box in checkboxes_in(self.note):

@@ -25,6 +25,10 @@ T = TypeVar("T")
 Spans = list[tuple[int, int]]
 OWN_TABLES = """
 CREATE TABLE loom_sources (path TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE loom_files (
+    path TEXT PRIMARY KEY, size INTEGER NOT NULL, modified INTEGER NOT NULL,
+    properties BLOB NOT NULL, tags BLOB NOT NULL, links BLOB NOT NULL  -- JSON, for bases
+);
 CREATE TABLE loom_state (state TEXT NOT NULL)
 """
 
@@ -115,8 +119,10 @@ class _Update:
         from loom.vault.note import Note
 
         text = self.vault.redact(masked_by_line(note.text, source.withheld)).rstrip("\0")
+        shown = Note.from_text(note.path, text)
+        size = len(note.data if text == note.text else shown.data)  # or it would tell how long a withheld name is
         try:
-            return rows_of(Note.from_text(note.path, text), source.modified, self.day_first)
+            return rows_of(shown, source.modified, size, self.day_first)
         except Exception as error:  # a sum that silently lacked the note would be wrong
             cause = type(error).__name__
             raise LoomError(f"Loom could not make rows of {note.path} ({cause}). Please report this.") from error
@@ -125,7 +131,7 @@ class _Update:
         self.database.execute(
             "DELETE FROM amounts WHERE sentence IN (SELECT id FROM sentences WHERE path = ?)", (path,)
         )
-        for table in (*(table for table in tables.COLUMNS if table != "amounts"), "loom_sources"):
+        for table in (*(table for table in tables.COLUMNS if table != "amounts"), "loom_sources", "loom_files"):
             self.database.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
     def _insert(self, path: str, every: "Rows", stamp: str) -> None:

@@ -83,9 +83,13 @@ def parse(text: str) -> Frontmatter:
     return Frontmatter(readable, *place, problem, bad_line)
 
 
+def is_safe_to_load(source: str) -> bool:
+    """The C parser recurses on nesting, and enough of it would kill the process."""
+    return len(source) <= MAX_BLOCK and not re.search(r"(?:[\[{]\s*){50}|(?:- ){50}", source)
+
+
 def _load(source: str) -> dict[str, Any] | None:
-    # The C parser recurses on nesting, and enough of it would kill the process.
-    if len(source) > MAX_BLOCK or re.search(r"(?:[\[{]\s*){50}|(?:- ){50}", source):
+    if not is_safe_to_load(source):
         return None
     from loom.vault import yaml_text  # slow to import, and many notes have no properties
 
