@@ -50,6 +50,7 @@ def read(
     path: NotePath,
     offset: Annotated[int, Field(ge=0, description="Where to go on from: an earlier `next_offset`.")] = 0,
     line: Annotated[int, Field(ge=0, description="Or the line to start at, such as a search hit's.")] = 0,
+    lines: Annotated[int, Field(ge=0, description="Read only this many lines.")] = 0,
 ) -> Json:
     """Read a note.
 
@@ -60,6 +61,8 @@ def read(
         if start > len(note.text):
             raise UsageError(f"{note.path} is not that long. Read it from the start.")
         end = start + len(note.text[start : start + PAGE_BYTES].encode()[:PAGE_BYTES].decode(errors="ignore"))
+        if lines:
+            end = min(end, start + sum(len(text) + 1 for text in note.text[start:end].split("\n")[:lines]))
         session.progress(f"Reading {note.path}")
         session.versions[note.path] = note.version
         return {
