@@ -6,6 +6,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from loom.core.errors import LoomError, ModelUnavailable, PrivateFolderMissing, 
 from loom.vault.private_folders import require_private_folders
 
 SERVER = "loom"
+FEW_TURNS = 3  # from here on, each result says how many are left
 INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -63,6 +65,10 @@ def run(
         built_in = list(environment.SHELL_TOOLS)
     if not (built_in or session.evidence_only or any(tool.open_world for tool in chosen)):
         skill = skill._replace(prompt=with_memory_notes(session, skill.prompt))
+    if len(chosen) > 1:
+        skill = skill._replace(
+            prompt=f"{skill.prompt}\n\nYou have {limits.turns} turns, and each may make several calls."
+        )
     running = Run(session, skill, chosen, model, limits, built_in, shell_in)
     try:
         return running.complete(prompt)
@@ -99,6 +105,7 @@ class Run:
         self.served: list[tuple[str, dict[str, Any]]] = []
         self.tool_failure: Exception | None = None
         self.started = time.monotonic()
+        self.timeout: asyncio.Timeout | None = None
 
     def complete(self, prompt: str) -> str:
         for text in (self.skill.prompt, prompt, *(f"{tool.description} {tool.schema}" for tool in self.tools)):
@@ -122,12 +129,14 @@ class Run:
             finally:
                 if self.replies and ended != ModelUnavailable.code:
                     failures.forget_limit(self.vault)
-                events.announce(self.vault, type=budget.RUN_EVENT, **self._bill(ended, len(self.replies)))
+                bill = self._bill(ended, len(self.replies))
+                self.session.spent += bill["cost_usd"]
+                events.announce(self.vault, type=budget.RUN_EVENT, **bill)
 
     async def _converse(self, prompt: str, folder: Path, note_on_tab: Callable[[Mapping[str, Any]], None]) -> None:
         seconds = self.connection.patience("run_seconds", self.limits.seconds)
         try:
-            async with asyncio.timeout(seconds), connected(self._options(folder)) as client:
+            async with asyncio.timeout(seconds) as self.timeout, connected(self._options(folder)) as client:
                 await client.query(prompt)
                 async for message in client.receive_response():
                     self._hear(message)
@@ -135,7 +144,7 @@ class Run:
                         await client.interrupt()  # or each retry would wait as long again
                     note_on_tab(self._bill("killed", len(self.replies) + 1))  # the next request may be under way
         except TimeoutError:
-            if self.session.outcome is None:
+            if self.session.outcome is None and self.session.fallback is None:
                 raise self.trouble.out_of_time(seconds, self.vault.now()) from None
         except sdk.ClaudeSDKError as error:
             if not self.result:  # otherwise the result says what went wrong, in fields
@@ -179,6 +188,8 @@ class Run:
     def _conclude(self) -> str:
         if self.tool_failure:
             raise self.tool_failure
+        if self.session.outcome is None:
+            self.session.outcome = self.session.fallback
         if self.session.outcome is not None:
             return ""
         self.context.check()
@@ -224,7 +235,7 @@ class Run:
                 self.tool_failure = error
                 return _reply("This run is over.")
             try:
-                return _reply(json.dumps(tool.call(self.session, arguments), ensure_ascii=False))
+                return _reply(self._result_of(tool, arguments))
             except Exception as error:
                 if isinstance(error, LoomError) and type(error) not in (LoomError, PrivateFolderMissing):
                     # The hook that ends a run is heeded only after a result that is not an error.
@@ -234,6 +245,18 @@ class Run:
                 return _reply("This run is over.")
 
         return sdk.SdkMcpTool(tool.name, tool.description, tool.schema, handle)
+
+    def _result_of(self, tool: Tool, arguments: dict[str, Any]) -> str:
+        started = time.monotonic()
+        try:
+            result = tool.call(self.session, arguments)
+        finally:  # a tool may start runs of its own, and those have their own limits
+            if self.timeout and (deadline := self.timeout.when()):
+                with suppress(RuntimeError):  # the conversation is over already
+                    self.timeout.reschedule(deadline + time.monotonic() - started)
+        if (turns_left := self.limits.turns - len(self.replies)) <= FEW_TURNS:
+            result["turns_left"] = turns_left
+        return json.dumps(result, ensure_ascii=False, separators=(",", ":"))
 
     @property
     def _is_over(self) -> bool:

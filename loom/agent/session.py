@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from loom.core.caller import Caller
 from loom.index.index import Index
@@ -38,7 +38,11 @@ class Session(Request):
     key: str = ""
     kept_in: list[str] = field(default_factory=list)
     listings: dict[str, Listing] = field(default_factory=dict)  # by their SQL
+    incomplete: dict[str, str] = field(default_factory=dict)  # what each reading that was cut short has covered
+    rulings: dict[str, Any] = field(default_factory=dict)  # the referee's, by a digest of the claim
     refusals: int = 0
+    spent: float = 0  # dollars, once the run is over
+    fallback: object = None  # the outcome if the run ends without one
     outcome: object = None  # the tool that sets it ends the run
 
     @classmethod

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from loom.changes import scope
 from loom.changes.citation import Citation
-from loom.changes.evidence import overlaps, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import overlaps
 from loom.changes.record import Change
 from loom.core.errors import Conflict, Refused
 from loom.privacy.gate import Gate

@@ -1,4 +1,4 @@
-"""Check quotes against notes and claims against quotes, and find the stored quotes that no longer hold."""
+"""Check quotes against notes, and find the stored quotes that no longer hold."""
 
 import re
 import unicodedata
@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from loom.changes.citation import Citation, pdf_page_under
-from loom.changes.denials import clauses_of, denials_in, require_same_sense, verdict_of, with_denial
+from loom.changes.denials import with_denial
+from loom.changes.grounds import Grounds
 from loom.core.errors import NotFound, Refused
 from loom.core.parameters import Arg
+from loom.index.entries import day_of
 from loom.index.index import Index
-from loom.index.terms import FUNCTION_WORDS, analyzer, language_of, words_in
+from loom.index.update import day_comes_first
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import LINE_MARK, STALE_MARK, loom_spans, stale_spans
@@ -20,6 +22,8 @@ from loom.vault.edit import Edit
 from loom.vault.links import find_links
 from loom.vault.names import is_under
 from loom.vault.note import Note
+from loom.vault.shown_text import ShownText, as_shown, without_page_breaks
+from loom.when.dates import day_under
 
 SHORTEST_QUOTE_BYTES = 8
 LONGEST_QUOTE = 2000
@@ -31,13 +35,7 @@ LETTERS = rf"(?:[^\W_{UNSPACED_SCRIPTS}]|[{COMBINING_MARKS}])+"
 JOINER = r"['’‐‑-]|(?<=\d)(?:[.,:/–](?=\d)|[ \xa0\u2009\u202f](?=\d{3}(?!\d)))"
 WHOLE_WORD = re.compile(rf"(?:(?<![\w.-])[-−.](?=\d))?{LETTERS}(?:(?:{JOINER}){LETTERS})*")
 LONGEST_WORD = 60
-NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-# Not "one", which is as often no number.
-_SPELT = (
-    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen "
-    "nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million"
-)
-SPELT_NUMBERS = dict(zip(_SPELT.split(), map(str, (*range(2, 20), *range(20, 101, 10), 1000, 10**6)), strict=True))
+AROUND = 120  # characters on each side of a quote
 NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|without|cannot|\w+n['’]t)\b", re.IGNORECASE)
 
 # A rewrite adds Loom's mark to the line, and Obsidian adds a block id when the owner links to it.
@@ -57,29 +55,32 @@ class Quote:
 
 def cite_all(notes: Gate, quotes: Sequence[Quote], *, as_evidence: bool) -> list[Citation]:
     """Check every quote, and report all that fail at once: there may be only one chance to correct them."""
+    citations, faults = cite_each(notes, quotes, as_evidence=as_evidence)
+    if faults:
+        raise Refused(" ".join(faults))
+    return citations
+
+
+def cite_each(notes: Gate, quotes: Sequence[Quote], *, as_evidence: bool) -> tuple[list[Citation], list[str]]:
+    """Give the quotes that hold, and what is wrong with each of the others."""
     citations, faults = [], []
     for number, quote in enumerate(quotes, 1):
         try:
             citations.append(cite(notes, quote.path, quote.quote, as_evidence=as_evidence))
         except (Refused, NotFound) as fault:
             faults.append(f"Quote {number}: {fault}")
-    if faults:
-        raise Refused(" ".join(faults))
-    return list(dict.fromkeys(citations))
+    return list(dict.fromkeys(citations)), faults
 
 
 def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Citation:
-    """Find a quote in a note, forgiving only spacing and typographic marks, or raise. It keeps its clause's denial."""
+    """Find a quote in a note, forgiving only spacing, typography and markup, or raise. It keeps its clause's denial."""
     note = notes.read(name)
     if not quote.strip() or len(quote) > LONGEST_QUOTE:
         raise Refused(f"A quote needs from 1 to {LONGEST_QUOTE} characters. Quote the sentence that matters.")
     unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment")]
     places = [place for place in _places(note.text, quote) if not overlaps(place, unseen)]
     if not places:
-        raise Refused(
-            f"That quote is not in {note.path}. Copy one unbroken passage exactly as the note has it, "
-            "with any Markdown in it, such as **bold** and [[links]]."
-        )
+        raise Refused(f"That quote is not in {note.path}. Copy one unbroken passage exactly as the note has it.")
     places = [place for place in places if _says_enough(note.text, *place)]
     if not places:
         raise Refused(f"That quote from {note.path} is too short to show anything. Quote the whole sentence.")
@@ -95,9 +96,8 @@ def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Ci
     if overlaps((start, end), unseen) or (own and overlaps((start, end), by_loom)):
         raise Refused(f"That quote from {note.path} is only a part of what its sentence says. Quote another passage.")
     heading = notes.masked(markdown.heading_at(note.text, start, note.front.body_start), note.path)
-    return Citation(
-        note.path, heading, note.line_at(start), note.text[start:end], not own, pdf_page_under(note.text, heading)
-    )
+    quoted = without_page_breaks(note.text[start:end])
+    return Citation(note.path, heading, note.line_at(start), quoted, not own, pdf_page_under(note.text, heading))
 
 
 def still_holds(note: Note, citation: Citation) -> bool:
@@ -107,7 +107,8 @@ def still_holds(note: Note, citation: Citation) -> bool:
 
 def stands_in(note: Note, quote: str) -> bool:
     """Whether a note still has a quote. Spacing is ignored, since Loom adds spaces to make a quote harmless."""
-    return _squeezed(quote) in _squeezed(markdown.blank(note.text, "comment"))
+    text, wanted = markdown.blank(note.text, "comment"), _squeezed(quote)
+    return wanted in _squeezed(text) or wanted in _squeezed(without_page_breaks(text))
 
 
 def _squeezed(text: str) -> str:
@@ -118,54 +119,33 @@ def overlaps(place: tuple[int, int], spans: Sequence[tuple[int, int]]) -> bool:
     return any(start < place[1] and end > place[0] for start, end in spans)
 
 
-def require_supported(claim: str, citations: Sequence[Citation], question: str = "") -> None:
-    """Refuse a claim that says what its quotes do not. The question may lend it words, but no numbers."""
-    if not citations:
-        raise Refused("Added text needs evidence. Give the quotes that it rests on.")
-    require_same_sense(claim, [cited.quote for cited in citations], question)
-    claim = verdict_of(claim)[1] if question else claim  # a yes or no has just been checked against the question
-    support = " ".join(f"{cited.path} {cited.heading} {cited.quote}" for cited in citations)
-    language = language_of(words_in(f"{claim} {support}"))
-    terms = analyzer(language).terms
-    known, asked = set(terms(support).split()), set(terms(question).split())
-
-    def lacking(word: str, among: set[str]) -> bool:
-        return not among.issuperset(terms(word).split())
-
-    # A denial may be worded in another way than its quote's: "never" for "not", "not safe" for "unsafe".
-    affixed = {term for clause in clauses_of(support, language, language) for term in clause.affixed}
-    known |= affixed
-    is_denying = bool(denials_in(support, language))
-    denying = [clause for clause in clauses_of(claim, language, language) if clause.denial]
-    denials = [clause.denial for clause in denying if not is_denying and affixed.isdisjoint(clause.denied)]
-    small = FUNCTION_WORDS[language].union(denials_in(claim, language))
-    words = [word for word in dict.fromkeys(words_in(claim)) if word not in small]
-    new = [word for word in words if lacking(word, asked)]
-    unsupported = [word for word in new if lacking(word, known)]
-    names = words_in(" ".join(names_in(claim)))
-    quoted_numbers = set(NUMBER.findall(support))
-    numbers = [number for number in NUMBER.findall(claim) if number not in quoted_numbers]
-    numbers += [word for word in words if re.search(r"\d", word) and lacking(word, known)]
-    numbers += unquoted_spelt_numbers(claim, support)
-    invented = numbers + denials + [word for word in unsupported if word in names]
-    if invented or len(unsupported) * 2 > len(new):
-        listed = ", ".join(list(dict.fromkeys(invented or unsupported))[:8])
-        raise Refused(f"The quotes do not support these words: {listed}. Say only what the quotes say.")
+def grounds_of(notes: Gate, citations: Sequence[Citation], question: str = "") -> Grounds:
+    """Add to checked quotes the text around each, and the day on which it was written."""
+    day_first, around, days = day_comes_first(notes.vault), [], []
+    for cited in citations:
+        note = notes.read(cited.path)
+        line_start = len(note.text) - len(note.text.split("\n", cited.line - 1)[-1])
+        start = max(line_start, note.text.find(cited.quote[:20], line_start))
+        first, last = max(0, start - AROUND), start + len(cited.quote) + AROUND
+        unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment")]
+        if not cited.by_loom:
+            unseen += loom_spans(note)
+        around.append(markdown.blanked(note.text, unseen)[first:last])
+        headings = [each.text for each in markdown.headings(note.text, note.front.body_start) if each.start <= start]
+        days.append(day_under(note.title, headings[-1:], day_first) or day_of(note, day_first))
+    return Grounds(citations, question=question, around=around, days=days, today=notes.vault.now().date())
 
 
-def unquoted_spelt_numbers(claim: str, support: str) -> list[str]:
-    """The claim's English number words that the support has neither in words nor in digits."""
-    known = {*re.findall(r"[a-z]+", support.lower()), *(digits.replace(",", "") for digits in NUMBER.findall(support))}
-    spelt = (word for word in dict.fromkeys(re.findall(r"\w+", claim.lower())) if word in SPELT_NUMBERS)
-    return [word for word in spelt if known.isdisjoint((word, SPELT_NUMBERS[word]))]
+def _places(text: str, quote: str) -> list[tuple[int, int]]:
+    """Find a quote as it is typed, or else as it is shown."""
+    places = list(_literal_places(text, quote))
+    if not places and (wanted := as_shown(quote)).strip():
+        shown = ShownText(text)
+        places = [shown.source_span(*place) for place in _literal_places(shown.text, wanted)]
+    return places
 
 
-def names_in(text: str) -> list[str]:
-    """The words that have a capital inside a sentence."""
-    return [word for word in re.findall(r"(?<=[\w,] )\w+", text) if word[0].isupper()]
-
-
-def _places(text: str, quote: str) -> Iterator[tuple[int, int]]:
+def _literal_places(text: str, quote: str) -> Iterator[tuple[int, int]]:
     for form in dict.fromkeys([quote, unicodedata.normalize("NFC", quote), unicodedata.normalize("NFD", quote)]):
         pattern = r"\s+".join("".join(map(_forgiving, word)) for word in form.split())
         for found in re.finditer(pattern, text):

@@ -4,7 +4,7 @@ import asyncio
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from prompt_toolkit import PromptSession
@@ -143,13 +143,14 @@ class TranscribedConversation(Conversation):
 
     def add(self, exchange: Exchange) -> None:
         super().add(exchange)
-        self._transcribe(transcripts.LOOM, with_quotes(exchange.answer, exchange.citations))
+        unquoted = [cited.path for cited in exchange.citations if not cited.line]
+        self._transcribe(transcripts.LOOM, with_quotes(exchange.answer, exchange.citations), unquoted)
 
-    def _transcribe(self, speaker: str, text: str) -> None:
+    def _transcribe(self, speaker: str, text: str, sources: Sequence[str] = ()) -> None:
         vault = self._terminal.vault
         if not vault.settings.read_only and vault.is_home:
             with suppress(OSError):  # the answer is still worth showing
-                transcripts.add_turn(vault, TERMINAL, speaker, text)
+                transcripts.add_turn(vault, TERMINAL, speaker, text, sources=sources)
 
 
 class MaskedHistory(FileHistory):

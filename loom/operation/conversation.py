@@ -49,7 +49,7 @@ class Conversation:
 def with_quotes(answer: str, citations: Sequence[Citation]) -> str:
     """Write an answer and its quotes as Markdown, for a note."""
     lines = [inert(answer), ""]
-    for cited in citations:
+    for cited in filter(lambda cited: cited.line, citations):  # one with no line only names a source
         line = citation.as_markdown([cited]).rstrip()
         lines.append(f"{line} (written by Loom)" if cited.by_loom else line)
     return "\n".join(lines).strip()

@@ -1,47 +1,14 @@
 """Make a query a citation: run it again, and find the rows that it rests on."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 from loom.core.errors import Refused
-from loom.query.engine import Engine, Value, as_text
-from loom.query.lineage import SourceRow, Untraceable, lineage_of
-from loom.vault.names import id_for
+from loom.query.cited import CitedQuery
+from loom.query.engine import Engine, Value
+from loom.query.lineage import Untraceable, lineage_of
 
 MOST_CITED_ROWS = 200
-FIRST_ROWS = 3
 MANY_NOTES = 100  # a bare count of more gives none of them away
-
-
-class CitedQuery(NamedTuple):
-    sql: str
-    columns: list[str]
-    rows: list[list[Value]]
-    rests_on: list[SourceRow]
-    paths: list[str]  # the notes with which it turns private
-    constants: list[str]  # the statement's own figures and words, which prove nothing
-    reads_tables: bool  # otherwise it only calculates
-
-    @property
-    def id(self) -> str:
-        return id_for(self.sql, self.rests_on)
-
-    @property
-    def by_loom(self) -> bool:
-        return any(row.model_wrote for row in self.rests_on)
-
-    @property
-    def figure(self) -> str:
-        """The result on one line if it is one row, or else how many rows it has."""
-        if len(self.rows) != 1:
-            return f"A list of {len(self.rows)}"
-        values = as_text(self.rows[0])
-        return values[0] if len(values) == 1 else ", ".join(map(" ".join, zip(self.columns, values, strict=True)))
-
-    def as_json(self) -> dict[str, Any]:
-        first = [{"path": row.path, "line": row.line, "text": row.text} for row in self.rests_on[:FIRST_ROWS]]
-        result = {"sql": self.sql, "columns": self.columns, "rows": self.rows}
-        return {"id": self.id, **result, "rests_on": len(self.rests_on), "first_rows": first}
 
 
 def cite_query(engine: Engine, sql: str, *, as_evidence: bool) -> CitedQuery:
@@ -54,6 +21,8 @@ def cite_query(engine: Engine, sql: str, *, as_evidence: bool) -> CitedQuery:
     by_loom = [row.model_wrote for row in found.rows]
     if any(by_loom) and (as_evidence or not all(by_loom)):
         raise Refused("It counts rows that a model wrote, which are no evidence. Add: AND NOT model_wrote")
+    if len(page.rows) == 1 and len(found.currencies) > 1:
+        raise Refused(f"It mixes {' and '.join(sorted(found.currencies))}. Add: GROUP BY currency")
     paths = [] if found.only_counts and len(found.paths) > MANY_NOTES else sorted(found.paths)
     return CitedQuery(sql, page.columns, page.rows, found.rows, paths, found.constants, found.reads_tables)
 

@@ -12,6 +12,7 @@ import sqlglot
 from sqlglot import exp
 
 from loom.core.errors import LoomError, Refused
+from loom.query.cited import SourceRow
 from loom.query.engine import Engine, Value, plain_value
 
 COLUMN = "loom_rows_"
@@ -37,18 +38,12 @@ UNTRACEABLE = (
 )
 
 
-class SourceRow(NamedTuple):
-    path: str
-    line: int
-    text: str
-    model_wrote: bool
-
-
 class Lineage(NamedTuple):
     rows: list[SourceRow]
     paths: set[str]  # also of the rows that these were joined with
     reads_tables: bool
     only_counts: bool
+    currencies: set[str]  # of the amounts, if it adds them up
     constants: list[str]  # what the statement itself puts into its result
 
 
@@ -66,16 +61,20 @@ def lineage_of(engine: Engine, sql: str, results: Sequence[Sequence[Value]]) -> 
         listed = _lists_for(engine, traced.sql("sqlite", comments=False), results)
     except (sqlglot.errors.SqlglotError, RecursionError, LoomError):
         raise Untraceable from None
-    rows, paths = [], set[str]()
+    rows, paths, amounts = [], set[str](), []
     for joined in dict.fromkeys(each for text in listed for each in text.split(",")):
         keys = sorted((int(key[0]), int(key[1:])) for key in joined.split(".") if key)
         found = [engine.database.execute(SHOWN_BY[TABLES[table]], (id,)).fetchone() for table, id in keys]
         paths.update(each[0] for each in found)
+        amounts += [id for table, id in keys if TABLES[table] == "amounts"]
         if found:
             rows.append(SourceRow(*found[0][:3], any(each[3] for each in found)))  # type: ignore[call-arg]
+    in_currency = "SELECT currency FROM amounts WHERE currency NOT NULL AND rowid IN (SELECT value FROM json_each(?))"
+    adds_up = tree.find(exp.Sum, exp.Avg) and not tree.find(exp.Case, exp.Filter)
+    currencies = {each for (each,) in engine.database.execute(in_currency, (str(amounts),))} if adds_up else set()
     reads_tables = any(table.name.lower() in TABLES for table in tree.find_all(exp.Table))
     only_counts = isinstance(tree, exp.Select) and _only_counts(tree)
-    return Lineage(sorted(rows), paths, reads_tables, only_counts, list(dict.fromkeys(_constants_in(tree))))
+    return Lineage(sorted(rows), paths, reads_tables, only_counts, currencies, list(dict.fromkeys(_constants_in(tree))))
 
 
 def _lists_for(engine: Engine, traced: str, results: Sequence[Sequence[Value]]) -> list[str]:

@@ -20,12 +20,11 @@ from loom.vault.authorship import marked_spans, wholly_by_loom
 from loom.vault.checkboxes import DATES, checkboxes_in
 from loom.vault.inline_fields import inline_fields
 from loom.vault.links import WIKILINK, Link, find_links
-from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
 from loom.vault.sentences import has_closing_mark, sentence_spans
 from loom.vault.tables import Table, split_row, tables_in
-from loom.vault.tags import tags_in
+from loom.vault.tags import tags_as_in_obsidian
 from loom.when.dates import dates_in, day_under
 
 Row = tuple[Any, ...]
@@ -45,7 +44,7 @@ DEEPEST = 10
 
 
 def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> Rows:
-    reader, tags = _Reader(note, day_first), tags_in(note)
+    reader, tags = _Reader(note, day_first), tags_as_in_obsidian(note)
     sentences = list(reader.sentences())
     amounts = [
         (at, float(amount.number), amount.unit or None, amount.currency or None)
@@ -56,7 +55,7 @@ def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> 
     return {
         "notes": [(note.path, note.title, note.path.rpartition("/")[0], _iso(reader.day), modified, reader.by_loom)],
         "properties": list(reader.properties()),
-        "tags": [(note.path, tag) for tag in {fold(tag): tag for tag in reversed(tags)}.values()],
+        "tags": [(note.path, tag) for tag in dict.fromkeys(tag.lower() for tag in tags)],
         "links": list(reader.links()),
         "tasks": list(reader.tasks()),
         "table_rows": list(reader.table_rows()),

@@ -55,6 +55,7 @@ _NO_UNITS = (
 )
 NO_UNITS = frozenset(_NO_UNITS.split())
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
+PRICE = re.compile(rf"[{SIGNS}][\d.,]+")
 MOST_DIGITS = 18
 
 
@@ -76,7 +77,7 @@ def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
         return
     taken = [found.span() for found in NO_AMOUNT.finditer(text)]
     shown = markdown.blanked(text, taken) if taken else text
-    lower = shown.lower()
+    lower = PRICE.sub(lambda price: " " * len(price[0]), shown.lower())  # "$20 May 5" has no 20 May
     dates = [written[:2] for written in dates_in(lower, True)] if len(lower) == len(shown) else []
     position = 0
     while found := FIGURE.search(shown, position):

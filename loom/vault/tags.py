@@ -10,7 +10,7 @@ from loom.vault.note import Note
 
 # Obsidian ends a tag at ASCII and general punctuation, apart from `_`, `-` and `/`.
 NAME = r"[^\s!-,.:-@\[-^`{-~\u2000-\u200c\u200e-\u206f\u2e00-\u2e7f]+"
-INLINE = re.compile(rf"#(?<!\S#)({NAME})")
+INLINE = re.compile(rf"#(?:(?<!\S#)|(?<=\\[\[\]]#))({NAME})")  # after a space, or an escaped bracket
 # A `#` in these is a colour, an anchor or a parameter.
 MARKUP = re.compile(rf"<(style|script|svg)\b.*?(?:</\1>|\Z)|<[a-zA-Z!][^<>]{{0,2000}}>|{WIKILINK.pattern}", re.DOTALL)
 
@@ -41,3 +41,10 @@ def listed_tags(note: Note) -> list[str]:
 def tags_in(note: Note) -> list[str]:
     """A note's tags, each spelling once."""
     return list(dict.fromkeys([*listed_tags(note), *(tag.name for tag in typed_tags(note))]))
+
+
+def tags_as_in_obsidian(note: Note) -> list[str]:
+    """A note's tags, without those in `tag: a` and `tags: a, b`, which Obsidian no longer reads."""
+    entries = (entry.removeprefix("#") for entry in note.get_list("tags"))
+    listed = [entry for entry in entries if re.fullmatch(NAME, entry) and not entry.isdecimal()]
+    return list(dict.fromkeys([*listed, *(tag.name for tag in typed_tags(note))]))

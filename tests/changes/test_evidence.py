@@ -2,7 +2,8 @@ import pytest
 
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.evidence import cite, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import cite
 from loom.changes.record import Change
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.index.index import Index
@@ -90,7 +91,7 @@ def test_what_loom_wrote_can_be_cited_but_is_no_evidence(box, text):
     ("claim", "quote", "lacking"),
     [
         ("The boiler was serviced on 15 October.", FACT, "15"),
-        ("The boiler was serviced by Miller on 14 October.", FACT, "miller"),
+        ("The boiler was serviced by Miller on 14 October.", FACT, "Miller"),
         ("The boiler leaks water and needs replacing.", FACT, "leaks"),
         ("The boiler was serviced on 14 October, with no bill.", FACT, "without"),
         ("The roof cost 15 euros.", "The roof cost 15,000 euros.", "15"),

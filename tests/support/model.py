@@ -21,6 +21,21 @@ def gap(question="restated"):
     return call("report_gap", question=question)
 
 
+def refusing(*words):
+    """A referee that refuses each claim which has one of these words."""
+
+    def respond(request):
+        claims = json.loads(request.prompt[request.prompt.index('{"today"') :].splitlines()[0])["claims"]
+        wrong = [claim["claim"] for claim in claims if any(word in claim["text"] for word in words)]
+        verdicts = [
+            {"claim": number, "verdict": "unsupported" if number in wrong else "follows", "why": "No quote says so."}
+            for number in range(1, len(claims) + 1)
+        ]
+        return call("submit_verdicts", verdicts=verdicts)
+
+    return respond
+
+
 def after(action, reply):
     """A reply that is sent once `action` has run, for what the owner does in the middle of a run."""
     return lambda request: (action(), reply)[1]
@@ -76,6 +91,8 @@ class ScriptedModel:
 
     def __init__(self):
         self.requests = []
+        self.reviews = []  # the referee's requests, which `referee` answers
+        self.referee = refusing()
         self.pages = {}  # what a GET of a path answers: JSON, an `HttpError`, or a function that gives either
         self.headers_of_gets = []
         self.respond = lambda request: HttpError(400, "invalid_request_error", "nothing is scripted")
@@ -88,7 +105,7 @@ class ScriptedModel:
         self.respond = lambda request: remaining.pop(0) if remaining else say("I have nothing to add.")
 
     def saw(self, text):
-        return any(text in request.text for request in self.requests)
+        return any(text in request.text for request in (*self.requests, *self.reviews))
 
     def close(self):
         self._server.close()
@@ -107,8 +124,9 @@ class _Handler(Handler):
 
     def do_POST(self):
         model, request = self.server.fake, Request(self.rfile.read(int(self.headers["Content-Length"])), self.headers)
-        model.requests.append(request)
-        reply = model.respond(request)
+        is_review = request.tools == ["mcp__loom__submit_verdicts"]
+        (model.reviews if is_review else model.requests).append(request)
+        reply = (model.referee if is_review else model.respond)(request)
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, HttpError):
             self._refuse(reply)

@@ -13,7 +13,8 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Tool, find_tool
 from loom.changes import journal, scope
 from loom.changes.citation import Citation
-from loom.changes.evidence import cite, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import cite
 from loom.changes.record import Change, newest_first
 from loom.core.errors import NotFound, Refused
 from loom.core.result import Json

@@ -6,7 +6,7 @@ FEATURE = Feature(
     __name__,
     "Answer a question from your notes, with checked citations.",
     group="Ask and save",
-    needs=["capture", "search"],
+    needs=["capture", "search", "query"],
     operations=[
         Op("ops:ask_or_save", cli=""),
         Op("ops:retrieve", cli="retrieve", chat=("/ask", "/retrieve"), tool="retrieve"),
@@ -17,5 +17,5 @@ FEATURE = Feature(
         Op("tools:report_gap", tool="report_gap", for_skills=True),
     ],
     steps=[Steps("retrieve", "questions:steps", last=True)],
-    skills=["retrieve"],
+    skills=["retrieve", "referee"],
 )

@@ -12,8 +12,10 @@ from loom.agent.tool import Tool
 from loom.features.ask import tools
 from loom.features.ask.answer import Answer
 from loom.features.ask.history import shown_turns
+from loom.features.query.ops import on_tables
 from loom.features.search.tools import passages_for
 from loom.operation.conversation import Exchange
+from loom.query.picture import picture_of
 
 REMEMBERED_TURNS = 6
 FOR_A_PROOF = (
@@ -43,12 +45,17 @@ def converse(
         brief = {
             "today": f"{session.vault.now():%A %Y-%m-%d}",
             **more,
+            "vault": on_tables(session, notes, lambda engine: picture_of(engine.database)),
             "earlier_turns": shown_turns(notes, history),
             "passages": passages_for(notes, question),
             "question": notes.masked(question),
         }
     session.progress("Reading the best passages")
-    prompt = json.dumps({key: value for key, value in brief.items() if value or key == "passages"}, ensure_ascii=False)
+    prompt = json.dumps(
+        {key: value for key, value in brief.items() if value or key == "passages"},
+        ensure_ascii=False,
+        separators=(",", ":"),
+    )
     if session.evidence_only:
         prompt += f"\n\n{FOR_A_PROOF}"
     runner.run(session, skill, offered, prompt, model)

@@ -9,6 +9,8 @@ from loom.core.errors import Refused, explain
 from loom.operation.conversation import ANSWERED, GAP, Exchange, with_quotes
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
+from loom.query.cited import CitedQuery
+from loom.vault import markdown
 from loom.vault.names import new_id
 from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
@@ -24,15 +26,25 @@ class Answer(NamedTuple):
     complaint: str | None = None  # the id of the complaint that a gap filed
     notice: str | None = None  # why there are only passages, why a gap was not filed, or a doubt about an answer
     id: str = ""  # the question's id in the event log
+    queries: Sequence[CitedQuery] = ()
+
+    @property
+    def sources(self) -> list[str]:
+        """The notes behind its queries. Its text names none of them, so whoever stores it has to."""
+        return sorted({path for query in self.queries for path in query.paths})
 
     def as_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "citations": [cited._asdict() for cited in self.citations]}
+        citations, queries = [each._asdict() for each in self.citations], [each.as_json() for each in self.queries]
+        return {**self._asdict(), "citations": citations, "queries": queries}
 
     def as_markdown(self) -> str:
-        return with_quotes(self.answer, self.citations)
+        figures = [f"- {markdown.literal(query.summary)} (`loom rows {query.id}`)" for query in self.queries]
+        quoted = with_quotes(self.answer, self.citations)
+        return "\n".join([quoted, *figures] if self.citations else [quoted, "", *figures]).strip()
 
     def exchange(self, question: str) -> Exchange:
-        return Exchange(question, self.answer, self.status, self.citations)
+        unquoted = [Citation(path, "", 0, "") for path in self.sources]
+        return Exchange(question, self.answer, self.status, [*self.citations, *unquoted])
 
 
 def record_question(vault: Vault, question: str, id: str = "") -> str:

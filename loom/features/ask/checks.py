@@ -1,25 +1,35 @@
-"""Check an answer against its quotes, since a true quote can stand beside an invented answer."""
+"""Check an answer sentence by sentence, since a true quote can stand beside an invented claim."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import date
+from dataclasses import replace
+from typing import NamedTuple
 
-from loom.changes.citation import Citation
-from loom.changes.denials import OPEN_TASK, clauses_of, require_same_sense, verdict_of
-from loom.changes.evidence import SPELT_NUMBERS, Quote, cite_all, names_in, require_supported, unquoted_spelt_numbers
-from loom.core.errors import Refused
+from loom.agent.referee import Ruling, faults_of, rule_on
+from loom.agent.session import Session
+from loom.changes.claims import (
+    TAKES_NOTHING,
+    Claim,
+    is_in_another_language,
+    require_true_to_grounds,
+    subject_terms,
+    takes_from_grounds,
+)
+from loom.changes.denials import OPEN_TASK, clauses_of, verdict_of
+from loom.changes.evidence import Quote, cite_all, cite_each, grounds_of
+from loom.changes.grounds import Grounds, names_in
+from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.wording import plural
 from loom.features.ask.answer import Answer
-from loom.index.terms import FRAMING_WORDS, FUNCTION_WORDS, analyzer, language_of, words_in
+from loom.features.query.ops import on_tables
+from loom.index.terms import language_of, words_in
 from loom.operation.conversation import ANSWERED
 from loom.privacy.gate import Gate
+from loom.query.cited import CitedQuery
+from loom.vault.sentences import sentence_spans
 
-LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s|\[\d+\]", re.MULTILINE)
-DATE_PROPERTIES = ("date", "created")  # an answer is asked to say which note is the later
-TAKES_NOTHING = "The answer takes nothing from its quotes. Answer in a sentence, in their words."
-UNITS = "once twice one times total ago minutes hours days weeks months years old"  # what a computed figure comes with
+LINE = re.compile(r"^[ \t>#]*(?:(?:[-*+•]|\d+[.)])[ \t]+(?:\[.\] )?)?(?P<text>.*\w.*)$", re.MULTILINE)
+CITATION_NUMBERS = re.compile(r"[ \t]*(?<!\[)\[(\d\d?(?:, ?\d\d?)*)\](?![\](])")
 OPEN_QUESTION = re.compile(r"\W*(?:what|when|where|who|which|why|how)\b", re.IGNORECASE)
 # A field to fill in, a label with nothing after it, a question, or a request for the owner's details.
 BLANK = re.compile(
@@ -27,53 +37,165 @@ BLANK = re.compile(
     r"|\A[\W\d]*(?:please )?(?:enter|fill in|write|insert|provide|state|type|print) your\b",
     re.IGNORECASE,
 )
+# They round or convert a figure, so a query may have them with no quote.
+PLAIN_CONSTANTS = re.compile(r"(?:0|1|2|7|10|12|24|30|52|60|100|365|1000|3600|86400)(?:\.0+)?")
+Span = tuple[int, int]
 
 
-def checked_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
-    """Check an answer for the owner, who reads the quotes. It may count or convert, so a new number is only doubted."""
-    citations = cite_all(notes, quotes, as_evidence=False)
-    cited_notes = [notes.read(path) for path in dict.fromkeys(cited.path for cited in citations)]
-    dates = [note.get(key)[:10] for note in cited_notes for key in DATE_PROPERTIES]
-    support = " ".join([question, *dates, *(f"{cited.path} {cited.heading} {cited.quote}" for cited in citations)])
-    known, doubts = _numbers(support), []
-    require_same_sense(text, [cited.quote for cited in citations], question)
-    if not _takes_from(citations, dates, text, question):
-        if _language(f"{question} {text}") == _language(" ".join(note.body[:2000] for note in cited_notes)):
-            raise Refused(TAKES_NOTHING)
-        doubts.append("The answer is in another language than its quotes, so code could not compare them.")
-    unquoted = [number for number in _numbers(LIST_NUMBER.sub(" ", text)) if number not in known]
-    if unquoted := unquoted + unquoted_spelt_numbers(text, support):
-        doubts.append(f"No quote has these numbers in the answer: {', '.join(unquoted[:8])}. Check them.")
-    shown = [notes.masked(note.text, note.path) for note in cited_notes]
-    if unknown := _names_missing_from(" ".join([support, *_spelt_dates(support), *shown]), text):
-        doubts.append(f"No cited note has these names in the answer: {', '.join(unknown[:8])}. Check them.")
-    if all(cited.by_loom for cited in citations):
-        doubts.append("This answer rests only on text that a model wrote.")
-    return Answer(ANSWERED, text, citations, notice=" ".join(doubts) or None)
+class Checked(NamedTuple):
+    answer: Answer | None  # what is left without the claims that fail, if anything is
+    faults: str
 
 
-def proved_answer(notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
-    """Check an answer that would close a gap. Nobody reads along, so it must keep to the owner's own words."""
-    citations = cite_all(notes, quotes, as_evidence=True)
-    require_supported(text, citations, question)
+def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries: Sequence[str] = ()) -> Checked:
+    with session.notes() as notes:
+        question = notes.masked(session.question)
+        citations, faults = cite_each(notes, quotes, as_evidence=False)
+        grounds = replace(grounds_of(notes, citations, question), is_answer=True)
+        cited, query_faults = _cite_queries(session, notes, queries, grounds)
+    grounds, faults = replace(grounds, queries=cited), faults + query_faults
+    if not (citations or cited):
+        return Checked(None, " ".join(faults))
+    if len(citations) < len(quotes) or len(cited) < len(queries):
+        text = CITATION_NUMBERS.sub("", text)  # they would point at the wrong ones now
+    spans = list(_claim_spans(text))
+    claims = [_claim(text[start:end], grounds) for start, end in spans]
+    rulings = rule_on(session, claims, question)
+    faults += filter(None, [faults_of(claims, rulings)])
+    if all(ruling.fault or ruling.claims_nothing for ruling in rulings):
+        return Checked(None, " ".join(faults) or "That answers nothing. If the notes lack it, report a gap.")
+    kept = _without(text, [span for span, ruling in zip(spans, rulings, strict=True) if ruling.fault])
+    notice = " ".join(_notices(claims, rulings, grounds)) or None
+    kept = "\n\n".join([kept, *_what_was_covered(session, cited)])
+    return Checked(Answer(ANSWERED, kept, citations, notice=notice, queries=cited), " ".join(faults))
+
+
+def proved_answer(
+    session: Session, text: str, quotes: Sequence[Quote], question: str, queries: Sequence[str] = ()
+) -> Answer:
+    """Check an answer that would close a gap. Nobody reads along, so all of it must stand, on the owner's own words."""
+    if not quotes:
+        raise Refused("Give at least one quote of the owner's, also beside a query.")
+    with session.notes() as notes:
+        question = notes.masked(question)
+        citations = cite_all(notes, quotes, as_evidence=True)
+        grounds = grounds_of(notes, citations, question)
+        cited, faults = _cite_queries(session, notes, queries, grounds, as_evidence=True)
+    if faults:
+        raise Refused(" ".join(faults))
+    grounds = replace(grounds, queries=cited)
+    require_true_to_grounds(Claim(text, grounds))
     if all(BLANK.search(cited.quote) for cited in citations) and not question.lower().startswith("how "):
         raise Refused("The quotes ask for this, as a blank form does, and do not give it. Quote an answer.")
-    quoted = " ".join(cited.quote for cited in citations)
-    language = language_of(words_in(quoted))
-    verdict, rest = verdict_of(text)
-    said, asked, given = (_terms(each, language) for each in (rest, question, quoted))
+    claim = Claim(CITATION_NUMBERS.sub("", text), grounds)
+    (ruling,) = rule_on(session, [claim], question)
+    if ruling.fault or ruling.claims_nothing or not (ruling.is_refereed or cited or _gives_an_answer(claim)):
+        raise Refused(ruling.fault or TAKES_NOTHING)
+    return Answer(ANSWERED, text, citations, queries=cited)
+
+
+def _cite_queries(
+    session: Session, notes: Gate, statements: Sequence[str], quoted: Grounds, *, as_evidence: bool = False
+) -> tuple[list[CitedQuery], list[str]]:
+    from loom.query.citing import cite_query
+
+    cited: list[CitedQuery] = []
+    faults = []
+    for number, sql in enumerate(statements, 1):
+        try:
+            query = on_tables(session, notes, lambda engine, sql=sql: cite_query(engine, sql, as_evidence=as_evidence))  # type: ignore[misc]
+            _require_cited_constants(query, replace(quoted, queries=list(cited)))
+            cited.append(query)
+            session.caller.read.update(query.paths)
+        except (Refused, UsageError, NotFound) as fault:
+            faults.append(f"Query {number}: {fault}")
+    return cited, faults
+
+
+def _require_cited_constants(query: CitedQuery, grounds: Grounds) -> None:
+    """Refuse a query that brings its own result with it. It may calculate with figures that are cited."""
+    figures = [each for each in query.constants if re.search(r"\d", each)]
+    uncited = [each for each in figures if grounds.unsupported_figures(each, is_refereed=False)]
+    if own := [each for each in uncited if not PLAIN_CONSTANTS.fullmatch(each)]:
+        raise Refused(f"It has figures of its own, which no quote or earlier query gives: {', '.join(own[:8])}.")
+    if not query.reads_tables and uncited == figures:
+        raise Refused("It reads no table and no cited figure, so it shows nothing.")
+
+
+def _claim_spans(text: str) -> Iterator[Span]:
+    """Yield each sentence, with the numbers of citations after it. A bare yes or no goes with the next."""
+    for line in LINE.finditer(text):
+        first = line.start("text")
+        unnumbered = CITATION_NUMBERS.sub(lambda found: " " * len(found[0]), line["text"])
+        spans = list(sentence_spans(unnumbered, cautious=True))
+        starts = [start for start, _ in spans]
+        if len(spans) > 1 and not re.search(r"\w", verdict_of(unnumbered[: spans[0][1]])[1]):
+            del starts[1]
+        for start, end in zip(starts, [*starts[1:], len(unnumbered)], strict=True):
+            yield first + start, first + end
+
+
+def _claim(sentence: str, grounds: Grounds) -> Claim:
+    """Pair a sentence with the citations that it names by number, or else with all."""
+    named = {int(each) - 1 for found in CITATION_NUMBERS.findall(sentence) for each in found.split(",")}
+    count = len(grounds.citations)
+    if not named or not named <= set(range(count + len(grounds.queries))):
+        return Claim(sentence.strip(), grounds)
+    quoted = sorted(at for at in named if at < count)
+    own = replace(
+        grounds,
+        citations=[grounds.citations[at] for at in quoted],
+        around=[grounds.around[at] for at in quoted],
+        days=[grounds.days[at] for at in quoted],
+        queries=[grounds.queries[at - count] for at in sorted(named) if at >= count],
+    )
+    return Claim(CITATION_NUMBERS.sub("", sentence).strip(), own)
+
+
+def _without(text: str, spans: Sequence[Span]) -> str:
+    """Take sentences out, and the lines that have nothing else."""
+    gone = "\0"
+    for start, end in reversed(spans):
+        text = f"{text[:start]}{gone}{text[end:]}"
+    emptied = re.compile(rf"^[ \t>#]*(?:(?:[-*+•]|\d+[.)])[ \t]+(?:\[.\] )?)?{gone}+(?:\n|\Z)", re.MULTILINE)
+    return emptied.sub("", text).replace(gone, "").strip()
+
+
+def _notices(claims: Sequence[Claim], rulings: Sequence[Ruling], grounds: Grounds) -> Iterator[str]:
+    if dropped := sum(1 for ruling in rulings if ruling.fault):
+        yield f"Loom left out {plural(dropped, 'sentence')} that your notes did not bear out."
+    unread = (claim for claim, ruling in zip(claims, rulings, strict=True) if not (ruling.is_refereed or ruling.fault))
+    if any(is_in_another_language(claim) and not takes_from_grounds(claim) for claim in unread):
+        yield "The answer is in another language than its quotes, so code could not compare them."
+    if all(cited.by_loom for cited in grounds.citations) and all(query.by_loom for query in grounds.queries):
+        yield "This answer rests only on text that a model wrote."
+
+
+def _what_was_covered(session: Session, queries: Sequence[CitedQuery]) -> Iterator[str]:
+    """Say so if the rows that a query picks by id came from a list that was not read to its end."""
+    yield from session.incomplete.values()
+    for query in queries:
+        lists = [each for each in session.listings.values() if query.picked_ids & set(each.seen.values())]
+        whole = [each for each in lists if len(each.seen) == each.total]
+        unseen = query.picked_ids.difference(*(each.seen.values() for each in whole))
+        if partial := next((each for each in lists if each not in whole and unseen & set(each.seen.values())), None):
+            yield f"This covers only {len(partial.seen):,} of the {partial.total:,} rows that might count."
+
+
+def _gives_an_answer(claim: Claim) -> bool:
+    """Tell whether a claim takes from its quotes what the question asks for, and does not only repeat the question."""
+    question, quotes = claim.grounds.question, claim.grounds.quotes
+    quoted, language = " ".join(quotes), claim.grounds.language
+    verdict, rest = verdict_of(claim.text)
+    said, asked, given = (subject_terms(each, language) for each in (rest, question, quoted))
+    if verdict is not None and not said:
+        stated = " ".join(OPEN_TASK.sub("", quote) for quote in quotes)
+        return verdict_of(quoted)[0] == verdict or _bears_out(verdict, stated, question)
     # A name or a grade can be spelt as a small word: Will, IT, A.
     names = set(names_in(rest)).intersection(re.findall(r"\w+", quoted)).difference(re.findall(r"\w+", question), "I")
-    if verdict is not None and not said:
-        stated = " ".join(OPEN_TASK.sub("", cited.quote) for cited in citations)
-        is_shown = verdict_of(quoted)[0] == verdict or _bears_out(verdict, stated, question)
-    else:
-        # Repeating the question answers it only if it can be answered with yes or no, or names the choices.
-        only_repeats = said <= asked and OPEN_QUESTION.match(question) and " or " not in question
-        is_shown = verdict is verdict_of(quoted)[0] is not None or bool(names or (said & given and not only_repeats))
-    if not is_shown:
-        raise Refused(TAKES_NOTHING)
-    return Answer(ANSWERED, text, citations)
+    # Repeating the question answers it only if it can be answered with yes or no, or names the choices.
+    only_repeats = said <= asked and OPEN_QUESTION.match(question) and " or " not in question
+    return verdict is verdict_of(quoted)[0] is not None or bool(names or (said & given and not only_repeats))
 
 
 def _bears_out(verdict: bool, quoted: str, question: str) -> bool:
@@ -83,54 +205,3 @@ def _bears_out(verdict: bool, quoted: str, question: str) -> bool:
     wanted = {term for clause in asked for term in clause.terms}
     is_about_it = 2 * len(wanted.intersection(term for clause in said for term in clause.terms)) > len(wanted)
     return is_about_it and (verdict or any(clause.denial or clause.affixed for clause in (*said, *asked)))
-
-
-def _takes_from(citations: Sequence[Citation], dates: Sequence[str], answer: str, question: str) -> bool:
-    """Tell whether an answer has a word of its quotes. A yes, a no or a count has none, so its question must."""
-    quoted = " ".join([*dates, *(f"{cited.path[:-3]} {cited.heading} {cited.quote}" for cited in citations)])
-    language = language_of(words_in(quoted))
-    given = _terms(" ".join([quoted, *_spelt_dates(quoted)]), language)
-    said, asked = _terms(verdict_of(answer)[1], language), _terms(question, language)
-    if said & given:
-        return True
-    figures = {term for term in said if term.isdecimal()}
-    can_be_computed = len(citations) > 1 or any(re.search(r"[\d,\n]| and ", cited.quote) for cited in citations)
-    is_bare = not said - figures - _terms(UNITS, language) and (can_be_computed or not figures)
-    return is_bare and (not asked or bool(asked & given))
-
-
-def _terms(text: str, language: str) -> set[str]:
-    """Find the terms that carry a subject, with numbers in digits, and "unsafe" as "safe"."""
-    words = (SPELT_NUMBERS.get(word, word) for word in words_in(text) if word not in FRAMING_WORDS)
-    plain = " ".join(word.lstrip("0") or "0" for word in words)
-    small = FUNCTION_WORDS[language] | FUNCTION_WORDS[language_of(words_in(text))]
-    terms = analyzer(language).terms(" ".join(word for word in plain.split() if word not in small)).split()
-    return {*terms, *(term for clause in clauses_of(text, language, language) for term in clause.affixed)}
-
-
-def _language(text: str) -> str:
-    """Name the language, or else the script, or "other" for Latin letters with accents and little English."""
-    words = words_in(text)
-    scripts = Counter(unicodedata.name(word[0], "").partition(" ")[0] for word in words if word[0].isalpha())
-    if scripts and scripts.most_common(1)[0][0] != "LATIN":
-        return scripts.most_common(1)[0][0]
-    language = language_of(words)
-    accented, english = {word for word in words if not word.isascii()}, FUNCTION_WORDS["english"].intersection(words)
-    return "other" if language == "english" and len(accented) > len(english) else language
-
-
-def _names_missing_from(support: str, answer: str) -> list[str]:
-    if language_of(words_in(answer)) == "german":  # where every noun has a capital
-        return []
-    known = {*words_in(support), *FUNCTION_WORDS["english"]}
-    return [name for name in dict.fromkeys(names_in(answer)) if not known.issuperset(words_in(name))]
-
-
-def _spelt_dates(text: str) -> Iterator[str]:
-    for written in re.findall(r"\d{4}-\d\d-\d\d", text):
-        with suppress(ValueError):
-            yield f"{date.fromisoformat(written):%A %B}"
-
-
-def _numbers(text: str) -> dict[str, None]:
-    return dict.fromkeys(digits.lstrip("0") or "0" for digits in re.findall(r"\d+", text))

@@ -14,17 +14,23 @@ from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work import transcripts
 
+MOST_NOTES_NAMED = 20
+
 
 def turns_on(vault: Vault, channel: str, days: int = 1) -> list[Exchange]:
     """Read a channel's transcript back: each thing that the owner said, with Loom's reply to it."""
     said = transcripts.said(vault, channel, days)
     pairs = ((first, second) for first, second in pairwise(said) if first.speaker == transcripts.OWNER)
-    return [_exchange(first.text, second.text) for first, second in pairs if second.speaker == transcripts.LOOM]
+    return [
+        _exchange(first.text, second.text, second.sources)
+        for first, second in pairs
+        if second.speaker == transcripts.LOOM
+    ]
 
 
-def _exchange(question: str, text: str) -> Exchange:
+def _exchange(question: str, text: str, sources: Sequence[str]) -> Exchange:
     supports = supports_in(Note.from_text("", text), anywhere=True)
-    citations = [Citation(support.target, "", 0, "") for support in supports]
+    citations = [Citation(path, "", 0, "") for path in (*(support.target for support in supports), *sources)]
     is_answer = citations and ONLY_PASSAGES not in text
     return Exchange(question, SUPPORT_LINE.sub("", text).strip(), ANSWERED if is_answer else PASSAGES, citations)
 
@@ -35,7 +41,7 @@ def shown_turns(notes: Gate, turns: Sequence[Exchange]) -> list[dict[str, Any]]:
             "question": notes.masked(turn.question),
             "status": turn.status,
             "answer": notes.masked(turn.answer) if turn.status == ANSWERED else "(none)",
-            "notes": list(dict.fromkeys(notes.find(cited.path) for cited in turn.citations)),
+            "notes": list(dict.fromkeys(notes.find(cited.path) for cited in turn.citations[:MOST_NOTES_NAMED])),
         }
         for turn in turns
         if _is_public(notes, turn)

@@ -73,12 +73,13 @@ class Questions:
             message = f"“{one_line(item.text, 100)}”\n\n{text}"
             # With the status in the key, a gap that was told just before a crash cannot hide the answer after it.
             key = f"{item.id} {answer.status} {len(item.sections)}"
-            outbox.deliver(self.vault, outbox.reply_to(item), message, key)
+            outbox.deliver(self.vault, outbox.reply_to(item), message, key, answer.sources)
         elif item.note.get("reply_to"):
             told = f"A question is private, so its answer is only in its note: `loom queue show {item.id}`."
             outbox.deliver(self.vault, outbox.reply_to(item), told, f"{item.id} private {len(item.sections)}")
         properties = {"status": answer.status, "complaint": answer.complaint or item.note.get("complaint") or None}
-        return Outcome(WAITING if waits else DONE, properties, section("Answer", markdown.quoted(text)))
+        rests_on = {"sources": sorted({*item.note.get_list("sources"), *answer.sources})} if answer.sources else {}
+        return Outcome(WAITING if waits else DONE, {**properties, **rests_on}, section("Answer", markdown.quoted(text)))
 
     def _is_private(self, item: Item) -> bool:
         with Gate(self.vault) as gate:

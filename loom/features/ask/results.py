@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from loom.changes.citation import Citation, note_and_heading
-from loom.core.result import Result, bold, command, dim, markdown, prose
+from loom.core.result import Result, bold, code, command, dim, markdown, note_link, prose
 from loom.features.ask.answer import Answer
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
 from loom.operation.display import pdf_page, place
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
+from loom.query.cited import CitedQuery
 from loom.vault.links import excerpt
+from loom.vault.names import one_line
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
 from loom.work import chats
@@ -25,6 +27,7 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     if is_short and answer.status == PASSAGES:
         answer = answer._replace(citations=answer.citations[:MOST_SHORT_PASSAGES])
     request.caller.read.update(cited.path for cited in answer.citations)
+    request.caller.read.update(answer.sources)
     citations = [_as_json(request, cited) for cited in answer.citations]
     data = {"action": "recalled", **answer.as_json(), "citations": citations}
     if answer.complaint and chats.is_chat(request.reply_to):
@@ -33,7 +36,8 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     if answer.notice:
         request.warn(answer.notice)
     if is_short:
-        return Result(data, "\n\n".join([prose(answer.answer), *map(_short_source, answer.citations)]))
+        figures = [f"{query.summary}. {_how_to_open(query)}".strip() for query in answer.queries]
+        return Result(data, "\n\n".join([prose(answer.answer), *map(_short_source, answer.citations), *figures]))
     return Result(data, lambda: "\n\n".join(filter(None, _in_full(request, question, answer))))
 
 
@@ -60,8 +64,18 @@ def _in_full(request: Request, question: str, answer: Answer) -> Iterator[str]:
     yield f"{bold('Answer')}\n{prose(answer.answer)}" if answer.status == ANSWERED else bold(answer.answer)
     for number, cited in enumerate(answer.citations, 1):
         yield f"[{number}] {_source(request.vault, cited)}"
+    for number, query in enumerate(answer.queries, len(answer.citations) + 1):
+        rows = [
+            f"    {note_link(row.path)}{dim(f':{row.line}')}  {one_line(row.text, 100)}" for row in query.first_rows
+        ]
+        more = [f"    {dim(_how_to_open(query))}"] if len(query.rests_on) > len(rows) else []
+        yield "\n".join([f"[{number}] {bold(query.summary)}", *rows, *more])
     if answer.status != ANSWERED and not missing_folder_notice(request.vault):
         yield _after_a_gap(request, question, answer) if answer.status == GAP else _how_to_file_a_gap(request)
+
+
+def _how_to_open(query: CitedQuery) -> str:
+    return f"{command('rows', code(query.id))} lists them." if query.rests_on else ""
 
 
 def _source(vault: Vault, cited: Citation) -> str:

@@ -18,6 +18,7 @@ from loom.operation.request import Request
 STEPS = {
     "Searching": "Searching the notes",
     "Reading": "Reading a note",
+    "Querying": "Counting and adding up",
     "Following": "Following links",
     "Checking": "Checking the quotes",
 }

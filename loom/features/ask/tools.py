@@ -1,43 +1,78 @@
 """The tools with which a model hands in an answer, or says that the notes have none."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
 
 from loom.agent.session import Session
+from loom.agent.tool import Arguments
 from loom.changes.evidence import Quote
-from loom.core.errors import Refused
+from loom.core.errors import Refused, UsageError
 from loom.core.result import Json
 from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
-from loom.features.ask.checks import checked_answer, proved_answer
+from loom.features.ask.checks import Checked, checked_answer, proved_answer
+from loom.features.query.ops import query
+from loom.features.query.reading import read_all
 from loom.features.search.tools import FOR_READING
 from loom.operation.conversation import GAP
+from loom.query import kept
+
+
+class Statement(Arguments):
+    sql: str
 
 
 def submit_answer(
     session: Session,
-    answer: Annotated[str, Field(pattern=r"\S", description="The answer. It says only what the quotes support.")],
-    citations: Annotated[list[Quote], Field(min_length=1, max_length=20)],
+    answer: Annotated[
+        str, Field(pattern=r"\S", max_length=20_000, description="The answer. It says only what is cited.")
+    ],
+    citations: Annotated[Sequence[Quote], Field(max_length=20)] = (),
+    queries: Annotated[
+        Sequence[str | Statement], Field(max_length=10, description="SQL for each figure or list that is worked out.")
+    ] = (),
 ) -> Json:
     """Hand in an answer.
 
-    Code checks each quote against its note, and refuses the answer if one is not there, if it drops or adds a denial,
-    or if it takes nothing from its quotes.
+    Code checks each quote against its note, runs each query again, and checks each sentence against them: its numbers,
+    dates, names and denials. If Loom has a model, that then judges whether each sentence follows.
     """
+    statements = [each if isinstance(each, str) else each.sql for each in queries]
+    if not (citations or statements):
+        raise UsageError("An answer needs `citations`, `queries` or both.")
     session.progress("Checking the quotes")
-    check = proved_answer if session.evidence_only else checked_answer
-    try:
-        with session.notes() as notes:
-            checked = check(notes, answer, citations, session.question)
-    except Refused as fault:
+    left, faults = _checked(session, answer, citations, statements)
+    if left:
+        _keep_rows(session, left)
+    if faults:
         session.refusals += 1
+        session.fallback = left or session.fallback
         if session.refusals == 1:
             chance = "" if session.hosted else " You may correct this once."
-            raise Refused(f"{fault}{chance} If no note says it, do not claim it.") from None
-        session.outcome = fault
-        raise
-    session.outcome = checked
-    return checked.as_json()
+            raise Refused(f"{faults}{chance} If no note says it, do not claim it.")
+    session.outcome = left or session.fallback or Refused(faults)
+    if not isinstance(session.outcome, Answer):
+        raise Refused(faults)
+    return session.outcome.as_json()
+
+
+def _checked(session: Session, answer: str, quotes: Sequence[Quote], statements: Sequence[str]) -> Checked:
+    if not session.evidence_only:
+        return checked_answer(session, answer, quotes, statements)
+    try:
+        return Checked(proved_answer(session, answer, quotes, session.question, statements), "")
+    except Refused as fault:
+        return Checked(None, str(fault))
+
+
+def _keep_rows(session: Session, answer: Answer) -> None:
+    """Keep the rows behind each figure, for `loom rows`."""
+    for cited in answer.queries:
+        rows = [row[:3] for row in cited.rests_on]
+        with suppress(OSError):  # the answer is still worth showing
+            kept.keep(session.vault, kept.CITED, cited.id, {"sql": cited.sql, "paths": cited.paths, "rows": rows})
 
 
 def report_gap(
@@ -57,4 +92,4 @@ def report_gap(
     return {"status": GAP}
 
 
-FOR_ANSWERING = (*FOR_READING, submit_answer, report_gap)
+FOR_ANSWERING = (*FOR_READING, query, read_all, submit_answer, report_gap)

@@ -12,8 +12,9 @@ from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes import journal
 from loom.changes.citation import Citation
+from loom.changes.claims import require_supported
 from loom.changes.draft import Draft
-from loom.changes.evidence import Quote, cite_all, require_supported
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.core.result import Json
 from loom.features.ask.checks import proved_answer
@@ -126,8 +127,8 @@ def finish_complaint(
     item = _claimed(session, id)
     if kind_of(item) == "dislike":
         raise Refused("This complaint is a dislike. Use propose_rewrite, or ask_owner.")
+    checked = proved_answer(session, answer, citations, item.text)
     with session.notes() as notes:
-        checked = proved_answer(notes, answer, citations, item.text)
         draft = _stage_edits(session, notes, edits, item.text)
         for alias in (edit for edit in edits if edit.action == "alias"):
             # An alias needs no quote, so it must not be a way to write a new fact.

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.changes.citation import Citation
-from loom.changes.evidence import require_supported, stands_in
+from loom.changes.claims import require_supported
+from loom.changes.evidence import stands_in
 from loom.core.errors import Refused, RunFailed
 from loom.core.result import Json
 from loom.features.dayplan.dump_parser import DumpItem, without_filler

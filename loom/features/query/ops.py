@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable
+from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from loom.core.errors import NotFound, Refused
@@ -12,7 +13,7 @@ from loom.core.wording import plural
 from loom.features.query.display import as_csv, as_table
 from loom.operation.request import Request
 from loom.query import tables
-from loom.query.engine import MOST_ROWS, Engine, Page
+from loom.query.engine import MOST_ROWS, Engine, Page, Value
 from loom.query.store import with_tables
 
 if TYPE_CHECKING:
@@ -62,7 +63,10 @@ def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: in
     """Run a query for a caller, and count the notes behind the rows as read."""
     page = engine.page(sql, limit, offset)
     if request.is_tool_call:
-        page = page._replace(rows=page.rows[: _how_many_fit(page)])
+        fitting = how_many_fit(page.rows, PAGE_BYTES_FOR_TOOLS)
+        if page.rows and not fitting:
+            raise Refused("One row of that query is too long to show. Cut it with substr(), or list rows instead.")
+        page = page._replace(rows=page.rows[:fitting])
     if request.keeps_sources:
         from loom.query.citing import notes_behind
 
@@ -77,15 +81,11 @@ def shown_rows(request: Request, page: Page) -> list[str]:
     return [verbatim("\n".join(as_table(page.columns, page.rows, styled=False)))]
 
 
-def _how_many_fit(page: Page) -> int:
-    size = 0
-    for count, row in enumerate(page.rows):
-        size += len(json.dumps(row, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) + 1
-        if size > PAGE_BYTES_FOR_TOOLS and not count:
-            raise Refused("One row of that query is too long to show. Cut it with substr(), or list rows instead.")
-        if size > PAGE_BYTES_FOR_TOOLS:
-            return count
-    return len(page.rows)
+def how_many_fit(rows: list[list[Value]], most_bytes: int) -> int:
+    sizes = (
+        len(json.dumps(row, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")) + 1 for row in rows
+    )
+    return sum(1 for _ in takewhile(lambda size: size <= most_bytes, accumulate(sizes)))
 
 
 def _extent(request: Request, page: Page, offset: int) -> str:
@@ -114,7 +114,7 @@ def cited_rows(
 
     cited = kept.kept(request.vault, kept.CITED, id.strip().lower())
     with request.notes() as notes:
-        if not cited or not all(map(notes.shows, cited["paths"])):
+        if not cited or not all(map(notes.shows, {*cited["paths"], *(row[0] for row in cited["rows"])})):
             raise NotFound("Loom has no such rows any more. Ask the question again.")
         rows = [[path, line, notes.masked(text, path)] for path, line, text in cited["rows"]]
     shown = rows[: request.most_listed]

@@ -10,7 +10,8 @@ from typing import Any
 
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
-from loom.changes.evidence import names_in, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.grounds import names_in
 from loom.core.errors import Refused
 from loom.features.ingest.places import portable
 from loom.features.wiki.clusters import CHECKPOINTS, COVERS, Cluster

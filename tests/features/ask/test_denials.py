@@ -3,9 +3,11 @@
 import pytest
 
 from loom.agent.session import Session
-from loom.changes.evidence import Quote, cite, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import Quote, cite
 from loom.core.errors import Refused
-from loom.features.ask.checks import checked_answer, proved_answer
+from loom.features.ask import checks
+from loom.features.ask.checks import proved_answer
 from loom.work.complaints import Complaints
 from tests.support.command_line import loom
 from tests.support.model import answer, call
@@ -16,16 +18,24 @@ SERVICED = "The boiler was serviced on 14 October."
 BOTH = "The tap water is safe, but the well water is not."
 
 
-def added_text(notes, text, quotes, question):
-    require_supported(text, [cite(notes, each.path, each.quote) for each in quotes], question)
+def added_text(session, text, quotes, question):
+    with session.notes() as notes:
+        require_supported(text, [cite(notes, each.path, each.quote) for each in quotes], question)
+
+
+def checked_answer(session, text, quotes, question):
+    session.question = question
+    answer, faults = checks.checked_answer(session, text, quotes)
+    if faults:
+        raise Refused(faults)
+    return answer
 
 
 @pytest.fixture
 def check(box):
     def run(checker, note, text, question="", quote=""):
         box.write("N.md", f"{note}\n")
-        with Session(box.vault(), "test").notes() as notes:
-            return checker(notes, text, [Quote(path="N", quote=quote or note)], question)
+        return checker(Session(box.vault(), "test"), text, [Quote(path="N", quote=quote or note)], question)
 
     return run
 

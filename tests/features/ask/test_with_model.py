@@ -2,10 +2,7 @@ import json
 
 import pytest
 
-from loom.agent.session import Session
-from loom.changes.evidence import Quote
 from loom.core.errors import LoomError
-from loom.features.ask.checks import checked_answer
 from loom.features.ask.retrieve import retrieve
 from tests.support.model import after, answer, call, gap, say
 
@@ -74,12 +71,6 @@ def test_an_answer_without_quotes_is_withheld_and_is_no_gap(box, model):
     assert "withheld" in result.notice and "May" not in str(result)
 
 
-def test_a_number_that_no_quote_has_is_pointed_out(box, model):
-    model.script(answer("1. On 14 October 2019.", "Boiler", SERVICED))
-
-    assert "numbers in the answer: 2019." in retrieve(box.vault(), QUESTION).notice
-
-
 def test_an_answer_from_a_models_own_text_says_so(box, model):
     box.write("Guess.md", "---\nwritten-by: loom\n---\nThe boiler is a Vaillant.\n")
     model.script(answer("A Vaillant.", "Guess", "The boiler is a Vaillant."))
@@ -137,18 +128,3 @@ def test_read_only_writes_nothing_for_an_answer_or_a_gap(box, model):
     assert (answered["status"], missing["status"], missing["complaint"]) == ("answered", "gap", None)
     assert box.snapshot() == before
     assert sorted(file.name for file in box.root.iterdir()) == ["Home"]
-
-
-@pytest.mark.parametrize(
-    ("text", "notice"),
-    [
-        ("It was serviced by Miller.", "No cited note has these names in the answer: Miller. Check them."),
-        ("It was serviced in May.", "No cited note has these names in the answer: May. Check them."),
-        ("Your note of Monday 4 November 2024 says that Ann's Vaillant was serviced on 14 October.", None),
-        ("Der Kessel wurde am 14. Oktober gewartet, und das ist die letzte Wartung.", None),
-    ],
-)
-def test_a_name_that_the_cited_note_lacks_is_doubted_and_the_notes_date_is_not(box, text, notice):
-    box.write("Home/Boiler.md", f"---\ndate: 2024-11-04\n---\nAnn has a Vaillant.\n\n{SERVICED}\n")
-    with Session(box.vault(), "test").notes() as notes:
-        assert checked_answer(notes, text, [Quote(path="Boiler", quote=SERVICED)], QUESTION).notice == notice

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from loom.changes.citation import Citation
-from loom.changes.evidence import require_supported
+from loom.changes.claims import require_supported
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.memory.episodes.lasting_facts import Lasting
 from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, MemoryPlan, NewInsight

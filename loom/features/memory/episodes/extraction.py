@@ -5,7 +5,8 @@ from datetime import date
 
 from loom.agent import budget
 from loom.changes.citation import Citation
-from loom.changes.evidence import LONGEST_QUOTE, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import LONGEST_QUOTE
 from loom.core.errors import Refused, UsageError
 from loom.features.memory.episodes.checks import NARRATION, claim_of, require_new, sifted
 from loom.features.memory.episodes.notes import insight_from

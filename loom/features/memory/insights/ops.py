@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal
 
-from loom.changes.evidence import Quote, cite_all, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import UsageError
 from loom.core.parameters import Arg, Day, Text
 from loom.core.result import Result, bold, command, dim, first_few, how_to_decide, note_link

@@ -13,7 +13,8 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.changes.evidence import SHORTEST_QUOTE_BYTES, require_supported
+from loom.changes.claims import require_supported
+from loom.changes.evidence import SHORTEST_QUOTE_BYTES
 from loom.core.errors import NotFound, Refused
 from loom.core.result import Json
 from loom.features.memory import owners_words

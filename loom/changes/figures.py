@@ -1,0 +1,128 @@
+"""Read the numbers, dates and times of a text by what they mean, so that 12,500 is 12500 and Jan is January."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import islice
+from typing import NamedTuple
+
+from loom.index.terms import DEFAULT, language_of, words_in
+from loom.vault import markdown
+from loom.vault.amounts import Amount, amounts_in
+from loom.when import COUNTS, MONTHS, WEEKDAYS
+from loom.when.dates import MONTH_NUMBERS, dates_in
+
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+TENS = {word: 10 * at for at, word in enumerate(_TENS.split(), 2)}
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: at for at, word in enumerate(_ORDINALS.split(), 1)}
+POWERS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
+SPELT_NUMBERS = {**COUNTS, **TENS, **POWERS}
+_WORD = f"(?:{'|'.join(sorted(SPELT_NUMBERS, key=len, reverse=True))})"
+SPELT = re.compile(rf"(?<![\d.] )\b{_WORD}(?:(?:[ -]|(?<=hundred) and ){_WORD})*\b|\btwice\b", re.IGNORECASE)
+TIME = re.compile(
+    r"(?<![\d.,:])(?P<hour>[012]?\d)(?:(?::(?P<minute>[0-5]\d)(?::[0-5]\d)?|\.(?P<dotted>[0-5]\d)"
+    r"(?= ?(?:[ap]\.?m\b|uhr)))(?![\d:])|(?= ?(?:[ap]\.?m\b|uhr|o['’]clock)))(?: ?(?P<half>[ap])\.?m\b)?",
+    re.IGNORECASE,
+)
+# What is left with a digit in it: a code, a version, a telephone number, an ordinal.
+CODE = re.compile(r"[^\W_]*\d[^\W_]*(?:[-./:][^\W_]*\d[^\W_]*)*")
+_MEASURES = (
+    "kg kilo kilos kilogram kilograms, g gram grams gramm, mg milligram milligrams, µg μg ug mcg microgram micrograms, "
+    "lb lbs, oz ounce ounces, km kilometer kilometers kilometre kilometres, m meter meters metre metres, "
+    "cm centimeter centimeters centimetre centimetres, mm millimeter millimeters millimetre millimetres, "
+    "mi mile miles, ft foot feet, l liter liters litre litres, ml milliliter milliliters millilitre millilitres, "
+    "% percent prozent, °c, °f, s sec secs second seconds sekunden, min mins minute minutes minuten, "
+    "h hr hrs hour hours stunde stunden, day days tag tage tagen, week weeks woche wochen, "
+    "month months monat monate monaten, year years yr yrs jahr jahre jahren, mb, gb, tb, kw, kwh, iu"
+)
+MEASURES = {word: words[0] for words in map(str.split, _MEASURES.split(",")) for word in words}
+
+
+class Number(NamedTuple):
+    written: str
+    value: Decimal
+    unit: str  # a currency or a measure in one spelling, or empty for anything else
+    is_money: bool = False
+    start: int = 0
+
+
+class Day(NamedTuple):
+    """A date, or a part of one. What it leaves out is 0."""
+
+    written: str
+    year: int = 0
+    month: int = 0
+    day: int = 0
+
+
+class Time(NamedTuple):
+    written: str
+    minutes: frozenset[int]  # of the day; two if it may be morning or afternoon
+
+
+class Figures(NamedTuple):
+    numbers: list[Number]
+    days: list[Day]
+    weekdays: list[str]
+    times: list[Time]
+    codes: list[str]
+
+
+def figures_in(text: str, language: str = "") -> Figures:
+    language = language or language_of(words_in(text))
+    times = list(TIME.finditer(text))
+    text = markdown.blanked(text, [each.span() for each in times])
+    lower = "".join(char.lower()[0] for char in text)
+    amounts = list(amounts_in(text, decimal_comma=language != DEFAULT))
+    money = [(each.start, each.end) for each in amounts if each.currency]
+    dated = [each for each in dates_in(markdown.blanked(lower, money), None) if not _is_a_verb(text, *each[:2])]
+    days = [Day(text[each.start : each.end], *each[2:]) for each in dated]
+    numbers = [_number_of(text[each.start : each.end], each) for each in amounts]
+    rest = markdown.blanked(text, [each[:2] for each in dated])
+    days += _months_in(rest)
+    numbers += _spelt_in(rest)
+    codes = CODE.findall(markdown.blanked(rest, [each[:2] for each in amounts]))
+    weekdays = [day for day in WEEKDAYS if re.search(rf"(?i:\b{day}s?\b)|\b{day[:3].title()}\b(?=[.,]| \d)", text)]
+    return Figures(numbers, days, weekdays, [*map(_time_of, times)], codes)
+
+
+def _number_of(written: str, amount: Amount) -> Number:
+    unit = amount.currency or MEASURES.get(amount.unit.lower(), "")
+    return Number(written, amount.number, unit, bool(amount.currency), amount.start)
+
+
+def _is_a_verb(text: str, start: int, end: int) -> bool:
+    return bool(re.fullmatch(r"\d\d? may", text[start:end]))
+
+
+def _months_in(text: str) -> Iterator[Day]:
+    """Yield the months that are named with no day or year. May and March count only inside a sentence."""
+    for found in re.finditer(r"[^\W\d_]{3,}", text):
+        word = found[0].lower()
+        is_plain_word = word in ("may", "march") and (found[0].islower() or not text[: found.start()].strip())
+        if word in MONTH_NUMBERS and not is_plain_word and (word in MONTHS or found[0].istitle()):
+            yield Day(found[0], month=MONTH_NUMBERS[word])
+
+
+def _spelt_in(text: str) -> Iterator[Number]:
+    for found in SPELT.finditer(text):
+        total = group = 0
+        for word in re.findall(r"\w+", found[0].lower()):
+            if word in POWERS:
+                group = max(group, 1) * POWERS[word]
+                total, group = (total + group, 0) if POWERS[word] >= 1000 else (total, group)
+            else:
+                group += 2 if word == "twice" else SPELT_NUMBERS.get(word, 0)
+        in_digits = f"{total + group}{text[found.end() : found.end() + 30].replace('-', ' ', 1)}"
+        for amount in islice(amounts_in(in_digits), 1):
+            yield _number_of(found[0], amount._replace(start=found.start(), number=Decimal(total + group)))
+
+
+def _time_of(found: re.Match[str]) -> Time:
+    hour, minute = int(found["hour"]), int(found["minute"] or found["dotted"] or 0)
+    if found["half"]:
+        hours = {hour % 12 + (12 if found["half"].lower() == "p" else 0)}
+    else:
+        hours = {hour, hour + 12} if 0 < hour < 12 and not found["hour"].startswith("0") else {hour}
+    return Time(found[0], frozenset(each * 60 + minute for each in hours))
