@@ -16,7 +16,7 @@ from loom.vault.vault import Vault
 VERSION = 8
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 RESTS_ON = "/"  # among the mentions; no file has this name
-PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions")  # each has a file's id and two values
+PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions", "fields", "entry_days")  # a file's id, and values
 TABLES = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, name TEXT NOT NULL,
@@ -38,6 +38,11 @@ CREATE TABLE titles (file INTEGER, terms TEXT, longest TEXT, PRIMARY KEY (file, 
 CREATE INDEX titles_by_longest ON titles (longest);
 CREATE TABLE properties (file INTEGER, key TEXT, value TEXT, PRIMARY KEY (file, key, value)) WITHOUT ROWID;
 CREATE INDEX properties_by_key ON properties (key);
+CREATE TABLE fields (file INTEGER, key TEXT, value TEXT, by_loom INTEGER);
+CREATE INDEX fields_by_file ON fields (file);
+CREATE INDEX fields_by_key ON fields (key);
+CREATE TABLE entry_days (file INTEGER, day INTEGER, PRIMARY KEY (file, day)) WITHOUT ROWID;
+CREATE INDEX entry_days_by_day ON entry_days (day);
 CREATE TABLE uses (file INTEGER, key TEXT, text TEXT);
 CREATE INDEX uses_by_file ON uses (file);
 CREATE INDEX uses_by_key ON uses (key);
@@ -58,6 +63,10 @@ CREATE VIRTUAL TABLE passage_terms USING fts5 (title, heading, body, tokenize = 
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (passage_terms, row);
 INSERT INTO passage_terms (passage_terms, rank) VALUES ('hashsize', 16000000);
 """
+FILES_OF_DAYS = (
+    f"SELECT id >> {PASSAGE_BITS} FROM passages WHERE day BETWEEN ?1 AND ?2 "
+    "UNION ALL SELECT file FROM entry_days WHERE day BETWEEN ?1 AND ?2"
+)
 LAST_DAY = date.max.toordinal()
 # Each finds a row only if the index is damaged in a way that SQLite cannot see.
 CHECKS = (
@@ -70,7 +79,9 @@ CHECKS = (
     "SELECT 1 FROM files WHERE modified + changed + size + passages + length IS NULL",
     f"SELECT 1 FROM files WHERE valid_from NOT BETWEEN 1 AND {LAST_DAY} OR valid_until NOT BETWEEN 1 AND {LAST_DAY}",
     f"SELECT 1 FROM passages WHERE day NOT BETWEEN 1 AND {LAST_DAY}",
+    f"SELECT 1 FROM entry_days WHERE day NOT BETWEEN 1 AND {LAST_DAY}",
     "SELECT 1 FROM properties WHERE value IS NULL",
+    "SELECT 1 FROM fields WHERE value IS NULL",
     "SELECT * FROM languages EXCEPT SELECT language, count(*), sum(passages), sum(length) FROM files GROUP BY language",
     "SELECT language FROM files WHERE language NOT NULL EXCEPT SELECT name FROM languages",
     "SELECT 1 FROM departures WHERE path IS NULL OR at IS NULL",
@@ -129,6 +140,8 @@ class IndexEntry(NamedTuple):
     title: str | None = None  # the property, as it is written
     uses: Rows = ()
     mentions: Rows = ()  # all that names a note, also in code and comments, which make no link
+    fields: Rows = ()  # Dataview's. They are for filters only: privacy and memory go by `properties`.
+    entry_days: Rows = ()  # the dates that open its lines and rows
 
 
 def unreadable(problem: str) -> IndexEntry:
@@ -149,7 +162,8 @@ def insert_file(
     file = database.execute(f"INSERT INTO files VALUES (NULL, {marks(facts)})", facts).lastrowid or 0
     for table in PLAIN_TABLES:
         if rows := getattr(entry, table):
-            database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", [(file, *row) for row in rows])
+            insert = f"INSERT OR IGNORE INTO {table} VALUES (?, {marks(rows[0])})"
+            database.executemany(insert, [(file, *row) for row in rows])
     for table, rows in (("passages", entry.passages), ("passage_terms (rowid, title, heading, body)", entry.terms)):
         if rows:
             numbered = [(id, *row) for id, row in enumerate(rows, file << PASSAGE_BITS)]

@@ -8,11 +8,13 @@ from itertools import groupby
 from typing import NamedTuple
 from zlib import crc32
 
+from loom.index.blocks import entry_days
 from loom.index.database import PASSAGE_BITS, RESTS_ON, IndexEntry, unreadable
 from loom.index.terms import analyzer, language_of_text
 from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
 from loom.vault.authorship import marked_spans, wholly_by_loom
+from loom.vault.inline_fields import inline_fields
 from loom.vault.links import spelt_path
 from loom.vault.names import fold, name_key
 from loom.vault.note import Note, readable_note, targets_in
@@ -77,7 +79,6 @@ def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEn
             )
     # Nobody writes the bracket of "Mercury (planet)" when they mention it.
     mentioned_as = (analyzed.terms(re.sub(r" \(.*\)$", "", name[:200])).split() for name in names)
-    properties = [(fold(key), fold(value)) for key in note.front.values for value in note.get_list(key) or [""]]
     return entry._replace(
         language=language,
         lifetime=lifetime_of(note),
@@ -87,8 +88,26 @@ def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEn
         terms=terms,
         mentions=_mentions(note),
         titles=[(" ".join(words), max(words, key=len)) for words in mentioned_as if words],
-        properties=[(key, value[:LONGEST_VALUE]) for key, value in [*properties, *(("#", tag) for tag in tags)]],
+        properties=[*properties_of(note), *(("#", tag[:LONGEST_VALUE]) for tag in tags)],
+        fields=fields_of(note),
+        entry_days=[(day.toordinal(),) for day in entry_days(note, day_first)],
     )
+
+
+def properties_of(note: Note) -> list[tuple[str, str]]:
+    return [
+        (fold(key), fold(value)[:LONGEST_VALUE]) for key in note.front.values for value in note.get_list(key) or [""]
+    ]
+
+
+def fields_of(note: Note) -> list[tuple[str, str, bool]]:
+    """List each inline field's key and value, and whether Loom wrote it."""
+    fields = list(inline_fields(note))
+    marked = _marked(note) if fields else []
+    return [
+        (fold(field.key), fold(field.value)[:LONGEST_VALUE], any(start <= field.start < end for start, end in marked))
+        for field in fields
+    ]
 
 
 def day_of(note: Note, day_first: bool | None) -> date | None:

@@ -2,26 +2,29 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from loom.core.errors import UsageError
 from loom.index.terms import DEFAULT, FUNCTION_WORDS, analyzer, is_unspaced, language_of, pairs, words_in
 from loom.vault.names import fold
+from loom.when.dates import time_named
 
 MAX_QUERY_LENGTH = 10_000
 MAX_WORDS = 64
 MAX_FILTERS = 32
 SENTENCE_WORDS = 6
+LONGEST_DATE = 40
 OPERATOR = (
     r"(?<![^\s(])(?P<minus>-)?(?:"
-    r'(?P<kind>(?i:tag|path|file)):(?:["“](?P<quoted>[^"“”]+)["”]|(?P<plain>[^\s"“”]+))'
+    r'(?P<kind>(?i:tag|path|file|date)):(?:["“](?P<quoted>[^"“”]+)["”]|(?P<plain>[^\s"“”]+))'
     r"|\[(?P<key>[^\[\]:\n]+)(?::(?P<value>(?:[^\[\]\n]|\[\[[^\[\]\n]+\]\])+))?\](?![(\[\]])"
     r'|["“„](?P<phrase>[^"“”„]+)["”“])'
 )
 
 
 class Filter(NamedTuple):
-    kind: str  # tag, path, file, property or phrase
+    kind: str  # tag, path, file, date, property or phrase
     value: str
     key: str = ""  # of a property
     negated: bool = False
@@ -30,6 +33,22 @@ class Filter(NamedTuple):
 class Query(NamedTuple):
     text: str  # the words, phrases included
     filters: list[Filter]
+
+    def wanted(self, kind: str) -> list[Filter]:
+        return [each for each in self.filters if each.kind == kind and not each.negated]
+
+
+def as_listing(typed: str, today: date) -> str | None:
+    """If a query asks for whole days and has no words, give it with its days as a `date:` filter."""
+    query = parse_query(typed, lambda key: True)
+    if query.wanted("date"):
+        return None if words_in(query.text) else typed
+    text = query.text.strip(" ?")
+    when = time_named(text, today) if 0 < len(text) < LONGEST_DATE and '"' not in text else None
+    # "June" and "2025" are as likely to be words, and 20250607 to be an order's number.
+    if when and not text.isdecimal() and (when.periods[0].days == 1 or len(words_in(text)) > 1):
+        return " ".join([f'date:"{text}"', *(found[0] for found in re.finditer(OPERATOR, typed))])
+    return None
 
 
 def parse_query(typed: str, is_property: Callable[[str], bool]) -> Query:
@@ -47,6 +66,7 @@ def parse_query(typed: str, is_property: Callable[[str], bool]) -> Query:
             len(filters) >= MAX_FILTERS
             or (wanted.kind == "phrase" and not wanted.negated and is_sentence)
             or (wanted.kind == "property" and not wanted.value and not is_property(wanted.key))
+            or (wanted.kind == "date" and not time_named(wanted.value, date.today()))
             or (wanted.kind != "property" and not wanted.value)
         )
         if not is_words:

@@ -217,7 +217,7 @@ class Scored:
         at, own_words = self.best[0], self.fit.own_words
         if not self._prose:
             return at if own_words[at] else 0  # the properties, if there are any
-        if at in self._prose and (own_words[at] or {"time", "meaning"} & self.reasons.keys()):
+        if at in self._prose and (own_words[at] or {"time", "meaning", "filters"} & self.reasons.keys()):
             return at
         in_title = sum(word.weight for word in self.fit.words if self._in_title(word))
         best_prose = max(self._prose, key=lambda at: (own_words[at], -at))

@@ -7,14 +7,15 @@ from datetime import date
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from loom.index.candidates import Candidates, admitted_by
+from loom.index.candidates import Candidates
 from loom.index.database import marks
-from loom.index.query import parse_query
+from loom.index.filters import admitted_by
+from loom.index.query import Query, parse_query
 from loom.index.scores import CLOSELY_READ, Match, Scored, Scorer
 from loom.index.terms import LINE_END, analyzer, words_in
 from loom.index.view import FAINT, LIGHT, Shown, ShownNotes, Vocabulary, Word, as_corrected
 from loom.vault.names import fold
-from loom.when.dates import Period, When, times_in
+from loom.when.dates import Period, When, time_named, times_in
 
 if TYPE_CHECKING:
     from loom.index.meaning import Nearness
@@ -57,18 +58,36 @@ class Wanted(NamedTuple):
     within: Within | None = None
 
 
+class Asked(NamedTuple):
+    """A query as a search has understood it."""
+
+    query: Query
+    words: Sequence[Word]
+    times: Sequence[When]  # those that it favours
+    days: Sequence[Period]  # those that it is limited to, if any
+    days_left_out: Sequence[Period]
+
+
 class Ranking:
     def __init__(self, database: sqlite3.Connection, request: Wanted, nearness: "Nearness | None" = None) -> None:
         self._database, self._request, self._view = database, request, ShownNotes(database, request.shown)
         self._vocabulary = Vocabulary(database, self._view)
         self.query = parse_query(request.typed, self._view.has_property)
         text = self.query.text
-        named = times_in(text.lower().replace("as of ", "in "), request.today)[:MOST_TIMES]
-        self.times = list(filter(self._has_notes_of, named))
-        self._asked_about = [when.periods[0] for when in named] or [Period(request.today, request.today)]
+        named = times_in(re.sub("(?i)as of ", "in ", text), request.today)[:MOST_TIMES]
+        self.times = [self._view.with_likeliest_first(when) for when in named if self._has_notes_of(when)]
+        self._periods = {
+            each: self._view.with_likeliest_first(when).periods[0]
+            for each in self.query.filters
+            if each.kind == "date" and (when := time_named(each.value, request.today))
+        }
+        self._days = [period for each, period in self._periods.items() if not each.negated]
+        certain = [when.periods[0] for when in named if not when.is_in_doubt]
+        self._asked_about = certain or self._days or [Period(request.today, request.today)]
         self.words = self._read_words()
         self._subject = [word for word in self.words if word.importance > LIGHT] or ([] if self.times else self.words)
-        self.admitted = admitted_by(database, self.query.filters, request.since, request.until)
+        days = (request.since, request.until)
+        self.admitted = admitted_by(database, self.query.filters, self._periods, days, request.today)
         self._only_filters = self.admitted is not None and not self.words
         if request.within:
             inside = {file for file, path in database.execute("SELECT id, path FROM files") if request.within(path)}
@@ -95,6 +114,11 @@ class Ranking:
             _lift_neighbours(database, self._vocabulary, self.words, ranked, self.score, is_question=is_question)
             _keep_sources_above(database, self.in_order()[:CLOSE_LOOKS], self._scored)
 
+    @property
+    def asked(self) -> Asked:
+        left_out = [period for each, period in self._periods.items() if each.negated]
+        return Asked(self.query, self.words, self.times, self._days, left_out)
+
     def in_order(self) -> list[Scored]:
         found = (note for note in self._scored.values() if note.score > 0)
         return sorted(found, key=lambda note: (-note.score, "" if self._only_filters else note.path))
@@ -119,13 +143,14 @@ class Ranking:
         if self._only_filters or any(word in self._subject and not word.is_guess for word in note.fit.words):
             return True
         day = note.best_row.day
-        return day is not None and any(when.holds(day) for when in self.times)
+        return day is not None and any(when.holds(day) and not when.is_in_doubt for when in self.times)
 
     def _has_notes_of(self, when: When) -> bool:
         return any(self._view.has_days(*days) for days in when.telling_days())
 
     def _read_words(self) -> list[Word]:
-        light = {word: FAINT if when.is_relative else LIGHT for when in self.times for word in words_in(when.words)}
+        certain = [when for when in self.times if not when.is_in_doubt]
+        light = {word: FAINT if when.is_relative else LIGHT for when in certain for word in words_in(when.words)}
         is_exact = any(each.kind == "phrase" for each in self.query.filters)
         words = self._vocabulary.words(self.query.text, light, correct=not is_exact)
         if self._request.guess and not is_exact and not self.times and not any(word.passages for word in words):
@@ -144,19 +169,22 @@ class Ranking:
             candidates.take_by_content(self._cosines.nearest(), max(BY_MEANING, limit))
         if self._only_filters:
             candidates.take_newest(limit)
+        candidates.look_at_days(self._days)
         return candidates
 
     def _read(self, file: int) -> Scored:
         rows = self._candidates.rows(file)
         fit = self._scorer.fit([row.terms for row in rows])
         cosines = [self._cosines.of(row.content) if self._cosines else None for row in rows]
-        top = max(fit.passages) or 1
+        top, limited_to = max(fit.passages) or 1, [period.ordinals for period in self._days]
 
         def worth(at: int) -> float:
             timely = self._timeliness(rows[at].day)
             matched = 0.01 + fit.passages[at] / top + (cosines[at] or 0)
             if timely == 1 and fit.own_words[at] and rows[at].day != rows[0].day:
                 matched += 1  # in a log, the day's entry beats a heading that only spells the year
+            if (day := rows[at].day) and any(first <= day <= last for first, last in limited_to):
+                matched += 2
             return matched * (1 + RIGHT_TIME * timely) * (1 - DERIVED * rows[at].by_loom)
 
         best = sorted(range(len(rows)), key=worth, reverse=True)[:CLOSELY_READ]

@@ -8,10 +8,11 @@ from contextlib import closing
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from loom.index.database import PASSAGE_BITS, marks
+from loom.index.database import FILES_OF_DAYS, PASSAGE_BITS, marks
 from loom.index.query import stems_of, subject_words
 from loom.index.terms import COMPOUNDING, FRAMING_WORDS, analyzer, is_unspaced
 from loom.index.validity import Lifetime
+from loom.when.dates import When
 
 Shown = Callable[[str, bool], bool]  # from a path, and whether its note is marked private
 
@@ -48,10 +49,18 @@ class ShownNotes(dict[int, File | None]):
         return self._any(f"SELECT rowid >> {PASSAGE_BITS} FROM passage_terms WHERE passage_terms MATCH ?", f'"{term}"')
 
     def has_property(self, key: str) -> bool:
-        return self._any("SELECT file FROM properties WHERE key = ?", key)
+        # A field that Loom wrote may be withheld, and its key with it.
+        inline = "SELECT file FROM fields WHERE key = ?1 AND NOT by_loom"
+        return self._any(f"SELECT file FROM properties WHERE key = ?1 UNION ALL {inline}", key)
 
     def has_days(self, first: int, last: int) -> bool:
-        return self._any(f"SELECT id >> {PASSAGE_BITS} FROM passages WHERE day BETWEEN ? AND ?", first, last)
+        return self._any(FILES_OF_DAYS, first, last)
+
+    def with_likeliest_first(self, when: When) -> When:
+        """Of the years in which a date may lie, put first those that have a note of it."""
+        if len(when.periods) == 1:
+            return when
+        return when._replace(periods=sorted(when.periods, key=lambda period: not self.has_days(*period.ordinals)))
 
     def _any(self, files: str, *values: object) -> bool:
         with closing(self._database.execute(files, values)) as rows:

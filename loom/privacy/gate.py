@@ -1,21 +1,18 @@
 """Show the vault as one caller may see it. Only the terminal sees a private note, or even its name in a link."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from loom.core.caller import Caller
 from loom.core.errors import PrivateFolderMissing, Refused
-from loom.index.candidates import has_phrase
 from loom.index.index import Index, Links, no_such_note
-from loom.index.query import parse_query
 from loom.index.scores import Match, snippet_of
-from loom.index.search import Within
-from loom.index.terms import analyzer, language_of_text, words_in
+from loom.index.search import Asked, Within
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE, PUBLIC
-from loom.vault.authorship import loom_spans
+from loom.vault.authorship import loom_spans, marked_spans, wholly_by_loom
 from loom.vault.links import find_links
 from loom.vault.names import has_text, is_note, name_key
 from loom.vault.note import Note
@@ -27,6 +24,16 @@ if TYPE_CHECKING:
     from loom.privacy.screening import Screening
 
 WITHHELD = "[private]"
+
+
+class Found(NamedTuple):
+    """A note that a search found, with all of its text that may be shown."""
+
+    asked: Asked
+    match: Match
+    note: Note  # masked, with each line at its number
+    is_masked: bool
+    looms_lines: list[range]
 
 
 class Gate:
@@ -210,6 +217,31 @@ class Gate:
                 return found[:limit]
             asked *= 4
 
+    def each_found(self, query: str, at_first: int) -> Iterator[Found]:
+        """Yield every note that matches, best first. The caller adds to `caller.read` those that it shows."""
+        self.require_open()
+        judged: dict[str, Found | None] = {}
+        given: set[str] = set()
+
+        def found(match: Match) -> Found | None:
+            if match.hit.path not in judged:
+                judged[match.hit.path] = self._found(asked, match, query)
+            return judged[match.hit.path]
+
+        while True:
+            asked, matches = self.index.ranked(
+                lambda ranking: (ranking.asked, ranking.matches()), query, at_first, private=self._shows_all
+            )
+            by_path = {match.hit.path: match for match in matches}
+            for path, match in by_path.items():
+                is_led_to = match.led_from in by_path and found(by_path[match.led_from])
+                if path not in given and (is_led_to or _stands_alone(match)) and (each := found(match)):
+                    given.add(path)
+                    yield each
+            if len(matches) < at_first:
+                return
+            at_first *= 8
+
     def links(self, name: str) -> Links:
         path = self.find(name)
         links = self.index.links(path)
@@ -247,15 +279,33 @@ class Gate:
         """Whether a path is in no private place. The shelter is one, even for a note whose name is public."""
         return not self.vault.in_private_folder(path) and self._judge.place(path) is PUBLIC
 
-    def _masked_match(self, match: Match, query: str) -> Match | None:
-        path = match.hit.path
-        note = self.index.read_if_present(path)
+    def _hit_note(self, match: Match, query: str) -> tuple[Note, list[tuple[int, int]]] | None:
+        """Read the note of a hit with its withheld spans, if what may be shown of it makes it a hit."""
+        note = self.index.read_if_present(match.hit.path)
         if not note or not self.shows_note(note):
             return None
-        hit = match.hit._replace(heading=self.masked(match.hit.heading, path))
-        withheld = self.withheld_spans(note.text, path)
-        if withheld and not _stands_without(match, query, note, self.masked(note.text, path).replace(WITHHELD, " ")):
+        if withheld := self.withheld_spans(note.text, note.path):
+            from loom.privacy.guesses import stands_without
+
+            rest = masked_by_line(note.text, withheld).replace(WITHHELD, "\ufffc")  # which is no word
+            if not stands_without(match, query, note, Note.from_text(note.path, rest), self.vault):
+                return None
+        return note, withheld
+
+    def _found(self, asked: Asked, match: Match, query: str) -> Found | None:
+        if not (read := self._hit_note(match, query)):
             return None
+        note, withheld = read
+        marked = [(0, len(note.text))] if wholly_by_loom(note) else marked_spans(note)
+        lines = [range(note.line_at(start), note.line_at(end - 1) + 1) for start, end in marked]
+        shown = Note.from_text(note.path, masked_by_line(note.text, withheld)) if withheld else note
+        return Found(asked, match, shown, bool(withheld), lines)
+
+    def _masked_match(self, match: Match, query: str) -> Match | None:
+        if not (read := self._hit_note(match, query)):
+            return None
+        (note, withheld), path = read, match.hit.path
+        hit = match.hit._replace(heading=self.masked(match.hit.heading, path))
         if not any(first < match.end and last > match.start for first, last in withheld):
             return match._replace(hit=hit)
         text = self.masked(note.text, path, match.start, match.end)
@@ -275,17 +325,3 @@ def masked_by_line(text: str, spans: Sequence[tuple[int, int]]) -> str:
 
 def _stands_alone(match: Match) -> bool:
     return any(points > 0 for signal, points in match.reasons.items() if signal != "link")
-
-
-def _stands_without(match: Match, query: str, note: Note, shown: str) -> bool:
-    """Whether a note is a hit for its `shown` text. A hit on withheld words alone would confirm a guess at them."""
-    shown = f"{note.title} {shown}"
-    for wanted in parse_query(query, lambda key: True).filters:
-        value = " ".join(words_in(wanted.value))
-        if wanted.negated and wanted.kind in ("phrase", "property") and value:
-            return False  # whatever the words, or leaving the hits would confirm them
-        if wanted.kind not in ("path", "file") and has_phrase(note.text, value) and not has_phrase(shown, value):
-            return False
-    if "time" in match.reasons or not (match.terms or "meaning" in match.reasons):
-        return True
-    return not match.terms.isdisjoint(analyzer(language_of_text(note.text)).terms(shown).split())

@@ -65,6 +65,14 @@ UNIT_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 COUNTED = rf"(?P<count>\d{{1,3}}|{'|'.join(NUMBERS)})"
 UNIT = rf"(?P<unit>{'|'.join(UNIT_DAYS)})s?"
 DURING = r"\b(?:in|during|last|this|im|en|em|nel|в) "
+# The first and the last day of each part of a month. They overlap, as people's ideas of them do.
+MONTH_PARTS = {
+    "early|(?:beginning|start) of|anfang|début|principios de": (1, 12),
+    "mid|middle of|mitte|mi|mediados de": (9, 22),
+    "late|end of|ende|fin|finales de": (19, 31),
+}
+THROUGH = r" ?(?:[-–]|to|through|until|till|and|bis) ?(?:the )?"
+ALSO_VERBS = ("may", "march")
 DAYS_AFTER = 10  # things are often written down a while after they happened
 YEARS_BACK = 20  # for a date that names no year
 
@@ -76,6 +84,10 @@ class Period(NamedTuple):
     @property
     def days(self) -> int:
         return (self.last - self.first).days + 1
+
+    @property
+    def ordinals(self) -> tuple[int, int]:
+        return self.first.toordinal(), self.last.toordinal()
 
 
 class Written(NamedTuple):
@@ -177,6 +189,8 @@ def _written(found: re.Match[str], day_first: bool | None) -> Written:
 class When(NamedTuple):
     words: str
     periods: list[Period]  # the likeliest first
+    is_rough: bool = False  # good enough to search by, but not as the value of a flag
+    is_in_doubt: bool = False  # "June" may as well be a person
 
     @property
     def is_relative(self) -> bool:
@@ -201,11 +215,81 @@ class When(NamedTuple):
 def times_in(question: str, today: date) -> list[When]:
     text, found = question.lower().replace("’", "'"), []
     taken: set[int] = set()
-    for start, end, periods in _candidates(text, today):
-        if taken.isdisjoint(range(start, end)):
-            found.append(When(text[start:end], periods))
-            taken.update(range(start, end))
+
+    def take(candidates: Iterator[tuple[int, int, list[Period]]], **marks: bool) -> None:
+        for start, end, periods in candidates:
+            if periods and taken.isdisjoint(range(start, end)):
+                found.append(When(text[start:end], periods, **marks))
+                taken.update(range(start, end))
+
+    take(_stretches(text, today), is_rough=True)
+    take(_candidates(text, today))
+    take(_bare_months(text, question, today), is_rough=True, is_in_doubt=True)
     return found
+
+
+def time_named(text: str, today: date) -> When | None:
+    """Read a text that is one time and no more. `2025-06-01..2025-06-07` is all from the one to the other."""
+    text = " ".join(text[:80].lower().replace("’", "'").split())
+    first, dots, last = text.partition("..")
+    if dots:
+        opening, closing = period_of(first), period_of(last)
+        is_span = opening and closing and opening.first <= closing.last
+        return When(text, [Period(opening.first, closing.last)]) if opening and closing and is_span else None
+    if period := period_of(text.upper()):
+        return When(text, [period])
+    named = [when for lead in ("in", "on") for when in times_in(f"{lead} {text}", today)]
+    return next((when for when in named if when.words in (text, f"on {text}")), None)
+
+
+def opening_day(text: str, day_first: bool | None = None) -> date | None:
+    """Find the date that opens an entry of a log."""
+    text = text[:40].lstrip("[*_ ").lower()
+    if not re.search(YEAR, text):
+        return None
+    opening = (each for each in dates_in(text, day_first) if not each.start and each.year and each.day)
+    return next((each.period().first for each in opening), None)
+
+
+def _stretches(text: str, today: date) -> Iterator[tuple[int, int, list[Period]]]:
+    """Find the parts of a month: "mid-January", "June 3 to 7" and "3-7 June"."""
+    if not (month := month_pattern(text)):
+        return
+
+    def days(found: re.Match[str], first: int, last: int) -> tuple[int, int, list[Period]]:
+        months = _in_any_year(Written(0, 0, int(found["year"] or 0), MONTH_NUMBERS[found["month"]], 0), today)
+        periods = [
+            Period(each.first.replace(day=first), each.first.replace(day=min(last, each.days)))
+            for each in months
+            if 0 < first < min(last, each.days)
+        ]
+        return *found.span(), sorted(periods, key=lambda period: period.first > today)
+
+    year, other = rf"(?:,? (?:of )?{YEAR})?", DAY.replace("<day>", "<last>")
+    if re.search(r"\d", text):
+        for form in (rf"{month} {DAY}{THROUGH}(?:(?P=month) )?{other}", rf"{DAY}{THROUGH}{other} (?:of )?{month}"):
+            for found in re.finditer(rf"(?<![\w:.-]){form}{year}(?![\w:]|[-.,]\d| ?[ap]\.?m\b)", text):
+                yield days(found, int(found["day"]), int(found["last"]))
+    for words, (first, last) in MONTH_PARTS.items():
+        for found in re.finditer(rf"\b(?:{words})[ -]?{month}{year}(?! ?\d)", text):
+            yield days(found, first, last)
+
+
+def _bare_months(text: str, typed: str, today: date) -> Iterator[tuple[int, int, list[Period]]]:
+    """Find a month's English name with nothing around it that makes it a time."""
+    for found in re.finditer(r"[^\W_]+", text) if any(name in text for name in MONTHS) else ():
+        if found[0] in MONTHS and (found[0] not in ALSO_VERBS or _is_no_verb(found, typed)):
+            yield *found.span(), _in_any_year(Written(0, 0, 0, MONTH_NUMBERS[found[0]], 0), today)
+
+
+def _is_no_verb(found: re.Match[str], typed: str) -> bool:
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    if re.search(r"\b(?:since|until|till|from|through|of) \Z", before):
+        return True
+    opens_a_sentence = not before.strip() or before.rstrip().endswith((".", "?", "!"))
+    if opens_a_sentence and re.match(r" (?:i|we|you|he|she|it|they|the|an?|my|our|this|on)\b", after):
+        return False
+    return typed[found.start() : found.end()] == found[0].title()
 
 
 def _candidates(text: str, today: date) -> Iterator[tuple[int, int, list[Period]]]:

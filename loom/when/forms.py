@@ -120,7 +120,7 @@ def _as_in_a_search(words: str, now: datetime, lean: Lean) -> Period | None:
     bare = re.sub(r"^on ", "", words)
     for when in times_in(f"in {bare}", today):
         # Part of it is not enough, or "30 February 2025" would be taken for the whole month.
-        if not re.fullmatch(rf"(?:(?:in|on|the|last) )*{re.escape(when.words)}{TRAILING_TIME}", bare):
+        if when.is_rough or not re.fullmatch(rf"(?:(?:in|on|the|last) )*{re.escape(when.words)}{TRAILING_TIME}", bare):
             continue
         names_no_year = len(when.periods) > 1
         if names_no_year and lean == "future" and not bare.startswith("last "):

@@ -110,7 +110,10 @@ def test_a_complaint_about_a_private_note_and_its_reply_reach_no_model(box, mode
     work(box)
 
     assert "outcome: answered by you" in box.read(box.notes_in("builder-inbox/done")[0])
-    assert find_tool(box.vault().settings, "search").call(host, {"query": "Quillon grandmother"}) == {"hits": []}
+    assert find_tool(box.vault().settings, "search").call(host, {"query": "Quillon grandmother"}) == {
+        "hits": [],
+        "more": 0,
+    }
     assert not model.requests
 
 

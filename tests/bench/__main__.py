@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import calendar, chat, fitness, loop, memory, moving, quality, scale, speed
+from tests.bench import calendar, chat, evidence, fitness, loop, memory, moving, quality, scale, speed
 
 FEATURES = {part.__name__.rpartition(".")[2]: part for part in (chat, memory, loop, calendar, fitness, moving, scale)}
 
@@ -13,7 +13,7 @@ parser.add_argument("data", type=Path, help="the folder that holds sets/ and vau
 parser.add_argument("work", type=Path, help="a scratch folder; a second run reuses the vectors in it")
 parser.add_argument("--embed", action="store_true", help="also with embeddings, which downloads the model")
 parser.add_argument("--qmd", help="qmd's program, to compare with")
-parser.add_argument("--only", choices=("quality", "signals", "speed", *FEATURES))
+parser.add_argument("--only", choices=("quality", "evidence", "signals", "speed", *FEATURES))
 args = parser.parse_args()
 
 data, work = args.data.resolve(), args.work.resolve()
@@ -24,6 +24,8 @@ os.environ["HOME"] = str(work / "home")
 
 if args.only in (None, "quality"):
     quality.scores(data, work, args.embed)
+if args.only in (None, "evidence"):
+    evidence.measure(data, work)
 if args.only in (None, "signals"):
     quality.worth_of_signals(data, work)
 if args.only in (None, "speed"):

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.command_line import loom, loom_json
+from loom.index.index import Index
+from tests.support.command_line import loom, loom_json, tool
 
 VAULT = {
     "Home/Boiler": "---\ntags: [home/heating]\nstatus: done\nfitter: '[[Odile Marchand]]'\n---\nThe annual service.",
@@ -88,6 +89,11 @@ def test_any_mix_of_syntax_is_a_valid_query(notes, found):
     notes(VAULT | {"2025-04-15": "service"})
     parts = [
         "tag:",
+        "date:",
+        "..",
+        ">=",
+        "mid-june",
+        "9999",
         "path:",
         "[",
         "]",
@@ -110,3 +116,70 @@ def test_any_mix_of_syntax_is_a_valid_query(notes, found):
         assert set(found(query)) <= {*VAULT, "2025-04-15"}
 
     check()
+
+
+RATED = {
+    "Six": "---\nrating: 6.5\ndue: 2025-02-28\n---\n",
+    "Seven": "---\nrating: 7\ndue: 2025-03-14T09:30\nprice: €1,200\n---\n",
+    "Ten": "Good. [Rating:: 10] (due:: [[2025-04-01]])\nprice:: $900\nmood:: very calm",
+    "Acht": "Das ist ein Buch, und es ist gut.\nrating:: 8,5",
+    "Unrated": "---\nrating: none yet\n---\n`mood:: calm`",
+}
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("[rating:>=7]", "Acht Seven Ten"),
+        ("[rating:>7]", "Acht Ten"),
+        ("[rating:<7]", "Six"),
+        ("[rating: <= 7]", "Seven Six"),
+        ("[rating:=7.0]", "Seven"),
+        ("[rating:>8] [rating:<9]", "Acht"),
+        ("-[rating:>=7]", "Six Unrated"),
+        ("[price:>1000]", "Seven"),
+        ("[price:>$100]", "Ten"),
+        ("[due:>2025-03]", "Ten"),
+        ("[due:<=2025-03]", "Seven Six"),
+        ("[due:=2025-03-14]", "Seven"),
+        ("[due:>=2025]", "Seven Six Ten"),
+        ("[due:<today]", "Seven Six Ten"),
+        ("[mood:calm]", "Ten"),
+        ("[mood]", "Ten"),
+        ("[mood:=calm]", ""),
+        ("[mood:=Very calm]", "Ten"),
+        ("path:six path:ten", "Six Ten"),
+        ("file:six file:ten -file:six", "Ten"),
+        ("path:six file:ten", ""),
+    ],
+)
+def test_properties_and_inline_fields_compare_and_paths_are_alternatives(notes, found, query, expected):
+    notes(RATED)
+    assert sorted(found(query)) == expected.split()
+
+
+def test_an_inline_field_is_no_property_to_privacy_or_memory(box, notes):
+    notes({"Own": "written-by:: loom\nkind:: insight"})
+    with Index(box.vault()) as index:
+        assert index.having("written-by") == [] and not index.has_property("Own.md", ["kind"])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("[pay:>50]", "[pay:>70]"),
+        ("-[pay:>50]", "-[pay:>70]"),
+        ("[pay:60]", "[pay:61]"),
+        ("-[pay]", "-[fee]"),
+        ("date:2025-03-01", "date:2025-03-02"),
+        ("-date:2025-03-01", "-date:2025-03-02"),
+    ],
+)
+@pytest.mark.parametrize("hits_of", ["search", "memory_search"])
+def test_a_filter_cannot_confirm_a_guess_at_a_withheld_field_or_date(notes, right, wrong, hits_of):
+    withheld = "- 2025-03-01 [pay:: 60] as [[Quillon]] says %%loom%%"
+    notes({"Private/Quillon": "x", "Plan": f"A plan for 60.\n\n{withheld}", "Other": "pay:: 1\nfee:: 1"})
+    assert "Plan.md" in str(tool(hits_of, query="plan"))
+    assert ("Plan.md" in str(tool(hits_of, query=f"plan {right}"))) == (
+        "Plan.md" in str(tool(hits_of, query=f"plan {wrong}"))
+    )

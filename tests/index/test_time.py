@@ -26,6 +26,17 @@ WEDNESDAY = date(2025, 4, 16)
         ("on 2024-02-29", "2024-02-29", "2024-02-29"),
         ("am 3. März 2024", "2024-03-03", "2024-03-03"),
         ("on March 3rd", "2025-03-03", "2025-03-03"),
+        ("November 10", "2024-11-10", "2024-11-10"),
+        ("10 November", "2024-11-10", "2024-11-10"),
+        ("in mid-January", "2025-01-09", "2025-01-22"),
+        ("early March", "2025-03-01", "2025-03-12"),
+        ("at the end of February 2024", "2024-02-19", "2024-02-29"),
+        ("in late April", "2024-04-19", "2024-04-30"),
+        ("from January 9th to 11th", "2025-01-09", "2025-01-11"),
+        ("3-7 June 2023", "2023-06-03", "2023-06-07"),
+        ("on the October trip", "2024-10-01", "2024-10-31"),
+        ("for the May fair", "2024-05-01", "2024-05-31"),
+        ("since march", "2025-03-01", "2025-03-31"),
     ],
 )
 def test_a_question_names_one_period(words, first, last):
@@ -33,7 +44,10 @@ def test_a_question_names_one_period(words, first, last):
     assert tuple(map(str, when.periods[0])) == (first, last)
 
 
-@pytest.mark.parametrize("question", ["May I march on?", "Is it 2025 euros?", "What about 03/04/2025?", "v1.22.2025"])
+@pytest.mark.parametrize(
+    "question",
+    ["May I march on?", "It may be the march.", "Junes", "Is it 2025 euros?", "What about 03/04/2025?", "v1.22.2025"],
+)
 def test_what_only_looks_like_a_time_is_none(question):
     assert times_in(question, WEDNESDAY) == []
 
@@ -87,3 +101,15 @@ def test_a_day_spread_over_folders(path):
 def test_a_heading_takes_its_year_from_above(notes, name, top):
     notes({name: f"# {top}\n" + "".join(f"## March {day}th\nRan {day + 10} km.\n" for day in range(4, 9))})
     assert loom_json("search", "How far did I run on 2024-03-07?")["hits"][0]["snippet"] == "Ran 17 km."
+
+
+@pytest.mark.parametrize("query", ["soup March 3", "soup in early March", "the March soup"])
+def test_a_date_with_no_year_is_of_the_latest_year_that_has_notes_of_it(notes, found, query):
+    notes(dict.fromkeys(("2021-03-03", "2023-03-03", "2023-08-03", "2025-04-02"), "Soup."))
+    assert found(query)[0] == "2023-03-03"
+
+
+def test_a_month_that_may_be_a_name_hides_neither_the_person_nor_a_gap(notes, found):
+    notes({"2024-06-03": "Soup.", "2024-04-03": "Rice.", "Friends": "June likes tea."})
+    assert found("June") == ["Friends", "2024-06-03"]
+    assert loom_json("retrieve", "Who is April?")["status"] == "gap"

@@ -11,6 +11,9 @@ from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, bold, dim, markdown, note_link
 from loom.core.wording import plural
 from loom.index.index import Index
+from loom.index.query import as_listing
+from loom.index.scores import Hit
+from loom.index.view import Word
 from loom.operation.display import place
 from loom.operation.request import Request
 from loom.vault.names import one_line
@@ -28,7 +31,8 @@ def search(
         str, Words('Words or a question, with any of tag:x path:x [property:value] "exact phrase".', shown_as="WORDS")
     ] = "",
     *,
-    limit: Annotated[int, Arg("How many notes.", least=1)] = 10,
+    limit: Annotated[int, Arg("How many hits.", least=1)] = 10,
+    offset: Annotated[int, Arg("Skip this many hits.", least=0)] = 0,
     since: Annotated[str, Day("Only notes of this time or later, such as 2025-03 or 30d.", terminal_only=True)] = "",
     until: Annotated[str, Day("Only notes of this time or earlier.", terminal_only=True)] = "",
     explain: Annotated[
@@ -42,33 +46,53 @@ def search(
         return _explained(request, query, explain, limit, days)
     if not (query or any(days) or (query := request.piped())):
         raise UsageError("There is nothing to search for. Give some words, such as: boiler")
+    if not any(days) and as_listing(query, request.vault.now().date()):
+        return _lines_of_days(request, query, offset, limit)
     corrections = []
     if request.caller.sees_private:  # it needs no gate, which takes longer to import than a search takes
         with _index(request) as index:
             matches, words = index.ranked(
-                lambda ranking: (ranking.matches(), ranking.words), query, limit, private=True, days=days, guess=True
+                lambda ranking: (ranking.matches(), ranking.words),
+                query,
+                offset + limit,
+                private=True,
+                days=days,
+                guess=True,
             )
         corrections = [word for word in words if word.read_as]
         if index.notice:
             request.warn(index.notice)
     else:
         with request.notes() as notes:
-            matches = notes.search(query, min(limit, MOST_HITS_IN_A_CHAT))
-    hits = [match.hit for match in matches]
+            matches = notes.search(query, offset + min(limit, MOST_HITS_IN_A_CHAT))
+    return _listing(request, [match.hit for match in matches[offset:]], corrections)
 
+
+def _lines_of_days(request: Request, query: str, offset: int, limit: int) -> Result:
+    from loom.features.search.pages import page_of
+
+    with request.notes() as notes:
+        page = page_of(notes, query, offset=offset, limit=limit)
+    return _listing(request, [Hit(*hit[:5]) for hit in page.hits], [], page.more, offset + len(page.hits))
+
+
+def _listing(request: Request, hits: list[Hit], corrections: list[Word], more: int = 0, next_offset: int = 0) -> Result:
     def text() -> list[str] | str:
         if request.most_listed and hits:  # a phone has no use for line numbers, and no room to indent
             from loom.vault.links import excerpt
 
-            return "\n\n".join(
-                f"{note_link(hit.path)}\n{markdown(excerpt(hit.snippet, LONGEST_IN_A_CHAT))}" for hit in hits
-            )
+            shown = [f"{note_link(hit.path)}\n{markdown(excerpt(hit.snippet, LONGEST_IN_A_CHAT))}" for hit in hits]
+            return "\n\n".join([*shown, f"And {more:,} more."] if more else shown)
         lines = [dim(f"No note has “{word.typed}”, so this looks for “{word.read_as}”.") for word in corrections]
         lines += [f"{place(request.vault, hit.path, hit.heading, hit.line)}\n    {hit.snippet}" for hit in hits]
+        if more:
+            lines.append(dim(f"And {more:,} more. --offset {next_offset} goes on, and --limit shows more at once."))
         return lines if hits else "No note matches."
 
     corrected = [{"typed": word.typed, "read_as": word.read_as} for word in corrections]
-    return Result({"hits": [hit._asdict() for hit in hits], "corrected": corrected}, text)
+    return Result(
+        {"hits": [hit._asdict() for hit in hits], "corrected": corrected} | ({"more": more} if more else {}), text
+    )
 
 
 def _days(request: Request, since: str, until: str) -> Days:

@@ -10,14 +10,17 @@ from loom.agent.tool import Tool
 from loom.core.errors import UsageError
 from loom.core.result import Json
 from loom.features.search.ops import links
+from loom.features.search.pages import LineHit, Page, page_of
 from loom.index.scores import Match
 from loom.privacy.gate import Gate
 from loom.vault.authorship import wholly_by_loom
 
 PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
+FOR_OWN_RUNS, FOR_HOSTS = 5000, 8000  # the characters of a search's result; a host's hits are wordier
 QUERY = (
-    'Words, or a whole question. It may name a time ("last week", "March 2025"), and filter with tag:x, path:x, '
-    '[property:value] and "exact phrase".'
+    'Words, or a whole question. It may name a time ("last week", "mid-March", "10 November"). Filters: tag:x, '
+    "path:x (several are alternatives), date:2025-06-07, date:2025-06, date:2025-06-01..2025-06-07, [property:value], "
+    '[rating:>=7] and "exact phrase". A date with no other word lists all lines of that time in order.'
 )
 NotePath = Annotated[str, Field(description="A note's path, name or [[link]].")]
 
@@ -31,18 +34,31 @@ def as_passage(match: Match) -> Json:
     return {**match.hit._asdict(), "snippet": match.text or match.hit.snippet, **validity}
 
 
+def first_look(notes: Gate, question: str, characters: int) -> Json:
+    """Search for a question as Loom's own runs do, within so many characters of JSON."""
+    return _result(page_of(notes, question, characters=characters), LineHit.as_text)
+
+
 def search(
     session: Session,
     query: Annotated[str, Field(description=QUERY)],
-    limit: Annotated[int, Field(ge=1, le=25)] = 8,
+    limit: Annotated[int, Field(ge=0, le=100, description="At most this many hits. 0 gives as many as fit.")] = 0,
+    offset: Annotated[int, Field(ge=0, description="How many hits to skip: those that you have seen.")] = 0,
 ) -> Json:
-    """Search the notes.
+    """Search the notes for sentences, list items and table rows, best first.
 
-    Gives the best passage of each matching note, best first, in text that you can quote.
-    A hit may be merely the nearest thing, and a note may say more than its passage. A "quoted word" must occur."""
+    A hit has its path, its line, its date if the path lacks it, and text that you can quote. … marks a cut, which
+    `read` with `line` and `lines` fills. A hit may be merely the nearest thing. `more` counts the hits after these,
+    and with `uncounted` there are still others."""
     session.progress(f"Searching for {query}")
+    shown_as, characters = (LineHit.as_object, FOR_HOSTS) if session.hosted else (LineHit.as_text, FOR_OWN_RUNS)
     with session.notes() as notes:
-        return {"hits": passages_for(notes, query, limit)}
+        page = page_of(notes, query, offset=offset, limit=limit or None, characters=characters, shown_as=shown_as)
+    return _result(page, shown_as)
+
+
+def _result(page: Page, shown_as: Callable[[LineHit], object]) -> Json:
+    return {"hits": [*map(shown_as, page.hits)], "more": page.more} | ({} if page.is_counted else {"uncounted": True})
 
 
 def read(

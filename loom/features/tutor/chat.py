@@ -9,7 +9,7 @@ from loom.features.chat.received import Received, Reply
 from loom.features.chat.shown import just_shown
 from loom.features.tutor import TutorSettings, tasks, turns
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, lesson_in
-from loom.index.candidates import has_phrase
+from loom.index.filters import has_phrase
 from loom.index.terms import words_in
 from loom.vault.names import id_for
 from loom.work.transcripts import LOOM

@@ -30,7 +30,7 @@ from loom.features.tutor.learner import KNOWN, SKIP, STANDINGS, UNTRIED, Topic, 
 from loom.features.tutor.subjects import file_name
 from loom.features.tutor.syllabus import MOST_ITEMS, Syllabus, SyllabusItem, syllabus_in_vault
 from loom.features.tutor.teaching_rules import quotation
-from loom.index.candidates import has_phrase
+from loom.index.filters import has_phrase
 from loom.index.scores import Match
 from loom.index.terms import FUNCTION_WORDS, analyzer, is_unspaced, language_of_text, pairs, words_in
 from loom.privacy.gate import Gate

@@ -19,7 +19,7 @@ from loom.features.tutor import learner
 from loom.features.tutor.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, TutorTurn, current
 from loom.features.tutor.subjects import find_subject
-from loom.index.candidates import has_phrase
+from loom.index.filters import has_phrase
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import inert

@@ -34,7 +34,7 @@ def test_explain_names_the_signal(jobs):
 
 
 def test_passages_say_the_validity(box, jobs):
-    hits = tools.search(Session(box.vault(), "host"), "Ann works")["hits"]
+    hits = tools.search(Session.of_host(box.vault()), "Ann works")["hits"]
     assert [hit["validity"] for hit in hits] == ["valid from 2023-06-01", "valid from 2018-01-01 until 2023-06-01"]
     assert "(valid from 2018-01-01 until 2023-06-01)" in loom("search", "Acme").out
     quotes = [each["quote"] for each in loom_json("retrieve", "Where did Ann work in 2020?")["citations"]]

@@ -239,7 +239,7 @@ def test_all_of_it_is_private_as_soon_as_its_origin_is(box, chat, applying, orig
     box.write("private/2024-03-01.md", "A daily note with the transcript's name.")
     chat.says(YORK, sources=["Move.md"])
     chat.after_saying("Good night.", **PLAN)
-    assert len(loom_json("tool", "search", '{"query": "York"}')["hits"]) == 4
+    assert len({hit["path"] for hit in loom_json("tool", "search", '{"query": "York"}')["hits"]}) == 4
     box.write(origin, f"---\nloom: private\n---\n{box.read(origin)}")
     assert not loom_json("tool", "search", '{"query": "York"}')["hits"]
     assert "York" not in loom("tool", "read", json.dumps({"path": PROFILE})).out
