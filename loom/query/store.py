@@ -92,6 +92,9 @@ class _Update:
                     self._insert(path, rows, self._stamp(wanted[path]))
                 if progress:
                     progress(done, len(stale))
+            if len(stale) * 10 > len(stored):  # or a join would start from the largest table
+                self.database.execute("PRAGMA analysis_limit = 1000")
+                self.database.execute("ANALYZE")
             self.database.execute("DELETE FROM loom_state")
             self.database.execute("INSERT INTO loom_state VALUES (?)", (state,))
 

@@ -4,9 +4,11 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import calendar, chat, evidence, fitness, loop, memory, moving, quality, scale, speed
+from tests.bench import calendar, chat, evidence, fitness, loop, memory, moving, quality, queries, scale, speed
 
-FEATURES = {part.__name__.rpartition(".")[2]: part for part in (chat, memory, loop, calendar, fitness, moving, scale)}
+FEATURES = {
+    part.__name__.rpartition(".")[2]: part for part in (queries, chat, memory, loop, calendar, fitness, moving, scale)
+}
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds sets/ and vaults/")
