@@ -14,6 +14,7 @@ from tests.support.wiki import writes_up
 
 BOILER = {"path": "Home/Boiler.md", "quote": "The boiler was serviced by Ann Lee in January."}
 ROOF = {"path": "Home/Roof.md", "quote": "The roof is slate."}
+ON_THE_ROOF = "SELECT text FROM sentences WHERE path = 'Home/Roof.md' AND NOT model_wrote"
 SHED = {"path": "Home/Shed.md", "quote": "The shed is green."}
 YORK, OSLO = "I live in York now.", "I moved to Oslo last spring."
 HOME = {"domain": "identity", "field": "home", "value": "York", "quote": YORK}
@@ -24,6 +25,7 @@ FINDINGS = [{"number": 1, "citation": lessons.ON_OSMOSIS}, {"number": 2}]
 CHECKPOINT = {"title": "Heating", "state": "We spoke of the boiler.", "restart": "Go on with the radiators."}
 BY_SKILL = {
     "retrieve": answer("Ann Lee.", **BOILER),
+    "sift": call("submit_picks", rows=[1]),
     "task": answer("Ann Lee.", **BOILER),
     "tutor": call("submit_turn", **lessons.OPENING),
     "feynman": call("submit_examination", **EXAMINATION),

@@ -11,6 +11,7 @@ READING = """\
 --version; --help; status; home; index; log; replay --since 2026-03-01; doctor
 search boiler; search boiler --explain Boiler; links Boiler; why Roof; answer; check
 proposals; changes; diff [Say tape]; diff [Note the service]; queue; queue show [Odd job]; jobs; skills; tool
+query 'SELECT path FROM notes'
 jobs list; queue list; skills list
 lint; schema; cleaner --preview; restore; checkpoint --resume
 memory search York; memory documents; memory read Loft; memory related Boiler; memory stats; memory context

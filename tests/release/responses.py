@@ -8,7 +8,7 @@ import httpx
 from tests.release import frozen, outside
 from tests.release.frozen import id_of, run
 from tests.release.snapshot import note_fields, note_success, titled
-from tests.support.model import HttpError, gap
+from tests.support.model import HttpError, call, gap
 from tests.support.platforms.github import FakeGitHub
 from tests.support.platforms.serving import serving
 from tests.support.sandbox import CHECKOUT, eventually
@@ -42,7 +42,7 @@ class Recorder:
                 elif field == "data":
                     note_fields(self.facts, titled(route, case), {event: json.loads(value)})
                     if event == until:
-                        return
+                        return json.loads(value)
         raise AssertionError(f"{route} ended with no {until} event")
 
     def _reply(self, route, at, case, options):
@@ -64,6 +64,7 @@ def of_routes(box, monkeypatch):
         api = Recorder(client)
         for part in (_notes, _decisions, _changes, _insights, _with_the_model, _refusals):
             part(api)
+        _with_a_figure(api, model)
         _with_no_answer(api, model)
         _schemas(api)  # last, since the server goes on to fill the set
     return api.facts
@@ -136,6 +137,12 @@ def _insights(api):
 def _with_the_model(api):
     api.listen("POST /api/ai/chat", until="answer", json={"question": "Who serviced the boiler?"})
     api.ask("POST /api/chat-insights", json={"messages": [{"role": "user", "content": outside.OSLO}]})
+
+
+def _with_a_figure(api, model):
+    model.script(call("submit_answer", answer="The roof is slate.", queries=[outside.ON_THE_ROOF]))
+    reply = api.listen("POST /api/ai/chat", "with a query", until="answer", json={"question": "What is the roof?"})
+    api.ask("GET /api/rows/{id}", reply["queries"][0]["id"])
 
 
 def _with_no_answer(api, model):

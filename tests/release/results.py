@@ -46,6 +46,7 @@ def of_tools(box, monkeypatch):
     use("loom_status", "after a tick")
     with outside.a_model(monkeypatch):
         use("retrieve", "with a model", question="Who serviced the boiler?")
+        use("read_all", sql="SELECT id, text FROM sentences WHERE path = 'Home/Roof.md'", wanted="The roof")
         use("tutor", "with a model", subject="Biology/Osmosis.md")
         use("readiness", "with a model", syllabus="Syllabus")
         use("loom_build", "with a model")
@@ -56,6 +57,8 @@ def of_tools(box, monkeypatch):
 
 def _notes(use):
     use("search", query="boiler")
+    use("query", sql="SELECT path FROM notes")
+    use("submit_answer", "with a query", answer="The roof is slate.", queries=[outside.ON_THE_ROOF])
     use("links", path="Home/Gate.md")
     use("links", "with backlinks", path="Home/Roof.md")
     use("why", path="Home/Roof.md")

@@ -16,7 +16,7 @@ from loom.work import web_server
 from loom.work.proposals import Proposals
 from tests.doors.web.conftest import TOKEN
 from tests.support.browser import DESKTOP, Site
-from tests.support.model import answer
+from tests.support.model import answer, call
 from tests.support.platforms.serving import serving
 from tests.support.platforms.slack import FakeSlack
 
@@ -221,6 +221,17 @@ def test_asking_shows_progress_and_then_the_answer_with_its_quotes(box, model, s
     expect(page.locator("blockquote")).to_have_text("The boiler is serviced in <b>May</b>.")
     page.locator(".quote summary").click()
     expect(page.locator(".quote details")).to_contain_text("under the pot")
+
+
+def test_a_figure_opens_the_rows_that_it_rests_on(box, model, site):
+    box.write("Costs.md", "- Tea <b>hot</b> $4\n- Cake $3\n")
+    model.script(call("submit_answer", answer="You spent $7.", queries=["SELECT sum(number) FROM amounts"]))
+    page = site.open()
+    site.press("/")
+    page.keyboard.type("What did I spend?\n")
+    expect(page.locator("blockquote")).to_have_text("7, from 2 rows in 1 note")
+    page.get_by_text("Show the rows").click()
+    expect(page.locator(".quote details p.prose")).to_have_text(["Tea <b>hot</b> $4", "Cake $3"])
 
 
 def test_the_token_leaves_the_address_and_a_wrong_one_is_explained(site):

@@ -1,5 +1,5 @@
 // Ask: a question, the steps taken, and then the answer with its quotes.
-import { stream } from "./api.js";
+import { get, part, stream } from "./api.js";
 import { blank, busy, el, fill, find, notice } from "./dom.js";
 import { noteBehind } from "./text.js";
 
@@ -11,11 +11,24 @@ function quote({ path, heading, line, quote }) {
   return el("div.quote", el("blockquote.prose", quote), noteBehind(line ? `${place} · line ${line}` : place, path));
 }
 
+const rowOf = ([path, line, text]) => el("div", el("p.prose", text), noteBehind(`${path.replace(/\.md$/, "")} · line ${line}`, path));
+
+/** A figure that a query gave. Its rows are fetched when it is opened. */
+function figure({ id, summary, rests_on }) {
+  const rows = el("div", busy("Loading…"));
+  const ontoggle = () => get(`rows/${part(id)}`).then(
+    (cited) => fill(rows, cited.rows.map(rowOf)),
+    (error) => fill(rows, error.message));
+  const behind = rests_on > 0 && el("details", { ontoggle }, el("summary", "Show the rows"), rows);
+  return el("div.quote", el("blockquote.prose", summary), behind);
+}
+
 const answered = (reply) => [
   reply.notice && notice(reply.notice, "plain"),
   reply.status === "gap" ? notice(reply.answer || "Your notes do not say.", "warn") : reply.answer && el("p.prose.answer", reply.answer),
-  reply.citations.length > 0 && el("h3", reply.status === "passages" ? "Closest passages" : "From your notes"),
+  reply.citations.length + reply.queries.length > 0 && el("h3", reply.status === "passages" ? "Closest passages" : "From your notes"),
   reply.citations.map(quote),
+  reply.queries.map(figure),
 ];
 
 async function put(question, exchange) {
