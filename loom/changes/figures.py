@@ -32,7 +32,7 @@ _MEASURES = (
     "lb lbs, oz ounce ounces, km kilometer kilometers kilometre kilometres, m meter meters metre metres, "
     "cm centimeter centimeters centimetre centimetres, mm millimeter millimeters millimetre millimetres, "
     "mi mile miles, ft foot feet, l liter liters litre litres, ml milliliter milliliters millilitre millilitres, "
-    "% percent prozent, °c, °f, s sec secs second seconds sekunden, min mins minute minutes minuten, "
+    "% percent prozent, °c ℃, °f ℉, s sec secs second seconds sekunden, min mins minute minutes minuten, "
     "h hr hrs hour hours stunde stunden, day days tag tage tagen, week weeks woche wochen, "
     "month months monat monate monaten, year years yr yrs jahr jahre jahren, mb, gb, tb, kw, kwh, iu"
 )

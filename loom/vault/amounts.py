@@ -37,7 +37,7 @@ FIGURE = re.compile(
     rf"(?P<digits>\d{{1,3}}(?:{SPACE}\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|\.\d+)"
 )
 UNIT = re.compile(
-    rf"(?:[.,]-)?[*_]*{SPACE}?(?P<unit>[{SIGNS}](?!{SPACE}?\d)|[%‰]|°[CF]?|[{IDEOGRAPHS}]"
+    rf"(?:[.,]-)?[*_]*{SPACE}?(?P<unit>[{SIGNS}](?!{SPACE}?\d)|[%‰℃℉\u3380-\u33df]|°[CF]?|[{IDEOGRAPHS}]"
     rf"|[^\W\d_]{{1,20}}(?:/[^\W\d_]{{1,4}}\b)?)"
 )
 # Their digits are no amounts: an address, a link, a footnote, a time of day, a date or a telephone number.

@@ -8,9 +8,11 @@ from loom.agent.session import Session
 from loom.agent.tool import for_hosts
 from loom.core import registry
 from loom.core.errors import LoomError, explain
+from loom.query.tables import COLUMNS
 from loom.work.slash import Slash, find
 from tests.support.clock import Clock
 
+EVERY_ROW = [f"SELECT * FROM {table}" for table in COLUMNS]
 TYPED = {"state": "done"}
 
 
@@ -26,6 +28,8 @@ class Probes(NamedTuple):
     def for_field(self, name, *, reads_only):
         if re.search(r"(^|_)id$", name):
             return self.ids
+        if name == "sql":
+            return EVERY_ROW
         is_a_note = re.search("path|note|name|source|target|file", name)
         return [self.topic, *(self.public + self.secret * reads_only if is_a_note else ())]
 
@@ -134,6 +138,8 @@ def _words_for(command, probes):
         head, *others = command.parameters
         if head.name == "id":
             texts = probes.codes
+        elif head.name == "sql":
+            texts = EVERY_ROW[:2]
         else:
             texts = [probes.topic, *(probes.public if re.search("name|syllabus", head.name) else ())]
         rest = [TYPED.get(each.name, probes.topic) for each in others]

@@ -6,6 +6,7 @@ from tests.release import outside
 from tests.release.reported import lines_of, result_of
 from tests.release.snapshot import note_success
 from tests.support.chat.phone import FAKES, start_fake
+from tests.support.command_line import tool
 from tests.support.model import call
 from tests.support.platforms.gcal import GoogleCalendar
 from tests.support.platforms.github import FakeGitHub
@@ -20,7 +21,7 @@ NOT_CALLED = {
 }
 # A name in braces stands for the address of a page.
 WITH_A_MODEL = """\
-retrieve 'Who serviced the boiler?'; checkpoint Heating; lint --agent; skills run weekly
+retrieve 'Who serviced the boiler?'; rows; checkpoint Heating; lint --agent; skills run weekly
 graft --url {page} --into Tides; wiki Tides; research Barrages; ingest ../Weirs.txt --into Weirs
 tutor Biology; feynman Osmosis 'Salt moves.'; readiness Syllabus; anki --generate Cells
 memory consolidate; memory schemas build; memory schemas update; loop run [Bo Ray Invoice]"""
@@ -36,6 +37,7 @@ def with_a_model(box, monkeypatch):
     (box.root.parent / "Weirs.txt").write_text("A weir raises the level of a river.\n")
     outside.said_in_the_terminal("2026-03-01", outside.OSLO)
     outside.said_in_the_terminal("2026-03-04", "The boiler is loud.")
+    tool("submit_answer", answer="The roof is slate.", queries=[outside.ON_THE_ROOF])
     with outside.pages(monkeypatch) as (page, other_page, gone):
         found = call("submit_sources", topic="Barrages", urls=[other_page, gone])
         anki = outside.an_empty_anki(box)

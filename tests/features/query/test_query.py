@@ -47,6 +47,7 @@ LOG = """Opened on a whim. It cost $5.
 This line is long enough to have been wrapped by an editor, and says I spent
 $7 on tea.
 """
+SAVED = [("\n", "\n"), ("\n", "\r\n"), (" ", "\xa0")]
 
 
 def rows(sql, *flags):
@@ -76,9 +77,9 @@ def test_properties_come_from_frontmatter_and_inline_fields(box):
     assert rows("SELECT path, name, folder, date, by_loom FROM notes") == [["Books/Dune.md", "Dune", "Books", None, 0]]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_checkboxes_have_the_dates_and_priorities_of_both_plugins(box, line_end):
-    box.write("Tasks.md", TASKS.replace("\n", line_end))
+@pytest.mark.parametrize("saved", SAVED)
+def test_checkboxes_have_the_dates_and_priorities_of_both_plugins(box, saved):
+    box.write("Tasks.md", TASKS.replace(*saved))
 
     assert rows(
         "SELECT line, heading, status, done, open, due, scheduled, completed, priority, recurrence FROM tasks"
@@ -91,9 +92,9 @@ def test_checkboxes_have_the_dates_and_priorities_of_both_plugins(box, line_end)
     assert rows("SELECT text FROM tasks WHERE line = 5") == [["Half done"]]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_each_amount_has_its_sentence_and_the_date_that_holds_there(box, line_end):
-    box.write("Log.md", LOG.replace("\n", line_end))
+@pytest.mark.parametrize("saved", SAVED)
+def test_each_amount_has_its_sentence_and_the_date_that_holds_there(box, saved):
+    box.write("Log.md", LOG.replace(*saved))
 
     assert rows("SELECT line, date, text, number, unit FROM amounts JOIN sentences ON id = sentence") == [
         [1, None, "It cost $5.", 5, "$"],
