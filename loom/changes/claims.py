@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from loom.changes.citation import Citation
-from loom.changes.denials import clauses_of, denials_in, require_same_sense, verdict_of
+from loom.changes.denials import IMPLIED_DENIALS, clause_spans, clauses_of, denials_in, require_same_sense, verdict_of
 from loom.changes.figures import SPELT_NUMBERS
 from loom.changes.grounds import Grounds
+from loom.changes.unsupported import unknown_names, unsupported_figures
 from loom.core.errors import Refused
 from loom.index.terms import FRAMING_WORDS, FUNCTION_WORDS, analyzer, language_of, words_in
 from loom.vault.shown_text import as_shown
@@ -25,11 +27,15 @@ SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 RULED_OUT = re.compile(r"\bnot (?!only|just)[^,;.]{1,60},? but\b")  # what a claim only sets its fact against
+LEAST_SHARE = 1 / 4  # of a claim's words that its quotes have
+SHORTEST_ADDITION = 2  # words. One alone is as often a synonym
+SHORTEST_ROOT = 5  # letters
 
 
 class Claim(NamedTuple):
     text: str
     grounds: Grounds
+    answers: str = ""  # a question of its own, such as a card's. Only the referee reads it
 
 
 def require_supported(text: str, citations: Sequence[Citation], question: str = "") -> None:
@@ -41,14 +47,14 @@ def require_supported(text: str, citations: Sequence[Citation], question: str = 
 
 def require_true_to_grounds(claim: Claim, *, is_refereed: bool = False) -> None:
     """Refuse a claim with a number, a date or a name that its grounds lack, or one that turns a denial around."""
-    text, grounds = claim
+    text, grounds = claim.text, claim.grounds
     if not (grounds.citations or grounds.queries):
         raise Refused("Added text needs evidence. Give the quotes that it rests on.")
     if grounds.quotes:
         require_same_sense(as_shown(text), grounds.quotes, grounds.question)
-    unsupported = grounds.unsupported_figures(RULED_OUT.sub(" ", text), is_refereed=is_refereed)
+    unsupported = unsupported_figures(RULED_OUT.sub(" ", text), grounds, is_refereed=is_refereed)
     if not (is_refereed and is_in_another_language(claim)):  # there a name may be spelt in another way
-        unsupported += grounds.unknown_names(text)
+        unsupported += unknown_names(text, grounds)
     if unsupported:
         how = " A figure that you work out needs a query that gives it." if grounds.is_answer else ""
         raise _not_supported(unsupported, how if any(re.search(r"\d", each) for each in unsupported) else "")
@@ -60,7 +66,8 @@ def require_own_words(claim: Claim) -> None:
         if not (takes_from_grounds(claim) or says_nothing(claim) or is_in_another_language(claim)):
             raise Refused(TAKES_NOTHING)
     else:
-        _require_most_words(claim)
+        _require_no_new_denial(claim)
+        _require_no_addition(claim)
 
 
 def says_nothing(claim: Claim) -> bool:
@@ -116,23 +123,60 @@ def _in_one_spelling(word: str) -> str:
     return str(SPELT_NUMBERS.get(word, "")) or word.lstrip("0") or "0"
 
 
-def _require_most_words(claim: Claim) -> None:
-    grounds = claim.grounds
-    text = as_shown(verdict_of(claim.text)[1] if grounds.question else claim.text)
-    language = language_of(words_in(f"{text} {grounds.text}"))
-    known, asked = (set(_terms_in_order(each, language)) for each in (grounds.text, grounds.question))
-    # A denial may be worded in another way than its quote's: "never" for "not", "not safe" for "unsafe".
-    affixed = {term for clause in clauses_of(grounds.text, language, language) for term in clause.affixed}
-    denying = [] if denials_in(grounds.text, language) else clauses_of(text, language, language)
-    if added := [clause.denial for clause in denying if clause.denial and affixed.isdisjoint(clause.denied)]:
+def _require_no_new_denial(claim: Claim) -> None:
+    """Refuse a denial where the quotes have none. Theirs may be in an affix ("unsafe") or a verb ("refused to go")."""
+    text, language = _statement_of(claim)
+    if denials_in(claim.grounds.text, language):
+        return
+    quoted = clauses_of(claim.grounds.text, language, language)
+    deniable = {term for clause in quoted for term in clause.affixed}
+    for clause in quoted:
+        deniable.update(after for term, after in pairwise(clause.terms) if term in IMPLIED_DENIALS)
+    said = clauses_of(text, language, language)
+    if added := [clause.denial for clause in said if clause.denial and deniable.isdisjoint(clause.denied)]:
         raise _not_supported(added)
-    words = [word for word in dict.fromkeys(words_in(text)) if word not in denials_in(text, language)]
-    new = [word for word in words if not asked.issuperset(_terms_in_order(word, language))]
-    lacking = [
-        word for word in new if not word[0].isdecimal() and set(_terms_in_order(word, language)) - known - affixed
-    ]
-    if len(lacking) * 2 > len(new):
+
+
+def _require_no_addition(claim: Claim) -> None:
+    """Refuse a claim with a part that takes nothing from its quotes.
+
+    A paraphrase changes words all through, and keeps some in each clause. An invention is a run of new ones.
+    """
+    text, language = _statement_of(claim)
+    known, asked = (subject_terms(each, language) for each in (claim.grounds.text, claim.grounds.question))
+    denials = denials_in(text, language)
+
+    def words_of(part: str) -> list[tuple[str, bool]]:
+        """Pair each word with whether the quotes have it. The question's own words count for neither side."""
+        terms = {word: subject_terms(word, language) for word in words_in(part) if word not in denials}
+        taken = {word for word in terms if word[0].isdecimal() or _has_root(known, terms[word])}
+        counted = (word for word in terms if _terms_in_order(word, language) and not _has_root(asked, terms[word]))
+        return [(word, word in taken) for word in counted]
+
+    whole = words_of(text)
+    lacking = [word for word, is_taken in whole if not is_taken]
+    after_its_subject = list(dropwhile(lambda each: each[1], whole))
+    parts = [after_its_subject, *(words_of(text[start:end]) for start, end in clause_spans(text))]
+    for part in parts:
+        if len(part) >= SHORTEST_ADDITION and not any(is_taken for _, is_taken in part):
+            raise _not_supported([word for word, _ in part])
+    if len(whole) - len(lacking) < LEAST_SHARE * len(whole):
         raise _not_supported(lacking)
+
+
+def _statement_of(claim: Claim) -> tuple[str, str]:
+    """Give a claim as it is shown, without an opening yes or no, and its language."""
+    text = as_shown(verdict_of(claim.text)[1] if claim.grounds.question else claim.text)
+    return text, language_of(words_in(f"{text} {claim.grounds.text}"))
+
+
+def _has_root(known: set[str], terms: set[str]) -> bool:
+    """Tell whether a word is known in some form. A stemmer keeps "politics" and "politician" apart."""
+    return not known.isdisjoint(terms) or any(
+        min(len(term), len(each)) >= SHORTEST_ROOT and (each.startswith(term) or term.startswith(each))
+        for term in terms
+        for each in known
+    )
 
 
 def _not_supported(words: Sequence[str], advice: str = "") -> Refused:

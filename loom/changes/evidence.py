@@ -131,8 +131,7 @@ def grounds_of(notes: Gate, citations: Sequence[Citation], question: str = "") -
         if not cited.by_loom:
             unseen += loom_spans(note)
         around.append(markdown.blanked(note.text, unseen)[first:last])
-        headings = [each.text for each in markdown.headings(note.text, note.front.body_start) if each.start <= start]
-        days.append(day_under(note.title, headings[-1:], day_first) or day_of(note, day_first))
+        days.append(day_under(note.title, [cited.heading], day_first) or day_of(note, day_first))
     return Grounds(citations, question=question, around=around, days=days, today=notes.vault.now().date())
 
 

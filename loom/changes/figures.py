@@ -36,6 +36,9 @@ _MEASURES = (
     "h hr hrs hour hours stunde stunden, day days tag tage tagen, week weeks woche wochen, "
     "month months monat monate monaten, year years yr yrs jahr jahre jahren, mb, gb, tb, kw, kwh, iu"
 )
+WORDS_FOR_TWO = re.compile(r"\b(?:both|doubl\w+|pair|couple|twins?)\b", re.IGNORECASE)
+SPANS = {"decade": (10, "year"), "centur": (100, "year"), "fortnight": (2, "week")}
+SPAN = re.compile(rf"\b(\d+|{_WORD}|a|last|past|next)[ -]({'|'.join(SPANS)})(?:y|ies|s)?\b", re.IGNORECASE)
 MEASURES = {word: words[0] for words in map(str.split, _MEASURES.split(",")) for word in words}
 
 
@@ -85,6 +88,14 @@ def figures_in(text: str, language: str = "") -> Figures:
     codes = CODE.findall(markdown.blanked(rest, [each[:2] for each in amounts]))
     weekdays = [day for day in WEEKDAYS if re.search(rf"(?i:\b{day}s?\b)|\b{day[:3].title()}\b(?=[.,]| \d)", text)]
     return Figures(numbers, days, weekdays, [*map(_time_of, times)], codes)
+
+
+def numbers_meant(text: str) -> Iterator[Number]:
+    """Yield the numbers that a text gives without naming them: "both" is 2, and "five decades" is 50 years."""
+    yield from (Number(found[0], Decimal(2), "times") for found in WORDS_FOR_TWO.finditer(text))
+    for found in SPAN.finditer(text):
+        count, (length, unit) = found[1].lower(), SPANS[found[2].lower()]
+        yield Number(found[0], Decimal(count if count.isdecimal() else SPELT_NUMBERS.get(count, 1)) * length, unit)
 
 
 def _number_of(written: str, amount: Amount) -> Number:

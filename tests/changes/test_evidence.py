@@ -94,6 +94,12 @@ def test_what_loom_wrote_can_be_cited_but_is_no_evidence(box, text):
         ("The boiler was serviced by Miller on 14 October.", FACT, "Miller"),
         ("The boiler leaks water and needs replacing.", FACT, "leaks"),
         ("The boiler was serviced on 14 October, with no bill.", FACT, "without"),
+        ("The boiler was serviced on 14 October, and it is getting old.", FACT, "old"),
+        ("The boiler was serviced on 14 October by a cheerful plumber.", FACT, "plumber"),
+        ("The boiler was serviced by IBM.", "I bought milk while the boiler was serviced.", "IBM"),
+        ("The roof has stood for 10 years.", "The roof has stood for decades.", "10 years"),
+        ("The dose is 2 mg.", "Both doses are 5 mg.", "2 mg"),
+        ("Ann is not a doctor.", "Ann is a pilot who refused to retire.", "not"),
         ("The roof cost 15 euros.", "The roof cost 15,000 euros.", "15"),
         ("The dose is 5.2 mg.", "The dose is 2.5 mg.", "5.2"),
     ],
@@ -102,6 +108,28 @@ def test_a_claim_that_goes_beyond_its_quotes_is_refused(claim, quote, lacking):
     with pytest.raises(Refused, match=f"words: .*{lacking}"):
         require_supported(claim, [Citation("N.md", "", 1, quote)])
     require_supported(quote, [Citation("N.md", "", 1, quote)])
+
+
+@pytest.mark.parametrize(
+    ("claim", "quote"),
+    [
+        (
+            "Yeast feeds on the sugar in dough, and the resulting gas lifts the loaf.",
+            "Yeast ferments sugar into a gas, which makes bread rise.",
+        ),
+        ("Ann went into politics.", "Ann became a politician."),
+        ("Ann makes twice as much crust.", "Ann doubles the crust."),
+        ("The two hens lay eggs.", "Both hens lay eggs."),
+        ("The roof has stood for 50 years.", "The roof has stood for five decades."),
+        ("Ann trains LLMs.", "Ann trains Large Language Models."),
+        ("Ann did not retire.", "Ann refused to retire."),
+    ],
+)
+def test_an_honest_paraphrase_passes_with_no_referee(claim, quote):
+    cited = [Citation("N.md", "", 1, quote)]
+    require_supported(claim, cited)
+    with pytest.raises(Refused, match="pigeons"):
+        require_supported(f"{claim} Pigeons carry letters.", cited)
 
 
 def test_a_number_in_words_is_checked_like_one_in_digits():

@@ -18,6 +18,7 @@ from loom.changes.claims import (
 from loom.changes.denials import OPEN_TASK, clauses_of, verdict_of
 from loom.changes.evidence import Quote, cite_all, cite_each, grounds_of
 from loom.changes.grounds import Grounds, names_in
+from loom.changes.unsupported import unsupported_figures
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.wording import plural
 from loom.features.ask.answer import Answer
@@ -115,7 +116,7 @@ def _cite_queries(
 def _require_cited_constants(query: CitedQuery, grounds: Grounds) -> None:
     """Refuse a query that brings its own result with it. It may calculate with figures that are cited."""
     figures = [each for each in query.constants if re.search(r"\d", each)]
-    uncited = [each for each in figures if grounds.unsupported_figures(each, is_refereed=False)]
+    uncited = [each for each in figures if unsupported_figures(each, grounds, is_refereed=False)]
     if own := [each for each in uncited if not PLAIN_CONSTANTS.fullmatch(each)]:
         raise Refused(f"It has figures of its own, which no quote or earlier query gives: {', '.join(own[:8])}.")
     if not query.reads_tables and uncited == figures:

@@ -198,7 +198,7 @@ def test_a_model_adds_to_the_owners_insight_but_only_proposes_to_overwrite(box):
 def test_an_extracted_insight_quotes_its_source_and_turns_private_with_it(box):
     box.write("Log.md", "Ann moved to Leeds in the spring.\n")
     evidence = [{"path": "Log.md", "quote": "Ann moved to Leeds"}]
-    with pytest.raises(Refused, match="paris"):
+    with pytest.raises(Refused, match="Paris"):
         use(box, ops.add, title="Ann moved to Paris", evidence=evidence)
     made = use(box, ops.add, title="Ann moved to Leeds", evidence=evidence)
     shown = use(box, ops.show, id=made["id"])

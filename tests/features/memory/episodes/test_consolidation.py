@@ -76,7 +76,7 @@ def test_a_nightly_dry_run_is_paid_for_once_and_applied_as_shown(box, chat, mode
     invented = {**PLAN, "insights": [*PLAN["insights"], {"title": "Lives in Paris", "quote": YORK}]}
     model.script(*[call("save_episode", stretch="", plan=invented)] * 2)
     chat.tick("tasks", days=2)
-    assert model.requests[0].skill == "consolidate" and "paris" in model.requests[1].results[0]
+    assert model.requests[0].skill == "consolidate" and "Paris" in model.requests[1].results[0]
     assert not box.snapshot(bookkeeping=False)
     (report,) = box.notes_in("ops/chats/telegram 7/consolidated")
     assert f"- **Profile:** Lives in York\n\t- “{YORK}”" in box.read(report) and "**Left out:**" in box.read(report)

@@ -1,0 +1,142 @@
+"""Find the numbers, dates and names in a claim that its grounds do not bear out."""
+
+import re
+from collections.abc import Iterator
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import combinations
+
+from loom.changes.figures import ORDINALS, Day, Figures, Number, figures_in
+from loom.changes.grounds import Grounds, names_in
+from loom.index.terms import FUNCTION_WORDS, analyzer, language_of, words_in
+from loom.vault.amounts import CURRENCIES
+from loom.vault.shown_text import as_shown
+from loom.when import WEEKDAYS
+from loom.when.dates import MONTH_NUMBERS
+
+HEDGE = re.compile(r"(?:\b(?:about|around|roughly|approx\w*\.?|nearly|almost|etwa|rund|ca\.|environ)|[~≈])\s*\Z", re.I)
+AVERAGE = re.compile(r"\b(?:averag\w+|mean of|durchschnitt\w*|moyenne|promedio)\b", re.IGNORECASE)
+TOTAL = re.compile(r"\b(?:total\w*|in all|altogether|combined|sum of|adds? up|insgesamt|zusammen)\b", re.IGNORECASE)
+DIFFERENCE = re.compile(
+    r"\b(?:more|less|fewer|differ\w+|gain\w*|los[ts]\w*|drop\w*|rose|fell|up|down|[di][en]crease\w*|later|earlier|after"
+    r"|before|apart|took|lasted|ago|left|remain\w*|\w+er than|mehr|weniger|später)\b",
+    re.IGNORECASE,
+)
+COUNTABLE = ("", "day", "week", "month", "year")
+NO_NAMES = frozenset([*FUNCTION_WORDS["english"], *CURRENCIES, *WEEKDAYS, *MONTH_NUMBERS, "pm", "loom", "ok"])
+
+
+def unsupported_figures(claim: str, grounds: Grounds, *, is_refereed: bool) -> list[str]:
+    """List the claim's numbers, dates and times that nothing cited has, as they are written."""
+    claim = as_shown(claim)
+    said = figures_in(claim, language_of(words_in(claim), [grounds.language, *FUNCTION_WORDS]))
+    wrong = [each.written for each in said.numbers if not _has_number(grounds, each, claim, said, is_refereed)]
+    wrong += [day.written for day in said.days if not _has_day(grounds, day)]
+    wrong += [name.title() for name in said.weekdays if name not in grounds.weekdays]
+    wrong += [time.written for time in said.times if not any(time.minutes & each for each in grounds.times)]
+    wrong += [code for code in said.codes if not _has_code(grounds, code)]
+    return list(dict.fromkeys([*wrong, *_miscalculated(grounds, claim, said)]))
+
+
+def unknown_names(claim: str, grounds: Grounds) -> list[str]:
+    if language_of(words_in(claim)) == "german":  # where every noun has a capital
+        return []
+    names = [name for name in names_in(as_shown(claim)) if not re.search(r"\d", name) and name.lower() not in NO_NAMES]
+    if not names:
+        return []
+    cited, terms = f"{grounds.text}\n{grounds.lent_words}".replace("_", " "), analyzer(grounds.language).terms
+    known = set(terms(cited).split())
+    unknown = (name for name in names if not known.issuperset(terms(name).split()))
+    return [name for name in unknown if not _is_shortened(name, grounds.text)]
+
+
+def _is_shortened(name: str, cited: str) -> bool:
+    """Tell whether a name is the initials of cited words, as LLMs is of "Large Language Models"."""
+    letters = name.removesuffix("s")
+    initials = r"\w+[ -](?:(?:of|and|the|for) )*".join(map(re.escape, letters))
+    return len(letters) > 2 and letters.isupper() and bool(re.search(rf"\b{initials}\w", cited))
+
+
+def _has_number(grounds: Grounds, number: Number, claim: str, said: Figures, is_refereed: bool) -> bool:
+    if number.written.lower() == "one" and not number.unit:
+        return True  # it is as often no number
+    is_hedged = bool(HEDGE.search(claim[: number.start]))
+    if any(_agree(number, each, is_hedged=is_hedged) for each in grounds.numbers):
+        return True
+    if any(_rounds_to(number, each, is_hedged=is_hedged) for each in _computed(grounds, number, claim)):
+        return True
+    if not number.unit and number.value in grounds.parts_of_dates(with_days=bool(said.days)):
+        return True
+    # Two quotes may tell of one event, so a referee has to say whether a lower count is right.
+    counts = range(max(grounds.counts) + 1) if is_refereed else grounds.counts
+    return (grounds.is_answer or is_refereed) and number.unit in COUNTABLE and number.value in counts
+
+
+def _computed(grounds: Grounds, number: Number, claim: str) -> Iterator[Decimal]:
+    """Yield what code has worked out: the queries' results, and simple sums over the quotes."""
+    yield from grounds.results
+    quoted = _quoted_like(grounds, number) if grounds.is_answer else []
+    is_average, is_total = bool(AVERAGE.search(claim)), bool(TOTAL.search(claim))
+    if len(quoted) > 1 and (is_total or not is_average):
+        yield sum(quoted, Decimal())
+    if len(quoted) > 1 and (is_average or not is_total):
+        yield sum(quoted, Decimal()) / len(quoted)
+    if grounds.is_answer and DIFFERENCE.search(claim):
+        yield from (abs(one - other) for one, other in combinations(quoted[:6], 2))
+        if number.unit == "day":
+            yield from (Decimal(abs((one - other).days)) for one, other in combinations(grounds.whole_days[:8], 2))
+
+
+def _quoted_like(grounds: Grounds, number: Number) -> list[Decimal]:
+    every = [each for quote in grounds.quotes for each in figures_in(quote, grounds.language).numbers]
+    alike = [each for each in every if each.unit == number.unit and not each.written.isalpha()]
+    return [each.value for each in alike or (every if len({each.unit for each in every}) == 1 else [])]
+
+
+def _miscalculated(grounds: Grounds, claim: str, said: Figures) -> list[str]:
+    """Refuse a total or an average that is only one of the figures that went into it."""
+    cues = [cue for cue in (AVERAGE, TOTAL) if cue.search(claim) and not cue.search("\n".join(grounds.quotes))]
+    if not (grounds.is_answer and cues and said.numbers):
+        return []
+    if not grounds.queries and len(_quoted_like(grounds, said.numbers[0])) < 2:
+        return []
+    for number in said.numbers:
+        is_hedged = bool(HEDGE.search(claim[: number.start]))
+        is_count = AVERAGE not in cues and number.unit in COUNTABLE and number.value <= max(grounds.counts)
+        if is_count or any(_rounds_to(number, each, is_hedged=is_hedged) for each in _computed(grounds, number, claim)):
+            return []
+    return [number.written for number in said.numbers]
+
+
+def _has_day(grounds: Grounds, said: Day) -> bool:
+    years = {day.year for day in grounds.dates} | set(map(int, grounds.parts_of_dates(with_days=False)))
+    return any(
+        said.month in (0, day.month)
+        and said.day in (0, day.day)
+        and (said.year in (0, day.year) or (not day.year and said.year in years))
+        for day in grounds.dates
+    ) or grounds.has_as_written(said.written)
+
+
+def _has_code(grounds: Grounds, code: str) -> bool:
+    if ordinal := re.fullmatch(r"(\d+)(?:st|nd|rd|th)", code):
+        spelt = {value for word, value in ORDINALS.items() if word in grounds.text.lower()}
+        if int(ordinal[1]) in spelt | grounds.parts_of_dates(with_days=True):
+            return True
+    return grounds.has_as_written(code)
+
+
+def _agree(said: Number, cited: Number, *, is_hedged: bool) -> bool:
+    if said.unit and cited.unit and said.unit != cited.unit:
+        return False
+    value = abs(cited.value) if said.is_money and said.value > 0 else cited.value  # a ledger has spending as negative
+    return said.value == value or (is_hedged and _rounds_to(said, value, is_hedged=True))
+
+
+def _rounds_to(said: Number, exact: Decimal, *, is_hedged: bool) -> bool:
+    """Whether a figure is a fair rounding of another. A whole number for 7.5 is none, unless it says "about"."""
+    exact = abs(exact) if said.value > 0 else exact
+    error, places = abs(said.value - exact), -int(said.value.as_tuple().exponent)
+    if is_hedged and error <= abs(exact) * Decimal("0.03"):
+        return True
+    is_rounded = abs(exact) < 10**20 and places < 8 and exact.quantize(said.value, ROUND_HALF_UP) == said.value
+    return not error or (is_rounded and (places > 0 or is_hedged or said.unit == "%" or error <= abs(exact) / 50))
