@@ -48,12 +48,13 @@ def blocks_in(note: Note, day: date | None, day_first: bool | None) -> Iterator[
         yield Block(*block[:4], above[-1].text if above else "", dated[-1][1] if dated else section_day)
 
 
-def entry_days(note: Note, day_first: bool | None) -> set[date]:
-    """Find the dates that open a note's paragraphs and items, or a cell of its rows."""
-    if not re.search(YEAR, note.body):
-        return set()
-    body = _body_of(note)
-    return set(filter(None, (_own_day(body, block, day_first) for block in _undated(body, set()))))
+def entry_days(note: Note, day_first: bool | None) -> Iterator[tuple[int, date, bool]]:
+    """Find each paragraph, item and row with a date of its own: its start, the day, and whether that may be a link."""
+    if re.search(YEAR, note.body):
+        body = _body_of(note)
+        for block in _undated(body, set()):
+            if day := _own_day(body, block, day_first):
+                yield block.start, day, "[" in body[block.start : block.end if block.is_row else block.start + 4]
 
 
 def _body_of(note: Note) -> str:

@@ -13,7 +13,7 @@ from loom.vault.scan import Stamp
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 8
+VERSION = 9
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 RESTS_ON = "/"  # among the mentions; no file has this name
 PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions", "fields", "entry_days")  # a file's id, and values
@@ -41,7 +41,7 @@ CREATE INDEX properties_by_key ON properties (key);
 CREATE TABLE fields (file INTEGER, key TEXT, value TEXT, by_loom INTEGER);
 CREATE INDEX fields_by_file ON fields (file);
 CREATE INDEX fields_by_key ON fields (key);
-CREATE TABLE entry_days (file INTEGER, day INTEGER, PRIMARY KEY (file, day)) WITHOUT ROWID;
+CREATE TABLE entry_days (file INTEGER, day INTEGER, plain INTEGER, PRIMARY KEY (file, day, plain)) WITHOUT ROWID;
 CREATE INDEX entry_days_by_day ON entry_days (day);
 CREATE TABLE uses (file INTEGER, key TEXT, text TEXT);
 CREATE INDEX uses_by_file ON uses (file);
@@ -141,7 +141,7 @@ class IndexEntry(NamedTuple):
     uses: Rows = ()
     mentions: Rows = ()  # all that names a note, also in code and comments, which make no link
     fields: Rows = ()  # Dataview's. They are for filters only: privacy and memory go by `properties`.
-    entry_days: Rows = ()  # the dates that open its lines and rows
+    entry_days: Rows = ()  # the dates that open its lines and rows. A plain one is no link, and not Loom's.
 
 
 def unreadable(problem: str) -> IndexEntry:

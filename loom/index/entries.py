@@ -90,7 +90,10 @@ def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEn
         titles=[(" ".join(words), max(words, key=len)) for words in mentioned_as if words],
         properties=[*properties_of(note), *(("#", tag[:LONGEST_VALUE]) for tag in tags)],
         fields=fields_of(note),
-        entry_days=[(day.toordinal(),) for day in entry_days(note, day_first)],
+        entry_days=[
+            (day.toordinal(), not (is_link or any(start <= at < end for start, end in marked)))
+            for at, day, is_link in entry_days(note, day_first)
+        ],
     )
 
 

@@ -15,7 +15,7 @@ from loom.index.entries import day_of
 from loom.index.filters import has_phrase
 from loom.index.scores import Match
 from loom.index.search import Asked
-from loom.index.terms import FUNCTION_WORDS, analyzer, language_of_text
+from loom.index.terms import FUNCTION_WORDS, analyzer, language_of_text, words_in
 from loom.index.validity import bookkeeping_spans
 from loom.index.view import LIGHT
 from loom.vault import markdown
@@ -33,6 +33,7 @@ NOTE_RANK, BEST_OF_NOTE, TIME_ALONE = 0.3, 0.3, 0.25
 LEADERS, ECHOED_TERMS = 5, 20
 DAYS_NEAR = 2  # a line so far from a leader's day gains a quarter as much
 ALIKE = 0.75  # the share of their terms that a line and its repeat have in common
+EMBED = 0.5  # a picture's name says little
 BY_LOOM = 0.4  # the share that a line of Loom's loses
 
 
@@ -73,6 +74,10 @@ class Line:
         return self.source.text[self.start : self.end]
 
     @property
+    def is_embed(self) -> bool:
+        return self.source.text.startswith("![", self.start)
+
+    @property
     def is_by_loom(self) -> bool:
         marked = self.source.looms_lines
         return bool(marked) and any(self.source.note.line_at(self.start) in lines for lines in marked)
@@ -94,6 +99,8 @@ def ranked(sources: Sequence[Source], asked: Asked, day_first: bool | None) -> l
         return hits
     _score(by_note, asked)
     _follow_the_best(hits, [line for lines in every for line in lines], asked)
+    if words_in(by_note[0][0].source.note.title) == words_in(asked.query.text):  # it was asked for by name
+        max(by_note[0], key=lambda line: line.score).score = 1.01 * max(line.score for line in hits)
     return _with_repeats_last(sorted(hits, key=lambda line: -line.score))
 
 
@@ -107,10 +114,7 @@ def _blocks(source: Source, asked: Asked, day_first: bool | None) -> list[Block]
 
 
 def _is_of_the_days(day: date | None, asked: Asked) -> bool:
-    if not day:
-        return not asked.days
-    is_wanted = not asked.days or any(first <= day <= last for first, last in asked.days)
-    return is_wanted and not any(first <= day <= last for first, last in asked.days_left_out)
+    return not asked.days or (day is not None and any(first <= day <= last for first, last in asked.days))
 
 
 def _lines_of(source: Source, asked: Asked, day_first: bool | None) -> list[Line]:
@@ -155,6 +159,8 @@ def _hits_among(lines: Sequence[Line], asked: Asked, usual_length: float) -> lis
         for term in in_title | in_headings[line.block.heading] | in_blocks[line.block.start]:
             count = line.terms.count(term) or NEARBY
             line.fit += word_of[term].weight * count / (count + damping)
+        if line.is_embed:
+            line.fit *= EMBED
 
     if phrases := [each.value for each in asked.query.wanted("phrase")]:
         hits = [line for line in lines if any(has_phrase(line.text, phrase) for phrase in phrases)]
@@ -163,9 +169,7 @@ def _hits_among(lines: Sequence[Line], asked: Asked, usual_length: float) -> lis
     telling = _telling_line(lines, asked, is_named=bool(subject) and subject <= in_title)
     if not hits:
         by_words = not (source.match.led_from or "meaning" in source.match.reasons)
-        is_on_other_days = (
-            (asked.days or asked.days_left_out) and asked.words and by_words and (phrases or not telling.fit)
-        )
+        is_on_other_days = asked.days and asked.words and by_words and (phrases or not telling.fit)
         return [] if is_on_other_days else [telling]
     hits = _without_idle_properties(hits, {*word_of})
     if telling not in hits and not phrases and (subject & in_title or source.match.led_from):
@@ -196,7 +200,7 @@ def _telling_line(lines: Sequence[Line], asked: Asked, *, is_named: bool) -> Lin
     marks = [rf"(?<!\w){re.escape(each.key)}[\"'*_ ]*:" for each in asked.query.wanted("property")]
     if marks and (filtered := next((line for line in lines if re.search("|".join(marks), fold(line.text))), None)):
         return filtered
-    prose = [line for line in lines if line.start >= source.note.front.body_start and line.text[:2] != "!["] or lines
+    prose = [line for line in lines if line.start >= source.note.front.body_start and not line.is_embed] or lines
     if source.mask or is_named:  # withheld words may have picked the passage
         return max(prose, key=lambda line: 0 if is_named else line.fit)
     passage = [line for line in prose if line.end > source.match.start and line.start < source.match.end]

@@ -45,8 +45,7 @@ def as_listing(typed: str, today: date) -> str | None:
         return None if words_in(query.text) else typed
     text = query.text.strip(" ?")
     when = time_named(text, today) if 0 < len(text) < LONGEST_DATE and '"' not in text else None
-    # "June" and "2025" are as likely to be words, and 20250607 to be an order's number.
-    if when and not text.isdecimal() and (when.periods[0].days == 1 or len(words_in(text)) > 1):
+    if when and when.periods[0].days == 1 and not text.isdecimal():  # 20250607 may be an order's number
         return " ".join([f'date:"{text}"', *(found[0] for found in re.finditer(OPERATOR, typed))])
     return None
 

@@ -65,7 +65,6 @@ class Asked(NamedTuple):
     words: Sequence[Word]
     times: Sequence[When]  # those that it favours
     days: Sequence[Period]  # those that it is limited to, if any
-    days_left_out: Sequence[Period]
 
 
 class Ranking:
@@ -116,8 +115,7 @@ class Ranking:
 
     @property
     def asked(self) -> Asked:
-        left_out = [period for each, period in self._periods.items() if each.negated]
-        return Asked(self.query, self.words, self.times, self._days, left_out)
+        return Asked(self.query, self.words, self.times, self._days)
 
     def in_order(self) -> list[Scored]:
         found = (note for note in self._scored.values() if note.score > 0)
@@ -223,7 +221,9 @@ class Ranking:
         if self._cosines and "meaning" not in signals:  # its vector is still to be made, which is no fault of the note
             signals |= {name: tops[name] * signals.get("passage", 0) for name in ("meaning", "subject")}
         # A question that has only light words, such as "what did I write yesterday", is decided by its time.
-        stress = max((word.importance for word in self.words if word.passages), default=1) ** 2 if self.times else 1
+        stress = 1.0
+        if self.times and self._named.get(note.file) not in self._forms:  # unless it is this note's very name
+            stress = max((word.importance for word in self.words if word.passages), default=1) ** 2
         note.reasons = {name: WEIGHTS[name] * value * stress for name, value in signals.items() if value > 0}
         holds = note.lifetime.holds_in(self._asked_about)
         if holds and (day := note.best_row.day) and (timely := self._timeliness(day)):

@@ -54,7 +54,7 @@ class ShownNotes(dict[int, File | None]):
         return self._any(f"SELECT file FROM properties WHERE key = ?1 UNION ALL {inline}", key)
 
     def has_days(self, first: int, last: int) -> bool:
-        return self._any(FILES_OF_DAYS, first, last)
+        return self._any(f"{FILES_OF_DAYS} AND plain", first, last)  # any other entry may be withheld
 
     def with_likeliest_first(self, when: When) -> When:
         """Of the years in which a date may lie, put first those that have a note of it."""

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from loom.core.result import Json
@@ -20,9 +20,10 @@ from loom.vault.names import one_line, stem
 from loom.when.dates import day_in
 
 # The notes whose lines are ordered together. Later pages go on with the next so many.
-ROUND_NOTES, ROUND_CHARACTERS, FEWEST_IN_A_ROUND = 60, 400_000, 12
+ROUND_NOTES, ROUND_CHARACTERS, FEWEST_IN_A_ROUND = 60, 150_000, 10
 WIDTHS = ((2, 400), (6, 220), (None, 120))  # up to which place a hit gets how many characters
 WIDTH_IN_A_LISTING = 300
+LISTED_AT_FIRST = 2000  # notes; more take another search
 WEAK = 0.06  # a first page ends where the scores fall under this share of the best
 SURE_PLACES = 12  # but not before so many hits
 SLACK = 1.15  # a line that is only a little too long stays whole
@@ -109,21 +110,31 @@ def page_of(
 
 
 def _listed(notes: Gate, listing: str, query: str) -> list[Line]:
-    """List the lines of the days in order. If the query is a bare date, the lines that only mention it come after."""
+    """List the lines of the days in order.
+
+    For a bare date, a note of that name comes before them, and the lines that only mention it after.
+    """
     day_first = day_comes_first(notes.vault)
 
-    def lines_for(asked: str) -> Iterator[Line]:
-        for found in notes.each_found(asked, 10 * ROUND_NOTES):
-            yield from lines.listed(_source(found), found.asked, day_first)
+    def by_note(asked: str) -> Iterator[list[Line]]:
+        found = notes.each_found(asked, LISTED_AT_FIRST)
+        return filter(None, (lines.listed(_source(each), each.asked, day_first) for each in found))
 
-    dated = sorted(lines_for(listing), key=lambda line: (line.block.day, line.source.note.path, line.start))
-    words = parse_query(query, lambda key: True).text
-    if not re.search(r"\d", words):
+    dated = sorted(chain(*by_note(listing)), key=lambda line: (line.block.day, line.source.note.path, line.start))
+    if listing == query:
         return dated
+    phrase = " ".join(words_in(parse_query(query, lambda key: True).text))
+    is_absolute = bool(re.search(r"\d", phrase))  # "yesterday" in an old note means another day
     places = {(line.source.note.path, line.start) for line in dated}
-    phrase = " ".join(words_in(words))
-    mentions = (line for line in lines_for(listing.removeprefix("date:")) if has_phrase(line.text, phrase))
-    return [*dated, *(line for line in mentions if (line.source.note.path, line.start) not in places)]
+    named: list[Line] = []
+    mentions: list[Line] = []
+    as_phrase = listing.removeprefix("date:")
+    for every in by_note(as_phrase if is_absolute else f'{as_phrase} file:"{phrase}"'):
+        others = [line for line in every if (line.source.note.path, line.start) not in places]
+        if others == every and has_phrase(every[0].source.note.title, phrase):
+            named.append(others.pop(0))
+        mentions += [line for line in others if is_absolute and has_phrase(line.text, phrase)]
+    return [*named, *dated, *mentions]
 
 
 class _Rounds:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from loom.agent.session import Session
 from loom.features.search import tools
 from tests.support.command_line import loom, loom_json, tool
+from tests.support.hub import write_model
 
 FILLER = "Nothing of any interest is said in this sentence. "
 
@@ -66,7 +67,7 @@ def test_every_hit_is_verbatim_and_has_a_word_of_the_query(box, search):
         text = " ".join(["okapi", *chosen])
         box.write("Zoo.md", text)
         hits = tool("search", query="okapi")["hits"]
-        assert sum(hit["snippet"].count("okapi") for hit in hits) >= 1
+        assert hits
         for hit in hits:
             rest = " ".join("\n".join(text.split("\n")[hit["line"] - 1 :]).split())
             assert "okapi" in hit["snippet"] and "hidden" not in hit["snippet"]
@@ -173,3 +174,25 @@ def test_a_bare_date_also_finds_its_mentions_and_the_terminal_says_how_to_go_on(
     assert places(search("2025-06-07")) == [*day, "Bill.md:3"]
     assert places(search("2031-01-05"))[0] == "Bill.md:3"
     assert "And 2 more. --offset 4" in loom("search", "2025-06-07", "--limit", 2, "--offset", 2).out
+
+
+@pytest.mark.parametrize("name", ["June 2025", "2025-06", "Today", "June 7"])
+def test_a_note_that_is_named_like_a_time_is_still_found_first(box, search, day, name):
+    box.write(f"{name}.md", "A review.\n")
+    box.write(f"{box.vault().now().date()}.md", "Rain.\n")
+    assert search(name)["hits"][0] == f"{name}.md:1 A review."
+    assert loom_json("search", name)["hits"][0]["path"] == f"{name}.md"
+
+
+def test_a_withheld_date_does_not_choose_the_year(box, search):
+    box.write("Private/Quillon.md", "x")
+    box.write("2021-03-01.md", "Soup.\n")
+    box.write("Plan.md", "A plan.\n\n- 2023-03-01 as [[Quillon]] says %%loom%%\n")
+    assert places(search("March 1")) == ["2021-03-01.md:1"]
+
+
+def test_a_note_that_is_found_by_meaning_shows_its_nearest_passage(box, search, tmp_path, monkeypatch):
+    box.write("Cellar.md", "Shelves.\n# Later\nThe furnace was fixed.\n")
+    monkeypatch.setenv("LOOM_EMBED_MODEL", str(write_model(tmp_path / "model")))
+    loom_json("index", "--embed")
+    assert search("heating")["hits"] == ["Cellar.md:3 (# Later) The furnace was fixed."]
