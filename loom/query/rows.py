@@ -44,6 +44,8 @@ DEEPEST = 10
 
 
 def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> Rows:
+    if "\xa0" in note.text:  # pasted text has it for any space, but between digits it groups thousands
+        note = Note.from_text(note.path, re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", note.text))
     reader, tags = _Reader(note, day_first), tags_as_in_obsidian(note)
     sentences = list(reader.sentences())
     amounts = [

@@ -13,11 +13,12 @@ from loom.features.ask import tools
 from loom.features.ask.answer import Answer
 from loom.features.ask.history import shown_turns
 from loom.features.query.ops import on_tables
-from loom.features.search.tools import passages_for
+from loom.features.search.tools import first_look
 from loom.operation.conversation import Exchange
 from loom.query.picture import picture_of
 
 REMEMBERED_TURNS = 6
+FIRST_LOOK_CHARACTERS = 2400
 FOR_A_PROOF = (
     "Cite only the owner's own words. Where Loom wrote a passage, follow its link and quote the source. "
     "Answer in one or two sentences that keep to the language, words, names and numbers of your quotes."
@@ -47,12 +48,12 @@ def converse(
             **more,
             "vault": on_tables(session, notes, lambda engine: picture_of(engine.database)),
             "earlier_turns": shown_turns(notes, history),
-            "passages": passages_for(notes, question),
+            "passages": first_look(notes, question, FIRST_LOOK_CHARACTERS),
             "question": notes.masked(question),
         }
     session.progress("Reading the best passages")
     prompt = json.dumps(
-        {key: value for key, value in brief.items() if value or key == "passages"},
+        {key: value for key, value in brief.items() if value},
         ensure_ascii=False,
         separators=(",", ":"),
     )
