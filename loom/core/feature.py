@@ -211,6 +211,8 @@ class Hook(Enum):
 
     FLASHCARDS = auto()  # a `CardMaker` of work/flashcards
 
+    READING = auto()  # (gate, a name or a note): the whole result of `read` for the name, or fields to add for the note
+
     WHAT_LEAVES = auto()  # a sentence for set-up, on what the feature sends to another program or machine
 
 

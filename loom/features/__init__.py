@@ -6,6 +6,7 @@ NAMES = (
     "capture",
     "search",
     "query",
+    "bases",
     "builder",
     "ingest",
     "wiki",

@@ -1,6 +1,7 @@
 """Show the vault as one caller may see it. Only the terminal sees a private note, or even its name in a link."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -12,10 +13,11 @@ from loom.index.scores import Match, snippet_of
 from loom.index.search import Asked, Within
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE, PUBLIC
+from loom.vault import files
 from loom.vault.authorship import loom_spans, marked_spans, wholly_by_loom
-from loom.vault.links import find_links
-from loom.vault.names import has_text, is_note, name_key
-from loom.vault.note import Note
+from loom.vault.links import ESCAPE, NAME_IN_BASE, find_links
+from loom.vault.names import has_text, is_base, is_note, name_key
+from loom.vault.note import Note, decode
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.vault.sources import links_in
 from loom.vault.vault import Vault
@@ -135,6 +137,9 @@ class Gate:
         file = self.vault.root / path
         if os.path.realpath(file) != str(file) or not file.is_file() or not self.shows(path):
             return False
+        if is_base(path):
+            text = decode(files.read_start(file))[0]
+            return self.masked_base(text, path) == text
         if not has_text(path):
             return True
         if not (note := self.index.read_if_present(path)):
@@ -274,6 +279,16 @@ class Gate:
                 parts += [text[start:first], WITHHELD] if first >= start or not parts else []
                 start = last
         return "".join([*parts, text[start:end]])
+
+    def masked_base(self, text: str, source: str) -> str:
+        """Mask the text of a .base file, or a value in it. A base names a note as `link("Name")` too."""
+
+        def masked_name(found: re.Match[str]) -> str:
+            if not self.withheld_spans(f"[[{ESCAPE.sub('', found['name'] or found[0])}]]", source):
+                return found[0]
+            return f"{found['call']}{found['quote']}{WITHHELD}{found['quote']}" if found["call"] else WITHHELD
+
+        return NAME_IN_BASE.sub(masked_name, self.masked(text, source))
 
     def _is_open(self, path: str) -> bool:
         """Whether a path is in no private place. The shelter is one, even for a note whose name is public."""

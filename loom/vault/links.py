@@ -31,6 +31,11 @@ BARE_ADDRESS = compiled_on_use(
     r"""|\b(?:href|src|data-href|data)=(?:"([^"\n]++)"|'([^'\n]++)')""",
     re.MULTILINE,
 )
+# What names a file in a base: the text that `link` and its like are given, or a note's path. YAML may escape quotes.
+NAME_IN_BASE = compiled_on_use(
+    r"""(?P<call>\b(?:link|file|hasLink|linksTo|image)\(\s*+)(?P<quote>\\?"|''?)(?P<name>.{1,500}?)(?<!\\)(?P=quote)"""
+    r"""|(?<=")[^"\n]{1,500}\.md(?=\\?")|(?<=')[^'\n]{1,500}\.md(?=')"""
+)
 ESCAPE = compiled_on_use(r"\\(?=[\W_])")
 EXTERNAL = compiled_on_use(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 

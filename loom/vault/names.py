@@ -59,6 +59,10 @@ def is_canvas(path: str) -> bool:
     return path[-7:].lower() == ".canvas"
 
 
+def is_base(path: str) -> bool:
+    return path[-5:].lower() == ".base"
+
+
 def has_text(path: str) -> bool:
     return is_note(path) or is_canvas(path)
 

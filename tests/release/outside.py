@@ -12,6 +12,7 @@ from tests.support.model import ScriptedModel, answer, call, say
 from tests.support.site import Site, article
 from tests.support.wiki import writes_up
 
+BASE = "views: [{name: Rooms, groupBy: {property: file.folder}, summaries: {file.size: Sum}, limit: 3}]"
 BOILER = {"path": "Home/Boiler.md", "quote": "The boiler was serviced by Ann Lee in January."}
 ROOF = {"path": "Home/Roof.md", "quote": "The roof is slate."}
 ON_THE_ROOF = "SELECT text FROM sentences WHERE path = 'Home/Roof.md' AND NOT model_wrote"

@@ -1,9 +1,11 @@
 """The JSON fields of the commands, as they come out on the checked-in vault."""
 
+import os
 import re
 from pathlib import Path
 
 from tests.release.frozen import id_of, run
+from tests.release.outside import BASE
 from tests.release.snapshot import note_success
 
 # A name in brackets stands for the id of the note with that title.
@@ -60,5 +62,8 @@ def json_fields():
     Path("../questions.jsonl").write_text('{"question": "boiler", "relevant": ["Home/Boiler.md"]}\n')
     facts = {}
     for line in lines_of(f"{READING}\n{WRITING}"):
+        note_success(facts, f"loom {line}", result_of(line, status=None))
+    Path(os.environ["LOOM_VAULT"], "Rooms.base").write_text(BASE)
+    for line in ("base", "base Rooms", "base --expr file.name --this Boiler"):
         note_success(facts, f"loom {line}", result_of(line, status=None))
     return facts

@@ -1,12 +1,18 @@
 """The fields of each tool's result, as `loom tool` gives it on the checked-in vault."""
 
 from pathlib import Path
-
 from tests.release import outside
-from tests.release.frozen import id_of, run
-from tests.release.outside import BOILER, HOME, ROOF, SHED, YORK
-from tests.release.snapshot import note_success, titled
-from tests.support import lessons, wiki
+from tests.release.frozen import id_of
+from tests.release.frozen import run
+from tests.release.outside import BOILER
+from tests.release.outside import HOME
+from tests.release.outside import ROOF
+from tests.release.outside import SHED
+from tests.release.outside import YORK
+from tests.release.snapshot import note_success
+from tests.release.snapshot import titled
+from tests.support import lessons
+from tests.support import wiki
 from tests.support.chat.phone import start_fake
 from tests.support.command_line import tool
 from tests.support.platforms.serving import serving
@@ -28,6 +34,7 @@ def of_tools(box, monkeypatch):
     box.write("Home/Gate.md", "The gate is by the [[Shed]] and the [[Pond]]. #Home-Care\n")
     box.write("attachments/Rates.txt", "The rates are due in April.\n")
     box.write("Home/Blank.md", "")
+    box.write("Home/Rooms.base", outside.BASE)
     with serving(start_fake("telegram"), monkeypatch):
         for part in (_notes, _memory, _schemas, _complaints, _garden, _cards_and_jobs, _study, _life):
             part(use)
@@ -59,6 +66,10 @@ def _notes(use):
     use("search", query="boiler")
     use("query", sql="SELECT path FROM notes")
     use("submit_answer", "with a query", answer="The roof is slate.", queries=[outside.ON_THE_ROOF])
+    use("base")
+    use("base", "rows", file="Rooms")
+    use("base", "a value", expr="file.name", this="Gate")
+    use("read", "a base", path="Rooms.base")
     use("links", path="Home/Gate.md")
     use("links", "with backlinks", path="Home/Roof.md")
     use("why", path="Home/Roof.md")

@@ -8,12 +8,15 @@ from pydantic import Field
 from loom.agent.session import Session
 from loom.agent.tool import Tool
 from loom.core.errors import UsageError
+from loom.core.feature import Hook
+from loom.core.registry import hooked
 from loom.core.result import Json
 from loom.features.search.ops import links
 from loom.features.search.pages import LineHit, Page, page_of
 from loom.index.scores import Match
 from loom.privacy.gate import Gate
 from loom.vault.authorship import wholly_by_loom
+from loom.vault.note import Note
 
 PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
 FOR_OWN_RUNS, FOR_HOSTS = 5000, 8000  # the characters of a search's result; a host's hits are wordier
@@ -68,10 +71,12 @@ def read(
     line: Annotated[int, Field(ge=0, description="Or the line to start at, such as a search hit's.")] = 0,
     lines: Annotated[int, Field(ge=0, description="Read only this many lines.")] = 0,
 ) -> Json:
-    """Read a note.
+    """Read a note, or a .base file. A base, also one in a note, comes as its rows.
 
     A long one comes in pages. `version` is what an edit to this note must present."""
     with session.notes() as notes:
+        if other_file := _added_by_features(notes, path):
+            return other_file
         note = notes.read(path)
         start = offset or sum(len(text) + 1 for text in note.text.split("\n")[: max(0, line - 1)])
         if start > len(note.text):
@@ -87,7 +92,13 @@ def read(
             "written_by_loom": wholly_by_loom(note),
             "text": notes.masked(note.text, note.path, start, end),
             "next_offset": end if end < len(note.text) else None,
+            **({} if offset or lines else _added_by_features(notes, note)),
         }
+
+
+def _added_by_features(notes: Gate, wanted: str | Note) -> Json:
+    found = (add(notes, wanted) for add in hooked(Hook.READING, notes.vault.settings))
+    return {name: value for each in found for name, value in each.items()}
 
 
 FOR_READING: tuple[Tool | Callable[..., Any], ...] = (search, read, links)
