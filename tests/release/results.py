@@ -1,18 +1,12 @@
 """The fields of each tool's result, as `loom tool` gives it on the checked-in vault."""
 
 from pathlib import Path
+
 from tests.release import outside
-from tests.release.frozen import id_of
-from tests.release.frozen import run
-from tests.release.outside import BOILER
-from tests.release.outside import HOME
-from tests.release.outside import ROOF
-from tests.release.outside import SHED
-from tests.release.outside import YORK
-from tests.release.snapshot import note_success
-from tests.release.snapshot import titled
-from tests.support import lessons
-from tests.support import wiki
+from tests.release.frozen import id_of, run
+from tests.release.outside import BOILER, HOME, ROOF, SHED, YORK
+from tests.release.snapshot import note_success, titled
+from tests.support import lessons, wiki
 from tests.support.chat.phone import start_fake
 from tests.support.command_line import tool
 from tests.support.platforms.serving import serving
