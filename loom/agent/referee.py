@@ -38,7 +38,7 @@ def rule_on(session: Session, claims: Sequence[Claim], question: str = "") -> li
     """Rule on each claim. They are read together and in order, as the sentences of one text are."""
     has_referee = budget.has_model(session.vault)
     by_code = [_by_code(claim, has_referee=has_referee) for claim in claims]
-    keys = [id_for(claim.text, claim.grounds.citations, claim.grounds.queries) for claim in claims]
+    keys = [id_for(claim.text, claim.answers, claim.grounds.citations, claim.grounds.queries) for claim in claims]
     # A run keeps its verdicts, so that a model cannot hand the same claim in until a referee lets it through.
     if has_referee and any(
         not ruling.fault and key not in session.rulings for ruling, key in zip(by_code, keys, strict=True)
@@ -119,7 +119,8 @@ def _brief(session: Session, claims: Sequence[Claim], question: str) -> Json:
     for number, claim in enumerate(claims, 1):
         own = _citations_of(claim.grounds)
         citations += [each for each in own if each not in citations]
-        listed.append({"claim": number, "text": claim.text, "cites": [citations.index(each) + 1 for each in own]})
+        cites, asked = [citations.index(each) + 1 for each in own], {"question": claim.answers} if claim.answers else {}
+        listed.append({"claim": number, **asked, "text": claim.text, "cites": cites})
     numbered = [{"citation": number, **each} for number, each in enumerate(citations, 1)]
     return {"today": f"{session.vault.now():%Y-%m-%d}", "question": question, "citations": numbered, "claims": listed}
 

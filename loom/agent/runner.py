@@ -22,7 +22,17 @@ from loom.agent.session import Session
 from loom.agent.skill import Skill
 from loom.agent.tool import Tool
 from loom.bus import events
-from loom.core.errors import LoomError, ModelUnavailable, PrivateFolderMissing, Refused, RunFailed, UsageError, explain
+from loom.core.errors import (
+    Conflict,
+    LoomError,
+    ModelUnavailable,
+    NotFound,
+    PrivateFolderMissing,
+    Refused,
+    RunFailed,
+    UsageError,
+    explain,
+)
 from loom.vault.private_folders import require_private_folders
 
 SERVER = "loom"
@@ -190,6 +200,9 @@ class Run:
             raise self.tool_failure
         if self.session.outcome is None:
             self.session.outcome = self.session.fallback
+        if self.session.outcome is None and self.session.last_resort:
+            with suppress(Refused, Conflict, NotFound):
+                self.session.last_resort()
         if self.session.outcome is not None:
             return ""
         self.context.check()

@@ -1,6 +1,6 @@
 """Define the request that the tools of one run share. An MCP host or `loom tool` gets a fresh one for each call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -43,6 +43,7 @@ class Session(Request):
     refusals: int = 0
     spent: float = 0  # dollars, once the run is over
     fallback: object = None  # the outcome if the run ends without one
+    last_resort: Callable[[], object] | None = None  # is called then, to keep what stands of work that was refused
     outcome: object = None  # the tool that sets it ends the run
 
     @classmethod

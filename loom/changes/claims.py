@@ -40,9 +40,13 @@ class Claim(NamedTuple):
 
 def require_supported(text: str, citations: Sequence[Citation], question: str = "") -> None:
     """Refuse text that says what its quotes do not, by code alone. The question may lend it words, but no figures."""
-    claim = Claim(text, Grounds(citations, question=question))
-    require_true_to_grounds(claim)
-    require_own_words(claim)
+    require_by_code([Claim(text, Grounds(citations, question=question))])
+
+
+def require_by_code(claims: Sequence[Claim]) -> None:
+    for claim in claims:
+        require_true_to_grounds(claim)
+        require_own_words(claim)
 
 
 def require_true_to_grounds(claim: Claim, *, is_refereed: bool = False) -> None:

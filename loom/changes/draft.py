@@ -1,12 +1,12 @@
 """Check the edits that an agent asks for one by one, and hold them back from the disk."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from loom.changes import scope
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
-from loom.changes.evidence import overlaps
+from loom.changes.claims import Claim, require_by_code
+from loom.changes.evidence import grounds_of, overlaps
 from loom.changes.record import Change
 from loom.core.errors import Conflict, Refused
 from loom.privacy.gate import Gate
@@ -38,6 +38,7 @@ class Draft:
         self._before: dict[str, bytes | None] = {}
         self._after: dict[str, Note | None] = {}
         self.evidence: list[Citation] = []
+        self.claims: list[Claim] = []  # they are checked together, when the draft becomes a change
         self.needs_approval = False
 
     @property
@@ -45,7 +46,11 @@ class Draft:
         edits = (Edit(path, self._before[path], note.data if note else None) for path, note in self._after.items())
         return [edit for edit in edits if edit.before != edit.after]
 
-    def change(self, actor: str, summary: str, reason: str) -> Change:
+    def change(
+        self, actor: str, summary: str, reason: str, check: Callable[[Sequence[Claim]], None] = require_by_code
+    ) -> Change:
+        """Make the change, unless `check` refuses the claims of its added text."""
+        check(self.claims)
         return Change(actor, summary, self.edits, reason, list(dict.fromkeys(self.evidence)))
 
     def holds(self, path: str) -> bool:
@@ -143,7 +148,7 @@ class Draft:
         return name
 
     def _sourced(self, path: str, text: str, evidence: Sequence[Citation]) -> str:
-        require_supported(text, evidence, self._question)
+        self.claims.append(Claim(text, grounds_of(self._notes, evidence, self._question)))
         self.evidence += evidence
         link_to = self._notes.index.link_to
         sources = "".join(f"- “{markdown.literal(cited.quote)}” — {link_to(cited.path, path)}\n" for cited in evidence)

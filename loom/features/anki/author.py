@@ -8,13 +8,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from loom.agent import budget
+from loom.agent.referee import rule_on
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments, Tool, find_tool
 from loom.changes import journal, scope
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
-from loom.changes.evidence import cite
+from loom.changes.claims import Claim, require_supported
+from loom.changes.evidence import cite, grounds_of
 from loom.changes.record import Change, newest_first
 from loom.core.errors import NotFound, Refused
 from loom.core.result import Json
@@ -85,21 +86,24 @@ def add_cards(
     Each needs a quote from the owner's text or a raw source that supports its answer. Those that pass are kept, known
     ones are skipped, and `refused` says what is wrong with the rest.
     """
-    return asdict(write_cards(session.vault, topic, deck, cards))
+    return asdict(write_cards(session, topic, deck, cards))
 
 
 def write_cards(
-    vault: Vault, topic: str, deck: str, cards: Sequence[NewCard], *, hold: bool = False, origin: str = ""
+    session: Session, topic: str, deck: str, cards: Sequence[NewCard], *, hold: bool = False, origin: str = ""
 ) -> CardsWritten:
     """Add the cards that pass their check, and report those that fail."""
     topic, deck = checked_name(topic), checked_name(deck) if deck.strip() else ""
+    vault = session.vault
+    cited, faults = _checked(session, cards)  # before the ledger is locked, since a review takes seconds
     with open_ledger(vault) as rows, Index(vault) as index:
         batch = _CardBatch(CardBox(vault), Gate(index), rows)
-        for number, new in enumerate(cards, 1):
+        for at in cited:
             try:
-                batch.take(new)
-            except (Refused, NotFound) as fault:
-                batch.written.refused.append(f"Card {number}: {fault}")
+                batch.take(cards[at], cited[at])
+            except Refused as fault:
+                faults[at] = str(fault)
+        batch.written.refused = [f"Card {at + 1}: {fault}" for at, fault in sorted(faults.items())]
         if edits := batch.edits(topic, deck, origin):
             sources = [path for edit in edits for path in batch.box.sources_in(edit.path)]
             summary = one_line(f"{WRITE} {topic}")
@@ -111,6 +115,24 @@ def write_cards(
                 row = row._replace(state=HELD if hold else WAITING)
             rows[card.id] = row._replace(fact=card.fact, wording=card.wording)
     return batch.written
+
+
+def _checked(session: Session, cards: Sequence[NewCard]) -> tuple[dict[int, Citation], dict[int, str]]:
+    """Give the quote of each card that stands, and the fault of each other, by the card's place."""
+    claims, faults = {}, {}
+    with session.notes() as notes:
+        for at, new in enumerate(cards):
+            try:
+                cited = cite(notes, new.path, new.quote, as_evidence=True)
+                if notes.withheld_spans(f"{new.question}\n{new.answer}"):
+                    raise Refused("Write the question and the answer without links.")
+                require_supported(new.question, [cited], new.question)  # its figures and denials
+                claims[at] = Claim(new.answer, grounds_of(notes, [cited]), answers=new.question)
+            except (Refused, NotFound) as fault:
+                faults[at] = str(fault)
+    rulings = zip(claims, rule_on(session, list(claims.values())), strict=True)
+    faults |= {at: ruling.fault for at, ruling in rulings if ruling.fault}
+    return {at: claim.grounds.citations[0] for at, claim in claims.items() if at not in faults}, faults
 
 
 class _CardBatch:
@@ -125,12 +147,7 @@ class _CardBatch:
         self._known = {*box.ids, *standing, *(rows[id].fact for id in standing)}
         self._known |= {key for each in box.cards.values() for key in (each.card.fact, id_of(each.card.question))}
 
-    def take(self, new: NewCard) -> None:
-        cited = cite(self.notes, new.path, new.quote, as_evidence=True)
-        if self.notes.withheld_spans(f"{new.question}\n{new.answer}"):
-            raise Refused("Write the question and the answer without links.")
-        require_supported(new.answer, [cited])
-        require_supported(new.question, [cited], new.question)
+    def take(self, new: NewCard, cited: Citation) -> None:
         card, text = compose_card(new.question, new.answer, cited, new.replaces if new.replaces in self.rows else "")
         if new.replaces:
             old = self.box.cards.get(new.replaces)
@@ -219,7 +236,7 @@ def generate(
 
     def collect(session: Session, **arguments: Any) -> Json:
         cards = [card for card in arguments["cards"] if card.replaces or not only_correct]
-        written = write_cards(vault, topic, deck, cards, hold=hold, origin=origin)
+        written = write_cards(session, topic, deck, cards, hold=hold, origin=origin)
         total.added += written.added
         total.rewritten += written.rewritten
         total.duplicates += written.duplicates

@@ -44,7 +44,10 @@ def closed(
 
 def proved(vault: Vault, item: Item, answer: Answer, diagnosis: str, change: Record | None = None) -> Outcome:
     shown = f"Asked afresh, the question was answered from evidence.\n\n{markdown.quoted(answer.as_markdown())}"
-    return closed(PROVED, diagnosis, change=change, proof=shown, finds=_finds(vault, item, answer, change))
+    outcome = closed(PROVED, diagnosis, change=change, proof=shown, finds=_finds(vault, item, answer, change))
+    # A figure names none of the notes behind it, and the complaint has to turn private with them.
+    sources = list(dict.fromkeys([*item.note.get_list("sources"), *map(wikilink, answer.sources)]))
+    return outcome._replace(properties={**outcome.properties, "sources": sources}) if answer.sources else outcome
 
 
 def repair_key(item: Item) -> str:

@@ -1,27 +1,35 @@
 """The tools that edit notes and close complaints. A host's call acts at once, and an agent's through the worker."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from loom.agent import budget
+from loom.agent.correction import allow_one_correction
+from loom.agent.referee import faults_of, require_all, rule_on
 from loom.agent.session import Session
 from loom.agent.tool import Arguments
 from loom.bus.item import Item
 from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING
 from loom.changes import journal
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
+from loom.changes.claims import Claim, require_by_code, require_supported
 from loom.changes.draft import Draft
-from loom.changes.evidence import Quote, cite_all
+from loom.changes.evidence import Quote, cite_all, grounds_of
+from loom.changes.record import Change
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.core.result import Json
+from loom.features.ask.answer import Answer
 from loom.features.ask.checks import proved_answer
 from loom.features.builder import remedies, replies, rounds
 from loom.features.builder.remedies import Repair
 from loom.features.search.tools import FOR_READING, passages_for
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.operation.conversation import ANSWERED
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of, target_of
@@ -60,7 +68,7 @@ def edit(
     If any edit rewrites or trashes the owner's words, all of them become a proposal that waits for the owner."""
     with session.notes() as notes:
         draft = _stage_edits(session, notes, edits)
-    change = draft.change(session.actor, summary, reason)._replace(sources=sorted(session.caller.read))
+    change = _checked_change(session, draft, summary, reason)._replace(sources=sorted(session.caller.read))
     if not change.edits:
         raise Refused("These edits would change nothing. The notes may have them already.")
     if draft.needs_approval:
@@ -127,17 +135,25 @@ def finish_complaint(
     item = _claimed(session, id)
     if kind_of(item) == "dislike":
         raise Refused("This complaint is a dislike. Use propose_rewrite, or ask_owner.")
-    checked = proved_answer(session, answer, citations, item.text)
     with session.notes() as notes:
-        draft = _stage_edits(session, notes, edits, item.text)
+        question = notes.masked(item.text)
+        checked = _first_answer(session, notes, answer, citations, question)
+        draft = _stage_edits(session, notes, edits, question)
         for alias in (edit for edit in edits if edit.action == "alias"):
             # An alias needs no quote, so it must not be a way to write a new fact.
             wording = " ".join([item.text, *(cited.quote for cited in checked.citations)])
             require_supported(alias.text, [Citation(alias.path, "", 0, wording)])
-    if draft.needs_approval:
-        raise Refused("A repair only adds to notes. Use propose_rewrite to change the owner's words.")
-    repair = Repair(draft.change(session.actor, f"Repair: {item.text}", diagnosis), checked)
-    return _conclude(session, item, repair, lambda: remedies.commit_repair(session.vault, item, repair))
+        if draft.needs_approval:
+            raise Refused("A repair only adds to notes. Use propose_rewrite to change the owner's words.")
+        kept, faults = _edits_that_stand(session, draft, edits, question)
+        if faults and not kept:
+            raise Refused(f"{faults} Nothing was changed.")
+        again = partial(finish_complaint, session, id, diagnosis, edits, answer, citations)
+        allow_one_correction(session, remedies.repair_key(item), faults, again)
+        draft = _stage_edits(session, notes, kept, question) if faults else draft
+    repair = Repair(_checked_change(session, draft, f"Repair: {item.text}", diagnosis, question), checked)
+    result = _conclude(session, item, repair, lambda: remedies.commit_repair(session.vault, item, repair))
+    return {**result, "left_out": faults} if faults else result
 
 
 def ask_owner(
@@ -167,7 +183,9 @@ def propose_rewrite(
     if kind_of(item) != "dislike":
         raise Refused("Only a dislike can end in a proposal. Use finish_complaint, or ask_owner.")
     with session.notes() as notes:
-        change = _stage_edits(session, notes, edits, item.text).change(session.actor, summary, diagnosis)
+        question = notes.masked(item.text)
+        draft = _stage_edits(session, notes, edits, question)
+    change = _checked_change(session, draft, summary, diagnosis, question)
     if not change.edits:
         raise Refused("These edits would change nothing. Give at least one that does, or use ask_owner.")
     return _conclude(session, item, change, lambda: remedies.propose(session.vault, item, change))
@@ -178,6 +196,33 @@ def brief_of(notes: Gate, item: Item) -> Json:
     replied = [path for path in item.note.get_list("replies") if notes.shows(path)]
     passages = passages_for(notes, summary["text"][:MAX_QUERY_LENGTH])
     return {**summary, "owner_replies": replied, "passages": passages, "conventions": conventions_of(notes)}
+
+
+def _first_answer(session: Session, notes: Gate, text: str, quotes: Sequence[Quote], question: str) -> Answer:
+    """Check a repairer's own answer. If Loom has a model, a fresh one is kept instead, so this gets no review."""
+    if not budget.has_model(session.vault):
+        return proved_answer(session, text, quotes, question)
+    citations = cite_all(notes, quotes, as_evidence=True)
+    require_by_code([Claim(text, replace(grounds_of(notes, citations, question), is_answer=True))])
+    return Answer(ANSWERED, text, citations)
+
+
+def _edits_that_stand(
+    session: Session, draft: Draft, requests: Sequence[EditRequest], question: str
+) -> tuple[list[EditRequest], str]:
+    """Give the edits without those whose claim fails, and what is wrong with these."""
+    claiming = [number for number, request in enumerate(requests, 1) if request.action in ("passage", "create")]
+    rulings = zip(claiming, draft.claims, rule_on(session, draft.claims, question), strict=True)
+    faults = {number: faults_of([claim], [ruling]) for number, claim, ruling in rulings if ruling.fault}
+    kept = [request for number, request in enumerate(requests, 1) if number not in faults]
+    return kept, " ".join(f"Edit {number}: {fault}" for number, fault in faults.items())
+
+
+def _checked_change(session: Session, draft: Draft, summary: str, reason: str, question: str = "") -> Change:
+    try:
+        return draft.change(session.actor, summary, reason, partial(require_all, session, question=question))
+    except Refused as fault:
+        raise Refused(f"{fault} Nothing was changed.") from None
 
 
 def _stage_edits(session: Session, notes: Gate, requests: Sequence[EditRequest], question: str = "") -> Draft:

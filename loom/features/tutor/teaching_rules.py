@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -16,6 +17,7 @@ from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.core.result import Json
 from loom.features.tutor import learner
+from loom.features.tutor.feedback import what_stands
 from loom.features.tutor.learner import KNOWN, LEARNING, MOST_HELP, SKIP, WEAK, Topic, key_of
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, TutorTurn, current
 from loom.features.tutor.subjects import find_subject
@@ -91,14 +93,18 @@ def taking_turn(session: Session, kind: str, subject: str) -> Iterator[tuple[Gat
         lesson = LessonNote(session.vault, path) if path else current(notes, kind, find_subject(notes, subject))
         if not lesson:
             raise Refused(f"No lesson on that is open. Call `{kind}` first.")
-        if isinstance(session, LessonRun) and session.heard != len(lesson.turns):
-            session.heard = len(lesson.turns)
-            raise Refused(f"The learner has added to their answer. Judge all of it: {notes.masked(lesson.unanswered)}")
+        _require_all_heard(session, notes, lesson)
         try:
             yield notes, lesson
         except Refused:
             session.refusals += 1
             raise
+
+
+def _require_all_heard(session: Session, notes: Gate, lesson: LessonNote) -> None:
+    if isinstance(session, LessonRun) and session.heard != len(lesson.turns):
+        session.heard, session.last_resort = len(lesson.turns), None
+        raise Refused(f"The learner has added to their answer. Judge all of it: {notes.masked(lesson.unanswered)}")
 
 
 def conclude(
@@ -168,7 +174,12 @@ def submit_turn(
         _require_fitting_help(following, hint_level, is_retry)
         if not lesson.turns:
             _require_weak_spot(topics, following)
-        parts = [feedback.strip(), _sources(cited, spoils=is_retry and hint_level < MOST_HELP), question.strip()]
+        judging = {"verdict": verdict, "feedback": feedback, "citations": citations, "slip": slip}
+        asking = {"topic": topic, "question": question, "answer_in": answer_in, "hint_level": hint_level, "hint": hint}
+        again = partial(submit_turn, session, subject, **judging, **asking)  # type: ignore[arg-type]
+        (kept,) = what_stands(session, notes, lesson, [(feedback, cited)], again)
+        _require_all_heard(session, notes, lesson.fresh())  # a review takes seconds
+        parts = [kept, _sources(cited, spoils=is_retry and hint_level < MOST_HELP), question.strip()]
         parts += [f"*{HINTS[hint_level]}:* {hint.strip()}"] if hint_level else []
         text = "\n\n".join(filter(None, parts))
         said = TutorTurn(text, lesson.subject, lesson.path, question, following.name, hint_level, cited, judged)
@@ -239,14 +250,18 @@ def submit_examination(
         (answer,) = cite_all(notes, [answer_in], as_evidence=True)
         topics = learner.topics_of(notes, lesson.subject)
         following = topic_to_ask(topics, topic)
+        again = partial(submit_examination, session, subject, points, topic, question, answer_in)
+        texts = [(point.comment, [source]) for point, source in zip(points, cited, strict=True)]
+        comments = what_stands(session, notes, lesson, texts, again)
+        _require_all_heard(session, notes, lesson.fresh())  # a review takes seconds
         judged, parts, slips = [], [], []
-        for point, source in zip(points, cited, strict=True):
+        for point, source, comment in zip(points, cited, comments, strict=True):
             before = topic_named(topics, point.topic)
-            parts.append(f"**{LABELS[point.verdict]}: {before.name}.** {point.comment}\n{quotation(source)}")
+            parts.append(f"**{LABELS[point.verdict]}: {before.name}.** {comment}".strip() + f"\n{quotation(source)}")
             if point.verdict != LEFT_OUT or before.standing != KNOWN:  # not to mention a thing is not to forget it
                 judged.append(after_answer(lesson, before, point.verdict, 0, source.path))
-            if point.verdict not in (RIGHT, LEFT_OUT):
-                slips.append((judged[-1], point.comment))
+            if comment and point.verdict not in (RIGHT, LEFT_OUT):
+                slips.append((judged[-1], comment))
         text = "\n\n".join([*parts, question.strip()])
         said = TutorTurn(text, lesson.subject, lesson.path, question, following.name, 0, cited, judged)
         helped = [each.name for each in judged if each.standing != KNOWN]

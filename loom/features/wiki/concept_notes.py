@@ -10,7 +10,8 @@ from typing import Any
 
 from loom.changes import citation, scope
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
+from loom.changes.claims import Claim
+from loom.changes.evidence import grounds_of
 from loom.changes.grounds import names_in
 from loom.core.errors import Refused
 from loom.features.ingest.places import portable
@@ -88,13 +89,16 @@ class ClusterNotes:
         self._before[path], self._after[path] = None, Note.from_text(path, compose(values, ""))
         return path
 
-    def sourced(self, text: str, evidence: Sequence[Citation], subject: str) -> str:
-        """Check a claim, and write it with its quotes folded under it."""
-        text = self.plain(text)
-        claim = WIKILINK.sub(lambda link: f"[[{label_of(link[0])}]]", text)
-        require_supported(claim, evidence, " ".join([subject, *self._other_names(claim, evidence)]))
+    def claim(self, text: str, evidence: Sequence[Citation], subject: str) -> Claim:
+        """Give a text as it will read, with what it may rest on."""
+        shown = WIKILINK.sub(lambda link: f"[[{label_of(link[0])}]]", self.plain(text))
+        lent = " ".join([subject, *self._other_names(shown, evidence)])
+        return Claim(shown, grounds_of(self._notes, evidence, lent))
+
+    def sourced(self, text: str, evidence: Sequence[Citation]) -> str:
+        """Write a claim that has passed its check, with its quotes folded under it."""
         self.evidence += evidence
-        return f"{text}\n\n> [!quote]- Evidence\n{markdown.quoted(citation.as_markdown(evidence))}"
+        return f"{self.plain(text)}\n\n> [!quote]- Evidence\n{markdown.quoted(citation.as_markdown(evidence))}"
 
     def plain(self, text: str) -> str:
         """Turn a model's words into prose, keeping only the links that lead to a note that it may see."""

@@ -185,9 +185,9 @@ def test_a_secret_that_a_host_passes_is_masked_before_it_is_escaped(box, host, c
     assert "4417" not in box.read(waiting["path"])
 
 
-def test_a_refused_quote_tells_a_host_of_markdown_and_of_no_limit_on_corrections(box, host):
-    box.write("Boiler.md", "It was **serviced** on 14 October.\n")
-    with pytest.raises(Refused, match="with any Markdown") as refusal:
+def test_a_refused_quote_tells_a_host_of_no_limit_on_corrections(box, host):
+    box.write("Boiler.md", "It was **cleaned** on 14 October.\n")
+    with pytest.raises(Refused, match="not in Boiler") as refusal:
         host("submit_answer", answer=SERVICED, citations=QUOTES)
     assert "once" not in str(refusal.value)
 

@@ -45,7 +45,7 @@ def test_a_claim_may_use_the_alias_of_what_its_quote_names_and_of_nothing_else(u
         for title, alias in (("Cyclic redundancy check", "CRC"), ("Secure hash", "SHA"))
     ]
     use("write_wiki", source=RAW, summary=[claim(RAW, FACT)], concepts=concepts)
-    with pytest.raises(Refused, match="sha"):
+    with pytest.raises(Refused, match="SHA"):
         use("write_wiki", source=OTHER, summary=[claim(OTHER, MORE, "Adler is faster than SHA.")], concepts=[])
     said = use("write_wiki", source=OTHER, summary=[claim(OTHER, MORE, "Adler is faster than CRC.")], concepts=[])
     assert said["status"] == "built"

@@ -81,7 +81,7 @@ class _Writer:
                 return self.kept[fact.quote]
 
             def update(new: CheckpointUpdate) -> Citation:
-                block = pages.sourced(new.text, [self.kept[new.quote]], new.text)
+                block = pages.sourced(new.text, [self.kept[new.quote]])
                 pages.add(notes.find(new.path), "Since then", [f"**{self.stretch.day}** {block}"])
                 return self.kept[new.quote]
 

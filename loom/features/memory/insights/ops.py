@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal
 
-from loom.changes.claims import require_supported
-from loom.changes.evidence import Quote, cite_all
+from loom.agent.session import Session
+from loom.changes.claims import Claim, require_by_code
+from loom.changes.evidence import Quote, cite_all, grounds_of
 from loom.core.errors import UsageError
 from loom.core.parameters import Arg, Day, Text
 from loom.core.result import Result, bold, command, dim, first_few, how_to_decide, note_link
@@ -56,7 +57,8 @@ def add(
     if evidence:
         with request.notes() as notes:
             citations = cite_all(notes, evidence, as_evidence=True)
-        require_supported(f"{title}\n{description}", citations)
+            claim = Claim(f"{title}\n{description}".strip(), grounds_of(notes, citations))
+        _require_it_stands(request, claim)
     added = changes.add_and_close(
         request.vault,
         request.caller,
@@ -87,6 +89,16 @@ def add(
         lines.append(dim(f"If it contradicts one, run {command('insights update', f'{new.id} --replaces ID')}."))
     outcome = {"change": added.change, "proposal": added.proposal, "closed": closed, "similar": similar}
     return Result(_data(request, new) | outcome, lines)
+
+
+def _require_it_stands(request: Request, claim: Claim) -> None:
+    """Have a model's claim reviewed. The owner's may rest on private notes, so only code reads it."""
+    if isinstance(request, Session):
+        from loom.agent.referee import require_all  # it loads pydantic
+
+        require_all(request, [claim])
+    else:
+        require_by_code([claim])
 
 
 def list_insights(
