@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 BREAK = re.compile(r"[.!?…؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*")
-# An initial, a title, a Latin abbreviation, or the number of a list item.
+# An initial, a title, a Latin abbreviation, or the number of a list item, also within a line.
 NEVER_LAST = re.compile(
-    r"(?:\b(?:[^\W\d]|(?i:mrs?|ms|dr|prof|st|vs|cf|approx)|et al|ca|eg|ie)|^[ \t]*\d{1,3})\.\Z", re.MULTILINE
+    r"(?:\b(?:[^\W\d]|(?i:mrs?|ms|dr|prof|st|vs|cf|approx)|et al|ca|eg|ie)|^[ \t]*\d{1,3}|: 1|(?:;|\w{4}\.) \d\d?)\.\Z",
+    re.MULTILINE,
 )
 SOMETIMES_LAST = re.compile(r"\b(?:etc|No)\.\Z")
 CLOCK_TIME = re.compile(r"(?<![^\W\d])[ap]\.m\.\Z", re.IGNORECASE)

@@ -40,3 +40,7 @@ def test_chinese_needs_no_space():
 @given(st.text("aB1 .!?\n\r。“”"), st.booleans())
 def test_nothing_but_space_is_lost(text, cautious):
     assert "".join("".join(sentences(text, cautious=cautious)).split()) == "".join(text.split())
+
+
+def test_the_numbers_of_a_list_within_a_line_end_no_sentence():
+    assert list(sentences("To buy: 1. Milk; 2. Eggs. 3. Tea.")) == ["To buy: 1. Milk; 2. Eggs.", "3. Tea."]

@@ -18,7 +18,7 @@ from loom.operation.conversation import Exchange
 from loom.query.picture import picture_of
 
 REMEMBERED_TURNS = 6
-FIRST_LOOK_CHARACTERS = 2400
+FIRST_LOOK_CHARACTERS = 2000
 FOR_A_PROOF = (
     "Cite only the owner's own words. Where Loom wrote a passage, follow its link and quote the source. "
     "Answer in one or two sentences that keep to the language, words, names and numbers of your quotes."

@@ -19,7 +19,7 @@ from loom.vault.authorship import wholly_by_loom
 from loom.vault.note import Note
 
 PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
-FOR_OWN_RUNS, FOR_HOSTS = 5000, 8000  # the characters of a search's result; a host's hits are wordier
+FOR_OWN_RUNS, FOR_HOSTS = 2500, 8000  # the characters of a search's result; a host's hits are wordier
 QUERY = (
     'Words, or a whole question. It may name a time ("last week", "mid-March", "10 November"). Filters: tag:x, '
     "path:x (several are alternatives), date:2025-06-07, date:2025-06, date:2025-06-01..2025-06-07, [property:value], "
