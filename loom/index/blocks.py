@@ -16,7 +16,7 @@ LINE = re.compile(rf"^{LEAD}(?P<text>\S.*)", re.MULTILINE)
 WRAPPED_LINE = 60  # a shorter line was ended on purpose
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     start: int  # after a list's marker
     end: int
     lead: str  # the indent and the marker
@@ -29,7 +29,7 @@ class Block(NamedTuple):
         return bool(self.lead.strip(" \t>"))
 
 
-def blocks_in(note: Note, day: date | None, day_first: bool | None) -> Iterator[Block]:
+def blocks_in(note: Note, day: date | None, day_first: bool | None) -> Iterator[TextBlock]:
     """Yield the blocks of a note of that `day`. A dated heading or entry holds for what stands under it."""
     body = _body_of(note)
     headings = markdown.headings(note.text, note.front.body_start)
@@ -45,7 +45,7 @@ def blocks_in(note: Note, day: date | None, day_first: bool | None) -> Iterator[
         dated = [each for each in dated if each[0] < indent]
         if own_day := _own_day(body, block, day_first):
             dated.append((indent, own_day))
-        yield Block(*block[:4], above[-1].text if above else "", dated[-1][1] if dated else section_day)
+        yield TextBlock(*block[:4], above[-1].text if above else "", dated[-1][1] if dated else section_day)
 
 
 def entry_days(note: Note, day_first: bool | None) -> Iterator[tuple[int, date, bool]]:
@@ -61,18 +61,18 @@ def _body_of(note: Note) -> str:
     return markdown.blank(markdown.blanked(note.text, [(0, note.front.body_start)]), "comment")
 
 
-def _own_day(body: str, block: Block, day_first: bool | None) -> date | None:
+def _own_day(body: str, block: TextBlock, day_first: bool | None) -> date | None:
     text = body[block.start : block.end]
     cells = split_row(text) if block.is_row and re.search(YEAR, text) else [text]
     return next(filter(None, (opening_day(cell, day_first) for cell in cells)), None)
 
 
-def _undated(body: str, heading_starts: set[int]) -> list[Block]:
+def _undated(body: str, heading_starts: set[int]) -> list[TextBlock]:
     unquoted = re.sub(r"(?m)^[ \t]*>[ \t>]*", lambda quote: " " * len(quote[0]), body) if "|" in body else ""
     tables = tables_in(unquoted) if unquoted else []
     rows = {row.start for table in tables for row in table.rows} | {table.start for table in tables}
     passed_over = heading_starts | {body.rfind("\n", 0, table.rule_end) + 1 for table in tables}
-    blocks: list[Block] = []
+    blocks: list[TextBlock] = []
     runs_on_at = -1
     for line in LINE.finditer(body):
         if line.start() in passed_over:
@@ -81,7 +81,7 @@ def _undated(body: str, heading_starts: set[int]) -> list[Block]:
         if line.start() == runs_on_at and not (line["marker"] or is_row or "::" in text or text[0].isdecimal()):
             blocks[-1] = blocks[-1]._replace(end=line.end())
         else:
-            blocks.append(Block(line.start("text"), line.end(), line["lead"], is_row))
+            blocks.append(TextBlock(line.start("text"), line.end(), line["lead"], is_row))
         could_be_wrapped = WRAPPED_LINE <= len(line[0]) <= 2 * WRAPPED_LINE + 10
         is_wrapped = could_be_wrapped and not (is_row or "::" in text or has_closing_mark(text))
         runs_on_at = line.end() + 1 if is_wrapped else -1

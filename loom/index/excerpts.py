@@ -5,14 +5,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
-from loom.index.lines import GAP, Line, sentences_of
+from loom.index.lines import GAP, NoteLine, sentences_of
 from loom.index.terms import UNSPACED
 
 LEAD_IN = 3  # the words that are shown before a match, where its sentence's start does not fit
 TOKEN = re.compile(rf"[{UNSPACED}]{{1,12}}|[^\s{UNSPACED}]{{1,120}}")
 
 
-def widened(line: Line, width: int, taken: Sequence[tuple[int, int]]) -> tuple[int, int]:
+def widened(line: NoteLine, width: int, taken: Sequence[tuple[int, int]]) -> tuple[int, int]:
     """Add the sentences beside a line as far as `width` allows, within its paragraph and outside the spans `taken`."""
     start, end = line.start, line.end
     least = max((last for _, last in taken if last <= start), default=line.block.start)
@@ -22,14 +22,14 @@ def widened(line: Line, width: int, taken: Sequence[tuple[int, int]]) -> tuple[i
     return min((first for first, _ in near if end - width <= first < start), default=start), end
 
 
-def text_of(line: Line, start: int, end: int) -> str:
+def text_of(line: NoteLine, start: int, end: int) -> str:
     """Give a span's text on one line. An ellipsis marks each place where some of the line is left out."""
     text = " … ".join(filter(None, (" ".join(part.split()) for part in line.source.text[start:end].split(GAP))))
     rest = line.source.text[end : line.end].strip()
     return ("…" if start > line.start else "") + text + ("…" if rest else "")
 
 
-def narrowed(line: Line, weights: Mapping[str, float], width: int) -> tuple[int, int]:
+def narrowed(line: NoteLine, weights: Mapping[str, float], width: int) -> tuple[int, int]:
     """Choose `width` characters of a line, around the terms that weigh most."""
     text = line.source.text
     tokens = list(TOKEN.finditer(text, line.start, line.end))

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from loom.index.blocks import Block, blocks_in
+from loom.index.blocks import TextBlock, blocks_in
 from loom.index.entries import day_of
 from loom.index.filters import has_phrase
 from loom.index.scores import Match
@@ -38,7 +38,7 @@ BY_LOOM = 0.4  # the share that a line of Loom's loses
 
 
 @dataclass
-class Source:
+class FoundNote:
     """A note that was found, as the caller may see it."""
 
     match: Match
@@ -60,9 +60,9 @@ class Source:
 
 
 @dataclass(eq=False)
-class Line:
-    source: Source
-    block: Block
+class NoteLine:
+    source: FoundNote
+    block: TextBlock
     start: int
     end: int
     terms: list[str] = field(default_factory=list)
@@ -83,13 +83,13 @@ class Line:
         return bool(marked) and any(self.source.note.line_at(self.start) in lines for lines in marked)
 
 
-def listed(source: Source, asked: Asked, day_first: bool | None) -> list[Line]:
+def listed(source: FoundNote, asked: Asked, day_first: bool | None) -> list[NoteLine]:
     """Give a note's paragraphs, items and rows of the days that were asked for."""
-    lines = [Line(source, block, block.start, block.end) for block in _blocks(source, asked, day_first)]
+    lines = [NoteLine(source, block, block.start, block.end) for block in _blocks(source, asked, day_first)]
     return [line for line in lines if re.search(r"\w", line.text)]
 
 
-def ranked(sources: Sequence[Source], asked: Asked, day_first: bool | None) -> list[Line]:
+def ranked(sources: Sequence[FoundNote], asked: Asked, day_first: bool | None) -> list[NoteLine]:
     """Order the lines that match, best first. Every note has one, even if it was found by its name or a link."""
     every = [_lines_of(source, asked, day_first) for source in sources]
     usual = sum(len(line.terms) for lines in every for line in lines) / (sum(map(len, every)) or 1) or 1
@@ -104,11 +104,11 @@ def ranked(sources: Sequence[Source], asked: Asked, day_first: bool | None) -> l
     return _with_repeats_last(sorted(hits, key=lambda line: -line.score))
 
 
-def _blocks(source: Source, asked: Asked, day_first: bool | None) -> list[Block]:
+def _blocks(source: FoundNote, asked: Asked, day_first: bool | None) -> list[TextBlock]:
     note, day = source.note, day_of(source.note, day_first)
     own = {start for start, _ in bookkeeping_spans(note)}
     entries = [entry.span() for entry in ENTRY.finditer(note.text, note.front.start, note.front.end)]
-    blocks = [Block(start, end, "", True, "", day) for start, end in entries if start not in own]
+    blocks = [TextBlock(start, end, "", True, "", day) for start, end in entries if start not in own]
     blocks += blocks_in(note, day, day_first)
     return [block for block in blocks if _is_of_the_days(block.day, asked)]
 
@@ -117,20 +117,20 @@ def _is_of_the_days(day: date | None, asked: Asked) -> bool:
     return not asked.days or (day is not None and any(first <= day <= last for first, last in asked.days))
 
 
-def _lines_of(source: Source, asked: Asked, day_first: bool | None) -> list[Line]:
+def _lines_of(source: FoundNote, asked: Asked, day_first: bool | None) -> list[NoteLine]:
     lines = []
     for block in _blocks(source, asked, day_first):
         for start, end in _spans_of(source.text, block):
             if terms := source.terms_in(source.text[start:end]):
-                lines.append(Line(source, block, start, end, terms))
+                lines.append(NoteLine(source, block, start, end, terms))
     if lines or asked.days:
         return lines
     end = len(source.text)
     headings = markdown.headings(source.text, source.note.front.body_start)
-    return [Line(source, Block(end, end, "", False, headings[0].text if headings else ""), end, end)]
+    return [NoteLine(source, TextBlock(end, end, "", False, headings[0].text if headings else ""), end, end)]
 
 
-def _spans_of(text: str, block: Block) -> Iterator[tuple[int, int]]:
+def _spans_of(text: str, block: TextBlock) -> Iterator[tuple[int, int]]:
     if (block.is_item or block.is_row) and block.end - block.start <= LONGEST_WHOLE:
         yield block.start, block.end
     else:
@@ -142,7 +142,7 @@ def sentences_of(text: str, start: int, end: int) -> list[tuple[int, int]]:
     return [(start + first, start + last) for first, last in sentence_spans(unwrapped)]
 
 
-def _hits_among(lines: Sequence[Line], asked: Asked, usual_length: float) -> list[Line]:
+def _hits_among(lines: Sequence[NoteLine], asked: Asked, usual_length: float) -> list[NoteLine]:
     """Give each of a note's lines its fit, and pick those that are hits."""
     source = lines[0].source
     word_of = {term: word for word in asked.words for term in word.terms}
@@ -178,7 +178,7 @@ def _hits_among(lines: Sequence[Line], asked: Asked, usual_length: float) -> lis
     return hits
 
 
-def _without_idle_properties(hits: Sequence[Line], wanted: set[str]) -> list[Line]:
+def _without_idle_properties(hits: Sequence[NoteLine], wanted: set[str]) -> list[NoteLine]:
     """Leave out each property whose matching words a hit in the text has too, or an earlier property."""
     body_start = hits[0].source.note.front.body_start
     kept = [line for line in hits if line.start >= body_start]
@@ -190,11 +190,11 @@ def _without_idle_properties(hits: Sequence[Line], wanted: set[str]) -> list[Lin
     return kept
 
 
-def _is_of_the_time(line: Line, asked: Asked) -> bool:
+def _is_of_the_time(line: NoteLine, asked: Asked) -> bool:
     return (day := line.block.day) is not None and any(when.holds(day.toordinal()) for when in asked.times)
 
 
-def _telling_line(lines: Sequence[Line], asked: Asked, *, is_named: bool) -> Line:
+def _telling_line(lines: Sequence[NoteLine], asked: Asked, *, is_named: bool) -> NoteLine:
     """Pick the line that stands for a note apart from its words: a filter's, its best passage's first, or its first."""
     source = lines[0].source
     marks = [rf"(?<!\w){re.escape(each.key)}[\"'*_ ]*:" for each in asked.query.wanted("property")]
@@ -207,7 +207,7 @@ def _telling_line(lines: Sequence[Line], asked: Asked, *, is_named: bool) -> Lin
     return next(iter(passage), prose[0])
 
 
-def _score(by_note: Sequence[Sequence[Line]], asked: Asked) -> None:
+def _score(by_note: Sequence[Sequence[NoteLine]], asked: Asked) -> None:
     top_fit = max(line.fit for lines in by_note for line in lines) or 1
     top_note = max(lines[0].source.match.hit.score for lines in by_note)
     for lines in by_note:
@@ -223,12 +223,12 @@ def _score(by_note: Sequence[Sequence[Line]], asked: Asked) -> None:
             line.score *= match.hit.score / (match.hit.score - lost) * (1 - BY_LOOM * line.is_by_loom)
 
 
-def _timeliness(line: Line, asked: Asked) -> float:
+def _timeliness(line: NoteLine, asked: Asked) -> float:
     day = line.block.day
     return max(when.timeliness(day.toordinal()) for when in asked.times) if day and asked.times else 0
 
 
-def _follow_the_best(hits: Sequence[Line], every: Sequence[Line], asked: Asked) -> None:
+def _follow_the_best(hits: Sequence[NoteLine], every: Sequence[NoteLine], asked: Asked) -> None:
     """Favour the lines that tell of the same thing as the best few: with their rarer words, or on their days."""
     best = sorted(hits, key=lambda line: -line.score)[:LEADERS]
     top = best[0].score or 1
@@ -256,11 +256,11 @@ def _follow_the_best(hits: Sequence[Line], every: Sequence[Line], asked: Asked) 
         line.score *= 1 + heard / loudest + near
 
 
-def _with_repeats_last(lines: Sequence[Line]) -> list[Line]:
+def _with_repeats_last(lines: Sequence[NoteLine]) -> list[NoteLine]:
     """Put last what a better line has said already. With another day or another figure, a line is no repeat."""
     said: dict[object, list[set[str]]] = {}
-    fresh: list[Line] = []
-    repeats: list[Line] = []
+    fresh: list[NoteLine] = []
+    repeats: list[NoteLine] = []
     for line in lines:
         terms = set(line.terms)
         alike = said.setdefault((line.block.day, *sorted(filter(str.isdecimal, terms))), [])

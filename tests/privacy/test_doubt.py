@@ -19,7 +19,7 @@ def move(box, old, new):
 
 
 def found(query="biopsy"):
-    return [hit["path"] for hit in tool("search", query=query)["hits"]]
+    return list(dict.fromkeys(hit["path"] for hit in tool("search", query=query)["hits"]))
 
 
 def unread():

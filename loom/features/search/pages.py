@@ -10,7 +10,7 @@ from typing import NamedTuple
 from loom.core.result import Json
 from loom.index import excerpts, lines
 from loom.index.filters import has_phrase
-from loom.index.lines import Line, Source
+from loom.index.lines import FoundNote, NoteLine
 from loom.index.query import as_listing, parse_query
 from loom.index.search import Asked
 from loom.index.terms import words_in
@@ -56,14 +56,14 @@ class LineHit(NamedTuple):
         return " ".join(filter(None, [f"{self.path}:{self.line}", facts and f"({facts})", self.snippet]))
 
 
-class Page(NamedTuple):
+class HitPage(NamedTuple):
     hits: list[LineHit]
     more: int
     is_counted: bool  # or there are still more, in notes that were not looked at
 
 
 class _Placed(NamedTuple):
-    line: Line
+    line: NoteLine
     start: int
     end: int
     width: int
@@ -86,7 +86,7 @@ def page_of(
     limit: int | None = None,
     characters: int | None = None,
     shown_as: Callable[[LineHit], object] = LineHit.as_text,
-) -> Page:
+) -> HitPage:
     """Give the hits from `offset` on that fit in so many characters of JSON, and at least one."""
     listing = as_listing(query, notes.vault.now().date())
     if listing and ((found := _listed(notes, listing, query)) or parse_query(query, lambda key: True).wanted("date")):
@@ -106,17 +106,17 @@ def page_of(
             break
         hits.append(hit)
     notes.caller.read.update(hit.path for hit in hits)
-    return Page(hits, max(0, total - offset - len(hits)), is_counted)
+    return HitPage(hits, max(0, total - offset - len(hits)), is_counted)
 
 
-def _listed(notes: Gate, listing: str, query: str) -> list[Line]:
+def _listed(notes: Gate, listing: str, query: str) -> list[NoteLine]:
     """List the lines of the days in order.
 
     For a bare date, a note of that name comes before them, and the lines that only mention it after.
     """
     day_first = day_comes_first(notes.vault)
 
-    def by_note(asked: str) -> Iterator[list[Line]]:
+    def by_note(asked: str) -> Iterator[list[NoteLine]]:
         found = notes.each_found(asked, LISTED_AT_FIRST)
         return filter(None, (lines.listed(_source(each), each.asked, day_first) for each in found))
 
@@ -126,8 +126,8 @@ def _listed(notes: Gate, listing: str, query: str) -> list[Line]:
     phrase = " ".join(words_in(parse_query(query, lambda key: True).text))
     is_absolute = bool(re.search(r"\d", phrase))  # "yesterday" in an old note means another day
     places = {(line.source.note.path, line.start) for line in dated}
-    named: list[Line] = []
-    mentions: list[Line] = []
+    named: list[NoteLine] = []
+    mentions: list[NoteLine] = []
     as_phrase = listing.removeprefix("date:")
     for every in by_note(as_phrase if is_absolute else f'{as_phrase} file:"{phrase}"'):
         others = [line for line in every if (line.source.note.path, line.start) not in places]
@@ -155,8 +155,8 @@ class _Rounds:
             asked = self._next.asked
             self._place(lines.ranked(self._take_notes(), asked, self._day_first), asked)
 
-    def _take_notes(self) -> list[Source]:
-        taken: list[Source] = []
+    def _take_notes(self) -> list[FoundNote]:
+        taken: list[FoundNote] = []
         size = 0
         while self._next and len(taken) < (ROUND_NOTES if size < ROUND_CHARACTERS else FEWEST_IN_A_ROUND):
             taken.append(_source(self._next))
@@ -164,7 +164,7 @@ class _Rounds:
             self._next = next(self._found, None)
         return taken
 
-    def _place(self, ranked: Iterable[Line], asked: Asked) -> None:
+    def _place(self, ranked: Iterable[NoteLine], asked: Asked) -> None:
         """Add the lines, but for those that a better hit shows beside its own."""
         weights = {term: word.weight for word in asked.words for term in word.terms}
         shown: dict[tuple[str, int], list[tuple[int, int]]] = {}
@@ -179,5 +179,5 @@ class _Rounds:
                 self.placed.append(_Placed(line, *span, width, weights))
 
 
-def _source(found: Found) -> Source:
-    return Source(found.match, found.note, WITHHELD if found.is_masked else "", found.looms_lines)
+def _source(found: Found) -> FoundNote:
+    return FoundNote(found.match, found.note, WITHHELD if found.is_masked else "", found.looms_lines)

@@ -12,7 +12,7 @@ from loom.core.feature import Hook
 from loom.core.registry import hooked
 from loom.core.result import Json
 from loom.features.search.ops import links
-from loom.features.search.pages import LineHit, Page, page_of
+from loom.features.search.pages import HitPage, LineHit, page_of
 from loom.index.scores import Match
 from loom.privacy.gate import Gate
 from loom.vault.authorship import wholly_by_loom
@@ -60,7 +60,7 @@ def search(
     return _result(page, shown_as)
 
 
-def _result(page: Page, shown_as: Callable[[LineHit], object]) -> Json:
+def _result(page: HitPage, shown_as: Callable[[LineHit], object]) -> Json:
     return {"hits": [*map(shown_as, page.hits)], "more": page.more} | ({} if page.is_counted else {"uncounted": True})
 
 
