@@ -14,6 +14,7 @@ from tests.support.sandbox import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"""(?:^ *|\| |\$\()loom ((?:"[^"]*"|'[^']*'|(?! \| |\)).)*)""")
 VARIABLES = {field.variable for field in all_fields().values()}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 
@@ -22,7 +23,7 @@ def commands_in(text):
     blocks = [code.replace("\\\n", " ") for language, code in FENCE.findall(text) if language in ("", "sh")]
     spans = [span.replace("\n", " ") for span in re.findall(r"`([^`]+)`", FENCE.sub("", text))]
     lines = [*"\n".join(blocks).splitlines(), *spans]
-    return [found[1] for line in lines if (found := re.search(r"(?:^ *|\| |\$\()loom ((?:(?! \| |\)).)*)", line))]
+    return [found[1] for line in lines if (found := COMMAND.search(line))]
 
 
 def faults_in(command):

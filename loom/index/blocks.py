@@ -29,9 +29,12 @@ class TextBlock(NamedTuple):
         return bool(self.lead.strip(" \t>"))
 
 
-def blocks_in(note: Note, day: date | None, day_first: bool | None) -> Iterator[TextBlock]:
-    """Yield the blocks of a note of that `day`. A dated heading or entry holds for what stands under it."""
-    body = _body_of(note)
+def blocks_in(note: Note, day: date | None, day_first: bool | None, body: str = "") -> Iterator[TextBlock]:
+    """Yield the blocks of a note of that `day`. A dated heading or entry holds for what stands under it.
+
+    Give a `body` in which more than comments is blanked out, to leave that out too.
+    """
+    body = body or _body_of(note)
     headings = markdown.headings(note.text, note.front.body_start)
     to_come, above, section_day = headings[::-1], list[markdown.Heading](), day
     dated: list[tuple[int, date]] = []  # the entries that the block is nested in, each with its indent
@@ -68,8 +71,7 @@ def _own_day(body: str, block: TextBlock, day_first: bool | None) -> date | None
 
 
 def _undated(body: str, heading_starts: set[int]) -> list[TextBlock]:
-    unquoted = re.sub(r"(?m)^[ \t]*>[ \t>]*", lambda quote: " " * len(quote[0]), body) if "|" in body else ""
-    tables = tables_in(unquoted) if unquoted else []
+    tables = tables_in(markdown.without_quote_marks(body)) if "|" in body else []
     rows = {row.start for table in tables for row in table.rows} | {table.start for table in tables}
     passed_over = heading_starts | {body.rfind("\n", 0, table.rule_end) + 1 for table in tables}
     blocks: list[TextBlock] = []

@@ -5,8 +5,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
-from loom.index.lines import GAP, NoteLine, sentences_of
+from loom.index.lines import GAP, NoteLine
 from loom.index.terms import UNSPACED
+from loom.vault.sentences import unwrapped_spans
 
 LEAD_IN = 3  # the words that are shown before a match, where its sentence's start does not fit
 TOKEN = re.compile(rf"[{UNSPACED}]{{1,12}}|[^\s{UNSPACED}]{{1,120}}")
@@ -17,7 +18,7 @@ def widened(line: NoteLine, width: int, taken: Sequence[tuple[int, int]]) -> tup
     start, end = line.start, line.end
     least = max((last for _, last in taken if last <= start), default=line.block.start)
     most = min((first for first, _ in taken if first >= end), default=line.block.end)
-    near = sentences_of(line.source.text, max(least, start - 2 * width), min(most, end + 2 * width))
+    near = unwrapped_spans(line.source.text, max(least, start - 2 * width), min(most, end + 2 * width))
     end = max((last for _, last in near if end < last <= start + width), default=end)
     return min((first for first, _ in near if end - width <= first < start), default=start), end
 
@@ -39,7 +40,7 @@ def narrowed(line: NoteLine, weights: Mapping[str, float], width: int) -> tuple[
         (at, terms) for at, token in enumerate(tokens) if (terms := weights.keys() & line.source.terms_in(token[0]))
     ]
     ends, places = [token.end() for token in tokens], [at for at, _ in matched]
-    openings = {bisect_right(ends, start) for start, _ in sentences_of(text, line.start, line.end)}
+    openings = {bisect_right(ends, start) for start, _ in unwrapped_spans(text, line.start, line.end)}
 
     def last_from(first: int) -> int:
         return max(first, bisect_right(ends, tokens[first].start() + width) - 1)

@@ -22,7 +22,7 @@ from loom.vault import markdown
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
-from loom.vault.sentences import sentence_spans
+from loom.vault.sentences import unwrapped_spans
 
 GAP = "\x1f"  # stands for each character of a comment, and counts as a space
 LONGEST_WHOLE = 1000  # a longer list item or row is cut into sentences, as a paragraph is
@@ -134,12 +134,7 @@ def _spans_of(text: str, block: TextBlock) -> Iterator[tuple[int, int]]:
     if (block.is_item or block.is_row) and block.end - block.start <= LONGEST_WHOLE:
         yield block.start, block.end
     else:
-        yield from sentences_of(text, block.start, block.end)
-
-
-def sentences_of(text: str, start: int, end: int) -> list[tuple[int, int]]:
-    unwrapped = text[start:end].replace("\n", " ")
-    return [(start + first, start + last) for first, last in sentence_spans(unwrapped)]
+        yield from unwrapped_spans(text, block.start, block.end)
 
 
 def _hits_among(lines: Sequence[NoteLine], asked: Asked, usual_length: float) -> list[NoteLine]:

@@ -26,7 +26,7 @@ ONLY_READS = "A query can only read the notes' tables. Give one SELECT statement
 NARROW_IT = "Narrow it with WHERE or LIMIT, or let it count or add up."
 
 
-class Page(NamedTuple):
+class ResultPage(NamedTuple):
     columns: list[str]
     rows: list[list[Value]]
     total: int
@@ -46,7 +46,7 @@ class Engine:
         # The first use of each sets it up, which the authorizer would take for a write.
         database.execute("SELECT 1 FROM json_each('[]'), json_tree('[]'), pragma_table_info('notes')").fetchall()
 
-    def page(self, sql: str, limit: int = MOST_ROWS, offset: int = 0) -> Page:
+    def page(self, sql: str, limit: int = MOST_ROWS, offset: int = 0) -> ResultPage:
         if len(sql) > LONGEST_STATEMENT:
             raise Refused(f"A query can have {LONGEST_STATEMENT:,} characters at most.")
         with self.running(sql) as cursor:
@@ -60,7 +60,7 @@ class Engine:
             total += len(rows) + sum(1 for _ in islice(cursor, MOST_ROWS + 1))
             if total > MOST_ROWS:
                 raise Refused(f"That query gives more than {MOST_ROWS:,} rows. {NARROW_IT}")
-            return Page([column[0] for column in cursor.description], rows, total)
+            return ResultPage([column[0] for column in cursor.description], rows, total)
 
     @contextmanager
     def running(self, sql: str, longest_value: int = LONGEST_VALUE) -> Iterator[sqlite3.Cursor]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import orjson
 
+from loom.index.blocks import blocks_in
 from loom.index.entries import day_of
 from loom.index.terms import DEFAULT, language_of_text
 from loom.query.typed import typed_properties
@@ -22,20 +23,14 @@ from loom.vault.inline_fields import inline_fields
 from loom.vault.links import WIKILINK, Link, find_links
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
-from loom.vault.sentences import has_closing_mark, sentence_spans
-from loom.vault.tables import Table, split_row, tables_in
+from loom.vault.sentences import unwrapped_spans
+from loom.vault.tables import Table, tables_in
 from loom.vault.tags import tags_as_in_obsidian
-from loom.when.dates import dates_in, day_under
+from loom.when.dates import opening_day
 
 Row = tuple[Any, ...]
 Rows = dict[str, list[Row]]  # by table. An amount names its sentence by that one's place in the note.
 
-LINE = re.compile(
-    r"^(?P<lead>[ \t>]*+(?P<marker>(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)++(?:\[.\][ \t]++)?|\[![\w-]+\][+-]?[ \t]*)?)"
-    r"(?P<text>\S.*)",
-    re.MULTILINE,
-)
-WRAPPED_LINE = 60  # a shorter line was ended on purpose
 LIST_OF_LINKS = re.compile(rf"{WIKILINK.pattern}(?:\s*,\s*{WIKILINK.pattern})+")
 YAML_NUMBER = re.compile(r"[-+]?\d{1,18}(?:\.\d+)?(?:[eE][-+]?\d\d?)?")
 YAML_NOTHING = ("", "~", "null")
@@ -118,72 +113,21 @@ class _Reader:
                 yield (*self._place(row.start), cells, self._model_wrote(row.start))
 
     def sentences(self) -> Iterator[Row]:
-        dated_items: list[tuple[int, date]] = []  # those that the line is nested in, each with its indent
-        section = 0
-        for lead, start, end, is_row in self._blocks():
-            if section != (section := bisect_right(self._starts, start)):
-                dated_items = []
-            indent = len(lead.expandtabs(4)) - len(lead.expandtabs(4).lstrip(" >"))
-            dated_items = [each for each in dated_items if each[0] < indent]
-            if own_day := self._day_of_row(start, end) if is_row else self._opening_day(self._body[start : start + 40]):
-                dated_items.append((indent, own_day))
-            day = _iso(dated_items[-1][1] if dated_items else self._days[section])
-            for first, last in [(start, end)] if is_row else self._sentence_spans(start, end):
-                path, line, heading = self._place(first)
-                text = " ".join(re.sub(r"\n[ \t>]*", " ", self._body[first:last]).split())
-                if re.search(r"\w", text):
-                    yield path, line, day, heading, text, self._model_wrote(first)
-
-    def _sentence_spans(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        joined = self._body[start:end].replace("\n", " ")
-        return ((start + first, start + last) for first, last in sentence_spans(joined))
-
-    def _blocks(self) -> list[tuple[str, int, int, bool]]:
-        """List each paragraph, item and table row: what leads it in, its span, and whether it is a row."""
-        rows = {row.start for table in self._tables for row in table.rows}
-        heads = {at for table in self._tables for at in (table.start, self._body.rfind("\n", 0, table.rule_end) + 1)}
-        passed_over = heads.union(self._starts)
-        blocks: list[tuple[str, int, int, bool]] = []
-        runs_on_at = -1
-        for line in LINE.finditer(self._body):
-            if line.start() in passed_over:
+        heads = {self.note.line_at(table.start) for table in self._tables}
+        for block in blocks_in(self.note, self.day, self.day_first, self._body):
+            if block.is_row and self.note.line_at(block.start) in heads:
                 continue
-            is_row, text = line.start() in rows, line["text"].rstrip()
-            if line.start() == runs_on_at and not (line["marker"] or is_row or "::" in text or text[0].isdecimal()):
-                blocks[-1] = (*blocks[-1][:2], line.end(), False)
-            else:
-                blocks.append((line["lead"], line.start("text"), line.end(), is_row))
-            is_wrapped = len(line[0]) >= WRAPPED_LINE and not (is_row or has_closing_mark(text) or "::" in text)
-            runs_on_at = line.end() + 1 if is_wrapped and len(line[0]) <= 2 * WRAPPED_LINE + 10 else -1
-        return blocks
-
-    def _opening_day(self, text: str) -> date | None:
-        """Find the date that opens an entry of a log."""
-        text = text.lstrip("[*_ ").lower()
-        written = (
-            next((each for each in dates_in(text, self.day_first) if not each.start), None)
-            if re.search(r"\d{4}", text)
-            else None
-        )
-        return written.period().first if written and written.year and written.day else None
-
-    def _day_of_row(self, start: int, end: int) -> date | None:
-        return next(filter(None, map(self._opening_day, split_row(self._body[start:end]))), None)
-
-    @cached_property
-    def _days(self) -> list[date | None]:
-        """The day that holds before the first heading, and under each."""
-        days, above = [self.day], list[markdown.Heading]()
-        for heading in self._headings:
-            above = [*(each for each in above if each.level < heading.level), heading]
-            days.append(day_under(self.note.title, [each.text for each in above], self.day_first) or self.day)
-        return days
+            for start, end in [block[:2]] if block.is_row else unwrapped_spans(self._body, block.start, block.end):
+                text = " ".join(re.sub(r"\n[ \t>]*", " ", self._body[start:end]).split())
+                if re.search(r"\w", text):
+                    line = self.note.line_at(start)
+                    yield self.path, line, _iso(block.day), block.heading, text, self._model_wrote(start)
 
     @cached_property
     def _tables(self) -> list[Table]:
         if "|" not in self._body:
             return []
-        return tables_in(re.sub(r"(?m)^[ \t]*>[ \t>]*", lambda quote: " " * len(quote[0]), self._body))
+        return tables_in(markdown.without_quote_marks(self._body))
 
     @cached_property
     def _frontmatter(self) -> list[tuple[str, str, int]]:
@@ -196,9 +140,7 @@ class _Reader:
         return [each for each, _ in zip(every, range(MOST_VALUES), strict=False)]
 
     def _property(self, start: int, key: str, value: str, number: Decimal | None) -> Row:
-        day = None
-        if len(value) < 40 and not number:
-            day = self._opening_day(value)
+        day = opening_day(value, self.day_first) if len(value) < 40 and not number else None
         values = (value or None, None if number is None else float(number), _iso(day))
         return self.path, self.note.line_at(start), key, *values, self._model_wrote(start)
 

@@ -33,7 +33,7 @@ CREATE TABLE loom_state (state TEXT NOT NULL)
 """
 
 
-class Source(NamedTuple):
+class RowSource(NamedTuple):
     """All that decides a note's rows."""
 
     version: str
@@ -75,7 +75,7 @@ class _Update:
         if self.database.execute("SELECT state FROM loom_state").fetchone() == (state,):
             return
         wanted = {
-            path: Source(version, modified, masked.get(path, []))
+            path: RowSource(version, modified, masked.get(path, []))
             for path, (version, modified) in self.notes.index.versions().items()
             if path not in hidden
         }
@@ -98,10 +98,10 @@ class _Update:
             self.database.execute("DELETE FROM loom_state")
             self.database.execute("INSERT INTO loom_state VALUES (?)", (state,))
 
-    def _stamp(self, source: Source) -> str:
+    def _stamp(self, source: RowSource) -> str:
         return f"{self.settings} {source.version} {source.modified} {source.withheld or ''}"
 
-    def _rows(self, path: str, source: Source) -> "Rows | None":
+    def _rows(self, path: str, source: RowSource) -> "Rows | None":
         """Read a note's rows, or give None if it is no longer the version that was judged."""
         from loom.vault.note import Note  # a query that finds no edit parses nothing
 
@@ -110,13 +110,13 @@ class _Update:
             return None
         return self._rows_of(Note(path, data), source)
 
-    def _rows_as_it_is_now(self, path: str, source: Source) -> "Rows":
+    def _rows_as_it_is_now(self, path: str, source: RowSource) -> "Rows":
         note = self.notes.index.read_if_present(path)
         if not note or not self.notes.shows_note(note):
             return {}
         return self._rows_of(note, source._replace(withheld=self.notes.withheld_spans(note.text, path)))
 
-    def _rows_of(self, note: "Note", source: Source) -> "Rows":
+    def _rows_of(self, note: "Note", source: RowSource) -> "Rows":
         from loom.privacy.gate import masked_by_line
         from loom.query.rows import rows_of
         from loom.vault.note import Note

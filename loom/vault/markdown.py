@@ -82,6 +82,10 @@ def without_math(text: str) -> str:
     return blanked(text, (found.span() for found in MATH.finditer(text))) if "$" in text else text
 
 
+def without_quote_marks(text: str) -> str:
+    return re.sub(r"(?m)^[ \t]*>[ \t>]*", lambda marks: " " * len(marks[0]), text)
+
+
 def without_html_comments(text: str) -> str:
     return blanked(text, (found.span() for found in HTML_COMMENT.finditer(text))) if "-->" in text else text
 

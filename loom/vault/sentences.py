@@ -35,6 +35,11 @@ def sentence_spans(
             yield first + len(words) - len(words.lstrip()), first + len(words)
 
 
+def unwrapped_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Where each sentence of one paragraph is. Its line breaks end none."""
+    return [(start + first, start + last) for first, last in sentence_spans(text[start:end].replace("\n", " "))]
+
+
 def has_closing_mark(sentence: str) -> bool:
     return bool(BREAK.search(f"{sentence[-2:]} "))
 

@@ -72,7 +72,8 @@ def test_the_catalogue_has_schemas_and_true_hints_and_no_way_to_approve(box, hos
         assert tool.description and tool.annotations.destructive_hint is False
         if tool.annotations.read_only_hint:
             call = host.refusal if tool.name in NEED_A_CARD else host.use
-            call(tool.name, **{name: given[name] for name in tool.input_schema.get("required", ())})
+            needed = [*tool.input_schema.get("required", ()), *{"citations"} & tool.input_schema["properties"].keys()]
+            call(tool.name, **{name: given[name] for name in needed})
     host.use("memory_read", path="Heating")
     assert box.snapshot() | {"events.jsonl": logged.encode()} == before
     added = box.read("events.jsonl").removeprefix(logged).splitlines()

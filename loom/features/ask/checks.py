@@ -43,12 +43,12 @@ PLAIN_CONSTANTS = re.compile(r"(?:0|1|2|7|10|12|24|30|52|60|100|365|1000|3600|86
 Span = tuple[int, int]
 
 
-class Checked(NamedTuple):
+class CheckedAnswer(NamedTuple):
     answer: Answer | None  # what is left without the claims that fail, if anything is
     faults: str
 
 
-def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries: Sequence[str] = ()) -> Checked:
+def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries: Sequence[str] = ()) -> CheckedAnswer:
     with session.notes() as notes:
         question = notes.masked(session.question)
         citations, faults = cite_each(notes, quotes, as_evidence=False)
@@ -56,7 +56,7 @@ def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries
         cited, query_faults = _cite_queries(session, notes, queries, grounds)
     grounds, faults = replace(grounds, queries=cited), faults + query_faults
     if not (citations or cited):
-        return Checked(None, " ".join(faults))
+        return CheckedAnswer(None, " ".join(faults))
     if len(citations) < len(quotes) or len(cited) < len(queries):
         text = CITATION_NUMBERS.sub("", text)  # they would point at the wrong ones now
     spans = list(_claim_spans(text))
@@ -64,11 +64,11 @@ def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries
     rulings = rule_on(session, claims, question)
     faults += filter(None, [faults_of(claims, rulings)])
     if all(ruling.fault or ruling.claims_nothing for ruling in rulings):
-        return Checked(None, " ".join(faults) or "That answers nothing. If the notes lack it, report a gap.")
+        return CheckedAnswer(None, " ".join(faults) or "That answers nothing. If the notes lack it, report a gap.")
     kept = _without(text, [span for span, ruling in zip(spans, rulings, strict=True) if ruling.fault])
     notice = " ".join(_notices(claims, rulings, grounds)) or None
     kept = "\n\n".join([kept, *_what_was_covered(session, cited)])
-    return Checked(Answer(ANSWERED, kept, citations, notice=notice, queries=cited), " ".join(faults))
+    return CheckedAnswer(Answer(ANSWERED, kept, citations, notice=notice, queries=cited), " ".join(faults))
 
 
 def proved_answer(

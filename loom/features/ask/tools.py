@@ -12,7 +12,7 @@ from loom.changes.evidence import Quote
 from loom.core.errors import Refused, UsageError
 from loom.core.result import Json
 from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
-from loom.features.ask.checks import Checked, checked_answer, proved_answer
+from loom.features.ask.checks import CheckedAnswer, checked_answer, proved_answer
 from loom.features.query.ops import query
 from loom.features.query.reading import read_all
 from loom.features.search.tools import FOR_READING
@@ -58,13 +58,13 @@ def submit_answer(
     return session.outcome.as_json()
 
 
-def _checked(session: Session, answer: str, quotes: Sequence[Quote], statements: Sequence[str]) -> Checked:
+def _checked(session: Session, answer: str, quotes: Sequence[Quote], statements: Sequence[str]) -> CheckedAnswer:
     if not session.evidence_only:
         return checked_answer(session, answer, quotes, statements)
     try:
-        return Checked(proved_answer(session, answer, quotes, session.question, statements), "")
+        return CheckedAnswer(proved_answer(session, answer, quotes, session.question, statements), "")
     except Refused as fault:
-        return Checked(None, str(fault))
+        return CheckedAnswer(None, str(fault))
 
 
 def _keep_rows(session: Session, answer: Answer) -> None:

@@ -13,7 +13,7 @@ from loom.core.wording import plural
 from loom.features.query.display import as_csv, as_table
 from loom.operation.request import Request
 from loom.query import tables
-from loom.query.engine import MOST_ROWS, Engine, Page, Value
+from loom.query.engine import MOST_ROWS, Engine, ResultPage, Value
 from loom.query.store import with_tables
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def on_tables(request: Request, notes: "Gate", operation: Callable[[Engine], T])
         return with_tables(notes, run, counter)
 
 
-def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: int) -> Page:
+def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: int) -> ResultPage:
     """Run a query for a caller, and count the notes behind the rows as read."""
     page = engine.page(sql, limit, offset)
     if request.is_tool_call:
@@ -75,7 +75,7 @@ def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: in
     return page
 
 
-def shown_rows(request: Request, page: Page) -> list[str]:
+def shown_rows(request: Request, page: ResultPage) -> list[str]:
     if request.caller.sees_private:
         return as_table(page.columns, page.rows)
     return [verbatim("\n".join(as_table(page.columns, page.rows, styled=False)))]
@@ -88,7 +88,7 @@ def how_many_fit(rows: list[list[Value]], most_bytes: int) -> int:
     return sum(1 for _ in takewhile(lambda size: size <= most_bytes, accumulate(sizes)))
 
 
-def _extent(request: Request, page: Page, offset: int) -> str:
+def _extent(request: Request, page: ResultPage, offset: int) -> str:
     end = offset + len(page.rows)
     if len(page.rows) == page.total or not page.rows:
         return plural(page.total, "row")

@@ -18,7 +18,7 @@ from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError
 from loom.core.result import Json
 from loom.features.query.ops import how_many_fit, on_tables
 from loom.query import kept
-from loom.query.engine import Engine, Page, Value, as_text
+from loom.query.engine import Engine, ResultPage, Value, as_text
 from loom.vault.cache import Cache
 from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
@@ -50,7 +50,7 @@ def read_all(
         if not wanted:
             raise UsageError("Say in `wanted` which rows to pick.")
         page = on_tables(session, notes, lambda engine: _rows_to_read(session, engine, sql))
-    verdicts, why_stopped = Reading(session, wanted).verdicts([_line_of(row) for row in page.rows])
+    verdicts, why_stopped = BatchReading(session, wanted).verdicts([_line_of(row) for row in page.rows])
     picked = [row for row, verdict in zip(page.rows, verdicts, strict=True) if verdict]
     read, id = sum(1 for verdict in verdicts if verdict is not None), id_for(sql, picked)
     kept.keep(session.vault, kept.PICKED, id, [row[0] for row in picked])
@@ -70,7 +70,7 @@ def read_all(
     }
 
 
-def _rows_to_read(session: Session, engine: Engine, sql: str) -> Page:
+def _rows_to_read(session: Session, engine: Engine, sql: str) -> ResultPage:
     from loom.query.citing import notes_behind
 
     page = engine.page(sql, MOST_ROWS)
@@ -87,7 +87,7 @@ def _line_of(row: Sequence[Value]) -> str:
     return one_line(" | ".join(as_text(row[1:])), LONGEST_ROW)
 
 
-class Reading:
+class BatchReading:
     """One reading, which may spend what one run may. If that is not enough, the next goes on where it stopped."""
 
     def __init__(self, session: Session, wanted: str) -> None:
