@@ -14,7 +14,7 @@ from tests.support.anki_connect import FakeAnki
 from tests.support.chat.phone import Phone, start_fake
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
-from tests.support.model import call, say
+from tests.support.model import call, refusing, say
 from tests.support.platforms.serving import serving
 
 SOURCE, CARDS = "Biology/Cells & more.md", "study/anki/Cells cards.md"
@@ -373,3 +373,11 @@ def test_code_on_a_card_is_unchanged(answer):
 )
 def test_what_may_not_be_shown_as_code_stays_inert(answer):
     assert not any(active in composed(answer) for active in ("<img", "<%", "`$="))
+
+
+def test_one_review_reads_each_answer_with_its_question_and_a_refused_card_costs_no_other(box, model):
+    model.referee = refusing("Respiration")
+    written = add(MAKE, MAKE | {"question": "What does ATP make?", "answer": "Respiration"}, LIVE)
+    assert written["added"] == 2 and [fault[:26] for fault in written["refused"]] == ["Card 2: It does not follow"]
+    (review,) = model.reviews
+    assert "What does ATP make?" in review.text and "What does ATP make?" not in box.read(CARDS)

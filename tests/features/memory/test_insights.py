@@ -13,6 +13,7 @@ from loom.index.index import Index
 from loom.privacy.gate import Gate
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
+from tests.support.model import refusing
 
 
 def add(title, *flags):
@@ -233,3 +234,13 @@ def test_the_list_agrees_with_the_notes_and_a_bare_fact_follows_its_title(box):
         assert row.items() <= (show(row) | {"validity": row["validity"]}).items()
     loom("insights", "update", made["id"], "--title", "Coffee")
     assert "tea" not in box.read(made["path"])
+
+
+def test_a_models_insight_is_reviewed_against_its_quotes(box, model):
+    box.write("Log.md", "Ann hired Bob in the spring.\n")
+    evidence = [{"path": "Log.md", "quote": "Ann hired Bob"}]
+    model.referee = refusing("Bob hired")
+    with pytest.raises(Refused, match="does not follow"):
+        use(box, ops.add, title="Bob hired Ann", evidence=evidence)
+    made = use(box, ops.add, title="Bob works for Ann", evidence=evidence)
+    assert [each["id"] for each in use(box, ops.list_insights)["insights"]] == [made["id"]]
