@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
+from weakref import WeakKeyDictionary
 
 from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.denials import with_denial
@@ -43,6 +44,7 @@ SUPPORT_LINE = re.compile(
     rf"^[> \t]*- “(?P<quote>.*)” — (?P<link>\[.*?[\])])(?P<stale> {STALE_MARK})?(?: {LINE_MARK}| \^[\w-]+)*[ \t\r]*$",
     re.MULTILINE,
 )
+_UNSEEN: WeakKeyDictionary[Gate, dict[tuple[str, str], list[tuple[int, int]]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Ci
     note = notes.read(name)
     if not quote.strip() or len(quote) > LONGEST_QUOTE:
         raise Refused(f"A quote needs from 1 to {LONGEST_QUOTE} characters. Quote the sentence that matters.")
-    unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment")]
+    unseen = _unseen(notes, note)
     places = [place for place in _places(note.text, quote) if not overlaps(place, unseen)]
     if not places:
         raise Refused(f"That quote is not in {note.path}. Copy one unbroken passage exactly as the note has it.")
@@ -98,6 +100,14 @@ def cite(notes: Gate, name: str, quote: str, *, as_evidence: bool = False) -> Ci
     heading = notes.masked(markdown.heading_at(note.text, start, note.front.body_start), note.path)
     quoted = without_page_breaks(note.text[start:end])
     return Citation(note.path, heading, note.line_at(start), quoted, not own, pdf_page_under(note.text, heading))
+
+
+def _unseen(notes: Gate, note: Note) -> list[tuple[int, int]]:
+    """Where a note has what no quote may show. One call cites a long source many times, so this is found once."""
+    known, key = _UNSEEN.setdefault(notes, {}), (note.path, note.version)
+    if key not in known:
+        known[key] = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment")]
+    return list(known[key])
 
 
 def still_holds(note: Note, citation: Citation) -> bool:
@@ -127,7 +137,7 @@ def grounds_of(notes: Gate, citations: Sequence[Citation], question: str = "") -
         line_start = len(note.text) - len(note.text.split("\n", cited.line - 1)[-1])
         start = max(line_start, note.text.find(cited.quote[:20], line_start))
         first, last = max(0, start - AROUND), start + len(cited.quote) + AROUND
-        unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment")]
+        unseen = _unseen(notes, note)
         if not cited.by_loom:
             unseen += loom_spans(note)
         around.append(markdown.blanked(note.text, unseen)[first:last])

@@ -50,7 +50,7 @@ class Number(NamedTuple):
     start: int = 0
 
 
-class Day(NamedTuple):
+class NamedDay(NamedTuple):
     """A date, or a part of one. What it leaves out is 0."""
 
     written: str
@@ -66,7 +66,7 @@ class Time(NamedTuple):
 
 class Figures(NamedTuple):
     numbers: list[Number]
-    days: list[Day]
+    days: list[NamedDay]
     weekdays: list[str]
     times: list[Time]
     codes: list[str]
@@ -80,7 +80,7 @@ def figures_in(text: str, language: str = "") -> Figures:
     amounts = list(amounts_in(text, decimal_comma=language != DEFAULT))
     money = [(each.start, each.end) for each in amounts if each.currency]
     dated = [each for each in dates_in(markdown.blanked(lower, money), None) if not _is_a_verb(text, *each[:2])]
-    days = [Day(text[each.start : each.end], *each[2:]) for each in dated]
+    days = [NamedDay(text[each.start : each.end], *each[2:]) for each in dated]
     numbers = [_number_of(text[each.start : each.end], each) for each in amounts]
     rest = markdown.blanked(text, [each[:2] for each in dated])
     days += _months_in(rest)
@@ -107,13 +107,13 @@ def _is_a_verb(text: str, start: int, end: int) -> bool:
     return bool(re.fullmatch(r"\d\d? may", text[start:end]))
 
 
-def _months_in(text: str) -> Iterator[Day]:
+def _months_in(text: str) -> Iterator[NamedDay]:
     """Yield the months that are named with no day or year. May and March count only inside a sentence."""
     for found in re.finditer(r"[^\W\d_]{3,}", text):
         word = found[0].lower()
         is_plain_word = word in ("may", "march") and (found[0].islower() or not text[: found.start()].strip())
         if word in MONTH_NUMBERS and not is_plain_word and (word in MONTHS or found[0].istitle()):
-            yield Day(found[0], month=MONTH_NUMBERS[word])
+            yield NamedDay(found[0], month=MONTH_NUMBERS[word])
 
 
 def _spelt_in(text: str) -> Iterator[Number]:

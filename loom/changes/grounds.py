@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from loom.changes.citation import Citation
-from loom.changes.figures import Day, Figures, Number, figures_in, numbers_meant
+from loom.changes.figures import Figures, NamedDay, Number, figures_in, numbers_meant
 from loom.index.terms import language_of, words_in
 from loom.vault.shown_text import as_shown
 from loom.when import WEEKDAYS
@@ -97,7 +97,7 @@ class Grounds:
         return {len(self.citations), len({cited.path for cited in self.citations}), *listed, sum(listed)}
 
     @cached_property
-    def dates(self) -> list[Day]:
+    def dates(self) -> list[NamedDay]:
         """The dates that are cited, with those that "yesterday" or "on Friday" meant on the day of a note."""
         days = [day for each in self._figures for day in each.days]
         days += [
@@ -108,7 +108,7 @@ class Grounds:
         meant = [self.today] if self.today and self.is_answer else []
         for quote, written in zip(self.quotes, self.days, strict=False):
             meant += _days_meant(quote, written) if written else []
-        return [*days, *(Day("", day.year, day.month, day.day) for day in meant)]
+        return [*days, *(NamedDay("", day.year, day.month, day.day) for day in meant)]
 
     @cached_property
     def whole_days(self) -> list[date]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations
 
-from loom.changes.figures import ORDINALS, Day, Figures, Number, figures_in
+from loom.changes.figures import ORDINALS, Figures, NamedDay, Number, figures_in
 from loom.changes.grounds import Grounds, names_in
 from loom.index.terms import FUNCTION_WORDS, analyzer, language_of, words_in
 from loom.vault.amounts import CURRENCIES
@@ -107,7 +107,7 @@ def _miscalculated(grounds: Grounds, claim: str, said: Figures) -> list[str]:
     return [number.written for number in said.numbers]
 
 
-def _has_day(grounds: Grounds, said: Day) -> bool:
+def _has_day(grounds: Grounds, said: NamedDay) -> bool:
     years = {day.year for day in grounds.dates} | set(map(int, grounds.parts_of_dates(with_days=False)))
     return any(
         said.month in (0, day.month)

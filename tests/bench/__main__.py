@@ -4,18 +4,18 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import calendar, chat, evidence, fitness, loop, memory, moving, quality, queries, scale, speed
+from tests.bench import calendar, chat, claims, evidence, fitness, loop, memory, moving, quality, queries, scale, speed
 
 FEATURES = {
     part.__name__.rpartition(".")[2]: part for part in (queries, chat, memory, loop, calendar, fitness, moving, scale)
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
-parser.add_argument("data", type=Path, help="the folder that holds sets/ and vaults/")
+parser.add_argument("data", type=Path, help="the folder that holds sets/, claims/ and vaults/")
 parser.add_argument("work", type=Path, help="a scratch folder; a second run reuses the vectors in it")
 parser.add_argument("--embed", action="store_true", help="also with embeddings, which downloads the model")
 parser.add_argument("--qmd", help="qmd's program, to compare with")
-parser.add_argument("--only", choices=("quality", "evidence", "signals", "speed", *FEATURES))
+parser.add_argument("--only", choices=("quality", "evidence", "signals", "claims", "speed", *FEATURES))
 args = parser.parse_args()
 
 data, work = args.data.resolve(), args.work.resolve()
@@ -30,6 +30,8 @@ if args.only in (None, "evidence"):
     evidence.measure(data, work)
 if args.only in (None, "signals"):
     quality.worth_of_signals(data, work)
+if args.only in (None, "claims"):
+    claims.measure(data, work)
 if args.only in (None, "speed"):
     speed.measure(data, work, args.embed, args.qmd)
 for name, feature in FEATURES.items():

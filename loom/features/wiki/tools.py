@@ -33,7 +33,7 @@ Lines = Annotated[tuple[Annotated[str, Field(pattern=r"\S", max_length=1000)], .
 Place = tuple[int, int]  # the number of a group of claims, and of one claim in it
 
 
-class Claim(Arguments):
+class WikiClaim(Arguments):
     text: str = Field(pattern=r"\S", max_length=1500, description="One to three sentences. They may hold [[links]].")
     evidence: list[Quote] = Field(min_length=1, max_length=6, description="Quotes that support all of `text`.")
 
@@ -41,7 +41,7 @@ class Claim(Arguments):
 class Concept(Arguments):
     title: str = Field(pattern=r"\w", max_length=LONGEST_NAME, description="The title of its note, if it has one.")
     aliases: list[Annotated[str, Field(pattern=r"\w", max_length=LONGEST_NAME)]] = Field([], max_length=5)
-    claims: list[Claim] = Field(min_length=1, max_length=10)
+    claims: list[WikiClaim] = Field(min_length=1, max_length=10)
     related: list[str] = Field([], max_length=8, description="Paths of notes, or titles of other concepts here.")
     figures: list[str] = Field([], max_length=4, description="Images that the source embeds and that explain it.")
 
@@ -54,7 +54,7 @@ class Learnt(Arguments):
     evidence: list[Quote] = Field([], max_length=6, description="With none, it is labelled as having no source.")
 
 
-class Checked(NamedTuple):
+class CheckedClaims(NamedTuple):
     """What became of each claim, by its place in what was handed in."""
 
     evidence: dict[Place, Sequence[Citation]]  # of those that stand
@@ -64,7 +64,7 @@ class Checked(NamedTuple):
 def write_wiki(
     session: Session,
     source: Annotated[str, Field(description="The raw note's path.")],
-    summary: Annotated[list[Claim], Field(min_length=1, max_length=10, description="The source's main points.")],
+    summary: Annotated[list[WikiClaim], Field(min_length=1, max_length=10, description="The source's main points.")],
     concepts: Annotated[list[Concept], Field(max_length=12)],
     cluster: Annotated[str, Field(description="Only for a source that lies outside the wiki.")] = "",
 ) -> Json:
@@ -105,8 +105,8 @@ def _built_already(session: Session) -> Json:
 
 
 def _checked(
-    session: Session, notes: Gate, pages: ClusterNotes, groups: Sequence[tuple[str, Sequence[Claim | Learnt]]]
-) -> Checked:
+    session: Session, notes: Gate, pages: ClusterNotes, groups: Sequence[tuple[str, Sequence[WikiClaim | Learnt]]]
+) -> CheckedClaims:
     """Rule on the claims about each subject, all in one review."""
     claims, faults = {}, {}
     for group, (subject, some) in enumerate(groups):
@@ -117,7 +117,7 @@ def _checked(
                 faults[group, at] = str(fault)
     rulings = zip(claims, rule_on(session, list(claims.values())), strict=True)
     faults |= {place: ruling.fault for place, ruling in rulings if ruling.fault}
-    return Checked(
+    return CheckedClaims(
         {place: claim.grounds.citations for place, claim in claims.items() if place not in faults},
         " ".join(f"{groups[group][0]}, claim {at + 1}: {fault}" for (group, at), fault in sorted(faults.items())),
     )
@@ -203,7 +203,7 @@ def _lay_out(
     notes: Gate,
     pages: ClusterNotes,
     raw: str,
-    summary: Sequence[Claim],
+    summary: Sequence[WikiClaim],
     concepts: Sequence[Concept],
     stands: Mapping[Place, Sequence[Citation]],
 ) -> None:
@@ -214,7 +214,7 @@ def _lay_out(
     linked = {title: path for title, path in paths.items() if not pages.is_withheld(path)}
     figures = _figures_of(notes, pages, raw)
 
-    def blocks_of(group: int, claims: Sequence[Claim]) -> list[str]:
+    def blocks_of(group: int, claims: Sequence[WikiClaim]) -> list[str]:
         return [pages.sourced(each.text, stands[group, at]) for at, each in enumerate(claims) if (group, at) in stands]
 
     pages.add(source, "Summary", blocks_of(0, summary))

@@ -4,12 +4,14 @@ import re
 import pytest
 import yaml
 
+from loom.agent.referee import submit_verdicts
 from loom.agent.session import Session
 from loom.agent.tool import Tool, find_tool, for_hosts
 from loom.core.errors import NotFound, Refused
 from loom.core.settings import Settings
 from loom.features.loop.cards.draft import submit_draft
 from loom.features.loop.model_classifier import classify_signals
+from loom.features.query.reading import submit_picks
 from loom.features.skills import library
 from loom.shipped import shipped
 from loom.work import outbox
@@ -23,7 +25,7 @@ FACT = "The boiler is serviced every May."
 # In backticks, but properties and values of what Loom hands the model.
 NOT_TOOLS = {"written_by_loom", "owner_replies", "next_offset", "edited_last", "earlier_turns"}
 NOT_TOOLS |= {"learner_says", "left_out", "weak_spots", "known_topics", "recalled_as", "answer_in", "open_question"}
-NOT_TOOLS |= {"hint_level_if_missed"}
+NOT_TOOLS |= {"hint_level_if_missed", "no_claim"}
 
 
 def use(box, tool, /, **arguments):
@@ -36,7 +38,8 @@ def use(box, tool, /, **arguments):
 def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
     fields, every = yaml.safe_load(front), set(for_hosts(Settings(dict.fromkeys(SWITCHES, "1"))))
-    internal = {Tool.of(tool).name for tool in (classify_signals, submit_draft)}  # only the Loop's own runs have these
+    only_in_own_runs = (classify_signals, submit_draft, submit_picks, submit_verdicts)
+    internal = {Tool.of(tool).name for tool in only_in_own_runs}
     assert every.isdisjoint(internal)
     every |= internal
     assert set(fields) - {"disable-model-invocation", "user-invocable"} == {"name", "description", "metadata"}
@@ -81,11 +84,11 @@ def test_a_result_keeps_the_doubt_about_its_answer_and_progress_names_the_step(b
     monkeypatch.setattr(outbox, "PROGRESS_SECONDS", 0)
     box.write("Boiler.md", FACT)
     add_task(box.vault(), "prompt", "What is due?", {"reply_to": "vault"})
-    model.script(answer("A service, on 17 May.", "Boiler.md", FACT))
+    model.script(*[answer("A service in May. It is on 17 May.", "Boiler.md", FACT)] * 2)
     (clock := Clock(box)).tick()
-    progress, result = clock.sent()
+    progress, *_, result = clock.sent()
     assert progress == "Still working on “What is due?”: Checking the quotes"
-    assert "No quote has these" in result and result.endswith("17. Check them.")
+    assert "A service in May." in result and "17" not in result and "left out 1 sentence" in result
 
 
 def test_the_creator_proposes_a_skill_that_runs_once_approved_and_within_its_folders(box, model):
