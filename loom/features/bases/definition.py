@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 OPENING_FENCE = re.compile(r"(?P<lead>[^`~\n]*)(?P<rule>`{3,}|~{3,})[ \t]*base[ \t\r]*\n")
 MOST_ENTRIES = 20_000  # a YAML alias can repeat a list without end
 QUOTE_IT = "An expression needs quotes around it if it starts with a sign or holds a colon."
+ODD_STARTS = {"\t": "Indent with spaces, not tabs.", "`": "A .base file has no code fence around it."}
+NO_BREAK_SPACE = re.compile(r"(?m)^[ -]*+(?:[\w.]++:)?\xa0")  # YAML would take it for part of a name
 NOTHING = ("", "~", "null")
 
 
@@ -171,14 +173,18 @@ def property_id(written: str) -> str:
 def _loaded(text: str) -> Any:
     if not is_safe_to_load(text):
         raise UsageError(f"It has more than {MAX_BLOCK:,} characters, or is nested too deeply.")
+    if odd := NO_BREAK_SPACE.search(text):
+        raise UsageError(f"Line {text.count(chr(10), 0, odd.end()) + 1} has a no-break space. Type a plain one.")
     try:
         tokens = yaml.scan(text, TEXT_LOADER) if "!" in text else ()
         if tag := next((each for each in tokens if isinstance(each, yaml.TagToken)), None):
             raise UsageError(f"YAML would drop the `!` in line {tag.start_mark.line + 1}. {QUOTE_IT}")
         return yaml.load(text, TEXT_LOADER) or ""
     except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UsageError(f"It is not valid YAML{line}: {error.problem}. {QUOTE_IT}") from None
+        at = error.problem_mark.line if error.problem_mark else 0
+        start = "".join(text.splitlines()[at : at + 1]).lstrip(" ")[:1]
+        advice = ODD_STARTS.get(start, QUOTE_IT)
+        raise UsageError(f"It is not valid YAML at line {at + 1}: {error.problem}. {advice}") from None
     except (yaml.YAMLError, ValueError):
         raise UsageError("It is not valid YAML: it holds a character that YAML forbids.") from None
 
