@@ -37,6 +37,7 @@ class Session(Request):
     caller: Caller = field(default_factory=Caller.model)
     key: str = ""
     kept_in: list[str] = field(default_factory=list)
+    shown_hits: dict[str, str] = field(default_factory=dict)  # the text that searches gave, by its place
     listings: dict[str, Listing] = field(default_factory=dict)  # by their SQL
     incomplete: dict[str, str] = field(default_factory=dict)  # what each reading that was cut short has covered
     rulings: dict[str, Any] = field(default_factory=dict)  # the referee's, by a digest of the claim

@@ -95,6 +95,10 @@ def find_mentions(text: str) -> Iterator[Link]:
             named = ESCAPE.sub("", found[found.lastindex or 0]).rstrip("\\")
             if target := _before_label(named if found["escaped"] else unquote(named)):
                 yield Link(*found.span(), target)
+    if "```base" in text or "~~~base" in text:
+        for found in NAME_IN_BASE.finditer(text):
+            if target := _before_label(ESCAPE.sub("", found["name"] or found[0]).strip("[]")):
+                yield Link(*found.span("name" if found["call"] else 0), target)
     if "]:" in text or "<" in text:
         for found in BARE_ADDRESS.finditer(text):
             address = found[found.lastindex or 0]

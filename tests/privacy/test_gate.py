@@ -213,3 +213,10 @@ def test_a_tool_is_not_told_how_many_private_notes_there_are(box):
 
     assert box.tool("loom_status")["index"]["notes"] == 1
     assert box.json("status")["index"]["notes"] == 3
+
+
+def test_a_base_in_a_note_does_not_name_a_private_note(box):
+    box.write("Private/Clinic.md", FACT)
+    box.write("Visits.md", '```base\nfilters: file.hasLink("Clinic")\nviews:\n  - type: table\n```\n')
+
+    assert "Clinic" not in str(box.tool("read", path="Visits"))

@@ -18,7 +18,6 @@ from loom.operation.conversation import Exchange
 from loom.query.picture import picture_of
 
 REMEMBERED_TURNS = 6
-FIRST_LOOK_CHARACTERS = 2000
 FOR_A_PROOF = (
     "Cite only the owner's own words. Where Loom wrote a passage, follow its link and quote the source. "
     "Answer in one or two sentences that keep to the language, words, names and numbers of your quotes."
@@ -48,7 +47,7 @@ def converse(
             **more,
             "vault": on_tables(session, notes, lambda engine: picture_of(engine.database)),
             "earlier_turns": shown_turns(notes, history),
-            "passages": first_look(notes, question, FIRST_LOOK_CHARACTERS),
+            "passages": first_look(session, notes, question),
             "question": notes.masked(question),
         }
     session.progress("Reading the best passages")

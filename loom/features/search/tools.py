@@ -19,7 +19,7 @@ from loom.vault.authorship import wholly_by_loom
 from loom.vault.note import Note
 
 PAGE_BYTES = 24_000  # above about 50 KB the SDK hands the model a file path instead of the result
-FOR_OWN_RUNS, FOR_HOSTS = 2500, 8000  # the characters of a search's result; a host's hits are wordier
+FOR_OWN_RUNS, FOR_HOSTS = 2000, 8000  # the characters of a search's result; a host's hits are wordier
 QUERY = (
     'Words, or a whole question. It may name a time ("last week", "mid-March", "10 November"). Filters: tag:x, '
     "path:x (several are alternatives), date:2025-06-07, date:2025-06, date:2025-06-01..2025-06-07, [property:value], "
@@ -37,9 +37,9 @@ def as_passage(match: Match) -> Json:
     return {**match.hit._asdict(), "snippet": match.text or match.hit.snippet, **validity}
 
 
-def first_look(notes: Gate, question: str, characters: int) -> Json:
-    """Search for a question as Loom's own runs do, within so many characters of JSON."""
-    return _result(page_of(notes, question, characters=characters), LineHit.as_text)
+def first_look(session: Session, notes: Gate, question: str) -> Json:
+    """Search for a question as Loom's own runs do."""
+    return _result(session, page_of(notes, question, characters=FOR_OWN_RUNS))
 
 
 def search(
@@ -57,11 +57,21 @@ def search(
     shown_as, characters = (LineHit.as_object, FOR_HOSTS) if session.hosted else (LineHit.as_text, FOR_OWN_RUNS)
     with session.notes() as notes:
         page = page_of(notes, query, offset=offset, limit=limit or None, characters=characters, shown_as=shown_as)
-    return _result(page, shown_as)
+    return _result(session, page)
 
 
-def _result(page: HitPage, shown_as: Callable[[LineHit], object]) -> Json:
-    return {"hits": [*map(shown_as, page.hits)], "more": page.more} | ({} if page.is_counted else {"uncounted": True})
+def _result(session: Session, page: HitPage) -> Json:
+    hits = [hit.as_object() if session.hosted else _unless_shown(session, hit) for hit in page.hits]
+    return {"hits": hits, "more": page.more} | ({} if page.is_counted else {"uncounted": True})
+
+
+def _unless_shown(session: Session, hit: LineHit) -> str:
+    """Give only the place of a hit whose words the run has had already."""
+    place = f"{hit.path}:{hit.line}"
+    if hit.snippet and hit.snippet.strip("…") in session.shown_hits.get(place, ""):
+        return f"{place} (as before)"
+    session.shown_hits[place] = f"{session.shown_hits.get(place, '')}\n{hit.snippet}"
+    return hit.as_text()
 
 
 def read(

@@ -224,3 +224,15 @@ def test_a_reading_keeps_to_the_budget_and_says_what_it_covered(box, model, read
 
     assert re.search(r"This covers only \d+ of the 64 rows that might count\. .* budget", text)
     assert sum(run["cost_usd"] for run in box.events("agent.run") if run["skill"] == "sift") <= 0.5
+
+
+def test_a_run_gets_a_first_look_unless_it_asks_for_the_whole_and_no_hit_twice(box, model):
+    box.write("Log.md", "".join(f"- Entry {number} of the log\n" for number in range(500)))
+    every = "SELECT text FROM sentences WHERE path = 'Log.md'"
+    model.script([call("query", sql=every), call("query", sql=every, whole=True), call("search", query="ladder")])
+
+    box.json("Who lent the ladder?")
+
+    first, whole, again = map(json.loads, model.requests[1].results)
+    assert first["next_offset"] == len(first["rows"]) < 100 and first["total"] == len(whole["rows"]) == 500
+    assert LENT in model.requests[0].prompt and again["hits"][0] == "Ladder.md:1 (as before)"

@@ -39,9 +39,9 @@ def test_one_note_gives_each_item_row_and_sentence_with_its_date(box, search):
 
 
 def test_a_long_item_is_cut_around_its_match_and_the_best_get_more(box, search):
-    box.write("Log.md", "".join(f"- {FILLER * 8}The okapi ate {n} leaves. {FILLER * 8}\n" for n in range(9)))
+    box.write("Log.md", "".join(f"- {FILLER * 8}The okapi ate {n} leaves. {FILLER * 8}\n" for n in range(7)))
     texts = [hit.split(" ", 1)[1] for hit in search("okapi")["hits"]]
-    assert len(texts) == 9 and all("The okapi ate" in text and text[0] == text[-1] == "…" for text in texts)
+    assert len(texts) == 7 and all("The okapi ate" in text and text[0] == text[-1] == "…" for text in texts)
     assert len(texts[0]) > 2 * len(texts[-1])
 
 
@@ -88,12 +88,13 @@ def test_pages_fit_their_budget_and_together_give_every_hit_once(box, search):
     assert places(search("coffee", offset=5, limit=3)) == seen[5:8]
 
 
-def test_a_first_look_fits_and_only_the_notes_that_it_shows_count_as_read(box):
+def test_a_first_look_fits_and_only_the_notes_that_it_shows_count_as_read(box, monkeypatch):
+    monkeypatch.setattr(tools, "FOR_OWN_RUNS", 300)
     for note in range(30):
         box.write(f"N{note}.md", f"Coffee number {note}.\n")
     session = Session(box.vault(), "test")
     with session.notes() as notes:
-        result = tools.first_look(notes, "coffee", 300)
+        result = tools.first_look(session, notes, "coffee")
     assert len(json.dumps(result)) <= 300 and result["more"] == 30 - len(result["hits"]) < 30
     assert set(session.caller.read) == {place.split(":")[0] for place in places(result)}
 
