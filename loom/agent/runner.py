@@ -154,7 +154,7 @@ class Run:
                         await client.interrupt()  # or each retry would wait as long again
                     note_on_tab(self._bill("killed", len(self.replies) + 1))  # the next request may be under way
         except TimeoutError:
-            if self.session.outcome is None and self.session.fallback is None:
+            if self.session.outcome is None:
                 raise self.trouble.out_of_time(seconds, self.vault.now()) from None
         except sdk.ClaudeSDKError as error:
             if not self.result:  # otherwise the result says what went wrong, in fields
@@ -198,8 +198,6 @@ class Run:
     def _conclude(self) -> str:
         if self.tool_failure:
             raise self.tool_failure
-        if self.session.outcome is None:
-            self.session.outcome = self.session.fallback
         if self.session.outcome is None and self.session.last_resort:
             with suppress(Refused, Conflict, NotFound):
                 self.session.last_resort()

@@ -43,7 +43,6 @@ class Session(Request):
     rulings: dict[str, Any] = field(default_factory=dict)  # the referee's, by a digest of the claim
     refusals: int = 0
     spent: float = 0  # dollars, once the run is over
-    fallback: object = None  # the outcome if the run ends without one
     last_resort: Callable[[], object] | None = None  # is called then, to keep what stands of work that was refused
     outcome: object = None  # the tool that sets it ends the run
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -48,13 +49,16 @@ def submit_answer(
         _keep_rows(session, left)
     if faults:
         session.refusals += 1
-        session.fallback = left or session.fallback
         if session.refusals == 1:
+            session.last_resort = partial(setattr, session, "outcome", left)
             chance = "" if session.hosted else " You may correct this once."
             raise Refused(f"{faults}{chance} If no note says it, do not claim it.")
-    session.outcome = left or session.fallback or Refused(faults)
+    session.outcome = left
+    if not left and session.last_resort:
+        session.last_resort()  # what stood of the first try
     if not isinstance(session.outcome, Answer):
-        raise Refused(faults)
+        session.outcome = refusal = Refused(faults)
+        raise refusal
     return session.outcome.as_json()
 
 
