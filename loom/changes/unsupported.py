@@ -66,8 +66,8 @@ def _has_number(grounds: Grounds, number: Number, claim: str, said: Figures, is_
         return True
     if not number.unit and number.value in grounds.parts_of_dates(with_days=bool(said.days)):
         return True
-    # Two quotes may tell of one event, so a referee has to say whether a lower count is right.
-    counts = range(max(grounds.counts) + 1) if is_refereed else grounds.counts
+    # Two quotes may tell of one event, and a claim may count what it lists, so only a referee can tell.
+    counts = range(max(*grounds.counts, len(re.split(r"[,;]| and ", claim))) + 1) if is_refereed else grounds.counts
     return (grounds.is_answer or is_refereed) and number.unit in COUNTABLE and number.value in counts
 
 

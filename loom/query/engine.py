@@ -36,6 +36,7 @@ class Engine:
     def __init__(self, database: sqlite3.Connection, notes: "Gate") -> None:
         self.database, self._notes = database, notes
         self._fault: LoomError | None = None
+        self.tables_read: set[str | None] = set()
         self._define("match", 2, self._matches)
         self._define("number", 1, _number)
         self._define("resolve", 2, cache(self._resolve))
@@ -86,6 +87,7 @@ class Engine:
 
     def _authorize(self, action: int, first: str | None, second: str | None, *_: object) -> int:
         if action == sqlite3.SQLITE_READ:
+            self.tables_read.add(first)
             is_allowed = not str(first).lower().startswith(("loom_", "sqlite_seq", "sqlite_db", "dbstat"))
         elif action == sqlite3.SQLITE_FUNCTION:
             is_allowed = second not in ("load_extension", "fts3_tokenizer")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 ROWS_ON_A_PAGE = 1000
 PAGE_BYTES_FOR_TOOLS = 40_000  # above about 50 KB the SDK hands the model a file path instead of the result
-FIRST_LOOK_BYTES = 2000  # for Loom's own runs, whose reading the owner pays for
+FIRST_LOOK_BYTES = 2000  # when Loom's own run only browses sentences, which search does better
 
 
 def query(
@@ -33,9 +33,6 @@ def query(
     *,
     limit: Annotated[int | None, Arg("How many rows.", least=1)] = None,
     offset: Annotated[int, Arg("How many rows to pass over, for the next page.", least=0)] = 0,
-    whole: Annotated[
-        bool, Arg("Give pages of 40 kB and not a first look, for a sum or a list that needs every row.", not_typed=True)
-    ] = False,
     csv: Annotated[bool, Arg("Print every row as CSV.", terminal_only=True)] = False,
 ) -> Result:
     """Count, list and add up with read-only SQL."""
@@ -44,7 +41,7 @@ def query(
     most = limit or (MOST_ROWS if csv else request.most_listed or ROWS_ON_A_PAGE)
     request.progress("Querying the notes")
     with request.notes() as notes:
-        page = on_tables(request, notes, lambda engine: read_page(request, engine, sql, most, offset, whole=whole))
+        page = on_tables(request, notes, lambda engine: read_page(request, engine, sql, most, offset))
     end = offset + len(page.rows)
     data = {**page._asdict(), "next_offset": end if end < page.total else None}
     if csv:
@@ -63,14 +60,15 @@ def on_tables(request: Request, notes: "Gate", operation: Callable[[Engine], T])
         return with_tables(notes, run, counter)
 
 
-def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: int, *, whole: bool) -> ResultPage:
+def read_page(request: Request, engine: Engine, sql: str, limit: int, offset: int) -> ResultPage:
     """Run a query for a caller, and count the notes behind the rows as read."""
     page = engine.page(sql, limit, offset)
     if request.is_tool_call:
         fitting = how_many_fit(page.rows, PAGE_BYTES_FOR_TOOLS)
         if page.rows and not fitting:
             raise Refused("One row of that query is too long to show. Cut it with substr(), or list rows instead.")
-        if not whole and request.reply_to != HOST:
+        is_browsing = engine.tables_read == {"sentences"} and page.columns[0] != "id"
+        if is_browsing and request.reply_to != HOST:
             fitting = min(fitting, max(1, how_many_fit(page.rows, FIRST_LOOK_BYTES)))
         page = page._replace(rows=page.rows[:fitting])
     if request.keeps_sources:

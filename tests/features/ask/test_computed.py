@@ -226,10 +226,12 @@ def test_a_reading_keeps_to_the_budget_and_says_what_it_covered(box, model, read
     assert sum(run["cost_usd"] for run in box.events("agent.run") if run["skill"] == "sift") <= 0.5
 
 
-def test_a_run_gets_a_first_look_unless_it_asks_for_the_whole_and_no_hit_twice(box, model):
+def test_a_run_gets_a_first_look_unless_it_lists_rows_to_pick_and_no_hit_twice(box, model):
     box.write("Log.md", "".join(f"- Entry {number} of the log\n" for number in range(500)))
     every = "SELECT text FROM sentences WHERE path = 'Log.md'"
-    model.script([call("query", sql=every), call("query", sql=every, whole=True), call("search", query="ladder")])
+    model.script(
+        [call("query", sql=every), call("query", sql=every.replace("text", "id, text")), call("search", query="ladder")]
+    )
 
     box.json("Who lent the ladder?")
 
