@@ -36,6 +36,9 @@ YAML_NUMBER = re.compile(r"[-+]?\d{1,18}(?:\.\d+)?(?:[eE][-+]?\d\d?)?")
 YAML_NOTHING = ("", "~", "null")
 MOST_VALUES = 10_000  # in one note's properties, where a YAML alias can repeat a list without end
 DEEPEST = 10
+# SQLite's limit on a value also holds for one that it only reads, so a pasted image would stop every query.
+LONGEST_TEXT, LONGEST_HEADING = 50_000, 1000
+PIECE = re.compile(r"\S.{0,7999}(?!\S)|\S{8000}")  # of a sentence that has no end
 
 
 def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> Rows:
@@ -49,7 +52,7 @@ def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> 
         for amount in amounts_in(text, decimal_comma=reader.decimal_comma)
     ]
     modified = datetime.fromtimestamp(modified_ns // 10**9).isoformat()
-    return {
+    every: Rows = {
         "notes": [(note.path, note.title, note.path.rpartition("/")[0], _iso(reader.day), modified, reader.by_loom)],
         "properties": list(reader.properties()),
         "tags": [(note.path, tag) for tag in dict.fromkeys(tag.lower() for tag in tags)],
@@ -62,6 +65,22 @@ def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> 
             (note.path, size, modified_ns, *map(orjson.dumps, (typed_properties(note), tags, reader.written_links())))
         ],
     }
+    if len(note.text) < LONGEST_TEXT:
+        return every
+    return {table: [tuple(map(_cut, row)) for row in rows] for table, rows in every.items()}
+
+
+def _cut(value: object) -> object:
+    return value[:LONGEST_TEXT] if isinstance(value, str) else value
+
+
+def _as_json(cells: dict[str, str]) -> str:
+    """Write the cells of a row so short that they need no cut, which would leave no JSON."""
+    most = LONGEST_TEXT
+    while len(text := json.dumps(cells, ensure_ascii=False)) > LONGEST_TEXT:
+        most //= 2
+        cells = {name[:most]: value[:most] for name, value in cells.items()}
+    return text
 
 
 class _Reader:
@@ -109,7 +128,7 @@ class _Reader:
     def table_rows(self) -> Iterator[Row]:
         for table in self._tables:
             for row in table.rows:
-                cells = json.dumps(row.by_heading(table.headings), ensure_ascii=False)
+                cells = _as_json(row.by_heading(table.headings))
                 yield (*self._place(row.start), cells, self._model_wrote(row.start))
 
     def sentences(self) -> Iterator[Row]:
@@ -120,8 +139,8 @@ class _Reader:
             for start, end in [block[:2]] if block.is_row else unwrapped_spans(self._body, block.start, block.end):
                 text = " ".join(re.sub(r"\n[ \t>]*", " ", self._body[start:end]).split())
                 if re.search(r"\w", text):
-                    line = self.note.line_at(start)
-                    yield self.path, line, _iso(block.day), block.heading, text, self._model_wrote(start)
+                    place = (self.path, self.note.line_at(start), _iso(block.day), block.heading[:LONGEST_HEADING])
+                    yield from ((*place, piece, self._model_wrote(start)) for piece in PIECE.findall(text))
 
     @cached_property
     def _tables(self) -> list[Table]:
@@ -150,7 +169,7 @@ class _Reader:
 
     def _place(self, start: int) -> tuple[str, int, str]:
         above = bisect_right(self._starts, start)
-        return self.path, self.note.line_at(start), self._headings[above - 1].text if above else ""
+        return self.path, self.note.line_at(start), self._headings[above - 1].text[:LONGEST_HEADING] if above else ""
 
     def _model_wrote(self, at: int) -> bool:
         return self.by_loom or any(start <= at < end for start, end in self._marked)

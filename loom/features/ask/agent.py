@@ -9,12 +9,14 @@ from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import Skill, shipped_skill
 from loom.agent.tool import Tool
+from loom.core.errors import LoomError
 from loom.features.ask import tools
 from loom.features.ask.answer import Answer
 from loom.features.ask.history import shown_turns
 from loom.features.query.ops import on_tables
 from loom.features.search.tools import first_look
 from loom.operation.conversation import Exchange
+from loom.privacy.gate import Gate
 from loom.query.picture import picture_of
 
 REMEMBERED_TURNS = 6
@@ -45,7 +47,7 @@ def converse(
         brief = {
             "today": f"{session.vault.now():%A %Y-%m-%d}",
             **more,
-            "vault": on_tables(session, notes, lambda engine: picture_of(engine.database)),
+            "vault": _picture(session, notes),
             "earlier_turns": shown_turns(notes, history),
             "passages": first_look(session, notes, question),
             "question": notes.masked(question),
@@ -69,3 +71,11 @@ def answer_of(session: Session) -> Answer:
             "Your notes did not bear the model's answer out, so it was withheld. Ask again in other words."
         )
     raise Inconclusive("The model gave no quotes to check, so its answer was withheld. Ask again.")
+
+
+def _picture(session: Session, notes: Gate) -> dict[str, str]:
+    """Most questions need no tables, so a fault in them is left for a query to report."""
+    try:
+        return on_tables(session, notes, lambda engine: picture_of(engine.database))
+    except LoomError:
+        return {}

@@ -238,3 +238,10 @@ def test_a_run_gets_a_first_look_unless_it_lists_rows_to_pick_and_no_hit_twice(b
     first, whole, again = map(json.loads, model.requests[1].results)
     assert first["next_offset"] == len(first["rows"]) < 100 and first["total"] == len(whole["rows"]) == 500
     assert LENT in model.requests[0].prompt and again["hits"][0] == "Ladder.md:1 (as before)"
+
+
+def test_a_note_that_gives_no_rows_stops_no_question(box, model, monkeypatch):
+    monkeypatch.setattr("loom.query.rows.rows_of", lambda *_: 1 / 0)
+    model.script(answer("In the shed.", "Ladder", "It is in the shed."))
+
+    assert box.json("Where is the ladder?")["status"] == "answered"

@@ -242,3 +242,16 @@ def test_the_terminal_shows_a_table_or_csv_in_which_text_stays_text(box):
     assert list(csv.reader(io.StringIO(loom("query", sql, "--csv").out))) == [
         *(["key", "value", "number"], ["a", "'=HYPERLINK(1)", ""], ["b", "'-5", "-5"], ["c", 'one, "two"\nthree', ""])
     ]
+
+
+@pytest.mark.parametrize(
+    "form", ["X Tea $3.", "# X\nTea $3.", "- [ ] X Tea $3.", "| a | b |\n|-|-|\n| X | Tea $3 |", "key:: X Tea $3."]
+)
+def test_a_huge_line_stops_no_query_and_keeps_its_amounts(box, form):
+    box.write("A.md", "Tea $2.")
+    box.write("Pasted.md", form.replace("X", "QUJD" * 300_000))
+
+    assert rows("SELECT sum(number) FROM amounts JOIN sentences ON id = sentence WHERE text MATCH 'tea'") == [[5]]
+    for table in ("sentences", "tasks", "table_rows", "properties"):
+        assert len(rows(f"SELECT DISTINCT * FROM {table} ORDER BY 3")) == rows(f"SELECT count(*) FROM {table}")[0][0]
+    assert rows("SELECT json_extract(cells, '$.b') FROM table_rows") == [["Tea $3"]] * form.startswith("|")
