@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from loom.core.errors import Refused
 from loom.query.cited import CitedQuery
 from loom.query.engine import Engine, Value
-from loom.query.lineage import Untraceable, lineage_of
+from loom.query.lineage import Untraceable, every_note, lineage_of
 
 MOST_CITED_ROWS = 200
-MANY_NOTES = 100  # a bare count of more gives none of them away
 
 
 def cite_query(engine: Engine, sql: str, *, as_evidence: bool) -> CitedQuery:
@@ -23,14 +22,14 @@ def cite_query(engine: Engine, sql: str, *, as_evidence: bool) -> CitedQuery:
         raise Refused("It counts rows that a model wrote, which are no evidence. Add: AND NOT model_wrote")
     if len(page.rows) == 1 and len(found.currencies) > 1:
         raise Refused(f"It mixes {' and '.join(sorted(found.currencies))}. Add: GROUP BY currency")
-    paths = [] if found.only_counts and len(found.paths) > MANY_NOTES else sorted(found.paths)
-    return CitedQuery(sql, page.columns, page.rows, found.rows, paths, found.constants, found.reads_tables)
+    return CitedQuery(
+        sql, page.columns, page.rows, found.rows, sorted(found.paths), found.constants, found.reads_tables
+    )
 
 
 def notes_behind(engine: Engine, sql: str, rows: Sequence[Sequence[Value]]) -> set[str]:
     """Find the notes that these rows of a result may tell of. In doubt, that is all of them."""
     try:
-        found = lineage_of(engine, sql, rows)
+        return lineage_of(engine, sql, rows).paths
     except Untraceable:
-        return {path for (path,) in engine.database.execute("SELECT path FROM notes")}
-    return set() if found.only_counts and len(found.paths) > MANY_NOTES else found.paths
+        return every_note(engine)

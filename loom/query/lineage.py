@@ -4,7 +4,7 @@ The statement is rewritten so that each result row also lists the rows that went
 rewritten statement gives the same values as the original.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -14,9 +14,12 @@ from sqlglot import exp
 from loom.core.errors import LoomError, Refused
 from loom.query.cited import SourceRow
 from loom.query.engine import Engine, Value, plain_value
+from loom.query.subqueries import filters_in
 
+Join = list[tuple[int, int]]  # the table and the id of each row
 COLUMN = "loom_rows_"
 LONGEST_LIST = 200_000_000
+MANY_NOTES = 100  # a bare count of more gives none of them away
 _OF_NOTE = "SELECT path, 1, name, 0 FROM notes WHERE rowid = ?"
 _OF_SENTENCE = "SELECT path, line, text, model_wrote FROM sentences WHERE id ="
 # How a row is shown, by its table. Of rows that were joined, the one whose table comes first stands for all.
@@ -40,9 +43,8 @@ UNTRACEABLE = (
 
 class Lineage(NamedTuple):
     rows: list[SourceRow]
-    paths: set[str]  # also of the rows that these were joined with
+    paths: set[str]  # the notes that the result may tell of, also by a join, a filter or a link
     reads_tables: bool
-    only_counts: bool
     currencies: set[str]  # of the amounts, if it adds them up
     constants: list[str]  # what the statement itself puts into its result
 
@@ -56,16 +58,12 @@ def lineage_of(engine: Engine, sql: str, results: Sequence[Sequence[Value]]) -> 
     """Trace some of a statement's result rows back to the notes."""
     try:
         tree = sqlglot.parse_one(sql, "sqlite")
-        traced = tree.copy()
-        _Tracer().trace(traced, {})
-        listed = _lists_for(engine, traced.sql("sqlite", comments=False), results)
+        listed = _lists_for(engine, _traced(tree), results)
     except (sqlglot.errors.SqlglotError, RecursionError, LoomError):
         raise Untraceable from None
-    rows, paths, amounts = [], set[str](), []
-    for joined in dict.fromkeys(each for text in listed for each in text.split(",")):
-        keys = sorted((int(key[0]), int(key[1:])) for key in joined.split(".") if key)
+    rows, amounts, joins = [], [], _joins_in(listed)
+    for keys in joins:
         found = [engine.database.execute(SHOWN_BY[TABLES[table]], (id,)).fetchone() for table, id in keys]
-        paths.update(each[0] for each in found)
         amounts += [id for table, id in keys if TABLES[table] == "amounts"]
         if found:
             rows.append(SourceRow(*found[0][:3], any(each[3] for each in found)))  # type: ignore[call-arg]
@@ -73,8 +71,58 @@ def lineage_of(engine: Engine, sql: str, results: Sequence[Sequence[Value]]) -> 
     adds_up = tree.find(exp.Sum, exp.Avg) and not tree.find(exp.Case, exp.Filter)
     currencies = {each for (each,) in engine.database.execute(in_currency, (str(amounts),))} if adds_up else set()
     reads_tables = any(table.name.lower() in TABLES for table in tree.find_all(exp.Table))
+    groups = [*_notes_by_table(engine, joins), *_notes_behind_filters(engine, tree)]
     only_counts = isinstance(tree, exp.Select) and _only_counts(tree)
-    return Lineage(sorted(rows), paths, reads_tables, only_counts, currencies, list(dict.fromkeys(_constants_in(tree))))
+    paths = {path for group in groups if not only_counts or len(group) <= MANY_NOTES for path in group}
+    return Lineage(sorted(rows), paths, reads_tables, currencies, list(dict.fromkeys(_constants_in(tree))))
+
+
+def every_note(engine: Engine) -> set[str]:
+    return {path for (path,) in engine.database.execute("SELECT path FROM notes")}
+
+
+def still_there(engine: Engine, paths: Iterable[str]) -> set[tuple[str, str]]:
+    """Give the path and the text of each row that these notes have now, as a `SourceRow` would show it."""
+    execute, found = engine.database.execute, set()
+    for path in paths:
+        for table in TABLES[1:]:  # an amount is shown as its sentence
+            ids = execute(f"SELECT rowid FROM {table} WHERE path = ?", (path,)).fetchall()
+            found |= {(path, execute(SHOWN_BY[table], id).fetchone()[2]) for id in ids}
+    return found
+
+
+def _traced(query: exp.Expr) -> str:
+    traced = query.copy()
+    _Tracer().trace(traced, {})
+    return traced.sql("sqlite", comments=False)
+
+
+def _joins_in(listed: Iterable[str]) -> list[Join]:
+    joins = dict.fromkeys(each for text in listed for each in text.split(","))
+    return [sorted((int(key[0]), int(key[1:])) for key in joined.split(".") if key) for joined in joins]
+
+
+def _notes_by_table(engine: Engine, joins: Sequence[Join]) -> Iterator[set[str]]:
+    """Yield the notes of each table's rows, and those that the links among them name."""
+    for at, table in enumerate(TABLES):
+        if ids := {id for keys in joins for each, id in keys if each == at}:
+            source = "amounts JOIN sentences ON id = sentence" if table == "amounts" else table
+            rows = f"FROM {source} WHERE {table}.rowid IN (SELECT value FROM json_each(?))"
+            linked = f"SELECT path FROM notes WHERE path IN (SELECT resolve(target, path) {rows})"
+            for select in (f"SELECT DISTINCT path {rows}", *([linked] if table == "links" else [])):
+                yield {path for (path,) in engine.database.execute(select, (str([*ids]),))}
+
+
+def _notes_behind_filters(engine: Engine, tree: exp.Expr) -> Iterator[set[str]]:
+    """Yield the notes that shape a result without giving a row of it. In doubt, that is all of them."""
+    for part in filters_in(tree):
+        try:
+            with engine.running(_traced(part), LONGEST_LIST) as cursor:
+                listed = {row[-1] or "" for row in cursor}
+        except (sqlglot.errors.SqlglotError, RecursionError, LoomError):
+            yield every_note(engine)
+            return
+        yield from _notes_by_table(engine, _joins_in(listed))
 
 
 def _lists_for(engine: Engine, traced: str, results: Sequence[Sequence[Value]]) -> list[str]:
@@ -184,7 +232,10 @@ def _is_aggregate(select: exp.Select) -> bool:
 
 
 def _only_counts(select: exp.Select) -> bool:
-    return all(isinstance(column.unalias(), exp.Count) for column in select.expressions)
+    """Tell whether it counts all of its rows. With a condition inside, a count may rest on just one."""
+    plain = (exp.Count, exp.Star, exp.Distinct, exp.Column, exp.Identifier)
+    columns = [column.unalias() for column in select.expressions]
+    return all(isinstance(each, exp.Count) and all(isinstance(node, plain) for node in each.walk()) for each in columns)
 
 
 def _constants_in(tree: exp.Expr) -> Iterator[str]:

@@ -49,7 +49,8 @@ def test_a_result_is_traced_to_the_rows_that_went_into_it(run, sql, texts):
     cited = run(lambda engine: cite_query(engine, sql, as_evidence=False))
 
     assert sorted(row.text for row in cited.rests_on) == sorted(texts)
-    assert cited.paths == sorted({row.path for row in cited.rests_on})
+    filtering = {"2025-01-02.md", "2025-02-01.md"} if "min(n)" in sql else set()
+    assert cited.paths == sorted({row.path for row in cited.rests_on} | filtering)
 
 
 def test_what_cannot_be_traced_is_no_citation_and_counts_as_reading_every_note(run):
@@ -58,3 +59,47 @@ def test_what_cannot_be_traced_is_no_citation_and_counts_as_reading_every_note(r
     with pytest.raises(Refused, match="cannot tell"):
         run(lambda engine: cite_query(engine, sql, as_evidence=False))
     assert len(run(lambda engine: notes_behind(engine, sql, engine.page(sql).rows))) == 3
+
+
+BIOPSY = "FROM sentences b WHERE b.text MATCH 'biopsy'"
+
+
+@pytest.mark.parametrize(
+    ("sql", "others"),
+    [
+        (f"SELECT EXISTS (SELECT 1 {BIOPSY})", []),
+        (f"SELECT '2025-02-01' IN (SELECT date {BIOPSY})", []),
+        (f"SELECT name FROM notes WHERE date = (SELECT date {BIOPSY})", ["2025-02-01.md"]),
+        (
+            f"WITH c(d) AS (SELECT date {BIOPSY}) SELECT name FROM notes WHERE date IN (SELECT d FROM c)",
+            ["2025-02-01.md"],
+        ),
+        (f"WITH c AS (SELECT date {BIOPSY}) SELECT name FROM notes WHERE date IN c", ["2025-02-01.md"]),
+        (f"SELECT name FROM notes n WHERE EXISTS (SELECT 1 {BIOPSY} AND b.date = n.date)", ["2025-02-01.md"]),
+        (f"SELECT name FROM notes n WHERE EXISTS (SELECT 1 {BIOPSY} AND b.path = n.path)", []),
+        (f"SELECT name FROM notes WHERE date IN (SELECT date {BIOPSY} UNION SELECT '')", ["2025-02-01.md"]),
+        (f"SELECT sum(number) OVER () {SPENT} WHERE number > 9 ORDER BY number LIMIT 1", ["2025-02-01.md"]),
+        ("SELECT target FROM links", ["Errands.md"]),
+    ],
+)
+def test_a_result_also_turns_private_with_a_note_that_gave_none_of_its_rows(box, run, sql, others):
+    box.write("Clinic.md", "- 2025-02-01: biopsy $900")
+    box.write("Errands.md", "See [[Clinic]].")
+
+    assert run(lambda engine: cite_query(engine, sql, as_evidence=False)).paths == sorted([*others, "Clinic.md"])
+
+
+@pytest.mark.parametrize(
+    ("sql", "tells"),
+    [
+        ("SELECT count(*), count(DISTINCT path) FROM sentences", False),
+        ("SELECT count(CASE WHEN text MATCH 'biopsy' THEN 1 END) FROM sentences", True),
+        (f"SELECT count(*) FROM notes WHERE date < (SELECT date {BIOPSY})", True),
+        ("SELECT count(*) FROM notes n JOIN sentences b ON n.date < b.date WHERE b.text MATCH 'biopsy'", True),
+    ],
+)
+def test_only_a_bare_count_of_many_notes_tells_of_none(box, run, monkeypatch, sql, tells):
+    monkeypatch.setattr("loom.query.lineage.MANY_NOTES", 2)
+    box.write("Clinic.md", "- 2025-03-01: biopsy $900")
+
+    assert ("Clinic.md" in run(lambda engine: cite_query(engine, sql, as_evidence=False)).paths) == tells

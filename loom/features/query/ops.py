@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable
 from itertools import accumulate, takewhile
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from loom.core.errors import NotFound, Refused
 from loom.core.parameters import Arg, Words
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 ROWS_ON_A_PAGE = 1000
 PAGE_BYTES_FOR_TOOLS = 40_000  # above about 50 KB the SDK hands the model a file path instead of the result
+CHANGED = "(changed since)"
 FIRST_LOOK_BYTES = 2000  # when Loom's own run only browses sentences, which search does better
 
 
@@ -120,10 +121,19 @@ def cited_rows(
     with request.notes() as notes:
         if not cited or not all(map(notes.shows, {*cited["paths"], *(row[0] for row in cited["rows"])})):
             raise NotFound("Loom has no such rows any more. Ask the question again.")
-        rows = [[path, line, notes.masked(text, path)] for path, line, text in cited["rows"]]
+        rows = cited["rows"] if notes.caller.sees_private else _as_public_now(request, notes, cited["rows"])
     shown = rows[: request.most_listed]
-    request.caller.read.update(path for path, _, _ in shown)
+    request.caller.read.update(cited["paths"], (path for path, _, _ in shown))
     lines = [note_link(path) + dim(f":{line}") + f"  {text}" for path, line, text in shown]
     extent = plural(len(rows), "row") if shown == rows else f"The first {len(shown)} of {len(rows):,} rows"
-    data = {"sql": cited["sql"], "columns": ["path", "line", "text"], "rows": rows, "total": len(rows)}
+    sql = cited["sql"] if request.caller.sees_private else ""  # it may name a note that is private by now
+    data = {"sql": sql, "columns": ["path", "line", "text"], "rows": rows, "total": len(rows)}
     return Result(data, [*lines, dim(f"{extent}, as they were when Loom answered.")])
+
+
+def _as_public_now(request: Request, notes: "Gate", rows: list[list[Any]]) -> list[list[Any]]:
+    """Keep a row's text only if the caller's tables have it. One sentence alone does not show what it rests on."""
+    from loom.query.lineage import still_there
+
+    there = on_tables(request, notes, lambda engine: still_there(engine, {path for path, _, _ in rows}))
+    return [[path, line, text if (path, text) in there else CHANGED] for path, line, text in rows]

@@ -245,3 +245,27 @@ def test_a_note_that_gives_no_rows_stops_no_question(box, model, monkeypatch):
     model.script(answer("In the shed.", "Ladder", "It is in the shed."))
 
     assert box.json("Where is the ladder?")["status"] == "answered"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("> [!loom] Added\n> The biopsy was $900.\n> - “It was $900.” — [[Clinic]]", ""),
+        ("The biopsy was $900.", "Moved."),
+    ],
+)
+def test_rows_in_a_chat_lack_text_that_has_turned_private_in_a_public_note(box, phone, before, after):
+    box.write("Clinic.md", "It was $900.")
+    box.write("Costs.md", before)
+    sql = "SELECT sum(number) FROM amounts JOIN sentences ON id = sentence WHERE text MATCH 'biopsy'"
+    tool("submit_answer", answer="The biopsy was $900.", queries=[sql])
+    phone.fake.say("/rows")
+    assert "biopsy" in phone.replies("retrieve", "telegram")[-1]
+
+    box.write("Clinic.md", "It was $900. The biopsy was $900. #private")
+    box.write("Costs.md", after or before)
+    phone.fake.say("/rows")
+
+    reply = phone.replies("retrieve", "telegram")[-1]
+    assert "changed since" in reply and "biopsy" not in reply
+    assert loom_json("rows")["rows"][0][2] == "The biopsy was $900."
