@@ -2,6 +2,7 @@
 
 import math
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ MOST_SECONDS = 10
 MOST_ROWS = 1_000_000
 MOST_CHARACTERS = 50_000_000  # in the rows that are kept
 LONGEST_STATEMENT, LONGEST_VALUE, MOST_COLUMNS = 100_000, 1_000_000, 200
+LONGEST_PATTERN = 1000  # one LIKE cannot be stopped, and may take its length times that of the text
 SIGNIFICANT_DIGITS = 13  # beyond these, a sum of prices shows the noise of floating point
 STEPS_BETWEEN_CHECKS = 1000
 ONLY_READS = "A query can only read the notes' tables. Give one SELECT statement."
@@ -67,18 +69,22 @@ class Engine:
     def running(self, sql: str, longest_value: int = LONGEST_VALUE) -> Iterator[sqlite3.Cursor]:
         database, deadline = self.database, time.monotonic() + MOST_SECONDS
         limits = {sqlite3.SQLITE_LIMIT_LENGTH: longest_value, sqlite3.SQLITE_LIMIT_COLUMN: MOST_COLUMNS}
+        limits[sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH] = LONGEST_PATTERN
         before = {name: database.setlimit(name, most) for name, most in limits.items()}
         self._fault = None
         database.set_authorizer(self._authorize)
         database.set_progress_handler(lambda: time.monotonic() > deadline, STEPS_BETWEEN_CHECKS)
         cursor = database.cursor()
+        alarm = threading.Timer(MOST_SECONDS, database.interrupt)  # slow steps would put the next check off for long
         try:
+            alarm.start()
             if not cursor.execute(sql.encode(errors="replace").decode()).description:
                 raise UsageError(ONLY_READS)
             yield cursor
         except sqlite3.Error as error:
             raise self._explained(error, is_late=time.monotonic() > deadline) from None
         finally:
+            alarm.cancel()
             cursor.close()
             database.set_authorizer(None)
             database.set_progress_handler(None, 0)

@@ -50,7 +50,7 @@ def _cut_loose(query: exp.Expr) -> bool:
 def _with_outer_ctes(alone: exp.Expr, original: exp.Expr) -> exp.Expr:
     above = original
     while above := above.find_ancestor(exp.Select, exp.SetOperation):  # type: ignore[assignment]
-        if ctes := above.ctes:  # type: ignore[attr-defined]
+        if ctes := above.ctes:
             alone = exp.select("*").from_(exp.Subquery(this=alone))
             for cte in ctes:
                 alone = alone.with_(cte.args["alias"].copy(), cte.this.copy())

@@ -255,3 +255,11 @@ def test_a_huge_line_stops_no_query_and_keeps_its_amounts(box, form):
     for table in ("sentences", "tasks", "table_rows", "properties"):
         assert len(rows(f"SELECT DISTINCT * FROM {table} ORDER BY 3")) == rows(f"SELECT count(*) FROM {table}")[0][0]
     assert rows("SELECT json_extract(cells, '$.b') FROM table_rows") == [["Tea $3"]] * form.startswith("|")
+
+
+def test_a_query_of_few_slow_steps_is_stopped_too(box, monkeypatch):
+    monkeypatch.setattr(engine, "MOST_SECONDS", 0.01)
+    slow = "sum(instr(hex(zeroblob(100000 + value)), hex(zeroblob(50000)) || '1'))"
+
+    assert "seconds" in loom_json("query", f"SELECT {slow} FROM json_each('{[*range(20)]}')", status=1)["error"]
+    assert "too complex" in loom_json("query", "SELECT 'a' LIKE hex(zeroblob(600))", status=2)["error"]
