@@ -4,6 +4,7 @@ The statement is rewritten so that each result row also lists the rows that went
 rewritten statement gives the same values as the original.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from loom.core.errors import LoomError, Refused
 from loom.query.cited import SourceRow
 from loom.query.engine import Engine, Value, plain_value
 from loom.query.subqueries import filters_in
+from loom.vault.links import find_links
 
 Join = list[tuple[int, int]]  # the table and the id of each row
 COLUMN = "loom_rows_"
@@ -74,6 +76,7 @@ def lineage_of(engine: Engine, sql: str, results: Sequence[Sequence[Value]]) -> 
     groups = [*_notes_by_table(engine, joins), *_notes_behind_filters(engine, tree)]
     only_counts = isinstance(tree, exp.Select) and _only_counts(tree)
     paths = {path for group in groups if not only_counts or len(group) <= MANY_NOTES for path in group}
+    paths |= _named_by(engine, results, {row.path for row in rows if row.model_wrote} & paths)
     return Lineage(sorted(rows), paths, reads_tables, currencies, list(dict.fromkeys(_constants_in(tree))))
 
 
@@ -111,6 +114,17 @@ def _notes_by_table(engine: Engine, joins: Sequence[Join]) -> Iterator[set[str]]
             linked = f"SELECT path FROM notes WHERE path IN (SELECT resolve(target, path) {rows})"
             for select in (f"SELECT DISTINCT path {rows}", *([linked] if table == "links" else [])):
                 yield {path for (path,) in engine.database.execute(select, (str([*ids]),))}
+
+
+def _named_by(engine: Engine, results: Sequence[Sequence[Value]], with_looms_text: set[str]) -> set[str]:
+    """Find the notes that a result links to, and those that Loom's text among its rows may rest on."""
+    targets = {link.target for row in results for value in row for link in find_links(str(value))}
+    named = """SELECT path FROM notes WHERE path IN (
+        SELECT resolve(value, '') FROM json_each(?)
+        UNION SELECT resolve(target, links.path) FROM json_each(?) AS own JOIN links ON links.path = own.value)"""
+    return {
+        path for (path,) in engine.database.execute(named, [json.dumps([*each]) for each in (targets, with_looms_text)])
+    }
 
 
 def _notes_behind_filters(engine: Engine, tree: exp.Expr) -> Iterator[set[str]]:

@@ -80,11 +80,13 @@ BIOPSY = "FROM sentences b WHERE b.text MATCH 'biopsy'"
         (f"SELECT name FROM notes WHERE date IN (SELECT date {BIOPSY} UNION SELECT '')", ["2025-02-01.md"]),
         (f"SELECT sum(number) OVER () {SPENT} WHERE number > 9 ORDER BY number LIMIT 1", ["2025-02-01.md"]),
         ("SELECT target FROM links", ["Errands.md"]),
+        ("SELECT text FROM sentences WHERE text MATCH 'see'", ["Errands.md"]),
+        (f"SELECT sum(number) {SPENT} WHERE model_wrote", ["Errands.md"]),
     ],
 )
 def test_a_result_also_turns_private_with_a_note_that_gave_none_of_its_rows(box, run, sql, others):
     box.write("Clinic.md", "- 2025-02-01: biopsy $900")
-    box.write("Errands.md", "See [[Clinic]].")
+    box.write("Errands.md", "See [[Clinic]].\n\n> [!loom] Added\n> It cost $9.\n> - “it was so” — [[Clinic]]")
 
     assert run(lambda engine: cite_query(engine, sql, as_evidence=False)).paths == sorted([*others, "Clinic.md"])
 

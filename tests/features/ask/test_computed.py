@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from loom.features.ask.questions import Questions
 from loom.features.query import reading
 from tests.support.command_line import loom, loom_json, tool
 from tests.support.model import HttpError, answer, call, refusing, say
@@ -248,13 +249,13 @@ def test_a_note_that_gives_no_rows_stops_no_question(box, model, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("before", "after"),
+    ("before", "after", "said"),
     [
-        ("> [!loom] Added\n> The biopsy was $900.\n> - “It was $900.” — [[Clinic]]", ""),
-        ("The biopsy was $900.", "Moved."),
+        ("> [!loom] Added\n> The biopsy was $900.\n> - “It was $900.” — [[Clinic]]", "", "no such rows"),
+        ("The biopsy was $900.", "Moved.", "changed since"),
     ],
 )
-def test_rows_in_a_chat_lack_text_that_has_turned_private_in_a_public_note(box, phone, before, after):
+def test_rows_in_a_chat_lack_text_that_has_turned_private_in_a_public_note(box, phone, before, after, said):
     box.write("Clinic.md", "It was $900.")
     box.write("Costs.md", before)
     sql = "SELECT sum(number) FROM amounts JOIN sentences ON id = sentence WHERE text MATCH 'biopsy'"
@@ -267,5 +268,23 @@ def test_rows_in_a_chat_lack_text_that_has_turned_private_in_a_public_note(box, 
     phone.fake.say("/rows")
 
     reply = phone.replies("retrieve", "telegram")[-1]
-    assert "changed since" in reply and "biopsy" not in reply
+    assert said in reply and "biopsy" not in reply
     assert loom_json("rows")["rows"][0][2] == "The biopsy was $900."
+
+
+def test_a_queued_answer_is_put_away_with_a_note_that_only_its_filter_used(box, model):
+    box.write("Clinic.md", "- 2025-01-02: biopsy")
+    sql = f"{SUM} AND date = (SELECT date FROM sentences WHERE text MATCH 'biopsy')"
+    model.script(call("submit_answer", answer="You spent $5.20 that day.", queries=[sql]))
+    Questions(box.vault()).add(QUESTION, "")
+    loom("tick")
+
+    def in_public():
+        return [
+            file for file in box.root.rglob("*.*") if "private" not in file.parts and b"that day" in file.read_bytes()
+        ]
+
+    assert in_public()
+    box.write("Clinic.md", "- 2025-01-02: biopsy #private")
+    loom("tick")
+    assert in_public() == []
