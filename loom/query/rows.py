@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import orjson
 
 from loom.index.blocks import blocks_in
 from loom.index.entries import day_of
-from loom.index.terms import DEFAULT, language_of_text
+from loom.index.terms import DEFAULT, FUNCTION_WORDS, language_of
 from loom.query.typed import typed_properties
 from loom.vault import markdown
-from loom.vault.amounts import amounts_in, sole_amount
+from loom.vault.amounts import Amount, amounts_in, lead_of_decimal_comma, sole_amount, unit_of_column
 from loom.vault.authorship import marked_spans, wholly_by_loom
 from loom.vault.checkboxes import DATES, checkboxes_in
 from loom.vault.inline_fields import inline_fields
@@ -24,7 +25,7 @@ from loom.vault.links import WIKILINK, Link, find_links
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
 from loom.vault.sentences import unwrapped_spans
-from loom.vault.tables import Table, tables_in
+from loom.vault.tables import Table, split_row, tables_in
 from loom.vault.tags import tags_as_in_obsidian
 from loom.when.dates import opening_day
 
@@ -48,8 +49,8 @@ def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> 
     sentences = list(reader.sentences())
     amounts = [
         (at, float(amount.number), amount.unit or None, amount.currency or None)
-        for at, (*_, text, _) in enumerate(sentences)
-        for amount in amounts_in(text, decimal_comma=reader.decimal_comma)
+        for at, (_, line, _, _, text, _) in enumerate(sentences)
+        for amount in reader.amounts(line, text)
     ]
     modified = datetime.fromtimestamp(modified_ns // 10**9).isoformat()
     every: Rows = {
@@ -87,7 +88,7 @@ class _Reader:
     def __init__(self, note: Note, day_first: bool | None) -> None:
         self.note, self.path, self.day_first = note, note.path, day_first
         self.day, self.by_loom = day_of(note, day_first), wholly_by_loom(note)
-        self.decimal_comma = language_of_text(note.text) != DEFAULT
+        self.decimal_comma = _has_decimal_comma(note.text)
         self._marked = marked_spans(note)
         body = markdown.blanked(note.text, [(0, note.front.body_start)])
         self._body = markdown.without_html_comments(markdown.blank(body, "fence", "comment"))
@@ -142,6 +143,22 @@ class _Reader:
                     place = (self.path, self.note.line_at(start), _iso(block.day), block.heading[:LONGEST_HEADING])
                     yield from ((*place, piece, self._model_wrote(start)) for piece in PIECE.findall(text))
 
+    def amounts(self, line: int, text: str) -> Iterator[Amount]:
+        """Read a sentence's figures. In a table, one that fills a cell has the unit of its column."""
+        units = self._units_by_line.get(line)
+        for cell, unit in zip_longest(split_row(text.lstrip("> ")), units, fillvalue="") if units else [(text, "")]:
+            bare = sole_amount(cell) if unit else None
+            has_none = bare and not bare.unit
+            yield from amounts_in(f"{cell.strip()} {unit}" if has_none else cell, decimal_comma=self.decimal_comma)
+
+    @cached_property
+    def _units_by_line(self) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {}
+        for table in self._tables:
+            if any(units := [*map(unit_of_column, table.headings)]):
+                found |= {self.note.line_at(row.start): units for row in table.rows}
+        return found
+
     @cached_property
     def _tables(self) -> list[Table]:
         if "|" not in self._body:
@@ -173,6 +190,16 @@ class _Reader:
 
     def _model_wrote(self, at: int) -> bool:
         return self.by_loom or any(start <= at < end for start, end in self._marked)
+
+
+def _has_decimal_comma(text: str) -> bool:
+    """Weigh a note's figures and its language. One word, as in "Café de Flore", decides nothing."""
+    if not re.search(r"\d[.,]\d{3}|\d \d{3}", text):
+        return False
+    words = set(text[:2000].lower().split())
+    foreign = len(words & FUNCTION_WORDS[language_of(words)]) - len(words & FUNCTION_WORDS[DEFAULT])
+    is_english = len(words & FUNCTION_WORDS[DEFAULT]) > 2 and not foreign
+    return not is_english and foreign + 2 * lead_of_decimal_comma(text) >= 2
 
 
 def _flat(key: str, value: object, depth: int = 0) -> Iterator[tuple[str, str]]:

@@ -19,30 +19,50 @@ _SPELLINGS = {
     "₹": "INR Rs Rs. rupee rupees",
     "₽": "RUB руб рублей рубля",
     "CHF": "Fr. Franken",
-    "kr": "kr kronor kroner",
+    "kr": "kr kr. kronor kroner",
+    "CZK": "Kč",
     "PLN": "zł",
 }
 CURRENCIES = {each.lower(): each for each in (*SIGNS, *CODES.split())} | {
     word.lower(): currency for currency, words in _SPELLINGS.items() for word in words.split()
 }
-SCALES = {"thousand": 3, "million": 6, "millionen": 6, "mio": 6, "billion": 9, "milliarden": 9, "mrd": 9, "万": 4}
+_SCALES = {
+    3: "thousand tausend tsd",
+    4: "万",
+    5: "lakh lakhs",
+    6: "million millions millionen millones mio",
+    7: "crore crores",
+    9: "billion milliard milliards milliarde milliarden mrd",
+    12: "trillion",
+}
+SCALES = {word: power for power, words in _SCALES.items() for word in words.split()}
 SCALES_OF_MONEY = {"k": 3, "m": 6, "mm": 6, "mn": 6, "b": 9, "bn": 9}  # with no currency, 5k is a run and 5m a length
 SPACE = r"[ \xa0\u2009\u202f]"
 IDEOGRAPHS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+CODE = CODES.replace(" ", "|")
+FRACTION = r"(?:(?:\d{1,2} )?(?:1/2|[12]/3|[13]/4|[1357]/8)(?= [^\W\d])|(?:\d{1,4} ?)?[¼½¾⅓⅔⅛])"
 FIGURE = re.compile(
     rf"(?:(?<![^\s(\[|:=*_])(?P<minus>[-−]))?"
-    rf"(?:(?P<before>(?:\b[A-Z]{{1,2}})?\\?[{SIGNS}]|\b(?:{CODES.replace(' ', '|')}|Rs\.?|Fr\.))"
-    rf"{SPACE}?(?P<then_minus>[-−])?"
-    rf"|(?<![^\W_{IDEOGRAPHS}])(?<![#^.])(?<![^\W\d]-))"
-    rf"(?P<digits>\d{{1,3}}(?:{SPACE}\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|\.\d+)"
+    rf"(?:(?P<before>(?:\b(?:{CODE}) ?\$|(?:\b[A-Z]{{1,2}})?\\?[{SIGNS}])"
+    rf"|\b(?:{CODE}|eur|usd|gbp|chf|Rs\.?|Fr\.|kr\.?))[*_]*{SPACE}?(?P<then_minus>[-−])?"
+    rf"|(?<![^\W_{IDEOGRAPHS}])(?:(?<![#^.])(?<![^\W\d]-)|(?<!\d\.)(?=\d[\d.,]*{SPACE}?[{SIGNS}](?!\d))))"
+    rf"(?P<digits>(?P<fraction>{FRACTION})|\d{{1,9}}€\d\d(?![\d.,]*\d|€)|\d{{1,3}}(?:{SPACE}\d{{3}}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'’]\d+)*|(?<!\.)\.\d+)"
 )
+# A sign between two figures goes with the one that it touches. If it touches neither, only $ and £ look ahead.
 UNIT = re.compile(
-    rf"(?:[.,]-)?[*_]*{SPACE}?(?P<unit>[{SIGNS}](?!{SPACE}?\d)|[%‰℃℉\u3380-\u33df]|°[CF]?|[{IDEOGRAPHS}]"
+    rf"(?:[.,][-–—]{{1,2}})?[*_=]*(?:{SPACE}[*_]*|-(?=[a-z]{{3}}))?"
+    rf"(?P<unit>(?!(?<!\d)[$£]{SPACE}\d)[{SIGNS}](?!\d)|[%‰℃℉\u3380-\u33df]|°[CF]?|[{IDEOGRAPHS}]"
     rf"|[^\W\d_]{{1,20}}(?:/[^\W\d_]{{1,4}}\b)?)"
 )
 # Their digits are no amounts: an address, a link, a footnote, a time of day, a date or a telephone number.
 NO_AMOUNT = re.compile(
-    r"\b[a-z]+://\S+|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\[\^[^\]\n]*\]|<[^<>\s][^<>\n]*>"
+    r"\b[a-z]+://\S+|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\[\^[^\]\n]*\]|</?[a-zA-Z!][^<>\n]*>"
+    r"|~~[^~\n]+~~"  # struck out
+    r"|<%[^<\n]*%>|\{\{[^{}\n]*\}\}|(?<!\S)#[^\s\d#][\w/-]*|(?<!\S)#\d+/[\w/-]*"  # a template's field, or a tag
+    # A formula, as Obsidian finds it, unless it opens as a price does: "$5 or 6$".
+    r"|\$\$(?!\$)[^$\n]+\$\$|(?<![\d\\])\$(?![\s$.,;)/]|\d[\d.,]* [^\W\d_]{2})[^$\n]+(?<=[^\s\\(])\$(?!\d)"
+    r"|(?:\A|(?<=\| )|(?i:\b(?:am|vom|bis|zum|den) ))(?:[012]?\d|3[01])\.(?:0?\d|1[012])\.(?=\s+[^\s|]|:)"  # 14.03.
+    r"|(?<![\d.,/])(?:0\d/\d\d?|\d\d?/0\d)(?![\d/])"  # 03/14
     r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|(?<![\d.,])\d+(?::\d\d)+|(?<![\d.,])\d+([-/])\d+(?:\1\d+)+"
     r"|(?i:(?<![\d.,])\d\d?(?:\.\d\d)? ?[ap]\.?m\b|(?<![\d.,])\d+(?:st|nd|rd|th)\b)"
 )
@@ -55,6 +75,11 @@ _NO_UNITS = (
 )
 NO_UNITS = frozenset(_NO_UNITS.split())
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")
+CODE_AFTER = re.compile(rf" ?({CODE})\b(?! ?\$?\d)")
+PER_LITRE = re.compile(r" ?(?:/ ?|pro |per |le |par )(?:l|lit(?:er|re|ro))\b", re.IGNORECASE)
+# Figures that can be read in one way only, and so show the habit of their writer.
+WITH_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:\.\d{3})+,\d+|\d+,\d\d|\d+,\d(?= ?k[gm]\b))(?![.,]?\d)")
+WITH_DECIMAL_POINT = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:,\d{3})+\.\d+|\d+\.\d\d?)(?!\.|,?\d)")
 PRICE = re.compile(rf"[{SIGNS}][\d.,]+")
 MOST_DIGITS = 18
 
@@ -81,9 +106,28 @@ def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
     dates = [written[:2] for written in dates_in(lower, True)] if len(lower) == len(shown) else []
     position = 0
     while found := FIGURE.search(shown, position):
+        if ends := [end for start, end in dates if start < found.start() < end and _is_cut_at(found, end)]:
+            position = ends[0]  # "March 3 120 €" has no 3,120
+            continue
         amount, position = _amount(shown, found, decimal_comma)
         if amount and (amount.currency or not any(start <= amount.start < end for start, end in dates)):
             yield amount
+
+
+def lead_of_decimal_comma(text: str) -> int:
+    """Count by how many figures a text prefers the comma to the point."""
+    return len(WITH_DECIMAL_COMMA.findall(text)) - len(WITH_DECIMAL_POINT.findall(text))
+
+
+def unit_of_column(heading: str) -> str:
+    """Read the unit that a table's heading gives its figures: EUR, Price in €, Weight (kg)."""
+    words = re.findall(rf"[A-Z]{{0,2}}[{SIGNS}]|\w+", heading)
+    in_brackets = re.search(r"[(\[]([^\W\d_]{1,5}|%)[)\]]\Z", heading)
+    return next(filter(_currency, words), in_brackets[1] if in_brackets else "")
+
+
+def _is_cut_at(found: re.Match[str], at: int) -> bool:
+    return at < found.end() and found.string[at].isspace()
 
 
 def sole_amount(text: str, *, decimal_comma: bool = False) -> Amount | None:
@@ -97,11 +141,23 @@ def _amount(text: str, found: re.Match[str], decimal_comma: bool) -> tuple[Amoun
     """Read one figure with what stands around it. Also returns where to go on."""
     digits, before = found["digits"], (found["before"] or "").replace("\\", "")
     unit, scale, end = _after(text, found.end(), is_money=bool(before))
-    if " " in digits and not (decimal_comma or _currency(unit)):  # in English, "2 500 g packs" has two figures
+    if "€" in digits:  # 12€50
+        return Amount(found.start(), found.end(), Decimal(digits.replace("€", ".")), "€"), found.end()
+    if before.endswith("$") and (code := CODE_AFTER.match(text, end)):  # $40 CAD
+        before, end = code[1], code.end()
+    before = before[:3] if re.match(rf"(?:{CODE}) ?\$", before) else before
+    is_one = decimal_comma or _currency(unit) or found["fraction"] or re.search(r",\d\d\Z", digits)
+    if " " in digits and not is_one:  # in English, "2 500 g packs" has two figures
         digits = digits.partition(" ")[0]
         unit, scale, end = "", 0, found.start("digits") + len(digits)
     unit = before or unit
-    number = _number(digits, decimal_comma, _currency(unit) if not scale else "")
+    number: Decimal | None
+    if found["fraction"]:
+        number = _fraction(digits)
+    elif _currency(unit) and PER_LITRE.match(text, end) and re.fullmatch(r"\d[.,]\d{3}", digits):
+        number = Decimal(digits.replace(",", "."))
+    else:
+        number = _number(digits, decimal_comma, _currency(unit) if not scale else "")
     if number is None:
         return None, found.end()
     sign = -1 if found["minus"] or found["then_minus"] else 1
@@ -118,9 +174,22 @@ def _after(text: str, at: int, *, is_money: bool) -> tuple[str, int, int]:
         unit, _, end = _after(text, found.end() + text.startswith((". €", ". E"), found.end()), is_money=is_money)
         if word in SCALES:
             return unit, SCALES[word], end
-        if is_money or _currency(unit):
+        starts_a_word = found.start("unit") > at and len(word) == 1 and _goes_on(text, found.end())
+        if _currency(unit) or (is_money and not starts_a_word):  # "$5 M&Ms" is no five million
             return unit, SCALES_OF_MONEY[word], end
     return ("", 0, at) if is_money else (found["unit"], 0, found.end())
+
+
+def _goes_on(text: str, at: int) -> bool:
+    following = UNIT.match(text, at)
+    return text.startswith(("&", "-", "'", "’"), at) or bool(following and following["unit"].lower() not in NO_UNITS)
+
+
+def _fraction(written: str) -> Decimal:
+    *whole, over, under = map(
+        int, re.findall(r"\d+", unicodedata.normalize("NFKC", re.sub("(?=[¼-¾⅓-⅛])", " ", written)))
+    )
+    return sum(whole) + Decimal(str(round(over / under, 4)))
 
 
 def _number(digits: str, decimal_comma: bool, currency: str) -> Decimal | None:
@@ -137,7 +206,7 @@ def _number(digits: str, decimal_comma: bool, currency: str) -> Decimal | None:
 
 def _groups_thousands(digits: str, decimal_comma: bool, currency: str) -> bool:
     """Tell 1.500 as fifteen hundred from one and a half. Only fuel has a price with three places."""
-    if len(re.findall(r"[.,]", digits)) > 1:
+    if len(re.findall(r"[.,]", digits)) > 1 or (digits.endswith("000") and len(digits) > 5):
         return True
     if "," in digits:
         return not decimal_comma or currency in ("$", "£")
@@ -145,4 +214,6 @@ def _groups_thousands(digits: str, decimal_comma: bool, currency: str) -> bool:
 
 
 def _currency(unit: str) -> str:
+    if unit.lower() in ("try", "rub") and not unit.isupper():  # they are words too
+        return ""
     return CURRENCIES.get(unit.lower()) or (unit if unit[-1:] == "$" else "")

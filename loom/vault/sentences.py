@@ -5,7 +5,7 @@ count, since people type quickly, unless the caller is `cautious` because half a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 BREAK = re.compile(r"[.!?…؟।][\"'”’)]*\s+|[。！？]\s*|\n\s*")
@@ -17,6 +17,14 @@ NEVER_LAST = re.compile(
 SOMETIMES_LAST = re.compile(r"\b(?:etc|No)\.\Z")
 CLOCK_TIME = re.compile(r"(?<![^\W\d])[ap]\.m\.\Z", re.IGNORECASE)
 NUMBER_SIGN = re.compile(r"\bno\.\Z", re.IGNORECASE)
+# A stop inside an amount or a date: Rs. 500, 3 Mio. €, am 3. März, 14.03. Rewe.
+CURRENCY_FIRST = re.compile(r"(?<!\d )\b(?:Rs|Fr|kr)\.\Z")
+SCALE = re.compile(r"\b(?:Mio|Mrd|Tsd)\.\Z")
+DAY = re.compile(r"(?<![\w.,$€£])\d\d?\.\Z")
+GERMAN_MONTH = re.compile(r"(?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember)\b")
+DAY_AFTER_ARTICLE = re.compile(r"\b(?i:am|vom|bis|zum|den|dem|der) \d\d?\.\Z")
+DAY_AND_MONTH = re.compile(r"(?:^|\b(?i:am|vom|bis|zum|den) )\d\d?\.\d\d?\.\Z", re.MULTILINE)
+SHARED_MONTH = re.compile(r"(?:April|August|September|November)\b")
 LONGEST_ABBREVIATION = 12
 
 
@@ -44,6 +52,16 @@ def has_closing_mark(sentence: str) -> bool:
     return bool(BREAK.search(f"{sentence[-2:]} "))
 
 
+def _is_inside_figure(text: str, at: int, follows: Callable[[re.Pattern[str]], bool]) -> bool:
+    if text[at : at + 1].isdecimal():
+        return follows(CURRENCY_FIRST)
+    if text.startswith(("€", "Euro", "EUR"), at):
+        return follows(SCALE)
+    if GERMAN_MONTH.match(text, at):
+        return follows(DAY)
+    return follows(DAY_AND_MONTH) or bool(SHARED_MONTH.match(text, at) and follows(DAY_AFTER_ARTICLE))
+
+
 def _ends_sentence(text: str, found: re.Match[str], cautious: bool) -> bool:
     line_breaks = found[0].count("\n")
     if found[0][0] not in ".…\n" or line_breaks > 1 or (line_breaks and not cautious):
@@ -53,6 +71,8 @@ def _ends_sentence(text: str, found: re.Match[str], cautious: bool) -> bool:
         return bool(pattern.search(text, max(0, found.start() - LONGEST_ABBREVIATION), found.start() + 1))
 
     following = text[found.end() : found.end() + 1]
+    if _is_inside_figure(text, found.end(), follows):
+        return False
     if cautious and (following.islower() or follows(SOMETIMES_LAST)):
         return False
     if not cautious and follows(CLOCK_TIME):
