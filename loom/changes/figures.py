@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loom.index.terms import DEFAULT, language_of, words_in
 from loom.vault import markdown
 from loom.vault.amounts import Amount, amounts_in
+from loom.vault.units import unit_of
 from loom.when import COUNTS, MONTHS, WEEKDAYS
 from loom.when.dates import MONTH_NUMBERS, dates_in
 
@@ -17,7 +18,10 @@ TENS = {word: 10 * at for at, word in enumerate(_TENS.split(), 2)}
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 ORDINALS = {word: at for at, word in enumerate(_ORDINALS.split(), 1)}
 POWERS = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9}
-SPELT_NUMBERS = {**COUNTS, **TENS, **POWERS}
+# German and French, without those that are other words too, such as elf, sept and neuf.
+_FOREIGN = "zwei deux, drei trois, vier quatre, fünf cinq, sechs, sieben, acht huit, neun, zehn dix, onze, zwölf douze"
+FOREIGN = {word: at for at, words in enumerate(_FOREIGN.split(","), 2) for word in words.split()}
+SPELT_NUMBERS = {**COUNTS, **TENS, **POWERS, **FOREIGN}
 _WORD = f"(?:{'|'.join(sorted(SPELT_NUMBERS, key=len, reverse=True))})"
 SPELT = re.compile(rf"(?<![\d.] )\b{_WORD}(?:(?:[ -]|(?<=hundred) and ){_WORD})*\b|\btwice\b", re.IGNORECASE)
 TIME = re.compile(
@@ -27,19 +31,9 @@ TIME = re.compile(
 )
 # What is left with a digit in it: a code, a version, a telephone number, an ordinal.
 CODE = re.compile(r"[^\W_]*\d[^\W_]*(?:[-./:][^\W_]*\d[^\W_]*)*")
-_MEASURES = (
-    "kg kilo kilos kilogram kilograms, g gram grams gramm, mg milligram milligrams, µg μg ug mcg microgram micrograms, "
-    "lb lbs, oz ounce ounces, km kilometer kilometers kilometre kilometres, m meter meters metre metres, "
-    "cm centimeter centimeters centimetre centimetres, mm millimeter millimeters millimetre millimetres, "
-    "mi mile miles, ft foot feet, l liter liters litre litres, ml milliliter milliliters millilitre millilitres, "
-    "% percent prozent, °c ℃, °f ℉, s sec secs second seconds sekunden, min mins minute minutes minuten, "
-    "h hr hrs hour hours stunde stunden, day days tag tage tagen, week weeks woche wochen, "
-    "month months monat monate monaten, year years yr yrs jahr jahre jahren, mb, gb, tb, kw, kwh, iu"
-)
 WORDS_FOR_TWO = re.compile(r"\b(?:both|doubl\w+|pair|couple|twins?)\b", re.IGNORECASE)
 SPANS = {"decade": (10, "year"), "centur": (100, "year"), "fortnight": (2, "week")}
 SPAN = re.compile(rf"\b(\d+|{_WORD}|a|last|past|next)[ -]({'|'.join(SPANS)})(?:y|ies|s)?\b", re.IGNORECASE)
-MEASURES = {word: words[0] for words in map(str.split, _MEASURES.split(",")) for word in words}
 
 
 class Number(NamedTuple):
@@ -48,6 +42,7 @@ class Number(NamedTuple):
     unit: str  # a currency or a measure in one spelling, or empty for anything else
     is_money: bool = False
     start: int = 0
+    noun: str = ""  # the word after it, with no plural s
 
 
 class NamedDay(NamedTuple):
@@ -99,8 +94,8 @@ def numbers_meant(text: str) -> Iterator[Number]:
 
 
 def _number_of(written: str, amount: Amount) -> Number:
-    unit = amount.currency or MEASURES.get(amount.unit.lower(), "")
-    return Number(written, amount.number, unit, bool(amount.currency), amount.start)
+    noun = amount.unit.lower().removesuffix("s")
+    return Number(written, amount.number, unit_of(amount.unit), bool(amount.currency), amount.start, noun)
 
 
 def _is_a_verb(text: str, start: int, end: int) -> bool:

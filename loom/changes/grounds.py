@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from loom.query.cited import CitedQuery
 
 MOST_ROWS_READ = 2000
+BOUND = re.compile(r"[<>]=?\s*(-?\d+(?:\.\d+)?)")
 
 
 @dataclass
@@ -74,7 +75,9 @@ class Grounds:
             as_shown(value) for query in self.queries for row in query.rows for value in row if isinstance(value, str)
         ]
         found = [figures_in(text, self.language) for text in texts]
-        filters = [re.sub(r"[=<>(),']", " ", query.filters) for query in self.queries if query.reads_tables]
+        filters = [
+            re.sub(r"[=<>(),']", " ", BOUND.sub(" ", query.filters)) for query in self.queries if query.reads_tables
+        ]
         return [*found, *map(figures_in, [*filters, self.question if self.is_answer else ""])]
 
     @cached_property
@@ -86,15 +89,18 @@ class Grounds:
         return written + [number for quote in self.quotes for number in numbers_meant(quote)]
 
     @cached_property
-    def results(self) -> list[Decimal]:
-        cells = (value for query in self.queries for row in query.rows for value in row)
-        counts = (count for query in self.queries for count in (len(query.rows), len(query.rests_on)) if count > 1)
-        return [*(Decimal(str(value)) for value in cells if isinstance(value, int | float)), *map(Decimal, counts)]
+    def row_counts(self) -> set[int]:
+        return {count for query in self.queries for count in (len(query.rows), len(query.rests_on)) if count > 1}
+
+    @cached_property
+    def bounds(self) -> set[Decimal]:
+        """The limits in the queries' filters, which are no figures of the notes."""
+        return {Decimal(each) for query in self.queries for each in BOUND.findall(query.filters)}
 
     @cached_property
     def counts(self) -> set[int]:
         listed = [len(re.split(r",\s*(?:and |or )?| and |\n\s*(?=[-*+\d])|;", quote.strip())) for quote in self.quotes]
-        return {len(self.citations), len({cited.path for cited in self.citations}), *listed, sum(listed)}
+        return {len(self.citations), len({cited.path for cited in self.citations}), *listed, sum(listed)} - {0}
 
     @cached_property
     def dates(self) -> list[NamedDay]:

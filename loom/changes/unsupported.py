@@ -7,6 +7,7 @@ from itertools import combinations
 
 from loom.changes.figures import ORDINALS, Figures, NamedDay, Number, figures_in
 from loom.changes.grounds import Grounds, names_in
+from loom.changes.results import COUNTABLE, MAY_AVERAGE, columns_of, figures_of, may_have_unit, rows_named
 from loom.index.terms import FUNCTION_WORDS, analyzer, language_of, words_in
 from loom.vault.amounts import CURRENCIES
 from loom.vault.shown_text import as_shown
@@ -21,7 +22,14 @@ DIFFERENCE = re.compile(
     r"|before|apart|took|lasted|ago|left|remain\w*|\w+er than|mehr|weniger|später)\b",
     re.IGNORECASE,
 )
-COUNTABLE = ("", "day", "week", "month", "year")
+LIMIT = re.compile(
+    r"[<>≤≥+]|\b(?:over|under|above|below|than|least|most|up to|or (?:more|less|\w+er)|between|exceed\w*|from"
+    r"|über|unter|mindestens|als|plus|moins)\b",
+    re.IGNORECASE,
+)
+NONE = re.compile(r"\b(?:no(?= \w)|none|never|nothing|keine?n?|aucune?)\b", re.IGNORECASE)
+DENIED = re.compile(r"(?:\bnot|n['’]t|\bnever)(?: (?!over|under|above|below|exceed|reach)\w+)? \Z", re.IGNORECASE)
+RATE = re.compile(r"(?:\bper |/ ?|(?<=\d )an? )(hour|day|week|month|year)\b", re.IGNORECASE)
 NO_NAMES = frozenset([*FUNCTION_WORDS["english"], *CURRENCIES, *WEEKDAYS, *MONTH_NUMBERS, "pm", "loom", "ok"])
 
 
@@ -34,6 +42,9 @@ def unsupported_figures(claim: str, grounds: Grounds, *, is_refereed: bool) -> l
     wrong += [name.title() for name in said.weekdays if name not in grounds.weekdays]
     wrong += [time.written for time in said.times if not any(time.minutes & each for each in grounds.times)]
     wrong += [code for code in said.codes if not _has_code(grounds, code)]
+    wrong += _of_another_row(grounds, claim, said)
+    if not is_refereed:  # code can only guess at these
+        wrong += [*_denied_results(grounds, claim, said), *_changed_rates(grounds, claim)]
     return list(dict.fromkeys([*wrong, *_miscalculated(grounds, claim, said)]))
 
 
@@ -57,25 +68,80 @@ def _is_shortened(name: str, cited: str) -> bool:
 
 
 def _has_number(grounds: Grounds, number: Number, claim: str, said: Figures, is_refereed: bool) -> bool:
-    if number.written.lower() == "one" and not number.unit:
+    is_contradicted = not is_refereed and _is_counted_already(grounds, number)
+    if number.written.lower() == "one" and not number.unit and not is_contradicted:
         return True  # it is as often no number
     is_hedged = bool(HEDGE.search(claim[: number.start]))
     if any(_agree(number, each, is_hedged=is_hedged) for each in grounds.numbers):
         return True
     if any(_rounds_to(number, each, is_hedged=is_hedged) for each in _computed(grounds, number, claim)):
         return True
+    if number.unit in COUNTABLE and number.value in grounds.row_counts:
+        return True
+    if number.value in grounds.bounds and (is_refereed or len(said.numbers) > 1 or LIMIT.search(claim)):
+        return True
     if not number.unit and number.value in grounds.parts_of_dates(with_days=bool(said.days)):
         return True
     # Two quotes may tell of one event, and a claim may count what it lists, so only a referee can tell.
-    counts = range(max(*grounds.counts, len(re.split(r"[,;]| and ", claim))) + 1) if is_refereed else grounds.counts
-    return (grounds.is_answer or is_refereed) and number.unit in COUNTABLE and number.value in counts
+    most = max([*grounds.counts, len(re.split(r"[,;]| and ", claim))])
+    is_count = number.unit in COUNTABLE and number.value in (range(most + 1) if is_refereed else grounds.counts)
+    return (grounds.is_answer or is_refereed) and is_count and not is_contradicted
 
 
-def _computed(grounds: Grounds, number: Number, claim: str) -> Iterator[Decimal]:
+def _is_counted_already(grounds: Grounds, number: Number) -> bool:
+    """Tell whether the grounds have their own count of what a number counts."""
+    return bool(number.noun) and (_is_a_count(grounds) or any(each.noun == number.noun for each in grounds.numbers))
+
+
+def _is_a_count(grounds: Grounds) -> bool:
+    """Tell whether the grounds are one query that gives one count."""
+    if grounds.citations or len(grounds.queries) != 1:
+        return False
+    (query,) = grounds.queries
+    return bool(re.match(r"\s*SELECT\s+count\b", query.sql, re.IGNORECASE)) and [*map(len, query.rows)] == [1]
+
+
+def _denied_results(grounds: Grounds, claim: str, said: Figures) -> list[str]:
+    """Refuse "none" for a count that is not zero, and "did not spend $12" for a sum that is."""
+    sole = [each for query in grounds.queries if len(query.rows) == 1 for each in figures_of(query.rows)]
+    if denied := [each.written for each in said.numbers if each.value in sole and DENIED.search(claim[: each.start])]:
+        return [] if grounds.citations else [f"not {each}" for each in denied]
+    is_denied = not said.numbers and _is_a_count(grounds) and any(figures_of(grounds.queries[0].rows))
+    return NONE.findall(claim) if is_denied else []
+
+
+def _changed_rates(grounds: Grounds, claim: str) -> list[str]:
+    """Refuse "per week" for what the quotes give only per month."""
+    quoted = {each.lower() for quote in grounds.quotes for each in RATE.findall(quote)}
+    if not quoted or grounds.queries:
+        return []
+    cited = " ".join(grounds.quotes).lower().replace("daily", "day").replace("annual", "year")
+    return [found[0] for found in RATE.finditer(claim) if found[1].lower() not in cited]
+
+
+def _of_another_row(grounds: Grounds, claim: str, said: Figures) -> list[str]:
+    """Refuse a claim that names rows of a result, and gives them only the figures of other rows."""
+    if grounds.citations or len(grounds.queries) != 1 or TOTAL.search(claim) or AVERAGE.search(claim):
+        return []
+    (query,) = grounds.queries
+    own, every = figures_of(rows_named(query, claim, said.days)), figures_of(query.rows)
+    numbers = [each for each in said.numbers if each.written.lower() != "one" and each.value not in grounds.bounds]
+    if not own or any(_rounds_to(number, each, is_hedged=True) for number in numbers for each in own):
+        return []
+    stated = (number for number in numbers if number.is_money or number.value not in grounds.row_counts)
+    return [number.written for number in stated if any(_rounds_to(number, each, is_hedged=False) for each in every)]
+
+
+def _computed(grounds: Grounds, number: Number, claim: str, *, as_average: bool = False) -> Iterator[Decimal]:
     """Yield what code has worked out: the queries' results, and simple sums over the quotes."""
-    yield from grounds.results
     quoted = _quoted_like(grounds, number) if grounds.is_answer else []
     is_average, is_total = bool(AVERAGE.search(claim)), bool(TOTAL.search(claim))
+    for query in (each for each in grounds.queries if may_have_unit(each, number)):
+        if not as_average or len(query.rows) == 1 or MAY_AVERAGE.search(query.sql):
+            yield from figures_of(query.rows)
+        for column in columns_of(query) if len(query.units) < 2 else ():
+            yield from [sum(column, Decimal())] if is_total else []
+            yield from [sum(column, Decimal()) / len(column)] if is_average else []
     if len(quoted) > 1 and (is_total or not is_average):
         yield sum(quoted, Decimal())
     if len(quoted) > 1 and (is_average or not is_total):
@@ -101,8 +167,10 @@ def _miscalculated(grounds: Grounds, claim: str, said: Figures) -> list[str]:
         return []
     for number in said.numbers:
         is_hedged = bool(HEDGE.search(claim[: number.start]))
-        is_count = AVERAGE not in cues and number.unit in COUNTABLE and number.value <= max(grounds.counts)
-        if is_count or any(_rounds_to(number, each, is_hedged=is_hedged) for each in _computed(grounds, number, claim)):
+        counts = {*range(max(grounds.counts, default=0) + 1), *grounds.row_counts}
+        is_count = AVERAGE not in cues and number.unit in COUNTABLE and number.value in counts
+        computed = _computed(grounds, number, claim, as_average=AVERAGE in cues)
+        if is_count or any(_rounds_to(number, each, is_hedged=is_hedged) for each in computed):
             return []
     return [number.written for number in said.numbers]
 
@@ -128,6 +196,8 @@ def _has_code(grounds: Grounds, code: str) -> bool:
 def _agree(said: Number, cited: Number, *, is_hedged: bool) -> bool:
     if said.unit and cited.unit and said.unit != cited.unit:
         return False
+    if any(one.noun == "pound" and other.unit not in ("", "£", "lb") for one, other in ((said, cited), (cited, said))):
+        return False
     value = abs(cited.value) if said.is_money and said.value > 0 else cited.value  # a ledger has spending as negative
     return said.value == value or (is_hedged and _rounds_to(said, value, is_hedged=True))
 
@@ -138,5 +208,5 @@ def _rounds_to(said: Number, exact: Decimal, *, is_hedged: bool) -> bool:
     error, places = abs(said.value - exact), -int(said.value.as_tuple().exponent)
     if is_hedged and error <= abs(exact) * Decimal("0.03"):
         return True
-    is_rounded = abs(exact) < 10**20 and places < 8 and exact.quantize(said.value, ROUND_HALF_UP) == said.value
+    is_rounded = abs(exact) < 10**20 and -20 < places < 8 and exact.quantize(said.value, ROUND_HALF_UP) == said.value
     return not error or (is_rounded and (places > 0 or is_hedged or said.unit == "%" or error <= abs(exact) / 50))

@@ -27,6 +27,7 @@ class CitedQuery(NamedTuple):
     paths: list[str]  # the notes with which it turns private
     constants: list[str]  # the statement's own figures and words, which prove nothing
     reads_tables: bool  # otherwise it only calculates
+    units: list[str]  # the currencies and measures of its amounts
 
     @property
     def id(self) -> str:

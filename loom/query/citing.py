@@ -6,6 +6,8 @@ from loom.core.errors import Refused
 from loom.query.cited import CitedQuery
 from loom.query.engine import Engine, Value
 from loom.query.lineage import Untraceable, every_note, lineage_of
+from loom.vault.amounts import currency_of
+from loom.vault.units import unit_of
 
 MOST_CITED_ROWS = 200
 
@@ -20,10 +22,15 @@ def cite_query(engine: Engine, sql: str, *, as_evidence: bool) -> CitedQuery:
     by_loom = [row.model_wrote for row in found.rows]
     if any(by_loom) and (as_evidence or not all(by_loom)):
         raise Refused("It counts rows that a model wrote, which are no evidence. Add: AND NOT model_wrote")
-    if len(page.rows) == 1 and len(found.currencies) > 1:
-        raise Refused(f"It mixes {' and '.join(sorted(found.currencies))}. Add: GROUP BY currency")
+    if found.counts_twice:
+        raise Refused("A join puts the same figure into the sum more than once. Filter with IN or EXISTS instead.")
+    units = [set(filter(None, map(unit_of, each))) for each in found.units]
+    if found.adds_up and (mixed := next((each for each in units if len(each) > 1), None)):
+        column = "currency" if all(map(currency_of, mixed)) else "unit"
+        raise Refused(f"It mixes {' and '.join(sorted(mixed))}. Filter or GROUP BY {column}.")
+    every_unit = sorted(set[str]().union(*units))
     return CitedQuery(
-        sql, page.columns, page.rows, found.rows, sorted(found.paths), found.constants, found.reads_tables
+        sql, page.columns, page.rows, found.rows, sorted(found.paths), found.constants, found.reads_tables, every_unit
     )
 
 

@@ -35,6 +35,7 @@ SHOWN_BY = {
     "tags": "SELECT path, 1, '#' || tag, 0 FROM tags WHERE rowid = ?",
     "notes": _OF_NOTE,
 }
+_UNITS = "SELECT DISTINCT coalesce(currency, unit, '') FROM amounts WHERE rowid IN (SELECT value FROM json_each(?))"
 TABLES = list(SHOWN_BY)
 OTHER_AGGREGATES = ("total", "json_group_array", "json_group_object", "group_concat", "string_agg")
 UNTRACEABLE = (
@@ -47,7 +48,9 @@ class Lineage(NamedTuple):
     rows: list[SourceRow]
     paths: set[str]  # the notes that the result may tell of, also by a join, a filter or a link
     reads_tables: bool
-    currencies: set[str]  # of the amounts, if it adds them up
+    units: list[set[str]]  # for each row of the result, those of its amounts
+    adds_up: bool  # all of a row's amounts, and not some of them in each column
+    counts_twice: bool  # a join has put one figure into a sum more than once
     constants: list[str]  # what the statement itself puts into its result
 
 
@@ -63,21 +66,45 @@ def lineage_of(engine: Engine, sql: str, results: Sequence[Sequence[Value]]) -> 
         listed = _lists_for(engine, _traced(tree), results)
     except (sqlglot.errors.SqlglotError, RecursionError, LoomError):
         raise Untraceable from None
-    rows, amounts, joins = [], [], _joins_in(listed)
+    rows, joins = [], _joins_in(listed)
     for keys in joins:
         found = [engine.database.execute(SHOWN_BY[TABLES[table]], (id,)).fetchone() for table, id in keys]
-        amounts += [id for table, id in keys if TABLES[table] == "amounts"]
         if found:
             rows.append(SourceRow(*found[0][:3], any(each[3] for each in found)))  # type: ignore[call-arg]
-    in_currency = "SELECT currency FROM amounts WHERE currency NOT NULL AND rowid IN (SELECT value FROM json_each(?))"
-    adds_up = tree.find(exp.Sum, exp.Avg) and not tree.find(exp.Case, exp.Filter)
-    currencies = {each for (each,) in engine.database.execute(in_currency, (str(amounts),))} if adds_up else set()
+    units = [{each for (each,) in engine.database.execute(_UNITS, (str(_ids_in(text, "amounts")),))} for text in listed]
+    adds_up = any(_sums_in(tree)) and not tree.find(exp.Case, exp.If, exp.Filter)
+    summed = (_ids_in(text, table) for table in _summed_tables(tree) for text in listed)
+    counts_twice = adds_up and any(len(ids) > len(set(ids)) for ids in summed)
     reads_tables = any(table.name.lower() in TABLES for table in tree.find_all(exp.Table))
     groups = [*_notes_by_table(engine, joins), *_notes_behind_filters(engine, tree)]
     only_counts = isinstance(tree, exp.Select) and _only_counts(tree)
     paths = {path for group in groups if not only_counts or len(group) <= MANY_NOTES for path in group}
     paths |= _named_by(engine, results, {row.path for row in rows if row.model_wrote} & paths)
-    return Lineage(sorted(rows), paths, reads_tables, currencies, list(dict.fromkeys(_constants_in(tree))))
+    constants = list(dict.fromkeys(_constants_in(tree)))
+    return Lineage(sorted(rows), paths, reads_tables, units, adds_up, counts_twice, constants)
+
+
+def _ids_in(listed: str, table: str) -> list[int]:
+    return [id for keys in _joins_in([listed]) for at, id in keys if TABLES[at] == table]
+
+
+def _sums_in(tree: exp.Expr) -> Iterator[exp.Expr]:
+    """Yield what each sum or average is taken of."""
+    yield from (each.this for each in tree.find_all(exp.Sum, exp.Avg))
+    totals = (each for each in tree.find_all(exp.Anonymous) if each.name.lower() == "total")
+    yield from (argument for each in totals for argument in each.expressions)
+
+
+def _summed_tables(tree: exp.Expr) -> Iterator[str]:
+    """Yield the tables whose `number` a plain SELECT adds up as it is."""
+    if len(list(tree.find_all(exp.Select))) > 1:
+        return
+    tables = {each.alias_or_name.lower(): each.name.lower() for each in tree.find_all(exp.Table)}
+    with_number = [name for name in tables.values() if name in ("amounts", "properties")]
+    for summed in _sums_in(tree):
+        if isinstance(summed, exp.Column) and summed.name.lower() == "number":
+            named = [tables.get(summed.table.lower(), "")] if summed.table else with_number
+            yield from (name for name in named if with_number.count(name) == 1)
 
 
 def every_note(engine: Engine) -> set[str]:

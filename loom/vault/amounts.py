@@ -93,7 +93,7 @@ class Amount(NamedTuple):
     @property
     def currency(self) -> str:
         """The same sign or code however it is spelt, or nothing if this is no money."""
-        return _currency(self.unit)
+        return currency_of(self.unit)
 
 
 def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
@@ -123,7 +123,7 @@ def unit_of_column(heading: str) -> str:
     """Read the unit that a table's heading gives its figures: EUR, Price in €, Weight (kg)."""
     words = re.findall(rf"[A-Z]{{0,2}}[{SIGNS}]|\w+", heading)
     in_brackets = re.search(r"[(\[]([^\W\d_]{1,5}|%)[)\]]\Z", heading)
-    return next(filter(_currency, words), in_brackets[1] if in_brackets else "")
+    return next(filter(currency_of, words), in_brackets[1] if in_brackets else "")
 
 
 def _is_cut_at(found: re.Match[str], at: int) -> bool:
@@ -146,7 +146,7 @@ def _amount(text: str, found: re.Match[str], decimal_comma: bool) -> tuple[Amoun
     if before.endswith("$") and (code := CODE_AFTER.match(text, end)):  # $40 CAD
         before, end = code[1], code.end()
     before = before[:3] if re.match(rf"(?:{CODE}) ?\$", before) else before
-    is_one = decimal_comma or _currency(unit) or found["fraction"] or re.search(r",\d\d\Z", digits)
+    is_one = decimal_comma or currency_of(unit) or found["fraction"] or re.search(r",\d\d\Z", digits)
     if " " in digits and not is_one:  # in English, "2 500 g packs" has two figures
         digits = digits.partition(" ")[0]
         unit, scale, end = "", 0, found.start("digits") + len(digits)
@@ -154,10 +154,10 @@ def _amount(text: str, found: re.Match[str], decimal_comma: bool) -> tuple[Amoun
     number: Decimal | None
     if found["fraction"]:
         number = _fraction(digits)
-    elif _currency(unit) and PER_LITRE.match(text, end) and re.fullmatch(r"\d[.,]\d{3}", digits):
+    elif currency_of(unit) and PER_LITRE.match(text, end) and re.fullmatch(r"\d[.,]\d{3}", digits):
         number = Decimal(digits.replace(",", "."))
     else:
-        number = _number(digits, decimal_comma, _currency(unit) if not scale else "")
+        number = _number(digits, decimal_comma, currency_of(unit) if not scale else "")
     if number is None:
         return None, found.end()
     sign = -1 if found["minus"] or found["then_minus"] else 1
@@ -175,7 +175,7 @@ def _after(text: str, at: int, *, is_money: bool) -> tuple[str, int, int]:
         if word in SCALES:
             return unit, SCALES[word], end
         starts_a_word = found.start("unit") > at and len(word) == 1 and _goes_on(text, found.end())
-        if _currency(unit) or (is_money and not starts_a_word):  # "$5 M&Ms" is no five million
+        if currency_of(unit) or (is_money and not starts_a_word):  # "$5 M&Ms" is no five million
             return unit, SCALES_OF_MONEY[word], end
     return ("", 0, at) if is_money else (found["unit"], 0, found.end())
 
@@ -213,7 +213,7 @@ def _groups_thousands(digits: str, decimal_comma: bool, currency: str) -> bool:
     return decimal_comma or currency not in ("", "$", "£")
 
 
-def _currency(unit: str) -> str:
+def currency_of(unit: str) -> str:
     if unit.lower() in ("try", "rub") and not unit.isupper():  # they are words too
         return ""
     return CURRENCIES.get(unit.lower()) or (unit if unit[-1:] == "$" else "")

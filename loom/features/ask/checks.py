@@ -31,6 +31,9 @@ from loom.vault.sentences import sentence_spans
 
 LINE = re.compile(r"^[ \t>#]*(?:(?:[-*+•]|\d+[.)])[ \t]+(?:\[.\] )?)?(?P<text>.*\w.*)$", re.MULTILINE)
 CITATION_NUMBERS = re.compile(r"[ \t]*(?<!\[)\[(\d\d?(?:, ?\d\d?)*)\](?![\](])")
+TABLE_RULE = re.compile(r"\n[ |:-]*\|[ :]*-[ |:-]*$", re.MULTILINE)
+RANKED_TABLE = re.compile(r"^\| *(?:#|No\.?|Nr\.?|Rank) *\|.*(?:\n\|.*)+", re.MULTILINE)
+RANK = re.compile(r"\A\| *\d+ *")
 OPEN_QUESTION = re.compile(r"\W*(?:what|when|where|who|which|why|how)\b", re.IGNORECASE)
 # A field to fill in, a label with nothing after it, a question, or a request for the owner's details.
 BLANK = re.compile(
@@ -60,7 +63,7 @@ def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries
     if len(citations) < len(quotes) or len(cited) < len(queries):
         text = CITATION_NUMBERS.sub("", text)  # they would point at the wrong ones now
     spans = list(_claim_spans(text))
-    claims = [_claim(text[start:end], grounds) for start, end in spans]
+    claims = [_claim(_as_stated(text, start, end), grounds) for start, end in spans]
     rulings = rule_on(session, claims, question)
     faults += filter(None, [faults_of(claims, rulings)])
     if all(ruling.fault or ruling.claims_nothing for ruling in rulings):
@@ -134,6 +137,18 @@ def _claim_spans(text: str) -> Iterator[Span]:
             del starts[1]
         for start, end in zip(starts, [*starts[1:], len(unnumbered)], strict=True):
             yield first + start, first + end
+
+
+def _as_stated(text: str, start: int, end: int) -> str:
+    """Give a sentence without what is only layout. A title or a table's head leads into what follows it."""
+    sentence = text[start:end]
+    if not text[end:].strip():
+        sentence = re.sub(r":(?=\W*\Z)", ".", sentence)  # it leads into nothing
+    is_title = text.startswith("#", text.rfind("\n", 0, start) + 1) and sentence.istitle() and text[end:].strip()
+    if is_title or TABLE_RULE.match(text, end):
+        return f"{sentence.strip().lower()}:"
+    ranked = (table.span() for table in RANKED_TABLE.finditer(text))
+    return RANK.sub("", sentence) if any(first <= start < last for first, last in ranked) else sentence
 
 
 def _claim(sentence: str, grounds: Grounds) -> Claim:
