@@ -164,14 +164,16 @@ def _amount(text: str, found: re.Match[str], decimal_comma: bool) -> tuple[Amoun
     return Amount(found.start(), end, sign * number.scaleb(scale), unit), end
 
 
-def _after(text: str, at: int, *, is_money: bool) -> tuple[str, int, int]:
+def _after(text: str, at: int, *, is_money: bool, is_scaled: bool = False) -> tuple[str, int, int]:
     """Read the unit and the power of ten that follow a figure, and where they end."""
     found = UNIT.match(text, at)
     if not found or found["unit"].lower() in NO_UNITS:
         return "", 0, at
     word = found["unit"].lower()
-    if word in SCALES or word in SCALES_OF_MONEY:
-        unit, _, end = _after(text, found.end() + text.startswith((". €", ". E"), found.end()), is_money=is_money)
+    if not is_scaled and (word in SCALES or word in SCALES_OF_MONEY):
+        unit, _, end = _after(
+            text, found.end() + text.startswith((". €", ". E"), found.end()), is_money=is_money, is_scaled=True
+        )
         if word in SCALES:
             return unit, SCALES[word], end
         starts_a_word = found.start("unit") > at and len(word) == 1 and _goes_on(text, found.end())

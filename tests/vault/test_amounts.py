@@ -81,3 +81,7 @@ def test_any_price_reads_back_in_both_habits():
         for text in (f"Paid ${english}.", f"Es waren {german} €."):
             for decimal_comma in (False, True):
                 assert [each.number for each in amounts_in(text, decimal_comma=decimal_comma)] == [price]
+
+
+def test_a_long_run_of_scales_is_read_to_its_end():
+    assert read(f"$5 {'k ' * 3000}and $6")[-1] == (6, "$")
