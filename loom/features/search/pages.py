@@ -21,7 +21,9 @@ from loom.when.dates import day_in
 
 # The notes whose lines are ordered together. Later pages go on with the next so many.
 ROUND_NOTES, ROUND_CHARACTERS, FEWEST_IN_A_ROUND = 60, 150_000, 10
-WIDTHS = ((2, 400), (6, 220), (None, 120))  # up to which place a hit gets how many characters
+# Up to which place a hit gets how many characters. Reading the rest of a hit that answers would cost a request.
+WIDTHS = ((2, 700), (6, 220), (None, 120))
+WIDEST_WITH_NEIGHBOURS = 400
 WIDTH_IN_A_LISTING = 300
 LISTED_AT_FIRST = 2000  # notes; more take another search
 WEAK = 0.06  # a first page ends where the scores fall under this share of the best
@@ -174,7 +176,7 @@ class _Rounds:
                 width = next(width for last, width in WIDTHS if last is None or len(self.placed) < last)
                 span = line.start, line.end
                 if len(self.placed) < WIDENED_PLACES:
-                    span = excerpts.widened(line, width, taken)
+                    span = excerpts.widened(line, min(width, WIDEST_WITH_NEIGHBOURS), taken)
                     taken.append(span)
                 self.placed.append(_Placed(line, *span, width, weights))
 
