@@ -65,6 +65,7 @@ def test_the_model_is_offered_no_skill_that_only_looms_own_runs_can_use(box, cla
 
     offered = set(re.findall(r"- loom:([a-z-]+)", json.dumps(model.requests[0].body)))
     internal = {"chat", "code-session", "dayplan", "full-agent", "loop-classify", "loop-prepare", "task", "title"}
+    internal |= {"referee", "sift"}
     assert offered == {folder.name for folder in (CHECKOUT / "skills").iterdir()} - internal
     assert {skill["name"] for skill in box.tool("get_skill")["skills"]} == offered
 

@@ -121,7 +121,8 @@ class Analyzer(dict[str, str]):
         self._stemmer, self._base_forms = Stemmer(language, 0), BASE_FORMS.get(language, {})
 
     def stem(self, word: str) -> str:
-        return without_accents(self._stemmer.stemWord(self._base_forms.get(word, word)))
+        stem = self._stemmer.stemWord(self._base_forms.get(word, word))
+        return without_accents(stem if len(stem) > 1 else word)  # or "AED" would match every "a"
 
     def terms(self, text: str) -> str:
         return " ".join(map(self.__getitem__, text.split()))

@@ -58,6 +58,9 @@ def _phrase(token: str, languages: Sequence[str]) -> Test:
     if token.endswith("*"):
         start = f" {without_accents(' '.join(words))}"
         return lambda text: (words[0] in text or not text.isascii()) and start in f" {_plain_words(text)}"
+    if len(words) == 1 and len(words[0]) > 1 and token.isupper():  # an abbreviation has no stem: AIDS is not "aid"
+        forms = {words[0], f"{words[0]}s"}
+        return lambda text: words[0] in text and not forms.isdisjoint(words_in(text))
     wanted = {name: f" {analyzer(name).terms(' '.join(words))} " for name in languages}
     # Most texts lack even the word's start, and are not worth stemming.
     may_have = re.compile("|".join(map(re.escape, _starts_of(max(words, key=len), languages)))).search

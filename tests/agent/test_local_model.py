@@ -66,7 +66,9 @@ def test_a_local_model_costs_nothing(box, server, monkeypatch, pages, settings):
 
     assert is_answered(box)
 
-    assert [(run["cost_usd"], run["estimated"]) for run in box.events("agent.run")] == [(0, False)]
+    assert [(run["cost_usd"], run["estimated"]) for run in box.events("agent.run")] == [
+        (0, False)
+    ] * 2  # and the referee
     assert [message["role"] for message in server.requests[0].body["messages"]] == ["user"]
 
 

@@ -93,7 +93,7 @@ def test_ctrl_c_cancels_the_turn_only_and_a_follow_up_knows_the_earlier_answer(b
     repl = start()
 
     shown = repl.enter("When was the boiler serviced?")
-    assert "Searching your notes" in shown and "In May, by <unknown>." in shown and QUOTE in shown
+    assert "Reading the best passages" in shown and "In May, by <unknown>." in shown and QUOTE in shown
     repl.child.send("And the slow one?\r")
     eventually(lambda: len(model.requests) == 2)
     repl.child.sendintr()

@@ -41,6 +41,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("retrieve serviced?", "retrieve unheard-of?", "search May", "links Boiler", "index", "answer", "check"),
         *("proposals", "changes", "diff {change}", "log", "replay", "status", "queue", "jobs", "skills", "home"),
         *('tool search {{"query":"May"}}', "service status --dir units", "eval asked.jsonl"),
+        *("query", "query SELECT(1)", "base --expr file.name --this Boiler"),
     ]
     writing = [
         *("capture words", "complain words", "answer {waiting} words", "answer {waiting} --skip", "undo", "builder"),
@@ -49,7 +50,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
     ]
     either = [
         *("doctor --fix", "ingest asked.jsonl", "wiki", "checkpoint", "why Boiler", "lint", "normalize", "glossary"),
-        *("schema", "digest", "sync", "cleaner", "move Boiler Furnace", "restore Boiler"),
+        *("schema", "digest", "sync", "cleaner", "move Boiler Furnace", "restore Boiler", "rows"),
         *("memory search May", "memory add Words", "memory related Boiler", "memory schemas new work", "entities"),
         *("memory consolidate", "insights add --title Tea", "insights analytics", "entities add Ann"),
         *("tutor Boiler", "feynman Boiler", "readiness Boiler.md", "anki", "calendar", "kanban", "fitness", "dayplan"),

@@ -76,6 +76,7 @@ def test_a_real_change_to_a_tool_is_found(monkeypatch):
     assert sorted(snapshot.breaks(snapshot.read("tools"), offered.tools())) == [
         "search > folder is newly required",
         "search > limit is gone",
+        "search > offset is gone",
         "search > query has lost string",
     ]
 

@@ -119,7 +119,10 @@ def _cite_queries(
 def _require_cited_constants(query: CitedQuery, grounds: Grounds) -> None:
     """Refuse a query that brings its own result with it. It may calculate with figures that are cited."""
     figures = [each for each in query.constants if re.search(r"\d", each)]
-    uncited = [each for each in figures if unsupported_figures(each, grounds, is_refereed=False)]
+    of_times = {part.lstrip("0") for time in re.findall(r"\b(\d\d?):(\d\d)\b", grounds.text) for part in time}
+    uncited = [
+        each for each in figures if each not in of_times and unsupported_figures(each, grounds, is_refereed=False)
+    ]
     if own := [each for each in uncited if not PLAIN_CONSTANTS.fullmatch(each)]:
         raise Refused(f"It has figures of its own, which no quote or earlier query gives: {', '.join(own[:8])}.")
     if not query.reads_tables and uncited == figures:

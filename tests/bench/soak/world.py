@@ -87,7 +87,7 @@ class World(ExitStack):
             return answer(place_of(mark), f"Keys/Key {mark}.md", place_of(mark))
         # The passages hold the earlier questions too.
         field = "text" if request.skill == "builder" else "question"
-        question, mark = re.search(rf'"{field}": "(Who tuned piano ({MARK.pattern})\?)', request.prompt).groups()
+        question, mark = re.search(rf'"{field}": ?"(Who tuned piano ({MARK.pattern})\?)', request.prompt).groups()
         if request.skill == "builder":
             return call("ask_owner", id="", diagnosis="No note has it.", question=question)
         for file in self.root.glob(f"inbox/*piano {mark}.md"):

@@ -53,6 +53,7 @@ def test_the_stream_holds_steps_and_the_checked_answer_only(api, box, model, mon
 
     monkeypatch.setenv("LOOM_PRIVATE", "House")
     model.requests.clear()
+    model.reviews.clear()
     model.script(call("report_gap", question="Who services it?"))
     ask(api, "By whom?", [{"question": "When is the boiler serviced?", "answer": given["answer"]}])
     assert model.requests and not model.saw("serviced every")

@@ -288,3 +288,14 @@ def test_a_queued_answer_is_put_away_with_a_note_that_only_its_filter_used(box, 
     box.write("Clinic.md", "- 2025-01-02: biopsy #private")
     loom("tick")
     assert in_public() == []
+
+
+@pytest.mark.parametrize(("arrived", "is_shown"), [("15 * 60 + 5", True), ("16 * 60 + 5", False)])
+def test_a_query_may_calculate_with_the_hours_and_minutes_of_quoted_times(box, arrived, is_shown):
+    box.write("Trip.md", quote := "We left at 11:30 and arrived at 15:05.")
+    sql = f"SELECT {arrived} - (11 * 60 + 30) AS minutes"
+    cited = {"citations": [{"path": "Trip.md", "quote": quote}], "queries": [sql]}
+
+    result = tool("submit_answer", answer="You arrived 215 minutes after you left.", status=None, **cited)
+
+    assert (result.get("status") == "answered") is is_shown

@@ -263,3 +263,10 @@ def test_a_query_of_few_slow_steps_is_stopped_too(box, monkeypatch):
 
     assert "seconds" in loom_json("query", f"SELECT {slow} FROM json_each('{[*range(20)]}')", status=1)["error"]
     assert "too complex" in loom_json("query", "SELECT 'a' LIKE hex(zeroblob(600))", status=2)["error"]
+
+
+@pytest.mark.parametrize(("word", "found"), [("AED", [1]), ("aed", [1]), ("AIDS", [2]), ("aid", [2, 3]), ("PDF", [3])])
+def test_match_takes_no_abbreviation_for_another_word(box, word, found):
+    box.write("N.md", "The AED hangs here.\nA talk on AIDS.\nA course in first aid, with PDFs.\n")
+
+    assert rows(f"SELECT line FROM sentences WHERE text MATCH '{word}'") == [[line] for line in found]
