@@ -20,6 +20,22 @@ class UsageError(LoomError):
     code = "usage"
 
 
+class Unclear(UsageError):
+    """Several things fit what was named. The message asks which, and nothing was changed."""
+
+    code = "unclear"
+
+    def __init__(self, question: str, parameter: str, choices: dict[str, str], sources: list[str]) -> None:
+        super().__init__(question)
+        self.parameter = parameter  # the operation's, which takes a choice
+        self.choices = choices  # each value that would do, with its label for a person
+        self.sources = sources  # the notes that the labels tell of
+
+    @property
+    def details(self) -> dict[str, object]:
+        return {"choices": [{"value": value, "label": label} for value, label in self.choices.items()]}
+
+
 class SettingError(LoomError):
     code = "bad_setting"
 

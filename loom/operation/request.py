@@ -35,6 +35,7 @@ class Request:
     shows_text = False  # a person reads the result's text, where a program takes only its data
     can_wait = True  # for work that may take minutes. A chat cannot, since its other messages would wait too.
     takes_slashes = False  # commands are typed as /undo here, so hints name them that way
+    on_owners_word = False  # a model has worded it, but the owner has just asked for it, so it needs no yes
     most_listed: int | None = None  # how many lines of a list the screen has room for
     conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
 
