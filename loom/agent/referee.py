@@ -63,6 +63,8 @@ def faults_of(claims: Sequence[Claim], rulings: Sequence[Ruling]) -> str:
 
 
 def _by_code(claim: Claim, *, has_referee: bool) -> Ruling:
+    if claim.may_be_none and has_referee:
+        return Ruling()
     try:
         rules.require_true_to_grounds(claim, is_refereed=has_referee)
         if not has_referee:

@@ -36,6 +36,7 @@ class Claim(NamedTuple):
     text: str
     grounds: Grounds
     answers: str = ""  # a question of its own, such as a card's. Only the referee reads it
+    may_be_none: bool = False  # it is a sentence of a draft that cites nothing, so code leaves it to the referee
 
 
 def require_supported(text: str, citations: Sequence[Citation], question: str = "") -> None:

@@ -65,7 +65,8 @@ class Op(Code):
         open_world: bool = False,  # it reaches the web, so no agent may have it beside the notes
         needs_model: bool = False,  # as a task, it waits until there is one
         for_skills: bool = False,  # the owner's own skills may ask for the tool
-        in_plain_words: bool = False,  # the chat agent may choose the slash command for the owner
+        in_plain_words: bool = False,  # the conversation may choose the slash command for the owner
+        informs: bool = False,  # the conversation's model reads the tool for answers, briefs and reviews
         for_plugin: bool = False,  # the plugin's token reaches its route or its tool
         http_status: int = 200,
         http_as_owner: bool = False,  # otherwise what comes over HTTP counts as a model's words
@@ -84,7 +85,7 @@ class Op(Code):
         self.needs_model, self.for_skills, self.in_plain_words = needs_model, for_skills, in_plain_words
         self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
         self.is_hook, self.busy, self.group = is_hook, busy, group
-        self.page_as_owner, self.http_event = page_as_owner, http_event
+        self.page_as_owner, self.http_event, self.informs = page_as_owner, http_event, informs
 
     def belong_to(self, feature: "Feature") -> None:
         super().belong_to(feature)

@@ -121,7 +121,11 @@ def _refuse_mistyped_command(words: Sequence[str]) -> None:
     import shlex
     from difflib import get_close_matches
 
+    from loom.operation.conversation import ONE_WORD_TURNS
+
     word = words[0].lower()
+    if word in ONE_WORD_TURNS:
+        return
     if re.fullmatch(FLAG, word):
         raise UsageError(f"{words[0]} is not an option. `loom --help` lists them.")
     nearest = [OFTEN_TYPED[word]] if word in OFTEN_TYPED else []

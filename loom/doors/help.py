@@ -6,7 +6,7 @@ from loom.work import slash
 
 IN_A_CHAT = """\
 Send a thought, a link, a photo, a file or a voice note, and Loom saves it. Ask a question, and it answers from your \
-notes. “Remind me tomorrow at 9 to call the bank” works too."""
+notes. Or say what to do: “add milk to my shopping list”, “what is due?”, “remind me tomorrow at 9 to call the bank”."""
 IN_THE_REPL = "Tab completes commands and [[note names]]. Ctrl-C cancels a turn."
 EXIT, ABOUT_EXIT = "/exit", "Leave. So does Ctrl-D."
 

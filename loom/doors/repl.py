@@ -22,7 +22,7 @@ from loom.core.wording import plural
 from loom.doors import commands
 from loom.doors.help import ABOUT_EXIT, EXIT
 from loom.index.index import Index
-from loom.operation.conversation import Conversation, Exchange, with_quotes
+from loom.operation.conversation import ONE_WORD_TURNS, Conversation, Exchange, with_quotes
 from loom.operation.request import TERMINAL, perform
 from loom.operation.terminal import Terminal
 from loom.vault.names import fold, stem
@@ -30,6 +30,7 @@ from loom.work import slash, transcripts
 from loom.work.outbox import show_messages
 
 WITHOUT_SLASH = {"exit": EXIT, "quit": EXIT, "help": "/help", "?": "/help"}
+SAID_OR_TYPED = ("undo", "todo", "tasks")  # these mean the same with no slash
 KEEP_IT = "To keep it as a thought, use /save."
 MOST_NAMES = 30
 
@@ -64,7 +65,7 @@ class Repl:
         if settings.read_only:
             facts.append("read-only")
         self.terminal.say(f"{bold('Loom')} in {vault.root.name}: {', '.join(facts)}")
-        self.terminal.say(dim("Type a thought to save it, or a question to ask it. /help lists the rest."))
+        self.terminal.say(dim("Type a thought, a question, or something to do. /help lists the rest."))
 
     def _listen(self, session: PromptSession[str]) -> None:
         """Show reminders and results above the prompt as they arrive."""
@@ -106,7 +107,7 @@ class Repl:
             sys.exit(0)
         if words[0] in slash.names() or re.fullmatch(r"/[^\W\d_]+", words[0]):
             return self._run_command(line, is_known=words[0] in slash.names())
-        if meant := _meant_as_command(words):
+        if " ".join(words) not in (*ONE_WORD_TURNS, *SAID_OR_TYPED) and (meant := _meant_as_command(words)):
             raise UsageError(f"That looks like a command. {meant} {KEEP_IT}")
         return perform(self.free_text, self.terminal, {"words": line})
 
@@ -137,12 +138,9 @@ class TranscribedConversation(Conversation):
         super().__init__()
         self._terminal = terminal
 
-    def begin(self, id: str, question: str) -> None:
-        super().begin(id, question)
-        self._transcribe(transcripts.OWNER, question)
-
-    def add(self, exchange: Exchange) -> None:
-        super().add(exchange)
+    def add(self, id: str, exchange: Exchange) -> None:
+        super().add(id, exchange)
+        self._transcribe(transcripts.OWNER, exchange.question)
         unquoted = [cited.path for cited in exchange.citations if not cited.line]
         self._transcribe(transcripts.LOOM, with_quotes(exchange.answer, exchange.citations), unquoted)
 

@@ -2,6 +2,7 @@
 
 # In the order of the help, and of each worker's steps.
 NAMES = (
+    "conversation",
     "ask",
     "capture",
     "search",

@@ -8,6 +8,8 @@ from loom.changes.citation import Citation
 from loom.vault.authorship import inert
 
 ANSWERED, PASSAGES, GAP = "answered", "passages", "gap"
+# In a shell, any other word that stands alone is taken for a mistyped command.
+ONE_WORD_TURNS = ("thanks", "thx", "cheers", "ok", "okay", "yes", "no", "hi", "hello", "shorter", "longer")
 
 
 class Exchange(NamedTuple):
@@ -34,11 +36,17 @@ class Conversation:
         """List the ids under which the event log may have the last question, likeliest first."""
         return self._question_ids
 
-    def begin(self, id: str, question: str) -> None:
-        """Note a question as it is asked, so that it can be saved even if no answer comes."""
+    def hear(self, id: str) -> None:
+        """Note a message as it is worked on, so that it can be saved even if no answer comes."""
         self._question_ids = [id]
 
-    def add(self, exchange: Exchange) -> None:
+    def add(self, id: str, exchange: Exchange) -> None:
+        """Add a question with its answer."""
+        self.hear(id)
+        self.remember(exchange)
+
+    def remember(self, exchange: Exchange) -> None:
+        """Add a turn that a follow-up may refer to, and that no transcript needs."""
         self._exchanges.append(exchange)
 
     def start_afresh(self, *exchanges: Exchange) -> None:

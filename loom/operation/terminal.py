@@ -36,6 +36,7 @@ class Terminal(Request):
         self.warns_of_settings = True
         self.warns_of_missing_folder = True
         self.has_reported = False
+        self.has_read_pipe = False  # such words may be a page's or a program's, so they are no instruction
         self.redact = Redactor(())
         self.progress = self.busy
         self._settings: Settings | None = None
@@ -107,6 +108,7 @@ class Terminal(Request):
     def piped(self) -> str:
         if sys.stdin is None or sys.stdin.isatty():
             return ""
+        self.has_read_pipe = True
         data = sys.stdin.buffer.read(MAX_PIPED_BYTES + 1)
         if len(data) > MAX_PIPED_BYTES:
             raise UsageError(

@@ -52,6 +52,11 @@ def deliver(
         events.announce(vault, "outbox", "message.sent", message=id, to=to)
 
 
+def tell_in_passing(vault: Vault, chat: str, text: str, key: str) -> None:
+    """Send a chat a sign of progress, which is no part of its transcript."""
+    chats.put(chats.outgoing(vault, chat), chat, text, {"to": chat, "passing": True}, message_id(f"passing {key}"))
+
+
 def tell_of_failure(vault: Vault, item: Item, reason: str) -> None:
     if item.note.get("reply_to"):
         with Gate(vault) as gate:

@@ -8,11 +8,8 @@ FEATURE = Feature(
     group="Ask and save",
     needs=["capture", "search", "query"],
     operations=[
-        Op("ops:ask_or_save", cli=""),
         Op("ops:retrieve", cli="retrieve", chat=("/ask", "/retrieve"), tool="retrieve"),
         Op("ops:file_gap", chat="/gap"),
-        Op("ops:start_afresh", chat="/new"),
-        Op("route:ask", http="POST /ai/chat", http_event="answer", page_as_owner=True),
         Op("tools:submit_answer", tool="submit_answer", read_only=True, for_skills=True),
         Op("tools:report_gap", tool="report_gap", for_skills=True),
     ],

@@ -1,6 +1,6 @@
 """Describe an answer, and record it, its question and its gap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from loom.bus import events
@@ -16,6 +16,7 @@ from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 
 ONLY_PASSAGES = "These are the closest passages, not an answer."
+DRAFT = "draft"  # the status of text that the owner has asked Loom to write
 NOT_IN_NOTES = "Your notes do not have this."
 
 
@@ -27,15 +28,19 @@ class Answer(NamedTuple):
     notice: str | None = None  # why there are only passages, why a gap was not filed, or a doubt about an answer
     id: str = ""  # the question's id in the event log
     queries: Sequence[CitedQuery] = ()
+    title: str = ""  # these three are a draft's
+    looked_up: Mapping[str, str] = {}  # what tools gave for it, such as the agenda
+    drawn_on: Sequence[str] = ()  # the notes that those results name
 
     @property
     def sources(self) -> list[str]:
-        """The notes behind its queries. Its text names none of them, so whoever stores it has to."""
-        return sorted({path for query in self.queries for path in query.paths})
+        """The notes behind its queries and look-ups. Its text names none of them, so whoever stores it has to."""
+        return sorted({path for query in self.queries for path in query.paths}.union(self.drawn_on))
 
     def as_json(self) -> dict[str, Any]:
         citations, queries = [each._asdict() for each in self.citations], [each.as_json() for each in self.queries]
-        return {**self._asdict(), "citations": citations, "queries": queries}
+        fields = {name: getattr(self, name) for name in ("status", "answer", "complaint", "notice", "id")}
+        return {**fields, "citations": citations, "queries": queries}
 
     def as_markdown(self) -> str:
         figures = [f"- {markdown.literal(query.summary)} (`loom rows {query.id}`)" for query in self.queries]
@@ -44,7 +49,8 @@ class Answer(NamedTuple):
 
     def exchange(self, question: str) -> Exchange:
         unquoted = [Citation(path, "", 0, "") for path in self.sources]
-        return Exchange(question, self.answer, self.status, [*self.citations, *unquoted])
+        status = ANSWERED if self.status == DRAFT else self.status
+        return Exchange(question, self.answer, status, [*self.citations, *unquoted])
 
 
 def record_question(vault: Vault, question: str, id: str = "") -> str:
@@ -58,7 +64,7 @@ def record_question(vault: Vault, question: str, id: str = "") -> str:
 def record_answer(vault: Vault, answer: Answer) -> Answer:
     # Only where the answer came from is logged: the log could not forget the text of a note that is made private.
     cited = list(dict.fromkeys(citation.path for citation in answer.citations))
-    notice = None if answer.status == ANSWERED else answer.notice
+    notice = None if answer.status in (ANSWERED, DRAFT) else answer.notice
     details = {"question": answer.id, "cited": cited, "complaint": answer.complaint, "notice": notice}
     events.announce(vault, "retrieve", f"question.{answer.status}", **details)
     return answer

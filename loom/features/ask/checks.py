@@ -1,12 +1,13 @@
 """Check an answer sentence by sentence, since a true quote can stand beside an invented claim."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from loom.agent.referee import Ruling, faults_of, rule_on
 from loom.agent.session import Session
+from loom.changes.citation import Citation
 from loom.changes.claims import (
     TAKES_NOTHING,
     Claim,
@@ -21,7 +22,7 @@ from loom.changes.grounds import Grounds, names_in
 from loom.changes.unsupported import unsupported_figures
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.wording import plural
-from loom.features.ask.answer import Answer
+from loom.features.ask.answer import DRAFT, Answer
 from loom.features.query.ops import on_tables
 from loom.index.terms import language_of, words_in
 from loom.operation.conversation import ANSWERED
@@ -43,6 +44,7 @@ BLANK = re.compile(
 )
 # They round or convert a figure, so a query may have them with no quote.
 PLAIN_CONSTANTS = re.compile(r"(?:0|1|2|7|10|12|24|30|52|60|100|365|1000|3600|86400)(?:\.0+)?")
+LONGEST_LOOKED_UP = 6000
 Span = tuple[int, int]
 
 
@@ -52,16 +54,10 @@ class CheckedAnswer(NamedTuple):
 
 
 def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries: Sequence[str] = ()) -> CheckedAnswer:
-    with session.notes() as notes:
-        question = notes.masked(session.question)
-        citations, faults = cite_each(notes, quotes, as_evidence=False)
-        grounds = replace(grounds_of(notes, citations, question), is_answer=True)
-        cited, query_faults = _cite_queries(session, notes, queries, grounds)
-    grounds, faults = replace(grounds, queries=cited), faults + query_faults
+    text, grounds, faults = _grounded(session, text, quotes, queries)
+    question, citations, cited = grounds.question, grounds.citations, grounds.queries
     if not (citations or cited):
         return CheckedAnswer(None, " ".join(faults))
-    if len(citations) < len(quotes) or len(cited) < len(queries):
-        text = CITATION_NUMBERS.sub("", text)  # they would point at the wrong ones now
     spans = list(_claim_spans(text))
     claims = [_claim(_as_stated(text, start, end), grounds) for start, end in spans]
     rulings = rule_on(session, claims, question)
@@ -72,6 +68,42 @@ def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries
     notice = " ".join(_notices(claims, rulings, grounds)) or None
     kept = "\n\n".join([kept, *_what_was_covered(session, cited)])
     return CheckedAnswer(Answer(ANSWERED, kept, citations, notice=notice, queries=cited), " ".join(faults))
+
+
+def checked_draft(
+    session: Session, text: str, quotes: Sequence[Quote], queries: Sequence[str], looked_up: Mapping[str, str]
+) -> CheckedAnswer:
+    """Check a draft. A sentence with no citation may greet, ask or advise, which only the referee can tell."""
+    text, grounds, faults = _grounded(session, text, quotes, queries)
+    results = [Citation(call, "", 0, result[:LONGEST_LOOKED_UP]) for call, result in looked_up.items()]
+    everything = replace(grounds, citations=[*grounds.citations, *results])
+    spans = list(_claim_spans(text))
+    sentences = [_as_stated(text, start, end) for start, end in spans]
+    claims = [
+        _claim(each, grounds) if CITATION_NUMBERS.search(each) else Claim(each.strip(), everything, may_be_none=True)
+        for each in sentences
+    ]
+    rulings = rule_on(session, claims, f"Write: {grounds.question}")
+    faults += filter(None, [faults_of(claims, rulings)])
+    failed = [span for span, ruling in zip(spans, rulings, strict=True) if ruling.fault]
+    if 2 * len(failed) >= len(spans):  # what is left would not read as a whole
+        return CheckedAnswer(None, " ".join(faults) or "That has no sentence.")
+    kept = "\n\n".join([_without(text, failed), *_what_was_covered(session, grounds.queries)])
+    notice = _left_out(len(failed)) if failed else None
+    return CheckedAnswer(Answer(DRAFT, kept, grounds.citations, notice=notice, queries=grounds.queries), " ".join(faults))
+
+
+def _grounded(
+    session: Session, text: str, quotes: Sequence[Quote], queries: Sequence[str]
+) -> tuple[str, Grounds, list[str]]:
+    """Check the quotes and run the queries. Gives the text, the grounds that hold, and what is wrong with the rest."""
+    with session.notes() as notes:
+        citations, faults = cite_each(notes, quotes, as_evidence=False)
+        grounds = replace(grounds_of(notes, citations, notes.masked(session.question)), is_answer=True)
+        cited, query_faults = _cite_queries(session, notes, queries, grounds)
+    if len(citations) < len(quotes) or len(cited) < len(queries):
+        text = CITATION_NUMBERS.sub("", text)  # they would point at the wrong ones now
+    return text, replace(grounds, queries=cited), faults + query_faults
 
 
 def proved_answer(
@@ -180,9 +212,13 @@ def _without(text: str, spans: Sequence[Span]) -> str:
     return emptied.sub("", text).replace(gone, "").strip()
 
 
+def _left_out(count: int) -> str:
+    return f"Loom left out {plural(count, 'sentence')} that your notes did not bear out."
+
+
 def _notices(claims: Sequence[Claim], rulings: Sequence[Ruling], grounds: Grounds) -> Iterator[str]:
     if dropped := sum(1 for ruling in rulings if ruling.fault):
-        yield f"Loom left out {plural(dropped, 'sentence')} that your notes did not bear out."
+        yield _left_out(dropped)
     unread = (claim for claim, ruling in zip(claims, rulings, strict=True) if not (ruling.is_refereed or ruling.fault))
     if any(is_in_another_language(claim) and not takes_from_grounds(claim) for claim in unread):
         yield "The answer is in another language than its quotes, so code could not compare them."

@@ -1,6 +1,6 @@
-"""Ask a question, file a gap, or start afresh. Free text that is no question is saved, so recall loads only later."""
+"""Ask a question, or file a gap."""
 
-import shlex
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from loom.agent import budget
@@ -10,34 +10,13 @@ from loom.core.result import Result, code, dim, note_link
 from loom.features.capture.intent import is_question
 from loom.features.capture.ops import capture
 from loom.features.capture.save import rescuing_typed
+from loom.operation.conversation import Exchange
 from loom.operation.request import Request
 from loom.operation.terminal import Terminal
 from loom.vault.names import new_id
 
 if TYPE_CHECKING:
     from loom.features.ask.answer import Answer
-
-NOT_SAVED = "Taken as a question, so nothing was saved. To keep it as a thought: {}"
-
-
-def ask_or_save(terminal: Terminal, words: Annotated[str, Words()]) -> Result:
-    """Answer a question, or save a thought."""
-    if not words.strip():
-        raise UsageError(
-            'There is nothing to save or ask. Try `loom "a thought"`, `loom "a question?"` or `loom --help`.'
-        )
-    if not is_question(words):
-        return capture(terminal, words)
-    try:
-        result = retrieve(terminal, words)
-    except (Exception, KeyboardInterrupt):
-        if terminal.conversation:
-            terminal.say(dim(NOT_SAVED.format("/save")))
-        raise
-    vault = ["--vault", terminal.vault_flag] if terminal.vault_flag else []
-    in_a_shell = shlex.join(["loom", *vault, "capture", "--asked", result.json()["id"]])
-    hint = dim(NOT_SAVED.format("/save" if terminal.conversation else in_a_shell))
-    return Result(result.json() | {"saved": False, "save_with": in_a_shell}, lambda: f"{result.text()}\n\n{hint}")
 
 
 def retrieve(
@@ -76,26 +55,22 @@ def file_gap(request: Request, text: Annotated[str, Words()] = "") -> Result:
     return Result({"id": item.id, "count": count}, said + where)
 
 
-def start_afresh(request: Request) -> Result:
-    """Start afresh, with no earlier questions."""
-    if request.conversation:
-        request.conversation.start_afresh()
-    return Result({}, "The next question starts afresh.")
+def answer_for(request: Request, question: str, id: str, history: Sequence[Exchange] = ()) -> "Answer":
+    from loom.features.ask import retrieve as recall
+
+    request.progress("Searching your notes")
+    return recall.retrieve(
+        request.vault, question, history=history, progress=request.progress, id=id, by_model=request.caller.is_model
+    )
 
 
 def _answer(request: Request, question: str) -> "Answer":
-    from loom.features.ask import retrieve as recall
-
-    id, conversation, has_model = request.key or new_id(), request.conversation, budget.has_model(request.vault)
-    request.progress("Searching your notes")
-    history = conversation.earlier() if conversation and has_model else []
-    if conversation:
-        conversation.begin(id, question)
-    answer = recall.retrieve(
-        request.vault, question, history=history, progress=request.progress, id=id, by_model=request.caller.is_model
-    )
-    if conversation:
-        conversation.add(answer.exchange(question))
+    id, conversation = request.key or new_id(), request.conversation
+    if not conversation:
+        return answer_for(request, question, id)
+    conversation.hear(id)
+    answer = answer_for(request, question, id, conversation.earlier() if budget.has_model(request.vault) else [])
+    conversation.add(id, answer.exchange(question))
     return answer
 
 

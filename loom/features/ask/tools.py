@@ -44,7 +44,12 @@ def submit_answer(
     if not (citations or statements):
         raise UsageError("An answer needs `citations`, `queries` or both.")
     session.progress("Checking the quotes")
-    left, faults = _checked(session, answer, citations, statements)
+    return hand_in(session, _checked(session, answer, citations, statements))
+
+
+def hand_in(session: Session, checked: CheckedAnswer) -> Json:
+    """End the run with what stands of a text, once the model has had one chance to correct the rest."""
+    left, faults = checked
     if left:
         _keep_rows(session, left)
     if faults:

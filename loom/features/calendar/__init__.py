@@ -47,7 +47,7 @@ FEATURE = Feature(
         Op("ops:free_in_words", chat="/free", in_plain_words=True),
         Op("ops:busy", cli="calendar busy"),
         Op("ops:exams", cli="calendar exams", chat="/exams", in_plain_words=True),
-        Op("ops:any_view", tool="calendar_agenda", read_only=True, for_skills=True),
+        Op("ops:any_view", tool="calendar_agenda", read_only=True, for_skills=True, informs=True),
         Op("ops:study", cli="calendar study", tool="calendar_study", switch="calendar_write", for_skills=True),
         Op("ops:study_in_words", chat="/blocks", switch="calendar_write"),
         Op("ops:sync_all", cli="calendar sync", busy="Fetching"),

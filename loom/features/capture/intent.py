@@ -1,8 +1,10 @@
-"""Tell a question from a thought."""
+"""Tell a thought from a question or a request."""
 
 import re
 
-LONGEST_QUESTION = 1000
+from loom.core.patterns import compiled_on_use
+
+LONGEST_QUESTION, LONGEST_REQUEST = 1000, 10_000
 ENDS_AS_QUESTION = re.compile(r"[?？؟\u037e][?!\s]*\Z")
 OPENS_AS_NOTE = re.compile(r"---\s*\n|(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s")  # properties, a list, a quote or a heading
 OPENS_AS_QUESTION = re.compile(
@@ -13,6 +15,45 @@ OPENS_AS_QUESTION = re.compile(
 )
 MAIN_VERB = re.compile(r"\b(?:is|are|was|were|depends|remains)\b", re.IGNORECASE)
 SUBORDINATE = re.compile(r"\b(?:that|which|who|when|where|if)\b.*", re.IGNORECASE)
+LABELLED = r"(?:idea|thought|note to self|nts|til|fyi|quote|dream|reflection)\b[\w ]{0,30}[:,–—-]|note:|https?://\S+\s*\Z"
+MUSING = compiled_on_use(
+    rf"{LABELLED}|(?:(?:hm+|so|or|but)[ ,.]+)?(?:maybe|perhaps|what if|(?:i )?wonder(?:ing)? (?:if|whether|why)"
+    r"|should (?:i|we)|(?:is|would) it (?:be )?worth|why (?:not|don['’]t (?:i|we)))\b",
+    re.IGNORECASE,
+)
+STATEMENT = compiled_on_use(
+    r"(?:the|an?|my|our|i|we|he|she|they|there|today|yesterday|had|met|saw|went|felt|got|\w{3,}[^e]ed)\b", re.IGNORECASE
+)
+# A statement with one of these may still ask for something: "I've finished the report, tick it off".
+CUE = compiled_on_use(
+    r"[?？]|\b(?:you|loom|please|pls|remind\w*|add|put|mark|tick|cross|move|set|change|draft|write|summar\w+|save|undo"
+    r"|done|need|want|like|list|tasks?|to-?dos?|notes?|due|rating|status|instead|meant?|one|wrong|forg[eo]t|remember)\b",
+    re.IGNORECASE,
+)
+POLITE = r"(?:(?:please|pls|(?:can|could|would|will) you)[ ,]+)"
+CHANGING = r"add|put|mark|tick|move|set|change|remove|delete|rename|save|send|email|book|order|draft|write|make"
+ASKS_FOR_A_CHANGE = compiled_on_use(rf"{POLITE}+(?:{CHANGING})\b", re.IGNORECASE)
+REQUEST = compiled_on_use(
+    rf"{POLITE}*(?:{CHANGING}|(?:tell|show|give|remind|prep|brief) me|list|find|explain|summari[sz]e|translate)\b|{POLITE}",
+    re.IGNORECASE,
+)
+
+
+def is_musing(text: str) -> bool:
+    """Tell whether a text opens as a thought does, whatever it ends in."""
+    return bool(MUSING.match(text.strip()))
+
+
+def is_plainly_a_thought(text: str) -> bool:
+    """Tell whether a text can be saved without asking a model what it is."""
+    text = text.strip()
+    if len(text) > LONGEST_REQUEST or OPENS_AS_NOTE.match(text) or re.match(LABELLED, text, re.IGNORECASE):
+        return True
+    return bool(STATEMENT.match(text)) and not CUE.search(text[:LONGEST_QUESTION])
+
+
+def reads_as_request(text: str, *, for_a_change: bool = False) -> bool:
+    return len(text) <= LONGEST_QUESTION and bool((ASKS_FOR_A_CHANGE if for_a_change else REQUEST).match(text.strip()))
 
 
 def is_question(text: str) -> bool:

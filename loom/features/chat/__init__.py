@@ -50,9 +50,9 @@ FEATURE = Feature(
         "ask",
         "builder",
         "capture",
+        "conversation",
         "garden",
         "ingest",
-        "memory",
         "overview",
         "review",
         "search",
@@ -71,7 +71,6 @@ FEATURE = Feature(
         Op("ops:send_file", chat=("/file", "/get"), read_only=True, in_plain_words=True),
         Op("ops:propose_code_session", chat="/code", switch="code_sessions"),
         Op("ops:ask_full_agent", chat="/agent", switch="full_agent"),
-        Op("agent:chat_command", tool="chat_command", read_only=True),
     ],
     tasks=[Task(FILES_TASK, "tasks:read_files"), Task(LINKS_TASK, "tasks:read_links")],
     steps=[
@@ -90,5 +89,5 @@ FEATURE = Feature(
         Adds(Hook.ACCOUNT, "accounts:ACCOUNTS", switch=ALWAYS),
         DecisionKind("code-session", "code_sessions:KIND", needs_model=True, switch=ALWAYS),
     ],
-    skills=["chat", "code-session", "full-agent"],
+    skills=["code-session", "full-agent"],
 )

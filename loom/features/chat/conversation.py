@@ -4,12 +4,15 @@ Each effect is keyed by the message, so a crash doubles none.
 """
 
 import re
+import time
 from contextlib import suppress
+from itertools import count
 from typing import cast
 
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.bus.item import Item
+from loom.changes import journal
 from loom.core import registry
 from loom.core.errors import (
     Conflict,
@@ -22,6 +25,7 @@ from loom.core.errors import (
 )
 from loom.core.feature import Hook
 from loom.core.result import Result
+from loom.core.result import markdown as as_it_is
 from loom.features.ask import ops as ask
 from loom.features.ask.answer import record_question
 from loom.features.ask.results import result_of
@@ -29,13 +33,16 @@ from loom.features.ask.retrieve import passages_instead
 from loom.features.builder.ops import store_answer
 from loom.features.builder.replies import OFFERED, bare_verdict, open_questions
 from loom.features.builder.rounds import question_in
-from loom.features.capture.intent import LONGEST_QUESTION, is_question
+from loom.features.capture.intent import is_question, reads_as_request
 from loom.features.capture.ops import save
 from loom.features.chat import ChatSettings, captures, ops, voice
-from loom.features.chat.decision_prompts import by_code, code_of
+from loom.features.chat.decision_prompts import by_code, code_of, open_proposals
 from loom.features.chat.received import Received, Reply, staged_for
 from loom.features.chat.shown import CODE, just_shown, quoted_by
 from loom.features.chat.window import AFRESH
+from loom.features.conversation import forms, turn
+from loom.features.conversation.progress import in_general
+from loom.operation.request import Progress
 from loom.features.review import ops as review
 from loom.features.review.wording import outcome
 from loom.operation.display import error_as_markdown
@@ -47,18 +54,11 @@ from loom.work.proposals import Proposals
 from loom.work.worker import Outcome
 
 COMMAND = re.compile(r"/([a-z_]+)(?:@\w+)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
-POLITELY = r"(?:(?:please|can you|could you)[ ,]+)*"
-REMIND_ME = re.compile(rf"{POLITELY}remind me\b[\s,:]*(.+)", re.IGNORECASE | re.DOTALL)
-SEND_ME = re.compile(rf"{POLITELY}send me (?:the |my )?(?:file |note )?(.+?)(?:,? please)?[.!?]*", re.IGNORECASE)
-REQUEST = re.compile(
-    r"(?:please|(?:can|could) you|(?:tell|show|send|give|remind) me|list|find|explain|summari[sz]e"
-    r"|(?:what|how) about)\b",
-    re.IGNORECASE,
-)
 ALBUM_GAP_SECONDS = 10
+FIRST_PROGRESS_SECONDS, PROGRESS_SECONDS = 15, 45
 NOT_SAVED = "Taken as a question, so nothing was saved. /save keeps it as a thought."
 VERDICT = re.compile(rf"(?:(?P<yes>yes|approve)|no|dismiss)(?:[\s,:]+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
-UNDO = re.compile(rf"undo(?: that| it| the last change|\s+(?P<code>{CODE}))?[.!]*", re.IGNORECASE)
+UNDO = re.compile(rf"undo\s+(?!that\b)(?P<code>{CODE})[.!]*", re.IGNORECASE)
 CODE_FIRST = re.compile(rf"({CODE})[\s,:]+(\S.*)", re.IGNORECASE | re.DOTALL)
 REPLY = re.compile(rf"reply\s+(?P<code>{CODE})\s+(?P<words>\S.*)", re.IGNORECASE | re.DOTALL)
 ASKS_YES_OR_NO = re.compile(r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|should)\b", re.IGNORECASE)
@@ -105,18 +105,12 @@ def _handle(message: Received) -> Reply:
             return cast(Reply, taken)
     if reply := act_on_verdict(message):
         return reply
-    if reply := _request_in_plain_words(message):
+    is_understood = bool(forms.readings(text, message.said_at, has_model=False))
+    if not (message.edits or is_understood) and (reply := _take_as_answer(message)):
         return reply
-    if not message.edits and (reply := _take_as_answer(message)):
-        return reply
-    is_request = bool(REQUEST.match(text)) and len(text) <= LONGEST_QUESTION
-    if budget.has_model(message.vault) and (is_question(text) or is_request):
-        return _with_model(message)
-    if is_question(text):
-        return _taken_as_question(message, ask.retrieve(message, text))
-    saved = captures.keep(message)
-    unsure = " Loom could not tell when to remind you, so no reminder is set." if REMIND_ME.fullmatch(text) else ""
-    return saved._replace(text=saved.text + (unsure or _answer_hint(message)))
+    if _goes_to_full_agent(message) and not is_understood and (is_question(text) or reads_as_request(text)):
+        return _with_full_agent(message)
+    return _in_conversation(message)
 
 
 def _run_command(message: Received, line: str) -> Reply:
@@ -126,66 +120,52 @@ def _run_command(message: Received, line: str) -> Reply:
         return captures.keep(message, words)
     if words and command.op.load() is ops.ask_full_agent and _goes_to_full_agent(message):
         message.text = words
-        return _with_model(message)
+        return _with_full_agent(message)
     return message.reply_with(slash.run(message, command, words))
-
-
-def _request_in_plain_words(message: Received) -> Reply | None:
-    """Act on "remind me" or "send me". What is not understood here is left to a model, or kept as a thought."""
-    text = message.text.strip()
-    with suppress(UsageError):
-        if found := REMIND_ME.fullmatch(text):
-            return _run_command(message, f"/remind {found[1]}")
-    if found := SEND_ME.fullmatch(text):
-        try:
-            return _run_command(message, f"/file {found[1]}")
-        except NotFound:
-            if not budget.has_model(message.vault):
-                raise
-    return None
 
 
 def _goes_to_full_agent(message: Received) -> bool:
     return ChatSettings.of(message.vault.settings).full_agent and message.is_typed and chats.is_chat(message.chat)
 
 
-def _with_model(message: Received) -> Reply:
-    try:
-        if _goes_to_full_agent(message):
+def _with_full_agent(message: Received) -> Reply:
+    with suppress(ModelUnavailable, PrivateFolderMissing, RunFailed):
+        if budget.has_model(message.vault):
             return message.reply_with(ops.ask_full_agent(message, message.text))
-        return _with_chat_agent(message)
-    except (ModelUnavailable, PrivateFolderMissing, RunFailed) as error:
-        if not is_question(message.text):
-            return Reply(
-                f"{captures.keep(message).text} Loom could not act on it. {error_as_markdown(error, message.vault)}"
-            )
-        record_question(message.vault, message.text, message.id)
-        answer = passages_instead(Session(message.vault, "chat", caller=message.caller), message.text, str(error))
-        return _taken_as_question(message, result_of(message, message.text, answer))
+    return _in_conversation(message)
 
 
-def _with_chat_agent(message: Received) -> Reply:
-    from loom.features.chat import agent  # it loads pydantic
+def _in_conversation(message: Received) -> Reply:
+    def keep(words: str) -> Result:
+        saved = captures.keep(message, words).text + _answer_hint(message)
+        made = journal.made_for(message.vault, transcripts.key_for(message.id))
+        return Result({"action": "captured", "change": made and made.id}, as_it_is(saved))
 
-    outcome = agent.consider(message)
-    if not isinstance(outcome, agent.Chosen):
-        return _taken_as_question(message, result_of(message, message.text, outcome))
-    if outcome.name == agent.KEEP:
-        return captures.keep(message)
-    return _run_command(message, f"/{outcome.name} {inert(outcome.words)}")
-
-
-def _taken_as_question(message: Received, result: Result) -> Reply:
-    """Reply with an answer, and say how to save the message, since it may have been a thought."""
+    message.progress = _progress_for(message)
+    result = turn.take(message, message.text, save=keep, model=ChatSettings.of(message.settings).chat_model)
     reply = message.reply_with(result)
-    return reply._replace(text=f"{reply.text}\n\n{NOT_SAVED}")
+    # It may have been a thought.
+    return reply._replace(text=f"{reply.text}\n\n{NOT_SAVED}") if result.json().get("action") == "recalled" else reply
+
+
+def _progress_for(message: Received) -> Progress:
+    """Tell the chat now and then that a long reply is on its way."""
+    due, numbers = time.monotonic() + FIRST_PROGRESS_SECONDS, count()
+
+    def tell(line: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + PROGRESS_SECONDS
+            outbox.tell_in_passing(message.vault, message.chat, f"{in_general(line)}…", f"{message.id} {next(numbers)}")
+
+    return tell
 
 
 def act_on_verdict(message: Received) -> Reply | None:
     """Act on a plain yes, no or undo, or on the words for a proposal. Returns None for any other message."""
     text = message.text.strip()
     if found := UNDO.fullmatch(text):
-        return message.reply_with(review.undo(message, found["code"] or ""))
+        return message.reply_with(review.undo(message, found["code"]))
     if (found := REPLY.fullmatch(text)) and _is_a_proposal(message, found["code"]):
         return message.reply_with(outcome(message, decisions.prepare(message, found["code"], found["words"])))
     if not (found := VERDICT.fullmatch(text)):
@@ -195,6 +175,8 @@ def act_on_verdict(message: Received) -> Reply | None:
         return None if is_a_phrase else _decide(message, found["code"], is_yes=bool(found["yes"]))
     if not message.item.note.get("proposal") and (message.item.note.get("question") or _follows_question(message)):
         return _take_as_answer(message)  # or none, and it is kept as a thought
+    if not message.item.note.get("proposal") and turn.awaits_reply(message) and not _follows_proposal(message):
+        return None
     return _decide(message, "", is_yes=bool(found["yes"]))
 
 
@@ -222,6 +204,10 @@ def _answer_hint(message: Received) -> str:
     """Tell how to answer a question that came just before a thought. Taking it unasked could close a gap with it."""
     item = just_shown(message, open_questions(message.vault))
     return f" If that answers the question, send /answer {code_of(item)}" if item else ""
+
+
+def _follows_proposal(message: Received) -> bool:
+    return bool(message.replied_to(open_proposals(message.vault)))
 
 
 def _follows_question(message: Received) -> bool:

@@ -127,6 +127,7 @@ class Received(Request):
 
         After a crash, "the last change" would be another one.
         """
+        name += self.key.removeprefix(self.item.id)  # a message may have several steps
         if not self.item.note.get(name) and (decided := decide()):
             self.item = chats.incoming(self.vault).update(self.item, {name: decided})
         return self.item.note.get(name)

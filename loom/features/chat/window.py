@@ -32,7 +32,7 @@ class Window(Conversation):
         typed = [turn.id for turn in reversed(self._said()) if turn.speaker == transcripts.OWNER]
         return [each for id in typed[:TURNS_BACK] for each in (id, id_for(transcripts.key_for(id)))]
 
-    def add(self, exchange: Exchange) -> None:
+    def remember(self, exchange: Exchange) -> None:
         """Do nothing, since every message and reply goes into the transcript."""
 
     def start_afresh(self, *exchanges: Exchange) -> None:

@@ -79,7 +79,7 @@ ENTITIES = [
     Op("entities.ops:update", cli="entities update"),
     Op("entities.ops:link", cli="entities link"),
     Op("entities.ops:merge", cli="entities merge", tool="merge_entities", for_skills=True),
-    Op("entities.ops:show_or_list", tool="entities", read_only=True, for_skills=True),
+    Op("entities.ops:show_or_list", tool="entities", read_only=True, for_skills=True, informs=True),
     Op("entities.ops:save", tool="save_entity", for_skills=True),
 ]
 

@@ -139,16 +139,23 @@ def changes(
 def undo(request: Request, id: Annotated[str, Arg("With none, the newest change that still stands.")] = "") -> Result:
     """Take a change back."""
     from loom.changes.undo import newest_standing, require_not_undone
-    from loom.changes.undo import undo as take_back
 
     def meant() -> str:
-        record = _find_change(request, id, "change", "changes") if id else newest_standing(vault)
+        record = _find_change(request, id, "change", "changes") if id else newest_standing(request.vault)
         require_not_undone(record)
         return record.id
 
     decisions.require_owner(request)
+    return undo_settled(request, request.settled("change", meant))
+
+
+def undo_settled(request: Request, id: str) -> Result:
+    """Take back a change that Loom has picked, which may be a private one. A second try only reports it again."""
+    from loom.changes.undo import undo as take_back
+
+    decisions.require_owner(request)
     vault = request.vault
-    record = records.find(vault, request.settled("change", meant))
+    record = records.find(vault, id)
     with Gate(vault, request.caller) as gate:
         is_shown, summary = gate.shows_item(record.note), _masked(gate, record.summary)
     try:

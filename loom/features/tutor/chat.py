@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from loom.features.builder.replies import open_questions
 from loom.features.chat import captures, conversation, decision_prompts
-from loom.features.chat.conversation import REMIND_ME, SEND_ME
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.shown import just_shown
+from loom.features.conversation import forms, step
 from loom.features.tutor import TutorSettings, tasks, turns
 from loom.features.tutor.lesson import FEYNMAN, TUTOR, LessonNote, lesson_in
 from loom.index.filters import has_phrase
@@ -49,7 +49,10 @@ def _is_expected(message: Received, lesson: LessonNote) -> bool:
 
 def _is_for_another_handler(message: Received) -> bool:
     text, vault = message.text.strip(), message.vault
-    if any(pattern.fullmatch(text) for pattern in (conversation.UNDO, REMIND_ME, SEND_ME, captures.WEB_ADDRESS)):
+    if any(pattern.fullmatch(text) for pattern in (conversation.UNDO, captures.WEB_ADDRESS)):
+        return True
+    # "Add the two sides" may well be an answer, so only these requests get through.
+    if any(each.do in (step.COMMAND, step.UNDO) for each in forms.readings(text, message.said_at, has_model=False)):
         return True
     if (verdict := conversation.VERDICT.fullmatch(text)) and not verdict["code"]:
         return bool(just_shown(message, [*decision_prompts.open_proposals(vault), *open_questions(vault)]))

@@ -1,4 +1,4 @@
-"""Answer a question from the page or the API, with progress as it is worked on."""
+"""The conversation on the page. A program with a token can only ask, since its words are not the owner's."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -10,18 +10,14 @@ from pydantic import Field
 from loom.core.parameters import Arg
 from loom.core.result import Result
 from loom.features.ask.retrieve import retrieve
+from loom.features.conversation import turn
+from loom.features.conversation.progress import in_general
 from loom.index.query import MAX_QUERY_LENGTH
-from loom.operation.conversation import Exchange
+from loom.operation.conversation import Conversation, Exchange
+from loom.operation.display import as_plain
 from loom.operation.request import Request
 
-# A line of progress can hold the model's own words, such as its query, so only its first word is looked at.
-STEPS = {
-    "Searching": "Searching the notes",
-    "Reading": "Reading a note",
-    "Querying": "Counting and adding up",
-    "Following": "Following links",
-    "Checking": "Checking the quotes",
-}
+DONE = "done"  # the status of any reply that is no answer
 GIVEN: deque[Exchange] = deque(maxlen=200)  # the latest answers, with what they rest on
 
 
@@ -38,16 +34,21 @@ def ask(
     history: Annotated[Sequence[ShownExchange], Arg(most=20)] = (),
 ) -> Result:
     """Send `progress` events, and then one `answer` or one `error`."""
-    request.progress("Looking in your notes")
-    answer = retrieve(
-        request.vault,
-        question,
-        history=[*map(_as_given, history)],
-        progress=lambda line: request.progress(STEPS.get(line.partition(" ")[0], "Thinking")),
-        by_model=request.caller.is_model,
-    )
-    GIVEN.append(answer.exchange(question))
-    return Result(answer.as_json())
+    tell = request.progress
+    tell("Looking in your notes")
+    request.progress = lambda line: tell(in_general(line))
+    earlier = [*map(_as_given, history)]
+    if request.caller.is_model:
+        answer = retrieve(request.vault, question, history=earlier, progress=request.progress, by_model=True)
+        GIVEN.append(answer.exchange(question))
+        return Result(answer.as_json())
+    request.conversation = Conversation(earlier)
+    result = turn.take(request, question)
+    GIVEN.extend(request.conversation.earlier()[len(earlier) :])
+    if result.json().get("action") == "recalled":
+        return result
+    text = as_plain(result.text())
+    return Result({"citations": [], "queries": [], **result.json(), "status": DONE, "answer": text})
 
 
 def _as_given(shown: ShownExchange) -> Exchange:

@@ -1,0 +1,276 @@
+"""Carry out the steps of one message. The reply is what each operation reports, so it tells only what happened."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from loom.core.caller import Caller
+from loom.core.errors import Conflict, LoomError, NotFound, Unclear, UsageError
+from loom.core.result import Json, Result, dim, prose
+from loom.features.capture.ops import capture
+from loom.features.conversation import step as kinds
+from loom.features.conversation.step import Step
+from loom.features.conversation.thread import Said, Thread
+from loom.operation.conversation import Exchange
+from loom.operation.request import Request
+from loom.vault.names import new_id
+
+if TYPE_CHECKING:
+    from loom.features.ask.answer import Answer
+
+HISTORY_SECONDS = 1800  # at a door with no conversation of its own, a later question starts afresh
+FIELD_FOR = {"to": "note", "note": "note", "under": "under", "task": "text"}  # by the operation's parameter
+LABELS = {
+    kinds.GENERAL: "This is general knowledge, and not from your notes.",
+    kinds.CANNOT: "Nothing was done about that.",
+    kinds.SAY: "Nothing was saved or changed.",
+}
+
+
+class Doing:
+    def __init__(
+        self,
+        request: Request,
+        text: str,
+        *,
+        save: Callable[[str], Result] | None = None,
+        model: str = "",
+        only_reads: bool = False,
+        is_remembered: bool = True,
+    ) -> None:
+        self.request, self.text, self.id = request, text, request.key or new_id()
+        self.model, self.only_reads = model, only_reads
+        self.thread = Thread(request, self.id)
+        if not is_remembered:
+            self.thread.turns = []
+        self._is_remembered = is_remembered
+        self._save = save or (lambda words: capture(request, words))
+        self._results: list[Result] = []
+        self._said = Said(self.id, request.vault.now().timestamp(), text, [], request.kept_in, [])
+        self._is_on_disk = False
+
+    def finish(self) -> Result:
+        if self._is_remembered:
+            self.thread.add(self._said._replace(message=self.request.vault.redact(self.text[:2000])))
+        if self.request.conversation and self._said.changes and self._said.note:
+            self.request.conversation.remember(_exchange(self._said))
+        if len(self._results) == 1:
+            return self._results[0]
+        return Result(
+            {"action": "several", "steps": [each.json() for each in self._results]},
+            lambda: "\n\n".join(each.text() for each in self._results),
+            failed=any(each.failed for each in self._results),
+            file=next((each.file for each in self._results if each.file), ""),
+        )
+
+    def put_on_disk(self) -> None:
+        """Log the message before a model sees it. It goes to the private log, since its place is not known yet."""
+        from loom.bus import events
+
+        if not self._is_on_disk:
+            facts = {"question": self.id, "text": self.text}
+            events.announce(self.request.vault, "owner", "question.heard", private=True, **facts)
+            if self.request.conversation:
+                self.request.conversation.hear(self.id)
+        self._is_on_disk = True
+
+    def history(self) -> list[Exchange]:
+        if self.request.conversation:
+            return self.request.conversation.earlier()
+        return [_exchange(each) for each in self.thread.turns if self._said.at - each.at < HISTORY_SECONDS]
+
+    def owners_spelling(self, text: str) -> str:
+        """Give a text as the owner typed it, or nothing if they did not. Only their words go into a note unmarked."""
+        from loom.features.conversation.wording import as_typed
+
+        return as_typed(text, [self.text, *(each.message for each in reversed(self.thread.turns))])
+
+    def carry_out(self, steps: Sequence[Step], *, may_look: bool = False) -> None:
+        """Do each step. One that fails says so, and stops no other."""
+        unkept = False
+        for step in steps:
+            failure = NotFound() if step.look else self.attempt(step)
+            if may_look and isinstance(failure, NotFound) and step.do not in (kinds.SAVE, kinds.UNDO, kinds.REVISE):
+                failure = self._after_looking(step)
+            if failure and len(steps) == 1 and step.do not in (kinds.ADD, kinds.TASK):
+                raise failure
+            if failure:
+                self._note(step, "failed", Result({"error": str(failure), "code": failure.code}, f"Not done. {failure}"))
+                unkept = unkept or step.do in (kinds.ADD, kinds.TASK)
+        if unkept:
+            self.save()
+
+    def attempt(self, step: Step) -> LoomError | None:
+        """Do a step, or ask which target is meant. Returns why it could not be done, if it could not."""
+        try:
+            with self._part():
+                self._perform(step)
+        except Unclear as unclear:
+            self._ask_which(step, unclear)
+        except (NotFound, UsageError) as error:
+            return error
+        except LoomError as error:
+            if isinstance(error, Conflict) or not self._results:
+                raise
+            return error  # the reply has to tell of the steps before it
+        return None
+
+    def save(self, remark: str = "", words: str = "") -> None:
+        saved = self._save(words or self.text)
+        said = Result(saved.json(), f"{saved.text()} {remark}") if remark else saved
+        self._note(Step(kinds.SAVE), "saved as a thought", said)
+
+    def offer_new_note(self, step: Step) -> None:
+        from loom.features.conversation.wording import as_name
+
+        name = as_name(step.note)
+        question = f"You have no note “{name}”. Shall Loom make it? Say yes or no."
+        self._wait({"step": step._replace(note=name, new=True).as_json(), "choices": {}})
+        self._note(step, "asked whether to make the note", Result({"action": "asked", "question": question}, question))
+
+    def read(self, step: Step, *, may_hand_back: bool = False) -> bool:
+        """Answer or write from the notes. Returns False if the model found that the message asks for something else."""
+        from loom.agent import budget
+        from loom.features.ask import ops as ask
+        from loom.privacy.judge import says_private
+
+        question = (step.text or self.text).strip()
+        if not budget.has_model(self.request.vault) or says_private(question):
+            if step.do != kinds.ANSWER:
+                raise UsageError("Loom needs a model to write. Nothing was saved.")
+            self._show(step, ask.answer_for(self.request, question, self.id))
+            return True
+        from loom.features.conversation import reader
+
+        self.put_on_disk()
+        outcome = reader.read(self, step, question, may_hand_back=may_hand_back)
+        if isinstance(outcome, reader.QuestionBack):
+            self._ask(step, outcome.question)
+        elif outcome:
+            self._show(step, outcome)
+        return outcome is not None
+
+    def passages_instead(self, trouble: LoomError) -> None:
+        from loom.agent.session import Session
+        from loom.features.ask.answer import record_question
+        from loom.features.ask.retrieve import passages_instead
+
+        vault, question = self.request.vault, self.text.strip()
+        record_question(vault, question, self.id)
+        answer = passages_instead(Session(vault, "retrieve"), question, str(trouble))._replace(id=self.id)
+        self._show(Step(kinds.ANSWER), answer)
+
+    def _perform(self, step: Step) -> None:
+        from loom.features.conversation import changes
+
+        if step.do == kinds.SAVE:
+            self.save(words=self.owners_spelling(step.text))
+        elif step.do in (kinds.ANSWER, kinds.WRITE, kinds.REVISE):
+            self.read(step)
+        elif step.do == kinds.ASK:
+            self._ask(step, step.text)
+        elif step.do == kinds.ACKNOWLEDGE:
+            self._results.append(Result({"action": "replied", "text": step.text}, step.text))
+        elif step.do in LABELS:
+            data = {"action": "replied", "kind": step.do, "text": step.text, "saved": False}
+            self._note(step, "replied", Result(data, f"{prose(step.text)}\n{dim(LABELS[step.do])}"))
+        else:
+            result = changes.perform(self, step)
+            self._note(step, "done", result)
+            self._remember(step, result.json())
+
+    def _remember(self, step: Step, data: Json) -> None:
+        ids = [each["id"] for each in data.get("tasks", ()) if isinstance(each, dict)]
+        if step.do == kinds.TASKS:
+            self._said = self._said._replace(listed=ids, task=ids[0] if len(ids) == 1 else "")
+        elif step.do not in (kinds.COMMAND, kinds.UNDO):
+            self._said = self._said._replace(note=data.get("path", ""), task=next(iter(ids), ""))
+
+    def _after_looking(self, step: Step) -> LoomError | None:
+        from loom.features.conversation import finder
+
+        try:
+            with self._part():
+                found = json.loads(self.request.settled("found", lambda: json.dumps(finder.find(self, step))))
+        except LoomError as error:
+            return error
+        self.request.caller.read.update(found["read"])
+        if found["question"]:
+            self._ask(step, found["question"])
+        elif not found["steps"]:
+            return NotFound("Loom found nothing in your notes that fits.")
+        failures = [self.attempt(Step(**each)._replace(look=True)) for each in found["steps"]]
+        return next(filter(None, failures), None)
+
+    def _ask(self, step: Step, question: str) -> None:
+        self._said = self._said._replace(asks=True)
+        self._note(step, "asked a question", Result({"action": "asked", "question": question}, prose(question)))
+
+    def _ask_which(self, step: Step, unclear: Unclear) -> None:
+        self.request.caller.read.update(unclear.sources)
+        self._wait({"step": step.as_json(), "field": FIELD_FOR[unclear.parameter], "choices": unclear.choices})
+        data = {"action": "asked", "question": str(unclear), **unclear.details}
+        self._note(step, "asked which is meant", Result(data, str(unclear)))
+
+    def _wait(self, waiting: dict[str, Any]) -> None:
+        self._said = self._said._replace(waiting=waiting, asks=True)  # the last question is the one that is answered
+
+    def _show(self, step: Step, answer: "Answer") -> None:
+        from loom.features.conversation import drafts
+
+        question = (step.text or self.text).strip()
+        if self.request.conversation:
+            self.request.conversation.add(self.id, answer.exchange(question))
+        earlier = self.thread.latest("written") if step.do == kinds.REVISE else None
+        self._said = self._said._replace(written=drafts.as_stored(answer, question, earlier))
+        self._note(step, drafts.OUTCOMES[answer.status], drafts.result_of(self.request, question, answer))
+
+    def _note(self, step: Step, outcome: str, result: Result) -> None:
+        """Add a step's result to the reply. What a model found in the notes for it is kept from the planner."""
+        self._results.append(result)
+        is_clean = not step.look and not (self.thread.last and self.thread.last.waiting)
+        self._said.did.append({**(step.as_json() if is_clean else {"do": step.do}), "outcome": outcome})
+        if (change := result.json().get("change")) and step.do != kinds.UNDO:
+            self._said.changes.append(change)
+
+    @property
+    def written(self) -> dict[str, Any] | None:
+        """The answer or draft that "that" means: this message's own, or else the last."""
+        return self._said.written or self.thread.latest("written")
+
+    def latest(self, field: str) -> Any:
+        return getattr(self._said, field) or self.thread.latest(field)
+
+    @contextmanager
+    def _part(self) -> Iterator[None]:
+        """Give each step a key of its own, so that a second try of the message doubles none."""
+        key = self.request.key
+        self.request.key = f"{key}_{len(self._results)}" if key and self._results else key
+        try:
+            yield
+        finally:
+            self.request.key = key
+
+    @contextmanager
+    def as_model(self, sources: Sequence[str] = ()) -> Iterator[None]:
+        """Write in Loom's name, on the owner's word."""
+        request, owner = self.request, self.request.caller
+        request.caller, request.on_owners_word = Caller(sees_private=owner.sees_private, is_model=True), True
+        request.caller.read.update(sources)
+        try:
+            yield
+        finally:
+            owner.read.update(request.caller.read)
+            request.caller, request.on_owners_word = owner, False
+
+
+def _exchange(said: Said) -> Exchange:
+    from loom.changes.citation import Citation
+    from loom.operation.conversation import ANSWERED, PASSAGES
+
+    sources = [*said.kept_in, *(said.written["sources"] if said.written else ())]
+    cited = [Citation(path, "", 0, "") for path in sources]
+    if said.written:
+        return Exchange(said.message, said.written["text"], ANSWERED, cited)
+    return Exchange(said.message, "", PASSAGES, cited)

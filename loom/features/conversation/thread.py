@@ -1,0 +1,63 @@
+"""Remember the last turns at a door, so that "shorter", "the second one" and "save that" mean something.
+
+They are kept in the state folder. Losing them loses no words: each turn's reply has said where those went.
+"""
+
+import json
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from loom.operation.request import Request
+from loom.vault import files
+from loom.vault.names import id_for
+
+MOST_TURNS = 8
+REMEMBERED_SECONDS = 6 * 3600
+
+
+class Said(NamedTuple):
+    """A message, and what became of it."""
+
+    id: str
+    at: float
+    message: str
+    did: list[dict[str, Any]]  # its steps with their outcomes. These hold no text of a note's.
+    kept_in: list[str]  # the notes that its words went into
+    changes: list[str]
+    note: str = ""  # the last one that it changed
+    task: str = ""  # likewise, by its id
+    listed: list[str] | None = None  # the ids of the tasks that it showed
+    written: dict[str, Any] | None = None  # an answer or a draft
+    waiting: dict[str, Any] | None = None  # a step that waits for the owner's choice
+    asks: bool = False  # its reply is a question
+
+
+class Thread:
+    def __init__(self, request: Request, id: str) -> None:
+        self._file = request.vault.state_folder / "threads" / f"{id_for(request.reply_to)}.json"
+        now = request.vault.now().timestamp()
+        self.turns: list[Said] = []
+        with suppress(OSError, ValueError, TypeError):
+            stored = [Said(**each) for each in json.loads(self._file.read_bytes())]
+            # A second try of a message starts from the same turns as the first.
+            self.turns = [each for each in stored if 0 <= now - each.at + 60 < REMEMBERED_SECONDS and each.id != id]
+
+    @property
+    def last(self) -> Said | None:
+        """The last turn, but for thanks and the like."""
+        return next((each for each in reversed(self.turns) if each.did), None)
+
+    def latest(self, field: str) -> Any:
+        return next(filter(None, (getattr(each, field) for each in reversed(self.turns))), None)
+
+    def add(self, said: Said) -> None:
+        self._store([*self.turns, said][-MOST_TURNS:])
+
+    def clear(self) -> None:
+        self._store([])
+
+    def _store(self, turns: list[Said]) -> None:
+        self.turns = turns
+        with suppress(OSError):  # the reply is still worth showing
+            files.private_folder(self._file.parent)
+            self._file.write_text(json.dumps([each._asdict() for each in turns]))

@@ -1,0 +1,22 @@
+"""Tell the owner's own words from a model's."""
+
+import re
+from collections.abc import Iterable
+
+
+def as_typed(text: str, sources: Iterable[str]) -> str:
+    """Give the lines of a text as they stand in the sources, forgiving only case and spacing. Empty if one does not."""
+    sources, found = list(sources), []
+    for line in filter(str.strip, text.splitlines()):
+        words = r"\s+".join(map(re.escape, line.split()))
+        pattern = re.compile(rf"(?<![a-z0-9]){words}(?![a-z0-9])", re.IGNORECASE)
+        if not (place := next(filter(None, map(pattern.search, sources)), None)):
+            return ""
+        found.append(place[0])
+    return "\n".join(found)
+
+
+def as_name(target: str) -> str:
+    """Turn "my shopping list" into the name of a new note."""
+    name = re.sub(r"\A(?:my|the|our|a) | note\Z", "", target.strip().strip("[]"), flags=re.IGNORECASE)
+    return name[:1].upper() + name[1:]
