@@ -77,7 +77,6 @@ def _notes(use):
     edit = {"path": "Home/Gate.md", "action": "alias", "text": "Wicket", **_version(use, "Home/Gate.md")}
     use("edit", summary="Add an alias", reason="It helps.", edits=[edit])
     use("edit", "proposed", summary="Say blue", reason="It helps.", edits=[_rewrite(use, "blue")])
-    use("chat_command", name="status")
     use("get_skill")
     use("get_skill", "by name", name="retrieve")
     use("propose_skill", name="yearly", description="Sum up the year.", prompt="Sum up.", tools=["search"])

@@ -2,9 +2,10 @@
 
 import re
 
+from loom.features.conversation.planner import offered
 from tests.release.frozen import NOW, id_of, run
 from tests.support.chat.phone import start_fake
-from tests.support.command_line import exit_status, loom, on_terminal
+from tests.support.command_line import exit_status, on_terminal
 from tests.support.platforms.serving import serving
 
 # /help leaves these out. Each must get the same reply as its command.
@@ -46,8 +47,7 @@ def of_chat(box, monkeypatch):
         unknown = chat.send("/zzzz").partition("/zzzz")[0]
         for name in _listed(chat.send("/help")):
             if not chat.send(name).startswith(f"{unknown}{name}"):
-                is_refused = loom("tool", "chat_command", f'{{"name": "{name}"}}', status=None).status
-                facts[name] = {"owner_only" if is_refused else "model_too"}
+                facts[name] = {"model_too" if name[1:] in offered(box.vault().settings) else "owner_only"}
     return facts
 
 

@@ -21,6 +21,11 @@ def gap(question="restated"):
     return call("report_gap", question=question)
 
 
+def plan(*steps):
+    """A planner's reply. A step is its fields, or only what it does."""
+    return call("submit_plan", steps=[{"do": step} if isinstance(step, str) else step for step in steps])
+
+
 def refusing(*words):
     """A referee that refuses each claim which has one of these words."""
 
@@ -62,10 +67,11 @@ class Request:
 
     @property
     def skill(self):
-        """The name of the shipped skill that is the system prompt, if one is."""
+        """The name of the shipped skill that is the system prompt, or the last part of it."""
         system = "".join(_texts(self.body.get("system", "")))
         names = (folder.name for folder in shipped("skills").iterdir())
-        return next((name for name in names if shipped_skill(name).prompt[:200] in system), None)
+        places = {system.find(shipped_skill(name).prompt[:200]): name for name in names}
+        return places[max(places)] if max(places) >= 0 else None
 
     @property
     def prompt(self):
@@ -93,6 +99,8 @@ class ScriptedModel:
         self.requests = []
         self.reviews = []  # the referee's requests, which `referee` answers
         self.referee = refusing()
+        self.plans = []  # likewise the planner's, which `planner` answers
+        self.planner = plan("save")
         self.pages = {}  # what a GET of a path answers: JSON, an `HttpError`, or a function that gives either
         self.headers_of_gets = []
         self.respond = lambda request: HttpError(400, "invalid_request_error", "nothing is scripted")
@@ -105,7 +113,7 @@ class ScriptedModel:
         self.respond = lambda request: remaining.pop(0) if remaining else say("I have nothing to add.")
 
     def saw(self, text):
-        return any(text in request.text for request in (*self.requests, *self.reviews))
+        return any(text in request.text for request in (*self.requests, *self.reviews, *self.plans))
 
     def close(self):
         self._server.close()
@@ -124,9 +132,16 @@ class _Handler(Handler):
 
     def do_POST(self):
         model, request = self.server.fake, Request(self.rfile.read(int(self.headers["Content-Length"])), self.headers)
-        is_review = request.tools == ["mcp__loom__submit_verdicts"]
-        (model.reviews if is_review else model.requests).append(request)
-        reply = (model.referee if is_review else model.respond)(request)
+        if request.tools == ["mcp__loom__submit_verdicts"]:
+            model.reviews.append(request)
+            reply = model.referee
+        elif request.tools == ["mcp__loom__submit_plan"]:
+            model.plans.append(request)
+            reply = model.planner
+        else:
+            model.requests.append(request)
+            reply = model.respond
+        reply = reply(request) if callable(reply) else reply
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, HttpError):
             self._refuse(reply)

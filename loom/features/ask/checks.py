@@ -90,7 +90,9 @@ def checked_draft(
         return CheckedAnswer(None, " ".join(faults) or "That has no sentence.")
     kept = "\n\n".join([_without(text, failed), *_what_was_covered(session, grounds.queries)])
     notice = _left_out(len(failed)) if failed else None
-    return CheckedAnswer(Answer(DRAFT, kept, grounds.citations, notice=notice, queries=grounds.queries), " ".join(faults))
+    return CheckedAnswer(
+        Answer(DRAFT, kept, grounds.citations, notice=notice, queries=grounds.queries), " ".join(faults)
+    )
 
 
 def _grounded(

@@ -6,13 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from loom.agent import budget
 from loom.core.errors import NotFound, UsageError
 from loom.core.parameters import Arg, Words
-from loom.core.result import Result, code, dim, note_link
-from loom.features.capture.intent import is_question
-from loom.features.capture.ops import capture
+from loom.core.result import Result, code, note_link
 from loom.features.capture.save import rescuing_typed
 from loom.operation.conversation import Exchange
 from loom.operation.request import Request
-from loom.operation.terminal import Terminal
 from loom.vault.names import new_id
 
 if TYPE_CHECKING:

@@ -15,7 +15,9 @@ OPENS_AS_QUESTION = re.compile(
 )
 MAIN_VERB = re.compile(r"\b(?:is|are|was|were|depends|remains)\b", re.IGNORECASE)
 SUBORDINATE = re.compile(r"\b(?:that|which|who|when|where|if)\b.*", re.IGNORECASE)
-LABELLED = r"(?:idea|thought|note to self|nts|til|fyi|quote|dream|reflection)\b[\w ]{0,30}[:,–—-]|note:|https?://\S+\s*\Z"
+LABELLED = (
+    r"(?:idea|thought|note to self|nts|til|fyi|quote|dream|reflection)\b[\w ]{0,30}[:,–—-]|note:|https?://\S+\s*\Z"
+)
 MUSING = compiled_on_use(
     rf"{LABELLED}|(?:(?:hm+|so|or|but)[ ,.]+)?(?:maybe|perhaps|what if|(?:i )?wonder(?:ing)? (?:if|whether|why)"
     r"|should (?:i|we)|(?:is|would) it (?:be )?worth|why (?:not|don['’]t (?:i|we)))\b",
@@ -33,10 +35,8 @@ CUE = compiled_on_use(
 POLITE = r"(?:(?:please|pls|(?:can|could|would|will) you)[ ,]+)"
 CHANGING = r"add|put|mark|tick|move|set|change|remove|delete|rename|save|send|email|book|order|draft|write|make"
 ASKS_FOR_A_CHANGE = compiled_on_use(rf"{POLITE}+(?:{CHANGING})\b", re.IGNORECASE)
-REQUEST = compiled_on_use(
-    rf"{POLITE}*(?:{CHANGING}|(?:tell|show|give|remind|prep|brief) me|list|find|explain|summari[sz]e|translate)\b|{POLITE}",
-    re.IGNORECASE,
-)
+TELLING = r"(?:tell|show|give|remind|prep|brief) me|list|find|explain|summari[sz]e|translate"
+REQUEST = compiled_on_use(rf"(?:{CHANGING}|{TELLING})\b|{POLITE}", re.IGNORECASE)
 
 
 def is_musing(text: str) -> bool:

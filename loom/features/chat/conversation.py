@@ -10,7 +10,6 @@ from itertools import count
 from typing import cast
 
 from loom.agent import budget
-from loom.agent.session import Session
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.core import registry
@@ -21,15 +20,10 @@ from loom.core.errors import (
     NotFound,
     PrivateFolderMissing,
     RunFailed,
-    UsageError,
 )
 from loom.core.feature import Hook
 from loom.core.result import Result
 from loom.core.result import markdown as as_it_is
-from loom.features.ask import ops as ask
-from loom.features.ask.answer import record_question
-from loom.features.ask.results import result_of
-from loom.features.ask.retrieve import passages_instead
 from loom.features.builder.ops import store_answer
 from loom.features.builder.replies import OFFERED, bare_verdict, open_questions
 from loom.features.builder.rounds import question_in
@@ -42,12 +36,11 @@ from loom.features.chat.shown import CODE, just_shown, quoted_by
 from loom.features.chat.window import AFRESH
 from loom.features.conversation import forms, turn
 from loom.features.conversation.progress import in_general
-from loom.operation.request import Progress
 from loom.features.review import ops as review
 from loom.features.review.wording import outcome
 from loom.operation.display import error_as_markdown
+from loom.operation.request import Progress
 from loom.vault import markdown
-from loom.vault.authorship import inert
 from loom.vault.vault import Vault
 from loom.work import chats, decisions, outbox, slash, transcripts
 from loom.work.proposals import Proposals

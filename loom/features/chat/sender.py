@@ -80,7 +80,8 @@ class Sender:
             not_before = self.vault.now() + timedelta(seconds=seconds)
             return Outcome(self.queue.ready, {"not_before": not_before.isoformat(timespec="milliseconds")})
         text, sources = chats.text_of(item), item.note.get_list("sources")
-        transcripts.add_turn(self.vault, address, transcripts.LOOM, text, id=item.id, sources=sources)
+        if not item.note.get("passing"):
+            transcripts.add_turn(self.vault, address, transcripts.LOOM, text, id=item.id, sources=sources)
         sends, is_whole = self._sends(item, address, chat)
         for number, send in list(enumerate(sends))[item.number("parts_sent") :]:
             tried_at = item.number("tried_at")

@@ -96,7 +96,9 @@ class Doing:
             if failure and len(steps) == 1 and step.do not in (kinds.ADD, kinds.TASK):
                 raise failure
             if failure:
-                self._note(step, "failed", Result({"error": str(failure), "code": failure.code}, f"Not done. {failure}"))
+                self._note(
+                    step, "failed", Result({"error": str(failure), "code": failure.code}, f"Not done. {failure}")
+                )
                 unkept = unkept or step.do in (kinds.ADD, kinds.TASK)
         if unkept:
             self.save()

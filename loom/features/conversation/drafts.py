@@ -71,7 +71,7 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
 
 
 def keep(doing: "Doing", step: Step) -> Result:
-    """Put the last draft or answer into a note, marked as Loom's. After a question with neither, that is what is kept."""
+    """Put the last draft or answer into a note, marked as Loom's. With neither, keep the last question."""
     request, last = doing.request, doing.thread.last
     if not doing.written or (last and not step.note and last.did[-1]["outcome"] in (OUTCOMES[GAP], OUTCOMES[PASSAGES])):
         if step.note or not request.conversation:

@@ -36,7 +36,6 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 COMPOUND = r"[,;]|\.\s|\b(?:and|then|also|plus)\b"
 
 
-
 def readings(text: str, now: datetime, *, has_model: bool) -> list[Step]:
     """List the ways in which a message may be meant, likeliest first. With a model, only those that leave no doubt."""
     if len(text) > LONGEST:
@@ -160,7 +159,9 @@ def _add_task(words: _Words) -> Iterator[Step]:
     if not note and re.search(r" (?:to|in|under|on|next|this) ", text):
         if words.has_model:
             return
-        yield from (Step(TASK, _unquoted(title), to, due=due) for title, to in _splits(text, "to|in") if names_a_note(to))
+        yield from (
+            Step(TASK, _unquoted(title), to, due=due) for title, to in _splits(text, "to|in") if names_a_note(to)
+        )
     yield Step(TASK, _unquoted(text), note, due=due)
 
 
@@ -195,7 +196,8 @@ def _set(words: _Words) -> Iterator[Step]:
 
 def _tasks(words: _Words) -> Iterator[Step]:
     asked = (
-        rf"(?:what(?:['’]?s| is| do i have)|anything) due|what do i (?:have|need) to do|what(?:['’]?s| is) on my {A_TASK} list"
+        rf"(?:what(?:['’]?s| is| do i have)|anything) due|what do i (?:have|need) to do"
+        rf"|what(?:['’]?s| is) on my {A_TASK} list"
         rf"|(?:what are |show(?: me)? |list )?(?:my |all )?(?:open )?{A_TASK}s?(?: are)?(?: due)?"
     )
     if words.match(r"(?:what(?:['’]?s| is)|anything) overdue"):

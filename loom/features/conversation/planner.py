@@ -23,7 +23,17 @@ if TYPE_CHECKING:
 
 MOST_TURNS, MOST_STEPS = 3, 20
 LONGEST_EARLIER = 300  # a longer thought is likely to have been pasted
-NEEDS_TEXT = (kinds.ADD, kinds.TASK, kinds.DONE, kinds.MOVE, kinds.SET, kinds.GENERAL, kinds.ASK, kinds.CANNOT, kinds.SAY)
+NEEDS_TEXT = (
+    kinds.ADD,
+    kinds.TASK,
+    kinds.DONE,
+    kinds.MOVE,
+    kinds.SET,
+    kinds.GENERAL,
+    kinds.ASK,
+    kinds.CANNOT,
+    kinds.SAY,
+)
 
 
 class PlannedStep(Arguments):
@@ -63,7 +73,9 @@ def plan(doing: "Doing") -> list[Step]:
         }
     prompt = json.dumps({key: value for key, value in brief.items() if value}, ensure_ascii=False)
     limits = runner.Limits(MOST_TURNS, settings.run_seconds, settings.run_budget)
-    runner.run(session, shipped_skill("plan"), [submit_plan], prompt, doing.model or settings.retrieve_model, limits=limits)
+    runner.run(
+        session, shipped_skill("plan"), [submit_plan], prompt, doing.model or settings.retrieve_model, limits=limits
+    )
     if not isinstance(session.outcome, list):
         raise Inconclusive("The model gave no plan.")
     return session.outcome

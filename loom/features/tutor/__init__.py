@@ -20,7 +20,7 @@ FEATURE = Feature(
     "Learn from your notes.",
     group="Study",
     switch=(*LESSONS, "readiness"),
-    needs=["builder", "chat", "search", "wiki"],
+    needs=["builder", "chat", "conversation", "search", "wiki"],
     settings=TutorSettings,
     operations=[
         Op("terminal:tutor", cli="tutor", switch="tutor"),
