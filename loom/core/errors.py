@@ -2,6 +2,8 @@
 
 import errno
 
+MOST_CHOICES = 8
+
 
 class LoomError(Exception):
     """The root of Loom's errors. Callers branch on the class or on `code`, never on the message."""
@@ -30,6 +32,14 @@ class Unclear(UsageError):
         self.parameter = parameter  # the operation's, which takes a choice
         self.choices = choices  # each value that would do, with its label for a person
         self.sources = sources  # the notes that the labels tell of
+
+    @classmethod
+    def among(cls, question: str, parameter: str, choices: dict[str, str], sources: list[str]) -> "Unclear":
+        """Ask with a numbered list of the first few choices."""
+        first = dict(list(choices.items())[:MOST_CHOICES])
+        lines = [f"{number}. {label}" for number, label in enumerate(first.values(), 1)]
+        more = [f"… and {len(choices) - len(first)} more."] if len(choices) > len(first) else []
+        return cls("\n".join([question, *lines, *more]), parameter, first, sources[:MOST_CHOICES])
 
     @property
     def details(self) -> dict[str, object]:

@@ -73,6 +73,7 @@ class Op(Code):
         is_hook: bool = False,  # a host runs it on each prompt, which a failure would block, so its status is 0
         page_as_owner: bool = False,  # as the owner's, but only if it was typed in the page
         http_event: str = "",  # the route streams its progress, and then the result as an event of this name
+        sentence_with: str = "",  # typed with no quotes or flags and with this word, it is free text and no command
         busy: str = "",  # what a terminal shows while it takes its time
         group: str = "",  # its heading in the help, in place of the feature's
         fixed: Mapping[str, str] | None = None,  # arguments that the declaration gives, and nobody types
@@ -86,6 +87,7 @@ class Op(Code):
         self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
         self.is_hook, self.busy, self.group = is_hook, busy, group
         self.page_as_owner, self.http_event, self.informs = page_as_owner, http_event, informs
+        self.sentence_with = sentence_with
 
     def belong_to(self, feature: "Feature") -> None:
         super().belong_to(feature)
@@ -209,6 +211,8 @@ class Hook(Enum):
     CALENDAR_SCOPE = auto()  # what the feature needs of Google Calendar: "readonly" or "app.created"
 
     DAY_PLAN = auto()  # a `DaySource` of work/day_sources
+
+    TASK_CARDS = auto()  # (gate): the open tasks that are notes of their own, each as a `Todo` of work/todos
 
     FLASHCARDS = auto()  # a `CardMaker` of work/flashcards
 

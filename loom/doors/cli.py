@@ -62,7 +62,15 @@ def _run(terminal: Terminal, arguments: list[str]) -> Result | None:
     command, rest = commands.find(commands.tree(), arguments)
     if command is commands.tree():
         return _run_free_text(terminal, command, arguments)
+    if (root := commands.tree()).op and _is_a_sentence(command, commands.without_common_flags(rest)):
+        return perform(root.op, terminal, Parser(root).read(arguments, terminal))
     return _run_command(terminal, command, rest)
+
+
+def _is_a_sentence(command: Command, words: Sequence[str]) -> bool:
+    """Tell `loom add milk to my shopping list` from the command `add`."""
+    word = command.op.sentence_with if command.op else ""
+    return bool(word) and word in words[1:-1] and not any(each.startswith("--") for each in words)
 
 
 def _run_command(terminal: Terminal, command: Command, arguments: list[str]) -> Result | None:
@@ -110,7 +118,12 @@ def _run_free_text(terminal: Terminal, root: Command, arguments: list[str]) -> R
         Parser(Command(root.name)).read(arguments, terminal)
         Repl(terminal, root.op).run()
         return None
-    _refuse_mistyped_command(words)
+    try:
+        _refuse_mistyped_command(words)
+    except UsageError as doubt:
+        if not root.op or words[0].startswith("-"):
+            raise
+        terminal.mistyped = doubt
     return perform(root.op, terminal, Parser(root).read(arguments, terminal)) if root.op else None
 
 

@@ -5,6 +5,7 @@ NAMES = (
     "conversation",
     "ask",
     "capture",
+    "hands",
     "search",
     "query",
     "bases",

@@ -37,6 +37,7 @@ class Terminal(Request):
         self.warns_of_missing_folder = True
         self.has_reported = False
         self.has_read_pipe = False  # such words may be a page's or a program's, so they are no instruction
+        self.mistyped: Exception | None = None  # the words look like a slip for a command, unless they are a reply
         self.redact = Redactor(())
         self.progress = self.busy
         self._settings: Settings | None = None

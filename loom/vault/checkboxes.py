@@ -72,3 +72,10 @@ def _checkbox(start: int, status: str, text: str, prose: str) -> Checkbox:
     return Checkbox(
         start, status, text, dates, priority or None, repeats[1].strip() if repeats else fields.get("repeat")
     )
+
+
+def without_facts(text: str) -> str:
+    """Give a checkbox's words without its dates, priority, rule and block id."""
+    keys = "|".join([*(key for _, key in DATES.values()), "priority", "repeat"])
+    facts = rf"{SIGNED_DATE.pattern}(?:\]\])?|{RECURRENCE.pattern}|[{''.join(PRIORITIES)}]\ufe0f?| \^[\w-]+\Z"
+    return " ".join(re.sub(rf"{facts}|[\[(](?:{keys})::(?:\[\[.*?\]\]|[^\])])*[\])]", "", text).split())

@@ -151,7 +151,7 @@ class Note:
         return self.spliced(Splice(len(self.text), len(self.text), gap + block))
 
     def with_property(self, key: str, value: Any) -> "Note":
-        return self._property_edit(key, properties.setting(self.text, self.front, key, value))
+        return self._property_edit(key.lower(), properties.setting(self.text, self.front, key, value))
 
     def with_list_item(self, key: str, item: str) -> "Note":
         if item in self.get_list(key):

@@ -121,7 +121,7 @@ def entry_of(text: str, front: Frontmatter, key: str) -> re.Match[str] | None:
 
 def setting(text: str, front: Frontmatter, key: str, value: Any) -> Splice:
     """Make the splice that sets one property, or removes it when `value` is None."""
-    entry = entry_of(text, front, key)
+    entry = entry_of(text, front, key.lower())
     line = render({entry[1] if entry else key: value})
     if not front.body_start:
         return Splice(0, 0, f"---\n{line}---\n" if line else "")

@@ -18,9 +18,10 @@ from loom.features.bases.files import BaseFile, BaseLink, BaseTag
 from loom.features.bases.limits import Mismatch, require_room
 from loom.features.bases.patterns import BasePattern
 from loom.features.bases.scope import BaseScope
-from loom.features.bases.times import UNITS, BaseDate, BaseDuration, date_at, formatted, read_date, read_duration
+from loom.features.bases.times import UNITS, BaseDate, BaseDuration, date_at, read_date, read_duration
 from loom.features.bases.values import BaseValue, are_equal, as_list, as_number, as_text, type_name
 from loom.vault.names import fold, is_under, stem
+from loom.when.moment_format import formatted
 
 Function = Callable[..., BaseValue]
 TEXTS = (str, BaseTag, BaseLink, values.BaseHtml, values.BaseIcon, values.BaseImage)

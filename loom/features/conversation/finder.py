@@ -1,20 +1,22 @@
 """The model that looks a step's details up in the notes. It can only fill in the step that the owner asked for."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
+from loom.agent.tool import Tool
 from loom.core.errors import UsageError
 from loom.core.result import Json
 from loom.features.ask import agent
 from loom.features.conversation import step as kinds
 from loom.features.conversation.planner import MOST_STEPS, PlannedStep
-from loom.features.conversation.reader import LONGEST_QUESTION_BACK, informing_tools
+from loom.features.conversation.reader import LONGEST_QUESTION_BACK, informing_tools, with_tools
 from loom.features.conversation.step import Step
 from loom.features.conversation.wording import as_typed
 from loom.features.query.ops import query
@@ -39,9 +41,10 @@ def find(doing: "Doing", step: Step) -> Json:
     request = doing.request
     said = "\n".join([doing.text, *(each.message for each in doing.thread.turns)])
     session = FindRun(request.vault, "conversation", subject=doing.id, progress=request.progress, asked=step, said=said)
-    tools = [search, read, query, *informing_tools(session), submit_steps]
+    tools: list[Tool | Callable[..., Any]] = [search, read, query, *informing_tools(session), submit_steps]
     model = doing.model or request.settings.retrieve_model
-    agent.converse(session, shipped_skill("find"), tools, doing.text, doing.history(), model, step=step.as_json())
+    skill = with_tools(shipped_skill("find"), tools)
+    agent.converse(session, skill, tools, doing.text, doing.history(), model, step=step.as_json())
     if not isinstance(session.outcome, dict):
         raise Inconclusive("The model did not say what it found.")
     return {**session.outcome, "read": sorted(session.caller.read)}

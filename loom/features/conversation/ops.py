@@ -3,7 +3,7 @@
 import shlex
 from typing import Annotated
 
-from loom.core.errors import UsageError
+from loom.core.errors import LoomError, UsageError
 from loom.core.parameters import Words
 from loom.core.result import Result, dim
 from loom.features.capture.save import rescuing_typed
@@ -17,6 +17,8 @@ NOT_SAVED = "Taken as a question, so nothing was saved. To keep it as a thought:
 
 def say(terminal: Terminal, words: Annotated[str, Words()]) -> Result:
     """Do what you say, answer a question, or save a thought."""
+    if terminal.mistyped and not _is_a_reply(terminal):
+        raise terminal.mistyped
     if not words.strip():
         raise UsageError(
             'There is nothing to save or ask. Try `loom "a thought"`, `loom "a question?"` or `loom --help`.'
@@ -36,6 +38,14 @@ def say(terminal: Terminal, words: Annotated[str, Words()]) -> Result:
     in_a_shell = shlex.join(["loom", *vault, "capture", "--asked", result.json()["id"]])
     hint = dim(NOT_SAVED.format("/save" if terminal.conversation else in_a_shell))
     return Result(result.json() | {"saved": False, "save_with": in_a_shell}, lambda: f"{result.text()}\n\n{hint}")
+
+
+def _is_a_reply(terminal: Terminal) -> bool:
+    """Tell whether Loom has just asked something, which one word may answer."""
+    try:
+        return turn.awaits_reply(terminal)
+    except LoomError:
+        return False
 
 
 def start_afresh(request: Request) -> Result:

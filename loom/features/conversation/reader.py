@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from pydantic import Field
 
 from loom.agent.session import Session
-from loom.agent.skill import shipped_skill
+from loom.agent.skill import Skill, shipped_skill
 from loom.agent.tool import Tool
 from loom.changes.evidence import Quote
 from loom.core import registry
@@ -56,11 +56,13 @@ def read(doing: "Doing", step: Step, question: str, *, may_hand_back: bool) -> A
             if not session.earlier:
                 raise NotFound("There is no draft to work on. Ask for one first.")
     at_hand: list[Tool | Callable[..., Any]] = [*tools.FOR_ANSWERING, *informing_tools(session), submit_draft, ask_back]
-    own = shipped_skill("chat")
+    if may_hand_back:
+        at_hand.append(hand_back)
+    own = with_tools(shipped_skill("chat"), at_hand)
     agent.converse(
         session,
         own._replace(prompt=f"{shipped_skill('retrieve').prompt}\n\n{own.prompt}"),
-        [*at_hand, hand_back] if may_hand_back else at_hand,
+        at_hand,
         f"{session.earlier['asked']}\n{question}" if session.earlier else question,
         history[-agent.REMEMBERED_TURNS :],
         doing.model or vault.settings.retrieve_model,
@@ -81,6 +83,11 @@ def read(doing: "Doing", step: Step, question: str, *, may_hand_back: bool) -> A
         filed = answer.answer if history else question
         answer = file_gap(vault, filed, by_model=not doing.owners_spelling(filed), key=doing.id)
     return record_answer(vault, answer._replace(id=doing.id))
+
+
+def with_tools(skill: Skill, at_hand: Sequence[Tool | Callable[..., Any]]) -> Skill:
+    """Give a skill the tools of this run, which depend on the message and on what is switched on."""
+    return skill._replace(tools=tuple(Tool.of(each).name for each in at_hand))
 
 
 def informing_tools(session: Session) -> list[Tool]:

@@ -29,5 +29,5 @@ FEATURE = Feature(
         Op("ops:move", cli="kanban move", chat="/move", tool="task_move", for_skills=True),
     ],
     doctor=[Check("kanban", "ops:check")],
-    hooks=[Adds(Hook.DAY_PLAN, "day_plan:SOURCE")],
+    hooks=[Adds(Hook.DAY_PLAN, "day_plan:SOURCE"), Adds(Hook.TASK_CARDS, "ops:open_cards")],
 )

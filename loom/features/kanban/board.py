@@ -134,17 +134,20 @@ class Board:
             task = self.find(name)
             if task.state == column:
                 return task
-            queue = self.queue if outside_shelter(self.vault, task.path) == task.path else self._sheltered
-            source, folder = self.vault.root / task.path, queue.state_folder(task.state)
-            # Its subfolder goes along, since that may be what makes it private.
-            target = files.free_name(queue.state_folder(column) / source.relative_to(folder))
-            place = Judge(self.vault).place
-            if place(task.path) is PRIVATE and place(self.vault.relative(target)) is not PRIVATE:
-                raise UsageError(f"That would take the task out of a private folder. Move {task.path} by hand.")
-            files.move(source, target)
+            path = self.path_in(task, column)
+            files.move(self.vault.root / task.path, self.vault.root / path)
         events.announce(self.vault, "kanban", "task.moved", item=task.id, state=column)
-        path = self.vault.relative(target)
         return next(each for each in self.tasks(column) if each.path == path)
+
+    def path_in(self, task: BoardTask, column: str) -> str:
+        """Choose a task's path in another column. Its subfolder goes along, since that may be what makes it private."""
+        queue = self.queue if outside_shelter(self.vault, task.path) == task.path else self._sheltered
+        within = (self.vault.root / task.path).relative_to(queue.state_folder(task.state))
+        path = self.vault.relative(files.free_name(queue.state_folder(column) / within))
+        place = Judge(self.vault).place
+        if place(task.path) is PRIVATE and place(path) is not PRIVATE:
+            raise UsageError(f"That would take the task out of a private folder. Move {task.path} by hand.")
+        return path
 
     def _read(self, columns: tuple[str, ...], judge: Judge, notes: Gate) -> Iterator[BoardTask]:
         taken: set[str] = set()

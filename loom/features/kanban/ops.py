@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Literal
 
+from loom.bus.queue import DONE, WORKING
 from loom.core.caller import Caller
 from loom.core.finding import OK, WARN, Finding
 from loom.core.parameters import Arg, Day, Text, Words
 from loom.core.result import Result, bold, code, command, dim
-from loom.features.kanban.board import COLUMNS, OPEN, Board, BoardTask, column_in
+from loom.features.kanban.board import COLUMNS, NORMAL, OPEN, Board, BoardTask, column_in
 from loom.operation.request import Request
+from loom.privacy.gate import Gate
 from loom.vault.private_folders import as_told
 from loom.vault.vault import Vault
 from loom.when import forms
+from loom.work.todos import ID_LENGTH, Todo
 
 Column = Literal["todo", "working", "done"] | str  # `column_in` knows other words for them
 CODE_LENGTH = 5
@@ -88,6 +92,14 @@ def move(
     task = board.move(request.settled("task", lambda: board.find(id).id), state)
     request.caller.read.add(task.path)
     return Result(task.as_json(), f"In {task.state}: {task.title}")
+
+
+def open_cards(notes: Gate) -> Iterator[Todo]:
+    board = Board(notes.vault, notes.caller)
+    for task in board.tasks(*OPEN):
+        status, priority = "/" if task.state == WORKING else " ", None if task.priority == NORMAL else task.priority
+        card = Todo(task.id[:ID_LENGTH], task.path, 1, task.title, status, task.due, priority=priority)
+        yield card._replace(path_when_done=partial(board.path_in, task, DONE))
 
 
 def check(vault: Vault) -> Iterator[Finding]:

@@ -1,0 +1,91 @@
+"""List the owner's open tasks: their checkboxes, and the cards of a board."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from datetime import date
+from typing import Any, NamedTuple
+
+from loom.core import registry
+from loom.core.feature import Hook
+from loom.privacy.gate import Gate
+from loom.privacy.judge import is_plan
+from loom.query.store import with_tables
+from loom.vault.checkboxes import PRIORITIES, without_facts
+from loom.vault.names import id_for
+from loom.work.conventions import Templates
+
+ID_LENGTH = 6
+URGENCY = [*PRIORITIES.values()]
+URGENCY.insert(URGENCY.index("low"), "normal")
+# A converted document's checkboxes are somebody else's.
+CHECKBOXES = """
+SELECT path, line, text, status, due, scheduled, priority, heading FROM tasks JOIN notes USING (path)
+WHERE open = ? AND NOT by_loom AND path NOT IN (SELECT path FROM properties WHERE key = 'source-hash')
+ORDER BY path, line
+"""
+
+
+class Todo(NamedTuple):
+    id: str
+    path: str
+    line: int
+    text: str
+    status: str
+    due: date | None
+    scheduled: date | None = None
+    priority: str | None = None
+    heading: str = ""
+    path_when_done: Callable[[], str] | None = None  # of a card, which is ticked by moving it there
+
+    @property
+    def label(self) -> str:
+        """Its words, without its dates, priority and rule."""
+        return without_facts(self.text)
+
+    @property
+    def day(self) -> date | None:
+        """The first day on which it asks for attention."""
+        return min(filter(None, (self.due, self.scheduled)), default=None)
+
+    def timing(self, today: date) -> str:
+        if not (day := self.due or self.scheduled):
+            return ""
+        word = "due" if self.due else "scheduled"
+        if day == today:
+            return f"{word} today"
+        return f"was {word} {day}" if day < today else f"{word} {day:%a} {day}"
+
+    def as_json(self) -> dict[str, Any]:
+        days = {name: day and day.isoformat() for name, day in (("due", self.due), ("scheduled", self.scheduled))}
+        place = {"id": self.id, "path": self.path, "line": self.line, "heading": self.heading}
+        return {**place, "text": self.text, "status": self.status, **days, "priority": self.priority}
+
+
+def open_todos(notes: Gate) -> list[Todo]:
+    """List what is open, earliest due first."""
+    cards = [card for listed in registry.hooked(Hook.TASK_CARDS, notes.vault.settings) for card in listed(notes)]
+    return sorted([*checkboxes(notes, are_open=True), *cards], key=_rank)
+
+
+def checkboxes(notes: Gate, *, are_open: bool) -> list[Todo]:
+    rows = with_tables(notes, lambda database: database.execute(CHECKBOXES, (are_open,)).fetchall())
+    templates, seen = Templates(notes.vault), Counter[tuple[str, str]]()
+    unwanted = {path for path in {row[0] for row in rows} if path in templates or is_plan(notes.vault, path)}
+    todos = []
+    for path, line, text, status, due, scheduled, priority, heading in rows:
+        if path not in unwanted and re.search(r"\w", text):
+            days = (date.fromisoformat(due) if due else None, date.fromisoformat(scheduled) if scheduled else None)
+            todos.append(Todo(id_of(path, text, seen[path, text]), path, line, text, status, *days, priority, heading))
+            seen[path, text] += 1
+    return todos
+
+
+def id_of(path: str, text: str, twins_above: int = 0) -> str:
+    """Name a checkbox by its words, so that the id holds when lines above it come and go."""
+    return id_for("todo", path, text, twins_above)[:ID_LENGTH]
+
+
+def _rank(todo: Todo) -> tuple[date, date, int]:
+    urgency = URGENCY.index(todo.priority if todo.priority in URGENCY else "normal")
+    return todo.due or date.max, todo.scheduled or date.max, urgency
