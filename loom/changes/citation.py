@@ -8,6 +8,7 @@ from urllib.parse import quote
 from loom.vault import markdown
 from loom.vault.authorship import SOURCE_HASH
 from loom.vault.links import find_links, wikilink
+from loom.vault.names import stem
 
 
 class Citation(NamedTuple):
@@ -36,14 +37,17 @@ def page_link(pdf_page: str, label: str) -> str:
     return f"[{label}]({quote(pdf)}#{page})"
 
 
-def as_markdown(citations: Iterable[Citation]) -> str:
-    return "".join(f"- “{markdown.literal(cited.quote)}” — {_where(cited)}\n" for cited in citations)
+def as_markdown(citations: Iterable[Citation], *, to_heading: bool = False) -> str:
+    return "".join(f"- “{markdown.literal(cited.quote)}” — {_where(cited, to_heading)}\n" for cited in citations)
 
 
-def _where(cited: Citation) -> str:
+def _where(cited: Citation, to_heading: bool) -> str:
     """Link to where a quote is from. The note comes before the PDF, since that is where the quote is checked."""
     page = f" ({page_link(cited.pdf_page, cited.heading.lower())})" if cited.pdf_page else ""
-    return wikilink(cited.path) + page
+    link, anchor = wikilink(cited.path), " ".join(re.sub(r"[#|^:\\\[\]`]|%%", " ", cited.heading).split())
+    if to_heading and anchor and link.startswith("[[") and "[" not in cited.heading:
+        link = f"[[{cited.path.removesuffix('.md')}#{anchor}|{stem(cited.path)} › {anchor}]]"
+    return link + page
 
 
 def note_and_heading(cited: Citation) -> str:

@@ -15,6 +15,7 @@ NAMES = (
     "memory",
     "garden",
     "review",
+    "obsidian",
     "overview",
     "chat",
     "loop",

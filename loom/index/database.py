@@ -179,6 +179,16 @@ def remove_file(database: sqlite3.Connection, path: str) -> None:
         database.execute("DELETE FROM files WHERE id = ?", (file,))
 
 
+def saved_mark(vault: Vault) -> object:
+    """Give a value that changes when the saved index does. No note is looked at."""
+    try:
+        with closing(index_cache(vault).read_only()) as database:
+            settled = database.execute("SELECT fingerprint FROM last_scan").fetchone()
+            return settled or database.execute("SELECT count(*), total(modified) FROM files").fetchone()
+    except (sqlite3.Error, OSError):
+        return None
+
+
 def index_summary(vault: Vault, counts: Callable[[str, bool], bool]) -> dict[str, Any]:
     """Sum up the index as it was last saved. `counts` is given a path, and whether the note is marked private."""
     cache = index_cache(vault)

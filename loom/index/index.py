@@ -223,6 +223,12 @@ class Index:
         found = f"SELECT rowid >> {database.PASSAGE_BITS} FROM passage_terms WHERE passage_terms MATCH ? LIMIT 100"
         return self._column(f"SELECT path FROM files WHERE id IN ({found}) ORDER BY modified DESC", query)
 
+    def with_text(self, term: str, text: str) -> list[str]:
+        """Find the notes that have a text, in any case. Only passages with the term are looked at."""
+        passages = "SELECT rowid FROM passage_terms WHERE passage_terms MATCH ?"
+        found = f"SELECT id >> {database.PASSAGE_BITS} FROM passages WHERE id IN ({passages}) AND instr(lower(text), ?)"
+        return self._column(f"SELECT path FROM files WHERE id IN ({found}) ORDER BY path", f'"{term}"', text.lower())
+
     def select(self, folder: str, *clauses: selection.Clause) -> list[str]:
         """The notes of a folder that meet every clause, newest first. Its sheltered notes count."""
         under = selection.under(with_its_shelter(self.vault, folder))

@@ -36,6 +36,7 @@ class Request:
     can_wait = True  # for work that may take minutes. A chat cannot, since its other messages would wait too.
     takes_slashes = False  # commands are typed as /undo here, so hints name them that way
     on_owners_word = False  # a model has worded it, but the owner has just asked for it, so it needs no yes
+    asked_in = ""  # the note in which its question stands, and with which that turns private
     most_listed: int | None = None  # how many lines of a list the screen has room for
     conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
 

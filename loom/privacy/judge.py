@@ -195,7 +195,7 @@ class Judge:
         )
 
     def _own_note(self, note: Note) -> Standing:
-        if note.marked_private or (self._first_hand_only and _is_second_hand(note)):
+        if note.marked_private or (self._first_hand_only and is_second_hand(note)):
             return PRIVATE
         if self.vault.layout.is_bookkeeping(note.path) or not self.exists(note.path):
             return self.place(note.path)
@@ -347,5 +347,5 @@ def _is_spelt(path: str, target: str) -> bool:
     return f"/{fold(path)}".removesuffix(".md").endswith(f"/{fold(target)}".removesuffix(".md"))
 
 
-def _is_second_hand(note: Note) -> bool:
+def is_second_hand(note: Note) -> bool:
     return bool(note.get(SOURCE_HASH)) or any(way.lower() in SECOND_HAND for way in note.get_list(VIA))

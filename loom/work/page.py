@@ -51,15 +51,22 @@ def read_page(vault: Vault, path: str) -> Note | None:
     return note
 
 
-def write_page(vault: Vault, path: str, before: Note | None, content: str) -> bool:
-    """Rewrite Loom's part, and return whether it changed. Raises `Conflict` if the note is no longer `before`."""
+def write_page(
+    vault: Vault, path: str, before: Note | None, content: str, under: tuple[str, list[str]] = ("", [])
+) -> bool:
+    """Rewrite Loom's part, and return whether it changed. Raises `Conflict` if the note is no longer `before`.
+
+    The owner's lines go below that part, but for those that are to stay `under` one of Loom's.
+    """
     content = vault.redact(content).strip()
     sums = " ".join(dict.fromkeys(_checksum(line) for line in content.splitlines() if line.strip()))
     ours = f"{content}\n\n%%Loom rewrites what is above this line. {sums}%%\n"
     note = before if before and before.text.strip() else Note.from_text(path, HEADER)
     start = note.front.body_start
     end = END.search(note.text, start)
-    ours += "".join(f"{line}\n" for line in typed_lines(note))
+    typed, (anchor, staying) = typed_lines(note), under
+    ours = ours.replace(anchor, "\n".join([anchor, *(line for line in typed if line in staying)]), 1)
+    ours += "".join(f"{line}\n" for line in typed if line not in staying)
     if not end or note.text[start : end.end()].splitlines() != ours.splitlines():
         note = note.spliced(Splice(start, end.end() if end else start, ours))
         files.write(vault.root / path, note.data, before.data if before else None)

@@ -122,6 +122,13 @@ class Worker:
             self.settles_in = min(self.settles_in, seconds + 0.05)
         return not seconds
 
+    def has_rested(self, path: str, seconds: float = 0) -> bool:
+        """Tell the same of any note. It may need a longer pause than the usual one."""
+        left = Entry("", "", self.vault.root / path, 0, True).seconds_to_settle(max(seconds, self.quiet))
+        if left:
+            self.settles_in = min(self.settles_in, left + 0.05)
+        return not left
+
     def notice(self, message: str) -> None:
         self.notices[self.vault.redact(message)] = None
 

@@ -53,11 +53,12 @@ class Answer(NamedTuple):
         return Exchange(question, self.answer, status, [*self.citations, *unquoted])
 
 
-def record_question(vault: Vault, question: str, id: str = "") -> str:
+def record_question(vault: Vault, question: str, id: str = "", asked_in: str = "") -> str:
     id = id or new_id()
     with Judge(vault) as judge:
         is_private = judge.bookkeeping.message(question, ()) is PRIVATE
-    events.announce(vault, "retrieve", "question.asked", private=is_private, question=id, text=question)
+    place = {"paths": [asked_in]} if asked_in else {}
+    events.announce(vault, "retrieve", "question.asked", private=is_private, question=id, text=question, **place)
     return id
 
 
@@ -70,9 +71,10 @@ def record_answer(vault: Vault, answer: Answer) -> Answer:
     return answer
 
 
-def file_gap(vault: Vault, question: str, *, by_model: bool = False, key: str = "") -> Answer:
+def file_gap(vault: Vault, question: str, *, by_model: bool = False, key: str = "", asked_in: str = "") -> Answer:
     try:
-        return Answer(GAP, NOT_IN_NOTES, complaint=Complaints(vault).file(question, by_model=by_model, key=key).id)
+        filed = Complaints(vault).file(question, target=asked_in, by_model=by_model, key=key)
+        return Answer(GAP, NOT_IN_NOTES, complaint=filed.id)
     except (Refused, OSError) as error:
         reason = "Loom is in read-only mode." if vault.settings.read_only else explain(error)
         return Answer(GAP, NOT_IN_NOTES, notice=f"No gap was filed. {reason}")

@@ -22,6 +22,7 @@ QUOTE_LENGTH = 500
 WEAKEST_SHARE = 0.4  # of the best score; below it a passage is noise
 ASKED = "Question"  # the callout above a reply. It matches the question best of all, and answers nothing
 WORD = re.compile(rf"\S{{1,{QUOTE_LENGTH}}}")
+TO_LOOM = re.compile(r"@loom\b.*", re.IGNORECASE)  # likewise a question that is typed in a note
 PAGE_LINK = re.compile(r"^\[.*#page=\d+.*Open page \d+\]\]", re.MULTILINE)
 HEADING_OR_EMBED = re.compile(rf"^#{{1,6}} .*|!{WIKILINK.pattern}", re.MULTILINE)
 Span = tuple[int, int]
@@ -29,11 +30,21 @@ Span = tuple[int, int]
 
 def closest_passages(notes: Gate, question: str) -> list[Citation]:
     """Quote the best matches. No model judges them, so guesses at a typo, a link or a meaning are left out."""
-    matches = [match for match in notes.search(question, 2 * MOST_PASSAGES) if match.is_to_the_point][:MOST_PASSAGES]
+    matches = [match for match in notes.search(question, 2 * MOST_PASSAGES) if match.is_to_the_point]
+    matches = [match for match in matches if not _only_asks(match, question)][:MOST_PASSAGES]
     strong = [match for match in matches if match.hit.score >= matches[0].hit.score * WEAKEST_SHARE]
     found = ((match, notes.index.read_if_present(match.hit.path)) for match in strong)
     quoters = ((match, _Quoter(notes, note, question)) for match, note in found if note)
     return [cited for match, quoter in quoters for cited in quoter.with_validity(match)]
+
+
+def _only_asks(match: Match, question: str) -> bool:
+    """Tell whether a passage matches only by a line that asks Loom something."""
+    if not TO_LOOM.search(match.text):
+        return False
+    language = language_of(words_in(match.text))
+    rest = analyzer(language).terms(TO_LOOM.sub("", match.text)).split()
+    return set(terms_of(question, [language])).isdisjoint(rest)
 
 
 class _Quoter:
@@ -45,6 +56,7 @@ class _Quoter:
         asked = [span for span in self.marked if note.text.startswith(callout(ASKED, "").rstrip(), span[0])]
         self.unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment"), *asked]
         self.unseen += [found.span() for found in PAGE_LINK.finditer(note.text)] + bookkeeping_spans(note)
+        self.unseen += [found.span() for found in TO_LOOM.finditer(note.text)]
 
     def with_validity(self, match: Match) -> list[Citation]:
         """Quote a match, and then the lines that say when it holds, or an old fact would pass for current."""

@@ -24,6 +24,7 @@ from loom.work.proposals import Proposals
 from loom.work.worker import Outcome
 
 PROVED, CHECKED, BY_OWNER = "proved", "checked by search", "answered by you"
+PROOF = "**Proof:**"
 
 
 class Repair(NamedTuple):
@@ -39,7 +40,12 @@ def closed(
     )
     lines = [f"**Outcome:** {outcome}", f"**Diagnosis:** {markdown.literal(diagnosis)}", f"**Change:** {changed}"]
     properties = {"outcome": outcome, "change": change and change.id, "finds": list(map(wikilink, finds)) or None}
-    return Outcome(DONE, properties, section(CLOSED, "\n\n".join([*lines, f"**Proof:** {proof}"] if proof else lines)))
+    return Outcome(DONE, properties, section(CLOSED, "\n\n".join([*lines, f"{PROOF} {proof}"] if proof else lines)))
+
+
+def proof_in(item: Item) -> str:
+    """Give the answer with which a complaint was closed, as Markdown. It is empty if there was none."""
+    return dict(item.sections).get(CLOSED, "").partition(PROOF)[2].strip()
 
 
 def proved(vault: Vault, item: Item, answer: Answer, diagnosis: str, change: Record | None = None) -> Outcome:

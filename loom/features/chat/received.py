@@ -1,25 +1,21 @@
 """A message that the listener has stored, and the reply that it gets."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from loom.bus.item import Item
-from loom.core.caller import Caller
 from loom.core.result import Result
 from loom.features.chat.shown import had_payload, just_shown, quoted_by
 from loom.features.chat.window import Window
-from loom.operation.display import as_markdown
-from loom.operation.request import Request
 from loom.privacy.judge import says_private
 from loom.vault import files
 from loom.vault.names import safe_name
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
-
-MOST_WARNINGS = 3
+from loom.work.queued_request import QueuedRequest
 
 
 class Reply(NamedTuple):
@@ -51,18 +47,15 @@ def _staged(vault: Vault, entry: str) -> Staged:
     return Staged(vault.root / chats.incoming(vault).folder / "files" / f"{safe_name(key)}.bin", name)
 
 
-class Received(Request):
-    most_listed = 15
-    shows_text = takes_slashes = True
-    can_wait = False
+class Received(QueuedRequest):
+    takes_slashes = True
     conversation: Window
 
     def __init__(self, vault: Vault, item: Item, text: str) -> None:
-        super().__init__(vault, Caller.remote_owner(), reply_to=outbox.reply_to(item), key=item.id)
-        self.item, self.text = item, text
+        super().__init__(chats.incoming(vault), item)
+        self.text = text
         self.conversation = Window(vault, self.chat)
         self.is_spoken = False
-        self.warnings: list[str] = []
 
     @property
     def said_at(self) -> datetime:
@@ -78,14 +71,8 @@ class Received(Request):
     def replied_to(self, items: Sequence[Item]) -> Item | None:
         return quoted_by(self, items) or just_shown(self, items)
 
-    def warn(self, message: str) -> None:
-        self.warnings.append(message)
-
     def reply_with(self, result: Result | None) -> Reply:
-        if not result:
-            return Reply("")
-        text = "\n\n".join(filter(None, [result.text(), *self.warnings[:MOST_WARNINGS]]))
-        return Reply(as_markdown(text, self), file=result.file, about=result.about)
+        return Reply(self.as_reply(result), file=result.file, about=result.about) if result else Reply("")
 
     @property
     def id(self) -> str:
@@ -121,13 +108,3 @@ class Received(Request):
     @property
     def problems(self) -> Sequence[str]:
         return self.item.note.get_list("problems")
-
-    def settled(self, name: str, decide: Callable[[], str]) -> str:
-        """Make a choice once, and store it before acting on it.
-
-        After a crash, "the last change" would be another one.
-        """
-        name += self.key.removeprefix(self.item.id)  # a message may have several steps
-        if not self.item.note.get(name) and (decided := decide()):
-            self.item = chats.incoming(self.vault).update(self.item, {name: decided})
-        return self.item.note.get(name)

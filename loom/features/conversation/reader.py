@@ -68,6 +68,7 @@ def read(doing: "Doing", step: Step, question: str, *, may_hand_back: bool) -> A
         doing.model or vault.settings.retrieve_model,
         time=f"{request.said_at:%H:%M}",
         memory=about_them,
+        asked_in_note=request.asked_in,
         wants="a draft" if step.do != ANSWER else "",
         last_draft=session.earlier and {key: session.earlier[key] for key in ("text", "citations", "queries")},
     )
@@ -77,11 +78,12 @@ def read(doing: "Doing", step: Step, question: str, *, may_hand_back: bool) -> A
         request.caller.read.update(session.caller.read)
         return session.outcome
     answer = agent.answer_of(session)
-    record_question(vault, question, doing.id)
+    record_question(vault, question, doing.id, request.asked_in)
     if answer.status == GAP:
         # A follow-up such as "and hers?" would mean nothing to the builder, so the model's full wording is filed.
         filed = answer.answer if history else question
-        answer = file_gap(vault, filed, by_model=not doing.owners_spelling(filed), key=doing.id)
+        by_model = bool(request.asked_in) or not doing.owners_spelling(filed)  # a line in a note may have been clipped
+        answer = file_gap(vault, filed, by_model=by_model, key=doing.id, asked_in=request.asked_in)
     return record_answer(vault, answer._replace(id=doing.id))
 
 

@@ -55,15 +55,9 @@ def take_as_text(request: Request, text: str) -> Result:
 
 
 def consult(request: Request, text: str) -> Result:
-    """Answer a question that stands in a note. Nothing is changed or saved."""
+    """Have the model answer a question that stands in a note. Nothing is changed or saved."""
     doing = Doing(request, text, only_reads=True, is_remembered=False)
-    if budget.has_model(request.vault) and not says_private(text):
-        try:
-            _with_model(doing, is_asked=True)
-        except MODEL_TROUBLE as trouble:
-            doing.passages_instead(trouble)
-    else:
-        doing.carry_out([Step(ANSWER)])
+    _with_model(doing, is_asked=True)
     return doing.finish()
 
 

@@ -6,7 +6,7 @@ FEATURE = Feature(
     __name__,
     "Show what Loom is doing, and what it has done.",
     group="Review",
-    needs=["ask", "builder"],
+    needs=["ask", "builder", "obsidian"],
     operations=[
         Op(
             "ops:status",

@@ -10,16 +10,19 @@ from typing import Any
 
 from loom.agent import budget
 from loom.bus import events
-from loom.bus.item import CLOCK_SLACK, Item
-from loom.bus.queue import FAILED, WORKING, Entry
+from loom.bus.item import Item
+from loom.bus.queue import FAILED, WORKING
 from loom.changes import record as records
 from loom.changes.undo import can_be_undone, undo
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, explain
-from loom.core.settings.values import CHAT_SERVICES
 from loom.features.builder.rounds import question_in
+from loom.features.obsidian.home_requests import HOW_TO_ASK, typed_requests
+from loom.features.overview.answers import latest_answers
 from loom.features.overview.status import queues
 from loom.features.overview.story import logbook_content
+from loom.features.overview.today import today_lines
+from loom.index.database import saved_mark
 from loom.operation.request import VAULT
 from loom.privacy.gate import Gate
 from loom.vault import files
@@ -29,7 +32,7 @@ from loom.vault.names import digest, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
-from loom.work import outbox, sweep, transcripts
+from loom.work import outbox, sweep
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of
 from loom.work.page import read_page, ticked_for_undo, typed_lines, write_page
 from loom.work.proposals import Proposals, is_action, keeper_of
@@ -38,6 +41,7 @@ from loom.work.tasks import task_queue
 from loom.work.worker import Chore, Worker
 
 MOST_LINES = 10
+MOST_UNDO_BOXES = 3  # each is an open task to the Tasks plugin and to Dataview
 
 
 def steps(vault: Vault) -> list[Chore]:
@@ -79,7 +83,8 @@ class Pages:
             except LoomError as error:
                 outbox.deliver(self.vault, VAULT, f"Change {id} was not undone. {error}", f"undo {id} {error}")
         with Gate(self.vault, Caller.remote_owner()) as gate:
-            write_page(self.vault, path, page, home_content(gate))
+            waiting = [line["words"] for line in typed_requests(page)] if page else []
+            write_page(self.vault, path, page, home_content(gate), (HOW_TO_ASK, waiting))
 
     def _write_logbook(self, worker: Worker) -> None:
         path = self.vault.layout["logbook"]
@@ -91,7 +96,7 @@ class Pages:
 
     def _read(self, path: str, worker: Worker) -> Note | None:
         page = read_page(self.vault, path)
-        if page and typed_lines(page) and not worker.has_settled(Entry("", "", self.vault.root / path, 0, True)):
+        if page and typed_lines(page) and not worker.has_rested(path):
             raise Conflict(f"{path} is being typed in.")  # moving the line now would pull it from under the cursor
         return page
 
@@ -104,7 +109,7 @@ class Pages:
         items = [queue.entries(*queue.open_states, FAILED) for queue in queues(vault).values()]
         privacy = sweep.last_state(vault), missing_folder_notice(vault)
         seen = stamps, items, Schedules(vault).entries(), privacy, sorted(vault.settings.given.items())
-        return digest(ascii(seen).encode()).encode()
+        return digest(ascii((seen, vault.now().date(), saved_mark(vault))).encode()).encode()
 
 
 def home_content(gate: Gate) -> str:
@@ -112,8 +117,10 @@ def home_content(gate: Gate) -> str:
     complaints = Complaints(vault).queue
     gaps = sorted(complaints.items(TODO, WORKING), key=lambda item: (-item.number("count", 1), item.id))
     parts = {
+        "Ask": f"{HOW_TO_ASK}\n",
+        "Latest answers": latest_answers(gate),
+        "Today": _listed(today_lines(gate), 2 * MOST_LINES, "`loom todo`"),
         "Needs you": _needs(gate) or "Nothing.",
-        "Messages": _listed(_messages(gate)),
         "Recent changes": "\n".join(_changes(gate)),
         "Open gaps": _listed(f"{_linked(gate, item, item.text)}: {kind_of(item)}{_times(item)}" for item in gaps),
         "Spending": _spending(vault),
@@ -162,20 +169,8 @@ def _troubles(gate: Gate) -> Iterator[str]:
             yield f"{failed} failed in {name}. `loom queue {name}` says why."
 
 
-def _messages(gate: Gate) -> Iterator[str]:
-    vault = gate.vault
-    without_an_app = (name for name in transcripts.channels(vault) if not name.startswith(CHAT_SERVICES))
-    sent = [message for channel in without_an_app for message in transcripts.messages(vault, channel)]
-    latest = (vault.now() + CLOCK_SLACK).timestamp()  # what a wrong clock dated ahead must not crowd out the rest
-    for message in sorted(sent, key=lambda message: (message.at <= latest, message.time))[:-6:-1]:
-        words = message.text.partition("\n- “")[0]  # the citations are one click away
-        if message.is_secluded or not gate.shows_message(message.text, message.sources, message.at):
-            words = "A private message, which loom status shows."
-        yield f"{wikilink(message.path, message.time)} {literal(one_line(words, 200))}"
-
-
 def _changes(gate: Gate) -> Iterator[str]:
-    for record in islice(filter(can_be_undone, islice(records.newest_first(gate.vault), 100)), MOST_LINES):
+    for record in islice(filter(can_be_undone, islice(records.newest_first(gate.vault), 100)), MOST_UNDO_BOXES):
         time = record.note.get("created")[:16].replace("T", " ")
         if gate.shows_item(record.note):
             yield f"- [ ] Undo “{literal(record.summary)}” ({wikilink(record.note.path, time)}) %%{record.id}%%"

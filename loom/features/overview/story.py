@@ -21,6 +21,7 @@ NOUNS = {"builder": "Complaint", "questions": "Question", "proposals": "Proposal
 SENTENCES = {
     "question.asked": "Asked: “{text}”",
     "question.answered": "Answered, citing {cited}.",
+    "question.draft": "Wrote a draft, from {cited}.",
     "question.passages": "Gave the closest passages, from {cited}. {notice}",
     "question.gap": "The notes lack this. {notice}",
     "item.filed": "{noun} {item} filed: “{title}”",

@@ -1,0 +1,74 @@
+"""Take the requests that are typed in Loom.md. Nothing else in Obsidian can change a note."""
+
+import re
+from contextlib import suppress
+
+from loom.bus.item import Item
+from loom.bus.queue import Queue
+from loom.core.errors import Conflict, LoomError, Refused
+from loom.features.conversation import turn
+from loom.operation.display import error_as_markdown
+from loom.operation.request import VAULT
+from loom.vault import files, markdown
+from loom.vault.authorship import LINE_MARK
+from loom.vault.names import id_for, one_line
+from loom.vault.note import Note
+from loom.vault.properties import Splice
+from loom.work import chats, outbox
+from loom.work.page import looms_lines, read_page
+from loom.work.queued_request import QueuedRequest
+from loom.work.worker import Worker
+
+HOW_TO_ASK = "*Type a question, a thought or something to do on the next line.*"
+UNFINISHED_SECONDS = 10  # the pause after a line that may yet go on
+ADDRESSED = re.compile(r"@loom\b[:,]?[ \t]*", re.IGNORECASE)
+LINE = re.compile(r"^(?P<words>[^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
+# All that Loom shows of other people's words starts with one of these, so a line that sync has stranded is no request.
+LOOMS_OPENING = re.compile(r"[>#|]|[-*+] |\[\[|%%")
+
+
+def typed_requests(page: Note) -> list[re.Match[str]]:
+    """Find the lines that are typed in the place for asking, and those that start with @loom."""
+    looms = {start for start, _ in looms_lines(page)}
+    shown, found, is_asking = markdown.blank(page.text, "fence", "comment"), [], False
+    for line in LINE.finditer(page.text, page.front.body_start):
+        words = line["words"].strip()
+        if line.start() in looms or (words.startswith("#") and not words.startswith("#private")):
+            is_asking = words == HOW_TO_ASK
+        elif shown[line.start() : line.end()].strip() and LINE_MARK not in words and ADDRESSED.sub("", words):
+            if ADDRESSED.match(words) or (is_asking and not LOOMS_OPENING.match(words.removeprefix("#private"))):
+                found.append(line)
+    return found
+
+
+def collect(queue: Queue, worker: Worker) -> None:
+    """Move the requests from the page to the queue, once the owner has stopped typing."""
+    vault, path = queue.vault, queue.vault.layout["home_note"]
+    with vault.lock("pages"), suppress(Conflict, Refused):  # the step that draws the page reports a note in its place
+        if not (page := read_page(vault, path)) or not (lines := typed_requests(page)):
+            return
+        is_finished = lines[-1]["words"].rstrip().endswith(tuple(".?!。？！"))
+        if not worker.has_rested(path, 0 if is_finished or not worker.quiet else UNFINISHED_SECONDS):
+            return
+        for line in lines:
+            words = line["words"].strip()
+            text = words[found.end() :] if (found := ADDRESSED.match(words)) else words
+            chats.put(queue, "home", text, {"reply_to": VAULT}, id_for("typed", page.version, line.start()))
+        # Queued first, so that a crash loses no words. The ids are then the same, so it doubles none either.
+        emptied = page.with_splices(Splice(*line.span(), "") for line in lines)
+        files.write(vault.root / path, emptied.data, page.data)
+
+
+def respond(queue: Queue, item: Item) -> None:
+    request, text = QueuedRequest(queue, item), chats.text_of(item)
+    try:
+        result = turn.take(request, text)
+        reply = request.as_reply(result)
+    except Conflict:
+        raise
+    except LoomError as error:
+        reply = error_as_markdown(error, queue.vault)
+    said = f"**{markdown.literal(one_line(text, 1000))}**\n\n{reply}"
+    if item.note.marked_private:
+        said = reply
+    outbox.deliver(queue.vault, VAULT, said, f"{item.id} reply", {*request.caller.read, *request.kept_in})
