@@ -65,9 +65,18 @@ def test_the_model_is_offered_no_skill_that_only_looms_own_runs_can_use(box, cla
 
     offered = set(re.findall(r"- loom:([a-z-]+)", json.dumps(model.requests[0].body)))
     internal = {"chat", "code-session", "dayplan", "full-agent", "loop-classify", "loop-prepare", "task", "title"}
-    internal |= {"referee", "sift"}
+    internal |= {"find", "plan", "referee", "sift"}
     assert offered == {folder.name for folder in (CHECKOUT / "skills").iterdir()} - internal
     assert {skill["name"] for skill in box.tool("get_skill")["skills"]} == offered
+
+
+def test_a_host_is_told_how_to_reach_a_skills_unlisted_tools_and_can(box, claude, model):
+    claude("mcp", "add", "--scope", "user", "loom", "--", "loom-mcp")
+    id = box.json("complain", "Who built the shed?")["id"]
+    model.script(call("more_tools", name="claim_complaint", arguments={}), say("Taken."))
+    claude("-p", "Work through my complaints.", "--allowedTools", "mcp__loom")
+    assert "use it through `more_tools`" in json.dumps(model.requests[0].body)
+    assert id in model.requests[-1].results[0] and box.notes_in("builder-inbox/working")
 
 
 def test_the_server_can_be_added_without_the_plugin(claude, model):

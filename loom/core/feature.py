@@ -64,6 +64,7 @@ class Op(Code):
         destructive: bool = False,
         open_world: bool = False,  # it reaches the web, so no agent may have it beside the notes
         needs_model: bool = False,  # as a task, it waits until there is one
+        everyday: bool = False,  # an MCP host is shown the tool by default, which takes room in its model's context
         for_skills: bool = False,  # the owner's own skills may ask for the tool
         in_plain_words: bool = False,  # the conversation may choose the slash command for the owner
         informs: bool = False,  # the conversation's model reads the tool for answers, briefs and reviews
@@ -87,7 +88,7 @@ class Op(Code):
         self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
         self.is_hook, self.busy, self.group = is_hook, busy, group
         self.page_as_owner, self.http_event, self.informs = page_as_owner, http_event, informs
-        self.sentence_with = sentence_with
+        self.sentence_with, self.everyday = sentence_with, everyday
 
     def belong_to(self, feature: "Feature") -> None:
         super().belong_to(feature)

@@ -12,6 +12,8 @@ from anyio.from_thread import start_blocking_portal
 from jsonschema import Draft202012Validator
 from mcp import Client, MCPError, StdioServerParameters
 
+from tests.support.switches import SWITCHES
+
 FACT = "The Vaillant is serviced every May."
 QUESTION = "When is the boiler checked?"
 NEED_A_CARD = ("read_card", "submit_draft")
@@ -51,7 +53,68 @@ def host(box, monkeypatch):
         yield host
 
 
+def configure(*lines):
+    (config := Path.home() / ".config/loom").mkdir(parents=True, exist_ok=True)
+    (config / "env").write_text("".join(f"{line}\n" for line in lines))
+
+
+@pytest.mark.parametrize("switches", [[], SWITCHES], ids=["by default", "with every feature"])
+def test_the_everyday_tools_are_listed_in_under_20_kb_and_the_rest_are_described_on_request(box, host, switches):
+    configure(*(f"LOOM_{switch.upper()}=1" for switch in switches))
+    response = host.request("list_tools")
+    assert len(response.model_dump_json(by_alias=True, exclude_none=True).encode()) < 20_000
+
+    listed = {tool.name: tool for tool in response.tools}
+    more = listed.pop("more_tools")
+    everyday = "retrieve complain inbox_status loom_status search read query capture submit_answer report_gap get_skill"
+    assert {*everyday.split(), "add", "todo", "todo_add", "todo_done", "set_property"} <= set(listed)
+    Draft202012Validator.check_schema(more.input_schema)
+    others = more.input_schema["properties"]["name"]["enum"]
+    every = {tool["name"]: tool for tool in box.json("tool")["tools"]}
+    assert sorted([*listed, *others]) == sorted(every)
+
+    before = box.snapshot()
+    assert [host.use("more_tools", name=name) for name in others] == [every[name] for name in others]
+    assert box.snapshot() == before
+
+
+def test_the_pass_through_has_true_hints_and_calls_no_tool_that_reaches_the_web_or_destroys(host):
+    configure("LOOM_JOBS=1", "LOOM_HOST_TOOLS=all")
+    every = {tool.name: tool.annotations for tool in host.request("list_tools").tools}
+    risky = {name for name, hints in every.items() if hints.open_world_hint or hints.destructive_hint}
+    configure("LOOM_JOBS=1")
+    listed = {tool.name: tool.annotations for tool in host.request("list_tools").tools}
+
+    hints = listed["more_tools"]
+    assert (hints.read_only_hint, hints.destructive_hint, hints.open_world_hint) == (False, False, False)
+    assert {"graft", "remove_job"} <= risky <= set(listed)
+    for name in risky:
+        assert "Call it directly" in host.refusal("more_tools", name=name, arguments={})
+
+
+def test_a_call_through_the_pass_through_ends_as_a_direct_one_does(box, host):
+    def refusal(name, /, **arguments):
+        direct = host.refusal(name, **arguments)
+        assert host.refusal("more_tools", name=name, arguments=arguments) == direct
+        return direct
+
+    box.write("Private/Party.md", "At Quillon Hall.\n")
+    assert "Quillon" not in refusal("memory_read", path="Party")
+    assert "switched off" in refusal("list_jobs")
+    assert "There is no tool" in refusal("approve", id="abcd")
+    assert "It takes text" in refusal("memory_add", txet="The well is dry.")
+    path = host.use("more_tools", name="memory_add", arguments={"text": "The well is dry."})["path"]
+    assert "written-by: loom" in box.read(path)
+    assert host.use("more_tools", name="list_changes", arguments={}) == host.use("list_changes")
+
+    configure("LOOM_READ_ONLY=1")
+    before = box.snapshot()
+    assert "read-only" in refusal("memory_add", text="The pond is full.")
+    assert box.snapshot() == before
+
+
 def test_the_catalogue_has_schemas_and_true_hints_and_no_way_to_approve(box, host):
+    configure("LOOM_HOST_TOOLS=all")
     tools = {tool.name: tool for tool in host.request("list_tools").tools}
     assert list(tools) == [tool["name"] for tool in box.json("tool")["tools"]]
     assert {"search", "read", "links", "edit", "retrieve", "complain", "inbox_status", "loom_status"} <= set(tools)
@@ -81,7 +144,8 @@ def test_the_catalogue_has_schemas_and_true_hints_and_no_way_to_approve(box, hos
 
     assert "It takes query, limit" in host.refusal("search", qurey="May")
     assert "The nearest is search" in host.refusal("serch")
-    assert "builder" in [prompt.name for prompt in host.request("list_prompts").prompts]
+    prompts = {prompt.name for prompt in host.request("list_prompts").prompts}
+    assert "builder" in prompts and prompts.isdisjoint({"plan", "find", "chat", "referee"})
     prompt = host.request("get_prompt", "retrieve", {"request": QUESTION}).messages[0].content.text
     assert "submit_answer" in prompt and prompt.endswith(QUESTION)
     with pytest.raises(MCPError, match="There is no skill"):
@@ -115,8 +179,7 @@ def test_a_host_plays_retrieve_and_builder_under_the_same_checks(box, host):
 def test_a_folder_made_private_is_so_for_a_host_that_is_connected_already(box, host):
     box.write("Diary/Zanzibar.md", "I dreamt of the Vaillant. [[Heating]]\n")
     assert "Zanzibar" in json.dumps(host.use("search", query="Vaillant"))
-    (config := Path.home() / ".config/loom").mkdir(parents=True)
-    (config / "env").write_text("LOOM_PRIVATE=Diary\nLOOM_JOBS=1\n")
+    configure("LOOM_PRIVATE=Diary", "LOOM_JOBS=1")
     seen = [
         host.use("search", query="Vaillant"),
         host.use("links", path="Heating"),
@@ -129,7 +192,7 @@ def test_a_folder_made_private_is_so_for_a_host_that_is_connected_already(box, h
         "remove_job"
     ]
 
-    (config / "env").write_text("LOOM_PRIVATE Diary\n")
+    configure("LOOM_PRIVATE Diary")
     assert "Line 1" in host.refusal("search", query="Vaillant")
     with pytest.raises(MCPError, match="Line 1"):
         host.request("list_tools")

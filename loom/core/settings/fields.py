@@ -37,6 +37,9 @@ class CoreSettings(Given):
         "none",
         "Who brings the model: `claude`, `hermes` (an MCP host) or `none`. With `none`, no note leaves the machine.",
     )
+    host_tools = Field(
+        one_of("everyday", "all"), "everyday", "The tools that an MCP host is shown. `more_tools` reaches the rest."
+    )
     private = Field(
         folders,
         "",

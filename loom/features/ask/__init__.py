@@ -8,10 +8,10 @@ FEATURE = Feature(
     group="Ask and save",
     needs=["capture", "search", "query"],
     operations=[
-        Op("ops:retrieve", cli="retrieve", chat=("/ask", "/retrieve"), tool="retrieve"),
+        Op("ops:retrieve", cli="retrieve", chat=("/ask", "/retrieve"), tool="retrieve", everyday=True),
         Op("ops:file_gap", chat="/gap"),
-        Op("tools:submit_answer", tool="submit_answer", read_only=True, for_skills=True),
-        Op("tools:report_gap", tool="report_gap", for_skills=True),
+        Op("tools:submit_answer", tool="submit_answer", everyday=True, read_only=True, for_skills=True),
+        Op("tools:report_gap", tool="report_gap", everyday=True, for_skills=True),
     ],
     steps=[Steps("retrieve", "questions:steps", last=True)],
     skills=["retrieve", "referee"],

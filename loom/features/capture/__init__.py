@@ -9,7 +9,7 @@ FEATURE = Feature(
     "Save a thought in the inbox, word for word.",
     group="Ask and save",
     operations=[
-        Op("ops:capture", cli="capture", tool="capture", for_skills=True),
+        Op("ops:capture", cli="capture", tool="capture", everyday=True, for_skills=True),
         Op("ops:capture_asked", cli="capture --asked"),
         Op("ops:save", chat=("/save", "/capture")),
         Op("titles:title_capture", tool="title_capture"),

@@ -13,6 +13,7 @@ FEATURE = Feature(
             cli="status",
             chat="/status",
             tool="loom_status",
+            everyday=True,
             read_only=True,
             for_skills=True,
             in_plain_words=True,

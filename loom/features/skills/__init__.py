@@ -11,7 +11,7 @@ FEATURE = Feature(
         Op("ops:list_skills", cli=("skills list", "skills"), read_only=True),
         Op("ops:new", cli="skills new"),
         Op("ops:run", cli="skills run"),
-        Op("ops:get_skill", tool="get_skill", read_only=True, for_skills=True),
+        Op("ops:get_skill", tool="get_skill", everyday=True, read_only=True, for_skills=True),
         Op("ops:propose", tool="propose_skill", for_skills=True),
     ],
     tasks=[Task("prompt", "runs:run_prompt", needs_model=True)],

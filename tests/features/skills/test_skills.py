@@ -9,6 +9,9 @@ from loom.agent.session import Session
 from loom.agent.tool import Tool, find_tool, for_hosts
 from loom.core.errors import NotFound, Refused
 from loom.core.settings import Settings
+from loom.features.conversation.finder import submit_steps
+from loom.features.conversation.planner import submit_plan
+from loom.features.conversation.reader import ask_back, hand_back
 from loom.features.loop.cards.draft import submit_draft
 from loom.features.loop.model_classifier import classify_signals
 from loom.features.query.reading import submit_picks
@@ -39,6 +42,7 @@ def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     _, front, prompt = (shipped("skills") / name / "SKILL.md").read_text().split("---\n", 2)
     fields, every = yaml.safe_load(front), set(for_hosts(Settings(dict.fromkeys(SWITCHES, "1"))))
     only_in_own_runs = (classify_signals, submit_draft, submit_picks, submit_verdicts)
+    only_in_own_runs += (ask_back, hand_back, submit_plan, submit_steps)
     internal = {Tool.of(tool).name for tool in only_in_own_runs}
     assert every.isdisjoint(internal)
     every |= internal
