@@ -31,6 +31,7 @@ from loom.vault.names import (
 from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
+from loom.vault.quiet import SPLIT, QuietNote, quieted
 from loom.vault.vault import Vault
 
 WORKING, DONE, FAILED = "working", "done", "failed"
@@ -64,6 +65,7 @@ class Queue:
     states: tuple[str, ...] = ("todo", WORKING, DONE, FAILED)
     ready: str = "todo"  # the state that workers take from
     keeps_done: bool = True  # plumbing keeps none, and stays out of the event log
+    quiets_finished: bool = True  # unless the items are the owner's own notes
     in_lanes: bool = False  # a name is `NUMBER LANE ~id`, and the items of one lane are worked in order
 
     @classmethod
@@ -226,6 +228,7 @@ class Queue:
                 properties = {**properties, PUT_OFF: properties[NOT_BEFORE] and self.vault.timestamp()}
             for key, value in (properties or {}).items():
                 note = note.with_property(key, self.vault.redact.deep(value))
+            note = self._as_stored(note, current.state)
             files.write(self.vault.root / note.path, note.data, current.note.data)
             return Item(item.id, current.state, note)
 
@@ -245,8 +248,14 @@ class Queue:
         """Give an item new contents, then a state and a name. `Conflict` if it is no longer as it was read."""
         self.vault.require_writable()
         with self._moving():
+            note = self._as_stored(note, item.state)
             files.replace(self.vault.root / item.path, note.data, item.note.data)
             return self._rename(Item(item.id, item.state, note), state, title)
+
+    def _as_stored(self, note: Note, state: str) -> Note:
+        if self.quiets_finished and state in FILED_BY_MONTH:
+            return QuietNote(note.path, quieted(note.text).encode()) if quieted(note.text) != note.text else note
+        return Note.from_text(note.path, note.text) if isinstance(note, QuietNote) else note
 
     def _rename(self, item: Item, state: str, title: str = "") -> Item:
         source, folder = self.vault.root / item.path, self.state_folder(state)
@@ -264,6 +273,11 @@ class Queue:
         if target != source:
             files.move(source, target)
         item.note.path = self.vault.relative(target)
+        is_whole = len(item.note.data) <= files.MAX_NOTE_BYTES
+        if is_whole and (stored := self._as_stored(item.note, state)).data != item.note.data:
+            with suppress(Conflict, OSError):  # it has moved, and reads the same either way
+                files.replace(target, stored.data, item.note.data)
+                return Item(item.id, state, stored)
         return Item(item.id, state, item.note)
 
     def _moving(self) -> AbstractContextManager[bool]:
@@ -293,7 +307,14 @@ class Queue:
     def _read(self, entry: Entry) -> Item:
         with entry.file.open("rb") as stream:
             data = stream.read(files.MAX_NOTE_BYTES + 1)
-        return Item(entry.id, entry.state, Note(self.vault.relative(entry.file), data))
+        return stored_item(entry.id, entry.state, self.vault.relative(entry.file), data)
+
+
+def stored_item(id: str, state: str, path: str, data: bytes) -> Item:
+    note = Note(path, data)
+    # The owner may have dragged a finished item back.
+    is_quiet = SPLIT in note.text and (state in FILED_BY_MONTH or note.get(FINISHED_AS) in FILED_BY_MONTH)
+    return Item(id, state, QuietNote(path, data) if is_quiet else note)
 
 
 def _entry(file: Path, state: str) -> Entry | None:

@@ -77,6 +77,28 @@ def apply(vault: Vault, id: str, change: Change) -> Record:
     return record
 
 
+def join(vault: Vault, id: str, change: Change) -> Record | None:
+    """Make an edit of a new note part of the change that made it, so that one undo takes back both.
+
+    Returns None, with nothing changed, unless the note is still as that change left it.
+    """
+    with exclusive(vault):
+        first, (edit,) = records.lookup(vault, id) if id else None, change.edits
+        if not first or first.note.get("undone") or first.edits != [Edit(edit.path, None, edit.before)]:
+            return None
+        both = Change(first.note.get("actor"), first.summary, [Edit(edit.path, None, edit.after)], change.summary)
+        record = records.pending_record(vault, id, both._replace(sources=change.sources))
+        if record.is_kept_private(vault) or first.is_kept_private(vault):
+            return None
+        note = record.note.with_property("created", first.note.get("created"))
+        # The note comes first. After a crash, an undo of the older record leaves the edit, and removes no other words.
+        disk.make(vault, edit)
+        files.write(vault.root / first.note.path, note.data, first.note.data)
+        facts = {"change": id, "summary": vault.redact(change.summary), "paths": first.paths, "renames": False}
+        events.announce(vault, change.actor, "change.made", **facts)
+        return Record(id, Note(first.note.path, note.data))
+
+
 def _recheck_evidence(vault: Vault, change: Change) -> None:
     from loom.changes.evidence import still_holds  # it loads the index, which a capture does not need
 

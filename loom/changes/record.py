@@ -20,6 +20,7 @@ from loom.vault.names import has_text, id_in, is_under, name_with_id, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
+from loom.vault.quiet import quieted, restored
 from loom.vault.vault import Vault
 
 PENDING = "pending"
@@ -54,11 +55,15 @@ class Record(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return self.note.get("summary")
+        return restored(self.note.get("summary"))
 
     @property
     def paths(self) -> list[str]:
-        return self.note.get_list("paths")
+        return [*map(restored, self.note.get_list("paths"))]
+
+    @property
+    def sources(self) -> list[str]:
+        return [*map(restored, self.note.get_list("sources"))]
 
     @property
     def edits(self) -> list[Edit]:
@@ -103,7 +108,7 @@ def pending_record(vault: Vault, id: str, change: Change) -> Record:
     if len(body.encode()) >= files.MAX_RECORD_BYTES - files.MAX_NOTE_BYTES:  # the rest is room for its properties
         raise Refused("This change is too large to be recorded and undone, so Loom changed nothing. Make it in parts.")
     public, private = (vault.relative(folder / name) for folder in pending_folders(vault))
-    note = Note.from_text(public, compose(properties, body))
+    note = Note.from_text(public, quieted(compose(properties, body)))
     with Judge(vault) as judge:
         note.path = private if judge.bookkeeping.item(note) is PRIVATE else public
     return Record(id, note)

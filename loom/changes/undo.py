@@ -30,8 +30,7 @@ def undo(vault: Vault, id: str = "") -> tuple[Record, Record]:
                 f"There is nothing of change {record.id} left to undo: its notes have gone, or are as they were "
                 "before it. `loom changes` lists the others."
             )
-        sources = record.note.get_list("sources")
-        change = Change("owner", f"Undo: {record.summary}", edits, undoes=record.id, sources=sources)
+        change = Change("owner", f"Undo: {record.summary}", edits, undoes=record.id, sources=record.sources)
         return record, journal.apply(vault, new_id(), change._replace(private=record.is_kept_private(vault)))
 
 
@@ -71,27 +70,13 @@ def _found(index: Index, edit: Edit, record: Record) -> str | None:
     vault, since = index.vault, made_at(record.note)
     if edit.after is not None and has_text(edit.path) and files.read_start(vault.root / edit.path) == edit.after:
         return edit.path
-    path = _traced(index, edit.path, since)
+    path = index.traced(edit.path, since)
     if not path and edit.origin:  # the index may not have seen it at the place in between
-        path = _traced(index, edit.origin, since)
+        path = index.traced(edit.origin, since)
         return None if path == edit.origin else path
     if path and (path == edit.path or not _was_made_by_another(vault, path, record)):
         return path
     return _recognised(index, edit, record)
-
-
-def _traced(index: Index, path: str, since: float) -> str | None:
-    """Follow the moves that the index has seen. They come first, since a new note may have the old name."""
-    followed, root = set[int](), index.vault.root
-    while True:
-        left = [each for each in index.departures(name_key(path)) if each.path == path and each.at >= since]
-        first = min((each for each in left if each.id not in followed), key=lambda each: each.at, default=None)
-        if not first or not first.went_to:
-            return path if (root / path).is_file() else None
-        if len({each.went_to for each in left if each.at == first.at}) > 1:
-            return None
-        followed.add(first.id)
-        path, since = first.went_to, first.at
 
 
 def _recognised(index: Index, edit: Edit, record: Record) -> str | None:

@@ -18,6 +18,7 @@ from loom.vault.inline_fields import inline_fields
 from loom.vault.links import spelt_path
 from loom.vault.names import fold, name_key
 from loom.vault.note import Note, readable_note, targets_in
+from loom.vault.properties import TEMPLATE_CODE
 from loom.vault.sources import links_in
 from loom.vault.tags import tags_in
 from loom.vault.uses import key_of, uses_in
@@ -51,7 +52,9 @@ def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) 
     unpadded = note.text.rstrip("\0") or note.text  # a crash can leave zeros after the text
     if unpadded.count("\0") > 2 + len(unpadded) // 100:
         return unreadable(BINARY)
-    entry = IndexEntry(note.front.problem if searched else None, note.marked_private)
+    front = note.front
+    is_at_fault = searched and front.problem and not TEMPLATE_CODE.search(note.text, front.start, front.end)
+    entry = IndexEntry(front.problem if is_at_fault else None, note.marked_private)
     if note.get("loom") == "page":
         return entry
     links = [(target, name_key(target)) for target in targets_in(note)]

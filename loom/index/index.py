@@ -321,6 +321,19 @@ class Index:
         """List the files of that name, or of any, that have left their paths."""
         return self._departures("") if name_key is None else self._departures("WHERE name = ?", _as_text(name_key))
 
+    def traced(self, path: str, since: float) -> str | None:
+        """Follow a file through the moves that were seen. They come first, since a new note may have the old name."""
+        followed, root = set[int](), self.vault.root
+        while True:
+            left = [each for each in self.departures(name_key(path)) if each.path == path and each.at >= since]
+            first = min((each for each in left if each.id not in followed), key=lambda each: each.at, default=None)
+            if not first or not first.went_to:
+                return path if (root / path).is_file() else None
+            if len({each.went_to for each in left if each.at == first.at}) > 1:
+                return None
+            followed.add(first.id)
+            path, since = first.went_to, first.at
+
     def departures_to(self, path: str) -> list["Departure"]:
         return self._departures("WHERE went_to = ?", _as_text(path))
 

@@ -21,6 +21,7 @@ from loom.vault.names import digest, has_text, id_in, is_note, is_under, name_ke
 from loom.vault.note import Note, declares_private
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
+from loom.vault.quiet import as_written
 
 if TYPE_CHECKING:
     from loom.privacy.judge import Judge
@@ -69,7 +70,7 @@ class Bookkeeping:
     def item(self, note: Note) -> Standing:
         """Judge a record, a proposal, a schedule or a queue's item. A summary can hold half of a link, and a diff a
         part of what rests on one, so it is all or nothing."""
-        return strictest(self._reasons_for(note))
+        return strictest(self._reasons_for(as_written(note)))
 
     def request(self, note: Note) -> Standing:
         """Judge a question or a prompt of the owner's, whose links are masked before a model reads it."""

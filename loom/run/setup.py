@@ -21,6 +21,7 @@ from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name, unknown_setting
 from loom.core.settings.store import env_file_settings, save_settings, stored_settings
 from loom.operation.terminal import Terminal
+from loom.run import hiding
 from loom.run.checks import unusual_names
 from loom.vault.private_folders import missing_folder_notice
 from loom.vault.vault import Vault
@@ -54,6 +55,7 @@ def setup(
     daily_budget: Annotated[str | None, Arg("The most to spend a day.", shown_as="DOLLARS")] = None,
     pairs: Annotated[Sequence[str], Arg("Any setting. NAME= removes one.", shown_as="NAME=VALUE", flag="--set")] = (),
     secret: Annotated[Sequence[str], Arg("Take it from the environment or stdin.", shown_as="NAME")] = (),
+    hide_records: Annotated[bool, Arg("Keep Loom's records out of Obsidian's search and graph.")] = False,
     yes: Annotated[bool, Arg("Ask nothing.")] = False,
 ) -> Result:
     """Choose the vault, the model and what stays private."""
@@ -65,6 +67,7 @@ def setup(
     if not (yes or terminal.as_json) and sys.stdin.isatty():
         try:
             _interview(terminal, stored, chosen)
+            hide_records = hide_records or _wants_hiding(chosen["vault"] or stored.get("vault", ""))
         except EOFError:
             raise UsageError("Set-up was cut short, and nothing was saved. Run `loom setup` again.") from None
     vault = chosen.get("vault") or stored.get("vault") or _in_shell("vault")
@@ -81,6 +84,9 @@ def setup(
     for name, value in (stored | chosen).items():
         if value and name in all_fields():
             all_fields()[name].check(value, "in the settings; `loom setup --set` replaces it")
+    if hide_records:
+        hiding.hide_records(Vault(load_settings(vault=chosen["vault"])))
+        terminal.say("Obsidian will leave Loom's records out of its search and graph, from its next start.")
     return _report(terminal, stored | chosen, save_settings(chosen), is_first="vault" not in stored)
 
 
@@ -148,6 +154,18 @@ def _interview(terminal: Terminal, stored: dict[str, str], chosen: dict[str, str
     if ask("extraction", "Read photos and scans: local, mathpix, or auto (Mathpix if it has keys)") == "mathpix":
         ask("mathpix_app_id", "Mathpix app id")
         ask("mathpix_app_key", "Mathpix app key")
+    if "capture_to" in all_fields() and _is_obsidians(chosen["vault"]):
+        ask("capture_to", "Where your thoughts go: inbox (a note each) or daily (today's daily note)")
+
+
+def _is_obsidians(folder: str) -> bool:
+    return bool(folder) and Path(folder, ".obsidian").is_dir()
+
+
+def _wants_hiding(folder: str) -> bool:
+    if not _is_obsidians(folder) or not hiding.unhidden(Vault(load_settings(vault=folder))):
+        return False
+    return input("Hide Loom's records from Obsidian's search and graph [yes]: ").strip().lower() in ("", "y", "yes")
 
 
 def _report(terminal: Terminal, saved: dict[str, str], file: Path, *, is_first: bool) -> Result:

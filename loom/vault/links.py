@@ -19,9 +19,9 @@ LINK = compiled_on_use(
 # Simpler than `LINK`, and with no group, for use inside other patterns.
 WIKILINK = compiled_on_use(r"\[\[[^\[\]\n]++\]\]")
 INERT_WIKILINK = compiled_on_use(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
-# No links to Obsidian's graph, yet they name a note: an escaped link, as in a quote, and an obsidian:// address.
+# No links to Obsidian's graph, yet they name a note: an escaped or quieted link, and an obsidian:// address.
 NEAR_LINK = compiled_on_use(
-    r"\\\[\\?\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
+    r"(?:\\\[\\?|\[\u2060)\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
     r"|\\\[[^\[\]\n]*+\]\((?![A-Za-z][A-Za-z0-9+.-]*:|//)(?:\\<(?P<angled>[^<>\n]+)\\>|(?P<plain>[^\s()]{1,2000}+))\)"
     r"|(?:\[[^\[\]\n]*+\]\()?obsidian://[^\s)>]{0,500}?[?&](?:file|path)\\?=(?P<address>[^\s&)>]++)\)?"
 )
@@ -90,7 +90,7 @@ def find_links(text: str) -> Iterator[Link]:
 def find_mentions(text: str) -> Iterator[Link]:
     """The links, and whatever else names a note in the way that a link does."""
     yield from find_links(text)
-    if "\\[" in text or "obsidian://" in text:
+    if "\\[" in text or "[\u2060" in text or "obsidian://" in text:
         for found in NEAR_LINK.finditer(text):
             named = ESCAPE.sub("", found[found.lastindex or 0]).rstrip("\\")
             if target := _before_label(named if found["escaped"] else unquote(named)):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from loom.core.patterns import compiled_on_use
 
+TEMPLATE_CODE = compiled_on_use(r"\{\{|<%|\$\{")
 BLOCK = compiled_on_use(r"\A---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
 # A top-level key, with the indented or listed lines that belong to it and the comments among them.
 ENTRY = compiled_on_use(

@@ -22,6 +22,7 @@ from loom.vault.vault import Vault
 
 TODO, WAITING = "todo", "waiting"
 KINDS = ("gap", "dislike", "research")
+DROPPED = "dropped"  # the outcome of a gap that was pointless
 
 
 def kind_of(item: Item) -> str:

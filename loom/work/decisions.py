@@ -9,7 +9,7 @@ from typing import Any
 
 from loom.bus import performed
 from loom.bus.item import Item, result_section
-from loom.bus.queue import DONE, FAILED, WORKING
+from loom.bus.queue import DONE, FAILED, WORKING, stored_item
 from loom.core import registry
 from loom.core.errors import Conflict, ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
 from loom.operation.display import as_typed
@@ -17,7 +17,6 @@ from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault.lookup import LONGEST_ECHO
 from loom.vault.names import id_for
-from loom.vault.note import Note
 from loom.vault.vault import Vault
 from loom.work import outbox
 from loom.work.proposals import (
@@ -307,7 +306,7 @@ def every(gate: Gate, *statuses: str) -> list[Decision]:
 @lru_cache(maxsize=4096)
 def _listed(id: str, state: str, path: str, data: bytes) -> Decision | None:
     """Read a proposal for the list. It is cached by its bytes, since the page asks for the list after every event."""
-    item = Item(id, state, Note(path, data))
+    item = stored_item(id, state, path, data)
     return kind_of(item).read(item) if state == PENDING or keeper_of(item) else None
 
 

@@ -18,6 +18,7 @@ from loom.vault.names import fold, id_for, safe_name
 from loom.vault.note import Note, note_at
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import Splice
+from loom.vault.quiet import quieted, restored
 from loom.vault.vault import Vault
 
 OWNER, LOOM, FORWARDED = "You", "Loom", "Forwarded"
@@ -52,7 +53,7 @@ class Turn(NamedTuple):
 def format_turn(speaker: str, time: str, text: str, id: str = "", sources: Collection[str] = ()) -> str:
     id_mark = f" %%{id}%%" if id else ""
     sources_mark = f" %%from {' '.join(map(quote, sorted(sources)))}%%" if sources else ""
-    return f"**{speaker}** {time}{id_mark}{sources_mark}\n{markdown.quoted(text)}"
+    return f"**{speaker}** {time}{id_mark}{sources_mark}\n{markdown.quoted(quieted(text))}"
 
 
 def turns_in(note: Note) -> list[Turn]:
@@ -164,7 +165,7 @@ def messages(vault: Vault, channel: str, caller: Caller | None = None) -> list[T
 
 def _turn_of(note: Note, found: re.Match[str]) -> Turn:
     speaker, time, id, sources, quoted = found.groups("")
-    text = "\n".join(line[2:] for line in quoted.splitlines())
+    text = restored("\n".join(line[2:] for line in quoted.splitlines()))
     return Turn(f"{note.title} {time}", id, text, note.path, speaker, tuple(map(unquote, sources.split())))
 
 

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,6 +39,7 @@ class Outcome(NamedTuple):
     state: str = DONE
     properties: Mapping[str, Any] = {}
     text: str = ""
+    is_kept: bool = True  # whether a finished item is worth a note and an event
 
 
 class Duty(NamedTuple):
@@ -58,6 +60,8 @@ Chore = Callable[["Worker"], None]
 
 def finish(queue: Queue, item: Item, outcome: Outcome) -> Item:
     """Write the outcome into a claimed item and move it on."""
+    if not outcome.is_kept:
+        queue = replace(queue, keeps_done=False)
     if outcome.properties or outcome.text:
         item = queue.update(item, {"not_before": None, **outcome.properties, FINISHED_AS: outcome.state}, outcome.text)
     item = queue.move(item, outcome.state)

@@ -20,7 +20,7 @@ from loom.vault.names import one_line
 from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work import outbox
-from loom.work.complaints import TODO, WAITING, Complaints
+from loom.work.complaints import DROPPED, TODO, WAITING, Complaints
 from loom.work.worker import Chore, Duty, Outcome, Worker
 
 
@@ -59,7 +59,7 @@ class Questions:
         require_private_folders(self.vault)
         complaint = self._complaint_of(item)
         is_second_round = bool(item.note.get("complaint"))
-        if is_second_round and (not complaint or complaint.note.get("outcome") == "skipped"):
+        if is_second_round and (not complaint or complaint.note.get("outcome") in ("skipped", DROPPED)):
             answer = Answer(GAP, "The gap was closed with no answer.")
         elif self._is_private(item):
             answer = self._without_model(item)

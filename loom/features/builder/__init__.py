@@ -28,6 +28,7 @@ FEATURE = Feature(
         Op("tools:claim_complaint", tool="claim_complaint"),
         Op("tools:finish_complaint", tool="finish_complaint"),
         Op("tools:ask_owner", tool="ask_owner"),
+        Op("tools:drop_gap", tool="drop_gap"),
         Op("tools:propose_rewrite", tool="propose_rewrite"),
     ],
     upkeep=[

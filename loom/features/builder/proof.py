@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loom.agent.failures import Inconclusive
 from loom.agent.session import Session
-from loom.bus.item import Item, result_section
+from loom.bus.item import Item, made_at, result_section
 from loom.bus.queue import DONE
 from loom.changes import record as records
 from loom.core.errors import Refused
@@ -28,9 +28,12 @@ class Repaired(NamedTuple):
     id: str
     question: str
     notes: list[str]
+    since: float
 
     def holds_in(self, index: Index) -> bool:
-        return bool(found_among(index, self.question, filter(None, map(index.resolve, self.notes))))
+        # Obsidian sees no link in a closed complaint, so it updates none when a note is renamed.
+        now = (index.resolve(name) or index.traced(f"{name.removesuffix('.md')}.md", self.since) for name in self.notes)
+        return bool(found_among(index, self.question, filter(None, now)))
 
 
 def fresh_answer(vault: Vault, item: Item, staged: Staged | None = None) -> Answer | None:
@@ -58,7 +61,7 @@ def repaired_questions(vault: Vault) -> list[Repaired]:
         notes = [link.target for value in item.note.get_list("finds") for link in find_links(value)]
         change = records.lookup(vault, item.note.get("change")) if notes and item.note.get("change") else None
         if notes and not (change and change.note.get("undone")):
-            found.append(Repaired(item.id, item.text, notes))
+            found.append(Repaired(item.id, item.text, notes, made_at(item.note)))
     return found
 
 

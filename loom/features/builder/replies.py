@@ -364,7 +364,11 @@ def _listing(queue: Queue) -> Iterator[tuple[str, os.DirEntry[str]]]:
 
 
 def stored_text(record: Record) -> str:
-    note = Note("", record.edits[0].after or b"")
+    return words_of(Note("", record.edits[0].after or b""))
+
+
+def words_of(note: Note) -> str:
+    """Give a stored reply without the question above it."""
     return note.text[_words_start(note) :]
 
 

@@ -32,7 +32,7 @@ from loom.index.query import MAX_QUERY_LENGTH
 from loom.operation.conversation import ANSWERED
 from loom.privacy.gate import Gate
 from loom.vault.links import wikilink
-from loom.work.complaints import TODO, WAITING, Complaints, kind_of, target_of
+from loom.work.complaints import DROPPED, TODO, WAITING, Complaints, kind_of, target_of
 from loom.work.conventions import conventions_of
 from loom.work.proposals import Proposals
 from loom.work.worker import Outcome, finish
@@ -171,6 +171,19 @@ def ask_owner(
     return _conclude(session, item, outcome, lambda: outcome)
 
 
+def drop_gap(
+    session: Session, id: Id, why: Annotated[str, Field(pattern=r"\S", max_length=300, description="One sentence.")]
+) -> Json:
+    """Close a gap that is not worth the owner's time, such as general knowledge, a test or a passing state."""
+    item = _claimed(session, id)
+    if kind_of(item) != "gap" or item.number("count", 1) > 1 or item.sections:
+        raise Refused("Only a gap that was asked once, and is new, can be dropped. Use ask_owner.")
+    outcome = remedies.closed(DROPPED, why)
+    sources = list(map(wikilink, sorted(session.caller.read)))  # the reason may repeat them
+    outcome = outcome._replace(properties={**outcome.properties, "sources": sources}) if sources else outcome
+    return _conclude(session, item, outcome, lambda: outcome)
+
+
 def propose_rewrite(
     session: Session,
     id: Id,
@@ -294,4 +307,4 @@ def _conclude(session: Session, item: Item, result: object, settle: Callable[[],
     return {"id": item.id, "state": item.state, "path": item.path, **shown}
 
 
-FOR_BUILDING = (*FOR_READING, claim_complaint, finish_complaint, ask_owner, propose_rewrite)
+FOR_BUILDING = (*FOR_READING, claim_complaint, finish_complaint, ask_owner, drop_gap, propose_rewrite)

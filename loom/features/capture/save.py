@@ -12,7 +12,7 @@ from loom.changes.record import Change
 from loom.core.errors import Conflict, LoomError, UsageError, explain
 from loom.core.redact import Redactor
 from loom.core.settings.sources import configured_secrets, user_folder
-from loom.features.capture import TITLE_TASK
+from loom.features.capture import TITLE_TASK, CaptureSettings
 from loom.operation.request import Request
 from loom.privacy.judge import Judge, says_private
 from loom.vault import files
@@ -46,7 +46,10 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
         text = compose(WRITTEN_BY_LOOM, inert(text))
     with nullcontext() if key or by_model else rescuing(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
-        title = "Private note" if says_private(note.text) else note.body
+        is_private = says_private(note.text)
+        if not (by_model or is_private) and (in_daily_note := _in_daily_note(vault, text, key)):
+            return in_daily_note
+        title = "Private note" if is_private else note.body
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
     if not budget.has_model(vault) or not captured.change:
         return captured
@@ -57,9 +60,19 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
     with suppress(OSError):  # the thought is safe, and a title is only a nicety
         # Not by `add_task`, which would open the index to judge a note that has just been judged.
         text, properties = "Title and link a capture", {"kind": TITLE_TASK, "note": captured.path}
-        Queue.named(vault, "tasks").add(text, text, properties, id=key and id_for(key))
+        properties["change"] = captured.change
+        Queue.named(vault, "tasks", keeps_done=False).add(text, text, properties, id=key and id_for(key))
         return captured._replace(queued=True)
     return captured
+
+
+def _in_daily_note(vault: Vault, text: str, key: str) -> Captured | None:
+    if CaptureSettings.of(vault.settings).capture_to != "daily" or not vault.is_home or vault.settings.read_only:
+        return None
+    from loom.features.capture.daily import add_to_today  # a capture in the inbox has no use for dates and lists
+
+    record = add_to_today(vault, text, key)
+    return record and Captured(record.paths[0], record.id)
 
 
 def save_in_inbox(

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
@@ -15,23 +16,32 @@ from loom.changes.draft import Draft
 from loom.changes.record import Record
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.core.result import Json
+from loom.vault.authorship import LOOM_WROTE
 from loom.vault.vault import Vault
 from loom.work.worker import Outcome, failure
 
 SHOWN_LENGTH = 6000
+FINISHED = Outcome(is_kept=False)
+
+
+@dataclass
+class TitleRun(Session):
+    capture: str = ""  # the id of the change that saved it
 
 
 def title_and_link(vault: Vault, item: Item) -> Outcome:
     from loom.agent import runner
 
     if journal.made_for(vault, _key(item.note.get("note"))):
-        return Outcome()
-    session = Session(vault, "capture", subject=item.note.get("note"))
+        return FINISHED
+    session = TitleRun(vault, "capture", subject=item.note.get("note"), capture=item.note.get("change"))
     with session.notes() as notes:
         try:
             note = notes.read(session.subject)
         except NotFound:
-            return Outcome()  # undone, moved or made private since
+            return FINISHED  # undone, moved or made private since
+        if "title" in note.get_list(LOOM_WROTE):
+            return FINISHED
         text = notes.masked(note.text, note.path, 0, SHOWN_LENGTH)
         similar = [match.hit for match in notes.search(text[:SHOWN_LENGTH], 9) if match.hit.path != note.path]
     session.versions[note.path] = note.version
@@ -46,7 +56,7 @@ def title_and_link(vault: Vault, item: Item) -> Outcome:
         raise session.outcome  # so the task is tried again later, on the note as it is then
     if not isinstance(session.outcome, Record):
         return failure("The model gave no title. The capture is as you saved it.")
-    return Outcome(properties={"change": session.outcome.id})
+    return FINISHED
 
 
 def title_capture(
@@ -72,7 +82,8 @@ def title_capture(
     change = draft.change(session.actor, f"Title and link: {title}", "A new capture.")
     if not change.edits:
         raise Refused(f"{path} has this title and these links already.")
-    record = session.outcome = journal.commit(vault, change, "" if session.hosted else _key(path))
+    joined = journal.join(vault, session.capture, change) if isinstance(session, TitleRun) else None
+    record = session.outcome = joined or journal.commit(vault, change, "" if session.hosted else _key(path))
     return {"change": record.id, "path": path}
 
 

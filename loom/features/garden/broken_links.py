@@ -14,10 +14,10 @@ from loom.vault.layout import UNDER_OPS
 from loom.vault.links import resolve, wikilink
 from loom.vault.names import SYNC_CONFLICT, fold, is_canvas, is_note, name_key
 from loom.vault.note import Note
+from loom.vault.properties import TEMPLATE_CODE
 
 MOST_LIKELY, SHORTEST_TYPO = 3, 7
 MOVED, ALIAS, SPELLING, SIMILAR = "moved", "alias", "spelling", "similar"
-TEMPLATE_CODE = re.compile(r"\{\{|<%|\$\{")
 
 
 class BrokenLink(NamedTuple):

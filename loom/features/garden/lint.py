@@ -9,14 +9,14 @@ from loom.changes.evidence import stale_supports
 from loom.core.result import bold, dim, note_link
 from loom.core.wording import plural
 from loom.features.garden import leftovers
-from loom.features.garden.broken_links import ALIAS, TEMPLATE_CODE, broken_links
+from loom.features.garden.broken_links import ALIAS, broken_links
 from loom.features.garden.duplicates import Duplicates, duplicates_among
 from loom.features.garden.references import LINK_FORMS
 from loom.features.garden.survey import Survey
 from loom.vault import markdown
 from loom.vault.names import SYNC_CONFLICT, fold, is_under, one_line, stem
 from loom.vault.note import Note
-from loom.vault.properties import BLOCK, ENTRY, parse
+from loom.vault.properties import BLOCK, ENTRY, TEMPLATE_CODE, parse
 from loom.when.dates import day_in
 
 PLURALS = {"tag": "tags", "alias": "aliases", "cssclass": "cssclasses"}

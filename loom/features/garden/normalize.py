@@ -12,7 +12,6 @@ from loom.bus.item import Item
 from loom.changes.record import Change
 from loom.changes.scope import is_behind_link
 from loom.core.errors import Refused
-from loom.features.garden.broken_links import TEMPLATE_CODE
 from loom.features.garden.lint import PLURALS
 from loom.features.garden.references import queries_in
 from loom.features.garden.survey import Survey
@@ -22,7 +21,7 @@ from loom.vault.authorship import ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, listed
 from loom.vault.edit import Edit
 from loom.vault.names import fold, id_for
 from loom.vault.note import Note
-from loom.vault.properties import ENTRY, Splice, entry_of, scalars
+from loom.vault.properties import ENTRY, TEMPLATE_CODE, Splice, entry_of, scalars
 from loom.vault.tags import tags_in, typed_tags
 from loom.work.proposals import DISMISSED, PENDING, Proposals
 

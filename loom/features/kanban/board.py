@@ -83,7 +83,9 @@ class Board:
     def __init__(self, vault: Vault, caller: Caller) -> None:
         self.vault, self.caller, self.today = vault, caller, vault.now().date()
         folders = with_its_shelter(vault, vault.layout["tasks"])
-        self.queue, self._sheltered = (_Tasks(vault, "kanban", folder, COLUMNS) for folder in folders)
+        self.queue, self._sheltered = (
+            _Tasks(vault, "kanban", folder, COLUMNS, quiets_finished=False) for folder in folders
+        )
 
     def add(
         self,

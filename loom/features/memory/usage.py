@@ -40,7 +40,7 @@ ARCHIVIST = "archivist"  # the actor of the change that archives idle insights
 MOST_TOGETHER = 50  # a use meets only this many of the latest items, or a bulk read would cost its square
 WANTED = re.compile(rb'"(?:memory\.used|cited|change\.made)"')
 RENAME_SUMMARY = re.compile(r"(?:Undo: )*Move ")  # all there is to go by in a stored event that has no `renames`
-FILE = "usage-1.sqlite"  # raise the number whenever the tables or the folding change
+FILE = "usage-2.sqlite"  # raise the number whenever the tables or the folding change
 TABLES = """
 CREATE TABLE IF NOT EXISTS items (id INTEGER PRIMARY KEY, key TEXT UNIQUE, path TEXT, changed REAL, archived REAL);
 CREATE TABLE IF NOT EXISTS uses (item INTEGER, at REAL, times INTEGER, PRIMARY KEY (item, at)) WITHOUT ROWID;
@@ -169,7 +169,8 @@ def used_in(event: Event) -> list[str]:
     """List the notes that an event counts as used."""
     if event["type"] == USED:
         return _listed_paths(event.get("paths"))
-    return _listed_paths(event.get("cited")) if event["type"].startswith("question.") else []
+    is_drawn_on = event["type"] in ("question.answered", "question.draft")  # passages were only shown
+    return _listed_paths(event.get("cited")) if is_drawn_on else []
 
 
 def _listed_paths(value: object) -> list[str]:

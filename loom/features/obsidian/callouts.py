@@ -102,9 +102,9 @@ class Collector:
         templates = Templates(self._vault) if paths else ()
         for path in paths:
             is_open = path not in templates and not scope.is_behind_link(self._vault, path)
-            if is_open and (note := notes.index.read_if_present(path)):
-                if not (wholly_by_loom(note) or is_second_hand(note) or note.get("loom").lower() == "page"):
-                    yield note
+            note = notes.index.read_if_present(path) if is_open else None
+            if note and not (wholly_by_loom(note) or is_second_hand(note) or note.get("loom").lower() == "page"):
+                yield note
 
     def _is_finished(self, asked: Asked, note: Note, worker: Worker) -> bool:
         """Tell whether a line has stood for a moment, though the owner may be typing elsewhere in the note."""

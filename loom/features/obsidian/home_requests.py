@@ -35,9 +35,11 @@ def typed_requests(page: Note) -> list[re.Match[str]]:
         words = line["words"].strip()
         if line.start() in looms or (words.startswith("#") and not words.startswith("#private")):
             is_asking = words == HOW_TO_ASK
-        elif shown[line.start() : line.end()].strip() and LINE_MARK not in words and ADDRESSED.sub("", words):
-            if ADDRESSED.match(words) or (is_asking and not LOOMS_OPENING.match(words.removeprefix("#private"))):
-                found.append(line)
+            continue
+        is_typed = shown[line.start() : line.end()].strip() and LINE_MARK not in words and ADDRESSED.sub("", words)
+        is_in_place = is_asking and not LOOMS_OPENING.match(words.removeprefix("#private"))
+        if is_typed and (is_in_place or ADDRESSED.match(words)):
+            found.append(line)
     return found
 
 

@@ -7,15 +7,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from loom.bus import events
-from loom.bus.item import CLOCK_SLACK
+from loom.bus.item import CLOCK_SLACK, Item
 from loom.bus.queue import DONE
 from loom.core.errors import NotFound
 from loom.core.settings.values import CHAT_SERVICES
-from loom.features.builder.remedies import proof_in
+from loom.features.builder.remedies import BY_OWNER, proof_in
+from loom.features.builder.replies import words_of
 from loom.privacy.gate import Gate
 from loom.vault import markdown
 from loom.vault.authorship import inert
-from loom.vault.links import wikilink
+from loom.vault.links import excerpt, wikilink
 from loom.vault.names import one_line
 from loom.work import transcripts
 from loom.work.complaints import Complaints
@@ -67,5 +68,13 @@ def _closed_gaps(gate: Gate) -> Iterator[Shown]:
             item = queue.find(str(event["item"]))
             if item.state == DONE and (proof := proof_in(item)) and gate.shows_item(item.note):
                 question = markdown.literal(one_line(item.text, 200))
-                text = f"**{question}**\nThe gap is closed.\n\n{proof}"
+                text = f"**{question}**\nThe gap is closed.\n\n{_reply_to(gate, item) or proof}"
                 yield Shown(f"{events.time_of(event):%Y-%m-%d %H:%M}", text, item.path)
+
+
+def _reply_to(gate: Gate, item: Item) -> str:
+    """Quote the owner's reply, if that is what closed the gap."""
+    replies = item.note.get_list("replies") if item.note.get("outcome") == BY_OWNER else []
+    if not replies or not (note := gate.read_if_shown(replies[-1])):
+        return ""
+    return f"{excerpt(gate.masked(words_of(note), note.path), 600)} ({wikilink(note.path, 'your reply')})"

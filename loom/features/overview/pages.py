@@ -31,6 +31,7 @@ from loom.vault.markdown import literal
 from loom.vault.names import digest, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import missing_folder_notice
+from loom.vault.quiet import quieted
 from loom.vault.vault import Vault
 from loom.work import outbox, sweep
 from loom.work.complaints import TODO, WAITING, Complaints, kind_of
@@ -89,7 +90,7 @@ class Pages:
     def _write_logbook(self, worker: Worker) -> None:
         path = self.vault.layout["logbook"]
         with Gate(self.vault, Caller.remote_owner()) as gate:
-            write_page(self.vault, path, self._read(path, worker), logbook_content(gate))
+            write_page(self.vault, path, self._read(path, worker), quieted(logbook_content(gate)))
 
     def _write_bases(self, worker: Worker) -> None:
         _create_missing_bases(self.vault)

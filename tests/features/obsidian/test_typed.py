@@ -49,7 +49,7 @@ def test_with_no_model_it_gets_passages_and_its_own_line_is_none(box):
 
     tick()
 
-    question, title, _, _, quote = box.read(DIARY).splitlines()
+    _, title, _, _, quote = box.read(DIARY).splitlines()
     assert title == "  > [!loom] Closest passages" and SERVICED in quote
 
 
