@@ -69,6 +69,13 @@ class Record(NamedTuple):
     def edits(self) -> list[Edit]:
         return unpack(self.note)
 
+    @property
+    def made_at(self) -> float:
+        """When it was made, more exactly than `created` says. 0 if it was renamed by hand."""
+        with suppress(ValueError):
+            return _stamp_in(self.note.path.rpartition("/")[2]).timestamp()
+        return 0
+
     def is_kept_private(self, vault: Vault) -> bool:
         return is_under(self.note.path, f"{vault.layout['history']}/{PRIVATE_FOLDER}")
 
@@ -119,9 +126,12 @@ def _next_stamp(vault: Vault) -> str:
     now = vault.now().astimezone(UTC)
     for _, name in _listing(vault):
         with suppress(ValueError):  # a record that was renamed by hand
-            newest = datetime.strptime(name.partition(" ")[0], STAMP).replace(tzinfo=UTC)
-            return max(now, newest + timedelta(microseconds=1)).strftime(STAMP)
+            return max(now, _stamp_in(name) + timedelta(microseconds=1)).strftime(STAMP)
     return now.strftime(STAMP)
+
+
+def _stamp_in(name: str) -> datetime:
+    return datetime.strptime(name.partition(" ")[0], STAMP).replace(tzinfo=UTC)
 
 
 def read_record(vault: Vault, file: Path) -> Record:

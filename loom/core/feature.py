@@ -67,6 +67,7 @@ class Op(Code):
         everyday: bool = False,  # an MCP host is shown the tool by default, which takes room in its model's context
         for_skills: bool = False,  # the owner's own skills may ask for the tool
         in_plain_words: bool = False,  # the conversation may choose the slash command for the owner
+        undone_by: str = "",  # the slash command that takes it back, given the `id` in its result
         informs: bool = False,  # the conversation's model reads the tool for answers, briefs and reviews
         for_plugin: bool = False,  # the plugin's token reaches its route or its tool
         http_status: int = 200,
@@ -88,7 +89,7 @@ class Op(Code):
         self.for_plugin, self.http_status, self.http_as_owner = for_plugin, http_status, http_as_owner
         self.is_hook, self.busy, self.group = is_hook, busy, group
         self.page_as_owner, self.http_event, self.informs = page_as_owner, http_event, informs
-        self.sentence_with, self.everyday = sentence_with, everyday
+        self.sentence_with, self.everyday, self.undone_by = sentence_with, everyday, undone_by
 
     def belong_to(self, feature: "Feature") -> None:
         super().belong_to(feature)

@@ -8,8 +8,11 @@ from loom.core.result import Result
 from loom.features.conversation import step as kinds
 from loom.features.conversation.forms import place_in
 from loom.features.conversation.step import THE_SAME, Step
+from loom.features.conversation.wording import as_typed
 from loom.features.hands import ops as hands
+from loom.operation.request import Request
 from loom.vault.authorship import inert
+from loom.vault.links import wikilink
 
 if TYPE_CHECKING:
     from loom.features.conversation.doing import Doing
@@ -22,7 +25,9 @@ def perform(doing: "Doing", step: Step) -> Result:
     if step.do == kinds.TASKS:
         return _named("listed", hands.list_tasks(request, step.text, due_by=step.due))
     if step.do == kinds.UNDO:
-        return _named("undone", _undo(doing))
+        from loom.features.conversation import undoing
+
+        return _named("undone", undoing.undo(request, doing.thread))
     if step.do == kinds.DONE:
         return _named("changed", hands.tick(request, _task(doing, step.text)))
     if step.do == kinds.MOVE:
@@ -45,12 +50,22 @@ def _write_words(doing: "Doing", step: Step) -> Result:
     """Add or set a text. It is the owner's only if they typed it."""
     request, typed = doing.request, doing.owners_spelling(step.text)
     text = typed or step.text
+    if step.look and not typed and step.do != kinds.SET:
+        text = _with_sources(request, text)
     with nullcontext() if typed else doing.as_model(sorted(request.caller.read) if step.look else ()):
         if step.do == kinds.ADD:
             return hands.add(request, text, to=step.note, under=step.under, new=step.new)
         if step.do == kinds.TASK:
             return hands.add_task(request, text, due=step.due, to=step.note, under=step.under)
         return hands.set_property(request, step.note, step.key, text, add=step.new)
+
+
+def _with_sources(request: Request, text: str) -> str:
+    """Link each line that a model copied to the note that it is from."""
+    with request.notes() as notes:
+        read = [note for path in sorted(request.caller.read) if (note := notes.read_if_shown(path))]
+    lines = ((line, next((each.path for each in read if as_typed(line, [each.text])), "")) for line in text.split("\n"))
+    return "\n".join(f"{line} ({wikilink(path)})" if path else line for line, path in lines)
 
 
 def _task(doing: "Doing", words: str) -> str:
@@ -66,22 +81,6 @@ def _task(doing: "Doing", words: str) -> str:
     return str(id)
 
 
-def _undo(doing: "Doing") -> Result:
-    """Take back the newest change, and with it the others that the same message made."""
-    from loom.changes.undo import newest_standing
-    from loom.features.review.ops import undo_settled
-
-    request = doing.request
-
-    def meant() -> str:
-        newest = newest_standing(request.vault).id
-        together = next((each.changes for each in doing.thread.turns if newest in each.changes), [newest])
-        return " ".join(together[together.index(newest) :: -1])
-
-    results = [undo_settled(request, id) for id in request.settled("undo", meant).split()]
-    return Result(results[0].json(), [each.text() for each in results])
-
-
 def _command(doing: "Doing", step: Step) -> Result:
     from loom.work import slash
 
@@ -89,5 +88,7 @@ def _command(doing: "Doing", step: Step) -> Result:
     if not command.op.in_plain_words:
         raise UsageError(f"Type that one yourself: {command.usage}")
     result = slash.run(doing.request, command, words) or Result({}, "")
+    if (made := result.json().get("id")) and not (command.op.read_only or result.json().get("change")):
+        doing.reversed_by(f"{command.op.undone_by} {made}" if command.op.undone_by else "")
     data = {"action": "command", "command": command.name, **result.json()}
     return Result(data, result.text, failed=result.failed, file=result.file, about=result.about)

@@ -9,6 +9,7 @@ from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, NotFound, Unclear, UsageError
 from loom.core.result import Json, Result, dim, prose
 from loom.features.capture.ops import capture
+from loom.features.capture.save import rescuing_typed
 from loom.features.conversation import step as kinds
 from loom.features.conversation.step import Step
 from loom.features.conversation.thread import Said, Thread
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 HISTORY_SECONDS = 1800  # at a door with no conversation of its own, a later question starts afresh
 FIELD_FOR = {"to": "note", "note": "note", "under": "under", "task": "text"}  # by the operation's parameter
+HAS_OWN_WORDS = (kinds.ADD, kinds.TASK)  # if one of these fails, the message is saved as a thought
 LABELS = {
     kinds.GENERAL: "This is general knowledge, and not from your notes.",
     kinds.CANNOT: "Nothing was done about that.",
@@ -93,13 +95,13 @@ class Doing:
             failure = NotFound() if step.look else self.attempt(step)
             if may_look and isinstance(failure, NotFound) and step.do not in (kinds.SAVE, kinds.UNDO, kinds.REVISE):
                 failure = self._after_looking(step)
-            if failure and len(steps) == 1 and step.do not in (kinds.ADD, kinds.TASK):
+            if failure and len(steps) == 1 and step.do not in HAS_OWN_WORDS:
                 raise failure
             if failure:
                 self._note(
                     step, "failed", Result({"error": str(failure), "code": failure.code}, f"Not done. {failure}")
                 )
-                unkept = unkept or step.do in (kinds.ADD, kinds.TASK)
+                unkept = unkept or step.do in HAS_OWN_WORDS
         if unkept:
             self.save()
 
@@ -112,10 +114,13 @@ class Doing:
             self._ask_which(step, unclear)
         except (NotFound, UsageError) as error:
             return error
-        except LoomError as error:
-            if isinstance(error, Conflict) or not self._results:
+        except (Conflict, OSError):
+            with rescuing_typed(self.request, self.text if step.do in HAS_OWN_WORDS else ""):
                 raise
-            return error  # the reply has to tell of the steps before it
+        except LoomError as error:
+            if not self._results and step.do not in HAS_OWN_WORDS:
+                raise
+            return error  # the reply has to tell of the steps before it, and the words have to be saved
         return None
 
     def save(self, remark: str = "", words: str = "") -> None:
@@ -240,6 +245,10 @@ class Doing:
     def written(self) -> dict[str, Any] | None:
         """The answer or draft that "that" means: this message's own, or else the last."""
         return self._said.written or self.thread.latest("written")
+
+    def reversed_by(self, command: str) -> None:
+        """Remember the slash command that takes a step back, or with none, that nothing does."""
+        self._said = self._said._replace(reverses=[*(self._said.reverses or ()), command])
 
     def latest(self, field: str) -> Any:
         return getattr(self._said, field) or self.thread.latest(field)

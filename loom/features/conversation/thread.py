@@ -30,6 +30,7 @@ class Said(NamedTuple):
     written: dict[str, Any] | None = None  # an answer or a draft
     waiting: dict[str, Any] | None = None  # a step that waits for the owner's choice
     asks: bool = False  # its reply is a question
+    reverses: list[str] | None = None  # the slash commands that take back what it did outside any change
 
 
 class Thread:

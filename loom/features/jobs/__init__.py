@@ -24,7 +24,7 @@ FEATURE = Feature(
         Op("ops:resume", cli="jobs resume"),
         Op("ops:remove", cli="jobs remove"),
         Op("ops:remove", tool="remove_job", switch="jobs", destructive=True, for_skills=True),
-        Op("ops:remind", chat="/remind", in_plain_words=True),
+        Op("ops:remind", chat="/remind", in_plain_words=True, undone_by="/cancel"),
         Op("ops:list_reminders", chat="/reminders", in_plain_words=True),
         Op("ops:cancel", chat="/cancel"),
     ],

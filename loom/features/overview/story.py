@@ -49,7 +49,7 @@ SENTENCES = {
     "notice.raised": "Raised a notice.",
     "chat.sent": "Sent a message to {to}.",
 }
-UNTOLD = ("agent.start", "chat.sending", "memory.used")
+UNTOLD = ("agent.start", "chat.sending", "memory.used", "question.heard")
 
 
 def sentence(event: Event) -> str:

@@ -122,3 +122,33 @@ def test_only_the_terminal_reaches_a_private_note(box, phone):
 
     assert box.read("Private/Gift list.md") == "- scarf\n- kite\n"
     assert [path for path, data in box.snapshot().items() if b"kite" in data and "private/" not in path.lower()] == []
+
+
+def test_undo_after_a_reminder_cancels_it_and_then_goes_on_to_the_change_before(box, say):
+    say("add milk to my shopping list")
+    say("remind me tomorrow at 9 to call the bank")
+
+    assert "Cancelled: call the bank" in say("take that back")
+    assert "milk" in box.read(LIST) and not [job for job in loom_json("jobs")["jobs"] if job["kind"] == "reminder"]
+    say("take that back")
+    assert box.read(LIST) == NOTES[LIST]
+
+
+def test_undo_passes_over_what_a_worker_has_done_since_but_not_over_a_command(box, say):
+    say("add milk to my shopping list")
+    box.write("Diary.md", "@loom When was the boiler serviced?\n")
+    loom("worker", "retrieve")
+    loom("set", "Dune", "rating", "9")
+
+    say("take that back")
+    assert "rating: 6" in box.read("Books/Dune.md") and "milk" in box.read(LIST)
+    say("take that back")
+    assert box.read(LIST) == NOTES[LIST] and "[!loom]" in box.read("Diary.md")
+
+
+def test_words_that_a_note_cannot_take_are_saved(box, say):
+    (box.root / LIST).write_bytes("- café\n".encode("cp1252"))
+
+    say("add 豆腐 to my shopping list")
+
+    assert ["豆腐" in box.read(path) for path in box.notes_in("inbox")] == [True]

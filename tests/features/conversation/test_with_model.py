@@ -89,7 +89,7 @@ def test_words_that_are_looked_up_have_to_be_copied_and_are_marked(box, model):
 
     loom("copy the boiler trouble onto shopping")
 
-    assert box.read(LIST) == f"- bread\n- tea\n- {LEAKS} %%loom%%\n"
+    assert box.read(LIST) == f"- bread\n- tea\n- {LEAKS} ([[Home/Boiler|Boiler]]) %%loom%%\n"
 
 
 def test_words_that_find_no_place_are_saved(box, model, say):

@@ -59,6 +59,6 @@ find("#asking").onsubmit = (event) => {
   find("#exchanges").prepend(exchange);
   put(question, exchange);
 };
-fill(find("#exchanges"), blank("search", "Ask your vault", "Where your notes do not say, Loom tells you so, and files the gap."));
+fill(find("#exchanges"), blank("search", "Ask your vault", "Or send a thought, or something to do. Where your notes do not say, Loom tells you so, and files the gap."));
 
 export const ask = { enter: () => find("#question").focus() };

@@ -1,0 +1,42 @@
+"""Work out what "undo" means: all that the owner's last message did, and never what a worker has done since."""
+
+import json
+from collections.abc import Sequence
+
+from loom.changes import record as records
+from loom.changes.undo import can_be_undone, newest_standing
+from loom.core.errors import Refused
+from loom.core.result import Result
+from loom.features.conversation.thread import Said, Thread
+from loom.features.review.ops import undo_settled
+from loom.operation.request import Request
+from loom.vault.vault import Vault
+from loom.work import slash
+
+ON_THEIR_WORD = ("owner", "model")  # the actors of the changes that the owner asks for
+
+
+def undo(request: Request, thread: Thread) -> Result:
+    changes, commands = json.loads(request.settled("undo", lambda: json.dumps(_meant(request.vault, thread.turns))))
+    if not all(commands):
+        raise Refused("Loom cannot take that back, so nothing was changed.")
+    thread.turns = [each._replace(reverses=None) if each.reverses == commands else each for each in thread.turns]
+    results = [slash.run(request, *slash.find(line)) or Result({}, "") for line in commands]
+    results += [undo_settled(request, id) for id in reversed(changes)]
+    return Result(results[0].json(), [each.text() for each in results])
+
+
+def _meant(vault: Vault, turns: Sequence[Said]) -> tuple[list[str], list[str]]:
+    """Give the changes to take back, and the commands that reverse what is no change, such as a reminder."""
+    said = next((each for each in reversed(turns) if each.reverses or _standing(vault, each)), None)
+    standing = filter(can_be_undone, records.newest_first(vault))
+    newest = next((each for each in standing if each.note.get("actor") in ON_THEIR_WORD), None) if turns else None
+    if not said:
+        return [(newest or newest_standing(vault)).id], []
+    if newest and newest.id not in said.changes and newest.made_at > said.at:  # by a command, or at another door
+        return [newest.id], []
+    return _standing(vault, said), said.reverses or []
+
+
+def _standing(vault: Vault, said: Said) -> list[str]:
+    return [id for id in said.changes if (record := records.lookup(vault, id)) and can_be_undone(record)]
