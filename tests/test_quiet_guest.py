@@ -108,11 +108,11 @@ def test_set_up_hides_the_records_once_and_keeps_the_other_settings(box):
 
 
 def test_passages_connect_no_notes(box):
-    box.write(PIANO, "The piano is old.\n"), box.write("Stool.md", "The piano stool is new.\n")
+    box.write("Hall.md", "The piano is old.\n"), box.write("Stool.md", "The piano is black.\n")
 
     assert len(loom_json("retrieve", "What about the piano?")["citations"]) == 2
 
-    assert "Stool" not in loom("memory", "related", "Piano")[1]
+    assert "Stool" not in loom("memory", "related", "Hall")[1]
 
 
 def test_the_doctor_passes_over_templates_but_not_broken_properties(box):
