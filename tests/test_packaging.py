@@ -17,6 +17,7 @@ DISTRIBUTIONS = {  # of the modules that are named otherwise
     "PIL": "pillow",
     "Stemmer": "pystemmer",
     "bs4": "beautifulsoup4",
+    "dateutil": "python-dateutil",
     "dotenv": "python-dotenv",
     "frontmatter": "python-frontmatter",
     "markdown_it": "markdown-it-py",

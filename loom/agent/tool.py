@@ -74,6 +74,9 @@ class Tool:
     def schema(self) -> Json:
         return self._arguments.model_json_schema()
 
+    def described(self) -> Json:
+        return {key: getattr(self, key) for key in ("name", "description", "read_only", "destructive", "schema")}
+
     def call(self, session: Session, arguments: Mapping[str, Any]) -> Json:
         session.settings.require(*self.op.switch)
         redact = session.vault.redact

@@ -121,7 +121,7 @@ def _run_free_text(terminal: Terminal, root: Command, arguments: list[str]) -> R
     try:
         _refuse_mistyped_command(words)
     except UsageError as doubt:
-        if not root.op or words[0].startswith("-"):
+        if not root.op or any(word.startswith("-") for word in words):
             raise
         terminal.mistyped = doubt
     return perform(root.op, terminal, Parser(root).read(arguments, terminal)) if root.op else None

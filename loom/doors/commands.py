@@ -21,7 +21,7 @@ USAGE = """\
 Loom, a second brain in your Obsidian vault.
 
   loom "a question?"    answer it from your notes, with checked quotes
-  loom "a thought"      save it, word for word
+  loom "a thought"      save it, or do it: "add milk to my shopping list"
   loom                  talk to it
   loom setup            choose your vault and model
 """
@@ -264,4 +264,4 @@ def _by_group() -> dict[str, dict[str, Command]]:
     for word, command in tree().actions.items():
         if not command.is_other_spelling:
             groups.setdefault(command.group, {})[word] = command
-    return groups
+    return {group: commands for group, commands in groups.items() if commands}

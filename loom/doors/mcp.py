@@ -19,7 +19,6 @@ from loom.core.errors import UsageError, explain
 from loom.core.redact import Redactor
 from loom.core.result import Json
 from loom.core.settings import Settings
-from loom.doors.tools import described
 from loom.vault.vault import Vault
 
 INSTRUCTIONS = """\
@@ -40,7 +39,7 @@ def more_tools(
     learn what the tool does and takes. Then give `arguments` too, to call it. Some of them change notes."""
     tool = find_tool(session.settings, name)
     if arguments is None:
-        return described(tool)
+        return tool.described()
     if _is_listed(session.settings, tool):
         raise UsageError(f"{name} is among the tools that you were given. Call it directly.")
     return tool.call(session, arguments)

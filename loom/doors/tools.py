@@ -1,15 +1,12 @@
 """`loom tool` and `loom mcp`: the tools that agents have, for a shell and for a host."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from loom.core.errors import UsageError
 from loom.core.parameters import Arg, Text
 from loom.core.result import Result, bold
 from loom.operation.terminal import Terminal
-
-if TYPE_CHECKING:
-    from loom.agent.tool import Tool
 
 
 def call_tool(
@@ -26,9 +23,12 @@ def call_tool(
     terminal.warns_of_missing_folder = False  # a model may be reading, and the warning names the folder
     if not name:
         tools = for_hosts(terminal.settings).values()
-        return Result({"tools": [*map(described, tools)]}, [f"{bold(each.name)}  {each.description}" for each in tools])
+        return Result(
+            {"tools": [each.described() for each in tools]},
+            [f"{bold(each.name)}  {each.description}" for each in tools],
+        )
     chosen = find_tool(terminal.settings, name)
-    return Result(described(chosen) if schema else chosen.call(Session.of_host(terminal.vault), _object(arguments)))
+    return Result(chosen.described() if schema else chosen.call(Session.of_host(terminal.vault), _object(arguments)))
 
 
 def serve_mcp(terminal: Terminal) -> None:
@@ -37,10 +37,6 @@ def serve_mcp(terminal: Terminal) -> None:
 
     terminal.settings  # noqa: B018 - a bad setting stops it here, where the host shows the reason
     serve(terminal.fresh_settings)
-
-
-def described(tool: "Tool") -> dict[str, Any]:
-    return {key: getattr(tool, key) for key in ("name", "description", "read_only", "destructive", "schema")}
 
 
 def _object(text: str) -> dict[str, object]:

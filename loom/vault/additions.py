@@ -25,7 +25,7 @@ FOR_NOTES = re.compile(r"\b(?:notes?|log|journal|thoughts|inbox|captures?|notize
 A_LIST = re.compile(r"list|shopping|groceries|packing|einkauf", re.IGNORECASE)
 
 
-class Added(NamedTuple):
+class Addition(NamedTuple):
     note: Note
     heading: str
     lines: list[str]
@@ -62,7 +62,7 @@ class _Section(NamedTuple):
 
 def added(
     note: Note, text: str, *, under: str = "", as_task: bool = False, by_model: bool = False, is_daily: bool = False
-) -> Added:
+) -> Addition:
     """Add a text to a note. Each line of a task becomes a checkbox."""
     if note.get("excalidraw-plugin"):
         raise Refused(f"{note.path} is a drawing, where added text would not show. Choose another note.")
@@ -85,7 +85,7 @@ def added(
         raise Refused(f"Text that is added there would not show as prose in {note.path}. Choose another place.")
     first = edited.line_at(start)
     shown = [each.rstrip("\r") for each in edited.text.split("\n")[first - 1 : first - 1 + len(lines)]]
-    return Added(edited, section.heading, shown, first)
+    return Addition(edited, section.heading, shown, first)
 
 
 def _shown_after(note: Note, length: int) -> str:

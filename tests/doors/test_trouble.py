@@ -41,11 +41,12 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("retrieve serviced?", "retrieve unheard-of?", "search May", "links Boiler", "index", "answer", "check"),
         *("proposals", "changes", "diff {change}", "log", "replay", "status", "queue", "jobs", "skills", "home"),
         *('tool search {{"query":"May"}}', "service status --dir units", "eval asked.jsonl"),
-        *("query", "query SELECT(1)", "base --expr file.name --this Boiler"),
+        *("todo", "query", "query SELECT(1)", "base --expr file.name --this Boiler"),
     ]
     writing = [
         *("capture words", "complain words", "answer {waiting} words", "answer {waiting} --skip", "undo", "builder"),
         *("approve {proposal}", "dismiss {proposal}", "retrieve --queue words", "tick", "tasks", "worker builder"),
+        *("add words", "todo --add words", "set Boiler rating 7"),
         *("up", "home --here", "skills new mine", 'tool capture {{"text":"words"}}'),
     ]
     either = [

@@ -29,6 +29,8 @@ WRITING = """\
 capture 'Oil the gate.'; retrieve 'Who serviced the boiler?'; retrieve 'Any zeppelins?'; retrieve --queue 'Any owls?'
 complain 'Who cuts the hedge?'; answer [What is the wifi called] 'The wifi is called Heron.'; builder
 approve [Say tape]; undo; dismiss [New skill monthly]; queue retry [Odd job]
+add 'The latch is loose.'; todo --add 'Paint the latch' --due 2027-03-01; todo; set Boiler colour white
+todo --move 'Paint the latch' --due 2027-04-01; todo --done 'Paint the latch'
 ingest Biology/Term.ics; wiki Tides --queue; research Owls --queue; anki --export ../Cards.apkg
 move Loft Attic; restore Home/Fence.md; normalize; glossary; digest; sync; cleaner
 memory add 'The well is dry.' --title Well; memory delete Well; memory consolidate

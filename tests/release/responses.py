@@ -90,6 +90,12 @@ def _notes(api):
     id = api.ask("POST /api/rag/upload", files={"file": ("Rates.txt", b"The rates are due in April.\n")})["id"]
     eventually(lambda: api.client.get(f"/api/rag/upload/{id}").json()["status"] in ("done", "failed"))
     api.ask("GET /api/rag/upload/{id}", id)
+    api.ask("POST /api/add", json={"text": "The latch is loose."})
+    api.ask("POST /api/todo", json={"text": "Paint the latch", "due": "2027-03-01"})
+    api.ask("GET /api/todo")
+    api.ask("POST /api/todo/move", json={"task": "Paint the latch", "due": "2027-04-01"})
+    api.ask("POST /api/todo/done", json={"task": "Paint the latch"})
+    api.ask("POST /api/set", json={"note": "Loft", "key": "colour", "value": "green"})
     api.ask("GET /api/tools")
     api.ask("POST /api/tools/{name}", "search", json={"query": "boiler"})
 

@@ -30,7 +30,7 @@ def of_tools(box, monkeypatch):
     box.write("Home/Blank.md", "")
     box.write("Home/Rooms.base", outside.BASE)
     with serving(start_fake("telegram"), monkeypatch):
-        for part in (_notes, _memory, _schemas, _complaints, _garden, _cards_and_jobs, _study, _life):
+        for part in (_notes, _hands, _memory, _schemas, _complaints, _garden, _cards_and_jobs, _study, _life):
             part(use)
     with outside.pages(monkeypatch) as pages:
         _wiki(use, *pages)
@@ -84,6 +84,15 @@ def _notes(use):
         use(name)
 
 
+def _hands(use):
+    use("add", text="The latch is loose.", to="Gate")
+    use("todo_add", text="Paint the latch", due="2027-03-01", to="Gate")
+    use("todo")
+    use("todo_move", task="Paint the latch", due="2027-04-01")
+    use("todo_done", task="Paint the latch")
+    use("set_property", note="Gate", key="colour", value="green")
+
+
 def _version(use, path):
     return {"version": use("read", path=path)["version"]}
 
@@ -103,6 +112,8 @@ def _memory(use):
     use("entities")
     use("task_add", "about someone", title="Pay Ann Lee", text="For [[Ann Lee]].")
     use("insight_add", "to do", title="Ring Ann about the valve", type="action_item", people=["Ann Lee"])
+    for each in ("Ann Lee", BOILER["path"]):  # which connects the two
+        use("memory_read", "by path", path=each)
     use("entities", "by name", name="Annie")
     use("save_entity", "known", name="Ann Lee", addresses=["telegram:7000000001"])
     use("contacts", name="Annie")
@@ -159,6 +170,7 @@ def _complaints(use):
 
     use("finish_complaint", **claimed("Who serviced the boiler?"), edits=[], answer="Ann Lee.", citations=[BOILER])
     use("ask_owner", **claimed("Who built the shed?"), question="Who built the shed?")
+    use("drop_gap", id=claimed("What is two and two?")["id"], why="General knowledge.")
     dislike = claimed("The shed is red.", kind="dislike", target=SHED["path"])
     use("propose_rewrite", **dislike, summary="Say red", edits=[_rewrite(use, "red")])
     use("answer", id=id_of("What is the wifi called"), text="The wifi is called Heron.")

@@ -78,7 +78,7 @@ def test_the_first_right_tick_gives_what_was_skipped_and_the_home_page_shows_it(
     assert [fired(clock, hours=hours), fired(clock, minutes=1)] == [reminders, 0]
     assert fired(clock, days=1) == 1
     clock.tick()
-    assert f"{clock.now:%Y-%m-%d}" in clock.box.read("Loom.md").partition("## Messages\n")[2].splitlines()[0]
+    assert f"{clock.now:%Y-%m-%d}" in clock.box.read("Loom.md").partition("## Latest answers\n")[2].splitlines()[0]
 
 
 @pytest.mark.parametrize("by", WRONG_BY, ids=str)

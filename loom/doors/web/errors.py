@@ -15,6 +15,7 @@ from loom.core.result import Json
 REDACTOR: ContextVar[Redactor] = ContextVar("redactor")  # the gate sets it from each request's settings
 STATUS = {
     "usage": 400,
+    "unclear": 400,
     "unauthorized": 401,
     "forbidden": 403,
     "refused": 403,

@@ -22,7 +22,6 @@ from loom.core.errors import LoomError, NotFound, UsageError, explain
 from loom.core.feature import Op
 from loom.core.parameters import Parameter, Upload, parameters_of
 from loom.core.result import Json
-from loom.doors import tools
 from loom.doors.web import tokens
 from loom.doors.web.errors import EVENT_STREAM, Denied, described, server_event
 from loom.doors.web.guard import Bearer, takes_a_file
@@ -67,7 +66,7 @@ def all_routes() -> APIRouter:
 def list_tools(http: fastapi.Request) -> Json:
     bearer: Bearer = http.scope["bearer"]
     every = for_hosts(bearer.vault.settings).values()
-    return {"tools": [tools.described(tool) for tool in every if bearer.holder == tokens.OWNER or tool.op.for_plugin]}
+    return {"tools": [tool.described() for tool in every if bearer.holder == tokens.OWNER or tool.op.for_plugin]}
 
 
 def call_tool(http: fastapi.Request, name: Id, arguments: Annotated[Json | None, Body()] = None) -> Json:

@@ -12,10 +12,11 @@ from loom.features.capture.ops import capture
 from loom.features.capture.save import rescuing_typed
 from loom.features.conversation import step as kinds
 from loom.features.conversation.step import Step
-from loom.features.conversation.thread import Said, Thread
+from loom.features.conversation.thread import Message, Thread
 from loom.operation.conversation import Exchange
 from loom.operation.request import Request
 from loom.vault.names import new_id
+from loom.vault.private_folders import missing_folder_notice
 
 if TYPE_CHECKING:
     from loom.features.ask.answer import Answer
@@ -49,7 +50,7 @@ class Doing:
         self._is_remembered = is_remembered
         self._save = save or (lambda words: capture(request, words))
         self._results: list[Result] = []
-        self._said = Said(self.id, request.vault.now().timestamp(), text, [], request.kept_in, [])
+        self._said = Message(self.id, request.vault.now().timestamp(), text, [], request.kept_in, [])
         self._is_on_disk = False
 
     def finish(self) -> Result:
@@ -142,8 +143,9 @@ class Doing:
         from loom.features.ask import ops as ask
         from loom.privacy.judge import says_private
 
-        question = (step.text or self.text).strip()
-        if not budget.has_model(self.request.vault) or says_private(question):
+        vault, question = self.request.vault, (step.text or self.text).strip()
+        is_withheld = says_private(question) or (step.do == kinds.ANSWER and missing_folder_notice(vault))
+        if is_withheld or not budget.has_model(vault):
             if step.do != kinds.ANSWER:
                 raise UsageError("Loom needs a model to write. Nothing was saved.")
             self._show(step, ask.answer_for(self.request, question, self.id))
@@ -276,7 +278,7 @@ class Doing:
             request.caller, request.on_owners_word = owner, False
 
 
-def _exchange(said: Said) -> Exchange:
+def _exchange(said: Message) -> Exchange:
     from loom.changes.citation import Citation
     from loom.operation.conversation import ANSWERED, PASSAGES
 

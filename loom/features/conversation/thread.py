@@ -15,7 +15,7 @@ MOST_TURNS = 8
 REMEMBERED_SECONDS = 6 * 3600
 
 
-class Said(NamedTuple):
+class Message(NamedTuple):
     """A message, and what became of it."""
 
     id: str
@@ -37,27 +37,27 @@ class Thread:
     def __init__(self, request: Request, id: str) -> None:
         self._file = request.vault.state_folder / "threads" / f"{id_for(request.reply_to)}.json"
         now = request.vault.now().timestamp()
-        self.turns: list[Said] = []
+        self.turns: list[Message] = []
         with suppress(OSError, ValueError, TypeError):
-            stored = [Said(**each) for each in json.loads(self._file.read_bytes())]
+            stored = [Message(**each) for each in json.loads(self._file.read_bytes())]
             # A second try of a message starts from the same turns as the first.
             self.turns = [each for each in stored if 0 <= now - each.at + 60 < REMEMBERED_SECONDS and each.id != id]
 
     @property
-    def last(self) -> Said | None:
+    def last(self) -> Message | None:
         """The last turn, but for thanks and the like."""
         return next((each for each in reversed(self.turns) if each.did), None)
 
     def latest(self, field: str) -> Any:
         return next(filter(None, (getattr(each, field) for each in reversed(self.turns))), None)
 
-    def add(self, said: Said) -> None:
+    def add(self, said: Message) -> None:
         self._store([*self.turns, said][-MOST_TURNS:])
 
     def clear(self) -> None:
         self._store([])
 
-    def _store(self, turns: list[Said]) -> None:
+    def _store(self, turns: list[Message]) -> None:
         self.turns = turns
         with suppress(OSError):  # the reply is still worth showing
             files.private_folder(self._file.parent)

@@ -29,6 +29,7 @@ from loom.features.conversation.step import (
 from loom.features.conversation.thread import Thread
 from loom.operation.request import Request
 from loom.privacy.judge import says_private
+from loom.vault.private_folders import missing_folder_notice
 
 MODEL_TROUBLE = (ModelUnavailable, PrivateFolderMissing, RunFailed)
 NEEDS_MODEL = "If that was a request, Loom needs a model to act on it."
@@ -74,7 +75,7 @@ def _act(doing: Doing, text: str) -> None:
         raise UsageError("An edit changes nothing that Loom has done. Send undo, and then the new message.")
     if last and last.waiting and (chosen := _chosen(text, last.waiting)):
         return doing.carry_out([chosen])
-    has_model = budget.has_model(request.vault)
+    has_model = budget.has_model(request.vault) and not missing_folder_notice(request.vault)
     failed = None
     for step in forms.readings(text, request.said_at, has_model=has_model):
         if not (failure := doing.attempt(step)):

@@ -7,7 +7,7 @@ from loom.changes import record as records
 from loom.changes.undo import can_be_undone, newest_standing
 from loom.core.errors import Refused
 from loom.core.result import Result
-from loom.features.conversation.thread import Said, Thread
+from loom.features.conversation.thread import Message, Thread
 from loom.features.review.ops import undo_settled
 from loom.operation.request import Request
 from loom.vault.vault import Vault
@@ -26,7 +26,7 @@ def undo(request: Request, thread: Thread) -> Result:
     return Result(results[0].json(), [each.text() for each in results])
 
 
-def _meant(vault: Vault, turns: Sequence[Said]) -> tuple[list[str], list[str]]:
+def _meant(vault: Vault, turns: Sequence[Message]) -> tuple[list[str], list[str]]:
     """Give the changes to take back, and the commands that reverse what is no change, such as a reminder."""
     said = next((each for each in reversed(turns) if each.reverses or _standing(vault, each)), None)
     standing = filter(can_be_undone, records.newest_first(vault))
@@ -38,5 +38,5 @@ def _meant(vault: Vault, turns: Sequence[Said]) -> tuple[list[str], list[str]]:
     return _standing(vault, said), said.reverses or []
 
 
-def _standing(vault: Vault, said: Said) -> list[str]:
+def _standing(vault: Vault, said: Message) -> list[str]:
     return [id for id in said.changes if (record := records.lookup(vault, id)) and can_be_undone(record)]

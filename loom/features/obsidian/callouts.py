@@ -47,20 +47,20 @@ MOST_AT_ONCE = 5  # in one note, or a pasted page could spend the day's budget
 MOST_PASSAGES = 3
 
 
-class Asked(NamedTuple):
+class QuestionLine(NamedTuple):
     id: str
     line: re.Match[str]
     is_answered: bool
 
 
-def asked_in(note: Note) -> Iterator[Asked]:
+def asked_in(note: Note) -> Iterator[QuestionLine]:
     shown = markdown.blanked(markdown.visible(note.text, note.front.body_start), marked_spans(note))
     seen = Counter[str]()
     for line in QUESTION_LINE.finditer(note.text):
         if shown[line.end("indent")] == "@":
             id = id_for("asked", note.path, line["question"], seen[line["question"]])
             seen[line["question"]] += 1
-            yield Asked(id, line, bool(CALLOUT_FOLLOWS.match(note.text, line.end())))
+            yield QuestionLine(id, line, bool(CALLOUT_FOLLOWS.match(note.text, line.end())))
 
 
 class Collector:
@@ -106,7 +106,7 @@ class Collector:
             if note and not (wholly_by_loom(note) or is_second_hand(note) or note.get("loom").lower() == "page"):
                 yield note
 
-    def _is_finished(self, asked: Asked, note: Note, worker: Worker) -> bool:
+    def _is_finished(self, asked: QuestionLine, note: Note, worker: Worker) -> bool:
         """Tell whether a line has stood for a moment, though the owner may be typing elsewhere in the note."""
         since = self._first_seen.setdefault(asked.id, time.monotonic())
         return time.monotonic() - since >= worker.quiet or worker.has_rested(note.path)
@@ -134,7 +134,7 @@ def answer(queue: Queue, item: Item) -> None:
             outbox.deliver(vault, VAULT, said, f"{item.id} {item.note.get('created')}", {path, *request.caller.read})
 
 
-def _unanswered(vault: Vault, path: str, id: str) -> tuple[Note, Asked] | None:
+def _unanswered(vault: Vault, path: str, id: str) -> tuple[Note, QuestionLine] | None:
     note = note_at(vault.root, path)
     asked = next((each for each in asked_in(note) if each.id == id and not each.is_answered), None) if note else None
     return (note, asked) if note and asked else None

@@ -9,6 +9,7 @@ from loom.core.errors import Conflict, LoomError, Refused
 from loom.features.conversation import turn
 from loom.operation.display import error_as_markdown
 from loom.operation.request import VAULT
+from loom.privacy.judge import says_private
 from loom.vault import files, markdown
 from loom.vault.authorship import LINE_MARK
 from loom.vault.names import id_for, one_line
@@ -71,6 +72,6 @@ def respond(queue: Queue, item: Item) -> None:
     except LoomError as error:
         reply = error_as_markdown(error, queue.vault)
     said = f"**{markdown.literal(one_line(text, 1000))}**\n\n{reply}"
-    if item.note.marked_private:
+    if says_private(text):
         said = reply
     outbox.deliver(queue.vault, VAULT, said, f"{item.id} reply", {*request.caller.read, *request.kept_in})

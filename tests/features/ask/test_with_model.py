@@ -25,7 +25,7 @@ def test_an_answer_with_a_true_quote_takes_one_request(box, model):
         {"path": "Home/Boiler.md", "heading": "Service", "line": 2, "quote": SERVICED, "by_loom": False}
     ]
     (request,) = model.requests
-    assert request.skill == "retrieve"
+    assert request.skill == "chat"
     assert SERVICED in request.prompt
     assert all(name.startswith("mcp__loom__") for name in request.tools)
     assert box.events("agent.run")[0]["cost_usd"] > 0

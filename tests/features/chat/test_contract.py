@@ -23,14 +23,14 @@ def once(fault, when):
 
 def test_a_thought_is_saved_and_a_question_answered_in_order(any_phone):
     phone = any_phone
-    for text in ("The ladder is with the neighbours 🪜", "Who has the ladder?", "ok", "ok"):
+    for text in ("The ladder is with the neighbours 🪜", "Who has the ladder?", "Rain again", "Rain again"):
         phone.fake.say(text)
 
     saved_it, answer, *rest = phone.replies()
 
     assert (saved_it, rest) == ("Saved.", ["Saved.", "Saved."])
     assert "“The ladder is with the neighbours 🪜”" in answer and "[[" not in answer
-    assert sorted(phone.captures()) == ["The ladder is with the neighbours 🪜\n", "ok\n", "ok\n"]
+    assert sorted(phone.captures()) == ["Rain again\n", "Rain again\n", "The ladder is with the neighbours 🪜\n"]
     assert phone.replies() == [] == phone.box.notes_in("ops/queues")
 
 

@@ -12,7 +12,7 @@ from loom.core.settings import user_folder
 from loom.features.chat import listener, sender
 from loom.work import outbox
 from tests.support.command_line import loom
-from tests.support.model import HttpError, answer, call, say
+from tests.support.model import HttpError, answer, plan, say
 from tests.support.samples import docx, pdf, zipped
 from tests.support.site import Site, article
 
@@ -161,15 +161,12 @@ def test_a_follow_up_sees_the_window_but_not_what_has_turned_private(phone, mode
 
 def test_a_model_may_pick_a_command_but_never_approve_or_speak_unchecked(phone, model):
     phone.box.write("Papers/Tenancy.pdf", pdf("x"))
-    model.script(
-        call("chat_command", name="approve", words="abcd"),
-        call("chat_command", name="file", words="Papers/Tenancy.pdf"),
-        say("INVENTED"),
-        HttpError(529),
-    )
+    commands = [{"key": "approve", "text": "abcd"}, {"key": "file", "text": "Papers/Tenancy.pdf"}]
+    model.planner = lambda request: plan({"do": "command", **commands.pop(0)}) if commands else HttpError(529)
+    model.script(say("INVENTED"))
 
     assert phone.send("Could you send me what I signed for the flat?") == "Tenancy.pdf"
-    assert "Choose one of" in model.requests[1].results[0]
+    assert "is one of" in model.plans[1].results[0]
     assert "INVENTED" not in phone.send("When is the rent due?")
     phone.fake.say("Find a plumber")
     assert phone.replies("retrieve", "telegram")[0].startswith("Saved. Loom could not act on it.")

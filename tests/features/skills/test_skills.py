@@ -28,7 +28,7 @@ FACT = "The boiler is serviced every May."
 # In backticks, but properties and values of what Loom hands the model.
 NOT_TOOLS = {"written_by_loom", "owner_replies", "next_offset", "edited_last", "earlier_turns"}
 NOT_TOOLS |= {"learner_says", "left_out", "weak_spots", "known_topics", "recalled_as", "answer_in", "open_question"}
-NOT_TOOLS |= {"hint_level_if_missed", "no_claim"}
+NOT_TOOLS |= {"hint_level_if_missed", "no_claim", "may_only_read", "last_draft"}
 
 
 def use(box, tool, /, **arguments):
@@ -51,7 +51,8 @@ def test_a_shipped_skill_is_valid_and_names_only_tools_that_exist(name):
     tools, mentioned = set(fields["metadata"]["tools"].split()), set(re.findall(r"`([a-z_]+)`", prompt))
     assert tools <= every and {word for word in mentioned if "_" in word} - NOT_TOOLS <= every
     assert set(re.findall(r"[Cc]all `(\w+)`", prompt)) <= tools
-    assert tools - mentioned <= {"search", "read", "links", "list_proposals"}  # these explain themselves
+    plain = {"search", "read", "links", "query", "list_proposals"}  # these explain themselves
+    assert tools - mentioned <= plain | ({"submit_answer", "report_gap", "read_all"} if name == "chat" else set())
 
 
 def test_a_scheduled_prompt_reports_progress_and_its_result_to_whoever_asked(box, model, monkeypatch):
