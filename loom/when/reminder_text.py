@@ -2,9 +2,11 @@
 
 import re
 from datetime import datetime
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from loom.core.errors import UsageError
+from loom.when import WEEKDAYS
 from loom.when.phrases import TIME_OF_DAY, Phrase, phrases_in, schedule_for
 from loom.when.schedule_times import parse_timing
 
@@ -26,6 +28,11 @@ QUALIFIES_A_TIME = re.compile(
     r"(?:and|or|until|till|except|but|starting|from|before|after|next|every|past|week|ago|(?:at|for|to) \d+)\b",
     re.IGNORECASE,
 )
+RELATIVE = re.compile(
+    r"(?:(?:\S+ ){1,3}(?:hour|day|night|evening|morning|week|month)s? )?(?:before|after|ahead of|when|once) .* to \w",
+    re.IGNORECASE,
+)
+DAY_WORDS = ("today", "tonight", "tomorrow", *WEEKDAYS)
 RESUMES = re.compile(r",? (?:about|to|because|so|and|that|if)\b", re.IGNORECASE)
 
 
@@ -47,7 +54,14 @@ def understand(text: str, now: datetime) -> Reminder | None:
     except (ValueError, OverflowError, UsageError):
         return None
     message = _without(line, chosen)
-    return Reminder(when, _with_its_spacing(message, text)) if message else None
+    return Reminder(when, _with_its_spacing(message, text)) if message and not _still_tells_when(message) else None
+
+
+def _still_tells_when(message: str) -> bool:
+    """Tell whether a message opens with a time that was not understood, such as a misspelt day."""
+    opening = (word for word in message.lower().split()[:2] if not word.startswith(DAY_WORDS))
+    is_misspelt = any(get_close_matches(word.strip(MARKS), DAY_WORDS, 1, 0.85) for word in opening)
+    return bool(is_misspelt or RELATIVE.match(message))
 
 
 def _time_in(line: str) -> list[Run]:

@@ -9,7 +9,8 @@ ENDS_AS_QUESTION = re.compile(r"[?？؟\u037e][?!\s]*\Z")
 OPENS_AS_NOTE = re.compile(r"---\s*\n|(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s")  # properties, a list, a quote or a heading
 OPENS_AS_QUESTION = re.compile(
     r"(?:how (?:many|much|often|long)(?! (?:i|we|you|he|she|it|they)\b)(?P<how_many>)"
-    r"|(?:what|when|where|who|which|why|how)(?:['’]s| (?:is|are|was|were|can|should|have|has|will)"
+    r"|(?:what (?:time|day|date|year|colou?r|size|kind of \w+)|how (?:far|old|big|late|soon)"
+    r"|what|when|where|who|which|why|how)(?:['’]?s| (?:am|is|are|was|were|can|could|should|have|has|will)"
     r"| (?P<inverted>do|does|did)))\b(?P<rest>(?:[^.!?:;,=—–\n](?!- |->))*)\Z",
     re.IGNORECASE,
 )

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, NotFound, Unclear, UsageError
-from loom.core.result import Json, Result, dim, prose
+from loom.core.result import Json, Result, dim, note_link, prose
 from loom.features.capture.ops import capture
 from loom.features.capture.save import rescuing_typed
 from loom.features.conversation import step as kinds
@@ -15,6 +15,7 @@ from loom.features.conversation.step import Step
 from loom.features.conversation.thread import Message, Thread
 from loom.operation.conversation import Exchange
 from loom.operation.request import Request
+from loom.vault.links import without_links
 from loom.vault.names import new_id
 from loom.vault.private_folders import missing_folder_notice
 
@@ -136,6 +137,23 @@ class Doing:
         question = f"You have no note “{name}”. Shall Loom make it? Say yes or no."
         self._wait({"step": step._replace(note=name, new=True).as_json(), "choices": {}})
         self._note(step, "asked whether to make the note", Result({"action": "asked", "question": question}, question))
+
+    @property
+    def has_only_saved(self) -> bool:
+        return [each["do"] for each in self._said.did] == [kinds.SAVE]
+
+    def offer_tick(self, deed: str) -> None:
+        """Ask whether to tick the one open task that a saved thought says is done."""
+        from loom.features.hands.targets import matching
+        from loom.work.todos import open_todos
+
+        with suppress(LoomError, OSError), self.request.notes() as notes:  # the thought is safe in any case
+            if len(fitting := matching(notes, list(open_todos(notes)), deed)) == 1:
+                (todo,), saved = fitting, self._results.pop()
+                self.request.caller.read.add(todo.path)
+                self._wait({"step": Step(kinds.DONE, todo.id).as_json(), "choices": {}})
+                question = f"Shall Loom tick “{without_links(todo.label)}” in {note_link(todo.path)}? Say yes."
+                self._results.append(Result(saved.json(), [saved.text(), question]))
 
     def read(self, step: Step, *, may_hand_back: bool = False) -> bool:
         """Answer or write from the notes. Returns False if the model found that the message asks for something else."""

@@ -12,6 +12,7 @@ from loom.features.ask.answer import DRAFT, Answer
 from loom.features.capture.ops import save
 from loom.features.capture.save import save_in_inbox
 from loom.features.conversation.step import Step
+from loom.features.conversation.thread import DRAFTED
 from loom.features.hands import ops as hands
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
 from loom.operation.request import Request
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from loom.features.conversation.doing import Doing
 
 Written = dict[str, Any]
-OUTCOMES = {ANSWERED: "answered", DRAFT: "wrote a draft", PASSAGES: "showed passages", GAP: "the notes lack it"}
+OUTCOMES = {ANSWERED: "answered", DRAFT: DRAFTED, PASSAGES: "showed passages", GAP: "the notes lack it"}
 NUMBERS = re.compile(r"(?:[ \t]*(?<!\[)\[\d\d?(?:, ?\d\d?)*\](?![\](]))+")
 MOST_NAMED = 12
 

@@ -21,10 +21,15 @@ from loom.features.conversation.step import (
 )
 
 LONGEST = 10_000
-POLITELY = r"(?:(?:ok(?:ay)?|hey|loom|also|and|now|oh|please|pls|(?:can|could|would) you)[ ,:]+)*"
+OPENER = r"ok(?:ay)?|hey|loom|also|and|now|oh|oops|sorry|actually|fine|right|please|pls|(?:can|could|would) you"
+POLITELY = rf"(?:(?:{OPENER})[ ,:.]+)*"
 CLOSING = r"(?:[ ,]+(?:please|pls|thanks|thank you|too|as well))*[ .!?]*\Z"
-PLEASED = r"thanks?(?: you)?|thx|ty|ta|cheers|ok(?:ay)?|great|perfect|nice|cool|lovely|awesome|got it|[👍🙏👌]"
-MORE_THANKS = r"loom|a lot|so much|very much|again|that['’]?s (?:all|it)(?: for (?:now|today))?|(?:good ?)?night|bye"
+PLEASED = (
+    r"thanks?(?: you)?|thx|ty|ta|cheers|ok(?:ay)?|great|perfect|brilliant|nice|cool|lovely|awesome|got it|[👍🙏👌]"
+)
+MORE_THANKS = (
+    r"loom|a lot|so much|very much|again|that['’]?s (?:all|it|me done)(?: for (?:now|today))?|(?:good ?)?night|bye"
+)
 GREETING = r"(?:hi|hello|hey|(?:good )?(?:morning|afternoon|evening))(?: there| loom)?"
 HELLO = "Hello. Send a thought, a question, or something to do."
 THAT = r"(?:that|this|it)(?: (?:draft|summary|answer|brief|review))?|the (?:draft|summary|answer|brief|review)"
@@ -33,6 +38,15 @@ A_TASK = r"(?:task|to[- ]?do)"
 NAMES_A_NOTE = r"\[\[.+\]\]|.*\b(?:list|notes?|journal|log|daily|\.md)|today"
 TO_DO_LIST = rf"(?:my |the )?{A_TASK}s?(?: list)?"
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+IRREGULAR = {
+    "paid": "pay",
+    "sent": "send",
+    "bought": "buy",
+    "wrote": "write",
+    "rang": "ring",
+    "did": "",
+    "finished": "",
+}
 COMPOUND = r"[,;]|\.\s|\b(?:and|then|also|plus)\b"
 
 
@@ -56,6 +70,19 @@ def place_in(text: str) -> int | None:
     if digits := re.fullmatch(r"([1-9][0-9]?)(?:st|nd|rd|th)?", word):
         return int(digits[1]) - 1
     return ORDINALS.index(word) if word in ORDINALS else -1 if word == "last" else None
+
+
+def deed_in(text: str) -> str:
+    """Give what was done, if a short message says no more than that: "paid the rent" gives "pay the rent"."""
+    found = len(text) < 80 and _match(
+        r"(?:i(?:['’]?ve| have)? )?(?:just )?(\w+) ((?:\S+ ){0,5}\S+?)[.!]*", text.strip()
+    )
+    verb = found[1].lower() if found else ""
+    return (
+        f"{IRREGULAR.get(verb, verb)} {found[2]}".strip()
+        if found and (verb in IRREGULAR or verb.endswith("ed"))
+        else ""
+    )
 
 
 def names_a_note(target: str) -> bool:
@@ -111,7 +138,9 @@ def _place(target: str) -> tuple[str, str]:
     """Split "Trip under Packing" or "the Packing section of Trip" into a note and a heading."""
     if found := _match(r"(?:the )?(.+?) (?:section|heading) (?:of|in) (.+)", target):
         return found[2], _unquoted(found[1])
-    found = _match(r"(.+?),? under (?:the )?(.+?)(?: heading| section)?", target)
+    found = _match(
+        r"(.+?),? under (?:the |an? )?(?:(?:new )?(?:heading|section) (?:called )?)?(.+?)(?: heading| section)?", target
+    )
     return (found[1], _unquoted(found[2])) if found else (target, "")
 
 
@@ -126,6 +155,8 @@ def _add(words: _Words) -> Iterator[Step]:
     verbs = r"add|append|put|stick|log|jot(?: down)?|write(?: down)?"
     if found := re.fullmatch(rf"({verbs}) (?:this )?(?:to|in|on) ([^:\n]+):\s(.+)", words.text, re.I | re.DOTALL):
         pairs = [(found[3], found[2])]
+    elif found := words.match(r"(log): (.+)"):
+        pairs = [(found[2], "today")]
     elif (found := words.match(rf"({verbs}) (.+)")) and not words.is_for_the_model:
         pairs = list(_splits(found[2], "to|onto|into|in|on"))
     else:
@@ -136,7 +167,11 @@ def _add(words: _Words) -> Iterator[Step]:
         if not under and (headed := _match(r"(.+) under (?:the )?(.+)", text)):
             text, under = headed[1], _unquoted(headed[2])
         # "A summary of the meeting" names the words, and is not them.
-        is_described = _match(r"(?:an?|the|what|all|everything|my)\b.*|.*\b(?:from|of) .*", text)
+        is_described = ":" not in words.text and _match(
+            r"(?:an?|the|what|all|everything|my)\b.*|.*\b(?:from|of) .*", text
+        )
+        if _match(rf"{THAT}|them|those|these", text):
+            continue  # it stands for words that were said before
         if (takes_any_note or names_a_note(note)) and not (is_described and words.has_model):
             yield Step(ADD, _items(text, note), note, under)
             if _match(TO_DO_LIST, note):
@@ -221,7 +256,7 @@ def _send(words: _Words) -> Iterator[Step]:
 
 
 def _keep(words: _Words) -> Iterator[Step]:
-    found = words.match(rf"(save|keep|add|put) (?:{THAT})(?: (as|to|in|into) ([^:]+))?")
+    found = words.match(rf"(save|keep|add|put|stick|append) (?:{THAT})(?: (as|to|in|into|on) ([^:]+))?")
     if not found or words.is_for_the_model:
         return
     if not found[2]:
@@ -243,7 +278,9 @@ def _revise(words: _Words) -> Iterator[Step]:
 
 
 def _undo(words: _Words) -> Iterator[Step]:
-    if words.match(r"undo(?: that| it| the last change)?|take (?:that|it) back|scratch that"):
+    # A reason may follow. A model reads that, since it may be a correction.
+    reason = "" if words.has_model else r"(?:, .*)?"
+    if words.match(rf"(?:undo(?: that| it| the last change)?|take (?:that|it) back|scratch that){reason}"):
         yield Step(UNDO)
 
 
@@ -252,8 +289,8 @@ FORMS: dict[str, tuple[Callable[[_Words], Iterator[Step]], ...]] = {
     verb: forms
     for verbs, forms in {
         "add": (_keep, _add_task, _add),
-        "put": (_keep, _add),
-        "append stick log jot write": (_add,),
+        "put append stick": (_keep, _add),
+        "log jot write": (_add,),
         "create new": (_add_task,),
         "task todo to": (_tasks, _add_task),
         "make": (_revise, _add_task),

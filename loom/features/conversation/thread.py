@@ -5,6 +5,7 @@ They are kept in the state folder. Losing them loses no words: each turn's reply
 
 import json
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from loom.operation.request import Request
@@ -13,6 +14,8 @@ from loom.vault.names import id_for
 
 MOST_TURNS = 8
 REMEMBERED_SECONDS = 6 * 3600
+REMARK_SECONDS = 600
+DRAFTED = "wrote a draft"  # a step's outcome
 
 
 class Message(NamedTuple):
@@ -31,6 +34,11 @@ class Message(NamedTuple):
     waiting: dict[str, Any] | None = None  # a step that waits for the owner's choice
     asks: bool = False  # its reply is a question
     reverses: list[str] | None = None  # the slash commands that take back what it did outside any change
+
+    def expects_a_reply(self, now: datetime) -> bool:
+        """Tell whether a plain statement may now be an answer, or a remark on a draft."""
+        has_drafted = any(each["outcome"] == DRAFTED for each in self.did)
+        return self.asks or (has_drafted and now.timestamp() - self.at < REMARK_SECONDS)
 
 
 class Thread:

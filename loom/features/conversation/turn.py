@@ -42,6 +42,8 @@ def take(request: Request, text: str, *, save: Callable[[str], Result] | None = 
     """Act on the owner's message. A door may have its own way to `save` a thought, and its own `model`."""
     doing = Doing(request, text, save=save, model=model)
     _act(doing, text.strip())
+    if doing.has_only_saved and (deed := forms.deed_in(text)):
+        doing.offer_tick(deed)
     return doing.finish()
 
 
@@ -83,7 +85,7 @@ def _act(doing: Doing, text: str) -> None:
         failed = failed or (step, failure)
     if not has_model:
         return _without_model(doing, text, failed)
-    if not (failed or (last and last.asks)) and is_plainly_a_thought(text):
+    if not (failed or (last and last.expects_a_reply(request.vault.now()))) and is_plainly_a_thought(text):
         return doing.save()
     is_asked = is_question(text) and not reads_as_request(text)
     try:

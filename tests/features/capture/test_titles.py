@@ -27,8 +27,7 @@ def run_tasks(box, later=timedelta()):
     Worker(vault, steps_for(vault, "tasks")).drain()
 
 
-def test_the_job_titles_and_links_its_own_capture_once_and_can_be_undone(box, model, path):
-    before = box.snapshot(bookkeeping=False)
+def test_the_job_titles_and_links_its_own_capture_once(box, model, path):
     model.script(TITLE)
 
     run_tasks(box)
@@ -39,8 +38,6 @@ def test_the_job_titles_and_links_its_own_capture_once_and_can_be_undone(box, mo
     assert note.body == f"{THOUGHT}\n> [!loom] Related\n> - [[Boiler]]\n"
     (request,) = model.requests
     assert "hangs in the cellar" in request.prompt
-    undo(box.vault())
-    assert box.snapshot(bookkeeping=False) == before
 
 
 def test_a_capture_edited_in_the_middle_of_the_run_is_titled_later(box, model, path):

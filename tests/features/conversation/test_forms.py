@@ -30,6 +30,9 @@ LIST, FILM = "Lists/Shopping list.md", "Projects/Film.md"
         ("whats due tomorrow?", {"do": "tasks", "due": "tomorrow"}),
         ("set a reminder for 9am to stretch", {"do": "command", "text": "9am to stretch", "key": "remind"}),
         ("save that to Dune under Notes", {"do": "keep", "note": "Dune", "under": "Notes"}),
+        ("stick that in Dune under a heading Drafts", {"do": "keep", "note": "Dune", "under": "Drafts"}),
+        ("log: the hall is cold", {"do": "add", "text": "the hall is cold", "note": "today"}),
+        ("oops. undo that, wrong list", {"do": "undo"}),
         ("ok thanks!", {"do": "acknowledge", "text": "You're welcome."}),
     ],
 )
@@ -48,6 +51,7 @@ def test_a_request_is_read(text, step):
         "great talk on herons",
         "to do good is hard",
         "keep it simple",
+        "put those on my shopping list",
     ],
 )
 def test_other_words_are_no_request(text):
@@ -152,3 +156,19 @@ def test_words_that_a_note_cannot_take_are_saved(box, say):
     say("add 豆腐 to my shopping list")
 
     assert ["豆腐" in box.read(path) for path in box.notes_in("inbox")] == [True]
+
+
+@pytest.mark.parametrize(
+    "when", ["tommorow at 9", "on wendesday at 9", "two days before the trip at 9", "at 9 after Ann"]
+)
+def test_a_reminder_whose_time_is_only_partly_understood_is_not_set(box, say, when):
+    assert "no reminder is set" in say(f"remind me {when} to pack") and not box.notes_in("ops/schedules")
+
+
+def test_a_deed_is_saved_and_its_task_ticked_only_after_a_yes(box, say):
+    assert "Book the studio" not in say("Booked the ferry")
+    assert "Book the studio" in say("Booked the studio") and box.read(FILM) == NOTES[FILM]
+
+    say("yes")
+
+    assert "[x] Book the studio" in box.read(FILM) and len(box.notes_in("inbox")) == 2
