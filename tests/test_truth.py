@@ -87,6 +87,7 @@ def live_a_day(box, phone):
     loom("jobs", "add", "daily 08:00", "Water the plants")
     loom("jobs", "add", in_a_minute(), "Turn off the oven", "--chat")
     loom("retrieve", QUESTION)
+    loom("memory", "read", "Boiler"), loom("memory", "read", "Heating")
     assert "May" in phone.send(QUESTION)
     phone.send("The spare key is with the neighbours.")
     inject("lunch", "dinner")

@@ -49,7 +49,7 @@ def test_a_pathological_note_is_indexed_to_its_end(box, kind):
 def test_index_names_each_odd_file_and_says_why(box, monkeypatch):
     monkeypatch.setenv("LOOM_PRIVATE", "Jornal")
     box.write("Good.md", "walrus")
-    box.write("Template.md", "---\ncreated: {{date}}\n---\n")
+    box.write("Odd.md", "---\ncreated: [soon\n---\n")
     box.write("Picture.md", b"\x89PNG\0\0\0\rIHDR\0\0")
     box.write("Zeros.md", b"\0" * 100)
     box.write("Good (Ann's conflicted copy 2025-01-02).md", "walrus")
@@ -60,7 +60,7 @@ def test_index_names_each_odd_file_and_says_why(box, monkeypatch):
     os.mkfifo(box.root / "Pipe.md")
     (box.root / "Dangling.md").symlink_to("nowhere")
     expected = {
-        "Template.md": "created: {{date}}",
+        "Odd.md": "created: [soon",
         "Picture.md": "binary",
         "Zeros.md": "binary",
         "Good (Ann's conflicted copy 2025-01-02).md": "sync-conflict",

@@ -111,7 +111,7 @@ def _attributes(name, kind):
 def _named(kind):
     if typing.get_origin(kind) is typing.Literal:
         return _one_of(typing.get_args(kind))
-    return set(inspect.formatannotation(kind).replace("'", "").split(" | "))
+    return set(inspect.formatannotation(kind).replace("'", "").replace(", ", ",").split(" | "))
 
 
 def tools():

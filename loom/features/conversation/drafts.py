@@ -14,12 +14,16 @@ from loom.features.capture.save import save_in_inbox
 from loom.features.conversation.step import Step
 from loom.features.conversation.thread import DRAFTED
 from loom.features.hands import ops as hands
+from loom.features.hands import targets
+from loom.features.hands.writing import Intended, write
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault.authorship import WRITTEN_BY_LOOM, inert
+from loom.vault.edit import Edit
 from loom.vault.links import wikilink
 from loom.vault.names import one_line, stem
+from loom.vault.note import Note
 from loom.vault.properties import compose
 
 if TYPE_CHECKING:
@@ -82,14 +86,30 @@ def keep(doing: "Doing", step: Step) -> Result:
         if not (written := if_public(notes, doing.written)):
             raise NotFound("A note behind that text has changed or turned private since. Ask for it again.")
         text = _with_links(written)
+        is_new = step.new and not step.under and not _is_there(request, notes, step.note)
+    whole = compose(WRITTEN_BY_LOOM, inert(request.vault.redact(text)))
     if step.note:
         with doing.as_model(written["sources"]):
+            if is_new:
+                return write(request, lambda notes: _as_new_note(request, notes, step.note, whole))
             return hands.add(request, text, to=step.note, under=step.under, new=step.new)
-    data = compose(WRITTEN_BY_LOOM, inert(request.vault.redact(text))).encode()
-    kept = save_in_inbox(request.vault, written["title"], data, "Keep", request.id_for("keep"), by_model=True)
+    kept = save_in_inbox(request.vault, written["title"], whole.encode(), "Keep", request.id_for("keep"), by_model=True)
     request.kept_in.append(kept.path)
     said = f"Saved in {note_link(kept.path)}, marked as Loom's. {dim(command('undo') + ' takes it back.')}"
     return Result({"path": kept.path, "change": kept.change}, said)
+
+
+def _is_there(request: Request, notes: Gate, name: str) -> bool:
+    try:
+        return bool(targets.day_meant(request, name) or targets.find_note(notes, name, "to", exactly=True))
+    except NotFound:
+        return False
+
+
+def _as_new_note(request: Request, notes: Gate, name: str, text: str) -> Intended:
+    path = targets.new_note(request, notes, name).path
+    said = f"Saved in {note_link(path)}, marked as Loom's."
+    return Intended(Edit(path, None, Note.from_text(path, text).data), f"Keep: {stem(path)}", said)
 
 
 def _sources(answer: Answer) -> list[str]:

@@ -199,7 +199,7 @@ def _add(
         )
         above = "" if added.heading == note.title else notes.masked(added.heading, note.path)
         place = note_link(note.path, heading=above) + (f" under “{without_links(above)}”" if above else "")
-        said = f"{'Made' if is_new else 'Added to'} {place}{', with' if is_new else ''}:"
+        said = f"Added to {'the new note ' if is_new else ''}{place}:"
         todos = _as_todos(notes, added.note, range(added.line, added.line + len(added.lines)))
         data = {"line": added.line, "tasks": [each.as_json() for each in todos]}
         summary = f"Add to {note.title}: {without_links(words[:200])}"

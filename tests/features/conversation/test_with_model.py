@@ -208,3 +208,13 @@ def test_a_chat_hears_of_a_long_reply_meanwhile(box, model, phone, monkeypatch):
 
     assert progress == "Working out what you mean…" and "Dear landlord" in reply
     assert not any("Working out" in box.read(path) for path in box.notes_in("ops/chats"))
+
+
+def test_a_draft_kept_as_a_new_note_is_prose_that_is_all_looms(box, model, say):
+    model.planner = plan("write")
+    model.script(draft())
+    say("draft a note to the landlord")
+
+    assert "Letter" in say("save that as a note called Letter")
+
+    assert box.read("Letter.md").startswith("---\nwritten-by: loom\n---\nDear landlord")

@@ -19,6 +19,7 @@ from loom.privacy.gate import Gate
 from loom.vault.edit import Edit
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
+from tests.support.model import call
 
 
 @pytest.fixture
@@ -84,13 +85,14 @@ def test_the_strongest_come_first_within_the_limit_and_the_minimum(clock):
     assert (found["items"], found["uses"], found["connections"]) == (4, 7, 4)
 
 
-def test_a_citation_is_a_use_and_a_search_is_not(box, clock):
+def test_a_citation_is_a_use_and_a_search_is_not(box, clock, model):
+    box.write("A.md", "The harbour is deep.\n"), box.write("B.md", "The harbour is old.\n")
     loom("search", "harbour")
     assert loom_json("memory", "stats")["uses"] == 0
-    cited = {each["path"] for each in loom_json("retrieve", "harbour")["citations"]}
-    assert len(cited) > 1
-    first, *others = sorted(cited)
-    assert {each["path"] for each in loom_json("memory", "related", first)["related"]} == set(others)
+    quotes = [{"path": path, "quote": box.read(path).strip()} for path in ("A.md", "B.md")]
+    model.script(call("submit_answer", answer="The harbour is deep and old.", citations=quotes))
+    loom("retrieve", "harbour")
+    assert [each["path"] for each in loom_json("memory", "related", "A.md")["related"]] == ["B.md"]
 
 
 def test_folding_bit_by_bit_over_rolls_and_torn_lines_equals_folding_afresh(box, clock, monkeypatch):
