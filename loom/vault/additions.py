@@ -176,7 +176,8 @@ def _place_for_text(note: Note, sections: list[_Section], is_daily: bool) -> tup
         is_all_there_is = len(lists) == 1 and lists[0][1].length * 2 >= sum(each.length for each in going)
         if is_all_there_is or A_LIST.search(note.title):
             return lists[0]
-    section = next((each for each in going if each.level > 1 and FOR_NOTES.search(each.heading)), going[-1])
+    last = next((each for each in reversed(going) if not (is_daily and FOR_TASKS.search(each.heading))), going[-1])
+    section = next((each for each in going if each.level > 1 and FOR_NOTES.search(each.heading)), last)
     closing = section.closing_list
     # A remark would turn into a task there.
     is_among_tasks = closing and closing.has_boxes and (is_daily or not all(each.has_boxes for _, each in lists))

@@ -118,3 +118,8 @@ def test_an_addition_only_inserts_and_is_marked_only_for_a_model(lines, line_end
     assert result.note.text.count("NEW") == text.count("NEW") == "".join(result.lines).count("NEW")
     at = result.note.text.index("NEW")
     assert any(start <= at < end for start, end in marked_spans(result.note)) is options["by_model"]
+
+
+def test_a_remark_stays_out_of_a_closing_part_for_tasks():
+    day = Note.from_text("Day.md", "## Home\n- rain\n\n## To do\n")
+    assert added(day, "sun", is_daily=True).note.text == "## Home\n- rain\n- sun\n\n## To do\n"

@@ -21,7 +21,7 @@ LABELLED = (
 )
 MUSING = compiled_on_use(
     rf"{LABELLED}|(?:(?:hm+|so|or|but)[ ,.]+)?(?:maybe|perhaps|what if|(?:i )?wonder(?:ing)? (?:if|whether|why)"
-    r"|should (?:i|we)|(?:is|would) it (?:be )?worth|why (?:not|don['’]t (?:i|we)))\b",
+    r"|should (?:i|we)|(?:could|might) (?:an?|we)|(?:is|would) it (?:be )?worth|why (?:not|don['’]t (?:i|we)))\b",
     re.IGNORECASE,
 )
 STATEMENT = compiled_on_use(

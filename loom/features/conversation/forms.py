@@ -21,7 +21,7 @@ from loom.features.conversation.step import (
 )
 
 LONGEST = 10_000
-OPENER = r"ok(?:ay)?|hey|loom|also|and|now|oh|oops|sorry|actually|fine|right|please|pls|(?:can|could|would) you"
+OPENER = r"ok(?:ay)?|hey|loom|also|and|now|oh|oops|sorry|actually|fine|right|nah|please|pls|(?:can|could|would) you"
 POLITELY = rf"(?:(?:{OPENER})[ ,:.]+)*"
 CLOSING = r"(?:[ ,]+(?:please|pls|thanks|thank you|too|as well))*[ .!?]*\Z"
 PLEASED = (
@@ -182,10 +182,13 @@ def _add_task(words: _Words) -> Iterator[Step]:
     found = words.match(rf"(?:(?:add|create|make) (?:a )?(?:new )?{A_TASK}|new {A_TASK}|{A_TASK}(?=:)):? (.+)")
     if not found or words.is_for_the_model:
         return
-    if placed := _match(r"(?:to|in|for) ([^:]+): (.+)", found[1]):
-        text, note = placed[2], placed[1]
-    else:
-        text, note = re.sub(r"\Ato ", "", found[1], flags=re.IGNORECASE), ""
+    if placed := _match(r"(?:to|in|for) ([^:,]+)([:,]) (.+)", found[1]):
+        yield from _task_readings(words, placed[3], placed[1])
+    if not placed or placed[2] == ",":  # as in "to call Ann, who is back"
+        yield from _task_readings(words, re.sub(r"\Ato ", "", found[1], flags=re.IGNORECASE), "")
+
+
+def _task_readings(words: _Words, text: str, note: str) -> Iterator[Step]:
     dated = ((title, day) for title, day in _splits(text, "due|by|for|on") if words.is_a_day(day))
     text, due = next(dated, (text, ""))
     if not due and (ending := _match(r"(.+) (today|tomorrow)", text)):

@@ -24,6 +24,7 @@ LIST, FILM = "Lists/Shopping list.md", "Projects/Film.md"
         ("add a task to call Ann by friday", {"do": "task", "text": "call Ann", "due": "friday"}),
         ("todo: go by bike", {"do": "task", "text": "go by bike"}),
         ("mark the credits task as done", {"do": "done", "text": "the credits task"}),
+        ("add a task to Film, mix by friday", {"do": "task", "text": "mix", "note": "Film", "due": "friday"}),
         ("tick it off", {"do": "done", "text": "same"}),
         ("push talk to Ann to next friday", {"do": "move", "text": "talk to Ann", "due": "next friday"}),
         ("set the rating of Dune to 7", {"do": "set", "text": "7", "note": "Dune", "key": "rating"}),
