@@ -43,8 +43,7 @@ PIECE = re.compile(r"\S.{0,7999}(?!\S)|\S{8000}")  # of a sentence that has no e
 
 
 def rows_of(note: Note, modified_ns: int, size: int, day_first: bool | None) -> Rows:
-    if "\xa0" in note.text:  # pasted text has it for any space, but between digits it groups thousands
-        note = Note.from_text(note.path, re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", note.text))
+    note = note.with_plain_spaces()
     reader, tags = _Reader(note, day_first), tags_as_in_obsidian(note)
     sentences = list(reader.sentences())
     amounts = [

@@ -66,6 +66,11 @@ def decode(data: bytes) -> tuple[str, str]:
     return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
+def plain_spaces(text: str) -> str:
+    """Turn no-break spaces into plain ones, but for those that group thousands."""
+    return re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", text)
+
+
 class Note:
     def __init__(self, path: str, data: bytes, decoded: tuple[str, str] | None = None) -> None:
         self.path, self.data = path, data
@@ -138,7 +143,7 @@ class Note:
 
     def with_plain_spaces(self) -> "Note":
         """A copy for reading, with plain spaces for the no-break ones in pasted text. Offsets still hold."""
-        return Note.from_text(self.path, self.text.replace("\xa0", " "))
+        return Note.from_text(self.path, plain_spaces(self.text)) if "\xa0" in self.text else self
 
     def with_splices(self, splices: Iterable[Splice]) -> "Note":
         """Make several splices that do not overlap, in any order, each with offsets into this note's text."""

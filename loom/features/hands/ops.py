@@ -227,19 +227,23 @@ def _day(request: Request, text: str) -> date:
 def _checkbox_of(notes: Gate, todo: Todo) -> tuple[Note, Checkbox, str]:
     """Read a task's note anew, and give it with the checkbox and its line."""
     note = notes.read_if_shown(todo.path)
-    for box in checkboxes_in(note) if note else ():
+    for box in checkboxes_in(note.with_plain_spaces()) if note else ():
         if note and note.line_at(box.start) == todo.line and _as_todo(notes, note, box).text == todo.text:
             return note, box, re.split(r"\r?\n", note.text[box.start :], maxsplit=1)[0]
     raise Conflict(f"{todo.path} is being edited, so Loom changed nothing. Try again.")
 
 
 def _as_todos(notes: Gate, note: Note, lines: range) -> list[Todo]:
-    return [_as_todo(notes, note, box) for box in checkboxes_in(note) if note.line_at(box.start) in lines]
+    return [
+        _as_todo(notes, note, box)
+        for box in checkboxes_in(note.with_plain_spaces())
+        if note.line_at(box.start) in lines
+    ]
 
 
 def _as_todo(notes: Gate, note: Note, box: Checkbox) -> Todo:
     """Describe a checkbox as the list of tasks does, which has no secret or private name in it."""
-    text = re.sub(r"(?<!\d)\xa0|\xa0(?!\d{3})", " ", notes.vault.redact(notes.masked(box.text, note.path))).strip()
+    text = notes.vault.redact(notes.masked(box.text, note.path)).strip()
     days = (box.dates.get("due"), box.dates.get("scheduled"))
     return Todo(id_of(note.path, text), note.path, note.line_at(box.start), text, box.status, *days, box.priority)
 

@@ -8,6 +8,7 @@ from loom.features.hands import recurrence
 from loom.privacy.gate import Gate
 from loom.query.store import with_tables
 from loom.vault.checkboxes import CHECKBOX, DATES, SIGNS, Checkbox
+from loom.vault.note import plain_spaces
 
 TASKS_PLUGIN = "obsidian-tasks-plugin"
 BLOCK_ID = re.compile(r"(?:[ \t]+\^[A-Za-z0-9-]+)?[ \t]*\Z")
@@ -87,15 +88,15 @@ def _date_in(line: str, name: str) -> re.Match[str] | None:
     signs, key = DATES[name]
     day = r"(?P<day>\d{4}-\d\d-\d\d|(?<=:: )\d[^\[\])\n]*)"
     opening = rf"(?:[{signs}]\ufe0f?|(?P<field>[\[(])?\b{key}::)[ \t]*(?P<link>\[\[)?"
-    return re.search(rf"[ \t]*{opening}{day}(?(link)\]\])(?(field)[^\])]*[\])])", line, re.IGNORECASE)
+    return re.search(rf"[ \t]*{opening}{day}(?(link)\]\])(?(field)[^\])]*[\])])", plain_spaces(line), re.IGNORECASE)
 
 
 def _without_date(line: str, name: str) -> str:
-    return line.replace(found[0], "", 1) if (found := _date_in(line, name)) else line
+    return line[: found.start()] + line[found.end() :] if (found := _date_in(line, name)) else line
 
 
 def _with_status(line: str, status: str) -> str:
-    found = CHECKBOX.match(line)
+    found = CHECKBOX.match(plain_spaces(line))
     assert found
     return f"{line[: found.start('status')]}{status}{line[found.end('status') :]}"
 
