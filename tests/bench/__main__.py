@@ -4,10 +4,25 @@ import argparse
 import os
 from pathlib import Path
 
-from tests.bench import calendar, chat, claims, evidence, fitness, loop, memory, moving, quality, queries, scale, speed
+from tests.bench import (
+    calendar,
+    chat,
+    claims,
+    evidence,
+    fitness,
+    hands,
+    loop,
+    memory,
+    moving,
+    quality,
+    queries,
+    scale,
+    speed,
+)
 
 FEATURES = {
-    part.__name__.rpartition(".")[2]: part for part in (queries, chat, memory, loop, calendar, fitness, moving, scale)
+    part.__name__.rpartition(".")[2]: part
+    for part in (queries, hands, chat, memory, loop, calendar, fitness, moving, scale)
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

@@ -24,14 +24,14 @@ PRIVATE_SHARE = 0.03
 
 def measure(data, work):
     words = [word for file in sorted(unpack_vault(data, "jzhao", work).rglob("*.md")) for word in _words(file)]
-    results = [_time(_build(work / f"queries-{size}", size, words)) for size in SIZES]
+    results = [_time(build(work / f"queries-{size}", size, words)) for size in SIZES]
     row("", *(f"{size:,} notes: {what}" for size in SIZES for what in ("seconds", "searches")))
     for name in results[0].seconds:
         search = "tool search" if name.startswith("tool") else "search"
         row(name, *(cell for each in results for cell in (f"{each[name]:.3f}", f"{each[name] / each[search]:.1f}")))
 
 
-def _build(root, size, words):
+def build(root, size, words):
     chance = random.Random(3)
     shutil.rmtree(root, ignore_errors=True)
     for number in range(size):

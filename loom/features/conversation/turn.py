@@ -42,7 +42,8 @@ def take(request: Request, text: str, *, save: Callable[[str], Result] | None = 
     """Act on the owner's message. A door may have its own way to `save` a thought, and its own `model`."""
     doing = Doing(request, text, save=save, model=model)
     _act(doing, text.strip())
-    if doing.has_only_saved and (deed := forms.deed_in(text)):
+    # A shell would have to open the index for this, where a capture otherwise needs none.
+    if request.conversation and doing.has_only_saved and (deed := forms.deed_in(text)):
         doing.offer_tick(deed)
     return doing.finish()
 

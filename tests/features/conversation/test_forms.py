@@ -166,7 +166,8 @@ def test_a_reminder_whose_time_is_only_partly_understood_is_not_set(box, say, wh
     assert "no reminder is set" in say(f"remind me {when} to pack") and not box.notes_in("ops/schedules")
 
 
-def test_a_deed_is_saved_and_its_task_ticked_only_after_a_yes(box, say):
+def test_a_deed_is_saved_and_its_task_ticked_only_after_a_yes(box, phone):
+    say = phone.send
     assert "Book the studio" not in say("Booked the ferry")
     assert "Book the studio" in say("Booked the studio") and box.read(FILM) == NOTES[FILM]
 

@@ -156,10 +156,10 @@ def test_the_day_plan_has_what_is_due_and_its_own_boxes_are_no_tasks(box, monkey
 
 
 def test_a_pasted_task_with_no_break_spaces_is_ticked_and_keeps_them(box):
-    pasted = "- [ ] Water the ferns 🔁 every week 📅 2027-03-01".replace(" ", "\xa0")
+    pasted = "-\xa0[ ]" + " Water the ferns 🔁 every week 📅 2027-03-01".replace(" ", "\xa0")
     box.write("Ferns.md", f"{pasted}\n")
 
     loom("todo", "--done", "ferns")
 
     following, done = box.read("Ferns.md").splitlines()
-    assert following == pasted.replace("03-01", "03-08") and done.startswith(pasted.replace("[\xa0]", "[x]"))
+    assert following == pasted.replace("03-01", "03-08") and done.startswith(pasted.replace("[ ]", "[x]"))
