@@ -11,7 +11,7 @@ from loom.when.phrases import EARLIEST_BARE_HOUR, STRETCHES, TIME_OF_DAY, Phrase
 from loom.when.reminder_text import BINDS_A_TIME
 from loom.when.schedule_times import hour_of_day
 
-USUAL_MINUTES, NOON = 30, 12 * 60
+NOON = 12 * 60
 CLOCK = r"(2[0-4]|[01]?\d)(?:[:.]([0-5]\d))?(?: ?([ap])\.?m\b\.?)?"
 RANGE = rf"{CLOCK} ?(?:[-–—]|to|until|till) ?{CLOCK}"
 LEADING = re.compile(rf"[*_]*(?:{RANGE}|{CLOCK})[*_:]*(?: |$)", re.IGNORECASE)

@@ -10,6 +10,7 @@ from loom.vault.links import find_links, wikilink
 from loom.vault.names import id_for, one_line
 
 Span = tuple[int, int]
+USUAL_MINUTES = 30
 EVENT = "e"  # starts the key of a line that is gone with its time, and is not moved to a later one
 
 

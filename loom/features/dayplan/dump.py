@@ -31,10 +31,10 @@ from loom.vault.private_folders import require_private_folders
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import DAY_MINUTES
-from loom.when.plan_lines import USUAL_MINUTES, not_before, read_item
+from loom.when.plan_lines import not_before, read_item
 from loom.when.schedule_times import Once
 from loom.work import outbox
-from loom.work.day_sources import EVENT, Wish, key_for, linked_notes
+from loom.work.day_sources import EVENT, USUAL_MINUTES, Wish, key_for, linked_notes
 from loom.work.schedules import Schedules
 from loom.work.worker import Outcome
 

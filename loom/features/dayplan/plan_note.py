@@ -17,8 +17,8 @@ from loom.vault.note import Note
 from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
-from loom.when.plan_lines import USUAL_MINUTES, leading_time
-from loom.work.day_sources import Span
+from loom.when.plan_lines import leading_time
+from loom.work.day_sources import USUAL_MINUTES, Span
 
 SECTIONS = SCHEDULE, UNFIT, SOURCES = "Schedule", "Did not fit", "Sources"
 KEY = re.compile(r"%%([a-z]-\w{6})%%")

@@ -1,8 +1,7 @@
 """Give the day plan the checkboxes that are due or scheduled by its day."""
 
 from loom.vault.links import without_links
-from loom.when.plan_lines import USUAL_MINUTES
-from loom.work.day_sources import DayDraft, DaySource, Wish, key_for, labelled, linked_notes
+from loom.work.day_sources import USUAL_MINUTES, DayDraft, DaySource, Wish, key_for, labelled, linked_notes
 from loom.work.todos import checkboxes
 
 

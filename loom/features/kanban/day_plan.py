@@ -3,8 +3,7 @@
 import os
 
 from loom.features.kanban.board import Board
-from loom.when.plan_lines import USUAL_MINUTES
-from loom.work.day_sources import DayDraft, DaySource, Wish, key_for, labelled, linked_notes
+from loom.work.day_sources import USUAL_MINUTES, DayDraft, DaySource, Wish, key_for, labelled, linked_notes
 
 
 def add_tasks(draft: DayDraft) -> None:

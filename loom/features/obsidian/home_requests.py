@@ -12,6 +12,7 @@ from loom.operation.request import VAULT
 from loom.privacy.judge import says_private
 from loom.vault import files, markdown
 from loom.vault.authorship import LINE_MARK
+from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
 from loom.vault.note import Note
 from loom.vault.properties import Splice
@@ -47,12 +48,16 @@ def typed_requests(page: Note) -> list[re.Match[str]]:
 def collect(queue: Queue, worker: Worker) -> None:
     """Move the requests from the page to the queue, once the owner has stopped typing."""
     vault, path = queue.vault, queue.vault.layout["home_note"]
-    with vault.lock("pages"), suppress(Conflict, Refused):  # the step that draws the page reports a note in its place
+    # The step that draws the page reports a note in its place.
+    with vault.lock("pages"), suppress(Conflict, Refused, FileNotFoundError):
+        facts = (vault.root / path).stat()
+        if has_looked(vault, "requests", stamp := f"{facts.st_ctime_ns} {facts.st_size}"):
+            return None
         if not (page := read_page(vault, path)) or not (lines := typed_requests(page)):
-            return
+            return note_look(vault, "requests", stamp)
         is_finished = lines[-1]["words"].rstrip().endswith(tuple(".?!。？！"))
         if not worker.has_rested(path, 0 if is_finished or not worker.quiet else UNFINISHED_SECONDS):
-            return
+            return None
         for line in lines:
             words = line["words"].strip()
             text = words[found.end() :] if (found := ADDRESSED.match(words)) else words
