@@ -253,8 +253,10 @@ class Queue:
             return self._rename(Item(item.id, item.state, note), state, title)
 
     def _as_stored(self, note: Note, state: str) -> Note:
-        if self.quiets_finished and state in FILED_BY_MONTH:
-            return QuietNote(note.path, quieted(note.text).encode()) if quieted(note.text) != note.text else note
+        if self.quiets_finished and state in FILED_BY_MONTH and quieted(note.text) != note.text:
+            with suppress(Refused):  # by this it is read back whole even if the owner drags it elsewhere
+                note = note if note.get(FINISHED_AS) == state else note.with_property(FINISHED_AS, state)
+            return QuietNote(note.path, quieted(note.text).encode())
         return Note.from_text(note.path, note.text) if isinstance(note, QuietNote) else note
 
     def _rename(self, item: Item, state: str, title: str = "") -> Item:

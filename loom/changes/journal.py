@@ -15,6 +15,8 @@ from loom.vault.names import id_for, id_in, new_id
 from loom.vault.note import Note
 from loom.vault.vault import Vault
 
+JOINED = "joined"  # marks a record that has taken in a later edit
+
 
 @contextmanager
 def exclusive(vault: Vault) -> Iterator[None]:
@@ -90,7 +92,7 @@ def join(vault: Vault, id: str, change: Change) -> Record | None:
         record = records.pending_record(vault, id, both._replace(sources=change.sources))
         if record.is_kept_private(vault) or first.is_kept_private(vault):
             return None
-        note = record.note.with_property("created", first.note.get("created"))
+        note = record.note.with_property("created", first.note.get("created")).with_property(JOINED, True)
         # The note comes first. After a crash, an undo of the older record leaves the edit, and removes no other words.
         disk.make(vault, edit)
         files.write(vault.root / first.note.path, note.data, first.note.data)

@@ -24,6 +24,7 @@ from loom.vault.quiet import quieted, restored
 from loom.vault.vault import Vault
 
 PENDING = "pending"
+CHANGE_CODE_LENGTH = 6  # there are far more changes than open proposals
 STAMP = "%Y%m%dT%H%M%S%f"
 
 

@@ -14,11 +14,12 @@ from loom.index.search import Asked, Within
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault import files
-from loom.vault.authorship import loom_spans, marked_spans, wholly_by_loom
+from loom.vault.authorship import LOOM_READ, loom_spans, marked_spans, wholly_by_loom
 from loom.vault.links import ESCAPE, NAME_IN_BASE, find_links
 from loom.vault.names import has_text, is_base, is_note, name_key
 from loom.vault.note import Note, decode
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
+from loom.vault.properties import entry_of
 from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
@@ -263,7 +264,11 @@ class Gate:
         if judged:
             resting = {link for link, rests_on in links_in(text) if rests_on}
             telling = [link.start for link, standing in judged if standing is PRIVATE or link in resting]
-            derived = loom_spans(Note.from_text(source, text))
+            derived = loom_spans(note := Note.from_text(source, text))
+            if (read := entry_of(text, note.front, LOOM_READ)) and any(
+                read.start() <= at < read.end() for at in telling
+            ):
+                spans += [span for span in marked_spans(note) if span[0] < note.front.end]
             spans += [(start, end) for start, end in derived if any(start <= at < end for at in telling)]
         return sorted(spans + [secret.span() for secret in self.vault.redact.pattern.finditer(text)])
 

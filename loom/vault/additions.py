@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loom.core.errors import Refused, Unclear
 from loom.vault import markdown
-from loom.vault.authorship import MARKED, callout, marked_line
+from loom.vault.authorship import LINE_MARK, MARKED, callout, marked_line
 from loom.vault.names import fold
 from loom.vault.note import Note
 from loom.vault.properties import Splice
@@ -135,7 +135,7 @@ def _named(note: Note, sections: list[_Section], wanted: str) -> _Section | None
     from difflib import get_close_matches
 
     def words(text: str) -> str:
-        return " ".join(re.findall(r"\w+", fold(text))) or text.strip()
+        return " ".join(re.findall(r"\w+", fold(text.replace(LINE_MARK, "")))) or text.strip()
 
     for candidates in (sections[1:], _sections(note, with_labels=True)[1:]):
         labelled: dict[str, _Section] = {}

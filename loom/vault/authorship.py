@@ -16,6 +16,7 @@ LINE_MARK = "%%loom%%"
 CHECKPOINT = "checkpoint"  # the `kind` of a saved discussion
 STALE_MARK = "==stale=="
 MARKED = compiled_on_use(rf"^[ \t>]*>[ \t]*\[!loom\].*(?:\n[ \t]*>.*)*|^.*{LINE_MARK}.*", re.MULTILINE | re.IGNORECASE)
+LOOM_READ = "loom-read"  # links to the notes from which a model took the value of a property
 LOOM_WROTE = "loom-wrote"  # lists the properties that a model wrote; Obsidian would delete a YAML comment
 COMMENT_MARK = compiled_on_use(rf"[ \t]#[ \t]{LINE_MARK}(?=[ \t\r]*$)", re.MULTILINE)  # how stored notes may mark one
 NAMING_PROPERTIES = ("aliases", "title")  # agents may add these to any note, so they always count as marked
@@ -93,6 +94,14 @@ def with_lasting_marks(note: Note) -> Note:
     with suppress(Refused):
         return with_marked_keys(note, ())
     return note
+
+
+def with_read_notes(note: Note, links: Iterable[str]) -> Note:
+    """Name the notes that a model took a property from. They stand on one line, as the sources of a text do."""
+    known = note.get(LOOM_READ)
+    new = [link for link in links if link not in known]
+    edited = note.with_property(LOOM_READ, ", ".join(filter(None, [known, *new]))) if new else note
+    return with_marked_keys(edited, [LOOM_READ]) if new else note
 
 
 def wholly_by_loom(note: Note) -> bool:

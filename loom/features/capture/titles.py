@@ -12,11 +12,11 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.bus.item import Item
 from loom.changes import journal
+from loom.changes import record as records
 from loom.changes.draft import Draft
 from loom.changes.record import Record
 from loom.core.errors import Conflict, NotFound, Refused
 from loom.core.result import Json
-from loom.vault.authorship import LOOM_WROTE
 from loom.vault.vault import Vault
 from loom.work.worker import Outcome, failure
 
@@ -32,7 +32,8 @@ class TitleRun(Session):
 def title_and_link(vault: Vault, item: Item) -> Outcome:
     from loom.agent import runner
 
-    if journal.made_for(vault, _key(item.note.get("note"))):
+    saved = records.lookup(vault, item.note.get("change")) if item.note.get("change") else None
+    if (saved and saved.note.get(journal.JOINED)) or journal.made_for(vault, _key(item.note.get("note"))):
         return FINISHED
     session = TitleRun(vault, "capture", subject=item.note.get("note"), capture=item.note.get("change"))
     with session.notes() as notes:
@@ -40,8 +41,6 @@ def title_and_link(vault: Vault, item: Item) -> Outcome:
             note = notes.read(session.subject)
         except NotFound:
             return FINISHED  # undone, moved or made private since
-        if "title" in note.get_list(LOOM_WROTE):
-            return FINISHED
         text = notes.masked(note.text, note.path, 0, SHOWN_LENGTH)
         similar = [match.hit for match in notes.search(text[:SHOWN_LENGTH], 9) if match.hit.path != note.path]
     session.versions[note.path] = note.version

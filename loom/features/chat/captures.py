@@ -28,7 +28,7 @@ MOST_LINKS = 3
 
 
 def keep(message: Received, text: str = "") -> Reply:
-    vault, text, key = message.vault, text or message.text, key_for(message.id)
+    vault, text, key = message.vault, text or message.text, key_for(message.key)
     if message.is_forward:
         note = compose({"via": "forward"}, as_forward(vault, text))
         message.kept_in.append(save_in_inbox(vault, f"Forwarded {text}", note.encode(), "Capture", key).path)
@@ -68,7 +68,7 @@ def as_forward(vault: Vault, text: str) -> str:
 def _queue(message: Received, kind: str, title: str, text: str, properties: Mapping[str, object]) -> Item:
     values = {"kind": kind, "title": title, "reply_to": message.chat, **properties}
     values["loom"] = "private" if message.is_private else None
-    return task_queue(message.vault).add(title, markdown.fenced(text), values, id=id_for(kind, message.id))
+    return task_queue(message.vault).add(title, markdown.fenced(text), values, id=id_for(kind, message.key))
 
 
 def _add_edit(message: Received, text: str) -> str:
@@ -76,8 +76,8 @@ def _add_edit(message: Received, text: str) -> str:
     vault = message.vault
     first = journal.made_for(vault, key_for(message.edits)) if chats.is_chat(message.chat) else None
     before = files.read(vault.root / first.paths[0]) if first and not message.is_private else None
-    if not first or before is None:
+    if not first or before is None or not vault.layout.holds("inbox", first.paths[0]):  # it is in a daily note
         return ""
     after = Note(first.paths[0], before).appended(f"Edited: {vault.redact(text)}\n")
     change = Change("owner", "Add your edit to a capture", [Edit(after.path, before, after.data)])
-    return journal.commit(vault, change, key_for(message.id)).paths[0]
+    return journal.commit(vault, change, key_for(message.key)).paths[0]

@@ -131,7 +131,7 @@ def _with_full_agent(message: Received) -> Reply:
 def _in_conversation(message: Received) -> Reply:
     def keep(words: str) -> Result:
         saved = captures.keep(message, words).text + _answer_hint(message)
-        made = journal.made_for(message.vault, transcripts.key_for(message.id))
+        made = journal.made_for(message.vault, transcripts.key_for(message.key))
         return Result({"action": "captured", "change": made and made.id}, as_it_is(saved))
 
     message.progress = _progress_for(message)

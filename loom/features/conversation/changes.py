@@ -8,10 +8,10 @@ from loom.core.result import Result
 from loom.features.conversation import step as kinds
 from loom.features.conversation.forms import place_in
 from loom.features.conversation.step import THE_SAME, Step
-from loom.features.conversation.wording import as_typed
+from loom.features.conversation.wording import as_typed, own_texts
 from loom.features.hands import ops as hands
 from loom.operation.request import Request
-from loom.vault.authorship import inert
+from loom.vault.authorship import inert, marked_line
 from loom.vault.links import wikilink
 
 if TYPE_CHECKING:
@@ -49,10 +49,15 @@ def _named(action: str, result: Result) -> Result:
 def _write_words(doing: "Doing", step: Step) -> Result:
     """Add or set a text. It is the owner's only if they typed it."""
     request, typed = doing.request, doing.owners_spelling(step.text)
-    text = typed or step.text
-    if step.look and not typed and step.do != kinds.SET:
-        text = _with_sources(request, text)
-    with nullcontext() if typed else doing.as_model(sorted(request.caller.read) if step.look else ()):
+    text, sources = typed or step.text, sorted(request.caller.read) if step.look else []
+    if step.under and typed and not doing.owners_spelling(step.under):
+        step = step._replace(under=marked_line(step.under))  # in case the note has no such heading
+    if step.look and not typed and step.do == kinds.SET:
+        sources = [] if text.lower() in ("true", "false") else _notes_with(request, text) or sources
+    elif step.look and not typed:
+        linked = ((line, ", ".join(map(wikilink, _notes_with(request, line)))) for line in text.split("\n"))
+        text = "\n".join(f"{line} ({links})" if links else line for line, links in linked)
+    with nullcontext() if typed else doing.as_model(sources):
         if step.do == kinds.ADD:
             return hands.add(request, text, to=step.note, under=step.under, new=step.new)
         if step.do == kinds.TASK:
@@ -60,12 +65,10 @@ def _write_words(doing: "Doing", step: Step) -> Result:
         return hands.set_property(request, step.note, step.key, text, add=step.new)
 
 
-def _with_sources(request: Request, text: str) -> str:
-    """Link each line that a model copied to the note that it is from."""
+def _notes_with(request: Request, words: str) -> list[str]:
+    """List the notes that a model may have copied some words from, so that the copy can turn private with them."""
     with request.notes() as notes:
-        read = [note for path in sorted(request.caller.read) if (note := notes.read_if_shown(path))]
-    lines = ((line, next((each.path for each in read if as_typed(line, [each.text])), "")) for line in text.split("\n"))
-    return "\n".join(f"{line} ({wikilink(path)})" if path else line for line, path in lines)
+        return [path for path, text in own_texts(notes, request.caller.read).items() if as_typed(words, [text])]
 
 
 def _task(doing: "Doing", words: str) -> str:

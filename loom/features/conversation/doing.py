@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, NotFound, Unclear, UsageError
 from loom.core.result import Json, Result, dim, note_link, prose
+from loom.features.capture import save as inbox
 from loom.features.capture.ops import capture
 from loom.features.capture.save import rescuing_typed
 from loom.features.conversation import step as kinds
-from loom.features.conversation.step import Step
+from loom.features.conversation.step import DECLINED, Step
 from loom.features.conversation.thread import Message, Thread
 from loom.operation.conversation import Exchange
 from loom.operation.request import Request
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 HISTORY_SECONDS = 1800  # at a door with no conversation of its own, a later question starts afresh
 FIELD_FOR = {"to": "note", "note": "note", "under": "under", "task": "text"}  # by the operation's parameter
 HAS_OWN_WORDS = (kinds.ADD, kinds.TASK)  # if one of these fails, the message is saved as a thought
+AS_PRIVATE = "\n\n#private"
+LONGEST_REMEMBERED = 2000
 LABELS = {
     kinds.GENERAL: "This is general knowledge, and not from your notes.",
     kinds.CANNOT: "Nothing was done about that.",
@@ -51,12 +54,13 @@ class Doing:
         self._is_remembered = is_remembered
         self._save = save or (lambda words: capture(request, words))
         self._results: list[Result] = []
+        self._taken: list[Step] = []
         self._said = Message(self.id, request.vault.now().timestamp(), text, [], request.kept_in, [])
         self._is_on_disk = False
 
     def finish(self) -> Result:
         if self._is_remembered:
-            self.thread.add(self._said._replace(message=self.request.vault.redact(self.text[:2000])))
+            self.thread.add(self._said._replace(message=self.request.vault.redact(self.text[:LONGEST_REMEMBERED])))
         if self.request.conversation and self._said.changes and self._said.note:
             self.request.conversation.remember(_exchange(self._said))
         if len(self._results) == 1:
@@ -92,7 +96,7 @@ class Doing:
 
     def carry_out(self, steps: Sequence[Step], *, may_look: bool = False) -> None:
         """Do each step. One that fails says so, and stops no other."""
-        unkept = False
+        unkept: list[Step] = []
         for step in steps:
             failure = NotFound() if step.look else self.attempt(step)
             if may_look and isinstance(failure, NotFound) and step.do not in (kinds.SAVE, kinds.UNDO, kinds.REVISE):
@@ -103,9 +107,10 @@ class Doing:
                 self._note(
                     step, "failed", Result({"error": str(failure), "code": failure.code}, f"Not done. {failure}")
                 )
-                unkept = unkept or step.do in HAS_OWN_WORDS
+                unkept += [step] if step.do in HAS_OWN_WORDS else []
         if unkept:
-            self.save()
+            with self._part():
+                self.save(privately=any(map(self.is_for_withheld_note, unkept)))
 
     def attempt(self, step: Step) -> LoomError | None:
         """Do a step, or ask which target is meant. Returns why it could not be done, if it could not."""
@@ -113,6 +118,8 @@ class Doing:
             with self._part():
                 self._perform(step)
         except Unclear as unclear:
+            if self._said.waiting:  # a number could answer only one list
+                return UsageError("Another part of the message is unclear too. Send that part again afterwards.")
             self._ask_which(step, unclear)
         except (NotFound, UsageError) as error:
             return error
@@ -125,8 +132,39 @@ class Doing:
             return error  # the reply has to tell of the steps before it, and the words have to be saved
         return None
 
-    def save(self, remark: str = "", words: str = "") -> None:
-        saved = self._save(words or self.text)
+    def is_for_withheld_note(self, step: Step) -> bool:
+        """Tell whether a step names a note that no model or chat may see."""
+        from loom.features.hands.targets import find_note
+        from loom.privacy.gate import Gate
+
+        if step.do not in HAS_OWN_WORDS or not step.note:
+            return False
+        with Gate(self.request.vault, Caller.terminal()) as every:
+            try:
+                meant = [find_note(every, step.note, "to").path]
+            except Unclear as unclear:
+                meant = unclear.sources
+            except LoomError:
+                return False
+            return not all(map(Gate(every.index).shows, meant))
+
+    def save_unanswered(self, earlier: Message) -> None:
+        """Save the words that waited for a choice, if this message has gone on to something else."""
+        from loom.privacy.gate import Gate
+
+        step = Step(**earlier.waiting["step"]) if earlier.waiting else None
+        if not step or step.do not in HAS_OWN_WORDS or not self._taken:
+            return
+        is_repeated = any(each.do == step.do and (each.look or each.text == step.text) for each in self._taken)
+        if not is_repeated and DECLINED not in self._taken:
+            with Gate(self.request.vault) as notes:
+                mark = "" if all(map(notes.shows, earlier.kept_in)) else AS_PRIVATE
+            words = earlier.message if len(earlier.message) < LONGEST_REMEMBERED else step.text
+            inbox.capture(self.request.vault, words + mark, key=f"unanswered {earlier.id}")
+            self.request.warn("Loom got no answer about your message before this one, so it saved that as a thought.")
+
+    def save(self, remark: str = "", words: str = "", *, privately: bool = False) -> None:
+        saved = self._save((words or self.text) + (AS_PRIVATE if privately else ""))
         said = Result(saved.json(), f"{saved.text()} {remark}") if remark else saved
         self._note(Step(kinds.SAVE), "saved as a thought", said)
 
@@ -197,15 +235,23 @@ class Doing:
             self.read(step)
         elif step.do == kinds.ASK:
             self._ask(step, step.text)
+        elif step == DECLINED:
+            self._note(step, "declined", Result({"action": "replied", "text": step.text}, step.text))
         elif step.do == kinds.ACKNOWLEDGE:
             self._results.append(Result({"action": "replied", "text": step.text}, step.text))
         elif step.do in LABELS:
+            if step.do == kinds.GENERAL:
+                from loom.features.conversation.drafts import as_general
+
+                self._said = self._said._replace(written=as_general(self.text, f"{step.text}\n\n{LABELS[step.do]}"))
             data = {"action": "replied", "kind": step.do, "text": step.text, "saved": False}
             self._note(step, "replied", Result(data, f"{prose(step.text)}\n{dim(LABELS[step.do])}"))
         else:
             result = changes.perform(self, step)
             self._note(step, "done", result)
             self._remember(step, result.json())
+            if result.json().get("change", "") is None:  # the note had that already
+                self.reversed_by("")
 
     def _remember(self, step: Step, data: Json) -> None:
         ids = [each["id"] for each in data.get("tasks", ()) if isinstance(each, dict)]
@@ -236,12 +282,15 @@ class Doing:
 
     def _ask_which(self, step: Step, unclear: Unclear) -> None:
         self.request.caller.read.update(unclear.sources)
+        self.request.kept_in.extend(unclear.sources)  # the words are for one of them, which may be private
         self._wait({"step": step.as_json(), "field": FIELD_FOR[unclear.parameter], "choices": unclear.choices})
         data = {"action": "asked", "question": str(unclear), **unclear.details}
         self._note(step, "asked which is meant", Result(data, str(unclear)))
 
     def _wait(self, waiting: dict[str, Any]) -> None:
-        self._said = self._said._replace(waiting=waiting, asks=True)  # the last question is the one that is answered
+        if not self.has_only_saved:
+            self.put_on_disk()
+        self._said = self._said._replace(waiting=waiting, asks=True)
 
     def _show(self, step: Step, answer: "Answer") -> None:
         from loom.features.conversation import drafts
@@ -256,6 +305,7 @@ class Doing:
     def _note(self, step: Step, outcome: str, result: Result) -> None:
         """Add a step's result to the reply. What a model found in the notes for it is kept from the planner."""
         self._results.append(result)
+        self._taken.append(step)
         is_clean = not step.look and not (self.thread.last and self.thread.last.waiting)
         self._said.did.append({**(step.as_json() if is_clean else {"do": step.do}), "outcome": outcome})
         if (change := result.json().get("change")) and step.do != kinds.UNDO:

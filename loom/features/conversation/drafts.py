@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.core.errors import NotFound, Refused
+from loom.core.errors import NotFound, UsageError
 from loom.core.result import Result, command, dim, note_link, prose
 from loom.features.ask import results
 from loom.features.ask.answer import DRAFT, Answer
@@ -50,6 +50,10 @@ def as_stored(answer: Answer, question: str, earlier: Written | None) -> Written
     }
 
 
+def as_general(question: str, text: str) -> Written | None:
+    return as_stored(Answer(DRAFT, text), question, None)
+
+
 def if_public(notes: Gate, written: Written | None) -> Written | None:
     """Give a stored text only while a model could write it again: a note behind it may have been made private."""
     from loom.changes.evidence import Quote, cite_each
@@ -80,7 +84,7 @@ def keep(doing: "Doing", step: Step) -> Result:
     request, last = doing.request, doing.thread.last
     if not doing.written or (last and not step.note and last.did[-1]["outcome"] in (OUTCOMES[GAP], OUTCOMES[PASSAGES])):
         if step.note or not request.conversation:
-            raise Refused("Loom has written nothing that it could keep. Nothing was saved.")
+            raise UsageError("Loom has written nothing that it could keep.")
         return save(request)
     with Gate(request.vault) as notes:
         if not (written := if_public(notes, doing.written)):

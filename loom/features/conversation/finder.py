@@ -18,7 +18,7 @@ from loom.features.conversation import step as kinds
 from loom.features.conversation.planner import MOST_STEPS, PlannedStep
 from loom.features.conversation.reader import LONGEST_QUESTION_BACK, informing_tools, with_tools
 from loom.features.conversation.step import Step
-from loom.features.conversation.wording import as_typed
+from loom.features.conversation.wording import as_typed, own_texts
 from loom.features.query.ops import query
 from loom.features.search.tools import read, search
 from loom.when import MONTHS, WEEKDAYS
@@ -74,6 +74,8 @@ def _filled(session: FindRun, found: Step) -> Step:
         step = step._replace(new=asked.new)
     elif step.new and _new_words(session, step.note.rpartition("/")[2].removesuffix(".md")):
         raise UsageError("A new note has to be named in the owner's words.")
+    if _new_words(session, step.under) and not _has_heading(session, step):
+        raise UsageError("`under` has to be a heading of the note at that path, or in the owner's words.")
     if step.do == kinds.SET and len(step.text) > LONGEST_VALUE:
         raise UsageError(f"A value that you work out can have {LONGEST_VALUE} characters at most.")
     if step.do in (kinds.ADD, kinds.TASK) and step.text != asked.text and not _is_copied(session, step.text):
@@ -91,5 +93,9 @@ def _new_words(session: FindRun, text: str) -> list[str]:
 def _is_copied(session: FindRun, text: str) -> bool:
     """A model's own sentences would be claims, and those have to be checked, as a draft is."""
     with session.notes() as notes:
-        seen = filter(None, map(notes.read_if_shown, sorted(session.caller.read)))
-        return bool(as_typed(text, [session.said, *(notes.masked(note.text, note.path) for note in seen)]))
+        return bool(as_typed(text, [session.said, *own_texts(notes, session.caller.read).values()]))
+
+
+def _has_heading(session: FindRun, step: Step) -> bool:
+    with session.notes() as notes:
+        return bool(as_typed(step.under.lstrip("# "), own_texts(notes, [step.note]).values()))

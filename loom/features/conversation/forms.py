@@ -47,6 +47,7 @@ IRREGULAR = {
     "did": "",
     "finished": "",
 }
+HOUR = r"\d ?[ap]m\b|\d:\d\d|\bat \d|\bnoon\b"
 COMPOUND = r"[,;]|\.\s|\b(?:and|then|also|plus)\b"
 
 
@@ -104,7 +105,8 @@ class _Words:
     def is_a_day(self, words: str) -> bool:
         from loom.when import forms
 
-        return bool(forms.maybe_period(words, self.now, lean="future"))
+        # A task has no hour, so one that is given has to stay in its words.
+        return not re.search(HOUR, words, re.IGNORECASE) and bool(forms.maybe_period(words, self.now, lean="future"))
 
 
 def _match(pattern: str, text: str) -> re.Match[str] | None:
@@ -158,7 +160,8 @@ def _add(words: _Words) -> Iterator[Step]:
     elif found := words.match(r"(log): (.+)"):
         pairs = [(found[2], "today")]
     elif (found := words.match(rf"({verbs}) (.+)")) and not words.is_for_the_model:
-        pairs = list(_splits(found[2], "to|onto|into|in|on"))
+        has_two = words.match(r".* (?:to|on) .*list,? and .* (?:to|on) .*")
+        pairs = [] if has_two else list(_splits(found[2], "to|onto|into|in|on"))
     else:
         return
     takes_any_note = found[1].lower() in ("add", "append") and not words.has_model
@@ -190,7 +193,8 @@ def _add_task(words: _Words) -> Iterator[Step]:
 
 def _task_readings(words: _Words, text: str, note: str) -> Iterator[Step]:
     dated = ((title, day) for title, day in _splits(text, "due|by|for|on") if words.is_a_day(day))
-    text, due = next(dated, (text, ""))
+    is_a_person = words.match(r".* for (?:april|may|june|august)")
+    text, due = (text, "") if is_a_person else next(dated, (text, ""))
     if not due and (ending := _match(r"(.+) (today|tomorrow)", text)):
         text, due = ending[1], ending[2]
     text = re.sub(r",?(?: due)?\Z", "", text, count=1)
@@ -213,7 +217,8 @@ def _done(words: _Words) -> Iterator[Step]:
         or words.match(r"(?:tick|check|cross) (.+?) off(?: (?:of )?(?:my|the) .*list)?")
         or words.match(r"(?:tick|tick off|check off|cross off|done:) (?!off )(.+)")
     )
-    if found and not words.is_for_the_model:
+    is_other = found and re.search(r"\b(?:not|never)\b|n['’]t\b|\b(?:is|are|was|were)\Z", found[1], re.I)
+    if found and not is_other and not words.is_for_the_model:
         yield Step(DONE, _which(found[1]))
 
 
@@ -283,7 +288,7 @@ def _revise(words: _Words) -> Iterator[Step]:
 def _undo(words: _Words) -> Iterator[Step]:
     # A reason may follow. A model reads that, since it may be a correction.
     reason = "" if words.has_model else r"(?:, .*)?"
-    if words.match(rf"(?:undo(?: that| it| the last change)?|take (?:that|it) back|scratch that){reason}"):
+    if words.match(rf"undo(?: that| it| the last change)?{reason}|take (?:that|it) back|scratch that"):
         yield Step(UNDO)
 
 

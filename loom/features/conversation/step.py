@@ -22,3 +22,6 @@ class Step(NamedTuple):
 
     def as_json(self) -> dict[str, object]:
         return {name: value for name, value in self._asdict().items() if value}
+
+
+DECLINED = Step(ACKNOWLEDGE, "All right. Nothing was changed.")

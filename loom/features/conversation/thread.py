@@ -14,7 +14,7 @@ from loom.vault.names import id_for
 
 MOST_TURNS = 8
 REMEMBERED_SECONDS = 6 * 3600
-REMARK_SECONDS = 600
+REMARK_SECONDS, ANSWER_SECONDS = 600, 3600
 DRAFTED = "wrote a draft"  # a step's outcome
 
 
@@ -35,10 +35,14 @@ class Message(NamedTuple):
     asks: bool = False  # its reply is a question
     reverses: list[str] | None = None  # the slash commands that take back what it did outside any change
 
+    def is_open(self, now: datetime) -> bool:
+        """Tell whether its question back can still be answered with one word."""
+        return self.asks and now.timestamp() - self.at < ANSWER_SECONDS
+
     def expects_a_reply(self, now: datetime) -> bool:
         """Tell whether a plain statement may now be an answer, or a remark on a draft."""
         has_drafted = any(each["outcome"] == DRAFTED for each in self.did)
-        return self.asks or (has_drafted and now.timestamp() - self.at < REMARK_SECONDS)
+        return self.is_open(now) or (has_drafted and now.timestamp() - self.at < REMARK_SECONDS)
 
 
 class Thread:

@@ -15,10 +15,11 @@ from loom.features.capture.intent import is_musing, is_plainly_a_thought, is_que
 from loom.features.conversation import forms
 from loom.features.conversation.doing import Doing
 from loom.features.conversation.step import (
-    ACKNOWLEDGE,
     ADD,
     ANSWER,
     COMMAND,
+    DECLINED,
+    DONE,
     KEEP,
     ONLY_READS,
     REVISE,
@@ -35,13 +36,17 @@ MODEL_TROUBLE = (ModelUnavailable, PrivateFolderMissing, RunFailed)
 NEEDS_MODEL = "If that was a request, Loom needs a model to act on it."
 YES = r"(?:y|yes|yeah|yep|sure|ok(?:ay)?|do|go ahead|do it|make it|create it|please|[ ,.!])+"
 NO = r"(?:n|no|nope|cancel|never ?mind|neither|none|forget it|leave it|thanks|[ ,.!])+"
+MOST_BARE_WORDS = 5  # a longer message that only looks like a request has a thought in it
 FILLER = {"the", "one", "note", "list", "task", "in", "my", "please", "i", "mean", "meant", "that"}
 
 
 def take(request: Request, text: str, *, save: Callable[[str], Result] | None = None, model: str = "") -> Result:
     """Act on the owner's message. A door may have its own way to `save` a thought, and its own `model`."""
     doing = Doing(request, text, save=save, model=model)
+    earlier = doing.thread.last
     _act(doing, text.strip())
+    if earlier and earlier.waiting:
+        doing.save_unanswered(earlier)
     # A shell would have to open the index for this, where a capture otherwise needs none.
     if request.conversation and doing.has_only_saved and (deed := forms.deed_in(text)):
         doing.offer_tick(deed)
@@ -67,7 +72,7 @@ def consult(request: Request, text: str) -> Result:
 
 def awaits_reply(request: Request) -> bool:
     last = Thread(request, request.key).last
-    return bool(last and last.asks)
+    return bool(last and last.is_open(request.vault.now()))
 
 
 def _act(doing: Doing, text: str) -> None:
@@ -76,14 +81,18 @@ def _act(doing: Doing, text: str) -> None:
         return doing.carry_out([Step(ANSWER if is_question(text) else SAVE)])
     if request.edits and any(each.id == request.edits and each.changes and each.note for each in doing.thread.turns):
         raise UsageError("An edit changes nothing that Loom has done. Send undo, and then the new message.")
-    if last and last.waiting and (chosen := _chosen(text, last.waiting)):
+    if last and last.waiting and last.is_open(request.vault.now()) and (chosen := _chosen(text, last.waiting)):
         return doing.carry_out([chosen])
     has_model = budget.has_model(request.vault) and not missing_folder_notice(request.vault)
+    if has_model and any(map(doing.is_for_withheld_note, forms.readings(text, request.said_at, has_model=False))):
+        has_model = False  # the words are as private as their note
     failed = None
     for step in forms.readings(text, request.said_at, has_model=has_model):
         if not (failure := doing.attempt(step)):
             return None
         failed = failed or (step, failure)
+    if failed and doing.is_for_withheld_note(failed[0]):
+        return doing.save(f"Nothing else was changed. {failed[1]}", privately=True)
     if not has_model:
         return _without_model(doing, text, failed)
     if not (failed or (last and last.expects_a_reply(request.vault.now()))) and is_plainly_a_thought(text):
@@ -104,8 +113,10 @@ def _chosen(text: str, waiting: dict[str, object]) -> Step | None:
     if len(text) > 200:
         return None
     if re.fullmatch(NO, text, re.IGNORECASE) and text.lower().strip(" .!") != "thanks":
-        return Step(ACKNOWLEDGE, "All right. Nothing was changed.")
+        return DECLINED
     if not choices:
+        if step.do == DONE and re.fullmatch(r"ok(?:ay)?[.!]*", text, re.IGNORECASE):
+            return None  # it may only acknowledge that the thought is saved
         return step if re.fullmatch(YES, text, re.IGNORECASE) else None
     if (place := forms.place_in(text)) is not None:
         fitting = list(choices)[place:][:1]
@@ -124,12 +135,13 @@ def _without_model(doing: Doing, text: str, failed: tuple[Step, LoomError] | Non
     step, error = failed
     if step.do in (ADD, KEEP) and isinstance(error, NotFound) and forms.names_a_note(step.note):
         return doing.offer_new_note(step)
-    if step.do in (KEEP, UNDO, REVISE) or (step.do, step.key) == (COMMAND, "file"):
+    is_reminder = (step.do, step.key) == (COMMAND, "remind")
+    if step.do in (KEEP, UNDO, REVISE, COMMAND) and not is_reminder and len(text.split()) <= MOST_BARE_WORDS:
         raise error
-    if step.do == COMMAND and is_question(text):
+    if is_reminder and is_question(text):
         return doing.carry_out([Step(ANSWER)])  # "remind me what the code was?"
     unset = "Loom could not tell when to remind you, so no reminder is set."
-    return doing.save(unset if step.do == COMMAND else f"Nothing else was changed. {error}")
+    return doing.save(unset if is_reminder else f"Nothing else was changed. {error}")
 
 
 def _with_model(doing: Doing, *, is_asked: bool) -> None:

@@ -1,11 +1,12 @@
 """Work out what "undo" means: all that the owner's last message did, and never what a worker has done since."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from loom.changes import record as records
 from loom.changes.undo import can_be_undone, newest_standing
-from loom.core.errors import Refused
+from loom.core.errors import LoomError
 from loom.core.result import Result
 from loom.features.conversation.thread import Message, Thread
 from loom.features.review.ops import undo_settled
@@ -18,12 +19,20 @@ ON_THEIR_WORD = ("owner", "model")  # the actors of the changes that the owner a
 
 def undo(request: Request, thread: Thread) -> Result:
     changes, commands = json.loads(request.settled("undo", lambda: json.dumps(_meant(request.vault, thread.turns))))
-    if not all(commands):
-        raise Refused("Loom cannot take that back, so nothing was changed.")
     thread.turns = [each._replace(reverses=None) if each.reverses == commands else each for each in thread.turns]
-    results = [slash.run(request, *slash.find(line)) or Result({}, "") for line in commands]
-    results += [undo_settled(request, id) for id in reversed(changes)]
-    return Result(results[0].json(), [each.text() for each in results])
+    results = [_tried(partial(slash.run, request, *slash.find(line))) for line in commands if line]
+    results += [_tried(partial(undo_settled, request, id)) for id in reversed(changes)]
+    if not results:
+        return Result({}, "Your last message did nothing that Loom can take back. Say it again for the one before.")
+    return Result(results[0].json(), [each.text() for each in results], failed=any(each.failed for each in results))
+
+
+def _tried(take_back: Callable[[], Result | None]) -> Result:
+    """Report one that fails beside the others, which are taken back all the same."""
+    try:
+        return take_back() or Result({}, "")
+    except LoomError as error:
+        return Result({"error": str(error), "code": error.code}, f"This part was not undone: {error}", failed=True)
 
 
 def _meant(vault: Vault, turns: Sequence[Message]) -> tuple[list[str], list[str]]:

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from loom.privacy.gate import Gate
+from loom.vault import markdown
+from loom.vault.authorship import loom_spans
+
 
 def as_typed(text: str, sources: Iterable[str]) -> str:
     """Give the lines of a text as they stand in the sources, forgiving only case and spacing. Empty if one does not."""
@@ -20,3 +24,9 @@ def as_name(target: str) -> str:
     """Turn "my shopping list" into the name of a new note."""
     name = re.sub(r"\A(?:my|the|our|a) | note\Z", "", target.strip().strip("[]"), flags=re.IGNORECASE)
     return name[:1].upper() + name[1:]
+
+
+def own_texts(notes: Gate, paths: Iterable[str]) -> dict[str, str]:
+    """Give what may be shown of each note, without the parts that Loom wrote."""
+    read = filter(None, map(notes.read_if_shown, sorted(paths)))
+    return {note.path: notes.masked(markdown.blanked(note.text, loom_spans(note)), note.path) for note in read}

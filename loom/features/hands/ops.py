@@ -15,11 +15,12 @@ from loom.features.hands.writing import Intended, edit_of, write
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.vault import additions
+from loom.vault.authorship import with_read_notes
 from loom.vault.checkboxes import Checkbox, checkboxes_in
 from loom.vault.daily_notes import DailyNotes
 from loom.vault.edit import Edit
 from loom.vault.given_text import as_line, as_text
-from loom.vault.links import without_links
+from loom.vault.links import wikilink, without_links
 from loom.vault.names import one_line, stem
 from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
@@ -164,6 +165,7 @@ def set_property(
     vault, by_model, key = request.vault, request.caller.is_model, key.strip()
     if not (text := as_text(vault, value, by_model)):
         raise UsageError("The value is empty. To remove a property, edit the note.")
+    sources = sorted(request.caller.read) if by_model else []
 
     def intend(notes: Gate) -> Intended:
         found, is_new, _ = _note_meant(request, notes, note, "note", new=False)
@@ -175,6 +177,7 @@ def set_property(
         was = f" (it was {one_line(notes.masked(before, found.path), 80)})" if before and not add else ""
         said, line = f"Set in {note_link(found.path)}{was}:", f"{key}: {after}"
         needs_a_yes = bool(before or PUBLISHES.search(key))
+        edited = with_read_notes(edited, (wikilink(path) for path in sources if path != found.path))
         edit = edit_of(found, edited, is_new=is_new)
         return Intended(edit, f"Set {key} of {found.title}", said, [line], rewrites=needs_a_yes)
 

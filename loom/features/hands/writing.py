@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from loom.changes import journal, scope
-from loom.changes.record import Change
+from loom.changes.record import CHANGE_CODE_LENGTH, Change
 from loom.core.errors import Conflict, Refused
-from loom.core.result import Json, Result, command, dim, note_link, verbatim
+from loom.core.result import Json, Result, code, command, dim, note_link, verbatim
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private
@@ -66,7 +66,7 @@ def _make(request: Request, notes: Gate, intended: Intended, id: str) -> Result:
     with journal.exclusive(vault):
         record = journal.apply(vault, id, change)
     request.kept_in.append(edit.path)
-    hint = dim(f"{command('undo')} takes it back.")
+    hint = dim(f"{command('undo', code(record.id, CHANGE_CODE_LENGTH))} takes it back.")
     if not is_shown:
         return Result({"change": record.id}, f"Done, in a note that is private. {hint}")
     lines = [notes.masked(line, edit.path) for line in intended.lines]

@@ -43,7 +43,7 @@ QUESTION_LINE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 CALLOUT_FOLLOWS = re.compile(r"\s*> ?\[!loom\]", re.IGNORECASE)
-MOST_AT_ONCE = 5  # in one note, or a pasted page could spend the day's budget
+MOST_AT_ONCE = 10  # in one note. Any more are passed over for good, or a pasted page could spend the day's budget
 MOST_PASSAGES = 3
 
 
@@ -53,12 +53,12 @@ class QuestionLine(NamedTuple):
     is_answered: bool
 
 
-def asked_in(note: Note) -> Iterator[QuestionLine]:
+def asked_in(note: Note, former_path: str = "") -> Iterator[QuestionLine]:
     shown = markdown.blanked(markdown.visible(note.text, note.front.body_start), marked_spans(note))
     seen = Counter[str]()
     for line in QUESTION_LINE.finditer(note.text):
         if shown[line.end("indent")] == "@":
-            id = id_for("asked", note.path, line["question"], seen[line["question"]])
+            id = id_for("asked", former_path or note.path, line["question"], seen[line["question"]])
             seen[line["question"]] += 1
             yield QuestionLine(id, line, bool(CALLOUT_FOLLOWS.match(note.text, line.end())))
 
@@ -76,17 +76,18 @@ class Collector:
         with Gate(self._vault, Caller.terminal()) as notes:
             if (mark := notes.index.contents_mark) == self._done_for:
                 return
-            asking = [*self._asking_notes(notes)]
+            asking = {note: notes.index.departures_to(note.path) for note in self._asking_notes(notes)}
         known: set[str] = set()
         with suppress(OSError, ValueError, TypeError):
             known = set(json.loads(self._memo.read_bytes()))
         standing, self._done_for = set[str](), mark
-        for note in asking:
+        for note, moves in asking.items():
             every = list(asked_in(note))
-            standing.update(each.id for each in every if each.is_answered or each.id in known)
-            for asked in [each for each in every if not each.is_answered][:MOST_AT_ONCE]:
-                if asked.id in known:
-                    continue
+            formerly = (zip(every, asked_in(note, move.path), strict=True) for move in moves)
+            moved = {now.id for pairs in formerly for now, then in pairs if then.id in known}
+            new = [each for each in every if not (each.is_answered or each.id in known or each.id in moved)]
+            standing.update({each.id for each in every}.difference(each.id for each in new[:MOST_AT_ONCE]))
+            for asked in new[:MOST_AT_ONCE]:
                 if not self._is_finished(asked, note, worker):
                     self._done_for = None
                     continue

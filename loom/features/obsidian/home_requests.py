@@ -52,12 +52,13 @@ def collect(queue: Queue, worker: Worker) -> None:
     with vault.lock("pages"), suppress(Conflict, Refused, FileNotFoundError):
         facts = (vault.root / path).stat()
         if has_looked(vault, "requests", stamp := f"{facts.st_ctime_ns} {facts.st_size}"):
-            return None
+            return
         if not (page := read_page(vault, path)) or not (lines := typed_requests(page)):
-            return note_look(vault, "requests", stamp)
+            note_look(vault, "requests", stamp)
+            return
         is_finished = lines[-1]["words"].rstrip().endswith(tuple(".?!。？！"))
         if not worker.has_rested(path, 0 if is_finished or not worker.quiet else UNFINISHED_SECONDS):
-            return None
+            return
         for line in lines:
             words = line["words"].strip()
             text = words[found.end() :] if (found := ADDRESSED.match(words)) else words

@@ -7,13 +7,12 @@ from typing import Annotated, Any, Literal
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes import record as records
-from loom.changes.record import Record
-from loom.core.errors import LoomError, NotFound, UsageError
+from loom.changes.record import CHANGE_CODE_LENGTH, Record
+from loom.core.errors import Conflict, LoomError, NotFound, Refused, UsageError
 from loom.core.parameters import Arg
 from loom.core.result import Result, bold, code, command, dim, how_to_decide, note_link, verbatim
 from loom.core.wording import plural
 from loom.features.review import wording
-from loom.features.review.wording import CHANGE_CODE_LENGTH
 from loom.operation.display import as_typed
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
@@ -161,7 +160,9 @@ def undo_settled(request: Request, id: str) -> Result:
     try:
         earlier_try = record.note.get("undone")
         reverse = records.find(vault, earlier_try) if earlier_try else take_back(vault, record.id)[1]
-    except LoomError:
+    except LoomError as error:
+        if is_shown and isinstance(error, Conflict) and not request.can_wait:
+            raise Refused(str(error)) from None  # a queue would try it again, and hold up the chat meanwhile
         if is_shown:
             raise
         raise UsageError("The last change is to a private note, and cannot be undone from here.") from None

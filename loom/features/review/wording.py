@@ -3,6 +3,7 @@
 from typing import Any
 
 from loom.bus.queue import FAILED
+from loom.changes.record import CHANGE_CODE_LENGTH
 from loom.core.result import Result, bold, code, command, dim, note_link, verbatim
 from loom.operation.request import Request, with_seal
 from loom.vault.names import SHORTEST_ID_PREFIX
@@ -10,7 +11,6 @@ from loom.work import chats, outbox
 from loom.work.decisions import Decision, Unseen, kind_of, note_shown
 from loom.work.proposals import APPROVED, DISMISSED
 
-CHANGE_CODE_LENGTH = 6  # there are far more changes than open proposals
 NOTHING_PREPARED = "Nothing is prepared yet. A yes prepares the action and shows it, and nothing goes out."
 
 

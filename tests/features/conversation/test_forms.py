@@ -91,7 +91,8 @@ def test_a_thought_after_a_question_back_is_only_a_thought(box, say):
     say("add socks to my packing list")
     say("Rome is lovely in May")
 
-    assert len(box.notes_in("inbox")) == 1 and box.read("Trips/Rome packing.md") == "- hat\n"
+    assert "Rome is lovely in May\n" in map(box.read, box.notes_in("inbox"))
+    assert box.read("Trips/Rome packing.md") == "- hat\n"
 
 
 @pytest.mark.parametrize(("reply", "is_made"), [("yes", True), ("no", False)])
@@ -174,3 +175,65 @@ def test_a_deed_is_saved_and_its_task_ticked_only_after_a_yes(box, phone):
     say("yes")
 
     assert "[x] Book the studio" in box.read(FILM) and len(box.notes_in("inbox")) == 2
+
+
+@pytest.mark.parametrize(
+    "text", ["mark the credits as not done", "check the studio is off", "Check the studio is off?"]
+)
+def test_a_sentence_that_only_looks_like_a_tick_ticks_nothing(box, say, text):
+    say(text)
+    assert box.read(FILM) == NOTES[FILM]
+
+
+@pytest.mark.parametrize("words", ["buy a present for May", "call mum on Sunday at 5pm"])
+def test_a_task_keeps_the_words_that_are_no_day(words):
+    assert readings(f"add a task to {words}", NOW, has_model=False)[0].as_json() == {"do": "task", "text": words}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "keep it to yourself but Ann is expecting",
+        "put it in the diary that Ann is expecting",
+        "send me reminders less often, Ann is expecting",
+        "scratch that, Ann is expecting",
+        "add eggs to my shopping list and expecting to my shopping list",
+    ],
+)
+def test_a_message_that_only_looks_like_a_request_is_saved(box, say, text):
+    say(text)
+    assert [box.read(path) for path in box.notes_in("inbox")] == [f"{text}\n"] and box.read(LIST) == NOTES[LIST]
+
+
+def test_no_ends_an_offer(box, phone):
+    for text in ("Booked the studio", "no", "ok", "add socks to packing", "never mind", "Rome"):
+        phone.send(text)
+
+    assert {path: box.read(path) for path in NOTES} == NOTES
+
+
+def test_words_that_wait_for_a_choice_are_saved_when_the_owner_goes_on(box, say):
+    say("add socks to packing")
+
+    assert "saved that as a thought" in say("add milk to my shopping list")
+
+    assert [box.read(path) for path in box.notes_in("inbox")] == ["add socks to packing\n"]
+
+
+def test_words_for_a_private_note_are_saved_in_private(box, phone):
+    box.write("Private/Diary.md", "Dear diary\n")
+
+    assert "There is no note" in phone.send("add to Diary: the quokka is ill")
+
+    holding = [path for path, data in box.snapshot().items() if b"quokka" in data]
+    assert holding and all("private/" in path.lower() for path in holding)
+
+
+def test_undo_takes_nothing_older_back_after_a_message_that_changed_nothing(box, say):
+    say("add milk to my shopping list")
+    say("set the rating of Dune to 6")
+
+    say("undo that")
+    assert "milk" in box.read(LIST)
+    say("undo that")
+    assert box.read(LIST) == NOTES[LIST]

@@ -6,7 +6,7 @@ import pytest
 
 from loom.features.conversation import changes
 from tests.features.conversation.conftest import NOTES
-from tests.support.command_line import loom, loom_json
+from tests.support.command_line import loom, loom_json, tool
 from tests.support.model import HttpError, call, plan, refusing
 
 LIST, FILM, BOILER = "Lists/Shopping list.md", "Projects/Film.md", "Home/Boiler.md"
@@ -218,3 +218,65 @@ def test_a_draft_kept_as_a_new_note_is_prose_that_is_all_looms(box, model, say):
     assert "Letter" in say("save that as a note called Letter")
 
     assert box.read("Letter.md").startswith("---\nwritten-by: loom\n---\nDear landlord")
+
+
+def test_words_for_a_private_note_reach_no_model_after_a_choice(box, model):
+    box.write("Private/Health packing.md", "- pills\n")
+    for text in ("add quokka to packing", "health one", "jiggle the widget", "What is in the boiler?"):
+        loom(text, status=None)
+
+    assert "quokka" in box.read("Private/Health packing.md") and model.plans and not model.saw("quokka")
+
+
+def test_a_property_that_was_copied_turns_private_with_its_source(box, model):
+    box.write("Bank.md", "The safe code is ZEBRA4471.\n")
+    model.planner = plan({"do": "set", "note": "Dune", "key": "code", "text": "the safe code", "look": True})
+    found = {"do": "set", "note": "Books/Dune.md", "key": "code", "text": "ZEBRA4471"}
+    model.script(call("read", path="Bank.md"), call("submit_steps", steps=[found]))
+    loom("give Dune the safe code")
+    assert "ZEBRA" in str(tool("read", path="Books/Dune.md"))
+
+    box.write("Bank.md", "The safe code is ZEBRA4471. #private\n")
+
+    shown = [tool("read", path="Books/Dune.md"), tool("query", sql="SELECT * FROM properties")]
+    assert "rating" in str(shown) and "ZEBRA" not in str([*shown, tool("search", query="code")])
+
+
+def test_a_heading_that_the_owner_did_not_type_is_marked_or_refused(box, model):
+    model.planner = plan({"do": "add", "text": "figs", "note": "shopping list", "under": "Fruit"})
+    loom("figs for the shopping")
+    assert box.read(LIST).endswith("## Fruit %%loom%%\n- figs\n")
+
+    model.planner = plan({"do": "add", "text": "rice", "note": "that food thing"})
+    model.script(call("submit_steps", steps=[{"do": "add", "text": "rice", "note": LIST, "under": "I owe Eve"}]))
+    loom("rice for that food thing", status=None)
+    assert "Eve" not in box.read(LIST)
+
+
+def test_each_part_of_a_message_is_saved_on_its_own(box, model, say):
+    saves = ({"do": "save", "text": text} for text in ("herons nest", "Ann likes tulips"))
+    model.planner = plan(*saves, {"do": "task", "text": "sow", "due": "some day"})
+
+    say("two things: herons nest. Ann likes tulips. sow some day")
+
+    assert len(box.notes_in("inbox")) == 3
+
+
+def test_an_undo_that_partly_fails_says_which_part_at_once(box, model, say):
+    model.planner = plan(*({"do": "add", "text": "milk", "note": note} for note in ("shopping list", "Oslo")))
+    say("milk for both")
+    box.write(LIST, "- bread\n- tea\n- oat milk\n")
+
+    reply = say("undo that")
+
+    assert "Undid Add to Oslo" in reply and "not undone" in reply and "milk" not in box.read("Trips/Oslo packing.md")
+
+
+def test_save_that_after_general_knowledge_keeps_that_with_its_label(box, model, say):
+    model.planner = plan({"do": "general", "text": "Lima."})
+    say("tell me the capital of Peru")
+
+    say("save that")
+
+    (kept,) = map(box.read, box.notes_in("inbox"))
+    assert "written-by: loom" in kept and "Lima." in kept and "not from your notes" in kept

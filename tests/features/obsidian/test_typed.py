@@ -161,3 +161,22 @@ def test_the_page_has_a_place_to_ask_then_answers_then_today_and_follows_a_tick(
     box.write("Film.md", box.read("Film.md").replace("[ ] Mix", "[x] Mix"))
     tick()
     assert "Mix" not in box.read("Loom.md")
+
+
+def test_a_flood_of_questions_gets_ten_answers_and_no_more(box):
+    box.write(DIARY, "".join(f"@loom Is the boiler number {number}?\n\n" for number in range(23)))
+
+    tick(), tick(), tick()
+
+    assert box.read(DIARY).count("[!loom]") == 10
+
+
+def test_a_removed_answer_stays_away_when_the_note_is_renamed(box):
+    for _ in range(2):
+        box.write(DIARY, f"Top\n{QUESTION}\n")
+        tick()
+
+    (box.root / DIARY).rename(box.root / "Renamed.md")
+    tick()
+
+    assert "[!loom]" not in box.read("Renamed.md")
