@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -82,6 +83,13 @@ class Judge:
         if self.vault.in_private_folder(outside_shelter(self.vault, path)) and path not in self._unplaced:
             return PRIVATE
         return IN_DOUBT if self.doubts_all and not self.vault.layout.is_bookkeeping(path) else PUBLIC
+
+    def place_or_mark(self, path: str) -> Standing:
+        """Judge a note that has only just been read or written, which needs no index."""
+        with suppress(OSError, ValueError):
+            if is_note(path) and (note := self.read(path)) and note.marked_private:
+                return PRIVATE
+        return self.place(path)
 
     def file(self, path: str) -> Standing:
         """Judge the file at a path, or if there is none, the one that was there."""

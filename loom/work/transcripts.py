@@ -81,8 +81,7 @@ def add_turn(
         if id and has_turn(vault, channel, id):
             return False
         with Judge(vault) as judge:
-            # Its sources have only just been read or saved, so their places tell enough without opening the index.
-            is_private = PRIVATE in (judge.bookkeeping.message(text, ()), *map(judge.place, sources))
+            is_private = PRIVATE in (judge.bookkeeping.message(text, ()), *map(judge.place_or_mark, sources))
             is_private = is_private or (judge.exists(path) and judge.file(path) is PRIVATE)
             is_placed_in_private = judge.place(path) is PRIVATE
         if is_private and not is_placed_in_private:

@@ -12,7 +12,8 @@ from loom.features.capture import save as inbox
 from loom.features.capture.ops import capture
 from loom.features.capture.save import rescuing_typed
 from loom.features.conversation import step as kinds
-from loom.features.conversation.step import DECLINED, Step
+from loom.features.conversation.private_targets import is_for_withheld_note
+from loom.features.conversation.step import DECLINED, HAS_OWN_WORDS, Step
 from loom.features.conversation.thread import Message, Thread
 from loom.operation.conversation import Exchange
 from loom.operation.request import Request
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 HISTORY_SECONDS = 1800  # at a door with no conversation of its own, a later question starts afresh
 FIELD_FOR = {"to": "note", "note": "note", "under": "under", "task": "text"}  # by the operation's parameter
-HAS_OWN_WORDS = (kinds.ADD, kinds.TASK)  # if one of these fails, the message is saved as a thought
 AS_PRIVATE = "\n\n#private"
 LONGEST_REMEMBERED = 2000
 LABELS = {
@@ -110,7 +110,7 @@ class Doing:
                 unkept += [step] if step.do in HAS_OWN_WORDS else []
         if unkept:
             with self._part():
-                self.save(privately=any(map(self.is_for_withheld_note, unkept)))
+                self.save(privately=any(is_for_withheld_note(self.request.vault, each) for each in unkept))
 
     def attempt(self, step: Step) -> LoomError | None:
         """Do a step, or ask which target is meant. Returns why it could not be done, if it could not."""
@@ -131,22 +131,6 @@ class Doing:
                 raise
             return error  # the reply has to tell of the steps before it, and the words have to be saved
         return None
-
-    def is_for_withheld_note(self, step: Step) -> bool:
-        """Tell whether a step names a note that no model or chat may see."""
-        from loom.features.hands.targets import find_note
-        from loom.privacy.gate import Gate
-
-        if step.do not in HAS_OWN_WORDS or not step.note:
-            return False
-        with Gate(self.request.vault, Caller.terminal()) as every:
-            try:
-                meant = [find_note(every, step.note, "to").path]
-            except Unclear as unclear:
-                meant = unclear.sources
-            except LoomError:
-                return False
-            return not all(map(Gate(every.index).shows, meant))
 
     def save_unanswered(self, earlier: Message) -> None:
         """Save the words that waited for a choice, if this message has gone on to something else."""

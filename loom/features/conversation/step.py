@@ -25,3 +25,4 @@ class Step(NamedTuple):
 
 
 DECLINED = Step(ACKNOWLEDGE, "All right. Nothing was changed.")
+HAS_OWN_WORDS = (ADD, TASK)  # if one of these fails, the message is saved as a thought

@@ -7,6 +7,7 @@ models that read notes have no tool that writes.
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 
 from loom.agent import budget
 from loom.core.errors import LoomError, ModelUnavailable, NotFound, PrivateFolderMissing, RunFailed, UsageError
@@ -14,6 +15,7 @@ from loom.core.result import Result
 from loom.features.capture.intent import is_musing, is_plainly_a_thought, is_question, reads_as_request
 from loom.features.conversation import forms
 from loom.features.conversation.doing import Doing
+from loom.features.conversation.private_targets import is_for_withheld_note
 from loom.features.conversation.step import (
     ADD,
     ANSWER,
@@ -84,14 +86,15 @@ def _act(doing: Doing, text: str) -> None:
     if last and last.waiting and last.is_open(request.vault.now()) and (chosen := _chosen(text, last.waiting)):
         return doing.carry_out([chosen])
     has_model = budget.has_model(request.vault) and not missing_folder_notice(request.vault)
-    if has_model and any(map(doing.is_for_withheld_note, forms.readings(text, request.said_at, has_model=False))):
+    is_private = partial(is_for_withheld_note, request.vault)
+    if has_model and any(map(is_private, forms.readings(text, request.said_at, has_model=False))):
         has_model = False  # the words are as private as their note
     failed = None
     for step in forms.readings(text, request.said_at, has_model=has_model):
         if not (failure := doing.attempt(step)):
             return None
         failed = failed or (step, failure)
-    if failed and doing.is_for_withheld_note(failed[0]):
+    if failed and is_private(failed[0]):
         return doing.save(f"Nothing else was changed. {failed[1]}", privately=True)
     if not has_model:
         return _without_model(doing, text, failed)

@@ -180,3 +180,13 @@ def test_a_removed_answer_stays_away_when_the_note_is_renamed(box):
     tick()
 
     assert "[!loom]" not in box.read("Renamed.md")
+
+
+def test_words_for_a_daily_note_that_is_marked_private_never_stand_in_a_public_transcript(box):
+    box.write(f"{date.today()}.md", "#private\n")
+    type_in_home(box, "add to today: the quokka is ill")
+
+    tick()
+
+    public = [path for path, data in box.snapshot().items() if b"quokka" in data and "private/" not in path]
+    assert public == [f"{date.today()}.md"]
