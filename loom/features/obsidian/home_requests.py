@@ -6,6 +6,7 @@ from contextlib import suppress
 from loom.bus.item import Item
 from loom.bus.queue import Queue
 from loom.core.errors import Conflict, LoomError, Refused
+from loom.core.result import Result
 from loom.features.conversation import turn
 from loom.operation.display import error_as_markdown
 from loom.operation.request import VAULT
@@ -16,7 +17,7 @@ from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
 from loom.vault.note import Note
 from loom.vault.properties import Splice
-from loom.work import chats, outbox
+from loom.work import chats, outbox, slash
 from loom.work.page import looms_lines, read_page
 from loom.work.queued_request import QueuedRequest
 from loom.work.worker import Worker
@@ -24,6 +25,8 @@ from loom.work.worker import Worker
 HOW_TO_ASK = "*Type a question, a thought or something to do on the next line.*"
 UNFINISHED_SECONDS = 10  # the pause after a line that may yet go on
 ADDRESSED = re.compile(r"@loom\b[:,]?[ \t]*", re.IGNORECASE)
+COMMAND = re.compile(r"/[a-z]+(?:\s|\Z)")
+NAMED_IN_REPLIES = ("/undo", "/cancel")
 LINE = re.compile(r"^(?P<words>[^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
 # All that Loom shows of other people's words starts with one of these, so a line that sync has stranded is no request.
 LOOMS_OPENING = re.compile(r"[>#|]|[-*+] |\[\[|%%")
@@ -71,7 +74,7 @@ def collect(queue: Queue, worker: Worker) -> None:
 def respond(queue: Queue, item: Item) -> None:
     request, text = QueuedRequest(queue, item), chats.text_of(item)
     try:
-        result = turn.take(request, text)
+        result = _command(request, text) if COMMAND.match(text) else turn.take(request, text)
         reply = request.as_reply(result)
     except Conflict:
         raise
@@ -81,3 +84,10 @@ def respond(queue: Queue, item: Item) -> None:
     if says_private(text):
         said = reply
     outbox.deliver(queue.vault, VAULT, said, f"{item.id} reply", {*request.caller.read, *request.kept_in})
+
+
+def _command(request: QueuedRequest, line: str) -> Result:
+    command, words = slash.find(line)
+    if not (command.op.read_only or command.op.in_plain_words or command.op.chat[0] in NAMED_IN_REPLIES):
+        raise Refused(f"{command.name} works in a chat and in the REPL, and not on this page.")
+    return slash.run(request, command, words) or Result({}, "Done.")

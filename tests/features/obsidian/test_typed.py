@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -190,3 +191,13 @@ def test_words_for_a_daily_note_that_is_marked_private_never_stand_in_a_public_t
 
     public = [path for path, data in box.snapshot().items() if b"quokka" in data and "private/" not in path]
     assert public == [f"{date.today()}.md"]
+
+
+def test_the_undo_that_a_reply_names_works_on_the_page_and_a_yes_does_not(box):
+    type_in_home(box, "add milk to my shopping list")
+    tick()
+
+    type_in_home(box, re.search(r"/undo \w+", box.read("Loom.md"))[0] + "\n/approve abcd")
+    tick()
+
+    assert box.read("Shopping list.md") == "- tea\n" and "not on this page" in box.read("Loom.md")
