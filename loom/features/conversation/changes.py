@@ -49,6 +49,8 @@ def _named(action: str, result: Result) -> Result:
 def _write_words(doing: "Doing", step: Step) -> Result:
     """Add or set a text. It is the owner's only if they typed it."""
     request, typed = doing.request, doing.owners_spelling(step.text)
+    if step.do == kinds.SET and step.text in ("true", "false") and not step.look and doing.owners_spelling(step.key):
+        typed = step.text  # "mark it watched" says it all
     text, sources = typed or step.text, sorted(request.caller.read) if step.look else []
     if step.under and typed and not doing.owners_spelling(step.under):
         step = step._replace(under=marked_line(step.under))  # in case the note has no such heading

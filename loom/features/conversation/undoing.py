@@ -12,12 +12,13 @@ from loom.features.conversation.thread import Message, Thread
 from loom.features.review.ops import undo_settled
 from loom.operation.request import Request
 from loom.vault.vault import Vault
-from loom.work import slash
+from loom.work import decisions, slash
 
 ON_THEIR_WORD = ("owner", "model")  # the actors of the changes that the owner asks for
 
 
 def undo(request: Request, thread: Thread) -> Result:
+    decisions.require_owner(request)
     changes, commands = json.loads(request.settled("undo", lambda: json.dumps(_meant(request.vault, thread.turns))))
     thread.turns = [each._replace(reverses=None) if each.reverses == commands else each for each in thread.turns]
     results = [_tried(partial(slash.run, request, *slash.find(line))) for line in commands if line]
@@ -32,7 +33,7 @@ def _tried(take_back: Callable[[], Result | None]) -> Result:
     try:
         return take_back() or Result({}, "")
     except LoomError as error:
-        return Result({"error": str(error), "code": error.code}, f"This part was not undone: {error}", failed=True)
+        return Result({"error": str(error), "code": error.code}, f"One thing was not undone: {error}", failed=True)
 
 
 def _meant(vault: Vault, turns: Sequence[Message]) -> tuple[list[str], list[str]]:

@@ -280,3 +280,11 @@ def test_save_that_after_general_knowledge_keeps_that_with_its_label(box, model,
 
     (kept,) = map(box.read, box.notes_in("inbox"))
     assert "written-by: loom" in kept and "Lima." in kept and "not from your notes" in kept
+
+
+def test_a_checkbox_property_that_the_owner_names_is_theirs(box, model):
+    model.planner = plan({"do": "set", "note": "Dune", "key": "lent", "text": "true"})
+
+    loom("flag Dune as lent")
+
+    assert box.read("Books/Dune.md").startswith("---\nrating: 6\nlent: true\n---")
