@@ -13,10 +13,11 @@ from loom.vault.scan import Stamp
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 11
+VERSION = 12
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 RESTS_ON = "/"  # among the mentions; no file has this name
-PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions", "fields", "entry_days")  # a file's id, and values
+# Their rows are a file's id, and values.
+PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions", "fields", "entry_days", "task_days")
 TABLES = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, name TEXT NOT NULL,
@@ -43,6 +44,7 @@ CREATE INDEX fields_by_file ON fields (file);
 CREATE INDEX fields_by_key ON fields (key);
 CREATE TABLE entry_days (file INTEGER, day INTEGER, plain INTEGER, PRIMARY KEY (file, day, plain)) WITHOUT ROWID;
 CREATE INDEX entry_days_by_day ON entry_days (day);
+CREATE TABLE task_days (file INTEGER, day INTEGER, PRIMARY KEY (file, day)) WITHOUT ROWID;
 CREATE TABLE uses (file INTEGER, key TEXT, text TEXT);
 CREATE INDEX uses_by_file ON uses (file);
 CREATE INDEX uses_by_key ON uses (key);
@@ -142,6 +144,7 @@ class IndexEntry(NamedTuple):
     mentions: Rows = ()  # all that names a note, also in code and comments, which make no link
     fields: Rows = ()  # Dataview's. They are for filters only: privacy and memory go by `properties`.
     entry_days: Rows = ()  # the dates that open its lines and rows. A plain one is no link, and not Loom's.
+    task_days: Rows = ()  # the days on which its open checkboxes ask for attention
 
 
 def unreadable(problem: str) -> IndexEntry:

@@ -24,6 +24,7 @@ from loom.vault.tags import tags_in
 from loom.vault.uses import key_of, uses_in
 from loom.when.dates import day_in, day_under
 
+MAY_HAVE_DATED_BOX = re.compile(r"\[[^xX\n]\ufe0f?\].{0,2000}?(?:::|\d{4}-)")
 LONGEST_TITLE = 2000  # with its aliases; it is repeated for each passage
 LONGEST_VALUE = 500
 BINARY = "it holds binary data, or UTF-16 with no byte-order mark; save it as UTF-8"
@@ -59,7 +60,15 @@ def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) 
         return entry
     links = [(target, name_key(target)) for target in targets_in(note)]
     entry = entry._replace(links=links, uses=[(key_of(use), use) for use in uses_in(note.text)])
-    return _with_text(entry, note, day_first) if searched else entry
+    return _with_text(entry._replace(task_days=_task_days(note)), note, day_first) if searched else entry
+
+
+def _task_days(note: Note) -> list[tuple[int]]:
+    if not MAY_HAVE_DATED_BOX.search(note.text):
+        return []
+    from loom.vault.checkboxes import checkboxes_in  # most notes have none
+
+    return [(box.day.toordinal(),) for box in checkboxes_in(note.with_plain_spaces()) if box.is_open and box.day]
 
 
 def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEntry:

@@ -280,6 +280,12 @@ class Index:
     def is_marked_private(self, path: str) -> bool:
         return bool(self._column("SELECT path FROM files WHERE path = ? AND private", _as_text(path)))
 
+    def with_tasks_by(self, day: date) -> list[str]:
+        """List the notes that have an open checkbox which is due or scheduled on that day or before."""
+        return self._column(
+            "SELECT DISTINCT path FROM task_days JOIN files ON id = file WHERE day <= ? ORDER BY path", day.toordinal()
+        )
+
     def aliases(self) -> list[tuple[str, str]]:
         """Each alias, folded, with its note."""
         return self.rows("SELECT value, path FROM properties JOIN files ON id = file WHERE key IN ('aliases', 'alias')")

@@ -44,6 +44,11 @@ class Checkbox(NamedTuple):
         return self.status in TICKS
 
     @property
+    def day(self) -> date | None:
+        """The first day on which it asks for attention."""
+        return min(filter(None, map(self.dates.get, ("due", "scheduled"))), default=None)
+
+    @property
     def is_open(self) -> bool:
         return not self.is_done and self.status != CANCELLED
 

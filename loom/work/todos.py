@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from loom.core import registry
 from loom.core.feature import Hook
-from loom.privacy.gate import Gate
+from loom.privacy.gate import Gate, masked_by_line
 from loom.privacy.judge import is_plan
 from loom.query.store import with_tables
-from loom.vault.checkboxes import PRIORITIES, without_facts
+from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
+from loom.vault.checkboxes import PRIORITIES, Checkbox, checkboxes_in, without_facts
 from loom.vault.names import id_for
+from loom.vault.note import Note
 from loom.work.conventions import Templates
 
 ID_LENGTH = 6
@@ -64,8 +66,28 @@ class Todo(NamedTuple):
 
 def open_todos(notes: Gate) -> list[Todo]:
     """List what is open, earliest due first."""
-    cards = [card for listed in registry.hooked(Hook.TASK_CARDS, notes.vault.settings) for card in listed(notes)]
-    return sorted([*checkboxes(notes, are_open=True), *cards], key=_rank)
+    return sorted([*checkboxes(notes, are_open=True), *_cards(notes)], key=_rank)
+
+
+def pressing_todos(notes: Gate, day: date) -> list[Todo]:
+    """List what is due or scheduled by a day. It reads only the notes that have some, since a worker asks often."""
+    notes.require_open()
+    todos, templates = _cards(notes), Templates(notes.vault)
+    for path in notes.index.with_tasks_by(day):
+        note = None if path in templates or is_plan(notes.vault, path) else notes.read_if_shown(path)
+        if note and not (wholly_by_loom(note) or note.get(SOURCE_HASH)):
+            shown = Note.from_text(path, masked_by_line(note.text, notes.withheld_spans(note.text, path)))
+            todos += [as_todo(shown, box, box.text) for box in checkboxes_in(shown.with_plain_spaces()) if box.is_open]
+    return sorted((each for each in todos if each.day and each.day <= day), key=_rank)
+
+
+def as_todo(note: Note, box: Checkbox, text: str) -> Todo:
+    days = (box.dates.get("due"), box.dates.get("scheduled"))
+    return Todo(id_of(note.path, text), note.path, note.line_at(box.start), text, box.status, *days, box.priority)
+
+
+def _cards(notes: Gate) -> list[Todo]:
+    return [card for listed in registry.hooked(Hook.TASK_CARDS, notes.vault.settings) for card in listed(notes)]
 
 
 def checkboxes(notes: Gate, *, are_open: bool) -> list[Todo]:

@@ -25,7 +25,7 @@ from loom.vault.names import one_line, stem
 from loom.vault.note import Note, note_at
 from loom.vault.properties import Splice
 from loom.when import forms
-from loom.work.todos import ID_LENGTH, Todo, id_of, open_todos
+from loom.work.todos import ID_LENGTH, Todo, as_todo, open_todos
 
 To = Annotated[str, Arg("A note's name or path. With none, today's daily note.", shown_as="NOTE")]
 Under = Annotated[str, Arg("A heading in it, which is made if it is not there.", shown_as="HEADING")]
@@ -246,9 +246,7 @@ def _as_todos(notes: Gate, note: Note, lines: range) -> list[Todo]:
 
 def _as_todo(notes: Gate, note: Note, box: Checkbox) -> Todo:
     """Describe a checkbox as the list of tasks does, which has no secret or private name in it."""
-    text = notes.vault.redact(notes.masked(box.text, note.path)).strip()
-    days = (box.dates.get("due"), box.dates.get("scheduled"))
-    return Todo(id_of(note.path, text), note.path, note.line_at(box.start), text, box.status, *days, box.priority)
+    return as_todo(note, box, notes.vault.redact(notes.masked(box.text, note.path)).strip())
 
 
 def _listed(todo: Todo, today: date) -> str:

@@ -9,7 +9,7 @@ from loom.core.feature import Hook
 from loom.privacy.gate import Gate
 from loom.vault.links import without_links
 from loom.work.day_sources import DayDraft, labelled
-from loom.work.todos import open_todos
+from loom.work.todos import pressing_todos
 
 
 def today_lines(gate: Gate) -> Iterator[str]:
@@ -23,6 +23,5 @@ def today_lines(gate: Gate) -> Iterator[str]:
     for event in sorted(draft.fixtures, key=lambda each: each.span or (-1, -1)):
         yield f"{event.span[0] // 60:02}:{event.span[0] % 60:02} {event.text}" if event.span else event.text
     with suppress(LoomError):  # a missing private folder is told of under "Needs you"
-        pressing = [each for each in open_todos(gate) if each.day and each.day <= today]
-        for todo in sorted(pressing, key=lambda each: each.day or today, reverse=True):
+        for todo in sorted(pressing_todos(gate, today), key=lambda each: each.day or today, reverse=True):
             yield f"{labelled(todo.path, without_links(todo.label))} ({todo.timing(today)})"

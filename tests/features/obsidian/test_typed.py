@@ -7,6 +7,7 @@ from tests.support.command_line import loom, tool
 from tests.support.model import HttpError, after, answer, call, gap, plan
 
 BOILER, DIARY = "Home/Boiler.md", "Diary.md"
+RAW = "---\nsource-hash: ab\n---\n"
 SERVICED = "The boiler was serviced in May."
 QUESTION = "@loom When was the boiler serviced?"
 
@@ -201,3 +202,13 @@ def test_the_undo_that_a_reply_names_works_on_the_page_and_a_yes_does_not(box):
     tick()
 
     assert box.read("Shopping list.md") == "- tea\n" and "not on this page" in box.read("Loom.md")
+
+
+def test_today_has_no_task_of_a_private_note_a_template_or_a_converted_document(box):
+    for path, head in (("Mine.md", ""), ("Diary.md", "#private\n"), ("Templates/Day.md", ""), ("Raw.md", RAW)):
+        box.write(path, f"{head}- [ ] See to {path[:3]} [[Diary]] [scheduled:: 2020-01-01]\n")
+
+    tick()
+
+    today = box.read("Loom.md").partition("## Today\n")[2].partition("\n\n")[0]
+    assert today.count("See to") == 1 and "See to Min" in today and "Diary" not in today
