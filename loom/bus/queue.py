@@ -256,7 +256,7 @@ class Queue:
         if self.quiets_finished and state in FILED_BY_MONTH and quieted(note.text) != note.text:
             with suppress(Refused):  # by this it is read back whole even if the owner drags it elsewhere
                 note = note if note.get(FINISHED_AS) == state else note.with_property(FINISHED_AS, state)
-            return QuietNote(note.path, quieted(note.text).encode())
+            return QuietNote(Note.from_text(note.path, quieted(note.text)))
         return Note.from_text(note.path, note.text) if isinstance(note, QuietNote) else note
 
     def _rename(self, item: Item, state: str, title: str = "") -> Item:
@@ -316,7 +316,7 @@ def stored_item(id: str, state: str, path: str, data: bytes) -> Item:
     note = Note(path, data)
     # The owner may have dragged a finished item back.
     is_quiet = SPLIT in note.text and (state in FILED_BY_MONTH or note.get(FINISHED_AS) in FILED_BY_MONTH)
-    return Item(id, state, QuietNote(path, data) if is_quiet else note)
+    return Item(id, state, QuietNote(note) if is_quiet else note)
 
 
 def _entry(file: Path, state: str) -> Entry | None:

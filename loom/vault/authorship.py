@@ -99,9 +99,9 @@ def with_lasting_marks(note: Note) -> Note:
 def with_read_notes(note: Note, links: Iterable[str]) -> Note:
     """Name the notes that a model took a property from. They stand on one line, as the sources of a text do."""
     known = note.get(LOOM_READ)
-    new = [link for link in links if link not in known]
-    edited = note.with_property(LOOM_READ, ", ".join(filter(None, [known, *new]))) if new else note
-    return with_marked_keys(edited, [LOOM_READ]) if new else note
+    if not (new := [link for link in links if link not in known]):
+        return note
+    return with_marked_keys(note.with_property(LOOM_READ, ", ".join(filter(None, [known, *new]))), [LOOM_READ])
 
 
 def wholly_by_loom(note: Note) -> bool:

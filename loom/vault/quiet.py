@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
-from loom.vault.note import TAG, Note, decode
+from loom.vault.note import TAG, Note
 from loom.vault.properties import Splice
 
 SPLIT = "\u2060"  # the word joiner, which has no width and can be no part of a tag
@@ -41,9 +41,8 @@ def as_written(note: Note) -> Note:
 class QuietNote(Note):
     """A record with the bytes that are on disk, and the text that it had before it was quieted."""
 
-    def __init__(self, path: str, data: bytes) -> None:
-        text, encoding = decode(data)
-        super().__init__(path, data, (restored(text), encoding))
+    def __init__(self, stored: Note) -> None:
+        super().__init__(stored.path, stored.data, (restored(stored._raw), stored.encoding))
 
     def spliced(self, *splices: Splice) -> Note:
         return Note.from_text(self.path, self._raw).spliced(*splices)

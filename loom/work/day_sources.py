@@ -54,6 +54,10 @@ class DaySource(NamedTuple):
     has_events: bool = False  # while it fails, the events that the plan already lists are kept
 
 
+def clock(minutes: int) -> str:
+    return f"{minutes // 60:02}:{minutes % 60:02}"
+
+
 def key_for(kind: str, *identity: object) -> str:
     """Make the key of a line. `kind` is one letter that no other source uses."""
     return f"{kind}-{id_for(*identity)[:6]}"

@@ -119,19 +119,16 @@ class Worker:
         else:
             step(self)
 
-    def has_settled(self, entry: Entry) -> bool:
+    def has_settled(self, entry: Entry, at_least: float = 0) -> bool:
         """Tell whether the owner has stopped typing in a note. If not, the worker looks again when they may have."""
-        seconds = entry.seconds_to_settle(self.quiet)
+        seconds = entry.seconds_to_settle(max(at_least, self.quiet))
         if seconds:
             self.settles_in = min(self.settles_in, seconds + 0.05)
         return not seconds
 
     def has_rested(self, path: str, seconds: float = 0) -> bool:
         """Tell the same of any note. It may need a longer pause than the usual one."""
-        left = Entry("", "", self.vault.root / path, 0, True).seconds_to_settle(max(seconds, self.quiet))
-        if left:
-            self.settles_in = min(self.settles_in, left + 0.05)
-        return not left
+        return self.has_settled(Entry("", "", self.vault.root / path, 0, True), seconds)
 
     def notice(self, message: str) -> None:
         self.notices[self.vault.redact(message)] = None

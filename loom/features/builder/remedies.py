@@ -1,6 +1,6 @@
 """Close a complaint. Each way of doing so gives the outcome that is written into its note."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from loom.agent import budget
@@ -51,9 +51,13 @@ def proof_in(item: Item) -> str:
 def proved(vault: Vault, item: Item, answer: Answer, diagnosis: str, change: Record | None = None) -> Outcome:
     shown = f"Asked afresh, the question was answered from evidence.\n\n{markdown.quoted(answer.as_markdown())}"
     outcome = closed(PROVED, diagnosis, change=change, proof=shown, finds=_finds(vault, item, answer, change))
-    # A figure names none of the notes behind it, and the complaint has to turn private with them.
-    sources = list(dict.fromkeys([*item.note.get_list("sources"), *map(wikilink, answer.sources)]))
-    return outcome._replace(properties={**outcome.properties, "sources": sources}) if answer.sources else outcome
+    return resting_on(answer.sources, item, outcome)  # a figure names none of the notes behind it
+
+
+def resting_on(paths: Collection[str], item: Item, outcome: Outcome) -> Outcome:
+    """Add notes to those that a complaint turns private with."""
+    sources = list(dict.fromkeys([*item.note.get_list("sources"), *map(wikilink, paths)]))
+    return outcome._replace(properties={**outcome.properties, "sources": sources}) if paths else outcome
 
 
 def repair_key(item: Item) -> str:

@@ -178,9 +178,8 @@ def drop_gap(
     item = _claimed(session, id)
     if kind_of(item) != "gap" or item.number("count", 1) > 1 or item.sections:
         raise Refused("Only a gap that was asked once, and is new, can be dropped. Use ask_owner.")
-    outcome = remedies.closed(DROPPED, why)
-    sources = list(map(wikilink, sorted(session.caller.read)))  # the reason may repeat them
-    outcome = outcome._replace(properties={**outcome.properties, "sources": sources}) if sources else outcome
+    read = sorted(session.caller.read)  # the reason may repeat them
+    outcome = remedies.resting_on(read, item, remedies.closed(DROPPED, why))
     return _conclude(session, item, outcome, lambda: outcome)
 
 

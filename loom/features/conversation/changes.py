@@ -54,11 +54,8 @@ def _write_words(doing: "Doing", step: Step) -> Result:
     text, sources = typed or step.text, sorted(request.caller.read) if step.look else []
     if step.under and typed and not doing.owners_spelling(step.under):
         step = step._replace(under=marked_line(step.under))  # in case the note has no such heading
-    if step.look and not typed and step.do == kinds.SET:
-        sources = [] if text.lower() in ("true", "false") else _notes_with(request, text) or sources
-    elif step.look and not typed:
-        linked = ((line, ", ".join(map(wikilink, _notes_with(request, line)))) for line in text.split("\n"))
-        text = "\n".join(f"{line} ({links})" if links else line for line, links in linked)
+    if step.look and not typed:
+        text, sources = _traced(request, step, sources)
     with nullcontext() if typed else doing.as_model(sources):
         if step.do == kinds.ADD:
             return hands.add(request, text, to=step.note, under=step.under, new=step.new)
@@ -67,10 +64,18 @@ def _write_words(doing: "Doing", step: Step) -> Result:
         return hands.set_property(request, step.note, step.key, text, add=step.new)
 
 
-def _notes_with(request: Request, words: str) -> list[str]:
-    """List the notes that a model may have copied some words from, so that the copy can turn private with them."""
+def _traced(request: Request, step: Step, read: list[str]) -> tuple[str, list[str]]:
+    """Give the text that a model found, and its sources, so that the copy can turn private with them."""
     with request.notes() as notes:
-        return [path for path, text in own_texts(notes, request.caller.read).items() if as_typed(words, [text])]
+        texts = own_texts(notes, read)
+
+    def having(words: str) -> list[str]:
+        return [path for path, text in texts.items() if as_typed(words, [text])]
+
+    if step.do == kinds.SET:
+        return step.text, [] if step.text.lower() in ("true", "false") else having(step.text) or read
+    linked = ((line, ", ".join(map(wikilink, having(line)))) for line in step.text.split("\n"))
+    return "\n".join(f"{line} ({links})" if links else line for line, links in linked), read
 
 
 def _task(doing: "Doing", words: str) -> str:

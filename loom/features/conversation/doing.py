@@ -170,7 +170,7 @@ class Doing:
         from loom.work.todos import open_todos
 
         with suppress(LoomError, OSError), self.request.notes() as notes:  # the thought is safe in any case
-            if len(fitting := matching(notes, list(open_todos(notes)), deed)) == 1:
+            if len(fitting := matching(notes, open_todos(notes), deed)) == 1:
                 (todo,), saved = fitting, self._results.pop()
                 self.request.caller.read.add(todo.path)
                 self._wait({"step": Step(kinds.DONE, todo.id).as_json(), "choices": {}})

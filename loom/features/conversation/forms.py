@@ -38,6 +38,7 @@ A_TASK = r"(?:task|to[- ]?do)"
 NAMES_A_NOTE = r"\[\[.+\]\]|.*\b(?:list|notes?|journal|log|daily|\.md)|today"
 TO_DO_LIST = rf"(?:my |the )?{A_TASK}s?(?: list)?"
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+DEED = r"(?:i(?:['’]?ve| have)? )?(?:just )?(\w+) ((?:\S+ ){0,5}\S+?)[.!]*"
 IRREGULAR = {
     "paid": "pay",
     "sent": "send",
@@ -75,15 +76,11 @@ def place_in(text: str) -> int | None:
 
 def deed_in(text: str) -> str:
     """Give what was done, if a short message says no more than that: "paid the rent" gives "pay the rent"."""
-    found = len(text) < 80 and _match(
-        r"(?:i(?:['’]?ve| have)? )?(?:just )?(\w+) ((?:\S+ ){0,5}\S+?)[.!]*", text.strip()
-    )
+    found = _match(DEED, text.strip()) if len(text) < 80 else None
     verb = found[1].lower() if found else ""
-    return (
-        f"{IRREGULAR.get(verb, verb)} {found[2]}".strip()
-        if found and (verb in IRREGULAR or verb.endswith("ed"))
-        else ""
-    )
+    if not found or not (verb in IRREGULAR or verb.endswith("ed")):
+        return ""
+    return f"{IRREGULAR.get(verb, verb)} {found[2]}".strip()
 
 
 def names_a_note(target: str) -> bool:

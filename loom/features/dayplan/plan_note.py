@@ -18,7 +18,7 @@ from loom.vault.private_folders import whereabouts
 from loom.vault.properties import Splice
 from loom.vault.vault import Vault
 from loom.when.plan_lines import leading_time
-from loom.work.day_sources import USUAL_MINUTES, Span
+from loom.work.day_sources import USUAL_MINUTES, Span, clock
 
 SECTIONS = SCHEDULE, UNFIT, SOURCES = "Schedule", "Did not fit", "Sources"
 KEY = re.compile(r"%%([a-z]-\w{6})%%")
@@ -66,10 +66,6 @@ class Line(NamedTuple):
     @property
     def minutes(self) -> int:
         return self.span[1] - self.span[0] if self.span else 0
-
-
-def clock(minutes: int) -> str:
-    return f"{minutes // 60:02}:{minutes % 60:02}"
 
 
 def plan_path(vault: Vault, day: date) -> str:

@@ -17,7 +17,7 @@ from loom.core.errors import LoomError, NotFound, Refused, explain
 from loom.core.feature import Hook
 from loom.features.dayplan import DayplanSettings, budgets, plan_note
 from loom.features.dayplan.budgets import Budget, Spent, budgets_in, budgets_path, lines_of, ticked_before
-from loom.features.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine, clock
+from loom.features.dayplan.plan_note import SCHEDULE, SOURCES, UNFIT, Line, WantedLine
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -29,7 +29,7 @@ from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.when import forms
 from loom.when.plan_lines import not_before
-from loom.work.day_sources import EVENT, DayDraft, DaySource, Span, Wish, key_for, labelled, linked_notes
+from loom.work.day_sources import EVENT, DayDraft, DaySource, Span, Wish, clock, key_for, labelled, linked_notes
 
 USED, OFF, MISSING, FAILING = "used", "off", "missing", "failing"
 # The note is the only record of what a dump added, so those lines are read back as wishes.

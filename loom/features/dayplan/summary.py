@@ -4,12 +4,13 @@ import re
 from typing import Any, NamedTuple
 
 from loom.core.caller import Caller
-from loom.features.dayplan.plan_note import SOURCES, UNFIT, Line, clock, lines_in
+from loom.features.dayplan.plan_note import SOURCES, UNFIT, Line, lines_in
 from loom.features.dayplan.planner import Planned
 from loom.privacy.gate import Gate
 from loom.vault.links import ESCAPE, LINK, WIKILINK, find_mentions, label_of
 from loom.vault.markdown import literal
 from loom.vault.vault import Vault
+from loom.work.day_sources import clock
 
 SOURCE_LINK = re.compile(rf" \(({WIKILINK.pattern})\)")
 SOURCE_LABELS = ("dump", "note", "calendar")

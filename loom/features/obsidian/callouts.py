@@ -14,12 +14,12 @@ from loom.bus.queue import Queue
 from loom.changes import citation, journal, scope
 from loom.changes.citation import Citation
 from loom.changes.record import Change
-from loom.core.caller import Caller
 from loom.core.errors import Conflict, RunFailed, UsageError
 from loom.features.ask.answer import DRAFT, NOT_IN_NOTES, ONLY_PASSAGES, file_gap
 from loom.features.ask.passages import closest_passages
 from loom.features.capture.intent import LONGEST_QUESTION
 from loom.features.conversation import turn
+from loom.index.index import Index
 from loom.operation.conversation import ANSWERED, GAP
 from loom.operation.request import VAULT
 from loom.privacy.gate import Gate
@@ -73,10 +73,10 @@ class Collector:
         self._done_for: object = None
 
     def __call__(self, worker: Worker) -> None:
-        with Gate(self._vault, Caller.terminal()) as notes:
-            if (mark := notes.index.contents_mark) == self._done_for:
+        with Index(self._vault) as index:
+            if (mark := index.contents_mark) == self._done_for:
                 return
-            asking = {note: notes.index.departures_to(note.path) for note in self._asking_notes(notes)}
+            asking = {note: index.departures_to(note.path) for note in self._asking_notes(index)}
         known: set[str] = set()
         with suppress(OSError, ValueError, TypeError):
             known = set(json.loads(self._memo.read_bytes()))
@@ -98,12 +98,12 @@ class Collector:
             files.private_folder(self._memo.parent)
             self._memo.write_text(json.dumps(sorted(standing)))
 
-    def _asking_notes(self, notes: Gate) -> Iterator[Note]:
-        paths = [path for path in notes.index.with_text("loom", "@loom") if is_note(path)]
+    def _asking_notes(self, index: Index) -> Iterator[Note]:
+        paths = [path for path in index.with_text("loom", "@loom") if is_note(path)]
         templates = Templates(self._vault) if paths else ()
         for path in paths:
             is_open = path not in templates and not scope.is_behind_link(self._vault, path)
-            note = notes.index.read_if_present(path) if is_open else None
+            note = index.read_if_present(path) if is_open else None
             if note and not (wholly_by_loom(note) or is_second_hand(note) or note.get("loom").lower() == "page"):
                 yield note
 

@@ -8,7 +8,7 @@ from loom.core.errors import LoomError
 from loom.core.feature import Hook
 from loom.privacy.gate import Gate
 from loom.vault.links import without_links
-from loom.work.day_sources import DayDraft, labelled
+from loom.work.day_sources import DayDraft, clock, labelled
 from loom.work.todos import pressing_todos
 
 
@@ -21,7 +21,7 @@ def today_lines(gate: Gate) -> Iterator[str]:
             if source.has_events:
                 source.add_to(draft)
     for event in sorted(draft.fixtures, key=lambda each: each.span or (-1, -1)):
-        yield f"{event.span[0] // 60:02}:{event.span[0] % 60:02} {event.text}" if event.span else event.text
+        yield f"{clock(event.span[0])} {event.text}" if event.span else event.text
     with suppress(LoomError):  # a missing private folder is told of under "Needs you"
         for todo in sorted(pressing_todos(gate, today), key=lambda each: each.day or today, reverse=True):
             yield f"{labelled(todo.path, without_links(todo.label))} ({todo.timing(today)})"
