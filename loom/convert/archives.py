@@ -7,9 +7,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from loom.convert.formats import Unreadable
+from loom.convert.formats import Member, Unreadable
 
 MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
@@ -18,12 +17,6 @@ MAX_DEPTH = 3
 LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError, NotImplementedError)
-
-
-class Member(NamedTuple):
-    name: str  # its path in the archive, which is only to be shown
-    data: bytes
-    problem: str | None = None
 
 
 @dataclass

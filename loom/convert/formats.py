@@ -42,6 +42,24 @@ class Figure(NamedTuple):
     text: str = ""  # the math or words that were read out of it
 
 
+class Facts(NamedTuple):
+    """What a source says of itself. What it does not say stays empty."""
+
+    title: str = ""
+    authors: Sequence[str] = ()
+    date: str = ""  # ISO: a year, a month, a day, or a time with its offset
+    url: str = ""
+    doi: str = ""
+
+
+class Member(NamedTuple):
+    """A file inside another, such as a mail's attachment. It becomes a source of its own."""
+
+    name: str  # its path in the container, which is only to be shown
+    data: bytes
+    problem: str | None = None
+
+
 class Extracted(NamedTuple):
     """What a converter read from a file. With a `problem`, some or all of the text is missing.
 
@@ -52,6 +70,8 @@ class Extracted(NamedTuple):
     figures: Sequence[Figure] = ()
     problem: str | None = None
     pages: Sequence[str] = ()  # a PDF's text comes page by page, instead of in `text`
+    facts: Facts = Facts()
+    members: Sequence[Member] = ()
 
 
 def suffix_of(name: str) -> str:
