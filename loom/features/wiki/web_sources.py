@@ -35,7 +35,7 @@ def fetch_source(
         raise Refused("It is one PDF more than LOOM_RESEARCH_MAX_PDFS allows.")
     if media_type in web_page.HTML_TYPES:
         read = web_page.main_text(fetched)
-        title, extracted = title or read.title, web_page.with_figures(read.text, allow_private=allow_private)
+        title, extracted = title or read.title, web_page.with_figures(read, allow_private=allow_private)
     # A server that names no known type has the ending in the address, or nowhere.
     ending = mimetypes.guess_extension(media_type) if media_type != "application/octet-stream" else None
     name = f"{safe_name(title or last_part.removesuffix(ending), 80)}{ending}" if ending else last_part
