@@ -1,14 +1,26 @@
-"""Describe a quote that code has found in a note, and write it as Markdown. Only `evidence` vouches for a model's."""
+"""Describe a quote that code has found in a note, write it as Markdown and read it back.
+
+Only `evidence` vouches for a model's quote.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
+from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
-from loom.vault.authorship import SOURCE_HASH
+from loom.vault.authorship import LINE_MARK, SOURCE_HASH, STALE_MARK
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import stem
+
+FOOTNOTE_MARK = compiled_on_use(r"\[\^([^\s\[\]\\]+)\]")
+# A list item or a footnote. A rewrite adds Loom's mark to it, and Obsidian adds a block id when the owner links to it.
+SUPPORT_LINE = compiled_on_use(
+    r"^[> \t]*(?:-|\[\^(?P<label>[^\s\[\]]+)\]:) “(?P<quote>.*)” — (?P<link>\[.*?[\])])"
+    rf"(?P<stale> {STALE_MARK})?(?: {LINE_MARK}| \^[\w-]+)*[ \t\r]*$",
+    re.MULTILINE,
+)
 
 
 class Citation(NamedTuple):
@@ -18,6 +30,17 @@ class Citation(NamedTuple):
     quote: str  # the note's own characters
     by_loom: bool = False  # a model wrote the quoted words, so they prove nothing
     pdf_page: str = ""  # such as `attachments/Manual.pdf#page=3`, when the note is the text of a PDF
+
+
+class StoredQuote(NamedTuple):
+    """A line of a note that has a quote and the link to its source."""
+
+    start: int
+    end: int
+    label: str  # of its footnote. It is empty for a list item
+    quote: str
+    target: str
+    mark: tuple[int, int]  # where the stale mark is, or would go
 
 
 def pdf_page_under(text: str, heading: str) -> str:
@@ -38,7 +61,24 @@ def page_link(pdf_page: str, label: str) -> str:
 
 
 def as_markdown(citations: Iterable[Citation], *, to_heading: bool = False) -> str:
-    return "".join(f"- “{markdown.literal(cited.quote)}” — {_where(cited, to_heading)}\n" for cited in citations)
+    return "".join(f"- {_quoted(cited, to_heading)}\n" for cited in citations)
+
+
+def as_footnote(cited: Citation, label: str) -> str:
+    return f"[^{label}]: {_quoted(cited, to_heading=False)}"
+
+
+def stored_quotes(text: str) -> Iterator[StoredQuote]:
+    """Read back what `as_markdown` and `as_footnote` wrote."""
+    for found in SUPPORT_LINE.finditer(text) if "” — [" in text else ():
+        if link := next(find_links(found["link"]), None):
+            mark = (found.end("link"), found.end("stale" if found["stale"] else "link"))
+            words = re.sub(r"\\(.)", r"\1", found["quote"])
+            yield StoredQuote(*found.span(), found["label"] or "", words, link.target, mark)
+
+
+def _quoted(cited: Citation, to_heading: bool) -> str:
+    return f"“{markdown.literal(cited.quote)}” — {_where(cited, to_heading)}"
 
 
 def _where(cited: Citation, to_heading: bool) -> str:

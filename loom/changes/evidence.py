@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 from weakref import WeakKeyDictionary
 
-from loom.changes.citation import Citation, pdf_page_under
+from loom.changes.citation import Citation, pdf_page_under, stored_quotes
 from loom.changes.denials import with_denial
 from loom.changes.grounds import Grounds
 from loom.core.errors import NotFound, Refused
@@ -18,7 +18,7 @@ from loom.index.index import Index
 from loom.index.update import day_comes_first
 from loom.privacy.gate import Gate
 from loom.vault import markdown
-from loom.vault.authorship import LINE_MARK, STALE_MARK, loom_spans, stale_spans
+from loom.vault.authorship import loom_spans, stale_spans
 from loom.vault.edit import Edit
 from loom.vault.links import find_links
 from loom.vault.names import is_under
@@ -34,16 +34,17 @@ UNSPACED_SCRIPTS = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-
 COMBINING_MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
 LETTERS = rf"(?:[^\W_{UNSPACED_SCRIPTS}]|[{COMBINING_MARKS}])+"
 JOINER = r"['’‐‑-]|(?<=\d)(?:[.,:/–](?=\d)|[ \xa0\u2009\u202f](?=\d{3}(?!\d)))"
-WHOLE_WORD = re.compile(rf"(?:(?<![\w.-])[-−.](?=\d))?{LETTERS}(?:(?:{JOINER}){LETTERS})*")
+# Nor "10" or "5" from "10<sup>5</sup>", nor "3" from "3 x 10⁸".
+TAGGED = r"<su[pb]>[^<>\n]{1,24}</su[pb]>"
+SCRIPT = TAGGED + r"|\^[({]?[-−+]?\w+[)}]?|[⁺⁻⁽⁾]| ?[×x·] ?(?=10(?:<sup>|[\^⁻⁰¹²³⁴-⁹]))"
+WHOLE_WORD = re.compile(
+    rf"(?:(?<![\w.-])[-−.](?=\d))?(?:{LETTERS}|{TAGGED})"
+    rf"(?:(?:{JOINER}){LETTERS}|(?:{SCRIPT})(?:{LETTERS})?)*"
+)
 LONGEST_WORD = 60
 AROUND = 120  # characters on each side of a quote
 NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|without|cannot|\w+n['’]t)\b", re.IGNORECASE)
 
-# A rewrite adds Loom's mark to the line, and Obsidian adds a block id when the owner links to it.
-SUPPORT_LINE = re.compile(
-    rf"^[> \t]*- “(?P<quote>.*)” — (?P<link>\[.*?[\])])(?P<stale> {STALE_MARK})?(?: {LINE_MARK}| \^[\w-]+)*[ \t\r]*$",
-    re.MULTILINE,
-)
 _UNSEEN: WeakKeyDictionary[Gate, dict[tuple[str, str], list[tuple[int, int]]]] = WeakKeyDictionary()
 
 
@@ -190,16 +191,13 @@ class Support(NamedTuple):
 
 def supports_in(note: Note, *, anywhere: bool = False) -> Iterator[Support]:
     """Yield the quotes under Loom's text in a note. With `anywhere`, as for a record, the whole note counts."""
-    lines = list(SUPPORT_LINE.finditer(note.text))
+    lines = list(stored_quotes(note.text))
     by_loom = loom_spans(note) if lines and not anywhere else []  # it parses the properties, which is slow
     starts, ends = sorted(start for start, _ in by_loom), sorted(end for _, end in by_loom)
-    for found in lines:
-        is_looms = bisect_left(starts, found.end()) > bisect_right(ends, found.start())  # more have begun than ended
-        link = next(find_links(found["link"]), None)
-        if link and (anywhere or is_looms):
-            mark = (found.end("link"), found.end("stale" if found["stale"] else "link"))
-            quote = re.sub(r"\\(.)", r"\1", found["quote"])
-            yield Support(note.path, note.line_at(found.start()), mark, quote, link.target)
+    for line in lines:
+        is_looms = bisect_left(starts, line.end) > bisect_right(ends, line.start)  # more have begun than ended
+        if anywhere or is_looms:
+            yield Support(note.path, note.line_at(line.start), line.mark, line.quote, line.target)
 
 
 class Sources:

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Self
 from loom.privacy import traces
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.privacy.traces import WordFinder
-from loom.vault import files
+from loom.vault import files, sources
 from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
 from loom.vault.links import ESCAPE, Link, find_mentions, spelt_path
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note, declares_private, readable_note
 from loom.vault.private_folders import outside_shelter
 from loom.vault.properties import MAX_BLOCK
-from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
 DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
-QUOTED = re.compile(r"[>+ \t-]*- “(.+)” — $")
+QUOTED = re.compile(r"[>+ \t-]*(?:-|\[\^[^\s\[\]]+\]:) “(.+)” — $")  # a list item or a footnote, up to its link
 
 
 class Judge:
@@ -254,7 +253,7 @@ class Judge:
 
         Several notes may have had the name in turn, and a quote's words tell which is meant.
         """
-        quoted = QUOTED.match(text, text.rfind("\n", 0, link.start) + 1, link.start) if rests_on else None
+        quoted = _quote_before(text, link) if rests_on else None
         if quoted and (path := self.index.resolve(link.target, source)):
             words = ESCAPE.sub("", quoted[1])
             if self.words.stand_in(path, words):
@@ -339,6 +338,17 @@ class Judge:
         if any(self.own(other) is PRIVATE for other in self.index.named(name_key(path))):
             return PRIVATE
         return traces.trash_standing(self, path, versions)
+
+
+def links_in(text: str) -> Iterator[tuple[Link, bool]]:
+    """Each link, and whether Loom's words rest on what it names, as they do on the note that a footnote quotes."""
+    has_footnotes = "]: “" in text
+    for link, rests_on in sources.links_in(text):
+        yield link, rests_on or (has_footnotes and bool(_quote_before(text, link)))
+
+
+def _quote_before(text: str, link: Link) -> re.Match[str] | None:
+    return QUOTED.match(text, text.rfind("\n", 0, link.start) + 1, link.start)
 
 
 def is_plan(vault: Vault, path: str) -> bool:

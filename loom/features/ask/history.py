@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from loom.changes.citation import Citation
-from loom.changes.evidence import SUPPORT_LINE, cite, supports_in
+from loom.changes.citation import SUPPORT_LINE, Citation
+from loom.changes.evidence import cite, supports_in
 from loom.core.errors import NotFound, Refused
 from loom.features.ask.answer import ONLY_PASSAGES
 from loom.operation.conversation import ANSWERED, PASSAGES, Exchange

@@ -24,8 +24,9 @@ from loom.work.worker import Outcome
 
 # A claim that is corrected with no quote under it could not go stale again.
 ADVICE = (
-    f"Correct the claim above each quote that is marked {STALE_MARK}, and put the source's present words "
-    "in place of the quote, without the mark. If the source no longer covers it, remove both."
+    f"Correct the claim that rests on each quote that is marked {STALE_MARK}: the sentence with that footnote, or else "
+    "the one above it. Put the source's present words in place of the quote, without the mark. If the source no longer "
+    "covers it, remove both."
 )
 
 

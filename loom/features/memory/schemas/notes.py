@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from loom.changes import journal
-from loom.changes.citation import Citation
-from loom.changes.evidence import SUPPORT_LINE, linked_in, overlaps
+from loom.changes.citation import SUPPORT_LINE, Citation
+from loom.changes.evidence import linked_in, overlaps
 from loom.changes.record import Change
 from loom.core.errors import NotFound
 from loom.features.memory.schemas import active
