@@ -38,7 +38,7 @@ FEATURE = Feature(
     "Your agenda, free time and exam countdowns.",
     group="Life",
     switch="calendar",
-    needs=["accounts"],
+    needs=["accounts", "loop"],  # whose mail address tells which meetings the owner has declined
     settings=CalendarSettings,
     operations=[
         Op("ops:list_events", cli=("calendar agenda", "calendar")),

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from loom.convert.ics_rows import Occurrence, Reading
+from loom.convert.ics_rows import Occurrence, Reading, rejoined
 from loom.core.errors import LoomError, NotFound, SettingError, explain
 from loom.features.calendar.sources import Source, sources
 from loom.vault.cache import Cache
@@ -44,7 +44,7 @@ class Copy(NamedTuple):
     name: str = ""
     events: int = 0
     digest: str = ""
-    stamp: str = ""  # of the local file at the last try
+    stamp: str = ""  # of the source at the last try
     failure: str = ""  # of the last try
     problems: tuple[str, ...] = ()
     recurs: bool = False
@@ -145,7 +145,7 @@ def skipped_in(vault: Vault, source: Source) -> list[str]:
 def work_out(vault: Vault, store: Store, source: Source, years: range) -> None:
     """Expand a copy's series into further years."""
     with vault.lock("calendar"):
-        store.add(source.key, _read(vault, store.series(source.key), years), years)
+        store.add(source.key, _read(vault, store.series(source.key), years, source), years)
 
 
 def _sync_one(vault: Vault, store: Store, source: Source) -> Copy:
@@ -160,11 +160,11 @@ def _sync_one(vault: Vault, store: Store, source: Source) -> Copy:
             copy = Copy(now, covers=(str(first), str(last)))
         else:
             data = _read_file(source.file) if source.file else _download(source.address)
-            copy = Copy(now, digest=digest(STAMPS.sub(b"", data)), stamp=stamp)
+            copy = Copy(now, digest=digest(f"{source.own_address}\n".encode() + STAMPS.sub(b"", data)), stamp=stamp)
             if copy.digest == before.digest and set(years) <= store.years(source.key).keys():
                 store.note(source.key, copy := before._replace(fetched=now, stamp=stamp, failure=""))
                 return copy
-            reading = _read(vault, _text(data), years)
+            reading = _read(vault, decode(rejoined(data))[0], years, source)
     except (LoomError, OSError) as error:
         store.note(source.key, copy := before._replace(stamp=stamp, failure=vault.redact(explain(error))))
         return copy
@@ -173,14 +173,10 @@ def _sync_one(vault: Vault, store: Store, source: Source) -> Copy:
     return copy
 
 
-def _text(data: bytes) -> str:
-    return decode(re.sub(rb"\r?\n[ \t](?=[\x80-\xbf])", b"", data))[0]  # a line may be folded inside a character
-
-
-def _read(vault: Vault, text: str, years: range) -> Reading:
+def _read(vault: Vault, text: str, years: range, source: Source) -> Reading:
     from loom.convert import child_process, ics
 
-    return child_process.run(vault.settings.extract_seconds, ics.read, text, years)
+    return child_process.run(vault.settings.extract_seconds, ics.read, text, years, source.own_address)
 
 
 def _download(address: str) -> bytes:

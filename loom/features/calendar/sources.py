@@ -10,6 +10,7 @@ from loom.core.caller import Caller
 from loom.core.settings.values import path
 from loom.features.accounts import GoogleSettings
 from loom.features.calendar import FEED, CalendarSettings
+from loom.features.loop import LoopSettings
 from loom.net.token_store import is_signed_in
 from loom.privacy.gate import Gate
 from loom.vault.names import id_for
@@ -23,6 +24,7 @@ class Source(NamedTuple):
     file: Path | None = None
     path: str = ""  # of a file in the vault
     is_private: bool = False  # known only to `seen_by`
+    own_address: str = ""  # by which the owner is known among the guests
 
     @property
     def is_google(self) -> bool:
@@ -30,17 +32,19 @@ class Source(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """A value that changes whenever a local file does."""
+        """A value that changes whenever a local file does, or the owner's address."""
         try:
             found = self.file and self.file.stat()
         except (OSError, ValueError):
             return "missing"
-        return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}" if found else ""
+        of_file = f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}" if found else ""
+        return of_file + self.own_address
 
 
 def sources(vault: Vault) -> list[Source]:
     places = CalendarSettings.of(vault.settings).calendar_ics
-    listed = [_source(vault, number, place) for number, place in enumerate(places, 1)]
+    own = LoopSettings.of(vault.settings).mail_address
+    listed = [_source(vault, number, place)._replace(own_address=own) for number, place in enumerate(places, 1)]
     return [*listed, *([google(vault)] if is_signed_in("gcal") else [])]
 
 

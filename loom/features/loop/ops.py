@@ -75,7 +75,8 @@ def inject(
         said.append(f"Seen before: {taken.repeats}.")
     if taken.ids and not LoopSettings.of(terminal.settings).loop:
         said.append("`loom loop analyze` makes the cards.")
-    return Result({"stored": len(taken.ids), "ids": taken.ids, "repeats": taken.repeats}, " ".join(said))
+    facts = {"stored": len(taken.ids), "ids": taken.ids, "repeats": taken.repeats, "problems": list(taken.problems)}
+    return Result(facts, [" ".join(said), *taken.problems])
 
 
 def _note_to_follow(vault: Vault, path: str, name: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from loom.changes import disk
+from loom.convert.ics_rows import rejoined
 from loom.core.errors import UsageError, explain
 from loom.features.ingest.drop import UNFINISHED
 from loom.features.loop import LoopSettings
@@ -33,11 +34,13 @@ MAIL_HEADER = re.compile(r"From |[A-Za-z][\w-]*:")
 def inject(vault: Vault, data: bytes, name: str = "the input", note: str = "") -> Taken:
     """Store the signals of a JSON, .eml or .ics file: all of them or, with an error, none.
 
+    An event that cannot be read costs only itself, and is named in the result.
     If the file is a `note` of the vault, they turn private with it.
     """
-    found = signals_in(data, name, LoopSettings.of(vault.settings).mail_address)
+    problems: list[str] = []
+    found = signals_in(data, name, LoopSettings.of(vault.settings).mail_address, problems)
     found = [each._replace(payload={**each.payload, VAULT_NOTE: note}) for each in found] if note else found
-    return take(vault, list(map(of_allowed_size, found)))
+    return take(vault, list(map(of_allowed_size, found)))._replace(problems=problems)
 
 
 def take_dropped(vault: Vault, problems: list[str], typing_seconds: float | None = None) -> float:
@@ -67,7 +70,7 @@ def _take_file(vault: Vault, file: Path) -> list[str]:
         if is_private:
             return [f"A note in {vault.layout['signals']} is private, so it is no signal. Move it."]
         with file.open("rb") as stream:
-            inject(vault, stream.read(MOST_BYTES + 1), file.name)
+            taken = inject(vault, stream.read(MOST_BYTES + 1), file.name)
     except PermissionError as error:
         return [explain(error)]
     except UsageError as error:
@@ -78,15 +81,15 @@ def _take_file(vault: Vault, file: Path) -> list[str]:
         )
         return [f"{error} It is now in {vault.relative(target.parent)}."]
     disk.trash(vault, path)
-    return []
+    return [f"{file.name}: {problem}" for problem in taken.problems]
 
 
-def signals_in(data: bytes, name: str, own_address: str = "") -> list[Signal]:
+def signals_in(data: bytes, name: str, own_address: str, problems: list[str]) -> list[Signal]:
     """Read all the signals in a file, or raise. The contents decide its kind, since a pipe has no name."""
     if len(data) > MOST_BYTES:
         raise UsageError(f"{name} is larger than {MOST_BYTES // 1_000_000} MB. Split it.")
     try:
-        given = _entries(data, name, own_address)
+        given = _entries(data, name, own_address, problems)
         if len(given) > MOST_SIGNALS:
             raise UsageError(f"It has more than {MOST_SIGNALS:,} signals. Split it.")
     except UsageError as error:
@@ -102,7 +105,7 @@ def signals_in(data: bytes, name: str, own_address: str = "") -> list[Signal]:
     return signals
 
 
-def _entries(data: bytes, name: str, own_address: str) -> list[Any]:
+def _entries(data: bytes, name: str, own_address: str, problems: list[str]) -> list[Any]:
     text, encoding = decode(data) if data else ("", "")
     if not (start := text.lstrip("\ufeff \t\r\n")):
         raise UsageError("It is empty.")
@@ -117,7 +120,8 @@ def _entries(data: bytes, name: str, own_address: str) -> list[Any]:
     if start[:15].upper() == "BEGIN:VCALENDAR":
         from loom.features.loop.platforms.calendar_file import signals_from_ics
 
-        return [signal._asdict() for signal in signals_from_ics(start, own_address)]
+        start = decode(rejoined(data))[0]
+        return [signal._asdict() for signal in signals_from_ics(start, own_address, problems)]
     if MAIL_HEADER.match(start):
         from loom.features.loop.platforms.mail_message import signal_from_eml
 

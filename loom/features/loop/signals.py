@@ -31,6 +31,7 @@ KEPT_CHARACTERS = 300  # of each text, once it is triaged. A card has the whole
 class Taken(NamedTuple):
     ids: list[str]  # of those that are new
     repeats: int
+    problems: Sequence[str] = ()  # with single events of a calendar
 
 
 class Waiting(NamedTuple):

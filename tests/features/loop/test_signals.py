@@ -26,7 +26,7 @@ def inject(data, **options):
 def test_a_file_is_the_same_signal_however_it_was_saved(box, text):
     assert inject(text.encode())["stored"] == 1
     for saved in (text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"), f"\n{text}".encode("cp1252")):
-        assert inject(saved) == {"stored": 0, "ids": [], "repeats": 1}
+        assert inject(saved) == {"stored": 0, "ids": [], "repeats": 1, "problems": []}
     assert len(loom_json("loop", "analyze")["cards"]) == 1
 
 

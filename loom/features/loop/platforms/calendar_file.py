@@ -1,63 +1,41 @@
 """Turn the events of an .ics file into signals."""
 
-import re
-from typing import Any
-
-from icalendar import Calendar
-
+from loom.convert import child_process, ics_events
+from loom.convert.formats import Unreadable
+from loom.convert.ics_rows import Event
 from loom.core.errors import UsageError
 from loom.features.loop.platforms.platform import Signal
 
-TEXTS = {"title": "SUMMARY", "location": "LOCATION", "description": "DESCRIPTION", "url": "URL", "status": "STATUS"}
+SECONDS = 120
+AS_THEY_ARE = ("title", "location", "description", "url", "status", "start", "end")
 
 
-def signals_from_ics(text: str, own_address: str = "") -> list[Signal]:
-    # A space before a folded line is part of the text. At the end of a whole line, it would spoil a date.
-    text = re.sub(r"(?<![ \t])[ \t]++\n(?![ \t])", "\n", re.sub(r"\r\n?", "\n", text) + "\n")
+def signals_from_ics(text: str, own_address: str, problems: list[str]) -> list[Signal]:
     try:
-        signals = [
-            _signal(event, str(calendar.get("METHOD", "")).upper(), own_address.lower())
-            for calendar in Calendar.from_ical(text.encode(), multiple=True)
-            for event in calendar.walk("VEVENT")
-        ]
-    except (ValueError, AttributeError, TypeError, LookupError) as error:
-        raise UsageError(f"The calendar cannot be read ({str(error)[:100]}). Export it again.") from None
-    if not signals:
-        raise UsageError("The calendar has no event, or is cut off. Export it again.")
-    return signals
+        events, faults = child_process.run(SECONDS, ics_events.events_in, text)
+    except Unreadable as error:
+        raise UsageError(" ".join(str(error).split())) from None
+    problems += faults
+    return [_signal(event, own_address.lower()) for event in events]
 
 
-def _signal(event: Any, method: str, own_address: str) -> Signal:
-    uid, attendees = str(event.get("UID", "")), event.attendees
+def _signal(event: Event, own_address: str) -> Signal:
     payload = {
-        "id": f"{uid} {event['RECURRENCE-ID'].dt.isoformat()}" if "RECURRENCE-ID" in event else uid,
-        **{name: str(event.get(key, "")) for name, key in TEXTS.items()},
-        "start": event.start.isoformat(),
-        "end": event.end.isoformat(),
-        "organizer": _person(event["ORGANIZER"]) if "ORGANIZER" in event else "",
-        "attendees": list(map(_person, attendees)),
+        "id": f"{event.uid} {event.replaces}" if event.replaces else event.uid,
+        **{name: getattr(event, name) for name in AS_THEY_ARE},
+        "organizer": str(event.organizer or ""),
+        "attendees": list(map(str, event.guests)),
         "response_status": _response(event, own_address),
-        "recurring_id": uid if "RRULE" in event or "RECURRENCE-ID" in event else "",
-        **({"status": "cancelled"} if method == "CANCEL" else {}),
+        "recurring_id": event.uid if event.rule or event.replaces else "",
     }
     return Signal("ics", "calendar_event", {name: value for name, value in payload.items() if value})
 
 
-def _response(event: Any, own_address: str) -> str:
+def _response(event: Event, own_address: str) -> str:
     """Find the owner's answer. If no guest is known to be the owner, it is open while any has yet to answer."""
-    organizer = _address(event.get("ORGANIZER", ""))
+    organizer = event.organizer.address if event.organizer else ""
     if own_address and organizer == own_address:
         return "accepted"
-    guests = [each for each in event.attendees if _address(each) != organizer]
-    own = [each for each in guests if _address(each) == own_address]
-    answers = [str(each.params.get("PARTSTAT", "NEEDS-ACTION")).lower() for each in own or guests]
+    guests = [each for each in event.guests if each.address != organizer]
+    answers = [each.answer for each in [each for each in guests if each.address == own_address] or guests]
     return "needsAction" if not answers or "needs-action" in answers else answers[0]
-
-
-def _address(person: Any) -> str:
-    return str(person).lower().removeprefix("mailto:")
-
-
-def _person(person: Any) -> str:
-    name = str(person.params.get("CN", "")).replace('"', "")
-    return f'"{name}" <{_address(person)}>' if name else _address(person)

@@ -1,24 +1,20 @@
 """Turn a mail message into a signal, whether it was pulled or saved as a file."""
 
-import codecs
 import csv
 import re
-from contextlib import suppress
-from datetime import UTC
-from email import message_from_bytes, policy
 from email.headerregistry import Address
-from email.message import Message
-from email.utils import getaddresses, parsedate_to_datetime
 from html.parser import HTMLParser
 
-from bs4.dammit import UnicodeDammit
-
+from loom.convert import child_process, mail
+from loom.convert.formats import Unreadable
+from loom.convert.mail import Body, Mail
 from loom.core.errors import UsageError
 from loom.core.result import Json
 from loom.features.loop.platforms import mail_forgery
 from loom.features.loop.platforms.platform import Signal
 
-MOST_CHARACTERS = 20_000  # of the body, and of one header
+MOST_CHARACTERS = 20_000  # of the body
+INVITATION_SECONDS = 20
 MOST_HTML_CHARACTERS = 500_000
 BULK_HEADERS = ("List-Id", "List-Unsubscribe", "Precedence", "Auto-Submitted")
 CATEGORIES = ("promotions", "social", "forums", "updates")
@@ -30,34 +26,32 @@ BLOCKS = ("p", "div", "br", "tr", "li", "blockquote", "h1", "h2", "h3", "h4", "h
 def signal_from_eml(data: bytes) -> Signal:
     """Parse a message. `to`, `cc`, `references` and `labels` are lists. A field with nothing in it is left out."""
     try:
-        message = message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
-        raw, body = _raw_headers(message), _body(message)
-    except (RecursionError, TypeError, ValueError):
-        raise UsageError("The message's parts, or their Content-Type headers, are too malformed to read.") from None
-    if not (senders := _addresses(raw.get("from", ""))):
+        message = Mail(data)
+    except Unreadable as error:
+        raise UsageError(str(error)) from None
+    if not (senders := _addresses(message, "from")):
         raise UsageError("This is no mail message: it has no From header. Save it from your mail program as .eml.")
-    own, parent, references = (message_ids(raw.get(name, "")) for name in ("message-id", "in-reply-to", "references"))
-    labels = next(csv.reader([_decoded(raw.get("x-gmail-labels", ""))], skipinitialspace=True), [])
+    own, parent, references = (message_ids(message.first(name)) for name in ("message-id", "in-reply-to", "references"))
+    labels = next(csv.reader([message.header("x-gmail-labels")], skipinitialspace=True), [])
     payload: Json = {
         "from": senders[0],
-        "to": _addresses(raw.get("to", "")),
-        "cc": _addresses(raw.get("cc", "")),
-        "reply_to": next(iter(_addresses(raw.get("reply-to", ""))), ""),
-        "subject": _decoded(raw.get("subject", "")),
-        "body": body[:MOST_CHARACTERS],
-        "date": _date(raw.get("date", "")),
+        "to": _addresses(message, "to"),
+        "cc": _addresses(message, "cc"),
+        "reply_to": next(iter(_addresses(message, "reply-to")), ""),
+        "subject": message.header("subject"),
+        "body": _text(message)[:MOST_CHARACTERS],
+        "date": message.date,
         "labels": [gmail_label(label) for label in labels if label],
         "message_id": next(iter(own), ""),
         "in_reply_to": next(iter(parent), ""),
         "references": references,
-        "thread_id": raw.get("x-gm-thrid") or next(iter([*references, *parent, *own]), ""),
-        "headers": {name: _decoded(raw[name.lower()]) for name in BULK_HEADERS if name.lower() in raw},
+        "thread_id": message.first("x-gm-thrid") or next(iter([*references, *parent, *own]), ""),
+        "headers": {name: message.header(name) for name in BULK_HEADERS if message.written(name)},
     }
-    verdicts = (value for name, value in message.raw_items() if name.lower() == mail_forgery.HEADER.lower())
-    if failure := mail_forgery.failure_in("; ".join(verdicts)):
+    if failure := mail_forgery.failure_in("; ".join(message.written(mail_forgery.HEADER))):
         payload["headers"][mail_forgery.HEADER] = failure
     payload["from_me"] = "SENT" in payload["labels"] and not failure  # Gmail labels by the From address
-    source = "gmail" if "x-gmail-labels" in raw or "x-gm-thrid" in raw else "mail"
+    source = "gmail" if message.written("x-gmail-labels") or message.written("x-gm-thrid") else "mail"
     return Signal(source, "email", {key: value for key, value in payload.items() if value})
 
 
@@ -71,63 +65,32 @@ def gmail_label(label: str) -> str:
     return name.upper().replace(" ", "_") if name in SYSTEM_LABELS or name.startswith("category ") else label.strip()
 
 
-def _raw_headers(message: Message) -> dict[str, str]:
-    """Unfold the first header of each name. The library's structured ones raise on much that real senders write."""
-    found: dict[str, str] = {}
-    for name, value in message.raw_items():
-        text = value[:MOST_CHARACTERS]
-        if not text.isascii():
-            text = _text(text.encode(errors="surrogateescape"), "utf-8", message.get_content_charset())
-        found.setdefault(name.lower(), " ".join(text.split()))
-    return found
+def _addresses(message: Mail, header: str) -> list[str]:
+    parts = ((name, *address.rpartition("@")) for name, address in message.people(header))
+    return [str(Address(name, user.strip('"'), domain)) for name, user, _, domain in parts]
 
 
-def _decoded(header: str) -> str:
-    if "=?" in header:
-        with suppress(ValueError):  # an encoded word that is no text stays as it was written
-            header = str(policy.default.header_factory("subject", header))
-    return " ".join(header.replace("\0", "").split()).encode(errors="replace").decode()
+def _text(message: Mail) -> str:
+    """Give the body as plain text. An invitation comes first, since only the start of a long body is kept."""
+    content = message.content(prefer=mail.PLAIN)
+    invitation = next((body for body in content.bodies if body.type == mail.CALENDAR), None)
+    texts = [_invitation(invitation)] if invitation else []
+    for body in content.bodies:
+        if body.type in (mail.PLAIN, mail.HTML):
+            texts.append(str(_HtmlText(body.text)) if body.type == mail.HTML else body.text.strip())
+    if mail.ENCRYPTED in content.problems:
+        texts.append("(This mail is encrypted, so Loom cannot read it.)")
+    return "\n\n".join(filter(None, texts))
 
 
-def _addresses(header: str) -> list[str]:
-    """Split a list of addresses, and only then decode the names, so that none can pose as an address."""
-    found = []
-    with suppress(RecursionError):  # comments within comments
-        for name, address in getaddresses([header]):
-            user, _, domain = address.rpartition("@")
-            if user and domain:
-                found.append(str(Address(_decoded(name), user.strip('"'), domain)))
-    return found
+def _invitation(body: Body) -> str:
+    from loom.convert import ics_events
 
-
-def _date(header: str) -> str:
     try:
-        date = parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
-        return ""
-    return (date if date.tzinfo else date.replace(tzinfo=UTC)).isoformat()
-
-
-def _body(part: Message) -> str:
-    if part.get_content_disposition() == "attachment" or part.get_content_maintype() == "message":
-        return ""
-    if part.is_multipart():
-        parts = [inner for inner in part.get_payload() if isinstance(inner, Message)]
-        if part.get_content_subtype() != "alternative":
-            return "\n\n".join(filter(None, map(_body, parts)))
-        plain_first = sorted(parts, key=lambda inner: inner.get_content_type() != "text/plain")
-        return next(filter(None, map(_body, plain_first)), "")
-    data = part.get_payload(decode=True)
-    if part.get_content_type() not in ("text/plain", "text/html") or not isinstance(data, bytes):
-        return ""
-    text = _text(data, part.get_content_charset(), "utf-8")
-    text = str(_HtmlText(text)) if part.get_content_subtype() == "html" else text
-    return "\n".join(line.rstrip() for line in text.replace("\0", "").splitlines()).strip()
-
-
-def _text(data: bytes, *charsets: str | None) -> str:
-    text = (UnicodeDammit(data, list(filter(None, charsets))).unicode_markup or "") if data else ""
-    return text.encode(errors="replace").decode()
+        found = child_process.run(INVITATION_SECONDS, ics_events.describe, body.text)
+    except Unreadable:
+        return "(This mail has an invitation that Loom cannot read.)"
+    return "\n".join(filter(None, [found.text, found.problem]))
 
 
 class _HtmlText(HTMLParser):

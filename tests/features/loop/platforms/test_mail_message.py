@@ -119,9 +119,8 @@ def test_broken_html_keeps_its_text(html):
 
 
 @pytest.mark.parametrize("parameter", [b"charset*=a;charset*0=b", b"charset*=\0''a"])
-def test_a_content_type_that_cannot_be_read_is_named(parameter):
-    with pytest.raises(UsageError, match="Content-Type"):
-        signal_from_eml(FROM + b"Content-Type: text/plain;" + parameter + b"\n\nTea")
+def test_a_content_type_that_cannot_be_read_costs_no_text(parameter):
+    assert payload(FROM + b"Content-Type: text/plain;" + parameter + b"\n\nTea")["body"] == "Tea"
 
 
 def test_a_long_body_is_cut():
