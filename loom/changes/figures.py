@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loom.index.terms import DEFAULT, language_of, words_in
 from loom.vault import markdown
 from loom.vault.amounts import Amount, amounts_in
+from loom.vault.superscripts import LOWERED, RAISED, with_level_formulas, with_plain_scripts
 from loom.vault.units import unit_of
 from loom.when import COUNTS, MONTHS, WEEKDAYS
 from loom.when.dates import MONTH_NUMBERS, dates_in
@@ -30,7 +31,8 @@ TIME = re.compile(
     re.IGNORECASE,
 )
 # What is left with a digit in it: a code, a version, a telephone number, an ordinal.
-CODE = re.compile(r"[^\W_]*\d[^\W_]*(?:[-./:][^\W_]*\d[^\W_]*)*")
+CODE = re.compile(rf"[^\W_]*\d[^\W_]*(?:[-./:][^\W_]*\d[^\W_]*)*(?:[{RAISED}{LOWERED}]+|\^\([^()\n]{{1,24}}\))?")
+POWER_AS_FORMULA = re.compile(rf"\$((?:[\d.,]+ ?\\(?:times|cdot) ?)?10[{RAISED}]+)\$")
 WORDS_FOR_TWO = re.compile(r"\b(?:both|doubl\w+|pair|couple|twins?)\b", re.IGNORECASE)
 SPANS = {"decade": (10, "year"), "centur": (100, "year"), "fortnight": (2, "week")}
 SPAN = re.compile(rf"\b(\d+|{_WORD}|a|last|past|next)[ -]({'|'.join(SPANS)})(?:y|ies|s)?\b", re.IGNORECASE)
@@ -67,7 +69,14 @@ class Figures(NamedTuple):
     codes: list[str]
 
 
+def in_one_spelling(text: str) -> str:
+    """Spell 10<sup>5</sup>, 10^5 and $10^{5}$ as 10⁵, and H<sub>2</sub>O as H2O."""
+    return POWER_AS_FORMULA.sub(r"\1", with_level_formulas(with_plain_scripts(text)))
+
+
 def figures_in(text: str, language: str = "") -> Figures:
+    """Read a text's figures. Their offsets are those of the text `in_one_spelling`."""
+    text = in_one_spelling(text)
     language = language or language_of(words_in(text))
     times = list(TIME.finditer(text))
     text = markdown.blanked(text, [each.span() for each in times])

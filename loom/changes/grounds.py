@@ -10,9 +10,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from loom.changes.citation import Citation
-from loom.changes.figures import Figures, NamedDay, Number, figures_in, numbers_meant
+from loom.changes.figures import Figures, NamedDay, Number, figures_in, in_one_spelling, numbers_meant
 from loom.index.terms import language_of, words_in
 from loom.vault.shown_text import as_shown
+from loom.vault.superscripts import RAISED
 from loom.when import WEEKDAYS
 from loom.when.dates import times_in
 
@@ -56,8 +57,10 @@ class Grounds:
 
     def has_as_written(self, written: str) -> bool:
         lent = self.question if self.is_answer else ""
-        text = "\n".join([self.text, lent, *self._rows])
-        return bool(re.search(rf"(?<![^\W_]){re.escape(written)}(?![^\W_])", text, re.IGNORECASE))
+        text = in_one_spelling("\n".join([self.text, lent, *self._rows]))
+        # B12³ is B12 with a footnote, but 10³ is not 10.
+        end = rf"(?![^\W_{RAISED}])" if re.search(r"[a-zA-Z]", written) else rf"(?![^\W_]|[{RAISED}^])"
+        return bool(re.search(rf"(?<![^\W_])(?<!\^\(){re.escape(written)}{end}", text, re.IGNORECASE))
 
     @staticmethod
     def _cells(query: "CitedQuery") -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations
 
-from loom.changes.figures import ORDINALS, Figures, NamedDay, Number, figures_in
+from loom.changes.figures import ORDINALS, Figures, NamedDay, Number, figures_in, in_one_spelling
 from loom.changes.grounds import Grounds, names_in
 from loom.changes.results import COUNTABLE, MAY_AVERAGE, columns_of, figures_of, may_have_unit, rows_named
 from loom.index.terms import FUNCTION_WORDS, analyzer, language_of, words_in
@@ -35,7 +35,7 @@ NO_NAMES = frozenset([*FUNCTION_WORDS["english"], *CURRENCIES, *WEEKDAYS, *MONTH
 
 def unsupported_figures(claim: str, grounds: Grounds, *, is_refereed: bool) -> list[str]:
     """List the claim's numbers, dates and times that nothing cited has, as they are written."""
-    claim = as_shown(claim)
+    claim = in_one_spelling(as_shown(claim))
     said = figures_in(claim, language_of(words_in(claim), [grounds.language, *FUNCTION_WORDS]))
     wrong = [each.written for each in said.numbers if not _has_number(grounds, each, claim, said, is_refereed)]
     wrong += [day.written for day in said.days if not _has_day(grounds, day)]

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from loom.index.terms import DEFAULT
 from loom.vault.amounts import Amount, sole_amount
+from loom.vault.timestamps import as_local
 from loom.when.dates import period_of, time_named
 
 T = TypeVar("T", Decimal, date)
@@ -21,7 +22,7 @@ def comparison(sign: str, typed: str, today: date) -> Callable[[str, str], bool]
     def passes(value: str, language: str) -> bool:
         if amount and (own := sole_amount(value, decimal_comma=language != DEFAULT)):
             return _is_same_unit(own, amount) and _holds(sign, (own.number,) * 2, (amount.number,) * 2)
-        period = period_of(value.upper()) if when else None
+        period = period_of(as_local(value).upper()) if when else None
         return bool(when and period and _holds(sign, period, when.periods[0]))
 
     return passes

@@ -13,7 +13,7 @@ from loom.vault.scan import Stamp
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 12
+VERSION = 13
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 RESTS_ON = "/"  # among the mentions; no file has this name
 # Their rows are a file's id, and values.
@@ -61,8 +61,10 @@ CREATE TABLE former_uses (key TEXT, text TEXT, path TEXT, private INTEGER, at RE
 CREATE INDEX former_uses_by_key ON former_uses (key);
 CREATE TABLE languages (name TEXT, notes INTEGER, passages INTEGER, length INTEGER);
 CREATE TABLE last_scan (fingerprint INTEGER);
+CREATE TABLE last_zone (zone TEXT);
 CREATE VIRTUAL TABLE passage_terms USING fts5 (title, heading, body, tokenize = "ascii tokenchars '+#.'");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (passage_terms, row);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab (passage_terms, instance);
 INSERT INTO passage_terms (passage_terms, rank) VALUES ('hashsize', 16000000);
 """
 FILES_OF_DAYS = (

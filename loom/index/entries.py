@@ -21,6 +21,7 @@ from loom.vault.note import Note, readable_note, targets_in
 from loom.vault.properties import TEMPLATE_CODE
 from loom.vault.sources import links_in
 from loom.vault.tags import tags_in
+from loom.vault.timestamps import as_local
 from loom.vault.uses import key_of, uses_in
 from loom.when.dates import day_in, day_under
 
@@ -126,7 +127,7 @@ def fields_of(note: Note) -> list[tuple[str, str, bool]]:
 
 
 def day_of(note: Note, day_first: bool | None) -> date | None:
-    dated = (note.get("date"), note.title, note.path, note.get("created"))
+    dated = (as_local(note.get("date")), note.title, note.path, as_local(note.get("created")))
     return next(filter(None, (day_in(text, day_first) for text in dated if text)), None)
 
 

@@ -99,7 +99,7 @@ def _may_hold(database: sqlite3.Connection, phrase: str) -> set[int]:
     for (language,) in database.execute("SELECT name FROM languages").fetchall():
         for half in filter(None, (words[: len(words) // 2], words[len(words) // 2 :])):
             unspaced = next(filter(is_unspaced, half), "")
-            halves.add(pairs(unspaced)[0] if unspaced else analyzer(language).terms(" ".join(half)))
+            halves.add(pairs(unspaced)[0] if unspaced else analyzer(language).phrase(half))
     if not halves:
         return set()
     found = "SELECT rowid FROM passage_terms WHERE passage_terms MATCH ?"

@@ -6,7 +6,17 @@ from datetime import date
 from typing import NamedTuple
 
 from loom.core.errors import UsageError
-from loom.index.terms import DEFAULT, FUNCTION_WORDS, analyzer, is_unspaced, language_of, pairs, words_in
+from loom.index.terms import (
+    DEFAULT,
+    FUNCTION_WORDS,
+    analyzer,
+    is_unspaced,
+    language_of,
+    pairs,
+    spaced_numbers,
+    ungrouped,
+    words_in,
+)
 from loom.vault.names import fold
 from loom.when.dates import time_named
 
@@ -100,6 +110,7 @@ def subject_words(query: str, languages: Sequence[str]) -> list[str]:
     if query.isupper():
         acronyms.clear()
     kept = [word for word in words if word not in small_words or word in acronyms] or words
+    kept = [*kept, *spaced_numbers(query)]
     return list(dict.fromkeys(part for word in kept for part in (pairs(word) if is_unspaced(word) else [word])))[
         :MAX_WORDS
     ]
@@ -107,7 +118,7 @@ def subject_words(query: str, languages: Sequence[str]) -> list[str]:
 
 def stems_of(word: str, languages: Sequence[str]) -> tuple[str, ...]:
     stems = [word] if is_unspaced(word) else (analyzer(name).stem(word) for name in languages or [DEFAULT])
-    return tuple(dict.fromkeys(filter(None, stems)))
+    return tuple(dict.fromkeys(filter(None, [*stems, *ungrouped(word)])))
 
 
 def terms_of(query: str, languages: Sequence[str]) -> list[str]:

@@ -1,11 +1,14 @@
 """Tell a text's language, and turn it into index terms. SQLite only ever sees the terms, split at spaces."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import cache
 
 from Stemmer import Stemmer
+
+from loom.core.patterns import compiled_on_use
+from loom.index.spelling import ACCENTS, as_read, without_strokes
+from loom.index.spelling import without_accents as without_accents
 
 DEFAULT = "english"
 _FUNCTION_WORDS = {
@@ -67,11 +70,16 @@ BASE_FORMS = {
 
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean: spaces do not end words, so character pairs stand in.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
-ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u064b-\u065f"  # with the optional vowels of Hebrew and Arabic
 VOWEL_SIGNS = f"{ACCENTS}\u0900-\u0963\u0971-\u0dff"
 CACHED_TOKENS = 500_000
 PUNCTUATION = "()[]*_.,;:!?\"'"
 LINE_END = "|"  # FTS5 passes over it
+# Digits in groups are one number: 12,500, 12'500 and 1,25,000. With points or spaces they may be, so both are terms.
+GROUPED = compiled_on_use(r"(?<![\d.])(?<!\d[,'’])[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}|['’]\d{3})(?:[,'’]\d{3})*(?!,?\d)")
+MAY_BE_GROUPED = compiled_on_use(r"[,'’][0-9]{3}")
+WITH_POINTS = compiled_on_use(r"[1-9]\d{0,2}(?:\.\d{3})+")
+WITH_SPACES = compiled_on_use(r"[1-9](?<![\w.,:/-].)[0-9]{0,2}+(?:[ \xa0\u2009\u202f][0-9]{3}(?!\d))+")
+PRODUCT = compiled_on_use(r"\w\*\w+\*\w")  # width*height*depth looks just like un*believ*able
 
 
 def language_of_text(text: str) -> str:
@@ -95,9 +103,24 @@ def _word_pattern(ascii_only: bool) -> re.Pattern[str]:
 
 
 def words_in(text: str) -> list[str]:
-    if text.isascii():
-        return _word_pattern(True).findall(text.lower())
-    return _word_pattern(False).findall(unicodedata.normalize("NFKC", text).casefold().replace("\xad", ""))
+    text = as_read(text)
+    if ("," in text or "'" in text or "’" in text) and MAY_BE_GROUPED.search(text):
+        text = GROUPED.sub(lambda number: _digits(number[0]), text)
+    return _word_pattern(text.isascii()).findall(text)
+
+
+def spaced_numbers(text: str) -> list[str]:
+    """List the numbers that a text may have in groups, as 12500 for "12 500"."""
+    return [*map(_digits, WITH_SPACES.findall(text))]
+
+
+def ungrouped(word: str) -> list[str]:
+    """Give 12500 for "12.500", and nothing for any other word."""
+    return [_digits(word)] if "." in word and WITH_POINTS.fullmatch(word) else []
+
+
+def _digits(number: str) -> str:
+    return "".join(filter(str.isdecimal, number))
 
 
 def is_unspaced(word: str) -> bool:
@@ -108,24 +131,26 @@ def pairs(word: str) -> list[str]:
     return [word[at : at + 2] for at in range(max(1, len(word) - 1))]
 
 
-def without_accents(word: str) -> str:
-    if word.isascii():
-        return word
-    return unicodedata.normalize("NFC", re.sub(f"[{ACCENTS}]", "", unicodedata.normalize("NFD", word)))
-
-
 class Analyzer(dict[str, str]):
     """Maps a run of non-space characters to its terms, and remembers it: most tokens in a vault are repeats."""
 
     def __init__(self, language: str) -> None:
         self._stemmer, self._base_forms = Stemmer(language, 0), BASE_FORMS.get(language, {})
+        # A stemmer takes a letter that its language lacks for a consonant, and would cut Børge and Borge differently.
+        self._known_letters = without_accents if language == DEFAULT else without_strokes
 
     def stem(self, word: str) -> str:
+        word = word if word.isascii() else self._known_letters(word)
         stem = self._stemmer.stemWord(self._base_forms.get(word, word))
         return without_accents(stem if len(stem) > 1 else word)  # or "AED" would match every "a"
 
     def terms(self, text: str) -> str:
-        return " ".join(map(self.__getitem__, text.split()))
+        terms = " ".join(map(self.__getitem__, text.split()))
+        return " ".join([terms, *spaced_numbers(text)]) if WITH_SPACES.search(text) else terms
+
+    def phrase(self, words: Iterable[str]) -> str:
+        """Give the terms that stand in a row wherever these words do."""
+        return " ".join(map(self.__getitem__, words))
 
     def terms_by_line(self, text: str) -> str:
         return self.terms(text.replace("\n", " \0 "))
@@ -139,11 +164,14 @@ class Analyzer(dict[str, str]):
             joined = self[token] = self.stem(word) if word == token else self[word]
             return joined
         terms: list[str] = [LINE_END] if token == "\0" else []
-        for word in words_in(token):
+        words = words_in(token)
+        if "*" in bare and PRODUCT.search(bare):
+            words = list(dict.fromkeys([*words, *words_in(bare.replace("*", " "))]))
+        for word in words:
             if is_unspaced(word):
                 terms += [*pairs(word), *word]
             elif "." in word:
-                terms += [word, *word.split(".")]
+                terms += [word, *word.split("."), *ungrouped(word)]
             else:
                 terms.append(self.stem(word))
         joined = self[token] = " ".join(terms)

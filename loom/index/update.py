@@ -13,6 +13,7 @@ from loom.index.database import IndexEntry, insert_file, remove_file, unreadable
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import digest, has_text, is_note
 from loom.vault.scan import Scan, Stamp
+from loom.vault.timestamps import MAY_BE_ZONED, local_zone
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -38,13 +39,17 @@ class FileState(NamedTuple):
 
 def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Progress | None = None) -> int:
     """Index the files that have changed, and return how many notes were added, edited or removed."""
-    if database.execute("SELECT fingerprint FROM last_scan").fetchone() == (scan.fingerprint,):
+    zone = local_zone()
+    if database.execute("SELECT fingerprint, zone FROM last_scan, last_zone").fetchone() == (scan.fingerprint, zone):
         return 0
     from loom.index import departures  # most searches find nothing changed, and have no use for it
 
     known = {row[0]: row[1:] for row in database.execute("SELECT path, modified, changed, size FROM files")}
     was_unsearched = dict(database.execute("SELECT path, unsearched FROM files WHERE unsearched IS NOT NULL"))
     refiled = {path for path, _ in was_unsearched.items() ^ scan.unsearched.items()}
+    if database.execute("SELECT zone FROM last_zone").fetchone() != (zone,):  # a timestamp may be of another day now
+        timed = "SELECT path FROM properties JOIN files ON id = file WHERE value GLOB ?"
+        refiled.update(path for (path,) in database.execute(timed, (MAY_BE_ZONED,)))
     stale = sorted(
         refiled.intersection(scan.files).union(p for p, stamp in scan.files.items() if known.get(p) != stamp)
     )
@@ -79,6 +84,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
             _count_languages(database)
             added = [path for path in stale if path not in known]
             departures.note_departures(database, vault, before, added, scan.files.__contains__)
+        database.execute("REPLACE INTO last_zone (rowid, zone) VALUES (1, ?)", (zone,))
         database.execute("DELETE FROM last_scan")
         if is_trusted:
             database.execute("INSERT INTO last_scan VALUES (?)", (scan.fingerprint,))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from loom.vault.timestamps import as_local
 from loom.when.dates import Period, period_of
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def lifetime_of(note: "Note") -> Lifetime:
     written = created_at(note)
     is_archived = is_insight(note) and is_set(note, "archived")
     lifetime = Lifetime(archived=is_archived, created=int(written.timestamp()) if written else None)
-    periods = {key: period_of(note.get(key)) for key in (VALID_FROM, VALID_UNTIL) if is_set(note, key)}
+    periods = {key: period_of(as_local(note.get(key))) for key in (VALID_FROM, VALID_UNTIL) if is_set(note, key)}
     if faulty := next((key for key, period in periods.items() if not period), None):
         return lifetime._replace(unclear=f"its `{faulty}` is not a clear date; write it like 2025-03-14")
     first, until = (each.first.toordinal() if (each := periods.get(key)) else None for key in (VALID_FROM, VALID_UNTIL))

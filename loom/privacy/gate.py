@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,22 +12,22 @@ from loom.core.errors import PrivateFolderMissing, Refused
 from loom.index.index import Index, Links, no_such_note
 from loom.index.scores import Match, snippet_of
 from loom.index.search import Asked, Within
-from loom.privacy.judge import Judge
+from loom.privacy.judge import Judge, links_in
 from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault import files
 from loom.vault.authorship import LOOM_READ, loom_spans, marked_spans, wholly_by_loom
-from loom.vault.links import ESCAPE, NAME_IN_BASE, find_links
+from loom.vault.links import ESCAPE, NAME_IN_BASE, definitions_in, find_links
 from loom.vault.names import has_text, is_base, is_note, name_key
 from loom.vault.note import Note, decode
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.vault.properties import entry_of
-from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
     from loom.privacy.screening import Screening
 
 WITHHELD = "[private]"
+MAY_BE_REFERENCE = r"\[(?![ xX]\])[^\[\]]+\](?![(\]])"
 
 
 class Found(NamedTuple):
@@ -51,6 +52,7 @@ class Gate:
         self._shows_all = self.caller.sees_private
         self._notice = None if self._shows_all else missing_folder_notice(self.vault)
         self._judge = Judge(source, doubts_all=bool(self._notice), first_hand_only=self.caller.first_hand_only)
+        self._definitions: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -259,7 +261,8 @@ class Gate:
 
     def withheld_spans(self, text: str, source: str = "") -> list[tuple[int, int]]:
         """Where a text has a secret, a link to a private note, or words that Loom derived from one."""
-        judged = [] if self._shows_all else [each for each in self._judge.mentions(text, source) if each[1]]
+        named = () if self._shows_all else self._judge.mentions(text + self._definitions_for(text, source), source)
+        judged = [(link, standing) for link, standing in named if standing and link.end <= len(text)]
         spans = [(link.start, link.end) for link, _ in judged]
         if judged:
             resting = {link for link, rests_on in links_in(text) if rests_on}
@@ -271,6 +274,16 @@ class Gate:
                 spans += [span for span in marked_spans(note) if span[0] < note.front.end]
             spans += [(start, end) for start, end in derived if any(start <= at < end for at in telling)]
         return sorted(spans + [secret.span() for secret in self.vault.redact.pattern.finditer(text)])
+
+    def _definitions_for(self, text: str, source: str) -> str:
+        """Find where a note's reference-style links lead, for a heading or a task that is masked by itself."""
+        if not is_note(source) or "\n" in text.strip() or not re.search(MAY_BE_REFERENCE, text):
+            return ""
+        if source not in self._definitions:
+            with suppress(OSError, ValueError):
+                note = self._judge.read(source)
+                self._definitions[source] = definitions_in(note.text) if note else ""
+        return self._definitions.get(source, "")
 
     def masked(self, text: str, source: str = "", start: int = 0, end: int | None = None) -> str:
         """Take the withheld spans out of a text, or a slice of it.

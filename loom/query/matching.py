@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from loom.core.errors import UsageError
-from loom.index.terms import BASE_FORMS, DEFAULT, analyzer, is_unspaced, without_accents, words_in
+from loom.index.spelling import as_read, without_accents
+from loom.index.terms import BASE_FORMS, DEFAULT, analyzer, is_unspaced, words_in
 
 TOKEN = re.compile(r'[()]|-(?=\S)|"[^"]*"\*?|[^\s()"]+')
 MOST_TOKENS = 400
@@ -54,23 +55,33 @@ def _phrase(token: str, languages: Sequence[str]) -> Test:
     words = words_in(token)
     if not words or any(map(is_unspaced, words)):  # a sign, or a script with no spaces
         plain = token.strip('"*').lower()
-        return lambda text: plain in text
+        return lambda text: plain in text or (bool(words) and plain in as_read(text))
     if token.endswith("*"):
         start = f" {without_accents(' '.join(words))}"
-        return lambda text: (words[0] in text or not text.isascii()) and start in f" {_plain_words(text)}"
+        part = _sure_part(without_accents(words[0]))
+        return lambda text: part in _letters(text) and start in f" {_plain_words(text)}"
     if len(words) == 1 and len(words[0]) > 1 and token.isupper():  # an abbreviation has no stem: AIDS is not "aid"
         forms = {words[0], f"{words[0]}s"}
-        return lambda text: words[0] in text and not forms.isdisjoint(words_in(text))
-    wanted = {name: f" {analyzer(name).terms(' '.join(words))} " for name in languages}
+        return lambda text: words[0] in as_read(text) and not forms.isdisjoint(words_in(text))
+    wanted = {name: f" {analyzer(name).phrase(words)} " for name in languages}
     # Most texts lack even the word's start, and are not worth stemming.
     may_have = re.compile("|".join(map(re.escape, _starts_of(max(words, key=len), languages)))).search
 
     def test(text: str) -> bool:
-        if not may_have(text if text.isascii() else without_accents(text.casefold())):
+        if not may_have(_letters(text)):
             return False
         return any(terms in f" {' '.join(analyzer(name).terms(text).split())} " for name, terms in wanted.items())
 
     return test
+
+
+def _letters(text: str) -> str:
+    return without_accents(as_read(text))
+
+
+def _sure_part(word: str) -> str:
+    """Give what a text must have if it has this word, or one that starts so. A number may be in groups."""
+    return word[0] if word[0].isdecimal() else word
 
 
 def _plain_words(text: str) -> str:
@@ -79,6 +90,8 @@ def _plain_words(text: str) -> str:
 
 def _starts_of(word: str, languages: Sequence[str]) -> set[str]:
     """Give a start for each form of a word, such as "stud" for study and studies, or "go" and "wen" for go."""
+    if word[0].isdecimal() and len(word) > 3:  # it may be in groups
+        return {without_accents(word)[-3:]} if word.isdecimal() else {word[0]}
     starts = set()
     for name in languages:
         stem = analyzer(name).stem

@@ -21,12 +21,13 @@ from loom.vault.amounts import Amount, amounts_in, lead_of_decimal_comma, sole_a
 from loom.vault.authorship import marked_spans, wholly_by_loom
 from loom.vault.checkboxes import DATES, checkboxes_in
 from loom.vault.inline_fields import inline_fields
-from loom.vault.links import WIKILINK, Link, find_links
+from loom.vault.links import WIKILINK, Link, as_inline, find_links
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
 from loom.vault.sentences import unwrapped_spans
 from loom.vault.tables import Table, split_row, tables_in
 from loom.vault.tags import tags_as_in_obsidian
+from loom.vault.timestamps import as_local
 from loom.when.dates import opening_day
 
 Row = tuple[Any, ...]
@@ -113,7 +114,8 @@ class _Reader:
         values = (value for _, value, _ in self._frontmatter)
         listed = [value for value in values for start, end, _ in find_links(value) if end - start == len(value)]
         text = self.note.text
-        return listed + [text[at - 1 if text[at - 1 : at] == "!" else at : end] for at, end, _ in self._typed_links]
+        typed = ((text[link.start - 1 : link.start], as_inline(text, link)) for link in self._typed_links)
+        return listed + [f"!{link}" if before == "!" else link for before, link in typed]
 
     @cached_property
     def _typed_links(self) -> list[Link]:
@@ -175,7 +177,7 @@ class _Reader:
         return [each for each, _ in zip(every, range(MOST_VALUES), strict=False)]
 
     def _property(self, start: int, key: str, value: str, number: Decimal | None) -> Row:
-        day = opening_day(value, self.day_first) if len(value) < 40 and not number else None
+        day = opening_day(as_local(value), self.day_first) if len(value) < 40 and not number else None
         values = (value or None, None if number is None else float(number), _iso(day))
         return self.path, self.note.line_at(start), key, *values, self._model_wrote(start)
 

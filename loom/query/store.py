@@ -15,6 +15,7 @@ from loom.query import tables
 from loom.vault import files
 from loom.vault.cache import Cache, Unsaved
 from loom.vault.names import digest, id_for
+from loom.vault.timestamps import local_zone
 
 if TYPE_CHECKING:
     from loom.privacy.gate import Gate
@@ -67,7 +68,7 @@ class _Update:
     def __init__(self, database: sqlite3.Connection, notes: "Gate") -> None:
         self.database, self.notes, self.vault = database, notes, notes.vault
         self.day_first = day_comes_first(self.vault)
-        self.settings = id_for(self.day_first, self.vault.redact.pattern.pattern)
+        self.settings = id_for(self.day_first, local_zone(), self.vault.redact.pattern.pattern)
 
     def run(self, progress: Progress | None) -> None:
         hidden, masked = self.notes.withheld_in_all()

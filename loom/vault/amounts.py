@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from loom.vault import markdown
+from loom.vault.superscripts import LOWERED, RAISED, TO_PLAIN, with_plain_scripts
 from loom.when.dates import dates_in
 
 SIGNS = "$€£¥₹₩₽₺₪₫₱₴฿₦₿¢￥"
@@ -39,6 +40,7 @@ SCALES = {word: power for power, words in _SCALES.items() for word in words.spli
 SCALES_OF_MONEY = {"k": 3, "m": 6, "mm": 6, "mn": 6, "b": 9, "bn": 9}  # with no currency, 5k is a run and 5m a length
 SPACE = r"[ \xa0\u2009\u202f]"
 IDEOGRAPHS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+LETTER = rf"[^\W\d_{RAISED}]"
 CODE = CODES.replace(" ", "|")
 FRACTION = r"(?:(?:\d{1,2} )?(?:1/2|[12]/3|[13]/4|[1357]/8)(?= [^\W\d])|(?:\d{1,4} ?)?[¼½¾⅓⅔⅛])"
 FIGURE = re.compile(
@@ -52,12 +54,18 @@ FIGURE = re.compile(
 UNIT = re.compile(
     rf"(?:[.,][-–—]{{1,2}})?[*_=]*(?:{SPACE}[*_]*|-(?=[a-z]{{3}}))?"
     rf"(?P<unit>(?!(?<!\d)[$£]{SPACE}\d)[{SIGNS}](?!\d)|[%‰℃℉\u3380-\u33df]|°[CF]?|[{IDEOGRAPHS}]"
-    rf"|[^\W\d_]{{1,20}}(?:/[^\W\d_]{{1,4}}\b)?)"
+    rf"|(?:{LETTER}{{1,20}}/)?(?:[kcdmµ]?m|ft|in|yd|mi|s)[²³](?![{RAISED}])"  # on any other word it marks a footnote
+    rf"|{LETTER}{{1,20}}(?:/{LETTER}{{1,4}}(?![^\W{RAISED}]))?)"
+)
+SCRIPT = re.compile(rf"[*_]*(?:(?P<mark>\^\((?:[a-d*†‡§\\]+|\[.{{1,8}}\])\)|⁽.⁾)|[{RAISED}{LOWERED}]+|\^|_\(|<su[pb]>)")
+POWER_OF_TEN = re.compile(
+    rf"(?P<times>\s?(?:[×x·⋅*]|\\times|\\cdot)\s?10)?(?P<power>[⁺⁻]?[⁰¹²³⁴-⁹]{{1,2}})(?![{RAISED}])"
 )
 # Their digits are no amounts: an address, a link, a footnote, a time of day, a date or a telephone number.
 NO_AMOUNT = re.compile(
     r"\b[a-z]+://\S+|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\[\^[^\]\n]*\]|</?[a-zA-Z!][^<>\n]*>"
     r"|~~[^~\n]+~~"  # struck out
+    r"|(?<=\S[\^_]\()[^()\n]{1,24}(?=\))|(?<=[\w)]\^)[-−{][-−]?\d+"  # raised or lowered
     r"|<%[^<\n]*%>|\{\{[^{}\n]*\}\}|(?<!\S)#[^\s\d#][\w/-]*|(?<!\S)#\d+/[\w/-]*"  # a template's field, or a tag
     # A formula, as Obsidian finds it, unless it opens as a price does: "$5 or 6$".
     r"|\$\$(?!\$)[^$\n]+\$\$|(?<![\d\\])\$(?![\s$.,;)/]|\d[\d.,]* [^\W\d_]{2})[^$\n]+(?<=[^\s\\(])\$(?!\d)"
@@ -97,9 +105,13 @@ class Amount(NamedTuple):
 
 
 def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
-    """Yield each figure. `decimal_comma` is the habit of the text's language, which decides 1.500 and 1,500."""
+    """Yield each figure. `decimal_comma` is the habit of the text's language, which decides 1.500 and 1,500.
+
+    The offsets are those of the text `with_plain_scripts`.
+    """
     if not re.search(r"\d", text):
         return
+    text = with_plain_scripts(text)
     taken = [found.span() for found in NO_AMOUNT.finditer(text)]
     shown = markdown.blanked(text, taken) if taken else text
     lower = PRICE.sub(lambda price: " " * len(price[0]), shown.lower())  # "$20 May 5" has no 20 May
@@ -110,6 +122,8 @@ def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
             position = ends[0]  # "March 3 120 €" has no 3,120
             continue
         amount, position = _amount(shown, found, decimal_comma)
+        if amount and (SCRIPT.match(text, found.end()) or POWER_OF_TEN.match(text, found.end())):
+            amount, position = _with_script(text, found, amount)
         if amount and (amount.currency or not any(start <= amount.start < end for start, end in dates)):
             yield amount
 
@@ -132,7 +146,7 @@ def _is_cut_at(found: re.Match[str], at: int) -> bool:
 
 def sole_amount(text: str, *, decimal_comma: bool = False) -> Amount | None:
     """Read a value that is one figure and no more, such as a property or a cell."""
-    text = text.strip(" \t*_~+")
+    text = with_plain_scripts(text).strip(" \t*_~+")
     first = next(amounts_in(text, decimal_comma=decimal_comma), None) if len(text) < 60 else None
     return first if first and (first.start, first.end) == (0, len(text)) else None
 
@@ -162,6 +176,23 @@ def _amount(text: str, found: re.Match[str], decimal_comma: bool) -> tuple[Amoun
         return None, found.end()
     sign = -1 if found["minus"] or found["then_minus"] else 1
     return Amount(found.start(), end, sign * number.scaleb(scale), unit), end
+
+
+def _with_script(text: str, found: re.Match[str], plain: Amount) -> tuple[Amount | None, int]:
+    """Read a figure that something raised or lowered follows: 10⁵, 3 x 10⁸, or £450² with its footnote.
+
+    2¹⁰ may be a power or have a footnote, and $4⁹⁹ may have cents, so they are no amounts.
+    """
+    power, script = POWER_OF_TEN.match(text, found.end()), SCRIPT.match(text, found.end())
+    is_money = bool(found["before"])
+    if power and (power["times"] or (found["digits"] == "10" and not is_money)):
+        number = (plain.number if power["times"] else plain.number / 10).scaleb(int(power["power"].translate(TO_PLAIN)))
+        unit, scale, end = _after(text, power.end(), is_money=is_money)
+        return Amount(plain.start, end, number.scaleb(scale), plain.unit if is_money else unit), end
+    if script and (script["mark"] or (is_money and found["digits"] != "10" and len(script[0]) == 1 and power)):
+        unit, scale, end = _after(text, script.end(), is_money=is_money)
+        return Amount(plain.start, end, plain.number.scaleb(scale), plain.unit if is_money else unit), end
+    return None, found.end()
 
 
 def _after(text: str, at: int, *, is_money: bool, is_scaled: bool = False) -> tuple[str, int, int]:

@@ -10,11 +10,27 @@ from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
 from loom.vault.names import fold, is_note, name_key, one_line
 
+# A link's text. An escaped bracket in it is a plain character, unless the link can only end there.
+LABEL = (
+    r"(?:[^\[\]\\\n]++|\n(?![ \t\r]*\n)|\[[^\[\]\n]*+\]"
+    r"|\\(?:\\|\](?!\()|\[(?![^\[\]\\\n]*+\](?![(\[])))?){0,500}+"
+)
 LINK = compiled_on_use(
     r"\[(?<!\\\[)(?:\[(?!\[[^\[\]\n]*+\]\]\])(?P<wiki>(?:[^\[\]\n]++|\[[^\[\]\n]*+\])++)\]\]"
-    r"|(?P<label>(?:[^\[\]\n]++|\n(?![ \t\r]*\n)|\[[^\[\]\n]*+\])*+)\]\([ \t]*+"
+    rf"|(?P<label>{LABEL})\]\([ \t]*+"
     r"(?:<(?P<angled>[^<>\n]++)>|(?P<plain>(?:\\[()]|[^\s()]|\([^\s()]*+\)){1,2000}+))"
     r"""(?:[ \t]++(?:"[^"\n]*+"|'[^'\n]*+'))?[ \t]*+\))"""
+)
+# A reference-style link is [text][name], [name][] or [name], and somewhere in its note a line "[name]: address".
+NAME = r"(?:[^\[\]\\\n]++|\\.){0,100}+"
+REFERENCE = compiled_on_use(
+    rf"\[(?<![\\\[]\[)(?=(?P<label>{LABEL})\](?!\()(?:\[(?P<name>{NAME})\](?!\())?(?P<end>))"  # they may nest
+)
+DEFINITION = compiled_on_use(
+    rf"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<whole>\[(?!\^)(?P<name>{NAME})\]:[ \t]*+(?:\r?\n[ \t>]*+)?"
+    r"(?:<(?P<angled>[^<>\n]++)>|(?P<plain>[^\s<>\[][^\s<>]*+))"
+    r"""(?:(?:[ \t]*+\r?\n)?[ \t]*+(?:"[^"\n]*+"|'[^'\n]*+'|\([^()\n]*+\))(?=[ \t\r]*+$))?(?P<rest>[^\r\n]*+))""",
+    re.MULTILINE,
 )
 # Simpler than `LINK`, and with no group, for use inside other patterns.
 WIKILINK = compiled_on_use(r"\[\[[^\[\]\n]++\]\]")
@@ -22,15 +38,12 @@ INERT_WIKILINK = compiled_on_use(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a co
 # No links to Obsidian's graph, yet they name a note: an escaped or quieted link, and an obsidian:// address.
 NEAR_LINK = compiled_on_use(
     r"(?:\\\[\\?|\[\u2060)\[(?P<escaped>[^\[\]\n]++)\]\\?\]"
-    r"|\\\[[^\[\]\n]*+\]\((?![A-Za-z][A-Za-z0-9+.-]*:|//)(?:\\<(?P<angled>[^<>\n]+)\\>|(?P<plain>[^\s()]{1,2000}+))\)"
+    r"|\\\[(?:[^\[\]\n]++|(?<=\\{3})[\[\]]){0,50}+"
+    r"\]\((?![A-Za-z][A-Za-z0-9+.-]*:|//)(?:\\<(?P<angled>[^<>\n]+)\\>|(?P<plain>[^\s()]{1,2000}+))\)"
     r"|(?:\[[^\[\]\n]*+\]\()?obsidian://[^\s)>]{0,500}?[?&](?:file|path)\\?=(?P<address>[^\s&)>]++)\)?"
 )
-# Nor are these: the definition of a reference-style link, and an address in HTML.
-BARE_ADDRESS = compiled_on_use(
-    r"^[ \t>]*+\[(?!\^)[^\[\]\n]++\]:[ \t]*+(?:<([^<>\n]++)>|([^\s<>]++)).*+"
-    r"""|\b(?:href|src|data-href|data)=(?:"([^"\n]++)"|'([^'\n]++)')""",
-    re.MULTILINE,
-)
+# Nor is an address in HTML.
+IN_HTML = compiled_on_use(r"""\b(?:href|src|data-href|data)=(?:"([^"\n]++)"|'([^'\n]++)')""")
 # What names a file in a base: the text that `link` and its like are given, or a note's path. YAML may escape quotes.
 NAME_IN_BASE = compiled_on_use(
     r"""(?P<call>\b(?:link|file|hasLink|linksTo|image)\(\s*+)(?P<quote>\\?"|''?)(?P<name>.{1,500}?)(?<!\\)(?P=quote)"""
@@ -60,31 +73,85 @@ class Address(NamedTuple):
 
 def find_addresses(text: str, offset: int = 0) -> Iterator[Address]:
     for found in LINK.finditer(text) if "[[" in text or "](" in text else ():
-        form = next(form for form in ("wiki", "angled", "plain") if found[form])
-        if form != "wiki":
+        if not found["wiki"]:
             yield from find_addresses(found["label"], offset + found.start("label"))
-        if target := _target_of(found):
-            written = target if form == "wiki" else re.split(r"\\?#", found[form], maxsplit=1)[0].strip()
-            start = offset + found.start(form) + found[form].index(written)
-            yield Address(start, start + len(written), target, form)
+        yield from _address_in(found, offset)
+    if definitions := _definitions(text):
+        used = {name for name, _ in _references(text, definitions)}
+        for found in definitions:
+            # "[Ann]: Yes" in a transcript has the form of one, but nothing refers to it.
+            if _name_of(found["name"]) in used or is_note(_target_of(found)):
+                yield from _address_in(found, offset)
+
+
+def _address_in(found: re.Match[str], offset: int) -> Iterator[Address]:
+    if target := _target_of(found):
+        form = "angled" if found["angled"] else "plain" if found["plain"] else "wiki"
+        written = target if form == "wiki" else re.split(r"\\?#", found[form], maxsplit=1)[0].strip()
+        start = offset + found.start(form) + found[form].index(written)
+        yield Address(start, start + len(written), target, form)
 
 
 def _target_of(link: re.Match[str]) -> str:
-    if link["wiki"]:
-        return _before_label(link["wiki"])
-    address = ESCAPE.sub("", link["angled"] or link["plain"])
+    address = link["angled"] or link["plain"]
+    return _file_in(ESCAPE.sub("", address)) if address else _before_label(link["wiki"])
+
+
+def _file_in(address: str) -> str:
     return "" if EXTERNAL.match(address) else unquote(address.partition("#")[0]).strip()
 
 
 def find_links(text: str) -> Iterator[Link]:
+    """Find the links. A reference-style one is where its text is, and counts if the same text defines it."""
+    if definitions := _definitions(text):
+        return iter(sorted([*_inline_links(text), *(link for _, link in _references(text, definitions))]))
+    return _inline_links(text)
+
+
+def _inline_links(text: str) -> Iterator[Link]:
     if "[[" not in text and "](" not in text:
         return
     for found in LINK.finditer(text):
         if not found["wiki"]:
             at = found.start("label")  # it may hold an image
-            yield from (Link(at + start, at + end, inner) for start, end, inner in find_links(found["label"]))
+            yield from (Link(at + start, at + end, inner) for start, end, inner in _inline_links(found["label"]))
         if target := _target_of(found):
             yield Link(*found.span(), target)
+
+
+def _definitions(text: str) -> list[re.Match[str]]:
+    """List the definitions of reference-style links, if any of them names a file."""
+    if "]:" not in text:
+        return []
+    every = [found for found in DEFINITION.finditer(text) if found["name"].strip() and not found["rest"].strip()]
+    return every if any(map(_target_of, every)) else []
+
+
+def definitions_in(text: str) -> str:
+    """Give the lines without which a part of this text would lose its reference-style links."""
+    return "".join(f"\n\n{found['whole']}" for found in _definitions(text))
+
+
+def _references(text: str, definitions: list[re.Match[str]]) -> Iterator[tuple[str, Link]]:
+    """Yield each use of a definition, with its name. If two have one name, the first holds."""
+    targets = {_name_of(found["name"]): _target_of(found) for found in reversed(definitions)}
+    passed = {found.start("whole") for found in definitions}
+    for found in REFERENCE.finditer(text):
+        if found.start() not in passed and (target := targets.get(name := _name_of(found["name"] or found["label"]))):
+            yield name, Link(found.start(), found.end("end"), target)
+        if found["name"] and _name_of(found["name"]) in targets:
+            passed.add(found.start("name") - 1)
+
+
+def _name_of(written: str) -> str:
+    return " ".join(written.casefold().split())
+
+
+def as_inline(text: str, link: Link) -> str:
+    """Spell one of a text's links so that it needs no definition."""
+    written = text[link.start : link.end]
+    found = None if LINK.fullmatch(written) else REFERENCE.match(written)
+    return f"[{found['label']}](<{link.target}>)" if found else written
 
 
 def find_mentions(text: str) -> Iterator[Link]:
@@ -99,11 +166,13 @@ def find_mentions(text: str) -> Iterator[Link]:
         for found in NAME_IN_BASE.finditer(text):
             if target := _before_label(ESCAPE.sub("", found["name"] or found[0]).strip("[]")):
                 yield Link(*found.span("name" if found["call"] else 0), target)
-    if "]:" in text or "<" in text:
-        for found in BARE_ADDRESS.finditer(text):
-            address = found[found.lastindex or 0]
-            if not EXTERNAL.match(address) and (target := unquote(address.partition("#")[0]).strip()):
-                yield Link(*found.span(), target)
+    for found in DEFINITION.finditer(text) if "]:" in text else ():
+        with_spaces = _file_in(found["plain"] + found["rest"]) if found["plain"] else ""  # not valid, yet meant
+        for target in dict.fromkeys(filter(None, (_target_of(found), with_spaces))):
+            yield Link(*found.span("whole"), target)
+    for found in IN_HTML.finditer(text) if "<" in text else ():
+        if target := _file_in(found[found.lastindex or 0]):
+            yield Link(*found.span(), target)
 
 
 def _before_label(wiki: str) -> str:

@@ -10,6 +10,7 @@ from loom.vault.authorship import loom_spans
 from loom.vault.links import LINK
 from loom.vault.note import Note
 from loom.vault.sentences import sentence_spans
+from loom.vault.superscripts import without_script_tags
 
 LONGEST = 320
 BULLET = r"(?:[-*+]|\d+[.)])[ \t]+"
@@ -47,6 +48,7 @@ def first_sentence(text: str) -> str | None:
 
 
 def as_read(text: str) -> str:
+    text = re.sub(r"<br ?/?>|</?su[pb]>", " ", without_script_tags(text))
     text = re.sub(r"\[\^[^\]]+\]|\s\^[\w-]+$|</?[a-z]+>", "", text)
     text = re.sub(rf"(!)?(?:{LINK.pattern})", _label, text)
     return "".join(part if is_math else _without_emphasis(part) for part, is_math in _parts(text)).strip()

@@ -122,7 +122,7 @@ def _yaml(text: str, start: int, end: int, addresses_in: Callable[[str], list[Ad
 
 
 def _in_markdown(text: str, body_start: int = 0) -> list[Address]:
-    if "[[" not in text and "](" not in text and "<" not in text:
+    if "[[" not in text and "](" not in text and "]:" not in text and "<" not in text:
         return []
     text = markdown.without_code(text, body_start)
     # Two prices can look like a formula, but have none of its signs between them.
