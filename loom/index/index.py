@@ -27,7 +27,7 @@ from loom.vault.vault import Vault
 # What parses notes and links is slow to import and a plain search needs none of it, so the methods import it.
 if TYPE_CHECKING:
     from loom.index.departures import Departure
-    from loom.index.meaning import Nearness
+    from loom.index.meaning import Nearness, Vectors
     from loom.vault.note import Note
 
 
@@ -162,13 +162,24 @@ class Index:
         return self._with_repair(in_one_snapshot)
 
     @cached_property
-    def _nearness(self) -> "Nearness | None":
+    def vectors(self) -> "Vectors | None":
         if self.vault.settings.embed == "off" or self.unsaved or not self.vectors_file.exists():
             return None
-        from loom.index.meaning import nearness_in  # it loads numpy
+        from loom.index.meaning import vectors_in  # it loads numpy
 
+        return self._unless_faulty(lambda: vectors_in(self.vectors_file))
+
+    @cached_property
+    def _nearness(self) -> "Nearness | None":
+        if not (vectors := self.vectors):
+            return None
+        from loom.index.meaning import nearness_in
+
+        return self._unless_faulty(lambda: nearness_in(vectors))
+
+    def _unless_faulty(self, load: Callable[[], T]) -> T | None:
         try:
-            return nearness_in(self.vectors_file)
+            return load()
         except (ModelUnavailable, sqlite3.Error, ValueError, TypeError) as error:
             cause = error if isinstance(error, ModelUnavailable) else "The vectors are damaged"
             self.notice = f"{cause}, so search is by keywords alone. `loom index --embed` mends that."

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from loom.core.errors import ModelUnavailable
 from loom.core.settings import Settings, user_folder
@@ -27,6 +26,9 @@ BLOCK = 4096  # rows that are turned to floats at a time
 
 class Embedder:
     def __init__(self, folder: Path) -> None:
+        import onnxruntime  # comparing notes with each other needs no model
+        from tokenizers import Tokenizer
+
         weights = next((folder / name for name in WEIGHTS if (folder / name).is_file()), None)
         if not weights or not (folder / TOKENIZER).is_file():
             raise ModelUnavailable(f"{folder} holds no model.onnx and tokenizer.json")
@@ -124,17 +126,31 @@ def as_bytes(vector: Vector) -> bytes:
     return np.round(vector * SCALE).astype(np.int8).tobytes()
 
 
-def nearness_in(file: Path) -> Nearness | None:
-    """Make a measure of nearness from the vectors that there are now. It never downloads, and never waits for more."""
+class Vectors(NamedTuple):
+    keys: NDArray[np.int64]
+    rows: NDArray[np.int8]
+    model_folder: Path
+
+    def near(self, contents: Iterable[int]) -> Cosines | None:
+        """Measure from several passages taken together, if any of them has a vector."""
+        together = self.rows[np.isin(self.keys, list(contents))].sum(0, np.float32)
+        return Cosines(self.keys, self.rows, together / np.linalg.norm(together)) if together.any() else None
+
+
+def vectors_in(file: Path) -> Vectors | None:
+    """Read the vectors that there are now. It never waits for more."""
     with closing(sqlite3.connect(file)) as database:
         state = database.execute("SELECT model_folder, revision FROM state").fetchone()
-    keys, vectors = _matrix(file, state[1]) if state else (np.empty(0, np.int64), np.empty(0, np.int8))
-    if not len(keys):
-        return None
-    model = loaded(Path(state[0]))
-    if len(model.embed("")) != vectors.shape[1]:
+    vectors = Vectors(*_matrix(file, state[1]), Path(state[0])) if state else None
+    return vectors if vectors and len(vectors.keys) else None
+
+
+def nearness_in(vectors: Vectors) -> Nearness:
+    """Make a measure of nearness to a query. It never downloads."""
+    model = loaded(vectors.model_folder)
+    if len(model.embed("")) != vectors.rows.shape[1]:
         raise ValueError("the vectors are another model's")
-    return lambda query: Cosines(keys, vectors, model.embed(query))
+    return lambda query: Cosines(vectors.keys, vectors.rows, model.embed(query))
 
 
 @lru_cache(maxsize=1)

@@ -17,6 +17,7 @@ from tests.bench import (
     quality,
     queries,
     scale,
+    similar,
     speed,
 )
 
@@ -30,7 +31,7 @@ parser.add_argument("data", type=Path, help="the folder that holds sets/, claims
 parser.add_argument("work", type=Path, help="a scratch folder; a second run reuses the vectors in it")
 parser.add_argument("--embed", action="store_true", help="also with embeddings, which downloads the model")
 parser.add_argument("--qmd", help="qmd's program, to compare with")
-parser.add_argument("--only", choices=("quality", "evidence", "signals", "claims", "speed", *FEATURES))
+parser.add_argument("--only", choices=("quality", "evidence", "signals", "claims", "similar", "speed", *FEATURES))
 args = parser.parse_args()
 
 data, work = args.data.resolve(), args.work.resolve()
@@ -47,6 +48,8 @@ if args.only in (None, "signals"):
     quality.worth_of_signals(data, work)
 if args.only in (None, "claims"):
     claims.measure(data, work)
+if args.only in (None, "similar"):
+    similar.measure(data, work, args.embed)
 if args.only in (None, "speed"):
     speed.measure(data, work, args.embed, args.qmd)
 for name, feature in FEATURES.items():

@@ -66,6 +66,7 @@ def _notes(use):
     use("read", "a base", path="Rooms.base")
     use("links", path="Home/Gate.md")
     use("links", "with backlinks", path="Home/Roof.md")
+    use("similar", path="Home/Roof.md")
     use("why", path="Home/Roof.md")
     use("why", "of a source", path="Home/Boiler.md")
     use("retrieve", question="Who serviced the boiler?")

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
 from loom.core.result import Json
 from loom.features.garden.survey import Survey
+from loom.features.search.similar import SimilarNotes
 from loom.features.search.tools import FOR_READING
 from loom.vault.names import one_line
 
@@ -64,10 +66,10 @@ def _edited_last(survey: Survey) -> list[Json]:
         with suppress(OSError):
             edited[note.path] = (survey.vault.root / note.path).stat().st_mtime
     listed: list[Json] = []
+    similar = SimilarNotes(notes)
     for path in sorted(edited, key=edited.__getitem__, reverse=True):
         if len(listed) < MOST_NOTES and notes.shows(path) and (note := survey.texts[path]).body.strip():
             text = notes.masked(note.text, path, 0, SHOWN_LENGTH)
-            matches = [match for match in notes.search(f"{note.title} {text}", RELATED + 1) if match.hit.path != path]
-            related = [{"path": match.hit.path, "text": match.text} for match in matches[:RELATED]]
+            related = [{"path": each.hit.path, "text": each.text} for each in islice(similar.like(path), RELATED)]
             listed.append({"path": path, "text": text, "related": related})
     return listed

@@ -9,6 +9,7 @@ FEATURE = Feature(
     operations=[
         Op("ops:search", cli="search", chat="/search", read_only=True),
         Op("ops:links", cli="links", tool="links", everyday=True, read_only=True, for_skills=True),
+        Op("similar:similar", cli="similar", chat="/similar", tool="similar", read_only=True, for_skills=True),
         Op("ops:update_index", cli="index", group="Run"),
         Op("ops:evaluate", cli="eval", read_only=True, group="Run"),
         Op("tools:search", tool="search", everyday=True, read_only=True, for_skills=True),
