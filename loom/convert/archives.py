@@ -1,19 +1,21 @@
-"""Read the members of a zip as bytes. Nothing is unpacked to a path that the archive chose."""
+"""Give the files inside a zip or another container as bytes. Nothing is unpacked to a path that the container chose."""
 
 import io
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from loom.convert.formats import Member, Unreadable
+from loom.convert.formats import MAX_ITEMS, ZIP, Extracted, Member, Unreadable
 
 MAX_FILE_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_MEMBERS = 1000
 MAX_DEPTH = 3
+MAX_NESTING = 8  # of containers of any kind, such as mails that are attached to mails
+MAX_PARTS = 3 * MAX_ITEMS  # an export's items and their attachments
 LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OSError, NotImplementedError)
@@ -25,6 +27,7 @@ class Allowance:
 
     members: int = MAX_MEMBERS
     size: int = MAX_UNPACKED_BYTES
+    parts: int = MAX_PARTS
 
 
 def is_litter(name: str) -> bool:
@@ -32,7 +35,19 @@ def is_litter(name: str) -> bool:
     return (name.startswith((".", "~$")) and name not in (".", "..")) or name.lower() in LITTER
 
 
-def members(data: bytes, allowance: Allowance, depth: int) -> Iterator[Member]:
+def members(data: bytes, found: Extracted, allowance: Allowance, formats: Sequence[str | None]) -> Iterator[Member]:
+    """Give the members of a file that was read. `formats` are its own, last, and those of the files around it."""
+    if formats[-1] == ZIP:
+        return _unzipped(data, allowance, formats.count(ZIP) - 1)
+    if found.members and len(formats) > MAX_NESTING:
+        raise Unreadable(f"The files in it were not read, since files may lie {MAX_NESTING} deep at most.")
+    if len(found.members) > allowance.parts:
+        raise Unreadable(f"The files in it were not read, since one file may hold {MAX_PARTS:,} in all. Split it.")
+    allowance.parts -= len(found.members)
+    return iter(found.members)
+
+
+def _unzipped(data: bytes, allowance: Allowance, depth: int) -> Iterator[Member]:
     """Unpack the members one at a time, after checking the table of contents against the limits."""
     if depth >= MAX_DEPTH:
         raise Unreadable(f"Zips may lie {MAX_DEPTH} deep at most. Unpack it, and ingest the folder.")

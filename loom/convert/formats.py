@@ -1,7 +1,7 @@
 """Tell a file's type and what is needed to read it, and define what a converter gives back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -9,12 +9,23 @@ from loom.core.errors import LoomError
 
 PDF, OFFICE, EPUB, HTML, SHEET, CSV = "pdf", "office", "epub", "html", "sheet", "csv"
 TEXT, IMAGE, AUDIO, ZIP = "text", "image", "audio", "zip"
+RTF, NOTEBOOK, SAVED_PAGE, MAIL, OUTLOOK = "rtf", "notebook", "saved page", "mail", "outlook"
+MAILBOX, EVERNOTE, JSON, BIBLIOGRAPHY = "mailbox", "evernote", "json", "bibliography"
 EXTENSIONS = {
     PDF: "pdf",
-    OFFICE: "docx pptx",
+    OFFICE: "docx docm pptx ppsx odt ods",
+    RTF: "rtf",
     EPUB: "epub",
     HTML: "html htm xhtml",
-    SHEET: "xlsx xlsm",
+    SHEET: "xlsx xlsm xls",
+    NOTEBOOK: "ipynb",
+    SAVED_PAGE: "mhtml mht",
+    MAIL: "eml",
+    OUTLOOK: "msg",
+    MAILBOX: "mbox",
+    EVERNOTE: "enex",
+    JSON: "json",
+    BIBLIOGRAPHY: "bib",
     CSV: "csv tsv",
     TEXT: "txt text md markdown rst org tex srt vtt",
     IMAGE: "png jpg jpeg webp gif bmp tif tiff avif heic heif",
@@ -22,10 +33,17 @@ EXTENSIONS = {
     ZIP: "zip",
 }
 FORMATS = {f".{extension}": format for format, extensions in EXTENSIONS.items() for extension in extensions.split()}
-DOCUMENTS = (".pdf", ".docx", ".pptx", ".xlsx", ".csv", ".epub", ".html", ".htm", ".txt")  # worth reading unasked
+ONLY_WHEN_ASKED = (ZIP, MAILBOX, EVERNOTE, JSON, BIBLIOGRAPHY)  # each may hold thousands of things
+DOCUMENTS = (  # worth reading unasked
+    *(".pdf", ".docx", ".pptx", ".xlsx", ".csv", ".epub", ".html", ".htm", ".txt"),
+    *(".odt", ".ods", ".rtf", ".xls", ".ipynb", ".mhtml", ".eml", ".msg"),
+)
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif", ".svg")  # those that Obsidian shows
 EXTRAS = {IMAGE: ("ocr", "rapidocr", "Photos and scans"), AUDIO: ("speech", "faster_whisper", "Recordings")}
+MAX_ITEMS = 10_000  # messages, notes or conversations in one export
 HEAD_BYTES = 1024
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a new file that has a password
+MAILBOX_START = re.compile(rb"From \S+ .*\r?\n[\w-]+:")
 HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
 
 
@@ -60,6 +78,15 @@ class Member(NamedTuple):
     problem: str | None = None
 
 
+class Turn(NamedTuple):
+    """One message of a conversation with a model."""
+
+    speaker: str
+    text: str
+    by_model: bool
+    time: str = ""  # ISO
+
+
 class Extracted(NamedTuple):
     """What a converter read from a file. With a `problem`, some or all of the text is missing.
 
@@ -72,6 +99,21 @@ class Extracted(NamedTuple):
     pages: Sequence[str] = ()  # a PDF's text comes page by page, instead of in `text`
     facts: Facts = Facts()
     members: Sequence[Member] = ()
+    turns: Sequence[Turn] = ()  # a conversation's text comes turn by turn
+
+    @property
+    def all_text(self) -> str:
+        return "\n".join([self.text, *self.pages, *(turn.text for turn in self.turns)])
+
+
+def member_name(title: str, suffix: str) -> str:
+    """Name a member for its title, which is no path."""
+    words = " ".join(re.sub(r"[/\\]", " ", title).split())[:100].lstrip(". ") or "Untitled"
+    return words if words.lower().endswith(suffix) else words + suffix
+
+
+def joined(problems: Iterable[str | None]) -> str | None:
+    return " ".join(dict.fromkeys(filter(None, problems))) or None
 
 
 def suffix_of(name: str) -> str:
@@ -84,6 +126,10 @@ def format_of(name: str, head: bytes = b"") -> str | None:
     named = FORMATS.get(suffix_of(name))
     if head.startswith(b"%PDF-"):
         return PDF
+    if head.startswith(b"{\\rtf"):
+        return RTF
+    if named is None and MAILBOX_START.match(head):  # Thunderbird's and Apple's have no ending
+        return MAILBOX
     return HTML if named != TEXT and HTML_START.match(head) else named
 
 

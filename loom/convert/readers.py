@@ -1,18 +1,28 @@
 """Choose what reads a file. Whatever goes wrong comes back as the text's `problem`."""
 
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
-from loom.convert import child_process, documents, formats, ocr, pdf, speech, tables
-from loom.convert.formats import Extracted, Figure, Unreadable
+from loom.convert import child_process, formats, ocr, pdf, speech
+from loom.convert.formats import Extracted, Figure, Unreadable, joined
 from loom.core.settings import Settings
 
-READERS = {
-    formats.OFFICE: documents.read_office,
-    formats.EPUB: documents.read_epub,
-    formats.HTML: documents.read_html,
-    formats.SHEET: tables.read_workbook,
-    formats.CSV: tables.read_csv,
-    formats.TEXT: documents.read_text,
+READERS = {  # by name, so that only the child process loads their libraries
+    formats.OFFICE: "documents:read_office",
+    formats.RTF: "documents:read_rtf",
+    formats.EPUB: "epub:read_epub",
+    formats.HTML: "html:read_html",
+    formats.SHEET: "workbooks:read_workbook",
+    formats.CSV: "delimited:read_csv",
+    formats.TEXT: "text:read_text",
+    formats.NOTEBOOK: "notebook:read_notebook",
+    formats.SAVED_PAGE: "mail_readers:read_saved_page",
+    formats.MAIL: "mail_readers:read_mail",
+    formats.OUTLOOK: "mail_readers:read_outlook",
+    formats.MAILBOX: "mail_readers:read_mailbox",
+    formats.EVERNOTE: "evernote:read_export",
+    formats.JSON: "json_files:read_json",
+    formats.BIBLIOGRAPHY: "bibliography:read_bibliography",
 }
 WORKING_SHARE = 0.8  # of the time limit. A long job stops there, so that what it has read is not lost with the child
 MOST_FIGURES_READ = 30
@@ -28,12 +38,13 @@ def convert(settings: Settings, name: str, data: bytes, *, may_send: bool) -> Ex
     """Turn a file into Markdown. Without `may_send`, nothing leaves this machine."""
     if not data:
         return Extracted("", problem="The file is empty.")
+    if formats.format_of(name, data[: formats.HEAD_BYTES]) == formats.ZIP:
+        return Extracted("")  # it has only members, which `archives` unpacks one at a time
     try:
         found = _read(settings, name, data, may_send and uses_mathpix(settings))
     except Unreadable as error:
         return Extracted("", problem=str(error))
-    has_text = any(text.strip() for text in (found.text, *found.pages))
-    return found if has_text or found.problem else found._replace(problem=NO_TEXT)
+    return found if found.all_text.strip() or found.members or found.problem else found._replace(problem=NO_TEXT)
 
 
 def _read(settings: Settings, name: str, data: bytes, by_mathpix: bool) -> Extracted:
@@ -47,9 +58,14 @@ def _read(settings: Settings, name: str, data: bytes, by_mathpix: bool) -> Extra
         model, hub = settings.whisper_model, settings.huggingface_url
         return child_process.run(seconds, speech.transcribe, data, model, hub, seconds * WORKING_SHARE)
     is_binary = b"\0" in data[: formats.HEAD_BYTES] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if format is None and (is_binary or data.startswith(b"{\\rtf")):
+    if format is None and is_binary:
         raise Unreadable(f"Loom cannot read {formats.suffix_of(name) or 'such'} files. Save it as a PDF or as text.")
-    return child_process.run(seconds, READERS[format or formats.TEXT], data)
+    return child_process.run(seconds, _read_with, READERS[format or formats.TEXT], data)
+
+
+def _read_with(reader: str, data: bytes) -> Extracted:
+    found: Extracted = resolve_name(f"loom.convert.{reader}")(data)
+    return found
 
 
 def _require_extra(format: str) -> None:
@@ -67,7 +83,7 @@ def _read_image(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
                 jpegs = child_process.run(seconds, ocr.shrunk, data, MAX_IMAGE_BYTES)
                 read = [mathpix.read_image(jpeg) for jpeg in jpegs]
             figures = [figure for each in read for figure in each.figures]
-            return Extracted("\n\n".join(each.text for each in read), figures, _joined([each.problem for each in read]))
+            return Extracted("\n\n".join(each.text for each in read), figures, joined([each.problem for each in read]))
         except MathpixError as error:
             if formats.missing_extra(formats.IMAGE):
                 raise
@@ -102,7 +118,8 @@ def _read_pdf(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
             problems.append(f"Scanned pages were not read: {_listed([n for n in left if n not in read])}. {error}")
     pages = [max(text, read[at].text, key=len) if at in read else text for at, text in enumerate(document.pages, 1)]
     figures = [*document.figures, *(figure for page in read.values() for figure in page.figures)]
-    return Extracted("", figures, _joined([*problems, *(page.problem for page in read.values())]), pages)
+    problem = joined([document.problem, *problems, *(page.problem for page in read.values())])
+    return document._replace(figures=figures, problem=problem, pages=pages)
 
 
 def with_figures_read(settings: Settings, page: Extracted) -> Extracted:
@@ -123,11 +140,7 @@ def with_figures_read(settings: Settings, page: Extracted) -> Extracted:
                 figures[at] = figure._replace(text=mathpix.read_image(jpeg).text)
     except MathpixError as error:
         problem = f"Its figures were not all read. {error}"
-    return page._replace(figures=figures, problem=_joined([page.problem, problem]))
-
-
-def _joined(problems: Sequence[str | None]) -> str | None:
-    return " ".join(dict.fromkeys(filter(None, problems))) or None
+    return page._replace(figures=figures, problem=joined([page.problem, problem]))
 
 
 def _listed(numbers: Sequence[int]) -> str:

@@ -1,87 +1,67 @@
-"""Read CSV files and workbooks as Markdown tables. markitdown splits on commas only, and turns 01234 into 1234."""
+"""Write rows of cells as a Markdown table, in which every value stands under its own heading."""
 
-import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time
-from decimal import Decimal
-from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
-from loom.convert.documents import decoded, parts_of
-from loom.convert.formats import Extracted
-
-DELIMITERS = "\t;,|"  # in a tie the first wins: with semicolons, the commas are decimal ones
-SAMPLE_ROWS = 200
+FIGURE = re.compile(r"\W*\w{0,3}\W*\d[\d\W]*\w{0,4}\W*")  # with its currency or unit
+LONGEST_REPEAT = 80
+MOST_MERGED_CELLS = 100_000  # a sheet may merge whole columns
 
 
-def read_csv(data: bytes) -> Extracted:
-    text = decoded(data)
-    csv.field_size_limit(len(text) + 1)
-    if stated := re.match(r'"?sep=(.)"?[\r\n]+', text):  # Excel's own hint
-        return Extracted(table(_rows(text[stated.end() :], stated[1])))
-    return Extracted(table(_rows(text, max(DELIMITERS, key=lambda delimiter: _fit(text, delimiter)))))
+class Merge(NamedTuple):
+    row: int
+    column: int
+    height: int
+    width: int
 
 
-def _rows(text: str, delimiter: str) -> Iterable[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-
-
-def _fit(text: str, delimiter: str) -> int:
-    """Count the rows that split into the same number of cells. `csv.Sniffer` gives up at a title above the header."""
-    widths = Counter(len(row) for row in islice(_rows(text, delimiter), SAMPLE_ROWS) if len(row) > 1)
-    return max(widths.values(), default=0)
-
-
-def read_workbook(data: bytes) -> Extracted:
-    from openpyxl import load_workbook
-
-    parts_of(data)
-    values, formulas = (load_workbook(io.BytesIO(data), read_only=True, data_only=only) for only in (True, False))
-    parts = []
-    for sheet in values.worksheets:
-        written = formulas[sheet.title]
-        sheet.reset_dimensions()  # some programs state them wrongly
-        written.reset_dimensions()
-        rows = ([_shown(*cells) for cells in zip(*row, strict=True)] for row in zip(sheet, written, strict=True))
-        if text := table(rows):
-            parts.append(f"## {sheet.title}{'' if sheet.sheet_state == 'visible' else ' (hidden)'}\n\n{text}")
-    return Extracted("\n\n".join(parts))
-
-
-def _shown(cell: Any, as_written: Any) -> str:
-    """Write a cell as the owner sees it. A formula that was never calculated shows as itself."""
-    value = cell.value
-    if value is None:
-        return as_written.value if isinstance(as_written.value, str) and cell.data_type == "n" else ""
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
-    if isinstance(value, bool):
-        return str(value).upper()
-    return _number(value, cell.number_format or "") if isinstance(value, int | float) else str(value)
-
-
-def _number(value: float, format: str) -> str:
-    is_percent = "%" in re.sub(r'"[^"]*"|\\.', "", format)
-    digits = f"{Decimal(f'{value * (100 if is_percent else 1):.15g}'):f}"  # Excel's own precision
-    digits = str(value) if isinstance(value, int) and not is_percent else digits
-    if digits.isdecimal() and re.fullmatch(r"0[0 \\-]*0", format):  # a postcode or a phone number
-        padded = digits.zfill(format.count("0"))
-        rest = iter(padded)
-        shape = format.replace("\\", "")
-        return re.sub("0", lambda _: next(rest), shape) if len(padded) == shape.count("0") else padded
-    currency = re.search(r"[€£¥₹]|(?<!\[)\$|(?<=\[\$)[^\]-]+", format)
-    return digits + ("%" if is_percent else f" {currency[0]}" if currency else "")
+def unmerge(rows: list[list[str]], merges: Iterable[Merge]) -> None:
+    """Fill the places that merged cells cover. Words are repeated, but not a figure, which would be summed twice."""
+    widest = max(map(len, rows), default=0)
+    filled = [sum(map(bool, row)) for row in rows]
+    header = next((at for at, count in enumerate(filled) if count > 1), 0)
+    left = MOST_MERGED_CELLS
+    for top, first, height, width in merges:
+        text = rows[top][first] if top < len(rows) and first < len(rows[top]) else ""
+        if not text.strip() or filled[top] == 1:  # a title, or a remark across the table
+            continue
+        is_repeated = len(text) <= LONGEST_REPEAT and (top == header or not FIGURE.fullmatch(text))
+        for at in range(top, min(top + height, len(rows))):
+            if not filled[at] or (left := left - width) < 0:
+                continue
+            rows[at] += [""] * (widest - len(rows[at]))
+            for column in range(first + (at == top), min(first + width, widest)):
+                pointer = "(merged with the cell above)" if at > top else "(merged with the cell to the left)"
+                rows[at][column] = text if is_repeated else pointer
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Write a Markdown table without empty rows and columns. Lone cells above the header become a title."""
-    tidied = ([" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows)
+    tidied = ([_in_one_cell(cell) if cell else "" for cell in row] for row in rows)
     filled = [{at: cell for at, cell in enumerate(row) if cell} for row in tidied if any(row)]
     header = next((at for at, row in enumerate(filled) if len(row) > 1), 0)
-    titles = [f"{cell}\n" for row in filled[:header] for cell in row.values()]
     columns = sorted({at for row in filled[header:] for at in row})
-    lines = [f"| {' | '.join(row.get(at, '') for at in columns)} |" for row in filled[header:]]
+    if header and len(columns) == 2 and columns[1] in filled[header - 1]:  # a header whose corner is empty
+        header -= 1
+    titles = [f"{cell}\n" for row in filled[:header] for cell in row.values()]
+    lines = [f"| {' | '.join([row.get(at, '') for at in columns])} |" for row in filled[header:]]
     return "\n".join([*titles, lines[0], f"|{' --- |' * len(columns)}", *lines[1:]]) if lines else ""
+
+
+def _in_one_cell(text: str) -> str:
+    return "<br>".join([" ".join(line.split()) for line in text.splitlines() if line.strip()]).replace("|", r"\|")
+
+
+def laid_out(rows: list[list[str]], merges: Iterable[Merge], *, holds_tables: bool) -> str:
+    """Write a document's table. One that only frames text or other tables gives its contents, one after another."""
+    if holds_tables or all(sum(bool(cell.strip()) for cell in row) < 2 for row in rows):
+        lines = (_side_by_side(row) for row in rows)
+        return "\n\n".join(filter(None, lines))
+    unmerge(rows, merges)
+    return table(rows)
+
+
+def _side_by_side(row: Sequence[str]) -> str:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    return ("\n\n" if any("\n" in cell for cell in cells) else " · ").join(cells)

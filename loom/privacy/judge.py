@@ -11,7 +11,16 @@ from loom.privacy import traces
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.privacy.traces import WordFinder
 from loom.vault import files, sources
-from loom.vault.authorship import CHECKPOINT, ORIGINAL, SOURCE_HASH, WRITTEN_BY_LOOM, marked_spans, wholly_by_loom
+from loom.vault.authorship import (
+    ATTACHED_TO,
+    CHECKPOINT,
+    LOOM_READ,
+    ORIGINAL,
+    SOURCE_HASH,
+    WRITTEN_BY_LOOM,
+    marked_spans,
+    wholly_by_loom,
+)
 from loom.vault.links import ESCAPE, Link, find_mentions, spelt_path
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note, declares_private, readable_note
@@ -25,6 +34,7 @@ if TYPE_CHECKING:
     from loom.privacy.bookkeeping import Bookkeeping
 
 SAID_IN = "said-in"  # the transcript, by its path, and the notes, by links, that a note from a chat is private with
+LITERATURE_NOTE = "literature-note"  # in a paper's raw note, a link to the owner's note on it
 VIA, SECOND_HAND = "via", ("forward", "files")  # the property of a capture that holds what other people wrote
 DERIVING = (*WRITTEN_BY_LOOM, SOURCE_HASH, SAID_IN, VIA)  # the properties for which a note may be withheld unmarked
 QUOTED = re.compile(r"[>+ \t-]*(?:-|\[\^[^\s\[\]]+\]:) “(.+)” — $")  # a list item or a footnote, up to its link
@@ -225,9 +235,13 @@ class Judge:
         from loom.bus.item import made_at  # as in `bookkeeping`
 
         since = made_at(note)
-        for origin in note.get_list(SAID_IN) + (note.get_list(ORIGINAL) if note.get(SOURCE_HASH) else []):
+        files_of_raw_note = [*note.get_list(ORIGINAL), *note.get_list(ATTACHED_TO)] if note.get(SOURCE_HASH) else []
+        for origin in note.get_list(SAID_IN) + files_of_raw_note:
             targets = [link.target for link in find_mentions(origin)] or [origin]
             yield from (self._link(target, path, True, since, self._as_source) for target in targets)
+        if note.get(SOURCE_HASH):  # a paper is still shown once its bibliography or its literature note has gone
+            for link in find_mentions(" ".join([note.get(LOOM_READ), note.get(LITERATURE_NOTE)])):
+                yield PRIVATE if self._link(link.target, path, False, since, self._as_source) is PRIVATE else PUBLIC
         if wholly_by_loom(note):
             for link, rests_on in links_in(text):
                 found = self._mention(text, link, path, rests_on, since, self._as_source)

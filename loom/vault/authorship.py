@@ -12,6 +12,7 @@ from loom.vault.properties import ENTRY, Splice, entry_of
 
 WRITTEN_BY_LOOM = {"written-by": "loom"}
 ORIGINAL, SOURCE_HASH = "original", "source-hash"  # the properties of a raw note: a link to its file, and its SHA-256
+ATTACHED_TO = "attached-to"  # in the raw note of a mail's attachment: the path of the mail's file
 LINE_MARK = "%%loom%%"
 CHECKPOINT = "checkpoint"  # the `kind` of a saved discussion
 STALE_MARK = "==stale=="

@@ -28,7 +28,7 @@ def text_of(name, data):
         "Ware;Preis\r\nKäse;3,50 €\r\n01234;1,20\r\n",
         'Ware, Preis\nKäse, "3,50 €"\n\n01234,"1,20"',
         "Ware\tPreis\t\rKäse\t3,50 €\t\r01234\t1,20\t\r\t\t\r",
-        "Ware;Preis\n\x1b[32mKä\0se\x1b[0m;3,50 €\n01234;1,20\n",
+        "Ware;Preis\n\x1b[32mKäse\x1b[0m;3,50 €\n01234;1,20\n",
         "sep=;\nWare;Preis\nKäse;3,50 €\n01234;1,20\n",
     ],
 )
@@ -50,7 +50,7 @@ def test_cells_read_as_the_sheet_shows_them():
         "a\\|b": "a|b",
         "7.5%": (0.075, "0.0%"),
         "0.3": 0.1 + 0.2,
-        "12.5 €": (12.5, "#,##0.00 [$€-407]"),
+        "12.50 €": (12.5, "#,##0.00 [$€-407]"),
         "2026-03-01": datetime(2026, 3, 1),
         "=1+1": "=1+1",
     }
@@ -82,16 +82,16 @@ def test_the_text_around_a_slides_table_and_chart_stays_out_of_their_rows():
     sales.add_series("Sales", [3])
     for top, words in {0: "Above", 2: "Between", 4: "Below"}.items():
         shapes.add_textbox(0, top, 9, 9).text = words
-    shapes.add_table(1, 1, 0, 1, 9, 9).table.cell(0, 0).text = "Cell"
+    table = shapes.add_table(1, 2, 0, 1, 9, 9).table
+    table.cell(0, 0).text, table.cell(0, 1).text = "Cell", "Next"
     shapes.add_chart(XL_CHART_TYPE.PIE, 0, 3, 9, 9, sales)
 
     assert re.split(r"\n\n+", text_of("a.pptx", saved(deck))) == [
         "## Slide 1",
         "Above",
-        "| Cell |\n| --- |",
+        "| Cell | Next |\n| --- | --- |",
         "Between",
-        "### Chart",
-        "| Category | Sales |\n|---|---|\n| North | 3.0 |",
+        "|  | Sales |\n| --- | --- |\n| North | 3 |",
         "Below",
     ]
 

@@ -27,7 +27,7 @@ from loom.vault.names import id_for
 from loom.vault.vault import Vault
 
 HASH_PROPERTY = re.compile(rf"^{SOURCE_HASH}: *['\"]?([0-9a-f]{{64}})".encode(), re.MULTILINE)
-RULES_VERSION = 2  # raise it when `credentials` learns more, so that every file is judged again
+RULES_VERSION = 3  # raise it when `credentials` or a converter learns more, so that every file is judged again
 
 
 class Preview(NamedTuple):
@@ -47,7 +47,7 @@ def preview(vault: Vault, path: str) -> Preview:
     if known := cached_preview(vault, path):
         return known
     cache, data = _cache_file(vault, path), (vault.root / path).read_bytes()
-    texts = list(_texts(vault, path, data, archives.Allowance(), 0))
+    texts = list(_texts(vault, path, data, archives.Allowance(), ()))
     has_credentials = any(is_named_for_credentials(name) or holds_credentials(text) for name, text in texts)
     text = "" if has_credentials else "\n".join(text for _, text in texts)[:MAX_CHARACTERS]
     language = language_of_text(text)
@@ -93,16 +93,15 @@ def taken_back(index: Index) -> set[str]:
 
 
 def _texts(
-    vault: Vault, name: str, data: bytes, allowance: archives.Allowance, depth: int
+    vault: Vault, name: str, data: bytes, allowance: archives.Allowance, around: tuple[str | None, ...]
 ) -> Iterator[tuple[str, str]]:
-    """Give the name and text of a file, or of each one in a zip."""
-    if formats.format_of(name, data[: formats.HEAD_BYTES]) != formats.ZIP:
-        found = convert(vault.settings, name, data, may_send=False)
-        yield name, "\n".join([found.text, *found.pages])
-        return
+    """Give the name and text of a file, and of each one in it."""
+    found = convert(vault.settings, name, data, may_send=False)
+    yield name, found.all_text
+    within = (*around, formats.format_of(name, data[: formats.HEAD_BYTES]))
     with suppress(Unreadable):
-        for member in archives.members(data, allowance, depth):
-            yield from _texts(vault, member.name, member.data, allowance, depth + 1)
+        for member in archives.members(data, found, allowance, within):
+            yield from _texts(vault, member.name, member.data, allowance, within)
 
 
 def _cache_folder(vault: Vault) -> Path:

@@ -3,21 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from urllib.parse import quote
 
 from loom.changes.citation import page_link
 from loom.convert import formats
-from loom.convert.formats import Extracted, Figure
+from loom.convert.formats import Extracted, Facts, Figure, Turn
 from loom.core.redact import Redactor
 from loom.index.index import Index
 from loom.vault import markdown
-from loom.vault.authorship import ORIGINAL, inert
+from loom.vault.authorship import ORIGINAL, callout, inert
 from loom.vault.links import EXTERNAL, LINK, Link, find_links, wikilink
 from loom.vault.names import digest, one_line
 from loom.vault.note import Note
 from loom.vault.properties import BLOCK, Splice
+from loom.vault.timestamps import as_local
 
 PROBLEM = "problem"
 TEXT_HASH = "text-hash"  # beside a problem. It tells a second try whether the owner has written in the note
+MEMBERS = "## Files in it\n"
+MOST_AUTHORS = 50
+EARLIEST_YEAR = 1601  # which Windows writes for no date
 MAX_CHARACTERS = 2_000_000
 TOO_LONG = f"Only its first {MAX_CHARACTERS:,} characters are kept here. Split the file to have the rest searched."
 FIGURE = re.compile(r"!\[((?:\\.|[^\[\]\\\n]|\[[^\[\]\n]*+\])*+)\]\(figure:([^\s()\[]++)\)")
@@ -47,11 +54,18 @@ def within_limit(extracted: Extracted) -> Extracted:
         if left > 0:
             pages.append(page[:left])
         left -= len(page)
+    turns = []
+    for turn in extracted.turns:
+        if left > 0:
+            turns.append(turn._replace(text=turn.text[:left]))
+        left -= len(turn.text)
     if left >= 0:
         return extracted
     text = extracted.text[:MAX_CHARACTERS]
     text = text.rpartition("\n")[0] or text
-    return extracted._replace(text=text, pages=pages, problem=f"{extracted.problem or ''} {TOO_LONG}".strip())
+    return extracted._replace(
+        text=text, pages=pages, turns=turns, problem=formats.joined([extracted.problem, TOO_LONG])
+    )
 
 
 class Writer:
@@ -72,7 +86,29 @@ class Writer:
         for number, page in enumerate(extracted.pages, 1):
             link = page_link(f"{self._original}#page={number}", f"Open page {number}")
             parts += [f"## Page {number}\n{link}", _without_headings(self._text(page, figures))]
+        parts += self._conversation(extracted.turns)
         return "\n\n".join(filter(None, parts)) + "\n"
+
+    def properties(self, facts: Facts) -> dict[str, object]:
+        address = quote(tidied(facts.url, self._secrets).strip(), safe="%/:?#@!$&'()*+,;=", errors="replace")
+        return {
+            "title": self.line(facts.title) or None,
+            "author": [*filter(None, map(self.line, facts.authors[:MOST_AUTHORS]))] or None,
+            "date": local_day(facts.date),
+            "url": address if address.lower().startswith(("http://", "https://")) else None,
+            "doi": self.line(facts.doi) or None,
+        }
+
+    def _conversation(self, turns: Sequence[Turn]) -> list[str]:
+        """Write a model's turns in Loom's callout, which is never evidence. Each day gets a heading."""
+        parts, last_day = [], None
+        for turn in turns:
+            if (day := local_day(turn.time)) and day != last_day:
+                parts.append(f"## {day}")
+                last_day = day
+            text = _without_headings(self._text(turn.text, {}))
+            parts.append(callout(turn.speaker, text).rstrip() if turn.by_model else f"**{turn.speaker}:**\n{text}")
+        return parts
 
     def line(self, text: str, limit: int = 300) -> str:
         return harmless(one_line(tidied(text, self._secrets), limit).replace("```", "").replace("~~~", ""))
@@ -109,6 +145,17 @@ class Writer:
             return " ".join(filter(None, [picture, caption, self.line(figure.text, 2000)])).replace("|", r"\|")
 
         return PLACE.sub(shown, line.strip() if stands_alone else line).rstrip()
+
+
+def local_day(moment: str) -> date | str | None:
+    """Give the day of an ISO time on this machine's clock. A year or a month alone stays as it is."""
+    if re.fullmatch(r"[12]\d{3}(-\d\d)?", moment):
+        return moment
+    with suppress(ValueError, OverflowError, OSError):
+        found = datetime.fromisoformat(moment)
+        if found.year > EARLIEST_YEAR:
+            return date.fromisoformat(as_local(found.isoformat())[:10])
+    return None
 
 
 def _embed(path: str) -> str:

@@ -5,10 +5,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 from loom.changes import journal
 from loom.changes.record import Change
@@ -25,7 +25,7 @@ from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files
-from loom.vault.authorship import ORIGINAL, SOURCE_HASH
+from loom.vault.authorship import ATTACHED_TO, ORIGINAL, SOURCE_HASH
 from loom.vault.edit import Edit, stand_in
 from loom.vault.links import wikilink
 from loom.vault.names import SYNC_CONFLICT, fold, has_text, is_note, name_key, stem
@@ -70,6 +70,8 @@ class Arrival(NamedTuple):
     url: str = ""
     extracted: Extracted | None = None
     dropped: Dropped | None = None  # for a file that leaves the drop folder in the same change
+    attached_to: str = ""  # the original of the mail or note that it came in
+    on_member: Callable[[], object] = lambda: None
 
     @property
     def format(self) -> str | None:
@@ -88,7 +90,7 @@ def ingest_bytes(
     extracted: Extracted | None = None,
     is_private: bool = False,
 ) -> list[Filed]:
-    """Store and read bytes. A zip gives one more result for each member. `extracted` stands in for a converter."""
+    """Store and read bytes. Each file inside them gives one more result. `extracted` stands in for a converter."""
     raw = places.raw_folder(vault, cluster)
     if len(data) > MAX_FILE_BYTES:
         return [_not_stored(vault, name, TOO_LARGE)]
@@ -141,10 +143,12 @@ def extract_attachment(vault: Vault, path: str) -> Filed:
 def unextracted(notes: Gate) -> list[str]:
     """List the attachments that could be read on this machine and have no raw note.
 
-    Zips are left packed, and a file that is named for passwords or keys is left out.
+    Zips and exports are left packed, and a file that is named for passwords or keys is left out.
     """
     index, vault = notes.index, notes.vault
-    readable = {format for format in formats.EXTENSIONS if format != formats.ZIP and not formats.missing_extra(format)}
+    readable = {
+        each for each in formats.EXTENSIONS if each not in formats.ONLY_WHEN_ASKED and not formats.missing_extra(each)
+    }
     obsidian = vault.obsidian()
     attachments = [
         path
@@ -238,37 +242,46 @@ def _not_stored(vault: Vault, name: str, reason: str) -> Filed:
 
 def _file_source(vault: Vault, arrival: Arrival) -> list[Filed]:
     vault.require_home()
-    return list(_filed(vault, arrival, archives.Allowance(), 0))
+    return _filed(vault, arrival, archives.Allowance(), ())
 
 
-def _filed(vault: Vault, arrival: Arrival, allowance: archives.Allowance, depth: int) -> Iterator[Filed]:
-    if arrival.format != formats.ZIP or arrival.extracted or not arrival.data:
-        with _Filing.of(vault, arrival) as filing:
-            yield filing.finished() or filing.commit(filing.read())
-        return
+def _filed(
+    vault: Vault, arrival: Arrival, allowance: archives.Allowance, around: tuple[str | None, ...]
+) -> list[Filed]:
+    is_zip = arrival.format == formats.ZIP and bool(arrival.data) and not arrival.extracted
+    with _Filing.of(vault, arrival) as filing:
+        # A known file's members are gone through again, since they may be private now, or worth another try.
+        if not is_zip and not filing.had_members and (known := filing.finished()):
+            return [known]
+        found = filing.read()
+        if not is_zip and not found.members:
+            return [filing.finished() or filing.commit(found)]
+        arrival = arrival._replace(is_private=filing.is_private)
     # The lock is let go while the members are filed, since a zip can hold a copy of itself.
-    with _Filing.of(vault, arrival) as filing:
-        archive, is_private = filing.original, filing.is_private
     inside: list[Filed] = []
-    lines, problem = [], None
+    lines, problems, within = [], [found.problem], (*around, formats.ZIP if is_zip else arrival.format)
+    shared = Arrival("", b"", arrival.raw_folder, may_send=filing.may_send, on_member=arrival.on_member)
+    if found.all_text.strip():
+        shared = shared._replace(attached_to=filing.original)
     try:
-        for member in archives.members(arrival.data, allowance, depth):
+        for member in archives.members(arrival.data, found, allowance, within):
             if member.problem:
-                inside.append(Filed(archive, None, vault.redact(f"{member.name}: {member.problem}"), False))
+                inside.append(Filed(filing.original, None, vault.redact(f"{member.name}: {member.problem}"), False))
                 lines.append(f"- {filing.writer.line(f'{member.name}: {member.problem}')}\n")
-                problem = "Some of its files could not be unpacked."
+                problems.append("Some of its files could not be unpacked.")
                 continue
-            hidden = is_private or Judge(vault).place(member.name) is PRIVATE
-            one = Arrival(member.name, member.data, arrival.raw_folder, "", hidden, arrival.may_send)
-            filed = list(_filed(vault, one, allowance, depth + 1))
+            hidden = arrival.is_private or Judge(vault).place(member.name) is PRIVATE
+            filed = _filed(
+                vault, shared._replace(name=member.name, data=member.data, is_private=hidden), allowance, within
+            )
             inside += filed
-            lines.append(f"- {wikilink(filed[0].note or archive)}\n")
+            lines.append(f"- {wikilink(filed[0].note or filing.original)}\n")
+            arrival.on_member()
     except Unreadable as error:
-        problem = str(error)
+        problems.append(str(error))
+    found = found._replace(problem=formats.joined(problems) or (None if lines else "The zip is empty."))
     with _Filing.of(vault, arrival) as filing:
-        found = Extracted("", problem=problem if problem or lines else "The zip is empty.")
-        yield filing.finished() or filing.commit(found, "".join(lines))
-    yield from inside
+        return [filing.finished() or filing.commit(found, "".join(lines)), *inside]
 
 
 class _Filing:
@@ -297,19 +310,29 @@ class _Filing:
         self._save(self.twin)
         return Filed(self.original, self.twin.path, None, False)
 
+    @property
+    def had_members(self) -> bool:
+        return bool(self.twin and raw_note.MEMBERS in self.twin.body)
+
+    @cached_property
+    def may_send(self) -> bool:
+        is_shown = not self.arrival.path or Gate(self.index).shows(self.arrival.path)
+        return self.arrival.may_send and is_shown and not self.is_private
+
     def read(self) -> Extracted:
-        arrival, settings = self.arrival, self.vault.settings
-        is_shown = not arrival.path or Gate(self.index).shows(arrival.path)
-        may_send = arrival.may_send and is_shown and not self.is_private
+        arrival, settings, may_send = self.arrival, self.vault.settings, self.may_send
         if arrival.extracted is None:
-            return convert(settings, arrival.name, arrival.data, may_send=may_send)
-        return with_figures_read(settings, arrival.extracted) if may_send else arrival.extracted
+            found = convert(settings, arrival.name, arrival.data, may_send=may_send)
+        else:
+            found = with_figures_read(settings, arrival.extracted) if may_send else arrival.extracted
+        self.is_private = self.is_private or says_private(found.text, in_body=False)
+        return found
 
     def commit(self, extracted: Extracted, listing: str = "") -> Filed:
         arrival, writer = self.arrival, self.writer
-        self.is_private = self.is_private or says_private(extracted.text, in_body=False)
         extracted = raw_note.within_limit(extracted)
-        body = f"{writer.body(extracted)}\n{listing}".strip("\n") + "\n"
+        body = writer.body(extracted) + (f"\n{raw_note.MEMBERS}{listing}" if listing else "")
+        body = body.strip("\n") + "\n"
         problem = writer.line(extracted.problem, 600) if extracted.problem else None
         if self.twin:
             note = raw_note.retried(self.twin, body, problem)
@@ -318,7 +341,8 @@ class _Filing:
         properties = {
             ORIGINAL: raw_note.link(self.original),
             SOURCE_HASH: self.hash,
-            "url": quote(self.vault.redact(arrival.url), safe="%/:?#@!$&'()*+,;=", errors="replace") or None,
+            ATTACHED_TO: arrival.attached_to or None,
+            **writer.properties(extracted.facts._replace(url=arrival.url or extracted.facts.url)),
             "kind": writer.line(arrival.kind, 60) or None,
             **raw_note.trouble(problem, body),
             "loom": "private" if self.is_private else None,

@@ -165,7 +165,7 @@ def test_the_limits_of_a_zip_hold_for_those_in_it_too(box):
         True
     ]
     with pytest.raises(Unreadable, match="may unpack to"):
-        archives.members(zipped({"a": bytes(2000)}), archives.Allowance(size=1000), 0)
+        archives.members(zipped({"a": bytes(2000)}), Extracted(""), archives.Allowance(size=1000), ["zip"])
 
 
 def test_attachments_are_read_in_place_except_those_that_are_not_for_a_model(box):

@@ -102,7 +102,7 @@ def test_speech(box, monkeypatch, tmp_path):
         ("Junk.xlsx", b"junk", "damaged"),
         ("Junk.zip", b"junk", "not a zip"),
         ("Program.exe", b"MZ\0\0", "cannot read .exe"),
-        ("Wide.txt", "No mark".encode("utf-16-le"), "byte-order mark"),
+        ("Noise.txt", bytes(range(256)), "binary data"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

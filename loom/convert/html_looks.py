@@ -1,0 +1,65 @@
+"""Apply to a page's text the tags and styles that change what it says: raised, hidden, struck or in a symbol font."""
+
+import re
+
+from bs4 import NavigableString, Tag
+
+from loom.convert import looks
+from loom.convert.looks import Look
+
+RULE = re.compile(r"([^{}]++)\{([^{}]*+)\}")
+FOR_SOME_SCREENS = re.compile(r"/\*.*?\*/|@media[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}", re.DOTALL)
+POSITIONS = {"sup": looks.RAISED, "super": looks.RAISED, "sub": looks.LOWERED}
+UNSEEN = ("script", "style", "template", "title", "rp", "datalist", "desc")
+BODY_TEXT = ("p", "h1", "h2", "h3", "table", "tex")
+
+
+class Styles:
+    """The rules for one class, which is how word processors and e-books style their text."""
+
+    def __init__(self, css: str) -> None:
+        self._rules: dict[str, dict[str, str]] = {}
+        for selectors, declarations in RULE.findall(FOR_SOME_SCREENS.sub("", css)):
+            for selector in selectors.split(","):
+                self._rules.setdefault(selector.strip(), {}).update(_declared(declarations))
+
+    def of(self, element: Tag) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for name in element.get_attribute_list("class") if self._rules else ():
+            found |= self._rules.get(f".{name}", {}) | self._rules.get(f"{element.name}.{name}", {})
+        return found | _declared(str(element["style"])) if element.has_attr("style") else found
+
+
+def mark_looks(element: Tag, styles: Styles, around: Look = Look()) -> None:  # noqa: B008
+    for child in list(element.contents):
+        if isinstance(child, Tag):
+            style = styles.of(child) if child.attrs else {}
+            if child.name in UNSEEN or _is_hidden(child, style):
+                child.clear()
+                child.name = "span"
+            elif child.name != "tex":
+                mark_looks(child, styles, _look(child, style, around))
+        elif any(around) and type(child) is NavigableString and child.strip():
+            child.replace_with(looks.as_seen(child, around))
+
+
+def _is_hidden(element: Tag, style: dict[str, str]) -> bool:
+    """Whole paragraphs that are hidden are kept, since they are a tab or a fold that a click would open."""
+    is_hidden = element.has_attr("hidden") or style.get("display") == "none"
+    return is_hidden and element.name not in ("html", "body", "td", "th") and not element.find(BODY_TEXT)
+
+
+def _look(element: Tag, style: dict[str, str], look: Look) -> Look:
+    shift = style.get("vertical-align", "") if element.name not in ("td", "th", "tr", "div") else ""
+    if position := POSITIONS.get(element.name) or POSITIONS.get(shift):
+        look = look._replace(position=position)
+    if font := style.get("font-family") or element.get("face"):
+        look = look._replace(font=looks.symbol_font(str(font)) or "")
+    if element.name == "strike" or "line-through" in style.get("text-decoration", ""):
+        look = look._replace(is_struck=True)
+    return look._replace(is_highlighted=True) if element.name == "mark" else look
+
+
+def _declared(declarations: str) -> dict[str, str]:
+    pairs = (each.lower().replace("!important", "").partition(":") for each in declarations.split(";"))
+    return {name.strip(): value.strip() for name, _, value in pairs}

@@ -1,0 +1,102 @@
+"""Read an .xlsx workbook. openpyxl streams the cells, and what lies beside them is taken from the parts."""
+
+import io
+from typing import Any
+
+from lxml import etree
+from openpyxl import load_workbook
+from openpyxl.utils.cell import range_boundaries
+
+from loom.convert import looks
+from loom.convert.formats import Extracted
+from loom.convert.looks import Look
+from loom.convert.office import sheets
+from loom.convert.office.package import Element, Package, attribute, relation_id, words_in
+from loom.convert.office.sheets import Cell, Sheet
+from loom.convert.office.word import POSITIONS
+from loom.convert.tables import Merge
+
+UNCALCULATED = "*/*/*[*[local-name()='f'] and not(*[local-name()='v']/text()) and not(@t='str')]"
+
+
+def read_workbook(data: bytes) -> Extracted:
+    package = Package(data)
+    main = package.main_part("xl/workbook.xml")
+    for strings in package.parts(main, "sharedStrings"):
+        _mark_runs(strings)
+    parts, found = package.related(main, "worksheet"), []
+    people = {each.get("id"): each.get("displayName", "") for root in package.parts(main, "person") for each in root}
+    for entry in list(package.xml(main).iterfind("{*}sheets/{*}sheet")):
+        sheet = Sheet(entry.get("name", ""), entry.get("state", "visible") != "visible")
+        part = parts.get(relation_id(entry))
+        if part and len(package.xml(part)):
+            _read_around_cells(package, part, sheet, people)
+        else:
+            entry.getparent().remove(entry)
+            sheet.below.append(looks.unread(f"the sheet {sheet.name}" if part else "a chart"))
+        found.append(sheet)
+    facts = package.facts()
+    book = load_workbook(io.BytesIO(package.packed()), read_only=True, data_only=True, keep_links=False)
+    for sheet in found:
+        try:
+            if sheet.name in book:
+                _read_cells(book[sheet.name], sheet)
+        except (ValueError, TypeError, LookupError):
+            sheet.below.append(looks.unread(f"the sheet {sheet.name} from row {len(sheet.rows) + 1} on"))
+    return looks.finished(sheets.written(found) + package.losses(), facts=facts)
+
+
+def _read_cells(cells: Any, sheet: Sheet) -> None:
+    styles: dict[tuple[int, ...], tuple[str, Look]] = {}
+
+    def read(cell: Any) -> Cell:
+        if (key := tuple(cell.style_array)) not in styles:
+            font = cell.font
+            look = Look(POSITIONS.get(font.vertAlign, ""), looks.symbol_font(font.name or "") or "")
+            styles[key] = cell.number_format or "", look._replace(is_struck=bool(font.strike))
+        return cell.value, *styles[key]
+
+    cells.reset_dimensions()  # some programs state them wrongly
+    for row in cells:
+        sheet.rows.append([sheets.EMPTY if cell.value is None else read(cell) for cell in row])
+
+
+def _read_around_cells(package: Package, part: str, sheet: Sheet, people: dict[str, str]) -> None:
+    root = package.xml(part)
+    _mark_runs(root)
+    for cell in root.xpath(UNCALCULATED) if root.find(".//{*}f") is not None else ():
+        formula = cell.find("{*}f")
+        cell.set("t", "str")
+        formula.tag, formula.text = etree.QName(etree.QName(cell).namespace, "v"), f"={formula.text or '…'}"
+    sheet.merges = [_range(each) for each in root.iterfind("{*}mergeCells/{*}mergeCell")]
+    addresses = package.related(part, "hyperlink")
+    for link in root.iterfind("{*}hyperlinks/{*}hyperlink"):
+        if address := addresses.get(relation_id(link)):
+            sheet.links[_range(link)[:2]] = address
+    for thread in package.parts(part, "threadedComment"):
+        for each in thread.iterfind("{*}threadedComment"):
+            said = looks.comment(people.get(each.get("personId"), ""), each.findtext("{*}text") or "")
+            sheet.asides.append((_range(each)[:2], said))
+    in_threads = {place for place, _ in sheet.asides}  # Excel repeats these as notes, for its older versions
+    for notes in package.parts(part, "comments"):
+        authors = {str(at): each.text or "" for at, each in enumerate(notes.iterfind("{*}authors/{*}author"))}
+        for each in notes.iterfind("{*}commentList/{*}comment"):
+            if (place := _range(each)[:2]) not in in_threads:
+                sheet.asides.append((place, looks.comment(authors.get(each.get("authorId"), ""), words_in(each))))
+    for drawing in package.parts(part, "drawing"):
+        sheet.below += [words_in(box).strip() for box in drawing.iter("{*}txBody")]
+
+
+def _range(element: Element) -> Merge:
+    left, top, right, bottom = (number or 1 for number in range_boundaries(element.get("ref") or "A1"))
+    return Merge(top - 1, left - 1, bottom - top + 1, right - left + 1)
+
+
+def _mark_runs(root: Element) -> None:
+    for properties in root.iter("{*}rPr"):
+        if (text := properties.getparent().find("{*}t")) is not None and text.text:
+            position = POSITIONS.get(attribute(properties.find("{*}vertAlign"), "val"), "")
+            strike = properties.find("{*}strike")
+            is_struck = strike is not None and strike.get("val") not in ("0", "false")
+            look = Look(position, attribute(properties.find("{*}rFont"), "val"), is_struck=is_struck)
+            text.text = looks.as_seen(text.text, look)

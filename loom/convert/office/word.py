@@ -1,0 +1,100 @@
+"""Write into a Word document's text what its converter would lose."""
+
+from lxml import etree
+
+from loom.convert import looks
+from loom.convert.looks import Look
+from loom.convert.office.package import Element, Package, attribute, name_of, words_in
+
+POSITIONS = {"superscript": looks.RAISED, "subscript": looks.LOWERED}
+OFF = ("0", "false", "off", "none")
+LEAST_SHIFT = 4  # half points. Less only lines text up with a picture or an equation
+TELLING = ("{*}vertAlign", "{*}position", "{*}rFonts", "{*}vanish", "{*}highlight", "{*}rStyle")
+UNREADABLE = {
+    "OLEObject": "an embedded object",
+    "objectEmbed": "an embedded object",
+    "altChunk": "an embedded document",
+}
+
+
+def prepare(package: Package) -> str:
+    """Edit the parts. Returns the page headers and footers, where a letter has its sender and reference."""
+    main = package.main_part("word/document.xml")
+    styles = _style_looks(package, main)
+    body = [package.xml(main), *package.parts(main, "footnotes", "endnotes")]
+    margins = [package.xml(name) for name in package.names if name.startswith(("word/header", "word/footer"))]
+    comments = list(package.parts(main, "comments"))
+    for root in (*body, *margins, *comments):
+        _mark_runs(root, styles)
+    said = {attribute(each, "id"): each for root in comments for each in root.iter("{*}comment")}
+    for root in body:
+        _mark_unreadable(root)
+        for place in list(root.iter("{*}commentReference")):
+            if (found := said.pop(attribute(place, "id"), None)) is not None:
+                place.getparent().addnext(_run(root, _comment(found)))
+    return "".join([*map(_comment, said.values()), *(looks.between(looks.MARGIN, words_in(each)) for each in margins)])
+
+
+def _comment(element: Element) -> str:
+    return looks.comment(attribute(element, "author"), words_in(element))
+
+
+def _style_looks(package: Package, main: str) -> dict[str, Look]:
+    styles = {
+        attribute(style, "styleId"): style for root in package.parts(main, "styles") for style in root.iter("{*}style")
+    }
+
+    def look_of(name: str, seen: tuple[str, ...]) -> Look:
+        if name not in styles or name in seen:
+            return Look()
+        inherited = look_of(attribute(styles[name].find("{*}basedOn"), "val"), (*seen, name))
+        return _look(styles[name].find("{*}rPr"), inherited, {})
+
+    return {name: look_of(name, ()) for name in styles}
+
+
+def _look(properties: Element | None, look: Look, styles: dict[str, Look]) -> Look:
+    for each in properties.iterchildren(*TELLING) if properties is not None else ():
+        name, value = name_of(each), attribute(each, "val")
+        if name == "rStyle":
+            look = styles.get(value, look)
+        elif name == "vertAlign":
+            look = look._replace(position=POSITIONS.get(value, ""))
+        elif name == "position" and value.removeprefix("-").isdecimal() and abs(int(value)) >= LEAST_SHIFT:
+            look = look._replace(position=looks.RAISED if int(value) > 0 else looks.LOWERED)
+        elif name == "rFonts" and (font := attribute(each, "ascii") or attribute(each, "hAnsi")):
+            look = look._replace(font=looks.symbol_font(font) or "")
+        elif name == "vanish":
+            look = look._replace(is_hidden=value not in OFF)
+        elif name == "highlight":
+            look = look._replace(is_highlighted=value not in (*OFF, "white"))
+    return look
+
+
+def _mark_runs(root: Element, styles: dict[str, Look]) -> None:
+    namespace = f"{{{etree.QName(root).namespace}}}"
+    for symbol in root.iter(f"{namespace}sym"):
+        code, font = attribute(symbol, "char"), attribute(symbol, "font")
+        if len(code) <= 4 and code.strip("0") and not code.lower().strip("0123456789abcdef"):
+            symbol.tag, symbol.text = f"{namespace}t", looks.in_font(chr(max(int(code, 16), 32)), font)
+    for properties in root.iter(f"{namespace}rPr"):
+        if (look := _look(properties, Look(), styles)) != Look():
+            for text in properties.getparent().iterchildren(f"{namespace}t"):
+                text.text = looks.as_seen(text.text or "", look)
+
+
+def _mark_unreadable(root: Element) -> None:
+    for part in list(root.iter(*(f"{{*}}{name}" for name in UNREADABLE))):
+        run = _run(root, looks.unread(UNREADABLE[name_of(part)]))
+        if (holder := next(part.iterancestors(run.tag), None)) is not None:
+            holder.addnext(run)
+        else:
+            part.addnext(paragraph := etree.Element(etree.QName(etree.QName(root).namespace, "p")))
+            paragraph.append(run)
+
+
+def _run(root: Element, text: str) -> Element:
+    namespace = etree.QName(root).namespace
+    run = etree.Element(etree.QName(namespace, "r"))
+    etree.SubElement(run, etree.QName(namespace, "t")).text = text
+    return run
