@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
-from loom.convert.documents import decoded
 from loom.convert.formats import Extracted, Facts, Unreadable
 from loom.convert.latex_text import as_text
+from loom.convert.text import decoded
 
 if TYPE_CHECKING:
     from bibtexparser.model import Entry

@@ -34,6 +34,8 @@ WHOLE = {"table", "ol", "ul", "dl", "pre", "figure", "blockquote", "p"}  # a par
 PARTS = {"thead", "tbody", "tfoot", "tr", "li", "dt", "dd"}
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 BLOCKS = {*FURNITURE, *WHOLE, *PARTS, *HEADINGS, "td", "th", "body", "main", "article", "section", "header", "div"}
+OWN_HEADER = "./tr/th or ./*/tr/th"
+LIKE_A_PAGE = ".//table or .//h1 or .//h2 or .//td//br[6] or .//td//p[4]"
 NEVER_SHOWN = "//script[not(starts-with(@type, 'math/'))] | //style | //template | //button | //select | //iframe"
 # A block's number, in Braille signs: the library keeps them, and does not take them for words.
 MARK, FIRST_SIGN = re.compile("\u205c([\u2800-\u28ff]{3})"), 0x2800
@@ -59,7 +61,7 @@ def main_text(fetched: "Fetched") -> Page:
     # Browsers read Latin-1 as Windows-1252, and pages rely on that.
     declared = [re.sub(r"(?i)^(?:iso-8859-1|latin-?1)$", "windows-1252", fetched.charset)] if fetched.charset else []
     page = parsed(UnicodeDammit(fetched.data, declared, is_html=True).unicode_markup or "")
-    facts = facts_in(page)
+    facts, styles = facts_in(page), page.xpath("//style")  # a style may raise a number, or letter a list
     for element in page.xpath(NEVER_SHOWN):
         element.drop_tree()
     title = facts.title or " ".join(page.xpath("string(//h1)").split())
@@ -68,7 +70,9 @@ def main_text(fetched: "Fetched") -> Page:
     _prepare_pictures(main, fetched.url)
     for link in main.iter("a"):
         link.tag = "span"  # an address in the middle of a sentence would be in the way of a quote
-    read = read_markup(lxml.html.tostring(main, encoding="unicode", with_tail=False))
+    read = read_markup(
+        "".join(lxml.html.tostring(each, encoding="unicode", with_tail=False) for each in [*styles, main])
+    )
     return Page(title, read.text, facts._replace(title=title), read.figures, read.problem)
 
 
@@ -96,7 +100,7 @@ def _main_part(page: "HtmlElement", address: str) -> "HtmlElement | None":
         if parent.tag in ("table", "td", "th", *PARTS):
             parent.tag = "div"
         for child in list(parent):
-            if child in holding:
+            if child in holding and not (child.tag == "td" and _is_mostly_links(child)):
                 to_clear.append(child)
             elif not _belongs(child):
                 child.drop_tree()
@@ -133,19 +137,26 @@ def _own_texts(element: "HtmlElement") -> "Iterator[tuple[HtmlElement, str]]":
 
 def _is_layout(element: "HtmlElement") -> bool:
     """Whether a table only places the parts of an old page."""
-    return element.tag == "table" and bool(element.xpath("not(.//th) and (.//table or .//h1 or .//h2 or .//td[br[6]])"))
+    return element.tag == "table" and bool(element.xpath(f"not({OWN_HEADER}) and ({LIKE_A_PAGE})"))
 
 
 def _belongs(element: "HtmlElement") -> bool:
     """Whether something within the main text is part of it, although the library has passed it over."""
     if element.tag in FURNITURE or element.get("role") in ("navigation", "complementary", "banner", "dialog"):
         return False
-    words = len("".join(element.text_content().split()))
-    linked = sum(len("".join(link.text_content().split())) for link in element.iter("a"))
     if element.tag not in BLOCKS and next(element.iter(*BLOCKS), None) is None:
         return True  # it is part of a sentence
     is_content = element.tag in WHOLE | HEADINGS or element.xpath(".//math | .//table | .//pre | .//figure | .//script")
-    return 2 * linked <= words and bool(is_content or (not words and element.xpath(".//img[not(ancestor::a)]")))
+    is_picture = not _letters_in(element) and element.xpath(".//img[not(ancestor::a)]")
+    return bool(is_content or is_picture) and not _is_mostly_links(element)
+
+
+def _is_mostly_links(element: "HtmlElement") -> bool:
+    return 2 * sum(map(_letters_in, element.iter("a"))) > _letters_in(element)
+
+
+def _letters_in(element: "HtmlElement") -> int:
+    return len("".join(element.text_content().split()))
 
 
 def _prepare_pictures(main: "HtmlElement", address: str) -> None:

@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import httpx
@@ -41,7 +42,14 @@ def web_address(text: str) -> httpx.URL:
     return url.copy_with(fragment=None)
 
 
-def fetch(address: str, *, allow_private: bool, max_bytes: int = MAX_BYTES, seconds: float = SECONDS) -> Fetched:
+def fetch(
+    address: str,
+    *,
+    allow_private: bool,
+    max_bytes: int = MAX_BYTES,
+    seconds: float = SECONDS,
+    check: Callable[[str], None] | None = None,  # it may refuse an address that a redirect leads to
+) -> Fetched:
     url, deadline = web_address(address), time.monotonic() + seconds
     headers = {"User-Agent": "Loom", "Accept-Encoding": "gzip"}
     try:
@@ -62,6 +70,8 @@ def fetch(address: str, *, allow_private: bool, max_bytes: int = MAX_BYTES, seco
                 if not response.has_redirect_location:
                     return _read(url, response, max_bytes, deadline)
             url = web_address(str(url.join(response.headers["Location"])))
+            if check:
+                check(str(url))
     except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
         raise LoomError(f"{url.host} cannot be reached ({type(error).__name__}). Check the address.") from None
     raise LoomError(f"{address} redirects more than {MOST_REDIRECTS} times. Give the address that it ends at.")

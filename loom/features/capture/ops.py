@@ -7,6 +7,7 @@ from loom.core.errors import NotFound, UsageError
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, dim, markdown, note_link
 from loom.features.capture import save as inbox
+from loom.features.capture.links import links_to_clip
 from loom.features.capture.save import rescuing_typed
 from loom.operation.request import Request
 from loom.vault.links import excerpt
@@ -17,8 +18,18 @@ def capture(request: Request, text: Annotated[str, Words("The words. In a shell 
 
     It becomes a new note. What a model saves is marked as written by one, so it is never evidence.
     """
+    return keep(request, text, may_fetch=True)
+
+
+def keep(request: Request, text: str, *, may_fetch: bool) -> Result:
+    """Save a text. With `may_fetch` it is the owner's whole message, so a link that is all its point is clipped."""
     with rescuing_typed(request, text):
         vault = request.vault
+    is_typed = not (request.caller.is_model or getattr(request, "has_read_pipe", False))
+    if may_fetch and is_typed and links_to_clip(vault, text):
+        from loom.features.capture.clipping import save_and_clip  # it loads the queues and the index
+
+        return save_and_clip(request, text)
     return _result(request, inbox.capture(vault, text, by_model=request.caller.is_model), "Saved.")
 
 

@@ -35,8 +35,11 @@ class Captured(NamedTuple):
     queued: bool = False  # whether a task will title and link it
 
 
-def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -> Captured:
-    """Save a text in the inbox, once for each `key`. A caller with a key has the text in a queue, and tries again."""
+def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "", to_clip: bool = False) -> Captured:
+    """Save a text in the inbox, once for each `key`. A caller with a key has the text in a queue, and tries again.
+
+    One that is `to_clip` will become its link's note, so it gets no title and joins no daily note.
+    """
     if not text.strip():
         raise UsageError('There is nothing to capture. Try: loom "the boiler was serviced today"')
     if len(text) > MAX_CAPTURE_LENGTH:
@@ -47,11 +50,11 @@ def capture(vault: Vault, text: str, *, by_model: bool = False, key: str = "") -
     with nullcontext() if key or by_model else rescuing(text, read_only=vault.settings.read_only):
         note = Note.from_text("", text if text.endswith("\n") else f"{text}\n")
         is_private = says_private(note.text)
-        if not (by_model or is_private) and (in_daily_note := _in_daily_note(vault, text, key)):
+        if not (by_model or is_private or to_clip) and (in_daily_note := _in_daily_note(vault, text, key)):
             return in_daily_note
         title = "Private note" if is_private else note.body
         captured = save_in_inbox(vault, title, note.data, "Capture", key, by_model=by_model)
-    if not budget.has_model(vault) or not captured.change:
+    if to_clip or not budget.has_model(vault) or not captured.change:
         return captured
     if Judge(vault).place(captured.path):
         return captured

@@ -3,7 +3,7 @@
 from loom.core.feature import ALWAYS, Adds, Check, DecisionKind, Feature, Hook, Op, Steps, Task
 from loom.core.settings.values import CHAT_SWITCHES, Field, Given, count, hours, names, path, switch, url
 
-FILES_TASK, LINKS_TASK = "chat-files", "chat-links"
+FILES_TASK = "chat-files"
 REMOTE_CODE = "Remote code execution."
 
 
@@ -57,7 +57,6 @@ FEATURE = Feature(
         "review",
         "search",
         "skills",
-        "wiki",
     ],
     settings=ChatSettings,
     commands={
@@ -72,7 +71,7 @@ FEATURE = Feature(
         Op("ops:propose_code_session", chat="/code", switch="code_sessions"),
         Op("ops:ask_full_agent", chat="/agent", switch="full_agent"),
     ],
-    tasks=[Task(FILES_TASK, "tasks:read_files"), Task(LINKS_TASK, "tasks:read_links")],
+    tasks=[Task(FILES_TASK, "tasks:read_files")],
     steps=[
         Steps("retrieve", "steps:reply_steps", first=True),
         *(

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from loom.bus.item import Item
 from loom.changes import journal
 from loom.changes.record import Change
-from loom.core.caller import Caller
+from loom.features.capture.clipping import save_and_clip
 from loom.features.capture.intent import is_question
+from loom.features.capture.links import WEB_ADDRESS as WEB_ADDRESS
+from loom.features.capture.links import links_to_clip
 from loom.features.capture.save import capture, save_in_inbox
-from loom.features.chat import FILES_TASK, LINKS_TASK
+from loom.features.chat import FILES_TASK
 from loom.features.chat.received import Received, Reply
 from loom.features.ingest.raw_note import harmless, tidied
-from loom.privacy.gate import Gate
 from loom.vault import files, markdown
 from loom.vault.edit import Edit
 from loom.vault.names import id_for
@@ -23,8 +24,7 @@ from loom.work import chats
 from loom.work.tasks import task_queue
 from loom.work.transcripts import key_for
 
-WEB_ADDRESS = re.compile(r"https?://(?:[^\s<>()\[\]\"“”]|\([^\s()]*\))+(?<![.,;:!?'’])", re.IGNORECASE)
-MOST_LINKS = 3
+SLASH = re.compile(r"\A\s*/\S+")
 
 
 def keep(message: Received, text: str = "") -> Reply:
@@ -36,14 +36,12 @@ def keep(message: Received, text: str = "") -> Reply:
     if message.edits and (path := _add_edit(message, text)):
         message.kept_in.append(path)
         return Reply("Saved your edit, below the first wording.")
+    # A model may have picked a part of the message, and a transcript may have misheard an address.
+    is_whole = text.strip() == SLASH.sub("", message.text).strip()
+    if is_whole and not message.is_spoken and links_to_clip(vault, text):
+        return Reply(save_and_clip(message, text, key).text())
     message.kept_in.append(capture(vault, text, key=key).path)
-    addresses = list(dict.fromkeys(WEB_ADDRESS.findall(text)))[:MOST_LINKS]
-    with Gate(vault, Caller.remote_owner()) as gate:
-        is_public = bool(addresses) and gate.shows(message.kept_in[-1])
-    if not is_public:
-        return Reply("Saved.")
-    _queue(message, LINKS_TASK, "Read a link from chat", "", {"urls": addresses})
-    return Reply(f"Saved. Loom is reading the {'links' if addresses[1:] else 'link'}.")
+    return Reply("Saved.")
 
 
 def keep_files(message: Received) -> Reply:

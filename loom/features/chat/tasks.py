@@ -1,4 +1,4 @@
-"""The tasks that read the files and links of a message."""
+"""The task that reads the files of a message."""
 
 import re
 
@@ -13,7 +13,6 @@ from loom.features.capture.save import save_in_inbox
 from loom.features.chat import captures
 from loom.features.chat.received import staged_for
 from loom.features.ingest.sources import Filed, ingest_bytes
-from loom.features.wiki.web_sources import fetch_all
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
@@ -64,12 +63,6 @@ def read_files(vault: Vault, item: Item) -> Outcome:
     for file, _ in staged:
         file.unlink(missing_ok=True)
     return outcome
-
-
-def read_links(vault: Vault, item: Item) -> Outcome:
-    fetched = fetch_all(vault, item.note.get_list("urls"), "", outbox.progress_for(vault, item))
-    problems = [filed.problem for filed in fetched.values() if filed.problem]
-    return _report(vault, item, list(fetched.values()), problems)
 
 
 def _command_in(vault: Vault, caption: str) -> tuple[CaptionCommand | None, str]:

@@ -9,7 +9,8 @@ from loom.core.caller import Caller
 from loom.core.errors import Conflict, LoomError, NotFound, Unclear, UsageError
 from loom.core.result import Json, Result, dim, note_link, prose
 from loom.features.capture import save as inbox
-from loom.features.capture.ops import capture
+from loom.features.capture.links import links_to_clip
+from loom.features.capture.ops import keep
 from loom.features.capture.save import rescuing_typed
 from loom.features.conversation import step as kinds
 from loom.features.conversation.private_targets import is_for_withheld_note
@@ -52,7 +53,7 @@ class Doing:
         if not is_remembered:
             self.thread.turns = []
         self._is_remembered = is_remembered
-        self._save = save or (lambda words: capture(request, words))
+        self._save = save or (lambda words: keep(request, words, may_fetch=words == text and not only_reads))
         self._results: list[Result] = []
         self._taken: list[Step] = []
         self._said = Message(self.id, request.vault.now().timestamp(), text, [], request.kept_in, [])
@@ -214,7 +215,10 @@ class Doing:
         from loom.features.conversation import changes
 
         if step.do == kinds.SAVE:
-            self.save(words=self.owners_spelling(step.text))
+            words = self.owners_spelling(step.text)
+            # The owner's whole message decides whether a link is fetched, and never the part that a model picks.
+            has_link = any(link in words for link in links_to_clip(self.request.vault, self.text))
+            self.save(words="" if has_link else words)
         elif step.do in (kinds.ANSWER, kinds.WRITE, kinds.REVISE):
             self.read(step)
         elif step.do == kinds.ASK:
@@ -292,7 +296,7 @@ class Doing:
         self._taken.append(step)
         is_clean = not step.look and not (self.thread.last and self.thread.last.waiting)
         self._said.did.append({**(step.as_json() if is_clean else {"do": step.do}), "outcome": outcome})
-        if (change := result.json().get("change")) and step.do != kinds.UNDO:
+        if (change := result.json().get("capture") or result.json().get("change")) and step.do != kinds.UNDO:
             self._said.changes.append(change)
 
     @property

@@ -8,6 +8,7 @@ from loom.changes import record as records
 from loom.changes.undo import can_be_undone, newest_standing
 from loom.core.errors import LoomError
 from loom.core.result import Result
+from loom.features.capture.clipping import changes_after
 from loom.features.conversation.thread import Message, Thread
 from loom.features.review.ops import undo_settled
 from loom.operation.request import Request
@@ -42,10 +43,15 @@ def _meant(vault: Vault, turns: Sequence[Message]) -> tuple[list[str], list[str]
     standing = filter(can_be_undone, records.newest_first(vault))
     newest = next((each for each in standing if each.note.get("actor") in ON_THEIR_WORD), None) if turns else None
     if not said:
-        return [(newest or newest_standing(vault)).id], []
+        return _with_clips(vault, [(newest or newest_standing(vault)).id]), []
     if newest and newest.id not in said.changes and newest.made_at > said.at:  # by a command, or at another door
-        return [newest.id], []
-    return _standing(vault, said), said.reverses or []
+        return _with_clips(vault, [newest.id]), []
+    return _with_clips(vault, _standing(vault, said)), said.reverses or []
+
+
+def _with_clips(vault: Vault, ids: Sequence[str]) -> list[str]:
+    """Follow each capture with the changes that made its links into notes."""
+    return [each for id in ids for each in (id, *changes_after(vault, id))]
 
 
 def _standing(vault: Vault, said: Message) -> list[str]:

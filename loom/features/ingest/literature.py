@@ -1,7 +1,7 @@
 """Tie each PDF to its entry in a reference manager's export, and to the owner's literature note.
 
-Only the PDF's raw note is written. What it takes from an export is marked as resting on that, and is withheld
-with it.
+Only the PDF's raw note is written. What it takes from an export is marked as resting on that, so it turns
+private with it.
 """
 
 import re
@@ -19,12 +19,11 @@ from loom.core.wording import plural
 from loom.features.ingest import places, raw_note
 from loom.index.index import Index
 from loom.privacy.gate import Gate
-from loom.privacy.judge import Judge
+from loom.privacy.judge import LITERATURE_NOTE, Judge
 from loom.privacy.origins import lasting_link
 from loom.privacy.standing import PRIVATE
 from loom.vault.authorship import SOURCE_HASH, with_marked_keys, with_read_notes
 from loom.vault.edit import Edit
-from loom.vault.links import find_links
 from loom.vault.names import fold, is_note, name_key, stem
 from loom.vault.note import Note
 from loom.vault.vault import Vault
@@ -32,7 +31,7 @@ from loom.vault.vault import Vault
 if TYPE_CHECKING:
     from loom.convert.bibliography import Reference
 
-CITEKEY, LITERATURE_NOTE = "citekey", "literature-note"
+CITEKEY = "citekey"
 CITEKEY_PROPERTIES = (CITEKEY, "citationkey", "citation-key", "citation_key", "cite-key", "cite_key", "bibtex-key")
 EXPORTS = (".bib", ".bibtex", ".biblatex", ".json")
 SHORTEST_TITLE = 16  # letters. Many a PDF is called "Introduction"
@@ -140,7 +139,8 @@ class _Ties:
         journal.commit(self.vault, Change("ingest", f"Tie {plural(len(edits), 'PDF')} to your bibliography", edits))
 
     def _may_name(self, path: str, note: Note) -> bool:
-        return self.gate.shows(path) or (self.vault.in_private_folder(note.path) and self.judge.note(note) is PRIVATE)
+        is_kept_private = self.vault.in_private_folder(note.path) and self.judge.own(note.path) is PRIVATE
+        return is_kept_private or self.gate.shows(path)
 
     def _with_entry(self, note: Note, original: str) -> Note:
         file, found, is_unclear = self._file_name(original), None, False
@@ -157,7 +157,7 @@ class _Ties:
             return note
         export, reference = found
         writer = raw_note.Writer(original, self.vault.settings.secrets, lambda *_: "")
-        values = {CITEKEY: writer.line(reference.citekey), **_properties(reference.facts, writer)}
+        values = {CITEKEY: writer.line(reference.citekey), **writer.properties(reference.facts)}
         missing = {key: value for key, value in values.items() if value and not note.front.values.get(key)}
         if not missing:
             return note
@@ -175,9 +175,6 @@ class _Ties:
         return name if all(path == original or places.in_drop(self.vault, path) for path in namesakes) else ""
 
     def _linked(self, note: Note) -> Note:
-        if link := next(find_links(note.get(LITERATURE_NOTE)), None):
-            path = self.index.resolve(link.target, note.path)
-            return note.with_property(LITERATURE_NOTE, None) if path and not self._may_name(path, note) else note
         citekey = note.get(CITEKEY)
         if not citekey or note.get(LITERATURE_NOTE):
             return note
@@ -233,8 +230,3 @@ def _is_pdf(path: str) -> bool:
 
 def _letters(title: str) -> str:
     return re.sub(r"</?su[bp]>|[\W_]+", "", fold(title))
-
-
-def _properties(facts: formats.Facts, writer: raw_note.Writer) -> dict[str, object]:
-    authors = [*map(writer.line, facts.authors)]
-    return {"title": writer.line(facts.title), "author": authors, "date": facts.date, "doi": writer.line(facts.doi)}

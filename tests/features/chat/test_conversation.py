@@ -53,7 +53,7 @@ def test_a_link_is_saved_at_once_and_read_later(phone, monkeypatch):
     phone.fake.say(f"Read this: {address}.")
 
     assert phone.replies("retrieve", "telegram") == ["Saved. Loom is reading the link."] and site.requests == []
-    assert phone.replies() == ["Saved On bees."]
+    assert phone.replies() == ["Clipped as On bees."] and phone.captures() == []
     phone.send(f"Click {site.url}/unsubscribe", forward=True)
     assert site.requests == ["/bees"]
     site.close()
