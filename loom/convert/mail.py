@@ -97,10 +97,11 @@ class Mail:
         self._charset = str(next(filter(None, charsets), ""))
 
     def written(self, name: str) -> list[str]:
-        """List the headers of that name, each on one line, with their encoded words as they are."""
-        return [_unfolded(value, self._charset) for value in self._root.get_all(name, [])]
+        """List the headers of that name, whole and as they were written."""
+        return [value for key, value in self._root.raw_items() if key.lower() == name.lower()]
 
     def first(self, name: str) -> str:
+        """Give the first header of that name on one line, with its encoded words as they are."""
         return _unfolded(self._root.get(name, ""), self._charset)
 
     def header(self, name: str) -> str:

@@ -16,6 +16,7 @@ from loom.convert.mail import Body, Content, File, Mail
 SHOWN_HEADERS = ("Subject", "From", "To", "Cc", "Date")
 PICTURE = re.compile(r"""<img\b(?:[^<>"']|"[^"]*"|'[^'<>]*')*+>""", re.IGNORECASE)
 ATTRIBUTE = re.compile(r"""\s(src|alt)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
+ON_THE_WEB = re.compile(r"!\[([^\[\]\n]*)\]\(http[^()\s]*\)")  # from a tag that is too broken for `PICTURE`
 MOST_REPEATED_BYTES = 20_000  # a larger picture is shown once, so that repeats cannot fill the memory
 # Gmail leaves a "From " in a body as it is, so a separator needs a time, or nothing, and a header after it.
 ARRIVAL = rb"[A-Z][a-z]{2},? +(?:[A-Z][a-z]{2} +\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) +\d\d?:\d\d[^\n]{0,40}"
@@ -65,16 +66,19 @@ def read_outlook(data: bytes) -> Extracted:
 
 
 def read_saved_page(data: bytes) -> Extracted:
+    from loom.convert.page_facts import facts_of
+
     saved = Mail(data)
     content = saved.content(prefer=mail.HTML)
     if not any(body.type == mail.HTML for body in content.bodies):
         raise Unreadable("It holds no web page. Save the page again, as a single file or as a PDF.")
     address = saved.header("snapshot-content-location") or saved.location
     page, _ = _shown(content._replace(bodies=_with_frames(content)), address)
-    facts = page.facts._replace(
-        title=page.facts.title or saved.header("subject"),
-        date=page.facts.date or saved.date,
-        url=address if re.match(r"https?://", address) else page.facts.url,
+    said = facts_of(content.bodies[0].text)
+    facts = said._replace(
+        title=said.title or saved.header("subject"),
+        date=said.date or saved.date,
+        url=address if re.match(r"https?://", address) else said.url,
     )
     return page._replace(facts=facts)
 
@@ -106,7 +110,7 @@ def _shown(content: Content, address: str = "") -> tuple[Extracted, list[File]]:
     problem = _joined([*content.problems, *(each.problem for each in read)])
     kept = {figure.data for figure in figures}
     attached = [file for file in content.files if file not in pictures.used or file.data not in kept]
-    return Extracted(text, figures, problem, facts=read[0].facts if read else Facts()), attached
+    return Extracted(text, figures, problem), attached
 
 
 def _read_body(body: Body, pictures: "_Pictures") -> Extracted:
@@ -114,7 +118,8 @@ def _read_body(body: Body, pictures: "_Pictures") -> Extracted:
 
     try:
         if body.type == mail.HTML:
-            return html.read_markup(PICTURE.sub(pictures.embedded, body.text))
+            page = html.read_markup(PICTURE.sub(pictures.embedded, body.text))
+            return page._replace(text=ON_THE_WEB.sub(r"\1", page.text))
         if body.type == mail.RTF:
             return documents.read_rtf(body.text.encode("latin-1"))
         if body.type == mail.CALENDAR:

@@ -30,6 +30,7 @@ YEAR = r"(?P<year>(?:19|20)\d\d)"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 NUMERIC_FORMS = (
     rf"{YEAR}(?P<mark>[-/._])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+    rf"{YEAR}[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
     rf"{YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d\d){{0,3}}",
     rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{YEAR}",
     rf"(?P<one>\d\d?)[-/](?P<other>\d\d?)[-/]{YEAR}",
@@ -41,6 +42,7 @@ NAMED_FORMS = (
     rf"MONTH\.?[ -]{DAY}(?:,?[ -]{YEAR})?",
     rf"MONTH\.?,? (?:of |de )?{YEAR}",
 )
+THEN_A_TIME = r"(?:,? (?:at )?(?:\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\d\d? ?[ap]m))?"
 
 # By unit, and how many of them back.
 _RELATIVE = {
@@ -146,7 +148,7 @@ def day_in(text: str, day_first: bool | None = None) -> date | None:
 
 def period_of(text: str) -> Period | None:
     """Read a property's value, if all of it is a day, a week, a month or a year that has only one meaning."""
-    text = text.strip("[] ")
+    text = " ".join(text.partition("|")[0].split() if text.startswith("[[") else text.split()).strip("[] ")
     with suppress(ValueError):
         if len(text) == 4:
             first = date.fromisoformat(f"{text}-01-01")
@@ -154,8 +156,20 @@ def period_of(text: str) -> Period | None:
         first = datetime.fromisoformat(text).date()
         is_week = text[-3] == "W" and first.year < date.max.year  # 2027-W11
         return Period(first, first + timedelta(days=6) if is_week else first)
-    whole = (each for each in dates_in(text[:80].lower()) if each.year and each[:2] == (0, len(text)))
-    return next((each.period() for each in whole), None)
+    text = text.lower()
+    for written in dates_in(text) if len(text) <= 80 else ():
+        if written.year and _is_all_of(text, written):
+            return written.period()
+    return None
+
+
+def _is_all_of(text: str, written: Written) -> bool:
+    """Tell whether a text holds no more than this date, its weekday and a time of day."""
+    before, after = text[: written.start].rstrip(",. "), text[written.end :]
+    if not written.day or not (before or after):
+        return not (before or after)
+    weekday = WEEKDAYS[written.period().first.weekday()]
+    return (not before or (len(before) > 2 and weekday.startswith(before))) and bool(re.fullmatch(THEN_A_TIME, after))
 
 
 def day_under(title: str, headings: Sequence[str], day_first: bool | None = None) -> date | None:

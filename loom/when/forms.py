@@ -39,7 +39,7 @@ def maybe_period(text: str, now: datetime, *, lean: Lean) -> Period | None:
     words = " ".join(text.split()).strip("[] ")
     if len(words) > LONGEST or re.fullmatch(r"(?!19|20)\d{4}", words):  # 1530 is more likely a time than a year
         return None
-    if written := period_of(words):
+    if written := period_of(text.strip()):
         return written
     for read in (_counted, _as_in_a_search, _as_in_a_reminder):
         with suppress(ValueError, OverflowError):

@@ -8,11 +8,12 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from loom.when import COUNTS, MONTHS, SECONDS, WEEKDAYS
+from loom.when import COUNTS, MONTHS, SECONDS, WEEKDAYS, zone_words
 from loom.when.schedule_times import Once, hour_of_day, weekdays_in
+from loom.when.zones import zones_named
 
 _RANKING = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
@@ -47,6 +48,9 @@ HALF = r"(?: ?(?P<half>[ap])\.? ?m\b\.?)"
 ROUGHLY = r"(?:about |around )?"
 AT = rf"(?P<at>at {ROUGHLY}|around |@ ?)"
 OCLOCK = r"(?: o['’]? ?clock)"
+FROM_THE_END = r"(?:second|2nd|next)[ -](?:to[ -])?last|penultimate|last|final"
+NTH = rf"(?:{FROM_THE_END}|first|second|third|fourth|fifth|1st|2nd|3rd|[45]th)"
+SOME_MONTH = r"(?P<which>the|this|next) month"
 
 GRAMMAR = {
     "delay": [rf"in {ROUGHLY}(?P<length>{STRETCHES})(?:['’]? time| from now)?", rf"(?P<length>{STRETCHES}) from now"],
@@ -73,11 +77,16 @@ GRAMMAR = {
         rf"(?:on |this |(?P<next>next ))(?P<name>{WEEKDAY})(?: {PART})?",
         rf"(?<!the )(?P<name>{WEEKDAY})(?=,? (?:at )?\d)",  # alone, "sun" and "sat" are other words
     ],
-    "next week": ["next week"],
+    "week": ["(?:of )?(?P<which>next) week", "of (?P<which>this) week"],
+    "nth": [
+        rf"(?:on )?(?:the )?(?P<rank>{NTH}) (?P<name>{WEEKDAY}|week ?day|day)(?: {PART})? {of}"
+        for of in (rf"(?:of|in) {MONTH}{YEAR}", rf"(?:of |in |(?=this|next)){SOME_MONTH}")
+    ],
     "date": [
         r"(?:on |once )?(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:t(?=\d))?",
         rf"(?:on )?(?:the )?(?P<day>{RANK}|\d\d?)(?: of)? {MONTH}{YEAR}",
         rf"(?:on )?{MONTH} (?:the )?(?P<day>{RANK}|\d\d?(?! ?[ap]\.?m\b)){YEAR}",
+        rf"(?:on )?the (?P<day>{RANK}) (?:of |(?=this|next)){SOME_MONTH}",
         rf"on the (?P<day>{RANK})",
         r"the (?P<day>\d\d?(?:st|nd|rd|th))",
     ],
@@ -100,9 +109,11 @@ GRAMMAR = {
     "unsure": [
         rf"(?:of )?(?:every|each) (?:(?:other|last|{RANK}|{COUNT}) )?(?:month|year|fortnight|quarter)s?",
         rf"(?:every|each) (?:other|last|{RANK}) {WEEKDAY}",
-        r"monthly|yearly|annually|fortnightly|yesterday|(?:next|this) (?:month|year|weekend)",
+        rf"(?:on |in |at )?the {NTH} (?:{WEEKDAY}|week(?: ?day|end)?|(?:work(?:ing)? ?|business )?day)s?",
+        rf"(?:on )?the {RANK} (?:of|in)(?= (?:next|last|this) )|(?:on )?the {RANK} {WEEKDAY} (?:of|in)",
+        r"monthly|yearly|annually|fortnightly|yesterday|(?:of )?(?:next|this) (?:month|year|weekend)",
         rf"last (?:night|week|{WEEKDAY})|in (?:{'|'.join(MONTHS)})|in {COUNT} years?|a week (?:on|from) \w+",
-        r"in a few \w+|utc|gmt|bst|ces?t|[ecmp][sd]t|(?:eastern|central|pacific) time",
+        r"in a few \w+|utc|gmt|bst|ces?t|[ecmp][sd]t|(?:eastern|central|pacific) time",  # a zone with no clock
     ],
 }
 ENDS = r"(?![\w/%°]|['’:.-]\w)|(?<=\dt)"
@@ -112,11 +123,16 @@ STARTS = re.compile(r"(?<![\w/$£€#])(?<!\w['’:.-])[\w@]|(?<=\dt)\d")
 Fields = dict[str, str]
 Said = dict[str, Fields]  # by the kind of phrase
 
-TIME_OF_DAY = {"clock", "part"}  # the kinds of phrase that name no day
+TIME_OF_DAY = {"clock", "part", "zone"}  # the kinds of phrase that name no day
 USUAL_HOUR = {"": 9, "morning": 9, "afternoon": 15, "evening": 18, "night": 20}
 EARLIEST_BARE_HOUR = 7  # "at 6" is in the evening, and "at 7" in the morning
+MOST_CHOICES = 3  # zones that a question lists
 DAYS_IN = {"d": 1, "w": 7, "fortnight": 14}
 ONE_MINUTE, HALF_DAY = timedelta(minutes=1), timedelta(hours=12)
+
+
+class Unsure(ValueError):
+    """Raised for a time that has several readings. The message asks which is meant."""
 
 
 class Phrase(NamedTuple):
@@ -129,11 +145,16 @@ class Phrase(NamedTuple):
 def phrases_in(text: str) -> Iterator[Phrase]:
     """Find the longest phrase at each place in a text that has single spaces."""
     lowered, end = re.sub(r"[A-Z]+", lambda capitals: capitals[0].lower(), text), 0  # `lower` can change the length
+    has_clock = False  # in the run of phrases that ends here
     for start in (word.start() for word in STARTS.finditer(lowered)):
         if start >= end and (found := [(k, m) for k, pattern in PATTERNS if (m := pattern.match(lowered, start))]):
             kind, longest = max(found, key=lambda each: each[1].end())
+            has_clock = kind == "clock" or (has_clock and not text[end:start].strip(" ,."))
             end = longest.end()
             yield Phrase(kind, start, end, {name: value for name, value in longest.groupdict().items() if value})
+            if zone := zone_words.zone_at(text, end, after_clock=has_clock):
+                end = zone.end
+                yield Phrase("zone", zone.start, end, {"name": zone.name, **({"doubt": "yes"} if zone.doubt else {})})
 
 
 def number(words: str) -> int:
@@ -167,7 +188,8 @@ def schedule_for(phrases: Sequence[Phrase], now: datetime) -> str:
             return _every(number(said["long interval"]["count"]), said["long interval"]["unit"])
     if said.keys() - TIME_OF_DAY in ({"repeat"}, {"repeat", "weekly"}, {"weekday", "weekly"}):
         days = said["weekday"]["name"] if "weekday" in said else said["repeat"].get("days", "daily")
-        return _repeated(days, _times(said.get("clock", {}), part, as_written=True)[0])
+        since_midnight = _times(said.get("clock", {}), part, as_written=True)[0]
+        return _repeated(days, since_midnight + _steady_difference(said.get("zone", {}), now))
     return Once(moment_for(phrases, now)).when
 
 
@@ -176,14 +198,64 @@ def moment_for(phrases: Sequence[Phrase], now: datetime) -> datetime:
     said, part = _gathered(phrases)
     if said.keys() == {"delay"}:
         return _after(now, seconds_in(said["delay"]["length"]))
-    today = now.astimezone().date()
     times = _times(said.get("clock", {}), part, as_written="year" in said.get("date", {}))
+    readings = set()
+    for zone in _zones(said.get("zone", {})):
+        # It may be tomorrow there already, and the owner may count from either day.
+        todays = {now.astimezone(each).date() for each in ((zone, None) if "ahead" in said else (zone,))}
+        coming = filter(None, (_first_to_come(said, times, today, zone, now) for today in todays))
+        readings.add(frozenset(_on_the_wall(due) if zone else due for due in coming))
+    if len(readings) > 1:
+        raise _which_zone(said["zone"])
+    if len(walls := readings.pop()) > 1:
+        raise Unsure(f"By {said['zone']['name']}, today is another date. Which date do you mean?")
+    if not walls:
+        raise ValueError("past")
+    return min(walls)
+
+
+def _first_to_come(
+    said: Said, times: Sequence[timedelta], today: date, zone: tzinfo | None, now: datetime
+) -> datetime | None:
     for day in _days(said, today):
         # Only today can "at 8" be the evening, once the morning has gone.
         for since_midnight in times if day == today and "weekday" not in said else times[:1]:
-            if (wall := datetime.combine(day, time()) + since_midnight).timestamp() > now.timestamp():
-                return wall
-    raise ValueError("past")
+            if (due := datetime.combine(day, time(), zone) + since_midnight).timestamp() > now.timestamp():
+                return due
+    return None
+
+
+def _zones(zone: Fields) -> list[tzinfo | None]:
+    """List the zones that may be meant. None is the local one."""
+    if not zone or zone["name"].lower() in zone_words.LOCAL:
+        return [None]
+    if not (named := zones_named(zone["name"])):
+        raise _which_zone(zone)
+    return [*named, None] if "doubt" in zone else [*named]
+
+
+def _which_zone(zone: Fields) -> Unsure:
+    if not 0 < len(named := zones_named(zone["name"])) <= MOST_CHOICES:
+        return Unsure(f"Which time zone is meant by {zone['name']}? Give a large city there, or your own time.")
+    cities = [f"{str(each).rpartition('/')[2].replace('_', ' ')} time" for each in named]
+    choices = [each.replace("UTC time", "UTC") for each in cities] + (["my time"] if "doubt" in zone else [])
+    return Unsure(f"Which time zone is meant by {zone['name']}? Say {', '.join(choices[:-1])} or {choices[-1]}.")
+
+
+def _steady_difference(zone: Fields, now: datetime) -> timedelta:
+    """Give how far the local clock is ahead. A schedule keeps local time, so that must hold all year."""
+    days = [now + timedelta(days=ahead) for ahead in range(366 if zone else 1)]
+    differences = {frozenset(_wall_of(day, None) - _wall_of(day, each) for day in days) for each in _zones(zone)}
+    if len(differences) > 1:
+        raise _which_zone(zone)
+    difference, *others = differences.pop()
+    if others:
+        raise Unsure(f"Your clocks do not change with those of {zone['name']}. Which time of your own should it be?")
+    return difference
+
+
+def _wall_of(moment: datetime, zone: tzinfo | None) -> datetime:
+    return moment.astimezone(zone).replace(tzinfo=None)
 
 
 def day_for(phrases: Sequence[Phrase], now: datetime, *, back: bool) -> date:
@@ -210,8 +282,11 @@ def _gathered(phrases: Iterable[Phrase]) -> tuple[Said, str]:
 def _after(now: datetime, seconds: float) -> datetime:
     if not seconds:
         raise ValueError("now")
-    due = datetime.fromtimestamp(math.ceil((now.timestamp() + seconds) / 60) * 60, UTC)
-    wall = due.astimezone().replace(tzinfo=None)
+    return _on_the_wall(datetime.fromtimestamp(math.ceil((now.timestamp() + seconds) / 60) * 60, UTC))
+
+
+def _on_the_wall(due: datetime) -> datetime:
+    wall = _wall_of(due, None)
     while wall.timestamp() < due.timestamp():  # a schedule cannot name the second pass of an hour that comes twice
         wall += ONE_MINUTE
     return wall
@@ -226,9 +301,9 @@ def _every(count: float, unit: str) -> str:
 def _repeated(days: str, since_midnight: timedelta) -> str:
     days = re.sub(r"week day|work(?:ing )?day", "weekday", days).replace("weds", "wed")
     days = re.sub(r",? and |, ?| ?& ?", ",", re.sub(r" to | through | ?[-–] ?", "-", days))
-    clock = f"{datetime.min + since_midnight:%H:%M}"
+    clock = f"{datetime.min + since_midnight % (2 * HALF_DAY):%H:%M}"
     if since_midnight.days and days != "daily":  # Friday at midnight is on Saturday
-        days = ",".join(WEEKDAYS[(day + 1) % 7] for day in sorted(weekdays_in(days)))
+        days = ",".join(WEEKDAYS[(day + since_midnight.days) % 7] for day in sorted(weekdays_in(days)))
     return f"{days} {clock}"
 
 
@@ -266,12 +341,14 @@ def _days(said: Said, today: date, *, back: bool = False) -> list[date]:
             days = [today + timedelta(days=ahead) for ahead in range(1, 8)]
         case []:
             days = [today + timedelta(days=-away if back else away) for away in range(8)]
-        case ["next week"] if weekday is not None:
-            days = [today + timedelta(days=7 - today.weekday() + weekday)]
+        case ["week"] if weekday is not None:
+            days = [today + timedelta(days=weekday - today.weekday() + (7 if said["week"]["which"] == "next" else 0))]
         case ["ahead"]:
             days = [_ahead(said["ahead"], today)]
         case ["date"]:
             days = _dates(said["date"], today, back=back)[:2]
+        case ["nth"]:
+            days = _nth_days(said["nth"], today, back=back)[:2]
         case ["figures"]:
             days = _dates(_day_and_month(said["figures"]), today, back=back)[:2]
         case _:
@@ -295,15 +372,40 @@ def _ahead(fields: Fields, today: date) -> date:
 
 def _dates(fields: Fields, today: date, *, back: bool) -> list[date]:
     """List the days that a date may mean, nearest first. One that gives its year has only one meaning."""
+    days = []
+    for year, month in _months(fields, today):
+        with suppress(ValueError):  # the month has no such day
+            days.append(date(year, month, number(fields["day"])))
+    return _nearest_first(days, fields, today, back=back)
+
+
+def _nth_days(fields: Fields, today: date, *, back: bool) -> list[date]:
+    """List the days that "the second Monday of March" may mean, nearest first."""
+    rank, name = fields["rank"], fields["name"].replace(" ", "")
+    weekdays = range(7) if name == "day" else range(5) if name == "weekday" else [_place_in(WEEKDAYS, name)]
+    at = -1 if rank in ("last", "final") else -2 if rank.endswith(("last", "penultimate")) else number(rank) - 1
+    days = []
+    for year, month in _months(fields, today):
+        whole = (date(year, month, day + 1) for day in range(calendar.monthrange(year, month)[1]))
+        fitting = [day for day in whole if day.weekday() in weekdays]
+        days += [fitting[at]] if at < len(fitting) else []
+    days = _nearest_first(days, fields, today, back=back)
+    # A fifth Monday that comes only in some later year is a slip.
+    return days if "year" in fields else [day for day in days if abs(day - today) < timedelta(days=372)]
+
+
+def _months(fields: Fields, today: date) -> list[tuple[int, int]]:
+    if (which := fields.get("which")) in ("this", "next"):
+        year, month = divmod(today.year * 12 + today.month - (0 if which == "next" else 1), 12)
+        return [(year, month + 1)]
     years = [int(fields["year"])] if "year" in fields else range(today.year - 4, today.year + 5)
     name = fields.get("month", "")
     months = [int(name) if name.isdecimal() else _place_in(MONTHS, name) + 1] if name else range(1, 13)
-    days = []
-    for year in years:
-        for month in months:
-            with suppress(ValueError):  # the month has no such day
-                days.append(date(year, month, number(fields["day"])))
-    if "year" in fields:
+    return [(year, month) for year in years for month in months]
+
+
+def _nearest_first(days: list[date], fields: Fields, today: date, *, back: bool) -> list[date]:
+    if "year" in fields or fields.get("which") in ("this", "next"):
         return days
     if back:
         return [day for day in reversed(days) if day <= today]

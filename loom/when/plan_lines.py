@@ -10,6 +10,7 @@ from loom.when import DAY_MINUTES, forms
 from loom.when.phrases import EARLIEST_BARE_HOUR, STRETCHES, TIME_OF_DAY, Phrase, moment_for, phrases_in
 from loom.when.reminder_text import BINDS_A_TIME
 from loom.when.schedule_times import hour_of_day
+from loom.when.zone_words import zone_at
 
 NOON = 12 * 60
 CLOCK = r"(2[0-4]|[01]?\d)(?:[:.]([0-5]\d))?(?: ?([ap])\.?m\b\.?)?"
@@ -19,7 +20,7 @@ ANY_RANGE = re.compile(rf"(?<![\w:.$£€/-])(?:from |at )?{RANGE}(?![\w/-]|[:.]
 LENGTH = re.compile(rf"(?<![\w.,$£€])(?:for )?(?:about |around |~ ?)?(\d\d?h\d\d|{STRETCHES})(?![\w'’])", re.IGNORECASE)
 LONGEST_IN_BARE_M = 90  # "400m" is a distance
 PARTS = {"afternoon": NOON, "after lunch": 13 * 60, "evening": 17 * 60, "tonight": 18 * 60, "after work": 17 * 60}
-WHEN = {"clock", "delay", "ahead", "weekday", "date", "part"}
+WHEN = {"clock", "delay", "ahead", "weekday", "date", "nth", "part"}
 
 
 class Said(NamedTuple):
@@ -46,7 +47,10 @@ def not_before(text: str) -> int:
 def read_item(words: str, now: datetime) -> Said:
     """Take the day, the time and the length out of a line. What is not sure, such as "at 3 or 4", stays in it."""
     text, day, at, minutes = " ".join(words.split()), now.date(), None, None
-    if found := next((each for each in ANY_RANGE.finditer(text) if any(each.group(2, 3, 5, 6))), None):
+    found = next((each for each in ANY_RANGE.finditer(text) if any(each.group(2, 3, 5, 6))), None)
+    if found and zone_at(text, found.end(), after_clock=True):
+        return Said(text, day, None, None)
+    if found:
         at, end = _span(found, in_speech=True)
         text, minutes = _without(text, [found.span()]), end - at
     phrases = _free_phrases(text)
@@ -78,7 +82,9 @@ def _free_phrases(text: str) -> list[Phrase]:
         leads_itself = re.match(r"at |@|in |on |tomorrow|tonight", text[phrase.start :], re.IGNORECASE)
         binding = BINDS_A_TIME.search(text, 0, phrase.start)
         is_free = not binding or (leads_itself and binding[0].lower() in ("on ", "in ", "is ", "are "))
-        if phrase.kind in WHEN and is_free:
+        if phrase.kind == "zone":
+            is_free = bool(free) and not text[free[-1].end : phrase.start].strip(" ,")
+        if phrase.kind in (*WHEN, "zone") and is_free:
             free.append(phrase)
     return free
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from loom.core.errors import UsageError
 from loom.when import WEEKDAYS
-from loom.when.phrases import TIME_OF_DAY, Phrase, phrases_in, schedule_for
+from loom.when.phrases import TIME_OF_DAY, Phrase, Unsure, phrases_in, schedule_for
 from loom.when.schedule_times import parse_timing
+from loom.when.zone_words import zone_at
 
 Run = list[Phrase]  # phrases that follow one another: "on Friday" "at 9"
 
@@ -25,7 +26,8 @@ BINDS_A_TIME = re.compile(
 )
 # These go on with the time, in a way that no schedule can hold.
 QUALIFIES_A_TIME = re.compile(
-    r"(?:and|or|until|till|except|but|starting|from|before|after|next|every|past|week|ago|(?:at|for|to) \d+)\b",
+    r"(?:and|or|until|till|except|but|starting|from|before|after|next|every|past|week|ago|(?:at|for|to) \d+"
+    r"|(?:at )?\d\d?(?::\d\d|[ap]m)[a-z+-]\w*)\b",
     re.IGNORECASE,
 )
 RELATIVE = re.compile(
@@ -42,7 +44,10 @@ class Reminder(NamedTuple):
 
 
 def understand(text: str, now: datetime) -> Reminder | None:
-    """Read the words after "remind me". Return None unless both the time and the message are sure."""
+    """Read the words after "remind me". Return None unless both the time and the message are sure.
+
+    A time whose zone leaves it with several readings raises `UsageError`, which asks for the one that is meant.
+    """
     if len(text) > LONGEST:
         return None
     words = text.split()
@@ -51,6 +56,8 @@ def understand(text: str, now: datetime) -> Reminder | None:
         chosen = _time_in(line)
         when = schedule_for([phrase for run in chosen for phrase in run], now)
         parse_timing(when)
+    except Unsure as question:
+        raise UsageError(str(question)) from None
     except (ValueError, OverflowError, UsageError):
         return None
     message = _without(line, chosen)
@@ -61,7 +68,14 @@ def _still_tells_when(message: str) -> bool:
     """Tell whether a message opens with a time that was not understood, such as a misspelt day."""
     opening = (word for word in message.lower().split()[:2] if not word.startswith(DAY_WORDS))
     is_misspelt = any(get_close_matches(word.strip(MARKS), DAY_WORDS, 1, 0.85) for word in opening)
-    return bool(is_misspelt or RELATIVE.match(message))
+    return bool(is_misspelt or RELATIVE.match(message) or _has_stray_zone(message))
+
+
+def _has_stray_zone(message: str) -> bool:
+    """Tell whether a zone stands apart from its time, before the message or set off at its end."""
+    aside = re.search(r"(?:, | \()[^,(]{1,40}$", message)
+    closing = aside and zone_at(message, aside.start(), after_clock=True)
+    return bool(zone_at(f" {message}", 0, after_clock=False) or (closing and closing.end == len(message)))
 
 
 def _time_in(line: str) -> list[Run]:

@@ -13,6 +13,8 @@ LEANS = ("past", "future")
 WRITTEN = [
     *("2025-03-14", "2025-03-14T09:30", "2025-03-14 09:30:00+02:00", "20250314", "2025/3/14", "2025.03.14"),
     *("14.3.2025", "14/03/2025", "3/14/2025", "14 March 2025", "March 14th, 2025", "14. März 2025", "[[2025-03-14]]"),
+    *("Friday, 14 March 2025", "Fri 14 Mar 2025 17:00", "14\xa0Mar\xa02025", "2025/03/14 5:00 PM", "2025年3月14日"),
+    "[[2025-03-14|Friday]]",
 ]
 
 
@@ -44,7 +46,8 @@ def test_a_whole_date_is_the_same_typed_or_in_a_property(text):
         ("in two weeks", "2025-04-30", "2025-04-30"),
         ("in 20 hours", "2025-04-17", "2025-04-17"),
         ("gestern", "2025-04-15", "2025-04-15"),
-        ("Friday, 14 March 2025", "2025-03-14", "2025-03-14"),
+        ("the second Monday of March", "2025-03-10", "2026-03-09"),
+        ("last Friday of the month", "2025-03-28", "2025-04-25"),
     ],
 )
 def test_words_lean_only_where_they_leave_it_open_and_are_no_property(text, past, future):

@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loom.core.errors import UsageError
+from loom.when.plan_lines import read_item
 from loom.when.reminder_text import understand
 from loom.when.schedule_times import parse_timing
+from tests.support.calendars import live_in
 
 NOW = datetime(2027, 2, 10, 14, 0, 20, tzinfo=UTC)  # a Wednesday
 TIMES = {
@@ -70,6 +73,14 @@ TIMES = {
     "every 30m": "every 30m",
     "every hour": "every 1h",
     "every other day": "every 2d",
+    "on the second Monday of March": "once 2027-03-08 09:00",
+    "on the 1st Sunday in June at 8am": "once 2027-06-06 08:00",
+    "on the first Monday of February": "once 2028-02-07 09:00",
+    "on the last Friday of the month": "once 2027-02-26 09:00",
+    "on the second to last Friday of May 2028": "once 2028-05-19 09:00",
+    "on the last day of next month": "once 2027-03-31 09:00",
+    "on the 12th of next month": "once 2027-03-12 09:00",
+    "on Friday of next week": "once 2027-02-19 09:00",
 }
 
 
@@ -96,6 +107,10 @@ def test_a_time_may_come_first_or_last_typed_or_spoken(words, spec):
         ("to add 3/4 cup of flour at 4", "once 2027-02-10 16:00", "add 3/4 cup of flour"),
         ("to pack tomorrow's lunch at 8", "once 2027-02-10 20:00", "pack tomorrow's lunch"),
         ("to sit in the sun at 3", "once 2027-02-10 15:00", "sit in the sun"),
+        ("at 5 tea time", "once 2027-02-10 17:00", "tea time"),
+        ("at 5 mountain bike ride", "once 2027-02-10 17:00", "mountain bike ride"),
+        ("tomorrow to book a CT scan", "once 2027-02-11 09:00", "book a CT scan"),
+        ("tomorrow about the last day of March", "once 2027-02-11 09:00", "the last day of March"),
         ("tomorrow to buy:\n- eggs\n- milk", "once 2027-02-11 09:00", "buy:\n- eggs\n- milk"),
     ],
 )
@@ -110,8 +125,11 @@ def test_the_message_keeps_its_own_words(text, spec, thing):
         *("on 3/4 to pay", "to pay on 3/4 at 5pm", "on 30 February to pay", "at 25:00 to pay", "in 0 minutes to go"),
         *("today at 9am to pay", "2020-01-01 09:00 pay", "yesterday at 5 to pay", "on Monday 3 March to pay"),
         *("every month on the 1st to pay", "to pay on the 1st of every month", "every other Friday to pay"),
-        *("at 5pm EST to call", "every day at 8 and 20 to drink", "every day until June to run", "next week to pay"),
+        *("every day at 8 and 20 to drink", "every day until June to run", "next week to pay"),
         *("to pay on Friday without fail at 5", "tomorrow at 530 to go", "every 2 days at 8 to water"),
+        *("on the second Monday to vote", "on the fifth Monday of February to go", "on the first Monday of term to go"),
+        *("on the first Monday of every month to pay", "on the last working day of May to pay"),
+        *("Tokyo time 9am tomorrow to call", "tomorrow at 9am to join the call (PT)", "tomorrow at 9amPT to call"),
         "tomorrow to " + "go " * 10_000,
     ],
     ids=lambda text: text[:40],
@@ -144,3 +162,59 @@ def test_whatever_is_understood_is_a_schedule_that_is_still_to_come(pieces, seco
     now = NOW + timedelta(seconds=seconds)
     found = understand(" ".join([*pieces, "to go"]), now)
     assert found is None or parse_timing(found[0]).after(now, now).at > now
+
+
+@pytest.mark.parametrize(
+    ("home", "words", "spec"),
+    [
+        ("Europe/London", "tomorrow at 9am PT", "once 2027-02-11 17:00"),
+        ("Europe/London", "on 20 March at 9am Pacific", "once 2027-03-20 16:00"),  # only their clocks have changed
+        ("Europe/London", "on 1 July at 9 a.m. (EST)", "once 2027-07-01 14:00"),
+        ("Europe/London", "at 3pm Tokyo time tomorrow", "once 2027-02-11 06:00"),
+        ("Europe/London", "tomorrow at 9am São Paulo time", "once 2027-02-11 12:00"),
+        ("Europe/London", "tomorrow at 9 UTC+5:30", "once 2027-02-11 03:30"),
+        ("Europe/London", "tomorrow at 9 my time", "once 2027-02-11 09:00"),
+        ("Europe/London", "weekdays at 9am Germany time", "weekdays 08:00"),
+        ("America/Los_Angeles", "on Friday at 9am JST", "once 2027-02-11 16:00"),
+        ("America/Los_Angeles", "at 10am ET", "once 2027-02-10 07:00"),
+        ("UTC", "every Monday at 7am Tokyo time", "sunday 22:00"),
+    ],
+)
+def test_a_time_in_another_zone_is_set_in_local_time(monkeypatch, home, words, spec):
+    live_in(monkeypatch, home)
+    assert understand(f"{words} to call Ken", NOW) == understand(f"to call Ken {words}", NOW) == (spec, "call Ken")
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("at 9am IST to call", "Dublin time, Jerusalem time or Kolkata time"),
+        ("tomorrow 9am CST to call", "Chicago time or Shanghai time"),
+        ("on 1 July at 9am GMT to call", "UTC or London time"),
+        ("tomorrow 3pm CT scan", "Chicago time or my time"),
+        ("tomorrow at 9 in Tokyo to buy tea", "Tokyo time or my time"),
+        ("tomorrow at 9am Australia time to call", "a large city"),
+        ("tomorrow at 9am his time to call", "a large city"),
+        ("tomorrow at 9am Auckland time to call", "Which date"),
+        ("every day at 9am PT to call", "do not change with"),
+    ],
+)
+def test_a_zone_with_several_readings_is_asked_about(monkeypatch, text, question):
+    live_in(monkeypatch, "Europe/London")
+    with pytest.raises(UsageError, match=question):
+        understand(text, NOW)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("call Sam at 9am PT", ("call Sam", "2027-02-10", 17 * 60)),
+        ("call Sam at 4pm IST", ("call Sam at 4pm IST", "2027-02-10", None)),
+        ("call Sam 9-10am PT", ("call Sam 9-10am PT", "2027-02-10", None)),
+        ("vote on the second Monday of March", ("vote", "2027-03-08", None)),
+    ],
+)
+def test_a_line_of_a_brain_dump_is_read_in_the_same_way(monkeypatch, line, said):
+    live_in(monkeypatch, "Europe/London")
+    found = read_item(line, NOW)
+    assert (found.text, str(found.day), found.at) == said

@@ -18,6 +18,7 @@ from loom.vault.names import id_for, one_line
 from loom.vault.private_folders import as_told
 from loom.vault.vault import Vault
 from loom.when.schedule_times import FORMS, Once, split_timing
+from loom.when.zone_words import zone_at
 from loom.work import chats, outbox
 from loom.work.schedules import Schedule, Schedules
 from loom.work.tasks import PROMPT, REMINDER, reported
@@ -40,7 +41,10 @@ def add(
 ) -> Result:
     """Schedule a reminder or a prompt."""
     vault, is_prompt = terminal.vault, prompt or bool(skill)
-    when, words = split_timing([when, *words])
+    typed = [when, *words]
+    when, words = split_timing(typed)
+    if when != typed[0] and zone_at(" ".join(["", *words]), 0, after_clock=True):
+        raise UsageError("A schedule is in your own time zone. Give the local time, and put it in quotes.")
     text = terminal.text_of(" ".join(words) if words else "-")
     if skill:
         from loom.agent.tool import for_skills  # loads pydantic, which a plain reminder has no use for

@@ -25,6 +25,7 @@ from loom.vault.lookup import BY_ID, only, with_id
 from loom.vault.names import fold, id_for
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter, with_its_shelter
+from loom.vault.timestamps import as_local
 from loom.vault.vault import Vault
 from loom.when import forms
 
@@ -184,7 +185,7 @@ class Board:
                 problems.append(str(error))
                 return None
 
-        due = read("due", lambda text: forms.written_day(text, last=True))
+        due = read("due", lambda text: forms.written_day(as_local(text), last=True))
         priority, minutes = read("priority", priority_in), read("minutes", forms.minutes)
         is_private = judge.note(note) is PRIVATE
         title, problem = " ".join(item.title.split()), " ".join(problems) or None

@@ -20,8 +20,11 @@ from loom.vault.note import Note
 from loom.vault.tables import split_row
 
 MOST_ITEMS, LONGEST_ITEM, LONGEST_TEXT = 300, 300, 500_000
+# What text brings with it from a web page or a word processor.
+ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f\u3000]|&nbsp;")
+UNSEEN = re.compile(r"[\xad\u200b\u200e\u200f\u2060\ufeff]")
 MARKER = re.compile(
-    r"(?P<indent>[ \t]*)(?:(?P<bullet>[-*+–][ \t]+|[•●▪◦·\uf0b7][ \t]*)(?:\[.\][ \t]+)?"
+    r"(?P<indent>[ \t]*)(?:(?P<bullet>[-*+–—−‐‑][ \t]+|[•●○■□▪◦‣⁃➢►·\uf0a7\uf0b7\uf0d8][ \t]*)(?:\[.\][ \t]+)?"
     r"|\**(?:(?:Q|Question|Problem|Exercise)[ .]*\d+\b[.:)]?"
     r"|(?P<number>\d{1,3}(?:\.\d+)+\.?|\d{1,3}\\?[.)])(?=[\s*]|$))\**\s*"
     r"|\(?(?P<part>[a-h]|[ivx]{1,4})\)(?:\s+|$))",
@@ -81,6 +84,7 @@ def owners_syllabus(notes: Gate, name: str) -> Syllabus:
 
 def items_in(text: str) -> list[SyllabusItem]:
     """List the entries of a text's lists and tables. With neither, take its lines, or else its headings."""
+    text = ODD_SPACE.sub(" ", UNSEEN.sub("", text))
     if text.lstrip().startswith("```"):  # all of it was pasted as a code block
         text = re.sub(r"```\w*", "", text)
     lines = [line for line in markdown.blank(text, "fence", "comment").splitlines() if not _is_furniture(line)]

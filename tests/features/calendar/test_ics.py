@@ -242,3 +242,36 @@ def test_free_time_takes_a_length_and_hours_that_end_at_midnight(box, monkeypatc
     monkeypatch.setenv("LOOM_CALENDAR_HOURS", "22:00-00:00")
     free = ("calendar", "free", "--from", "tomorrow", "--to", "tomorrow", "--minutes")
     assert "22:00" in loom(*free, "1h30").out and "22:00" not in loom(*free, "2h30").out
+
+
+@pytest.mark.parametrize(
+    ("label", "winter", "summer"),
+    [
+        ('"(UTC-05:00) Eastern Time (US & Canada)"', "15:00", "15:00"),
+        ("(UTC-05:00) Eastern Time (US & Canada)", "15:00", "15:00"),
+        ("(GMT-08.00) Pacific Time (US & Canada)/Tijuana", "18:00", "18:00"),
+        ('"(UTC-07:00) Arizona"', "17:00", "18:00"),
+        ('"(UTC) Dublin, Edinburgh, Lisbon, London"', "10:00", "10:00"),
+        ('"(UTC+05:30) Chennai, Kolkata, Mumbai, New Delhi"', "04:30", "05:30"),
+        ("Pacific Daylight Time", "18:00", "18:00"),
+        ('"GMT+03:00"', "07:00", "08:00"),
+    ],
+)
+def test_a_zone_that_is_given_by_its_label(file, label, winter, summer):
+    file.write_bytes(ics(*(event(day, f";TZID={label}:{day}T090000", HOUR) for day in ("20260302", "20260420"))))
+    assert [start[11:] for _, start in starts()] == [winter, summer] and not view()["problems"]
+
+
+def test_what_the_owner_declined_is_not_busy(file, monkeypatch):
+    declined, accepted = (f"ATTENDEE;PARTSTAT={word}:MAILTO:Me@example.com" for word in ("DECLINED", "ACCEPTED"))
+    file.write_bytes(
+        ics(
+            event("Budget", "20260302T090000", HOUR, declined),
+            event("Lunch", "20260303T120000", HOUR, accepted, "ATTENDEE;PARTSTAT=DECLINED:mailto:al@example.com"),
+            event("Talk", "20260304T090000", HOUR, "RRULE:FREQ=DAILY;COUNT=2", accepted),
+            event("Talk", "20260305T090000", HOUR, "RECURRENCE-ID:20260305T090000", declined),
+        )
+    )
+    assert [each["is_busy"] for each in view()["events"]] == [True] * 4
+    monkeypatch.setenv("LOOM_MAIL_ADDRESS", "me@example.com")
+    assert [each["is_busy"] for each in view()["events"]] == [False, True, True, False]

@@ -71,3 +71,8 @@ def test_a_reminder_can_be_set_in_the_repl(box):
             repl.expect("Loom will remind you")
     (clock := Clock(box)).tick(hours=2, minutes=2)
     assert sorted(text for text in clock.sent("terminal")) == ["Reminder: drink", "Reminder: stretch"]
+
+
+def test_a_zone_after_a_schedule_is_not_taken_for_its_text(box):
+    assert "own time zone" in loom_json("jobs", "add", "daily", "9am", "PT", "join the call", status=2)["error"]
+    assert loom_json("jobs", "add", "daily 9am", "PT exercises")["when"] == "daily 9am"

@@ -6,6 +6,7 @@ import pytest
 from loom.core.caller import Caller
 from loom.features.loop import record_files, signal_fields, signals
 from loom.privacy.gate import Gate
+from tests.support.calendars import event, ics
 from tests.support.command_line import loom, loom_json
 
 MAIL = {"source": "gmail", "type": "email", "payload": {"from": "Jörg Ott <jo@example.com>", "subject": "Grüße"}}
@@ -153,3 +154,12 @@ def test_schedule_and_config_show_and_set(box):
     assert loom_json("loop", "config", "skip-labels", "off") == {"config": {"skip_labels": False}}
     assert loom_json("loop", "config")["config"].items() >= {"interval": 300, "skip_labels": False}.items()
     loom("loop", "config", "vault", "x", status=2)
+
+
+def test_an_odd_event_costs_only_itself_and_is_named(box):
+    moved = event("Choir", "20370303T180000Z", "DTEND:20370303T190000Z", "DURATION:PT0S")
+    labelled = event("Call", ';TZID="(UTC-05:00) Eastern Time (US & Canada)":20370301T140000', "DURATION:PT1H")
+    taken = inject(ics(moved, event("Dentist", "soon"), labelled))
+    assert taken["problems"] == ["“Dentist” is left out: its DTSTART cannot be read."]
+    ends = [each["payload"]["end"] for each in signals.stored(Gate(box.vault(), Caller.terminal()))]
+    assert ends == ["2037-03-01T15:00:00-05:00", "2037-03-03T19:00:00+00:00"]

@@ -44,6 +44,8 @@ def know(box, topic):
         ("```md\n- Osmosis\n```\n", ["Osmosis"]),
         ("| Week | Topic |\n|--|--|\n", []),
         ("# Osmosis\n# Mitosis\n", ["Osmosis", "Mitosis"]),
+        ("#\xa0Cells\n-\xa0Osmosis\n*\u202fMitosis\n\u200b-&nbsp;Meiosis\n", ["Osmosis", "Mitosis", "Meiosis"]),
+        ("1.\xa0Cells\n\xa0\xa0○\u2003Osmosis\n\xa0\xa0○\u2003Mi\xadtosis\n", ["Osmosis", "Mitosis"]),
     ],
 )
 def test_items_are_found_in_every_layout(text, items):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from loom.core.errors import UsageError
 from loom.features.loop.platforms.mail_message import MOST_CHARACTERS, signal_from_eml
+from tests.support.calendars import event, ics
 
 FROM = b"From: ada@example.org\r\n"
 WHOLE = b"""From: =?utf-8?q?M=C3=BCller=2C_J=C3=B6rg?= <joerg@example.org>
@@ -97,6 +98,15 @@ Attached.
 --a--
 """
     assert payload(FROM + parts)["body"] == "Hi\nTea & cake, at four?\nRoom 2"
+
+
+def test_an_invitation_says_what_when_and_where():
+    calendar = ics("METHOD:REQUEST", event("Site visit", "20370301T100000Z", "DURATION:PT1H", "LOCATION:Gate 2"))
+    assert payload(FROM + b"Content-Type: text/calendar\n\n" + calendar)["body"].splitlines() == [
+        "- Invitation: Site visit",
+        "- When: Sunday 2037-03-01 10:00 to 11:00 UTC",
+        "- Where: Gate 2",
+    ]
 
 
 def test_the_labels_of_a_gmail_export():
