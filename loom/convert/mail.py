@@ -12,7 +12,7 @@ from email.header import decode_header
 from email.message import Message
 from email.policy import Compat32
 from email.utils import getaddresses, parsedate_to_datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import webencodings
 
@@ -90,7 +90,7 @@ class _Part(Message):
 class Mail:
     def __init__(self, data: bytes) -> None:
         try:
-            self._root = message_from_bytes(as_saved(data), _Part, policy=_AsWritten())
+            self._root = cast(_Part, message_from_bytes(as_saved(data), _Part, policy=_AsWritten()))
         except RecursionError:
             raise Unreadable("Its parts are nested too deeply to read.") from None
         charsets = (part.get_param("charset") for part in self._root.walk())
@@ -135,10 +135,11 @@ class Mail:
 
 
 def as_saved(data: bytes) -> bytes:
-    """Take off what an editor adds to a saved message."""
+    """Undo what an editor may have done to a saved message."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", "replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8).lstrip()
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def decode(data: bytes, label: str) -> tuple[str, str | None]:

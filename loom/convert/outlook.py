@@ -62,7 +62,8 @@ class _Storage:
         self.codepage = self.number(CODEPAGE) or codepage or outlook_rtf.ansi_for(self.number(INTERNET_CODEPAGE))
 
     def has(self, name: str) -> bool:
-        return name.lower() in self._entries
+        entry = self._entries.get(name.lower())
+        return bool(entry and entry.entry_type == olefile.STGTY_STREAM)
 
     def stream(self, name: str) -> bytes:
         return bytes(self._file.openstream([*self._path, name]).read()) if self.has(name) else b""

@@ -147,7 +147,7 @@ def test_an_invitation_says_what_when_and_where_once(method, times, said):
 
 
 @settings(max_examples=50)
-@given(st.text(st.characters(categories=["L", "N"]), min_size=1), st.binary(), st.sampled_from([b"\n", b"\r\n"]))
+@given(st.text(st.characters(categories=["L", "N"]), min_size=1), st.binary(), st.sampled_from([b"\n", b"\r\n", b"\r"]))
 def test_what_the_standard_library_writes_comes_back(words, data, newline):
     written = EmailMessage()
     written["Subject"] = words
@@ -158,7 +158,7 @@ def test_what_the_standard_library_writes_comes_back(words, data, newline):
     assert found.members == [Member(f"{words}.pdf", data)]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     "line", ["From 1794@xxx Mon Nov 02 10:00:00 +0000 2026", "From - Mon Nov  2 10:00:00 2026", "From ", "From -"]
 )
@@ -191,7 +191,7 @@ def test_a_saved_page_has_its_pictures_frames_address_and_date():
         )
     )
     assert found.text == f"# Чай\n\n![Cup](figure:{found.figures[0].name})\n\nSteep it." and not found.members
-    assert found.facts == Facts("Tea", (), "2026-11-02T10:00:00+00:00", "https://example.com/tea/")
+    assert found.facts == Facts("Tea", [], "2026-11-02T10:00:00+00:00", "https://example.com/tea/")
 
 
 @pytest.mark.parametrize("read", [read_mail, read_mailbox, read_saved_page])
