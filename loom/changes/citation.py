@@ -21,6 +21,12 @@ SUPPORT_LINE = compiled_on_use(
     rf"(?P<stale> {STALE_MARK})?(?: {LINE_MARK}| \^[\w-]+)*[ \t\r]*$",
     re.MULTILINE,
 )
+# Emphasis, a superscript or a formula that is closed, and holds nothing that could act in a note.
+HARMLESS_MARKUP = compiled_on_use(
+    r"(?<![\w*\\])(\*\*?|_)[^\W_](?:[^\\`*_\[\]<>|#%$~=]{0,300}[^\W_])?\1(?![\w*])"
+    r"|(?<!\\)<(su[bp])>[^\\`*_\[\]<>|#%$~=]{1,30}</\2>"
+    r"|(?<![\\$])\$(?! )(?:[^\\`\[\]<>|#%$~=]|\\(?=[a-zA-Z])|=(?!=)){1,300}(?<! )\$(?![\d$])"
+)
 
 
 class Citation(NamedTuple):
@@ -61,11 +67,11 @@ def page_link(pdf_page: str, label: str) -> str:
 
 
 def as_markdown(citations: Iterable[Citation], *, to_heading: bool = False) -> str:
-    return "".join(f"- {_quoted(cited, to_heading)}\n" for cited in citations)
+    return "".join(f"- “{markdown.literal(cited.quote)}” — {_where(cited, to_heading)}\n" for cited in citations)
 
 
 def as_footnote(cited: Citation, label: str) -> str:
-    return f"[^{label}]: {_quoted(cited, to_heading=False)}"
+    return f"[^{label}]: “{_as_it_looks(cited.quote)}” — {_where(cited, to_heading=False)}"
 
 
 def stored_quotes(text: str) -> Iterator[StoredQuote]:
@@ -73,12 +79,18 @@ def stored_quotes(text: str) -> Iterator[StoredQuote]:
     for found in SUPPORT_LINE.finditer(text) if "” — [" in text else ():
         if link := next(find_links(found["link"]), None):
             mark = (found.end("link"), found.end("stale" if found["stale"] else "link"))
-            words = re.sub(r"\\(.)", r"\1", found["quote"])
+            words = re.sub(r"\\([\W_])", r"\1", found["quote"])
             yield StoredQuote(*found.span(), found["label"] or "", words, link.target, mark)
 
 
-def _quoted(cited: Citation, to_heading: bool) -> str:
-    return f"“{markdown.literal(cited.quote)}” — {_where(cited, to_heading)}"
+def _as_it_looks(words: str) -> str:
+    """Escape a quote, but for the markup that only shows it as its source does."""
+    words, parts, position = " ".join(words.split()), [], 0
+    # A move rewrites the links in a quote, and looks for that as `literal` writes it.
+    for found in () if "[" in words else HARMLESS_MARKUP.finditer(words):
+        parts += [markdown.escaped(words[position : found.start()]), found[0]]
+        position = found.end()
+    return "".join([*parts, markdown.escaped(words[position:])])
 
 
 def _where(cited: Citation, to_heading: bool) -> str:

@@ -70,8 +70,8 @@ AFFIXED = re.compile(
     re.IGNORECASE,
 )
 BORDER = re.compile(
-    r"(?<!\bno)[.!?]+(?=[\s*_\"”)]|\Z)|(?<=\bno)[.!?](?! ?\w*\d)|[;:|()。！？]|,(?!\d| (?:dass|dat|что)\b)|\s[-–—]+\s|—"
-    r"|\n(?![ \t>]*(?-i:[a-zà-ÿа-я]))|\b(?:and|but|because|although|though|whereas"
+    r"(?<!\bno)[.!?]+(?=[\s*_\"”)]|\[\^|\Z)|(?<=\bno)[.!?](?! ?\w*\d)|[;:|()。！？]|,(?!\d| (?:dass|dat|что)\b)"
+    r"|\s[-–—]+\s|—|\n(?![ \t>]*(?-i:[a-zà-ÿа-я]))|\b(?:and|but|because|although|though|whereas"
     r"|so(?= (?:i|we|you|it|he|she|they|the)\b)|und|aber|sondern|weil|et|mais|pero|sino|porque|maar|omdat|och"
     r"|и|но)\b",
     re.IGNORECASE,

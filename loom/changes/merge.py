@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from loom.changes.citation import FOOTNOTE_MARK, stored_quotes
 from loom.core.errors import Conflict
 from loom.vault.authorship import listed_keys, with_listed_keys
 from loom.vault.edit import Edit
@@ -32,9 +33,19 @@ def carried_over(edit: Edit, current: bytes | None) -> Edit:
     if before is not None and after is not None and current is not None:
         base, wanted, now = (Note(path, data) for data in (before, after, current))
         if merged := _merge_with_marks(base, wanted, now):
+            _require_quotes_kept(now, merged)
             return Edit(path, current, merged.data)
     what = "has been moved or deleted" if current is None else "has since been edited in the same place"
     raise Conflict(f"{path} {what}, so Loom changed nothing. Make this edit by hand.")
+
+
+def _require_quotes_kept(current: Note, merged: Note) -> None:
+    """Refuse to take out a footnote that text from another change still rests on."""
+    had, has = ({each.label for each in stored_quotes(note.text)} for note in (current, merged))
+    if (had - has).intersection(FOOTNOTE_MARK.findall(merged.text)):
+        raise Conflict(
+            f"Later text in {current.path} uses a footnote that would go, so Loom changed nothing. Undo that first."
+        )
 
 
 def shows_in(edit: Edit, current: bytes | None) -> bool:

@@ -6,8 +6,8 @@ import re
 from tests.support.model import call, say
 
 
-def claim(path, quote, text=None):
-    return {"text": text or quote, "evidence": [{"path": path, "quote": quote}]}
+def claim(path, quote, text=None, **more):
+    return {"text": text or quote, "evidence": [{"path": path, "quote": quote}], **more}
 
 
 def written(path, quote, *titles, **more):
@@ -15,11 +15,16 @@ def written(path, quote, *titles, **more):
     return {"source": path, "summary": [claim(path, quote)], "concepts": concepts}
 
 
+def brief_of(request):
+    return json.loads(request.prompt[request.prompt.index('{"') :])
+
+
 def writes_up(*titles):
     """A model that quotes the source's first sentence for each of these concepts, and gives up if that is refused."""
 
     def respond(request):
-        source = json.loads(request.prompt[request.prompt.index('{"') :])["source"]
+        if not (source := brief_of(request).get("source")):
+            return say("I write no overview.")
         quote = re.search(r"(?m)^[A-Z][^\n:]*?\.", source["text"])[0]
         return say("No.") if request.results else call("write_wiki", **written(source["path"], quote, *titles))
 

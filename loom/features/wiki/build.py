@@ -10,21 +10,26 @@ from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.agent.tool import Tool
 from loom.core.errors import NotFound, RunFailed, UsageError
+from loom.core.result import Json
 from loom.features.ingest.places import cluster_folder
 from loom.features.ingest.previews import has_credentials
 from loom.features.ingest.sources import ingest_paths, unextracted
 from loom.features.search.tools import FOR_READING, read
 from loom.features.wiki import WikiSettings
 from loom.features.wiki.clusters import Cluster, cluster_of, clusters_in, find_cluster, unbuilt
+from loom.features.wiki.concept_notes import ClusterNotes
 from loom.features.wiki.tools import write_wiki
 from loom.operation.request import Progress
+from loom.privacy.gate import Gate
+from loom.vault.cache import has_looked, note_look
 from loom.vault.links import wikilink
-from loom.vault.names import is_under, stem
+from loom.vault.names import id_for, is_under, stem
 from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work.conventions import conventions_of
 
 MOST_CONCEPTS_SHOWN = 150
+DUE = "due"
 
 
 class Built(NamedTuple):
@@ -35,7 +40,7 @@ class Built(NamedTuple):
 
     def as_text(self) -> str:
         if not self.sources and not self.problems:
-            return f"{self.cluster} has no new source."
+            return f"{self.cluster} has no new source." + (" Its hub has a new overview." if self.notes else "")
         counts = f"{len(self.sources)} new in {self.cluster}, which gave or extended {len(self.notes)} files."
         return "\n".join([f"Sources: {counts}", *(f"{wikilink(path)}: {why}" for path, why in self.problems.items())])
 
@@ -66,10 +71,31 @@ def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> 
         ingest_paths(vault, [vault.root / path for path in loose], cluster=cluster.folder)
     with Session(vault, "wiki").notes() as notes:
         waiting = unbuilt(notes, *folders)
-    built, total = Built(cluster.folder, [], [], {}), len(waiting)
-    if waiting:
+    built, memo = Built(cluster.folder, [], [], {}), f"overview-{id_for(cluster.folder)}"
+    # Runs that work side by side do not see each other's concepts, so one more writes the overview after them.
+    was_due = has_looked(vault, memo, DUE)
+    comes_after = was_due or len(waiting) > 1
+    if waiting or was_due:
         vault.require_home()
         budget.allowance(vault)
+    if comes_after:
+        note_look(vault, memo, DUE)  # for the next build, should this one be cut off
+    _build_all(vault, cluster, waiting, built, progress, with_overview=not comes_after)
+    if comes_after:
+        try:
+            written = _write_overview(vault, cluster, progress) if was_due or built.sources else []
+        except RunFailed as error:
+            built.problems[cluster.hub] = f"It has no new overview. {error}"
+        else:
+            built.notes.extend(path for path in written if path not in built.notes)
+            note_look(vault, memo, "")
+    return built
+
+
+def _build_all(
+    vault: Vault, cluster: Cluster, waiting: list[str], built: Built, progress: Progress, *, with_overview: bool
+) -> None:
+    total = len(waiting)
     running: dict[Future[list[str]], Session] = {}
     try:
         while waiting or running:
@@ -77,7 +103,7 @@ def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> 
             while waiting and len(running) < WikiSettings.of(vault.settings).wiki_parallel:
                 progress(f"Reading {stem(waiting[0])} ({total - len(waiting) + 1} of {total})")
                 session = Session(vault, "wiki", subject=waiting.pop(0), folders=[cluster.folder])
-                running[_started(session, cluster)] = session
+                running[_started(session, cluster, with_overview)] = session
             for run in wait(running, return_when=FIRST_COMPLETED).done:
                 _count(built, running.pop(run).subject, run)
     except Exception:
@@ -85,16 +111,15 @@ def build(vault: Vault, folder: str, progress: Progress = lambda line: None) -> 
         raise
     finally:
         _abandon(vault, list(running.values()))
-    return built
 
 
-def _started(session: Session, cluster: Cluster) -> Future[list[str]]:
+def _started(session: Session, cluster: Cluster, with_overview: bool) -> Future[list[str]]:
     """Start a run in a thread. A pool's threads would keep the process alive after Ctrl-C."""
     run: Future[list[str]] = Future()
 
     def work() -> None:
         try:
-            run.set_result(_build_one(session, cluster))
+            run.set_result(_build_one(session, cluster, with_overview))
         except BaseException as error:
             run.set_exception(error)
 
@@ -121,28 +146,55 @@ def _count(built: Built, source: str, run: Future[list[str]]) -> None:
         built.notes.extend(path for path in written if path not in built.notes)
 
 
-def _build_one(session: Session, cluster: Cluster) -> list[str]:
-    from loom.agent import runner
-
-    vault, source = session.vault, session.subject
+def _build_one(session: Session, cluster: Cluster, with_overview: bool) -> list[str]:
+    source = session.subject
     try:
         page = Tool.of(read).call(session, {"path": source})
     except NotFound:
         return []  # moved or made private since it was listed
     with session.notes() as notes:
-        concepts = [path for path in notes.index.notes() if is_under(path, f"{cluster.folder}/concepts")]
         similar = notes.search(f"{stem(source)} {page['text'][:1500]}".replace('"', " ").replace("[", " "), 8)
-        brief = {
-            "cluster": cluster.name,
-            "concepts_so_far": [stem(path) for path in concepts[:MOST_CONCEPTS_SHOWN] if notes.shows(path)],
-            "similar_notes": [match.hit.path for match in similar if match.hit.path != source],
-            "conventions": conventions_of(notes),
-            "source": page,
-        }
-    skill = shipped_skill("wiki")
-    skill = skill._replace(tools=tuple(name for name in skill.tools if name != "wiki_sources"))
-    prompt = json.dumps(brief, ensure_ascii=False)
-    runner.run(session, skill, [*FOR_READING, write_wiki], prompt, WikiSettings.of(vault.settings).wiki_model)
+        brief = _brief(notes, cluster)
+        brief["similar_notes"] = [match.hit.path for match in similar if match.hit.path != source]
+        with_overview = with_overview and ClusterNotes(notes, cluster).shows_hub()
+    if with_overview:
+        brief["hub"] = _hub_page(session, cluster)
+    _run(session, {**brief, "source": page})
     if not isinstance(session.outcome, list):
         raise RunFailed("The model handed in nothing that its quotes bear out. `loom wiki` tries it again.")
     return session.outcome
+
+
+def _write_overview(vault: Vault, cluster: Cluster, progress: Progress) -> list[str]:
+    session = Session(vault, "wiki", subject=cluster.hub, folders=[cluster.folder])
+    with session.notes() as notes:
+        brief, shows_hub = _brief(notes, cluster), ClusterNotes(notes, cluster).shows_hub()
+    if shows_hub and len(brief["concepts_so_far"]) > 1 and (page := _hub_page(session, cluster))["text"]:
+        progress("Writing the overview")
+        _run(session, {**brief, "hub": page})
+    return session.outcome if isinstance(session.outcome, list) else []
+
+
+def _brief(notes: Gate, cluster: Cluster) -> Json:
+    concepts = [path for path in notes.index.notes() if is_under(path, f"{cluster.folder}/concepts")]
+    return {
+        "cluster": cluster.name,
+        "concepts_so_far": [stem(path) for path in concepts[:MOST_CONCEPTS_SHOWN] if notes.shows(path)],
+        "conventions": conventions_of(notes),
+    }
+
+
+def _hub_page(session: Session, cluster: Cluster) -> Json:
+    try:
+        return Tool.of(read).call(session, {"path": cluster.hub})
+    except NotFound:
+        return {"path": cluster.hub, "text": ""}
+
+
+def _run(session: Session, brief: Json) -> None:
+    from loom.agent import runner
+
+    skill = shipped_skill("wiki")
+    skill = skill._replace(tools=tuple(name for name in skill.tools if name != "wiki_sources"))
+    prompt = json.dumps(brief, ensure_ascii=False)
+    runner.run(session, skill, [*FOR_READING, write_wiki], prompt, WikiSettings.of(session.vault.settings).wiki_model)

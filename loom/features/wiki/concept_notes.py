@@ -1,40 +1,42 @@
-"""Stage additions to the notes of a cluster, one note a concept. Each is an addition, so none waits for approval.
+"""Stage additions to the notes of a cluster, one note a concept. They change no word of the owner's, so none waits.
 
 A note goes by the path where it belongs, also while it is in the shelter.
 """
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
-from loom.changes import citation, scope
-from loom.changes.citation import Citation
+from loom.changes import scope
+from loom.changes.citation import FOOTNOTE_MARK, Citation
 from loom.changes.claims import Claim
 from loom.changes.evidence import grounds_of
 from loom.changes.grounds import names_in
-from loom.core.errors import Refused
 from loom.features.ingest.places import portable
+from loom.features.wiki import overview, prose
+from loom.features.wiki.canvas import with_cards
 from loom.features.wiki.clusters import CHECKPOINTS, COVERS, Cluster
+from loom.features.wiki.prose import QUOTES, SOURCES, Footnotes, Paragraph, Resolver, Sentence
 from loom.index.terms import analyzer, language_of_text, without_accents
 from loom.privacy import shelter
 from loom.privacy.gate import Gate
 from loom.privacy.judge import Judge
 from loom.privacy.standing import PUBLIC
 from loom.vault import files, markdown
-from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, callout, inert, wholly_by_loom
+from loom.vault.authorship import ORIGINAL, WRITTEN_BY_LOOM, inert, wholly_by_loom
 from loom.vault.edit import Edit
 from loom.vault.links import WIKILINK, find_links, label_of, wikilink
-from loom.vault.names import digest, fold, is_under, one_line
+from loom.vault.names import fold, is_under, one_line
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter, whereabouts
-from loom.vault.properties import Splice, compose
+from loom.vault.properties import Splice, compose, spliced
 
-SOURCES = "Sources"
 LONGEST_NAME = 80
-WIDTH, HEIGHT, GAP = 400, 240, 60  # of the cards on a canvas
-HUB_X, CONCEPT_X, SOURCE_X = 0, 700, 1400
 ARTICLES = ("the", "a", "an")
+ANY_ITEM = re.compile(r"^[> \t]*[-*+] .*", re.MULTILINE)
+LINK_ITEM = re.compile(r"^[> ]*- \[.*", re.MULTILINE)
+COPIED_MARK = re.compile(r"(?<=[^\s`])\[\^\d+\](?=\[\^|[\s,.;]|\Z)")
 
 
 class ClusterNotes:
@@ -65,6 +67,7 @@ class ClusterNotes:
     def concept(self, title: str, aliases: Sequence[str] = ()) -> str:
         """Find the note that has this concept's name in any form, or else create one. Returns its path."""
         names = [one_line(re.sub(r"[\[\]<>`%|]", " ", name), LONGEST_NAME) for name in (title, *aliases)]
+        names = [names[0], *(each for each in names[1:] if re.search(r"\w", each))]
         name = portable(names[0])
         if _same_name(names[0], self.cluster.name):
             return self.cluster.hub
@@ -91,18 +94,18 @@ class ClusterNotes:
 
     def claim(self, text: str, evidence: Sequence[Citation], subject: str) -> Claim:
         """Give a text as it will read, with what it may rest on."""
-        shown = WIKILINK.sub(lambda link: f"[[{label_of(link[0])}]]", self.plain(text))
+        shown = WIKILINK.sub(lambda link: f"[[{label_of(link[0])}]]", self.sentence(text))
         lent = " ".join([subject, *self._other_names(shown, evidence)])
         return Claim(shown, grounds_of(self._notes, evidence, lent))
 
-    def sourced(self, text: str, evidence: Sequence[Citation]) -> str:
-        """Write a claim that has passed its check, with its quotes folded under it."""
-        self.evidence += evidence
-        return f"{self.plain(text)}\n\n> [!quote]- Evidence\n{markdown.quoted(citation.as_markdown(evidence))}"
+    def sentence(self, text: str) -> str:
+        """Turn a model's claim into a part of a paragraph: one line, which starts no list and spoils no footnote."""
+        line = self.plain(" ".join(COPIED_MARK.sub("", text).split())).rstrip("\\^ ")
+        return re.sub(r"\A(\d*)((?<=\d)[.)]|(?<!\d)[-+*])(?= )", r"\1\\\2", line)
 
     def plain(self, text: str) -> str:
         """Turn a model's words into prose, keeping only the links that lead to a note that it may see."""
-        text = inert(self._vault.redact(text)).strip()
+        text = inert(_without_footnotes(self._vault.redact(text))).strip()
         for link in sorted(find_links(text), reverse=True):
             written = text[link.start : link.end]
             label = re.split(r"\]\(", written)[0].strip("[]").rpartition("|")[2]
@@ -114,48 +117,105 @@ class ClusterNotes:
                 text = text[: link.start] + label + text[link.end :]
         return re.sub(r"(?m)^(\s*)(#|```|~~~|---|>)", r"\1\\\2", text)
 
+    def is_empty(self, path: str) -> bool:
+        """Whether a note has just been created, and has no text yet."""
+        return path in self._after and self._before[path] is None and not self._after[path].body.strip()
+
+    def write(self, path: str, heading: str, claims: Iterable[Sentence], opening: str = "") -> None:
+        """Add the claims that a note lacks to a section. The first paragraph starts with the `opening`."""
+        note = self._open(path)
+        if new := prose.without_repeats(self._paragraphs(claims, path), note.text):
+            new[0] = [Sentence(opening), *new[0]] if opening else new[0]
+            self._stage(path, prose.with_paragraphs(note, heading, new, self._resolver(path)), new)
+
     def add(self, path: str, heading: str, blocks: Iterable[str]) -> None:
-        """Add what the section lacks. In a note that is not Loom's own, it goes at the end, in a callout."""
+        """Add the blocks that a note lacks to a section. They have no quotes."""
         note = self._open(path)
         new = [block.strip() for block in dict.fromkeys(blocks) if block.strip() not in note.text.replace("\r", "")]
-        if not new:
-            return
-        is_list = all(block.startswith("- ") for block in new)
-        text = ("\n" if is_list else "\n\n").join(new) + "\n"
-        if markdown.ends_in_open_fence(note.text):
-            raise Refused(f"{path} ends inside a code block, so nothing can be added to it. Leave it out.")
-        if not wholly_by_loom(note):
-            self._after[path] = note.appended(callout(heading, text))
-            return
-        headings = [each for each in markdown.headings(note.text, note.front.body_start) if each.level <= 2]
-        names = [each.text for each in headings]
-        if heading in names:
-            end = next((each.start for each in headings[names.index(heading) + 1 :]), len(note.text))
-            end = len(note.text[:end].rstrip())
-            self._after[path] = note.spliced(Splice(end, end, ("\n" if is_list else "\n\n") + text.rstrip()))
-        elif SOURCES in names:
-            start = headings[names.index(SOURCES)].start
-            self._after[path] = note.spliced(Splice(start, start, f"## {heading}\n{text}\n"))
-        else:
-            self._after[path] = note.appended(f"## {heading}\n{text}")
+        if new:
+            paragraphs = [[Sentence(block)] for block in new]
+            self._after[path] = prose.with_paragraphs(note, heading, paragraphs, self._resolver(path))
 
-    def add_links(self, path: str, heading: str, targets: Iterable[str]) -> None:
-        note = self._open(path)
-        listed = (found[1] for found in re.finditer(r"(?m)^[> ]*- (\[.*)", note.text))
-        linked = (self._resolved(link.target, path) for line in listed for link in find_links(line))
-        has = {outside_shelter(self._vault, each) for each in linked if each}
-        self.add(path, heading, [f"- {wikilink(each)}" for each in targets if each != path and each not in has])
+    def add_links(self, path: str, heading: str, targets: Iterable[str], label: str = "") -> None:
+        has = self._first_links(path, LINK_ITEM)
+        new = (each for each in targets if each != path and each not in has)
+        self.add(path, heading, [f"- {wikilink(each, inert(label))}" for each in new])
 
-    def put_on_the_map(self, source: str, concepts: Sequence[str]) -> None:
-        """List a source and its concepts in the hub and on the canvas."""
+    def list_in_hub(self, concepts: Mapping[str, Sentence | None]) -> None:
+        """List each concept once, with a claim on what it is. One that is listed with nothing gets its claim now."""
+        hub, new = self.cluster.hub, []
+        listed = self._first_links(hub, ANY_ITEM)
+        for path, claim in concepts.items():
+            bare = item = Sentence(f"- {wikilink(path)}")
+            if claim:
+                names = (self._after.get(path) or self._notes.index.read(path)).names
+                item = _as_list_item(path, names, self._written(claim, path))
+            if path in listed and claim:
+                self._replace_in_hub(bare.text, item)
+            elif path not in listed and path != hub:
+                new.append([item])
+        if new:
+            self._stage(hub, prose.with_paragraphs(self._open(hub), "Concepts", new, self._resolver(hub)), new)
+
+    def shows_hub(self) -> bool:
+        """Whether a model may read all of the hub. If not, it cannot rewrite the overview."""
+        hub = whereabouts(self._vault, self.cluster.hub)
+        if not self._judge.exists(hub):
+            return True
+        return self._notes.shows(hub) and not self._notes.withheld_spans(self._notes.index.read(hub).text, hub)
+
+    def sources_of_overview(self) -> set[str]:
+        quotes = overview.quotes_in_overview(self._open(self.cluster.hub))
+        return set(filter(None, (self._resolved(each.target, self.cluster.hub) for each in quotes)))
+
+    def replace_overview(self, claims: Iterable[Sentence]) -> None:
+        hub = self.cluster.hub
+        if self.shows_hub():
+            paragraphs = self._paragraphs(claims, hub)
+            self._stage(hub, overview.with_overview(self._open(hub), paragraphs, self._resolver(hub)), paragraphs)
+
+    def _replace_in_hub(self, line: str, item: Sentence) -> None:
+        path = self.cluster.hub
+        hub = self._open(path)
+        if wholly_by_loom(hub) and (found := re.search(rf"(?m)^{re.escape(line)}(?=\r?$)", hub.text)):
+            footnotes = Footnotes.of(hub, self._resolver(path))
+            hub = hub.spliced(Splice(*found.span(), footnotes.marked([item])))
+            self._stage(path, prose.in_section(hub, QUOTES, footnotes.new), [[item]])
+
+    def _paragraphs(self, claims: Iterable[Sentence], path: str) -> list[Paragraph]:
+        return prose.paragraphs_of(self._written(claim, path) for claim in claims)
+
+    def _written(self, claim: Sentence, about: str) -> Sentence:
+        """Give a claim as Markdown, with no link to the note that it is about."""
+
+        def unlinked(link: re.Match[str]) -> str:
+            return label_of(link[0]) if link[0] == wikilink(about, label_of(link[0])) else link[0]
+
+        return claim._replace(text=WIKILINK.sub(unlinked, self.sentence(claim.text)))
+
+    def _stage(self, path: str, note: Note, added: Iterable[Paragraph]) -> None:
+        self._after[path] = note
+        self.evidence += [cited for paragraph in added for sentence in paragraph for cited in sentence.evidence]
+
+    def _first_links(self, path: str, item: re.Pattern[str]) -> set[str]:
+        """Find where the first link leads in each of a note's list items of this kind."""
+        items = item.findall(self._open(path).text)
+        links = filter(None, (next(find_links(each), None) for each in items))
+        linked = (self._resolved(link.target, path) for link in links)
+        return {outside_shelter(self._vault, each) for each in linked if each}
+
+    def _resolver(self, path: str) -> Resolver:
+        return partial(self._resolved, source=path)
+
+    def put_on_the_map(self, source: str, title: str, concepts: Sequence[str]) -> None:
+        """List a source in the hub, and put it on the canvas with its concepts."""
         hub, path = self.cluster.hub, self.cluster.canvas
         self.add(hub, "Map", [f"- {wikilink(path)}"])
-        self.add_links(hub, "Concepts", concepts)
-        self.add_links(hub, SOURCES, [source])
+        self.add_links(hub, SOURCES, [source], title)
         path = whereabouts(self._vault, path)
         before = files.read(self._vault.root / path)
         try:
-            drawn = _with_cards(json.loads(before or "{}"), hub, source, concepts)
+            drawn = with_cards(json.loads(before or "{}"), hub, source, concepts)
         except (ValueError, TypeError, KeyError, AttributeError):
             return  # `loom index` names a canvas that is not valid, and it is the owner's to mend
         self._canvas = [Edit(path, before, json.dumps(drawn, indent="\t", ensure_ascii=False).encode())]
@@ -212,29 +272,19 @@ class ClusterNotes:
         return bool(path and (not self.is_withheld(path) if path in self._after else self._notes.shows(path)))
 
 
-def _with_cards(canvas: dict[str, Any], hub: str, source: str, concepts: Sequence[str]) -> dict[str, Any]:
-    """Add cards to a JSON Canvas. None is moved or removed, so the owner's own arrangement stays."""
-    nodes, edges = canvas.setdefault("nodes", []), canvas.setdefault("edges", [])
+def _without_footnotes(text: str) -> str:
+    """Escape what looks like a footnote. It would lead to a quote that was not given for it."""
+    marks = FOOTNOTE_MARK.finditer(markdown.blank(text, "span", "fence")) if "[^" in text else ()
+    return spliced(text, [Splice(*mark.span(), markdown.escaped(text[slice(*mark.span())])) for mark in marks])
 
-    def card(path: str, x: int) -> str:
-        if found := next((node for node in nodes if node.get("file") == path), None):
-            return str(found["id"])
-        column = (node for node in nodes if node["x"] < x + WIDTH and node["x"] + node["width"] > x)
-        y = max((int(node["y"] + node["height"]) + GAP for node in column), default=0)
-        place = {"x": x, "y": y, "width": WIDTH, "height": HEIGHT}
-        nodes.append({"id": digest(f"{path} {len(nodes)}".encode()), "type": "file", "file": path, **place})
-        return str(nodes[-1]["id"])
 
-    def join(start: str, end: str) -> None:
-        if start != end and not any({edge["fromNode"], edge["toNode"]} == {start, end} for edge in edges):
-            ends = {"fromNode": start, "fromSide": "right", "toNode": end, "toSide": "left"}
-            edges.append({"id": digest(f"{start} {end}".encode()), **ends})
-
-    centre, cited = card(hub, HUB_X), card(source, SOURCE_X)
-    for concept in [card(path, CONCEPT_X) for path in concepts] or [centre]:
-        join(centre, concept)
-        join(concept, cited)
-    return canvas
+def _as_list_item(path: str, names: Sequence[str], line: Sentence) -> Sentence:
+    """List a concept by a link on its name in the sentence, or else before the sentence."""
+    for name in sorted(names, key=len, reverse=True):
+        found = re.search(rf"(?<![\w-]){re.escape(name)}(?:e?s)?(?![\w-])", line.text, re.IGNORECASE)
+        if found and re.fullmatch(r"[\w ,'’]{0,30}", before := line.text[: found.start()]):
+            return line._replace(text=f"- {before}**{wikilink(path, found[0])}**{line.text[found.end() :]}")
+    return line._replace(text=f"- **{wikilink(path)}**: {line.text}")
 
 
 def _is_inflected(name: str, other: str) -> bool:

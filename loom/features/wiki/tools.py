@@ -1,97 +1,105 @@
-"""Take what a model made of a source or of a discussion, and lay it out as notes."""
+"""Take what a model made of a source or of a discussion, check it, and commit it as notes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import Field
 
 from loom.agent.correction import allow_one_correction
-from loom.agent.referee import UNREAD, rule_on
 from loom.agent.session import Session
 from loom.agent.tool import Arguments
 from loom.changes import journal
-from loom.changes.citation import Citation
-from loom.changes.evidence import Quote, cite_all
 from loom.changes.record import Change
-from loom.convert import formats
-from loom.core.errors import NotFound, Refused, UsageError
+from loom.core.errors import Refused, UsageError
 from loom.core.result import Json
-from loom.features.ingest.places import cluster_folder, portable
-from loom.features.wiki.clusters import COVERS, Cluster, checkpoints_folder, cluster_of, covered
-from loom.features.wiki.concept_notes import LONGEST_NAME, SOURCES, ClusterNotes
+from loom.features.ingest.places import cluster_folder
+from loom.features.wiki.claims import LONGEST_CLAIM, Checked, Group, Quoting, WikiClaim, checked
+from loom.features.wiki.clusters import Cluster, checkpoints_folder, cluster_of, covered
+from loom.features.wiki.concept_notes import LONGEST_NAME, ClusterNotes
+from loom.features.wiki.layout import ConceptText, facts_of, lay_out, name_of
+from loom.features.wiki.prose import OVERVIEW, SOURCES, Sentence
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.vault.authorship import CHECKPOINT
-from loom.vault.links import find_links, wikilink
+from loom.vault.links import wikilink
 from loom.vault.names import is_under, one_line, safe_name, stem
 
-CAPTION = re.compile(r"\r?\n(\*[^*\s].*\*)\r?$", re.MULTILINE)
 MOST_LINES = 40
+MOST_CONCEPTS, MOST_CLAIMS, MOST_IN_OVERVIEW = 12, 12, 20
+MOST_ALIASES, MOST_RELATED, MOST_FIGURES = 5, 8, 4
 Lines = Annotated[tuple[Annotated[str, Field(pattern=r"\S", max_length=1000)], ...], Field(max_length=MOST_LINES)]
-Place = tuple[int, int]  # the number of a group of claims, and of one claim in it
-
-
-class WikiClaim(Arguments):
-    text: str = Field(pattern=r"\S", max_length=1500, description="One to three sentences. They may hold [[links]].")
-    evidence: list[Quote] = Field(min_length=1, max_length=6, description="Quotes that support all of `text`.")
+Claims = tuple[WikiClaim, ...]
+TOO_NARROW = "It replaces the hub's present overview, so it must also cover the earlier sources."
 
 
 class Concept(Arguments):
-    title: str = Field(pattern=r"\w", max_length=LONGEST_NAME, description="The title of its note, if it has one.")
-    aliases: list[Annotated[str, Field(pattern=r"\w", max_length=LONGEST_NAME)]] = Field([], max_length=5)
-    claims: list[WikiClaim] = Field(min_length=1, max_length=10)
-    related: list[str] = Field([], max_length=8, description="Paths of notes, or titles of other concepts here.")
-    figures: list[str] = Field([], max_length=4, description="Images that the source embeds and that explain it.")
+    title: str = Field(description="The title of its note, if it has one.")
+    aliases: list[str] = Field([], description=f"Up to {MOST_ALIASES}.")
+    definition: Quoting | None = Field(None, description="One sentence on what it is, for a new note and the hub.")
+    claims: list[WikiClaim] = Field([], description=f"Up to {MOST_CLAIMS}.")
+    related: list[str] = Field([], description=f"Up to {MOST_RELATED} paths of notes, or titles of other concepts.")
+    figures: list[str] = Field([], description=f"Up to {MOST_FIGURES} images of the source that explain it.")
 
 
-class Learnt(Arguments):
-    concept: str = Field(
-        pattern=r"\w", max_length=LONGEST_NAME, description="The title of the note that it belongs in."
-    )
-    text: str = Field(pattern=r"\S", max_length=1500)
-    evidence: list[Quote] = Field([], max_length=6, description="With none, it is labelled as having no source.")
+class Learnt(Quoting):
+    """With no evidence, it is labelled as having no source."""
 
-
-class CheckedClaims(NamedTuple):
-    """What became of each claim, by its place in what was handed in."""
-
-    evidence: dict[Place, Sequence[Citation]]  # of those that stand
-    faults: str
+    concept: str = Field(description="The title of the note that it belongs in.")
 
 
 def write_wiki(
     session: Session,
-    source: Annotated[str, Field(description="The raw note's path.")],
-    summary: Annotated[list[WikiClaim], Field(min_length=1, max_length=10, description="The source's main points.")],
-    concepts: Annotated[list[Concept], Field(max_length=12)],
+    source: Annotated[str, Field(description="The raw note's path. Or the hub's, to hand in only an overview.")],
+    summary: Annotated[Claims, Field(description=f"What it argues or reports, in up to {MOST_CLAIMS} claims.")] = (),
+    concepts: Annotated[tuple[Concept, ...], Field(description=f"Up to {MOST_CONCEPTS}.")] = (),
     cluster: Annotated[str, Field(description="Only for a source that lies outside the wiki.")] = "",
+    method: Annotated[Claims, Field(description="How it reaches its findings, if it says.")] = (),
+    limits: Annotated[Claims, Field(description="The caveats and open questions that it names, if any.")] = (),
+    overview: Annotated[
+        Claims,
+        Field(description=f"How all the cluster's concepts fit together, in up to {MOST_IN_OVERVIEW} claims."),
+    ] = (),
 ) -> Json:
     """Hand in what one raw source says. Loom checks each claim, writes a source note, creates or extends a note for
-    each concept, and updates the cluster's hub and canvas, all as one change. A claim that fails twice is left out."""
-    vault = session.vault
+    each concept, and updates the cluster's hub and canvas, all as one change. Claims are joined into paragraphs, and
+    their quotes become footnotes. A claim that fails twice is left out. An overview replaces the hub's last one."""
+    vault, sections = session.vault, {"Summary": summary, "Method": method, "Limits": limits}
     with session.notes() as notes:  # with no lock, since a review takes seconds
         path = notes.find(source if session.hosted else session.subject)
         if path in covered(notes.index):
             return _built_already(session)
         home = _cluster_for(session, path, cluster)
+        is_source = path != home.hub
+        if not is_source and (concepts or any(sections.values()) or not overview):
+            raise UsageError("With the hub as the `source`, hand in an `overview` and nothing else.")
         scratch = ClusterNotes(notes, home)
-        for concept in concepts:  # their aliases are names that a claim may use
-            scratch.concept(concept.title, concept.aliases)
-        groups = [(_name_of(path), summary), *((concept.title, concept.claims) for concept in concepts)]
-        stands, faults = _checked(session, notes, scratch, groups)
-    if not stands or UNREAD in faults:  # a source is built once, so a referee's outage must not thin it out
-        raise Refused(f"{faults} Nothing was written. Correct or drop those claims, and call again.")
-    allow_one_correction(session, path, faults, partial(write_wiki, session, source, summary, concepts, cluster))
+        groups = _groups(notes, scratch, path, sections, concepts)
+        groups.append(Group(OVERVIEW, home.name, overview if scratch.shows_hub() else (), MOST_IN_OVERVIEW))
+        result = checked(session, notes, scratch, groups, path)
+        *stands, account = result.sentences
+        account = _whole_account(scratch, result, account, len(groups[-1].claims), path)
+    faults = " ".join(result.faults)
+    if result.is_unread:  # a source is built once, so a referee's outage must not thin it out
+        raise Refused(f"{faults} Nothing was written. Try once more. If that fails too, stop: the source can wait.")
+    if not (any(stands) if is_source else account):
+        raise Refused(f"{faults or 'There is no claim.'} Nothing was written. Correct that, and call again.")
+    again = partial(write_wiki, session, source, summary, concepts, cluster, method, limits, overview)
+    allow_one_correction(session, path, faults, again)
     # Runs work side by side, and one must see the concepts that another has just made.
     with vault.lock("wiki"), session.notes() as notes:
         if session.outcome is not None or notes.find(path) in covered(notes.index):
             return _built_already(session)
         pages = ClusterNotes(notes, home)
-        _lay_out(notes, pages, path, summary, concepts, stands)
-        evidence = list(dict.fromkeys(pages.evidence))
-        change = Change(session.actor, f"Wiki: {stem(path)}", pages.edits, "A new source.", evidence, sources=[path])
+        if is_source:
+            lay_out(notes, pages, path, dict(zip(sections, stands, strict=False)), _texts(concepts, stands))
+        if account:
+            pages.replace_overview(account)
+        if not pages.edits:
+            return _built_already(session)
+        evidence, why = list(dict.fromkeys(pages.evidence)), "A new source." if is_source else "A new overview."
+        change = Change(session.actor, f"Wiki: {stem(path)}", pages.edits, why, evidence, sources=[path])
         record = journal.commit(vault, change)
         session.outcome = record.paths
     with session.notes() as notes:
@@ -104,23 +112,67 @@ def _built_already(session: Session) -> Json:
     return {"status": "built already"}
 
 
-def _checked(
-    session: Session, notes: Gate, pages: ClusterNotes, groups: Sequence[tuple[str, Sequence[WikiClaim | Learnt]]]
-) -> CheckedClaims:
-    """Rule on the claims about each subject, all in one review."""
-    claims, faults = {}, {}
-    for group, (subject, some) in enumerate(groups):
-        for at, each in enumerate(some):
-            try:
-                claims[group, at] = pages.claim(each.text, cite_all(notes, each.evidence, as_evidence=True), subject)
-            except Refused as fault:
-                faults[group, at] = str(fault)
-    rulings = zip(claims, rule_on(session, list(claims.values())), strict=True)
-    faults |= {place: ruling.fault for place, ruling in rulings if ruling.fault}
-    return CheckedClaims(
-        {place: claim.grounds.citations for place, claim in claims.items() if place not in faults},
-        " ".join(f"{groups[group][0]}, claim {at + 1}: {fault}" for (group, at), fault in sorted(faults.items())),
-    )
+def _groups(
+    notes: Gate, pages: ClusterNotes, path: str, sections: dict[str, Claims], concepts: Sequence[Concept]
+) -> list[Group]:
+    """Give a group for each section of the source note, then two for each concept: its definition and its claims."""
+    facts = facts_of(notes, notes.read(path))
+    known_as = f"{name_of(path)} {facts['title']} {facts['author']}"
+    groups = [Group(heading, known_as, each, MOST_CLAIMS) for heading, each in sections.items()]
+    for number, concept in enumerate(concepts):
+        name, subject = one_line(concept.title), f"{one_line(concept.title, LONGEST_NAME)} {known_as}"
+        if number < MOST_CONCEPTS:
+            fault = _fault_in_name(pages, concept.title, concept.aliases[:MOST_ALIASES])
+        else:
+            fault = f"There is room for only the first {MOST_CONCEPTS} concepts."
+        definition = [concept.definition] if concept.definition and not fault else []
+        groups.append(Group(f"{name}, definition", subject, definition, 1))
+        groups.append(Group(name, subject, concept.claims, MOST_CLAIMS, fault))
+    return groups
+
+
+def _fault_in_name(pages: ClusterNotes, title: str, aliases: Sequence[str] = ()) -> str:
+    """Try a concept's title out. That also makes it and its aliases names that a claim may use."""
+    if not re.search(r"\w", title) or len(title) > LONGEST_NAME:
+        return f"A title needs words, of {LONGEST_NAME} characters at most."
+    try:
+        pages.concept(title, aliases)
+    except Refused as fault:
+        return str(fault)
+    return ""
+
+
+def _texts(concepts: Sequence[Concept], stands: Sequence[list[Sentence]]) -> list[ConceptText]:
+    """Pair each concept with what stands of its two groups, which are the last ones."""
+    own = stands[len(stands) - 2 * len(concepts) :]
+    return [
+        ConceptText(
+            each.title,
+            each.aliases[:MOST_ALIASES],
+            definition,
+            sentences,
+            each.related[:MOST_RELATED],
+            each.figures[:MOST_FIGURES],
+        )
+        for each, definition, sentences in zip(concepts, own[::2], own[1::2], strict=True)
+        if definition or sentences
+    ]
+
+
+def _whole_account(
+    pages: ClusterNotes, result: Checked, account: list[Sentence], handed_in: int, source: str
+) -> list[Sentence]:
+    """Give the overview, unless it is too poor to replace the hub's. That is then one more fault."""
+    earlier = pages.sources_of_overview() - {source} if account else set()
+    if not earlier:
+        return account
+    if earlier.isdisjoint(cited.path for sentence in account for cited in sentence.evidence):
+        result.faults.append(f"{OVERVIEW}: {TOO_NARROW}")
+    elif 2 * len(account) < min(handed_in, MOST_IN_OVERVIEW):
+        result.faults.append(f"{OVERVIEW}: Too little of it stands to replace the hub's present one.")
+    else:
+        return account
+    return []
 
 
 def save_checkpoint(
@@ -137,8 +189,10 @@ def save_checkpoint(
     """Save a discussion as a note to come back to, and lift what was learnt into the wiki."""
     vault, home = session.vault, Cluster(cluster_folder(session.vault, cluster))
     with session.notes() as notes:
-        groups = [(lesson.concept, [lesson] if lesson.evidence else []) for lesson in knowledge]
-        stands, faults = _checked(session, notes, ClusterNotes(notes, home), groups)
+        scratch = ClusterNotes(notes, home)
+        groups = [_group_of(scratch, lesson) for lesson in knowledge]
+        result = checked(session, notes, scratch, groups)
+    faults = " ".join(result.faults)
     handed_in = (title, state, restart, open_threads, decisions, notes_used, knowledge, cluster)
     allow_one_correction(session, f"checkpoint {title}", faults, partial(save_checkpoint, session, *handed_in))
     with vault.lock("wiki"), session.notes() as notes:
@@ -154,8 +208,12 @@ def save_checkpoint(
         for heading, lines in (("Open threads", open_threads), ("Decisions", decisions)):
             pages.add(path, heading, [f"- {one_line(pages.plain(line), 1000)}" for line in lines])
         pages.add(path, "Restart from", [f"*Prompt:* {pages.plain(restart)}"])
-        lessons = ((lesson, stands.get((at, 0), ())) for at, lesson in enumerate(knowledge))
-        lifted = [_lift(pages, lesson, cited, path) for lesson, cited in lessons if cited or not lesson.evidence]
+        lifted = []
+        for lesson, group, sentences in zip(knowledge, groups, result.sentences, strict=True):
+            if not (group.claims or group.fault):
+                sentences = [Sentence(f"{lesson.text} *(From a discussion. No source confirms it.)*")]
+            if sentences:
+                lifted.append(_lift(pages, lesson.concept, sentences, path))
         pages.add_links(path, "Lifted into the wiki", [each for each in lifted if not pages.is_withheld(each)])
         pages.add_links(path, SOURCES, used)
         change = Change(session.actor, f"Checkpoint: {title}", pages.edits, evidence=pages.evidence, sources=read)
@@ -166,22 +224,25 @@ def save_checkpoint(
     return {**saved, "left_out": faults} if faults else saved
 
 
-def _lift(pages: ClusterNotes, lesson: Learnt, evidence: Sequence[Citation], checkpoint: str) -> str:
-    path = pages.concept(lesson.concept)
-    if evidence:
-        block = pages.sourced(lesson.text, evidence)
-    else:
-        block = f"{pages.plain(lesson.text)} *(From a discussion. No source confirms it.)*"
+def _group_of(pages: ClusterNotes, lesson: Learnt) -> Group:
+    """A lesson that cites nothing has no claim to check. A malformed one is checked, and so gets its fault."""
+    is_unsourced = not (lesson.evidence or lesson.model_extra) and 0 < len(lesson.text.strip()) <= LONGEST_CLAIM
+    fault = _fault_in_name(pages, lesson.concept)
+    return Group(one_line(lesson.concept), lesson.concept, [] if is_unsourced else [lesson], 1, fault)
+
+
+def _lift(pages: ClusterNotes, concept: str, sentences: Sequence[Sentence], checkpoint: str) -> str:
+    path = pages.concept(concept)
     if pages.is_withheld(path):  # so that the checkpoint has it meanwhile
-        pages.add(checkpoint, "Learnt", [block])
+        pages.write(checkpoint, "Learnt", sentences)
     if pages.may_add_to(path):
-        pages.add(path, "From discussions", [block])
+        pages.write(path, "From discussions", sentences)
         pages.add_links(path, SOURCES, [checkpoint])
         # One of another cluster is in that one's hub.
         if is_under(path, pages.cluster.folder) and not pages.is_withheld(path):
-            pages.add_links(pages.cluster.hub, "Concepts", [path])
+            pages.list_in_hub({path: None})
     else:
-        pages.add(checkpoint, "On your notes", [f"**{wikilink(path)}**", block])
+        pages.write(checkpoint, "On your notes", sentences, opening=f"**{wikilink(path)}.**")
     return path
 
 
@@ -193,61 +254,3 @@ def _cluster_for(session: Session, path: str, named: str) -> Cluster:
     if not named:
         raise UsageError(f"{path} is outside the wiki. Give the `cluster` that it belongs to.")
     return Cluster(cluster_folder(session.vault, named))
-
-
-def _name_of(raw: str) -> str:
-    return portable(one_line(stem(raw), LONGEST_NAME))
-
-
-def _lay_out(
-    notes: Gate,
-    pages: ClusterNotes,
-    raw: str,
-    summary: Sequence[WikiClaim],
-    concepts: Sequence[Concept],
-    stands: Mapping[Place, Sequence[Citation]],
-) -> None:
-    source = pages.create(f"{pages.cluster.folder}/sources/{_name_of(raw)} (summary).md", {COVERS: wikilink(raw)})
-    with_claims = {group for group, _ in stands}
-    kept = {group: concept for group, concept in enumerate(concepts, 1) if group in with_claims}
-    paths = {concept.title: pages.concept(concept.title, concept.aliases) for concept in kept.values()}
-    linked = {title: path for title, path in paths.items() if not pages.is_withheld(path)}
-    figures = _figures_of(notes, pages, raw)
-
-    def blocks_of(group: int, claims: Sequence[WikiClaim]) -> list[str]:
-        return [pages.sourced(each.text, stands[group, at]) for at, each in enumerate(claims) if (group, at) in stands]
-
-    pages.add(source, "Summary", blocks_of(0, summary))
-    for group, concept in kept.items():
-        path, blocks = paths[concept.title], blocks_of(group, concept.claims)
-        if not pages.may_add_to(path):  # the owner's own note on it; the link makes this show among its backlinks
-            pages.add(source, "On your notes", [f"**{wikilink(path)}**", *blocks])
-            continue
-        if concept.title not in linked:  # so that models still have what this source says of it
-            pages.add(source, "More claims", blocks)
-        shown = [each for each in figures if each in map(notes.index.resolve, concept.figures)]
-        pages.add(path, "What the sources say", blocks)
-        pages.add(path, "Figures", [figures[each] for each in shown])
-        related = (linked.get(each) or pages.concept_named(each) or _found(notes, each) for each in concept.related)
-        pages.add_links(path, "Related", dict.fromkeys(filter(None, related)))
-        pages.add_links(path, SOURCES, [source])
-    pages.add(source, "Figures", list(figures.values())[:12])
-    pages.add_links(source, "Concepts", linked.values())
-    pages.add(source, SOURCES, [f"- {wikilink(raw)} (the full text)"])
-    pages.put_on_the_map(source, list(dict.fromkeys(linked.values())))
-
-
-def _figures_of(notes: Gate, pages: ClusterNotes, raw: str) -> dict[str, str]:
-    """Give each picture's embed, with the caption that the raw note has under it."""
-    text = notes.masked(notes.read(raw).text, raw)
-    links = ((link, CAPTION.match(text, link.end)) for link in find_links(text))
-    captions = {notes.index.resolve(link.target, raw): f"\n{pages.plain(found[1])}" for link, found in links if found}
-    pictures = (path for path in notes.links(raw).resolved if path.lower().endswith(formats.PICTURES))
-    return {path: f"![[{path}]]{captions.get(path, '')}" for path in pictures}
-
-
-def _found(notes: Gate, name: str) -> str | None:
-    try:
-        return notes.find(name)
-    except NotFound:
-        return None

@@ -27,9 +27,10 @@ def test_a_source_becomes_linked_notes_a_hub_and_a_canvas_in_one_change(box, use
     use("write_wiki", **written(RAW, FACT, "Tidal range", related=["Moon", "Nowhere"], figures=["Dam.png", "Moon.md"]))
 
     assert box.read(CONCEPT).partition("\n## ")[2].replace("\n\n", "\n").splitlines() == [
-        *("What the sources say", FACT, "> [!quote]- Evidence", f"> - “{FACT}” — [[{RAW[:-3]}|Barrage]]"),
+        *("What the sources say", f"{FACT}[^1]"),
         *("## Figures", "![[Dam.png]]", "## Related", "- [[Moon]]"),
         *("## Sources", "- [[wiki/Tides/sources/Barrage (summary)|Barrage (summary)]]"),
+        *("## Quotes", f"[^1]: “{FACT}” — [[{RAW[:-3]}|Barrage]]"),
     ]
     hub = loom_json("links", "wiki/Tides/Tides.md")
     assert CONCEPT in hub["resolved"] and not hub["broken"]
@@ -51,7 +52,7 @@ def test_a_concept_is_extended_under_any_form_of_its_name_and_the_owners_changes
     text = box.read(CONCEPT)
     assert text.index(FACT) < text.index(MORE) < text.index("## Sources") and "My own remark." in text
     assert json.loads(box.read("wiki/Tides/Tides.canvas"))["nodes"][:3] == canvas["nodes"]
-    assert box.read("wiki/Tides/Tides.md").count("Tidal range]]") == 1
+    assert box.read("wiki/Tides/Tides.md").count("concepts/Tidal range|") == 1
 
 
 def test_the_owners_own_note_on_a_concept_gets_a_backlink_and_no_twin(box, use):
@@ -108,7 +109,7 @@ def test_a_queued_build_that_is_cut_off_goes_on_with_what_is_left(box, model, mo
     model.requests.clear()
     model.respond = writes_up("Tidal range")
     Clock(box).tick("tasks")
-    assert len(model.requests) == 1 and box.read(CONCEPT).count("[!quote]") == 2
+    assert len(model.requests) == 1 and box.read(CONCEPT).count("]: “") == 2
 
 
 def test_any_folder_of_notes_can_be_the_sources(box, model):

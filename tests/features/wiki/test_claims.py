@@ -70,3 +70,65 @@ def test_a_checkpoint_is_saved_without_what_its_quote_does_not_bear_out(box, mod
         use("save_checkpoint", **arguments)
     assert "Begun." in box.read(use("save_checkpoint", **arguments)["path"])
     assert box.notes_in("wiki/Tides/concepts") == ["wiki/Tides/concepts/Output.md"]
+
+
+GOOD = claim(RAW, FACT)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        claim(RAW, FACT, "A barrage makes " + "tidal " * 300),
+        claim(RAW, FACT, " "),
+        claim(RAW, "A barrage " * 300, "A barrage makes."),
+        claim(RAW, FACT, "A barrage makes.", page=3),
+        {"text": "A barrage makes."},
+        {"text": "A barrage makes.", "evidence": []},
+        {"text": "A barrage makes.", "evidence": [{"path": RAW}]},
+        {"text": "A barrage makes.", "evidence": GOOD["evidence"] * 7},
+        {"evidence": GOOD["evidence"]},
+    ],
+)
+def test_a_malformed_claim_costs_only_itself(box, use, bad):
+    with pytest.raises(Refused, match="Summary, claim 1"):
+        use("write_wiki", **handed_in(bad))
+    assert "Range, claim 1" in use("write_wiki", **handed_in(bad))["left_out"]
+    assert f"## Summary\n{FACT}[^1]\n" in box.read(SUMMARY)
+
+
+def test_the_sdk_lets_a_malformed_claim_through_to_the_check(box, model):
+    model.script(call("write_wiki", **handed_in({"text": "x" * 2000, "page": 3}, {"evidence": [{}]})))
+    assert loom_json("wiki", "tides")["sources"] == [RAW] and FACT in box.read(SUMMARY)
+
+
+def test_a_bad_title_or_too_much_of_anything_costs_only_the_surplus(box, use):
+    titles = ["?", "AGENTS", "x" * 81, *(f"Idea {letter * 3}" for letter in "abcdefghij")]
+    concepts = [{"title": title, "claims": [GOOD] * 13, "aliases": ["!", *[title] * 6]} for title in titles]
+    with pytest.raises(Refused, match="first 12 concepts"):
+        use("write_wiki", source=RAW, summary=[GOOD], concepts=concepts)
+    use("write_wiki", source=RAW, summary=[GOOD], concepts=concepts)
+    assert len(box.notes_in("wiki/Tides/concepts")) == 9
+
+
+def test_what_is_left_neither_dangles_nor_loses_its_paragraph_nor_links_to_nothing(box, use):
+    lost = claim(RAW, FACT, "A lagoon makes 900 MW.", new_paragraph=True)
+    texts = ["It makes 240 MW.", "This makes the tidal range.", "The [[Range|range]] makes 240 MW.", "It is tidal."]
+    arguments = handed_in(lost) | {"summary": [GOOD, lost, *(claim(RAW, FACT, text) for text in texts)]}
+    with pytest.raises(Refused, match=r"claim 3: It refers back.*claim 4: It refers back"):
+        use("write_wiki", **arguments)
+    use("write_wiki", **arguments)
+    assert f"\n{FACT}[^1]\n\nThe range makes 240 MW.[^1] It is tidal.[^1]\n" in box.read(SUMMARY)
+
+
+@pytest.mark.parametrize("is_hosted", [True, False])
+def test_a_referees_outage_does_not_cost_a_claim_in_the_models_own_words(box, model, use, is_hosted):
+    model.referee = lambda request: HttpError(500)
+    arguments = handed_in(claim(RAW, FACT, "Damming an estuary yields plenty."))
+    if is_hosted:
+        for _ in range(2):
+            with pytest.raises(Refused, match="can wait"):
+                use("write_wiki", **arguments)
+    else:
+        model.script(*[call("write_wiki", **arguments)] * 2)
+        loom("wiki", "tides", status=1)
+    assert not box.notes_in("wiki/Tides/sources")

@@ -28,7 +28,7 @@ def built(box, use):
 def test_why_shows_both_directions(built, use):
     assert [(each["path"], each["stale"]) for each in loom_json("why", "Output")["rests_on"]] == [(RAW, False)]
     resting = [each["path"] for each in use("why", path=RAW)["supports"]]
-    assert resting == ["Mine.md", CONCEPT, "wiki/Tides/sources/Barrage (summary).md"]
+    assert resting == ["Mine.md", "wiki/Tides/Tides.md", CONCEPT, "wiki/Tides/sources/Barrage (summary).md"]
 
 
 @pytest.mark.parametrize("how", ["edited", "deleted"])
@@ -39,7 +39,7 @@ def test_what_rests_on_a_changed_passage_is_marked_once_and_cleared_when_it_is_b
         built.tick("tasks", hours=1)
 
     assert [box.read(path).count("==stale==") for path in (CONCEPT, "Mine.md")] == [1, 1]
-    assert len(box.notes_in("builder-inbox/todo")) == 3 and "stale" in loom("why", "Mine").out
+    assert len(box.notes_in("builder-inbox/todo")) == 4 and "stale" in loom("why", "Mine").out
     with pytest.raises(Refused, match="has changed since" if how == "edited" else "is not in Mine.md"):
         use("submit_answer", answer="240", citations=[{"path": "Mine.md", "quote": "A barrage makes 240 MW."}])
     use("submit_answer", answer="Mine", citations=[{"path": "Mine.md", "quote": "My words."}])

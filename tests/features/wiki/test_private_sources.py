@@ -53,7 +53,7 @@ def test_a_cluster_is_built_on_while_its_hub_canvas_and_a_concept_are_withheld(b
         assert all((box.root / SHELTER / path).exists() for path in (HUB, CANVAS, SHARED))
     told = add(box, use, "Sluice", "tidal ranges", "Gates")["paths"]
     new = ["wiki/Tides/sources/Sluice (summary).md", "wiki/Tides/concepts/Gates.md"]
-    assert told == (new if is_swept else [*new, HUB, CANVAS])
+    assert told == (new if is_swept else [*new, CANVAS])
     Clock(box).tick()
     assert files_showing(box, *PLANTED) == [SECRET]
     assert all("A Sluice uses" in use("read", path=path)["text"] for path in new)

@@ -19,6 +19,7 @@ from loom.features.memory.insights.changes import add_insight
 from loom.features.memory.owners_words import keep_said, origins
 from loom.features.wiki.clusters import Cluster
 from loom.features.wiki.concept_notes import ClusterNotes
+from loom.features.wiki.prose import Sentence
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
@@ -81,8 +82,8 @@ class _Writer:
                 return self.kept[fact.quote]
 
             def update(new: CheckpointUpdate) -> Citation:
-                block = pages.sourced(new.text, [self.kept[new.quote]])
-                pages.add(notes.find(new.path), "Since then", [f"**{self.stretch.day}** {block}"])
+                sentence = Sentence(new.text, [self.kept[new.quote]])
+                pages.write(notes.find(new.path), "Since then", [sentence], opening=f"**{self.stretch.day}**")
                 return self.kept[new.quote]
 
             plan.lasting = sifted(plan.lasting, fold_in, self.faults)
