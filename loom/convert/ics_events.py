@@ -8,13 +8,13 @@ from zoneinfo import ZoneInfo
 from loom.convert import ics_parse
 from loom.convert.formats import Extracted, Unreadable
 from loom.convert.ics_parse import text_of
-from loom.convert.ics_rows import Event, Guest
+from loom.convert.ics_rows import Guest, WrittenEvent
 
 KINDS = {"REQUEST": "Invitation", "REPLY": "Answer to an invitation", "COUNTER": "New time proposed"}
 MOST_NAMED_PROBLEMS = 10
 
 
-def events_in(text: str) -> tuple[list[Event], list[str]]:
+def events_in(text: str) -> tuple[list[WrittenEvent], list[str]]:
     """List the events, and what is wrong with single ones. A series is one event."""
     problems: list[str] = []
     events = [event for _, event in _events(text, problems)]
@@ -33,7 +33,7 @@ def describe(text: str) -> Extracted:
     return Extracted("\n\n".join(described), problem=" ".join(problems[:MOST_NAMED_PROBLEMS]) or None)
 
 
-def _events(text: str, problems: list[str]) -> Iterator[tuple[str, Event]]:
+def _events(text: str, problems: list[str]) -> Iterator[tuple[str, WrittenEvent]]:
     calendar = ics_parse.split(text)
     method = ics_parse.value_in(calendar.text, "METHOD").upper()
     for written in calendar.events:
@@ -45,7 +45,7 @@ def _events(text: str, problems: list[str]) -> Iterator[tuple[str, Event]]:
                 problems.append(ics_parse.left_out(written, is_private, error))
 
 
-def _event(event: Any, method: str, zone: str) -> Event:
+def _event(event: Any, method: str, zone: str) -> WrittenEvent:
     start = event["DTSTART"].dt
     if "DTEND" in event:
         end = event["DTEND"].dt
@@ -53,7 +53,7 @@ def _event(event: Any, method: str, zone: str) -> Event:
         end = start + (event["DURATION"].dt if "DURATION" in event else timedelta())
     start, end = ics_parse.edges(_in_zone(start, zone), _like(_in_zone(end, zone), start), event)
     description = event.get("DESCRIPTION", "")
-    return Event(
+    return WrittenEvent(
         uid=text_of(event, "UID"),
         replaces=event["RECURRENCE-ID"].dt.isoformat() if "RECURRENCE-ID" in event else "",
         start=start.isoformat(),
@@ -85,7 +85,7 @@ def _guest(person: Any) -> Guest:
     return Guest(name, ics_parse.address_of(person), ics_parse.answer_of(person))
 
 
-def _described(event: Event, method: str) -> str:
+def _described(event: WrittenEvent, method: str) -> str:
     guests = (f"{guest} ({guest.answer})".removesuffix(" (needs-action)") for guest in event.guests)
     lines = {
         "Cancelled event" if event.status == "cancelled" else KINDS.get(method, "Event"): event.title or "(no title)",

@@ -39,7 +39,7 @@ class Guest(NamedTuple):
         return f'"{self.name}" <{self.address}>' if self.name else self.address
 
 
-class Event(NamedTuple):
+class WrittenEvent(NamedTuple):
     """An event or a series as it was written. A time is ISO text in its own zone, or a bare date."""
 
     uid: str

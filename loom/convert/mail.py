@@ -43,7 +43,7 @@ class Body(NamedTuple):
     text: str
 
 
-class File(NamedTuple):
+class Attached(NamedTuple):
     name: str
     type: str
     data: bytes
@@ -53,7 +53,7 @@ class File(NamedTuple):
 
 class Content(NamedTuple):
     bodies: list[Body]
-    files: list[File]
+    files: list[Attached]
     problems: list[str]
 
 
@@ -87,7 +87,7 @@ class _Part(Message):
         return str(vars(self)["_payload"] or "").encode("ascii", "surrogateescape")
 
 
-class Mail:
+class MailMessage:
     def __init__(self, data: bytes) -> None:
         try:
             self._root = cast(_Part, message_from_bytes(as_saved(data), _Part, policy=_AsWritten()))
@@ -174,7 +174,9 @@ def file_name(title: str, suffix: str) -> str:
 def name_of_mail(data: bytes) -> str:
     """Name a message for its subject, reading its headers only."""
     end = re.search(rb"\n\r?\n", data)
-    return file_name(Mail(data[: end.end()] if end else data).header("subject").strip(". ") or "No subject", ".eml")
+    return file_name(
+        MailMessage(data[: end.end()] if end else data).header("subject").strip(". ") or "No subject", ".eml"
+    )
 
 
 def _unfolded(value: str, charset: str) -> str:
@@ -261,7 +263,7 @@ class _ContentReader:
         if type in ("application/ms-tnef", "application/vnd.ms-tnef"):
             problem = "Outlook packed it in a form that Loom cannot read. Save the files in it from Outlook."
         addresses = (_location(part), f"cid:{_content_id(part)}" if _content_id(part) else "")
-        return Content([], [File(name, type, data, tuple(filter(None, addresses)), problem)], [])
+        return Content([], [Attached(name, type, data, tuple(filter(None, addresses)), problem)], [])
 
 
 def _location(part: Message) -> str:

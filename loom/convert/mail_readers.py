@@ -11,7 +11,7 @@ from urllib.parse import unquote, urljoin
 
 from loom.convert import formats, mail
 from loom.convert.formats import Extracted, Facts, Figure, Member, Unreadable
-from loom.convert.mail import Body, Content, File, Mail
+from loom.convert.mail import Attached, Body, Content, MailMessage
 
 SHOWN_HEADERS = ("Subject", "From", "To", "Cc", "Date")
 PICTURE = re.compile(r"""<img\b(?:[^<>"']|"[^"]*"|'[^'<>]*')*+>""", re.IGNORECASE)
@@ -26,7 +26,7 @@ DELETED = re.compile(rb"(?:[^\r\n]+\r?\n){0,10}?X-Mozilla-Status: [0-9a-f]{3}[89
 
 
 def read_mail(data: bytes) -> Extracted:
-    message = Mail(data)
+    message = MailMessage(data)
     lines = [f"- {name}: {value}" for name in SHOWN_HEADERS if (value := message.header(name))]
     if not lines:
         raise Unreadable("It is no mail message: it has no From, To, Subject or Date. Save it again as .eml.")
@@ -68,7 +68,7 @@ def read_outlook(data: bytes) -> Extracted:
 def read_saved_page(data: bytes) -> Extracted:
     from loom.convert.page_facts import facts_of
 
-    saved = Mail(data)
+    saved = MailMessage(data)
     content = saved.content(prefer=mail.HTML)
     if not any(body.type == mail.HTML for body in content.bodies):
         raise Unreadable("It holds no web page. Save the page again, as a single file or as a PDF.")
@@ -96,7 +96,7 @@ def _with_frames(content: Content) -> list[Body]:
     return [body._replace(text=pattern.sub(framed, body.text)) for body in content.bodies]
 
 
-def _shown(content: Content, address: str = "") -> tuple[Extracted, list[File]]:
+def _shown(content: Content, address: str = "") -> tuple[Extracted, list[Attached]]:
     """Read the bodies as one text. Also gives the files that are not pictures in it."""
     pictures = _Pictures(content.files, address)
     read = [_read_body(body, pictures) for body in content.bodies]
@@ -135,10 +135,10 @@ def _read_body(body: Body, pictures: "_Pictures") -> Extracted:
 class _Pictures:
     """The pictures that came with a page. One on the web becomes its caption, since loading it tells the sender."""
 
-    def __init__(self, files: Sequence[File], address: str) -> None:
+    def __init__(self, files: Sequence[Attached], address: str) -> None:
         self._files = {unquote(each).lower(): file for file in files if not file.problem for each in file.addresses}
         self._address = address
-        self.used: set[File] = set()
+        self.used: set[Attached] = set()
 
     def embedded(self, tag: re.Match[str]) -> str:
         attributes = _attributes(tag[0])

@@ -95,7 +95,7 @@ class _Writer:
         self.problems: list[str] = []
 
     def message(self, stored: _Storage, depth: int) -> bytes:
-        received = mail.Mail(stored.text(TRANSPORT_HEADERS).encode())
+        received = mail.MailMessage(stored.text(TRANSPORT_HEADERS).encode())
         sent, recipients = stored.time(SENT) or stored.time(DELIVERED), list(stored.inner("__recip_version1.0_"))
         headers = {
             "Subject": _encoded(stored.text(SUBJECT)),

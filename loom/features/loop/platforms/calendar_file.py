@@ -2,7 +2,7 @@
 
 from loom.convert import child_process, ics_events
 from loom.convert.formats import Unreadable
-from loom.convert.ics_rows import Event
+from loom.convert.ics_rows import WrittenEvent
 from loom.core.errors import UsageError
 from loom.features.loop.platforms.platform import Signal
 
@@ -19,7 +19,7 @@ def signals_from_ics(text: str, own_address: str, problems: list[str]) -> list[S
     return [_signal(event, own_address.lower()) for event in events]
 
 
-def _signal(event: Event, own_address: str) -> Signal:
+def _signal(event: WrittenEvent, own_address: str) -> Signal:
     payload = {
         "id": f"{event.uid} {event.replaces}" if event.replaces else event.uid,
         **{name: getattr(event, name) for name in AS_THEY_ARE},
@@ -31,7 +31,7 @@ def _signal(event: Event, own_address: str) -> Signal:
     return Signal("ics", "calendar_event", {name: value for name, value in payload.items() if value})
 
 
-def _response(event: Event, own_address: str) -> str:
+def _response(event: WrittenEvent, own_address: str) -> str:
     """Find the owner's answer. If no guest is known to be the owner, it is open while any has yet to answer."""
     organizer = event.organizer.address if event.organizer else ""
     if own_address and organizer == own_address:

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 from loom.convert import child_process, mail
 from loom.convert.formats import Unreadable
-from loom.convert.mail import Body, Mail
+from loom.convert.mail import Body, MailMessage
 from loom.core.errors import UsageError
 from loom.core.result import Json
 from loom.features.loop.platforms import mail_forgery
@@ -26,7 +26,7 @@ BLOCKS = ("p", "div", "br", "tr", "li", "blockquote", "h1", "h2", "h3", "h4", "h
 def signal_from_eml(data: bytes) -> Signal:
     """Parse a message. `to`, `cc`, `references` and `labels` are lists. A field with nothing in it is left out."""
     try:
-        message = Mail(data)
+        message = MailMessage(data)
     except Unreadable as error:
         raise UsageError(str(error)) from None
     if not (senders := _addresses(message, "from")):
@@ -65,12 +65,12 @@ def gmail_label(label: str) -> str:
     return name.upper().replace(" ", "_") if name in SYSTEM_LABELS or name.startswith("category ") else label.strip()
 
 
-def _addresses(message: Mail, header: str) -> list[str]:
+def _addresses(message: MailMessage, header: str) -> list[str]:
     parts = ((name, *address.rpartition("@")) for name, address in message.people(header))
     return [str(Address(name, user.strip('"'), domain)) for name, user, _, domain in parts]
 
 
-def _text(message: Mail) -> str:
+def _text(message: MailMessage) -> str:
     """Give the body as plain text. An invitation comes first, since only the start of a long body is kept."""
     content = message.content(prefer=mail.PLAIN)
     invitation = next((body for body in content.bodies if body.type == mail.CALENDAR), None)
