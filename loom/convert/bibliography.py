@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
@@ -40,7 +40,7 @@ NOT_LISTED = re.compile(
 )
 
 
-class Reference(NamedTuple):
+class BibEntry(NamedTuple):
     citekey: str
     facts: Facts
     files: Sequence[str]  # the names of its PDFs, without their folders
@@ -49,7 +49,7 @@ class Reference(NamedTuple):
 
 
 class Bibliography(NamedTuple):
-    references: list[Reference]
+    references: list[BibEntry]
     odd: list[str]  # the entries that could not be read
 
 
@@ -101,7 +101,7 @@ def doi_in(text: str) -> str:
     return found[0].rstrip(".,;") if found else ""
 
 
-def _citation(reference: Reference) -> str:
+def _citation(reference: BibEntry) -> str:
     facts = reference.facts
     lines = {
         "Citekey": reference.citekey and f"`{reference.citekey}`",
@@ -113,7 +113,7 @@ def _citation(reference: Reference) -> str:
     return f"## {facts.title or reference.citekey or 'Untitled'}\n{_listed(list(lines.items()))}"
 
 
-def _details(reference: Reference) -> str:
+def _details(reference: BibEntry) -> str:
     return _listed(reference.details) + (f"\nAbstract: {reference.abstract}\n" if reference.abstract else "")
 
 
@@ -155,7 +155,7 @@ def _require_few(count: int) -> None:
         raise Unreadable(f"It has more than {MOST_ENTRIES:,} entries. Export one collection at a time.")
 
 
-def _bibtex_entries(text: str, with_details: bool) -> Iterator[Reference | str]:
+def _bibtex_entries(text: str, with_details: bool) -> Iterator[BibEntry | str]:
     from bibtexparser.entrypoint import parse_string
     from bibtexparser.model import Entry, ParsingFailedBlock, String
 
@@ -177,12 +177,17 @@ def _bibtex_entries(text: str, with_details: bool) -> Iterator[Reference | str]:
             yield f"{key[1] if key else 'the entry'} at line {(block.start_line or 0) + 1}"
 
 
-def _value(written: str, strings: Mapping[str, str]) -> str:
-    import regex
+@cache
+def _value_part() -> Any:
+    import regex  # `re` cannot pair braces
 
+    return regex.compile(VALUE_PART)
+
+
+def _value(written: str, strings: Mapping[str, str]) -> str:
     parts, position = [], 0
     while position < len(written):
-        if not (part := regex.match(VALUE_PART, written, pos=position)):
+        if not (part := _value_part().match(written, position)):
             raise ValueError("a comma or a brace is missing")
         if part["name"]:
             parts.append(strings.get(part["name"].lower(), part["name"]))
@@ -192,7 +197,7 @@ def _value(written: str, strings: Mapping[str, str]) -> str:
     return "".join(parts)
 
 
-def _from_bibtex(entry: "Entry", strings: Mapping[str, str], with_details: bool) -> Reference:
+def _from_bibtex(entry: "Entry", strings: Mapping[str, str], with_details: bool) -> BibEntry:
     written = [(field.key.lower(), _value(field.value, strings)) for field in entry.fields]
     fields = dict(reversed(written))
 
@@ -207,7 +212,7 @@ def _from_bibtex(entry: "Entry", strings: Mapping[str, str], with_details: bool)
     day = _date_in(text("date")) or _iso_date(parts) or _date_in(text("year"))
     title = ": ".join(filter(None, [text("title"), text("subtitle")]))
     facts = Facts(title, _names(fields.get("author", "")), day, text("url"), doi_in(text("doi")))
-    reference = Reference(_line(entry.key), facts, _pdf_names(_line(fields.get("file", ""))))
+    reference = BibEntry(_line(entry.key), facts, _pdf_names(_line(fields.get("file", ""))))
     if not with_details:
         return reference
     said = {"subtitle", *(key for key in ("date", "year") if text(key) in (day, day[:4]))}
@@ -236,7 +241,7 @@ def _name(written: str) -> str:
     return "et al." if words == ["others"] else _line(as_text(" ".join(words)))
 
 
-def _csl_entries(text: str) -> Iterator[Reference | str]:
+def _csl_entries(text: str) -> Iterator[BibEntry | str]:
     try:
         items = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
@@ -254,7 +259,7 @@ def _csl_entries(text: str) -> Iterator[Reference | str]:
             yield f"entry {number}{f' ({str(named)[:80]})' if named else ''}"
 
 
-def _from_csl(item: Mapping[str, Any]) -> Reference:
+def _from_csl(item: Mapping[str, Any]) -> BibEntry:
     def text(key: str) -> str:
         return _csl_text(item.get(key))
 
@@ -267,7 +272,7 @@ def _from_csl(item: Mapping[str, Any]) -> Reference:
     facts = Facts(text("title"), names, _date_in(text("issued")), text("URL"), doi_in(text("DOI")))
     rest = (key for key in item if not NOT_LISTED.fullmatch(key) and (key != "issued" or text(key) != facts.date))
     details = [("Type", text("type")), *((key.capitalize().replace("-", " "), text(key)) for key in rest)]
-    return Reference(citekey, facts, _pdf_names(text("file")), text("abstract"), details)
+    return BibEntry(citekey, facts, _pdf_names(text("file")), text("abstract"), details)
 
 
 def _csl_text(value: Any) -> str:

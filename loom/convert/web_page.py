@@ -7,13 +7,12 @@ since the library's Markdown would turn 10⁵ into 105 and drop equations.
 import re
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, NamedTuple
 
 from loom.convert.formats import Extracted, Facts, Figure, Unreadable
 from loom.convert.page_facts import facts_in, parsed
-from loom.convert.page_facts import facts_of as facts_of
 from loom.core.errors import LoomError
 
 if TYPE_CHECKING:
@@ -35,10 +34,11 @@ PARTS = {"thead", "tbody", "tfoot", "tr", "li", "dt", "dd"}
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 BLOCKS = {*FURNITURE, *WHOLE, *PARTS, *HEADINGS, "td", "th", "body", "main", "article", "section", "header", "div"}
 OWN_HEADER = "./tr/th or ./*/tr/th"
-LIKE_A_PAGE = ".//table or .//h1 or .//h2 or .//td//br[6] or .//td//p[4]"
+LIKE_A_PAGE = ".//table or .//h1 or .//h2 or .//br[6] or .//p[4]"
 NEVER_SHOWN = "//script[not(starts-with(@type, 'math/'))] | //style | //template | //button | //select | //iframe"
 # A block's number, in Braille signs: the library keeps them, and does not take them for words.
 MARK, FIRST_SIGN = re.compile("\u205c([\u2800-\u28ff]{3})"), 0x2800
+SENTENCE = 40  # characters
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -92,7 +92,7 @@ def _main_part(page: "HtmlElement", address: str) -> "HtmlElement | None":
         if main.tag in ("article", "main"):  # a table or an equation at its end may be beside the library's choice
             break
         main = inner[0]
-    to_clear = [main]
+    to_clear, kinds = [main], {(block.tag, block.get("class")) for block in kept if block.get("class")}
     while to_clear:
         parent = to_clear.pop()
         if parent.tag in WHOLE and not _is_layout(parent):
@@ -100,9 +100,9 @@ def _main_part(page: "HtmlElement", address: str) -> "HtmlElement | None":
         if parent.tag in ("table", "td", "th", *PARTS):
             parent.tag = "div"
         for child in list(parent):
-            if child in holding and not (child.tag == "td" and _is_mostly_links(child)):
+            if child in holding and not _is_menu_cell(child):
                 to_clear.append(child)
-            elif not _belongs(child):
+            elif not _belongs(child, kinds):
                 child.drop_tree()
     return main
 
@@ -116,18 +116,18 @@ def _kept_blocks(page: "HtmlElement", address: str) -> "set[HtmlElement]":
     copy = deepcopy(page)
     blocks = list(page.iter(*BLOCKS))
     for number, block in enumerate(copy.iter(*BLOCKS)):
-        for element, side in _own_texts(block):
-            if (text := getattr(element, side) or "").strip():
-                mark = "".join(chr(FIRST_SIGN + byte) for byte in number.to_bytes(3))
-                setattr(element, side, f"\u205c{mark}{NOT_IN_XML.sub(' ', text)}")
-                break
+        mark = "\u205c" + "".join(chr(FIRST_SIGN + byte) for byte in number.to_bytes(3))
+        texts = [(each, side, text) for each, side in _own_texts(block) if (text := getattr(each, side) or "").strip()]
+        for at, (element, side, text) in enumerate(texts):
+            if not at or len(text) >= SENTENCE:  # the library may keep only a part of a block
+                setattr(element, side, mark + NOT_IN_XML.sub(" ", text))
     text = trafilatura.extract(copy, url=address, include_comments=False) or ""
     numbers = (int.from_bytes(bytes(ord(sign) - FIRST_SIGN for sign in mark)) for mark in MARK.findall(text))
     return {blocks[number] for number in numbers if number < len(blocks)}
 
 
 def _own_texts(element: "HtmlElement") -> "Iterator[tuple[HtmlElement, str]]":
-    """List where a block has text of its own. Text in a link or a label comes last, as the library may drop that."""
+    """List where a block has text of its own. Text in a link or a label comes last."""
     yield element, "text"
     yield from ((child, "tail") for child in element)
     for child in element:
@@ -140,7 +140,12 @@ def _is_layout(element: "HtmlElement") -> bool:
     return element.tag == "table" and bool(element.xpath(f"not({OWN_HEADER}) and ({LIKE_A_PAGE})"))
 
 
-def _belongs(element: "HtmlElement") -> bool:
+def _is_menu_cell(element: "HtmlElement") -> bool:
+    beside_a_page = f"../td[{LIKE_A_PAGE}] and not({LIKE_A_PAGE})"
+    return element.tag == "td" and bool(element.xpath(beside_a_page)) and _is_mostly_links(element)
+
+
+def _belongs(element: "HtmlElement", kept_kinds: Collection[tuple[str, str]]) -> bool:
     """Whether something within the main text is part of it, although the library has passed it over."""
     if element.tag in FURNITURE or element.get("role") in ("navigation", "complementary", "banner", "dialog"):
         return False
@@ -148,7 +153,8 @@ def _belongs(element: "HtmlElement") -> bool:
         return True  # it is part of a sentence
     is_content = element.tag in WHOLE | HEADINGS or element.xpath(".//math | .//table | .//pre | .//figure | .//script")
     is_picture = not _letters_in(element) and element.xpath(".//img[not(ancestor::a)]")
-    return bool(is_content or is_picture) and not _is_mostly_links(element)
+    is_like_kept = (element.tag, element.get("class")) in kept_kinds
+    return bool(is_content or is_picture or is_like_kept) and not _is_mostly_links(element)
 
 
 def _is_mostly_links(element: "HtmlElement") -> bool:

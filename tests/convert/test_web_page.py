@@ -4,7 +4,8 @@ import pytest
 
 from loom.convert.formats import Facts
 from loom.convert.html import read_markup
-from loom.convert.web_page import facts_of, main_text
+from loom.convert.page_facts import facts_of
+from loom.convert.web_page import main_text
 from loom.net.web import Fetched
 from tests.support.site import article
 

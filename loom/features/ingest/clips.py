@@ -122,6 +122,7 @@ def _above_the_page(sent: Sent) -> str:
 class _Clip:
     def __init__(self, notes: Gate, got: Download, address: str, folder: str) -> None:
         self.notes, self.vault, self.got, self.address, self.folder = notes, notes.vault, got, address, folder
+        self.shelf = places.Shelf(notes.index)
         self.name = places.portable(self.vault.redact(stem(got.name)))
         self.original = self._store(self.name, ".html", got.data)
         self.writer = raw_note.Writer(self.original, self.vault.settings.secrets, self._store_figure)
@@ -136,9 +137,7 @@ class _Clip:
         data = compose(said | kept, body).encode()
         title = " ".join(self.vault.redact(page.facts.title).split())
         with self.vault.lock("source-names"):
-            path = places.free_path(
-                self.notes.index, self.folder, places.portable(title) if title else self.name, ".md"
-            )
+            path = self.shelf.free_path(self.folder, places.portable(title) if title else self.name, ".md")
             edits = [Edit(path, None, data)]
             if sent and sent.goes:  # the clip has all its lines, so what rests on the capture follows it there
                 edits.append(Edit(sent.note.path, sent.note.data, None))
@@ -156,7 +155,7 @@ class _Clip:
 
     def _store(self, name: str, suffix: str, data: bytes) -> str:
         folder = places.attachment_folder(self.vault, self.folder, is_private=False)
-        return places.store(self.notes.index, folder, name, suffix, data)
+        return self.shelf.store(folder, name, suffix, data)
 
     def _store_figure(self, figure: Figure, number: int) -> str:
         suffix = formats.suffix_of(figure.name)

@@ -29,7 +29,7 @@ from loom.vault.note import Note
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
-    from loom.convert.bibliography import Reference
+    from loom.convert.bibliography import BibEntry
 
 CITEKEY = "citekey"
 CITEKEY_PROPERTIES = (CITEKEY, "citationkey", "citation-key", "citation_key", "cite-key", "cite_key", "bibtex-key")
@@ -66,7 +66,7 @@ class _Export:
         self.matched: set[int] = set()
 
     @cached_property
-    def references(self) -> "list[Reference]":
+    def references(self) -> "list[BibEntry]":
         from loom.convert.bibliography import references_in
 
         # The raw note has no file names, and may not have room for every entry.

@@ -145,11 +145,11 @@ def test_no_model_no_pipe_and_no_local_address_leads_to_a_fetch(box, site, monke
 
 
 def test_a_model_cannot_cut_a_link_out_of_a_longer_message(box, site, model):
-    model.script(plan({"do": "save", "text": site.bees}))
+    model.planner = plan({"do": "save", "text": site.bees})
 
     loom(f"Somebody whom you know showed me {site.bees} and asked whether bees would like it on our roof")
 
-    assert model.requests and site.requests == [] and len(box.notes_in("inbox")) == 1
+    assert model.plans and site.requests == [] and len(box.notes_in("inbox")) == 1
 
 
 @pytest.mark.parametrize(
@@ -249,3 +249,11 @@ def test_a_link_in_obsidian_is_clipped(box, site):
     loom("worker", "tasks")
 
     assert notes(box) == [CLIP]
+
+
+def test_a_short_message_is_clipped_whole_whatever_part_the_model_picks(box, site, model):
+    model.planner = plan({"do": "save", "text": site.bees})
+
+    loom(f"Für den Vortrag {site.bees}")
+
+    assert model.plans and notes(box) == [CLIP] and "Für den Vortrag" in box.read(CLIP)
