@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from loom.convert.formats import MAX_ITEMS, Extracted, Facts, Member, Turn, Unreadable, member_name
+from loom.convert.formats import MAX_ITEMS, ChatTurn, Extracted, Facts, Member, Unreadable, member_name
 
 OWNER = "You"
 SIGNS = ('"chat_messages"', '"mapping"', '"current_node"')  # of an export that is too damaged to parse
@@ -40,7 +40,7 @@ def _title(conversation: Any) -> str:
 
 def _read_conversation(conversation: Any) -> Extracted:
     if "conversations_memory" in conversation:
-        return Extracted("", turns=[Turn("Claude's memory", str(conversation["conversations_memory"]), True)])
+        return Extracted("", turns=[ChatTurn("Claude's memory", str(conversation["conversations_memory"]), True)])
     is_claudes = "chat_messages" in conversation
     turns, members, odd = [], [], 0
     for message in _claude_thread(conversation) if is_claudes else _chatgpt_thread(conversation):
@@ -82,26 +82,26 @@ def _chatgpt_thread(conversation: Any) -> list[Any]:
     return list(filter(None, reversed(thread)))
 
 
-def _chatgpt_turn(message: Any) -> Turn | None:
+def _chatgpt_turn(message: Any) -> ChatTurn | None:
     role, content, about = message["author"]["role"], message["content"], message.get("metadata") or {}
     is_hidden = about.get("is_visually_hidden_from_conversation") or message.get("recipient", "all") != "all"
     if is_hidden or role not in ("user", "assistant") or content.get("content_type") not in SHOWN:
         return None
     parts = [part if isinstance(part, str) else part.get("text", "") for part in content["parts"] if part]
     text = "\n\n".join([*parts, *_attached(each.get("name") for each in about.get("attachments") or ())])
-    return Turn(OWNER if role == "user" else "ChatGPT", text, role != "user", _moment(message.get("create_time")))
+    return ChatTurn(OWNER if role == "user" else "ChatGPT", text, role != "user", _moment(message.get("create_time")))
 
 
 def _claude_thread(conversation: Any) -> list[Any]:
     return list(conversation["chat_messages"] or ())
 
 
-def _claude_turn(message: Any) -> Turn:
+def _claude_turn(message: Any) -> ChatTurn:
     by_model = message["sender"] != "human"
     parts = [part["text"] for part in message.get("content") or () if part.get("type") == "text"] or [message["text"]]
     files = (each.get("file_name") for key in ("attachments", "files") for each in message.get(key) or ())
     text = "\n\n".join([*parts, *_attached(files)])
-    return Turn("Claude" if by_model else OWNER, text, by_model, str(message.get("created_at") or ""))
+    return ChatTurn("Claude" if by_model else OWNER, text, by_model, str(message.get("created_at") or ""))
 
 
 def _attached(names: Iterator[Any]) -> list[str]:

@@ -28,7 +28,7 @@ def read_rtf(data: bytes) -> Extracted:
 
 def _converted(data: bytes, format: anydoc.Format, facts: Facts, rest: str = "") -> Extracted:
     try:
-        writer = blocks.Writer(anydoc.to_document(data, format), is_deck=format == "pptx")
+        writer = blocks.BlockWriter(anydoc.to_document(data, format), is_deck=format == "pptx")
     except anydoc.ResourceLimitError as error:
         raise Unreadable(f"It is too large or too deeply nested to read ({error.limit}). Split it.") from None
     return looks.finished(f"{writer.text()}\n\n{rest}", writer.figures, facts)

@@ -78,7 +78,7 @@ class Member(NamedTuple):
     problem: str | None = None
 
 
-class Turn(NamedTuple):
+class ChatTurn(NamedTuple):
     """One message of a conversation with a model."""
 
     speaker: str
@@ -99,7 +99,7 @@ class Extracted(NamedTuple):
     pages: Sequence[str] = ()  # a PDF's text comes page by page, instead of in `text`
     facts: Facts = Facts()
     members: Sequence[Member] = ()
-    turns: Sequence[Turn] = ()  # a conversation's text comes turn by turn
+    turns: Sequence[ChatTurn] = ()  # a conversation's text comes turn by turn
 
     @property
     def all_text(self) -> str:

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 import webencodings
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup
 from bs4.dammit import EncodingDetector, UnicodeDammit
+from bs4.element import NavigableString, Tag
 from markdownify import MarkdownConverter
 
 from loom.convert import looks, markup, tables
@@ -39,6 +40,8 @@ BLOCKS = [
     "summary",
     "option",
 ]
+EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
+BLOCK_MARKUP = re.compile(r"\n(?:[|#>`-]|\d+\. )")  # which emphasis around it would break
 WIDEST_TABLE = 1000
 DEEPEST_CALL = 20_000  # old pages and mail never close their tags, and each level takes a few calls
 Pictures = Callable[[str], tuple[str, bytes] | None]  # from an address to a media type and the bytes
@@ -80,7 +83,12 @@ class _Converter(MarkdownConverter):
             return self._table(node, parent_tags or set())
         if node.name == "ol":
             self._number(node)
+        marks = EMPHASIS.get(node.name)
+        if marks:  # the library would swallow a line break at the end, and join the lines
+            node.name = "span"
         text: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
+        if marks and "_noformat" not in (parent_tags or ()) and not BLOCK_MARKUP.search(text):
+            return looks.around(marks, text, marks)
         return f"\n\n{text.strip()}\n\n" if node.name in BLOCKS else text
 
     def _number(self, found: Tag) -> None:
@@ -123,7 +131,7 @@ class _Converter(MarkdownConverter):
                 height = max(_whole(cell, "rowspan", 1), 0) or len(lines)
                 width = min(max(_whole(cell, "colspan", 1), 1), WIDEST_TABLE)
                 if height * width > 1:
-                    merges.append(tables.Merge(top, len(row), height, width))
+                    merges.append(tables.MergedCells(top, len(row), height, width))
                     covered_until |= dict.fromkeys(range(len(row), len(row) + width), top + height)
                 cell.name = "div"
                 row += [self.process_tag(cell, parent_tags).strip(), *[""] * (width - 1)]

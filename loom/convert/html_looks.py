@@ -2,7 +2,7 @@
 
 import re
 
-from bs4 import NavigableString, Tag
+from bs4.element import NavigableString, Tag
 
 from loom.convert import looks
 from loom.convert.looks import Look
@@ -39,6 +39,8 @@ def mark_looks(element: Tag, styles: Styles, around: Look = Look()) -> None:  # 
                 child.name = "span"
             elif child.name != "tex":
                 mark_looks(child, styles, _look(child, style, around))
+                if child.name in ("s", "del"):  # it has its marks now
+                    child.name = "span"
         elif any(around) and type(child) is NavigableString and child.strip():
             child.replace_with(looks.as_seen(child, around))
 
@@ -55,7 +57,7 @@ def _look(element: Tag, style: dict[str, str], look: Look) -> Look:
         look = look._replace(position=position)
     if font := style.get("font-family") or element.get("face"):
         look = look._replace(font=looks.symbol_font(str(font)) or "")
-    if element.name == "strike" or "line-through" in style.get("text-decoration", ""):
+    if element.name in ("strike", "s", "del") or "line-through" in style.get("text-decoration", ""):
         look = look._replace(is_struck=True)
     return look._replace(is_highlighted=True) if element.name == "mark" else look
 

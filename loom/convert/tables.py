@@ -9,14 +9,14 @@ LONGEST_REPEAT = 80
 MOST_MERGED_CELLS = 100_000  # a sheet may merge whole columns
 
 
-class Merge(NamedTuple):
+class MergedCells(NamedTuple):
     row: int
     column: int
     height: int
     width: int
 
 
-def unmerge(rows: list[list[str]], merges: Iterable[Merge]) -> None:
+def unmerge(rows: list[list[str]], merges: Iterable[MergedCells]) -> None:
     """Fill the places that merged cells cover. Words are repeated, but not a figure, which would be summed twice."""
     widest = max(map(len, rows), default=0)
     filled = [sum(map(bool, row)) for row in rows]
@@ -53,7 +53,7 @@ def _in_one_cell(text: str) -> str:
     return "<br>".join([" ".join(line.split()) for line in text.splitlines() if line.strip()]).replace("|", r"\|")
 
 
-def laid_out(rows: list[list[str]], merges: Iterable[Merge], *, holds_tables: bool) -> str:
+def laid_out(rows: list[list[str]], merges: Iterable[MergedCells], *, holds_tables: bool) -> str:
     """Write a document's table. One that only frames text or other tables gives its contents, one after another."""
     if holds_tables or all(sum(bool(cell.strip()) for cell in row) < 2 for row in rows):
         lines = (_side_by_side(row) for row in rows)

@@ -12,6 +12,7 @@ ONLY_SIGNS = re.compile(rb"(?:[\0-\x7f]*+[%s])++[\0-\x7f]*+" % "€£¥¢§©®�
 def decoded(data: bytes) -> str:
     import chardet
 
+    data = re.sub(COLOUR_CODE.pattern.encode(), b"", data)  # they would count as binary
     among = ["cp1252"] if ONLY_SIGNS.fullmatch(data) else None
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(data, encoding_era=era, include_encodings=among, max_bytes=len(data) + 1)

@@ -12,7 +12,7 @@ from loom.convert.formats import Figure
 LABEL_KINDS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
-class Writer:
+class BlockWriter:
     def __init__(self, document: Document, *, is_deck: bool = False) -> None:
         self._document, self._is_deck, self._assets = document, is_deck, document.assets
         self._notes = {note.id: number for number, note in enumerate(document.notes, 1)}
@@ -64,7 +64,7 @@ class Writer:
                 row.append(self._blocks(blocks))
                 holds_tables = holds_tables or any(block.kind == "table" for block in blocks)
                 if cell and cell.row_span * cell.col_span > 1:
-                    merges.append(tables.Merge(top, column, cell.row_span, cell.col_span))
+                    merges.append(tables.MergedCells(top, column, cell.row_span, cell.col_span))
             rows.append(row)
         return tables.laid_out(rows, merges, holds_tables=holds_tables)
 

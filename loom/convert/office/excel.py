@@ -12,9 +12,9 @@ from loom.convert.formats import Extracted
 from loom.convert.looks import Look
 from loom.convert.office import sheets
 from loom.convert.office.package import Element, Package, attribute, relation_id, words_in
-from loom.convert.office.sheets import Cell, Sheet
+from loom.convert.office.sheets import Cell, Worksheet
 from loom.convert.office.word import POSITIONS
-from loom.convert.tables import Merge
+from loom.convert.tables import MergedCells
 
 UNCALCULATED = "*/*/*[*[local-name()='f'] and not(*[local-name()='v']/text()) and not(@t='str')]"
 
@@ -27,13 +27,14 @@ def read_workbook(data: bytes) -> Extracted:
     parts, found = package.related(main, "worksheet"), []
     people = {each.get("id"): each.get("displayName", "") for root in package.parts(main, "person") for each in root}
     for entry in list(package.xml(main).iterfind("{*}sheets/{*}sheet")):
-        sheet = Sheet(entry.get("name", ""), entry.get("state", "visible") != "visible")
+        sheet = Worksheet(entry.get("name", ""), entry.get("state", "visible") != "visible")
         part = parts.get(relation_id(entry))
         if part and len(package.xml(part)):
             _read_around_cells(package, part, sheet, people)
         else:
             entry.getparent().remove(entry)
-            sheet.below.append(looks.unread(f"the sheet {sheet.name}" if part else "a chart"))
+            if part:  # and not a sheet with only a chart, whose figures are in the others
+                sheet.below.append(looks.unread(f"the sheet {sheet.name}"))
         found.append(sheet)
     facts = package.facts()
     book = load_workbook(io.BytesIO(package.packed()), read_only=True, data_only=True, keep_links=False)
@@ -46,7 +47,7 @@ def read_workbook(data: bytes) -> Extracted:
     return looks.finished(sheets.written(found) + package.losses(), facts=facts)
 
 
-def _read_cells(cells: Any, sheet: Sheet) -> None:
+def _read_cells(cells: Any, sheet: Worksheet) -> None:
     styles: dict[tuple[int, ...], tuple[str, Look]] = {}
 
     def read(cell: Any) -> Cell:
@@ -61,7 +62,7 @@ def _read_cells(cells: Any, sheet: Sheet) -> None:
         sheet.rows.append([sheets.EMPTY if cell.value is None else read(cell) for cell in row])
 
 
-def _read_around_cells(package: Package, part: str, sheet: Sheet, people: dict[str, str]) -> None:
+def _read_around_cells(package: Package, part: str, sheet: Worksheet, people: dict[str, str]) -> None:
     root = package.xml(part)
     _mark_runs(root)
     for cell in root.xpath(UNCALCULATED) if root.find(".//{*}f") is not None else ():
@@ -87,9 +88,9 @@ def _read_around_cells(package: Package, part: str, sheet: Sheet, people: dict[s
         sheet.below += [words_in(box).strip() for box in drawing.iter("{*}txBody")]
 
 
-def _range(element: Element) -> Merge:
+def _range(element: Element) -> MergedCells:
     left, top, right, bottom = (number or 1 for number in range_boundaries(element.get("ref") or "A1"))
-    return Merge(top - 1, left - 1, bottom - top + 1, right - left + 1)
+    return MergedCells(top - 1, left - 1, bottom - top + 1, right - left + 1)
 
 
 def _mark_runs(root: Element) -> None:

@@ -14,8 +14,8 @@ from loom.convert import looks
 from loom.convert.formats import Extracted, Facts, Unreadable
 from loom.convert.looks import Look
 from loom.convert.office import sheets
-from loom.convert.office.sheets import Cell, Sheet
-from loom.convert.tables import Merge
+from loom.convert.office.sheets import Cell, Worksheet
+from loom.convert.tables import MergedCells
 
 POSITIONS = {1: looks.RAISED, 2: looks.LOWERED}
 
@@ -32,10 +32,12 @@ def read_old_workbook(data: bytes) -> Extracted:
     return looks.finished(sheets.written([_sheet(each, fonts) for each in book.sheets()]), facts=_facts(data))
 
 
-def _sheet(cells: Any, fonts: list[Look]) -> Sheet:
-    sheet = Sheet(cells.name, bool(cells.visibility))
+def _sheet(cells: Any, fonts: list[Look]) -> Worksheet:
+    sheet = Worksheet(cells.name, bool(cells.visibility))
     sheet.rows = [[_cell(cells, row, at, fonts) for at in range(cells.row_len(row))] for row in range(cells.nrows)]
-    sheet.merges = [Merge(top, left, bottom - top, right - left) for top, bottom, left, right in cells.merged_cells]
+    sheet.merges = [
+        MergedCells(top, left, bottom - top, right - left) for top, bottom, left, right in cells.merged_cells
+    ]
     sheet.links = {(link.frowx, link.fcolx): link.url_or_path for link in cells.hyperlink_list if link.type == "url"}
     sheet.asides = [(place, looks.comment(note.author, note.text)) for place, note in cells.cell_note_map.items()]
     return sheet

@@ -67,6 +67,11 @@ class Package:
     def parts(self, name: str, *kinds: str) -> Iterator[Element]:
         return (self.xml(part) for kind in kinds for part in self.related(name, kind).values())
 
+    def unread_charts(self, name: str) -> str:
+        """Mark a part's charts that the converter leaves out: those of points, and the kinds that Office 2016 added."""
+        of_points = [chart for chart in self.parts(name, "chart") if chart.find(".//{*}yVal") is not None]
+        return " ".join([looks.unread("a chart")] * (len(of_points) + len(self.related(name, "chartEx"))))
+
     def main_part(self, usual: str) -> str:
         return next(iter(self.related("", "officeDocument").values()), usual)
 

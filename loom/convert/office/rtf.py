@@ -24,7 +24,7 @@ LAYOUT = ("pard", "intbl", "trowd", "itap", "ls", "s", "outlinelevel")
 LEAST_SHIFT = 4  # half points
 
 
-class Group(NamedTuple):
+class RtfGroup(NamedTuple):
     look: Look = Look()
     is_text: bool = True
     is_aside: bool = False  # in a comment or a margin, which must stay within one paragraph
@@ -34,7 +34,7 @@ class Group(NamedTuple):
 def prepare(data: bytes) -> bytes:
     source = data.decode("latin-1")
     fonts = {int(number): name for number, name in FONT.findall(source)}
-    group, outer, written, at, author = Group(), [], [], 0, ""
+    group, outer, written, at, author = RtfGroup(), [], [], 0, ""
     while token := TOKEN.match(source, at):
         piece, word, at = token[0], token["word"], token.end()
         if piece == "{":
@@ -55,9 +55,12 @@ def prepare(data: bytes) -> bytes:
             author = source[at : source.find("}", at)] if "{" not in source[at : source.find("}", at)] else ""
         elif word == "annotation":
             piece = _written(looks.COMMENT[0]) + author + _written(looks.AFTER_AUTHOR)
-            group = Group(is_aside=True, closing=_written(looks.COMMENT[1]))
+            group = RtfGroup(is_aside=True, closing=_written(looks.COMMENT[1]))
         elif word in MARGINS:
-            piece, group = _written(looks.MARGIN[0]), Group(is_aside=True, closing=_written(looks.MARGIN[1]) + r"\par ")
+            piece, group = (
+                _written(looks.MARGIN[0]),
+                RtfGroup(is_aside=True, closing=_written(looks.MARGIN[1]) + r"\par "),
+            )
         elif word == "objemb":
             group = group._replace(closing="}{" + _written(looks.unread("an embedded object")))
         elif group.is_aside and word in BREAKS + LAYOUT:

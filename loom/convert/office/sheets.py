@@ -16,17 +16,17 @@ EMPTY: Cell = (None, "", Look())
 
 
 @dataclass
-class Sheet:
+class Worksheet:
     name: str
     is_hidden: bool
     rows: list[list[Cell]] = field(default_factory=list)
-    merges: list[tables.Merge] = field(default_factory=list)
+    merges: list[tables.MergedCells] = field(default_factory=list)
     links: dict[Place, str] = field(default_factory=dict)
     asides: list[tuple[Place, str]] = field(default_factory=list)  # comments, with their marks
     below: list[str] = field(default_factory=list)
 
 
-def written(sheets: Sequence[Sheet]) -> str:
+def written(sheets: Sequence[Worksheet]) -> str:
     cells = (cell for sheet in sheets for row in sheet.rows for cell in row if cell[1] not in PLAIN_FORMATS)
     formatted = numbers.shown(
         {

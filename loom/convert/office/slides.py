@@ -6,6 +6,7 @@ import re
 from lxml import etree
 
 from loom.convert import looks
+from loom.convert.formats import Unreadable
 from loom.convert.looks import Look
 from loom.convert.office.package import Element, Package, attribute, relation_id, words_in
 
@@ -17,6 +18,8 @@ def prepare(package: Package) -> str:
     """Edit the parts. Returns a mark for each slide that is missing."""
     main = package.main_part("ppt/presentation.xml")
     slides, missing = package.related(main, "slide"), []
+    if not slides:
+        raise Unreadable("It has no slides, or it is damaged.")
     people = (each for root in package.parts(main, "commentAuthors", "authors") for each in root)
     authors = {each.get("id"): each.get("name", "") for each in people}
     for number, entry in enumerate(package.xml(main).iterfind("{*}sldIdLst/{*}sldId"), 1):
@@ -32,6 +35,7 @@ def prepare(package: Package) -> str:
         shapes.insert(0, _shape(shapes, looks.between(looks.SLIDE, f"{number}{state}")))
         if slide.find(".//{*}oleObj") is not None:
             shapes.append(_shape(shapes, looks.unread("an embedded object")))
+        shapes.append(_shape(shapes, package.unread_charts(name)))
         for root in package.parts(name, "comments"):
             for each in root.iter("{*}cm", "{*}reply"):
                 body = each.find("{*}txBody")

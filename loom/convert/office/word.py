@@ -18,7 +18,7 @@ UNREADABLE = {
 
 
 def prepare(package: Package) -> str:
-    """Edit the parts. Returns the page headers and footers, where a letter has its sender and reference."""
+    """Edit the parts. Returns what goes below the text, such as the headers, where a letter has its reference."""
     main = package.main_part("word/document.xml")
     styles = _style_looks(package, main)
     body = [package.xml(main), *package.parts(main, "footnotes", "endnotes")]
@@ -32,7 +32,8 @@ def prepare(package: Package) -> str:
         for place in list(root.iter("{*}commentReference")):
             if (found := said.pop(attribute(place, "id"), None)) is not None:
                 place.getparent().addnext(_run(root, _comment(found)))
-    return "".join([*map(_comment, said.values()), *(looks.between(looks.MARGIN, words_in(each)) for each in margins)])
+    in_margins = (looks.between(looks.MARGIN, words_in(each)) for each in margins)
+    return "".join([package.unread_charts(main), *map(_comment, said.values()), *in_margins])
 
 
 def _comment(element: Element) -> str:

@@ -28,7 +28,7 @@ from loom.work.tasks import add_task, task_queue
 from loom.work.worker import DISK_FULL, Chore, Duty, Worker
 
 if TYPE_CHECKING:
-    from loom.features.ingest.sources import Filed
+    from loom.features.ingest.filing import Filed, FilingRun
 
 WIKI_TASK = "wiki"
 UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".filepart", ".tmp")  # still being fetched or synced
@@ -44,12 +44,23 @@ class Drop:
         self.arriving: list[Path] = []  # what the last pass left to settle
         self.returned: dict[str, str] = {}  # the files that an undo brought back, with its id
         self._left: dict[Path, tuple[Stamp, float]] = {}  # with when to look at each again
+        self._filed: list[Filed] = []  # in this pass
 
     def take_settled(self, worker: Worker) -> None:
         self.vault.layout.look_again()  # not every disk tells by its times that the owner has made a `Drop/`
         folder = self.vault.root / self.vault.layout["drop"]
         self.arriving = []
-        for file in list(_files_in(folder)):
+        if waiting := list(_files_in(folder)):
+            from loom.features.ingest.filing import FilingRun
+            from loom.features.ingest.sources import tied_up
+
+            self._filed = []
+            with FilingRun(self.vault) as batch:
+                self._take_all(worker, batch, folder, waiting)
+            tied_up(self.vault, self._filed, worker.notice)
+
+    def _take_all(self, worker: Worker, batch: "FilingRun", folder: Path, waiting: list[Path]) -> None:
+        for file in waiting:
             with suppress(FileNotFoundError), self.vault.lock("drop", wait=False) as held:
                 stamp = _stamp(file)
                 left_as, retry_at = self._left.get(file, (None, 0))
@@ -59,15 +70,16 @@ class Drop:
                     self.arriving.append(file)
                 elif worker.may_start():
                     first, *deeper = file.relative_to(folder).parts
-                    state = self._take(worker, file, first if deeper else self.cluster)
+                    state = self._take(worker, batch, file, first if deeper else self.cluster)
                     if state:
                         worker.counts["drop", state] += 1
                     if file.exists():
                         self._left[file] = (stamp, time.monotonic() + RETRY_SECONDS)
 
-    def _take(self, worker: Worker, file: Path, cluster: str) -> str | None:
+    def _take(self, worker: Worker, batch: "FilingRun", file: Path, cluster: str) -> str | None:
         """Ingest one file. Returns done or failed, or None for a file that is left on purpose."""
-        from loom.features.ingest.sources import Dropped, ingest_dropped
+        from loom.features.ingest.filing import Dropped
+        from loom.features.ingest.sources import ingest_dropped
 
         path = self.vault.relative(file)
         try:
@@ -77,11 +89,12 @@ class Drop:
                 self.returned[path] = undo
                 return None
             linked = f"{path} stays, since notes link to it there. `loom move` moves it and mends the links."
-            links = _links_to(self.vault, path)
+            links = _links_to(batch.shelf().index, path)
             if links and has_text(path):  # its raw note would take over some links, and the rest would break
                 worker.notice(linked)
                 return None
-            results = ingest_dropped(self.vault, Dropped(path, key, links), cluster)
+            results = ingest_dropped(batch, Dropped(path, key, links), cluster)
+            self._filed += results
             for filed in results:
                 self.on_filed(filed)
             if not results[0].source:
@@ -113,8 +126,7 @@ def steps(vault: Vault) -> list[Duty | Chore]:
 def cluster_to_build(vault: Vault, filed: "Filed") -> str | None:
     if not filed.note or not budget.has_model(vault):
         return None
-    with Judge(vault) as judge:
-        return None if judge.file(filed.note) else cluster_of(filed.note)
+    return None if Judge(vault).place_or_mark(filed.note) else cluster_of(filed.note)
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -193,11 +205,10 @@ def _was_dropped_after(file: Path, undo_record: Path) -> bool:
     return was_written or was_moved_in
 
 
-def _links_to(vault: Vault, path: str) -> list[str]:
+def _links_to(index: Index, path: str) -> list[str]:
     """List the targets by which the notes that will stay link to a dropped file."""
-    with Index(vault) as index:
-        notes = filter(None, map(index.read_if_present, _staying_sources(index, path, {path})))
-        return [target for note in notes for target in targets_in(note) if index.resolve(target, note.path) == path]
+    notes = filter(None, map(index.read_if_present, _staying_sources(index, path, {path})))
+    return [target for note in notes for target in targets_in(note) if index.resolve(target, note.path) == path]
 
 
 def _staying_sources(index: Index, path: str, seen: set[str]) -> list[str]:

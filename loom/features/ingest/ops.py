@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Sequence
+from itertools import count
 from typing import Annotated, Any
 
 from loom.bus.queue import FAILED
@@ -16,7 +17,7 @@ from loom.features.ingest.drop import Drop, cluster_to_build
 from loom.features.ingest.places import cluster_folder
 from loom.features.ingest.sources import Filed, ingest_paths
 from loom.operation.terminal import Terminal
-from loom.privacy.gate import Gate
+from loom.privacy.judge import Judge
 from loom.work.worker import Worker
 
 
@@ -37,7 +38,8 @@ def ingest(
     terminal.vault.require_home()
     while watch:
         _Batch(terminal, cluster, no_wiki=no_wiki, is_logged=not sys.stdout.isatty()).watch()
-    batch, notices = _Batch(terminal, cluster, no_wiki=no_wiki), []
+    batch = _Batch(terminal, cluster, no_wiki=no_wiki)
+    notices = batch.notices
     if paths:
         batch.take_paths(paths)
     else:
@@ -61,6 +63,7 @@ class _Batch:
         self.terminal, self.vault, self.cluster = terminal, terminal.vault, cluster
         self.no_wiki, self.is_logged = no_wiki, is_logged
         self.results: list[Filed] = []
+        self.notices: list[str] = []
         self.has_failed = False
 
     def take_paths(self, paths: Sequence[str]) -> None:
@@ -68,7 +71,16 @@ class _Batch:
             if done < total:
                 self.terminal.progress(f"Reading file {done + 1:,} of {total:,}")
 
-        ingest_paths(self.vault, paths, cluster=self.cluster, progress=show, on_filed=self.tell)
+        members = count(1)
+        ingest_paths(
+            self.vault,
+            paths,
+            cluster=self.cluster,
+            progress=show,
+            on_filed=self.tell,
+            on_member=lambda: self.terminal.progress(f"Read {next(members):,} of the files inside"),
+            on_notice=self.notices.append,
+        )
 
     def take_dropped(self) -> list[str]:
         """Take what has settled in the drop folder. Returns what there is to say of the rest."""
@@ -114,8 +126,8 @@ class _Batch:
         elif not self.terminal.as_json:
             state = "stored" if filed.problem else "read" if filed.is_new else "known"
             why = f"\n{'':8}{dim(filed.problem)}" if filed.problem else ""
-            with Gate(self.vault) as gate:
-                private = "" if gate.shows(filed.note) else dim(" (private, so only `loom search` finds it)")
+            is_private = Judge(self.vault).place_or_mark(filed.note)
+            private = dim(" (private, so only `loom search` finds it)") if is_private else ""
             self.terminal.say(f"{state:<8}{note_link(filed.note)}{private}{why}")
 
     def sum_up(self) -> None:
@@ -131,6 +143,8 @@ class _Batch:
         if len(self.results) > 1:
             parts = ", ".join(f"{len(files):,} {state}" for state, files in groups.items() if files)
             self.terminal.say(f"{plural(len(self.results), 'file')}: {parts}.")
+        for notice in self.notices:
+            self.terminal.say(notice)
         if partly_read:
             self.terminal.say(dim("Ingest a file again to give it another try."))
 

@@ -2,7 +2,10 @@
 
 import os
 import posixpath
+from collections import defaultdict
+from contextlib import suppress
 from itertools import count
+from zlib import crc32
 
 from loom.changes.scope import INSTRUCTION_FILES, UNSAFE_IN_NEW_NAME
 from loom.core.errors import UsageError
@@ -73,28 +76,62 @@ def portable(stem: str) -> str:
     return f"{stem} file" if UNSAFE_IN_NEW_NAME.search(stem) else stem
 
 
+class Shelf:
+    """Gives out names and stores files. It lists each folder once, so it is as old as its index."""
+
+    def __init__(self, index: Index) -> None:
+        self.index, self.vault = index, index.vault
+        self._taken: dict[str, set[str]] = {}
+        self._given: set[str] = set()
+        self._by_size: dict[str, defaultdict[int, list[str]]] = {}  # the files that have not been read yet
+        self._by_checksum: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+
+    def free_path(self, folder: str, stem: str, suffix: str) -> str:
+        """Choose a name that no file in the vault has, since a second one could take over the links to the first."""
+        if folder not in self._taken:
+            self._taken[folder] = {*map(fold, files.names_in(self.vault.root / folder)), *INSTRUCTION_FILES}
+
+        def is_free(name: str) -> bool:
+            if fold(name) in self._taken[folder] or fold(name) in self._given:
+                return False
+            is_unused = all(in_drop(self.vault, path) for path in self.index.named(name_key(name)))
+            return is_unused and not os.path.lexists(self.vault.root / folder / name)
+
+        names = (f"{stem} {number}{suffix}" if number > 1 else f"{stem}{suffix}" for number in count(1))
+        self._given.add(fold(name := next(filter(is_free, names))))
+        return f"{folder}/{name}"
+
+    def store(self, folder: str, stem: str, suffix: str, data: bytes) -> str:
+        """Put bytes in a folder, unless they are there already, as they are after a crash."""
+        with self.vault.lock("source-names"):
+            for path in self._sizes_in(folder).pop(len(data), ()):
+                with suppress(OSError):
+                    self._by_checksum[folder, crc32(files.read(self.vault.root / path) or b"")].append(path)
+            alike = self._by_checksum[folder, crc32(data)]
+            for path in alike:
+                if path.lower().endswith(suffix) and holds(self.vault, path, data):
+                    return path
+            alike.append(path := self.free_path(folder, stem, suffix))
+            files.create(self.vault.root / path, data)
+        return path
+
+    def _sizes_in(self, folder: str) -> defaultdict[int, list[str]]:
+        if folder not in self._by_size:
+            self._by_size[folder] = defaultdict(list)
+            for name in sorted(name for name in files.names_in(self.vault.root / folder) if name[0] != "."):
+                with suppress(OSError):
+                    self._by_size[folder][os.lstat(f"{self.vault.root}/{folder}/{name}").st_size].append(
+                        f"{folder}/{name}"
+                    )
+        return self._by_size[folder]
+
+
 def free_path(index: Index, folder: str, stem: str, suffix: str) -> str:
-    """Choose a name that no file in the vault has, since a second one could take over the links to the first."""
-    vault = index.vault
-    taken = {*map(fold, files.names_in(vault.root / folder)), *INSTRUCTION_FILES}
-
-    def is_free(name: str) -> bool:
-        return fold(name) not in taken and all(in_drop(vault, path) for path in index.named(name_key(name)))
-
-    names = (f"{stem} {number}{suffix}" if number > 1 else f"{stem}{suffix}" for number in count(1))
-    return f"{folder}/{next(filter(is_free, names))}"
+    return Shelf(index).free_path(folder, stem, suffix)
 
 
 def store(index: Index, folder: str, stem: str, suffix: str, data: bytes) -> str:
-    """Put bytes in a folder, unless they are there already, as they are after a crash."""
-    vault = index.vault
-    with vault.lock("source-names"):
-        for name in sorted(files.names_in(vault.root / folder)):
-            if name.lower().endswith(suffix) and name[0] != "." and holds(vault, f"{folder}/{name}", data):
-                return f"{folder}/{name}"
-        path = free_path(index, folder, stem, suffix)
-        files.create(vault.root / path, data)
-    return path
+    return Shelf(index).store(folder, stem, suffix, data)
 
 
 def holds(vault: Vault, path: str, data: bytes) -> bool:
@@ -105,3 +142,10 @@ def holds(vault: Vault, path: str, data: bytes) -> bool:
         )
     except OSError:
         return False
+
+
+def size_of(vault: Vault, path: str) -> int:
+    try:
+        return (vault.root / path).stat().st_size
+    except OSError:
+        return -1

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from loom.changes.citation import page_link
 from loom.convert import formats
-from loom.convert.formats import Extracted, Facts, Figure, Turn
+from loom.convert.formats import ChatTurn, Extracted, Facts, Figure
 from loom.core.redact import Redactor
 from loom.index.index import Index
 from loom.vault import markdown
@@ -99,7 +99,7 @@ class Writer:
             "doi": self.line(facts.doi) or None,
         }
 
-    def _conversation(self, turns: Sequence[Turn]) -> list[str]:
+    def _conversation(self, turns: Sequence[ChatTurn]) -> list[str]:
         """Write a model's turns in Loom's callout, which is never evidence. Each day gets a heading."""
         parts, last_day = [], None
         for turn in turns:

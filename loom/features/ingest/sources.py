@@ -1,81 +1,31 @@
-"""Take in a source as bytes, a file or an attachment: find its twin, keep the original, and write the raw note."""
+"""Take in sources as bytes, files or attachments, with the files inside them."""
 
 import os
-import posixpath
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
-from hashlib import file_digest, sha256
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from hashlib import file_digest
 from pathlib import Path
-from typing import NamedTuple
 
-from loom.changes import journal
-from loom.changes.record import Change
 from loom.convert import archives, formats
 from loom.convert.archives import MAX_FILE_BYTES, is_litter
-from loom.convert.formats import Extracted, Figure, Unreadable
-from loom.convert.readers import convert, with_figures_read
+from loom.convert.formats import Extracted, Unreadable
 from loom.core.errors import Conflict, NotFound, Refused, UsageError, explain
-from loom.features.ingest import places, raw_note
+from loom.features.ingest import places
 from loom.features.ingest.credentials import is_named_for_credentials
-from loom.features.ingest.raw_note import PROBLEM, original_of
-from loom.index.index import Index
+from loom.features.ingest.filing import Arrival, Dropped, Filing, FilingRun
+from loom.features.ingest.filing import Filed as Filed
+from loom.features.ingest.raw_note import original_of
 from loom.privacy.gate import Gate
-from loom.privacy.judge import Judge, says_private
+from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE
-from loom.vault import files
-from loom.vault.authorship import ATTACHED_TO, ORIGINAL, SOURCE_HASH
-from loom.vault.edit import Edit, stand_in
+from loom.vault.authorship import SOURCE_HASH
 from loom.vault.links import wikilink
-from loom.vault.names import SYNC_CONFLICT, fold, has_text, is_note, name_key, stem
-from loom.vault.note import Note
-from loom.vault.private_folders import in_shelter
-from loom.vault.properties import MAX_BLOCK, compose
+from loom.vault.names import SYNC_CONFLICT, has_text
 from loom.vault.vault import Vault
 
-# Obsidian would open these as the owner's own, with their scripts and remote pictures, so they are kept as .txt.
-LIVE_SUFFIXES = (".md", ".canvas", ".base")
-PROPERTIES_START = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+-")  # in any encoding
+TIED = (".pdf", ".bib", ".json")
 MAX_FILES = 5000  # more is most likely a home folder, given by mistake
 TOO_LARGE = f"It is larger than {MAX_FILE_BYTES // 1_000_000} MB, so it was not stored. Split it."
-
-
-class Filed(NamedTuple):
-    """The paths in the vault of an original and its raw note. With no `source`, nothing was stored."""
-
-    source: str | None
-    note: str | None
-    problem: str | None
-    is_new: bool
-
-
-class Dropped(NamedTuple):
-    """A file that is to leave the drop folder."""
-
-    path: str
-    key: str  # of the change
-    links: Sequence[str] = ()  # how notes link to the file
-
-
-class Arrival(NamedTuple):
-    name: str
-    data: bytes
-    raw_folder: str
-    path: str = ""  # where it is in the vault, if it is there already
-    is_private: bool = False
-    may_send: bool = True  # to Mathpix
-    title: str = ""
-    kind: str = ""
-    url: str = ""
-    extracted: Extracted | None = None
-    dropped: Dropped | None = None  # for a file that leaves the drop folder in the same change
-    attached_to: str = ""  # the original of the mail or note that it came in
-    on_member: Callable[[], object] = lambda: None
-
-    @property
-    def format(self) -> str | None:
-        return formats.format_of(self.name, self.data[: formats.HEAD_BYTES])
 
 
 def ingest_bytes(
@@ -95,7 +45,8 @@ def ingest_bytes(
     if len(data) > MAX_FILE_BYTES:
         return [_not_stored(vault, name, TOO_LARGE)]
     arrival = Arrival(name, data, raw, is_private=is_private, title=title, kind=kind, url=url, extracted=extracted)
-    return _file_source(vault, arrival)
+    with FilingRun(vault) as batch:
+        return tied_up(vault, _file_source(batch, arrival))
 
 
 def ingest_paths(
@@ -105,6 +56,8 @@ def ingest_paths(
     cluster: str = "",
     progress: Callable[[int, int], None] | None = None,
     on_filed: Callable[[Filed], None] | None = None,
+    on_member: Callable[[], object] = lambda: None,
+    on_notice: Callable[[str], object] = lambda line: None,
 ) -> list[Filed]:
     """Store and read files and folders, which stay where they are. `progress` hears how many are done."""
     raw = places.raw_folder(vault, cluster)
@@ -116,28 +69,41 @@ def ingest_paths(
             if len(found) > MAX_FILES:
                 raise UsageError(f"That is more than {MAX_FILES:,} files. Ingest a part of them at a time.")
     results = []
-    for done, file in enumerate(found):
-        if progress:
-            progress(done, len(found))
-        for filed in _ingest_file(vault, file, raw):
-            results.append(filed)
-            if on_filed:
-                on_filed(filed)
+    with FilingRun(vault) as batch:
+        for done, file in enumerate(found):
+            if progress:
+                progress(done, len(found))
+            for filed in _ingest_file(batch, file, Arrival("", b"", raw, on_member=on_member)):
+                results.append(filed)
+                if on_filed:
+                    on_filed(filed)
     if progress and found:
         progress(len(found), len(found))
+    return tied_up(vault, results, on_notice)
+
+
+def tied_up(vault: Vault, results: list[Filed], on_notice: Callable[[str], object] = lambda line: None) -> list[Filed]:
+    """Tie the PDFs among what was filed to their entries in Zotero's exports."""
+    if notes := [each.note for each in results if each.note and (each.source or "").lower().endswith(TIED)]:
+        from loom.features.ingest.literature import tie_up
+
+        for line in tie_up(vault, notes):
+            on_notice(line)
     return results
 
 
-def ingest_dropped(vault: Vault, dropped: Dropped, cluster: str) -> list[Filed]:
+def ingest_dropped(batch: FilingRun, dropped: Dropped, cluster: str) -> list[Filed]:
     """Store and read a file from the drop folder. It goes to the trash in the change that makes its raw note."""
-    return _ingest_file(vault, vault.root / dropped.path, places.raw_folder(vault, cluster), dropped=dropped)
+    arrival = Arrival("", b"", places.raw_folder(batch.vault, cluster), dropped=dropped)
+    return _ingest_file(batch, batch.vault.root / dropped.path, arrival)
 
 
 def extract_attachment(vault: Vault, path: str) -> Filed:
     """Read a file that is in the vault, where it is and on this machine."""
     if path_in_vault(vault, vault.root / path) != path or not (vault.root / path).is_file():
         raise NotFound(f"There is no attachment {path!r}. Give its path in the vault.")
-    return _ingest_file(vault, vault.root / path, places.raw_folder(vault, ""), may_send=False)[0]
+    with FilingRun(vault) as batch:
+        return _ingest_file(batch, vault.root / path, Arrival("", b"", places.raw_folder(vault, ""), may_send=False))[0]
 
 
 def unextracted(notes: Gate) -> list[str]:
@@ -160,10 +126,10 @@ def unextracted(notes: Gate) -> list[str]:
     raw_notes = list(filter(None, map(index.read_if_present, index.having(SOURCE_HASH)))) if attachments else []
     originals = set(filter(None, (original_of(index, note) for note in raw_notes)))
     covered = originals | {figure for note in raw_notes for figure in index.links(note.path).resolved}
-    sizes, hashes = {_size(vault, path) for path in originals}, {note.get(SOURCE_HASH) for note in raw_notes}
+    sizes, hashes = {places.size_of(vault, path) for path in originals}, {note.get(SOURCE_HASH) for note in raw_notes}
 
     def is_new(path: str) -> bool:
-        if (size := _size(vault, path)) in sizes:  # perhaps a second copy of a file that was read
+        if (size := places.size_of(vault, path)) in sizes:  # perhaps a second copy of a file that was read
             with suppress(OSError), (vault.root / path).open("rb") as stream:
                 return file_digest(stream, "sha256").hexdigest() not in hashes
         return 0 <= size <= MAX_FILE_BYTES
@@ -180,13 +146,6 @@ def path_in_vault(vault: Vault, file: Path) -> str | None:
             is_shown = not any(part.startswith(".") for part in path.split("/")) and path.isprintable()
             return path if is_shown and not vault.layout.is_bookkeeping(path) else None
     return None
-
-
-def _size(vault: Vault, path: str) -> int:
-    try:
-        return (vault.root / path).stat().st_size
-    except OSError:
-        return -1
 
 
 def _files_at(vault: Vault, path: Path) -> Iterator[Path]:
@@ -210,9 +169,9 @@ def _is_bookkeeping(vault: Vault, file: Path) -> bool:
     return vault.layout.is_bookkeeping(vault.relative(Path(os.path.realpath(file))))
 
 
-def _ingest_file(
-    vault: Vault, file: Path, raw: str, *, may_send: bool = True, dropped: Dropped | None = None
-) -> list[Filed]:
+def _ingest_file(batch: FilingRun, file: Path, arrival: Arrival) -> list[Filed]:
+    """Ingest a file, whose name and contents the arrival does not have yet."""
+    vault = batch.vault
     path = path_in_vault(vault, file) or ""
     try:
         size = file.stat().st_size
@@ -230,7 +189,7 @@ def _ingest_file(
     real = Path(os.path.realpath(file))
     is_private = real.is_relative_to(vault.root) and Judge(vault).place(vault.relative(real)) is PRIVATE
     try:
-        return _file_source(vault, Arrival(file.name, data, raw, path, is_private, may_send, dropped=dropped))
+        return _file_source(batch, arrival._replace(name=file.name, data=data, path=path, is_private=is_private))
     except (Conflict, Refused) as error:  # the owner is editing its raw note, which must not hold up the other files
         vault.require_home()
         return [_not_stored(vault, str(file), explain(error))]
@@ -240,16 +199,17 @@ def _not_stored(vault: Vault, name: str, reason: str) -> Filed:
     return Filed(None, None, vault.redact(f"{os.fsencode(name).decode(errors='replace')}: {reason}"), False)
 
 
-def _file_source(vault: Vault, arrival: Arrival) -> list[Filed]:
-    vault.require_home()
-    return _filed(vault, arrival, archives.Allowance(), ())
+def _file_source(batch: FilingRun, arrival: Arrival) -> list[Filed]:
+    batch.vault.require_home()
+    return _filed(batch, arrival, archives.Allowance(), ())
 
 
 def _filed(
-    vault: Vault, arrival: Arrival, allowance: archives.Allowance, around: tuple[str | None, ...]
+    batch: FilingRun, arrival: Arrival, allowance: archives.Allowance, around: tuple[str | None, ...]
 ) -> list[Filed]:
+    vault = batch.vault
     is_zip = arrival.format == formats.ZIP and bool(arrival.data) and not arrival.extracted
-    with _Filing.of(vault, arrival) as filing:
+    with Filing.of(batch, arrival) as filing:
         # A known file's members are gone through again, since they may be private now, or worth another try.
         if not is_zip and not filing.had_members and (known := filing.finished()):
             return [known]
@@ -272,7 +232,7 @@ def _filed(
                 continue
             hidden = arrival.is_private or Judge(vault).place(member.name) is PRIVATE
             filed = _filed(
-                vault, shared._replace(name=member.name, data=member.data, is_private=hidden), allowance, within
+                batch, shared._replace(name=member.name, data=member.data, is_private=hidden), allowance, within
             )
             inside += filed
             lines.append(f"- {wikilink(filed[0].note or filing.original)}\n")
@@ -280,156 +240,5 @@ def _filed(
     except Unreadable as error:
         problems.append(str(error))
     found = found._replace(problem=formats.joined(problems) or (None if lines else "The zip is empty."))
-    with _Filing.of(vault, arrival) as filing:
+    with Filing.of(batch, arrival) as filing:
         return [filing.finished() or filing.commit(found, "".join(lines)), *inside]
-
-
-class _Filing:
-    def __init__(self, index: Index, arrival: Arrival, hash: str) -> None:
-        self.index, self.vault, self.arrival, self.hash = index, index.vault, arrival, hash
-        self.twin, self.judge = self._twin(), Judge(index)
-        self.is_private = self._is_private()
-        self.original = self._kept_original()
-        self.is_private = self.is_private or self.judge.file(self.original) is PRIVATE
-        self.writer = raw_note.Writer(self.original, self.vault.settings.secrets, self._store_figure)
-
-    @classmethod
-    @contextmanager
-    def of(cls, vault: Vault, arrival: Arrival) -> Iterator["_Filing"]:
-        """Store the original, and keep other processes off the same bytes for the length of the block."""
-        hash = sha256(arrival.data).hexdigest()
-        with vault.lock(f"source-{hash}"):
-            journal.recover(vault)  # a crash may have cut off the twin's commit
-            with Index(vault) as index:
-                yield cls(index, arrival, hash)
-
-    def finished(self) -> Filed | None:
-        """Give the raw note that these bytes have already, unless it has a problem that is worth another try."""
-        if not self.twin or self.twin.get(PROBLEM):
-            return None
-        self._save(self.twin)
-        return Filed(self.original, self.twin.path, None, False)
-
-    @property
-    def had_members(self) -> bool:
-        return bool(self.twin and raw_note.MEMBERS in self.twin.body)
-
-    @cached_property
-    def may_send(self) -> bool:
-        is_shown = not self.arrival.path or Gate(self.index).shows(self.arrival.path)
-        return self.arrival.may_send and is_shown and not self.is_private
-
-    def read(self) -> Extracted:
-        arrival, settings, may_send = self.arrival, self.vault.settings, self.may_send
-        if arrival.extracted is None:
-            found = convert(settings, arrival.name, arrival.data, may_send=may_send)
-        else:
-            found = with_figures_read(settings, arrival.extracted) if may_send else arrival.extracted
-        self.is_private = self.is_private or says_private(found.text, in_body=False)
-        return found
-
-    def commit(self, extracted: Extracted, listing: str = "") -> Filed:
-        arrival, writer = self.arrival, self.writer
-        extracted = raw_note.within_limit(extracted)
-        body = writer.body(extracted) + (f"\n{raw_note.MEMBERS}{listing}" if listing else "")
-        body = body.strip("\n") + "\n"
-        problem = writer.line(extracted.problem, 600) if extracted.problem else None
-        if self.twin:
-            note = raw_note.retried(self.twin, body, problem)
-            self._save(note)
-            return Filed(self.original, note.path, problem, note.body != self.twin.body)
-        properties = {
-            ORIGINAL: raw_note.link(self.original),
-            SOURCE_HASH: self.hash,
-            ATTACHED_TO: arrival.attached_to or None,
-            **writer.properties(extracted.facts._replace(url=arrival.url or extracted.facts.url)),
-            "kind": writer.line(arrival.kind, 60) or None,
-            **raw_note.trouble(problem, body),
-            "loom": "private" if self.is_private else None,
-        }
-        name = places.portable(self.vault.redact(" ".join(arrival.title.split()))) if arrival.title.strip() else ""
-        with self.vault.lock("source-names"):
-            path = places.free_path(self.index, arrival.raw_folder, name or self._stem, ".md")
-            if self.is_private and self.judge.place(path) is not PRIVATE:
-                path = in_shelter(self.vault, path)
-            self._commit(Edit(path, None, compose(properties, body).encode()))
-        return Filed(self.original, path, problem, True)
-
-    def _save(self, note: Note) -> None:
-        """Update the twin: link it to its original, and mark it private if this copy is."""
-        assert self.twin
-        known = raw_note.original_of(self.index, note)
-        if self.original != known and self.original not in note.get(ORIGINAL):
-            note = note.with_property(ORIGINAL, raw_note.link(self.original))
-        if self.is_private and self.judge.own(note.path) is not PRIVATE:
-            note = note.with_property("loom", "private")
-        self._commit(Edit(note.path, self.twin.data, note.data))
-
-    def _commit(self, edit: Edit) -> None:
-        dropped = self.arrival.dropped if self._links_will_hold() else None
-        edits = [edit] if edit.before != edit.after else []
-        if dropped:
-            is_large = len(self.arrival.data) > files.MAX_NOTE_BYTES
-            held = stand_in(self.hash, len(self.arrival.data)) if is_large else self.arrival.data
-            edits.append(Edit(dropped.path, held, None))
-        if edits:
-            summary = "Ingest a private file" if self.is_private else f"Ingest: {stem(edit.path)}"
-            change = Change(
-                "ingest", summary, edits, sources=[self.original], private=self.is_private and bool(dropped)
-            )
-            journal.commit(self.vault, change, dropped.key if dropped else "")
-
-    def _links_will_hold(self) -> bool:
-        """Whether each link to a dropped file will lead to the kept original, and to nothing else."""
-        if not (dropped := self.arrival.dropped) or not dropped.links:
-            return True
-        name = name_key(self.original)
-        is_alone = set(self.index.named(name)) <= {dropped.path, self.original}
-        return is_alone and all(fold(target) == name for target in dropped.links)
-
-    def _twin(self) -> Note | None:
-        """Find the raw note of the same bytes. It may be in a folder that Obsidian excludes, so not in the index."""
-        expected = f"{self.arrival.raw_folder}/{self._stem}.md"
-        paths = [*self.index.having(SOURCE_HASH, self.hash), expected]
-        notes = (Note(path, data) for path in paths if (data := files.read(self.vault.root / path)))
-        return next(
-            (n for n in notes if n.get(SOURCE_HASH) == self.hash and not places.in_drop(self.vault, n.path)), None
-        )
-
-    def _is_private(self) -> bool:
-        arrival, head = self.arrival, self.arrival.data[: 4 * MAX_BLOCK]
-        return (
-            arrival.is_private
-            or self.judge.place(f"{arrival.raw_folder}/") is PRIVATE
-            or bool(arrival.path and self.judge.file(arrival.path) is PRIVATE)
-            or bool(self.twin and self.judge.own(self.twin.path) is PRIVATE)
-            or bool((is_note(arrival.name) or PROPERTIES_START.match(head)) and says_private(Note("", head).text))
-        )
-
-    def _kept_original(self) -> str:
-        arrival = self.arrival
-        known = raw_note.original_of(self.index, self.twin) if self.twin else None
-        for path in filter(None, (known, arrival.path)):
-            if not places.in_drop(self.vault, path) and places.holds(self.vault, path, arrival.data):
-                return path
-        suffix = formats.suffix_of(arrival.name)
-        if arrival.format == formats.PDF:
-            suffix = ".pdf"  # or a link could not open it at a page
-        if suffix in LIVE_SUFFIXES or (not suffix and b"\0" not in arrival.data):
-            suffix += ".txt"
-        return places.store(self.index, self._attachments, self._stem, suffix or ".bin", arrival.data)
-
-    def _store_figure(self, figure: Figure, number: int) -> str:
-        suffix = formats.suffix_of(figure.name)
-        suffix = suffix if suffix == ".svg" or formats.FORMATS.get(suffix) == formats.IMAGE else ".png"
-        return places.store(self.index, self._attachments, f"{self._stem} figure {number}", suffix, figure.data)
-
-    @property
-    def _attachments(self) -> str:
-        return places.attachment_folder(self.vault, self.arrival.raw_folder, is_private=self.is_private)
-
-    @property
-    def _stem(self) -> str:
-        name = posixpath.basename(self.arrival.name.replace("\\", "/"))
-        name = self.vault.redact(name[: len(name) - len(formats.suffix_of(name))])
-        return places.portable(name) if name.strip(". ") else "File"

@@ -89,7 +89,7 @@ def test_processes_that_race_on_the_same_bytes_make_one_source(box):
 
 def test_the_original_outlasts_a_crash_and_is_not_stored_twice(box, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("loom.features.ingest.sources.convert", lambda *_, **__: 1 / 0)
+        patch.setattr("loom.features.ingest.filing.convert", lambda *_, **__: 1 / 0)
         ingest_bytes(box.vault(), "First.txt", FACT)
     assert box.snapshot(bookkeeping=False) == {"attachments/First.txt": FACT}
 
