@@ -246,3 +246,25 @@ def test_reading_stops_at_the_limit_and_says_where(monkeypatch):
     monkeypatch.setattr("loom.convert.pdf.pages.MOST_CHARACTERS", 5)
     found = read(*(text(60, 200, words) for words in ("One", "Two", "Three", "Four")))
     assert (found.pages, found.problem) == (["One", "Two", ""], "It was not read from page 3 on.")
+
+
+def test_a_footer_with_a_page_number_in_it_stands_once():
+    found = read(*(text(60, 300, "Text") + text(60, 770, f"Green Gardens, page {number} of 2") for number in (1, 2)))
+    assert found.pages == ["Text\n\nGreen Gardens", "Text"]
+
+
+def test_letters_that_a_font_names_as_dingbats_are_read_as_a_scan():
+    font = mapped_font([chr(0x2740 + at) for at in range(20)])
+    found, scans = read_pdf(document(text(60, 200, bytes(range(65, 85)), font="U"), **font))
+    assert (found.pages, scans) == (["\ufffd…\ufffd"], [1])
+
+
+def test_a_bitmap_font_that_states_no_size_is_read_as_prose():
+    codes = range(32, 123)
+    font = (
+        "/U<</Subtype/Type3/FontMatrix[1 0 0 1 0 0]/FontBBox[0 0 42 60]/FirstChar 32/LastChar 122"
+        f"/Widths[{' 42' * len(codes)}]/CharProcs<<{''.join(f'/a{code} 4 0 R' for code in codes)}>>"
+        f"/Encoding<</Differences[32{''.join(f'/a{code}' for code in codes)}]>>>>"
+    )
+    drawn = lines(60, 200, *textwrap.wrap(SOIL, 70), size=0.12, font="U")
+    assert page(drawn, fonts=font, objects=[stream("42 0 0 0 40 60 d1 0 0 40 60 re f")]) == SOIL

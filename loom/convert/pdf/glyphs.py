@@ -3,12 +3,14 @@
 import ctypes
 import math
 import re
+from statistics import median
 from typing import Any, NamedTuple
 
 from loom.convert.pdf.fonts import Font, font_named
 from loom.convert.pdf.words import UNKNOWN
 
 Box = tuple[float, float, float, float]  # left, bottom, right and top, as the file has them
+DINGBAT = re.compile("[\u2460-\u24ff\u25a0-\u27bf]")
 LINE_END_HYPHEN = (0x02, 0xFFFE, 0xAD)  # PDFium's own marks, and the soft hyphen, which is drawn only where it shows
 
 
@@ -89,7 +91,7 @@ def glyphs_of(page: Any) -> list[Glyph]:
     text_page.close()
     if spaces > len(guessed):
         _drop_false_spaces(glyphs, guessed)
-    return _with_unmapped_marked(glyphs)
+    return _with_sizes_mended(_with_unmapped_marked(glyphs))
 
 
 class _Picture:
@@ -131,6 +133,14 @@ def _style(handle: Any, at: int, owner: Any) -> Style:
     )
 
 
+def _with_sizes_mended(glyphs: list[Glyph]) -> list[Glyph]:
+    """Take the size from the glyphs' widths where the file states none, as with the bitmap fonts of old papers."""
+    widths = [glyph.right - glyph.left for glyph in glyphs if glyph.style.size <= 1]
+    if not widths or (size := 2 * median(widths)) < 4:
+        return glyphs
+    return [each._replace(style=each.style._replace(size=size)) if each.style.size <= 1 else each for each in glyphs]
+
+
 def _with_unmapped_marked(glyphs: list[Glyph]) -> list[Glyph]:
     """Where a font names no letter, PDFium gives the glyph's code. Old fonts use ASCII, and others give nonsense."""
     if any(glyph.text == UNKNOWN and glyph.is_mapped and 0xA1 in glyph.style.font.letters for glyph in glyphs):
@@ -138,6 +148,9 @@ def _with_unmapped_marked(glyphs: list[Glyph]) -> list[Glyph]:
         glyphs = [
             each._replace(text=UNKNOWN) if each.text == "µ" and each.style.font.is_math else each for each in glyphs
         ]
+    dingbats = [glyph.text for glyph in glyphs if DINGBAT.match(glyph.text)]
+    if len(set(dingbats)) > 15 and len(dingbats) * 3 > len(glyphs):  # a bitmap font's letters, wrongly named
+        glyphs = [each._replace(text=UNKNOWN) if DINGBAT.match(each.text) else each for each in glyphs]
     codes = "".join(glyph.text for glyph in glyphs if not glyph.is_mapped)
     if not codes:
         return glyphs

@@ -14,6 +14,9 @@ PAGE_NUMBER = re.compile(
     r"(?: ?(?:/|of|von|de|di|sur|van|av|af|z|из) ?\d{1,4})? ?[-–—\])]?",
     re.I,
 )
+NUMBER_IN_WORDS = re.compile(
+    r"[,–—-]? ?\b(?:page|seite|página|pagina) \d{1,4}(?: ?(?:/|of|von|de|di|sur) ?\d{1,4})?$", re.I
+)
 
 
 class Sheet(NamedTuple):
@@ -36,7 +39,8 @@ def trimmed(sheets: Sequence[Sheet], body_size: float) -> list[Trimmed]:
     numbered = set()
     for page, line in lines:
         rest = [cell for cell in line.cells if not _is_page_number(cell, line, page, offsets)]
-        said[line] = " ".join(cell.text for cell in rest).strip("|· ")
+        said[line] = " ".join(cell.text for cell in rest)
+        said[line] = NUMBER_IN_WORDS.sub("", said[line]).strip("|· ")
         if len(rest) < len(line.cells):
             numbered.add(line)
     pages_with: dict[tuple[str, int], set[int]] = defaultdict(set)

@@ -201,7 +201,7 @@ def _table(table: Table, spelling: Spelling) -> str:
         (at, first), (bottom, last) = each[0], each[-1]
         texts[at][first] = markup.escaped(_shortened(spelling.joined(line.text for line in cell.lines)))
         if len(each) > 1 and len(each) == (bottom - at + 1) * (last - first + 1):
-            merges.append(tables.Merge(at, first, bottom - at + 1, last - first + 1))
+            merges.append(tables.MergedCells(at, first, bottom - at + 1, last - first + 1))
     tables.unmerge(texts, merges)
     lines = tables.table(texts).split("\n")
     if top == 0 and len(lines) > 2 and not _is_heading(rows[0], rows[1]):
