@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from loom.core.errors import UsageError
-from loom.index.spelling import as_read, without_accents
+from loom.index.spelling import as_read, letters_of, without_accents
 from loom.index.terms import BASE_FORMS, DEFAULT, analyzer, is_unspaced, words_in
 
 TOKEN = re.compile(r'[()]|-(?=\S)|"[^"]*"\*?|[^\s()"]+')
@@ -56,27 +56,23 @@ def _phrase(token: str, languages: Sequence[str]) -> Test:
     if not words or any(map(is_unspaced, words)):  # a sign, or a script with no spaces
         plain = token.strip('"*').lower()
         return lambda text: plain in text or (bool(words) and plain in as_read(text))
+    part = _sure_part(without_accents(words[0]))
     if token.endswith("*"):
         start = f" {without_accents(' '.join(words))}"
-        part = _sure_part(without_accents(words[0]))
-        return lambda text: part in _letters(text) and start in f" {_plain_words(text)}"
+        return lambda text: part in letters_of(text) and start in f" {_plain_words(text)}"
     if len(words) == 1 and len(words[0]) > 1 and token.isupper():  # an abbreviation has no stem: AIDS is not "aid"
         forms = {words[0], f"{words[0]}s"}
-        return lambda text: words[0] in as_read(text) and not forms.isdisjoint(words_in(text))
+        return lambda text: part in letters_of(text) and not forms.isdisjoint(words_in(text))
     wanted = {name: f" {analyzer(name).phrase(words)} " for name in languages}
     # Most texts lack even the word's start, and are not worth stemming.
     may_have = re.compile("|".join(map(re.escape, _starts_of(max(words, key=len), languages)))).search
 
     def test(text: str) -> bool:
-        if not may_have(_letters(text)):
+        if not may_have(letters_of(text)):
             return False
         return any(terms in f" {' '.join(analyzer(name).terms(text).split())} " for name, terms in wanted.items())
 
     return test
-
-
-def _letters(text: str) -> str:
-    return without_accents(as_read(text))
 
 
 def _sure_part(word: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from loom.core.patterns import compiled_on_use
 from loom.vault import markdown
 from loom.vault.superscripts import LOWERED, RAISED, TO_PLAIN, with_plain_scripts
 from loom.when.dates import dates_in
@@ -57,15 +58,16 @@ UNIT = re.compile(
     rf"|(?:{LETTER}{{1,20}}/)?(?:[kcdmµ]?m|ft|in|yd|mi|s)[²³](?![{RAISED}])"  # on any other word it marks a footnote
     rf"|{LETTER}{{1,20}}(?:/{LETTER}{{1,4}}(?![^\W{RAISED}]))?)"
 )
-SCRIPT = re.compile(rf"[*_]*(?:(?P<mark>\^\((?:[a-d*†‡§\\]+|\[.{{1,8}}\])\)|⁽.⁾)|[{RAISED}{LOWERED}]+|\^|_\(|<su[pb]>)")
-POWER_OF_TEN = re.compile(
+SCRIPT = compiled_on_use(
+    rf"[*_]*(?:(?P<mark>\^\((?:[a-d*†‡§\\]+|\[.{{1,8}}\])\)|⁽.⁾)|[{RAISED}{LOWERED}]+|\^|_\(|<su[pb]>)"
+)
+POWER_OF_TEN = compiled_on_use(
     rf"(?P<times>\s?(?:[×x·⋅*]|\\times|\\cdot)\s?10)?(?P<power>[⁺⁻]?[⁰¹²³⁴-⁹]{{1,2}})(?![{RAISED}])"
 )
 # Their digits are no amounts: an address, a link, a footnote, a time of day, a date or a telephone number.
 NO_AMOUNT = re.compile(
     r"\b[a-z]+://\S+|\]\([^)\n]*\)|\[\[[^\[\]\n]*\]\]|\[\^[^\]\n]*\]|</?[a-zA-Z!][^<>\n]*>"
     r"|~~[^~\n]+~~"  # struck out
-    r"|(?<=\S[\^_]\()[^()\n]{1,24}(?=\))|(?<=[\w)]\^)[-−{][-−]?\d+"  # raised or lowered
     r"|<%[^<\n]*%>|\{\{[^{}\n]*\}\}|(?<!\S)#[^\s\d#][\w/-]*|(?<!\S)#\d+/[\w/-]*"  # a template's field, or a tag
     # A formula, as Obsidian finds it, unless it opens as a price does: "$5 or 6$".
     r"|\$\$(?!\$)[^$\n]+\$\$|(?<![\d\\])\$(?![\s$.,;)/]|\d[\d.,]* [^\W\d_]{2})[^$\n]+(?<=[^\s\\(])\$(?!\d)"
@@ -74,6 +76,7 @@ NO_AMOUNT = re.compile(
     r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|(?<![\d.,])\d+(?::\d\d)+|(?<![\d.,])\d+([-/])\d+(?:\1\d+)+"
     r"|(?i:(?<![\d.,])\d\d?(?:\.\d\d)? ?[ap]\.?m\b|(?<![\d.,])\d+(?:st|nd|rd|th)\b)"
 )
+IN_SCRIPT = compiled_on_use(r"(?<=\S[\^_]\()[^()\n]{1,24}(?=\))|(?<=[\w)]\^)[-−{][-−]?\d+")  # x^(n+1), e^-3
 # They follow a number and are no unit.
 _NO_UNITS = (
     "a after also an and are as at be because but by each for from had has have i if in into is it last more my next "
@@ -113,6 +116,8 @@ def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
         return
     text = with_plain_scripts(text)
     taken = [found.span() for found in NO_AMOUNT.finditer(text)]
+    if "^" in text or "_(" in text:
+        taken += [found.span() for found in IN_SCRIPT.finditer(text)]
     shown = markdown.blanked(text, taken) if taken else text
     lower = PRICE.sub(lambda price: " " * len(price[0]), shown.lower())  # "$20 May 5" has no 20 May
     dates = [written[:2] for written in dates_in(lower, True)] if len(lower) == len(shown) else []

@@ -170,7 +170,7 @@ def find_mentions(text: str) -> Iterator[Link]:
         with_spaces = _file_in(found["plain"] + found["rest"]) if found["plain"] else ""  # not valid, yet meant
         for target in dict.fromkeys(filter(None, (_target_of(found), with_spaces))):
             yield Link(*found.span("whole"), target)
-    for found in IN_HTML.finditer(text) if "<" in text else ():
+    for found in IN_HTML.finditer(text) if "<" in text and ('="' in text or "='" in text) else ():
         if target := _file_in(found[found.lastindex or 0]):
             yield Link(*found.span(), target)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from loom.core.patterns import compiled_on_use
@@ -35,7 +36,12 @@ class Heading(NamedTuple):
 def spans(text: str, *kinds: str) -> Iterator[tuple[int, int]]:
     """Where the text has a `fence`, an inline code `span` or a `comment`."""
     if "`" in text or "%%" in text or "~~~" in text:
-        yield from (found.span() for found in CODE_OR_COMMENT.finditer(text) if found.lastgroup in kinds)
+        yield from (span for kind, span in _code_and_comments(text) if kind in kinds)
+
+
+@lru_cache(maxsize=2)  # one note is asked about several times in a row
+def _code_and_comments(text: str) -> tuple[tuple[str | None, tuple[int, int]], ...]:
+    return tuple((found.lastgroup, found.span()) for found in CODE_OR_COMMENT.finditer(text))
 
 
 def blank(text: str, *kinds: str) -> str:
