@@ -128,3 +128,21 @@ def test_wide_spaces_in_justified_prose_make_no_table():
 
 def test_a_table_of_one_row_keeps_its_empty_cell():
     assert cells(page(rows(XS, 200, HEADING), rows((64, 150, 330, 430), 216, ENTRIES[1]))) == [HEADING, ENTRIES[1]]
+
+
+@pytest.mark.parametrize("drop", [0, 6], ids=["set at the top", "set midway"])
+def test_cells_that_hold_sentences_stay_in_their_rows(drop):
+    table = [
+        (
+            ["A zip of a thousand files, with those", "that are nested in it"],
+            ["It is stored as it came, and it", "stays packed."],
+        ),
+        (["Two million characters"], ["The start of the text is kept, and", "the note says so."]),
+        (["Five minutes for each of the converters", "that a file needs"], ["It is stopped."]),
+    ]
+    drawn = text(120, 200, "Limit", font="B") + text(340, 200, "Past it", font="B")
+    for at, row in enumerate(table):
+        drawn += "".join(
+            lines(x, 224 + 36 * at + drop * (len(cell) == 1), *cell) for x, cell in zip((60, 280), row, strict=True)
+        )
+    assert cells(page(drawn)) == [["Limit", "Past it"], *([" ".join(cell) for cell in row] for row in table)]

@@ -1,16 +1,16 @@
 """Read tables that have no grid, from how their cells line up."""
 
-import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from statistics import median
 
 from loom.convert.pdf.blocks import Cell, Code, Table
+from loom.convert.pdf.tiers import Tier, tier_ends
 from loom.convert.pdf.words import Line, Rule
 
-WIDEST_STEP = 3.2  # between two rows
+WIDEST_STEP = 4.2  # between two rows
 MOST_LONE_LINES = 6  # in a row, of one cell each
 
 
@@ -21,31 +21,54 @@ class Column:
     cells: dict[int, Line] = field(default_factory=dict)  # by line, without those that span columns
 
 
-def table_at(lines: Sequence[Line], start: int, rules: Sequence[Rule]) -> tuple[Table | Code | None, int]:
-    """Read the table whose first line of several cells is at `start`, and say where to go on looking."""
-    end = _end(lines, start)
-    lines = lines[start:end]
-    split = [line for line in lines if len(line.cells) > 1]
-    columns = _columns(lines) if len(split) > 1 and not _are_justified(split) else []
-    has_headed_figures = (
-        len(columns) > 2 and all(0 in column.cells for column in columns[1:]) and _has_figures(split[-1])
-    )
-    if not has_headed_figures and not any(map(_is_lined_up, columns[1:])):
-        return None, start + max(1, len(lines) // 4)
-    lone = [line for line in lines if len(line.cells) == 1 and line.left < columns[0].right]
-    if len(columns) == 2 and len(lone) * 2 >= len(split) and not any(line.cells[-1].is_figure for line in split):
-        return None, start + max(1, len(lines) // 4)  # headings with a remark at the right, and text under them
-    rows = [_placed(line, columns) for line in lines]
+class Finder:
+    """Looks for tables in one part of a page."""
+
+    def __init__(self, lines: Sequence[Line], rules: Sequence[Rule]) -> None:
+        self._lines, self._rules = lines, rules
+        # The file's order shows which lines are one row, unless it holds the table column by column.
+        self._groupings = [tier_ends(lines, by_file_order=choice) for choice in (True, False)]
+
+    def table_at(self, start: int) -> tuple[Table | Code | None, int]:
+        """Read the table that starts at this line, and say where to go on looking."""
+        count = 0
+        for ends in self._groupings:
+            if start in ends and (ends[start] > start + 1 or len(self._lines[start].cells) > 1):
+                tiers = _rows_from(self._tiers(ends, start))
+                count = sum(len(tier.lines) for tier in tiers)
+                if block := _table(tiers, self._rules):
+                    return block, start + count
+        return None, start + max(1, count // 4)
+
+    def _tiers(self, ends: dict[int, int], at: int) -> Iterator[Tier]:
+        while at in ends:
+            yield Tier(self._lines[at : ends[at]])
+            at = ends[at]
+
+
+def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> Table | Code | None:
+    split = [tier for tier in tiers if len(tier.cells) > 1]
+    if len(split) < 2 or _are_justified([line for tier in split for line in tier.lines]):
+        return None
+    columns = _columns(tiers)
+    is_headed = all(0 in column.cells for column in columns[1:])
+    is_plainly_one = is_headed and (_is_bold(tiers[0]) or (len(columns) > 2 and _has_figures(split[-1])))
+    if len(columns) < 2 or not (is_plainly_one or any(map(_is_lined_up, columns[1:]))):
+        return None
+    lone = [tier for tier in tiers if len(tier.cells) == 1 and tier.left < columns[0].right]
+    if len(columns) == 2 and len(lone) * 2 >= len(split) and not any(tier.cells[-1].is_figure for tier in split):
+        return None  # headings with a remark at the right, and text under them
+    rows = [_placed(tier, columns) for tier in tiers]
     crossing = sum(len(set(row) - {None}) < sum(map(bool, row)) for row in rows[1:])
     if crossing > max(1, 0.3 * len(rows)):
-        return Code(list(lines)), end  # its columns are in doubt, so each word keeps its place
+        return Code([line for tier in tiers for line in tier.lines])  # in doubt, each word keeps its place
     _widen_headings(rows, columns, rules)
-    return Table(_with_wrapped_lines_joined(lines, rows, rules), [column.left for column in columns]), end
+    return Table(_with_wrapped_lines_joined(tiers, rows, rules), [column.left for column in columns])
 
 
 def _are_justified(lines: Sequence[Line]) -> bool:
     """Tell lines of prose whose spaces were stretched, and so happen to be as wide as a table's gaps."""
-    if all(line.is_one_text for line in lines):
+    if all(line.is_one_text for line in lines) and all(len(line.cells) > 1 for line in lines):
         return True
     starts = [(line, cell) for line in lines for cell in line.cells[1:]]
     shared = sum(
@@ -56,30 +79,38 @@ def _are_justified(lines: Sequence[Line]) -> bool:
     return is_flush and shared * 2 < len(starts[:40]) and not any(line.cells[-1].is_figure for line in lines)
 
 
-def _end(lines: Sequence[Line], start: int) -> int:
-    last, fullest, widest = start, lines[start], 0.0
-    for at in range(start + 1, len(lines)):
-        line, step = lines[at], (lines[at].y - lines[at - 1].y) / lines[at].size
+def _rows_from(tiers: Iterator[Tier]) -> list[Tier]:
+    """Take tiers for as long as they go on with the table that the first one starts."""
+    taken = [fullest := next(tiers)]
+    last, widest = 0, 0.0
+    for at, tier in enumerate(tiers if len(fullest.cells) > 1 else (), 1):
+        step = (tier.y - taken[-1].bottom) / tier.size
         if step > WIDEST_STEP or at - last > MOST_LONE_LINES:
             break
-        spans = [sum(_overlap(cell, other) > 0 for other in fullest.cells) for cell in line.cells]
-        if len(line.cells) == 1:
-            if spans[0] > 1 and line.width > 0.6 * fullest.width:
+        spans = [sum(_overlap(cell, other) > 0 for other in fullest.cells) for cell in tier.cells]
+        if len(tier.cells) == 1:
+            if spans[0] > 1 and tier.width > 0.6 * fullest.width:
                 break
-            is_indented = line.left > fullest.cells[0].right
-            is_wrapped = step < 1.35 and (step < 0.85 * widest or line.text[0].islower())
+            is_indented = tier.left > fullest.cells[0].right
+            is_wrapped = step < 1.35 and (step < 0.85 * widest or tier.text[0].islower())
             if last == at - 1 and spans[0] < 2 and (is_wrapped or (is_indented and step < 1.1 * max(1.4, widest))):
                 last = at
         else:
             # After a wider gap, only a row of the same shape belongs to this table.
             is_apart = step > max(1.7, 1.4 * widest) or (at - last > 1 and step > 1.7)
-            is_alike = max(spans) == 1 and (spans == [1] * len(fullest.cells) or _shares_edges(line, fullest))
-            is_heading = _has_figures(lines[last]) and not _has_figures(line) and len(line.cells) > 2
-            if is_apart and (is_heading or not is_alike) and at - start > 1:
+            is_alike = max(spans) == 1 and (spans == [1] * len(fullest.cells) or _shares_edges(tier, fullest))
+            is_heading = _has_figures(taken[last]) and not _has_figures(tier) and len(tier.cells) > 2
+            is_heading |= _is_bold(tier) and not _is_bold(taken[last]) and not _has_figures(tier)
+            is_under_heading = at == 1 and (step < 3.2 or (_is_bold(fullest) and len(spans) == len(fullest.cells)))
+            if is_apart and (is_heading or not is_alike) and not is_under_heading:
                 break
-            last, fullest = at, max(fullest, line, key=lambda each: len(each.cells))
-            widest = max(widest, step)
-    return last + 1
+            last, fullest, widest = at, max(tier, fullest, key=lambda each: len(each.cells)), max(widest, step)
+        taken.append(tier)
+    return taken[: last + 1]
+
+
+def _is_bold(line: Line) -> bool:
+    return all(word.is_bold for word in line.words)
 
 
 def _has_figures(line: Line) -> bool:
@@ -142,14 +173,14 @@ def _with_headings_matched(columns: list[Column]) -> list[Column]:
     return [column for column in columns if column.cells]
 
 
-def _placed(line: Line, columns: Sequence[Column]) -> list[Cell | None]:
+def _placed(tier: Tier, columns: Sequence[Column]) -> list[Cell | None]:
     row: list[Cell | None] = [None] * len(columns)
-    for part in line.cells:
+    for part in tier.stacks:
         met = [at for at, column in enumerate(columns) if _overlap(column, part) > 0]
         if part.is_figure or not met:
             met = [max(range(len(columns)), key=lambda at: _overlap(columns[at], part))]
         cell = row[met[0]] or Cell([])
-        cell.lines.append(part)
+        cell.lines += part.lines
         for at in met:
             row[at] = cell
     return row
@@ -173,40 +204,29 @@ def _widen_headings(rows: list[list[Cell | None]], columns: Sequence[Column], ru
 
 
 def _with_wrapped_lines_joined(
-    lines: Sequence[Line], rows: list[list[Cell | None]], rules: Sequence[Rule]
+    tiers: Sequence[Tier], rows: list[list[Cell | None]], rules: Sequence[Rule]
 ) -> list[list[Cell | None]]:
-    steps = [line.y - above.y for above, line in pairwise(lines)]
+    steps = [tier.y - above.bottom for above, tier in pairwise(tiers)]
     # Where rows are set further apart than the lines of a cell, the gaps tell which is which.
-    wide = [step for step in steps if step > 1.15 * max(min(steps), lines[0].size)]
+    wide = [step for step in steps if step > 1.15 * max(min(steps), tiers[0].size)]
     row_step = median(wide) if len(wide) > 1 else 0
     joined = rows[:1]
-    for (above, line), (step, next_step), row in zip(
-        pairwise(lines), pairwise([*steps, math.inf]), rows[1:], strict=True
-    ):
+    for (above, tier), step, row in zip(pairwise(tiers), steps, rows[1:], strict=True):
         pairs = [(old, new) for old, new in zip(joined[-1], row, strict=True) if new]
         is_ruled_off = any(
-            rule.start < line.left + 1 and rule.end - rule.start > 0.9 * lines[0].width
-            for rule in _between(rules, above.y, line.y - 0.5 * line.size)
+            rule.start < tier.left + 1 and rule.end - rule.start > 0.9 * tiers[0].width
+            for rule in _between(rules, above.bottom, tier.y - 0.5 * tier.size)
         )
-        has_two_figures = any(old and old.lines[-1].is_figure and new.lines[0].is_figure for old, new in pairs)
+        is_first_row = len(joined) == 1 and _is_bold(above) and not _is_bold(tier)
+        is_close = step < 1.5 * tier.size and not is_ruled_off and not is_first_row
         is_under_text = all(old and not new.lines[0].is_figure for old, new in pairs)
         is_partial = len(pairs) < sum(map(bool, joined[-1]))
-        goes_on = all(new.lines[0].text[0].islower() for _, new in pairs) and all(
-            old and len(old.lines[-1].words) > 1 for old, _ in pairs
-        )
-        is_wrapped = is_under_text and step < 1.5 * line.size and is_partial and (goes_on or step < 0.88 * row_step)
-        is_hanging = is_under_text and step < 1.5 * line.size and len(pairs) == 1 and not row[0] and is_partial
-        # Beside a cell of two lines, the others of its row are often set half a line lower.
-        starts_row = next_step < 0.9 * line.size or (
-            above.words[0].is_bold and len(joined) == 1 and not line.words[0].is_bold
-        )
-        is_same_row = step < 0.9 * line.size or ((is_wrapped or is_hanging) and not starts_row)
-        if is_ruled_off or has_two_figures or not is_same_row:
+        goes_on = all(old and len(old.lines[-1].words) > 1 and new.lines[0].text[0].islower() for old, new in pairs)
+        is_hanging = len(pairs) == 1 and not row[0]
+        if is_close and is_under_text and is_partial and (goes_on or is_hanging or step < 0.88 * row_step):
+            for old, new in dict.fromkeys(pairs):
+                if old:
+                    old.lines += new.lines
+        else:
             joined.append(row)
-            continue
-        for at, new in enumerate(row):
-            old = joined[-1][at]
-            if new and old and new.lines[0] not in old.lines:
-                old.lines += new.lines
-            joined[-1][at] = old or new
     return joined

@@ -3,10 +3,10 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from loom.convert.pdf import bidi
+from loom.convert.pdf import bidi, tiers
 from loom.convert.pdf.words import Line, Word, is_narrow_prose, lines_of, words_of
 
 NARROWEST_GUTTER = 0.75
@@ -80,10 +80,7 @@ def _free(gaps: Sequence[tuple[float, float]], left: float, right: float, least:
 def _stretches(lines: Sequence[Line], gutter: Gutter) -> Iterator[tuple[int, int]]:
     """Give the stretches along a gutter that may be columns. A file holds a table by rows, and prose by columns."""
     along = lines[gutter.start : gutter.end]
-    latest = list(accumulate((max(word.order for word in line.words) for line in along), max))
-    earliest = list(accumulate((min(word.order for word in line.words) for line in reversed(along)), min))[::-1]
-    cuts = [0, *(at for at in range(1, len(along)) if latest[at - 1] < earliest[at]), len(along)]
-    bands = [(start, end) for start, end in pairwise(cuts) if end - start > 1]
+    bands = [(start, end) for start, end in tiers.bands(along) if end - start > 1]
     for start, end in bands:
         is_first = start == bands[0][0]
         # The first column may start higher, and the second end lower.
@@ -92,14 +89,16 @@ def _stretches(lines: Sequence[Line], gutter: Gutter) -> Iterator[tuple[int, int
         while end < len(along) and along[end].left > gutter.left and _are_close(along[end - 1], along[end]):
             end += 1
         band = along[start:end]
-        is_one_of_few = len(band) > 8 or len(bands) == 1 or len(band) * 2 > len(along)
         if not _is_written_by_side(words_of(band), gutter.left):
             continue
-        sides = _sides(band, gutter)
-        is_letterhead = is_first and all(
-            len(side) > 2 and not any(len(line.cells) > 1 for line in side) for side in sides
-        )
-        if is_one_of_few or all(map(_is_prose, sides)) or (is_letterhead and not _are_level(*sides)):
+        left, right = _sides(band, gutter)
+        near = [*along[max(start - 2, 0) : start], *along[end : end + 2]]
+        if len(band) < 8 and right and any(abs(cell.left - right[0].left) < 1 for line in near for cell in line.cells):
+            continue  # one row of a table whose cells hold sentences
+        is_one_of_few = len(band) > 8 or len(bands) == 1 or len(band) * 2 > len(along)
+        are_blocks = all(len(side) > 2 and all(len(line.cells) == 1 for line in side) for side in (left, right))
+        is_letterhead = is_first and are_blocks and not _are_level(left, right)
+        if is_one_of_few or is_letterhead or (_is_prose(left) and _is_prose(right)):
             yield gutter.start + start, gutter.start + end
     if not bands and len(along) > 3 and all(map(_is_prose, _sides(along, gutter))):
         yield gutter.start, gutter.end

@@ -50,7 +50,7 @@ def blocks_of(lines: list[Line], rules: Rules, is_typewritten: bool) -> list[Blo
 
 
 def _flow(lines: Sequence[Line], rules: Rules, is_typewritten: bool) -> Iterator[Block]:
-    at = plain = 0
+    finder, at, plain = aligned.Finder(lines, rules.level), 0, 0
     tried = len(lines) if is_narrow_prose(lines) else 0  # no table is looked for before this line
     while at < len(lines):
         block: Block | None = None
@@ -59,8 +59,8 @@ def _flow(lines: Sequence[Line], rules: Rules, is_typewritten: bool) -> Iterator
         elif (end := notation.equation_end(lines, at)) > at:
             last_words = (line.words[-1].text for line in lines[at:end])
             block = Equation(" ".join(text for text in last_words if re.fullmatch(r"\([A-Z]?[\d.]+[a-z]?\)", text)))
-        elif at >= tried and len(lines[at].cells) > 1:
-            block, tried = aligned.table_at(lines, at, rules.level)
+        elif at >= tried:
+            block, tried = finder.table_at(at)
             end = tried
         if block:
             yield from _passages(lines[plain:at])

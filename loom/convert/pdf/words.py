@@ -58,7 +58,9 @@ class Line:
 
     def __init__(self, words: Iterable[Word]) -> None:
         self.words = sorted(words, key=lambda word: word.left)
-        longest = max(self.words, key=lambda word: word.right - word.left)
+        longest = max(
+            self.words, key=lambda word: (not word.is_mono, word.right - word.left)
+        )  # code is often set smaller
         self.y, self.size = longest.y, longest.size
         self.left, self.right = self.words[0].left, max(word.right for word in self.words)
 
