@@ -24,7 +24,7 @@ from loom.work.worker import Worker
 def ingest(
     terminal: Terminal,
     paths: Annotated[
-        Sequence[str], Arg("Files or folders. With none, what is in the drop folder.", shown_as="PATH")
+        Sequence[str], Arg("Files, folders or web addresses. With none, what is in the drop folder.", shown_as="PATH")
     ] = (),
     *,
     cluster: Annotated[str, Arg("The folder of the wiki that they belong to.", flag="--into")] = "",
@@ -41,7 +41,10 @@ def ingest(
     batch = _Batch(terminal, cluster, no_wiki=no_wiki)
     notices = batch.notices
     if paths:
-        batch.take_paths(paths)
+        addresses = [each for each in paths if each.lower().startswith(("http://", "https://"))]
+        batch.take_paths([each for each in paths if each not in addresses])
+        for address in dict.fromkeys(addresses):
+            batch.take_address(address)
     else:
         notices = batch.take_dropped()
     batch.sum_up()
@@ -81,6 +84,16 @@ class _Batch:
             on_member=lambda: self.terminal.progress(f"Read {next(members):,} of the files inside"),
             on_notice=self.notices.append,
         )
+
+    def take_address(self, address: str) -> None:
+        from loom.features.ingest.clips import clip  # it loads httpx
+
+        self.terminal.progress(f"Fetching {address}")
+        try:
+            self.tell(clip(self.vault, address, cluster=self.cluster))
+        except LoomError as error:
+            shown = address.partition("?")[0].rpartition("@")[2]  # without a token or a password
+            self.tell(Filed(None, None, self.vault.redact(f"{shown}: {explain(error)}"), False))
 
     def take_dropped(self) -> list[str]:
         """Take what has settled in the drop folder. Returns what there is to say of the rest."""

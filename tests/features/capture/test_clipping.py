@@ -257,3 +257,33 @@ def test_a_short_message_is_clipped_whole_whatever_part_the_model_picks(box, sit
     loom(f"Für den Vortrag {site.bees}")
 
     assert model.plans and notes(box) == [CLIP] and "Für den Vortrag" in box.read(CLIP)
+
+
+@pytest.mark.parametrize(("extra", "path"), [("", "Reading/On bees.md"), ("isbn: 1\n", CLIP)])
+def test_a_folder_of_articles_is_a_habit_and_one_of_books_is_not(box, site, extra, path):
+    for number in range(3):
+        properties = f"Link: https://a.example/{number}\nAuthor: Bo Ek\nPublished: 2020-01-01\nclipped: 2021-01-01\n"
+        box.write(f"Reading/{number}.md", f"---\n{properties}{extra}---\nText\n")
+
+    assert loom_json(site.bees)["path"] == path
+    if not extra:
+        assert box.read(path).startswith(f"---\nLink: {site.bees}\nAuthor: Ann Lee\nPublished: 2021-05-04\nclipped: ")
+
+
+def test_ingest_takes_addresses_and_one_that_fails_stops_no_other(box, site):
+    box.write("Clippings/Old.md", WEB_CLIPPER.format(url="https://a.example"))
+    other = site.put("/other", article("Other", "More words."))
+
+    gone, bees = loom_json("ingest", f"{site.url}/gone", site.bees, status=1)["files"]
+
+    assert "404" in gone["problem"] and bees["note"] == "Clippings/On bees.md"
+    assert loom_json("ingest", other, "--into", "Hives")["files"][0]["note"] == "wiki/Hives/raw/Other.md"
+    assert loom("ingest", site.bees).out.startswith("known") and site.requests.count("/bees") == 1
+
+
+def test_graft_gives_a_page_the_same_facts(box, site):
+    box.write("wiki/Hives/raw/First.md", "x")
+
+    grafted = note(box, loom_json("graft", "--url", site.bees, "--into", "Hives")["note"])
+
+    assert [grafted.get(key) for key in ("title", "author", "date")] == ["On bees", "Ann Lee", "2021-05-04"]

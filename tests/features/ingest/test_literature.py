@@ -143,3 +143,15 @@ def test_a_paper_is_still_shown_once_its_export_has_gone(box, ingest):
     (box.root / "wiki/library/raw/Library.md").unlink()
 
     assert "The tide rises" in str(tool("read", path=RAW))
+
+
+def test_zoteros_export_with_files_is_one_command(box, tmp_path):
+    name = "files/7/Müller et al. - 2020 - Tides, waves & #1 [draft].pdf"
+    (file := tmp_path / "My Library" / name).parent.mkdir(parents=True)
+    file.write_bytes(pdf("The tide rises."))
+    (tmp_path / "My Library/My Library.bib").write_text(entry(file=name))
+
+    said = loom("ingest", tmp_path / "My Library").out
+
+    assert "Found 1 PDF" in said and "Export Files" not in said
+    assert [raw(box, path).get("citekey") for path in box.notes_in("wiki")] == ["", "lee2020"]
