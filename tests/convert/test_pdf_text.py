@@ -268,3 +268,7 @@ def test_a_bitmap_font_that_states_no_size_is_read_as_prose():
     )
     drawn = lines(60, 200, *textwrap.wrap(SOIL, 70), size=0.12, font="U")
     assert page(drawn, fonts=font, objects=[stream("42 0 0 0 40 60 d1 0 0 40 60 re f")]) == SOIL
+
+
+def test_words_are_parted_by_a_narrow_gap_with_no_space_in_it():
+    assert page("BT /F 10 Tf 60 600 Td [(Room) -210 (12) -210 (4471)] TJ ET") == "Room 12 4471"

@@ -101,7 +101,7 @@ def _rows_from(tiers: Iterator[Tier]) -> list[Tier]:
             is_alike = max(spans) == 1 and (spans == [1] * len(fullest.cells) or _shares_edges(tier, fullest))
             is_heading = _has_figures(taken[last]) and not _has_figures(tier) and len(tier.cells) > 2
             is_heading |= _is_bold(tier) and not _is_bold(taken[last]) and not _has_figures(tier)
-            is_under_heading = at == 1 and (step < 3.2 or (_is_bold(fullest) and len(spans) == len(fullest.cells)))
+            is_under_heading = last == 0 and ((at == 1 and step < 3.2) or (_is_bold(fullest) and max(spans) == 1))
             if is_apart and (is_heading or not is_alike) and not is_under_heading:
                 break
             last, fullest, widest = at, max(tier, fullest, key=lambda each: len(each.cells)), max(widest, step)

@@ -79,15 +79,17 @@ def _set_off(margin: Sequence[Line], running: set[Line], inward: Sequence[Line])
             break
         after = inward[at + 1]
         step = abs(after.y - line.y) / line.size
-        is_row = len(line.cells) > 1 and len(after.cells) > 1 and step < 3.2 and _is_in_step(inward[at : at + 3])
+        is_row = step < 3.2 and any(_is_in_step(line.cells, other.cells) for other in inward[at + 1 : at + 4])
+        is_row |= step < 3.2 and len(line.cells) > 2 and all(word.is_bold for word in line.words)
         if step > 1.7 and not is_row:
             count = at + 1
     return list(margin[:count])
 
 
-def _is_in_step(lines: Sequence[Line]) -> bool:
-    """Tell whether the first line's cells stand over the second's, as in a table."""
-    first, second = lines[0].cells, lines[1].cells
+def _is_in_step(first: Sequence[Line], second: Sequence[Line]) -> bool:
+    """Tell whether one line's cells stand over another's, as in a table."""
+    if len(first) < 2 or len(second) < 2:
+        return False
     over = [sum(cell.left < other.right and other.left < cell.right for other in second) for cell in first]
     return len(first) > 3 or (over.count(1) > 1 and not any(cell.is_wordy for cell in second[1:]))
 

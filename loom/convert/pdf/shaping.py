@@ -34,7 +34,11 @@ def _words(glyphs: list[Glyph]) -> list[Word]:
     if bidi.RIGHT_TO_LEFT.search(letters):
         glyphs = list(_as_drawn(glyphs))
     words: list[Word] = []
-    for text, left, right, _, y, (font, size, _, _), is_spaced, _ in glyphs:
+    gaps = [0, 0, *(abs(glyph.left - before.right) for before, glyph in pairwise(glyphs)), 0]
+    for at, (text, left, right, _, y, (font, size, _, _), is_spaced, _) in enumerate(glyphs, 1):
+        # PDFium misses some spaces. Between widely set letters, the gaps on both sides are as wide.
+        if gaps[at] > 0.2 * size and gaps[at] - min(gaps[at - 1], gaps[at + 1]) > 0.18 * size and text.isascii():
+            is_spaced = is_spaced or left > glyphs[at - 2].right
         if font.is_extension:
             y += 0.78 * size  # these hang from their origin
         word = words[-1] if words and not is_spaced else None

@@ -43,9 +43,11 @@ def tier_ends(lines: Sequence[Line], *, by_file_order: bool) -> dict[int, int]:
     """Give the end of each tier by its start. Lines that overlap are one, as beside a cell that is set midway."""
     steps = [(line.y - above.y) / line.size for above, line in pairwise(lines)]
     starts = {0, len(lines), *(at for at, step in enumerate(steps, 1) if step >= 0.9)}
-    for start, end in bands(lines) if by_file_order else ():
-        if 1 < end - start <= MOST_LINES and max(steps[start : end - 1]) < 1.6 and _may_be_one_row(lines[start:end]):
-            starts -= set(range(start + 1, end))
+    breaks = [0, *(at for at, step in enumerate(steps, 1) if step >= 1.6), len(lines)]
+    for first, last in pairwise(breaks) if by_file_order else ():
+        for start, end in bands(lines[first:last]):
+            if 1 < end - start <= MOST_LINES and _may_be_one_row(lines[first + start : first + end]):
+                starts -= set(range(first + start + 1, first + end))
     for start, end in pairwise(sorted(starts)):
         if end - start > 1 and (end - start > MOST_LINES or not _may_be_one_row(lines[start:end])):
             starts |= set(range(start, end))
