@@ -43,7 +43,7 @@ class WikiClaim(Quoting):
     new_paragraph: bool = Field(False, description="A paragraph starts with it.")
 
 
-class Group(NamedTuple):
+class ClaimGroup(NamedTuple):
     """The claims of one section, in order."""
 
     name: str  # by which a fault names it
@@ -59,7 +59,9 @@ class Checked(NamedTuple):
     is_unread: bool  # a claim failed only because the referee gave no verdict
 
 
-def checked(session: Session, notes: Gate, pages: ClusterNotes, groups: Sequence[Group], source: str = "") -> Checked:
+def checked(
+    session: Session, notes: Gate, pages: ClusterNotes, groups: Sequence[ClaimGroup], source: str = ""
+) -> Checked:
     """Rule on the claims of all groups in one review."""
     claims, faults = {}, {}
     for number, group in enumerate(groups):

@@ -8,11 +8,13 @@ from urllib.parse import quote, urlsplit
 from loom.convert import formats
 from loom.core.errors import NotFound
 from loom.features.ingest.places import portable
+from loom.features.ingest.raw_note import PROBLEM
 from loom.features.wiki.clusters import COVERS
 from loom.features.wiki.concept_notes import LONGEST_NAME, ClusterNotes
 from loom.features.wiki.prose import LEAD, LEANS_BACK, SOURCES, Sentence
 from loom.privacy.gate import Gate
 from loom.vault import markdown
+from loom.vault.authorship import ORIGINAL
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import one_line, stem
 from loom.vault.note import Note
@@ -53,6 +55,7 @@ def facts_of(notes: Gate, raw: Note) -> dict[str, str]:
         "date": re.sub(r"(?<=\d{4}-\d\d-\d\d)[T ].*", "", one_line(as_shown(" ".join(words("date", "published"))))),
         "url": next(filter(WEB_ADDRESS.fullmatch, words("url", "source")), ""),
         "doi": found[0] if (found := DOI.search(" ".join(words("doi")))) else "",
+        "problem": one_line(" ".join(words(PROBLEM)), 400) if raw.get(ORIGINAL) else "",
     }
 
 
@@ -66,6 +69,8 @@ def lay_out(
     figures, facts = _figures_of(notes, pages, raw), facts_of(notes, notes.read(raw))
     lines: dict[str, Sentence | None] = {}
     pages.add(source, LEAD, [_what_it_is(facts, raw)])
+    if facts["problem"]:
+        pages.add(source, LEAD, [f"*Not fully read.* {markdown.literal(facts['problem'])}"])
     for heading, sentences in sections.items():
         pages.write(source, heading, sentences)
     for path, concept in placed:

@@ -15,7 +15,7 @@ from loom.changes.record import Change
 from loom.core.errors import Refused, UsageError
 from loom.core.result import Json
 from loom.features.ingest.places import cluster_folder
-from loom.features.wiki.claims import LONGEST_CLAIM, Checked, Group, Quoting, WikiClaim, checked
+from loom.features.wiki.claims import LONGEST_CLAIM, Checked, ClaimGroup, Quoting, WikiClaim, checked
 from loom.features.wiki.clusters import Cluster, checkpoints_folder, cluster_of, covered
 from loom.features.wiki.concept_notes import LONGEST_NAME, ClusterNotes
 from loom.features.wiki.layout import ConceptText, facts_of, lay_out, name_of
@@ -76,7 +76,7 @@ def write_wiki(
             raise UsageError("With the hub as the `source`, hand in an `overview` and nothing else.")
         scratch = ClusterNotes(notes, home)
         groups = _groups(notes, scratch, path, sections, concepts)
-        groups.append(Group(OVERVIEW, home.name, overview if scratch.shows_hub() else (), MOST_IN_OVERVIEW))
+        groups.append(ClaimGroup(OVERVIEW, home.name, overview if scratch.shows_hub() else (), MOST_IN_OVERVIEW))
         result = checked(session, notes, scratch, groups, path)
         *stands, account = result.sentences
         account = _whole_account(scratch, result, account, len(groups[-1].claims), path)
@@ -114,11 +114,11 @@ def _built_already(session: Session) -> Json:
 
 def _groups(
     notes: Gate, pages: ClusterNotes, path: str, sections: dict[str, Claims], concepts: Sequence[Concept]
-) -> list[Group]:
+) -> list[ClaimGroup]:
     """Give a group for each section of the source note, then two for each concept: its definition and its claims."""
     facts = facts_of(notes, notes.read(path))
     known_as = f"{name_of(path)} {facts['title']} {facts['author']}"
-    groups = [Group(heading, known_as, each, MOST_CLAIMS) for heading, each in sections.items()]
+    groups = [ClaimGroup(heading, known_as, each, MOST_CLAIMS) for heading, each in sections.items()]
     for number, concept in enumerate(concepts):
         name, subject = one_line(concept.title), f"{one_line(concept.title, LONGEST_NAME)} {known_as}"
         if number < MOST_CONCEPTS:
@@ -126,8 +126,8 @@ def _groups(
         else:
             fault = f"There is room for only the first {MOST_CONCEPTS} concepts."
         definition = [concept.definition] if concept.definition and not fault else []
-        groups.append(Group(f"{name}, definition", subject, definition, 1))
-        groups.append(Group(name, subject, concept.claims, MOST_CLAIMS, fault))
+        groups.append(ClaimGroup(f"{name}, definition", subject, definition, 1))
+        groups.append(ClaimGroup(name, subject, concept.claims, MOST_CLAIMS, fault))
     return groups
 
 
@@ -224,11 +224,11 @@ def save_checkpoint(
     return {**saved, "left_out": faults} if faults else saved
 
 
-def _group_of(pages: ClusterNotes, lesson: Learnt) -> Group:
+def _group_of(pages: ClusterNotes, lesson: Learnt) -> ClaimGroup:
     """A lesson that cites nothing has no claim to check. A malformed one is checked, and so gets its fault."""
     is_unsourced = not (lesson.evidence or lesson.model_extra) and 0 < len(lesson.text.strip()) <= LONGEST_CLAIM
     fault = _fault_in_name(pages, lesson.concept)
-    return Group(one_line(lesson.concept), lesson.concept, [] if is_unsourced else [lesson], 1, fault)
+    return ClaimGroup(one_line(lesson.concept), lesson.concept, [] if is_unsourced else [lesson], 1, fault)
 
 
 def _lift(pages: ClusterNotes, concept: str, sentences: Sequence[Sentence], checkpoint: str) -> str:

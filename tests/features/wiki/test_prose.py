@@ -80,11 +80,12 @@ def test_it_opens_with_what_the_source_is(box, use, properties, line):
     assert f"---\n\n{line}\n\n## Summary\n" in box.read(SUMMARY) and "## Method" not in box.read(SUMMARY)
 
 
-def test_a_footnote_leads_to_the_page_of_a_pdf(box, use):
+def test_a_footnote_leads_to_the_page_of_a_pdf_and_what_was_not_read_is_named(box, use):
     box.write("Dam.pdf", b"%PDF")
     page = "## Page 2\n[[Dam.pdf#page=2|Open page 2]]"
-    box.write(RAW, f"---\noriginal: '[[Dam.pdf]]'\nsource-hash: 0a\n---\n{page}\n\n{FACT}\n")
+    box.write(RAW, f"---\noriginal: '[[Dam.pdf]]'\nsource-hash: 0a\nproblem: No page 3.\n---\n{page}\n\n{FACT}\n")
     use("write_wiki", **written(RAW, FACT))
+    assert f"{FULL_TEXT}\n\n*Not fully read.* No page 3.\n\n## Summary" in box.read(SUMMARY)
     assert box.read(SUMMARY).endswith("|Barrage]] ([[Dam.pdf#page=2|page 2]])\n")
     assert [each["path"] for each in loom_json("why", SUMMARY)["rests_on"]] == [RAW]
 
