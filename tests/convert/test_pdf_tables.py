@@ -146,3 +146,10 @@ def test_cells_that_hold_sentences_stay_in_their_rows(drop):
             lines(x, 224 + 36 * at + drop * (len(cell) == 1), *cell) for x, cell in zip((60, 280), row, strict=True)
         )
     assert cells(page(drawn)) == [["Limit", "Past it"], *([" ".join(cell) for cell in row] for row in table)]
+
+
+@pytest.mark.parametrize("halves", [("404,", "405"), ("1 May", "2024")])
+def test_a_wrapped_figure_does_not_split_its_row(halves):
+    drawn = rows((60, 160), 200, ["Key", "Meaning"]) + lines(60, 216, *halves) + lines(160, 216, "Not found", "at all")
+    seen = cells(page(drawn, grid((55, 155, 255), (188, 204, 236))))
+    assert seen[1:] == [[" ".join(halves), "Not found at all"]]

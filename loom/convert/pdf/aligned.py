@@ -6,30 +6,30 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from statistics import median
 
-from loom.convert.pdf.blocks import Cell, Code, Table
+from loom.convert.pdf.blocks import Cell, CellTable, Listing
 from loom.convert.pdf.tiers import Tier, tier_ends
-from loom.convert.pdf.words import Line, Rule
+from loom.convert.pdf.words import Rule, TextLine
 
 WIDEST_STEP = 4.2  # between two rows
 MOST_LONE_LINES = 6  # in a row, of one cell each
 
 
 @dataclass
-class Column:
+class TableColumn:
     left: float
     right: float
-    cells: dict[int, Line] = field(default_factory=dict)  # by line, without those that span columns
+    cells: dict[int, TextLine] = field(default_factory=dict)  # by line, without those that span columns
 
 
 class Finder:
     """Looks for tables in one part of a page."""
 
-    def __init__(self, lines: Sequence[Line], rules: Sequence[Rule]) -> None:
+    def __init__(self, lines: Sequence[TextLine], rules: Sequence[Rule]) -> None:
         self._lines, self._rules = lines, rules
         # The file's order shows which lines are one row, unless it holds the table column by column.
         self._groupings = [tier_ends(lines, by_file_order=choice) for choice in (True, False)]
 
-    def table_at(self, start: int) -> tuple[Table | Code | None, int]:
+    def table_at(self, start: int) -> tuple[CellTable | Listing | None, int]:
         """Read the table that starts at this line, and say where to go on looking."""
         count = 0
         for ends in self._groupings:
@@ -46,7 +46,7 @@ class Finder:
             at = ends[at]
 
 
-def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> Table | Code | None:
+def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> CellTable | Listing | None:
     split = [tier for tier in tiers if len(tier.cells) > 1]
     if len(split) < 2 or _are_justified([line for tier in split for line in tier.lines]):
         return None
@@ -61,12 +61,12 @@ def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> Table | Code | None:
     rows = [_placed(tier, columns) for tier in tiers]
     crossing = sum(len(set(row) - {None}) < sum(map(bool, row)) for row in rows[1:])
     if crossing > max(1, 0.3 * len(rows)):
-        return Code([line for tier in tiers for line in tier.lines])  # in doubt, each word keeps its place
+        return Listing([line for tier in tiers for line in tier.lines])  # in doubt, each word keeps its place
     _widen_headings(rows, columns, rules)
-    return Table(_with_wrapped_lines_joined(tiers, rows, rules), [column.left for column in columns])
+    return CellTable(_with_wrapped_lines_joined(tiers, rows, rules), [column.left for column in columns])
 
 
-def _are_justified(lines: Sequence[Line]) -> bool:
+def _are_justified(lines: Sequence[TextLine]) -> bool:
     """Tell lines of prose whose spaces were stretched, and so happen to be as wide as a table's gaps."""
     if all(line.is_one_text for line in lines) and all(len(line.cells) > 1 for line in lines):
         return True
@@ -109,38 +109,38 @@ def _rows_from(tiers: Iterator[Tier]) -> list[Tier]:
     return taken[: last + 1]
 
 
-def _is_bold(line: Line) -> bool:
+def _is_bold(line: TextLine) -> bool:
     return all(word.is_bold for word in line.words)
 
 
-def _has_figures(line: Line) -> bool:
+def _has_figures(line: TextLine) -> bool:
     return any(cell.is_figure for cell in line.cells)
 
 
-def _overlap(one: Line | Column, other: Line | Column) -> float:
+def _overlap(one: TextLine | TableColumn, other: TextLine | TableColumn) -> float:
     return min(one.right, other.right) - max(one.left, other.left)
 
 
-def _are_lined_up(one: Line, other: Line) -> bool:
+def _are_lined_up(one: TextLine, other: TextLine) -> bool:
     left, right = one.left - other.left, one.right - other.right
     return min(abs(left), abs(right), abs(left + right) / 2) < 0.2 * one.size
 
 
-def _shares_edges(line: Line, other: Line) -> bool:
+def _shares_edges(line: TextLine, other: TextLine) -> bool:
     return sum(any(_are_lined_up(cell, each) for each in other.cells) for cell in line.cells) >= len(line.cells) - (
         len(line.cells) > 2
     )
 
 
-def _is_lined_up(column: Column) -> bool:
+def _is_lined_up(column: TableColumn) -> bool:
     cells = [column.cells[at] for at in sorted(column.cells)]
     pairs = [_are_lined_up(one, other) or (one.is_figure and other.is_figure) for one, other in pairwise(cells)]
     return sum(pairs) * 2 >= len(pairs) > 0
 
 
-def _columns(lines: Sequence[Line]) -> list[Column]:
+def _columns(lines: Sequence[TextLine]) -> list[TableColumn]:
     """Find the columns from the narrowest cells first, so that a cell that spans two does not join them."""
-    columns: list[Column] = []
+    columns: list[TableColumn] = []
     cells = [(at, cell) for at, line in enumerate(lines) for cell in line.cells]
     for at, cell in sorted(cells, key=lambda each: each[1].width):
         met = [column for column in columns if _overlap(column, cell) > 0]
@@ -148,11 +148,11 @@ def _columns(lines: Sequence[Line]) -> list[Column]:
         is_group_heading = at == 0 and sum(0 in column.cells or len(column.cells) > 2 for column in met) > 1
         if not are_distinct and not is_group_heading:
             columns = [column for column in columns if _overlap(column, cell) <= 0]
-            columns.append(_union([*met, Column(cell.left, cell.right, {at: cell})]))
+            columns.append(_union([*met, TableColumn(cell.left, cell.right, {at: cell})]))
     return _with_headings_matched(sorted(columns, key=lambda column: column.left))
 
 
-def _union(columns: Sequence[Column]) -> Column:
+def _union(columns: Sequence[TableColumn]) -> TableColumn:
     whole = columns[0]
     for column in columns[1:]:
         whole.left, whole.right = min(whole.left, column.left), max(whole.right, column.right)
@@ -160,7 +160,7 @@ def _union(columns: Sequence[Column]) -> Column:
     return whole
 
 
-def _with_headings_matched(columns: list[Column]) -> list[Column]:
+def _with_headings_matched(columns: list[TableColumn]) -> list[TableColumn]:
     """Join a column to its heading where they do not overlap, as with figures set right under a heading set left."""
     for at in range(len(columns) - 1, -1, -1):
         column = columns[at]
@@ -173,7 +173,7 @@ def _with_headings_matched(columns: list[Column]) -> list[Column]:
     return [column for column in columns if column.cells]
 
 
-def _placed(tier: Tier, columns: Sequence[Column]) -> list[Cell | None]:
+def _placed(tier: Tier, columns: Sequence[TableColumn]) -> list[Cell | None]:
     row: list[Cell | None] = [None] * len(columns)
     for part in tier.stacks:
         met = [at for at, column in enumerate(columns) if _overlap(column, part) > 0]
@@ -190,7 +190,7 @@ def _between(rules: Sequence[Rule], top: float, bottom: float) -> Sequence[Rule]
     return rules[bisect_left(rules, (top,)) : bisect_left(rules, (bottom,))]
 
 
-def _widen_headings(rows: list[list[Cell | None]], columns: Sequence[Column], rules: Sequence[Rule]) -> None:
+def _widen_headings(rows: list[list[Cell | None]], columns: Sequence[TableColumn], rules: Sequence[Rule]) -> None:
     """Let a heading stand over all the columns that the short rule under it covers."""
     for cell in filter(None, dict.fromkeys(rows[0])):
         line = cell.lines[0]

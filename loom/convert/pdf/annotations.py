@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from loom.convert.formats import Member
 from loom.convert.pdf import facts
-from loom.convert.pdf.glyphs import Box, Glyph, Turn
+from loom.convert.pdf.glyphs import Box, Direction, Glyph
 from loom.convert.pdf.notation import with_notation
 from loom.convert.pdf.shaping import words_by_turn
-from loom.convert.pdf.words import Line, Rules, Word, lines_of
+from loom.convert.pdf.words import PlacedWord, Rules, TextLine, lines_of
 
 # By the numbers that PDFium gives the kinds of annotation.
 MARKS = {9: "Highlighted", 10: "Underlined", 11: "Underlined", 12: "Struck out", 28: "Marked for redaction"}
@@ -21,19 +21,19 @@ PASSWORD = 1 << 13
 class Remark(NamedTuple):
     kind: str
     author: str
-    covered: list[Line]  # the words that it marks
+    covered: list[TextLine]  # the words that it marks
     beside: str
     text: str
 
 
 class Additions(NamedTuple):
-    values: list[Word]  # of the form's fields, placed where they show
+    values: list[PlacedWord]  # of the form's fields, placed where they show
     remarks: list[Remark]
     members: list[Member]
     has_handwriting: bool
 
 
-def additions_to(page: Any, glyphs: Sequence[Glyph], words: Sequence[Word], turn: Turn) -> Additions:
+def additions_to(page: Any, glyphs: Sequence[Glyph], words: Sequence[PlacedWord], turn: Direction) -> Additions:
     from pypdfium2 import PdfAttachment, raw
 
     values, remarks, members, has_handwriting = [], [], [], False
@@ -97,7 +97,7 @@ def _value(form: Any, field: Any) -> str:
     return value
 
 
-def _placed(value: str, box: Box, words: Sequence[Word]) -> list[Word]:
+def _placed(value: str, box: Box, words: Sequence[PlacedWord]) -> list[PlacedWord]:
     """Make a field's value a word on the line of its label."""
     if not value:
         return []
@@ -110,10 +110,10 @@ def _placed(value: str, box: Box, words: Sequence[Word]) -> list[Word]:
             blank.text = blank.text.rstrip("_☐□") if value in "☐☒" or blank.text.endswith("__") else blank.text
             blank.right = min(blank.right, max(left, blank.left))
     width = min(right - left - 2, 0.5 * size * len(value) + size)
-    return [Word(value, left + 1, left + 1 + max(width, 1), y, size, order)]
+    return [PlacedWord(value, left + 1, left + 1 + max(width, 1), y, size, order)]
 
 
-def _label(box: Box, words: Sequence[Word]) -> Line | None:
+def _label(box: Box, words: Sequence[PlacedWord]) -> TextLine | None:
     left, top, _, bottom = box
     lines = lines_of(
         word for word in words if word.text and top < word.y - 0.3 * word.size < bottom and word.left < left
@@ -132,7 +132,7 @@ def _areas(annotation: Any) -> list[Box]:
     return areas
 
 
-def _covered(glyphs: Sequence[Glyph], areas: Sequence[Box]) -> list[Line]:
+def _covered(glyphs: Sequence[Glyph], areas: Sequence[Box]) -> list[TextLine]:
     lines = []
     for left, top, right, bottom in areas:
         level = (glyph for glyph in glyphs if top < glyph.y - 0.3 * glyph.style.size < bottom)

@@ -2,33 +2,33 @@
 
 from dataclasses import dataclass
 
-from loom.convert.pdf.words import Line
+from loom.convert.pdf.words import TextLine
 
 
 @dataclass(eq=False)
 class Cell:
     """A merged cell is one object that stands in several places of its table."""
 
-    lines: list[Line]
+    lines: list[TextLine]
 
 
 @dataclass
-class Table:
+class CellTable:
     rows: list[list[Cell | None]]
     lefts: list[float]  # of the columns
 
 
 @dataclass
-class Passage:
+class Prose:
     """Lines that stand close together. Each run is the lines that one paragraph or item was wrapped into."""
 
-    runs: list[list[Line]]
+    runs: list[list[TextLine]]
     is_open: bool  # its last line is full, so it may go on in the next column or on the next page
 
 
 @dataclass
-class Code:
-    lines: list[Line]
+class Listing:
+    lines: list[TextLine]
 
 
 @dataclass
@@ -38,4 +38,4 @@ class Equation:
     number: str
 
 
-Block = Table | Passage | Code | Equation
+Block = CellTable | Prose | Listing | Equation

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from loom.convert.pdf import bidi, tiers
-from loom.convert.pdf.words import Line, Word, is_narrow_prose, lines_of, words_of
+from loom.convert.pdf.words import PlacedWord, TextLine, is_narrow_prose, lines_of, words_of
 
 NARROWEST_GUTTER = 0.75
 MOST_TRIED = 40  # gutters in one part; a large table has one for each column
@@ -23,7 +23,7 @@ class Gutter(NamedTuple):
     end: int
 
 
-def parts_of(lines: list[Line], depth: int = 0) -> list[list[Line]]:
+def parts_of(lines: list[TextLine], depth: int = 0) -> list[list[TextLine]]:
     gutters = sorted(_gutters(lines), key=lambda gutter: gutter.start - gutter.end) if depth < DEEPEST else []
     for gutter in gutters[:MOST_TRIED]:
         for start, end in _stretches(lines, gutter):
@@ -38,7 +38,7 @@ def parts_of(lines: list[Line], depth: int = 0) -> list[list[Line]]:
     return [lines] if lines else []
 
 
-def _gutters(lines: Sequence[Line]) -> Iterator[Gutter]:
+def _gutters(lines: Sequence[TextLine]) -> Iterator[Gutter]:
     gaps = [_gaps(line) for line in lines]
     running: list[Gutter] = []
     for at, line in enumerate(lines):
@@ -65,7 +65,7 @@ def _gutters(lines: Sequence[Line]) -> Iterator[Gutter]:
     yield from (gutter for gutter in running if gutter.end - gutter.start > 1)
 
 
-def _gaps(line: Line) -> list[tuple[float, float]]:
+def _gaps(line: TextLine) -> list[tuple[float, float]]:
     between = ((before.right, word.left) for before, word in pairwise(line.words))
     wide = [(left, right) for left, right in between if right - left > NARROWEST_GUTTER * min(line.size, 10)]
     return [(-math.inf, line.left), *wide, (line.right, math.inf)]
@@ -77,7 +77,7 @@ def _free(gaps: Sequence[tuple[float, float]], left: float, right: float, least:
     return widest if widest[1] - widest[0] > least else None
 
 
-def _stretches(lines: Sequence[Line], gutter: Gutter) -> Iterator[tuple[int, int]]:
+def _stretches(lines: Sequence[TextLine], gutter: Gutter) -> Iterator[tuple[int, int]]:
     """Give the stretches along a gutter that may be columns. A file holds a table by rows, and prose by columns."""
     along = lines[gutter.start : gutter.end]
     bands = [(start, end) for start, end in tiers.bands(along) if end - start > 1]
@@ -104,22 +104,22 @@ def _stretches(lines: Sequence[Line], gutter: Gutter) -> Iterator[tuple[int, int
         yield gutter.start, gutter.end
 
 
-def _are_close(above: Line, line: Line) -> bool:
+def _are_close(above: TextLine, line: TextLine) -> bool:
     return line.y - above.y < 2 * line.size
 
 
-def _sides(lines: Sequence[Line], gutter: Gutter) -> tuple[list[Line], list[Line]]:
+def _sides(lines: Sequence[TextLine], gutter: Gutter) -> tuple[list[TextLine], list[TextLine]]:
     words = words_of(lines)
     left, right = ([word for word in words if (word.left < gutter.left) == is_left] for is_left in (True, False))
     return lines_of(left), lines_of(right)
 
 
-def _is_written_by_side(words: Sequence[Word], x: float) -> bool:
+def _is_written_by_side(words: Sequence[PlacedWord], x: float) -> bool:
     sides = [word.left < x for word in sorted(words, key=lambda word: word.order)]
     return sum(before != after for before, after in pairwise(sides)) <= 1 + len(words) // 60
 
 
-def _are_columns(left: Sequence[Line], right: Sequence[Line]) -> bool:
+def _are_columns(left: Sequence[TextLine], right: Sequence[TextLine]) -> bool:
     fewer, more = sorted((left, right), key=len)
     if len(fewer) < 2:
         return bool(fewer) and _is_prose(more) and fewer[0].is_wordy and len(fewer[0].cells) == 1
@@ -139,13 +139,13 @@ def _are_columns(left: Sequence[Line], right: Sequence[Line]) -> bool:
     return len(fewer) > 2 or _is_prose(more)
 
 
-def _are_level(*sides: Sequence[Line]) -> bool:
+def _are_level(*sides: Sequence[TextLine]) -> bool:
     fewer, more = sorted(sides, key=len)
     heights = {round(line.y) + off for line in more for off in (-1, 0, 1)}
     return sum(round(line.y) in heights for line in fewer) >= 0.8 * len(fewer)
 
 
-def _is_prose(lines: Sequence[Line]) -> bool:
+def _is_prose(lines: Sequence[TextLine]) -> bool:
     """Tell whether most lines fill the column, and sentences go on from one to the next."""
     widest = max((line.width for line in lines), default=0)
     full = [line for line in lines if line.is_wordy and line.width > 0.75 * widest and line.is_one_text]

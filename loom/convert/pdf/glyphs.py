@@ -14,7 +14,7 @@ DINGBAT = re.compile("[\u2460-\u24ff\u25a0-\u27bf]")
 LINE_END_HYPHEN = (0x02, 0xFFFE, 0xAD)  # PDFium's own marks, and the soft hyphen, which is drawn only where it shows
 
 
-class Turn(NamedTuple):
+class Direction(NamedTuple):
     """The direction in which text runs. It gives the place that a point has when the text is held upright."""
 
     cos: float = 1
@@ -29,10 +29,10 @@ class Turn(NamedTuple):
         return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
 
 
-class Style(NamedTuple):
+class GlyphStyle(NamedTuple):
     font: Font
     size: float
-    turn: Turn
+    turn: Direction
     is_white: bool
 
 
@@ -42,7 +42,7 @@ class Glyph(NamedTuple):
     right: float
     x: float  # of its origin
     y: float
-    style: Style
+    style: GlyphStyle
     is_spaced: bool
     is_mapped: bool
 
@@ -53,7 +53,7 @@ def glyphs_of(page: Any) -> list[Glyph]:
     text_page = page.get_textpage()
     handle, box, x, y = text_page.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     page_left, page_bottom, page_right, page_top = page.get_bbox()
-    styles: dict[bytes, Style] = {}
+    styles: dict[bytes, GlyphStyle] = {}
     glyphs: list[Glyph] = []
     is_spaced, guessed, spaces, picture = True, set(), 0, None
     for at in range(text_page.count_chars()):
@@ -114,7 +114,7 @@ def _drop_false_spaces(glyphs: list[Glyph], guessed: set[int]) -> None:
             glyphs[at] = glyphs[at]._replace(is_spaced=False)
 
 
-def _style(handle: Any, at: int, owner: Any) -> Style:
+def _style(handle: Any, at: int, owner: Any) -> GlyphStyle:
     from pypdfium2 import raw
 
     matrix, name, flags = raw.FS_MATRIX(), ctypes.create_string_buffer(256), ctypes.c_int()
@@ -128,8 +128,8 @@ def _style(handle: Any, at: int, owner: Any) -> Style:
         font = font._replace(is_mono=False)  # the font of a scan's text layer says nothing about the page
     angle = math.radians(10 * round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)) / 10))
     height = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
-    return Style(
-        font, max(abs(size) * height, 0.5), Turn(round(math.cos(angle), 6), round(math.sin(angle), 6)), is_white
+    return GlyphStyle(
+        font, max(abs(size) * height, 0.5), Direction(round(math.cos(angle), 6), round(math.sin(angle), 6)), is_white
     )
 
 

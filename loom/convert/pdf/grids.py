@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from loom.convert.pdf.blocks import Cell, Table
-from loom.convert.pdf.words import Line, Rule, Rules, Word, lines_of
+from loom.convert.pdf.blocks import Cell, CellTable
+from loom.convert.pdf.words import PlacedWord, Rule, Rules, TextLine, lines_of
 
 SLACK = 3  # points by which rules may miss one another, or be doubled
 MOST_RULES = 600  # in one direction; a page with more holds a drawing
 Place = tuple[int, int]  # a row and a column
 
 
-def ruled_tables(words: list[Word], rules: Rules) -> list[tuple[Table, list[Word]]]:
+def ruled_tables(words: list[PlacedWord], rules: Rules) -> list[tuple[CellTable, list[PlacedWord]]]:
     """Give each table with the words that it takes."""
     found = []
     for level, upright in _networks(rules):
@@ -29,7 +29,7 @@ def ruled_tables(words: list[Word], rules: Rules) -> list[tuple[Table, list[Word
     return found
 
 
-def _middle(word: Word) -> tuple[float, float]:
+def _middle(word: PlacedWord) -> tuple[float, float]:
     return (word.left + word.right) / 2, word.y - 0.3 * word.size
 
 
@@ -83,8 +83,10 @@ def _merged(xs: list[float], ys: list[float], level: list[Rule], upright: list[R
     return starts
 
 
-def _table(words: Sequence[Word], xs: list[float], ys: list[float], starts: dict[Place, Place]) -> Table | None:
-    held: dict[Place, list[Word]] = defaultdict(list)
+def _table(
+    words: Sequence[PlacedWord], xs: list[float], ys: list[float], starts: dict[Place, Place]
+) -> CellTable | None:
+    held: dict[Place, list[PlacedWord]] = defaultdict(list)
     for word in words:
         x, y = _middle(word)
         held[starts[bisect_left(ys, y) - 1, bisect_left(xs, x) - 1]].append(word)
@@ -96,21 +98,29 @@ def _table(words: Sequence[Word], xs: list[float], ys: list[float], starts: dict
     cells = {place: Cell(lines) for place, lines in texts.items()}
     columns = sorted({column for _, column in cells})  # the ticks of a chart's axis start no cell
     rows = [[cells.get(starts[row, column]) for column in columns] for row in sorted({row for row, _ in cells})]
-    return Table([each for row in rows for each in _unstacked(row)], [xs[column] for column in columns])
+    return CellTable([each for row in rows for each in _unstacked(row)], [xs[column] for column in columns])
 
 
-def _holds_columns(lines: Sequence[Line]) -> bool:
+def _holds_columns(lines: Sequence[TextLine]) -> bool:
     split = [line for line in lines if not line.is_one_text]
     return len(split) > 2 or any(sum(cell.is_figure for cell in line.cells) > 1 for line in split)
+
+
+def _are_figures(lines: Sequence[TextLine]) -> bool:
+    """Tell separate figures from one that was wrapped, such as a date or a range."""
+    are_alike = len({any(map(str.isalpha, line.text)) for line in lines}) == 1
+    return are_alike and all(line.is_figure for line in lines) and not lines[0].text.endswith((",", "-", "–", "/"))
 
 
 def _unstacked(row: list[Cell | None]) -> list[list[Cell | None]]:
     """Split a row that is really several, as in a statement that has rules only between its columns."""
     stacks = [cell.lines for cell in dict.fromkeys(row) if cell]
-    figures = [lines for lines in stacks if all(line.is_figure for line in lines)]
+    figures = [lines for lines in stacks if _are_figures(lines)]
     tops = _edges(line.y for lines in figures for line in lines)
     is_list = sum(len(lines) > 1 for lines in stacks) > 1 and any(len(lines) > 1 for lines in figures)
-    if not is_list and not (len(tops) > 1 and any(len(lines) >= len(tops) for lines in stacks)):
+    if not is_list and not (
+        len(tops) > 1 and any(len(lines) >= len(tops) and lines not in figures for lines in stacks)
+    ):
         heights = [[round(line.y) for line in lines] for lines in stacks]
         are_entries = all(not line.text[0].islower() for lines in stacks for line in lines)
         if len(stacks) < 2 or len(heights[0]) < 3 or not are_entries or any(each != heights[0] for each in heights):

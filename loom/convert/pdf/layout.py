@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from loom.convert.pdf import aligned, bidi, columns, grids, notation
-from loom.convert.pdf.blocks import Block, Code, Equation, Passage, Table
+from loom.convert.pdf.blocks import Block, CellTable, Equation, Listing, Prose
 from loom.convert.pdf.words import (
     BULLETS,
     MARKER,
     SECTION,
     UNSPACED,
-    Line,
+    PlacedWord,
     Rules,
-    Word,
+    TextLine,
     is_narrow_prose,
     lines_of,
     words_of,
@@ -27,18 +27,20 @@ LABEL = re.compile(r"[A-Z][\w .-]{0,24}: ")
 LONG_LINE = 24  # a line of this width that fills its block was wrapped, whatever comes next
 
 
-def blocks_of(lines: list[Line], rules: Rules, is_typewritten: bool) -> list[Block]:
+def blocks_of(lines: list[TextLine], rules: Rules, is_typewritten: bool) -> list[Block]:
     """Lay out lines. In a typewritten document, a font of fixed width does not mean code."""
     words = words_of(lines)
-    tables: dict[Word, Table] = {}
+    tables: dict[PlacedWord, CellTable] = {}
     for table, taken in grids.ruled_tables(words, rules):
         # One empty word holds the table's place while the rest is put in order.
-        box, gone = Line(taken), set(taken)
-        place = Word("\0", box.left, box.right, min(word.y for word in taken), box.size, min(w.order for w in taken))
+        box, gone = TextLine(taken), set(taken)
+        place = PlacedWord(
+            "\0", box.left, box.right, min(word.y for word in taken), box.size, min(w.order for w in taken)
+        )
         words, tables[place] = [place, *(word for word in words if word not in gone)], table
     blocks: list[Block] = []
     for part in columns.parts_of(lines_of(words) if tables else lines):
-        waiting: list[Line] = []
+        waiting: list[TextLine] = []
         for line in part:
             places = [word for word in line.words if word in tables] if tables else []
             waiting += lines_of(word for word in line.words if word not in tables) if places else [line]
@@ -49,13 +51,13 @@ def blocks_of(lines: list[Line], rules: Rules, is_typewritten: bool) -> list[Blo
     return blocks
 
 
-def _flow(lines: Sequence[Line], rules: Rules, is_typewritten: bool) -> Iterator[Block]:
+def _flow(lines: Sequence[TextLine], rules: Rules, is_typewritten: bool) -> Iterator[Block]:
     finder, at, plain = aligned.Finder(lines, rules.level), 0, 0
     tried = len(lines) if is_narrow_prose(lines) else 0  # no table is looked for before this line
     while at < len(lines):
         block: Block | None = None
         if not is_typewritten and (end := _code_end(lines, at)) > at:
-            block = Code(list(lines[at:end]))
+            block = Listing(list(lines[at:end]))
         elif (end := notation.equation_end(lines, at)) > at:
             last_words = (line.words[-1].text for line in lines[at:end])
             block = Equation(" ".join(text for text in last_words if re.fullmatch(r"\([A-Z]?[\d.]+[a-z]?\)", text)))
@@ -71,7 +73,7 @@ def _flow(lines: Sequence[Line], rules: Rules, is_typewritten: bool) -> Iterator
     yield from _passages(lines[plain:])
 
 
-def _code_end(lines: Sequence[Line], start: int) -> int:
+def _code_end(lines: Sequence[TextLine], start: int) -> int:
     end = start
     while end < len(lines) and _is_mono(lines[end]):
         end += 1
@@ -80,11 +82,11 @@ def _code_end(lines: Sequence[Line], start: int) -> int:
     return end
 
 
-def _is_mono(line: Line) -> bool:
+def _is_mono(line: TextLine) -> bool:
     return sum(len(word.text) for word in line.words if word.is_mono) > 0.9 * sum(len(word.text) for word in line.words)
 
 
-def _passages(lines: Sequence[Line]) -> Iterator[Passage]:
+def _passages(lines: Sequence[TextLine]) -> Iterator[Prose]:
     if not lines:
         return
     steps = sorted(step for above, line in pairwise(lines) if (step := (line.y - above.y) / line.size) > 0.95)
@@ -109,29 +111,31 @@ def _passages(lines: Sequence[Line]) -> Iterator[Passage]:
         for above, line in pairwise(group):
             if not ((is_narrow and not SENTENCE_END.search(above.text)) or _is_wrapped(above, line, edge)):
                 if len(runs[-1]) > 1 and not starts_item(line) and SENTENCE_END.search(above.text):
-                    yield Passage(runs, is_open=False)
+                    yield Prose(runs, is_open=False)
                     runs = []
                 runs.append([])
             runs[-1].append(line)
         last = group[-1]
         is_full = last.is_wordy and ends[-1] > (edge if len(group) > 1 else margin) - 7 * last.size
-        yield Passage(runs, is_open=(is_full or is_narrow) and not LEADER.search(last.text))
+        yield Prose(runs, is_open=(is_full or is_narrow) and not LEADER.search(last.text))
 
 
-def _end_of(line: Line) -> float:
+def _end_of(line: TextLine) -> float:
     return -line.left if bidi.runs_leftward(line.text) else line.right
 
 
-def starts_item(line: Line) -> bool:
+def starts_item(line: TextLine) -> bool:
     first, _, rest = line.text.partition(" ")
     is_clause = "." in first and first[0].isdigit() and SECTION.fullmatch(first) and rest[:1].isupper()
     return first[0] in BULLETS or bool(rest and (is_clause or MARKER.fullmatch(first)))
 
 
-def _is_wrapped(above: Line, line: Line, edge: float) -> bool:
+def _is_wrapped(above: TextLine, line: TextLine, edge: float) -> bool:
     """Tell whether a line goes on from the one above only because that one was full."""
     if line.text[0] in BULLETS or LEADER.search(above.text) or line.text[0] in "☐☑☒":
         return False
+    if line.right < above.left - 3 * line.size or line.left > above.right:
+        return False  # they stand side by side
     if HYPHEN_END.search(above.text) and line.text[0].isalnum():
         return True
     first = line.words[-1 if bidi.runs_leftward(line.text) else 0]

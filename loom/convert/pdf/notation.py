@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from loom.convert.pdf.words import UNKNOWN, Line, Rule, Rules, Word, lines_of
+from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rule, Rules, TextLine, lines_of
 
 SQUARE = 12  # points; the side of the squares by which neighbours are looked up
 LONGEST_BAR = 250
@@ -15,7 +15,7 @@ OPERATORS = re.compile("[∑∏∫√⎛-⎭]")
 PLAIN_WORD = re.compile(r"(?!(?:sin|cos|tan|log|exp|lim|max|min|arg|det|sup|inf|var|cov)\b)[^\W\d_]{3,}", re.I)
 
 
-def with_notation(words: list[Word], rules: Rules) -> list[Word]:
+def with_notation(words: list[PlacedWord], rules: Rules) -> list[PlacedWord]:
     words = sorted(words, key=lambda word: word.y)
     heights = [word.y for word in words]
     bars = (rule for rule in rules.level if not _is_border(rule, rules.upright))
@@ -32,13 +32,13 @@ def _is_border(rule: Rule, upright: Sequence[Rule]) -> bool:
     return any(side.start - 2 < rule.at < side.end + 2 for side in near)
 
 
-def _along(bar: Rule, words: Iterable[Word], highest: float, lowest: float) -> list[Word]:
+def _along(bar: Rule, words: Iterable[PlacedWord], highest: float, lowest: float) -> list[PlacedWord]:
     """List the words within a bar's length whose baseline is this far below it."""
     inside = (word for word in words if bar.start - 1.5 < word.left and word.right < bar.end + 0.2 * word.size + 1)
     return [word for word in inside if highest * word.size < word.y - bar.at < lowest * word.size]
 
 
-def _read_root(bar: Rule, near: Sequence[Word]) -> bool:
+def _read_root(bar: Rule, near: Sequence[PlacedWord]) -> bool:
     sign = next((word for word in near if word.text == "√" and abs(word.right - bar.start) < 2), None)
     under = _along(bar, near, 0.3, 1.7) if sign else []
     if not sign or not under:
@@ -48,11 +48,11 @@ def _read_root(bar: Rule, near: Sequence[Word]) -> bool:
     return True
 
 
-def _read_fraction(bar: Rule, near: Sequence[Word]) -> bool:
+def _read_fraction(bar: Rule, near: Sequence[PlacedWord]) -> bool:
     over, under = _along(bar, near, -1.4, -0.1), _along(bar, near, 0.4, 1.7)
     if not over or not under:
         return False
-    top, bottom, orders = Line(over), Line(under), [word.order for word in (*over, *under)]
+    top, bottom, orders = TextLine(over), TextLine(under), [word.order for word in (*over, *under)]
     # An underlined sum has the same shape, but no text goes on from the height of its line.
     beside = [word for word in near if word.order not in orders and 0.1 < (word.y - bar.at) / word.size < 0.45]
     beside = [word for word in beside if max(bar.start - word.right, word.left - bar.end) < 0.6 * word.size]
@@ -71,7 +71,7 @@ def _read_fraction(bar: Rule, near: Sequence[Word]) -> bool:
     return True
 
 
-def _taken(words: Sequence[Word]) -> str:
+def _taken(words: Sequence[PlacedWord]) -> str:
     """Give the text of these words, and empty them."""
     lines = lines_of(_with_scripts([replace(word) for word in words]))
     for word in words:
@@ -79,7 +79,7 @@ def _taken(words: Sequence[Word]) -> str:
     return lines[0].text if len(lines) == 1 else UNKNOWN
 
 
-def _read_stroke(bar: Rule, near: Sequence[Word]) -> None:
+def _read_stroke(bar: Rule, near: Sequence[PlacedWord]) -> None:
     """Read a line that follows a word, runs through words, or lies over a symbol."""
     for before in near:  # TeX draws an underscore as a rule
         is_short = bar.end - bar.start < 0.7 * before.size
@@ -91,7 +91,7 @@ def _read_stroke(bar: Rule, near: Sequence[Word]) -> None:
             before.text, before.right = f"{before.text}_", bar.end + 0.1 * before.size
             return
     for words, is_through in ((_along(bar, near, 0.18, 0.45), True), (_along(bar, near, 0.5, 0.95), False)):
-        line = Line(words) if words else None
+        line = TextLine(words) if words else None
         if not line or line.width < bar.end - bar.start - 0.7 * line.size:
             continue
         if is_through:
@@ -104,19 +104,21 @@ def _read_stroke(bar: Rule, near: Sequence[Word]) -> None:
 class _Host:
     """A word, and the scripts that were found for it."""
 
-    def __init__(self, word: Word) -> None:
+    def __init__(self, word: PlacedWord) -> None:
         self.word = word
         self.ends = {"sub": word.right, "sup": word.right}
-        self.scripts: dict[str, list[Word]] = {}
+        self.scripts: dict[str, list[PlacedWord]] = {}
 
     def finish(self) -> None:
-        self.word.text += "".join(f"<{tag}>{Line(words).text}</{tag}>" for tag, words in sorted(self.scripts.items()))
+        self.word.text += "".join(
+            f"<{tag}>{TextLine(words).text}</{tag}>" for tag, words in sorted(self.scripts.items())
+        )
         if self.scripts:
             self.word.text = ORNAMENT.sub(lambda found: found[1] or found[2], self.word.text)
         self.word.right, self.scripts = max(self.ends.values()), {}
 
 
-def _with_scripts(words: list[Word]) -> list[Word]:
+def _with_scripts(words: list[PlacedWord]) -> list[PlacedWord]:
     """Join each raised or lowered word to the one that it touches. The file may hold them far apart."""
     hosts = {word: _Host(word) for word in words}
     ending: dict[tuple[int, int], list[_Host]] = defaultdict(list)
@@ -148,7 +150,7 @@ def _with_scripts(words: list[Word]) -> list[Word]:
     return list(hosts)
 
 
-def _led_by(word: Word, near: Iterable[Word]) -> Word | None:
+def _led_by(word: PlacedWord, near: Iterable[PlacedWord]) -> PlacedWord | None:
     """Find the word that this one stands before, as a footnote's number or an isotope's mass does."""
     for after in near if len(word.text) < 5 else ():
         if _is_small(word, after) and -0.2 < (after.left - word.right) / after.size < 0.6 and _script(word, after):
@@ -156,11 +158,11 @@ def _led_by(word: Word, near: Iterable[Word]) -> Word | None:
     return None
 
 
-def _is_small(word: Word, base: Word) -> bool:
+def _is_small(word: PlacedWord, base: PlacedWord) -> bool:
     return word.size < 0.92 * base.size
 
 
-def _script(word: Word, base: Word) -> str | None:
+def _script(word: PlacedWord, base: PlacedWord) -> str | None:
     rise = (base.y - word.y) / base.size
     if not 0.4 * base.size < word.size < 1.02 * base.size or base.is_tall or word.is_tall:
         return None
@@ -182,7 +184,7 @@ def _around(squares: dict[tuple[int, int], list[_Host]], x: float, y: float) -> 
             yield from squares.get((across, down), ())
 
 
-def equation_end(lines: Sequence[Line], start: int) -> int:
+def equation_end(lines: Sequence[TextLine], start: int) -> int:
     """Find where an equation ends that starts at this line and has parts above one another. With none, give `start`."""
     end, is_stacked, is_math = start, False, False
     while end < len(lines) and _may_be_formula(line := lines[end]):
@@ -196,6 +198,6 @@ def equation_end(lines: Sequence[Line], start: int) -> int:
     return end if is_stacked and is_math else start
 
 
-def _may_be_formula(line: Line) -> bool:
+def _may_be_formula(line: TextLine) -> bool:
     plain = sum(bool(not word.is_math and PLAIN_WORD.match(word.text)) for word in line.words)
     return plain == 0 or (plain < 4 and sum(word.is_math for word in line.words) > plain)

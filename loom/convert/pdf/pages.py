@@ -9,10 +9,10 @@ from typing import Any
 from loom.convert.formats import Extracted, Figure, Member
 from loom.convert.pdf import annotations, facts, glyphs, layout, notation, pictures, running, shaping, writing
 from loom.convert.pdf.annotations import Remark
-from loom.convert.pdf.blocks import Block, Code, Equation, Passage, Table
+from loom.convert.pdf.blocks import Block, CellTable, Equation, Listing, Prose
 from loom.convert.pdf.rules import rules_of
 from loom.convert.pdf.running import Sheet
-from loom.convert.pdf.words import UNKNOWN, Line, Rules, Word, lines_of
+from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rules, TextLine, lines_of
 
 MOST_FIGURES = 100
 MOST_CHARACTERS = 2_500_000  # more than a raw note holds
@@ -26,10 +26,10 @@ XFA = "Its form is of a kind that only Adobe Reader shows (XFA). Print it to a n
 
 
 @dataclass
-class Page:
+class PdfPage:
     sheet: Sheet = field(default_factory=lambda: Sheet([], 0, 0))
     rules: Rules = field(default_factory=Rules)
-    turned: list[tuple[list[Line], Rules]] = field(default_factory=list)  # text that runs in other directions
+    turned: list[tuple[list[TextLine], Rules]] = field(default_factory=list)  # text that runs in other directions
     remarks: list[Remark] = field(default_factory=list)
     members: list[Member] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
@@ -42,16 +42,16 @@ def read(document: Any, data: bytes) -> tuple[Extracted, list[int]]:
 
     document.init_forms()
     figures: dict[bytes, Figure] = {}
-    pages: list[Page] = []
+    pages: list[PdfPage] = []
     length = 0
     for number in range(1, len(document) + 1):
         if length > MOST_CHARACTERS:
-            pages.append(Page(troubles={TOO_LONG}))
+            pages.append(PdfPage(troubles={TOO_LONG}))
             break
         try:
             pages.append(_page(document[number - 1], number, figures))
         except Exception:  # whatever is wrong with one page must not cost the others
-            pages.append(Page(troubles={DAMAGED}))
+            pages.append(PdfPage(troubles={DAMAGED}))
         length += sum(len(line.text) for line in pages[-1].sheet.lines)
     texts, margins = _texts(pages)
     attached = [facts.member(document.get_attachment(at)) for at in range(document.count_attachments())]
@@ -62,9 +62,9 @@ def read(document: Any, data: bytes) -> tuple[Extracted, list[int]]:
     return extracted, [number for number, page in enumerate(pages, 1) if page.is_scan]
 
 
-def _page(source: Any, number: int, figures: dict[bytes, Figure]) -> Page:
-    page, drawn = Page(), glyphs.glyphs_of(source)
-    (turn, words), *others = shaping.words_by_turn(drawn).items() or [(glyphs.Turn(), list[Word]())]
+def _page(source: Any, number: int, figures: dict[bytes, Figure]) -> PdfPage:
+    page, drawn = PdfPage(), glyphs.glyphs_of(source)
+    (turn, words), *others = shaping.words_by_turn(drawn).items() or [(glyphs.Direction(), list[PlacedWord]())]
     page.rules = rules_of(source, turn) if words else Rules()
     words = notation.with_notation(words, page.rules)
     added = annotations.additions_to(source, drawn, words, turn)
@@ -86,7 +86,7 @@ def _page(source: Any, number: int, figures: dict[bytes, Figure]) -> Page:
     return page
 
 
-def _texts(pages: Sequence[Page]) -> tuple[list[list[str]], list[str]]:
+def _texts(pages: Sequence[PdfPage]) -> tuple[list[list[str]], list[str]]:
     """Write each page's blocks of text, and give the first page's header and footer too."""
     lines = [line for page in pages for line in page.sheet.lines]
     sizes: Counter[float] = Counter()
@@ -114,7 +114,7 @@ def _texts(pages: Sequence[Page]) -> tuple[list[list[str]], list[str]]:
     return texts, [line.text for line in running.outermost_lines(pages[0].sheet)] if pages else []
 
 
-def _blocks(page: Page, lines: list[Line], rules: Rules, is_typewritten: bool) -> list[Block]:
+def _blocks(page: PdfPage, lines: list[TextLine], rules: Rules, is_typewritten: bool) -> list[Block]:
     try:
         blocks = layout.blocks_of(lines, rules, is_typewritten)
     except Exception:  # as for a page that PDFium cannot read
@@ -125,19 +125,19 @@ def _blocks(page: Page, lines: list[Line], rules: Rules, is_typewritten: bool) -
     return blocks
 
 
-def _is_typewritten(lines: Sequence[Line]) -> bool:
+def _is_typewritten(lines: Sequence[TextLine]) -> bool:
     """Tell a letter or statement that is all in a font of fixed width from a program's listing."""
     mono = "".join(word.text for line in lines for word in line.words if word.is_mono)
     total = sum(len(word.text) for line in lines for word in line.words)
     return len(mono) > 0.9 * total and len(re.findall(r"[{}\[\];]|\w[(_]\w|\w=|=\w|\(\)", mono)) < 0.005 * len(mono)
 
 
-def _lines_in(block: Block) -> list[Line]:
-    if isinstance(block, Passage):
+def _lines_in(block: Block) -> list[TextLine]:
+    if isinstance(block, Prose):
         return [line for run in block.runs for line in run]
-    if isinstance(block, Table):
+    if isinstance(block, CellTable):
         return [line for row in block.rows for cell in dict.fromkeys(row) if cell for line in cell.lines]
-    return block.lines if isinstance(block, Code) else []
+    return block.lines if isinstance(block, Listing) else []
 
 
 def _remark(remark: Remark, spelling: writing.Spelling) -> str:
@@ -150,7 +150,7 @@ def _remark(remark: Remark, spelling: writing.Spelling) -> str:
     return f"> {label}: “{covered}”" + (f"\n> Comment: {remark.text}" if remark.text else "")
 
 
-def _problems(pages: Sequence[Page]) -> list[str]:
+def _problems(pages: Sequence[PdfPage]) -> list[str]:
     numbers = defaultdict(list)
     for number, page in enumerate(pages, 1):
         for trouble in sorted(page.troubles):

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from loom.convert.pdf.glyphs import Box, Turn
+from loom.convert.pdf.glyphs import Box, Direction
 from loom.convert.pdf.words import Rule, Rules
 
 THICKEST_RULE = 3
 MOST_SEGMENTS = 2000  # a path with more is a drawing
 
 
-def rules_of(page: Any, turn: Turn) -> Rules:
+def rules_of(page: Any, turn: Direction) -> Rules:
     """Find the level and upright lines, be they strokes or thin filled boxes."""
     level, upright = [], []
     for stroke in _strokes(page):

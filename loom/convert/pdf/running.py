@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from loom.convert.pdf.words import Line
+from loom.convert.pdf.words import TextLine
 
 MARGIN = 0.16  # of the page's height
 MOST_LINES = 4
@@ -20,14 +20,14 @@ NUMBER_IN_WORDS = re.compile(
 
 
 class Sheet(NamedTuple):
-    lines: list[Line]
+    lines: list[TextLine]
     top: float
     bottom: float
 
 
 class Trimmed(NamedTuple):
     header: list[str]  # only what no earlier page has said
-    body: list[Line]
+    body: list[TextLine]
     footer: list[str]
 
 
@@ -35,7 +35,7 @@ def trimmed(sheets: Sequence[Sheet], body_size: float) -> list[Trimmed]:
     margins = [(_outermost(sheet, body_size, True), _outermost(sheet, body_size, False)) for sheet in sheets]
     lines = [(page, line) for page, (top, bottom) in enumerate(margins) for line in (*top, *bottom)]
     offsets = Counter(offset for page, line in lines for offset in {_offset(cell, page) for cell in line.cells})
-    said: dict[Line, str] = {}
+    said: dict[TextLine, str] = {}
     numbered = set()
     for page, line in lines:
         rest = [cell for cell in line.cells if not _is_page_number(cell, line, page, offsets)]
@@ -50,7 +50,7 @@ def trimmed(sheets: Sequence[Sheet], body_size: float) -> list[Trimmed]:
     running = numbered | {line for _, line in lines if len(pages_with[_shape(said[line]), round(line.y / 2)]) > 1}
     seen = {""}
 
-    def new(lines: Sequence[Line]) -> Iterator[str]:
+    def new(lines: Sequence[TextLine]) -> Iterator[str]:
         for line in lines:
             if said[line] not in seen:
                 seen.add(said[line])
@@ -64,14 +64,14 @@ def trimmed(sheets: Sequence[Sheet], body_size: float) -> list[Trimmed]:
     return result
 
 
-def _outermost(sheet: Sheet, body_size: float, is_top: bool) -> list[Line]:
+def _outermost(sheet: Sheet, body_size: float, is_top: bool) -> list[TextLine]:
     """List the lines in a margin, from the page's edge inward."""
     edge, reach = sheet.top if is_top else sheet.bottom, MARGIN * (sheet.bottom - sheet.top)
     lines = sheet.lines[:MOST_LINES] if is_top else sheet.lines[::-1][:MOST_LINES]
     return [line for line in lines if abs(line.y - edge) < reach and line.size < 1.35 * body_size]
 
 
-def _set_off(margin: Sequence[Line], running: set[Line], inward: Sequence[Line]) -> list[Line]:
+def _set_off(margin: Sequence[TextLine], running: set[TextLine], inward: Sequence[TextLine]) -> list[TextLine]:
     """Keep the running lines that a gap parts from the text. A table's repeated heading belongs to the text."""
     count = 0
     for at, line in enumerate(margin[: len(inward) - 1]):
@@ -86,7 +86,7 @@ def _set_off(margin: Sequence[Line], running: set[Line], inward: Sequence[Line])
     return list(margin[:count])
 
 
-def _is_in_step(first: Sequence[Line], second: Sequence[Line]) -> bool:
+def _is_in_step(first: Sequence[TextLine], second: Sequence[TextLine]) -> bool:
     """Tell whether one line's cells stand over another's, as in a table."""
     if len(first) < 2 or len(second) < 2:
         return False
@@ -94,12 +94,12 @@ def _is_in_step(first: Sequence[Line], second: Sequence[Line]) -> bool:
     return len(first) > 3 or (over.count(1) > 1 and not any(cell.is_wordy for cell in second[1:]))
 
 
-def _offset(cell: Line, page: int) -> int | None:
+def _offset(cell: TextLine, page: int) -> int | None:
     found = PAGE_NUMBER.fullmatch(cell.text)
     return int(found["number"]) - page if found and found["number"].isdigit() else None
 
 
-def _is_page_number(cell: Line, line: Line, page: int, offsets: Counter[int | None]) -> bool:
+def _is_page_number(cell: TextLine, line: TextLine, page: int, offsets: Counter[int | None]) -> bool:
     found = PAGE_NUMBER.fullmatch(cell.text)
     if not found or (not found["word"] and cell not in (line.cells[0], line.cells[-1]) and len(line.cells) != 3):
         return False
@@ -117,7 +117,7 @@ def _shape(text: str) -> str:
     return re.sub(r"\d+", "0", text)
 
 
-def outermost_lines(sheet: Sheet) -> list[Line]:
+def outermost_lines(sheet: Sheet) -> list[TextLine]:
     """Give the first and the last line, where each stands alone in its margin."""
     reach = MARGIN * (sheet.bottom - sheet.top)
     ends = [(sheet.lines[:2], sheet.top), (sheet.lines[:-3:-1], sheet.bottom)] if len(sheet.lines) > 1 else []

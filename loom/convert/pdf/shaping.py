@@ -9,8 +9,8 @@ from itertools import groupby, pairwise
 from statistics import median_low
 
 from loom.convert.pdf import bidi
-from loom.convert.pdf.glyphs import Glyph, Turn
-from loom.convert.pdf.words import UNKNOWN, UNSPACED, Word
+from loom.convert.pdf.glyphs import Direction, Glyph
+from loom.convert.pdf.words import UNKNOWN, UNSPACED, PlacedWord
 
 ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
@@ -18,22 +18,22 @@ ACCENTS = dict(
 ACCENTS |= {"\u0338": "\u0338", "\u20d7": "\u20d7", "\u20dd": "\u20dd"}  # a stroke, an arrow and a circle
 
 
-def words_by_turn(glyphs: Sequence[Glyph]) -> dict[Turn, list[Word]]:
+def words_by_turn(glyphs: Sequence[Glyph]) -> dict[Direction, list[PlacedWord]]:
     """Join glyphs into words. The direction that most text runs in comes first."""
-    turned: dict[Turn, list[Glyph]] = defaultdict(list)
+    turned: dict[Direction, list[Glyph]] = defaultdict(list)
     has_signs = UNSPACED.search("".join(glyph.text for glyph in glyphs))
     for glyph in _with_downward_text_turned(glyphs) if has_signs else glyphs:
         turned[glyph.style.turn].append(glyph)
     return {turn: _words(turned[turn]) for turn in sorted(turned, key=lambda turn: -len(turned[turn]))}
 
 
-def _words(glyphs: list[Glyph]) -> list[Word]:
+def _words(glyphs: list[Glyph]) -> list[PlacedWord]:
     letters = "".join(glyph.text for glyph in glyphs)
     if not ACCENTS.keys().isdisjoint(letters):
         glyphs = _with_accents_placed(glyphs)
     if bidi.RIGHT_TO_LEFT.search(letters):
         glyphs = list(_as_drawn(glyphs))
-    words: list[Word] = []
+    words: list[PlacedWord] = []
     gaps = [0, 0, *(abs(glyph.left - before.right) for before, glyph in pairwise(glyphs)), 0]
     for at, (text, left, right, _, y, (font, size, _, _), is_spaced, _) in enumerate(glyphs, 1):
         # PDFium misses some spaces. Between widely set letters, the gaps on both sides are as wide.
@@ -49,7 +49,9 @@ def _words(glyphs: list[Glyph]) -> list[Word]:
             word.is_math |= font.is_math
             word.is_mono |= font.is_mono
         elif text.strip():
-            word = Word(text, left, right, y, size, len(words), is_spaced, font.is_mono, font.is_bold, font.is_math)
+            word = PlacedWord(
+                text, left, right, y, size, len(words), is_spaced, font.is_mono, font.is_bold, font.is_math
+            )
             words.append(word)
         if word and font.is_extension and text == UNKNOWN:
             word.is_tall = True
@@ -125,8 +127,8 @@ def _with_downward_text_turned(glyphs: Sequence[Glyph]) -> Iterator[Glyph]:
         stacks[-1].append(glyph)
     for stack in stacks:
         for glyph in stack:
-            if len(stack) > 2 and glyph.style.turn == Turn():
-                style = glyph.style._replace(turn=Turn(0, -1))
+            if len(stack) > 2 and glyph.style.turn == Direction():
+                style = glyph.style._replace(turn=Direction(0, -1))
                 glyph = glyph._replace(
                     left=glyph.y - style.size, right=glyph.y, y=-glyph.x, style=style, is_spaced=False
                 )

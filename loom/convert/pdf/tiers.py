@@ -3,27 +3,27 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from loom.convert.pdf.words import Line, words_of
+from loom.convert.pdf.words import TextLine, words_of
 
 MOST_LINES = 24
 
 
-class Stack(Line):
+class Stack(TextLine):
     """The lines of one cell."""
 
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[TextLine]) -> None:
         super().__init__(words_of(lines))
         self.lines = sorted(lines, key=lambda line: (round(line.y), line.left))
         self.text = " ".join(line.text for line in self.lines)
 
 
-class Tier(Line):
+class Tier(TextLine):
     """Lines that are taken as one, whose cells are stacks."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[TextLine]) -> None:
         super().__init__(words_of(lines))
         self.lines, self.y, self.bottom = lines, lines[0].y, lines[-1].y
-        groups: list[list[Line]] = []
+        groups: list[list[TextLine]] = []
         for cell in sorted((cell for line in lines for cell in line.cells), key=lambda cell: cell.left):
             if not groups or cell.left > max(each.right for each in groups[-1]):
                 groups.append([])
@@ -32,14 +32,14 @@ class Tier(Line):
         self.cells = list(self.stacks)
 
 
-def bands(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
+def bands(lines: Sequence[TextLine]) -> Iterator[tuple[int, int]]:
     """Give the stretches of lines within which the file goes back up, as it does to start a cell or a column."""
     latest = list(accumulate((max(word.order for word in line.words) for line in lines), max))
     earliest = list(accumulate((min(word.order for word in line.words) for line in reversed(lines)), min))[::-1]
     return pairwise([0, *(at for at in range(1, len(lines)) if latest[at - 1] < earliest[at]), len(lines)])
 
 
-def tier_ends(lines: Sequence[Line], *, by_file_order: bool) -> dict[int, int]:
+def tier_ends(lines: Sequence[TextLine], *, by_file_order: bool) -> dict[int, int]:
     """Give the end of each tier by its start. Lines that overlap are one, as beside a cell that is set midway."""
     steps = [(line.y - above.y) / line.size for above, line in pairwise(lines)]
     starts = {0, len(lines), *(at for at, step in enumerate(steps, 1) if step >= 0.9)}
@@ -54,5 +54,5 @@ def tier_ends(lines: Sequence[Line], *, by_file_order: bool) -> dict[int, int]:
     return dict(pairwise(sorted(starts)))
 
 
-def _may_be_one_row(lines: Sequence[Line]) -> bool:
+def _may_be_one_row(lines: Sequence[TextLine]) -> bool:
     return sum(any(cell.is_figure for cell in line.cells) for line in lines) < 2

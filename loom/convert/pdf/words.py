@@ -26,7 +26,7 @@ FIGURE = re.compile(
 
 
 @dataclass(slots=True, eq=False)
-class Word:
+class PlacedWord:
     text: str
     left: float
     right: float
@@ -53,10 +53,10 @@ class Rules(NamedTuple):
     upright: Sequence[Rule] = ()
 
 
-class Line:
+class TextLine:
     """Words on one baseline, from left to right."""
 
-    def __init__(self, words: Iterable[Word]) -> None:
+    def __init__(self, words: Iterable[PlacedWord]) -> None:
         self.words = sorted(words, key=lambda word: word.left)
         longest = max(
             self.words, key=lambda word: (not word.is_mono, word.right - word.left)
@@ -75,7 +75,7 @@ class Line:
         return bidi.logical("".join(parts))
 
     @cached_property
-    def cells(self) -> list["Line"]:
+    def cells(self) -> list["TextLine"]:
         """Split the line at gaps that are wider than a space. A list's marker stays with its item."""
         starts = [at for at, gap in enumerate(self._gaps, 1) if gap > CELL_GAP * self.size]
         if starts and CONTENTS_LINE.search(self.text[-40:]):
@@ -84,7 +84,7 @@ class Line:
             first = self.words[0]
             is_section = len(starts) == 1 and SECTION.fullmatch(first.text) and ("." in first.text or first.is_bold)
             starts = starts[1:] if is_section or MARKER.fullmatch(first.text) else starts
-        return [Line(self.words[start:end]) for start, end in pairwise([0, *starts, None])] if starts else [self]
+        return [TextLine(self.words[start:end]) for start, end in pairwise([0, *starts, None])] if starts else [self]
 
     @property
     def is_one_text(self) -> bool:
@@ -113,20 +113,20 @@ class Line:
         return self.width > 9 * self.size and (len(self.words) >= 4 or len(self.text) > 12 * len(self.words))
 
 
-def lines_of(words: Iterable[Word]) -> list[Line]:
-    groups: list[list[Word]] = []
+def lines_of(words: Iterable[PlacedWord]) -> list[TextLine]:
+    groups: list[list[PlacedWord]] = []
     for word in sorted(words, key=lambda word: word.y):
         if not groups or word.y - groups[-1][0].y > 0.35 * min(word.size, groups[-1][0].size):
             groups.append([])
         groups[-1].append(word)
-    return [Line(group) for group in groups]
+    return [TextLine(group) for group in groups]
 
 
-def words_of(lines: Iterable[Line]) -> list[Word]:
+def words_of(lines: Iterable[TextLine]) -> list[PlacedWord]:
     return [word for line in lines for word in line.words]
 
 
-def is_narrow_prose(lines: Sequence[Line]) -> bool:
+def is_narrow_prose(lines: Sequence[TextLine]) -> bool:
     """Tell a newspaper's justified column, whose few words to a line may stand as far apart as a table's cells."""
     if len(lines) < 4:
         return False

@@ -8,9 +8,9 @@ from statistics import median
 
 from loom.convert import markup, tables
 from loom.convert.pdf import bidi
-from loom.convert.pdf.blocks import Block, Cell, Code, Equation, Passage, Table
+from loom.convert.pdf.blocks import Block, Cell, CellTable, Equation, Listing, Prose
 from loom.convert.pdf.layout import HYPHEN_END, SENTENCE_END, starts_item
-from loom.convert.pdf.words import BULLETS, UNKNOWN, UNSPACED, Line
+from loom.convert.pdf.words import BULLETS, UNKNOWN, UNSPACED, TextLine
 
 UNREAD_EQUATION = "[Not read: an equation]"
 WORD = re.compile(r"[^\W\d_]+")
@@ -26,7 +26,7 @@ CAPTION = re.compile(r"(?:Figure|Fig\.|Table|Abbildung|Abb\.|Tabelle|Figura) ?\d
 class Spelling:
     """Tells a hyphen that only breaks a word from one that belongs to it, by the document's other words."""
 
-    def __init__(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Iterable[TextLine]) -> None:
         text = "\n".join(line.text for line in lines).lower()
         breaks = re.findall(r"(?<![^\W\d_])([^\W\d_]++)[-‐]\n([^\W\d_]+)", text)
         self._words = Counter(WORD.findall(text))
@@ -67,12 +67,12 @@ class Spelling:
 def written(pages: Sequence[Sequence[Block]], spelling: Spelling, body_size: float) -> list[list[str]]:
     """Write each page's blocks. The end of a sentence moves to the column or page where the sentence starts."""
     texts: list[list[str]] = []
-    unfinished: tuple[Passage, int, int] | None = None  # with its page, and its place there
-    last_table: Table | None = None
+    unfinished: tuple[Prose, int, int] | None = None  # with its page, and its place there
+    last_table: CellTable | None = None
     for page, blocks in enumerate(pages):
         texts.append([])
         for block in blocks:
-            if isinstance(block, Passage):
+            if isinstance(block, Prose):
                 text, first = _passage(block, spelling, body_size), block.runs[0][0]
                 if unfinished and _is_aside(first, unfinished[0]):
                     texts[page].append(text)
@@ -88,28 +88,28 @@ def written(pages: Sequence[Sequence[Block]], spelling: Spelling, body_size: flo
                     unfinished = block, page, len(texts[page])
                 else:
                     unfinished = None
-            elif isinstance(block, Table):
+            elif isinstance(block, CellTable):
                 if last_table and block is blocks[0]:
                     _repeat_heading(last_table, block)
                 text = _table(block, spelling)
             else:
-                text, unfinished = _code(block) if isinstance(block, Code) else _equation(block), None
+                text, unfinished = _code(block) if isinstance(block, Listing) else _equation(block), None
             if text != UNREAD_EQUATION or texts[page][-1:] != [text]:
                 texts[page].append(text)
-        last_table = next((block for block in blocks[:-3:-1] if isinstance(block, Table)), None)
+        last_table = next((block for block in blocks[:-3:-1] if isinstance(block, CellTable)), None)
     return texts
 
 
-def _is_unfinished(passage: Passage) -> bool:
+def _is_unfinished(passage: Prose) -> bool:
     return passage.is_open and not SENTENCE_END.search(passage.runs[-1][-1].text)
 
 
-def _is_aside(line: Line, passage: Passage) -> bool:
+def _is_aside(line: TextLine, passage: Prose) -> bool:
     """Tell a footnote or a caption, which may stand between the halves of a sentence."""
     return line.size < 0.93 * passage.runs[-1][-1].size or bool(CAPTION.match(line.text))
 
 
-def _goes_on(passage: Passage, line: Line, pages_on: int, is_first: bool) -> bool:
+def _goes_on(passage: Prose, line: TextLine, pages_on: int, is_first: bool) -> bool:
     last = passage.runs[-1][-1]
     if pages_on > 1 or (pages_on == 0 and line.y > last.y) or line.size > 1.07 * last.size or starts_item(line):
         return False
@@ -126,7 +126,7 @@ def _sentence_end(text: str) -> int:
     return found.end() if found else len(first_line)
 
 
-def _passage(passage: Passage, spelling: Spelling, body_size: float) -> str:
+def _passage(passage: Prose, spelling: Spelling, body_size: float) -> str:
     texts = []
     for run in passage.runs:
         text = escaped(spelling.joined(line.text for line in run))
@@ -149,7 +149,7 @@ def _equation(equation: Equation) -> str:
     return f"{UNREAD_EQUATION} {equation.number}".rstrip()
 
 
-def _code(code: Code) -> str:
+def _code(code: Listing) -> str:
     pitch = median((word.right - word.left) / len(word.text) for line in code.lines for word in line.words) or 1
     margin, texts = min(line.left for line in code.lines), []
     for above, line in pairwise([code.lines[0], *code.lines]):
@@ -169,7 +169,7 @@ def _has_figures(row: Sequence[Cell | None]) -> bool:
     )
 
 
-def _repeat_heading(before: Table, table: Table) -> None:
+def _repeat_heading(before: CellTable, table: CellTable) -> None:
     """Give a table that goes on from the page before its heading, with each column under its own."""
     if min(len(before.rows), len(table.rows)) < 2 or not _is_heading(*before.rows[:2]) or _is_heading(*table.rows[:2]):
         return
@@ -181,7 +181,7 @@ def _repeat_heading(before: Table, table: Table) -> None:
         table.lefts = before.lefts
 
 
-def _table(table: Table, spelling: Spelling) -> str:
+def _table(table: CellTable, spelling: Spelling) -> str:
     is_leftward = bidi.runs_leftward("".join(cell.lines[0].text for row in table.rows for cell in row if cell))
     rows = [row[::-1] if is_leftward else row for row in table.rows]
     top = next((at for at, row in enumerate(rows) if len(set(row) - {None}) > 1), 0)
