@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from statistics import median
 
-from loom.convert.pdf.blocks import Cell, CellTable, Listing
+from loom.convert.pdf.blocks import Cell, CellTable, SpacedLines
 from loom.convert.pdf.tiers import Tier, tier_ends
 from loom.convert.pdf.words import Rule, TextLine
 
@@ -29,7 +29,7 @@ class Finder:
         # The file's order shows which lines are one row, unless it holds the table column by column.
         self._groupings = [tier_ends(lines, by_file_order=choice) for choice in (True, False)]
 
-    def table_at(self, start: int) -> tuple[CellTable | Listing | None, int]:
+    def table_at(self, start: int) -> tuple[CellTable | SpacedLines | None, int]:
         """Read the table that starts at this line, and say where to go on looking."""
         count = 0
         for ends in self._groupings:
@@ -46,7 +46,7 @@ class Finder:
             at = ends[at]
 
 
-def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> CellTable | Listing | None:
+def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> CellTable | SpacedLines | None:
     split = [tier for tier in tiers if len(tier.cells) > 1]
     if len(split) < 2 or _are_justified([line for tier in split for line in tier.lines]):
         return None
@@ -61,7 +61,7 @@ def _table(tiers: Sequence[Tier], rules: Sequence[Rule]) -> CellTable | Listing 
     rows = [_placed(tier, columns) for tier in tiers]
     crossing = sum(len(set(row) - {None}) < sum(map(bool, row)) for row in rows[1:])
     if crossing > max(1, 0.3 * len(rows)):
-        return Listing([line for tier in tiers for line in tier.lines])  # in doubt, each word keeps its place
+        return SpacedLines([line for tier in tiers for line in tier.lines])  # in doubt, each word keeps its place
     _widen_headings(rows, columns, rules)
     return CellTable(_with_wrapped_lines_joined(tiers, rows, rules), [column.left for column in columns])
 

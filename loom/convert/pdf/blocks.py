@@ -27,7 +27,7 @@ class Prose:
 
 
 @dataclass
-class Listing:
+class SpacedLines:
     lines: list[TextLine]
 
 
@@ -38,4 +38,4 @@ class Equation:
     number: str
 
 
-Block = CellTable | Prose | Listing | Equation
+Block = CellTable | Prose | SpacedLines | Equation

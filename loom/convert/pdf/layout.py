@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from loom.convert.pdf import aligned, bidi, columns, grids, notation
-from loom.convert.pdf.blocks import Block, CellTable, Equation, Listing, Prose
+from loom.convert.pdf.blocks import Block, CellTable, Equation, Prose, SpacedLines
 from loom.convert.pdf.words import (
     BULLETS,
     MARKER,
@@ -57,7 +57,7 @@ def _flow(lines: Sequence[TextLine], rules: Rules, is_typewritten: bool) -> Iter
     while at < len(lines):
         block: Block | None = None
         if not is_typewritten and (end := _code_end(lines, at)) > at:
-            block = Listing(list(lines[at:end]))
+            block = SpacedLines(list(lines[at:end]))
         elif (end := notation.equation_end(lines, at)) > at:
             last_words = (line.words[-1].text for line in lines[at:end])
             block = Equation(" ".join(text for text in last_words if re.fullmatch(r"\([A-Z]?[\d.]+[a-z]?\)", text)))

@@ -9,7 +9,7 @@ from typing import Any
 from loom.convert.formats import Extracted, Figure, Member
 from loom.convert.pdf import annotations, facts, glyphs, layout, notation, pictures, running, shaping, writing
 from loom.convert.pdf.annotations import Remark
-from loom.convert.pdf.blocks import Block, CellTable, Equation, Listing, Prose
+from loom.convert.pdf.blocks import Block, CellTable, Equation, Prose, SpacedLines
 from loom.convert.pdf.rules import rules_of
 from loom.convert.pdf.running import Sheet
 from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rules, TextLine, lines_of
@@ -137,7 +137,7 @@ def _lines_in(block: Block) -> list[TextLine]:
         return [line for run in block.runs for line in run]
     if isinstance(block, CellTable):
         return [line for row in block.rows for cell in dict.fromkeys(row) if cell for line in cell.lines]
-    return block.lines if isinstance(block, Listing) else []
+    return block.lines if isinstance(block, SpacedLines) else []
 
 
 def _remark(remark: Remark, spelling: writing.Spelling) -> str:

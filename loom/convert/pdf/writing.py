@@ -8,7 +8,7 @@ from statistics import median
 
 from loom.convert import markup, tables
 from loom.convert.pdf import bidi
-from loom.convert.pdf.blocks import Block, Cell, CellTable, Equation, Listing, Prose
+from loom.convert.pdf.blocks import Block, Cell, CellTable, Equation, Prose, SpacedLines
 from loom.convert.pdf.layout import HYPHEN_END, SENTENCE_END, starts_item
 from loom.convert.pdf.words import BULLETS, UNKNOWN, UNSPACED, TextLine
 
@@ -93,7 +93,7 @@ def written(pages: Sequence[Sequence[Block]], spelling: Spelling, body_size: flo
                     _repeat_heading(last_table, block)
                 text = _table(block, spelling)
             else:
-                text, unfinished = _code(block) if isinstance(block, Listing) else _equation(block), None
+                text, unfinished = _code(block) if isinstance(block, SpacedLines) else _equation(block), None
             if text != UNREAD_EQUATION or texts[page][-1:] != [text]:
                 texts[page].append(text)
         last_table = next((block for block in blocks[:-3:-1] if isinstance(block, CellTable)), None)
@@ -149,7 +149,7 @@ def _equation(equation: Equation) -> str:
     return f"{UNREAD_EQUATION} {equation.number}".rstrip()
 
 
-def _code(code: Listing) -> str:
+def _code(code: SpacedLines) -> str:
     pitch = median((word.right - word.left) / len(word.text) for line in code.lines for word in line.words) or 1
     margin, texts = min(line.left for line in code.lines), []
     for above, line in pairwise([code.lines[0], *code.lines]):
