@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from loom.bus import events
 from loom.changes import disk
@@ -14,6 +15,9 @@ from loom.vault.edit import Edit
 from loom.vault.names import id_for, id_in, new_id
 from loom.vault.note import Note
 from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.index.index import Index
 
 JOINED = "joined"  # marks a record that has taken in a later edit
 
@@ -43,14 +47,17 @@ def made_for(vault: Vault, key: str) -> Record | None:
     return records.lookup(vault, id_for("change", key))
 
 
-def commit(vault: Vault, change: Change, key: str = "") -> Record:
-    """Make a change. With a `key`, a second call returns the first one's record and changes nothing."""
+def commit(vault: Vault, change: Change, key: str = "", index: "Index | None" = None) -> Record:
+    """Make a change. With a `key`, a second call returns the first one's record and changes nothing.
+
+    One who makes many in a row lends an `index`, which saves a look through the vault for each.
+    """
     with exclusive(vault):
         id = id_for("change", key) if key else new_id()
-        return (key and records.lookup(vault, id)) or apply(vault, id, change)
+        return (key and records.lookup(vault, id)) or apply(vault, id, change, index)
 
 
-def apply(vault: Vault, id: str, change: Change) -> Record:
+def apply(vault: Vault, id: str, change: Change, index: "Index | None" = None) -> Record:
     """Record a change and make its edits, or take them all back. The caller is inside `exclusive`."""
     disk.require_all_inside(change.edits)
     for edit in change.edits:
@@ -60,7 +67,7 @@ def apply(vault: Vault, id: str, change: Change) -> Record:
             raise disk.changed_meanwhile(edit)
     if change.evidence:
         _recheck_evidence(vault, change)
-    record = records.pending_record(vault, id, change)
+    record = records.pending_record(vault, id, change, index)
     files.create(vault.root / record.note.path, record.note.data)
     begun = 0
     try:

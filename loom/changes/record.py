@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from loom.changes import citation
 from loom.changes.citation import Citation
@@ -22,6 +22,9 @@ from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.quiet import quieted, restored
 from loom.vault.vault import Vault
+
+if TYPE_CHECKING:
+    from loom.index.index import Index
 
 PENDING = "pending"
 CHANGE_CODE_LENGTH = 6  # there are far more changes than open proposals
@@ -95,7 +98,7 @@ def pending_folders(vault: Vault) -> tuple[Path, Path]:
     return history / PENDING, history / PRIVATE_FOLDER / PENDING
 
 
-def pending_record(vault: Vault, id: str, change: Change) -> Record:
+def pending_record(vault: Vault, id: str, change: Change, index: "Index | None" = None) -> Record:
     summary = one_line(vault.redact(change.summary), 120)
     name = f"{_next_stamp(vault)} {name_with_id(summary, id)}"
     properties = {
@@ -117,7 +120,7 @@ def pending_record(vault: Vault, id: str, change: Change) -> Record:
         raise Refused("This change is too large to be recorded and undone, so Loom changed nothing. Make it in parts.")
     public, private = (vault.relative(folder / name) for folder in pending_folders(vault))
     note = Note.from_text(public, quieted(compose(properties, body)))
-    with Judge(vault) as judge:
+    with Judge(index or vault) as judge:
         note.path = private if judge.bookkeeping.item(note) is PRIVATE else public
     return Record(id, note)
 
@@ -161,6 +164,7 @@ def _listing(vault: Vault, part_of_name: str = "") -> Iterator[tuple[Path, str]]
     places = (history, history / PRIVATE_FOLDER)
     months = {month for place in places for month in files.names_in(place)} - {PENDING, PRIVATE_FOLDER}
     for month in sorted(months, reverse=True):
-        named = ((name, place / month) for place in places for name in files.names_in(place / month))
-        wanted = (each for each in named if part_of_name in each[0] and id_in(each[0]))
-        yield from ((folder, name) for name, folder in sorted(wanted, key=itemgetter(0), reverse=True))
+        folders = [place / month for place in places]
+        named = [(name, folder) for folder in folders for name in files.names_in(folder) if part_of_name in name]
+        named.sort(key=itemgetter(0), reverse=True)
+        yield from ((folder, name) for name, folder in named if id_in(name))

@@ -10,7 +10,7 @@ import orjson
 from loom.convert.formats import MAX_ITEMS, ChatTurn, Extracted, Facts, Member, Unreadable, member_name
 
 OWNER = "You"
-SIGNS = ('"chat_messages"', '"mapping"', '"current_node"')  # of an export that is too damaged to parse
+SIGNS = ('"chat_messages"', '"current_node"', '"content_type"')  # of an export that is too damaged to parse
 SHOWN = ("text", "multimodal_text")  # the rest is reasoning, tools at work and standing instructions
 
 

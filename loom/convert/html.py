@@ -16,7 +16,7 @@ from markdownify import MarkdownConverter
 
 from loom.convert import looks, markup, tables
 from loom.convert.formats import Extracted, Figure
-from loom.convert.html_looks import Styles, mark_looks
+from loom.convert.html_looks import KEPT_BREAK, Styles, mark_looks
 from loom.convert.mathml import replace_math
 from loom.convert.page_facts import facts_of
 from loom.convert.text import decoded
@@ -69,12 +69,12 @@ def marked_markdown(text: str, figures: list[Figure], css: str = "", pictures: P
     styles = Styles(css + "".join(each.get_text() for each in page.find_all("style")))
     replace_math(page)
     mark_looks(page, styles)
-    return str(_Converter(figures, pictures, styles).convert_soup(page))
+    return str(_Converter(figures, pictures, styles).convert_soup(page)).replace(KEPT_BREAK, "\n")
 
 
 class _Converter(MarkdownConverter):
     def __init__(self, figures: list[Figure], pictures: Pictures, styles: Styles) -> None:
-        super().__init__(heading_style="atx", escape_underscores=False)
+        super().__init__(heading_style="atx", escape_underscores=False, wrap=True, wrap_width=None)
         self._figures, self._pictures, self._styles = figures, pictures, styles
         self._labels: dict[int, str] = {}
 

@@ -10,6 +10,7 @@ from loom.convert.looks import Look
 RULE = re.compile(r"([^{}]++)\{([^{}]*+)\}")
 FOR_SOME_SCREENS = re.compile(r"/\*.*?\*/|@media[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}", re.DOTALL)
 POSITIONS = {"sup": looks.RAISED, "super": looks.RAISED, "sub": looks.LOWERED}
+KEPT_BREAK = "\u2028"  # where a style shows the line breaks of the markup, which are otherwise spaces
 UNSEEN = ("script", "style", "template", "title", "rp", "datalist", "desc")
 BODY_TEXT = ("p", "h1", "h2", "h3", "table", "tex")
 
@@ -38,11 +39,19 @@ def mark_looks(element: Tag, styles: Styles, around: Look = Look()) -> None:  # 
                 child.clear()
                 child.name = "span"
             elif child.name != "tex":
+                if style.get("white-space", "").startswith("pre") and child.name != "pre":
+                    _keep_line_breaks(child)
                 mark_looks(child, styles, _look(child, style, around))
                 if child.name in ("s", "del"):  # it has its marks now
                     child.name = "span"
         elif any(around) and type(child) is NavigableString and child.strip():
             child.replace_with(looks.as_seen(child, around))
+
+
+def _keep_line_breaks(element: Tag) -> None:
+    for text in list(element.strings):
+        if "\n" in text and isinstance(text, NavigableString):
+            text.replace_with(text.replace("\n", KEPT_BREAK))
 
 
 def _is_hidden(element: Tag, style: dict[str, str]) -> bool:

@@ -62,7 +62,7 @@ def read_outlook(data: bytes) -> Extracted:
 
     message, problems = outlook.as_mime(data)
     found = read_mail(message)
-    return found._replace(problem=_joined([found.problem, *problems]))
+    return found._replace(problem=formats.joined([found.problem, *problems]))
 
 
 def read_saved_page(data: bytes) -> Extracted:
@@ -107,7 +107,7 @@ def _shown(content: Content, address: str = "") -> tuple[Extracted, list[Attache
         texts.append(each.text.replace("](figure:", f"](figure:{prefix}").strip("\n"))
         figures += [figure._replace(name=prefix + figure.name) for figure in each.figures]
     text = "\n\n".join(filter(None, dict.fromkeys(texts)))  # an invitation often comes twice
-    problem = _joined([*content.problems, *(each.problem for each in read)])
+    problem = formats.joined([*content.problems, *(each.problem for each in read)])
     kept = {figure.data for figure in figures}
     attached = [file for file in content.files if file not in pictures.used or file.data not in kept]
     return Extracted(text, figures, problem), attached
@@ -157,7 +157,3 @@ class _Pictures:
 
 def _attributes(tag: str) -> dict[str, str]:
     return {name.lower(): unescape(value.strip("\"'")).strip() for name, value in ATTRIBUTE.findall(tag)}
-
-
-def _joined(problems: Sequence[str | None]) -> str | None:
-    return " ".join(dict.fromkeys(filter(None, problems))) or None

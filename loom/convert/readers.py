@@ -116,7 +116,7 @@ def _read_pdf(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
                 raise Unreadable("The time ran out. Raise LOOM_EXTRACT_SECONDS.")
         except Unreadable as error:
             problems.append(f"Scanned pages were not read: {_listed([n for n in left if n not in read])}. {error}")
-    pages = [max(text, read[at].text, key=len) if at in read else text for at, text in enumerate(document.pages, 1)]
+    pages = [pdf.with_scan(text, read[at].text) if at in read else text for at, text in enumerate(document.pages, 1)]
     figures = [*document.figures, *(figure for page in read.values() for figure in page.figures)]
     problem = joined([document.problem, *problems, *(page.problem for page in read.values())])
     return document._replace(figures=figures, problem=problem, pages=pages)

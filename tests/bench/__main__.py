@@ -11,6 +11,7 @@ from tests.bench import (
     evidence,
     fitness,
     hands,
+    ingest,
     loop,
     memory,
     moving,
@@ -23,7 +24,7 @@ from tests.bench import (
 
 FEATURES = {
     part.__name__.rpartition(".")[2]: part
-    for part in (queries, hands, chat, memory, loop, calendar, fitness, moving, scale)
+    for part in (queries, hands, ingest, chat, memory, loop, calendar, fitness, moving, scale)
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

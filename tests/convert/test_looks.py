@@ -194,6 +194,7 @@ def test_a_slides_superscript_symbol_and_comment():
             "Ref  KX1 ☒ yes",
         ),
         ("<b>Acme Ltd.<br></b>(Leeds)<i>a<br>b</i>", "**Acme Ltd.**\n(Leeds)*a*\n*b*"),
+        ('one\nsentence<div style="white-space: pre-wrap">two\nlines</div>', "one sentence\n\ntwo\nlines"),
         ("<font>" * 1500 + "deep", "deep"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,

@@ -143,8 +143,7 @@ def _without_model(doing: Doing, text: str, failed: tuple[Step, LoomError] | Non
         raise error
     if is_reminder and is_question(text):
         return doing.carry_out([Step(ANSWER)])  # "remind me what the code was?"
-    unset = "Loom could not tell when to remind you, so no reminder is set."
-    return doing.save(unset if is_reminder else f"Nothing else was changed. {error}")
+    return doing.save(f"No reminder is set. {error}" if is_reminder else f"Nothing else was changed. {error}")
 
 
 def _with_model(doing: Doing, *, is_asked: bool) -> None:

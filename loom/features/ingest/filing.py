@@ -100,7 +100,7 @@ class FilingRun:
 
     def commit(self, change: Change, key: str) -> None:
         was_alone = self._log_size == self._size_of_log()
-        journal.commit(self.vault, change, key)
+        journal.commit(self.vault, change, key, self._shelf.index if self._shelf else None)
         if was_alone:
             self._log_size = self._size_of_log()
 

@@ -26,6 +26,7 @@ from loom.vault.authorship import SOURCE_HASH, with_marked_keys, with_read_notes
 from loom.vault.edit import Edit
 from loom.vault.names import fold, is_note, name_key, stem
 from loom.vault.note import Note
+from loom.vault.private_folders import outside_shelter
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -139,7 +140,8 @@ class _Ties:
         journal.commit(self.vault, Change("ingest", f"Tie {plural(len(edits), 'PDF')} to your bibliography", edits))
 
     def _may_name(self, path: str, note: Note) -> bool:
-        is_kept_private = self.vault.in_private_folder(note.path) and self.judge.own(note.path) is PRIVATE
+        is_placed = outside_shelter(self.vault, note.path) != note.path or self.judge.place(note.path) is PRIVATE
+        is_kept_private = is_placed and self.judge.own(note.path) is PRIVATE
         return is_kept_private or self.gate.shows(path)
 
     def _with_entry(self, note: Note, original: str) -> Note:

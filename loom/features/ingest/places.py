@@ -126,14 +126,6 @@ class Shelf:
         return self._by_size[folder]
 
 
-def free_path(index: Index, folder: str, stem: str, suffix: str) -> str:
-    return Shelf(index).free_path(folder, stem, suffix)
-
-
-def store(index: Index, folder: str, stem: str, suffix: str, data: bytes) -> str:
-    return Shelf(index).store(folder, stem, suffix, data)
-
-
 def holds(vault: Vault, path: str, data: bytes) -> bool:
     file = f"{vault.root}/{path}"
     try:

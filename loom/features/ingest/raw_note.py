@@ -42,7 +42,8 @@ FENCE = re.compile(
 PLAIN_LANGUAGES = "bash c cpp css diff go html java javascript js json latex python ruby rust sh sql ts xml yaml"
 # The start of a wikilink, a tag, a link definition, or a word such as <file> that would vanish as HTML.
 ACTIVE = re.compile(
-    r"\[(?=\[)|(?<=\[)\[|(?<!\S)#(?=\d*+[^\s\d#!-,.:-@])|^[ \t>]*+\[(?=[^\]^\n]++\]:)"
+    r"\[(?=\[)|(?<=\[)\[|(?<!\S)#(?=\d*+[^\s\d#!-,.:-@])"
+    r"|^(?:[ \t>]|[-*+][ \t]|\d++[.)][ \t])*+\[(?=(?!\^)(?:\\.|[^\]\\\n])++\]:)"
     r"|<(?!/?(?:b|i|u|s|em|strong|br|sub|sup|mark|kbd)/?>)(?=/?[a-z][\w-]*+/?>)",
     re.MULTILINE | re.IGNORECASE,
 )

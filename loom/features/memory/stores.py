@@ -7,7 +7,7 @@ from typing import Any, Literal
 from loom.changes import scope
 from loom.changes.record import Change
 from loom.core.errors import NotFound, Refused, UsageError
-from loom.features.ingest.places import cluster_of, free_path, portable
+from loom.features.ingest.places import Shelf, cluster_of, portable
 from loom.features.memory.changes import Made, actor, as_looms_own, is_looms_own, make, placed
 from loom.features.memory.insights.insight import insights_folder
 from loom.features.memory.usage import related
@@ -78,7 +78,7 @@ class Stores:
         name = portable(without_links(title).strip() or safe_name(without_links(note.body[:2000])))
         self.vault.require_home()
         with self.vault.lock("memory-notes"):
-            path = free_path(self.index, notes_folder(self.vault), name, ".md")
+            path = Shelf(self.index).free_path(notes_folder(self.vault), name, ".md")
             if by_model:
                 scope.require_in_scope(self.vault, path)
             summary = f"Remember: {one_line(name, 60)}"

@@ -20,6 +20,7 @@ from loom.vault.note import Note
 from loom.vault.tables import split_row
 
 MOST_ITEMS, LONGEST_ITEM, LONGEST_TEXT = 300, 300, 500_000
+ONLY_PICTURES_UNREAD = re.compile(r"Not read: (?:a (?:drawing|picture|chart)[^,.]*[,.] ?)+")  # such as a logo
 # What text brings with it from a web page or a word processor.
 ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f\u3000]|&nbsp;")
 UNSEEN = re.compile(r"[\xad\u200b\u200e\u200f\u2060\ufeff]")
@@ -108,7 +109,7 @@ def _from_file(notes: Gate, file: Path, path: str) -> Syllabus:
         text = Note(file.name, files.read_note(file)).text
     else:
         found = convert(notes.vault.settings, file.name, file.read_bytes(), may_send=True)
-        if found.problem:
+        if found.problem and not ONLY_PICTURES_UNREAD.fullmatch(found.problem):
             raise UsageError(f"{file.name} could not be read in full. {found.problem}")
         text = "\n".join([found.text, *found.pages]).lstrip("\n")
     if says_private(text):

@@ -112,7 +112,7 @@ def test_a_reminder_in_plain_words_comes_back_to_its_chat(phone):
     assert "call the bank" in phone.send("Remind me in 2 hours to call the bank", where="listed")
     code = re.search(r"/cancel (\w+)", phone.send("/remind in 1 hour to stretch"))[1]
     assert phone.send(f"/cancel {code}") == "Cancelled: stretch"
-    assert "no reminder is set" in phone.send("Remind me to buy lemons")
+    assert "No reminder is set" in phone.send("Remind me to buy lemons")
 
     assert phone.replies(minutes=110) == []
     assert phone.replies("telegram", minutes=122) == ["Reminder: call the bank"]  # with the tasks worker busy

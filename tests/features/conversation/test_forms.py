@@ -164,7 +164,7 @@ def test_words_that_a_note_cannot_take_are_saved(box, say):
     "when", ["tommorow at 9", "on wendesday at 9", "two days before the trip at 9", "at 9 after Ann"]
 )
 def test_a_reminder_whose_time_is_only_partly_understood_is_not_set(box, say, when):
-    assert "no reminder is set" in say(f"remind me {when} to pack") and not box.notes_in("ops/schedules")
+    assert "No reminder is set" in say(f"remind me {when} to pack") and not box.notes_in("ops/schedules")
 
 
 def test_a_deed_is_saved_and_its_task_ticked_only_after_a_yes(box, phone):
