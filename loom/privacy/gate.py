@@ -12,7 +12,7 @@ from loom.core.errors import PrivateFolderMissing, Refused
 from loom.index.index import Index, Links, no_such_note
 from loom.index.scores import Match, snippet_of
 from loom.index.search import Asked, Within
-from loom.privacy.judge import Judge, links_in
+from loom.privacy.judge import Judge
 from loom.privacy.standing import PRIVATE, PUBLIC
 from loom.vault import files
 from loom.vault.authorship import LOOM_READ, loom_spans, marked_spans, wholly_by_loom
@@ -21,6 +21,7 @@ from loom.vault.names import has_text, is_base, is_note, name_key
 from loom.vault.note import Note, decode
 from loom.vault.private_folders import FOR_MODELS, missing_folder_notice, require_private_folders
 from loom.vault.properties import entry_of
+from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:

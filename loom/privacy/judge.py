@@ -146,7 +146,7 @@ class Judge:
         return self._link(target, source, rests_on, since, self.file)
 
     def mentions(self, text: str, source: str, since: float = 0) -> Iterator[tuple[Link, Standing]]:
-        for link, rests_on in links_in(text):
+        for link, rests_on in sources.links_in(text):
             yield link, self._mention(text, link, source, rests_on, since, self.file)
 
     def own(self, path: str) -> Standing:
@@ -243,7 +243,7 @@ class Judge:
             for link in find_mentions(" ".join([note.get(LOOM_READ), note.get(LITERATURE_NOTE)])):
                 yield PRIVATE if self._link(link.target, path, False, since, self._as_source) is PRIVATE else PUBLIC
         if wholly_by_loom(note):
-            for link, rests_on in links_in(text):
+            for link, rests_on in sources.links_in(text):
                 found = self._mention(text, link, path, rests_on, since, self._as_source)
                 yield found if rests_on or found is PRIVATE else PUBLIC  # a name in doubt is only masked
 
@@ -352,13 +352,6 @@ class Judge:
         if any(self.own(other) is PRIVATE for other in self.index.named(name_key(path))):
             return PRIVATE
         return traces.trash_standing(self, path, versions)
-
-
-def links_in(text: str) -> Iterator[tuple[Link, bool]]:
-    """Each link, and whether Loom's words rest on what it names, as they do on the note that a footnote quotes."""
-    has_footnotes = "]: “" in text
-    for link, rests_on in sources.links_in(text):
-        yield link, rests_on or (has_footnotes and bool(_quote_before(text, link)))
 
 
 def _quote_before(text: str, link: Link) -> re.Match[str] | None:

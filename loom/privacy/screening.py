@@ -48,7 +48,6 @@ def screen(judge: Judge) -> Screening:
             if judge.vault.in_private_folder(f"{each}/") or judge.vault.layout.is_bookkeeping(each)
         ),
     )
-    mentioning.update(index.with_looms_text())  # RESTS_ON leaves out a quote in a footnote
     return Screening(closed, (unusual | mentioning) - closed)
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-BREAK = re.compile(r"[.!?…؟।][\"'”’)]*(?:<sup>[^<>\n]{1,24}</sup>)?\s+|[。！？]\s*|\n\s*")
+BREAK = re.compile(r"[.!?…؟।][\"'”’)]*(?:<sup>[^<>\n]{1,24}</sup>|\[\^[^\s\[\]]+\])*\s+|[。！？]\s*|\n\s*")
 # An initial, a title, a Latin abbreviation, or the number of a list item, also within a line.
 NEVER_LAST = re.compile(
     r"(?:\b(?:[^\W\d]|(?i:mrs?|ms|dr|prof|st|vs|cf|approx)|et al|ca|eg|ie)|^[ \t]*\d{1,3}|: 1|(?:;|\w{4}\.) \d\d?)\.\Z",

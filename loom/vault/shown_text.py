@@ -9,6 +9,7 @@ EMPHASIS = "*_=`"
 # Each alternative is taken out, but for its group. A strikethrough stays, since it changes what is said.
 MARKUP = re.compile(
     rf"{PAGE_BREAK}"
+    r"|\[\^(?<=[^\s\\]..)[\w-]{1,20}\](?![(\d])"  # a footnote's mark
     r"|!?\[\[(?:[^\[\]|\n]*\|)?([^\[\]\n]+)\]\]"
     r"|!?\[(?<!\\\[)((?:[^\[\]\\\n]++|\\.){0,100}+)\]\((?:[^()\s]|\([^()\s]*\))*\)"
     r"|(?<![\w*])\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}(?![\w*])|(?<![\w_])__?(?=[^\s_])|(?<=[^\s_])__?(?![\w_])"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from loom.vault.links import Link, find_links, find_mentions
 
 # The start of a line on which Loom names what its words came from: a quote, or the notes that a model had read.
-RESTING = re.compile(r"[>+ \t-]*(?:- “.*” — |%%after reading |(?:covers|sources?|loom-read):)")
+RESTING = re.compile(r"[>+ \t-]*(?:(?:-|\[\^[^\s\[\]]+\]:) “.*” — |%%after reading |(?:covers|sources?|loom-read):)")
 PLANNED = re.compile(r".{0,2000}%%[a-z]-\w{6}%% %%loom%%")  # the rest of a line that Loom wrote in a day plan
 LIST_OF_SOURCES = re.compile(r"^#+ Sources[ \t\r]*$(?:\n(?!#).*)*", re.MULTILINE | re.IGNORECASE)
 

@@ -163,11 +163,12 @@ class Filing:
             note = raw_note.retried(self.twin, body, problem)
             self._save(note)
             return Filed(self.original, note.path, problem, note.body != self.twin.body)
+        facts = raw_note.stated_facts(extracted)
         properties = {
             ORIGINAL: raw_note.link(self.original),
             SOURCE_HASH: self.hash,
             ATTACHED_TO: arrival.attached_to or None,
-            **writer.properties(extracted.facts._replace(url=arrival.url or extracted.facts.url)),
+            **writer.properties(facts._replace(url=arrival.url or facts.url)),
             "kind": writer.line(arrival.kind, 60) or None,
             **raw_note.trouble(problem, body),
             "loom": "private" if self.is_private else None,

@@ -17,7 +17,8 @@ from loom.vault.authorship import ORIGINAL, callout, inert
 from loom.vault.links import EXTERNAL, LINK, Link, find_links, wikilink
 from loom.vault.names import digest, one_line
 from loom.vault.note import Note
-from loom.vault.properties import BLOCK, Splice
+from loom.vault.properties import BLOCK, MAX_BLOCK, Splice
+from loom.vault.shown_text import as_shown
 from loom.vault.timestamps import as_local
 
 PROBLEM = "problem"
@@ -146,6 +147,16 @@ class Writer:
             return " ".join(filter(None, [picture, caption, self.line(figure.text, 2000)])).replace("|", r"\|")
 
         return PLACE.sub(shown, line.strip() if stands_alone else line).rstrip()
+
+
+def stated_facts(extracted: Extracted) -> Facts:
+    """Give a source's facts. A Markdown file has them as its properties."""
+    if any(extracted.facts) or not extracted.text.startswith("---"):
+        return extracted.facts
+    note = Note.from_text("", extracted.text[: 4 * MAX_BLOCK])
+    authors = [as_shown(name) for name in note.get_list("author") or note.get_list("authors")]
+    day, address = note.get("date") or note.get("published"), note.get("url") or note.get("source")
+    return Facts(note.get("title"), authors, day, address, note.get("doi"))
 
 
 def local_day(moment: str) -> date | str | None:

@@ -4,6 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from loom.core.errors import NotFound, UsageError
+from loom.features.ingest.raw_note import MEMBERS, WARNING
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import files
@@ -95,6 +96,7 @@ def unbuilt(notes: Gate, *folders: str) -> list[str]:
 
 
 def _has_something_to_say(note: Note) -> bool:
-    is_listing = any(link.target.lower().endswith(".zip") for link in find_links(note.get(ORIGINAL)))
+    is_zip = any(link.target.lower().endswith(".zip") for link in find_links(note.get(ORIGINAL)))
+    is_listing = is_zip or WARNING.sub("", note.body.lstrip()).lstrip().startswith(MEMBERS)
     least = PARTLY_READ_LENGTH + len(note.get("problem")) if note.get("problem") else 0
     return len(note.body.strip()) > least and not (wholly_by_loom(note) or is_listing)

@@ -10,6 +10,7 @@ import pytest
 from loom.convert import chats
 from loom.convert.formats import MAX_ITEMS, Unreadable
 from loom.features.ingest.sources import ingest_bytes, ingest_paths, unextracted
+from loom.features.wiki.clusters import unbuilt
 from loom.privacy.gate import Gate
 from loom.vault.authorship import marked_spans
 from loom.vault.note import Note
@@ -184,3 +185,18 @@ def test_one_batch_gives_no_name_twice_and_stores_no_bytes_twice(box, tmp_path):
 
     assert (second.source, second.note) == ("attachments/plan 2.txt", "wiki/library/raw/plan 2.md")
     assert copy == first._replace(is_new=False)
+
+
+def test_a_markdown_files_own_properties_say_what_it_is(box):
+    text = "---\ntitle: On tides\nauthor: '[[A Writer]]'\npublished: 2021-04-05\nsource: a friend\n---\nThe moon pulls."
+
+    note = note_at(box, ingest_bytes(box.vault(), "tides.md", text.encode())[0].note)
+
+    assert [note.get(key) for key in ("title", "author", "date", "url")] == ["On tides", "A Writer", "2021-04-05", ""]
+
+
+def test_an_exports_own_note_is_nothing_to_build_a_wiki_from(box):
+    _, *messages = ingest_bytes(box.vault(), "Inbox.mbox", mailbox(mail("Gutter"), mail("Roof")))
+
+    with Gate(box.vault()) as gate:
+        assert sorted(unbuilt(gate, "wiki")) == [each.note for each in messages]
