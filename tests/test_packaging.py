@@ -16,6 +16,7 @@ RUN_TIME = [*PROJECT["dependencies"], *EXTRAS["speech"], *EXTRAS["ocr"]]
 DISTRIBUTIONS = {  # of the modules that are named otherwise
     "PIL": "pillow",
     "Stemmer": "pystemmer",
+    "anydoc": "firecrawl-anydoc",
     "bs4": "beautifulsoup4",
     "dateutil": "python-dateutil",
     "dotenv": "python-dotenv",
@@ -26,8 +27,8 @@ DISTRIBUTIONS = {  # of the modules that are named otherwise
 }
 NEEDED_WITHOUT_AN_IMPORT = {
     "av",  # faster-whisper reads sound with it, and does not bound it
-    "lxml",  # Beautiful Soup's XML parser
     "python-multipart",  # FastAPI reads uploads with it
+    "tzdata",  # its tables name the cities and countries of each zone
 }
 
 
@@ -55,10 +56,10 @@ def test_all_that_the_tests_import_is_declared():
     assert imported_by("tests") - names_of([*RUN_TIME, *EXTRAS["dev"]]) == set()
 
 
-def test_markitdown_comes_only_with_the_extras_for_the_formats_that_it_reads():
+def test_markitdown_comes_with_no_extra_since_it_reads_only_notebooks():
     [markitdown] = [needed for needed in map(Requirement, RUN_TIME) if needed.name == "markitdown"]
 
-    assert markitdown.extras == {"docx", "pptx"}
+    assert markitdown.extras == set()
 
 
 def test_every_dependency_is_bounded_and_has_a_pin_within_its_bounds():

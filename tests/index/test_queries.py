@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from loom.core.errors import NotFound, UsageError
 from loom.index.index import Index
+from loom.index.query import parse_query
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,10 @@ def test_any_text_is_a_valid_query_or_note_name(box):
 
         @given(st.text(characters))
         def check(text):
-            assert [match.hit.path for match in index.search(f"walrus {text}")] == ["Walrus facts.md"]
+            found = [match.hit.path for match in index.search(f"walrus {text}")]
+            assert found == ["Walrus facts.md"] or (
+                not found and parse_query(f"walrus {text}", lambda _: False).filters
+            )
             with pytest.raises(NotFound):
                 index.find(text)
 

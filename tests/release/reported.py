@@ -11,7 +11,7 @@ from tests.release.snapshot import note_success
 # A name in brackets stands for the id of the note with that title.
 READING = """\
 --version; --help; status; home; index; log; replay --since 2026-03-01; doctor
-search boiler; search boiler --explain Boiler; links Boiler; why Roof; answer; check
+search boiler; search boiler --explain Boiler; links Boiler; similar Boiler; why Roof; answer; check
 proposals; changes; diff [Say tape]; diff [Note the service]; queue; queue show [Odd job]; jobs; skills; tool
 query 'SELECT path FROM notes'
 jobs list; queue list; skills list

@@ -26,7 +26,7 @@ from tests.support.switches import SWITCHES
 
 FACT = "The boiler is serviced every May."
 # In backticks, but properties and values of what Loom hands the model.
-NOT_TOOLS = {"written_by_loom", "owner_replies", "next_offset", "edited_last", "earlier_turns"}
+NOT_TOOLS = {"new_paragraph", "written_by_loom", "owner_replies", "next_offset", "edited_last", "earlier_turns"}
 NOT_TOOLS |= {"learner_says", "left_out", "weak_spots", "known_topics", "recalled_as", "answer_in", "open_question"}
 NOT_TOOLS |= {"hint_level_if_missed", "no_claim", "may_only_read", "last_draft"}
 
