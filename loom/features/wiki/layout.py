@@ -14,7 +14,7 @@ from loom.features.wiki.concept_notes import LONGEST_NAME, ClusterNotes
 from loom.features.wiki.prose import LEAD, LEANS_BACK, SOURCES, Sentence
 from loom.privacy.gate import Gate
 from loom.vault import markdown
-from loom.vault.authorship import ORIGINAL
+from loom.vault.authorship import ORIGINAL, SOURCE_HASH, marked_keys
 from loom.vault.links import find_links, wikilink
 from loom.vault.names import one_line, stem
 from loom.vault.note import Note
@@ -41,9 +41,12 @@ def name_of(raw: str) -> str:
 
 def facts_of(notes: Gate, raw: Note) -> dict[str, str]:
     """Give what a source's properties say that it is, as plain words. A web clipper has other names for two."""
+    # A marked property turns private with the note that it was taken from. Only a raw note takes its summary along.
+    is_masked = any(start < raw.front.end for start, _ in notes.withheld_spans(raw.text, raw.path))
+    left_out = marked_keys(raw) if is_masked or not raw.get(SOURCE_HASH) else []
 
     def words(*keys: str) -> list[str]:
-        values = next(filter(None, map(raw.get_list, keys)), [])
+        values = next(filter(None, (raw.get_list(key) for key in keys if key not in left_out)), [])
         return [each for each in values if not notes.withheld_spans(each, raw.path)]
 
     authors = [one_line(as_shown(each), 200) for each in words("author", "authors")]

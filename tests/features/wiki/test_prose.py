@@ -204,3 +204,15 @@ def test_a_checkpoint_writes_footnotes_too(box, use):
         use("save_checkpoint", **arguments)
     assert "Use \\[^0-9\\]." in box.read(use("save_checkpoint", **arguments)["path"])
     assert f"## From discussions\n{FACT}[^1]\n" in box.read(CONCEPT) and labels_in(box.read(CONCEPT)) == ["1"]
+
+
+@pytest.mark.parametrize(("more", "read"), [("", "private/Doctor"), ("", "Letter"), ("source-hash: ab\n", "Gone")])
+def test_a_summary_takes_no_property_that_is_withheld_or_could_turn_private_without_it(box, use, more, read):
+    for path in ("private/Doctor.md", "Letter.md"):
+        box.write(path, "Dr Numbat")
+    marked = f"author: Dr Numbat\nloom-read: '[[{read}]]'\nloom-wrote: [author, loom-read]\n"
+    box.write(RAW, f"---\ndate: 2020-01-02\n{more}{marked}---\n{FACT}\n")
+
+    use("write_wiki", **written(RAW, FACT, "Output"))
+
+    assert "**Barrage** (2020-01-02)" in box.read(SUMMARY) and "Numbat" not in box.read(SUMMARY)
