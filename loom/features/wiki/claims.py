@@ -4,13 +4,23 @@ The shapes here set no limits and require little: a call that broke its schema w
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    GetPydanticSchema,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
 
 from loom.agent import budget
 from loom.agent.referee import Ruling, rule_on
 from loom.agent.session import Session
+from loom.agent.tool import Arguments
 from loom.changes.claims import Claim, require_true_to_grounds
 from loom.changes.evidence import Quote, cite_all
 from loom.core.errors import Refused
@@ -26,10 +36,36 @@ DANGLING = "It refers back to the claim before it, which failed. Name its subjec
 
 
 class Lenient(BaseModel):
-    model_config = ConfigDict(extra="allow", str_max_length=1_000_000)
+    # A value that does not fit becomes an empty one with a fault.
+    model_config = ConfigDict(extra="forbid", str_max_length=1_000_000)
+    _fault: str = ""
+
+    @property
+    def fault(self) -> str:
+        return self._fault
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _or_empty(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate(given)
+        except ValidationError as error:
+            first, empty = error.errors()[0], cls.model_construct()
+            place = one_line(".".join(map(str, first["loc"])), 60)
+            empty._fault = f"`{place}`: {first['msg']}." if place else "It must be an object."
+            return empty
 
 
-class WikiQuote(Lenient):
+def _or_anything(schema: Any, describe: GetJsonSchemaHandler) -> dict[str, Any]:
+    return {"anyOf": [describe(schema), {}]}
+
+
+Shape = TypeVar("Shape", bound=Lenient)
+Tolerated = Annotated[Shape, GetPydanticSchema(get_pydantic_json_schema=_or_anything)]
+"""A shape in a tool's schema. The SDK checks a call against that before Loom sees it."""
+
+
+class WikiQuote(Arguments):
     path: str = Field("", description="The note's path. With none, the source.")
     quote: str = Field("", description="One unbroken passage, copied exactly from the note.")
 
@@ -99,8 +135,8 @@ def checked(
 
 
 def _claim(notes: Gate, pages: ClusterNotes, given: Quoting, subject: str, source: str) -> Claim:
-    if unknown := [name for each in (given, *given.evidence) for name in each.model_extra or ()]:
-        raise Refused(f"There is no field {one_line(unknown[0], 40)!r}.")
+    if given.fault:
+        raise Refused(given.fault)
     if len(given.text) > LONGEST_CLAIM or not pages.sentence(given.text):
         raise Refused(f"A claim needs a `text` of 1 to {LONGEST_CLAIM} characters.")
     if not 0 < len(given.evidence) <= MOST_QUOTES:

@@ -9,13 +9,21 @@ from pydantic import Field
 
 from loom.agent.correction import allow_one_correction
 from loom.agent.session import Session
-from loom.agent.tool import Arguments
 from loom.changes import journal
 from loom.changes.record import Change
 from loom.core.errors import Refused, UsageError
 from loom.core.result import Json
 from loom.features.ingest.places import cluster_folder
-from loom.features.wiki.claims import LONGEST_CLAIM, Checked, ClaimGroup, Quoting, WikiClaim, checked
+from loom.features.wiki.claims import (
+    LONGEST_CLAIM,
+    Checked,
+    ClaimGroup,
+    Lenient,
+    Quoting,
+    Tolerated,
+    WikiClaim,
+    checked,
+)
 from loom.features.wiki.clusters import Cluster, checkpoints_folder, cluster_of, covered
 from loom.features.wiki.concept_notes import LONGEST_NAME, ClusterNotes
 from loom.features.wiki.layout import ConceptText, facts_of, lay_out, name_of
@@ -30,12 +38,12 @@ MOST_LINES = 40
 MOST_CONCEPTS, MOST_CLAIMS, MOST_IN_OVERVIEW = 12, 12, 20
 MOST_ALIASES, MOST_RELATED, MOST_FIGURES = 5, 8, 4
 Lines = Annotated[tuple[Annotated[str, Field(pattern=r"\S", max_length=1000)], ...], Field(max_length=MOST_LINES)]
-Claims = tuple[WikiClaim, ...]
+Claims = tuple[Tolerated[WikiClaim], ...]
 TOO_NARROW = "It replaces the hub's present overview, so it must also cover the earlier sources."
 
 
-class Concept(Arguments):
-    title: str = Field(description="The title of its note, if it has one.")
+class Concept(Lenient):
+    title: str = Field("", description="The title of its note, if it has one.")
     aliases: list[str] = Field([], description=f"Up to {MOST_ALIASES}.")
     definition: Quoting | None = Field(None, description="One sentence on what it is, for a new note and the hub.")
     claims: list[WikiClaim] = Field([], description=f"Up to {MOST_CLAIMS}.")
@@ -46,14 +54,14 @@ class Concept(Arguments):
 class Learnt(Quoting):
     """With no evidence, it is labelled as having no source."""
 
-    concept: str = Field(description="The title of the note that it belongs in.")
+    concept: str = Field("", description="The title of the note that it belongs in.")
 
 
 def write_wiki(
     session: Session,
     source: Annotated[str, Field(description="The raw note's path. Or the hub's, to hand in only an overview.")],
     summary: Annotated[Claims, Field(description=f"What it argues or reports, in up to {MOST_CLAIMS} claims.")] = (),
-    concepts: Annotated[tuple[Concept, ...], Field(description=f"Up to {MOST_CONCEPTS}.")] = (),
+    concepts: Annotated[tuple[Tolerated[Concept], ...], Field(description=f"Up to {MOST_CONCEPTS}.")] = (),
     cluster: Annotated[str, Field(description="Only for a source that lies outside the wiki.")] = "",
     method: Annotated[Claims, Field(description="How it reaches its findings, if it says.")] = (),
     limits: Annotated[Claims, Field(description="The caveats and open questions that it names, if any.")] = (),
@@ -120,9 +128,10 @@ def _groups(
     known_as = f"{name_of(path)} {facts['title']} {facts['author']}"
     groups = [ClaimGroup(heading, known_as, each, MOST_CLAIMS) for heading, each in sections.items()]
     for number, concept in enumerate(concepts):
-        name, subject = one_line(concept.title), f"{one_line(concept.title, LONGEST_NAME)} {known_as}"
+        name = one_line(concept.title) or f"Concept {number + 1}"
+        subject = f"{one_line(concept.title, LONGEST_NAME)} {known_as}"
         if number < MOST_CONCEPTS:
-            fault = _fault_in_name(pages, concept.title, concept.aliases[:MOST_ALIASES])
+            fault = concept.fault or _fault_in_name(pages, concept.title, concept.aliases[:MOST_ALIASES])
         else:
             fault = f"There is room for only the first {MOST_CONCEPTS} concepts."
         definition = [concept.definition] if concept.definition and not fault else []
@@ -183,7 +192,9 @@ def save_checkpoint(
     open_threads: Lines = (),
     decisions: Lines = (),
     notes_used: Annotated[tuple[str, ...], Field(max_length=100, description="Paths of the notes drawn on.")] = (),
-    knowledge: Annotated[tuple[Learnt, ...], Field(max_length=10, description="What is worth keeping for good.")] = (),
+    knowledge: Annotated[
+        tuple[Tolerated[Learnt], ...], Field(max_length=10, description="What is worth keeping for good.")
+    ] = (),
     cluster: Annotated[str, Field(description="The wiki cluster that the knowledge goes to.")] = "",
 ) -> Json:
     """Save a discussion as a note to come back to, and lift what was learnt into the wiki."""
@@ -225,10 +236,10 @@ def save_checkpoint(
 
 
 def _group_of(pages: ClusterNotes, lesson: Learnt) -> ClaimGroup:
-    """A lesson that cites nothing has no claim to check. A malformed one is checked, and so gets its fault."""
-    is_unsourced = not (lesson.evidence or lesson.model_extra) and 0 < len(lesson.text.strip()) <= LONGEST_CLAIM
-    fault = _fault_in_name(pages, lesson.concept)
-    return ClaimGroup(one_line(lesson.concept), lesson.concept, [] if is_unsourced else [lesson], 1, fault)
+    """A lesson that cites nothing has no claim to check. One of a wrong length is checked, and so gets its fault."""
+    is_unsourced = not lesson.evidence and 0 < len(lesson.text.strip()) <= LONGEST_CLAIM
+    name, fault = one_line(lesson.concept) or "Knowledge", lesson.fault or _fault_in_name(pages, lesson.concept)
+    return ClaimGroup(name, lesson.concept, [] if is_unsourced else [lesson], 1, fault)
 
 
 def _lift(pages: ClusterNotes, concept: str, sentences: Sequence[Sentence], checkpoint: str) -> str:

@@ -73,6 +73,7 @@ def test_a_checkpoint_is_saved_without_what_its_quote_does_not_bear_out(box, mod
 
 
 GOOD = claim(RAW, FACT)
+WRONG_TYPES = [FACT, None, [GOOD], GOOD | {"evidence": FACT}, GOOD | {"evidence": [FACT]}, GOOD | {"text": 240}]
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,7 @@ GOOD = claim(RAW, FACT)
         {"text": "A barrage makes.", "evidence": [{"path": RAW}]},
         {"text": "A barrage makes.", "evidence": GOOD["evidence"] * 7},
         {"evidence": GOOD["evidence"]},
+        *WRONG_TYPES,
     ],
 )
 def test_a_malformed_claim_costs_only_itself(box, use, bad):
@@ -97,7 +99,7 @@ def test_a_malformed_claim_costs_only_itself(box, use, bad):
 
 
 def test_the_sdk_lets_a_malformed_claim_through_to_the_check(box, model):
-    model.script(call("write_wiki", **handed_in({"text": "x" * 2000, "page": 3}, {"evidence": [{}]})))
+    model.script(call("write_wiki", **handed_in({"text": "x" * 2000, "page": 3}, {"evidence": [{}]}, *WRONG_TYPES)))
     assert loom_json("wiki", "tides")["sources"] == [RAW] and FACT in box.read(SUMMARY)
 
 
@@ -132,3 +134,21 @@ def test_a_referees_outage_does_not_cost_a_claim_in_the_models_own_words(box, mo
         model.script(*[call("write_wiki", **arguments)] * 2)
         loom("wiki", "tides", status=1)
     assert not box.notes_in("wiki/Tides/sources")
+
+
+def test_a_malformed_concept_or_definition_costs_only_itself(box, model):
+    odd = ["Range", {"claims": [GOOD]}, {"title": "Dam", "claims": FACT}, {"title": "Weir", "claims": [GOOD], "x": 1}]
+    concepts = [*odd, {"title": "Output", "definition": FACT, "claims": [GOOD]}]
+    model.script(*[call("write_wiki", source=RAW, summary=[GOOD], concepts=concepts)] * 2)
+    loom("wiki", "tides")
+    assert "Concept 3: `claims`" in model.requests[1].results[0]
+    assert box.notes_in("wiki/Tides/concepts") == ["wiki/Tides/concepts/Output.md"]
+
+
+def test_a_malformed_lesson_does_not_cost_the_checkpoint(box, use):
+    knowledge = [FACT, {"concept": "Range", "text": FACT, "evidence": FACT}, {"concept": "Output", **GOOD}]
+    arguments = {"title": "Tides", "state": "Begun.", "restart": "Go on.", "knowledge": knowledge, "cluster": "Tides"}
+    with pytest.raises(Refused, match="`evidence`"):
+        use("save_checkpoint", **arguments)
+    assert "Begun." in box.read(use("save_checkpoint", **arguments)["path"])
+    assert box.notes_in("wiki/Tides/concepts") == ["wiki/Tides/concepts/Output.md"]
