@@ -304,7 +304,7 @@ def why(request: Request, path: Annotated[str, Arg("A note's path, name or [[lin
         lines.append(bold(title))
         if not found[key]:
             lines.append(dim("  nothing"))
-        for each in found[key]:
+        for each in {(each["path"], each["quote"]): each for each in found[key]}.values():  # callouts repeat quotes
             state = bold(" stale: the source no longer says this") if each["stale"] else ""
             lines += [f"  {note_link(each['path'])}{state}", dim(f"    > {one_line(each['quote'], 160)}")]
     return Result(found, lines)

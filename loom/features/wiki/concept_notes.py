@@ -36,6 +36,7 @@ LONGEST_NAME = 80
 ARTICLES = ("the", "a", "an")
 ANY_ITEM = re.compile(r"^[> \t]*[-*+] .*", re.MULTILINE)
 LINK_ITEM = re.compile(r"^[> ]*- \[.*", re.MULTILINE)
+BLOCK_LINK = re.compile(r"#(?:\^|%5E)(\w+)")
 COPIED_MARK = re.compile(r"(?<=[^\s`])\[\^\d+\](?=\[\^|[\s,.;]|\Z)")
 
 
@@ -165,14 +166,23 @@ class ClusterNotes:
         return self._notes.shows(hub) and not self._notes.withheld_spans(self._notes.index.read(hub).text, hub)
 
     def sources_of_overview(self) -> set[str]:
-        quotes = overview.quotes_in_overview(self._open(self.cluster.hub))
+        quotes = overview.quotes_in_overview(self._open(self.cluster.hub), self._linked_ids())
         return set(filter(None, (self._resolved(each.target, self.cluster.hub) for each in quotes)))
 
     def replace_overview(self, claims: Iterable[Sentence]) -> None:
         hub = self.cluster.hub
         if self.shows_hub():
             paragraphs = self._paragraphs(claims, hub)
-            self._stage(hub, overview.with_overview(self._open(hub), paragraphs, self._resolver(hub)), paragraphs)
+            rewritten = overview.with_overview(self._open(hub), paragraphs, self._resolver(hub), self._linked_ids())
+            self._stage(hub, rewritten, paragraphs)
+
+    def _linked_ids(self) -> set[str]:
+        """Find the block ids that the hub itself, and the notes that link to it, link to."""
+        index, hub = self._notes.index, self.cluster.hub
+        linking = [hub, *filter(index.is_searched, index.links(hub).backlinks)] if self._judge.exists(hub) else []
+        return {
+            id for note in filter(None, map(index.read_if_present, linking)) for id in BLOCK_LINK.findall(note.text)
+        }
 
     def _replace_in_hub(self, line: str, item: Sentence) -> None:
         path = self.cluster.hub

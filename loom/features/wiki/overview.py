@@ -5,7 +5,7 @@ One that no longer matches has been edited, and stays like anything else that th
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from loom.changes.citation import FOOTNOTE_MARK, StoredQuote, stored_quotes
 from loom.features.wiki import prose
@@ -17,16 +17,18 @@ from loom.vault.properties import Splice
 
 PARAGRAPH = re.compile(rf"^(?P<text>[^\r\n]+) \^(?P<id>\w{{{FINGERPRINT_LENGTH}}})(?=\r?$)", re.MULTILINE)
 CALLOUT = re.compile(rf"^> \[!loom\] {OVERVIEW}(?:\r?\n>[^\r\n]*)+", re.MULTILINE)
+CONTINUATION = re.compile(r"(?:\s*\n(?:\t| {2})[^\r\n]*\S)*")  # a footnote's further lines
 Span = tuple[int, int]
 
 
-def quotes_in_overview(hub: Note) -> list[StoredQuote]:
+def quotes_in_overview(hub: Note, linked_ids: Collection[str]) -> list[StoredQuote]:
     """List the footnotes of the paragraphs that a new overview would replace."""
-    return _footnotes_of(hub, _untouched(hub))
+    return _footnotes_of(hub, _untouched(hub, linked_ids))
 
 
-def with_overview(hub: Note, paragraphs: Sequence[Paragraph], resolve: Resolver) -> Note:
-    old = _untouched(hub)
+def with_overview(hub: Note, paragraphs: Sequence[Paragraph], resolve: Resolver, linked_ids: Collection[str]) -> Note:
+    """Replace the overview, but for the paragraphs whose block ids the owner has linked to."""
+    old = _untouched(hub, linked_ids)
     rest = markdown.blanked(hub.text, old)
     edited = {(each.quote, resolve(each.target)) for each in _footnotes_of(hub, _edited(hub, old))}
 
@@ -47,11 +49,11 @@ def with_overview(hub: Note, paragraphs: Sequence[Paragraph], resolve: Resolver)
     return _without_unused(prose.in_section(hub, QUOTES, footnotes.new), labels)
 
 
-def _untouched(hub: Note) -> list[Span]:
+def _untouched(hub: Note, linked_ids: Collection[str]) -> list[Span]:
     text = markdown.blank(hub.text, "fence", "comment")
     if wholly_by_loom(hub):
         defined = _definitions(hub.text)
-        found = PARAGRAPH.finditer(text, hub.front.body_start)
+        found = (each for each in PARAGRAPH.finditer(text, hub.front.body_start) if each["id"] not in linked_ids)
         return [each.span() for each in found if each["id"] == _fingerprint(hub.text[slice(*each.span(1))], defined)]
     spans = (each.span() for each in CALLOUT.finditer(text))
     return [span for span in spans if f"[^{prose.fingerprint(written := hub.text[slice(*span)])}-" in written]
@@ -66,7 +68,8 @@ def _edited(hub: Note, untouched: Sequence[Span]) -> Iterator[Span]:
 
 
 def _definitions(text: str) -> dict[str, str]:
-    return {each.label: text[each.start : each.end] for each in stored_quotes(text)}
+    further = ((each, CONTINUATION.match(text, each.end)) for each in stored_quotes(text))
+    return {each.label: text[each.start : more.end() if more else each.end] for each, more in further}
 
 
 def _fingerprint(paragraph: str, definitions: dict[str, str]) -> str:

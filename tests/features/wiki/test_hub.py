@@ -205,3 +205,27 @@ def test_looms_own_model_is_not_given_a_withheld_hub(box, add, store, model):
             store(name)
         loom("wiki", "Tides")
     assert len(model.requests) == 3 and not model.saw("barrage")
+
+
+def test_why_shows_a_quote_once_however_many_callouts_have_it(box, add):
+    box.write(HUB, "My hub.\n")
+    add("barrage", claim(raw("barrage"), "A barrage makes power.", "The barrage makes power."))
+    assert box.read(HUB).count("“A barrage makes power.”") == 2
+    assert loom("why", HUB).out.count("A barrage makes power.") == 1
+
+
+def test_a_paragraph_stays_once_the_owner_has_written_under_its_footnote(box, add):
+    add("barrage", said("barrage"))
+    footnote = "tide.” — [[wiki/Tides/raw/On barrage|On barrage]]\n"
+    edit(box, footnote, f"{footnote}    I doubt that.\n")
+    add("lagoon", said("lagoon"))
+    assert f"{footnote}    I doubt that.\n" in box.read(HUB) and "barrage]] needs the tide" in box.read(HUB)
+
+
+def test_a_paragraph_stays_while_a_note_links_to_it(box, add):
+    add("barrage", said("barrage"))
+    (id,) = re.findall(r"(?m) \^(\w+)$", box.read(HUB))
+    box.write("Talk.md", f"![[Tides#^{id}]]\n")
+    add("lagoon", said("barrage", "needed"), said("lagoon"))
+    assert f" ^{id}\n" in box.read(HUB) and "lagoon]] needs the tide" in box.read(HUB)
+    assert_footnotes_are_whole(box.read(HUB))
