@@ -1,13 +1,20 @@
 """Keep files in the vault, and read each into a raw note that can be searched and quoted."""
 
 from loom.core.feature import Check, Feature, Op, Steps, Task
+from loom.core.settings.values import Field, Given, switch
 
 UPLOAD = "upload"
+
+
+class IngestSettings(Given):
+    fetch_private_addresses = Field(switch, "0", "Let Loom fetch pages from this machine and its local network.")
+
 
 FEATURE = Feature(
     __name__,
     "Keep files in the vault, and read their text.",
     group="Grow a wiki",
+    settings=IngestSettings,
     operations=[
         Op("ops:ingest", cli="ingest"),
         Op("tools:ingest", tool="ingest"),

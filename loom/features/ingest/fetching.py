@@ -9,6 +9,7 @@ from loom.convert import child_process, web_page
 from loom.convert.formats import Extracted
 from loom.core.errors import Refused
 from loom.core.redact import MASK
+from loom.features.ingest import IngestSettings
 from loom.features.ingest.addresses import page_of, spellings_of
 from loom.features.ingest.raw_note import original_link
 from loom.features.ingest.sources import Filed, ingest_bytes
@@ -40,7 +41,7 @@ def checked(vault: Vault, typed: str) -> str:
 
 
 def download(vault: Vault, address: str, title: str = "", check: Callable[[str], None] | None = None) -> Download:
-    allow_private = vault.settings.is_on("fetch_private_addresses")
+    allow_private = IngestSettings.of(vault.settings).fetch_private_addresses
     fetched = web.fetch(address, allow_private=allow_private, check=check)
     last_part = unquote(urlsplit(fetched.url).path.rstrip("/").rpartition("/")[2]) or urlsplit(fetched.url).netloc
     media_type, page = PDF if fetched.data.startswith(b"%PDF") else fetched.media_type, None

@@ -1,7 +1,7 @@
 """Turn raw sources into linked notes, find more on the web, and save where a discussion stands."""
 
 from loom.core.feature import Adds, Feature, Hook, Op, Task
-from loom.core.settings.values import Field, Given, amount, count, switch
+from loom.core.settings.values import Field, Given, amount, count
 
 WIKI, RESEARCH = "wiki", "research"  # the kinds of task
 
@@ -13,7 +13,6 @@ class WikiSettings(Given):
     research_max_turns = Field(count, "80", "Model requests in one research run.")
     research_max_pdfs = Field(count, "10", "PDFs that one research run fetches.")
     research_budget = Field(amount, "1.5", "US dollars for searching the web in one research run.")
-    fetch_private_addresses = Field(switch, "0", "Let Loom fetch pages from this machine and its local network.")
 
 
 FEATURE = Feature(

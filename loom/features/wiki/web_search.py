@@ -11,6 +11,7 @@ from loom.agent.tool import Tool
 from loom.core.errors import LoomError, NotFound, RunFailed
 from loom.core.feature import Op
 from loom.core.result import Json
+from loom.features.ingest import IngestSettings
 from loom.features.ingest.places import cluster_folder
 from loom.features.wiki import WikiSettings
 from loom.operation.request import Progress
@@ -38,7 +39,7 @@ def read_page(session: Session, url: str) -> Json:
 
     session.progress(f"Looking at {url}")
     try:
-        fetched = web.fetch(url, allow_private=WikiSettings.of(session.vault.settings).fetch_private_addresses)
+        fetched = web.fetch(url, allow_private=IngestSettings.of(session.vault.settings).fetch_private_addresses)
         read = web_page.main_text(fetched) if fetched.media_type in web_page.HTML_TYPES else web_page.Page("", "")
     except LoomError as error:
         raise NotFound(str(error)) from None  # one dead page must not end the run
