@@ -25,7 +25,8 @@ MAX_PAGE_BYTES = 5_000_000
 MOST_FIGURES, MAX_FIGURE_BYTES, FIGURES_SECONDS = 12, 5_000_000, 60
 # No SVG, which can hold scripts and load other files.
 FIGURE_ENDINGS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
-IMAGE = re.compile(r"!\[([^\n]{0,1000}?)\]\((?!figure:)(\S{1,2000})\)")
+SHOWN = "#shown-picture"  # ends a picture's address, since a page may also print Markdown for one as text
+IMAGE = re.compile(rf"!\[([^\[\]\n]*)\]\(([^\s()]+){SHOWN}\)")
 NO_MAIN_TEXT = "the page has no main text; it may need JavaScript or a sign-in"
 
 FURNITURE = {"nav", "aside", "footer", "form", "dialog", "menu"}
@@ -52,15 +53,13 @@ class Page(NamedTuple):
 
 def main_text(fetched: "Fetched") -> Page:
     import lxml.html
-    from bs4.dammit import UnicodeDammit
 
     from loom.convert.html import read_markup
+    from loom.convert.page_encoding import decoded_page
 
     if len(fetched.data) > MAX_PAGE_BYTES:
         raise Unreadable(f"It is a page of over {MAX_PAGE_BYTES // 1_000_000} MB. Save the part that you want.")
-    # Browsers read Latin-1 as Windows-1252, and pages rely on that.
-    declared = [re.sub(r"(?i)^(?:iso-8859-1|latin-?1)$", "windows-1252", fetched.charset)] if fetched.charset else []
-    page = parsed(UnicodeDammit(fetched.data, declared, is_html=True).unicode_markup or "")
+    page = parsed(decoded_page(fetched.data, fetched.charset))
     facts, styles = facts_in(page), page.xpath("//style")  # a style may raise a number, or letter a list
     for element in page.xpath(NEVER_SHOWN):
         element.drop_tree()
@@ -178,7 +177,7 @@ def _prepare_pictures(main: "HtmlElement", address: str) -> None:
             source = source if source.startswith("data:") else quote(urljoin(address, source), "%/:?#@!$&'*+,;=")
         except ValueError:
             source = ""
-        image.set("src", source)
+        image.set("src", source + SHOWN if source.startswith("http") else source)
 
 
 def with_figures(page: Page, *, allow_private: bool) -> Extracted:
@@ -199,10 +198,10 @@ def with_figures(page: Page, *, allow_private: bool) -> Extracted:
         return Figure(f"fetched-{len(figures) + 1}.{ending}", image.data, caption) if ending else None
 
     def replace(found: re.Match[str]) -> str:
-        caption = re.sub(r"\\?[\[\]]", "", found[1])
-        if found[2] not in figures:
-            figures[found[2]] = download(found[2], caption)
-        return f"![{caption}](figure:{figure.name})" if (figure := figures[found[2]]) else caption
+        caption, address = found.groups()
+        if address not in figures:
+            figures[address] = download(address, caption)
+        return f"![{caption}](figure:{figure.name})" if (figure := figures[address]) else caption
 
     text = IMAGE.sub(replace, page.text)
     problem = page.problem if text.strip() else NO_MAIN_TEXT

@@ -92,3 +92,26 @@ def test_no_date_is_guessed(stated, date):
     page = f"<meta name=citation_date content='{stated}'><link rel=canonical href='https://a.example/2019/01/02/x'>"
 
     assert facts_of(f"{page}<p>Posted 1 May 2018. © 2017</p>").date == date
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding", "charset", "label"),
+    [
+        ("The café costs £5 or ½ of it.", "cp1252", None, ""),
+        ("The café costs €5.", "cp1252", "iso-8859-1", ""),
+        ("The café has 50 µg.", "utf-8", None, "<meta charset=iso-8859-1>"),
+        ("The café has 50 µg.", "utf-8", "ISO-8859-1", ""),
+        ("The café has 50 µg.", "utf-16", "utf-8", ""),
+        ("Станция использует энергию приливов.", "cp1251", "windows-1251", "<meta charset=iso-8859-1>"),
+    ],
+)
+def test_a_fetched_pages_letters_are_read_as_a_saved_ones(words, encoding, charset, label):
+    data = article("Tides", words).replace("<head>", f"<head>{label}").encode(encoding)
+
+    assert words in main_text(Fetched("http://127.0.0.1/", "text/html", charset, data)).text
+
+
+def test_a_stray_byte_in_a_fetched_page_costs_only_itself():
+    data = article("Tides", "The café has 50 µg in each of its cups, XX.").encode().replace(b"XX", b"\xff")
+
+    assert "café has 50 µg" in main_text(Fetched("http://127.0.0.1/", "text/html", "utf-8", data)).text

@@ -109,7 +109,7 @@ def _clip_links(request: Request, change: str) -> list[Clip]:
     clips: list[Clip] = []
     for number, link in enumerate(links):
         is_last = link == links[-1] and all(clip.note for clip in clips)
-        clips.append(_clip(request, link, Sent(note, _key(change, number), is_last)))
+        clips.append(_clip(request, link, Sent(note, link, _key(change, number), is_last)))
     return clips
 
 

@@ -35,6 +35,7 @@ class Sent(NamedTuple):
     """The capture that a link came in."""
 
     note: Note
+    link: str  # as it is written there
     key: str  # of the change
     goes: bool  # its words are all in the clip, so it leaves the inbox in the same change
 
@@ -52,9 +53,11 @@ def clip(
     if would_act(address) or has_credential(typed):
         raise Refused(WOULD_ACT)
     with vault.lock(f"clip-{id_for(page_of(address))}"):
+        _require_unchanged(vault, sent)
         if known := _known(vault, address):
             return _joined(vault, known, sent, caller)
         got = fetching.download(vault, address, check=_require_idle)
+        _require_unchanged(vault, sent)
         if got.page and not got.page.text.strip():
             raise Unreadable("The page has no main text. It may need JavaScript or a sign-in.")
         if not has_credential(got.url) and page_of(got.url) != page_of(address):
@@ -81,6 +84,12 @@ def _require_idle(address: str) -> None:
         raise Refused("It leads on to a page that signs in, confirms or unsubscribes, so Loom stopped there.")
 
 
+def _require_unchanged(vault: Vault, sent: Sent | None) -> None:
+    """Stop before each step that cannot be taken back, since the owner may have made the message private."""
+    if sent and getattr(note_at(vault.root, sent.note.path), "data", None) != sent.note.data:
+        raise Conflict("Its note was changed meanwhile.")
+
+
 def _known(vault: Vault, address: str) -> Filed | None:
     """Find the page among the raw notes and the owner's clippings. Any other note with its address is only about it."""
     with Index(vault) as index:
@@ -101,7 +110,7 @@ def _joined(vault: Vault, filed: Filed, sent: Sent | None, caller: Caller) -> Fi
     if not (sent and filed.note and (note := note_at(vault.root, filed.note))):
         return filed
     is_said = f"\n{sent.words}\n" in f"\n{note.body}\n".replace("\r", "")
-    if is_said or re.fullmatch(r"\W*https?://\S+", sent.words):
+    if is_said or sent.words == sent.link:
         after = note
     elif note.get(SOURCE_HASH):
         after = note.spliced(Splice(note.front.body_start, note.front.body_start, _above_the_page(sent)))
@@ -111,6 +120,7 @@ def _joined(vault: Vault, filed: Filed, sent: Sent | None, caller: Caller) -> Fi
     if sent.goes:
         edits.append(Edit(sent.note.path, sent.note.data, None))
     if edits:
+        _require_unchanged(vault, sent)
         journal.commit(vault, Change("ingest", f"Clip: {stem(note.path)}", edits, sources=[note.path]), sent.key)
     return filed
 
@@ -141,8 +151,7 @@ class _Clip:
             edits = [Edit(path, None, data)]
             if sent and sent.goes:  # the clip has all its lines, so what rests on the capture follows it there
                 edits.append(Edit(sent.note.path, sent.note.data, None))
-            if sent and getattr(note_at(self.vault.root, sent.note.path), "data", None) != sent.note.data:
-                raise Conflict("Its note was changed meanwhile.")
+            _require_unchanged(self.vault, sent)
             change = Change("ingest", f"Clip: {stem(path)}", edits, sources=[self.original])
             journal.commit(self.vault, change, sent.key if sent else "")
         return Filed(self.original, path, page.problem and self.writer.line(page.problem, 600), True)

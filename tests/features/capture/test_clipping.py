@@ -119,6 +119,10 @@ def test_the_words_are_on_disk_before_the_fetch_and_survive_it(box, site, monkey
         "{} #private",
         "I was reading {} on the train and thought that we could keep bees on the roof",
         "- [ ] read {}",
+        "Bo wrote:\n> see {}",
+        "~~~\n{}\n~~~",
+        "{} %% for Bo",
+        "{}这篇很好",
         "{}?token=a1b2c3d4e5",
         "{}/reset-password",
         "{}?x=dummy-mathpix-key",
@@ -287,3 +291,43 @@ def test_graft_gives_a_page_the_same_facts(box, site):
     grafted = note(box, loom_json("graft", "--url", site.bees, "--into", "Hives")["note"])
 
     assert [grafted.get(key) for key in ("title", "author", "date")] == ["On bees", "Ann Lee", "2021-05-04"]
+
+
+@pytest.mark.parametrize("text", ["{}，值得一读", "**{}**", "_{}_", "=={}==", "{}👍", "«{}»", "{}—for Bo", "{}|Bo"])
+def test_only_the_address_goes_to_the_site(box, site, text):
+    loom("capture", text.format(site.bees))
+
+    assert site.requests == ["/bees"] and text.format(site.bees) in box.read(CLIP)
+
+
+@pytest.mark.parametrize("text", ["⭐⭐⭐ {}", "!!! {}", "{}，值得一读"])
+def test_signs_beside_a_known_link_are_words_too(box, site, text):
+    loom(site.bees)
+    loom("capture", text.format(site.bees))
+
+    assert notes(box) == [CLIP] and text.format(site.bees) in box.read(CLIP)
+
+
+def test_a_message_that_turns_private_during_a_fetch_leaves_no_trace_and_no_further_request(box, site, monkeypatch):
+    download, address = fetching.download, site.put("/Hives.pdf", pdf("Hives face south."), "application/pdf")
+
+    def marking(*arguments, **options):
+        (kept,) = box.notes_in("inbox")
+        box.write(kept, box.read(kept) + "#private\n")
+        return download(*arguments, **options)
+
+    monkeypatch.setattr(fetching, "download", marking)
+    loom("capture", f"{address} {site.bees} for Bo")
+
+    assert site.requests == ["/Hives.pdf"] and list(box.snapshot(bookkeeping=False)) == box.notes_in("inbox")
+
+
+def test_only_a_pages_own_pictures_are_fetched_and_its_words_about_one_stay(box, site):
+    for name in "ab":
+        site.put(f"/{name}.png", name.encode(), "image/png")
+    words = f"Write <code>![alt]({site.url}/code.png)</code> or ![so]({site.url}/prose.png) to show a picture."
+    pictures = "<p><img src=/a.png alt=One><img src=/b.png alt=Two></p>"
+    loom(site.put("/md", article("On bees", words, "<pre>![logo](logo.png)</pre>", pictures)))
+
+    assert site.requests == ["/md", "/a.png", "/b.png"] and box.read(CLIP).count("![[attachments/") == 2
+    assert f"[alt]({site.url}/code.png)`" in box.read(CLIP) and "[logo](logo.png)" in box.read(CLIP)
