@@ -18,15 +18,17 @@ from loom.core.errors import Conflict, LoomError, Refused, explain
 from loom.core.wording import plural
 from loom.features.ingest import places, raw_note
 from loom.index.index import Index
+from loom.index.terms import without_accents
 from loom.privacy.gate import Gate
 from loom.privacy.judge import LITERATURE_NOTE, Judge
 from loom.privacy.origins import lasting_link
 from loom.privacy.standing import PRIVATE
-from loom.vault.authorship import SOURCE_HASH, with_marked_keys, with_read_notes
+from loom.vault.authorship import SOURCE_HASH, marked_keys, with_marked_keys, with_read_notes
 from loom.vault.edit import Edit
 from loom.vault.names import fold, is_note, name_key, stem
 from loom.vault.note import Note
 from loom.vault.private_folders import outside_shelter
+from loom.vault.shown_text import without_page_breaks
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ CITEKEY = "citekey"
 CITEKEY_PROPERTIES = (CITEKEY, "citationkey", "citation-key", "citation_key", "cite-key", "cite_key", "bibtex-key")
 EXPORTS = (".bib", ".bibtex", ".biblatex", ".json")
 SHORTEST_TITLE = 16  # letters. Many a PDF is called "Introduction"
+OPENING, SHORTEST_OPENING = 6000, 500  # characters of a PDF, in which it has its title and authors
 CHANGE_BYTES = 20_000_000  # a record holds each note twice, so a large library takes several changes
 BRING_PDFS = "In Zotero, export with “Export Files” ticked, and ingest the folder that it makes."
 
@@ -86,15 +89,38 @@ class _Export:
 
     def fitting(self, note: Note, file: str) -> set[int]:
         """Find the entries that a PDF may be. Only one is a match, and no sign may speak against it."""
-        if citekey := note.get(CITEKEY):
-            return self._places.get((CITEKEY, citekey), set())
+        if not (citekey := note.get(CITEKEY)):
+            return self._fitting_by_signs(note, file)
+        keyed = self._places.get((CITEKEY, citekey), set())
+        # The owner's own citekey settles it. One from another export may be another paper's in this one.
+        return keyed & self._fitting_by_signs(note, file) if CITEKEY in marked_keys(note) else keyed
+
+    def _fitting_by_signs(self, note: Note, file: str) -> set[int]:
         doi, title = fold(note.get("doi")), _letters(note.get("title"))
         signs = [("file", file), ("doi", doi), ("title", title if len(title) >= SHORTEST_TITLE else "")]
         named = [self._places[sign] for sign in signs if sign in self._places]
         if not named:
             return set()
         fitting = set.intersection(*named) or set.union(*named)
-        return {at for at in fitting if not doi or fold(self.references[at].facts.doi) in ("", doi)}
+        fitting = {at for at in fitting if not doi or fold(self.references[at].facts.doi) in ("", doi)}
+        if len(fitting) != 1 or fitting <= self._places.get(("doi", doi), set()):
+            return fitting
+        is_by_name = fitting <= self._places.get(("file", file), set())
+        return fitting if _bears_out(note, file, self.references[min(fitting)], is_by_name=is_by_name) else set()
+
+
+def _bears_out(note: Note, file: str, entry: "BibEntry", *, is_by_name: bool) -> bool:
+    """Look for a second sign in a PDF's opening. Many files are called `fulltext.pdf`, and books share titles."""
+    opening = without_page_breaks(note.body[:OPENING])
+    if len(opening) < SHORTEST_OPENING:  # a scan says nothing against it
+        return True
+    said = without_accents(fold(" ".join([file, note.get("title"), *note.get_list("author"), opening])))
+    main_title = _letters(without_accents(entry.facts.title.partition(":")[0]))
+    if is_by_name and main_title and main_title in _letters(said):
+        return True
+    names = (re.sub(r" [js]r\.?$", "", without_accents(fold(each))) for each in entry.facts.authors if each != "et al.")
+    surnames = [re.escape(name.rpartition(" ")[2]) for name in names]
+    return any(re.search(rf"(?<![a-z]){each}(?![a-z])", said) for each in surnames) if surnames else not is_by_name
 
 
 class _Ties:

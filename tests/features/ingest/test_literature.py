@@ -155,3 +155,36 @@ def test_zoteros_export_with_files_is_one_command(box, tmp_path):
 
     assert "Found 1 PDF" in said and "Export Files" not in said
     assert [raw(box, path).get("citekey") for path in box.notes_in("wiki")] == ["", "lee2020"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "file", "title", "citekey"),
+    [
+        ("Boiler handbook", "Tides.pdf", "", ""),
+        ("Sleet and fleets", "Tides.pdf", "", ""),
+        ("TIDAL POWER AT\nSAINT-MALO", "Tides.pdf", "", "lee2020"),
+        ("A draft\nA. LEE1", "Tides.pdf", "", "lee2020"),
+        ("Tidal power at Saint-Malo\nBo Ek", "x.pdf", "Tidal power at Saint-Malo", ""),
+        ("Tidal power at Saint-Malo\nAnn Lee", "x.pdf", "Tidal power at Saint-Malo", "lee2020"),
+    ],
+)
+def test_a_name_or_a_title_needs_a_second_sign_in_the_text(box, ingest, opening, file, title, citekey):
+    lines = (f"Step {number} is to open the valve and wait for the water." for number in range(15))
+    ingest("Tides.pdf", pdf("\n".join([opening, *lines])))
+    if title:
+        give(box, "title", title)
+    ingest("Library.bib", entry(file=file))
+
+    assert raw(box).get("citekey") == citekey
+
+
+def test_another_librarys_paper_with_the_same_citekey_gives_nothing_unless_the_owner_set_it(box, ingest):
+    other = entry(file="x.pdf", title="Quite another paper", doi="10.1000/other")
+    ingest("Tides.pdf", pdf("The tide rises."))
+    ingest("Library.bib", entry(doi=""))
+    ingest("Group.bib", other)
+    assert not raw(box).get("doi")
+
+    give(box, "loom-wrote", None)
+    ingest("Group.bib", other)
+    assert raw(box).get("doi") == "10.1000/other"
