@@ -43,7 +43,8 @@ def _rows(lines: list[str], delimiter: str, width: int) -> Iterator[list[str]]:
         with suppress(csv.Error):
             for row in reader:
                 spanned = lines[at : start + reader.line_num]
-                is_odd = '"' in spanned[0] and (len(spanned) > 1 or len(row) != width)
+                has_ditto = len(spanned) > 1 and '"' in map(str.strip, spanned[0].split(delimiter)[:-1])
+                is_odd = '"' in spanned[0] and (has_ditto or len(row) != width or _are_rows(spanned, delimiter))
                 if is_odd and all(len(_cells(line, delimiter)) == width for line in spanned):
                     break
                 yield row
@@ -51,6 +52,12 @@ def _rows(lines: list[str], delimiter: str, width: int) -> Iterator[list[str]]:
         if at < len(lines):
             yield _cells(lines[at], delimiter)
         at += 1
+
+
+def _are_rows(lines: list[str], delimiter: str) -> bool:
+    """Whether the lines of a quoted cell are really rows, between a stray quote mark and one for inches."""
+    is_prose = any(f"{delimiter} " in line for line in lines)
+    return len(lines) > 1 and not is_prose and bool(re.search(rf'[\d{re.escape(delimiter)}]"', lines[-1]))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

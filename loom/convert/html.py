@@ -96,7 +96,8 @@ class _Converter(MarkdownConverter):
         step = -1 if found.has_attr("reversed") else 1
         number = _whole(found, "start", len(items) if step < 0 else 1)
         styled = self._styles.of(found)
-        kind = LIST_STYLES.get(styled.get("list-style-type") or styled.get("list-style", ""), found.get("type", "1"))
+        style = self._styles.counter_of(found) or styled.get("list-style-type") or styled.get("list-style", "")
+        kind = LIST_STYLES.get(style, found.get("type", "1"))
         for item in items:
             number = _whole(item, "value", number)
             self._labels[id(item)] = markup.label(number, str(item.get("type", kind))) if kind else ""
@@ -107,7 +108,7 @@ class _Converter(MarkdownConverter):
         outside = []
 
         def collect(holder: Tag) -> None:
-            for child in holder.children:
+            for child in sorted(holder.children, key=lambda each: getattr(each, "name", "") == "tfoot"):
                 if isinstance(child, Tag) and child.name in ("td", "th"):
                     lines.setdefault(id(holder), []).append(child)
                 elif (
@@ -142,6 +143,11 @@ class _Converter(MarkdownConverter):
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return markup.list_item(self._labels.get(id(el), ""), text) + "\n"
+
+    def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        is_prose = not el.find(True) or el.get_text().lstrip().startswith((">", "#"))  # "> 5 mg" is no quotation
+        written: str = super().convert_p(el, text, parent_tags)  # type: ignore[misc]
+        return markup.as_prose(written) if is_prose and "_noformat" not in parent_tags else written
 
     def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return " " if "_inline" in parent_tags else "\n"

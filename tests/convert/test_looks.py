@@ -100,12 +100,39 @@ def test_a_sheet_that_libreoffice_saved(ending):
         (250, '#,##0.00 "CHF"', "250.00 CHF"),
         (5551234567, "(000) 000-0000", "(555) 123-4567"),
         (0.5, "# ?/?", "1/2"),
+        (-5, "0.00;[Red]0.00", "-5.00"),
+        (-5, "0.00;[Red](0.00)", "(5.00)"),
+        (1.5, "h:mm", "12:00"),
+        (83.45 / 86400, "mm:ss.00", "00:01:23.45"),
+        ("a_x000D_\nb", "General", "a<br>b"),
         (120000, "0.00E+00", "1.20E+05"),
         (timedelta(hours=37, minutes=30), "[h]:mm", "37:30"),
     ],
 )
 def test_a_cell_is_shown_in_its_format(value, format, shown):
     assert f"| {shown} | b |" in workbooks.read_workbook(samples.xlsx([(value, format), "b"])).text
+
+
+@pytest.mark.parametrize(
+    ("part", "usual", "odd"),
+    [
+        ("xl/styles.xml", '<family val="2"', '<family val="34"'),
+        ("xl/styles.xml", "<fill>", "<fill/><fill>"),
+        ("xl/workbook.xml", "<workbookView ", '<workbookView new="1" '),
+        ("docProps/core.xml", 'W3CDTF">', 'W3CDTF">x'),
+        ("xl/worksheets/sheet1.xml", "<sheetView ", '<sheetView new="1" '),
+        ("xl/worksheets/sheet1.xml", 'r="A1"', 'r="A1" s="99"'),
+        ("xl/worksheets/sheet1.xml", "</sheetData>", '</sheetData><mergeCells><mergeCell ref="#REF!"/></mergeCells>'),
+    ],
+)
+def test_an_odd_setting_costs_a_workbook_nothing(part, usual, odd):
+    data = samples.xlsx(["a", "b"], [1, 2])
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        text = archive.read(part).decode()
+
+    found = workbooks.read_workbook(with_part(data, part, text.replace(usual, odd, 1)))
+
+    assert usual in text and found == workbooks.read_workbook(data)._replace(facts=found.facts)
 
 
 @pytest.mark.parametrize("data", [b"Day\tPaid\n1 May\t5\n", b"<table><tr><td>Day<td>Paid<tr><td>1 May<td>5</table>"])
@@ -195,6 +222,27 @@ def test_a_slides_superscript_symbol_and_comment():
         ),
         ("<b>Acme Ltd.<br></b>(Leeds)<i>a<br>b</i>", "**Acme Ltd.**\n(Leeds)*a*\n*b*"),
         ('one\nsentence<div style="white-space: pre-wrap">two\nlines</div>', "one sentence\n\ntwo\nlines"),
+        ("<table><tr><td>A<td>B<tr><td>1<td hidden>77<td>2</table>", "| A | B |\n| --- | --- |\n| 1 | 2 |"),
+        ("<table><tr><td><td>Out<td><tr><td>Ann<td>5<td>6</table>", "Out |  |\n| --- | --- | --- |\n| Ann | 5 | 6 |"),
+        ("<table><tr><td>In<td><tr><td><td>120<tr><td>300<td></table>", "|  | 120 |\n| 300 |  |"),
+        (
+            "<table><tr><td>Who<td>Out<td>In<tr><td>Ann<td><td>300<tr><td><table><tr><td>Bo</table><td>5<td></table>",
+            "| Ann |  | 300 |\n| Bo | 5 |  |",
+        ),
+        (
+            "<table><tr><td>A<td>B<td>C<tr><td>x<td colspan=2>250 euros</table>",
+            "| x | 250 euros | (merged with the cell to the left) |",
+        ),
+        ("<table><tfoot><tr><td>Sum<td>3</tfoot><tr><td>A<td>B</table>", "| A | B |\n| --- | --- |\n| Sum | 3 |"),
+        ('<style>.tab{display:none}.tab.on{display:block}</style><div class="tab on">Open</div>', "Open"),
+        ('<style>.a{display:none}@media(min-width:9em){.a{display:block}}</style><div class="a">Wide</div>', "Wide"),
+        (
+            '<style>ol.k{list-style-type:none}.k>li:before{content:counter(k,lower-latin) "."}</style>'
+            '<ol class="k" start="2"><li>Pets</li></ol>',
+            "- b. Pets",
+        ),
+        ('<span style="display:block">12</span>34<span style="vertical-align:0.4em">2</span>', "12\n\n34<sup>2</sup>"),
+        ("<p>&gt; 5 mg</p>", r"\> 5 mg"),
         ("<font>" * 1500 + "deep", "deep"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else None,
@@ -254,6 +302,7 @@ def test_text_in_an_old_encoding(text, encoding):
         ('A,B,C\n1,x,y\n2,","\n', ["| 1 | x | y |", '| 2 | " | " |']),
         ('Film,Year\n"Round" the Bend,1988\n"A, B",1963\n', ['| "Round" the Bend | 1988 |', "| A, B | 1963 |"]),
         ('A,B\n"two\nlines",1\nx,2\n', ["| two<br>lines | 1 |", "| x | 2 |"]),
+        ('Who,Where\nAnn,"1 High St\nLeeds, UK"\nBo,x\n', ["| Ann | 1 High St<br>Leeds, UK |", "| Bo | x |"]),
         ("Paid\n1,250.50\n€ 72,5\n", ["| 1,250.50 |", "| € 72,5 |"]),
         ("x,y\n72,5\n71,9\n", ["| 72 | 5 |", "| 71 | 9 |"]),
     ],

@@ -6,12 +6,14 @@ from functools import cache
 
 from lxml import etree
 
-from loom.convert import looks
+from loom.convert import looks, markup
 from loom.convert.formats import Unreadable
 from loom.convert.looks import Look
+from loom.convert.office import fields
 from loom.convert.office.package import Element, Package, attribute, name_of
 
 TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 STYLED = ("p", "h", "span", "a", "table-cell")
 NO_COLOUR = ("transparent", "#ffffff")
 
@@ -23,7 +25,10 @@ def prepare(package: Package) -> str:
     content, shared = package.xml("content.xml"), package.xml("styles.xml")
     look_of = _styles(shared, content)
     for body in content.iterfind("{*}body"):
+        _drop_hidden(body)
+        _write_controls(body)
         _mark_text(body, Look(), look_of)
+        _move_shapes(body, package)
     for note in list(content.iter("{*}annotation")):
         _mark_comment(note)
     for embedded in content.iter("{*}object-ole"):
@@ -76,6 +81,75 @@ def _mark_text(element: Element, around: Look, look_of: Callable[[str, Look], Lo
             child.tail = looks.as_seen(child.tail, look)
 
 
+def _become_text(element: Element, text: str) -> None:
+    element.clear(keep_tail=True)
+    element.tag, element.text = f"{TEXT}span", text
+
+
+def _drop_hidden(body: Element) -> None:
+    for each in list(body.iter(f"{TEXT}section", f"{TEXT}hidden-text")):
+        if attribute(each, "display") == "none" or attribute(each, "is-hidden") == "true":
+            each.clear(keep_tail=True)
+
+
+def _write_controls(body: Element) -> None:
+    """Put a form's values where its controls are drawn."""
+    for field in list(body.iter("{*}fieldmark")):  # a field of Word's, as LibreOffice keeps it
+        values = [(attribute(each, "name"), attribute(each, "value")) for each in field]
+        chosen = dict(values).get("Dropdown_Selected", "")
+        choice = int(chosen) if chosen.isdecimal() else int(("Checkbox_Checked", "true") in values)
+        entries = [value for name, value in values if name == "Dropdown_ListEntry"]
+        _become_text(field, fields.drawn(attribute(field, "type").rpartition(".")[2], choice, entries))
+    for reading in body.iter(f"{TEXT}ruby-text"):
+        reading.text = fields.ruby("", reading.text or "")
+    controls = {attribute(each, "id"): each for form in body.iter("{*}form") for each in form}
+    for place in list(body.iter(f"{DRAW}control")):
+        if (control := controls.get(attribute(place, "control"))) is None or name_of(control) == "password":
+            continue
+        if name_of(control) in ("checkbox", "radio"):
+            is_ticked = attribute(control, "current-state") == "checked" or _is_chosen(control)
+            text = markup.box(is_ticked) + attribute(control, "label")
+        else:
+            chosen = ", ".join(attribute(each, "label") for each in control if _is_chosen(each))
+            text = chosen or attribute(control, "current-value") or attribute(control, "label")
+        _become_text(place, f" {text} ")
+        if not str(place.getparent().tag).startswith(TEXT) or name_of(place.getparent()) == "section":
+            place.tag = f"{TEXT}p"
+
+
+def _is_chosen(control: Element) -> bool:
+    return attribute(control, "current-selected") == "true"
+
+
+def _move_shapes(body: Element, package: Package) -> None:
+    """Give the text of shapes paragraphs of its own. The converter fuses it with the line, or leaves it out."""
+    for chart in list(body.iter(f"{DRAW}object")):
+        if package.xml(f"{attribute(chart, 'href').strip('./')}/content.xml").find(".//{*}chart") is not None:
+            frame = chart.getparent()
+            frame.tail = looks.unread("a chart") + (frame.tail or "")
+    shapes = [each for each in body.iter(f"{DRAW}*") if not str(each.getparent().tag).startswith(DRAW)]
+    for shape in shapes if body.find("{*}spreadsheet") is not None else reversed(shapes):
+        holder = next(shape.iterancestors(f"{TEXT}p", f"{TEXT}h"), None)
+        if holder is not None and name_of(shape) in ("frame", "a"):
+            continue
+        paragraph = etree.Element(f"{TEXT}p")
+        sheet = next(
+            (each for each in shape.iterancestors("{*}table") if name_of(each.getparent()) == "spreadsheet"), None
+        )
+        if sheet is not None:  # as a row of its own, since a sheet has only cells
+            table = f"{{{etree.QName(sheet).namespace}}}"
+            if words := _words_in(shape).strip():
+                etree.SubElement(etree.SubElement(sheet, f"{table}table-row"), f"{table}table-cell").append(paragraph)
+                paragraph.text = " ".join(words.split())
+                shape.clear(keep_tail=True)
+        elif name_of(shape) in ("frame", "a"):  # anchored to the page
+            shape.addprevious(paragraph)
+            paragraph.append(shape)
+        else:
+            for line in reversed(list(shape.iter(f"{TEXT}p", f"{TEXT}h"))):
+                (shape if holder is None else holder).addnext(line)
+
+
 def _mark_comment(note: Element) -> None:
     text, tail, holder = looks.comment(note.findtext("{*}creator") or "", _words_in(note)), note.tail, note.getparent()
     note.clear()
@@ -94,6 +168,10 @@ def _prepare_sheets(book: Element, content: Element) -> None:
     for cell in book.iterfind(".//{*}table-cell[@{urn:oasis:names:tc:opendocument:xmlns:office:1.0}date-value]"):
         if (shown := cell.find(f"{TEXT}p")) is not None:  # 3/4/27 has two readings
             shown.text = attribute(cell, "date-value")[:19].removesuffix("T00:00:00").replace("T", " ")
+            for piece in list(shown):  # the day as it was written goes, and a comment stays
+                piece.tail = None
+                if not (piece.text or "").startswith(looks.COMMENT[0]):
+                    shown.remove(piece)
 
 
 def _words_in(element: Element) -> str:

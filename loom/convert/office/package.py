@@ -67,11 +67,6 @@ class Package:
     def parts(self, name: str, *kinds: str) -> Iterator[Element]:
         return (self.xml(part) for kind in kinds for part in self.related(name, kind).values())
 
-    def unread_charts(self, name: str) -> str:
-        """Mark a part's charts that the converter leaves out: those of points, and the kinds that Office 2016 added."""
-        of_points = [chart for chart in self.parts(name, "chart") if chart.find(".//{*}yVal") is not None]
-        return " ".join([looks.unread("a chart")] * (len(of_points) + len(self.related(name, "chartEx"))))
-
     def main_part(self, usual: str) -> str:
         return next(iter(self.related("", "officeDocument").values()), usual)
 
@@ -121,5 +116,17 @@ def relation_id(element: Element) -> str:
 
 def words_in(element: Element) -> str:
     """Give the text of Office paragraphs, a line for each."""
-    paragraphs = list(element.iter("{*}p")) or [element]
-    return "\n".join("".join(piece.text or " " for piece in each.iter("{*}t", "{*}tab")) for each in paragraphs)
+    return "".join(_pieces(element)).strip("\n")
+
+
+def _pieces(element: Element) -> Iterator[str]:
+    for child in element:
+        name = name_of(child)
+        if name == "t":
+            yield child.text or ""
+        elif name in ("tab", "ptab"):
+            yield " "
+        elif name in ("p", "br", "cr"):
+            yield from ("\n", *_pieces(child), "\n" if name_of(element) == "txbxContent" else "")
+        elif name not in ("pPr", "del", "Fallback"):  # the last repeats a text box, for older programs
+            yield from _pieces(child)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from loom.convert import looks
 from loom.convert.formats import Facts
 from loom.convert.looks import Look
+from loom.convert.office import fields
 
 TOKEN = re.compile(
     r"(?P<text>(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\uc?-?\d++ ?|\\[\\{}~_-]|\\(?:en|em)dash ?)++)"
@@ -14,7 +15,15 @@ TOKEN = re.compile(
 )
 LETTER = re.compile(r"\\u(-?\d+) ?(?:\\'..|[^\\])?|\\'(..)|\\uc\d+ ?|[\r\n]|\\?(.)")
 FONT = re.compile(r"\\f(\d+)(?:\\\w+ ?|\{[^{}]*\})*+ ?(Symbol|Wingdings(?: \d)?|Webdings)(?: MT)?(?:\{[^{}]*\})*;")
+CODE_PAGE = re.compile(r"\\ansicpg(125[0-8]|874)")
 DATE = re.compile(r"\\(revtim|creatim)\\yr([12]\d{3})\\mo(\d+)\\dy(\d+)")
+INNER_GROUPS = r"(?:[^{}]++|\{" * 6 + r"[^{}]*+" + r"\})*+" * 6
+EMPTY_FIELD = re.compile(  # up to its last brace: an instruction, and a result that has no text
+    rf"(?:\\fld[a-z]++|\s)*+\{{\\\*\s*\\fldinst({INNER_GROUPS})\}}\s*+"
+    r"(?:\{\\fldrslt(?:\s|\\(?!u-?\d)[a-z]++-?\d*+|\{(?:\s|\\(?!u-?\d)[a-z]++-?\d*+)*+\})*+\}\s*+)?(?=\})"
+)
+CONTROL = re.compile(r"(\\\\)|\\(?!u-?\d)[a-z]++-?\d*+ ?|[{}\r\n]")  # all but the letters
+NO_CHOICE = "25"  # Word's result for a form field that is at its default
 NOT_TEXT = {"fonttbl", "colortbl", "stylesheet", "listtable", "listoverridetable", "info", "pict", "objdata", "fldinst"}
 NOT_TEXT |= {"sp", "moMath", "listtext", "pntext", "bkmkstart", "bkmkend", "atnref", "atndate", "atnid", "formfield"}
 MARGINS = {f"{place}{page}" for place in ("header", "footer") for page in ("", "l", "r", "f")}
@@ -49,6 +58,8 @@ def prepare(data: bytes) -> bytes:
             pass
         elif token["text"] and group.look != Look() and piece.strip("\r\n"):
             piece = _as_seen(piece, group.look)
+        elif word == "field" and (field := EMPTY_FIELD.match(source, at)) and (text := _drawn(field[1], source)):
+            piece, at = _written(looks.as_seen(text, group.look._replace(font=""))), field.end()
         elif word in NOT_TEXT:
             group = group._replace(is_text=False)
         elif word == "atnauthor":
@@ -76,6 +87,25 @@ def facts(data: bytes) -> Facts:
     return Facts(date=dates.get("revtim") or dates.get("creatim", ""))
 
 
+def _drawn(instruction: str, source: str) -> str:
+    """Give the text of a field that has no result. `source` is the document, which names its code page."""
+    choices = dict(re.findall(r"\\ff(res|defres)(\d{1,3})", instruction))
+    choice = choices.get("defres", "0") if choices.get("res", NO_CHOICE) == NO_CHOICE else choices["res"]
+    page = f"cp{found[1]}" if (found := CODE_PAGE.search(source, 0, 1000)) else "cp1252"
+    entries = [_letters(entry, page) for entry in re.findall(r"\\ffl\b ?([^{}]*)", instruction)]
+    code = _letters(CONTROL.sub(r"\1", instruction.partition(r"{\*")[0]), page)
+    if "FORMCHECKBOX" in code and "formfield" not in instruction:  # LibreOffice does not save whether it is ticked
+        return looks.unread("a check box")
+    return fields.drawn(code, int(choice), entries)
+
+
+def _letters(text: str, encoding: str) -> str:
+    return "".join(
+        chr(int(wide) % 0x10000) if wide else bytes.fromhex(byte).decode(encoding, "replace") if byte else plain
+        for wide, byte, plain in LETTER.findall(text)
+    )
+
+
 def _look(look: Look, word: str, number: str | None, fonts: dict[int, str]) -> Look:
     is_on = number != "0"
     if word == "plain":
@@ -94,11 +124,7 @@ def _as_seen(text: str, look: Look) -> str:
     if look.is_hidden:
         return "{}"
     if look.font:
-        found = LETTER.findall(text)
-        letters = (
-            chr(int(wide) % 0x10000) if wide else chr(int(byte, 16)) if byte else plain for wide, byte, plain in found
-        )
-        text = _written(looks.in_font("".join(letters), look.font))
+        text = _written(looks.in_font(_letters(text, "latin-1"), look.font))
     for pair in looks.marks_for(look):
         text = _written(pair[0]) + text + _written(pair[1])
     return text

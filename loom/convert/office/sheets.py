@@ -1,5 +1,6 @@
 """Write a workbook's sheets as tables, with each cell as its format shows it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
@@ -12,6 +13,10 @@ from loom.convert.office import numbers
 Place = tuple[int, int]  # the row and the column, from 0
 Cell = tuple[object, str, Look]  # the value, and its format and look
 PLAIN_FORMATS = ("General", "GENERAL", "@", "")
+COLOURED = re.compile(r";\[(?:red|blue|green|magenta|cyan|yellow|color ?\d+)]", re.IGNORECASE)
+ONLY_A_FIGURE = re.compile(r"[^-−–(▼▲△\d]*\d[^-−–)]*")
+CLOCK = re.compile(r"(?:\[\$[^]]*])?(?:hh?|mm?):[^dy]*$", re.IGNORECASE)
+FIRST_YEAR = 1904
 EMPTY: Cell = (None, "", Look())
 
 
@@ -26,8 +31,8 @@ class Worksheet:
     below: list[str] = field(default_factory=list)
 
 
-def written(sheets: Sequence[Worksheet]) -> str:
-    cells = (cell for sheet in sheets for row in sheet.rows for cell in row if cell[1] not in PLAIN_FORMATS)
+def texts_of(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:
+    cells = (cell for row in rows for cell in row if cell[1] not in PLAIN_FORMATS)
     formatted = numbers.shown(
         {
             (value, format)
@@ -35,9 +40,13 @@ def written(sheets: Sequence[Worksheet]) -> str:
             if isinstance(value, int | float) and not isinstance(value, bool)
         }
     )
+    return [[_shown(cell, formatted) if cell[0] is not None else "" for cell in row] for row in rows]
+
+
+def written(sheets: Sequence[Worksheet]) -> str:
     parts = []
     for sheet in sheets:
-        rows = [[_shown(cell, formatted) if cell[0] is not None else "" for cell in row] for row in sheet.rows]
+        rows = texts_of(sheet.rows)
         for (row, column), address in sheet.links.items():
             if row < len(rows) and column < len(rows[row]):
                 rows[row][column] = markup.link(rows[row][column], address)
@@ -61,8 +70,12 @@ def _shown(cell: Cell, formatted: dict[tuple[float, str], str]) -> str:
         text = str(value).upper()
     elif isinstance(value, int | float):
         text = formatted[value, format] if format not in PLAIN_FORMATS else _general(value)
+        if value < 0 and COLOURED.search(format) and ONLY_A_FIGURE.fullmatch(text):  # only its colour says so
+            text = f"-{text.strip()}"
+    elif isinstance(value, datetime) and value.year <= FIRST_YEAR and CLOCK.match(format):
+        text = _moment(value.time(), format)  # a time past midnight, whose day is only the start of the calendar
     else:
-        text = _moment(value)
+        text = _moment(value, format)
     return looks.as_seen(text, look) if any(look) and text else text
 
 
@@ -70,11 +83,13 @@ def _general(number: float) -> str:
     return str(number) if isinstance(number, int) else f"{Decimal(f'{number:.15g}'):f}"  # Excel's own precision
 
 
-def _moment(value: object) -> str:
+def _moment(value: object, format: str) -> str:
     """Write a date as ISO, whatever its format, since 3/4/27 has two readings."""
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
     if isinstance(value, time):
+        if value.microsecond and re.search(r"s\.0", format):  # as in a lap time
+            return value.isoformat("milliseconds").rstrip("0")
         return value.isoformat("seconds" if value.second else "minutes")
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)

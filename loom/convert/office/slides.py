@@ -8,6 +8,7 @@ from lxml import etree
 from loom.convert import looks
 from loom.convert.formats import Unreadable
 from loom.convert.looks import Look
+from loom.convert.office import charts
 from loom.convert.office.package import Element, Package, attribute, relation_id, words_in
 
 DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/main"
@@ -15,11 +16,12 @@ SYMBOLS = re.compile("[\uf020-\uf0ff]+")
 
 
 def prepare(package: Package) -> str:
-    """Edit the parts. Returns a mark for each slide that is missing."""
+    """Edit the parts. Returns the footers, and a mark for each slide that is missing."""
     main = package.main_part("ppt/presentation.xml")
     slides, missing = package.related(main, "slide"), []
     if not slides:
         raise Unreadable("It has no slides, or it is damaged.")
+    margins: list[str] = []
     people = (each for root in package.parts(main, "commentAuthors", "authors") for each in root)
     authors = {each.get("id"): each.get("name", "") for each in people}
     for number, entry in enumerate(package.xml(main).iterfind("{*}sldIdLst/{*}sldId"), 1):
@@ -31,17 +33,22 @@ def prepare(package: Package) -> str:
         for root in (slide, *package.parts(name, "notesSlide", "diagramData")):
             _mark_runs(root)
         state = " (hidden)" if slide.attrib.pop("show", "") in ("0", "false") else ""
-        shapes[:] = sorted(shapes, key=_place)
+        for hidden in [each for each in shapes.iter("{*}cNvPr") if each.get("hidden") in ("1", "true")]:
+            hidden.getparent().getparent().clear()
+        for group in [shapes, *shapes.iter("{*}grpSp")]:
+            group[:] = sorted(group, key=_place)
+        footers = (each.getparent().getparent().getparent() for each in shapes.iterfind(".//{*}ph[@type='ftr']"))
+        margins += [looks.between(looks.MARGIN, words_in(footer)) for footer in footers]
         shapes.insert(0, _shape(shapes, looks.between(looks.SLIDE, f"{number}{state}")))
         if slide.find(".//{*}oleObj") is not None:
             shapes.append(_shape(shapes, looks.unread("an embedded object")))
-        shapes.append(_shape(shapes, package.unread_charts(name)))
+        shapes.append(_shape(shapes, charts.prepare(package, name)))
         for root in package.parts(name, "comments"):
             for each in root.iter("{*}cm", "{*}reply"):
                 body = each.find("{*}txBody")
                 text = each.findtext("{*}text") or (words_in(body) if body is not None else "")
                 shapes.append(_shape(shapes, looks.comment(authors.get(each.get("authorId"), ""), text)))
-    return "\n\n".join(missing)
+    return "\n\n".join(missing) + "".join(margins)
 
 
 def _place(shape: Element) -> tuple[float, float]:

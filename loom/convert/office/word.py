@@ -4,10 +4,12 @@ from lxml import etree
 
 from loom.convert import looks
 from loom.convert.looks import Look
+from loom.convert.office import charts
 from loom.convert.office.package import Element, Package, attribute, name_of, words_in
+from loom.convert.office.word_forms import OFF, join_paragraphs, make_plain
 
 POSITIONS = {"superscript": looks.RAISED, "subscript": looks.LOWERED}
-OFF = ("0", "false", "off", "none")
+PLAIN = Look()
 LEAST_SHIFT = 4  # half points. Less only lines text up with a picture or an equation
 TELLING = ("{*}vertAlign", "{*}position", "{*}rFonts", "{*}vanish", "{*}highlight", "{*}rStyle")
 UNREADABLE = {
@@ -25,7 +27,9 @@ def prepare(package: Package) -> str:
     margins = [package.xml(name) for name in package.names if name.startswith(("word/header", "word/footer"))]
     comments = list(package.parts(main, "comments"))
     for root in (*body, *margins, *comments):
+        make_plain(root)
         _mark_runs(root, styles)
+        join_paragraphs(root)
     said = {attribute(each, "id"): each for root in comments for each in root.iter("{*}comment")}
     for root in body:
         _mark_unreadable(root)
@@ -33,7 +37,7 @@ def prepare(package: Package) -> str:
             if (found := said.pop(attribute(place, "id"), None)) is not None:
                 place.getparent().addnext(_run(root, _comment(found)))
     in_margins = (looks.between(looks.MARGIN, words_in(each)) for each in margins)
-    return "".join([package.unread_charts(main), *map(_comment, said.values()), *in_margins])
+    return "".join([charts.prepare(package, main), *map(_comment, said.values()), *in_margins])
 
 
 def _comment(element: Element) -> str:
@@ -78,10 +82,24 @@ def _mark_runs(root: Element, styles: dict[str, Look]) -> None:
         code, font = attribute(symbol, "char"), attribute(symbol, "font")
         if len(code) <= 4 and code.strip("0") and not code.lower().strip("0123456789abcdef"):
             symbol.tag, symbol.text = f"{namespace}t", looks.in_font(chr(max(int(code, 16), 32)), font)
+    of_paragraph = {
+        style.getparent().getparent(): look
+        for style in root.iter(f"{namespace}pStyle")
+        if any(look := styles.get(attribute(style, "val"), PLAIN)) and name_of(style.getparent().getparent()) == "p"
+    }
+    of_run = {
+        run: look
+        for paragraph, look in of_paragraph.items()
+        for run in paragraph.iter(f"{namespace}r")
+        if next(run.iterancestors(paragraph.tag)) is paragraph  # and not in a text box
+    }
     for properties in root.iter(f"{namespace}rPr"):
-        if (look := _look(properties, Look(), styles)) != Look():
-            for text in properties.getparent().iterchildren(f"{namespace}t"):
-                text.text = looks.as_seen(text.text or "", look)
+        run = properties.getparent()
+        if any(look := _look(properties, of_run.get(run, PLAIN), styles)) or run in of_run:
+            of_run[run] = look
+    for run, look in of_run.items():
+        for text in run.iterchildren(f"{namespace}t"):
+            text.text = looks.as_seen(text.text or "", look)
 
 
 def _mark_unreadable(root: Element) -> None:
