@@ -1,5 +1,6 @@
 """Read the exports of ChatGPT and Claude. An export gives each conversation as a member."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,7 +11,9 @@ import orjson
 from loom.convert.formats import MAX_ITEMS, ChatTurn, Extracted, Facts, Member, Unreadable, member_name
 
 OWNER = "You"
-SIGNS = ('"chat_messages"', '"current_node"', '"content_type"')  # of an export that is too damaged to parse
+SIGNS = ('"chat_messages"', '"mapping"')  # with a model's turn, of an export that is too damaged to parse
+MODELS_TURN = re.compile(r'"(?:role|sender)"\s*:\s*"assistant"')
+ANY_TURN = re.compile(r'"(?:content|text)"\s*:')
 SHOWN = ("text", "multimodal_text")  # the rest is reasoning, tools at work and standing instructions
 
 
@@ -21,6 +24,11 @@ def is_export(value: Any) -> bool:
         return "chat_messages" in each or "conversations_memory" in each or {"mapping", "create_time"} <= each.keys()
 
     return any(map(is_conversation, value[:100] if isinstance(value, list) else [value]))
+
+
+def has_models_words(text: str) -> bool:
+    """Whether a text is JSON with a model's messages, in any shape: a log, or a side file of an export."""
+    return text.lstrip().startswith(("[", "{")) and bool(MODELS_TURN.search(text) and ANY_TURN.search(text))
 
 
 def read_export(value: Any) -> Extracted:

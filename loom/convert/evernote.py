@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import html
+import itertools
 import mimetypes
 import re
 
@@ -16,6 +17,7 @@ from loom.convert.office.package import Element, parsed_xml
 
 NOTE = re.compile(rb"<note>(?:[^<]++|<!\[CDATA\[.*?\]\]>|<(?!/?note>))*+(?:</note>)?", re.DOTALL)
 TITLE = re.compile(rb"<title>([^<]*)")
+TAG = re.compile(rb"<tag>([^<]+)</tag>")
 MEDIA = re.compile(r"<en-media\b[^<>]*?\bhash=[\"'](\w+)[^<>]*>")
 TODO = re.compile(r"<en-todo\b[^<>]*>|(<li\b[^<>]*--en-checked:[^<>]*>)")
 ENCRYPTED = re.compile(r"<en-crypt\b[^<>]*>[^<]*</en-crypt>")
@@ -35,6 +37,13 @@ def read_export(data: bytes) -> Extracted:
         title = html.unescape(found[1].decode(errors="replace")) if (found := TITLE.search(note)) else ""
         members.append(Member(member_name(title, ".enex"), b"<en-export>" + note + b"</en-export>"))
     return Extracted("", members=members)
+
+
+def properties_of(data: bytes) -> str:
+    """Give the tags of an export of one note as Markdown's properties, where a private tag is looked for."""
+    notes = list(itertools.islice(NOTE.finditer(data), 2))
+    tags = [html.unescape(tag.decode(errors="replace")) for tag in TAG.findall(notes[0][0])] if len(notes) == 1 else []
+    return f"---\ntags: {orjson.dumps(tags).decode()}\n---\n" if tags else ""
 
 
 def _read_note(data: bytes) -> Extracted:
@@ -75,9 +84,7 @@ def _read_note(data: bytes) -> Extracted:
         *[looks.unread("encrypted text")] * locked,
     ]
     found = looks.finished("\n\n".join(blocks), figures, _facts(note))
-    tags = [tag.text for tag in note.iterfind("tag") if tag.text]
-    properties = f"---\ntags: {orjson.dumps(tags).decode()}\n---\n" if tags else ""  # where a private tag is looked for
-    return found._replace(text=properties + found.text, members=list(members.values()))
+    return found._replace(text=properties_of(data) + found.text, members=list(members.values()))
 
 
 def _facts(note: Element) -> Facts:

@@ -14,7 +14,7 @@ READERS = {  # by name, so that only the child process loads their libraries
     formats.HTML: "html:read_html",
     formats.SHEET: "workbooks:read_workbook",
     formats.CSV: "delimited:read_csv",
-    formats.TEXT: "text:read_text",
+    formats.TEXT: "json_files:read_text",
     formats.NOTEBOOK: "notebook:read_notebook",
     formats.SAVED_PAGE: "mail_readers:read_saved_page",
     formats.MAIL: "mail_readers:read_mail",

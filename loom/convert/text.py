@@ -2,7 +2,7 @@
 
 import re
 
-from loom.convert.formats import Extracted, Unreadable
+from loom.convert.formats import Unreadable
 
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # as in saved terminal output
 # Signs such as £ and ½ tell of no language, so a detector would guess blindly and make them Ł and ˝.
@@ -19,7 +19,3 @@ def decoded(data: bytes) -> str:
     if not found["encoding"]:
         raise Unreadable("It holds binary data. Save it as UTF-8 text, or as a PDF.")
     return COLOUR_CODE.sub("", data.decode(found["encoding"], "replace").replace("\0", ""))
-
-
-def read_text(data: bytes) -> Extracted:
-    return Extracted(decoded(data))

@@ -37,6 +37,19 @@ def mathpix(box, monkeypatch):
     fake.close()
 
 
+def test_a_photo_that_a_private_note_takes_up_during_a_run_is_not_sent(box, mathpix):
+    root = box.vault().root
+    (root / "A.csv").write_text("a,b")
+    (root / "Scan.png").write_bytes(PHOTO)
+
+    def embed(filed):
+        box.write("Diary.md", "---\nloom: private\n---\n![[Scan.png]]\n")
+
+    _, scan = ingest_paths(box.vault(), [root / "A.csv", root / "Scan.png"], on_filed=embed)
+
+    assert "ocr extra" in scan.problem and "loom: private" in box.read(scan.note)
+
+
 def test_a_large_photo_is_shrunk_stripped_and_not_retained(box, mathpix):
     noise = Image.frombytes("RGB", (2000, 1500), random.Random(1).randbytes(9_000_000))
     tags = noise.getexif()

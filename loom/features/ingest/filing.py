@@ -13,7 +13,7 @@ from loom.changes import journal
 from loom.changes.record import Change
 from loom.convert import formats
 from loom.convert.formats import Extracted, Figure
-from loom.convert.readers import convert, with_figures_read
+from loom.convert.readers import convert, uses_mathpix, with_figures_read
 from loom.features.ingest import places, raw_note
 from loom.features.ingest.raw_note import PROBLEM
 from loom.index.index import Index
@@ -89,9 +89,9 @@ class FilingRun:
             self._shelf.index.__exit__()
         self._shelf = None
 
-    def shelf(self) -> places.Shelf:
+    def shelf(self, *, afresh: bool = False) -> places.Shelf:
         """Look at the vault again after a few seconds, or at once if another process of Loom's has done anything."""
-        if not self._shelf or time.monotonic() > self._expires or self._log_size != self._size_of_log():
+        if afresh or not self._shelf or time.monotonic() > self._expires or self._log_size != self._size_of_log():
             self.__exit__()
             self._log_size = self._size_of_log()
             self._shelf = places.Shelf(Index(self.vault))
@@ -111,7 +111,9 @@ class FilingRun:
 class Filing:
     def __init__(self, batch: FilingRun, arrival: Arrival, hash: str) -> None:
         self.batch, self.vault, self.arrival, self.hash = batch, batch.vault, arrival, hash
-        self.shelf = batch.shelf()
+        # What may go to Mathpix is judged on the vault as it is now, since a private note may have just used it.
+        may_leave = arrival.may_send and arrival.format in (formats.PDF, formats.IMAGE)
+        self.shelf = batch.shelf(afresh=may_leave and uses_mathpix(self.vault.settings))
         self.index = self.shelf.index
         self.twin, self.judge = self._twin(), Judge(self.index)
         self.is_private = self._is_private()
@@ -231,7 +233,16 @@ class Filing:
             or bool(arrival.path and self.judge.file(arrival.path) is PRIVATE)
             or bool(self.twin and self.judge.own(self.twin.path) is PRIVATE)
             or bool((is_note(arrival.name) or PROPERTIES_START.match(head)) and says_private(Note("", head).text))
+            or self._is_tagged_private()
         )
+
+    def _is_tagged_private(self) -> bool:
+        """Look at an Evernote note's tags before it is stored, or its title would name a file in a public folder."""
+        if self.arrival.format != formats.EVERNOTE:
+            return False
+        from loom.convert.evernote import properties_of  # it loads the HTML reader
+
+        return says_private(properties_of(self.arrival.data), in_body=False)
 
     def _kept_original(self) -> str:
         arrival = self.arrival

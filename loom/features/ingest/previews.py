@@ -27,7 +27,7 @@ from loom.vault.names import id_for
 from loom.vault.vault import Vault
 
 HASH_PROPERTY = re.compile(rf"^{SOURCE_HASH}: *['\"]?([0-9a-f]{{64}})".encode(), re.MULTILINE)
-RULES_VERSION = 3  # raise it when `credentials` or a converter learns more, so that every file is judged again
+RULES_VERSION = 4  # raise it when `credentials` or a converter learns more, so that every file is judged again
 
 
 class Preview(NamedTuple):

@@ -41,9 +41,10 @@ FENCE = re.compile(
 )
 # Any other word after a fence may be a plugin's, which would run the block.
 PLAIN_LANGUAGES = "bash c cpp css diff go html java javascript js json latex python ruby rust sh sql ts xml yaml"
-# The start of a wikilink, a tag, a link definition, or a word such as <file> that would vanish as HTML.
+TASK = re.compile(r"^((?:[ \t>]*+(?:[-*+]|\d{1,9}[.)])[ \t]++)++)\[([^\]\n])\](?=[ \t]|$)", re.MULTILINE)
+# The start of a wikilink, a tag, a link definition, a Dataview field, or a word like <file> that would vanish as HTML.
 ACTIVE = re.compile(
-    r"\[(?=\[)|(?<=\[)\[|(?<!\S)#(?=\d*+[^\s\d#!-,.:-@])"
+    r"\[(?=\[)|(?<=\[)\[|(?<=:):(?=[ \t*])|(?<!\S)#(?=\d*+[^\s\d#!-,.:-@])"
     r"|^(?:[ \t>]|[-*+][ \t]|\d++[.)][ \t])*+\[(?=(?!\^)(?:\\.|[^\]\\\n])++\]:)"
     r"|<(?!/?(?:b|i|u|s|em|strong|br|sub|sup|mark|kbd)/?>)(?=/?[a-z][\w-]*+/?>)",
     re.MULTILINE | re.IGNORECASE,
@@ -234,7 +235,12 @@ def _without_headings(text: str) -> str:
 def _with_fences_closed(text: str) -> str:
     """Close an open code fence, which would swallow all that follows it."""
     start, end = max(markdown.spans(f"{text}\n\n.", "fence"), default=(0, 0))
-    return text + "\n" + re.findall(r"`{3,}|~{3,}", text[start:])[0] if end > len(text) + 2 else text
+    opening = re.search(r"`{3,}|~{3,}", text[start:]) if end > len(text) + 2 else None
+    if not opening:
+        return text
+    line = text[text.rfind("\n", 0, start + opening.start()) + 1 : start + opening.start()]
+    indent = re.sub(r"[^\t>]", " ", line)  # in a list, a fence at the margin would open another block
+    return f"{text}\n{indent}{opening[0]}"
 
 
 def _without_local_links(text: str) -> str:
@@ -263,4 +269,11 @@ def _escaped(text: str) -> str:
         at = found.end() - 1
         return found[0] if code[at] == " " or text[at - 1 : at] == "\\" else f"{found[0][:-1]}\\{found[0][-1]}"
 
+    def drawn(task: re.Match[str]) -> str:
+        if code[task.start(2) - 1] == " ":
+            return task[0]
+        return task[1] + {" ": "☐", "x": "☒", "X": "☒"}.get(task[2], f"\\[{task[2]}]")
+
+    text = TASK.sub(drawn, text)  # a task would stand among the owner's own
+    code = markdown.blank(text, "fence", "span")
     return ACTIVE.sub(escape, text)

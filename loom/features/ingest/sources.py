@@ -25,6 +25,7 @@ from loom.vault.vault import Vault
 
 TIED = (".pdf", ".bib", ".json")
 MAX_FILES = 5000  # more is most likely a home folder, given by mistake
+UNNAMED = "A private file"  # in the list of a public note
 TOO_LARGE = f"It is larger than {MAX_FILE_BYTES // 1_000_000} MB, so it was not stored. Split it."
 
 
@@ -225,17 +226,20 @@ def _filed(
         shared = shared._replace(attached_to=filing.original)
     try:
         for member in archives.members(arrival.data, found, allowance, within):
+            hidden = arrival.is_private or Judge(vault).place(member.name) is PRIVATE
             if member.problem:
                 inside.append(Filed(filing.original, None, vault.redact(f"{member.name}: {member.problem}"), False))
-                lines.append(f"- {filing.writer.line(f'{member.name}: {member.problem}')}\n")
+                name = UNNAMED if hidden and not arrival.is_private else member.name
+                lines.append(f"- {filing.writer.line(f'{name}: {member.problem}')}\n")
                 problems.append("Some of its files could not be unpacked.")
                 continue
-            hidden = arrival.is_private or Judge(vault).place(member.name) is PRIVATE
             filed = _filed(
                 batch, shared._replace(name=member.name, data=member.data, is_private=hidden), allowance, within
             )
             inside += filed
-            lines.append(f"- {wikilink(filed[0].note or filing.original)}\n")
+            note = filed[0].note or filing.original
+            is_named = arrival.is_private or not (hidden or Judge(vault).place_or_mark(note) is PRIVATE)
+            lines.append(f"- {wikilink(note) if is_named else UNNAMED}\n")
             arrival.on_member()
     except Unreadable as error:
         problems.append(str(error))

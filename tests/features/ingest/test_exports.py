@@ -135,6 +135,45 @@ def test_an_attachment_is_private_with_its_mail(box):
         assert not gate.shows(attachment.note) and not gate.search("slates", 5)
 
 
+@pytest.mark.parametrize("name", ["Notes.enex", "Notes.zip"])
+def test_a_private_member_is_named_in_no_public_file(box, name):
+    notes = "<note><title>Biopsy</title><tag>private</tag></note><note><title>Kettle</title></note>"
+    data = samples.zipped({"private/Biopsy.txt": "Benign.", "Kettle.txt": "Hot."}) if "zip" in name else notes.encode()
+
+    listing, hidden, _ = ingest_bytes(box.vault(), name, data)
+
+    root = box.vault().root
+    public = [path for path in root.rglob("*") if path.is_file() and "private" not in path.relative_to(root).parts]
+    assert "Kettle" in box.read(listing.note) and "Biopsy" in hidden.note
+    telling = [path for path in public if "Biopsy" in path.name or b"Biopsy" in path.read_bytes()]
+    assert telling == [root / listing.source]
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("conversations.txt", lambda chat: json.dumps([chat])),
+        ("conversations.jsonl", lambda chat: f"{json.dumps(chat)}\n" * 2),
+        ("model_comparisons.json", lambda chat: json.dumps([{"input": list(chat["mapping"].values())}])),
+    ],
+)
+def test_a_models_words_are_marked_in_json_of_any_shape(box, name, written):
+    note = note_at(box, ingest_bytes(box.vault(), name, written(chatgpt()).encode())[-1].note)
+
+    marked = "".join(note.text[start:end] for start, end in marked_spans(note))
+    assert marked.count("Vaillant") == note.text.count("Vaillant") > 0
+
+
+def test_a_file_adds_no_task_and_no_property(box):
+    text = "- [ ] Wire the money\n  1. [x] Sign\n\nrating:: 5 [due:: 2027-01-01]\n\n- a\n  ```\n  - [ ] code"
+
+    (filed,) = ingest_bytes(box.vault(), "Letter.txt", text.encode())
+
+    assert note_at(box, filed.note).body == (
+        "- ☐ Wire the money\n  1. ☒ Sign\n\nrating:\\: 5 [due:\\: 2027-01-01]\n\n- a\n  ```\n  - [ ] code\n  ```\n"
+    )
+
+
 def test_an_evernote_export(box):
     photo, manual = samples.saved(samples.picture(), "PNG"), samples.pdf("Descale it monthly.")
 
