@@ -48,7 +48,11 @@ def _output(output: Any, figures: list[Figure]) -> Iterator[str]:
         yield picture
     elif written := shown.get("text/markdown") or shown.get("text/latex"):
         yield "".join(written)
-    elif "<table" in (page := "".join(shown.get("text/html", ""))):
+    elif "image/svg+xml" in shown:
+        yield markup.picture(figures, "image/svg+xml", "".join(shown["image/svg+xml"]).encode(), "")
+    elif any("plotly" in kind or "vega" in kind for kind in shown):
+        yield looks.unread("a chart")
+    elif "<table" in (page := "".join(shown.get("text/html", ""))) or (page and _has_only_a_name(shown)):
         from loom.convert.html import marked_markdown
 
         yield marked_markdown(page, figures)
@@ -59,6 +63,11 @@ def _output(output: Any, figures: list[Figure]) -> Iterator[str]:
             yield f"Output:\n{markup.code_block(printed[:LONGEST_OUTPUT])}"
         if len(printed) > LONGEST_OUTPUT:
             yield looks.unread(f"an output past its first {LONGEST_OUTPUT:,} characters")
+
+
+def _has_only_a_name(shown: Any) -> bool:
+    """Whether an output's plain text is missing, or is only such as <IPython.core.display.HTML object>."""
+    return "".join(shown.get("text/plain", "<")).startswith("<")
 
 
 def _picture(shown: Any, figures: list[Figure]) -> str:

@@ -258,6 +258,9 @@ def test_a_notebook_has_its_outputs_and_pictures():
         {"output_type": "stream", "text": ["mean \x1b[31m4.2\x1b[0m\n"]},
         {"output_type": "display_data", "data": {"image/png": "AAAA", "text/plain": "<Figure>"}},
         {"output_type": "execute_result", "data": {"text/html": "<table><tr><td>a<td>b<tr><td>1<td>2</table>"}},
+        {"data": {"text/html": "<b>Dry</b>", "text/plain": "<IPython.core.display.HTML object>"}},
+        {"data": {"image/svg+xml": ["<svg/>"], "text/plain": "<Figure>"}},
+        {"data": {"application/vnd.plotly.v1+json": {}}},
     ]
     cells = [
         {"cell_type": "markdown", "source": "# Rainfall"},
@@ -273,8 +276,11 @@ def test_a_notebook_has_its_outputs_and_pictures():
         "Output:\n```\nmean 4.2\n```",
         "![](figure:1.png)",
         "| a | b |\n| --- | --- |\n| 1 | 2 |",
+        "**Dry**",
+        "![](figure:2.svg)",
+        "[Not read: a chart]",
     ]
-    assert (found.problem, found.facts) == ("Not read: cell 2.", Facts(authors=[], date="2025-02-03"))
+    assert (found.problem, found.facts) == ("Not read: cell 2, a chart.", Facts(authors=[], date="2025-02-03"))
 
 
 @pytest.mark.parametrize(
