@@ -148,3 +148,32 @@ def test_only_a_papers_own_doi_counts(drawn, doi):
 )
 def test_a_scan_keeps_its_comments_and_repeats_no_stamp(held, whole):
     assert with_scan(held, "Rent rises\nPage 1") == whole
+
+
+def drawn_box(x, y, is_ticked=False):
+    return f"0.6 w {x} {799 - y} 10 10 re S\n" + (rule(x, y - 9, x + 10, y + 1) if is_ticked else "")
+
+
+def test_boxes_that_are_only_drawn_say_which_is_ticked():
+    drawn = (
+        drawn_box(60, 200, is_ticked=True) + drawn_box(60, 214) + text(76, 200, "I smoke") + text(76, 214, "I drink")
+    )
+    assert page(drawn) == "☒ I smoke\n☐ I drink"
+
+
+def test_drawn_boxes_stay_under_their_heading():
+    table = [["Illness", "Yes", "No"], ["Asthma", "☒", "☐"], ["Gout", "☐", "☒"], ["Flu", "☐", "☒"]]
+    drawn = [rows((60, 200, 300), 200, table[0])]
+    for at, (name, *marks) in enumerate(table[1:], 1):
+        y = 200 + 16 * at
+        drawn += [text(60, y, name), *(drawn_box(x, y, mark == "☒") for x, mark in zip((200, 300), marks, strict=True))]
+    assert cells(page(*drawn)) == table
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    ["60 599 10 10 re f\n", drawn_box(60, 200, is_ticked=True), drawn_box(50, 200) + drawn_box(60, 200)],
+    ids=["legend", "icon", "boxes for letters"],
+)
+def test_other_small_shapes_are_no_tick_boxes(shapes):
+    assert page(shapes, text(76, 200, "Sales")) == "Sales"

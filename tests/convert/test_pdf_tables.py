@@ -153,3 +153,44 @@ def test_a_wrapped_figure_does_not_split_its_row(halves):
     drawn = rows((60, 160), 200, ["Key", "Meaning"]) + lines(60, 216, *halves) + lines(160, 216, "Not found", "at all")
     seen = cells(page(drawn, grid((55, 155, 255), (188, 204, 236))))
     assert seen[1:] == [[" ".join(halves), "Not found at all"]]
+
+
+def test_cells_set_left_stay_under_a_heading_set_midway():
+    drawn = rows((100, 220, 335, 445), 200, HEADING) + rows((50, 170, 290, 410), 216, *ENTRIES)
+    assert cells(page(drawn)) == [HEADING, *ENTRIES]
+
+
+def test_an_amount_in_the_first_row_is_no_heading_for_the_next_column():
+    entries = [["4 May", "Refund", "9.00", ""], ["5 May", "Gift", "", "20.00"], ["6 May", "Pay", "", "30.00"]]
+    assert cells(page(rows(XS, 200, *entries)))[1:] == entries
+
+
+@pytest.mark.parametrize("number", ["REF 88213", "123456789"])
+def test_an_amount_set_midway_stays_with_a_payee_that_has_a_number(number):
+    tall = text(60, 238, "2 May") + lines(140, 232, "Gas", number) + text(300, 238, "40.00")
+    seen = cells(page(rows(XS, 200, HEADING, ENTRIES[0]), tall, rows(XS, 260, ENTRIES[1])))
+    assert seen == [HEADING, ENTRIES[0], ["2 May", f"Gas {number}", "40.00", ""], ENTRIES[1]]
+
+
+def test_an_amount_that_is_one_space_from_the_cell_before_keeps_its_column():
+    table = [
+        ["DETAILS", "DEBIT", "CREDIT", "BALANCE"],
+        ["RENT", "500.00", "", "1500.00"],
+        ["WAGE", "", "900.00", "2400.00"],
+        ["GAS AND ELECTRIC", "1040.00", "", "1360.00"],
+        ["REFUND", "", "10.00", "101370.00"],
+        ["FEE", "10.00", "", "1360.00"],
+    ]
+    typed = (f"{details:16}{debit:>8}{credit:>8}{balance:>10}" for details, debit, credit, balance in table)
+    assert cells(page(lines(60, 200, *typed, font="C"))) == table
+
+
+def test_an_amount_in_a_cell_that_spans_columns_stands_once():
+    wide = text(140, 232, "Interest of 12.50 was added to the account")
+    assert page(rows(XS, 200, HEADING, ENTRIES[0]), wide, rows(XS, 248, *ENTRIES[1:])).count("12.50") == 1
+
+
+def test_a_table_that_a_sentence_has_closed_lends_no_heading():
+    first = rows(XS, 200, HEADING, *ENTRIES) + text(60, 330, "That is all for this account, and thank you.")
+    other = [["Rate", "Savings", "1.50", "2.50"], ["Limit", "Overdraft", "300.00", "400.00"]]
+    assert cells(read(first, rows(XS, 200, *other)).pages[1]) == [[""] * 4, *other]

@@ -272,3 +272,57 @@ def test_a_bitmap_font_that_states_no_size_is_read_as_prose():
 
 def test_words_are_parted_by_a_narrow_gap_with_no_space_in_it():
     assert page("BT /F 10 Tf 60 600 Td [(Room) -210 (12) -210 (4471)] TJ ET") == "Room 12 4471"
+
+
+@pytest.mark.parametrize(
+    "footers",
+    [
+        ["Net pay: 2,100.00"] * 3,
+        ["Not approved", "Approved", "Not approved"],
+        ["For the terms see page 12", "For the fees see page 14", "For the terms see page 15"],
+        ["01/2026", "02/2026", "03/2026"],
+        ["1/2"],
+    ],
+)
+def test_a_margin_keeps_what_holds_for_its_own_page(footers):
+    found = read(*(text(60, 300, "Text") + text(60, 770, footer) for footer in footers))
+    assert found.pages == [f"Text\n\n{footer}" for footer in footers]
+
+
+def test_two_figures_that_happen_to_rise_are_no_page_numbers():
+    found = read(*(text(60, 300, "Text") + rows((60, 500), 770, row) for row in (["Parcels", "3"], ["Letters", "4"])))
+    assert found.pages == ["Text\n\nParcels 3", "Text\n\nLetters 4"]
+
+
+def test_a_books_left_and_right_headers_stand_once():
+    found = read(*(text(60, 40, header) + text(60, 300, "Text") for header in ["Gardens", "Soil"] * 3))
+    assert found.pages == ["Gardens\n\nText", "Soil\n\nText", *["Text"] * 4]
+
+
+@pytest.mark.parametrize("amount", ["- 25.00", "+ 12.00 fee", "- £4"])
+def test_the_sign_of_an_amount_is_no_bullet(amount):
+    assert page(text(60, 200, amount)) == f"\\{amount}"
+
+
+def test_a_bullet_before_a_figure_starts_no_table():
+    assert page(rows((60, 78), 200, ["•", "20 mg"], ["•", "40 mg"], step=12)) == "- 20 mg\n- 40 mg"
+
+
+def test_a_line_through_part_of_a_word_strikes_that_part():
+    assert page(text(60, 200, "£800£850"), rule(60, 197, 82.2, 197)) == "~~£800~~£850"
+    assert page(text(60, 200, "(800)"), rule(63.3, 197, 80, 197)) == "(~~800~~)"
+
+
+def test_a_space_beside_large_type_is_kept():
+    assert page(run(60, 200, "It costs ", ("$19", 30, 0), " a month")).strip("*") == "It costs $19 a month"
+
+
+def test_a_level_watermark_splits_no_sentence():
+    seen = page(text(100, 218, "DRAFT", 70), wrapped(60, 200, SOIL))
+    assert seen == f"{SOIL}\n\n**DRAFT**"
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("<", "≤"), (">", "≥"), ("+", "±")])
+def test_an_underlined_sign_is_the_sign_that_it_looks_like(typed, meant):
+    assert page(text(60, 200, f"{typed}5 mg"), rule(60, 201.3, 65.8, 201.3)) == f"{meant}5 mg"
+    assert meant not in page(text(60, 200, f"{typed}5 mg"), rule(60, 201.3, 88, 201.3))

@@ -1,5 +1,6 @@
 """Read tables that have no grid, from how their cells line up."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +8,8 @@ from itertools import combinations, pairwise
 from statistics import median
 
 from loom.convert.pdf.blocks import Cell, CellTable, SpacedLines
-from loom.convert.pdf.tiers import Tier, tier_ends
-from loom.convert.pdf.words import Rule, TextLine
+from loom.convert.pdf.tiers import Stack, Tier, tier_ends
+from loom.convert.pdf.words import DECIMAL, FIGURE, Rule, TextLine
 
 WIDEST_STEP = 4.2  # between two rows
 MOST_LONE_LINES = 6  # in a row, of one cell each
@@ -162,20 +163,70 @@ def _union(columns: Sequence[TableColumn]) -> TableColumn:
 
 def _with_headings_matched(columns: list[TableColumn]) -> list[TableColumn]:
     """Join a column to its heading where they do not overlap, as with figures set right under a heading set left."""
+    to_the_right = _headed_to_the_right(columns)
     for at in range(len(columns) - 1, -1, -1):
         column = columns[at]
-        bare = [near for near in columns[max(at - 1, 0) : at + 2] if near.cells.keys() == {0}]
+        bare = [near for near in columns[max(at - 1, 0) : at + 2] if _is_bare_heading(near)]
         if bare and column.cells and 0 not in column.cells:
             are_figures = all(cell.is_figure for cell in column.cells.values())
-            heading = bare[0] if are_figures else max(bare, key=lambda near: _overlap(near, column))
+            if at in to_the_right or (are_figures and _side_of(column) == "left"):
+                heading = bare[-1]
+            else:
+                heading = bare[0] if are_figures else max(bare, key=lambda near: _overlap(near, column))
             _union([heading, column])
             column.cells = {}
     return [column for column in columns if column.cells]
 
 
+def _is_bare_heading(column: TableColumn) -> bool:
+    """Tell a heading with no cell under it. An amount is none: the table may go on from another page."""
+    return column.cells.keys() == {0} and not (column.cells[0].is_figure and DECIMAL.search(column.cells[0].text))
+
+
+def _headed_to_the_right(columns: Sequence[TableColumn]) -> set[int]:
+    """Find the columns that each come before their heading, as cells set left do under headings set midway."""
+    kinds = ""
+    for column in columns:
+        if 0 in column.cells:
+            kinds += "h" if _is_bare_heading(column) else " "
+        else:
+            kinds += "r" if _side_of(column) == "right" else "c"
+    if kinds.startswith("c") and not (kinds.startswith("chc") and _is_midway(*columns[:3])):
+        kinds = f" {kinds[1:]}"  # the rows' names have no heading
+    return {at for run in re.finditer(r"(?<!\S)(?:ch+)+(?!\S)", kinds) for at in range(*run.span())}
+
+
+def _is_midway(column: TableColumn, heading: TableColumn, after: TableColumn) -> bool:
+    return abs(heading.left + heading.right - column.left - after.left) < 2.5 * heading.cells[0].size
+
+
+def _side_of(column: TableColumn) -> str:
+    """Tell on which side the cells are flush. With cells of one width, that does not show."""
+    is_left = all(cell.left - column.left < 1 for cell in column.cells.values())
+    is_right = all(column.right - cell.right < 1 for cell in column.cells.values())
+    return "" if is_left == is_right else "left" if is_left else "right"
+
+
+def _parted(stack: Stack, columns: Sequence[TableColumn]) -> list[Stack]:
+    """Take off an amount that stands in its own column, but only a space away from the cell before it."""
+    line = max(stack.lines, key=lambda line: line.right)
+    if len(line.words) < 2 or not (DECIMAL.search(line.words[-1].text) and FIGURE.fullmatch(line.words[-1].text)):
+        return [stack]
+    rest, amount = TextLine(line.words[:-1]), TextLine(line.words[-1:])
+    own = max(columns, key=lambda column: _overlap(column, amount))
+    runs_in = any(_overlap(column, rest) > 0 for column in columns if column.left < own.left)
+    is_one_figure = line.is_figure and not DECIMAL.search(rest.text)  # 1 250,00 or EUR 5.00
+    is_in_line = any(cell.is_figure and _are_lined_up(cell, amount) for cell in own.cells.values() if cell is not stack)
+    if not runs_in or is_one_figure or not is_in_line or not rest.words[-1].text[-1].isalnum():
+        return [stack]
+    if rest.words[-1].text.isdigit() and re.match(r"\d{3}\D", amount.text):
+        return [stack]  # the number before it may be its thousands
+    return [*_parted(Stack([rest, *(each for each in stack.lines if each is not line)]), columns), Stack([amount])]
+
+
 def _placed(tier: Tier, columns: Sequence[TableColumn]) -> list[Cell | None]:
     row: list[Cell | None] = [None] * len(columns)
-    for part in tier.stacks:
+    for part in (part for stack in tier.stacks for part in _parted(stack, columns)):
         met = [at for at, column in enumerate(columns) if _overlap(column, part) > 0]
         if part.is_figure or not met:
             met = [max(range(len(columns)), key=lambda at: _overlap(columns[at], part))]

@@ -71,8 +71,8 @@ def glyphs_of(page: Any) -> list[Glyph]:
         owner = raw.FPDFText_GetTextObject(handle, at)
         style = styles.get(bytes(owner)) or styles.setdefault(bytes(owner), _style(handle, at, owner))
         if style.is_white:
-            picture = picture or _Picture(page)
-            if picture.is_blank((box.left, box.bottom, box.right, box.top)):
+            picture = picture or PagePicture(page)
+            if picture.shades((box.left, box.bottom, box.right, box.top))[0] > 250:
                 continue
         raw.FPDFText_GetCharOrigin(handle, at, x, y)
         if style.turn.cos == 1:
@@ -94,16 +94,19 @@ def glyphs_of(page: Any) -> list[Glyph]:
     return _with_sizes_mended(_with_unmapped_marked(glyphs))
 
 
-class _Picture:
+class PagePicture:
     """The page as it is drawn, which tells white text on a dark ground from text that nobody sees."""
 
-    def __init__(self, page: Any) -> None:
-        self._bitmap = page.render(scale=min(1, 1500 / max(page.get_size())), draw_annots=False, may_draw_forms=False)
+    def __init__(self, page: Any, scale: float = 1) -> None:
+        scale *= min(1, 1500 / max(page.get_size()))
+        self._bitmap = page.render(scale=scale, draw_annots=False, may_draw_forms=False)
         self._image, self._places = self._bitmap.to_pil().convert("L"), self._bitmap.get_posconv(page)
 
-    def is_blank(self, box: Box) -> bool:
+    def shades(self, box: Box) -> tuple[int, int]:
+        """Give the darkest and the lightest shade in a box, from 0 to 255."""
         xs, ys = zip(self._places.to_bitmap(*box[:2]), self._places.to_bitmap(*box[2:]), strict=True)
-        return bool(self._image.crop((min(xs), min(ys), max(xs) + 1, max(ys) + 1)).getextrema()[0] > 250)
+        darkest, lightest = self._image.crop((min(xs), min(ys), max(xs) + 1, max(ys) + 1)).getextrema()
+        return darkest, lightest
 
 
 def _drop_false_spaces(glyphs: list[Glyph], guessed: set[int]) -> None:

@@ -11,6 +11,7 @@ from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rule, Rules, TextLine, l
 SQUARE = 12  # points; the side of the squares by which neighbours are looked up
 LONGEST_BAR = 250
 ORNAMENT = re.compile(r"(?<=\d)<sup>(st|nd|rd|th|er|re|ème)</sup>|<sup>([®™©ºª°′″]+)</sup>")  # raised for looks alone
+UNDERLINED = {"<": "≤", ">": "≥", "+": "±"}  # as people type them
 OPERATORS = re.compile("[∑∏∫√⎛-⎭]")
 PLAIN_WORD = re.compile(r"(?!(?:sin|cos|tan|log|exp|lim|max|min|arg|det|sup|inf|var|cov)\b)[^\W\d_]{3,}", re.I)
 
@@ -80,7 +81,7 @@ def _taken(words: Sequence[PlacedWord]) -> str:
 
 
 def _read_stroke(bar: Rule, near: Sequence[PlacedWord]) -> None:
-    """Read a line that follows a word, runs through words, or lies over a symbol."""
+    """Read a line that follows a word, runs through words, or lies over or under a symbol."""
     for before in near:  # TeX draws an underscore as a rule
         is_short = bar.end - bar.start < 0.7 * before.size
         if (
@@ -90,15 +91,41 @@ def _read_stroke(bar: Rule, near: Sequence[PlacedWord]) -> None:
         ):
             before.text, before.right = f"{before.text}_", bar.end + 0.1 * before.size
             return
-    for words, is_through in ((_along(bar, near, 0.18, 0.45), True), (_along(bar, near, 0.5, 0.95), False)):
-        line = TextLine(words) if words else None
-        if not line or line.width < bar.end - bar.start - 0.7 * line.size:
-            continue
-        if is_through:
-            line.words[0].text = f"~~{line.words[0].text}"
-            line.words[-1].text += "~~"
-        elif len(line.text) == 1 and words[0].is_math:
+    for word in near:
+        is_under = word.text[0] in UNDERLINED and -0.25 * word.size < word.y - bar.at < 0
+        if is_under and abs(word.left - bar.start) < 1 and abs(word.ends[0] - bar.end) < 1:
+            word.text = UNDERLINED[word.text[0]] + word.text[1:]
+    _strike(bar, [word for word in near if 0.18 * word.size < word.y - bar.at < 0.45 * word.size])
+    if (words := _along(bar, near, 0.5, 0.95)) and words[0].is_math:
+        line = TextLine(words)
+        if len(line.text) == 1 and line.width >= bar.end - bar.start - 0.7 * line.size:
             words[0].text += "\u0304"
+
+
+def _strike(bar: Rule, level: Sequence[PlacedWord]) -> None:
+    """Mark what a line runs through. It may start or end inside a word, as in an old price that touches the new one."""
+    struck = sorted(((word, *part) for word in level if (part := _struck_part(bar, word))), key=lambda s: s[0].left)
+    if not struck:
+        return
+    (first, start, _), (last, _, end) = struck[0], struck[-1]
+    left = first.ends[start - 1] if start else first.left
+    right = last.ends[end - 1] if end < len(last.text) else last.right
+    if right - left >= bar.end - bar.start - 0.7 * first.size:
+        for word, at, x in ((last, end, right), (first, start, left)):
+            word.text, word.ends = f"{word.text[:at]}~~{word.text[at:]}", [*word.ends[:at], x, x, *word.ends[at:]]
+
+
+def _struck_part(bar: Rule, word: PlacedWord) -> tuple[int, int] | None:
+    if bar.start - 1.5 < word.left and word.right < bar.end + 0.2 * word.size + 1:
+        return 0, len(word.text)
+    if len(word.ends) != len(word.text) or word.right < bar.start or word.left > bar.end:
+        return None
+    edges = [word.left, *word.ends]
+    start, end = (min(range(len(edges)), key=lambda at: abs(edges[at] - x)) for x in (bar.start, bar.end))
+    fits = (start == 0 or abs(edges[start] - bar.start) < 1) and (
+        end == len(word.text) or abs(edges[end] - bar.end) < 1
+    )
+    return (start, end) if fits and end - start > 1 else None
 
 
 class _Host:

@@ -10,8 +10,9 @@ from loom.convert.formats import Extracted, Figure, Member
 from loom.convert.pdf import annotations, facts, glyphs, layout, notation, pictures, running, shaping, writing
 from loom.convert.pdf.annotations import Remark
 from loom.convert.pdf.blocks import Block, CellTable, Equation, Prose, SpacedLines
-from loom.convert.pdf.rules import rules_of
+from loom.convert.pdf.rules import Drawing, drawing_of, rules_of
 from loom.convert.pdf.running import Sheet
+from loom.convert.pdf.tick_boxes import tick_boxes
 from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rules, TextLine, lines_of
 
 MOST_FIGURES = 100
@@ -29,7 +30,7 @@ XFA = "Its form is of a kind that only Adobe Reader shows (XFA). Print it to a n
 class PdfPage:
     sheet: Sheet = field(default_factory=lambda: Sheet([], 0, 0))
     rules: Rules = field(default_factory=Rules)
-    turned: list[tuple[list[TextLine], Rules]] = field(default_factory=list)  # text that runs in other directions
+    turned: list[tuple[list[TextLine], Rules]] = field(default_factory=list)  # other directions, and a watermark
     remarks: list[Remark] = field(default_factory=list)
     members: list[Member] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
@@ -65,7 +66,10 @@ def read(document: Any, data: bytes) -> tuple[Extracted, list[int]]:
 def _page(source: Any, number: int, figures: dict[bytes, Figure]) -> PdfPage:
     page, drawn = PdfPage(), glyphs.glyphs_of(source)
     (turn, words), *others = shaping.words_by_turn(drawn).items() or [(glyphs.Direction(), list[PlacedWord]())]
-    page.rules = rules_of(source, turn) if words else Rules()
+    words, watermark = shaping.without_watermark(words)
+    others += [(turn, watermark)] if watermark else []
+    drawing = drawing_of(source) if words else Drawing([], [])
+    page.rules = rules_of(drawing, turn)
     words = notation.with_notation(words, page.rules)
     added = annotations.additions_to(source, drawn, words, turn)
     page.remarks, page.members = added.remarks, added.members
@@ -73,9 +77,10 @@ def _page(source: Any, number: int, figures: dict[bytes, Figure]) -> PdfPage:
         page.troubles.add(HANDWRITING)
     printed = "".join(word.text for word in words)
     _, top, _, bottom = turn.box(source.get_bbox())
-    page.sheet = Sheet(lines_of(word for word in (*words, *added.values) if word.text), top, bottom)
+    words = [word for word in (*words, *added.values) if word.text]
+    page.sheet = Sheet(lines_of([*words, *tick_boxes(source, drawing.squares, words, turn)]), top, bottom)
     for turn, words in others:
-        rules = rules_of(source, turn) if len(words) > 30 else Rules()
+        rules = rules_of(drawing, turn) if len(words) > 30 else Rules()
         page.turned.append((lines_of(notation.with_notation(words, rules)), rules))
     text = "\n".join(line.text for line in page.sheet.lines)
     page.is_scan = printed.count(UNKNOWN) * 2 > len(printed) or pictures.is_scan(source, text)

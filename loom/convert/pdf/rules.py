@@ -1,21 +1,27 @@
-"""Find the straight lines that are drawn on a page."""
+"""Find the straight lines and the small squares that are drawn on a page."""
 
 import ctypes
-from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from loom.convert.pdf.glyphs import Box, Direction
 from loom.convert.pdf.words import Rule, Rules
 
 THICKEST_RULE = 3
 MOST_SEGMENTS = 2000  # a path with more is a drawing
+MOST_SEGMENTS_OF_A_BOX = 120  # a browser draws a circle with about a hundred
+SMALLEST_SQUARE, LARGEST_SQUARE = 6, 20
 
 
-def rules_of(page: Any, turn: Direction) -> Rules:
+class Drawing(NamedTuple):
+    strokes: list[Box]
+    squares: list[Box]  # round any small shape that is as wide as it is high
+
+
+def rules_of(drawing: Drawing, turn: Direction) -> Rules:
     """Find the level and upright lines, be they strokes or thin filled boxes."""
     level, upright = [], []
-    for stroke in _strokes(page):
+    for stroke in drawing.strokes:
         left, top, right, bottom = turn.box(stroke)
         if bottom - top <= THICKEST_RULE and right - left > max(2, 2 * (bottom - top)):
             level.append(Rule((top + bottom) / 2, left, right))
@@ -24,9 +30,11 @@ def rules_of(page: Any, turn: Direction) -> Rules:
     return Rules(_joined(level), _joined(upright))
 
 
-def _strokes(page: Any) -> Iterator[Box]:
+def drawing_of(page: Any) -> Drawing:
     from pypdfium2 import raw
 
+    strokes: list[Box] = []
+    squares = []
     x, y, is_filled, is_stroked = ctypes.c_float(), ctypes.c_float(), ctypes.c_int(), ctypes.c_int()
     for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH]):
         if (count := raw.FPDFPath_CountSegments(path)) > MOST_SEGMENTS:
@@ -44,10 +52,19 @@ def _strokes(page: Any) -> Iterator[Box]:
             shapes[-1].append(matrix.on_point(x.value, y.value))
         for points in shapes:
             if is_stroked:
-                yield from ((*start, *end) for start, end in pairwise(points))
+                strokes += ((*start, *end) for start, end in pairwise(points))
             elif is_filled and len(points) > 3:
-                xs, ys = zip(*points, strict=True)
-                yield min(xs), min(ys), max(xs), max(ys)
+                strokes.append(_around(points))
+        if 3 < count <= MOST_SEGMENTS_OF_A_BOX:
+            left, bottom, right, top = whole = _around([point for points in shapes for point in points])
+            if SMALLEST_SQUARE <= right - left <= LARGEST_SQUARE and abs(right - left - top + bottom) < 1:
+                squares.append(whole)
+    return Drawing(strokes, squares)
+
+
+def _around(points: list[tuple[float, float]]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def _joined(rules: list[Rule]) -> list[Rule]:

@@ -5,18 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from loom.convert.pdf.words import TextLine
+from loom.convert.pdf.words import DECIMAL, TextLine
 
 MARGIN = 0.16  # of the page's height
 MOST_LINES = 4
 PAGE_NUMBER = re.compile(
     r"[-–—\[(]? ?(?:(?P<word>page|p\.|seite|página|pagina|side|sida|strona|стр\.?) ?)?(?P<number>\d{1,4}|[ivx]{1,6})"
-    r"(?: ?(?:/|of|von|de|di|sur|van|av|af|z|из) ?\d{1,4})? ?[-–—\])]?",
+    r"(?: ?(?:/|of|von|de|di|sur|van|av|af|z|из) ?(?P<total>\d{1,4}))? ?[-–—\])]?",
     re.I,
 )
 NUMBER_IN_WORDS = re.compile(
-    r"[,–—-]? ?\b(?:page|seite|página|pagina) \d{1,4}(?: ?(?:/|of|von|de|di|sur) ?\d{1,4})?$", re.I
+    r"[,–—-]? ?\b(?:page|seite|página|pagina) (?P<number>\d{1,4})(?P<total> ?(?:/|of|von|de|di|sur) ?\d{1,4})?$", re.I
 )
+MONEY = re.compile(rf"(?<![\d.]){DECIMAL.pattern}(?![./-]?\d)|[$£€¥₹] ?\d|\d ?€")
 
 
 class Sheet(NamedTuple):
@@ -26,7 +27,7 @@ class Sheet(NamedTuple):
 
 
 class Trimmed(NamedTuple):
-    header: list[str]  # only what no earlier page has said
+    header: list[str]  # without what goes on from the page before
     body: list[TextLine]
     footer: list[str]
 
@@ -38,9 +39,8 @@ def trimmed(sheets: Sequence[Sheet], body_size: float) -> list[Trimmed]:
     said: dict[TextLine, str] = {}
     numbered = set()
     for page, line in lines:
-        rest = [cell for cell in line.cells if not _is_page_number(cell, line, page, offsets)]
-        said[line] = " ".join(cell.text for cell in rest)
-        said[line] = NUMBER_IN_WORDS.sub("", said[line]).strip("|· ")
+        rest = [cell for cell in line.cells if not _is_page_number(cell, line, page, offsets, len(sheets))]
+        said[line] = _without_own_number(" ".join(cell.text for cell in rest), page).strip("|· ")
         if len(rest) < len(line.cells):
             numbered.add(line)
     pages_with: dict[tuple[str, int], set[int]] = defaultdict(set)
@@ -48,20 +48,36 @@ def trimmed(sheets: Sequence[Sheet], body_size: float) -> list[Trimmed]:
         for off in (-1, 0, 1):
             pages_with[_shape(said[line]), round(line.y / 2) + off].add(page)
     running = numbered | {line for _, line in lines if len(pages_with[_shape(said[line]), round(line.y / 2)]) > 1}
-    seen = {""}
+    pages_saying: dict[str, set[int]] = defaultdict(set)
+    seen: dict[str, set[int]] = defaultdict(set)
+    for page, line in lines:
+        pages_saying[said[line]].add(page)
 
-    def new(lines: Sequence[TextLine]) -> Iterator[str]:
-        for line in lines:
-            if said[line] not in seen:
-                seen.add(said[line])
-                yield said[line]
+    def new(lines: Sequence[TextLine], page: int) -> Iterator[str]:
+        """Leave out what goes on from the page before. An amount, such as a payslip's total, is its own page's."""
+        for text in filter(None, map(said.__getitem__, lines)):
+            step = 2 if _alternate(pages_saying[text]) else 1
+            if MONEY.search(text) or seen[text].isdisjoint((page, page - step)):
+                yield text
+            seen[text].add(page)
 
     result = []
-    for sheet, (top, bottom) in zip(sheets, margins, strict=True):
+    for page, (sheet, (top, bottom)) in enumerate(zip(sheets, margins, strict=True)):
         header, footer = _set_off(top, running, sheet.lines), _set_off(bottom, running, sheet.lines[::-1])[::-1]
         body = [line for line in sheet.lines if line not in header and line not in footer]
-        result.append(Trimmed(list(new(header)), body, list(new(footer))))
+        result.append(Trimmed(list(new(header, page)), body, list(new(footer, page))))
     return result
+
+
+def _alternate(pages: set[int]) -> bool:
+    """Tell whether these are a book's left pages, or its right ones."""
+    return len(pages) > 2 and len({page % 2 for page in pages}) == 1
+
+
+def _without_own_number(text: str, page: int) -> str:
+    """Take "page 2 of 3" off a line's end, but leave "see page 12"."""
+    found = NUMBER_IN_WORDS.search(text)
+    return text[: found.start()] if found and (found["total"] or int(found["number"]) == page + 1) else text
 
 
 def _outermost(sheet: Sheet, body_size: float, is_top: bool) -> list[TextLine]:
@@ -99,7 +115,7 @@ def _offset(cell: TextLine, page: int) -> int | None:
     return int(found["number"]) - page if found and found["number"].isdigit() else None
 
 
-def _is_page_number(cell: TextLine, line: TextLine, page: int, offsets: Counter[int | None]) -> bool:
+def _is_page_number(cell: TextLine, line: TextLine, page: int, offsets: Counter[int | None], count: int) -> bool:
     found = PAGE_NUMBER.fullmatch(cell.text)
     if not found or (not found["word"] and cell not in (line.cells[0], line.cells[-1]) and len(line.cells) != 3):
         return False
@@ -108,9 +124,14 @@ def _is_page_number(cell: TextLine, line: TextLine, page: int, offsets: Counter[
         return len(line.cells) == 1 and cell.text.islower()
     # A figure that only happens to rise from page to page, such as an invoice's number, has a label beside it.
     is_labelled = len(line.cells) > 1 and line.cells[-2].text.lower().endswith((":", "no.", "no", "number", "#"))
-    return bool(found["word"]) or (
-        not is_labelled and offsets[offset] > (0 if offset == 1 and cell is line else 1 if abs(offset) < 30 else 2)
-    )
+    if found["word"] or is_labelled:
+        return bool(found["word"])
+    total = int(found["total"] or count)
+    if found["total"] and (total < int(found["number"]) or total >= max(1000, count + 1)):
+        return False  # a date, such as 01/2026
+    if offset == 1:
+        return offsets[offset] > 1 or (cell is line and total == count)
+    return offsets[offset] > (1 if abs(offset) < 30 and (cell is line or found["total"]) else 2)
 
 
 def _shape(text: str) -> str:

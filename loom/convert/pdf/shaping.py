@@ -12,6 +12,7 @@ from loom.convert.pdf import bidi
 from loom.convert.pdf.glyphs import Direction, Glyph
 from loom.convert.pdf.words import UNKNOWN, UNSPACED, PlacedWord
 
+MOST_LARGE_WORDS = 20
 ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", strict=True)
 )
@@ -25,6 +26,19 @@ def words_by_turn(glyphs: Sequence[Glyph]) -> dict[Direction, list[PlacedWord]]:
     for glyph in _with_downward_text_turned(glyphs) if has_signs else glyphs:
         turned[glyph.style.turn].append(glyph)
     return {turn: _words(turned[turn]) for turn in sorted(turned, key=lambda turn: -len(turned[turn]))}
+
+
+def without_watermark(words: list[PlacedWord]) -> tuple[list[PlacedWord], list[PlacedWord]]:
+    """Set apart the large words that lie across the text, such as DRAFT, so that they split no sentence or row."""
+    usual = median_low(word.size for word in words) if words else 0
+    large = [word for word in words if word.size > 3 * usual][:MOST_LARGE_WORDS]
+    sizes = {mark.size for mark in large if any(_covers(mark, word) for word in words)}
+    return [word for word in words if word.size not in sizes], [word for word in words if word.size in sizes]
+
+
+def _covers(mark: PlacedWord, word: PlacedWord) -> bool:
+    is_inside = mark.left < word.left and word.right < mark.right and mark.y - 0.6 * mark.size < word.y < mark.y
+    return is_inside and word.size * 3 < mark.size
 
 
 def _words(glyphs: list[Glyph]) -> list[PlacedWord]:
@@ -46,12 +60,14 @@ def _words(glyphs: list[Glyph]) -> list[PlacedWord]:
         if word and is_level and word.left - 0.3 * size < left < word.right + 0.5 * size and word.text != "√":
             word.text += text
             word.right = max(word.right, right)
+            word.ends.append(right)
             word.is_math |= font.is_math
             word.is_mono |= font.is_mono
         elif text.strip():
             word = PlacedWord(
                 text, left, right, y, size, len(words), is_spaced, font.is_mono, font.is_bold, font.is_math
             )
+            word.ends.append(right)
             words.append(word)
         if word and font.is_extension and text == UNKNOWN:
             word.is_tall = True

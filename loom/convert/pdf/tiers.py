@@ -49,10 +49,18 @@ def tier_ends(lines: Sequence[TextLine], *, by_file_order: bool) -> dict[int, in
             if 1 < end - start <= MOST_LINES and _may_be_one_row(lines[first + start : first + end]):
                 starts -= set(range(first + start + 1, first + end))
     for start, end in pairwise(sorted(starts)):
-        if end - start > 1 and (end - start > MOST_LINES or not _may_be_one_row(lines[start:end])):
+        tier = lines[start:end]
+        if len(tier) > 1 and (len(tier) > MOST_LINES or not (_may_be_one_row(tier) or _is_set_midway(tier))):
             starts |= set(range(start, end))
     return dict(pairwise(sorted(starts)))
 
 
 def _may_be_one_row(lines: Sequence[TextLine]) -> bool:
     return sum(any(cell.is_figure for cell in line.cells) for line in lines) < 2
+
+
+def _is_set_midway(lines: Sequence[TextLine]) -> bool:
+    """Tell a row whose amount stands midway beside a taller cell, such as a payee with a number under it."""
+    stacks, ends = Tier(lines).stacks, {*lines[0].cells, *lines[-1].cells}
+    reached = [len({line.y > lines[0].y + 1 for line in ends.intersection(stack.lines)}) for stack in stacks]
+    return 1 not in reached and all(sum(line.is_figure for line in stack.lines) < 2 for stack in stacks)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
@@ -20,6 +20,7 @@ MARKER = re.compile(
 UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 CONTENTS_LINE = re.compile(r"(?:\. ?){4}\w{1,4}$")
 SECTION = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})*\.?")
+DECIMAL = re.compile(r"\d+[.,]\d\d")
 FIGURE = re.compile(
     r"[^\w\s]{0,3} ?(?:[A-Z]{1,2}[$£¥] ?|[A-Z]{3} )?\d[\d.,'’ ]*(?:[eE][-+−]?\d+)? ?(?:[^\w\s]{1,3}|[A-Za-z]{1,3})?"
 )
@@ -38,6 +39,7 @@ class PlacedWord:
     is_bold: bool = False
     is_math: bool = False
     is_tall: bool = False  # a bracket or operator that spans several lines of an equation
+    ends: list[float] = field(default_factory=list)  # where each letter ends
 
 
 class Rule(NamedTuple):
@@ -71,6 +73,7 @@ class TextLine:
             gap = (word.left - before.right) / max(word.size, before.size)
             follows_formula = before.is_math and not word.is_math and word.text[:2].isalpha()
             is_apart = gap > 0.15 or (word.is_spaced and (abs(gap) > 0.11 or follows_formula))
+            is_apart |= word.left - before.right > 0.25 * min(word.size, before.size)  # a space beside large type
             parts.append(f" {word.text}" if is_apart else word.text)
         return bidi.logical("".join(parts))
 
@@ -80,8 +83,9 @@ class TextLine:
         starts = [at for at, gap in enumerate(self._gaps, 1) if gap > CELL_GAP * self.size]
         if starts and CONTENTS_LINE.search(self.text[-40:]):
             return [self]
-        if starts and starts[0] == 1 and self._gaps[0] < 3.5 * self.size and not FIGURE.fullmatch(self.words[1].text):
-            first = self.words[0]
+        first = self.words[0]
+        is_led = starts and starts[0] == 1 and self._gaps[0] < 3.5 * self.size
+        if is_led and (first.text in BULLETS or not FIGURE.fullmatch(self.words[1].text)):
             is_section = len(starts) == 1 and SECTION.fullmatch(first.text) and ("." in first.text or first.is_bold)
             starts = starts[1:] if is_section or MARKER.fullmatch(first.text) else starts
         return [TextLine(self.words[start:end]) for start, end in pairwise([0, *starts, None])] if starts else [self]

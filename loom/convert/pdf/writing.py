@@ -10,7 +10,7 @@ from loom.convert import markup, tables
 from loom.convert.pdf import bidi
 from loom.convert.pdf.blocks import Block, Cell, CellTable, Equation, Prose, SpacedLines
 from loom.convert.pdf.layout import HYPHEN_END, SENTENCE_END, starts_item
-from loom.convert.pdf.words import BULLETS, UNKNOWN, UNSPACED, TextLine
+from loom.convert.pdf.words import BULLETS, DECIMAL, UNKNOWN, UNSPACED, TextLine
 
 UNREAD_EQUATION = "[Not read: an equation]"
 WORD = re.compile(r"[^\W\d_]+")
@@ -20,6 +20,7 @@ SENTENCE_BREAK = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|No|al|vs))(?<!\b(?:Mrs|Fig|e\.g|i\.e))"
     r"[.!?؟][\"'”’)\]]*(?:<sup>[^<]*</sup>)? (?![a-z\d])|[。！？]"
 )
+SIGN = re.compile(r"^(?=[-+] +[$£€¥₹]? ?\d)")  # Markdown would make a bullet of it
 CAPTION = re.compile(r"(?:Figure|Fig\.|Table|Abbildung|Abb\.|Tabelle|Figura) ?\d+[.:]")
 
 
@@ -96,8 +97,19 @@ def written(pages: Sequence[Sequence[Block]], spelling: Spelling, body_size: flo
                 text, unfinished = _code(block) if isinstance(block, SpacedLines) else _equation(block), None
             if text != UNREAD_EQUATION or texts[page][-1:] != [text]:
                 texts[page].append(text)
-        last_table = next((block for block in blocks[:-3:-1] if isinstance(block, CellTable)), None)
+        last_table = _closing_table(blocks)
     return texts
+
+
+def _closing_table(blocks: Sequence[Block]) -> CellTable | None:
+    """Find the table that ends a page. Small print or a word such as "Continued" may follow it, but no sentence."""
+    match blocks[-2:]:
+        case [*_, CellTable() as table]:
+            return table
+        case [CellTable() as table, Prose(runs=runs)]:
+            last, size = runs[-1][-1], max(line.size for cell in table.rows[-1] if cell for line in cell.lines)
+            return None if last.is_wordy and SENTENCE_END.search(last.text) and last.size > 0.93 * size else table
+    return None
 
 
 def _is_unfinished(passage: Prose) -> bool:
@@ -136,7 +148,7 @@ def _passage(passage: Prose, spelling: Spelling, body_size: float) -> str:
 
 
 def escaped(text: str) -> str:
-    return markup.as_prose(markup.escaped(_shortened(text)))
+    return SIGN.sub(r"\\", markup.as_prose(markup.escaped(_shortened(text))))
 
 
 def _shortened(text: str) -> str:
@@ -200,7 +212,8 @@ def _table(table: CellTable, spelling: Spelling) -> str:
     for cell, each in places.items():
         (at, first), (bottom, last) = each[0], each[-1]
         texts[at][first] = markup.escaped(_shortened(spelling.joined(line.text for line in cell.lines)))
-        if len(each) > 1 and len(each) == (bottom - at + 1) * (last - first + 1):
+        has_amount = at > top and last > first and DECIMAL.search(texts[at][first])  # no sum may have it twice
+        if len(each) > 1 and not has_amount and len(each) == (bottom - at + 1) * (last - first + 1):
             merges.append(tables.MergedCells(at, first, bottom - at + 1, last - first + 1))
     tables.unmerge(texts, merges)
     lines = tables.table(texts).split("\n")
