@@ -32,6 +32,11 @@ DEFINITION = compiled_on_use(
     r"""(?:(?:[ \t]*+\r?\n)?[ \t]*+(?:"[^"\n]*+"|'[^'\n]*+'|\([^()\n]*+\))(?=[ \t\r]*+$))?(?P<rest>[^\r\n]*+))""",
     re.MULTILINE,
 )
+ENDS_A_BLOCK = compiled_on_use(r"[ \t>]*+(?:#{1,6}(?: .*)?|[-=*_ ]*+|```.*|~~~.*|.*(?:%%|-->))[ \t\r]*+")
+# Where a checkbox starts, or a speaker's name in a transcript. Both have the form of a reference.
+NO_REFERENCE = compiled_on_use(
+    r"^[ \t>]*+(?:(?:[-*+]|\d+[.)]) +(?=\[.\] )|(?:(?:[-*+]|\d+[.)]) +)?(?=\[[^\[\]\n]++\]:))", re.MULTILINE
+)
 # Simpler than `LINK`, and with no group, for use inside other patterns.
 WIKILINK = compiled_on_use(r"\[\[[^\[\]\n]++\]\]")
 INERT_WIKILINK = compiled_on_use(r"\[\[[^\[\]%<`]++\]\]")  # it cannot open a comment, a tag or code
@@ -77,11 +82,22 @@ def find_addresses(text: str, offset: int = 0) -> Iterator[Address]:
             yield from find_addresses(found["label"], offset + found.start("label"))
         yield from _address_in(found, offset)
     if definitions := _definitions(text):
-        used = {name for name, _ in _references(text, definitions)}
+        lookalikes = {found.end() for found in NO_REFERENCE.finditer(text)}
+        used = {name for name, link in _references(text, definitions) if link.start not in lookalikes}
+        allowed_end = -3
         for found in definitions:
+            if is_allowed := found.start() - allowed_end < 3 or _starts_a_block(found):
+                allowed_end = found.end()
             # "[Ann]: Yes" in a transcript has the form of one, but nothing refers to it.
-            if _name_of(found["name"]) in used or is_note(_target_of(found)):
+            if (is_allowed and _name_of(found["name"]) in used) or is_note(_target_of(found)):
                 yield from _address_in(found, offset)
+
+
+def _starts_a_block(definition: re.Match[str]) -> bool:
+    """Tell whether a definition stands where Markdown allows one. Inside a paragraph it is text."""
+    text, end = definition.string, max(definition.start() - 1, 0)
+    is_item = text[definition.start() : definition.start("whole")].strip(" \t>")
+    return bool(is_item or ENDS_A_BLOCK.fullmatch(text, text.rfind("\n", 0, end) + 1, end))
 
 
 def _address_in(found: re.Match[str], offset: int) -> Iterator[Address]:

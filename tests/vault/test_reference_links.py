@@ -85,3 +85,27 @@ def test_what_counts(text, targets):
 @pytest.mark.parametrize("text", [literal("[step 2\\] on](My%20note.md)"), "[b]: My note.md", "- [b]: <My note.md> x"])
 def test_what_is_no_link_still_names_the_note(text):
     assert "My note.md" in [link.target for link in find_mentions(text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[Ann]: Yes\n[Bo]: Are you sure?\n[Ann]: I said so.\n",
+        "The call on Monday\n[Ann]: Yes\nThen [Ann] left.\n",
+        "- [x]: Yes\n- [x] Pay the rent\n",
+    ],
+)
+def test_a_move_leaves_a_transcript_and_a_checklist_as_they_are(box, text):
+    box.write("Talk.md", text)
+    box.write("Yes.md", "A band.\n")
+    loom("move", "Yes.md", "Band.md")
+    assert box.read("Talk.md") == text
+
+
+@pytest.mark.parametrize("before", ["", "\n", "## Links\n", "\n[w]: https://example.org\r\n"])
+def test_a_move_rewrites_a_definition_that_has_no_suffix(box, before):
+    text = f"See [it][b].\n\n{before}[b]: Yes\n"
+    (box.root / "Index.md").write_bytes(text.encode())
+    box.write("Yes.md", "A band.\n")
+    loom("move", "Yes.md", "Band.md")
+    assert (box.root / "Index.md").read_bytes() == text.replace("Yes", "Band").encode()
