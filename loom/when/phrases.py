@@ -50,6 +50,7 @@ AT = rf"(?P<at>at {ROUGHLY}|around |@ ?)"
 OCLOCK = r"(?: o['’]? ?clock)"
 FROM_THE_END = r"(?:second|2nd|next)[ -](?:to[ -])?last|penultimate|last|final"
 NTH = rf"(?:{FROM_THE_END}|first|second|third|fourth|fifth|1st|2nd|3rd|[45]th)"
+KIND_OF_DAY = rf"(?:day|night|week(?:end)?|holiday|{'|'.join(WEEKDAYS)})"  # "the first warm day" is not the 1st
 SOME_MONTH = r"(?P<which>the|this|next) month"
 
 GRAMMAR = {
@@ -110,7 +111,9 @@ GRAMMAR = {
         rf"(?:of )?(?:every|each) (?:(?:other|last|{RANK}|{COUNT}) )?(?:month|year|fortnight|quarter)s?",
         rf"(?:every|each) (?:other|last|{RANK}) {WEEKDAY}",
         rf"(?:on |in |at )?the {NTH} (?:{WEEKDAY}|week(?: ?day|end)?|(?:work(?:ing)? ?|business )?day)s?",
-        rf"(?:on )?the {RANK} (?:of|in)(?= (?:next|last|this) )|(?:on )?the {RANK} {WEEKDAY} (?:of|in)",
+        rf"(?:on )?the {RANK} (?:of|in)(?= (?:the )?(?:next|last|this) )|(?:on )?the {RANK} {WEEKDAY} (?:of|in)",
+        rf"(?:on )?the {RANK}[ -](?:to|from)[ -](?:the )?last (?:{WEEKDAY}|week ?day|day) (?:of|in)",
+        rf"on the (?:{'|'.join(RANKS)}) (?!(?:to|about|that|at|of|in) )(?:[a-z]+ ){{1,2}}{KIND_OF_DAY}",
         r"monthly|yearly|annually|fortnightly|yesterday|(?:of )?(?:next|this) (?:month|year|weekend)",
         rf"last (?:night|week|{WEEKDAY})|in (?:{'|'.join(MONTHS)})|in {COUNT} years?|a week (?:on|from) \w+",
         r"in a few \w+|utc|gmt|bst|ces?t|[ecmp][sd]t|(?:eastern|central|pacific) time",  # a zone with no clock

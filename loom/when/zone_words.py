@@ -39,7 +39,9 @@ def zone_at(text: str, at: int, *, after_clock: bool) -> Zone | None:
         return bool(re.compile(pattern, re.IGNORECASE).match(text, end))
 
     if after_clock and (signed := re.compile(SIGNED, re.IGNORECASE).match(text, first)):
-        return zone(signed.end(), signed[0] if signed["sign"] else f"UTC{signed[0]}")
+        if signed["sign"] or signed[0][1] == "0" or follows(CLOSES, signed.end()):
+            return zone(signed.end(), signed[0] if signed["sign"] else f"UTC{signed[0]}")
+        return zone(signed.end(), f"UTC{signed[0]}", doubt=True)  # "at 9 +1000 steps"
     ends = [first]
     while len(ends) <= MOST_WORDS and (word := re.compile(WORD).match(text, ends[-1])):
         if re.match(NO_PLACE, word[0].strip().lower()):
@@ -56,8 +58,18 @@ def zone_at(text: str, at: int, *, after_clock: bool) -> Zone | None:
             continue
         elif words in ABBREVIATIONS:
             return zone(end, name, doubt=words in ALSO_WORDS and not follows(CLOSES, end))
-        elif (words in REGIONS or ("/" in name and zones_named(name))) and follows(CLOSES, end):
+        elif ("/" in name and (zones_named(name) or _are_two_zones(words))) or (
+            words in REGIONS and follows(CLOSES, end)
+        ):
             return zone(end, name)
+        elif words in REGIONS and name[0].isupper() and text[end:].lstrip()[:1].islower():
+            return zone(end, name, doubt=True)  # "at 9 Eastern call Bob", or "at 9 Central station"
         elif follows(LEADS_ON, end) and (zones_named(name) or re.fullmatch(r"[A-Z]{2,4}T", name)):
             return zone(end, name, doubt=True)  # "at 9 in Tokyo to…" may say where, and not when
     return None
+
+
+def _are_two_zones(words: str) -> bool:
+    """Tell "ET/PT" and "PT/12pm ET" from "CT/MRI". No zone has such a name, so the owner is asked."""
+    first, _, second = words.partition("/")
+    return first in (*ABBREVIATIONS, *REGIONS) and (second[:1].isdigit() or second in (*ABBREVIATIONS, *REGIONS))

@@ -130,6 +130,11 @@ def test_the_message_keeps_its_own_words(text, spec, thing):
         *("on the second Monday to vote", "on the fifth Monday of February to go", "on the first Monday of term to go"),
         *("on the first Monday of every month to pay", "on the last working day of May to pay"),
         *("Tokyo time 9am tomorrow to call", "tomorrow at 9am to join the call (PT)", "tomorrow at 9amPT to call"),
+        *(
+            "on the third to last day of May to pay",
+            "on the first warm day to paint",
+            "on the 2nd of the last month go",
+        ),
         "tomorrow to " + "go " * 10_000,
     ],
     ids=lambda text: text[:40],
@@ -196,6 +201,9 @@ def test_a_time_in_another_zone_is_set_in_local_time(monkeypatch, home, words, s
         ("tomorrow at 9am Australia time to call", "a large city"),
         ("tomorrow at 9am his time to call", "a large city"),
         ("tomorrow at 9am Auckland time to call", "Which date"),
+        ("tomorrow at 9am PST/12pm EST to call", "a large city"),
+        ("tomorrow at 9am Eastern call Bob", "New York time or my time"),
+        ("tomorrow at 9 +1000 steps", "or my time"),
         ("every day at 9am PT to call", "do not change with"),
     ],
 )
