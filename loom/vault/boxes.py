@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from loom.vault import markdown
 
+DAY = r"\d{4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d\d?(?!\d)"  # after a sign such as 📅
 TICKS = "xXхХｘＸ×✓✔✅☑"  # Latin, Cyrillic and full-width
 INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0f\ufeff]")
 # Escaped brackets make no box: that is how Loom shows the words of a model or a stranger.
 BOX = re.compile(r"(?:[-*+]|\d{1,9}[.)]) ?\[ ?(?P<mark>[^ \]]?) ?\] ?(?P<label>.*)")
 EMPHASIS = re.compile(r"[*_]|~~|==")
 # What a plugin adds to a task: a tag, the date on which it was done, or a block id.
-ADDED = re.compile(
-    r"(?<!\S)#[\w/-]+|[✅❌➕📅⏳🛫] ?\d{4}-\d\d-\d\d|\[\w+::[^\]]{0,40}\]|@done\([^)]{0,40}\)|\^[\w-]+$"
-)
+ADDED = re.compile(rf"(?<!\S)#[\w/-]+|[✅❌➕📅⏳🛫] ?{DAY}|\[\w+::[^\]]{{0,40}}\]|@done\([^)]{{0,40}}\)|\^[\w-]+$")
 
 
 class Box(NamedTuple):

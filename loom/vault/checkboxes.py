@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from loom.vault import markdown
-from loom.vault.boxes import TICKS
+from loom.vault.boxes import DAY, TICKS
 from loom.vault.inline_fields import fields_in
 from loom.vault.note import Note
 from loom.when.dates import day_in
@@ -25,7 +25,7 @@ DATES = {
     "cancelled": ("❌", "cancelled"),
 }
 SIGNS = "".join(signs for signs, _ in DATES.values())
-SIGNED_DATE = re.compile(rf"([{SIGNS}])\ufe0f?\s*(?:\[\[)?(\d{{4}}-\d\d-\d\d)")
+SIGNED_DATE = re.compile(rf"([{SIGNS}])\ufe0f?\s*(?:\[\[)?({DAY})")
 PRIORITIES = {"🔺": "highest", "⏫": "high", "🔼": "medium", "🔽": "low", "⏬": "lowest"}
 RECURRENCE = re.compile(r"🔁\ufe0f?\s*([a-zA-Z0-9, !]+)")
 CANCELLED = "-"

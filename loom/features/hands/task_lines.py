@@ -7,6 +7,7 @@ from typing import NamedTuple
 from loom.features.hands import recurrence
 from loom.privacy.gate import Gate
 from loom.query.store import with_tables
+from loom.vault.boxes import DAY
 from loom.vault.checkboxes import CHECKBOX, DATES, SIGNS, Checkbox
 from loom.vault.note import plain_spaces
 
@@ -86,7 +87,7 @@ def with_date(line: str, name: str, day: date, style: Style) -> str:
 
 def _date_in(line: str, name: str) -> re.Match[str] | None:
     signs, key = DATES[name]
-    day = r"(?P<day>\d{4}-\d\d-\d\d|(?<=:: )\d[^\[\])\n]*)"
+    day = rf"(?P<day>{DAY}|(?<=:: )\d[^\[\])\n]*)"
     opening = rf"(?:[{signs}]\ufe0f?|(?P<field>[\[(])?\b{key}::)[ \t]*(?P<link>\[\[)?"
     return re.search(rf"[ \t]*{opening}{day}(?(link)\]\])(?(field)[^\])]*[\])])", plain_spaces(line), re.IGNORECASE)
 

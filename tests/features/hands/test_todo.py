@@ -163,3 +163,11 @@ def test_a_pasted_task_with_no_break_spaces_is_ticked_and_keeps_them(box):
 
     following, done = box.read("Ferns.md").splitlines()
     assert following == pasted.replace("03-01", "03-08") and done.startswith(pasted.replace("[ ]", "[x]"))
+
+
+@pytest.mark.parametrize("written", ["2027/09/30", "2027.09.30", "2027-9-30"])
+def test_a_day_with_other_marks_is_due_and_is_moved_where_it_stands(box, written):
+    box.write("Bills.md", f"- [ ] Pay 📅 {written} ^id\n")
+    assert loom_json("todo")["tasks"][0]["due"] == "2027-09-30"
+    loom("todo", "--move", "pay", "--due", "2099-10-02")
+    assert box.read("Bills.md") == "- [ ] Pay 📅 2099-10-02 ^id\n"
