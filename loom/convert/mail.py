@@ -16,11 +16,11 @@ from typing import Any, NamedTuple, cast
 
 import webencodings
 
-from loom.convert.formats import Unreadable
+from loom.convert.formats import Unreadable, member_name
 from loom.convert.ics_rows import rejoined
 
 PLAIN, HTML, RTF, CALENDAR, ATTACHED_MAIL = "text/plain", "text/html", "text/rtf", "text/calendar", "attached/rfc822"
-LONGEST_HEADER, LONGEST_NAME, DEEPEST = 20_000, 150, 50
+LONGEST_HEADER, DEEPEST = 20_000, 50
 ENCODED_WORD = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
 ENCODED_WORDS = re.compile(rf"{ENCODED_WORD}(?:\s*{ENCODED_WORD})*")
 UNLABELLED = ("", "us-ascii", "ascii", "unknown-8bit")  # what programs write when they do not know
@@ -167,14 +167,10 @@ def decode_html(data: bytes, label: str) -> tuple[str, str | None]:
     return decode(data, label)
 
 
-def file_name(title: str, suffix: str) -> str:
-    return re.sub(r"[/\\]", "-", title)[:LONGEST_NAME].strip(". ") + suffix
-
-
 def name_of_mail(data: bytes) -> str:
     """Name a message for its subject, reading its headers only."""
     end = re.search(rb"\n\r?\n", data)
-    return file_name(
+    return member_name(
         MailMessage(data[: end.end()] if end else data).header("subject").strip(". ") or "No subject", ".eml"
     )
 
@@ -256,9 +252,9 @@ class _ContentReader:
                 found.problems.append("Part of its text is damaged or cut off.")
             return found
         if type == ATTACHED_MAIL:
-            name = file_name(name.removesuffix(".eml"), ".eml") if name else name_of_mail(data)
+            name = member_name(name, ".eml") if name else name_of_mail(data)
         elif "." not in name:
-            name = file_name(name or "Attachment", mimetypes.guess_extension(type) or "")
+            name = member_name(name or "Attachment", mimetypes.guess_extension(type) or "")
         problem = "It is damaged or cut off. Get a new copy." if is_damaged else None
         if type in ("application/ms-tnef", "application/vnd.ms-tnef"):
             problem = "Outlook packed it in a form that Loom cannot read. Save the files in it from Outlook."

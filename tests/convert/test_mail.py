@@ -54,12 +54,12 @@ def test_a_mail_has_its_headers_text_pictures_and_attachments():
     )
     assert found.text.splitlines() == [
         *("- Subject: Quote", "- From: Jörg <jo@example.com>", "- To: me@example.com", "- Cc: al@example.com"),
-        *("- Date: Mon, 2 Nov 2026 10:00:00 +0100", "- Attachments: ก.csv, Re: a-b.eml", ""),
+        *("- Date: Mon, 2 Nov 2026 10:00:00 +0100", "- Attachments: ก.csv, Re: a b.eml", ""),
         f"It is **450**.![Roof](figure:{found.figures[0].name})",
     ]
     assert [figure.data for figure in found.figures] == [picture()] and found.problem is None
     assert found.facts == Facts("Quote", ["Jörg"], "2026-11-02T10:00:00+01:00")
-    assert found.members == [Member("ก.csv", b"a,b"), Member("Re: a-b.eml", earlier)]
+    assert found.members == [Member("ก.csv", b"a,b"), Member("Re: a b.eml", earlier)]
 
 
 @pytest.mark.parametrize(
