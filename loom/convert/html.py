@@ -8,9 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import webencodings
 from bs4 import BeautifulSoup
-from bs4.dammit import EncodingDetector, UnicodeDammit
 from bs4.element import NavigableString, Tag
 from markdownify import MarkdownConverter
 
@@ -18,8 +16,8 @@ from loom.convert import looks, markup, tables
 from loom.convert.formats import Extracted, Figure
 from loom.convert.html_looks import KEPT_BREAK, Styles, mark_looks
 from loom.convert.mathml import replace_math
+from loom.convert.page_encoding import decoded_page
 from loom.convert.page_facts import facts_of
-from loom.convert.text import decoded
 
 DATA_ADDRESS = re.compile(r"data:([\w/+.-]+)[^,]*;base64,(.*)", re.DOTALL)
 LIST_STYLES = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
@@ -48,10 +46,7 @@ Pictures = Callable[[str], tuple[str, bytes] | None]  # from an address to a med
 
 
 def read_html(data: bytes) -> Extracted:
-    # A page that is saved again keeps the label that it had, so valid UTF-8 comes first.
-    declared = webencodings.lookup(EncodingDetector.find_declared_encoding(data, is_html=True) or "")
-    labels = ["utf-8", declared.codec_info.name] if declared and declared.name != "utf-8" else None
-    text = (UnicodeDammit(data, user_encodings=labels).unicode_markup or "") if labels else decoded(data)
+    text = decoded_page(data)
     return read_markup(text)._replace(facts=facts_of(text))
 
 

@@ -288,6 +288,8 @@ def test_a_notebook_has_its_outputs_and_pictures():
     [
         ("Date,Amount\n01/02/2024,£12.50\n", "cp1252"),
         ("Add ½ cup at 20°C, or 50 µg.", "cp1252"),
+        ("A naïve guess costs £5.", "cp1252"),
+        ("It costs £5.", "utf-8"),
         ("Señor Núñez vive en Málaga", "cp1252"),
         ("Data;Opis\n2024-01-02;Opłata za kartę\n", "cp1250"),
         ("Товар;Цена\nЛопата;900\n", "cp1251"),
