@@ -17,8 +17,7 @@ COMMENT, MARGIN, UNREAD, SLIDE = "\ufdd8\ufdd9", "\ufdda\ufddb", "\ufddc\ufddd",
 AFTER_AUTHOR = "\ufde0"
 ANY_MARK = re.compile("[\ufdd0-\ufdef]")
 MARKUP = {RAISED: ("<sup>", "</sup>"), LOWERED: ("<sub>", "</sub>"), HIGHLIGHTED: ("==", "=="), STRUCK: ("~~", "~~")}
-# Raised for looks alone. With tags, "1st May" would no longer read as a date.
-ORNAMENT = re.compile(f"(?<=\\d){RAISED[0]}(st|nd|rd|th|er|re|ème){RAISED[1]}|{RAISED[0]}([®™©ºª°]){RAISED[1]}")
+ORNAMENT = re.compile(r"(?<=\d)<sup>(st|nd|rd|th|er|re|ème)</sup>|<sup>([®™©ºª°′″]+)</sup>")
 SYMBOL_FONTS = {name.lower(): name for name in ("Symbol", "Wingdings", "Wingdings 2", "Wingdings 3", "Webdings")}
 SYMBOL_AREA = 0xF000  # where Office keeps the letters of such a font
 LONGEST_ANCHOR = 80
@@ -87,12 +86,17 @@ def finished(text: str, figures: Sequence[Figure] = (), facts: Facts | None = No
     text = _pattern(SLIDE).sub(r"## Slide \1", text)
     for pair in (HIGHLIGHTED, STRUCK, RAISED, LOWERED):
         text = re.sub(f"{pair[1]}( *){pair[0]}", r"\1", text)
-    text = ORNAMENT.sub(lambda found: found[1] or found[2], text)
     for pair, (opening, closing) in MARKUP.items():
         text = _wrapped(text, pair, opening, closing)
+    text = without_ornaments(text)
     named = ", ".join(part if count == 1 else f"{part} ({count} times)" for part, count in missing.items())
     problem = f"Not read: {named}." if missing else None
     return Extracted(ANY_MARK.sub("", text).strip(), figures, problem, facts=facts or Facts())
+
+
+def without_ornaments(text: str) -> str:
+    """Lower what is raised for looks alone. With tags, "1st May" would no longer read as a date."""
+    return ORNAMENT.sub(lambda found: found[1] or found[2], text)
 
 
 def around(opening: str, text: str, closing: str) -> str:

@@ -17,7 +17,7 @@ from loom.index.entries import day_of
 from loom.index.terms import DEFAULT, FUNCTION_WORDS, language_of
 from loom.query.typed import typed_properties
 from loom.vault import markdown
-from loom.vault.amounts import Amount, amounts_in, lead_of_decimal_comma, sole_amount, unit_of_column
+from loom.vault.amounts import Amount, amounts_in, lead_of_decimal_comma, sole_amount, unit_of_column, with_minus_signs
 from loom.vault.authorship import marked_spans, wholly_by_loom
 from loom.vault.checkboxes import DATES, checkboxes_in
 from loom.vault.inline_fields import inline_fields
@@ -148,6 +148,7 @@ class _Reader:
         """Read a sentence's figures. In a table, one that fills a cell has the unit of its column."""
         units = self._units_by_line.get(line)
         for cell, unit in zip_longest(split_row(text.lstrip("> ")), units, fillvalue="") if units else [(text, "")]:
+            cell = with_minus_signs(f"| {cell.strip()} |")[2:-2] if units else cell
             bare = sole_amount(cell) if unit else None
             has_none = bare and not bare.unit
             yield from amounts_in(f"{cell.strip()} {unit}" if has_none else cell, decimal_comma=self.decimal_comma)

@@ -20,7 +20,7 @@ INDEXES = {table: ["path"] for table in COLUMNS} | {
     "sentences": ["path", "date"],
     "amounts": ["sentence"],
 }
-VERSION = 6  # raise it whenever the tables or the rows change
+VERSION = 7  # raise it whenever the tables or the rows change
 
 # For a model. The manual has the same at more length.
 GUIDE = """notes(path, name, folder, date, modified, by_loom)

@@ -77,6 +77,13 @@ NO_AMOUNT = re.compile(
     r"|(?i:(?<![\d.,])\d\d?(?:\.\d\d)? ?[ap]\.?m\b|(?<![\d.,])\d+(?:st|nd|rd|th)\b)"
 )
 IN_SCRIPT = compiled_on_use(r"(?<=\S[\^_]\()[^()\n]{1,24}(?=\))|(?<=[\w)]\^)[-−{][-−]?\d+")  # x^(n+1), e^-3
+# As statements write it: ($5), (1,250.00), 0.50- or - 25.00. Not (3), nor (0.05), which is a paper's standard error.
+_MONEY = rf"(?:[A-Z]{{0,2}}[{SIGNS}] ?\d[\d.,]*+|\d[\d.,]*+ ?[{SIGNS}])"
+_CENTS = r"\d[\d.,]*[.,]\d{2,3}"
+DEBIT = compiled_on_use(
+    rf"(?:\A|(?<=\|)|(?<=\| ))(?:\((?:{_MONEY}|(?!0){_CENTS})\)|[{SIGNS}] *\(\d[\d.,]*+\)|{_CENTS}-)(?= ?\||\Z)"
+    rf"|(?<=\| )- (?:{_MONEY}|{_CENTS})(?= \|)"
+)
 # They follow a number and are no unit.
 _NO_UNITS = (
     "a after also an and are as at be because but by each for from had has have i if in into is it last more my next "
@@ -114,7 +121,7 @@ def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
     """
     if not re.search(r"\d", text):
         return
-    text = with_plain_scripts(text)
+    text = with_minus_signs(with_plain_scripts(text))
     taken = [found.span() for found in NO_AMOUNT.finditer(text)]
     if "^" in text or "_(" in text:
         taken += [found.span() for found in IN_SCRIPT.finditer(text)]
@@ -131,6 +138,13 @@ def amounts_in(text: str, *, decimal_comma: bool = False) -> Iterator[Amount]:
             amount, position = _with_script(text, found, amount)
         if amount and (amount.currency or not any(start <= amount.start < end for start, end in dates)):
             yield amount
+
+
+def with_minus_signs(text: str) -> str:
+    """Write a debit that fills a cell or a value with its minus in front, in as many characters."""
+    if "(" not in text and "-" not in text:
+        return text
+    return DEBIT.sub(lambda debit: f"-{re.sub('[-()]', '', debit[0]).strip()}".ljust(len(debit[0])), text)
 
 
 def lead_of_decimal_comma(text: str) -> int:
@@ -151,7 +165,7 @@ def _is_cut_at(found: re.Match[str], at: int) -> bool:
 
 def sole_amount(text: str, *, decimal_comma: bool = False) -> Amount | None:
     """Read a value that is one figure and no more, such as a property or a cell."""
-    text = with_plain_scripts(text).strip(" \t*_~+")
+    text = with_minus_signs(with_plain_scripts(text)).strip(" \t*_~+")
     first = next(amounts_in(text, decimal_comma=decimal_comma), None) if len(text) < 60 else None
     return first if first and (first.start, first.end) == (0, len(text)) else None
 

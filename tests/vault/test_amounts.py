@@ -85,3 +85,22 @@ def test_any_price_reads_back_in_both_habits():
 
 def test_a_long_run_of_scales_is_read_to_its_end():
     assert read(f"$5 {'k ' * 3000}and $6")[-1] == (6, "$")
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        ("(10.00)", "-10.00"),
+        ("(1,250.50)", "-1250.50"),
+        ("($5)", "-5"),
+        ("$ (500)", "-500"),
+        ("0.50-", "-0.50"),
+        ("- 25.00", "-25.00"),
+        ("(3)", "3"),
+        ("(0.05)", "0.05"),
+        ("tea (10.00)", "10.00"),
+    ],
+)
+def test_a_debit_as_a_statement_writes_it(cell, number):
+    assert [str(each.number) for each in amounts_in(f"| Refund | {cell} | a |")] == [number]
+    assert number[0] != "-" or cell[0] == "-" or str(sole_amount(cell).number) == number

@@ -72,6 +72,8 @@ def _shown(cell: Cell, formatted: dict[tuple[float, str], str]) -> str:
         text = formatted[value, format] if format not in PLAIN_FORMATS else _general(value)
         if value < 0 and COLOURED.search(format) and ONLY_A_FIGURE.fullmatch(text):  # only its colour says so
             text = f"-{text.strip()}"
+        elif value < 0 and text.rstrip().endswith(")") and not re.search("[-−]", text):  # (3) has two readings
+            text = "-" + re.sub("[()]", "", text).strip()
     elif isinstance(value, datetime) and value.year <= FIRST_YEAR and CLOCK.match(format):
         text = _moment(value.time(), format)  # a time past midnight, whose day is only the start of the calendar
     else:

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from loom.convert.looks import without_ornaments
 from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rule, Rules, TextLine, lines_of
 
 SQUARE = 12  # points; the side of the squares by which neighbours are looked up
 LONGEST_BAR = 250
-ORNAMENT = re.compile(r"(?<=\d)<sup>(st|nd|rd|th|er|re|ème)</sup>|<sup>([®™©ºª°′″]+)</sup>")  # raised for looks alone
 UNDERLINED = {"<": "≤", ">": "≥", "+": "±"}  # as people type them
 OPERATORS = re.compile("[∑∏∫√⎛-⎭]")
 PLAIN_WORD = re.compile(r"(?!(?:sin|cos|tan|log|exp|lim|max|min|arg|det|sup|inf|var|cov)\b)[^\W\d_]{3,}", re.I)
@@ -141,7 +141,7 @@ class _Host:
             f"<{tag}>{TextLine(words).text}</{tag}>" for tag, words in sorted(self.scripts.items())
         )
         if self.scripts:
-            self.word.text = ORNAMENT.sub(lambda found: found[1] or found[2], self.word.text)
+            self.word.text = without_ornaments(self.word.text)
         self.word.right, self.scripts = max(self.ends.values()), {}
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from loom.convert import formats
+from loom.convert.bibliography import doi_in
 from loom.core.errors import NotFound
 from loom.features.ingest.places import portable
 from loom.features.ingest.raw_note import PROBLEM
@@ -21,7 +22,6 @@ from loom.vault.note import Note
 from loom.vault.shown_text import as_shown
 
 CAPTION = re.compile(r"\r?\n(\*[^*\s].*\*)\r?$", re.MULTILINE)
-DOI = re.compile(r"10\.\d{4,9}/\S+")
 WEB_ADDRESS = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#]\S*)?")
 MOST_FIGURES, MOST_AUTHORS = 12, 6
 
@@ -57,7 +57,7 @@ def facts_of(notes: Gate, raw: Note) -> dict[str, str]:
         "author": ("; " if any("," in each for each in authors) else ", ").join(authors),
         "date": re.sub(r"(?<=\d{4}-\d\d-\d\d)[T ].*", "", one_line(as_shown(" ".join(words("date", "published"))))),
         "url": next(filter(WEB_ADDRESS.fullmatch, words("url", "source")), ""),
-        "doi": found[0] if (found := DOI.search(" ".join(words("doi")))) else "",
+        "doi": doi_in(" ".join(words("doi"))),
         "problem": one_line(" ".join(words(PROBLEM)), 400) if raw.get(ORIGINAL) else "",
     }
 

@@ -113,3 +113,12 @@ def test_what_cannot_be_read_is_stored_with_the_reason(box, name, data, cause):
     assert (box.root / filed.source).read_bytes() == data
     assert ingest_bytes(box.vault(), name, data) == [filed._replace(is_new=False)]
     assert len(box.notes_in("ops/history")) == 1
+
+
+@pytest.mark.parametrize("heading", ["Amount", "Amount (EUR)"])
+def test_a_statements_debits_are_subtracted(box, heading):
+    ingested(box, "Bank.csv", f"Payee,{heading}\nLodger,300.00\nPlumber,(120.00)\nFee,0.50-\n".encode())
+
+    assert loom_json("query", "SELECT sum(number) FROM amounts JOIN sentences ON id = sentence WHERE text LIKE '|%'")[
+        "rows"
+    ] == [[179.5]]
