@@ -21,6 +21,7 @@ ORNAMENT = re.compile(r"(?<=\d)<sup>(st|nd|rd|th|er|re|ème)</sup>|<sup>([®™�
 SYMBOL_FONTS = {name.lower(): name for name in ("Symbol", "Wingdings", "Wingdings 2", "Wingdings 3", "Webdings")}
 SYMBOL_AREA = 0xF000  # where Office keeps the letters of such a font
 LONGEST_ANCHOR = 80
+DAY_OR_FIGURE = re.compile(r"(\d{4}-\d\d-\d\d|^\d+[.)] )|(?<!\w)\d(?:[\d.,]*\d)?")
 
 
 class Look(NamedTuple):
@@ -130,6 +131,7 @@ def _comments_in(line: str, *, names_its_place: bool) -> Iterable[str]:
     for words, said in zip(pieces[::2], pieces[1::2], strict=False):
         before = (before + words)[-4 * LONGEST_ANCHOR :]
         place = ", ".join(filter(None, map(str.strip, ANY_MARK.sub("", before).split("|"))))
+        place = DAY_OR_FIGURE.sub(lambda found: found[1] or "…", place)  # a sum must not meet a figure twice
         if len(place) > LONGEST_ANCHOR:
             place = "…" + place[-LONGEST_ANCHOR:].partition(" ")[2]
         author, _, text = said.rpartition(AFTER_AUTHOR)

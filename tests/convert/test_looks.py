@@ -82,7 +82,7 @@ def test_a_sheet_that_libreoffice_saved(ending):
         "|  | Van | [booking page](https://example.com/van) |",
         "|  | Boxes | 42 |",
         "",
-        "Comment on “Hall, Price, R$ 1,250.00”: Still to be agreed.",
+        "Comment on “Hall, Price, R$ …”: Still to be agreed.",
         "",
         "## Old (hidden)",
         "",
