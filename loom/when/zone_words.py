@@ -9,7 +9,7 @@ LOCAL = ("my time", "our time", "local time", "my local time")
 ALSO_WORDS = ("pt", "ct", "mt")  # "3pm CT scan"
 REGIONS = ("pacific", "mountain", "central", "eastern", "us pacific", "us mountain", "us central", "us eastern")
 MOST_WORDS = 4
-OPENING = r",? \(?(?P<in>in )?"
+OPENING = r",? \(?(?P<in>in (?:the )?)?"
 SIGNED = rf"{OFFSET}(?!\w)|\+\d\d:?\d\d\b|-\d\d[03]0\b"
 WORD = r" ?(?:(?:[^\W\d]\.){2,}|[^\W\d][\w/'’]*(?:[.-]\w+)*)"
 LEADS_ON = r"\)?,? (?:to|about|that)\b"
@@ -62,8 +62,12 @@ def zone_at(text: str, at: int, *, after_clock: bool) -> Zone | None:
             words in REGIONS and follows(CLOSES, end)
         ):
             return zone(end, name)
-        elif words in REGIONS and name[0].isupper() and text[end:].lstrip()[:1].islower():
-            return zone(end, name, doubt=True)  # "at 9 Eastern call Bob", or "at 9 Central station"
+        elif (
+            name[0].isupper()
+            and text[end:].lstrip()[:1].islower()
+            and (words in REGIONS or (not opening["in"] and zones_named(name)))
+        ):
+            return zone(end, name, doubt=True)  # "at 9 Tokyo call Bob", or "at 9 Central station"
         elif follows(LEADS_ON, end) and (zones_named(name) or re.fullmatch(r"[A-Z]{2,4}T", name)):
             return zone(end, name, doubt=True)  # "at 9 in Tokyo to…" may say where, and not when
     return None

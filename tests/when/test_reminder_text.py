@@ -203,6 +203,8 @@ def test_a_time_in_another_zone_is_set_in_local_time(monkeypatch, home, words, s
         ("tomorrow at 9am Auckland time to call", "Which date"),
         ("tomorrow at 9am PST/12pm EST to call", "a large city"),
         ("tomorrow at 9am Eastern call Bob", "New York time or my time"),
+        ("tomorrow at 9am Tokyo call Bob", "Tokyo time or my time"),
+        ("tomorrow at 9am in the Philippines to call", "Manila time or my time"),
         ("tomorrow at 9 +1000 steps", "or my time"),
         ("every day at 9am PT to call", "do not change with"),
     ],

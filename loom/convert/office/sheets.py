@@ -16,6 +16,7 @@ PLAIN_FORMATS = ("General", "GENERAL", "@", "")
 COLOURED = re.compile(r";\[(?:red|blue|green|magenta|cyan|yellow|color ?\d+)]", re.IGNORECASE)
 ONLY_A_FIGURE = re.compile(r"[^-−–(▼▲△\d]*\d[^-−–)]*")
 CLOCK = re.compile(r"(?:\[\$[^]]*])?(?:hh?|mm?):[^dy]*$", re.IGNORECASE)
+ONLY_A_WEEKDAY = re.compile(r"(?:\[\$[^]]*])?ddd(d)?(?:;@)?", re.IGNORECASE)
 FIRST_YEAR = 1904
 EMPTY: Cell = (None, "", Look())
 
@@ -74,6 +75,9 @@ def _shown(cell: Cell, formatted: dict[tuple[float, str], str]) -> str:
             text = f"-{text.strip()}"
         elif value < 0 and text.rstrip().endswith(")") and not re.search("[-−]", text):  # (3) has two readings
             text = "-" + re.sub("[()]", "", text).strip()
+    elif isinstance(value, datetime) and value.year <= FIRST_YEAR and (name := ONLY_A_WEEKDAY.fullmatch(format)):
+        # A weekday's number. Excel's calendar has a 29 February 1900, so its first weeks are a day off.
+        text = f"{value - timedelta(days=value < datetime(1900, 3, 1)):{'%A' if name[1] else '%a'}}"
     elif isinstance(value, datetime) and value.year <= FIRST_YEAR and CLOCK.match(format):
         text = _moment(value.time(), format)  # a time past midnight, whose day is only the start of the calendar
     else:
