@@ -7,6 +7,7 @@ from functools import partial
 from urllib.parse import unquote
 
 from loom.convert import looks
+from loom.convert.bibliography import DOI
 from loom.convert.formats import Extracted, Facts, Figure, Unreadable
 from loom.convert.html import marked_markdown
 from loom.convert.office.package import Element, Package, attribute
@@ -49,5 +50,5 @@ def _facts(book: Element) -> Facts:
     def values(name: str) -> list[str]:
         return [each.text.strip() for each in book.iterfind(f"{{*}}metadata//{{*}}{name}") if each.text]
 
-    dois = re.findall(r"10\.\d{4,9}/\S+", " ".join(values("identifier")))
+    dois = DOI.findall(" ".join(values("identifier")))
     return Facts("".join(values("title")[:1]), values("creator"), "".join(values("date")[:1]), doi="".join(dois[:1]))

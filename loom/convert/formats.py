@@ -41,6 +41,7 @@ DOCUMENTS = (  # worth reading unasked
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif", ".svg")  # those that Obsidian shows
 EXTRAS = {IMAGE: ("ocr", "rapidocr", "Photos and scans"), AUDIO: ("speech", "faster_whisper", "Recordings")}
 MAX_ITEMS = 10_000  # messages, notes or conversations in one export
+MOST_PAGES_NAMED = 8  # in a problem
 HEAD_BYTES = 1024
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a new file that has a password
 MAILBOX_START = re.compile(rb"From \S+ .*\r?\n[\w-]+:")
@@ -58,6 +59,12 @@ class Figure(NamedTuple):
     data: bytes
     caption: str
     text: str = ""  # the math or words that were read out of it
+
+    @property
+    def suffix(self) -> str:
+        """The ending under which it is stored, which is always a picture's."""
+        suffix = suffix_of(self.name)
+        return suffix if suffix == ".svg" or FORMATS.get(suffix) == IMAGE else ".png"
 
 
 class Facts(NamedTuple):

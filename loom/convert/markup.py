@@ -5,6 +5,7 @@ import re
 
 from loom.convert import formats, looks
 from loom.convert.formats import Figure
+from loom.core.wording import fence_for
 
 BLOCK_START = re.compile(r"(?m)^[ \t]*(?=#+ |>|```|~~~|[-=]{3,}\s*$)")
 ROMAN = tuple(
@@ -39,7 +40,7 @@ def box(is_ticked: bool) -> str:
 
 
 def code_block(code: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    fence = fence_for(code)
     return f"{fence}{language}\n{code.strip(chr(10))}\n{fence}"
 
 

@@ -1,11 +1,11 @@
 """Choose what reads a file. Whatever goes wrong comes back as the text's `problem`."""
 
-from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from loom.convert import child_process, formats, ocr, pdf, speech
 from loom.convert.formats import Extracted, Figure, Unreadable, joined
 from loom.core.settings import Settings
+from loom.core.wording import some
 
 READERS = {  # by name, so that only the child process loads their libraries
     formats.OFFICE: "documents:read_office",
@@ -115,7 +115,8 @@ def _read_pdf(settings: Settings, data: bytes, by_mathpix: bool) -> Extracted:
             if len(texts) < len(left):
                 raise Unreadable("The time ran out. Raise LOOM_EXTRACT_SECONDS.")
         except Unreadable as error:
-            problems.append(f"Scanned pages were not read: {_listed([n for n in left if n not in read])}. {error}")
+            unread = [number for number in left if number not in read]
+            problems.append(f"Scanned pages were not read: {some(unread, formats.MOST_PAGES_NAMED)}. {error}")
     pages = [pdf.with_scan(text, read[at].text) if at in read else text for at, text in enumerate(document.pages, 1)]
     figures = [*document.figures, *(figure for page in read.values() for figure in page.figures)]
     problem = joined([document.problem, *problems, *(page.problem for page in read.values())])
@@ -141,7 +142,3 @@ def with_figures_read(settings: Settings, page: Extracted) -> Extracted:
     except MathpixError as error:
         problem = f"Its figures were not all read. {error}"
     return page._replace(figures=figures, problem=joined([page.problem, problem]))
-
-
-def _listed(numbers: Sequence[int]) -> str:
-    return ", ".join(map(str, numbers[:8])) + (f" and {len(numbers) - 8} more" if len(numbers) > 8 else "")

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from loom.core.patterns import compiled_on_use
+from loom.core.wording import fence_for
 
 CODE_OR_COMMENT = compiled_on_use(
     r"(?:^|(?=[`%]))(?:"  # this passes quickly over the places where none can start
@@ -114,7 +115,7 @@ def heading_at(text: str, offset: int, body_start: int) -> str:
 
 def fenced(text: str, language: str = "") -> str:
     """A code block that nothing in the text can close."""
-    rule = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    rule = fence_for(text)
     return f"{rule}{language}\n{text.rstrip(chr(10))}\n{rule}\n"
 
 

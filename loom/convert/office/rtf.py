@@ -7,6 +7,7 @@ from loom.convert import looks
 from loom.convert.formats import Facts
 from loom.convert.looks import Look
 from loom.convert.office import fields
+from loom.convert.office.word import LEAST_SHIFT
 
 TOKEN = re.compile(
     r"(?P<text>(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\uc?-?\d++ ?|\\[\\{}~_-]|\\(?:en|em)dash ?)++)"
@@ -30,7 +31,6 @@ MARGINS = {f"{place}{page}" for place in ("header", "footer") for page in ("", "
 POSITIONS = {"super": looks.RAISED, "up": looks.RAISED, "sub": looks.LOWERED, "dn": looks.LOWERED, "nosupersub": ""}
 BREAKS = ("par", "cell", "row", "nestcell", "nestrow")
 LAYOUT = ("pard", "intbl", "trowd", "itap", "ls", "s", "outlinelevel")
-LEAST_SHIFT = 4  # half points
 
 
 class RtfGroup(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from loom.convert.formats import Extracted, Figure, Member
+from loom.convert.formats import MOST_PAGES_NAMED, Extracted, Figure, Member
 from loom.convert.pdf import annotations, facts, glyphs, layout, notation, pictures, running, shaping, writing
 from loom.convert.pdf.annotations import Remark
 from loom.convert.pdf.blocks import Block, CellTable, Equation, Prose, SpacedLines
@@ -14,6 +14,7 @@ from loom.convert.pdf.rules import Drawing, drawing_of, rules_of
 from loom.convert.pdf.running import Sheet
 from loom.convert.pdf.tick_boxes import tick_boxes
 from loom.convert.pdf.words import UNKNOWN, PlacedWord, Rules, TextLine, lines_of
+from loom.core.wording import some
 
 MOST_FIGURES = 100
 MOST_CHARACTERS = 2_500_000  # more than a raw note holds
@@ -159,8 +160,5 @@ def _problems(pages: Sequence[PdfPage]) -> list[str]:
     numbers = defaultdict(list)
     for number, page in enumerate(pages, 1):
         for trouble in sorted(page.troubles):
-            numbers[trouble].append(str(number))
-    return [
-        trouble.format(", ".join(each[:8]) + (f" and {len(each) - 8} more" if len(each) > 8 else ""))
-        for trouble, each in numbers.items()
-    ]
+            numbers[trouble].append(number)
+    return [trouble.format(some(each, MOST_PAGES_NAMED)) for trouble, each in numbers.items()]

@@ -167,6 +167,4 @@ class _Clip:
         return self.shelf.store(folder, name, suffix, data)
 
     def _store_figure(self, figure: Figure, number: int) -> str:
-        suffix = formats.suffix_of(figure.name)
-        suffix = suffix if formats.FORMATS.get(suffix) == formats.IMAGE or suffix == ".svg" else ".png"
-        return self._store(f"{self.name} figure {number}", suffix, figure.data)
+        return self._store(f"{self.name} figure {number}", figure.suffix, figure.data)

@@ -258,9 +258,7 @@ class Filing:
         return self.shelf.store(self._attachments, self._stem, suffix or ".bin", arrival.data)
 
     def _store_figure(self, figure: Figure, number: int) -> str:
-        suffix = formats.suffix_of(figure.name)
-        suffix = suffix if suffix == ".svg" or formats.FORMATS.get(suffix) == formats.IMAGE else ".png"
-        return self.shelf.store(self._attachments, f"{self._stem} figure {number}", suffix, figure.data)
+        return self.shelf.store(self._attachments, f"{self._stem} figure {number}", figure.suffix, figure.data)
 
     @property
     def _attachments(self) -> str:

@@ -220,7 +220,7 @@ def _filed(
         arrival = arrival._replace(is_private=filing.is_private)
     # The lock is let go while the members are filed, since a zip can hold a copy of itself.
     inside: list[Filed] = []
-    lines, problems, within = [], [found.problem], (*around, formats.ZIP if is_zip else arrival.format)
+    lines, problems, within = [], [found.problem], (*around, arrival.format)
     shared = Arrival("", b"", arrival.raw_folder, may_send=filing.may_send, on_member=arrival.on_member)
     if found.all_text.strip():
         shared = shared._replace(attached_to=filing.original)

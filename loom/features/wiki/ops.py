@@ -109,7 +109,7 @@ def graft(
 
     It is fetched with its figures, and the cluster must exist. Then follow the wiki skill for it.
     """
-    from loom.features.wiki.web_sources import fetch_source
+    from loom.features.ingest.fetching import fetch_source
 
     folder = _cluster_named(request, into).folder
     filed = fetch_source(request.vault, url, folder, title=title, kind=kind)

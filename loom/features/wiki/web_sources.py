@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from loom.core.errors import LoomError
-from loom.features.ingest.fetching import fetch_source as fetch_source
+from loom.features.ingest.fetching import fetch_source
 from loom.features.ingest.sources import Filed
 from loom.features.wiki import WikiSettings
 from loom.operation.request import Progress
