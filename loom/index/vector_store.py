@@ -5,13 +5,14 @@ import os
 import sqlite3
 import time
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
 from loom.core.errors import Conflict
 from loom.index.database import vector_cache
 from loom.index.index import Index
 from loom.index.update import Progress
+from loom.ondevice.catalogue import EMBEDDER, is_fetched, name_for
+from loom.ondevice.models import embedder_named
 from loom.vault.names import digest
 
 BATCH = 32
@@ -20,6 +21,11 @@ BATCH = 32
 class Embedded(NamedTuple):
     made: int
     missing: int
+
+
+def embedder_for(index: Index) -> str:
+    """Name the embedder that suits the vault."""
+    return name_for(index.vault.settings, EMBEDDER)
 
 
 def missing_contents(index: Index) -> list[int]:
@@ -37,24 +43,26 @@ def embed(index: Index, progress: Progress | None = None, *, seconds: float = ma
         if not held:
             raise Conflict("Another process is making the vectors just now. Search works meanwhile.")
         deadline = time.monotonic() + seconds
-        from loom.index import meaning  # it loads numpy
+        name = embedder_for(index)
+        if not is_fetched(name):
+            from loom.ondevice.store import get
 
-        folder = meaning.fetch(index.vault.settings)
+            get(index.vault.settings, EMBEDDER, name)
         return vector_cache(index.vault).run(
-            lambda database: _embed(database, index, folder, progress, deadline, threads)
+            lambda database: _embed(database, index, name, progress, deadline, threads)
         )
 
 
 def _embed(
-    database: sqlite3.Connection, index: Index, folder: Path, progress: Progress | None, deadline: float, threads: int
+    database: sqlite3.Connection, index: Index, name: str, progress: Progress | None, deadline: float, threads: int
 ) -> Embedded:
     from concurrent.futures import ThreadPoolExecutor
 
     from loom.index import meaning
 
-    model = meaning.Embedder(folder)
+    model = embedder_named(name)
     with ThreadPoolExecutor(threads) as pool:
-        _start(database, folder, set(index.contents()), len(model.embed("")))
+        _start(database, name, digest(repr(model.model.facts).encode()), set(index.contents()), len(model.embed("")))
         missing, made = missing_contents(index), 0
         while made < len(missing) and time.monotonic() < deadline:
             texts = index.texts_of(missing[made : made + BATCH])
@@ -68,10 +76,8 @@ def _embed(
     return Embedded(made, len(missing) - made)
 
 
-def _start(database: sqlite3.Connection, folder: Path, wanted: set[int], dimensions: int) -> None:
+def _start(database: sqlite3.Connection, name: str, weights: str, wanted: set[int], dimensions: int) -> None:
     """Drop the vectors that are damaged or whose text has gone, and all of them if other weights made them."""
-    files = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.rglob("*.onnx"))
-    weights = digest(repr((folder, files)).encode())
     with database:
         if database.execute("SELECT weights FROM state").fetchone() != (weights,):
             database.execute("DELETE FROM vectors")
@@ -79,4 +85,4 @@ def _start(database: sqlite3.Connection, folder: Path, wanted: set[int], dimensi
         unwanted = [row for row in database.execute("SELECT content FROM vectors") if row[0] not in wanted]
         database.executemany("DELETE FROM vectors WHERE content = ?", unwanted)
         database.execute("DELETE FROM state")
-        database.execute("INSERT INTO state VALUES (?, ?, ?)", (str(folder), weights, os.urandom(8).hex()))
+        database.execute("INSERT INTO state VALUES (?, ?, ?)", (name, weights, os.urandom(8).hex()))

@@ -83,7 +83,10 @@ class CoreSettings(Given):
         "auto",
         "Search by meaning. `auto`: once `loom index --embed` has run. `on`: the workers make the vectors unasked.",
     )
-    embed_model = Field(path, "Xenova/all-MiniLM-L6-v2", "An ONNX model's name on Hugging Face, or folder.")
+    embed_model = Field(path, "", "The embedder's name on Hugging Face, or folder. Empty: by the vault's languages.")
+    rerank_model = Field(path, "", "The same for the reranker. Empty: Loom's choice.")
+    read_model = Field(path, "", "The same for the extractive reader.")
+    check_model = Field(path, "", "The same for the claim checker.")
     huggingface_url = Field(url, "", "Where models come from. Empty: `HF_ENDPOINT`, or Hugging Face itself.")
 
     extraction = Field(
