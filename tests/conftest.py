@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from tests.features.chat.conftest import connect as connect
 from tests.features.chat.conftest import phone as phone
 from tests.support.model import ScriptedModel
+from tests.support.real_models import real_models as real_models
 from tests.support.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
