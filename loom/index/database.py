@@ -71,6 +71,8 @@ FILES_OF_DAYS = (
     f"SELECT id >> {PASSAGE_BITS} FROM passages WHERE day BETWEEN ?1 AND ?2 "
     "UNION ALL SELECT file FROM entry_days WHERE day BETWEEN ?1 AND ?2"
 )
+# The keys are hashes, so the lowest are a fair sample, and one that an edit hardly changes.
+SAMPLE_OF_CONTENTS = "SELECT DISTINCT content FROM passages WHERE content NOT NULL ORDER BY content LIMIT ?"
 LAST_DAY = date.max.toordinal()
 # Each finds a row only if the index is damaged in a way that SQLite cannot see.
 CHECKS = (

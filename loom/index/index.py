@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 
 T = TypeVar("T")
+SHARE_JUDGED_FROM = 2000  # passages
 
 
 class Links(NamedTuple):
@@ -176,6 +177,13 @@ class Index:
         from loom.index.meaning import nearness_in
 
         return self._unless_faulty(lambda: nearness_in(vectors))
+
+    @property
+    def embedded_share(self) -> float:
+        """The share of the passages that a search can find by meaning, judged from a sample. With no embedder, 0."""
+        if not (self.vectors and self._nearness):
+            return 0
+        return self.vectors.share_of([key for (key,) in self.rows(database.SAMPLE_OF_CONTENTS, SHARE_JUDGED_FROM)])
 
     def _unless_faulty(self, load: Callable[[], T]) -> T | None:
         try:

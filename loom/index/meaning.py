@@ -1,7 +1,7 @@
 """Find the passages that are nearest in meaning to a query."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
@@ -57,6 +57,11 @@ class Vectors(NamedTuple):
     keys: NDArray[np.int64]
     rows: NDArray[np.int8]
     model: str  # its name or folder
+
+    def share_of(self, contents: Sequence[int]) -> float:
+        """Give the share of these passages that have a vector."""
+        places = self.keys.searchsorted(contents).clip(max=len(self.keys) - 1)
+        return float((self.keys[places] == contents).mean()) if contents else 1
 
     def near(self, contents: Iterable[int]) -> Cosines | None:
         """Measure from several passages taken together, if any of them has a vector."""

@@ -9,6 +9,7 @@ import pytest
 from loom.index import vector_store
 from loom.index.database import vector_cache
 from loom.index.index import Index
+from loom.ondevice.catalogue import models_folder
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.hub import SUBJECTS, Hub, write_model
@@ -56,6 +57,20 @@ def test_a_note_with_no_vector_yet_is_not_held_back(notes, found):
     made()
     notes({"Boiler": "The boiler is a new boiler."})
     assert found("boiler") == ["Boiler", "Cellar"]
+
+
+def test_the_index_tells_what_share_can_be_found_by_meaning(box, notes):
+    def share():
+        with Index(box.vault()) as index:
+            return index.embedded_share
+
+    assert share() == 0
+    made()
+    assert share() == 1
+    notes({"Loaf": "Sourdough."})
+    assert share() == 3 / 4
+    shutil.rmtree(models_folder())
+    assert share() == 0
 
 
 def test_a_run_that_is_cut_off_goes_on_where_it_stopped(box, notes):
