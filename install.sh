@@ -1,6 +1,6 @@
 #!/bin/sh
 # Install Loom from this checkout. It needs Python 3.11 to 3.14 (3.13 on an Intel Mac), or uv, which can fetch one.
-#   ./install.sh          install, then run `loom setup`; options such as --vault PATH --yes go to it
+#   ./install.sh          install, then run `loom setup`; options such as --vault PATH --yes --models go to it
 #   ./install.sh --demo   install, then run `loom demo`
 #   ./install.sh --test   run the tests in .venv; further arguments go to pytest
 # Put `--with speech,ocr` first to read recordings, and photos and scans. Later runs keep them; `--with none` does not.

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from loom.ondevice.catalogue import DEFAULTS, folder_of
 from tests.support.command_line import loom
+from tests.support.hub import hub as hub
 
 HEAVY = {"claude_agent_sdk", "mcp", "pydantic", "httpx", "anyio", "asyncio", "rich", "prompt_toolkit", "watchdog"}
 PARSERS = {"yaml", "frontmatter", "bs4"}
@@ -46,3 +48,21 @@ def test_a_list_of_the_tools_loads_no_feature_that_is_off_and_no_http_client(box
 
 def test_a_question_loads_the_sdk_only_with_a_model(box):
     assert loaded_by("When was the boiler serviced?") & HEAVY == set()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "jobs"),
+    [(["search", "heating"], {"embedder"}), (["capture", "words"], set()), (["The hedge needs a trim."], set())],
+    ids=["search", "capture", "thought"],
+)
+def test_a_plain_search_opens_only_the_embedder_and_a_capture_no_model(box, hub, arguments, jobs):
+    box.write("Boiler.md", "The boiler was serviced in May.\n")
+    loom("models", "get")
+    list_files = "import sys; sys.addaudithook(lambda event, about: event == 'open' and print(about[0]))"
+
+    command = [sys.executable, "-c", f"{list_files}; {LIST_MODULES}", *arguments]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    assert {job for job, tried in DEFAULTS.items() if str(folder_of(tried.name)) in ran.stdout} == jobs
+    assert ("onnxruntime" in ran.stderr.split()) == bool(jobs)
+    assert not {"onnx", "huggingface_hub"} & set(ran.stderr.split())

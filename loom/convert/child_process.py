@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import ParamSpec, TypeVar, cast
 
 from loom.convert.formats import Unreadable
+from loom.ondevice.telemetry import NO_TELEMETRY
 
 IDLE_SECONDS = 60  # a loaded model is hundreds of megabytes, which a resident worker should not keep
 P = ParamSpec("P")
@@ -27,6 +28,7 @@ class _Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
+                env=os.environ | NO_TELEMETRY,  # MarkItDown, the OCR and the filter for silence import ONNX Runtime
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )

@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from loom.convert.formats import Extracted, Unreadable
-from loom.core.settings import user_folder
+from loom.core.errors import explain
+from loom.ondevice.catalogue import models_folder
 
 PARAGRAPH_SECONDS = 45
 
@@ -46,12 +47,12 @@ def _clock(seconds: float) -> str:
 def _loaded(model: str, hub: str) -> Any:
     from faster_whisper import WhisperModel
 
+    folder = model if os.path.isdir(model) else _fetched(model, hub)
     try:
-        return WhisperModel(model if os.path.isdir(model) else _fetched(model, hub), "cpu", compute_type="int8")
-    except Exception as error:  # neither the hub's errors nor CTranslate2's have a root class
+        return WhisperModel(folder, "cpu", compute_type="int8")
+    except Exception:  # CTranslate2's errors have no root class
         raise Unreadable(
-            f"The speech model cannot be loaded ({type(error).__name__}). "
-            "Check the network, or set LOOM_WHISPER_MODEL to a model's name or folder."
+            f"The speech model cannot be loaded from {folder}. Set LOOM_WHISPER_MODEL to a model's name or folder."
         ) from None
 
 
@@ -60,11 +61,18 @@ def _fetched(model: str, hub: str) -> str:
     from faster_whisper.utils import _MODELS
     from huggingface_hub import snapshot_download
 
+    from loom.ondevice.hub import hub_options, why_not_downloaded
+
     wanted = ["*.json", "model.bin", "vocabulary.*"]
-    repository, cache = _MODELS.get(model, model), user_folder("cache") / "models"
-    with suppress(FileNotFoundError):
-        folder = snapshot_download(repository, allow_patterns=wanted, cache_dir=cache, local_files_only=True)
-        if os.path.exists(f"{folder}/model.bin"):
-            return folder
-    token = False if hub else None  # the owner's Hugging Face token is not for a mirror
-    return snapshot_download(repository, allow_patterns=wanted, cache_dir=cache, endpoint=hub or None, token=token)
+    repository, cache, options = _MODELS.get(model, model), models_folder(), hub_options(hub)
+    try:
+        with suppress(FileNotFoundError):
+            folder = snapshot_download(repository, allow_patterns=wanted, cache_dir=cache, local_files_only=True)
+            if os.path.exists(f"{folder}/model.bin"):
+                return folder
+        return str(snapshot_download(repository, allow_patterns=wanted, cache_dir=cache, **options))
+    except Exception as error:  # the library passes on those of its HTTP client, and of the file system
+        if isinstance(error, OSError) and error.errno:
+            raise Unreadable(f"The speech model cannot be loaded. {explain(error)}") from None
+        cause, advice = why_not_downloaded(error, options["endpoint"])
+        raise Unreadable(f"The speech model cannot be loaded, since {cause}. {advice}") from None

@@ -9,6 +9,7 @@ NAMES = (
     "search",
     "query",
     "bases",
+    "models",
     "builder",
     "ingest",
     "wiki",

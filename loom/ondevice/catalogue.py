@@ -1,13 +1,29 @@
 """Name the four jobs, the model for each, and where it is kept. Importing this loads no library."""
 
+import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
+from loom.core.errors import ModelUnavailable
 from loom.core.settings import Settings, user_folder
 
 EMBEDDER, RERANKER, READER, CHECKER = JOBS = ("embedder", "reranker", "reader", "checker")
 SETTING = {EMBEDDER: "embed_model", RERANKER: "rerank_model", READER: "read_model", CHECKER: "check_model"}
 MANIFEST = "loom.json"
+# The files of a model, as its maker saves it.
+TOKENIZER, CONFIG, POOLING, SAFETENSORS = "tokenizer.json", "config.json", "1_Pooling/config.json", "model.safetensors"
+EXPORTED = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # fastest first
+# A name that `folder_of` can spell out. Folders that start with "models--" are the speech model's.
+PLAIN_NAME = r"(?!models/)(?!.*--)\w[\w.-]{0,94}\w/\w[\w.-]{0,95}"
+
+
+class NotFetched(ModelUnavailable):
+    """The message is the cause, with no full stop, so that a caller can say what follows from it."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(cause)
+        self.advice = advice
 
 
 class Tried(NamedTuple):
@@ -37,7 +53,7 @@ def name_for(settings: Settings, job: str) -> str:
 
 
 def is_folder(name: str) -> bool:
-    return name.startswith(("/", ".")) or Path(name).is_dir()
+    return name not in TRIED and (name.startswith(("/", ".")) or os.path.isdir(name))
 
 
 def models_folder() -> Path:
@@ -45,15 +61,16 @@ def models_folder() -> Path:
 
 
 def folder_of(name: str) -> Path:
-    """Give the folder in which a model is kept once it is ready to run."""
-    if not is_folder(name):
+    """Give the folder in which a model is kept once it is ready to run. Each name has its own, whatever it holds."""
+    if not is_folder(name) and re.fullmatch(PLAIN_NAME, name, re.ASCII | re.IGNORECASE):
         return models_folder() / name.replace("/", "--")
     from hashlib import sha256
 
-    source = Path(name).absolute()
-    return models_folder() / f"{source.name}--{sha256(bytes(source)).hexdigest()[:12]}"
+    source = os.path.abspath(name) if is_folder(name) else name
+    last_part = re.sub(r"^\.|[^\w.-]", "_", os.path.basename(source), flags=re.ASCII)[:100]
+    return models_folder() / f"{last_part}--{sha256(os.fsencode(source)).hexdigest()[:12]}"
 
 
 def is_fetched(name: str) -> bool:
     """Tell whether a model has been fetched. It may have been damaged since."""
-    return folder_of(name).is_dir()
+    return os.path.isdir(folder_of(name))

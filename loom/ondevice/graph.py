@@ -15,30 +15,58 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from loom.core.errors import ModelUnavailable
+from loom.ondevice.catalogue import CONFIG, SAFETENSORS
+
 BERT, ROBERTA, DEBERTA = ("bert",), ("roberta", "xlm-roberta"), ("deberta-v2",)
 RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 BLOCK = 128  # weights that share a scale. One scale for a whole matrix changes RoBERTa's answers
 IN_8_BITS = 4  # ONNX Runtime's `accuracy_level`
 ROWS_AT_ONCE = 8192
+SHORTEST_CONTEXT = 512
+# For each option, what it is when the file leaves it out, and then the values that this graph computes.
+BERT_OPTIONS: dict[str, tuple[object, ...]] = {
+    "hidden_act": ("gelu", "gelu"),
+    "position_embedding_type": ("absolute", "absolute"),
+    "is_decoder": (False, False),
+}
+DEBERTA_OPTIONS: dict[str, tuple[object, ...]] = {
+    "hidden_act": ("gelu", "gelu"),
+    "pooler_hidden_act": ("gelu", "gelu"),
+    "relative_attention": (False, True),
+    "pos_att_type": (None, ["p2c", "c2p"], ["c2p", "p2c"], "p2c|c2p", "c2p|p2c"),
+    "max_relative_positions": (-1, -1),
+    "position_buckets": (-1, 256),
+    "share_att_key": (False, True),
+    "norm_rel_ebd": ("none", "layer_norm"),
+    "position_biased_input": (True, False),
+    "conv_kernel_size": (0, 0),
+    "type_vocab_size": (0, 0),
+}
 Array = NDArray[Any]
 
 
 def graph_of(folder: Path) -> onnx.ModelProto:
-    """Build the graph of a model as Transformers saves one. A `ValueError` says why that cannot be done."""
-    config = json.loads((folder / "config.json").read_bytes())
-    if config.get("model_type") not in (*BERT, *ROBERTA, *DEBERTA):
-        raise ValueError(f"it is a {config.get('model_type')} model, and Loom reads BERT, RoBERTa and DeBERTa-v3")
-    if unusual := [key for key, usual in _usual(config).items() if config.get(key, usual) != usual]:
-        raise ValueError(f"Loom cannot run its {unusual[0]}")
-    with safe_open(folder / "model.safetensors", "numpy") as weights:
+    """Build the graph of a model as Transformers saves one. `ModelUnavailable` says why that cannot be done."""
+    config = json.loads((folder / CONFIG).read_bytes())
+    if refusal := why_not_built(config):
+        raise ModelUnavailable(refusal)
+    with safe_open(folder / SAFETENSORS, "numpy") as weights:
         return _Encoder(config, weights).model()
 
 
-def _usual(config: dict[str, Any]) -> dict[str, object]:
-    if config["model_type"] not in DEBERTA:
-        return {"hidden_act": "gelu", "position_embedding_type": "absolute"}
-    third = {"share_att_key": True, "norm_rel_ebd": "layer_norm", "position_biased_input": False, "conv_kernel_size": 0}
-    return {"hidden_act": "gelu", **third}
+def why_not_built(config: dict[str, Any]) -> str:
+    """Say what keeps a model from being built here, or nothing. A variant that merely ran would answer wrongly."""
+    if not (kind := config.get("model_type")):
+        return f"it has no {CONFIG} that names its type"
+    if kind not in (*BERT, *ROBERTA, *DEBERTA):
+        return f"its type is {kind}, and without an ONNX file Loom reads only BERT, RoBERTa and DeBERTa-v3"
+    for key, (default, *needed) in (DEBERTA_OPTIONS if kind in DEBERTA else BERT_OPTIONS).items():
+        if config.get(key, default) not in needed:
+            return f"Loom has no way to run its {key}"
+    if config.get("max_position_embeddings", SHORTEST_CONTEXT) < SHORTEST_CONTEXT:
+        return f"it reads fewer than {SHORTEST_CONTEXT} tokens"
+    return ""
 
 
 class _Encoder:
@@ -76,7 +104,7 @@ class _Encoder:
         return self._normal("embeddings.LayerNorm", states)
 
     def _words(self) -> str:
-        stored = self._weights.get_slice(self._stored["embeddings.word_embeddings.weight"])
+        stored = self._weights.get_slice(self._stored_as("embeddings.word_embeddings.weight"))
         count = stored.get_shape()[0]
         parts = [_in_bytes(stored[at : min(at + ROWS_AT_ONCE, count)]) for at in range(0, count, ROWS_AT_ONCE)]
         rows, scales = (self._op("Gather", np.concatenate(each), "input_ids") for each in zip(*parts, strict=True))
@@ -155,10 +183,15 @@ class _Encoder:
 
     @property
     def _epsilon(self) -> float:
-        return float(self._config.get("layer_norm_eps", 1e-12))
+        return float(self._config.get("layer_norm_eps", 1e-7 if self._kind in DEBERTA else 1e-12))
 
     def _weight(self, name: str) -> Array:
-        return np.asarray(self._weights.get_tensor(self._stored[name]), np.float32)
+        return np.asarray(self._weights.get_tensor(self._stored_as(name)), np.float32)
+
+    def _stored_as(self, name: str) -> str:
+        if name not in self._stored:
+            raise ModelUnavailable(f"it lacks the weights {name}")
+        return str(self._stored[name])
 
     def _op(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
         """Add a node, and give the name of its result. An array becomes a constant."""
@@ -173,5 +206,6 @@ class _Encoder:
 
 def _in_bytes(values: Array) -> tuple[Array, Array]:
     """Round to a byte each, with a scale for each run along the last axis."""
-    scales = np.maximum(abs(values).max(-1, keepdims=True).astype(np.float32), 1e-12) / 127
+    values = np.asarray(values, np.float32)
+    scales = np.maximum(abs(values).max(-1, keepdims=True), 1e-12) / 127
     return np.round(values / scales).astype(np.int8), scales

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 from loom.core.errors import ModelUnavailable
 from loom.core.settings import Settings
-from loom.ondevice.catalogue import CHECKER, EMBEDDER, JOBS, READER, RERANKER, folder_of, is_fetched, name_for
+from loom.ondevice.catalogue import CHECKER, EMBEDDER, JOBS, READER, RERANKER, SETTING, folder_of, is_fetched, name_for
 
 if TYPE_CHECKING:
     from loom.ondevice.jobs import Checker, Embedder, Job, Reader, Reranker
@@ -17,11 +17,11 @@ def load(job: str, name: str) -> "Job":
         if not is_fetched(name):
             raise ModelUnavailable("is not on this machine")
         from loom.ondevice.jobs import KINDS
+        from loom.ondevice.manifest import require_job
         from loom.ondevice.runtime import KEPT
 
         model = KEPT.get(folder_of(name))
-        if model.facts.get("job") != job:
-            raise ModelUnavailable(f"was fetched as the {model.facts.get('job')}")
+        require_job(model.facts, job)
         return KINDS[job](model)
     except (ModelUnavailable, OSError) as error:
         cause = error if isinstance(error, ModelUnavailable) else "cannot be read"
@@ -53,8 +53,9 @@ class Models:
 
     @property
     def are_wanted(self) -> bool:
-        """Whether the owner has ever fetched them. The embedder does not count, as it can be had by itself."""
-        return any(is_fetched(name_for(self._settings, job)) for job in JOBS[1:])
+        """Whether the owner has fetched or named any. The embedder does not count, as it can be had by itself."""
+        settings = self._settings
+        return any(getattr(settings, SETTING[job]) or is_fetched(name_for(settings, job)) for job in JOBS[1:])
 
     @property
     def notice(self) -> str | None:

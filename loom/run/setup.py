@@ -20,6 +20,8 @@ from loom.core.settings.addresses import advice_for, secrets_left_behind
 from loom.core.settings.fields import all_fields
 from loom.core.settings.sources import field_name, unknown_setting
 from loom.core.settings.store import env_file_settings, save_settings, stored_settings
+from loom.features.models.offer import offer_models
+from loom.ondevice.models import Models
 from loom.operation.terminal import Terminal
 from loom.run import hiding
 from loom.run.checks import unusual_names
@@ -35,6 +37,7 @@ FIRST_STEPS = """\
 loom "a question?"      ask your notes
 loom service install    keep the workers running (or: loom up)
 loom doctor             check everything"""
+GET_MODELS = "loom models get         fetch the small models that answer on this machine"
 LEAVES = {
     "hermes": "The notes that your MCP host reads go to that host's model.",
     "none": "No note leaves this machine, unless you connect an MCP host to loom-mcp.",
@@ -56,7 +59,8 @@ def setup(
     pairs: Annotated[Sequence[str], Arg("Any setting. NAME= removes one.", shown_as="NAME=VALUE", flag="--set")] = (),
     secret: Annotated[Sequence[str], Arg("Take it from the environment or stdin.", shown_as="NAME")] = (),
     hide_records: Annotated[bool, Arg("Keep Loom's records out of Obsidian's search and graph.")] = False,
-    yes: Annotated[bool, Arg("Ask nothing.")] = False,
+    models: Annotated[bool, Arg("Download the small models that run on this machine.")] = False,
+    yes: Annotated[bool, Arg("Ask nothing. Without --models, download nothing.")] = False,
 ) -> Result:
     """Choose the vault, the model and what stays private."""
     if terminal.read_only_flag:
@@ -64,7 +68,8 @@ def setup(
     stored = stored_settings()
     flags = {"provider": provider, "extraction": extraction, "private": private, "daily_budget": daily_budget}
     chosen = _from_flags({"vault": terminal.vault_flag, **flags}, pairs, secret)
-    if not (yes or terminal.as_json) and sys.stdin.isatty():
+    asks = not (yes or terminal.as_json) and sys.stdin.isatty()
+    if asks:
         try:
             _interview(terminal, stored, chosen)
             hide_records = hide_records or _wants_hiding(chosen["vault"] or stored.get("vault", ""))
@@ -87,7 +92,11 @@ def setup(
     if hide_records:
         hiding.hide_records(Vault(load_settings(vault=chosen["vault"])))
         terminal.say("Obsidian will leave Loom's records out of its search and graph, from its next start.")
-    return _report(terminal, stored | chosen, save_settings(chosen), is_first="vault" not in stored)
+    report = _report(terminal, stored | chosen, save_settings(chosen))
+    terminal.say("" if terminal.as_json else report.text())
+    terminal.vault_flag, terminal.warns_of_settings = chosen["vault"], False  # the report has warned
+    fetched = offer_models(terminal, asks=not models) if asks or models else {}
+    return Result(report.json() | fetched, [] if "vault" in stored else ["", bold("Next"), *_first_steps(terminal)])
 
 
 def _from_flags(given: dict[str, str | None], pairs: Sequence[str], secrets: Sequence[str]) -> dict[str, str]:
@@ -168,7 +177,7 @@ def _wants_hiding(folder: str) -> bool:
     return input("Hide Loom's records from Obsidian's search and graph [yes]: ").strip().lower() in ("", "y", "yes")
 
 
-def _report(terminal: Terminal, saved: dict[str, str], file: Path, *, is_first: bool) -> Result:
+def _report(terminal: Terminal, saved: dict[str, str], file: Path) -> Result:
     # What leaves the machine follows from all the sources together, not only from what was just saved.
     settings = load_settings(vault=saved["vault"])
     terminal.redact = Redactor(settings.secrets)
@@ -184,10 +193,12 @@ def _report(terminal: Terminal, saved: dict[str, str], file: Path, *, is_first: 
     for warning in warnings:
         terminal.warn(warning)
     lines = [f"Saved in {file}.", *unusual_names(vault), "", bold("What leaves this machine"), *leaves]
-    if is_first:
-        lines += ["", bold("Next"), FIRST_STEPS]
     facts = {"path": str(file), "vault": settings.vault, "provider": settings.provider}
     return Result({**facts, "leaves": leaves, "warnings": warnings}, lines)
+
+
+def _first_steps(terminal: Terminal) -> list[str]:
+    return [FIRST_STEPS] if Models(terminal.settings).are_wanted else [GET_MODELS, FIRST_STEPS]
 
 
 def _what_leaves(settings: Settings) -> tuple[list[str], list[str]]:

@@ -179,6 +179,8 @@ def test_the_interview_asks_about_the_shells_address(box, elsewhere, monkeypatch
     for question in (f"[{elsewhere.url}]: ", "[empty]: ", "[2]: ", "commas []: "):
         terminal.expect_exact(question)
         terminal.sendline("")
+    terminal.expect_exact("Fetch them now")
+    terminal.sendline("no")
 
     assert exit_status(terminal) == 0 and load_settings().anthropic_url == elsewhere.url
 

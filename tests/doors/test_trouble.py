@@ -41,7 +41,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("retrieve serviced?", "retrieve unheard-of?", "search May", "links Boiler", "index", "answer", "check"),
         *("proposals", "changes", "diff {change}", "log", "replay", "status", "queue", "jobs", "skills", "home"),
         *('tool search {{"query":"May"}}', "service status --dir units", "eval asked.jsonl"),
-        *("similar Boiler", "todo", "query", "query SELECT(1)", "base --expr file.name --this Boiler"),
+        *("similar Boiler", "models", "todo", "query", "query SELECT(1)", "base --expr file.name --this Boiler"),
     ]
     writing = [
         *("capture words", "complain words", "answer {waiting} words", "answer {waiting} --skip", "undo", "builder"),

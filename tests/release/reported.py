@@ -14,7 +14,7 @@ READING = """\
 search boiler; search boiler --explain Boiler; links Boiler; similar Boiler; why Roof; answer; check
 proposals; changes; diff [Say tape]; diff [Note the service]; queue; queue show [Odd job]; jobs; skills; tool
 query 'SELECT path FROM notes'
-jobs list; queue list; skills list
+jobs list; queue list; skills list; models; models list
 lint; schema; cleaner --preview; restore; checkpoint --resume
 memory search York; memory documents; memory read Loft; memory related Boiler; memory stats; memory context
 memory hint boiler; memory schemas list; memory schemas inspect; memory schemas recall; memory schemas restore --list

@@ -17,8 +17,9 @@ from loom.work.tasks import add_task
 from tests.support.clock import Clock
 from tests.support.fitness import gym as gym
 from tests.support.hub import Hub
+from tests.support.hub import hub as hub
 from tests.support.model import answer, say
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import LOOM, Sandbox
 from tests.support.speech import WHISPER_MODEL, needs_speech, spoken
 from tests.support.units import Unit, needs_mounts
 
@@ -130,6 +131,14 @@ def test_a_first_recording_downloads_its_model(box, monkeypatch):
 
     assert "Friday" in box.json("search", "tomatoes")["hits"][0]["snippet"]
     assert hub.requests and not hub.credentials
+
+
+def test_a_worker_can_load_the_models(box, hub):
+    box.run("models", "get")
+
+    ran = tick_unit(box).run(*LOOM, "--vault", box.root, "doctor", check=False)
+
+    assert ran.stdout.count("MB on disk") == 4
 
 
 def test_the_downloaders_second_cache_can_be_written(box):

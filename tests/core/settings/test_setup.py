@@ -19,7 +19,7 @@ def vault(box, monkeypatch):
 
 def interview(*exchanges):
     terminal, shown = on_terminal("setup"), ""
-    for question, reply in exchanges:
+    for question, reply in (*exchanges, ("Fetch them now [yes]: ", "no")):
         terminal.expect_exact(question)
         shown += terminal.before
         terminal.sendline(reply)
