@@ -1,9 +1,11 @@
 """Define the index's SQLite tables, and write and remove the rows of one file."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from datetime import date, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from loom.index.validity import Lifetime
@@ -14,7 +16,9 @@ from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
 VERSION = 14
+VECTOR_VERSION = 2
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
+EMBEDDED_FIRST = 24  # passages of each note, so that one book does not hold up the vault
 RESTS_ON = "/"  # among the mentions; no file has this name
 # Their rows are a file's id, and values.
 PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions", "fields", "entry_days", "task_days")
@@ -73,6 +77,20 @@ FILES_OF_DAYS = (
 )
 # The keys are hashes, so the lowest are a fair sample, and one that an edit hardly changes.
 SAMPLE_OF_CONTENTS = "SELECT DISTINCT content FROM passages WHERE content NOT NULL ORDER BY content LIMIT ?"
+# A copied vault has files of one hour, so there the notes' own dates decide.
+CONTENTS_BY_URGENCY = f"""
+WITH linked AS (SELECT name, count(DISTINCT file) AS times FROM links GROUP BY name),
+dated AS (SELECT id >> {PASSAGE_BITS} AS id, max(day) AS last FROM passages WHERE day NOT NULL GROUP BY 1),
+ranked AS MATERIALIZED (
+    SELECT id, times, row_number() OVER (ORDER BY times DESC) AS by_links,
+        row_number() OVER (ORDER BY modified / 3600000000000 DESC, last DESC, modified DESC) AS by_age
+    FROM files LEFT JOIN linked USING (name) LEFT JOIN dated USING (id) WHERE language NOT NULL
+)
+SELECT content FROM passages INDEXED BY passages_by_content JOIN ranked ON ranked.id = passages.id >> {PASSAGE_BITS}
+WHERE content NOT NULL
+ORDER BY passages.id & {(1 << PASSAGE_BITS) - 1} >= {EMBEDDED_FIRST},
+    min(by_age, iif(times, by_links, by_age)), passages.id
+"""
 LAST_DAY = date.max.toordinal()
 # Each finds a row only if the index is damaged in a way that SQLite cannot see.
 CHECKS = (
@@ -96,7 +114,7 @@ CHECKS = (
 )
 VECTOR_TABLES = """
 CREATE TABLE IF NOT EXISTS vectors (content INTEGER PRIMARY KEY, vector BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS state (model_folder TEXT NOT NULL, weights TEXT NOT NULL, revision TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS state (model TEXT NOT NULL, weights TEXT NOT NULL, revision TEXT NOT NULL);
 """
 
 Rows = Sequence[tuple[object, ...]]
@@ -107,8 +125,36 @@ def index_cache(vault: Vault) -> Cache:
 
 
 def vector_cache(vault: Vault) -> Cache:
-    file = vault.vectors_folder / f"vectors-{digest(vault.settings.embed_model.encode())}.sqlite"
+    file = vault.vectors_folder / f"vectors-{VECTOR_VERSION}-{digest(os.fsencode(vault.settings.embed_model))}.sqlite"
     return Cache(file, "store of vectors", VECTOR_TABLES)
+
+
+def earlier_vector_files(vault: Vault) -> list[Path]:
+    """List the stores that an earlier Loom made, which this one cannot use."""
+    files = vault.vectors_folder.glob("vectors-*.sqlite")
+    return [file for file in files if not file.name.startswith(f"vectors-{VECTOR_VERSION}-")]
+
+
+class Maker(NamedTuple):
+    """The embedder that made a store's vectors. Both fields are empty if there are none."""
+
+    model: str = ""  # its name or folder
+    weights: str = ""  # they can change under one name
+
+    @classmethod
+    def named(cls, model: str) -> "Maker":
+        """Describe an embedder as it is now, without loading it."""
+        from loom.ondevice.catalogue import MANIFEST, folder_of
+
+        with suppress(OSError):
+            return cls(model, digest((folder_of(model) / MANIFEST).read_bytes()))
+        return cls(model)
+
+
+def vectors_made_by(vault: Vault) -> Maker:
+    with suppress(sqlite3.Error), closing(vector_cache(vault).read_only()) as database:
+        return Maker(*database.execute("SELECT model, weights FROM state").fetchone() or ())
+    return Maker()
 
 
 def unsaved_copy(cache: Cache) -> sqlite3.Connection:

@@ -27,6 +27,8 @@ MEANINGS = {
     "title": "the query names its title or an alias",
     "meaning": "a passage is near in meaning",
     "subject": "the note as a whole is near in meaning",
+    "language": "it is among the nearest in meaning, and in another language",
+    "answer": "the reranker finds that a passage answers",
     "time": "it is of the time that the query names",
     "valid": "it is valid at the time asked about",
     "lapsed": "it is not valid at the time asked about",

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 SHARE_JUDGED_FROM = 2000  # passages
+BY_KEYWORDS = "{}, so search is by keywords alone. `loom index --embed` mends that."
 
 
 class Links(NamedTuple):
@@ -164,7 +165,11 @@ class Index:
 
     @cached_property
     def vectors(self) -> "Vectors | None":
-        if self.vault.settings.embed == "off" or self.unsaved or not self.vectors_file.exists():
+        if self.vault.settings.embed == "off" or self.unsaved:
+            return None
+        if not self.vectors_file.exists():
+            if database.earlier_vector_files(self.vault):
+                self.notice = BY_KEYWORDS.format("The vectors are those of an earlier Loom")
             return None
         from loom.index.meaning import vectors_in  # it loads numpy
 
@@ -190,13 +195,23 @@ class Index:
             return load()
         except (ModelUnavailable, sqlite3.Error, ValueError, TypeError) as error:
             cause = error if isinstance(error, ModelUnavailable) else "The vectors are damaged"
-            self.notice = f"{cause}, so search is by keywords alone. `loom index --embed` mends that."
+            self.notice = BY_KEYWORDS.format(cause)
             return None
 
     def contents(self) -> list[int]:
         """List the distinct keys under which the passages' vectors are filed."""
         distinct = "SELECT DISTINCT content FROM passages WHERE content IS NOT NULL"
         return [key for (key,) in self.rows(distinct)]
+
+    def by_urgency(self, contents: set[int]) -> list[int]:
+        """Order passages for their vectors: the newest notes and the most linked in turn, and long notes' ends last."""
+        ordered = self.rows(database.CONTENTS_BY_URGENCY) if contents else []
+        return list(dict.fromkeys(key for (key,) in ordered if key in contents))
+
+    def sample_of_own_text(self, size: int) -> list[str]:
+        """Give passages that Loom did not write. It is the same sample until one of them is edited."""
+        own = "SELECT text FROM passages WHERE content NOT NULL AND by_loom < 0.5 GROUP BY content ORDER BY content"
+        return self._column(f"{own} LIMIT ?", size)
 
     def texts_of(self, contents: Sequence[int]) -> dict[int, str]:
         texts = f"SELECT content, heading || '\n' || text FROM passages WHERE content IN ({database.marks(contents)})"

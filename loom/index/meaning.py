@@ -10,26 +10,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from loom.core.errors import ModelUnavailable
+from loom.index.database import Maker
 from loom.ondevice.models import embedder_named
 
 Vector = NDArray[np.float32]
 
 SCALE = 127  # a byte for each dimension
+# Below these, a passage that shares no word with the query is no hit. The multilingual model puts all texts nearer.
+RELATED, RELATED_ACROSS_LANGUAGES = 0.3, 0.35
 BLOCK = 4096  # rows that are turned to floats at a time
 
 
 class Cosines:
     """How near each passage is to one query."""
 
-    RELATED = 0.3  # below it, a passage that shares no word with the query is no hit
-
-    def __init__(self, keys: NDArray[np.int64], vectors: NDArray[np.int8], query: Vector) -> None:
+    def __init__(
+        self, keys: NDArray[np.int64], vectors: NDArray[np.int8], query: Vector, *, across_languages: bool = False
+    ) -> None:
         self._keys, self._vectors, self._query = keys, vectors, query
+        self.across_languages = across_languages  # a translation lies as near as its original
+        self.related = RELATED_ACROSS_LANGUAGES if across_languages else RELATED
         blocks = (vectors[at : at + BLOCK].astype(np.float32) for at in range(0, len(vectors), BLOCK))
         self._values = np.concatenate([block @ query for block in blocks]) / SCALE
 
     def nearest(self) -> Iterator[int]:
-        related = np.flatnonzero(self._values >= self.RELATED)
+        related = np.flatnonzero(self._values >= self.related)
         return (int(self._keys[at]) for at in related[np.argsort(-self._values[related], kind="stable")])
 
     def of(self, content: int | None) -> float | None:
@@ -56,7 +62,7 @@ def as_bytes(vector: Vector) -> bytes:
 class Vectors(NamedTuple):
     keys: NDArray[np.int64]
     rows: NDArray[np.int8]
-    model: str  # its name or folder
+    maker: Maker
 
     def share_of(self, contents: Sequence[int]) -> float:
         """Give the share of these passages that have a vector."""
@@ -72,17 +78,19 @@ class Vectors(NamedTuple):
 def vectors_in(file: Path) -> Vectors | None:
     """Read the vectors that there are now. It never waits for more."""
     with closing(sqlite3.connect(file)) as database:
-        state = database.execute("SELECT model_folder, revision FROM state").fetchone()
-    vectors = Vectors(*_matrix(file, state[1]), state[0]) if state else None
+        state = database.execute("SELECT model, weights, revision FROM state").fetchone()
+    vectors = Vectors(*_matrix(file, state[2]), Maker(*state[:2])) if state else None
     return vectors if vectors and len(vectors.keys) else None
 
 
 def nearness_in(vectors: Vectors) -> Nearness:
     """Make a measure of nearness to a query. It never downloads."""
-    model = embedder_named(vectors.model)
+    model = embedder_named(vectors.maker.model)
+    if Maker.named(vectors.maker.model) != vectors.maker:
+        raise ModelUnavailable("The embedder has changed since the vectors were made")
     if len(model.embed("")) != vectors.rows.shape[1]:
-        raise ValueError("the vectors are another model's")
-    return lambda query: Cosines(vectors.keys, vectors.rows, model.embed(query))
+        raise ValueError("the vectors are cut short")
+    return lambda query: Cosines(vectors.keys, vectors.rows, model.embed(query), across_languages=model.is_multilingual)
 
 
 @lru_cache(maxsize=1)

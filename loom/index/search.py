@@ -30,9 +30,12 @@ WEIGHTS = {
     "title": 1.2,
     "meaning": 2.0,
     "subject": 1.0,
+    "language": 1.5,
 }
 CLOSE_LOOKS, BY_MEANING, BY_TIME = 30, 20, 20  # notes
 MOST_TIMES = 4
+NEARLY_AS_NEAR = 0.15  # how far below the best cosine a note in another language still gains
+AS_IF_TRANSLATED = 0.45  # the cosine from which such a note counts as having the subject's words
 RIGHT_TIME = 0.5  # the share by which it raises a score
 TIME_ALONE = 0.8  # what a note of the right day scores with no word in common; it is less for a longer period
 DERIVED, TEMPLATE, LAPSED, ARCHIVED = 0.4, 0.5, 0.6, 0.5  # the share that each loses
@@ -140,6 +143,8 @@ class Ranking:
     def _is_to_the_point(self, note: Scored) -> bool:
         if self._only_filters or any(word in self._subject and not word.is_guess for word in note.fit.words):
             return True
+        if "language" in note.reasons and note.signals["meaning"] >= AS_IF_TRANSLATED:
+            return True
         day = note.best_row.day
         return day is not None and any(when.holds(day) and not when.is_in_doubt for when in self.times)
 
@@ -195,7 +200,7 @@ class Ranking:
                 1, 2 * self._scorer.weight_of(self._name_in_query(file, rows[0].terms.title).split())
             )
         known = [cosine for cosine in cosines if cosine is not None]
-        if self._cosines and known and (fit.words or max(known) >= self._cosines.RELATED):
+        if self._cosines and known and (fit.words or max(known) >= self._cosines.related):
             signals |= {"meaning": max(known), "subject": self._cosines.of_all(row.content for row in rows)}
         return note
 
@@ -211,6 +216,19 @@ class Ranking:
     def _timeliness(self, day: int | None) -> float:
         return max(when.timeliness(day) for when in self.times) if day and self.times else 0
 
+    def _in_place_of_words(self, note: Scored) -> float:
+        """Let meaning stand in for the query's words in a note that is in another language, and cannot have them."""
+        cosines, cosine = self._cosines, note.signals.get("meaning", 0)
+        gain = min(1, 1 - (self._tops["meaning"] - cosine) / NEARLY_AS_NEAR)
+        if not (cosines and cosines.across_languages and cosine >= cosines.related and gain > 0):
+            return 0
+        from loom.index.languages import languages_of
+
+        nearest = max(note.rows, key=lambda row: cosines.of(row.content) or 0)
+        (text,) = self._database.execute("SELECT text FROM passages WHERE id = ?", (nearest.id,)).fetchone()
+        asked_in, written_in = languages_of(self.query.text), languages_of(text)
+        return gain if asked_in and written_in and asked_in.isdisjoint(written_in) else 0
+
     def _weigh(self, note: Scored) -> None:
         if self._only_filters:
             note.reasons = {"filters": 1}
@@ -220,6 +238,8 @@ class Ranking:
             signals[name] /= max(tops[name], signals[name], 1e-9)
         if self._cosines and "meaning" not in signals:  # its vector is still to be made, which is no fault of the note
             signals |= {name: tops[name] * signals.get("passage", 0) for name in ("meaning", "subject")}
+        elif gain := self._in_place_of_words(note):
+            signals["language"] = gain
         # A question that has only light words, such as "what did I write yesterday", is decided by its time.
         stress = 1.0
         if self.times and self._named.get(note.file) not in self._forms:  # unless it is this note's very name

@@ -2,20 +2,25 @@
 
 import math
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing
 from typing import NamedTuple
 
 from loom.core.errors import Conflict
-from loom.index.database import vector_cache
+from loom.index.database import Maker, earlier_vector_files, vector_cache, vectors_made_by
+from loom.index.embedder_choice import embedder_to_use
 from loom.index.index import Index
 from loom.index.update import Progress
-from loom.ondevice.catalogue import EMBEDDER, is_fetched, name_for
+from loom.ondevice.catalogue import EMBEDDER, is_folder, models_folder
 from loom.ondevice.models import embedder_named
-from loom.vault.names import digest
+from loom.ondevice.state import state_of
+from loom.vault.vault import Vault
 
 BATCH = 32
+UNUSED_SECONDS = 30 * 24 * 3600  # after which the vectors of another LOOM_EMBED_MODEL go
+EARLIER_EMBEDDER = "models--Xenova--all-MiniLM-L6-v2"
 
 
 class Embedded(NamedTuple):
@@ -23,66 +28,80 @@ class Embedded(NamedTuple):
     missing: int
 
 
-def embedder_for(index: Index) -> str:
-    """Name the embedder that suits the vault."""
-    return name_for(index.vault.settings, EMBEDDER)
-
-
-def missing_contents(index: Index) -> list[int]:
-    wanted = index.contents()
+def missing_contents(index: Index) -> set[int]:
+    wanted = set(index.contents())
     try:
         with closing(vector_cache(index.vault).read_only()) as database:
-            had = {key for (key,) in database.execute("SELECT content FROM vectors")}
+            return wanted.difference(key for (key,) in database.execute("SELECT content FROM vectors"))
     except sqlite3.Error:
         return wanted
-    return [key for key in wanted if key not in had]
+
+
+def are_current(index: Index) -> bool:
+    """Tell whether every passage has a vector, from the embedder that would make it now."""
+    made_by = vectors_made_by(index.vault)
+    return not missing_contents(index) and (not made_by.model or made_by == Maker.named(embedder_to_use(index)))
+
+
+def fetch_embedder(index: Index, progress: Progress | None = None) -> str:
+    """Download the embedder if it is missing or damaged, and give its name. It is only for an owner who has asked."""
+    name = embedder_to_use(index, may_fetch=True)
+    state = state_of(EMBEDDER, name, by_loading=True)
+    if state.fault or (state.is_outdated and is_folder(name)):  # a newer revision is left to `loom models get`
+        from loom.ondevice.store import get
+
+        get(index.vault.settings, EMBEDDER, name, progress)
+    return name
 
 
 def embed(index: Index, progress: Progress | None = None, *, seconds: float = math.inf, threads: int = 1) -> Embedded:
+    """Make vectors with an embedder that is there. It never downloads."""
     with index.vault.lock("embed", wait=False) as held:
         if not held:
             raise Conflict("Another process is making the vectors just now. Search works meanwhile.")
         deadline = time.monotonic() + seconds
-        name = embedder_for(index)
-        if not is_fetched(name):
-            from loom.ondevice.store import get
+        from concurrent.futures import ThreadPoolExecutor
 
-            get(index.vault.settings, EMBEDDER, name)
-        return vector_cache(index.vault).run(
-            lambda database: _embed(database, index, name, progress, deadline, threads)
-        )
+        from loom.index.meaning import as_bytes
 
+        name = embedder_to_use(index)
+        model = embedder_named(name)
 
-def _embed(
-    database: sqlite3.Connection, index: Index, name: str, progress: Progress | None, deadline: float, threads: int
-) -> Embedded:
-    from concurrent.futures import ThreadPoolExecutor
+        def fill(database: sqlite3.Connection) -> Embedded:
+            _start(database, Maker.named(name), set(index.contents()), len(model.embed("")))
+            _remove_dead_files(index.vault)
+            missing, made = index.by_urgency(missing_contents(index)), 0
+            while made < len(missing) and time.monotonic() < deadline:
+                texts = index.texts_of(missing[made : made + BATCH])
+                rows = list(zip(texts, map(as_bytes, pool.map(model.embed, texts.values())), strict=True))
+                with database:
+                    database.executemany("INSERT INTO vectors VALUES (?, ?)", rows)
+                    database.execute("UPDATE state SET revision = ?", (os.urandom(8).hex(),))
+                made = min(made + BATCH, len(missing))
+                if progress:
+                    progress(made, len(missing))
+            return Embedded(made, len(missing) - made)
 
-    from loom.index import meaning
-
-    model = embedder_named(name)
-    with ThreadPoolExecutor(threads) as pool:
-        _start(database, name, digest(repr(model.model.facts).encode()), set(index.contents()), len(model.embed("")))
-        missing, made = missing_contents(index), 0
-        while made < len(missing) and time.monotonic() < deadline:
-            texts = index.texts_of(missing[made : made + BATCH])
-            rows = list(zip(texts, map(meaning.as_bytes, pool.map(model.embed, texts.values())), strict=True))
-            with database:
-                database.executemany("INSERT INTO vectors VALUES (?, ?)", rows)
-                database.execute("UPDATE state SET revision = ?", (os.urandom(8).hex(),))
-            made = min(made + BATCH, len(missing))
-            if progress:
-                progress(made, len(missing))
-    return Embedded(made, len(missing) - made)
+        with ThreadPoolExecutor(threads) as pool:
+            return vector_cache(index.vault).run(fill)
 
 
-def _start(database: sqlite3.Connection, name: str, weights: str, wanted: set[int], dimensions: int) -> None:
+def _start(database: sqlite3.Connection, maker: Maker, wanted: set[int], dimensions: int) -> None:
     """Drop the vectors that are damaged or whose text has gone, and all of them if other weights made them."""
     with database:
-        if database.execute("SELECT weights FROM state").fetchone() != (weights,):
+        if database.execute("SELECT weights FROM state").fetchone() != (maker.weights,):
             database.execute("DELETE FROM vectors")
         database.execute("DELETE FROM vectors WHERE typeof(vector) != 'blob' OR length(vector) != ?", (dimensions,))
         unwanted = [row for row in database.execute("SELECT content FROM vectors") if row[0] not in wanted]
         database.executemany("DELETE FROM vectors WHERE content = ?", unwanted)
         database.execute("DELETE FROM state")
-        database.execute("INSERT INTO state VALUES (?, ?, ?)", (name, weights, os.urandom(8).hex()))
+        database.execute("INSERT INTO state VALUES (?, ?, ?)", (*maker, os.urandom(8).hex()))
+
+
+def _remove_dead_files(vault: Vault) -> None:
+    own, earlier = vector_cache(vault), earlier_vector_files(vault)
+    for file in vault.vectors_folder.glob("vectors-*.sqlite"):
+        if file in earlier or (file != own.file and file.stat().st_mtime < time.time() - UNUSED_SECONDS):
+            own._replace(file=file).discard()
+            file.with_suffix(".lock").unlink(missing_ok=True)
+    shutil.rmtree(models_folder() / EARLIER_EMBEDDER, ignore_errors=True)

@@ -22,10 +22,9 @@ class Job:
     def is_multilingual(self) -> bool:
         return bool(self.model.facts.get("multilingual"))
 
-    def share_known(self, words: Sequence[str]) -> float:
-        """Give the share of the words that the model has whole, and need not spell out of pieces."""
-        whole = [len(self.model.tokens(f" {word}", 2)) == 1 for word in words]
-        return sum(whole) / len(whole) if whole else 1
+    def pieces_of(self, word: str) -> int:
+        """Count the pieces from which the model spells a word. It has the common words of its language whole."""
+        return len(self.model.tokens(f" {word}", len(word)))
 
     def require_fit(self) -> None:
         """Raise `ModelUnavailable` if the model was made for another job."""

@@ -12,6 +12,7 @@ from tests.bench import (
     fitness,
     hands,
     ingest,
+    languages,
     loop,
     memory,
     moving,
@@ -32,7 +33,9 @@ parser.add_argument("data", type=Path, help="the folder that holds sets/, claims
 parser.add_argument("work", type=Path, help="a scratch folder; a second run reuses the vectors in it")
 parser.add_argument("--embed", action="store_true", help="also with embeddings, which downloads the model")
 parser.add_argument("--qmd", help="qmd's program, to compare with")
-parser.add_argument("--only", choices=("quality", "evidence", "signals", "claims", "similar", "speed", *FEATURES))
+parser.add_argument(
+    "--only", choices=("quality", "languages", "evidence", "signals", "claims", "similar", "speed", *FEATURES)
+)
 args = parser.parse_args()
 
 data, work = args.data.resolve(), args.work.resolve()
@@ -43,6 +46,8 @@ os.environ["HOME"] = str(work / "home")
 
 if args.only in (None, "quality"):
     quality.scores(data, work, args.embed)
+if args.only == "languages" or (args.embed and not args.only):
+    languages.measure(data, work)
 if args.only in (None, "evidence"):
     evidence.measure(data, work)
 if args.only in (None, "signals"):

@@ -9,7 +9,7 @@ from loom.core.caller import Caller
 from loom.core.settings import load_settings
 from loom.features.search.similar import SimilarNotes
 from loom.index.index import Index
-from loom.index.vector_store import embed
+from loom.index.vector_store import embed, fetch_embedder
 from loom.privacy.gate import Gate
 from loom.vault.links import find_links
 from loom.vault.markdown import blanked
@@ -63,6 +63,7 @@ def measure(data, work, with_vectors=False, seed=2):
         for meaning in ("off", "auto") if with_vectors else ("off",):
             with Index(vault_at(folder, meaning)) as index:
                 if meaning == "auto":
+                    fetch_embedder(index)
                     embed(index, threads=os.cpu_count())
                 for way, ranked in rankings(index, pairs):
                     row(name, len(pairs), meaning, way, *scores(pairs, ranked))

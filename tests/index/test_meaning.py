@@ -1,5 +1,6 @@
 """The model is a tiny real ONNX file. tests/bench measures the one that users get."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,7 +10,8 @@ import pytest
 from loom.index import vector_store
 from loom.index.database import vector_cache
 from loom.index.index import Index
-from loom.ondevice.catalogue import models_folder
+from loom.ondevice import store
+from loom.ondevice.catalogue import EMBEDDER, folder_of, models_folder
 from tests.support.clock import Clock
 from tests.support.command_line import loom, loom_json
 from tests.support.hub import SUBJECTS, Hub, write_model
@@ -79,8 +81,10 @@ def test_a_run_that_is_cut_off_goes_on_where_it_stopped(box, notes):
     def interrupt(done, total):
         raise KeyboardInterrupt
 
-    with Index(box.vault()) as index, pytest.raises(KeyboardInterrupt):
-        vector_store.embed(index, interrupt)
+    with Index(box.vault()) as index:
+        vector_store.fetch_embedder(index)
+        with pytest.raises(KeyboardInterrupt):
+            vector_store.embed(index, interrupt)
     assert made() == vector_store.BATCH + 3
 
 
@@ -106,14 +110,56 @@ def test_a_model_that_cannot_be_had_means_keywords_and_one_line(box, hub, monkey
     assert "Ride.md" in box.run("search", "saddle").stdout
 
 
-@pytest.mark.parametrize("harm", ["model", "vectors"])
-def test_what_is_lost_later_means_keywords_and_one_line_until_it_is_mended(box, folder, harm):
+@pytest.mark.parametrize("mend", [("index", "--embed"), ("models", "get")], ids=" ".join)
+@pytest.mark.parametrize("harm", ["is not on this machine", "is cut off", "is damaged", "vectors are damaged"])
+def test_what_is_lost_later_means_keywords_and_one_line_until_it_is_mended(box, folder, found, harm, mend):
     made()
-    shutil.rmtree(folder) if harm == "model" else vector_cache(box.vault()).file.write_bytes(b"x" * 5000)
-    ran = box.run("search", "saddle")
-    assert "Ride.md" in ran.stdout and "keywords" in ran.stderr and ran.stderr.count("\n") == 1
-    write_model(folder, SUBJECTS[::-1])
-    assert made() == 3 and box.json("search", "heating")["hits"][0]["path"] == "Cellar.md"
+    kept = folder_of(str(folder))
+    graph = (kept / "model.onnx").read_bytes()
+    if harm == "is not on this machine":
+        shutil.rmtree(kept)
+    elif harm == "vectors are damaged":
+        vector_cache(box.vault()).file.write_bytes(b"x" * 5000)
+    else:
+        (kept / "model.onnx").write_bytes(graph[:-1] if harm == "is cut off" else graph[::-1])
+    ran = loom("search", "saddle")
+    (line,) = ran.err.splitlines()
+    assert "Ride.md" in ran.out and harm in line and "`loom index --embed`" in line
+    loom(*mend, status=None)  # the other three models cannot be had here
+    assert found("heating") == ["Cellar"]
+
+
+def test_vectors_are_never_compared_with_those_of_other_weights(box, folder, found):
+    made()
+    store.get(box.vault().settings, EMBEDDER, str(write_model(folder, SUBJECTS[::-1])))
+    assert found("baking") == [] and "has changed" in loom("search", "saddle").err
+    Clock(box).tick("tasks")
+    assert found("heating") == ["Cellar"]
+    write_model(folder)
+    assert (made(), found("heating")) == (3, ["Cellar"])
+
+
+def test_the_vectors_of_another_model_go_after_a_month(box, tmp_path, monkeypatch):
+    made()
+    first = vector_cache(box.vault()).file
+    monkeypatch.setenv("LOOM_EMBED_MODEL", str(write_model(tmp_path / "other")))
+    made()
+    assert first.exists()
+    os.utime(first, (0, 0))
+    made()
+    assert not first.exists() and vector_cache(box.vault()).file.exists()
+
+
+def test_the_newest_and_the_most_linked_notes_come_first_and_a_book_holds_up_none(box, notes):
+    notes({f"N{number}": f"Bread {number}. [[N7]]" for number in range(20)})
+    notes({"Book": "".join(f"# Chapter\nPage {number}.\n" for number in range(50))})
+    for age, name in enumerate(["N19", "Book", *(f"N{number}" for number in range(19)), "Cellar", "Ride"]):
+        os.utime(box.root / f"{name}.md", (0, 1e9 - age * 86400))
+    with Index(box.vault()) as index:
+        keys = index.by_urgency(set(index.contents()))
+        texts = [index.texts_of([key])[key].strip() for key in keys]
+    assert set(texts[:2]) == {"Bread 19. [[N7]]", "Bread 7. [[N7]]"}
+    assert texts.index("Chapter\nPage 0.") < texts.index("A new saddle.") < texts.index("Chapter\nPage 49.")
 
 
 def test_meaning_finds_no_private_note(notes):

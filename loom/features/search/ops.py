@@ -10,7 +10,7 @@ from loom.core.errors import ModelUnavailable, NotFound, UsageError
 from loom.core.parameters import Arg, Day, Words
 from loom.core.result import Result, bold, dim, markdown, note_link
 from loom.core.wording import plural
-from loom.index.index import Index
+from loom.index.index import BY_KEYWORDS, Index
 from loom.index.query import as_listing
 from loom.index.scores import Hit
 from loom.index.view import Word
@@ -19,6 +19,7 @@ from loom.operation.request import Request
 from loom.vault.names import one_line
 
 BACKGROUND_SECONDS = 60
+MEGABYTE = 1_000_000
 MOST_LINKS_FOR_TOOLS = 150
 MOST_HITS_IN_A_CHAT = WORST_SHOWN = 5
 LONGEST_IN_A_CHAT = 200
@@ -181,7 +182,7 @@ def update_index(
     request: Request,
     *,
     embed: Annotated[bool, Arg("Also make the vectors for search by meaning.")] = False,
-    background: Annotated[bool, Arg("With --embed: at the lowest priority, for a minute at most.")] = False,
+    background: Annotated[bool, Arg("With --embed: as the hourly job does it, for a minute at most.")] = False,
 ) -> Result:
     """Update the search index, and name the notes that have problems."""
     if embed and request.settings.embed == "off":
@@ -202,16 +203,24 @@ def update_index(
 
 
 def _embed(request: Request, index: Index, *, in_background: bool) -> tuple[dict[str, int] | None, str | None]:
-    from loom.index.vector_store import embed
+    from loom.index.embedder_choice import why_another_embedder
+    from loom.index.vector_store import embed, fetch_embedder
+    from loom.ondevice.catalogue import NotFetched
 
     if in_background:
         os.nice(19)
     seconds, threads = (BACKGROUND_SECONDS, 1) if in_background else (math.inf, os.cpu_count() or 1)
     try:
+        if not in_background or request.settings.embed == "on":
+            with request.counting("Downloading the embedder, in MB") as counter:
+                fetch_embedder(index, lambda done, total: counter and counter(done // MEGABYTE, total // MEGABYTE))
         with request.counting("Making vectors") as counter:
-            return embed(index, counter, seconds=seconds, threads=threads)._asdict(), None
+            vectors = embed(index, counter, seconds=seconds, threads=threads)._asdict()
+    except NotFetched as error:
+        return None, f"{error}, so search is by keywords alone. {error.advice}"
     except ModelUnavailable as error:
-        return None, f"{error}, so search is by keywords alone. Check the network and LOOM_EMBED_MODEL."
+        return None, BY_KEYWORDS.format(error)
+    return vectors, None if in_background else why_another_embedder(index)
 
 
 def evaluate(

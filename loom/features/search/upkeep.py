@@ -9,9 +9,10 @@ from loom.bus.item import Item
 from loom.core.errors import LoomError
 from loom.core.finding import OFF, OK, WARN, Finding
 from loom.core.wording import some
-from loom.index.database import vector_cache
+from loom.index.embedder_choice import BOTH, why_another_embedder
 from loom.index.index import Index
-from loom.index.vector_store import missing_contents
+from loom.index.vector_store import are_current, missing_contents
+from loom.ondevice.catalogue import is_fetched
 from loom.vault.vault import Vault
 from loom.work.process import loom_command
 from loom.work.worker import Outcome
@@ -20,14 +21,18 @@ WAIT_FOR_MODEL = timedelta(hours=6)
 
 
 def is_on(vault: Vault) -> bool:
-    return vault.settings.embed == "on" or (vault.settings.embed == "auto" and vector_cache(vault).file.exists())
+    """Tell whether the workers make vectors. Under `auto` they do once an embedder is there, for whichever vault."""
+    settings = vault.settings
+    if settings.embed != "auto":
+        return bool(settings.embed == "on")
+    return any(map(is_fetched, [settings.embed_model] if settings.embed_model else BOTH))
 
 
 def has_work(vault: Vault) -> bool:
     if not is_on(vault):
         return False
     with Index(vault) as index:
-        return bool(missing_contents(index))
+        return not are_current(index)
 
 
 def embed_for_a_while(vault: Vault, item: Item) -> Outcome:
@@ -48,16 +53,17 @@ def embed_for_a_while(vault: Vault, item: Item) -> Outcome:
 
 
 def check_vectors(vault: Vault) -> Iterator[Finding]:
-    if not is_on(vault):
-        yield Finding(OFF, "`loom index --embed` turns it on.")
-        return
     with Index(vault) as index:
         index.search("a test of the model")
-        missing, every = len(missing_contents(index)), len(index.contents())
-    if index.notice:
-        yield Finding(WARN, index.notice)
-    else:
-        yield Finding(OK, f"{every - missing:,} of {every:,} vectors are made.")
+        if index.notice:
+            yield Finding(WARN, index.notice)
+        elif not is_on(vault):
+            yield Finding(OFF, "`loom models get` or `loom index --embed` turns it on.")
+        else:
+            missing, every = len(missing_contents(index)), len(index.contents())
+            yield Finding(OK, f"{every - missing:,} of {every:,} vectors are made.")
+            if advice := why_another_embedder(index):
+                yield Finding(WARN, advice)
 
 
 def check_index(vault: Vault) -> Iterator[Finding]:
