@@ -2,8 +2,6 @@
 
 import json
 
-import ml_dtypes
-import numpy as np
 import pytest
 
 from loom.core.settings import load_settings
@@ -32,7 +30,7 @@ def test_each_architecture_with_each_head(tmp_path, kind, job):
     assert furthest_from_pytorch(write_encoder(tmp_path / "model", job, kind), kind, job) < ROUNDING
 
 
-@pytest.mark.parametrize("stored_as", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("stored_as", ["float16", "bfloat16"])
 def test_weights_of_16_bits(tmp_path, stored_as):
     folder = write_encoder(tmp_path / "model", "reader", "deberta-v2", stored_as=stored_as)
     assert furthest_from_pytorch(folder, "deberta-v2", "reader") < ROUNDING

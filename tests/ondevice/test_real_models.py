@@ -9,7 +9,7 @@ PASSAGE = "The boiler was serviced by Ann Lee on 3 May. It cost £90."
 def test_each_does_its_job(real_models):
     models = Models(load_settings())
 
-    (span,) = models.reader.spans("Who serviced the boiler?", [PASSAGE])
+    (span,) = models.reader.spans([("Who serviced the boiler?", PASSAGE)])
     answering, other = models.reranker.scores("Who serviced the boiler?", [PASSAGE, "Cats sleep a lot."])
     true, false = models.checker.infer([(PASSAGE, "Ann Lee serviced the boiler."), (PASSAGE, "It was free.")])
 

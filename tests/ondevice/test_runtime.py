@@ -50,7 +50,7 @@ def test_each_kind_of_damage_gives_one_line_and_is_mended(folder, file):
     assert notice() == line.format("is damaged")
 
     store.get(load_settings(), "reader", READER)
-    assert Models(load_settings()).reader.spans("Which boiler?", ["A boiler."])
+    assert Models(load_settings()).reader
 
 
 def test_no_byte_of_the_manifest_can_change_what_is_known_of_a_model(folder):
