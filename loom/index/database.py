@@ -18,7 +18,6 @@ from loom.vault.vault import Vault
 VERSION = 14
 VECTOR_VERSION = 2
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
-EMBEDDED_FIRST = 24  # passages of each note, so that one book does not hold up the vault
 RESTS_ON = "/"  # among the mentions; no file has this name
 # Their rows are a file's id, and values.
 PLAIN_TABLES = ("links", "titles", "properties", "uses", "mentions", "fields", "entry_days", "task_days")
@@ -77,20 +76,6 @@ FILES_OF_DAYS = (
 )
 # The keys are hashes, so the lowest are a fair sample, and one that an edit hardly changes.
 SAMPLE_OF_CONTENTS = "SELECT DISTINCT content FROM passages WHERE content NOT NULL ORDER BY content LIMIT ?"
-# A copied vault has files of one hour, so there the notes' own dates decide.
-CONTENTS_BY_URGENCY = f"""
-WITH linked AS (SELECT name, count(DISTINCT file) AS times FROM links GROUP BY name),
-dated AS (SELECT id >> {PASSAGE_BITS} AS id, max(day) AS last FROM passages WHERE day NOT NULL GROUP BY 1),
-ranked AS MATERIALIZED (
-    SELECT id, times, row_number() OVER (ORDER BY times DESC) AS by_links,
-        row_number() OVER (ORDER BY modified / 3600000000000 DESC, last DESC, modified DESC) AS by_age
-    FROM files LEFT JOIN linked USING (name) LEFT JOIN dated USING (id) WHERE language NOT NULL
-)
-SELECT content FROM passages INDEXED BY passages_by_content JOIN ranked ON ranked.id = passages.id >> {PASSAGE_BITS}
-WHERE content NOT NULL
-ORDER BY passages.id & {(1 << PASSAGE_BITS) - 1} >= {EMBEDDED_FIRST},
-    min(by_age, iif(times, by_links, by_age)), passages.id
-"""
 LAST_DAY = date.max.toordinal()
 # Each finds a row only if the index is damaged in a way that SQLite cannot see.
 CHECKS = (

@@ -203,11 +203,6 @@ class Index:
         distinct = "SELECT DISTINCT content FROM passages WHERE content IS NOT NULL"
         return [key for (key,) in self.rows(distinct)]
 
-    def by_urgency(self, contents: set[int]) -> list[int]:
-        """Order passages for their vectors: the newest notes and the most linked in turn, and long notes' ends last."""
-        ordered = self.rows(database.CONTENTS_BY_URGENCY) if contents else []
-        return list(dict.fromkeys(key for (key,) in ordered if key in contents))
-
     def sample_of_own_text(self, size: int) -> list[str]:
         """Give passages that Loom did not write. It is the same sample until one of them is edited."""
         own = "SELECT text FROM passages WHERE content NOT NULL AND by_loom < 0.5 GROUP BY content ORDER BY content"

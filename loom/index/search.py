@@ -30,7 +30,7 @@ WEIGHTS = {
     "title": 1.2,
     "meaning": 2.0,
     "subject": 1.0,
-    "language": 1.5,
+    "language": 1.0,
 }
 CLOSE_LOOKS, BY_MEANING, BY_TIME = 30, 20, 20  # notes
 MOST_TIMES = 4

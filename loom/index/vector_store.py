@@ -6,10 +6,11 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from loom.core.errors import Conflict
-from loom.index.database import Maker, earlier_vector_files, vector_cache, vectors_made_by
+from loom.index.database import PASSAGE_BITS, Maker, earlier_vector_files, vector_cache, vectors_made_by
 from loom.index.embedder_choice import embedder_to_use
 from loom.index.index import Index
 from loom.index.update import Progress
@@ -19,6 +20,8 @@ from loom.ondevice.state import state_of
 from loom.vault.vault import Vault
 
 BATCH = 32
+OPENING = 24  # passages of a note. The rest wait, so that one book does not hold up the vault
+HOUR = 3600 * 10**9
 UNUSED_SECONDS = 30 * 24 * 3600  # after which the vectors of another LOOM_EMBED_MODEL go
 EARLIER_EMBEDDER = "models--Xenova--all-MiniLM-L6-v2"
 
@@ -35,6 +38,27 @@ def missing_contents(index: Index) -> set[int]:
             return wanted.difference(key for (key,) in database.execute("SELECT content FROM vectors"))
     except sqlite3.Error:
         return wanted
+
+
+def by_urgency(index: Index, contents: set[int]) -> list[int]:
+    """Order passages for their vectors: those of the newest notes and of the most linked, in turn."""
+    if len(contents) <= BATCH:
+        return sorted(contents)
+    days = dict(index.rows(f"SELECT id >> {PASSAGE_BITS}, max(day) FROM passages WHERE day NOT NULL GROUP BY 1"))
+    links = dict(index.rows("SELECT name, count(DISTINCT file) FROM links GROUP BY name"))
+    notes = index.rows("SELECT id, name, modified FROM files WHERE language NOT NULL")
+    # In a vault that was copied, all files are of one hour, and the notes' own dates decide.
+    newest = sorted(notes, key=lambda note: (note[2] // HOUR, days.get(note[0], 0), note[2]), reverse=True)
+    most_linked = sorted((note for note in newest if note[1] in links), key=lambda note: -links[note[1]])
+    turns: dict[int, int] = {}
+    for note in filter(None, chain.from_iterable(zip_longest(newest, most_linked))):
+        turns.setdefault(note[0], len(turns))
+    wanted = []
+    for id, key in index.rows("SELECT id, content FROM passages WHERE content NOT NULL"):
+        if key in contents:
+            file, place = divmod(id, 1 << PASSAGE_BITS)
+            wanted.append((place >= OPENING, turns.get(file, 0), place, key))
+    return list(dict.fromkeys(key for *_, key in sorted(wanted)))
 
 
 def are_current(index: Index) -> bool:
@@ -70,7 +94,7 @@ def embed(index: Index, progress: Progress | None = None, *, seconds: float = ma
         def fill(database: sqlite3.Connection) -> Embedded:
             _start(database, Maker.named(name), set(index.contents()), len(model.embed("")))
             _remove_dead_files(index.vault)
-            missing, made = index.by_urgency(missing_contents(index)), 0
+            missing, made = by_urgency(index, missing_contents(index)), 0
             while made < len(missing) and time.monotonic() < deadline:
                 texts = index.texts_of(missing[made : made + BATCH])
                 rows = list(zip(texts, map(as_bytes, pool.map(model.embed, texts.values())), strict=True))

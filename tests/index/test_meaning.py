@@ -156,7 +156,7 @@ def test_the_newest_and_the_most_linked_notes_come_first_and_a_book_holds_up_non
     for age, name in enumerate(["N19", "Book", *(f"N{number}" for number in range(19)), "Cellar", "Ride"]):
         os.utime(box.root / f"{name}.md", (0, 1e9 - age * 86400))
     with Index(box.vault()) as index:
-        keys = index.by_urgency(set(index.contents()))
+        keys = vector_store.by_urgency(index, set(index.contents()))
         texts = [index.texts_of([key])[key].strip() for key in keys]
     assert set(texts[:2]) == {"Bread 19. [[N7]]", "Bread 7. [[N7]]"}
     assert texts.index("Chapter\nPage 0.") < texts.index("A new saddle.") < texts.index("Chapter\nPage 49.")

@@ -81,7 +81,7 @@ class CoreSettings(Given):
     embed = Field(
         one_of("auto", "on", "off"),
         "auto",
-        "Search by meaning. `auto`: once `loom index --embed` has run. `on`: the workers make the vectors unasked.",
+        "Search by meaning. `auto`: once an embedder has been fetched. `on`: the workers also download one.",
     )
     embed_model = Field(path, "", "The embedder's name on Hugging Face, or folder. Empty: by the vault's languages.")
     rerank_model = Field(path, "", "The same for the reranker. Empty: Loom's choice.")
