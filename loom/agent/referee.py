@@ -1,7 +1,11 @@
-"""The one check of claims. Code goes first, and then a fresh run that sees only the question, claims and citations."""
+"""The one check of claims. Code goes first, and then a fresh run that sees only the question, claims and citations.
+
+Where there is no such referee, the claim checker on this machine reads them.
+"""
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -13,6 +17,7 @@ from loom.agent.tool import Arguments
 from loom.changes import claims as rules
 from loom.changes.claims import Claim
 from loom.changes.grounds import Grounds
+from loom.changes.judging import Judgement, judge
 from loom.core.errors import ModelUnavailable, Refused, RunFailed
 from loom.core.result import Json
 from loom.vault.names import id_for, one_line
@@ -36,19 +41,19 @@ class Verdict(Arguments):
 
 def rule_on(session: Session, claims: Sequence[Claim], question: str = "") -> list[Ruling]:
     """Rule on each claim. They are read together and in order, as the sentences of one text are."""
-    has_referee = budget.has_model(session.vault)
-    by_code = [_by_code(claim, has_referee=has_referee) for claim in claims]
+    if not budget.has_model(session.vault):
+        return _unrefereed(session, claims, is_strict=False)
+    by_code = [_ahead_of_referee(claim) for claim in claims]
     keys = [id_for(claim.text, claim.answers, claim.grounds.citations, claim.grounds.queries) for claim in claims]
     # A run keeps its verdicts, so that a model cannot hand the same claim in until a referee lets it through.
-    if has_referee and any(
-        not ruling.fault and key not in session.rulings for ruling, key in zip(by_code, keys, strict=True)
-    ):
+    if any(not fault and key not in session.rulings for fault, key in zip(by_code, keys, strict=True)):
         for at, ruling in _ask_referee(session, claims, question).items():
             session.rulings.setdefault(keys[at], ruling)
-    return [
-        ruling if ruling.fault or not has_referee else session.rulings.get(key) or _unread(session, claim)
-        for claim, ruling, key in zip(claims, by_code, keys, strict=True)
-    ]
+    rulings = [Ruling(fault) if fault else session.rulings.get(key) for fault, key in zip(by_code, keys, strict=True)]
+    unread = [claim for claim, ruling in zip(claims, rulings, strict=True) if not ruling]
+    # A host meets the check that it would if Loom had no model.
+    instead = iter(_unrefereed(session, unread, is_strict=not session.hosted))
+    return [ruling or next(instead) for ruling in rulings]
 
 
 def require_all(session: Session, claims: Sequence[Claim], question: str = "") -> None:
@@ -62,26 +67,21 @@ def faults_of(claims: Sequence[Claim], rulings: Sequence[Ruling]) -> str:
     return " ".join(f"“{one_line(claim.text, 100)}”: {ruling.fault}" for claim, ruling in failed)
 
 
-def _by_code(claim: Claim, *, has_referee: bool) -> Ruling:
-    if claim.may_be_none and has_referee:
-        return Ruling()
-    try:
-        rules.require_true_to_grounds(claim, is_refereed=has_referee)
-        if not has_referee:
-            rules.require_own_words(claim)
-    except Refused as fault:
-        return Ruling(str(fault))
-    return Ruling(claims_nothing=rules.says_nothing(claim))
+def _ahead_of_referee(claim: Claim) -> str:
+    return "" if claim.may_be_none else rules.fault_of(partial(rules.require_true_to_grounds, is_refereed=True), claim)
 
 
-def _unread(session: Session, claim: Claim) -> Ruling:
-    """Rule without the referee that was due. A host meets the rules that it would if Loom had no model."""
-    ruling = _by_code(claim, has_referee=False)
-    return (
-        ruling
-        if session.hosted or ruling.fault or ruling.claims_nothing or rules.only_repeats(claim)
-        else Ruling(UNREAD)
-    )
+def _unrefereed(session: Session, claims: Sequence[Claim], *, is_strict: bool) -> list[Ruling]:
+    """Rule with no referee. If that is strict, a claim must repeat a quote, or the claim checker must confirm it."""
+
+    def ruling_on(claim: Claim, judged: Judgement) -> Ruling:
+        if judged.fault:
+            return Ruling(judged.fault)
+        if rules.says_nothing(claim):
+            return Ruling(claims_nothing=True)
+        return Ruling(UNREAD if is_strict and not (judged.is_confirmed or rules.only_repeats(claim)) else "")
+
+    return list(map(ruling_on, claims, judge(session.models, claims)))
 
 
 def _ask_referee(session: Session, claims: Sequence[Claim], question: str) -> dict[int, Ruling]:

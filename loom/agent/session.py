@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from loom.core.caller import Caller
 from loom.index.index import Index
+from loom.ondevice.models import Models
 from loom.operation.request import HOST, VAULT, Progress, Request
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
@@ -53,6 +55,10 @@ class Session(Request):
     @property
     def keeps_sources(self) -> bool:
         return not self.hosted
+
+    @cached_property
+    def models(self) -> Models:
+        return Models(self.settings)
 
     def note_listing(self, sql: str, ids: Sequence[object], offset: int, total: int) -> None:
         self.listings.setdefault(sql, Listing(total, {})).seen.update(enumerate(ids, offset))

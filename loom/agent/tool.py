@@ -88,6 +88,8 @@ class Tool:
             raise UsageError(f"Bad arguments for {self.name} ({faults}). It takes {takes}.") from None
         result = call(self._run, session, dict(checked))
         data: Json = redact.deep(result.json() if result else {})
+        if session.hosted and (notice := session.models.notice) and notice not in (data.get("notice") or ""):
+            data["notice"] = " ".join(filter(None, [data.get("notice"), notice]))
         return data
 
 

@@ -1,9 +1,10 @@
-"""Check a claim against its grounds, as far as code can. `agent/referee.py` adds a model's reading."""
+"""Check a claim against its grounds, as far as code can. `judging.py` and `agent/referee.py` add a model's reading."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Set
+from functools import lru_cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
@@ -35,8 +36,9 @@ SHORTEST_ROOT = 5  # letters
 class Claim(NamedTuple):
     text: str
     grounds: Grounds
-    answers: str = ""  # a question of its own, such as a card's. Only the referee reads it
+    answers: str = ""  # a question of its own, such as a card's. It lends no words
     may_be_none: bool = False  # it is a sentence of a draft that cites nothing, so code leaves it to the referee
+    is_remark: bool = False  # it comments on a conversation, so the checker asks only that no quote is against it
 
 
 def require_supported(text: str, citations: Sequence[Citation], question: str = "") -> None:
@@ -48,6 +50,14 @@ def require_by_code(claims: Sequence[Claim]) -> None:
     for claim in claims:
         require_true_to_grounds(claim)
         require_own_words(claim)
+
+
+def fault_of(rule: Callable[[Claim], None], claim: Claim) -> str:
+    try:
+        rule(claim)
+    except Refused as fault:
+        return str(fault)
+    return ""
 
 
 def require_true_to_grounds(claim: Claim, *, is_refereed: bool = False) -> None:
@@ -72,7 +82,7 @@ def require_own_words(claim: Claim) -> None:
             raise Refused(TAKES_NOTHING)
     else:
         _require_no_new_denial(claim)
-        _require_no_addition(claim)
+        require_no_addition(claim)
 
 
 def says_nothing(claim: Claim) -> bool:
@@ -110,10 +120,18 @@ def takes_from_grounds(claim: Claim) -> bool:
     return is_bare and (not asked or bool(asked & given))
 
 
-def subject_terms(text: str, language: str) -> set[str]:
+def has_new_words(claim: Claim) -> bool:
+    """Tell whether a claim has a word that neither its quotes nor its question have in some form."""
+    text, language = _statement_of(claim)
+    known = subject_terms(f"{claim.grounds.text}\n{claim.grounds.question}\n{claim.answers}", language)
+    return any(not _has_root(known, {term}) for term in _terms_in_order(text, language) if not term[0].isdecimal())
+
+
+@lru_cache(2048)  # each sentence of a text meets the same quotes
+def subject_terms(text: str, language: str) -> frozenset[str]:
     """Find the terms that carry a subject, with "unsafe" as "safe"."""
     affixed = (term for clause in clauses_of(text, language, language) for term in clause.affixed)
-    return {*_terms_in_order(text, language), *affixed}
+    return frozenset([*_terms_in_order(text, language), *affixed])
 
 
 def _terms_in_order(text: str, language: str) -> list[str]:
@@ -142,7 +160,7 @@ def _require_no_new_denial(claim: Claim) -> None:
         raise _not_supported(added)
 
 
-def _require_no_addition(claim: Claim) -> None:
+def require_no_addition(claim: Claim) -> None:
     """Refuse a claim with a part that takes nothing from its quotes.
 
     A paraphrase changes words all through, and keeps some in each clause. An invention is a run of new ones.
@@ -175,7 +193,7 @@ def _statement_of(claim: Claim) -> tuple[str, str]:
     return text, language_of(words_in(f"{text} {claim.grounds.text}"))
 
 
-def _has_root(known: set[str], terms: set[str]) -> bool:
+def _has_root(known: Set[str], terms: Set[str]) -> bool:
     """Tell whether a word is known in some form. A stemmer keeps "politics" and "politician" apart."""
     return not known.isdisjoint(terms) or any(
         min(len(term), len(each)) >= SHORTEST_ROOT and (each.startswith(term) or term.startswith(each))
@@ -189,6 +207,7 @@ def _not_supported(words: Sequence[str], advice: str = "") -> Refused:
     return Refused(f"The quotes do not support these words: {listed}.{advice or ' Say only what the quotes say.'}")
 
 
+@lru_cache(16)
 def _language(text: str) -> str:
     """Name the language, or else the script, or "other" for Latin letters with accents and little English."""
     words = words_in(text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from loom.core.errors import Refused
@@ -241,6 +242,7 @@ def require_same_sense(claim: str, quotes: Sequence[str], question: str = "") ->
                 )
 
 
+@lru_cache(128)  # each sentence of a text meets the same quotes
 def _read(text: str, stemmed_as: str, beside: str) -> list[Clause]:
     """Split a text into clauses. If it is too short to show its language, the text `beside` it decides."""
     likely = [language_of(words_in(f"{text} {beside}"), [stemmed_as, *FUNCTION_WORDS]), *FUNCTION_WORDS]

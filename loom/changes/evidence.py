@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from loom.changes.citation import Citation, pdf_page_under, stored_quotes
 from loom.changes.denials import with_denial
-from loom.changes.grounds import Grounds
+from loom.changes.grounds import Grounds, lead_of
 from loom.core.errors import NotFound, Refused
 from loom.core.parameters import Arg
 from loom.index.entries import day_of
@@ -132,7 +132,7 @@ def overlaps(place: tuple[int, int], spans: Sequence[tuple[int, int]]) -> bool:
 
 def grounds_of(notes: Gate, citations: Sequence[Citation], question: str = "") -> Grounds:
     """Add to checked quotes the text around each, and the day on which it was written."""
-    day_first, around, days = day_comes_first(notes.vault), [], []
+    day_first, around, days, leads = day_comes_first(notes.vault), [], [], []
     for cited in citations:
         note = notes.read(cited.path)
         line_start = len(note.text) - len(note.text.split("\n", cited.line - 1)[-1])
@@ -141,9 +141,11 @@ def grounds_of(notes: Gate, citations: Sequence[Citation], question: str = "") -
         unseen = _unseen(notes, note)
         if not cited.by_loom:
             unseen += loom_spans(note)
-        around.append(markdown.blanked(note.text, unseen)[first:last])
+        seen = markdown.blanked(note.text, unseen)
+        around.append(seen[first:last])
+        leads.append(lead_of(seen[:start]))
         days.append(day_under(note.title, [cited.heading], day_first) or day_of(note, day_first))
-    return Grounds(citations, question=question, around=around, days=days, today=notes.vault.now().date())
+    return Grounds(citations, question=question, around=around, days=days, leads=leads, today=notes.vault.now().date())
 
 
 def _places(text: str, quote: str) -> list[tuple[int, int]]:

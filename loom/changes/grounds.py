@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import dropwhile, takewhile
 from typing import TYPE_CHECKING
 
 from loom.changes.citation import Citation
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from loom.query.cited import CitedQuery
 
 MOST_ROWS_READ = 2000
+LONGEST_LEAD = 50_000  # characters that are searched for it
+LABEL = re.compile(r"[*_]*\w[\w '’-]{0,40}[*_]*::?[*_]* ")
+KEY = re.compile(r"[a-z][\w -]{0,30}:\s*")
 BOUND = re.compile(r"[<>]=?\s*(-?\d+(?:\.\d+)?)")
 
 
@@ -32,11 +36,16 @@ class Grounds:
     around: Sequence[str] = ()  # for each citation, the text around it, which lends names
     days: Sequence[date | None] = ()  # for each citation, the day on which it was written
     today: date | None = None
+    leads: Sequence[str] = ()  # for each citation, the speaker, key or table head that it stands under
     is_answer: bool = False  # it may then count and add up its quotes, and repeat the figures of the question
 
     @cached_property
     def quotes(self) -> list[str]:
         return [as_shown(cited.quote) for cited in self.citations]
+
+    @cached_property
+    def words_of_quotes(self) -> list[str]:
+        return [f" {' '.join(words_in(quote))} " for quote in self.quotes]
 
     @cached_property
     def text(self) -> str:
@@ -140,6 +149,19 @@ class Grounds:
     @cached_property
     def times(self) -> list[frozenset[int]]:
         return [time.minutes for each in (*self._figures, *map(figures_in, self.around)) for time in each.times]
+
+
+def lead_of(before: str) -> str:
+    """Find, in the text before a quote, the label that opens its line, or else the head of its table or its list."""
+    *above, line = before[-LONGEST_LEAD:].split("\n")
+    if label := LABEL.match(line):
+        return label[0]
+    if line.startswith("|") or (not line and above and above[-1].startswith("|")):
+        rows = list(takewhile(lambda each: each.startswith("|"), reversed(above)))
+        return f"{rows[-1]}\n{line}" if rows else ""
+    key = next(dropwhile(lambda each: each.lstrip().startswith("- "), reversed(above)), "")
+    mark = line.rstrip('"[')
+    return f"{key}\n{mark}" if KEY.fullmatch(key) and mark.strip() in ("", "-") else ""
 
 
 def names_in(text: str) -> list[str]:

@@ -60,6 +60,18 @@ def unknown_names(claim: str, grounds: Grounds) -> list[str]:
     return [name for name in unknown if not _is_shortened(name, grounds.text)]
 
 
+def may_open_with_unknown_name(sentence: str, grounds: Grounds) -> bool:
+    """Tell whether a sentence opens with a word that nothing cited has. Its capital does not show if it is a name."""
+    return bool(unknown_names(" ".join(["so", *re.findall(r"[^\W_]+", sentence)[:1]]), grounds))
+
+
+def has_worked_out_figure(claim: str, grounds: Grounds) -> bool:
+    """Tell whether a claim has a number that is not written in its grounds, such as a sum or a count of them."""
+    numbers = (each for each in figures_in(claim).numbers if each.written.lower() != "one")
+    written = {abs(each.value) for each in grounds.numbers} | grounds.parts_of_dates(with_days=True)
+    return any(abs(each.value) not in written for each in numbers)
+
+
 def _is_shortened(name: str, cited: str) -> bool:
     """Tell whether a name is the initials of cited words, as LLMs is of "Large Language Models"."""
     letters = name.removesuffix("s")

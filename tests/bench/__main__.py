@@ -32,6 +32,7 @@ parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc
 parser.add_argument("data", type=Path, help="the folder that holds sets/, claims/ and vaults/")
 parser.add_argument("work", type=Path, help="a scratch folder; a second run reuses the vectors in it")
 parser.add_argument("--embed", action="store_true", help="also with embeddings, which downloads the model")
+parser.add_argument("--answers", type=Path, help="labelled answers for the check of claims, as JSON lines")
 parser.add_argument("--qmd", help="qmd's program, to compare with")
 parser.add_argument(
     "--only", choices=("quality", "languages", "evidence", "signals", "claims", "similar", "speed", *FEATURES)
@@ -53,7 +54,7 @@ if args.only in (None, "evidence"):
 if args.only in (None, "signals"):
     quality.worth_of_signals(data, work)
 if args.only in (None, "claims"):
-    claims.measure(data, work)
+    claims.measure(data, work, args.answers)
 if args.only in (None, "similar"):
     similar.measure(data, work, args.embed)
 if args.only in (None, "speed"):

@@ -65,7 +65,7 @@ def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries
     if all(ruling.fault or ruling.claims_nothing for ruling in rulings):
         return CheckedAnswer(None, " ".join(faults) or "That answers nothing. If the notes lack it, report a gap.")
     kept = _without(text, [span for span, ruling in zip(spans, rulings, strict=True) if ruling.fault])
-    notice = " ".join(_notices(claims, rulings, grounds)) or None
+    notice = _joined(*_notices(claims, rulings, grounds), session.models.notice)
     kept = "\n\n".join([kept, *_what_was_covered(session, cited)])
     return CheckedAnswer(Answer(ANSWERED, kept, citations, notice=notice, queries=cited), " ".join(faults))
 
@@ -89,7 +89,7 @@ def checked_draft(
     if 2 * len(failed) >= len(spans):  # what is left would not read as a whole
         return CheckedAnswer(None, " ".join(faults) or "That has no sentence.")
     kept = "\n\n".join([_without(text, failed), *_what_was_covered(session, grounds.queries)])
-    notice = _left_out(len(failed)) if failed else None
+    notice = _joined(_left_out(len(failed)) if failed else None, session.models.notice)
     return CheckedAnswer(
         Answer(DRAFT, kept, grounds.citations, notice=notice, queries=grounds.queries), " ".join(faults)
     )
@@ -200,6 +200,7 @@ def _claim(sentence: str, grounds: Grounds) -> Claim:
         citations=[grounds.citations[at] for at in quoted],
         around=[grounds.around[at] for at in quoted],
         days=[grounds.days[at] for at in quoted],
+        leads=[grounds.leads[at] for at in quoted],
         queries=[grounds.queries[at - count] for at in sorted(named) if at >= count],
     )
     return Claim(CITATION_NUMBERS.sub("", sentence).strip(), own)
@@ -212,6 +213,10 @@ def _without(text: str, spans: Sequence[Span]) -> str:
         text = f"{text[:start]}{gone}{text[end:]}"
     emptied = re.compile(rf"^[ \t>#]*(?:(?:[-*+•]|\d+[.)])[ \t]+(?:\[.\] )?)?{gone}+(?:\n|\Z)", re.MULTILINE)
     return emptied.sub("", text).replace(gone, "").strip()
+
+
+def _joined(*notices: str | None) -> str | None:
+    return " ".join(filter(None, notices)) or None
 
 
 def _left_out(count: int) -> str:

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
 from loom.changes.evidence import stands_in
+from loom.changes.judging import require_judged
 from loom.core.errors import Refused, RunFailed
 from loom.core.result import Json
 from loom.features.dayplan.dump_parser import DumpItem, without_filler
@@ -57,7 +57,7 @@ def submit_plan_items(session: Session, items: tuple[Handed, ...]) -> Json:
             continue
         title = ""
         with suppress(Refused):  # the quote itself is then the title
-            require_supported(item.title, [Citation("", "", 0, item.quote)])
+            require_judged(session.models, item.title, [Citation("", "", 0, item.quote)])
             title = item.title
         session.found[item.quote, title] = DumpItem(without_filler(item.quote), source, title, item.minutes)
     if unfounded:

@@ -37,7 +37,8 @@ def what_stands(
     claims: dict[tuple[int, int, int], Claim] = {}
     for number, (text, cited) in enumerate(texts):
         grounds = replace(grounds_of(notes, cited, said), is_answer=True)
-        claims |= {(number, *span): Claim(stated, grounds) for span, stated in _statements(text, said)}
+        for span, stated in _statements(text, said):
+            claims[number, *span] = Claim(stated, grounds, is_remark=bool(ABOUT_THE_ANSWER.search(stated)))
     asked = notes.masked(lesson.last_reply, lesson.path)[-LONGEST_HEARD:] if lesson.is_shown(notes) else ""
     ruled = rule_on(session, list(claims.values()), f"The tutor: {asked}\nThe learner: {said}")
     rulings = [Ruling() if _is_remark(*each) else each[1] for each in zip(claims.values(), ruled, strict=True)]

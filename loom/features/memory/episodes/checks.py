@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
+from loom.changes.judging import require_judged
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.features.memory.episodes.lasting_facts import Lasting
 from loom.features.memory.episodes.plan import CheckpointUpdate, LastingFact, MemoryPlan, NewInsight
 from loom.features.memory.episodes.stretches import Stretch, substance
 from loom.features.memory.insights.queries import Insights
 from loom.features.memory.owners_words import find_said
+from loom.ondevice.models import Models
 from loom.privacy.gate import Gate
 from loom.vault.authorship import CHECKPOINT, inert
 from loom.vault.names import fold, is_under, one_line
@@ -19,14 +20,14 @@ T = TypeVar("T", NewInsight, LastingFact, CheckpointUpdate)
 NARRATION = "Owner Loom said asked told answered explained mentioned discussed talked noted decided plans prefers"
 
 
-def checked(notes: Gate, stretch: Stretch, plan: MemoryPlan) -> tuple[MemoryPlan, list[str]]:
+def checked(notes: Gate, stretch: Stretch, plan: MemoryPlan, models: Models) -> tuple[MemoryPlan, list[str]]:
     """Keep the parts of a plan that hold, each with its whole sentence as the quote, and say why the others do not."""
     faults: list[str] = []
     lasting, titles = Lasting(notes), set[str]()
 
     def sentence_for(claim: str, quote: str) -> Citation:
         cited = Citation("", "", 0, find_said(notes, quote, stretch.said)[1])
-        require_supported(claim, [cited], NARRATION)
+        require_judged(models, claim, [cited], NARRATION)
         return cited
 
     def insight(new: NewInsight) -> Citation:
@@ -55,7 +56,8 @@ def checked(notes: Gate, stretch: Stretch, plan: MemoryPlan) -> tuple[MemoryPlan
     try:
         if plan.summary.strip():
             told = Citation("", "", 0, " ".join(substance(notes, stretch.said)))
-            require_supported(f"{plan.title.lower()}.\n{plan.summary}", [told], NARRATION)
+            # It also tells what Loom answered, which the owner's words cannot show.
+            require_judged(models, f"{plan.title.lower()}.\n{plan.summary}", [told], NARRATION, is_remark=True)
             kept.title, kept.summary = plan.title, plan.summary
     except Refused as error:
         faults.append(f"The episode: {error} Leave out questions that got no answer.")

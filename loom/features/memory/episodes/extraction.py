@@ -5,8 +5,8 @@ from datetime import date
 
 from loom.agent import budget
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
 from loom.changes.evidence import LONGEST_QUOTE
+from loom.changes.judging import require_judged
 from loom.core.errors import Refused, UsageError
 from loom.features.memory.episodes.checks import NARRATION, claim_of, require_new, sifted
 from loom.features.memory.episodes.notes import insight_from
@@ -15,6 +15,7 @@ from loom.features.memory.episodes.reports import APPLIED, APPLYING, path_for, r
 from loom.features.memory.episodes.tools import ask_for_plan, similar_insights
 from loom.features.memory.owners_words import is_statement, plain
 from loom.index.index import Index
+from loom.ondevice.models import Models
 from loom.operation.request import HOST
 from loom.privacy.gate import Gate
 from loom.vault import markdown
@@ -73,7 +74,7 @@ def _plan(vault: Vault, messages: Sequence[Mapping[str, str]], id: str) -> tuple
             whole = next((each for each in stated if plain(new.quote) in plain(each)), None)
             if not whole:
                 raise Refused("The owner does not state that. Copy one sentence of theirs exactly.")
-            require_supported(claim_of(new), [cited := Citation("", "", 0, whole)], NARRATION)
+            require_judged(Models(vault.settings), claim_of(new), [cited := Citation("", "", 0, whole)], NARRATION)
             require_new(notes, new, day, titles)
             return cited
 

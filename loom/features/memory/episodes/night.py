@@ -21,6 +21,7 @@ from loom.features.memory.episodes.stretches import Stretch, due, is_readable
 from loom.features.memory.episodes.tools import ask_for_plan, brief
 from loom.features.memory.owners_words import owners_channels
 from loom.index.index import Index
+from loom.ondevice.models import Models
 from loom.privacy.gate import Gate
 from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
@@ -89,7 +90,9 @@ def _read(vault: Vault, stretch: Stretch) -> StretchReport:
             raise RunFailed("It changed while Loom was at work, and will be read next time.")
         shown = brief(notes, stretch)
     try:
-        plan, faults = ask_for_plan(vault, shown, lambda notes, plan: checked(notes, stretch, plan))
+        plan, faults = ask_for_plan(
+            vault, shown, lambda notes, plan: checked(notes, stretch, plan, Models(vault.settings))
+        )
     except RunFailed as error:
         attempts = 1 + (earlier.attempts if (earlier := read_report(vault, path)) else 0)
         write_report(vault, path, FAILED, MemoryPlan(), {**stretch.properties, "attempts": attempts}, [str(error)])

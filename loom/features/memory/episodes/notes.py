@@ -21,6 +21,7 @@ from loom.features.wiki.clusters import Cluster
 from loom.features.wiki.concept_notes import ClusterNotes
 from loom.features.wiki.prose import Sentence
 from loom.index.index import Index
+from loom.ondevice.models import Models
 from loom.privacy.gate import Gate
 from loom.privacy.judge import SAID_IN
 from loom.privacy.origins import as_origins, lasting_link
@@ -48,7 +49,9 @@ def apply_report(vault: Vault, report: StretchReport) -> StretchReport:
             faults.append("The episode: some of its turns are private, changed or gone.")
         if report.state == PLANNED:  # the vault may have changed since the dry run
             plan, later = (
-                checked(notes, stretch, plan) if stretch.turns else (MemoryPlan(), ["The turns are private or gone."])
+                checked(notes, stretch, plan, Models(vault.settings))
+                if stretch.turns
+                else (MemoryPlan(), ["The turns are private or gone."])
             )
             faults += later
             write_report(vault, report.note.path, APPLYING, plan, properties, faults)

@@ -106,7 +106,7 @@ def save_episode(
             found = next((each for each in due(notes) if each.id == stretch), None)
             if not found:
                 raise NotFound("That stretch is done, or has changed. Call older_turns again.")
-            plan, faults = checked(notes, found, plan)
+            plan, faults = checked(notes, found, plan, session.models)
         if faults:
             raise refusal(faults)
         report = write_report(vault, found.report_path(vault), PLANNED, plan, found.properties)

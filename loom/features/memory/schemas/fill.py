@@ -13,8 +13,8 @@ from loom.agent.skill import shipped_skill
 from loom.agent.tool import Arguments
 from loom.changes import citation
 from loom.changes.citation import Citation
-from loom.changes.claims import require_supported
 from loom.changes.evidence import SHORTEST_QUOTE_BYTES
+from loom.changes.judging import require_judged
 from loom.core.errors import NotFound, Refused
 from loom.core.result import Json
 from loom.features.memory import owners_words
@@ -22,6 +22,7 @@ from loom.features.memory.schemas.notes import HEARSAY, SchemaEntry, Schemas, Sc
 from loom.features.memory.schemas.templates import MOST_FIELDS
 from loom.features.memory.schemas.turns import USER, PlacedTurn, history, mark_read, unread
 from loom.index.index import Index
+from loom.ondevice.models import Models
 from loom.privacy.gate import Gate
 from loom.vault.edit import Edit
 from loom.vault.links import wikilink
@@ -49,7 +50,14 @@ class CheckedValue(NamedTuple):
 
 
 def write_values(
-    notes: Gate, actor: str, name: str, values: Sequence[Value], turns: Sequence[PlacedTurn], *, needs_quotes: bool
+    notes: Gate,
+    models: Models,
+    actor: str,
+    name: str,
+    values: Sequence[Value],
+    turns: Sequence[PlacedTurn],
+    *,
+    needs_quotes: bool,
 ) -> tuple[SetChanges, list[str]]:
     """Write the values that hold into a set, and say why each other one was refused."""
     found, checked, refused = Schemas(notes).find(name), {}, []
@@ -57,7 +65,7 @@ def write_values(
         try:
             entry = found.field(value.domain, value.field)
             if fold(as_value(value.value)) != fold(entry.value) or not entry.value or entry.is_stale:
-                checked[entry.key] = _checked(notes, entry, value, turns, needs_quotes)
+                checked[entry.key] = _checked(notes, models, entry, value, turns, needs_quotes)
         except (NotFound, Refused) as fault:
             refused.append(f"{value.domain[:60]}.{value.field[:60]}: {fault}")
     with Index(notes.vault) as index:  # afresh, to know the notes that now keep the quotes
@@ -65,7 +73,7 @@ def write_values(
 
 
 def _checked(
-    notes: Gate, entry: SchemaEntry, given: Value, turns: Sequence[PlacedTurn], needs_quotes: bool
+    notes: Gate, models: Models, entry: SchemaEntry, given: Value, turns: Sequence[PlacedTurn], needs_quotes: bool
 ) -> CheckedValue:
     checked = CheckedValue(entry.domain, entry.name, as_value(given.value), [HEARSAY], [])
     if not checked.value:
@@ -78,10 +86,10 @@ def _checked(
         holding = [each for each in messages if wanted in owners_words.plain(each.text)]
         if not holding or len(wanted.encode()) < SHORTEST_QUOTE_BYTES:
             raise Refused("That quote is not in these turns. Copy a whole sentence exactly.")
-        require_supported(checked.value, [Citation("", "", 0, wanted)], asked)
+        require_judged(models, checked.value, [Citation("", "", 0, wanted)], asked)
         return checked._replace(grounds=[f"{HEARSAY} See {wikilink(holding[-1].path, 'the conversation')}."])
     _, sentence = owners_words.find_said(notes, given.quote, messages)
-    require_supported(checked.value, [Citation("", "", 0, sentence)], asked)
+    require_judged(models, checked.value, [Citation("", "", 0, sentence)], asked)
     evidence = [owners_words.keep_said(notes.vault, given.quote, messages)]
     return checked._replace(grounds=citation.as_markdown(evidence).splitlines(), evidence=evidence)
 
@@ -182,7 +190,7 @@ def _run(vault: Vault, name: str, batch: Batch) -> tuple[SetChanges, list[str]]:
         """Write values into the set. Each needs a quote from the turns."""
         nonlocal done, refused
         with session.notes() as notes:
-            made, refused = write_values(notes, ACTOR, name, values, turns, needs_quotes=True)
+            made, refused = write_values(notes, session.models, ACTOR, name, values, turns, needs_quotes=True)
         done = done.plus(made)
         session.outcome = None if refused else done
         return {**made.as_json(), "refused": refused}

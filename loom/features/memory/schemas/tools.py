@@ -40,7 +40,9 @@ def _build(session: Session, values: Values, name: str, template: str, days: int
         found = sets.ensure_set(Schemas(notes, session.actor), name, template)
         if values:
             said = turns.history(vault, days=HISTORY_DAYS) if any(value.quote for value in values) else []
-            done, refused = write_values(notes, session.actor, found.name, values, said, needs_quotes=False)
+            done, refused = write_values(
+                notes, session.models, session.actor, found.name, values, said, needs_quotes=False
+            )
             if len(refused) == len(values):
                 raise Refused(" ".join(refused[:5]))
             return {"set": found.name, **done.as_json(), "refused": refused}
