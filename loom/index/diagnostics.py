@@ -7,15 +7,19 @@ from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.core.errors import LoomError, UsageError
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
+from loom.index.reranking import Rater
 from loom.index.search import Ranking
 from loom.index.update import Progress
 from loom.vault.names import has_text
 from loom.vault.note import decode
+
+if TYPE_CHECKING:
+    from loom.ondevice.jobs import Reranker
 
 MEANINGS = {
     "passage": "its best passage has the words",
@@ -124,14 +128,20 @@ def _question(file: Path, number: int, line: str) -> JudgedQuestion | None:
     raise UsageError(f"Line {number} of {file} is not a question with its relevant notes. Write it like: {ROW}")
 
 
-def evaluate(index: Index, questions: Sequence[JudgedQuestion], progress: Progress | None = None) -> list[Graded]:
+def evaluate(
+    index: Index,
+    questions: Sequence[JudgedQuestion],
+    progress: Progress | None = None,
+    reranker: "Reranker | None" = None,
+) -> list[Graded]:
     wanted = [_paths(index, question) for question in questions]  # so that a wrong name stops it before the wait
     results = []
     for folder, asked in groupby(zip(questions, wanted, strict=True), lambda each: each[0].folder):
         is_part = bool(folder) and (index.vault.root / folder).is_dir()
         with Index(index.vault.part(folder)) if is_part else nullcontext(index) as searched:
             for question, relevant in asked:
-                matches = searched.search(question.text, DEPTH, private=True)
+                rater = Rater(reranker) if reranker else None
+                matches = searched.search(question.text, DEPTH, private=True, rater=rater)
                 found = [f"{folder}/{match.hit.path}" if is_part else match.hit.path for match in matches]
                 results.append(result_of(question.text, found, relevant))
                 if progress:

@@ -28,6 +28,7 @@ from loom.vault.vault import Vault
 if TYPE_CHECKING:
     from loom.index.departures import Departure
     from loom.index.meaning import Nearness, Vectors
+    from loom.index.reranking import Rater
     from loom.vault.note import Note
 
 
@@ -129,9 +130,15 @@ class Index:
         return [row[0] for row in self.rows(statement, *values)]
 
     def search(
-        self, query: str, limit: int = 10, *, private: bool = False, within: Within | None = None
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        private: bool = False,
+        within: Within | None = None,
+        rater: "Rater | None" = None,
     ) -> list[Match]:
-        return self.ranked(Ranking.matches, query, limit, private=private, within=within)
+        return self.ranked(Ranking.matches, query, limit, private=private, within=within, rater=rater)
 
     def ranked(
         self,
@@ -143,6 +150,7 @@ class Index:
         days: tuple[date | None, date | None] = (None, None),
         guess: bool = False,
         within: Within | None = None,
+        rater: "Rater | None" = None,
     ) -> T:
         """Rank the notes, and let `look_at` take from the ranking while it still holds."""
         if limit < 1:
@@ -151,7 +159,7 @@ class Index:
         def shown(path: str, marked_private: bool) -> bool:
             return private or not (marked_private or self.vault.in_private_folder(path))
 
-        request = Wanted(query, limit, self.vault.now().date(), shown, *days, guess, within)
+        request = Wanted(query, limit, self.vault.now().date(), shown, *days, guess, within, rater)
         nearness = self._nearness
 
         def in_one_snapshot() -> T:

@@ -31,6 +31,14 @@ class Hit(NamedTuple):
     score: float
 
 
+class Rating(NamedTuple):
+    """What the reranker made of a passage, and where that lies in its note."""
+
+    logit: float
+    start: int
+    end: int
+
+
 class Match(NamedTuple):
     """A hit with its whole passage, which lies from offset `start` to `end` in the note."""
 
@@ -43,6 +51,7 @@ class Match(NamedTuple):
     led_from: str = ""  # the note whose link lifted it
     is_to_the_point: bool = True  # it has a word of the subject as typed, or is of the time that was asked about
     validity: str = ""  # in words, if the note says when it holds
+    ratings: Sequence[Rating] = ()  # best first, if the reranker has read it
 
 
 def snippet_at(text: str, terms: Set[str], language: str) -> tuple[int, str]:
@@ -179,6 +188,7 @@ class Scored:
         self.signals: dict[str, float] = {}
         self.reasons: dict[str, float] = {}  # the signals once they are weighed, and what came after
         self.led_from = ""  # the note whose link lifted it
+        self.ratings: dict[int, Rating] = {}  # by the place in `rows`
 
     @property
     def score(self) -> float:
@@ -203,7 +213,10 @@ class Scored:
         if validity := in_words(*self.lifetime.days, self.lifetime.archived):
             snippet = f"{snippet} ({validity})".lstrip()
         hit = Hit(self.path, heading, line + below, snippet, float(f"{self.score:.4g}"))
-        return Match(hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point, validity)
+        ratings = sorted(self.ratings.values(), reverse=True)
+        return Match(
+            hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point, validity, ratings
+        )
 
     @cached_property
     def _prose(self) -> list[int]:

@@ -1,5 +1,6 @@
 """Rank notes for a query. docs/search.md explains each signal, and docs/performance.md what it is worth."""
 
+import math
 import re
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -19,6 +20,7 @@ from loom.when.dates import Period, When, time_named, times_in
 
 if TYPE_CHECKING:
     from loom.index.meaning import Nearness
+    from loom.index.reranking import Rater
 
 WEIGHTS = {
     "passage": 0.5,
@@ -29,6 +31,7 @@ WEIGHTS = {
     "line": 0.3,
     "title": 1.2,
     "meaning": 2.0,
+    "answer": 8.0,
     "subject": 1.0,
     "language": 1.0,
 }
@@ -59,6 +62,7 @@ class Wanted(NamedTuple):
     until: date | None = None
     guess: bool = False  # look further for a word that no note has
     within: Within | None = None
+    rater: "Rater | None" = None
 
 
 class Asked(NamedTuple):
@@ -110,6 +114,8 @@ class Ranking:
         }
         for note in self._scored.values():
             self._weigh(note)
+        if self.words and request.rater:
+            self._rerank(request.rater, text)
         if self.words:
             is_question = text.rstrip().endswith(("?", "？"))
             ranked = self.in_order()
@@ -139,6 +145,14 @@ class Ranking:
 
     def file_of(self, path: str) -> int:
         return int(self._database.execute("SELECT id FROM files WHERE path = ?", (path,)).fetchone()[0])
+
+    def _rerank(self, rater: "Rater", question: str) -> None:
+        ranked = self.in_order()
+        for note, signal in zip(ranked, rater.signals(self._database, question, ranked), strict=False):
+            note.signals["answer"] = signal
+            if not (self.times or self._days):  # the reranker knows nothing of days
+                note.best.sort(key=lambda at: -note.ratings[at].logit if at in note.ratings else math.inf)
+            self._weigh(note)
 
     def _is_to_the_point(self, note: Scored) -> bool:
         if self._only_filters or any(word in self._subject and not word.is_guess for word in note.fit.words):

@@ -42,7 +42,7 @@ class Embedder(Job):
         return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
 
     def require_fit(self) -> None:
-        if self._shape()[-1] < len(LABELS):
+        if (shape := self._shape())[-1] < len(LABELS) or shape == (len(LABELS),):
             raise ModelUnavailable("is no embedder")
 
 
@@ -65,11 +65,12 @@ class AnswerSpan(NamedTuple):
 
 
 class Reader(Job):
-    def spans(self, question: str, passages: Sequence[str]) -> list[AnswerSpan]:
-        """Find the likeliest answer in each passage."""
-        model, asked = self.model, self.model.tokens(question, MOST_IN_A_QUESTION)
+    def spans(self, pairs: Sequence[tuple[str, str]]) -> list[AnswerSpan]:
+        """Find the likeliest answer in each pair of a question and a passage."""
+        model = self.model
 
-        def best_span(passage: str) -> AnswerSpan:
+        def best_span(texts: tuple[str, str]) -> AnswerSpan:
+            asked, passage = model.tokens(texts[0], MOST_IN_A_QUESTION), texts[1]
             tokens = model.tokens(passage, MOST_IN_A_PAIR - len(asked))
             if not len(tokens):
                 return AnswerSpan(0, 0, -np.inf)
@@ -83,7 +84,7 @@ class Reader(Job):
             start = offsets[last][1] - len(words.lstrip())
             return AnswerSpan(start, start + len(words.strip()), float(scores[first, last] - logits[0].sum()))
 
-        return on_all_cores(best_span, passages)
+        return on_all_cores(best_span, pairs)
 
     def require_fit(self) -> None:
         if self._shape()[1:] != (2,):

@@ -25,6 +25,7 @@ from loom.vault.sources import links_in
 from loom.vault.vault import Vault
 
 if TYPE_CHECKING:
+    from loom.index.reranking import Rater
     from loom.privacy.screening import Screening
 
 WITHHELD = "[private]"
@@ -209,13 +210,15 @@ class Gate:
         self.caller.read.add(path)
         return note
 
-    def search(self, query: str, limit: int = 10, *, within: Within | None = None) -> list[Match]:
+    def search(
+        self, query: str, limit: int = 10, *, within: Within | None = None, rater: "Rater | None" = None
+    ) -> list[Match]:
         if self._shows_all:
-            return self.index.search(query, limit, private=True, within=within)
+            return self.index.search(query, limit, private=True, within=within, rater=rater)
         self.require_open()
         asked = limit
         while True:
-            matches = self.index.search(query, asked, within=within)
+            matches = self.index.search(query, asked, within=within, rater=rater)
             masked = {match.hit.path: self._masked_match(match, query) for match in matches}
             # A note that only a withheld hit leads to would give that hit away.
             found = [

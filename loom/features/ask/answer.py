@@ -31,6 +31,7 @@ class Answer(NamedTuple):
     title: str = ""  # these three are a draft's
     looked_up: Mapping[str, str] = {}  # what tools gave for it, such as the agenda
     drawn_on: Sequence[str] = ()  # the notes that those results name
+    by_reader: bool = False  # it is a sentence of a note, which the reader on this machine picked
 
     @property
     def sources(self) -> list[str]:

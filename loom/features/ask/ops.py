@@ -26,7 +26,8 @@ def retrieve(
 ) -> Result:
     """Answer a question from your notes, with checked citations.
 
-    With no model of its own, Loom gives the closest passages. When the notes lack the answer it files a gap.
+    With no language model, Loom gives the sentence that answers, or in doubt the closest passages. When the notes
+    lack the answer it files a gap.
     """
     from loom.features.ask.results import result_of
 

@@ -1,7 +1,7 @@
 """Recall with no model: the passages that match best, word for word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from loom.changes.citation import Citation, pdf_page_under
 from loom.changes.evidence import overlaps
@@ -30,12 +30,28 @@ Span = tuple[int, int]
 
 def closest_passages(notes: Gate, question: str) -> list[Citation]:
     """Quote the best matches. No model judges them, so guesses at a typo, a link or a meaning are left out."""
-    matches = [match for match in notes.search(question, 2 * MOST_PASSAGES) if match.is_to_the_point]
+    return passages_among(notes, question, notes.search(question, 2 * MOST_PASSAGES))
+
+
+def passages_among(notes: Gate, question: str, matches: Sequence[Match]) -> list[Citation]:
+    matches = [match for match in matches if match.is_to_the_point]
     matches = [match for match in matches if not _only_asks(match, question)][:MOST_PASSAGES]
     strong = [match for match in matches if match.hit.score >= matches[0].hit.score * WEAKEST_SHARE]
     found = ((match, notes.index.read_if_present(match.hit.path)) for match in strong)
     quoters = ((match, _Quoter(notes, note, question)) for match, note in found if note)
     return [cited for match, quoter in quoters for cited in quoter.with_validity(match)]
+
+
+def asked_spans(note: Note) -> list[Span]:
+    """Find the questions that stand above a stored reply."""
+    return [span for span in marked_spans(note) if note.text.startswith(callout(ASKED, "").rstrip(), span[0])]
+
+
+def unseen_spans(notes: Gate, note: Note) -> list[Span]:
+    """Find what no quote may show: what is withheld, comments, questions to Loom and Loom's own bookkeeping."""
+    found = [each.span() for pattern in (PAGE_LINK, TO_LOOM) for each in pattern.finditer(note.text)]
+    withheld = notes.withheld_spans(note.text, note.path)
+    return [*withheld, *markdown.spans(note.text, "comment"), *asked_spans(note), *bookkeeping_spans(note), *found]
 
 
 def _only_asks(match: Match, question: str) -> bool:
@@ -53,10 +69,7 @@ class _Quoter:
         language = language_of(words_in(note.text[:4000]))
         self._terms, self._wanted = analyzer(language).terms, set(terms_of(question, [language]))
         self.marked = marked_spans(note)
-        asked = [span for span in self.marked if note.text.startswith(callout(ASKED, "").rstrip(), span[0])]
-        self.unseen = [*notes.withheld_spans(note.text, note.path), *markdown.spans(note.text, "comment"), *asked]
-        self.unseen += [found.span() for found in PAGE_LINK.finditer(note.text)] + bookkeeping_spans(note)
-        self.unseen += [found.span() for found in TO_LOOM.finditer(note.text)]
+        self.unseen = unseen_spans(notes, note)
 
     def with_validity(self, match: Match) -> list[Citation]:
         """Quote a match, and then the lines that say when it holds, or an old fact would pass for current."""

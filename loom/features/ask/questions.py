@@ -8,11 +8,10 @@ from loom.agent.session import Session
 from loom.bus.item import Item, section
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core.errors import Conflict, NotFound, UsageError
-from loom.features.ask.answer import NOT_IN_NOTES, ONLY_PASSAGES, Answer, file_gap, record_answer, record_question
-from loom.features.ask.passages import closest_passages
-from loom.features.ask.retrieve import retrieve
+from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
+from loom.features.ask.retrieve import on_this_machine, retrieve
 from loom.index.query import require_short
-from loom.operation.conversation import GAP, PASSAGES
+from loom.operation.conversation import GAP
 from loom.privacy.gate import Gate
 from loom.privacy.shelter import GuardedQueue
 from loom.vault import markdown
@@ -101,9 +100,7 @@ class Questions:
 
     def _without_model(self, item: Item) -> Answer:
         require_short(item.text)
-        with Session(self.vault, "retrieve").notes() as notes:
-            passages = closest_passages(notes, item.text)
-        return Answer(PASSAGES, ONLY_PASSAGES, passages) if passages else Answer(GAP, NOT_IN_NOTES)
+        return on_this_machine(Session(self.vault, "retrieve"), item.text)
 
     def _complaint_of(self, item: Item) -> Item | None:
         with suppress(NotFound):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.core.errors import ModelUnavailable, RunFailed, UsageError
-from loom.features.ask.answer import ONLY_PASSAGES, Answer, file_gap, record_answer, record_question
-from loom.features.ask.passages import closest_passages
+from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
+from loom.features.ask.recall import recall
 from loom.index.query import require_short
 from loom.operation.conversation import GAP, PASSAGES, Exchange
 from loom.operation.request import Progress
@@ -31,11 +31,13 @@ def retrieve(
     if notice := missing_folder_notice(vault):
         withheld = Answer(PASSAGES, "No note was looked at.", notice=FOR_MODELS if by_model else notice)
         return record_answer(vault, withheld._replace(id=id))
-    answer = _from_model(session, question, history) if budget.has_model(vault) else _from_search(session, question)
+    has_model = budget.has_model(vault)
+    answer = _from_model(session, question, history) if has_model else on_this_machine(session, question)
     if answer.status == GAP:
         # A follow-up such as "and hers?" would mean nothing to the builder, so the model's full wording is filed.
-        restated = answer.answer if history else ""
-        answer = file_gap(vault, restated or question, by_model=by_model or bool(restated), key=session.subject)
+        restated = answer.answer if history and has_model else ""
+        filed = file_gap(vault, restated or question, by_model=by_model or bool(restated), key=session.subject)
+        answer = filed._replace(notice=filed.notice or answer.notice)
     return record_answer(vault, answer._replace(id=session.subject))
 
 
@@ -49,12 +51,11 @@ def _from_model(session: Session, question: str, history: Sequence[Exchange]) ->
 
 
 def passages_instead(session: Session, question: str, why: str) -> Answer:
-    with session.notes() as notes:
-        passages = closest_passages(notes, question)
-    return Answer(PASSAGES, ONLY_PASSAGES if passages else "No passage matches.", passages, notice=why)
+    """Stand in for a language model that failed. It might have found more, so this reports no gap."""
+    answer = on_this_machine(session, question)._replace(notice=why)
+    return Answer(PASSAGES, "No passage matches.", notice=why) if answer.status == GAP else answer
 
 
-def _from_search(session: Session, question: str) -> Answer:
+def on_this_machine(session: Session, question: str) -> Answer:
     with session.notes() as notes:
-        passages = closest_passages(notes, question)
-    return Answer(PASSAGES, ONLY_PASSAGES, passages) if passages else Answer(GAP, "")
+        return recall(notes, question)

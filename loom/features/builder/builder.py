@@ -26,6 +26,7 @@ from loom.privacy.gate import Gate
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.links import find_mentions
 from loom.vault.names import stem
+from loom.vault.note import note_at
 from loom.vault.private_folders import require_private_folders
 from loom.vault.vault import Vault
 from loom.work.complaints import WAITING, Complaints, fingerprint_of, kind_of
@@ -86,6 +87,10 @@ class Builder:
         if not self.complaints.is_private(item):
             _read_attachments(self.vault, item)
         if not with_model:
+            # What the reader finds in any other note may be the very answer that the owner has complained of.
+            answer = None if self.complaints.is_private(item) else proof.read_answer(self.vault, item)
+            if answer and _is_newly_read(self.vault, answer.citations[0].path, item):
+                return remedies.proved(self.vault, item, answer, "An attachment had this, and had never been read.")
             if passage := _passage_from_attachment(self.vault, item):
                 return replies.offer(item, passage)
             return ask(item, item.text, "No model looked for a repair, so the question comes straight to you.")
@@ -164,12 +169,12 @@ def _passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
     """Give the closest passage, if it is from a file that was read since the complaint and bears on the question."""
     with Session(vault, "builder").notes() as notes:
         best = next(iter(closest_passages(notes, item.text)), None)
-        if not best or not (note := notes.read(best.path)).get(SOURCE_HASH):
+        if not best or not _is_newly_read(vault, best.path, item):
             return None
+        note = notes.read(best.path)
     language = language_of_text(note.text)
     terms = analyzer(language).terms(f"{best.heading} {best.quote}").split()
-    is_new = (vault.root / best.path).stat().st_mtime >= _filed_at(item)
-    return best if is_new and _bearing(item.text, stem(best.path), terms, language) else None
+    return best if _bearing(item.text, stem(best.path), terms, language) else None
 
 
 def _is_icon(file: Path) -> bool:
@@ -216,9 +221,12 @@ def _bearing(question: str, label: str, terms: Sequence[str], language: str) -> 
     return most if 2 * most > len(asked) or most >= MOST_TERMS_NEEDED else 0
 
 
-def _filed_at(item: Item) -> float:
-    created = moment(item.note.get("created"))
-    return created.timestamp() if created else 0
+def _is_newly_read(vault: Vault, path: str, item: Item) -> bool:
+    """Tell whether a note is the text of a file, made since the complaint was filed."""
+    note, created = note_at(vault.root, path), moment(item.note.get("created"))
+    if not (note and note.get(SOURCE_HASH)):
+        return False
+    return not created or (vault.root / path).stat().st_mtime >= created.timestamp()
 
 
 def _may_research(vault: Vault, item: Item) -> bool:

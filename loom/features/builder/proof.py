@@ -10,6 +10,7 @@ from loom.bus.queue import DONE
 from loom.changes import record as records
 from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
+from loom.features.ask.recall import can_read, recall
 from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH
 from loom.operation.conversation import ANSWERED
@@ -46,6 +47,13 @@ def fresh_answer(vault: Vault, item: Item, staged: Staged | None = None) -> Answ
     except Inconclusive:
         return None
     return answer if answer.status == ANSWERED else None
+
+
+def read_answer(vault: Vault, item: Item) -> Answer | None:
+    """Ask the complaint's question of the reader on this machine, which answers only in a note's own words."""
+    with Session(vault, "builder").notes() as notes:
+        answer = recall(notes, item.text) if can_read(notes, item.text) else None
+    return answer if answer and answer.status == ANSWERED else None
 
 
 def found_among(index: Index, question: str, paths: Iterable[str]) -> list[str]:

@@ -12,8 +12,9 @@ from loom.changes.record import Change, Record
 from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
+from loom.features.ask.recall import can_read
 from loom.features.builder import proof
-from loom.features.builder.replies import OFFERED, ask, stored_text
+from loom.features.builder.replies import OFFERED, ask, offer_reply, stored_text
 from loom.features.builder.rounds import CLOSED, gives_no_answer
 from loom.index.index import Index
 from loom.privacy.gate import Gate
@@ -25,6 +26,7 @@ from loom.work.worker import Outcome
 
 PROVED, CHECKED, BY_OWNER = "proved", "checked by search", "answered by you"
 PROOF = "**Proof:**"
+SUPPLIED = "The notes did not have this, and you supplied it."
 
 
 class Repair(NamedTuple):
@@ -49,7 +51,8 @@ def proof_in(item: Item) -> str:
 
 
 def proved(vault: Vault, item: Item, answer: Answer, diagnosis: str, change: Record | None = None) -> Outcome:
-    shown = f"Asked afresh, the question was answered from evidence.\n\n{markdown.quoted(answer.as_markdown())}"
+    by = " by the reader on this machine" if answer.by_reader else ""
+    shown = f"Asked afresh, the question was answered from evidence{by}.\n\n{markdown.quoted(answer.as_markdown())}"
     outcome = closed(PROVED, diagnosis, change=change, proof=shown, finds=_finds(vault, item, answer, change))
     return resting_on(answer.sources, item, outcome)  # a figure names none of the notes behind it
 
@@ -89,14 +92,15 @@ def commit_repair(vault: Vault, item: Item, repair: Repair) -> Outcome:
 
 def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
     replies = item.note.get_list("replies")
-    change = next((each for each in records.newest_first(vault) if each.paths == replies[-1:]), None)
-    diagnosis = "The notes did not have this, and you supplied it."
+    change = _storing(vault, replies[-1]) if replies else None
     if with_model:
         if answer := proof.fresh_answer(vault, item):
-            return proved(vault, item, answer, diagnosis, change)
+            return proved(vault, item, answer, SUPPLIED, change)
         return ask(item, item.text, "Your reply is saved, but it does not answer this yet. Add to it, or skip.")
     if change and gives_no_answer(stored_text(change)):
         return ask(item, item.text, "Your reply is saved, but it gives no answer. Add one when you have it, or skip.")
+    if change and (outcome := _close_by_reader(vault, item, change)):
+        return outcome
     with Index(vault) as index:
         recalled = {cited.path for cited in closest_passages(Gate(index), item.text)}
         # Recall never shows a private reply, so there the owner's own search has to do.
@@ -106,7 +110,20 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
     if not found:
         return ask(item, item.text, "A search for the question does not find your reply. Answer in a full sentence.")
     shown = f"No model checked the reply. A search for the question now finds {wikilink(found[0])}."
-    return closed(BY_OWNER, diagnosis, change=change, proof=shown, finds=found)
+    return closed(BY_OWNER, SUPPLIED, change=change, proof=shown, finds=found)
+
+
+def _close_by_reader(vault: Vault, item: Item, change: Record) -> Outcome | None:
+    """Prove a reply, or else ask whether it is the answer. Gives None if the reader cannot or may not read it."""
+    path, reply = change.paths[0], stored_text(change)
+    with Gate(vault) as notes:
+        if not (notes.shows(path) and can_read(notes, item.text, reply)):
+            return None
+        reply = notes.masked(reply, path)
+    answer = proof.read_answer(vault, item)
+    if answer and answer.citations[0].path in item.note.get_list("replies"):
+        return proved(vault, item, answer, SUPPLIED, change)
+    return offer_reply(item, path, reply)
 
 
 def close_by_confirmation(vault: Vault, item: Item) -> Outcome:
@@ -114,6 +131,9 @@ def close_by_confirmation(vault: Vault, item: Item) -> Outcome:
         path = next((index.resolve(link.target) for link in find_links(item.note.get(OFFERED))), None)
     if not path:
         return ask(item, item.text, "The note with that passage has gone since.")
+    if path in item.note.get_list("replies"):
+        shown = f"You said that your reply is the answer. It is in {wikilink(path)}."
+        return closed(BY_OWNER, SUPPLIED, change=_storing(vault, path), proof=shown, finds=[path])
     shown = f"You said that the passage is the answer. A search for the question now finds {wikilink(path)}."
     return closed("found in an attachment", "The file had never been read.", proof=shown, finds=[path])
 
@@ -122,6 +142,10 @@ def propose(vault: Vault, item: Item, change: Change) -> Outcome:
     proposal = Proposals(vault).file(change, key=repair_key(item))
     outcome = closed("proposed", f"{change.reason} Proposal {proposal.id} waits for your yes.")
     return outcome._replace(properties={**outcome.properties, "proposal": proposal.id})
+
+
+def _storing(vault: Vault, path: str) -> Record | None:
+    return next((each for each in records.newest_first(vault) if each.paths == [path]), None)
 
 
 def _asked_afresh(vault: Vault, item: Item, staged: proof.Staged) -> Answer:

@@ -74,8 +74,17 @@ def offer(item: Item, passage: Citation) -> Outcome:
         f"{item.text} {stem(passage.path)} has: “{one_line(passage.quote, 500)}” "
         "Is that the answer? Reply yes, or give the answer."
     )
-    link = wikilink(passage.path)
-    asking = ask(item, question, "An attachment may have this, and there is no model to judge it.", [link])
+    return _ask_to_confirm(item, question, "An attachment may have this, and no model could confirm it.", passage.path)
+
+
+def offer_reply(item: Item, path: str, reply: str) -> Outcome:
+    question = f"{item.text} You wrote: “{one_line(reply, 500)}” Is that the answer? Reply yes, or give the answer."
+    return _ask_to_confirm(item, question, "Your reply is saved, but the reader does not find the answer in it.", path)
+
+
+def _ask_to_confirm(item: Item, question: str, diagnosis: str, path: str) -> Outcome:
+    link = wikilink(path)
+    asking = ask(item, question, diagnosis, [link])
     return asking._replace(properties={**asking.properties, OFFERED: link})
 
 

@@ -16,7 +16,7 @@ from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.core.errors import Conflict, RunFailed, UsageError
 from loom.features.ask.answer import DRAFT, NOT_IN_NOTES, ONLY_PASSAGES, file_gap
-from loom.features.ask.passages import closest_passages
+from loom.features.ask.recall import recall
 from loom.features.capture.intent import LONGEST_QUESTION
 from loom.features.conversation import turn
 from loom.index.index import Index
@@ -148,11 +148,11 @@ def _reply(request: QueuedRequest, question: str) -> tuple[str, str]:
         notes.require_open()
         is_public = notes.shows(request.asked_in)
     if not is_public or not budget.has_model(vault):
-        return _passages(request, question, "" if is_public else "This note is private, so no model read it.")
+        return _recalled(request, question, "" if is_public else "This note is private, so no model read it.")
     try:
         result = turn.consult(request, question)
     except (RunFailed, UsageError) as error:
-        return _passages(request, question, markdown.literal(str(error)))
+        return _recalled(request, question, markdown.literal(str(error)))
     data = result.json()
     if data.get("status") == GAP:
         return "No answer", f"{NOT_IN_NOTES} Once the gap is closed, Loom's page shows the answer."
@@ -164,10 +164,14 @@ def _reply(request: QueuedRequest, question: str) -> tuple[str, str]:
     return title, "\n\n".join([inert(data["answer"]), "".join([quotes, *figures]), *request.warnings]).strip()
 
 
-def _passages(request: QueuedRequest, question: str, why: str) -> tuple[str, str]:
+def _recalled(request: QueuedRequest, question: str, why: str) -> tuple[str, str]:
     with Gate(request.vault) as notes:
-        found = [each for each in closest_passages(notes, question) if not each.by_loom and each.quote]
-    if quotes := citation.as_markdown(found[:MOST_PASSAGES], to_heading=True):
+        recalled = recall(notes, question)
+    found = [each for each in recalled.citations if not each.by_loom and each.quote]
+    quotes = citation.as_markdown(found[:MOST_PASSAGES], to_heading=True)
+    if recalled.status == ANSWERED:
+        return "Answer", f"{inert(recalled.answer)}\n\n{quotes}\n{why}".strip()
+    if quotes:
         return "Closest passages", f"{ONLY_PASSAGES} {why}\n\n{quotes}"
     if not why:
         file_gap(request.vault, question, by_model=True, key=request.key, asked_in=request.asked_in)

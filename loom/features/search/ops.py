@@ -228,15 +228,18 @@ def evaluate(
     file: Annotated[
         Path, Arg('On each line: {"question": "When?", "relevant": ["Home/Boiler.md"]}', shown_as="QUESTIONS.jsonl")
     ],
+    *,
+    plain: Annotated[bool, Arg("Score a plain search, without the reranker that a question gets.")] = False,
 ) -> Result:
     """Score search on questions whose answers you know."""
     from loom.index import diagnostics
+    from loom.ondevice.models import Models
 
-    questions = diagnostics.read_questions(file)
+    questions, models = diagnostics.read_questions(file), Models(request.settings)
     with _index(request) as index, request.counting("Asking") as counter:
-        results = diagnostics.evaluate(index, questions, counter)
-    if index.notice:
-        request.warn(index.notice)
+        results = diagnostics.evaluate(index, questions, counter, None if plain else models.reranker)
+    if notice := index.notice or models.notice:
+        request.warn(notice)
     scores, missing = diagnostics.averages(results), [result for result in results if result.missed]
     lines = [plural(len(results), "question")]
     lines += [f"{bold(name.ljust(11))}{value:.3f}" for name, value in scores.items()]

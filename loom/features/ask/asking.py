@@ -1,0 +1,61 @@
+"""Work out from an English question's words what kind of answer it wants."""
+
+import re
+from datetime import date
+
+from loom.index.retelling import FIRST_PERSON
+from loom.index.terms import DEFAULT, FRAMING_WORDS, FUNCTION_WORDS, analyzer, words_in
+from loom.when.dates import times_in
+
+OPEN = re.compile(r"\b(?:what|when|where|who|whom|whose|which|why|how)\b|\Aname\b", re.IGNORECASE)
+YES_OR_NO = re.compile(
+    r"\W*(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b(?! you\b)", re.I
+)
+FOR_A_TIME = re.compile(r"\A\W*when\b(?![^,?]*, (?:wh|how))|\b(?:what|which) (?:date|day|time|year|month)\b", re.I)
+FOR_A_DAY = re.compile(r"\A\W*(?:when|(?:on )?(?:what|which) (?:date|day))\b", re.IGNORECASE)
+FOR_A_COUNT = re.compile(r"\bhow (?:many|much)\b", re.IGNORECASE)
+FOR_A_FIGURE = re.compile(r"\bhow (?:many|much|old|long|far|tall|heavy|high)\b", re.IGNORECASE)
+FOR_AN_AGE = re.compile(r"\bhow (?:old|long ago|long since|long until|many \w+ (?:ago|since|until))\b", re.IGNORECASE)
+# The answer to such a question comes from comparing or counting records, unless a sentence says it in that word.
+OVER_RECORDS = re.compile(
+    r"\b(?:total|altogether|overall|average|sum|times|often|usually|all|every|most|least|more|less|fewer|first|last"
+    r"|latest|next|recently|now|currently|best|worst|(?:high|low|long|short|bigg|larg|small|cheap|dear|old|new|earli"
+    r"|fast|slow|heavi)(?:est|er))\b",
+    re.IGNORECASE,
+)
+ABOUT_THE_PAST = re.compile(r"\b(?:did|was|were|have \w+ \w+(?:ed|en|ght))\b", re.IGNORECASE)
+POSSESSION = re.compile(
+    r"\b(?:(?P<own>[Mm]y|[Oo]ur)|(?P<other>[Hh]is|[Hh]er|[Tt]heir|"
+    r"(?!(?i:what|who|where|when|how|it|that|there|let)['’])\w\w+['’]s)) (?=(?P<thing>\w+(?: \w+)?))"
+)
+NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*|\b\d[\d.,]*")
+# Verbs and nouns that only hold a question together. A note need not have them.
+_LIGHT = "call called name named give go need take put keep number come like"
+LIGHT_WORDS = FRAMING_WORDS | FUNCTION_WORDS[DEFAULT] | {*_LIGHT.split(), "long", "far", "old"}
+
+
+class OpenQuestion:
+    def __init__(self, text: str, today: date) -> None:
+        self.text = text = " ".join(text.split())
+        self.times = [
+            when for when in times_in(text, today) if not when.is_in_doubt or f"in {when.words}" in text.lower()
+        ]
+        self.timeless = text
+        for when in self.times:
+            self.timeless = re.sub(rf"(?i)(?: (?:on|in|during))?(?: the)? {re.escape(when.words)}", "", self.timeless)
+        self.has_one_answer = bool(OPEN.search(text)) and not YES_OR_NO.match(text)
+        self.is_about_the_owner = bool(FIRST_PERSON.search(re.sub(r"\bi\b", "I", text)))
+        self.terms = terms_in(self.timeless)
+        self.names = [terms for name in NAME.findall(self.timeless) if (terms := terms_in(name))]
+        self.over_records = terms_in(" ".join(OVER_RECORDS.findall(self.timeless)), with_light=True)
+
+    def share_in(self, terms: set[str]) -> float:
+        return len(self.terms & terms) / len(self.terms) if self.terms else 0
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.search(self.text))
+
+
+def terms_in(text: str, *, with_light: bool = False) -> set[str]:
+    words = [word for word in words_in(text) if with_light or word not in LIGHT_WORDS]
+    return set(analyzer(DEFAULT).terms(" ".join(words)).split())

@@ -1,0 +1,125 @@
+"""Say why a reader's answer cannot be shown as one. It was trained on encyclopedia articles, and errs on notes."""
+
+import re
+from collections.abc import Callable
+
+from loom.changes.denials import denials_in
+from loom.changes.evidence import overlaps
+from loom.changes.figures import SPELT
+from loom.features.ask import asking
+from loom.features.ask.asking import OpenQuestion, terms_in
+from loom.features.ask.reading import ReadPassage
+from loom.index.retelling import FIRST_PERSON, HOW_TO, OWNER, speaker_at
+from loom.index.terms import DEFAULT, words_in
+from loom.when.dates import day_in
+
+LONGEST_SENTENCE = 1000
+TERMS_TO_A_NAME = 4
+ONLY_SUPPOSED = re.compile(r"\b(?:if|might|maybe|perhaps|wish|wonder\w*|thinking (?:of|about))\b", re.IGNORECASE)
+CLAUSE_END = re.compile(r"[,;:.(–—]| but | and | which | because ")
+A_TIME = re.compile(
+    r"\d|\b(?:(?:mon|tues?|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|\w*(?:day|week|night)\w*"
+    r"|(?:month|year|hour|minute|decade|morning|evening|time)s?|\w*noon|tomorrow|spring|summer|autumn|fall|winter|easter"
+    r"|christmas|centur\w+|after|before|during|when|once|until|ago|age|era|period)\b",
+    re.IGNORECASE,
+)
+A_SHARE = re.compile(r"\d|\b(?:half|third|quarter|a|an|no|none|few|several|single|all|every)\b", re.IGNORECASE)
+Doubt = Callable[[OpenQuestion, ReadPassage], bool]
+
+
+def doubt_about(question: OpenQuestion, reading: ReadPassage) -> str:
+    """Name the first reason against an answer, or give nothing."""
+    return next((doubt.__name__ for doubt in DOUBTS if doubt(question, reading)), "")
+
+
+def cannot_be_quoted(question: OpenQuestion, reading: ReadPassage) -> bool:
+    if not (reading.span and reading.block) or reading.span[1] > reading.block.end:
+        return True
+    start, end = reading.sentence
+    return overlaps((start, end), reading.hidden) or end - start > LONGEST_SENTENCE
+
+
+def repeats_the_question(question: OpenQuestion, reading: ReadPassage) -> bool:
+    is_new = set(words_in(reading.words)) - set(words_in(question.text))
+    return not is_new and not re.search(r" (?:or|between) ", question.text)
+
+
+def is_of_another_kind(question: OpenQuestion, reading: ReadPassage) -> bool:
+    words = reading.words
+    if question.matches(asking.FOR_A_FIGURE):
+        is_a_date = bool(day_in(words)) and (
+            question.matches(asking.FOR_AN_AGE) or "how long" not in question.text.lower()
+        )
+        return is_a_date or not (A_SHARE.search(words) or SPELT.search(words) or A_TIME.search(words))
+    return question.matches(asking.FOR_A_TIME) and not A_TIME.search(words)
+
+
+def lacks_a_name(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """A reader takes Lisbon for Porto. A long question has enough else to go by, and may spell a name otherwise."""
+    lacking = [name for name in question.names if name.isdisjoint(reading.terms)]
+    return len(lacking) * TERMS_TO_A_NAME >= len(question.terms) and bool(lacking)
+
+
+def is_of_another_time(question: OpenQuestion, reading: ReadPassage) -> bool:
+    for when in question.times:
+        is_spelt = not when.is_relative and terms_in(when.words) <= (
+            terms_in(reading.said) if reading.day else reading.terms
+        )
+        if not (is_spelt or (reading.day and when.holds(reading.day.toordinal()))):
+            return True
+    return False
+
+
+def is_one_record_of_many(question: OpenQuestion, reading: ReadPassage) -> bool:
+    assert reading.block
+    is_record = reading.day or reading.block.is_row or reading.block.is_item
+    return bool(is_record) and not question.over_records <= terms_in(reading.said, with_light=True)
+
+
+def is_someone_elses(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """Her doctor is not mine, and mine is not Ann's."""
+    for asked in asking.POSSESSION.finditer(question.text):
+        holder = terms_in(f"{asked['other'] or ''} {OWNER if question.is_about_the_owner else ''}")
+        for said in asking.POSSESSION.finditer(reading.said):
+            if terms_in(said["thing"]) & terms_in(asked["thing"]) and not holder & (named := terms_in(said[0])):
+                return bool(asked["own"] or named)
+    return False
+
+
+def is_said_by_another(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """The question is about one person, and the sentence is what another says of themselves."""
+    text, (start, end) = reading.note.text, reading.sentence
+    if speaker := speaker_at(text, end):
+        named = [name for name in question.names if name & reading.speakers]
+        if named and not any(name & terms_in(speaker) for name in named):
+            return True
+    is_only_about_the_owner = question.is_about_the_owner and not (question.names or question.matches(HOW_TO))
+    return is_only_about_the_owner and bool(FIRST_PERSON.search(text, start, end)) and OWNER not in reading.said
+
+
+def is_not_stated(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """The note only asks, supposes or plans it."""
+    is_planned = reading.is_open_task and question.matches(asking.ABOUT_THE_PAST)
+    is_supposed = ONLY_SUPPOSED.search(reading.said) and not re.search(
+        r"(?i)\b(?:if|might|would|could|want)", question.text
+    )
+    return is_planned or bool(is_supposed and OWNER in reading.said) or reading.said.rstrip('"”)* ').endswith("?")
+
+
+def is_denied(question: OpenQuestion, reading: ReadPassage) -> bool:
+    clause = CLAUSE_END.split(reading.said.partition(reading.words)[0])[-1]
+    return bool(denials_in(clause, DEFAULT)) and not denials_in(question.text, DEFAULT)
+
+
+DOUBTS: tuple[Doubt, ...] = (
+    cannot_be_quoted,
+    repeats_the_question,
+    is_of_another_kind,
+    lacks_a_name,
+    is_of_another_time,
+    is_one_record_of_many,
+    is_someone_elses,
+    is_said_by_another,
+    is_not_stated,
+    is_denied,
+)
