@@ -13,6 +13,7 @@ YES_OR_NO = re.compile(
 )
 FOR_A_TIME = re.compile(r"\A\W*when\b(?![^,?]*, (?:wh|how))|\b(?:what|which) (?:date|day|time|year|month)\b", re.I)
 FOR_A_DAY = re.compile(r"\A\W*(?:when|(?:on )?(?:what|which) (?:date|day))\b", re.IGNORECASE)
+FOR_A_REASON = re.compile(r"\b(?:why|how|happen\w*|reason|problem|wrong)\b", re.IGNORECASE)
 FOR_A_COUNT = re.compile(r"\bhow (?:many|much)\b", re.IGNORECASE)
 FOR_A_FIGURE = re.compile(r"\bhow (?:many|much|old|long|far|tall|heavy|high)\b", re.IGNORECASE)
 FOR_AN_AGE = re.compile(r"\bhow (?:old|long ago|long since|long until|many \w+ (?:ago|since|until))\b", re.IGNORECASE)

@@ -108,6 +108,8 @@ def is_not_stated(question: OpenQuestion, reading: ReadPassage) -> bool:
 
 def is_denied(question: OpenQuestion, reading: ReadPassage) -> bool:
     clause = CLAUSE_END.split(reading.said.partition(reading.words)[0])[-1]
+    if not question.matches(asking.FOR_A_REASON):
+        clause += reading.words
     return bool(denials_in(clause, DEFAULT)) and not denials_in(question.text, DEFAULT)
 
 

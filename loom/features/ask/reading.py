@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from loom.changes.evidence import overlaps
 from loom.features.ask.asking import OpenQuestion, terms_in
 from loom.features.ask.passages import Span, asked_spans, unseen_spans
 from loom.index.blocks import TextBlock, blocks_in
@@ -18,7 +19,7 @@ from loom.index.update import day_comes_first
 from loom.privacy.gate import Gate
 from loom.privacy.judge import is_second_hand
 from loom.vault import markdown
-from loom.vault.authorship import loom_spans
+from loom.vault.authorship import SOURCE_HASH, loom_spans
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
 from loom.vault.sentences import unwrapped_spans
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 MOST_READ = 4  # passages, at about 50 ms each
 LONGEST_ITEM = 300  # a longer list item is quoted by the sentence
 NAMED_TWICE = re.compile(r"(.+): \1")  # a speaker, and their "I"
+BARE_REPLY = re.compile(r"(?i)\S+(?: \S+)?|(?:in|on|at|under|behind|beside|by|with|from|to|because) .*")
 LOOK_BACK = 5000  # characters, for the dated entry that a passage stands under
 
 
@@ -140,6 +142,11 @@ class ReadPassage:
         """The same for an answer. One property or row says nothing of another, as one sentence does of the next."""
         return self.question.share_in(self._terms_with(self.said)) if self.is_a_field else self.share_of_words
 
+    @property
+    def is_field_asked_for(self) -> bool:
+        """Whether the question names this very property or row, and has no other word."""
+        return self.is_a_field and self.share_in_answer == 1 and self.question.share_in(self._terms_with("")) < 1
+
     @cached_property
     def speakers(self) -> set[str]:
         """The terms of the names of those who speak in the passage, if it is a conversation."""
@@ -176,7 +183,7 @@ def readings_of(notes: Gate, reader: "Reader", question: OpenQuestion, matches: 
         if (note := notes.read_if_shown(match.hit.path)) and rating.end <= len(note.text):
             hidden = [*unseen_spans(notes, note), *loom_spans(note)]
             readings.append(ReadPassage(question, note, match, rating, hidden, day_first))
-    readings = [each for each in readings if knows(reader, each.retold.text)]
+    readings = [each for each in readings if knows(reader, each.retold.text) and not _is_only_bookkeeping(each)]
     leads = [_lead_of(each) for each in readings]
     asked = [_as_asked_of(each) for each in readings]
     passages = [lead + each.retold.text for lead, each in zip(leads, readings, strict=True)]
@@ -201,6 +208,11 @@ def _promise(rated: tuple[Match, Rating]) -> float:
     return match.hit.score + (rating.logit - match.ratings[0].logit) / 3
 
 
+def _is_only_bookkeeping(reading: ReadPassage) -> bool:
+    """Tell whether these are the properties that Loom gave a reply or a file's text. Their note's name would mislead."""
+    return reading.is_properties and bool(asked_spans(reading.note) or reading.note.get(SOURCE_HASH))
+
+
 def _as_asked_of(reading: ReadPassage) -> str:
     """Word the question for a passage. Code compares the days, and a property or a row never names the owner."""
     question, blocks = reading.question, reading.blocks
@@ -209,8 +221,13 @@ def _as_asked_of(reading: ReadPassage) -> str:
 
 
 def _lead_of(reading: ReadPassage) -> str:
-    """Give what the reader is told before a passage. A reply may be one word, which only its question explains."""
-    for start, end in asked_spans(reading.note)[:1]:
+    """Give what the reader is told before a passage.
+
+    A reply of a word or two needs its question. A longer one gets none, or the reader would take anything for its answer.
+    """
+    above = [span for span in asked_spans(reading.note) if overlaps(span, [reading.rating[1:]])]
+    for start, end in above[:1]:
         asked = reading.note.text[start:end].partition("\n")[2].lstrip("> ")
-        return f"Question: {retold_question(asked)} Answer: "
+        is_bare = BARE_REPLY.fullmatch(reading.note.text[above[-1][1] : reading.rating.end].strip())
+        return f"Question: {retold_question(asked)} Answer: " if is_bare else ""
     return "" if reading.is_properties else f"{reading.place}. "

@@ -77,7 +77,7 @@ class _Recall:
     def _surest(self) -> ReadPassage | None:
         sound = [each for each in self._read if not doubt_about(self._question, each)]
         # The reader underrates a property or a cell, where the words of the question leave no choice anyway.
-        found = [each for each in sound if each.margin > 0 or (each.is_a_field and each.share_in_answer == 1)]
+        found = [each for each in sound if each.margin > 0 or each.is_field_asked_for]
         confidences = [
             each.margin
             + rating
