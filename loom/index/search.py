@@ -31,7 +31,7 @@ WEIGHTS = {
     "line": 0.3,
     "title": 1.2,
     "meaning": 2.0,
-    "answer": 8.0,
+    "answer": 4.0,
     "subject": 1.0,
     "language": 1.0,
 }
@@ -148,10 +148,12 @@ class Ranking:
 
     def _rerank(self, rater: "Rater", question: str) -> None:
         ranked = self.in_order()
-        for note, signal in zip(ranked, rater.signals(self._database, question, ranked), strict=False):
+        signals = rater.signals(self._database, question, ranked)
+        if self.times or self._days:
+            return  # the reranker knows nothing of days, so its ratings serve only the reader
+        for note, signal in zip(ranked, signals, strict=False):
             note.signals["answer"] = signal
-            if not (self.times or self._days):  # the reranker knows nothing of days
-                note.best.sort(key=lambda at: -note.ratings[at].logit if at in note.ratings else math.inf)
+            note.best.sort(key=lambda at: -note.ratings[at].logit if at in note.ratings else math.inf)
             self._weigh(note)
 
     def _is_to_the_point(self, note: Scored) -> bool:
