@@ -32,7 +32,6 @@ VALUE_MARKS = re.compile(r"(?P<comma>[\"']?[ \t]*\r?\n[ \t]*- +[\"']?)|(?<!\w)[\
 NOISE = re.compile(r"~~[^~\n]+~~|<!--.*?-->|(?<=:):(?= )|!\[\[[^\[\]\n]*\]\]|</?(?!su[bp])[a-z][^<>\n]{0,200}>")
 DEED = re.compile(r"([A-Z][a-z]{2,}) (?!.*\bby [A-Z\[])")
 PAST_FORMS = {*BASE_FORMS[DEFAULT], "put", "read", "had", "did", "saw", "left", "cut", "set"}
-LONGEST_LEAD = 40
 FARTHEST_LOOK_BACK = 20_000  # characters, for the head of a table or the start of a line
 Span = tuple[int, int]
 
@@ -119,7 +118,7 @@ class Retold:
     def _lines(self, author: str) -> Iterator[Splice]:
         """Make a sentence of each line: with no list marker, with a full stop, and with the "I" that a diary omits."""
         for line in LINE.finditer(self._source, self._start, self._end):
-            is_diary = author == OWNER and _opens_with_a_deed(line["text"]) and self._starts_a_line(line.start())
+            is_diary = author == OWNER and opens_with_a_deed(line["text"])
             if line["lead"] or is_diary:
                 yield Splice(*line.span("lead"), f"{OWNER} " if is_diary else "")
             if is_diary:
@@ -127,10 +126,6 @@ class Retold:
             runs_on = self._source[line.end() + 1 : line.end() + 2].islower()
             if re.search(r"[^.!?:;,|]\Z", line["text"].rstrip('*_"”)')) and not runs_on:
                 yield Splice(line.end("text"), line.end("text"), ".")
-
-    def _starts_a_line(self, at: int) -> bool:
-        before = self._source[max(0, at - LONGEST_LEAD) : at].rpartition("\n")[2]
-        return bool((line := LINE.match(before)) and not line["text"].strip("-*+"))
 
     def _persons(self, author: str) -> Iterator[Splice]:
         text = self._source
@@ -157,7 +152,7 @@ def retold_question(question: str, *, only_possessions: bool = False) -> str:
     return FIRST_PERSON.sub(lambda word: _as_name(word[0], OWNER), question)
 
 
-def _opens_with_a_deed(line: str) -> bool:
+def opens_with_a_deed(line: str) -> bool:
     """Tell "Lent Ann the ladder" from "Serviced by Ann"."""
     verb = DEED.match(line)
     return bool(verb and (verb[1].endswith("ed") or verb[1].lower() in PAST_FORMS))

@@ -18,6 +18,7 @@ from tests.bench import (
     moving,
     quality,
     queries,
+    recall,
     scale,
     similar,
     speed,
@@ -25,7 +26,7 @@ from tests.bench import (
 
 FEATURES = {
     part.__name__.rpartition(".")[2]: part
-    for part in (queries, hands, ingest, chat, memory, loop, calendar, fitness, moving, scale)
+    for part in (queries, recall, hands, ingest, chat, memory, loop, calendar, fitness, moving, scale)
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

@@ -29,6 +29,20 @@ def scores(data, work, embed):
     row("nDCG@10 / recall@5 / recall@10", *SETS)
     for setting in ("off", "on") if embed else ("off",):
         row(f"embeddings {setting}", *(_score(data, work, name, setting) for name in SETS))
+    if embed:
+        reranked(data, work)
+
+
+def reranked(data, work):
+    """Score the half of each set on which the reranker's weight was not chosen."""
+    row("nDCG@10, held out", "questions", "plain", "reranked")
+    for name in (*SETS, "lifebench"):
+        loom = [LOOM, "--json", "--vault", unpack_set(data, name, work / name)]
+        lines = (data / "sets" / name / "questions.jsonl").read_text().splitlines()[1::2]
+        (half := work / "half.jsonl").write_text("\n".join(line for line in lines if json.loads(line)["relevant"]))
+        commands = (["models", "get"], ["index", "--embed"], ["eval", half, "--plain"], ["eval", half])
+        *_, plain, rated = (json.loads(subprocess.check_output([*loom, *command])) for command in commands)
+        row(name, plain["questions"], f"{plain['ndcg@10']:.3f}", f"{rated['ndcg@10']:.3f}")
 
 
 def _score(data, work, name, setting):
@@ -36,7 +50,9 @@ def _score(data, work, name, setting):
     options = {"env": {**os.environ, "LOOM_EMBED": setting}, "stdout": subprocess.PIPE, "check": True}
     if setting == "on":
         assert json.loads(subprocess.run([*loom, "index", "--embed"], **options).stdout)["vectors"]
-    result = json.loads(subprocess.run([*loom, "eval", data / "sets" / name / "questions.jsonl"], **options).stdout)
+    result = json.loads(
+        subprocess.run([*loom, "eval", "--plain", data / "sets" / name / "questions.jsonl"], **options).stdout
+    )
     return " / ".join(f"{result[score]:.3f}" for score in diagnostics.SCORES)
 
 

@@ -29,7 +29,7 @@ POSSESSION = re.compile(
     r"\b(?:(?P<own>[Mm]y|[Oo]ur)|(?P<other>[Hh]is|[Hh]er|[Tt]heir|"
     r"(?!(?i:what|who|where|when|how|it|that|there|let)['’])\w\w+['’]s)) (?=(?P<thing>\w+(?: \w+)?))"
 )
-NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]+(?: [A-Z][\w-]+)*|\b\d[\d.,]*")
+NAME = re.compile(r"(?<=[\w,] )(?![A-Z]{2}\b)[A-Z][\w-]+(?: [A-Z][\w-]+)*|\b\d[\d.,]*")  # EU and GP are often spelt out
 # Verbs and nouns that only hold a question together. A note need not have them.
 _LIGHT = "call called name named give go need take put keep number come like"
 LIGHT_WORDS = FRAMING_WORDS | FUNCTION_WORDS[DEFAULT] | {*_LIGHT.split(), "long", "far", "old"}

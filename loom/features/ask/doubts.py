@@ -82,7 +82,7 @@ def is_someone_elses(question: OpenQuestion, reading: ReadPassage) -> bool:
         holder = terms_in(f"{asked['other'] or ''} {OWNER if question.is_about_the_owner else ''}")
         for said in asking.POSSESSION.finditer(reading.said):
             if terms_in(said["thing"]) & terms_in(asked["thing"]) and not holder & (named := terms_in(said[0])):
-                return bool(asked["own"] or named)
+                return bool(asked["own"] or (named and said[0][0].isupper()))
     return False
 
 

@@ -209,7 +209,7 @@ def _promise(rated: tuple[Match, Rating]) -> float:
 
 
 def _is_only_bookkeeping(reading: ReadPassage) -> bool:
-    """Tell whether these are the properties that Loom gave a reply or a file's text. Their note's name would mislead."""
+    """Tell whether these are the properties that Loom gave a reply or a file's text."""
     return reading.is_properties and bool(asked_spans(reading.note) or reading.note.get(SOURCE_HASH))
 
 
@@ -223,7 +223,7 @@ def _as_asked_of(reading: ReadPassage) -> str:
 def _lead_of(reading: ReadPassage) -> str:
     """Give what the reader is told before a passage.
 
-    A reply of a word or two needs its question. A longer one gets none, or the reader would take anything for its answer.
+    A reply of a word or two needs its question. With it, the reader would take any longer reply for the answer.
     """
     above = [span for span in asked_spans(reading.note) if overlaps(span, [reading.rating[1:]])]
     for start, end in above[:1]:

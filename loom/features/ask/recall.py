@@ -15,7 +15,7 @@ from loom.features.ask.passages import MOST_PASSAGES, passages_among
 from loom.features.ask.reading import ReadPassage, readings_of
 from loom.index.languages import knows
 from loom.index.reranking import Rater
-from loom.index.retelling import FIRST_PERSON, OWNER, retold_question
+from loom.index.retelling import OWNER, opens_with_a_deed, retold_question
 from loom.index.scores import Match
 from loom.ondevice.models import Models
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 ALL_WORDS = 18  # what a passage gains by having every word of the question
 IN_CONVERSATION = 8  # what it loses if people talk in it, since they come back to a subject and leave much unsaid
 SURE_OF_AN_ANSWER, SURE_OF_A_GAP = 14, -4
+LONG_QUESTION, LEAST_MARGIN_IF_LONG = 4, -6  # so many terms pin a sentence down, even where the reader wavers
+CLEAR_LEAD = 5  # over another answer
 LEAST_EMBEDDED = 0.9  # of the passages. Without its vector, one that says it in other words is missed
 LOOKED_AT_FOR_A_GAP = 3  # notes
 
@@ -77,18 +79,17 @@ class _Recall:
     def _surest(self) -> ReadPassage | None:
         sound = [each for each in self._read if not doubt_about(self._question, each)]
         # The reader underrates a property or a cell, where the words of the question leave no choice anyway.
-        found = [each for each in sound if each.margin > 0 or each.is_field_asked_for]
-        confidences = [
-            each.margin
-            + rating
-            + ALL_WORDS * each.share_in_answer
-            - IN_CONVERSATION * each.is_conversation
-            - max([0, *(other.margin for other in sound if _disagree(each, other))])
-            for each, rating in zip(found, self._rated([f"{each.place}. {each.said}" for each in found]), strict=True)
-        ]
-        if not found or max(confidences) <= SURE_OF_AN_ANSWER:
+        least = LEAST_MARGIN_IF_LONG if len(self._question.terms) >= LONG_QUESTION else 0
+        found = [each for each in sound if each.margin > least or each.is_field_asked_for]
+        ratings = self._rated([f"{each.place}. {each.said}" for each in found])
+        ranked = sorted(zip(map(_confidence, found, ratings), found, strict=True), key=lambda each: -each[0])
+        if not ranked:
             return None
-        best = found[confidences.index(max(confidences))]
+        confidence, best = ranked[0]
+        rival = max([0, *(other.margin for other in sound if _disagree(best, other))])
+        is_disputed = any(_disagree(best, other) and own > confidence - CLEAR_LEAD for own, other in ranked)
+        if is_disputed or confidence - rival <= SURE_OF_AN_ANSWER:
+            return None
         return None if best.day and len(self._entries_with_all_words()) > 1 else best
 
     def _day_of_a_deed(self) -> ReadPassage | None:
@@ -100,7 +101,7 @@ class _Recall:
         if len(entries) != 1 or question.over_records:
             return None
         (entry,) = entries
-        is_bare = entry.said.startswith(f"{OWNER} ") and not FIRST_PERSON.match(entry.note.text, entry.sentence[0])
+        is_bare = entry.author == OWNER and opens_with_a_deed(entry.note.text[slice(*entry.sentence)])
         is_of_that_day = entry.day and not times_in(entry.said, entry.day) and not entry.is_open_task
         return entry if is_bare and is_of_that_day and not overlaps(entry.sentence, entry.hidden) else None
 
@@ -136,5 +137,10 @@ class _Recall:
         return self._reranker.scores(retold_question(self._question.text), texts)
 
 
+def _confidence(read: ReadPassage, rating_of_sentence: float) -> float:
+    return read.margin + rating_of_sentence + ALL_WORDS * read.share_in_answer - IN_CONVERSATION * read.is_conversation
+
+
 def _disagree(one: ReadPassage, other: ReadPassage) -> bool:
-    return one is not other and terms_in(one.words, with_light=True).isdisjoint(terms_in(other.words, with_light=True))
+    first, second = (terms_in(each.words, with_light=True) for each in (one, other))
+    return not (first <= second or second <= first)

@@ -148,7 +148,7 @@ def _reply(request: QueuedRequest, question: str) -> tuple[str, str]:
         notes.require_open()
         is_public = notes.shows(request.asked_in)
     if not is_public or not budget.has_model(vault):
-        return _recalled(request, question, "" if is_public else "This note is private, so no model read it.")
+        return _recalled(request, question, "" if is_public else "This note is private, so no language model read it.")
     try:
         result = turn.consult(request, question)
     except (RunFailed, UsageError) as error:

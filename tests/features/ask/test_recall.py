@@ -1,0 +1,99 @@
+"""Questions with no language model, and with the real models on this machine."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from loom.features.ask.recall import recall
+from loom.index.index import Index
+from loom.index.vector_store import embed
+from loom.ondevice.catalogue import DEFAULTS, READER, folder_of
+from loom.privacy.gate import Gate
+
+HOUSEHOLD = Path(__file__).parents[2] / "bench" / "household.jsonl"
+ANSWERS = {
+    "Who serviced the boiler?": ("Serviced on 14 March 2026 by **Priya Nair**.", "Home/Boiler.md"),
+    "What am I allergic to?": ("I'm allergic to **penicillin**.", "Health/Me.md"),
+    "Who wrote Piranesi?": ("author: **Susanna Clarke**", "Books/Piranesi.md"),
+    "How much is Spotify?": ("Spotify | **£11.99** | 5th", "Money/Subscriptions.md"),
+    "When does Marek's flight land?": ("Marek: … My flight lands at **9:40**.", "Work/Meeting 2026-11-04.md"),
+    "How much is my rent?": ("My rent is **£1,120 a month**, paid to Oakfield Lettings.", "Money/Rent.md"),
+    "What did I weigh on 2 December 2026?": ("Weighed **78.2 kg**", "Daily/2026-12-02.md"),
+    "When did I lend the ladder?": ("**2026-12-02**: Lent the long ladder to the Hendersons", "Daily/2026-12-02.md"),
+}
+NO_ANSWERS = {
+    "another's": ["What is my passport number?", "Who is my GP?", "When does Ines's flight land?"],
+    "an author's, or a template's": ["What time do I wake up?", "What is my shoe size?"],
+    "another place or day": ["Where did we stay in Porto?", "How far did I run on 20 December 2026?"],
+    "a wish, a denial or a comment": ["Which bike did I buy?", "Whose party did I go to?", "What is my resting pulse?"],
+}
+PASSAGES = {
+    "one record of many": ["What do I weigh?", "What was my last run?", "How much did I spend on coffee in December?"],
+    "no words of a note": ["How old is Tom?", "Is Tom allergic to nuts?"],
+    "another language": ["Wann wurde der Boiler gewartet?", "Kiedy był serwisowany boiler?"],
+}
+
+
+def asked(box, question):
+    with Gate(box.vault()) as notes:
+        return recall(notes, question)
+
+
+def with_vectors(box):
+    with Index(box.vault()) as index:
+        embed(index)
+
+
+def test_a_household_s_questions_get_the_sentence_or_passages_or_a_gap(box, real_models):
+    for note in (row for row in map(json.loads, HOUSEHOLD.read_text().splitlines()) if "path" in row):
+        box.write(note["path"], note["text"])
+    assert asked(box, "What colour is the living room?").status == "passages"  # no gap is sure without vectors
+    with_vectors(box)
+    for question, (sentence, path) in ANSWERS.items():
+        answer = asked(box, question)
+        (cited,) = answer.citations
+        assert (answer.status, answer.answer, cited.path) == ("answered", sentence, path)
+        assert cited.quote in box.read(path).split("\n")[cited.line - 1]
+    for question in (question for kind in NO_ANSWERS.values() for question in kind):
+        assert asked(box, question).status != "answered", question
+    for question in (question for kind in PASSAGES.values() for question in kind):
+        assert asked(box, question).status == "passages", question
+    assert asked(box, "What colour is the living room?").status == "gap"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Private/Vet.md": "Our vet is Dr Amara."},
+        {"Cat.md": "Our vet is [[Dr Amara]].", "Dr Amara.md": "#private"},
+        {"Cat.md": "A tabby.\n\n> [!loom] Answer\n> Our vet is Dr Amara."},
+        {"Cat.md": "---\nwritten-by: loom\n---\nOur vet is Dr Amara."},
+        {"A.md": "Our vet is Dr Amara.", "B.md": "Our vet is Dr Lund."},
+        {"Katze.md": "Unser Tierarzt (vet) ist Dr Amara, und er hat die Praxis in der Stadt."},
+    ],
+)
+def test_what_is_private_or_a_model_s_or_disputed_or_foreign_is_no_answer(box, real_models, files):
+    for path, text in files.items():
+        box.write(path, text)
+    answer = asked(box, "Who is our vet?")
+    assert answer.status != "answered"
+    assert "Amara" not in str(answer) or "private" not in str(files).lower()
+
+
+def test_a_damaged_reader_means_passages_and_one_line(box, real_models):
+    box.write("Cat.md", "Our vet is Dr Amara.")
+    assert box.json("retrieve", "Who is our vet?")["answer"] == "Our vet is **Dr Amara**."
+    folder = folder_of(DEFAULTS[READER].name)
+    whole = folder.resolve()
+    folder.unlink()
+    shutil.copytree(whole, folder, ignore=shutil.ignore_patterns("weights.bin"))
+    ran = box.run("retrieve", "Who is our vet?")
+    assert "closest passages" in ran.stdout and "Dr Amara" in ran.stdout
+    assert ran.stderr.count("\n") == 1 and "reader" in ran.stderr and "loom models get" in ran.stderr
+
+
+def test_with_no_models_the_passages_say_how_to_get_them(box):
+    box.write("Cat.md", "Our vet is Dr Amara.")
+    assert box.run("retrieve", "Who is our vet?").stdout.count("loom models get") == 1

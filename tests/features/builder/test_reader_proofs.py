@@ -1,0 +1,44 @@
+"""The loop with no language model, and with the real reader."""
+
+from loom.work.complaints import Complaints
+
+QUESTION = "What is the padlock combination?"
+
+
+def replied(box, text):
+    id = box.json("complain", QUESTION)["id"]
+    box.run("builder")
+    return id, reply_to(box, id, text)
+
+
+def reply_to(box, id, text):
+    box.run("answer", id, text)
+    box.run("builder")
+    return Complaints(box.vault()).queue.find(id)
+
+
+def test_a_reply_that_does_not_answer_stays_open_until_one_does(box, real_models):
+    id, item = replied(box, "The padlock is on the shed.")
+    assert item.state == "waiting" and "Is that the answer?" in item.note.text
+    assert reply_to(box, id, "4-1-7").note.get("outcome") == "proved"
+    assert box.json("retrieve", QUESTION)["answer"] == "**4-1-7**"
+
+
+def test_the_owner_s_yes_closes_what_the_reader_cannot_see(box, real_models):
+    id, _ = replied(box, "Same as the old flat, but backwards.")
+    assert reply_to(box, id, "yes").note.get("outcome") == "answered by you"
+    assert "backwards" in box.json("retrieve", QUESTION)["citations"][0]["quote"]
+
+
+def test_an_answer_that_the_owner_complains_of_does_not_close_the_complaint(box, real_models):
+    box.write("Shed.md", "The padlock combination is 9-9-9.", settled=False)
+    id = box.json("complain", QUESTION)["id"]
+    box.run("builder")
+    assert Complaints(box.vault()).queue.find(id).state == "waiting"
+
+
+def test_the_demo_proves_an_attachment_and_a_reply(box, real_models):
+    steps = box.json("demo")["steps"]
+    assert sum("proved" in step["output"] for step in steps if step["command"] == ["loom", "builder"]) == 2
+    shown = "".join(step["output"] for step in steps)
+    assert "collected on **Thursdays**" in shown and "opens with **4-1-7**" in shown
