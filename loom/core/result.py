@@ -15,7 +15,7 @@ MARK = f"\0{os.urandom(4).hex()}"  # random, so no note can hold it
 MARKED = compiled_on_use(rf"{MARK}(\w+):(.*?){MARK}\.", re.DOTALL)
 BETWEEN_VALUES = f"{MARK},"
 BOLD, DIM, PLAIN, LINK, CODE, COMMAND, MARKDOWN = "bold", "dim", "plain", "link", "code", "command", "markdown"
-PROSE, VERBATIM = "prose", "verbatim"
+PROSE, VERBATIM, STRONG = "prose", "verbatim", "strong"
 
 Json = dict[str, Any]
 Lines = str | Iterable[str]
@@ -47,6 +47,11 @@ class Result:
 
 def bold(text: str) -> str:
     return _mark(BOLD) + text + _mark(PLAIN)
+
+
+def strong(text: str) -> str:
+    """Set words off at every door: in bold, or between asterisks where there are no styles."""
+    return _mark(STRONG, text)
 
 
 def dim(text: str) -> str:

@@ -198,6 +198,12 @@ class Index:
             return 0
         return self.vectors.share_of([key for (key,) in self.rows(database.SAMPLE_OF_CONTENTS, SHARE_JUDGED_FROM)])
 
+    def forget_vectors(self) -> None:
+        """Let the next search see the vectors that were made since the last."""
+        for name in ("vectors", "_nearness"):
+            vars(self).pop(name, None)
+        self.notice = None
+
     def _unless_faulty(self, load: Callable[[], T]) -> T | None:
         try:
             return load()

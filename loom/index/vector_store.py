@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from loom.core.errors import Conflict
+from loom.core.errors import Conflict, LoomError
 from loom.index.database import PASSAGE_BITS, Maker, earlier_vector_files, vector_cache, vectors_made_by
 from loom.index.embedder_choice import embedder_to_use
 from loom.index.index import Index
@@ -21,6 +21,7 @@ from loom.vault.vault import Vault
 
 BATCH = 32
 OPENING = 24  # passages of a note. The rest wait, so that one book does not hold up the vault
+MOST_TO_TOP_UP, TOP_UP_SECONDS = 256, 0.25  # more passages than these are left to the workers
 HOUR = 3600 * 10**9
 UNUSED_SECONDS = 30 * 24 * 3600  # after which the vectors of another LOOM_EMBED_MODEL go
 EARLIER_EMBEDDER = "models--Xenova--all-MiniLM-L6-v2"
@@ -67,6 +68,21 @@ def are_current(index: Index) -> bool:
     return not missing_contents(index) and (not made_by.model or made_by == Maker.named(embedder_to_use(index)))
 
 
+def top_up(index: Index) -> bool:
+    """Make the few missing vectors, and tell whether it did. The workers are hourly, and may not run at all."""
+    if index.unsaved or not 0 < len(missing_contents(index)) <= MOST_TO_TOP_UP:
+        return False
+    is_a_new_start = vectors_made_by(index.vault) != Maker.named(embedder_to_use(index))
+    if is_a_new_start and len(index.contents()) > MOST_TO_TOP_UP:
+        return False
+    try:
+        embed(index, seconds=TOP_UP_SECONDS, threads=os.cpu_count() or 1)
+    except (LoomError, OSError):
+        return False  # the search has said what is wrong, or another process is making them
+    index.forget_vectors()
+    return True
+
+
 def fetch_embedder(index: Index, progress: Progress | None = None) -> str:
     """Download the embedder if it is missing or damaged, and give its name. It is only for an owner who has asked."""
     name = embedder_to_use(index, may_fetch=True)
@@ -83,13 +99,13 @@ def embed(index: Index, progress: Progress | None = None, *, seconds: float = ma
     with index.vault.lock("embed", wait=False) as held:
         if not held:
             raise Conflict("Another process is making the vectors just now. Search works meanwhile.")
-        deadline = time.monotonic() + seconds
         from concurrent.futures import ThreadPoolExecutor
 
         from loom.index.meaning import as_bytes
 
         name = embedder_to_use(index)
         model = embedder_named(name)
+        deadline = time.monotonic() + seconds
 
         def fill(database: sqlite3.Connection) -> Embedded:
             _start(database, Maker.named(name), set(index.contents()), len(model.embed("")))

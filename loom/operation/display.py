@@ -16,6 +16,7 @@ from loom.core.result import (
     MARKDOWN,
     PLAIN,
     PROSE,
+    STRONG,
     VERBATIM,
     bold,
     dim,
@@ -46,6 +47,9 @@ def for_terminal(text: str, stream: TextIO, vault: Callable[[], "Vault"], *, sla
 
                 label = f"\x1b]8;;{obsidian_uri(vault().root, path, heading)}\x1b\\{label}\x1b]8;;\x1b\\"
             shown.append(label)
+        elif mark == STRONG:
+            opening, closing = (STYLES[BOLD], STYLES[PLAIN]) if is_styled else ("**", "**")
+            shown.append(opening + printable(values[0], stream) + closing)
         elif mark == PROSE and slash:
             shown.append(_laid_out(printable(values[0], stream), stream))
         else:
@@ -96,6 +100,8 @@ def as_markdown(text: str, request: "Request") -> str:
             shown.append(escaped(spelt) if spelt.startswith("/") else spelt)
         elif mark == PROSE:
             shown.append(inert(values[0]))
+        elif mark == STRONG:
+            shown.append(f"**{escaped(values[0])}**")
         elif mark == VERBATIM:
             shown.append(fenced(values[0]).removesuffix("\n"))
         elif mark not in STYLES:

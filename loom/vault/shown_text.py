@@ -17,9 +17,26 @@ MARKUP = re.compile(
     re.MULTILINE,
 )
 
+AS_TYPED = r"\\([!-/:-@\[-`{-~])|(?<!`)(`++)(.+?)(?<!`)\2(?!`)"
+EMPHASISED = r"(?<![\w*])(\*{1,3}|__?|==)(?=[^\s*])(.+?)(?<=\S)\1(?!\w)"
+
 
 def as_shown(text: str) -> str:
     return MARKUP.sub(_kept, text)
+
+
+def letter_for_letter(text: str, *, without: re.Pattern[str]) -> str:
+    """Show a text that may hold a password or a path: code, an escaped mark and a mark with no partner all stay.
+
+    `as_shown` is quicker, and takes those out. What `without` matches goes too, unless it is in code.
+    """
+    aside = {ord(mark): 0x10FF00 + ord(mark) for mark in "*_=`\\[]<>~:"}  # as characters for private use
+    text = re.sub(AS_TYPED, lambda found: (found[1] or found[3]).translate(aside), text, flags=re.DOTALL)
+    text = without.sub("", text)
+    for _ in range(2):  # one kind within another
+        text = re.sub(EMPHASISED, r"\2", text, flags=re.DOTALL)
+    text = as_shown(text.translate({ord(mark): aside[ord(mark)] for mark in EMPHASIS}))
+    return text.translate({private: mark for mark, private in aside.items()})
 
 
 def without_page_breaks(text: str) -> str:

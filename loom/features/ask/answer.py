@@ -16,8 +16,17 @@ from loom.vault.vault import Vault
 from loom.work.complaints import Complaints
 
 ONLY_PASSAGES = "These are the closest passages, not an answer."
+NO_PASSAGE = "No passage matches."
 DRAFT = "draft"  # the status of text that the owner has asked Loom to write
 NOT_IN_NOTES = "Your notes do not have this."
+
+
+class MarkedSentence(NamedTuple):
+    """A sentence of a note in plain text, cut around the words that answer."""
+
+    before: str
+    words: str
+    after: str
 
 
 class Answer(NamedTuple):
@@ -31,7 +40,16 @@ class Answer(NamedTuple):
     title: str = ""  # these three are a draft's
     looked_up: Mapping[str, str] = {}  # what tools gave for it, such as the agenda
     drawn_on: Sequence[str] = ()  # the notes that those results name
-    by_reader: bool = False  # it is a sentence of a note, which the reader on this machine picked
+    sentence: MarkedSentence | None = None  # if the reader on this machine picked it
+
+    @classmethod
+    def by_reader(cls, sentence: MarkedSentence, cited: Citation) -> "Answer":
+        return cls(ANSWERED, "**".join(sentence), [cited], sentence=sentence)
+
+    @property
+    def in_markdown(self) -> str:
+        """The answer alone. A language model writes Markdown, but a note's words have to stay words."""
+        return "**".join(map(markdown.escaped, self.sentence)) if self.sentence else self.answer
 
     @property
     def sources(self) -> list[str]:
@@ -45,13 +63,13 @@ class Answer(NamedTuple):
 
     def as_markdown(self) -> str:
         figures = [f"- {markdown.literal(query.summary)} (`loom rows {query.id}`)" for query in self.queries]
-        quoted = with_quotes(self.answer, self.citations)
+        quoted = with_quotes(self.in_markdown, self.citations)
         return "\n".join([quoted, *figures] if self.citations else [quoted, "", *figures]).strip()
 
     def exchange(self, question: str) -> Exchange:
         unquoted = [Citation(path, "", 0, "") for path in self.sources]
         status = ANSWERED if self.status == DRAFT else self.status
-        return Exchange(question, self.answer, status, [*self.citations, *unquoted])
+        return Exchange(question, self.in_markdown, status, [*self.citations, *unquoted])
 
 
 def record_question(vault: Vault, question: str, id: str = "", asked_in: str = "") -> str:

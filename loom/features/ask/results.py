@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from loom.changes.citation import Citation, note_and_heading
-from loom.core.result import Result, bold, code, command, dim, markdown, note_link, prose
+from loom.core.result import Result, bold, code, command, dim, markdown, note_link, prose, strong
 from loom.features.ask.answer import Answer
 from loom.ondevice.catalogue import READER, is_fetched, name_for
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
@@ -38,8 +38,15 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
         request.warn(answer.notice)
     if is_short:
         figures = [f"{query.summary}. {_how_to_open(query)}".strip() for query in answer.queries]
-        return Result(data, "\n\n".join([prose(answer.answer), *map(_short_source, answer.citations), *figures]))
+        return Result(data, "\n\n".join([_worded(answer), *map(_short_source, answer.citations), *figures]))
     return Result(data, lambda: "\n\n".join(filter(None, _in_full(request, question, answer))))
+
+
+def _worded(answer: Answer) -> str:
+    if not answer.sentence:
+        return prose(answer.answer)
+    before, words, after = answer.sentence
+    return f"{before}{strong(words)}{after}"
 
 
 def _as_json(request: Request, cited: Citation) -> dict[str, object]:
@@ -62,7 +69,7 @@ def _short_source(cited: Citation) -> str:
 
 
 def _in_full(request: Request, question: str, answer: Answer) -> Iterator[str]:
-    yield f"{bold('Answer')}\n{prose(answer.answer)}" if answer.status == ANSWERED else bold(answer.answer)
+    yield f"{bold('Answer')}\n{_worded(answer)}" if answer.status == ANSWERED else bold(answer.answer)
     for number, cited in enumerate(answer.citations, 1):
         yield f"[{number}] {_source(request.vault, cited)}"
     for number, query in enumerate(answer.queries, len(answer.citations) + 1):
@@ -71,7 +78,7 @@ def _in_full(request: Request, question: str, answer: Answer) -> Iterator[str]:
         ]
         more = [f"    {dim(_how_to_open(query))}"] if len(query.rests_on) > len(rows) else []
         yield "\n".join([f"[{number}] {bold(query.summary)}", *rows, *more])
-    if (answer.status != ANSWERED or answer.by_reader) and not missing_folder_notice(request.vault):
+    if (answer.status != ANSWERED or answer.sentence) and not missing_folder_notice(request.vault):
         yield _after_a_gap(request, question, answer) if answer.status == GAP else _how_to_file_a_gap(request)
     if answer.status == PASSAGES and request.caller.sees_private and not (answer.notice or _has_a_reader(request)):
         yield dim("No model read them. `loom models get` fetches one that picks out the answer, on this machine.")

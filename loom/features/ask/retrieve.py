@@ -6,7 +6,7 @@ from loom.agent import budget
 from loom.agent.session import Session
 from loom.core.errors import ModelUnavailable, RunFailed, UsageError
 from loom.features.ask.answer import Answer, file_gap, record_answer, record_question
-from loom.features.ask.recall import recall
+from loom.features.ask.unaided import answer_unaided
 from loom.index.query import require_short
 from loom.operation.conversation import GAP, PASSAGES, Exchange
 from loom.operation.request import Progress
@@ -52,10 +52,10 @@ def _from_model(session: Session, question: str, history: Sequence[Exchange]) ->
 
 def passages_instead(session: Session, question: str, why: str) -> Answer:
     """Stand in for a language model that failed. It might have found more, so this reports no gap."""
-    answer = on_this_machine(session, question)._replace(notice=why)
-    return Answer(PASSAGES, "No passage matches.", notice=why) if answer.status == GAP else answer
+    with session.notes() as notes:
+        return answer_unaided(notes, question, may_be_a_gap=False)._replace(notice=why)
 
 
 def on_this_machine(session: Session, question: str) -> Answer:
     with session.notes() as notes:
-        return recall(notes, question)
+        return answer_unaided(notes, question)

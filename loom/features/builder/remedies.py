@@ -11,7 +11,9 @@ from loom.changes import record as records
 from loom.changes.record import Change, Record
 from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
+from loom.features.ask.asking import YES_OR_NO
 from loom.features.ask.passages import closest_passages
+from loom.features.ask.reading import BARE_REPLY
 from loom.features.ask.recall import can_read
 from loom.features.builder import proof
 from loom.features.builder.replies import OFFERED, ask, offer_reply, stored_text
@@ -51,7 +53,7 @@ def proof_in(item: Item) -> str:
 
 
 def proved(vault: Vault, item: Item, answer: Answer, diagnosis: str, change: Record | None = None) -> Outcome:
-    by = " by the reader on this machine" if answer.by_reader else ""
+    by = " by the reader on this machine" if answer.sentence else ""
     shown = f"Asked afresh, the question was answered from evidence{by}.\n\n{markdown.quoted(answer.as_markdown())}"
     outcome = closed(PROVED, diagnosis, change=change, proof=shown, finds=_finds(vault, item, answer, change))
     return resting_on(answer.sources, item, outcome)  # a figure names none of the notes behind it
@@ -115,15 +117,22 @@ def close_by_reply(vault: Vault, item: Item, *, with_model: bool) -> Outcome:
 
 def _close_by_reader(vault: Vault, item: Item, change: Record) -> Outcome | None:
     """Prove a reply, or else ask whether it is the answer. Gives None if the reader cannot or may not read it."""
+    if YES_OR_NO.match(item.text):
+        return None  # "no" would be both the answer, and the refusal to confirm it
     path, reply = change.paths[0], stored_text(change)
     with Gate(vault) as notes:
         if not (notes.shows(path) and can_read(notes, item.text, reply)):
             return None
-        reply = notes.masked(reply, path)
+        reply = markdown.blank(notes.masked(reply, path), "comment")
     answer = proof.read_answer(vault, item)
-    if answer and answer.citations[0].path in item.note.get_list("replies"):
+    if answer and answer.citations[0].path in item.note.get_list("replies") and _says_enough(answer.citations[0].quote):
         return proved(vault, item, answer, SUPPLIED, change)
     return offer_reply(item, path, reply)
+
+
+def _says_enough(reply: str) -> bool:
+    """Under its question, the reader takes a word or two for the answer even if they are "Forgot" or "Ask Jo"."""
+    return not BARE_REPLY.fullmatch(reply) or any(map(str.isdigit, reply))
 
 
 def close_by_confirmation(vault: Vault, item: Item) -> Outcome:

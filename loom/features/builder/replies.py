@@ -79,7 +79,7 @@ def offer(item: Item, passage: Citation) -> Outcome:
 
 def offer_reply(item: Item, path: str, reply: str) -> Outcome:
     question = f"{item.text} You wrote: “{one_line(reply, 500)}” Is that the answer? Reply yes, or give the answer."
-    return _ask_to_confirm(item, question, "Your reply is saved, but the reader does not find the answer in it.", path)
+    return _ask_to_confirm(item, question, "Your reply is saved, but the reader cannot tell whether it answers.", path)
 
 
 def _ask_to_confirm(item: Item, question: str, diagnosis: str, path: str) -> Outcome:

@@ -41,7 +41,7 @@ def as_stored(answer: Answer, question: str, earlier: Written | None) -> Written
     return {
         "asked": f"{earlier['asked']}\n{question}" if earlier else question,
         "title": answer.title or one_line(question, 60).rstrip("?"),
-        "text": answer.answer,
+        "text": answer.in_markdown,
         "citations": [{"path": each.path, "quote": each.quote} for each in answer.citations],
         "queries": [each.sql for each in answer.queries],
         "looked_up": dict(answer.looked_up),

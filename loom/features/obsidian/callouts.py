@@ -15,8 +15,8 @@ from loom.changes import citation, journal, scope
 from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.core.errors import Conflict, RunFailed, UsageError
-from loom.features.ask.answer import DRAFT, NOT_IN_NOTES, ONLY_PASSAGES, file_gap
-from loom.features.ask.recall import recall
+from loom.features.ask.answer import DRAFT, NO_PASSAGE, NOT_IN_NOTES, ONLY_PASSAGES, file_gap
+from loom.features.ask.unaided import answer_unaided
 from loom.features.capture.intent import LONGEST_QUESTION
 from loom.features.conversation import turn
 from loom.index.index import Index
@@ -166,16 +166,17 @@ def _reply(request: QueuedRequest, question: str) -> tuple[str, str]:
 
 def _recalled(request: QueuedRequest, question: str, why: str) -> tuple[str, str]:
     with Gate(request.vault) as notes:
-        recalled = recall(notes, question)
+        recalled = answer_unaided(notes, question, may_be_a_gap=not why)
+    remark = why or recalled.notice or ""
     found = [each for each in recalled.citations if not each.by_loom and each.quote]
     quotes = citation.as_markdown(found[:MOST_PASSAGES], to_heading=True)
     if recalled.status == ANSWERED:
-        return "Answer", f"{inert(recalled.answer)}\n\n{quotes}\n{why}".strip()
+        return "Answer", f"{recalled.in_markdown}\n\n{quotes}\n{remark}".strip()
     if quotes:
-        return "Closest passages", f"{ONLY_PASSAGES} {why}\n\n{quotes}"
-    if not why:
+        return "Closest passages", f"{ONLY_PASSAGES} {remark}\n\n{quotes}"
+    if recalled.status == GAP or (recalled.citations and not why):  # passages in Loom's own words are none
         file_gap(request.vault, question, by_model=True, key=request.key, asked_in=request.asked_in)
-    return "No answer", f"No passage matches. {why}"
+    return "No answer", f"{NO_PASSAGE} {remark}"
 
 
 def _put_under(vault: Vault, path: str, id: str, block: str, sources: list[str]) -> None:

@@ -212,12 +212,13 @@ def test_a_proposal_shows_its_diff_and_its_change_can_be_undone(box, site):
 
 def test_asking_shows_progress_and_then_the_answer_with_its_quotes(box, model, site):
     box.write("Boiler.md", "The boiler is serviced in <b>May</b>.\n\nThe key is under the pot.\n")
-    model.script(answer("In <b>May</b>.", "Boiler.md", "The boiler is serviced in <b>May</b>."))
+    model.script(answer("In **<b>May</b>**.", "Boiler.md", "The boiler is serviced in <b>May</b>."))
     page = site.open()
     site.press("/")
     page.keyboard.type("When is the boiler serviced?\n")
     expect(page.locator(".exchange .busy").first).to_be_visible()
     expect(page.locator(".answer")).to_have_text("In <b>May</b>.")
+    expect(page.locator(".answer strong")).to_have_text("<b>May</b>")
     expect(page.locator("blockquote")).to_have_text("The boiler is serviced in <b>May</b>.")
     page.locator(".quote summary").click()
     expect(page.locator(".quote details")).to_contain_text("under the pot")

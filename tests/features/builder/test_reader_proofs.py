@@ -1,5 +1,7 @@
 """The loop with no language model, and with the real reader."""
 
+import pytest
+
 from loom.work.complaints import Complaints
 
 QUESTION = "What is the padlock combination?"
@@ -42,3 +44,27 @@ def test_the_demo_proves_an_attachment_and_a_reply(box, real_models):
     assert sum("proved" in step["output"] for step in steps if step["command"] == ["loom", "builder"]) == 2
     shown = "".join(step["output"] for step in steps)
     assert "collected on **Thursdays**" in shown and "opens with **4-1-7**" in shown
+
+
+def test_a_word_or_two_with_no_figure_are_no_proof(box, real_models):
+    _, item = replied(box, "Ask Jo")
+    assert item.state == "waiting" and "Is that the answer?" in item.note.text
+
+
+def test_no_is_an_answer_to_a_question_that_asks_for_yes_or_no(box, real_models):
+    id = box.json("complain", "Is Tom allergic to nuts?")["id"]
+    box.run("builder")
+    assert reply_to(box, id, "No").note.get("outcome") == "answered by you"
+
+
+def test_a_comment_in_a_reply_is_not_put_to_the_owner(box, real_models):
+    _, item = replied(box, "Look in the drawer %% under the will %% first")
+    assert "drawer first" in item.note.get("asked")
+
+
+@pytest.mark.parametrize("blank", ["XXXX-XXXX", "[enter combination here]\nDate: DD/MM/YYYY", "TBD"])
+def test_a_blank_form_proves_nothing(box, real_models, blank):
+    id = box.json("complain", QUESTION)["id"]
+    box.write("Padlock.txt", f"Padlock combination: {blank}\n")
+    box.run("builder")
+    assert Complaints(box.vault()).queue.find(id).state == "waiting"

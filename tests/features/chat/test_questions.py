@@ -30,3 +30,10 @@ def test_a_question_is_listed_and_skipped(phone, command):
 
     assert phone.send(command.format(code)) == f"Skipped {code}."
     assert phone.send("/questions") == "No question waits for you." and phone.captures() == []
+
+
+def test_the_reader_s_sentence_is_no_markup(phone, real_models):
+    phone.box.write("Plumber.md", r"The plumber is Bob Smith of \[Pipes\](https://example.org), on `*21*`.")
+    assert phone.send("Who is the plumber?").startswith(
+        "The plumber is Bob Smith of [Pipes](https://example.org), on *21*."
+    )

@@ -23,9 +23,11 @@ function figure({ id, summary, rests_on }) {
   return el("div.quote", el("blockquote.prose", summary), behind);
 }
 
+const withBold = (text) => text.split(/(?<![\w*])\*\*(\S.*?)\*\*(?![\w*])/).map((words, at) => (at % 2 ? el("strong", words) : words));
+
 const answered = (reply) => [
   reply.notice && notice(reply.notice, "plain"),
-  reply.status === "gap" ? notice(reply.answer || "Your notes do not say.", "warn") : reply.answer && el("p.prose.answer", reply.answer),
+  reply.status === "gap" ? notice(reply.answer || "Your notes do not say.", "warn") : reply.answer && el("p.prose.answer", withBold(reply.answer)),
   reply.citations.length + reply.queries.length > 0 && el("h3", reply.status === "passages" ? "Closest passages" : "From your notes"),
   reply.citations.map(quote),
   reply.queries.map(figure),
