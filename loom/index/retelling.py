@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from loom.index.terms import BASE_FORMS, DEFAULT
+from loom.index.terms import BASE_FORMS, DEFAULT, FUNCTION_WORDS
 from loom.vault.properties import ENTRY, Splice
 from loom.vault.shown_text import MARKUP, as_shown
 from loom.vault.tables import tables_in
@@ -29,7 +29,13 @@ NO_SPEAKER = re.compile(r"(?i:me|i|notes?|updates?|edit|p\.?s\.?|n\.?b\.?|to ?do
 QUOTED = re.compile(r"“[^“”\n]*”|\"[^\"\n]*\"|^[ \t]*>.*", re.MULTILINE)
 LINE = re.compile(r"^(?P<lead>[ \t>]*(?:(?:[-*+]|\d{1,3}[.)])[ \t]+(?:\[.\][ \t]+)?)?)(?P<text>.*?)[ \t\r]*$", re.M)
 VALUE_MARKS = re.compile(r"(?P<comma>[\"']?[ \t]*\r?\n[ \t]*- +[\"']?)|(?<!\w)[\"']|[\"'](?!\w)|(?<!\])\]\Z")
-NOISE = re.compile(r"~~[^~\n]+~~|<!--.*?-->|(?<=:):(?= )|!\[\[[^\[\]\n]*\]\]|</?(?!su[bp])[a-z][^<>\n]{0,200}>")
+NOISE = re.compile(
+    r"~~[^~\n]+~~|<(del|s|strike|script)>.{0,1000}?</\1>|<!--.*?-->|(?<=:):(?= )|!\[\[[^\[\]\n]*\]\]"
+    r"|</?(?:[abipu]|em|strong|span|mark|font|div|ins|small|code|kbd|center|img|li|[ou]l)(?: [^<>\n]{0,200})?>"
+)
+LINE_BREAK = re.compile(r"<br ?/?>")
+FIELD = re.compile(r"[\w -]{1,40}(?=:: )")
+NEXT_LINE = re.compile(r"[ \t\r]*\n[ \t>]*+(?![-*+] |\d+[.)] |[#|]|.*::)(\S)")
 DEED = re.compile(r"([A-Z][a-z]{2,}) (?!.*\bby [A-Z\[])")
 PAST_FORMS = {*BASE_FORMS[DEFAULT], "put", "read", "had", "did", "saw", "left", "cut", "set"}
 FARTHEST_LOOK_BACK = 20_000  # characters, for the head of a table or the start of a line
@@ -51,6 +57,7 @@ class Retold:
         for wanted in (
             [Splice(first, last, " … ") for first, last in _merged(inside)],
             [Splice(*found.span(), "") for found in NOISE.finditer(text, start, end)],
+            [Splice(*found.span(), " ") for found in LINE_BREAK.finditer(text, start, end)],
             self._properties(subject) if subject else self._rows(),
             [Splice(*found.span(), as_shown(found[0]) if found.lastindex else "") for found in self._markup()],
             () if subject else self._lines(author),
@@ -118,13 +125,16 @@ class Retold:
     def _lines(self, author: str) -> Iterator[Splice]:
         """Make a sentence of each line: with no list marker, with a full stop, and with the "I" that a diary omits."""
         for line in LINE.finditer(self._source, self._start, self._end):
-            is_diary = author == OWNER and opens_with_a_deed(line["text"])
+            field = FIELD.match(self._source, *line.span("text"))
+            is_diary = author == OWNER and not field and opens_with_a_deed(line["text"])
             if line["lead"] or is_diary:
                 yield Splice(*line.span("lead"), f"{OWNER} " if is_diary else "")
             if is_diary:
                 yield Splice(line.start("text"), line.start("text") + 1, line["text"][0].lower())
-            runs_on = self._source[line.end() + 1 : line.end() + 2].islower()
-            if re.search(r"[^.!?:;,|]\Z", line["text"].rstrip('*_"”)')) and not runs_on:
+            if field:
+                yield Splice(field.start(), field.end() + 1, f"The {field[0]} is")
+            is_wrapped = runs_on(self._source, line.end("text"))
+            if re.search(r"[^.!?:;,|]\Z", line["text"].rstrip('*_"”)')) and not is_wrapped:
                 yield Splice(line.end("text"), line.end("text"), ".")
 
     def _persons(self, author: str) -> Iterator[Splice]:
@@ -135,6 +145,14 @@ class Retold:
             is_quoted = any(first < word.start() < last for first, last in quoted)
             person = speaker_at(text, word.start()) or (SOMEONE_ELSE if is_quoted else author)
             yield Splice(*word.span(), _as_name(word[0], person))
+
+
+def runs_on(text: str, end: int) -> bool:
+    """Tell whether the line that ends at an offset was broken in the middle of a sentence."""
+    following, last = NEXT_LINE.match(text, end), text[max(0, end - 20) : end].split()
+    if not (following and last) or last[-1][-1] in ".!?:|":
+        return False
+    return following[1].islower() or last[-1] in FUNCTION_WORDS[DEFAULT]
 
 
 def speaker_at(text: str, at: int) -> str:

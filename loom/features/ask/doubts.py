@@ -15,7 +15,16 @@ from loom.when.dates import day_in
 
 LONGEST_SENTENCE = 1000
 TERMS_TO_A_NAME = 4
-ONLY_SUPPOSED = re.compile(r"\b(?:if|might|maybe|perhaps|wish|wonder\w*|thinking (?:of|about))\b", re.IGNORECASE)
+ONLY_SUPPOSED = re.compile(
+    rf"\b(?:if|might|maybe|perhaps|wish|wonder\w*|thinking (?:of|about)|considering|{OWNER} (?:should|could))\b", re.I
+)
+NO_LONGER = re.compile(r"\b(?:(?<!is )(?<!are )used to|former(?:ly)?|previous(?:ly)?|originally|at first)\b", re.I)
+ONCE_WAS = re.compile(r"\b(?:was|were)(?: \w+)? \W?\Z")
+INTENDED = re.compile(r"\b(?:(?:want|hop(?:e|ing)|plan|intend)\w*|would (?:like|love)) to\b", re.IGNORECASE)
+FOR_AN_INTENTION = re.compile(r"\b(?:will|would|should|going|to|want\w*|hop\w+|plan\w*|inten\w+|goals?|why)\b", re.I)
+FOLDER_OF_PEOPLE = re.compile(r"\b(?:people|persons?|contacts|friends|family)/", re.IGNORECASE)
+FIELD_OF_A_PERSON = re.compile(r"^(?:birthday|born|phone|e-?mail):", re.IGNORECASE | re.MULTILINE)
+FILING_PROPERTY = re.compile(r"(?:tags?|cssclass(?:es)?):", re.IGNORECASE)
 CLAUSE_END = re.compile(r"[,;:.(–—]| but | and | which | because ")
 A_TIME = re.compile(
     r"\d|\b(?:(?:mon|tues?|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|\w*(?:day|week|night)\w*"
@@ -24,6 +33,10 @@ A_TIME = re.compile(
     re.IGNORECASE,
 )
 A_SHARE = re.compile(r"\d|\b(?:half|third|quarter|a|an|no|none|few|several|single|all|every)\b", re.IGNORECASE)
+BLANK = re.compile(
+    r"_{3}|\.{4}|……|\b[xX]{3,}\b|(?i:\b(?:dd|mm)[/.-](?:dd|mm)\b|\byyyy\b|\btb[acd]\b)|\{\{|<%"
+    r"|(?<!\[)[\[<(](?i:enter|insert|your|fill|type|write)\b(?![^\]]*\]\()"
+)
 Doubt = Callable[[OpenQuestion, ReadPassage], bool]
 
 
@@ -36,7 +49,11 @@ def cannot_be_quoted(question: OpenQuestion, reading: ReadPassage) -> bool:
     if not (reading.span and reading.block) or reading.span[1] > reading.block.end:
         return True
     start, end = reading.sentence
-    return overlaps((start, end), reading.hidden) or end - start > LONGEST_SENTENCE
+    return overlaps((start, end), reading.hidden) or end - start > LONGEST_SENTENCE or end > reading.rating.end
+
+
+def is_left_blank(question: OpenQuestion, reading: ReadPassage) -> bool:
+    return bool(BLANK.search(reading.note.text, *reading.sentence))
 
 
 def repeats_the_question(question: OpenQuestion, reading: ReadPassage) -> bool:
@@ -51,6 +68,9 @@ def is_of_another_kind(question: OpenQuestion, reading: ReadPassage) -> bool:
             question.matches(asking.FOR_AN_AGE) or "how long" not in question.text.lower()
         )
         return is_a_date or not (A_SHARE.search(words) or SPELT.search(words) or A_TIME.search(words))
+    if question.matches(asking.FOR_A_PERSON_OR_PLACE) and not question.matches(asking.FOR_A_TIME):
+        is_a_verb = reading.is_open_task and re.match(rf"{re.escape(words)} (?!to |will )", reading.said)
+        return bool(is_a_verb) or not re.search(r"[^\W\d]", words)
     return question.matches(asking.FOR_A_TIME) and not A_TIME.search(words)
 
 
@@ -73,7 +93,37 @@ def is_of_another_time(question: OpenQuestion, reading: ReadPassage) -> bool:
 def is_one_record_of_many(question: OpenQuestion, reading: ReadPassage) -> bool:
     assert reading.block
     is_record = reading.day or reading.block.is_row or reading.block.is_item
-    return bool(is_record) and not question.over_records <= terms_in(reading.said, with_light=True)
+    wanted = question.over_records if is_record else set()
+    if question.matches(asking.FOR_A_COUNT):
+        wanted = wanted | terms_in(" ".join(asking.WORKED_OUT.findall(question.text)), with_light=True)
+    return not wanted <= terms_in(reading.said, with_light=True)
+
+
+def is_one_item_of_a_list(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """The question names a list or a table, and nothing in it sets this item or row apart from the others."""
+    block = reading.block
+    if reading.is_properties or not (block and (block.is_item or block.is_row) and question.matches(asking.FOR_THINGS)):
+        return False
+    has_siblings = sum((each.lead, each.is_row) == (block.lead, block.is_row) for each in reading.blocks) > 1
+    telling = question.terms - terms_in(reading.place)
+    return has_siblings and telling.isdisjoint(terms_in(reading.note.text[block.start : block.end]))
+
+
+def is_a_property_not_asked_for(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """Retold, every property reads like the answer to "what is X", and a tag like that to any question."""
+    if not reading.is_properties or reading.is_field_asked_for:
+        return False
+    is_only_named = question.terms <= terms_in(" ".join(reading.note.names), with_light=True)
+    is_filing = FILING_PROPERTY.match(reading.note.text, reading.sentence[0]) and "tag" not in question.terms
+    return bool(is_filing) or (is_only_named and question.matches(asking.FOR_A_DEFINITION))
+
+
+def is_out_of_date(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """The question asks what is, and the note says what was."""
+    if not question.matches(asking.IN_THE_PRESENT) or NO_LONGER.search(question.text):
+        return False
+    clause = _clause_before(reading)
+    return bool(NO_LONGER.search(clause) or ONCE_WAS.search(clause))
 
 
 def is_someone_elses(question: OpenQuestion, reading: ReadPassage) -> bool:
@@ -84,6 +134,15 @@ def is_someone_elses(question: OpenQuestion, reading: ReadPassage) -> bool:
             if terms_in(said["thing"]) & terms_in(asked["thing"]) and not holder & (named := terms_in(said[0])):
                 return bool(asked["own"] or (named and said[0][0].isupper()))
     return False
+
+
+def is_in_anothers_note(question: OpenQuestion, reading: ReadPassage) -> bool:
+    """A note about Ann leaves out her name, as a diary leaves out "I". Its "Passport expires in May" is not mine."""
+    note = reading.note
+    is_about_a_person = FOLDER_OF_PEOPLE.search(note.path) or FIELD_OF_A_PERSON.search(note.text)
+    if not (is_about_a_person and question.is_about_the_owner) or OWNER in reading.said:
+        return False
+    return bool(name := terms_in(" ".join(note.names))) and name.isdisjoint(question.terms)
 
 
 def is_said_by_another(question: OpenQuestion, reading: ReadPassage) -> bool:
@@ -99,28 +158,43 @@ def is_said_by_another(question: OpenQuestion, reading: ReadPassage) -> bool:
 
 def is_not_stated(question: OpenQuestion, reading: ReadPassage) -> bool:
     """The note only asks, supposes or plans it."""
+    if INTENDED.search(_clause_before(reading)) and not question.matches(FOR_AN_INTENTION):
+        return True
     is_planned = reading.is_open_task and question.matches(asking.ABOUT_THE_PAST)
     is_supposed = ONLY_SUPPOSED.search(reading.said) and not re.search(
         r"(?i)\b(?:if|might|would|could|want)", question.text
     )
-    return is_planned or bool(is_supposed and OWNER in reading.said) or reading.said.rstrip('"”)* ').endswith("?")
+    return (
+        is_planned
+        or bool(is_supposed and (OWNER in reading.said or ONLY_SUPPOSED.match(reading.said)))
+        or reading.said.rstrip('"”)* ').endswith("?")
+    )
 
 
 def is_denied(question: OpenQuestion, reading: ReadPassage) -> bool:
-    clause = CLAUSE_END.split(reading.said.partition(reading.words)[0])[-1]
+    clause = _clause_before(reading)
     if not question.matches(asking.FOR_A_REASON):
         clause += reading.words
     return bool(denials_in(clause, DEFAULT)) and not denials_in(question.text, DEFAULT)
 
 
+def _clause_before(reading: ReadPassage) -> str:
+    return CLAUSE_END.split(reading.said.partition(reading.words)[0])[-1]
+
+
 DOUBTS: tuple[Doubt, ...] = (
     cannot_be_quoted,
+    is_left_blank,
     repeats_the_question,
     is_of_another_kind,
     lacks_a_name,
     is_of_another_time,
     is_one_record_of_many,
+    is_one_item_of_a_list,
+    is_a_property_not_asked_for,
+    is_out_of_date,
     is_someone_elses,
+    is_in_anothers_note,
     is_said_by_another,
     is_not_stated,
     is_denied,

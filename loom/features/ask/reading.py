@@ -1,7 +1,7 @@
 """Have the reader look for the answer in the best passages, and find the sentence that it stands in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from loom.changes.evidence import overlaps
 from loom.features.ask.asking import OpenQuestion, terms_in
 from loom.features.ask.passages import Span, asked_spans, unseen_spans
+from loom.features.ask.stand_ins import with_stand_ins
 from loom.index.blocks import TextBlock, blocks_in
 from loom.index.entries import day_of
 from loom.index.languages import knows
-from loom.index.retelling import FIRST_PERSON, OWNER, SOMEONE_ELSE, Retold, retold_question, speaker_at
+from loom.index.retelling import FIELD, FIRST_PERSON, OWNER, SOMEONE_ELSE, Retold, retold_question, runs_on, speaker_at
 from loom.index.scores import Match, Rating
 from loom.index.update import day_comes_first
 from loom.privacy.gate import Gate
@@ -48,6 +49,7 @@ class ReadPassage:
     span: Span | None = None  # the answer's place in the note
     words: str = ""  # the answer, as it was retold
     margin: float = 0
+    is_masked: bool = False  # `note` has a stand-in for something that is withheld
 
     @cached_property
     def is_properties(self) -> bool:
@@ -78,7 +80,8 @@ class ReadPassage:
         first = max(note.front.body_start, note.text.rfind("\n", 0, max(0, start - LOOK_BACK)) + 1)
         last = note.text.find("\n", end) + 1 or len(note.text)
         near = " " * max(0, first - 1) + "\n" * min(1, first) + markdown.blank(note.text[first:last], "comment")
-        return [each for each in blocks_in(note, day, self.day_first, near) if each.end > start and each.start < end]
+        blocks = _unwrapped(note.text, blocks_in(note, day, self.day_first, near))
+        return [each for each in blocks if each.end > start and each.start < end]
 
     @cached_property
     def block(self) -> TextBlock | None:
@@ -117,15 +120,15 @@ class ReadPassage:
 
     @property
     def is_a_field(self) -> bool:
-        return bool(self.block and self.block.is_row)
+        return bool(self.block and (self.block.is_row or FIELD.match(self.note.text, self.block.start)))
 
     @property
     def is_open_task(self) -> bool:
-        return bool(self.block and "[ ]" in self.block.lead)
+        return bool(self.block and ("[ ]" in self.block.lead or "[-]" in self.block.lead))
 
     @property
     def has_records(self) -> bool:
-        return any(block.day or block.is_row for block in self.blocks)
+        return any(block.day or block.is_row or block.is_item for block in self.blocks)
 
     @property
     def is_conversation(self) -> bool:
@@ -182,7 +185,10 @@ def readings_of(notes: Gate, reader: "Reader", question: OpenQuestion, matches: 
     for match, rating in rated[:MOST_READ]:
         if (note := notes.read_if_shown(match.hit.path)) and rating.end <= len(note.text):
             hidden = [*unseen_spans(notes, note), *loom_spans(note)]
-            readings.append(ReadPassage(question, note, match, rating, hidden, day_first))
+            masked = with_stand_ins(notes, note)
+            readings.append(
+                ReadPassage(question, masked, match, rating, hidden, day_first, is_masked=masked is not note)
+            )
     readings = [each for each in readings if knows(reader, each.retold.text) and not _is_only_bookkeeping(each)]
     leads = [_lead_of(each) for each in readings]
     asked = [_as_asked_of(each) for each in readings]
@@ -201,6 +207,18 @@ def readings_of(notes: Gate, reader: "Reader", question: OpenQuestion, matches: 
         if 0 <= start < end:
             each.span, each.words = each.retold.source_span(start, end), each.retold.text[start:end]
     return readings
+
+
+def _unwrapped(text: str, blocks: Iterable[TextBlock]) -> list[TextBlock]:
+    """Join the lines of a sentence that was wrapped however narrowly. Half of one may say the opposite."""
+    joined: list[TextBlock] = []
+    for block in blocks:
+        above = joined[-1] if joined and not (joined[-1].is_row or block.is_row or block.is_item) else None
+        if above and text.count("\n", above.end, block.start) == 1 and runs_on(text, above.end):
+            joined[-1] = above._replace(end=block.end)
+        else:
+            joined.append(block)
+    return joined
 
 
 def _promise(rated: tuple[Match, Rating]) -> float:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from loom.changes.evidence import overlaps
 from loom.features.ask import asking, marking
 from loom.features.ask.answer import NOT_IN_NOTES, ONLY_PASSAGES, Answer
-from loom.features.ask.asking import OpenQuestion, terms_in
+from loom.features.ask.asking import OpenQuestion, terms_in, written_out
 from loom.features.ask.doubts import doubt_about
 from loom.features.ask.passages import MOST_PASSAGES, passages_among
 from loom.features.ask.reading import ReadPassage, readings_of
@@ -18,8 +18,9 @@ from loom.index.reranking import Rater
 from loom.index.retelling import OWNER, opens_with_a_deed, retold_question
 from loom.index.scores import Match
 from loom.ondevice.models import Models
-from loom.operation.conversation import ANSWERED, GAP, PASSAGES
+from loom.operation.conversation import GAP, PASSAGES
 from loom.privacy.gate import Gate
+from loom.vault.names import stem
 from loom.when.dates import times_in
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ IN_CONVERSATION = 8  # what it loses if people talk in it, since they come back 
 SURE_OF_AN_ANSWER, SURE_OF_A_GAP = 14, -4
 LONG_QUESTION, LEAST_MARGIN_IF_LONG = 4, -6  # so many terms pin a sentence down, even where the reader wavers
 CLEAR_LEAD = 5  # over another answer
+CLOSER_BY = 0.5  # a passage with this much more of the question's words is the one that is meant
 LEAST_EMBEDDED = 0.9  # of the passages. Without its vector, one that says it in other words is missed
 LOOKED_AT_FOR_A_GAP = 3  # notes
 
@@ -63,12 +65,13 @@ class _Recall:
         self, notes: Gate, question: str, matches: Sequence[Match], reader: "Reader", reranker: "Reranker"
     ) -> None:
         self._notes, self._matches, self._reranker = notes, matches, reranker
-        self._question = OpenQuestion(question, notes.vault.now().date())
+        found = "\n".join(f"{stem(match.hit.path)}\n{match.text}" for match in matches)
+        self._question = OpenQuestion(written_out(question, found), notes.vault.now().date())
         self._read = readings_of(notes, reader, self._question, matches) if self._question.has_one_answer else []
 
     def answer(self) -> Answer:
         if found := self._surest() or self._day_of_a_deed():
-            return Answer(ANSWERED, marking.marked(found), [marking.cited(self._notes, found)], by_reader=True)
+            return Answer.by_reader(marking.marked(found), marking.cited(found))
         if self._is_sure_of_a_gap():
             return Answer(GAP, NOT_IN_NOTES)
         # The reranker has not ruled these out, so they count even with no word of the question.
@@ -88,7 +91,8 @@ class _Recall:
         confidence, best = ranked[0]
         rival = max([0, *(other.margin for other in sound if _disagree(best, other))])
         is_disputed = any(_disagree(best, other) and own > confidence - CLEAR_LEAD for own, other in ranked)
-        if is_disputed or confidence - rival <= SURE_OF_AN_ANSWER:
+        is_off_the_subject = any(other.share_of_words > best.share_of_words + CLOSER_BY for other in self._read)
+        if is_disputed or is_off_the_subject or confidence - rival <= SURE_OF_AN_ANSWER:
             return None
         return None if best.day and len(self._entries_with_all_words()) > 1 else best
 
@@ -102,7 +106,8 @@ class _Recall:
             return None
         (entry,) = entries
         is_bare = entry.author == OWNER and opens_with_a_deed(entry.note.text[slice(*entry.sentence)])
-        is_of_that_day = entry.day and not times_in(entry.said, entry.day) and not entry.is_open_task
+        named = times_in(entry.said, entry.day) if entry.day else []
+        is_of_that_day = all(when.words.lower() == "today" for when in named) and not entry.is_open_task
         return entry if is_bare and is_of_that_day and not overlaps(entry.sentence, entry.hidden) else None
 
     def _entries_with_all_words(self) -> list[ReadPassage]:
@@ -116,11 +121,12 @@ class _Recall:
 
     def _is_sure_of_a_gap(self) -> bool:
         question = self._question
-        if not self._read or self._notes.index.embedded_share < LEAST_EMBEDDED:
+        if not (self._read and question.terms) or self._notes.index.embedded_share < LEAST_EMBEDDED:
             return False
         if any(not match.ratings and not match.led_from for match in self._matches[:LOOKED_AT_FOR_A_GAP]):
             return False  # it is in another language
-        needs_several = question.over_records or question.times or question.matches(asking.FOR_A_COUNT)
+        is_for_several = question.matches(asking.FOR_A_COUNT, asking.FOR_SEVERAL)
+        needs_several = is_for_several or question.over_records or question.times
         if needs_several and any(each.has_records and each.share_of_words for each in self._read):
             return False  # no sentence says it, and yet a query could
         if any(each.is_properties and "title" in each.match.reasons for each in self._read):
@@ -129,7 +135,7 @@ class _Recall:
 
     def _promise(self, read: ReadPassage) -> float:
         # The first rating was of all its words, and would give away a guess at those that are withheld.
-        is_masked = overlaps((read.rating.start, read.rating.end), read.hidden)
+        is_masked = read.is_masked or overlaps((read.rating.start, read.rating.end), read.hidden)
         rating = self._rated([f"{read.place}. {read.retold.text}"])[0] if is_masked else read.rating.logit
         return read.margin + rating + ALL_WORDS * read.share_of_words
 

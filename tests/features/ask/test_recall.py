@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from loom.features.ask.asking import written_out
 from loom.features.ask.recall import recall
 from loom.index.index import Index
 from loom.index.vector_store import embed
@@ -97,3 +98,49 @@ def test_a_damaged_reader_means_passages_and_one_line(box, real_models):
 def test_with_no_models_the_passages_say_how_to_get_them(box):
     box.write("Cat.md", "Our vet is Dr Amara.")
     assert box.run("retrieve", "Who is our vet?").stdout.count("loom models get") == 1
+
+
+NEAR_MISSES = [
+    ("Ellie.md", "Ellie's brother is Sam. Best friend is Noor.", "what is bob's best friend called"),
+    ("Cat.md", "Our vet used to be Dr Lund.", "who is our vet"),
+    ("Cat.md", "Our vet was Dr Lund, but he retired.", "who is our vet"),
+    ("Cat.md", "It is not true\nthat our vet is Dr Amara.", "who is our vet"),
+    ("Ann.md", "phone:: 0123\n\nPassport expires in May 2030.", "when does my passport expire"),
+    ("Trip.md", "Hoping to stay at the Ritz in Paris.", "where did i stay in paris"),
+    ("Hall.md", "Jo thinks we should repaint the hall green.", "what colour is the hall"),
+    ("Kitchen.md", "- [ ] book electrician 📅 2027-01-20", "who is the electrician"),
+    ("Leave.md", "I get 27 days of holiday a year.", "how many days of holiday have i got left"),
+    ("Plum tart.md", "## Ingredients\n- 4 plums\n- 1 egg", "what are the ingredients of the plum tart"),
+    ("Degrowth.md", "---\ntags:\n  - sapling\n---\n", "what is degrowth"),
+]
+AS_TYPED = [
+    ("Our vet is\r\nDr Amara of the\r\nMill practice.", "Our vet is **Dr Amara** of the Mill practice."),
+    ("Our vet is <del>Dr Lund</del> <b>Dr Amara</b>.", "Our vet is **Dr Amara**."),
+    ("vet:: Dr Amara", "vet: **Dr Amara**"),
+]
+
+
+def test_a_near_miss_is_no_answer(box, real_models):
+    for path, text, question in NEAR_MISSES:
+        box.write(path, text)
+        assert asked(box, question).status == "passages", text
+        (box.vault().root / path).unlink()
+
+
+def test_the_whole_sentence_is_shown_however_it_was_typed(box, real_models):
+    for text, sentence in AS_TYPED:
+        box.write("Cat.md", text)
+        assert asked(box, "whos our vet" if "Our" in text else "whos the cat's vet").answer == sentence
+
+
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        ("whats my nhs number", "What is my NHS number?"),
+        ("when is priyas birthday", "When is Priya's birthday?"),
+        ("did i see priya or sam's cat", "Did I see Priya or Sam's cat?"),
+        ("Where is the boiler?", "Where is the boiler?"),
+    ],
+)
+def test_a_hasty_question_is_written_out(typed, written):
+    assert written_out(typed, "Boiler\nSam\nMet Priya. Your NHS number is 1.") == written
