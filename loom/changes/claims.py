@@ -21,12 +21,12 @@ from loom.when.dates import MONTH_NUMBERS
 
 TAKES_NOTHING = "That takes nothing from its quotes. Say it in a sentence, in their words."
 UNITS = "once twice one times total ago minutes hours days weeks months years old"  # what a computed figure comes with
-# It tells what the notes lack, or only leads into a list.
-SAYS_NOTHING = re.compile(
+TELLS_OF_A_GAP = re.compile(
     r"\A\W*(?:but |however, )?(?:(?:your |the )?notes?|they|it) (?:do(?:es)?(?: not|n['’]t)|never) "
-    r"(?:say|mention|record|give|state|name|show|tell)\b[^,;]*\Z|\A(?:\W*\w+){1,8}\W*:\W*\Z",
+    r"(?:say|mention|record|give|state|name|show|tell)\b[^,;]*\Z",
     re.IGNORECASE,
 )
+LEADS_IN = re.compile(r"\A\W*+(?:\w++\W++){0,7}\w++[^\w:]*+:\W*+\Z")  # to a list
 RULED_OUT = re.compile(r"\bnot (?!only|just)[^,;.]{1,60},? but\b")  # what a claim only sets its fact against
 LEAST_SHARE = 1 / 4  # of a claim's words that its quotes have
 SHORTEST_ADDITION = 2  # words. One alone is as often a synonym
@@ -72,7 +72,7 @@ def require_true_to_grounds(claim: Claim, *, is_refereed: bool = False) -> None:
         unsupported += unknown_names(text, grounds)
     if unsupported:
         how = " A figure that you work out needs a query that gives it." if grounds.is_answer else ""
-        raise _not_supported(unsupported, how if any(re.search(r"\d", each) for each in unsupported) else "")
+        raise not_supported(unsupported, how if any(re.search(r"\d", each) for each in unsupported) else "")
 
 
 def require_own_words(claim: Claim) -> None:
@@ -86,7 +86,7 @@ def require_own_words(claim: Claim) -> None:
 
 
 def says_nothing(claim: Claim) -> bool:
-    return bool(SAYS_NOTHING.search(claim.text))
+    return bool(TELLS_OF_A_GAP.search(claim.text) or LEADS_IN.search(claim.text))
 
 
 def only_repeats(claim: Claim) -> bool:
@@ -157,7 +157,7 @@ def _require_no_new_denial(claim: Claim) -> None:
         deniable.update(after for term, after in pairwise(clause.terms) if term in IMPLIED_DENIALS)
     said = clauses_of(text, language, language)
     if added := [clause.denial for clause in said if clause.denial and deniable.isdisjoint(clause.denied)]:
-        raise _not_supported(added)
+        raise not_supported(added)
 
 
 def require_no_addition(claim: Claim) -> None:
@@ -182,9 +182,9 @@ def require_no_addition(claim: Claim) -> None:
     parts = [after_its_subject, *(words_of(text[start:end]) for start, end in clause_spans(text))]
     for part in parts:
         if len(part) >= SHORTEST_ADDITION and not any(is_taken for _, is_taken in part):
-            raise _not_supported([word for word, _ in part])
+            raise not_supported([word for word, _ in part])
     if len(whole) - len(lacking) < LEAST_SHARE * len(whole):
-        raise _not_supported(lacking)
+        raise not_supported(lacking)
 
 
 def _statement_of(claim: Claim) -> tuple[str, str]:
@@ -202,7 +202,7 @@ def _has_root(known: Set[str], terms: Set[str]) -> bool:
     )
 
 
-def _not_supported(words: Sequence[str], advice: str = "") -> Refused:
+def not_supported(words: Sequence[str], advice: str = "") -> Refused:
     listed = ", ".join(list(dict.fromkeys(words))[:8])
     return Refused(f"The quotes do not support these words: {listed}.{advice or ' Say only what the quotes say.'}")
 

@@ -4,48 +4,34 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from loom.changes.claims import Claim, subject_terms
 from loom.changes.figures import figures_in
 from loom.changes.grounds import Grounds
+from loom.index.retelling import FIRST_PERSON, OWNER, Retold, retold_question
 from loom.index.terms import DEFAULT
 from loom.vault.names import stem
 from loom.vault.sentences import sentences
 from loom.vault.shown_text import as_shown
-from loom.vault.tables import split_row
 
 LONGEST_PREMISE, LONGEST_QUESTION = 600, 200  # characters. The checker loses its way in more
 REPORTING = re.compile(
-    r"\A(?:(?:according to|in) (?:your|the) notes?,|(?:your|the) notes? (?:says?|states?|mentions?)(?: that)?"
+    r"\A(?:(?:according to|based on|from|in) (?:your|the) notes?,"
+    r"|(?:your|the) notes? (?:says?|states?|mentions?)(?: that)?"
     r"|you (?:also )?(?:noted|wrote|mentioned) that) ",
     re.IGNORECASE,
 )
 THE_OWNER = re.compile(r"\b[Tt]he owner(?P<whose>['’]s)?\b(?! of)")
 ISO_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
-WRAPPED = re.compile(r"(?<=[a-z,])\r?\n(?=[a-z]+ )")
-LIST_MARK = re.compile(r"[\s>#]*(?P<bullet>(?:[-*+•]|\d+[.)])\s+)?(?:\[(?P<box>.)\] )?")
-PROPERTY = re.compile(r"(?P<key>[a-z][\w -]{0,30}?|\w[\w -]{0,30}?(?=::))::?(?: +(?P<value>.*))?")
-SPEAKER = re.compile(r"([A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,2}): ")
-TABLE_RULE = re.compile(r"[\s|:-]*")
-FIRST_PERSON = re.compile(
-    r"\b(?:I(?:['’](?:m|ve|d|ll)| am| was| have)?(?![/.]\w)|[Mm]y(?:self)?|me|[Ww]e(?:['’](?:re|ve))?|[Oo]ur|us)\b"
-)
-# Each as it is said to the owner, and of a named speaker.
-IN_OTHER_PERSONS = {
-    **dict.fromkeys(("i", "me", "myself"), ("you", "{}")),
-    **dict.fromkeys(("i'm", "i am"), ("you are", "{} is")),
-    **dict.fromkeys(("i've", "i have"), ("you have", "{} has")),
-    **dict.fromkeys(("we", "us"), ("you", "they")),
-    "my": ("your", "{}'s"),
-    "i'd": ("you would", "{} would"),
-    "i'll": ("you will", "{} will"),
-    "i was": ("you were", "{} was"),
-    "we're": ("you are", "they are"),
-    "we've": ("you have", "they have"),
-    "our": ("your", "their"),
-}
+LIST_MARK = re.compile(r"[\s>#]*(?:(?:[-*+•]|\d+[.)])\s+)?(?:\[.\] )?")
+CHECKBOX = re.compile(r"^[ \t>]*(?:[-*+] )?\[(.)\] ", re.MULTILINE)
+PROPERTY = re.compile(r"[a-z][\w -]{0,30}:(?:\s|\Z)")
+TABLE_HEAD = re.compile(r"\A(\|.*)\n(?![ |:-]*$)(?=\|)", re.MULTILINE)
+THE_OWNERS_NAME = re.compile(rf"\b{OWNER}('s| is| has| was| does)?\b")
+TO_THE_OWNER = {None: "you", "'s": "your", " is": "you are", " has": "you have", " was": "you were", " does": "you do"}
 
 
 class CheckerInput(NamedTuple):
@@ -62,28 +48,27 @@ class _Quoted(NamedTuple):
 
     citation: int
     subject: str  # the note's title, the heading and the day
-    speaker: str
     text: str
 
 
 def reading_of(sentence: str, claim: Claim, *, is_fragment: bool) -> CheckerInput:
     """Pair a sentence with what its quotes say of it. A fragment is read as the answer to its question."""
     grounds = claim.grounds
-    chosen = _about(sentence, list(_quoted_in(grounds)))
-    is_to_owner = bool(re.search(r"\byour?\b", statement := plainly(_as_stated(sentence)), re.IGNORECASE))
+    statement = _to_the_owner(_as_stated(sentence))
+    is_to_owner = bool(re.search(r"\byour?\b", statement, re.IGNORECASE))
+    chosen = _about(sentence, list(_quoted_in(grounds, is_to_owner=is_to_owner)))
     parts = []
     for subject, own in groupby(chosen, lambda each: each.subject):
-        parts += [f"{plainly(subject)}:"] if subject else []
-        parts += [plainly(each.text, "" if is_to_owner else each.speaker) for each in own]
-    premise, asked = " ".join(parts), plainly((claim.answers or grounds.question)[-LONGEST_QUESTION:])
+        parts += [f"{subject}:"] if subject else []
+        parts += [each.text for each in own]
+    premise, asked = " ".join(parts), _to_the_owner((claim.answers or grounds.question)[-LONGEST_QUESTION:])
     statement = _without_derived_days(statement, premise)
-    if is_fragment:
-        return CheckerInput(sentence, f"{asked} {statement}", f"{asked} {premise}", "")
+    if is_fragment:  # with a question mark in it, the checker would not take it for a statement
+        statement = f"{asked.rstrip('?.:')}: {statement.rstrip('.')}."
     first = chosen[0].citation if chosen else 0
     before, is_found, _ = "".join(grounds.around[first : first + 1]).partition(grounds.citations[first].quote)
-    return CheckerInput(
-        sentence, statement, premise, f"{plainly(as_shown(before)) if is_found else ''} {asked}".strip()
-    )
+    context = f"{_to_the_owner(before) if is_found else ''} {'' if is_fragment else asked}"
+    return CheckerInput(sentence, statement, premise, context.strip())
 
 
 def _as_stated(sentence: str) -> str:
@@ -106,7 +91,7 @@ def _about(sentence: str, quoted: Sequence[_Quoted]) -> list[_Quoted]:
     if sum(len(each.text) for each in quoted) <= LONGEST_PREMISE and len({each.subject for each in quoted}) < 3:
         return list(quoted)
     wanted = _terms(sentence)
-    shared = [wanted & (_terms(each.text) | _terms(each.speaker) | _terms(each.subject)) for each in quoted]
+    shared = [wanted & (_terms(each.text) | _terms(each.subject)) for each in quoted]
     chosen: list[int] = []
     room = LONGEST_PREMISE
     while room > 0:
@@ -126,25 +111,34 @@ def _terms(text: str) -> frozenset[str]:
     return subject_terms(text, DEFAULT)
 
 
-def _quoted_in(grounds: Grounds) -> Iterator[_Quoted]:
-    for at, (cited, quote) in enumerate(zip(grounds.citations, grounds.quotes, strict=True)):
+def _quoted_in(grounds: Grounds, *, is_to_owner: bool) -> Iterator[_Quoted]:
+    for at, cited in enumerate(grounds.citations):
         lead, day = (next(iter(each[at:]), None) or "" for each in (grounds.leads, grounds.days))
         title = stem(cited.path) if cited.path else ""
         place = ", ".join(dict.fromkeys(filter(None, [title, as_shown(cited.heading)])))
-        subject = f"{place}, {day}" if day and not re.search(r"\d{4}", place) else place
-        for speaker, line in _lines(as_shown(str(lead)) + quote, title or "it"):
-            for sentence in sentences(line, cautious=True):
-                yield _Quoted(at, subject, speaker, sentence if sentence[-1] in ".!?:" else f"{sentence}.")
+        subject = _to_the_owner(f"{place}, {day}" if day and not re.search(r"\d{4}", place) else place)
+        for sentence in sentences(_retold(f"{lead}{cited.quote}", title or "it", is_to_owner), cautious=True):
+            yield _Quoted(at, subject, sentence)
 
 
-def plainly(text: str, speaker: str = "") -> str:
-    """Spell dates out, and say "you" for the owner's "I", as an answer does. A speaker's "I" becomes their name."""
+@lru_cache(128)  # each sentence of a text meets the same quotes
+def _retold(quote: str, title: str, is_to_owner: bool) -> str:
+    """Retell a quote as for the reader, but with the state of a task. Any speaker may be the "you" of a claim."""
+    text = CHECKBOX.sub(lambda box: "Still to do: " if box[1] == " " else "Done: ", quote)
+    text = TABLE_HEAD.sub(r"\1\n|---|\n", text)
+    if is_to_owner:
+        text = FIRST_PERSON.sub(lambda word: retold_question(word[0]), text)
+    return _plainly(Retold(text, 0, len(text), subject=title if PROPERTY.match(text) else "").text)
 
-    def in_another_person(found: re.Match[str]) -> str:
-        to_owner, of_speaker = IN_OTHER_PERSONS[found[0].lower().replace("’", "'")]
-        return of_speaker.format(speaker) if speaker else to_owner
 
-    return FIRST_PERSON.sub(in_another_person, ISO_DAY.sub(_spelt_day, " ".join(text.split())))
+def _to_the_owner(text: str) -> str:
+    return _plainly(FIRST_PERSON.sub(lambda word: retold_question(word[0]), as_shown(text)))
+
+
+def _plainly(retold: str) -> str:
+    """Spell dates out, and say "you" for the owner, as an answer does."""
+    spelt = ISO_DAY.sub(_spelt_day, " ".join(retold.split()))
+    return THE_OWNERS_NAME.sub(lambda found: TO_THE_OWNER[found[1]], spelt)
 
 
 def _spelt_day(found: re.Match[str]) -> str:
@@ -152,36 +146,3 @@ def _spelt_day(found: re.Match[str]) -> str:
         day = date.fromisoformat(found[0])
         return f"{day:%B} {day.day}, {day.year}"
     return found[0]
-
-
-def _lines(quote: str, title: str) -> Iterator[tuple[str, str]]:
-    """Yield each line's speaker and its words. A property, a checkbox or a table's row is put into a sentence."""
-    columns: list[str] = []
-    key = ""
-    lines = [line for line in WRAPPED.sub(" ", quote).splitlines() if not TABLE_RULE.fullmatch(line)]
-    for line in lines:
-        mark = LIST_MARK.match(line)
-        assert mark
-        rest = line[mark.end() :].strip()
-        if rest.startswith("|"):
-            cells = [cell.strip() for cell in split_row(rest)]
-            named = (f"the {name} is {cell}" for name, cell in zip(columns, cells, strict=False) if cell)
-            if columns or len(lines) == 1:
-                yield "", ", ".join(named if columns else cells)
-            columns = columns or cells
-        elif mark["box"]:
-            yield "", f"{'Still to do' if mark['box'] == ' ' else 'Done'}: {rest}"
-        elif found := PROPERTY.fullmatch(rest):
-            key = "" if found["value"] else found["key"]
-            if found["value"]:
-                yield "", _property(title, found["key"], found["value"])
-        elif key and mark["bullet"]:
-            yield "", _property(title, key, rest)
-        else:
-            speaker = SPEAKER.match(rest)
-            yield speaker[1] if speaker else "", rest
-
-
-def _property(title: str, key: str, value: str) -> str:
-    bare = value.strip("\"'[]")
-    return f"The {key.replace('_', ' ')} of {title} is {bare}"

@@ -30,6 +30,11 @@ LIMIT = re.compile(
 NONE = re.compile(r"\b(?:no(?= \w)|none|never|nothing|keine?n?|aucune?)\b", re.IGNORECASE)
 DENIED = re.compile(r"(?:\bnot|n['’]t|\bnever)(?: (?!over|under|above|below|exceed|reach)\w+)? \Z", re.IGNORECASE)
 RATE = re.compile(r"(?:\bper |/ ?|(?<=\d )an? )(hour|day|week|month|year)\b", re.IGNORECASE)
+IN_DIGITS = r"\d+(?:[.,:]\d+)*"
+BESIDE_A_FIGURE = (
+    re.compile(rf"\b(?P<word>[^\W\d]+)[ :=$€£]+(?P<figure>{IN_DIGITS})"),
+    re.compile(rf"(?<![\d.,:])(?P<figure>{IN_DIGITS}) (?P<word>[^\W\d]+)"),
+)
 NO_NAMES = frozenset([*FUNCTION_WORDS["english"], *CURRENCIES, *WEEKDAYS, *MONTH_NUMBERS, "pm", "loom", "ok"])
 
 
@@ -44,7 +49,7 @@ def unsupported_figures(claim: str, grounds: Grounds, *, is_refereed: bool) -> l
     wrong += [code for code in said.codes if not _has_code(grounds, code)]
     wrong += _of_another_row(grounds, claim, said)
     if not is_refereed:  # code can only guess at these
-        wrong += [*_denied_results(grounds, claim, said), *_changed_rates(grounds, claim)]
+        wrong += [*_denied_results(grounds, claim, said), *_changed_rates(grounds, claim), *_exchanged(grounds, claim)]
     return list(dict.fromkeys([*wrong, *_miscalculated(grounds, claim, said)]))
 
 
@@ -60,14 +65,24 @@ def unknown_names(claim: str, grounds: Grounds) -> list[str]:
     return [name for name in unknown if not _is_shortened(name, grounds.text)]
 
 
-def may_open_with_unknown_name(sentence: str, grounds: Grounds) -> bool:
-    """Tell whether a sentence opens with a word that nothing cited has. Its capital does not show if it is a name."""
-    return bool(unknown_names(" ".join(["so", *re.findall(r"[^\W_]+", sentence)[:1]]), grounds))
+def unknown_first_word(sentence: str, grounds: Grounds) -> str:
+    """Give a sentence's first word if nothing cited has it. Its capital does not show whether it is a name."""
+    return "".join(unknown_names(" ".join(["so", *re.findall(r"[^\W_]+", sentence)[:1]]), grounds))
+
+
+def has_rival_figure(claim: str, quoted: str) -> bool:
+    """Tell whether a claim has a time or an amount, and the quotes another of its kind."""
+    said, given = figures_in(claim), figures_in(quoted)
+    return any(not one.minutes & other.minutes for one in said.times for other in given.times) or any(
+        one.unit and one.unit == other.unit and one.value != other.value
+        for one in said.numbers
+        for other in given.numbers
+    )
 
 
 def has_worked_out_figure(claim: str, grounds: Grounds) -> bool:
     """Tell whether a claim has a number that is not written in its grounds, such as a sum or a count of them."""
-    numbers = (each for each in figures_in(claim).numbers if each.written.lower() != "one")
+    numbers = (each for each in figures_in(claim).numbers if each.value != 1 or each.unit)
     written = {abs(each.value) for each in grounds.numbers} | grounds.parts_of_dates(with_days=True)
     return any(abs(each.value) not in written for each in numbers)
 
@@ -129,6 +144,20 @@ def _changed_rates(grounds: Grounds, claim: str) -> list[str]:
         return []
     cited = " ".join(grounds.quotes).lower().replace("daily", "day").replace("annual", "year")
     return [found[0] for found in RATE.finditer(claim) if found[1].lower() not in cited]
+
+
+def _exchanged(grounds: Grounds, claim: str) -> Iterator[str]:
+    """Refuse two figures that have changed places, as in "from 80 to 85" for "from 85 to 80"."""
+
+    def pairs_in(text: str, pattern: re.Pattern[str]) -> set[tuple[str, str]]:
+        return {(found["word"], found["figure"]) for found in pattern.finditer(text.lower())}
+
+    for pattern in BESIDE_A_FIGURE:
+        said = pairs_in(claim, pattern)
+        given = pairs_in("\n".join(grounds.quotes), pattern) if len(said) > 1 else said
+        for (word, figure), (other_word, other) in combinations(sorted(said - given), 2):
+            if {(word, other), (other_word, figure)} <= given:
+                yield from (figure, other)
 
 
 def _of_another_row(grounds: Grounds, claim: str, said: Figures) -> list[str]:

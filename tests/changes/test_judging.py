@@ -1,5 +1,7 @@
 """Where no referee judges, the claim checker does. Without it, the rules alone decide."""
 
+from dataclasses import replace
+
 import pytest
 
 from loom.agent.session import Session
@@ -8,6 +10,7 @@ from loom.changes.claims import Claim
 from loom.changes.evidence import cite, grounds_of
 from loom.changes.judging import judge
 from loom.changes.premises import LONGEST_PREMISE, reading_of
+from loom.features.tutor.feedback import feedback_claim
 from loom.ondevice.catalogue import CHECKER, DEFAULTS, folder_of
 from tests.support.command_line import tool
 from tests.support.model import HttpError, answer
@@ -17,6 +20,7 @@ LENT = "Ann lent Bob the ladder."
 RAIN = "I cancelled my morning run because it rained."
 FILM = '---\ndirector:\n  - "[[Ridley Scott]]"\nrating: 7\n---\n'
 PRICES = "| Item | Price |\n|---|---|\n| Tea | $3 |\n| Coffee | $4 |\n"
+SUGAR = "Insulin lowers blood sugar, while glucagon raises it."
 CHAT = "**Ann:** Hello there. I am allergic to cats.\n**Bob:** Oh dear.\n"
 
 
@@ -51,7 +55,7 @@ def damaged():
         ("You stayed in.", RAIN, "", "you cancelled your morning run because it rained."),
         ("It is good.", FILM, "rating: 7", "The rating of Thing is 7."),
         ("Scott made it.", FILM, "Ridley Scott", "The director of Thing is Ridley Scott."),
-        ("It costs $4.", PRICES, "| Coffee | $4 |", "the Item is Coffee, the Price is $4."),
+        ("It costs $4.", PRICES, "| Coffee | $4 |", "Item Coffee. The price of Coffee is $4."),
         ("Ann has an allergy.", CHAT, "I am allergic to cats.", "Ann: Ann is allergic to cats."),
         ("You paid.", "Update: I paid on 2026-03-04.", "", "Update: you paid on March 4, 2026."),
         ("It is open.", "- [ ] Fix the I/O board", "", "Still to do: Fix the I/O board."),
@@ -105,6 +109,67 @@ def test_a_host_meets_the_checker_but_sums_and_other_languages_meet_only_rules(b
     assert "say otherwise" in submit(box, "Bob lent Ann the ladder.", LENT, status=1)["error"]
     assert submit(box, "You paid $7 in total.", "I paid $3 for tea and $4 for coffee.")["notice"] is None
     assert submit(box, "Die Leiter hat Bob von Ann bekommen.", "Ann hat Bob die Leiter geliehen.")["notice"] is None
+
+
+def test_no_way_of_writing_a_false_sentence_keeps_it_from_the_checker(box, real_models):
+    turned, paid = "Bob lent Ann the ladder", "I paid $3 for tea and $4 for coffee."
+    false = [
+        (f"{turned}{', the ladder that was lent' * 20}.", LENT),
+        (f"{turned}, und das ist auch sehr gut so.", LENT),
+        (f"{turned} 这是一个很好的事情我们都知道.", LENT),
+        (f"{turned}.", f"{LENT} Das ist auch sehr gut so, und wir sind froh."),
+        *((f"{turned}{end}", LENT) for end in (",", ", right?", ":\n- the ladder")),
+        ("Bob lent Ann 1 ladder.", LENT),
+        ("Bob\nlent Ann\nthe ladder.", LENT),
+        ("The ladder was lent by:\n- Bob", LENT),
+        ("Anna lent Bob the ladder.", LENT),
+        ("Zelda bought a car.", "The doctor bought a car."),
+        ("Tea cost $4.", paid),
+        ("You paid $7 in total, and the waiter stole your wallet.", paid),
+    ]
+    true = [
+        ("Ann lent it to:\n- Bob", LENT),
+        ("Ann hat Bob die Leiter geliehen.", LENT),
+        ("It was not serviced in May, but on 14 October.", "The boiler was serviced on 14 October."),
+        ("In total, you paid $7.", paid),
+        ("Based on your notes, coffee was $4.", paid),
+    ]
+
+    for text, note in false:
+        assert "quotes" in submit(box, text, note, status=1)["error"], text
+    for text, note in true:
+        assert submit(box, text, note)["answer"] == text
+    assert "say otherwise" in submit(box, f"{turned}.", LENT, 1, queries=["SELECT count(*) FROM notes"])["error"]
+
+
+def test_two_figures_that_have_changed_places_are_refused_by_code(box):
+    note = "My weight went from 85 to 80 kg."
+
+    assert "80, 85" in submit(box, "Your weight went from 80 to 85 kg.", note, status=1)["error"]
+    assert submit(box, "Your weight went down to 80 kg from 85.", note)["status"] == "answered"
+
+
+@pytest.mark.parametrize(
+    ("question", "note", "right", "wrong"),
+    [
+        ("When did the wall fall?", "The wall was built in 1961 and fell in 1989.", "In 1989", "In 1961"),
+        ("What does glucagon do?", SUGAR, "Raises blood sugar", "Lowers blood sugar"),
+    ],
+)
+def test_a_card_with_the_wrong_part_of_its_quote_is_refused(box, claim, real_models, question, note, right, wrong):
+    found = judged(box, *(claim(text, note, answers=question) for text in (right, wrong)))
+
+    assert [bool(each.fault) for each in found] == [False, True]
+
+
+def test_a_tutor_may_speak_to_the_learner_but_hides_no_fact_behind_praise(box, claim, real_models):
+    grounds = replace(claim("", SUGAR).grounds, is_answer=True)
+    remarks = ["Now explain how glucagon works.", "You didn't mention glucagon.", "Great, you have understood insulin."]
+    false = ["Right, insulin raises blood sugar.", "The point is that insulin also cures baldness."]
+
+    found = judged(box, *(feedback_claim(text, grounds) for text in [*remarks, *false]))
+
+    assert [bool(each.fault) for each in found] == [False, False, False, True, True]
 
 
 def test_a_wiki_claim_meets_the_checker(box, real_models):

@@ -1,7 +1,7 @@
 """Check an answer sentence by sentence, since a true quote can stand beside an invented claim."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from loom.changes.claims import (
 from loom.changes.denials import OPEN_TASK, clauses_of, verdict_of
 from loom.changes.evidence import Quote, cite_all, cite_each, grounds_of
 from loom.changes.grounds import Grounds, names_in
+from loom.changes.judging import LONGEST_FRAGMENT
 from loom.changes.unsupported import unsupported_figures
 from loom.core.errors import NotFound, Refused, UsageError
 from loom.core.wording import plural
@@ -31,6 +32,7 @@ from loom.query.cited import CitedQuery
 from loom.vault.sentences import sentence_spans
 
 LINE = re.compile(r"^[ \t>#]*(?:(?:[-*+•]|\d+[.)])[ \t]+(?:\[.\] )?)?(?P<text>.*\w.*)$", re.MULTILINE)
+WRAPPED = re.compile(r"(?<=[\w,])\n(?=[a-z]+\s)")
 CITATION_NUMBERS = re.compile(r"[ \t]*(?<!\[)\[(\d\d?(?:, ?\d\d?)*)\](?![\](])")
 TABLE_RULE = re.compile(r"\n[ |:-]*\|[ :]*-[ |:-]*$", re.MULTILINE)
 RANKED_TABLE = re.compile(r"^\| *(?:#|No\.?|Nr\.?|Rank) *\|.*(?:\n\|.*)+", re.MULTILINE)
@@ -59,7 +61,7 @@ def checked_answer(session: Session, text: str, quotes: Sequence[Quote], queries
     if not (citations or cited):
         return CheckedAnswer(None, " ".join(faults))
     spans = list(_claim_spans(text))
-    claims = [_claim(_as_stated(text, start, end), grounds) for start, end in spans]
+    claims = list(_with_lead_ins(_claim(_as_stated(text, start, end), grounds) for start, end in spans))
     rulings = rule_on(session, claims, question)
     faults += filter(None, [faults_of(claims, rulings)])
     if all(ruling.fault or ruling.claims_nothing for ruling in rulings):
@@ -165,7 +167,7 @@ def _require_cited_constants(query: CitedQuery, grounds: Grounds) -> None:
 
 def _claim_spans(text: str) -> Iterator[Span]:
     """Yield each sentence, with the numbers of citations after it. A bare yes or no goes with the next."""
-    for line in LINE.finditer(text):
+    for line in LINE.finditer(WRAPPED.sub(" ", text)):
         first = line.start("text")
         unnumbered = CITATION_NUMBERS.sub(lambda found: " " * len(found[0]), line["text"])
         spans = list(sentence_spans(unnumbered, cautious=True))
@@ -204,6 +206,14 @@ def _claim(sentence: str, grounds: Grounds) -> Claim:
         queries=[grounds.queries[at - count] for at in sorted(named) if at >= count],
     )
     return Claim(CITATION_NUMBERS.sub("", sentence).strip(), own)
+
+
+def _with_lead_ins(claims: Iterable[Claim]) -> Iterator[Claim]:
+    """Give a brief claim the question or the opening that stands just before it. "Bob" alone says nothing false."""
+    lead_in = ""
+    for claim in claims:
+        yield claim._replace(answers=lead_in) if len(claim.text.split()) <= LONGEST_FRAGMENT else claim
+        lead_in = claim.text if claim.text.endswith(("?", ":")) else ""
 
 
 def _without(text: str, spans: Sequence[Span]) -> str:

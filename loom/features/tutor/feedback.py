@@ -11,6 +11,8 @@ from loom.changes.citation import Citation
 from loom.changes.claims import TAKES_NOTHING, Claim, subject_terms
 from loom.changes.denials import verdict_of
 from loom.changes.evidence import grounds_of
+from loom.changes.grounds import Grounds
+from loom.changes.judging import TO_THE_READER
 from loom.features.tutor.lesson import LessonNote
 from loom.privacy.gate import Gate
 from loom.vault.sentences import sentence_spans
@@ -19,6 +21,11 @@ REPORT = re.compile(r"\byou (?:said|say|wrote|thought|suggested) ((?:(?! but )[^
 ABOUT_THE_ANSWER = re.compile(
     r"\b(?:good|nice|well done|right|correct|exactly|close|almost|quite|part|idea|point|step|gap|missing|left out|think"
     r"|again|try|answer|explanation|explained|reasoning|vague|said)\b",
+    re.IGNORECASE,
+)
+PRAISE_BEFORE = re.compile(
+    r"\A(?:(?:good|nice|great|well done|right|correct|exactly|close|almost|not quite)[,:;—] ?(?:and |but )?"
+    r"|the (?:point|idea|answer) is that )",
     re.IGNORECASE,
 )
 LONGEST_REMARK = 2  # words that carry a subject, as in "Sehr gut"
@@ -38,7 +45,7 @@ def what_stands(
     for number, (text, cited) in enumerate(texts):
         grounds = replace(grounds_of(notes, cited, said), is_answer=True)
         for span, stated in _statements(text, said):
-            claims[number, *span] = Claim(stated, grounds, is_remark=bool(ABOUT_THE_ANSWER.search(stated)))
+            claims[number, *span] = feedback_claim(stated, grounds)
     asked = notes.masked(lesson.last_reply, lesson.path)[-LONGEST_HEARD:] if lesson.is_shown(notes) else ""
     ruled = rule_on(session, list(claims.values()), f"The tutor: {asked}\nThe learner: {said}")
     rulings = [Ruling() if _is_remark(*each) else each[1] for each in zip(claims.values(), ruled, strict=True)]
@@ -61,6 +68,14 @@ def _statements(text: str, said: str) -> Iterator[tuple[tuple[int, int], str]]:
         stated = REPORT.sub(unless_repeated, verdict_of(text[start:end])[1]).strip()
         if re.search(r"\w", stated):
             yield (start, end), stated
+
+
+def feedback_claim(stated: str, grounds: Grounds) -> Claim:
+    """Praise before a fact does not make a remark of it. A word to the learner is one."""
+    rest = PRAISE_BEFORE.sub("", stated)
+    if subject_terms(rest, grounds.language) & subject_terms(grounds.text, grounds.language):
+        stated = rest
+    return Claim(stated, grounds, is_remark=bool(ABOUT_THE_ANSWER.search(stated) or TO_THE_READER.search(stated)))
 
 
 def _is_remark(claim: Claim, ruling: Ruling) -> bool:
