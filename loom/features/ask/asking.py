@@ -22,6 +22,7 @@ FOR_SEVERAL = re.compile(
 FOR_A_DEFINITION = re.compile(r"\A\W*(?:what|who) (?:is|are|was|were|does .* mean)\b", re.IGNORECASE)
 FOR_A_COUNT = re.compile(r"\bhow (?:many|much)\b", re.IGNORECASE)
 FOR_A_FIGURE = re.compile(r"\bhow (?:many|much|old|long|far|tall|heavy|high)\b", re.IGNORECASE)
+FOR_YEARS_OF_AGE = re.compile(r"\bhow old\b", re.IGNORECASE)
 FOR_AN_AGE = re.compile(r"\bhow (?:old|long ago|long since|long until|many \w+ (?:ago|since|until))\b", re.IGNORECASE)
 # The answer to such a question comes from comparing or counting records, unless a sentence says it in that word.
 OVER_RECORDS = re.compile(
@@ -38,6 +39,8 @@ POSSESSION = re.compile(
     r"(?!(?i:what|who|where|when|how|it|that|there|let)['’])\w\w+['’]s)) (?=(?P<thing>\w+(?: \w+)?))"
 )
 NAME = re.compile(r"(?<=[\w,] )(?![A-Z]{2}\b)[A-Z][\w-]+(?: [A-Z][\w-]+)*|\b\d[\d.,]*")  # EU and GP are often spelt out
+# What a short question is about, if it has no capital to show that: "my salary", "in porto".
+SUBJECT = re.compile(r"\b(?:is|are|was) (?:my|our) (\w+)|\A(?:Where|What|Which|Who).* (?:in|at) ([a-z]+)\?")
 RUN_TOGETHER = re.compile(r"\b(what|who|where|when|how)['’]?s\b", re.IGNORECASE)
 # Verbs and nouns that only hold a question together. A note need not have them.
 _LIGHT = "call called name named give go need take put keep number come like"
@@ -57,6 +60,7 @@ class OpenQuestion:
         self.is_about_the_owner = bool(FIRST_PERSON.search(text))
         self.terms = terms_in(self.timeless)
         self.names = [terms for name in NAME.findall(self.timeless) if (terms := terms_in(name))]
+        self.subjects = [terms for found in SUBJECT.findall(self.timeless) if (terms := terms_in("".join(found)))]
         self.over_records = terms_in(" ".join(OVER_RECORDS.findall(self.timeless)), with_light=True)
 
     def share_in(self, terms: set[str]) -> float:

@@ -25,6 +25,7 @@ FOR_AN_INTENTION = re.compile(r"\b(?:will|would|should|going|to|want\w*|hop\w+|p
 FOLDER_OF_PEOPLE = re.compile(r"\b(?:people|persons?|contacts|friends|family)/", re.IGNORECASE)
 FIELD_OF_A_PERSON = re.compile(r"^(?:birthday|born|phone|e-?mail):", re.IGNORECASE | re.MULTILINE)
 FILING_PROPERTY = re.compile(r"(?:tags?|cssclass(?:es)?):", re.IGNORECASE)
+NUMBERED_THING = re.compile(r"(?!(?:aged?|about|around|nearly|almost|over|under|just|only|turn\w+) )[a-z]+ \d+", re.I)
 CLAUSE_END = re.compile(r"[,;:.(–—]| but | and | which | because ")
 A_TIME = re.compile(
     r"\d|\b(?:(?:mon|tues?|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*|\w*(?:day|week|night)\w*"
@@ -63,6 +64,8 @@ def repeats_the_question(question: OpenQuestion, reading: ReadPassage) -> bool:
 
 def is_of_another_kind(question: OpenQuestion, reading: ReadPassage) -> bool:
     words = reading.words
+    if question.matches(asking.FOR_YEARS_OF_AGE) and NUMBERED_THING.fullmatch(words):
+        return True
     if question.matches(asking.FOR_A_FIGURE):
         is_a_date = bool(day_in(words)) and (
             question.matches(asking.FOR_AN_AGE) or "how long" not in question.text.lower()
@@ -76,7 +79,7 @@ def is_of_another_kind(question: OpenQuestion, reading: ReadPassage) -> bool:
 
 def lacks_a_name(question: OpenQuestion, reading: ReadPassage) -> bool:
     """A reader takes Lisbon for Porto. A long question has enough else to go by, and may spell a name otherwise."""
-    lacking = [name for name in question.names if name.isdisjoint(reading.terms)]
+    lacking = [name for name in [*question.names, *question.subjects] if name.isdisjoint(reading.terms)]
     return len(lacking) * TERMS_TO_A_NAME >= len(question.terms) and bool(lacking)
 
 

@@ -32,6 +32,7 @@ SURE_OF_AN_ANSWER, SURE_OF_A_GAP = 14, -4
 LONG_QUESTION, LEAST_MARGIN_IF_LONG = 4, -6  # so many terms pin a sentence down, even where the reader wavers
 CLEAR_LEAD = 5  # over another answer
 CLOSER_BY = 0.5  # a passage with this much more of the question's words is the one that is meant
+NEAR_RECORDS = 0.5  # of the question's words. The reader finds nothing in a list that answers as a whole
 LEAST_EMBEDDED = 0.9  # of the passages. Without its vector, one that says it in other words is missed
 LOOKED_AT_FOR_A_GAP = 3  # notes
 
@@ -127,7 +128,8 @@ class _Recall:
             return False  # it is in another language
         is_for_several = question.matches(asking.FOR_A_COUNT, asking.FOR_SEVERAL)
         needs_several = is_for_several or question.over_records or question.times
-        if needs_several and any(each.has_records and each.share_of_words for each in self._read):
+        records = [each for each in self._read if each.has_records and each.share_of_words]
+        if any(needs_several or (each.share_of_words >= NEAR_RECORDS and not each.is_properties) for each in records):
             return False  # no sentence says it, and yet a query could
         if any(each.is_properties and "title" in each.match.reasons for each in self._read):
             return False  # it names the note, whose properties may go by other words: `maker` for "designed"

@@ -111,6 +111,9 @@ NEAR_MISSES = [
     ("Kitchen.md", "- [ ] book electrician 📅 2027-01-20", "who is the electrician"),
     ("Leave.md", "I get 27 days of holiday a year.", "how many days of holiday have i got left"),
     ("Plum tart.md", "## Ingredients\n- 4 plums\n- 1 egg", "what are the ingredients of the plum tart"),
+    ("Lisbon.md", "We stayed at Hotel Alfama for five nights.", "where did we stay in porto"),
+    ("Pension.md", "I put in 6% and Fernhill adds 8%.", "what is my salary at fernhill"),
+    ("School.md", "Ellie is in set 2 and needs to practise fractions.", "how old is ellie"),
     ("Degrowth.md", "---\ntags:\n  - sapling\n---\n", "what is degrowth"),
 ]
 AS_TYPED = [
