@@ -52,6 +52,7 @@ class Match(NamedTuple):
     is_to_the_point: bool = True  # it has a word of the subject as typed, or is of the time that was asked about
     validity: str = ""  # in words, if the note says when it holds
     ratings: Sequence[Rating] = ()  # best first, if the reranker has read it
+    cosine: float = 0  # of the note's nearest passage
 
 
 def snippet_at(text: str, terms: Set[str], language: str) -> tuple[int, str]:
@@ -213,9 +214,11 @@ class Scored:
         if validity := in_words(*self.lifetime.days, self.lifetime.archived):
             snippet = f"{snippet} ({validity})".lstrip()
         hit = Hit(self.path, heading, line + below, snippet, float(f"{self.score:.4g}"))
-        ratings = sorted(self.ratings.values(), reverse=True)
-        return Match(
-            hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point, validity, ratings
+        match = Match(
+            hit, start, start + len(text), text, terms, self.reasons, self.led_from, is_to_the_point, validity
+        )
+        return match._replace(
+            ratings=sorted(self.ratings.values(), reverse=True), cosine=self.signals.get("meaning", 0)
         )
 
     @cached_property

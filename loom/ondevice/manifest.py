@@ -33,7 +33,7 @@ def checked_manifest(folder: Path) -> dict[str, Any]:
         raise ModelUnavailable("is not on this machine")
     try:
         facts: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-        if facts.pop(OWN_CHECKSUM, None) not in (None, _checksum_of(facts)):
+        if facts.pop(OWN_CHECKSUM) != _checksum_of(facts):
             raise ModelUnavailable("is damaged")
         for name, (size, expected) in facts["files"].items():
             if (folder / name).stat().st_size < size:

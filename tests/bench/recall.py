@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from loom.core.settings import load_settings
-from loom.features.ask.recall import recall
+from loom.features.ask.unaided import answer_unaided
 from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_set, unpack_vault
@@ -71,7 +71,7 @@ def outcomes(folder, questions):
     for question in questions:
         started = time.perf_counter()
         with Gate(vault := vault_at(folder, question.get("vault", ""))) as notes:
-            answer = recall(notes, question["question"])
+            answer = answer_unaided(notes, question["question"])
         seconds.append(time.perf_counter() - started)
         is_answerable = not question.get("unanswerable")
         is_good = is_answerable and answer.status == "answered" and is_right(vault, question, answer)

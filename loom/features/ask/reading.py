@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from loom.bus.queue import DONE
 from loom.changes.evidence import overlaps
 from loom.features.ask.asking import OpenQuestion, terms_in
 from loom.features.ask.passages import Span, asked_spans, unseen_spans
@@ -21,9 +22,12 @@ from loom.privacy.gate import Gate
 from loom.privacy.judge import is_second_hand
 from loom.vault import markdown
 from loom.vault.authorship import SOURCE_HASH, loom_spans
+from loom.vault.links import wikilink
 from loom.vault.note import Note
 from loom.vault.properties import ENTRY
 from loom.vault.sentences import unwrapped_spans
+from loom.vault.vault import Vault
+from loom.work.complaints import Complaints
 from loom.work.conventions import Templates
 
 if TYPE_CHECKING:
@@ -190,7 +194,7 @@ def readings_of(notes: Gate, reader: "Reader", question: OpenQuestion, matches: 
                 ReadPassage(question, masked, match, rating, hidden, day_first, is_masked=masked is not note)
             )
     readings = [each for each in readings if knows(reader, each.retold.text) and not _is_only_bookkeeping(each)]
-    leads = [_lead_of(each) for each in readings]
+    leads = [_lead_of(notes.vault, each) for each in readings]
     asked = [_as_asked_of(each) for each in readings]
     passages = [lead + each.retold.text for lead, each in zip(leads, readings, strict=True)]
     for each, lead, found in zip(readings, leads, reader.spans(list(zip(asked, passages, strict=True))), strict=True):
@@ -238,14 +242,20 @@ def _as_asked_of(reading: ReadPassage) -> str:
     return retold_question(text, only_possessions=reading.author == OWNER and all(block.is_row for block in blocks))
 
 
-def _lead_of(reading: ReadPassage) -> str:
+def _lead_of(vault: Vault, reading: ReadPassage) -> str:
     """Give what the reader is told before a passage.
 
-    A reply of a word or two needs its question. With it, the reader would take any longer reply for the answer.
+    A reply of a word or two needs its question. With it, the reader takes anything for the answer, even "Forgot",
+    so such a reply must have a figure, or the owner's yes.
     """
     above = [span for span in asked_spans(reading.note) if overlaps(span, [reading.rating[1:]])]
     for start, end in above[:1]:
         asked = reading.note.text[start:end].partition("\n")[2].lstrip("> ")
-        is_bare = BARE_REPLY.fullmatch(reading.note.text[above[-1][1] : reading.rating.end].strip())
-        return f"Question: {retold_question(asked)} Answer: " if is_bare else ""
+        reply = reading.note.text[above[-1][1] : reading.rating.end].strip()
+        is_meant = BARE_REPLY.fullmatch(reply) and (re.search(r"\d", reply) or _has_closed_a_gap(vault, reading.note))
+        return f"Question: {retold_question(asked)} Answer: " if is_meant else ""
     return "" if reading.is_properties else f"{reading.place}. "
+
+
+def _has_closed_a_gap(vault: Vault, reply: Note) -> bool:
+    return any(wikilink(reply.path) in item.note.get_list("finds") for item in Complaints(vault).queue.items(DONE))

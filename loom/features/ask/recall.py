@@ -33,6 +33,7 @@ LONG_QUESTION, LEAST_MARGIN_IF_LONG = 4, -6  # so many terms pin a sentence down
 CLEAR_LEAD = 5  # over another answer
 CLOSER_BY = 0.5  # a passage with this much more of the question's words is the one that is meant
 NEAR_RECORDS = 0.5  # of the question's words. The reader finds nothing in a list that answers as a whole
+IN_OTHER_WORDS = 0.4  # the cosine from which a passage with no word of the question may still say the same
 LEAST_EMBEDDED = 0.9  # of the passages. Without its vector, one that says it in other words is missed
 LOOKED_AT_FOR_A_GAP = 3  # notes
 
@@ -76,7 +77,7 @@ class _Recall:
         if self._is_sure_of_a_gap():
             return Answer(GAP, NOT_IN_NOTES)
         # The reranker has not ruled these out, so they count even with no word of the question.
-        doubtful = {each.note.path for each in self._read if self._promise(each) >= SURE_OF_A_GAP}
+        doubtful = {each.note.path for each in self._read if self._may_say_it(each)}
         matches = [each._replace(is_to_the_point=True) if each.hit.path in doubtful else each for each in self._matches]
         return _passages(self._notes, self._question.text, matches)
 
@@ -133,13 +134,14 @@ class _Recall:
             return False  # no sentence says it, and yet a query could
         if any(each.is_properties and "title" in each.match.reasons for each in self._read):
             return False  # it names the note, whose properties may go by other words: `maker` for "designed"
-        return all(each.share_of_words < 1 and self._promise(each) < SURE_OF_A_GAP for each in self._read)
+        return all(each.share_of_words < 1 and not self._may_say_it(each) for each in self._read)
 
-    def _promise(self, read: ReadPassage) -> float:
+    def _may_say_it(self, read: ReadPassage) -> bool:
         # The first rating was of all its words, and would give away a guess at those that are withheld.
         is_masked = read.is_masked or overlaps((read.rating.start, read.rating.end), read.hidden)
         rating = self._rated([f"{read.place}. {read.retold.text}"])[0] if is_masked else read.rating.logit
-        return read.margin + rating + ALL_WORDS * read.share_of_words
+        is_reworded = not (read.share_of_words or is_masked) and read.match.cosine >= IN_OTHER_WORDS and rating > 0
+        return is_reworded or read.margin + rating + ALL_WORDS * read.share_of_words >= SURE_OF_A_GAP
 
     def _rated(self, texts: Sequence[str]) -> list[float]:
         return self._reranker.scores(retold_question(self._question.text), texts)

@@ -13,7 +13,6 @@ from loom.core.errors import Refused
 from loom.features.ask.answer import Answer
 from loom.features.ask.asking import YES_OR_NO
 from loom.features.ask.passages import closest_passages
-from loom.features.ask.reading import BARE_REPLY
 from loom.features.ask.recall import can_read
 from loom.features.builder import proof
 from loom.features.builder.replies import OFFERED, ask, offer_reply, stored_text
@@ -125,14 +124,9 @@ def _close_by_reader(vault: Vault, item: Item, change: Record) -> Outcome | None
             return None
         reply = markdown.blank(notes.masked(reply, path), "comment")
     answer = proof.read_answer(vault, item)
-    if answer and answer.citations[0].path in item.note.get_list("replies") and _says_enough(answer.citations[0].quote):
+    if answer and answer.citations[0].path in item.note.get_list("replies"):
         return proved(vault, item, answer, SUPPLIED, change)
     return offer_reply(item, path, reply)
-
-
-def _says_enough(reply: str) -> bool:
-    """Under its question, the reader takes a word or two for the answer even if they are "Forgot" or "Ask Jo"."""
-    return not BARE_REPLY.fullmatch(reply) or any(map(str.isdigit, reply))
 
 
 def close_by_confirmation(vault: Vault, item: Item) -> Outcome:

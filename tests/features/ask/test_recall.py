@@ -50,7 +50,7 @@ def with_vectors(box):
 def test_a_household_s_questions_get_the_sentence_or_passages_or_a_gap(box, real_models):
     for note in (row for row in map(json.loads, HOUSEHOLD.read_text().splitlines()) if "path" in row):
         box.write(note["path"], note["text"])
-    assert asked(box, "What colour is the living room?").status == "passages"  # no gap is sure without vectors
+    assert asked(box, "What is Ines allergic to?").status == "passages"  # no gap is sure without vectors
     with_vectors(box)
     for question, (sentence, path) in ANSWERS.items():
         answer = asked(box, question)
@@ -61,7 +61,7 @@ def test_a_household_s_questions_get_the_sentence_or_passages_or_a_gap(box, real
         assert asked(box, question).status != "answered", question
     for question in (question for kind in PASSAGES.values() for question in kind):
         assert asked(box, question).status == "passages", question
-    assert asked(box, "What colour is the living room?").status == "gap"
+    assert asked(box, "What is Ines allergic to?").status == "gap"
 
 
 @pytest.mark.parametrize(
@@ -147,3 +147,9 @@ def test_the_whole_sentence_is_shown_however_it_was_typed(box, real_models):
 )
 def test_a_hasty_question_is_written_out(typed, written):
     assert written_out(typed, "Boiler\nSam\nMet Priya. Your NHS number is 1.") == written
+
+
+def test_a_note_that_says_it_in_other_words_is_no_gap(box, real_models):
+    box.write("Health.md", "I get my teeth checked by Dr Ahn.")
+    with_vectors(box)
+    assert [cited.path for cited in asked(box, "Who is my dentist?").citations] == ["Health.md"]

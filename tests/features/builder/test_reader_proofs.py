@@ -68,3 +68,13 @@ def test_a_blank_form_proves_nothing(box, real_models, blank):
     box.write("Padlock.txt", f"Padlock combination: {blank}\n")
     box.run("builder")
     assert Complaints(box.vault()).queue.find(id).state == "waiting"
+
+
+def test_a_bare_reply_is_an_answer_only_after_the_owner_s_yes(box, real_models):
+    question = "Where is the stopcock?"
+    id = box.json("complain", question)["id"]
+    box.run("builder")
+    assert reply_to(box, id, "Under the stairs").state == "waiting"
+    assert box.json("retrieve", question)["status"] == "passages"
+    reply_to(box, id, "yes")
+    assert box.json("retrieve", question)["answer"] == "**Under the stairs**"
