@@ -50,7 +50,7 @@ def with_vectors(box):
 def test_a_household_s_questions_get_the_sentence_or_passages_or_a_gap(box, real_models):
     for note in (row for row in map(json.loads, HOUSEHOLD.read_text().splitlines()) if "path" in row):
         box.write(note["path"], note["text"])
-    assert asked(box, "What is Ines allergic to?").status == "passages"  # no gap is sure without vectors
+    assert asked(box, "When did I plant the potatoes?").status == "passages"  # no gap is sure without vectors
     with_vectors(box)
     for question, (sentence, path) in ANSWERS.items():
         answer = asked(box, question)
@@ -61,7 +61,7 @@ def test_a_household_s_questions_get_the_sentence_or_passages_or_a_gap(box, real
         assert asked(box, question).status != "answered", question
     for question in (question for kind in PASSAGES.values() for question in kind):
         assert asked(box, question).status == "passages", question
-    assert asked(box, "What is Ines allergic to?").status == "gap"
+    assert asked(box, "When did I plant the potatoes?").status == "gap"
 
 
 @pytest.mark.parametrize(
