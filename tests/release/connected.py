@@ -2,18 +2,20 @@
 
 from contextlib import ExitStack
 
+from loom.ondevice.catalogue import SETTING
 from tests.release import outside
 from tests.release.reported import lines_of, result_of
 from tests.release.snapshot import note_success
 from tests.support.chat.phone import FAKES, start_fake
 from tests.support.command_line import tool
+from tests.support.encoders import write_encoder
 from tests.support.model import call
 from tests.support.platforms.gcal import GoogleCalendar
 from tests.support.platforms.github import FakeGitHub
 from tests.support.platforms.serving import serving
 
 NOT_CALLED = {
-    "loom demo": "It starts nine processes on a vault of its own.",
+    "loom demo": "It starts many processes on a vault of its own.",
     "loom loop web": "It opens a browser.",
     "loom mcp": "It speaks MCP, and prints no object.",
     "loom up": "It runs until it is stopped, and prints no object.",
@@ -45,8 +47,16 @@ def with_a_model(box, monkeypatch):
             return _fields(lines_of(WITH_A_MODEL), page=page)
 
 
+def _with_tiny_models(box, monkeypatch):
+    with monkeypatch.context() as settings:
+        settings.setenv("XDG_CACHE_HOME", str(box.root.parent / "cache with models"))
+        for job, setting in SETTING.items():
+            settings.setenv(f"LOOM_{setting.upper()}", str(write_encoder(box.root.parent / job, job, "bert")))
+        return _fields(["models get"])
+
+
 def with_accounts(box, monkeypatch):
-    facts = {}
+    facts = _with_tiny_models(box, monkeypatch)
     for name in FAKES:
         with monkeypatch.context() as settings, serving(start_fake(name), settings) as fake:
             result_of(f"{name} --poll")

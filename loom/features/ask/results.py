@@ -78,10 +78,10 @@ def _in_full(request: Request, question: str, answer: Answer) -> Iterator[str]:
         ]
         more = [f"    {dim(_how_to_open(query))}"] if len(query.rests_on) > len(rows) else []
         yield "\n".join([f"[{number}] {bold(query.summary)}", *rows, *more])
-    if (answer.status != ANSWERED or answer.sentence) and not missing_folder_notice(request.vault):
-        yield _after_a_gap(request, question, answer) if answer.status == GAP else _how_to_file_a_gap(request)
     if answer.status == PASSAGES and request.caller.sees_private and not (answer.notice or _has_a_reader(request)):
         yield dim("No model read them. `loom models get` fetches one that picks out the answer, on this machine.")
+    if (answer.status != ANSWERED or answer.sentence) and not missing_folder_notice(request.vault):
+        yield _after_a_gap(request, question, answer) if answer.status == GAP else _how_to_file_a_gap(request)
 
 
 def _has_a_reader(request: Request) -> bool:

@@ -29,7 +29,8 @@ def states_in(settings: Settings, index: Index | None, *, by_loading: bool) -> l
 
 def as_json(state: ModelState) -> dict[str, object]:
     facts = {"job": state.job, "name": state.name, "ready": not state.fault, "outdated": state.is_outdated}
-    return facts | {"bytes": state.size, "problem": f"It {state.fault}." if state.fault else None}
+    is_damaged = state.fault and is_fetched(state.name)
+    return facts | {"bytes": state.size, "problem": f"It {state.fault}." if is_damaged else None}
 
 
 def condition(state: ModelState) -> str:
