@@ -74,3 +74,7 @@ def folder_of(name: str) -> Path:
 def is_fetched(name: str) -> bool:
     """Tell whether a model has been fetched. It may have been damaged since."""
     return os.path.isdir(folder_of(name))
+
+
+def has_reader(settings: Settings) -> bool:
+    return is_fetched(name_for(settings, READER))

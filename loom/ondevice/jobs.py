@@ -47,10 +47,10 @@ class Embedder(Job):
 
 
 class Reranker(Job):
-    def scores(self, question: str, passages: Sequence[str], most_tokens: int = MOST_TOKENS) -> list[float]:
+    def scores(self, question: str, passages: Sequence[str]) -> list[float]:
         """Rate how well each passage answers, as a logit: about 10 for a plain answer, and -10 for another subject."""
         model, asked = self.model, self.model.tokens(question, MOST_IN_A_QUESTION)
-        pairs = [model.joined(asked, model.tokens(passage, most_tokens)) for passage in passages]
+        pairs = [model.joined(asked, model.tokens(passage, MOST_TOKENS)) for passage in passages]
         return [float(output[0]) for output in on_all_cores(model.run, pairs)]
 
     def require_fit(self) -> None:

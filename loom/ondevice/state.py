@@ -33,7 +33,7 @@ def state_of(job: str, name: str, *, by_loading: bool = False) -> ModelState:
     except ModelUnavailable as error:
         return ModelState(job, name, str(error))
     origin = origin_of_model(name)
-    is_outdated = bool(origin) and facts.get("origin", origin) != origin
+    is_outdated = bool(origin) and facts["origin"] != origin
     return ModelState(job, name, "", is_outdated, sum(size for size, _ in facts["files"].values()))
 
 

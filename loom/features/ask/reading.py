@@ -185,14 +185,13 @@ def readings_of(notes: Gate, reader: "Reader", question: OpenQuestion, matches: 
         if match.hit.path not in templates and not {"lapsed", "archived"} & match.reasons.keys()
     ]
     rated = sorted(((match, rating) for match in usable for rating in match.ratings), key=_promise, reverse=True)
+    paths = dict.fromkeys(match.hit.path for match, _ in rated[:MOST_READ])
+    shown = {path: _as_shown_to_reader(notes, note) for path in paths if (note := notes.read_if_shown(path))}
     readings = []
-    for match, rating in rated[:MOST_READ]:
-        if (note := notes.read_if_shown(match.hit.path)) and rating.end <= len(note.text):
-            hidden = [*unseen_spans(notes, note), *loom_spans(note)]
-            masked = with_stand_ins(notes, note)
-            readings.append(
-                ReadPassage(question, masked, match, rating, hidden, day_first, is_masked=masked is not note)
-            )
+    for match, rating in (each for each in rated[:MOST_READ] if each[0].hit.path in shown):
+        note, hidden, is_masked = shown[match.hit.path]
+        if rating.end <= len(note.text):
+            readings.append(ReadPassage(question, note, match, rating, hidden, day_first, is_masked=is_masked))
     readings = [each for each in readings if knows(reader, each.retold.text) and not _is_only_bookkeeping(each)]
     leads = [_lead_of(notes.vault, each) for each in readings]
     asked = [_as_asked_of(each) for each in readings]
@@ -211,6 +210,12 @@ def readings_of(notes: Gate, reader: "Reader", question: OpenQuestion, matches: 
         if 0 <= start < end:
             each.span, each.words = each.retold.source_span(start, end), each.retold.text[start:end]
     return readings
+
+
+def _as_shown_to_reader(notes: Gate, note: Note) -> tuple[Note, list[Span], bool]:
+    """Give a note with its stand-ins, the spans that no answer may have, and whether it has a stand-in."""
+    masked = with_stand_ins(notes, note)
+    return masked, [*unseen_spans(notes, note), *loom_spans(note)], masked is not note
 
 
 def _unwrapped(text: str, blocks: Iterable[TextBlock]) -> list[TextBlock]:

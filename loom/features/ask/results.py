@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from loom.changes.citation import Citation, note_and_heading
 from loom.core.result import Result, bold, code, command, dim, markdown, note_link, prose, strong
 from loom.features.ask.answer import Answer
-from loom.ondevice.catalogue import READER, is_fetched, name_for
+from loom.ondevice.catalogue import has_reader
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
 from loom.operation.display import pdf_page, place
 from loom.operation.request import Request
@@ -78,14 +78,14 @@ def _in_full(request: Request, question: str, answer: Answer) -> Iterator[str]:
         ]
         more = [f"    {dim(_how_to_open(query))}"] if len(query.rests_on) > len(rows) else []
         yield "\n".join([f"[{number}] {bold(query.summary)}", *rows, *more])
-    if answer.status == PASSAGES and request.caller.sees_private and not (answer.notice or _has_a_reader(request)):
+    if (
+        answer.status == PASSAGES
+        and request.caller.sees_private
+        and not (answer.notice or has_reader(request.settings))
+    ):
         yield dim("No model read them. `loom models get` fetches one that picks out the answer, on this machine.")
     if (answer.status != ANSWERED or answer.sentence) and not missing_folder_notice(request.vault):
         yield _after_a_gap(request, question, answer) if answer.status == GAP else _how_to_file_a_gap(request)
-
-
-def _has_a_reader(request: Request) -> bool:
-    return is_fetched(name_for(request.settings, READER))
 
 
 def _how_to_open(query: CitedQuery) -> str:

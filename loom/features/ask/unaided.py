@@ -10,7 +10,7 @@ from loom.features.ask.passages import closest_passages
 from loom.features.ask.recall import LEAST_EMBEDDED, can_read, recall
 from loom.index.languages import is_plainly_foreign
 from loom.index.vector_store import top_up
-from loom.ondevice.catalogue import READER, is_fetched, name_for
+from loom.ondevice.catalogue import has_reader
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
 from loom.privacy.gate import Gate
 
@@ -34,7 +34,7 @@ def answer_unaided(notes: Gate, question: str, *, may_be_a_gap: bool = True) -> 
 def _recalled(notes: Gate, question: str) -> Answer:
     settings = notes.vault.settings
     answer = recall(notes, question)
-    if not is_fetched(name_for(settings, READER)):
+    if not has_reader(settings):
         return answer
     if is_a_follow_up(question):
         return _as_passages(answer.citations, answer.notice or ASK_IN_FULL)

@@ -16,10 +16,12 @@ from loom.changes.citation import Citation
 from loom.changes.record import Change
 from loom.convert import formats
 from loom.core.errors import NotFound, Refused, RunFailed, UsageError
+from loom.features.ask.answer import Answer
 from loom.features.ask.passages import closest_passages
 from loom.features.builder import BuilderSettings, proof, remedies, replies, rounds
 from loom.features.builder.remedies import Repair, closed
 from loom.features.builder.replies import Replies, ask
+from loom.index.index import Index
 from loom.index.query import MAX_QUERY_LENGTH, terms_of
 from loom.index.terms import FRAMING_WORDS, analyzer, language_of_text
 from loom.privacy.gate import Gate
@@ -87,9 +89,7 @@ class Builder:
         if not self.complaints.is_private(item):
             _read_attachments(self.vault, item)
         if not with_model:
-            # What the reader finds in any other note may be the very answer that the owner has complained of.
-            answer = None if self.complaints.is_private(item) else proof.read_answer(self.vault, item)
-            if answer and _is_newly_read(self.vault, answer.citations[0].path, item):
+            if not self.complaints.is_private(item) and (answer := _answer_from_attachment(self.vault, item)):
                 return remedies.proved(self.vault, item, answer, "An attachment had this, and had never been read.")
             if passage := _passage_from_attachment(self.vault, item):
                 return replies.offer(item, passage)
@@ -165,6 +165,14 @@ def _read_attachments(vault: Vault, item: Item) -> None:
             return
 
 
+def _answer_from_attachment(vault: Vault, item: Item) -> Answer | None:
+    """What the reader finds in any other note may be the very answer that the owner has complained of."""
+    with Index(vault) as index:
+        recent = set(index.having(SOURCE_HASH)).intersection(index.changed_since(_filed_at(item)))
+    answer = proof.read_answer(vault, item) if recent else None  # it takes a second to load the models
+    return answer if answer and _is_newly_read(vault, answer.citations[0].path, item) else None
+
+
 def _passage_from_attachment(vault: Vault, item: Item) -> Citation | None:
     """Give the closest passage, if it is from a file that was read since the complaint and bears on the question."""
     with Session(vault, "builder").notes() as notes:
@@ -223,10 +231,13 @@ def _bearing(question: str, label: str, terms: Sequence[str], language: str) -> 
 
 def _is_newly_read(vault: Vault, path: str, item: Item) -> bool:
     """Tell whether a note is the text of a file, made since the complaint was filed."""
-    note, created = note_at(vault.root, path), moment(item.note.get("created"))
-    if not (note and note.get(SOURCE_HASH)):
-        return False
-    return not created or (vault.root / path).stat().st_mtime >= created.timestamp()
+    note = note_at(vault.root, path)
+    return bool(note and note.get(SOURCE_HASH)) and (vault.root / path).stat().st_mtime >= _filed_at(item)
+
+
+def _filed_at(item: Item) -> float:
+    created = moment(item.note.get("created"))
+    return created.timestamp() if created else 0
 
 
 def _may_research(vault: Vault, item: Item) -> bool:
