@@ -50,7 +50,8 @@ def inject(*subjects):
 
 def known():
     def told(*line):  # rounded, since what is remembered fades by the second
-        return json.loads(loom("--read-only", "--json", *line).out, parse_float=lambda text: round(float(text), 2))
+        said = json.loads(loom("--read-only", "--json", *line).out, parse_float=lambda text: round(float(text), 2))
+        return said | {"now": None}  # the minute may turn between two looks
 
     return {line: told(*line) for line in ASKED} | {"answer": told("retrieve", QUESTION) | {"id": None}}
 
