@@ -1,11 +1,17 @@
 """Loom's page in a browser's tab, as a test drives it."""
 
+import os
+
 from playwright.sync_api import expect
 
-expect.set_options(timeout=60_000)  # it only ends a hang
+from loom.features.loop.cards import Cards
 
+PATIENCE_MS = int(os.environ.get("PAGE_TEST_SECONDS", "60")) * 1000  # it only ends a hang
+expect.set_options(timeout=PATIENCE_MS)
 
 DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 320, "height": 640}
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b> [x](javascript:alert(1))'
 
 
 class Site:
@@ -26,10 +32,15 @@ class Site:
         self.requests.clear()
         self.faults.clear()
 
-    def open(self):
-        self.page.goto(f"{self.url}/#token={self.token}")
+    def open(self, address="queue"):
+        self.page.goto(f"{self.url}/icon.svg")
+        self.page.evaluate("(token) => sessionStorage.setItem('token', token)", self.token)
+        self.page.goto(f"{self.url}/#/{address}")
         expect(self.page.locator("#live")).to_have_text("Live")
         return self.page
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -47,3 +58,11 @@ class Site:
     @property
     def posts(self):
         return [request for request in self.requests if request.method == "POST"]
+
+
+def file_card(box, title, text="Is the report ready?", refs=(), cards=None):
+    payload = {"channel": "C0GENERAL", "ts": "1.0", "is_dm": True, "user_name": title, "text": text, "url": text}
+    signal = {"source": "slack", "type": "slack_message", "payload": payload}
+    facts = {"why": text, "confidence": 0.85, "memory_refs": refs, "suggested_action": "Reply in Slack."}
+    cards = cards or Cards(box.vault())
+    return cards.file(type="slack_reply", title=title, signal=signal, thread=title, version=text, **facts)[0]

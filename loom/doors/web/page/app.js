@@ -1,29 +1,41 @@
 // The way in, the views, and keeping them up to date.
-import { activity } from "./activity.js";
+// A view has `show(address)`. It may have `refresh()`, `learn(state)`, `close()` for Esc, and a `split`.
+import { addressOf, here, listenForMoves, visit } from "./address.js";
 import { get, server, stream } from "./api.js";
-import { ask } from "./ask.js";
-import { changes } from "./changes.js";
+import { ask } from "./ask/ask.js";
 import { el, fill, find } from "./dom.js";
+import { activity } from "./history/activity.js";
+import { changes } from "./history/changes.js";
+import { timeline } from "./history/timeline.js";
 import { listenForKeys } from "./keys.js";
-import { queue } from "./queue.js";
-import { timeline } from "./timeline.js";
-import { forgetToken, keepToken, takeTokenFromAddress, token } from "./token.js";
+import { note } from "./notes/note.js";
+import { rows } from "./notes/rows.js";
+import { queue } from "./queue/queue.js";
+import { forgetToken, keepToken, shareToken, signOut, takeTokenFromAddress, token } from "./token.js";
 
-const VIEWS = { queue, timeline, activity, changes, ask };
-const RETRY_MS = 2000, GATHER_MS = 400, POLL_MS = 30_000;
-let current = "queue", following, gathering, retrying;
+const VIEWS = new Map(Object.entries({ ask, queue, timeline, activity, changes, note, rows }));
+const RETRY_MS = 2000, GATHER_MS = 400;
+let current, following, gathering, retrying;
 
-function go(name, id) {
-  current = name;
-  for (const tab of document.querySelectorAll("[data-view]")) {
-    tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
-    find(`#${tab.dataset.view}-view`).hidden = tab.dataset.view !== name;
+function show() {
+  if (takeTokenFromAddress()) return start();
+  if (!token()) return;
+  const address = here(), view = VIEWS.get(address.view);
+  if (!view) return goHome();
+  if (view !== current) {
+    current = view;
+    for (const name of VIEWS.keys()) find(`#${name}-view`).hidden = name !== address.view;
+    for (const tab of document.querySelectorAll("[data-view]")) tab.ariaCurrent = tab.dataset.view === address.view ? "page" : null;
+    document.activeElement.blur();
+    find(`#${address.view}-view`).focus();
   }
-  history.replaceState({ view: name }, "");
-  document.activeElement.blur();
-  find(`#${name}-view`).focus();
-  VIEWS[name].refresh?.();
-  VIEWS[name].enter?.(id);
+  view.show(address);
+}
+
+/** The page opens on the queue for someone who uses it, and otherwise on the conversation. */
+async function goHome() {
+  const state = await get("state").catch(() => ({ loop: true }));
+  if (!VIEWS.has(here().view)) visit(addressOf(state.loop || state.counts.pending ? "queue" : "ask"), { replace: true });
 }
 
 async function showState() {
@@ -31,11 +43,11 @@ async function showState() {
   document.title = pending ? `(${pending}) Loom` : "Loom";
   fill(find("#waiting"), String(pending)).hidden = !pending;
   fill(find("#vault"),
-    el("div.clip", state.vault.split("/").at(-1)),
+    el("div.clip", state.vault),
     el("div", state.provider === "claude" ? `$${today_usd.toFixed(2)} of $${daily_budget_usd} today` : "No model"),
     state.read_only && el("div", "Read-only"));
   fill(find("#warning"), state.warning ?? "").hidden = !state.warning;
-  queue.learn(state);
+  for (const view of VIEWS.values()) view.learn?.(state);
 }
 
 /** A burst of events makes one refresh. */
@@ -44,7 +56,7 @@ function refreshSoon() {
     gathering = undefined;
     if (!token() || document.hidden) return;
     showState().catch(() => {}); // the view's own request fails alike, and shows why
-    VIEWS[current].refresh?.();
+    current?.refresh?.();
   }, GATHER_MS);
 }
 
@@ -75,7 +87,7 @@ function start(refusal = "") {
   follow();
   if (!token()) return find("#token").focus();
   showState().catch(() => {});
-  go(history.state?.view ?? current);
+  show();
 }
 
 find("#gate form").onsubmit = (event) => {
@@ -84,6 +96,7 @@ find("#gate form").onsubmit = (event) => {
   event.target.reset();
   start();
 };
+find("#sign-out").onclick = signOut;
 server.addEventListener("refused", () => {
   forgetToken();
   start("Loom does not accept that token. It may have been changed.");
@@ -93,12 +106,10 @@ server.addEventListener("gone", () => {
   find("#offline").hidden = false;
   follow();
 });
-for (const tab of document.querySelectorAll("[data-view]")) tab.onclick = () => go(tab.dataset.view);
-addEventListener("go", ({ detail }) => go(detail.view, detail.id));
 addEventListener("acted", refreshSoon);
-addEventListener("hashchange", () => takeTokenFromAddress() && start());
 document.addEventListener("visibilitychange", follow);
-setInterval(refreshSoon, POLL_MS); // a note that is moved by hand makes no event
-listenForKeys(go, () => token() && VIEWS[current]);
+listenForMoves(show);
+listenForKeys(() => token() && current);
 takeTokenFromAddress();
+shareToken(start);
 start();

@@ -32,7 +32,7 @@ export const button = (name, label, act) =>
 
 export const tile = (name, tone) => el("span.tile", { "data-tone": tone }, icon(name));
 export const chip = (text, tone = "plain") => el("span.chip", { "data-tone": tone }, text);
-const withCommands = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? el("code", piece) : piece));
+export const withCommands = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? el("code", piece) : piece));
 export const notice = (text, tone) => el("p.notice", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, withCommands(text));
 export const busy = (text) => el("p.busy", { role: "status" }, el("span.spinner"), text);
 export const section = (heading, ...content) => el("section", el("h3", heading), content);
@@ -42,11 +42,18 @@ export const loading = () => el("div.blank", busy("Loading…"));
 export const failure = (error, retry) =>
   el("div.blank", { role: "alert" }, tile("alert", "bad"), el("strong", "This could not be loaded"), el("p", withCommands(error.message)), button("", "Try again", retry));
 
+const TOAST_MS = 8000;
 let toastTimer;
-export function toast(text) {
-  fill(find("#toast"), text);
+
+/** Say what has just happened. `undo` adds a button. A `lasting` toast stays until it is closed. */
+export function toast(text, { undo, lasting = false } = {}) {
+  const close = () => fill(find("#toast"));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(find("#toast")), 3000);
+  fill(find("#toast"),
+    el("span", text),
+    undo && button(".quiet", "Undo", () => (close(), undo())),
+    lasting && button(".quiet", "Close", close));
+  if (!lasting) toastTimer = setTimeout(close, TOAST_MS);
 }
 
 /** A function that fills `node` with `draw(await load())`, and leaves it alone if nothing is new. */
@@ -68,6 +75,3 @@ export function loader(node, load, draw) {
     }
   };
 }
-
-/** Ask the page to open a card or a change in its own view. */
-export const visit = (view, id) => dispatchEvent(new CustomEvent("go", { detail: { view, id } }));

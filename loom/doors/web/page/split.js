@@ -1,10 +1,14 @@
 // A list beside a panel. On a narrow screen the panel opens in place of the list.
+import { cameFrom, visit } from "./address.js";
 import { button, el, fill, icon, loader } from "./dom.js";
 
 export class Split {
-  /** `list()` gives the items, and `row(item)`, `empty()` and `end()` draw them. `show(id)` fills the panel. */
-  constructor(root, { list, row, empty, end, show }) {
-    Object.assign(this, { root, row, empty, end, show, items: [], id: null });
+  #isMoving = false; // by the arrow keys, which leave the focus in the list
+
+  /** `list()` gives the items, and `row(item)`, `empty()` and `end()` draw them. `show(id)` fills the panel.
+   * `address(id)` is where an item is open, and with no id, where the list is. */
+  constructor(root, { list, row, empty, end, show, address }) {
+    Object.assign(this, { root, row, empty, end, show, address, items: [], id: null });
     this.rows = root.querySelector(".rows");
     this.panel = root.querySelector(".panel");
     this.load = loader(this.rows, list, (items) => this.#draw(items));
@@ -25,17 +29,24 @@ export class Split {
     return this.show(id);
   }
 
-  async open(id = this.id) {
-    if (!id) return;
-    this.root.classList.add("open");
-    await this.select(id);
-    if (this.id === id && this.isOpen) this.focusPanel();
+  /** Show what the address names: an item, or with no id the list. */
+  async follow(id) {
+    const wasOpen = this.isOpen, isMoving = this.#isMoving;
+    this.root.classList.toggle("open", Boolean(id));
+    if (id) await this.select(id);
+    else if (!this.#current) this.select(this.items[0]?.id ?? null);
+    if (id && this.id === id && this.isOpen && !isMoving) this.focusPanel();
+    if (!id && wasOpen) this.#current?.focus();
+  }
+
+  open(id = this.id) {
+    if (id) visit(this.address(id));
   }
 
   close() {
-    this.root.classList.remove("open");
-    if (!this.#current) this.select(this.items[0]?.id ?? null);
-    this.#current?.focus();
+    if (!this.isOpen) this.#current?.focus();
+    else if (cameFrom() === this.address()) history.back();
+    else visit(this.address(), { replace: true });
   }
 
   /** Forget the selection, for another list. */
@@ -49,6 +60,11 @@ export class Split {
   move(step) {
     const next = this.items[this.#position + step];
     if (next) this.select(next.id);
+    if (next && this.isOpen) {
+      this.#isMoving = true;
+      visit(this.address(next.id), { replace: true });
+      this.#isMoving = false;
+    }
     this.#current?.focus();
   }
 
@@ -59,6 +75,7 @@ export class Split {
     this.id = (this.items[at] ?? this.items.at(-1))?.id ?? null;
     this.#draw(this.items);
     this.close();
+    this.#current?.focus();
     this.show(this.id);
   }
 
@@ -85,7 +102,7 @@ export class Split {
     const hadFocus = this.rows.contains(document.activeElement);
     this.items = items;
     if (this.#position < 0 && !this.isOpen) this.id = items[0]?.id ?? null;
-    const row = (item) => el("li", el("button.row", { "data-id": item.id, onclick: () => this.open(item.id) }, this.row(item)));
+    const row = (item) => el("li", el("a.row", { "data-id": item.id, href: this.address(item.id) }, this.row(item)));
     fill(this.rows, items.length ? [el("ul", items.map(row)), this.end()] : this.empty());
     this.#mark();
     if (hadFocus) this.#current?.focus({ preventScroll: true });

@@ -1,6 +1,5 @@
 // Other people's text, laid out for reading.
-import { get, part } from "./api.js";
-import { busy, el, fill } from "./dom.js";
+import { el } from "./dom.js";
 
 const ADDRESS = /(https?:\/\/[^\s<>"'`\p{C}]*[^\s<>"'`\p{C}.,;:!?)\]])/u;
 const UNPRINTABLE = /([\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff])/;
@@ -28,23 +27,4 @@ export const longProse = (text) => el("div.prose.long", { tabindex: 0 }, linked(
 export function fields(pairs) {
   const filled = pairs.filter(([, value]) => asText(value));
   return filled.length > 0 && el("dl.fields", filled.map(([name, value]) => [el("dt", words(name)), el("dd", linked(value))]));
-}
-
-export function diff(text) {
-  const lines = text.trimEnd().split("\n");
-  const isHeader = (at) => lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ") && !/^[-+ ]/.test(lines[at + 2] ?? "");
-  const tagOf = (line, at) =>
-    isHeader(at) || isHeader(at - 1) ? "span.place" : ({ "+": "ins", "-": "del", " ": "span" })[line[0]] ?? "span.place";
-  const shown = el("pre.diff");
-  lines.forEach((line, at) => shown.append(el(tagOf(line, at), literal(line || " "))));
-  return el("div.box", shown);
-}
-
-/** A note that is fetched when it is opened. */
-export function noteBehind(label, path) {
-  const body = el("div", busy("Loading…"));
-  const ontoggle = () => get(`source?path=${part(path)}`).then(
-    (note) => fill(body, longProse(note.body.trim())),
-    (error) => fill(body, error.message));
-  return el("details", { ontoggle }, el("summary", label), body);
 }

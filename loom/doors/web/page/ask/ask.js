@@ -1,7 +1,8 @@
 // Ask: a question, the steps taken, and then the answer with its quotes.
-import { get, part, stream } from "./api.js";
-import { blank, busy, el, fill, find, notice } from "./dom.js";
-import { noteBehind } from "./text.js";
+import { get, part, stream } from "../api.js";
+import { blank, busy, el, fill, find, notice } from "../dom.js";
+import { noteLink } from "../notes/links.js";
+const noteBehind = (label, path) => noteLink({ path }, label);
 
 const MOST_REMEMBERED = 6;
 const earlier = [];
@@ -63,4 +64,4 @@ find("#asking").onsubmit = (event) => {
 };
 fill(find("#exchanges"), blank("search", "Ask your vault", "Or send a thought, or something to do. Where your notes do not say, Loom tells you so, and files the gap."));
 
-export const ask = { enter: () => find("#question").focus() };
+export const ask = { show: () => find("#question").focus() };

@@ -1,7 +1,7 @@
 // The panel of one decision, and its buttons. Approve is for the payload on the screen, and for no other.
-import { get, part, post } from "./api.js";
+import { get, part, post } from "../api.js";
 import { actionOf, contextOf, isCard, isPrepared, metaOf, outcomeOf, trialOf, whyOf } from "./decision-parts.js";
-import { busy, button, el, fill, loader, notice, toast } from "./dom.js";
+import { busy, button, el, fill, loader, notice, toast } from "../dom.js";
 
 const READING_MS = 800; // a click that was already on its way must not approve a payload that has just appeared
 const RESPONSES = { accepted: "Accept", tentative: "Maybe", declined: "Decline" };

@@ -1,10 +1,11 @@
 // Timeline: signals, what became of each, and the notices that Loom raised.
-import { get } from "./api.js";
-import { stateChip } from "./decision-parts.js";
-import { blank, chip, el, fill, find, loader, tile, visit } from "./dom.js";
-import { senderOf, signalTile, subjectOf } from "./signal.js";
-import { words } from "./text.js";
-import { byDay, clock } from "./time.js";
+import { addressOf } from "../address.js";
+import { get } from "../api.js";
+import { stateChip } from "../queue/decision-parts.js";
+import { blank, chip, el, fill, find, loader, tile } from "../dom.js";
+import { senderOf, signalTile, subjectOf } from "../queue/signal.js";
+import { words } from "../text.js";
+import { byDay, clock } from "../time.js";
 
 const OUTCOMES = { card: ["Made a card", "accent"], waiting: ["Waiting", "warn"], settled: ["Settled", "good"] };
 
@@ -14,7 +15,7 @@ function signalEntry(signal, card) {
   return el("li.entry",
     signalTile(signal),
     el("div",
-      signal.card ? el("button.title", { onclick: () => visit("queue", signal.card) }, title) : el("strong", title),
+      signal.card ? el("a.title", { href: addressOf("queue", signal.card) }, title) : el("strong", title),
       el("p.meta", state, el("span", [senderOf(signal), signal.reason].filter(Boolean).join(" · ")))),
     clock(signal.ts));
 }
@@ -33,4 +34,4 @@ function draw([{ signals }, { notifications }, { decisions }]) {
 
 const load = () => Promise.all(["signals?limit=200", "notifications", "decisions?status=all"].map(get));
 
-export const timeline = { refresh: loader(find("#days"), load, draw) };
+export const timeline = { show: () => timeline.refresh(), refresh: loader(find("#days"), load, draw) };

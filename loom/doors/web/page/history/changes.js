@@ -1,9 +1,11 @@
 // Changes: what Loom did to the notes, each with its diff and a way back.
-import { get, part, post } from "./api.js";
-import { blank, button, chip, el, fill, find, loader, notice, section, tile, toast } from "./dom.js";
-import { Split } from "./split.js";
-import { diff, words } from "./text.js";
-import { when } from "./time.js";
+import { addressOf } from "../address.js";
+import { get, part, post } from "../api.js";
+import { blank, button, chip, el, fill, find, loader, notice, section, tile, toast } from "../dom.js";
+import { Split } from "../split.js";
+import { words } from "../text.js";
+import { when } from "../time.js";
+import { diff } from "./diff.js";
 
 const PAGE = 100;
 let limit = PAGE, shownId;
@@ -19,6 +21,7 @@ const row = (change) => [
 const split = new Split(find("#changes-view"), {
   list: async () => (await get(`changes?limit=${limit}`)).changes,
   row,
+  address: (id) => addressOf("changes", id),
   empty: () => blank("change", "No changes yet", "When Loom edits a note, the diff appears here and you can undo it."),
   end: () => split.items.length >= limit && button(".quiet", "Show more", () => ((limit += PAGE), split.refresh())),
   show(id) {
@@ -48,4 +51,4 @@ async function undo(change, control, problem) {
   split.focusPanel();
 }
 
-export const changes = { split, refresh: () => split.refresh() };
+export const changes = { split, show: ({ id }) => (split.follow(id), split.refresh()), refresh: () => split.refresh() };

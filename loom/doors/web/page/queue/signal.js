@@ -1,7 +1,7 @@
 // A signal: the mail, invitation, pull request or message that a card came from.
-import { el, tile } from "./dom.js";
-import { asText, fields, longProse } from "./text.js";
-import { inFull } from "./time.js";
+import { el, tile } from "../dom.js";
+import { asText, fields, longProse } from "../text.js";
+import { inFull } from "../time.js";
 
 const LOOKS = {
   email: ["mail", "blue"],

@@ -1,8 +1,9 @@
 // What is shown of a decision.
-import { chip, el, notice, section, tile } from "./dom.js";
+import { chip, el, notice, section, tile } from "../dom.js";
 import { signalBox, signalTile } from "./signal.js";
-import { diff, literal, longProse, prose, words } from "./text.js";
-import { when } from "./time.js";
+import { diff } from "../history/diff.js";
+import { literal, longProse, prose, words } from "../text.js";
+import { when } from "../time.js";
 
 const KINDS = new Map([["rsvp", "RSVP"], ["draft_reply", "Reply"], ["review_pr", "Review"], ["slack_reply", "Slack reply"], ["todo", "To do"]]);
 const TONES = { done: "good", failed: "bad" };

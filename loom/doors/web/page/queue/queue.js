@@ -1,11 +1,12 @@
 // Queue: the decisions, by status.
-import { get } from "./api.js";
+import { addressOf, visit } from "../address.js";
+import { get } from "../api.js";
 import { DecisionPanel } from "./decision.js";
 import { kindOf, stateChip, tileOf } from "./decision-parts.js";
-import { blank, button, el, fill, find } from "./dom.js";
+import { blank, button, el, fill, find } from "../dom.js";
 import { senderOf } from "./signal.js";
-import { Split } from "./split.js";
-import { when } from "./time.js";
+import { Split } from "../split.js";
+import { when } from "../time.js";
 
 const PAGE = 100;
 const EMPTY = {
@@ -32,6 +33,7 @@ const split = new Split(find("#queue-view"), {
     return found.decisions;
   },
   row,
+  address: (id) => addressOf("queue", id, { status: status !== "pending" && status }),
   empty: () => blank(...EMPTY[status]),
   end: () => more && button(".quiet", "Show more", () => ((limit += PAGE), split.refresh())),
   show: (id) => panel.show(id),
@@ -42,11 +44,7 @@ function markTabs() {
   for (const tab of tabs) tab.ariaPressed = String(tab.dataset.status === status);
 }
 
-function choose(tab) {
-  [status, limit] = [tab.dataset.status, PAGE];
-  markTabs();
-  split.reset();
-}
+const choose = ({ dataset }) => visit(addressOf("queue", "", { status: dataset.status !== "pending" && dataset.status }));
 
 for (const tab of tabs) tab.onclick = () => choose(tab);
 markTabs();
@@ -54,7 +52,17 @@ markTabs();
 export const queue = {
   split,
   refresh: () => split.refresh(),
-  enter: (id) => id && split.open(id),
+
+  show({ id, query }) {
+    const wanted = Object.hasOwn(EMPTY, query.status) ? query.status : "pending";
+    if (wanted === status) split.refresh();
+    else {
+      [status, limit] = [wanted, PAGE];
+      markTabs();
+      split.reset();
+    }
+    split.follow(id);
+  },
 
   turn(step) {
     const shown = tabs.filter((tab) => !tab.hidden), next = shown[shown.findIndex((tab) => tab.dataset.status === status) + step];
