@@ -1,6 +1,5 @@
 """Show the status, the event log, and the story that the log tells."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, islice, takewhile
@@ -8,22 +7,18 @@ from typing import Annotated, Any
 
 from loom.bus import events
 from loom.bus.events import Event
-from loom.bus.queue import DONE, FAILED
-from loom.core import __version__
+from loom.bus.queue import FAILED
 from loom.core.parameters import Arg, Words
 from loom.core.result import Result, bold, dim
 from loom.core.wording import plural
 from loom.features.overview import story
-from loom.features.overview.status import status_of, ticks_and_spending
+from loom.features.overview.status import status_of
 from loom.operation.request import HOST, TERMINAL, Request
 from loom.operation.terminal import Terminal
 from loom.privacy.gate import Gate
 from loom.vault.names import one_line
-from loom.vault.private_folders import missing_folder_notice
 from loom.when import forms
-from loom.work import chats, decisions, outbox, transcripts, web_server
-from loom.work.proposals import DISMISSED, PENDING
-from loom.work.steps import enabled_workers
+from loom.work import chats, outbox, transcripts, web_server
 
 ENVELOPE = ("id", "ts", "actor", "type")
 MOST_MESSAGES, MOST_READ, MOST_CAUGHT_UP = 20, 5000, 500
@@ -89,25 +84,6 @@ def _ago(now: datetime, time: str) -> str:
         if seconds >= size:
             return f"{seconds // size:.0f} {unit} ago"
     return f"{seconds // 1:.0f} s ago"
-
-
-def state(request: Request) -> Result:
-    """Give what the page shows at its top: the counts of proposals, the last ticks and the spending."""
-    vault, settings = request.vault, request.settings
-    with request.notes() as notes:
-        counts = Counter(each.status for each in decisions.every(notes))
-    return Result(
-        {
-            "version": __version__,
-            "vault": vault.root.name,
-            "read_only": settings.read_only,
-            "warning": missing_folder_notice(vault),
-            "loop": "loop" in enabled_workers(settings),
-            "provider": settings.provider,
-            "counts": {name: counts[name] for name in (PENDING, DONE, DISMISSED, FAILED)},
-            **ticks_and_spending(vault),
-        }
-    )
 
 
 def log(

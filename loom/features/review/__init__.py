@@ -39,7 +39,7 @@ FEATURE = Feature(
         Op("ops:diff", cli="diff", chat="/diff", http="GET /changes/{id}", http_as_owner=True, read_only=True),
         Op("ops:diff", chat="/show", read_only=True),  # on its own, so that the help lists both names
         Op("ops:undo", cli="undo", chat="/undo", http="POST /undo/{id}", http_as_owner=True),
-        Op("ops:list_decisions", http="GET /decisions", http_as_owner=True, read_only=True),
+        Op("listing:list_decisions", http="GET /decisions", http_as_owner=True, read_only=True),
         Op("ops:read_decision", http="GET /decision/{id}", http_as_owner=True, read_only=True),
     ],
     steps=[Steps("builder", "steps:proposal_steps", first=True)],

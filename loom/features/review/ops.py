@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from loom.bus.item import Item
 from loom.changes import journal
@@ -72,19 +72,6 @@ def approve(request: Request, id: ProposalId = "", *, seal: Seal = None) -> Resu
 def dismiss(request: Request, id: ProposalId = "") -> Result:
     """Say no to a proposal."""
     return wording.outcome(request, decisions.decide(request, id, DISMISSED))
-
-
-def list_decisions(
-    request: Request,
-    *,
-    status: Literal["pending", "done", "dismissed", "failed", "all"] = "pending",
-    limit: Annotated[int, Arg("How many.", least=1)] = 200,
-) -> Result:
-    """List the proposals in full, newest first."""
-    with request.notes() as notes:
-        found = decisions.every(notes) if status == "all" else decisions.every(notes, status)
-        listed = [decisions.masked(notes, each).as_json() for each in found[:limit]]
-    return Result({"decisions": listed, "more": len(found) > limit})
 
 
 def read_decision(request: Request, id: ProposalId) -> Result:

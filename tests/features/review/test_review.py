@@ -7,7 +7,7 @@ from loom.changes.record import Change
 from loom.core.caller import Caller
 from loom.core.errors import Refused
 from loom.features.loop.cards import Cards
-from loom.features.review import ops
+from loom.features.review import listing, ops
 from loom.operation.request import Request
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
@@ -46,7 +46,7 @@ def test_only_the_terminal_is_told_the_name_of_a_private_note_in_a_diff(box):
     id, page = propose(box, rest="See [[Zanzibar]].\n"), Request(box.vault(), Caller.remote_owner())
 
     assert "Zanzibar" in loom("diff", id).out
-    assert "Zanzibar" not in str(ops.list_decisions(page).json()) + str(tool("list_proposals"))
+    assert "Zanzibar" not in str(listing.list_decisions(page).json()) + str(tool("list_proposals"))
     loom("approve", id)
     assert "Zanzibar" not in str(ops.changes(page).json()) + str(tool("list_changes"))
 

@@ -1,0 +1,32 @@
+"""Give what the page shows around every view."""
+
+from collections import Counter
+
+from loom.bus.queue import DONE, FAILED
+from loom.core import __version__
+from loom.core.result import Result
+from loom.features.overview.status import ticks_and_spending
+from loom.operation.request import Request
+from loom.vault.private_folders import missing_folder_notice
+from loom.work import decision_list
+from loom.work.proposals import DISMISSED, PENDING
+from loom.work.steps import enabled_workers
+
+
+def state(request: Request) -> Result:
+    """Give what the page shows at its top: the counts of proposals, the last ticks and the spending."""
+    vault, settings = request.vault, request.settings
+    with request.notes() as notes:
+        counts = Counter(each.status for each in decision_list.every(notes))
+    return Result(
+        {
+            "version": __version__,
+            "vault": vault.root.name,
+            "read_only": settings.read_only,
+            "warning": missing_folder_notice(vault),
+            "loop": "loop" in enabled_workers(settings),
+            "provider": settings.provider,
+            "counts": {name: counts[name] for name in (PENDING, DONE, DISMISSED, FAILED)},
+            **ticks_and_spending(vault),
+        }
+    )
