@@ -75,13 +75,14 @@ class Op(Code):
         is_hook: bool = False,  # a host runs it on each prompt, which a failure would block, so its status is 0
         page_as_owner: bool = False,  # as the owner's, but only if it was typed in the page
         http_event: str = "",  # the route streams its progress, and then the result as an event of this name
+        http_file: bool = False,  # the route gives the bytes of the result's `file`, as a download
         sentence_with: str = "",  # typed with no quotes or flags and with this word, it is free text and no command
         busy: str = "",  # what a terminal shows while it takes its time
         group: str = "",  # its heading in the help, in place of the feature's
         fixed: Mapping[str, str] | None = None,  # arguments that the declaration gives, and nobody types
     ) -> None:
         super().__init__(target, switch)
-        self.fixed = fixed or {}
+        self.fixed, self.http_file = fixed or {}, http_file
         self.cli, self.chat = _several(cli), _several(chat)
         self.tool, self.http, self.task = tool, http, task
         self.read_only, self.destructive, self.open_world = read_only, destructive, open_world
@@ -219,6 +220,8 @@ class Hook(Enum):
     FLASHCARDS = auto()  # a `CardMaker` of work/flashcards
 
     READING = auto()  # (gate, a name or a note): the whole result of `read` for the name, or fields to add for the note
+
+    QUEUE_ALERTS = auto()  # (vault, the running workers): each `QueueAlert` of work/running that holds now
 
     WHAT_LEAVES = auto()  # a sentence for set-up, on what the feature sends to another program or machine
 

@@ -10,6 +10,7 @@ from loom.core.feature import EVERY_WORKER, Steps
 from loom.core.settings import Settings
 from loom.vault import files
 from loom.vault.vault import Vault
+from loom.work.running import note_pass
 from loom.work.worker import Chore, Duty, Worker
 
 TASKS_WORKER = "tasks"
@@ -72,6 +73,7 @@ def last_ticks(vault: Vault) -> dict[str, datetime]:
 def _note_tick(name: str, worker: Worker) -> None:
     # Outside the vault, so that an idle worker changes nothing in it.
     (files.private_folder(worker.vault.state_folder / "ticks") / name).touch()
+    note_pass(worker.vault, name)
 
 
 def _closing_steps(vault: Vault, *workers: str) -> list[Duty | Chore]:

@@ -11,6 +11,7 @@ from loom.core.errors import LoomError, Refused, explain
 from loom.operation.terminal import Terminal
 from loom.vault.watch import Watcher
 from loom.work.process import stop_gracefully
+from loom.work.running import as_watching
 from loom.work.steps import listening, steps_for
 from loom.work.worker import Chore, Duty, Worker, log_line
 
@@ -45,7 +46,7 @@ def _watch_until_settings_change(terminal: Terminal, name: str, on_finish: OnFin
             return False
         return (fresh.given, fresh.secrets) == (in_use.given, in_use.secrets)
 
-    with listening(vault, name, terminal.warn):
+    with as_watching(vault, name), listening(vault, name, terminal.warn):
         work_while(worker, is_unchanged, terminal.warn)
 
 

@@ -148,6 +148,7 @@ FEATURE = Feature(
         Op("ops:inject", cli="loop inject"),
         Op("ops:analyze", cli="loop analyze", busy="Making cards"),
         Op("ops:list_signals", cli="loop signals", http="GET /signals", read_only=True),
+        Op("timeline:timeline", http="GET /timeline", read_only=True),
         Op("ops:schedule", cli="loop schedule"),
         Op("ops:config", cli="loop config"),
         Op("ops:contacts", cli="contacts", tool="contacts", read_only=True, for_skills=True),
@@ -161,6 +162,7 @@ FEATURE = Feature(
     hooks=[
         Adds(Hook.REDRAW, "record_files:put_away"),
         Adds(Hook.ACCOUNT, "platforms:ACCOUNTS", switch=ALWAYS),
+        Adds(Hook.QUEUE_ALERTS, "alerts:alerts", switch=ALWAYS),
         Adds(Hook.DAY_PLAN, "day_plan:SOURCE", switch="loop"),
         DecisionKind("card", "cards.kind:KIND", keeps_notes=True, switch=ALWAYS),
         DecisionKind("send", "messages:KIND", switch=ALWAYS),

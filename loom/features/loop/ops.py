@@ -170,8 +170,7 @@ def contacts(
 def notifications(request: Request) -> Result:
     """List the notices that Loom has raised, newest first."""
     with request.notes() as notes:
-        kept = notices.recent(request.vault)
-        shown = [each for each in kept if not notes.withheld_spans(f"{each['title']} {each['body']}")]
+        shown = [each for each in notices.recent(request.vault) if notices.is_shown(notes, each)]
     return Result({"notifications": shown})
 
 
@@ -188,7 +187,7 @@ def check(vault: Vault) -> Iterator[Finding]:
         yield Finding(OK, "No account is connected, so it reads dropped signals and recent insights.")
     if not state["ticked"]:
         yield Finding(OK, "It has not ticked yet. `loom up` runs it.")
-    elif since > 2 * settings.loop_interval + settings.loop_tick_seconds:
+    elif tick.is_overdue(settings, since):
         yield Finding(WARN, f"The last tick was {since // 60:.0f} minutes ago. Start the workers with `loom up`.")
     else:
         yield Finding(OK, f"The last tick was {max(0, since) // 60:.0f} minutes ago.")

@@ -124,6 +124,10 @@ def due_in(vault: Vault) -> float:
     return max(0, LoopSettings.of(vault.settings).loop_interval - since) if since >= 0 else 0
 
 
+def is_overdue(settings: LoopSettings, seconds_since_tick: float) -> bool:
+    return bool(seconds_since_tick > 2 * settings.loop_interval + settings.loop_tick_seconds)
+
+
 def _triage_waiting(vault: Vault, report: TickReport, deadline: float = 0) -> None:
     if signals.batches(vault) and (notice := missing_folder_notice(vault)):
         report.problems.append(f"The signals wait. {notice}")  # or each sender would be taken for a stranger
