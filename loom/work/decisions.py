@@ -35,7 +35,8 @@ from loom.work.worker import DONE_BEFORE, Outcome, Worker, failure
 
 ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
 PRIVATE_RESULT = "Its result is private. Look at it in Obsidian."
-NO_DETAILS = dict.fromkeys(("confidence", "signal", "suggested_action", "payload", "thread")) | {"memory_refs": ()}
+DETAILS = ("confidence", "signal", "suggested_action", "payload", "thread", "followed_up", "closed_as")
+NO_DETAILS = dict.fromkeys(DETAILS) | {"memory_refs": ()}
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
 

@@ -9,7 +9,7 @@ from loom.bus.queue import DONE
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused
 from loom.features.loop.card_types import as_mapping
-from loom.features.loop.cards.card import FINISHED, OPEN, Card, bounded, paths_of, plain
+from loom.features.loop.cards.card import BY_OWNER, FINISHED, OPEN, Card, bounded, paths_of, plain
 from loom.features.loop.cards.store import CardStore
 from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
@@ -91,10 +91,10 @@ class Cards:
         return filed, not updated
 
     def all(self, *statuses: str) -> list[Card]:
-        """List the cards, newest first. With no status, all of them."""
+        """List the cards, newest first, where a follow-up counts as new. With no status, all of them."""
         states = [state for status in statuses for state in (OPEN if status == PENDING else [status])]
         newest = {card.id: card for card in sorted(self.store.each(*states), key=self.store.rank)}
-        return sorted(newest.values(), key=lambda card: (card.created, card.id), reverse=True)
+        return sorted(newest.values(), key=lambda card: (card.followed_up or card.created, card.id), reverse=True)
 
     def find(self, id: str) -> Card:
         return self.store.copies(id)[0]
@@ -114,7 +114,7 @@ class Cards:
             card = self.store.newest(id)
             if card.status in (DONE, DISMISSED):
                 raise Refused(f"Card {id} is {card.status} already. `loom loop inbox` lists the open ones.")
-            closed = replace(card, action=None, notice="", result="You dealt with it yourself.")
+            closed = replace(card, action=None, notice="", result=BY_OWNER)
             return self.store.save(closed, DONE, "item.done")
 
     def run(
@@ -153,9 +153,8 @@ class Cards:
                 versions = [*card.versions, *newer.versions][-MOST_VERSIONS:]
                 notice = "A newer message came, so what was prepared is dropped." if card.action else ""
                 kept: dict[str, Any] = {name: getattr(card, name) for name in KEPT_BY_UPDATE}
-                return self.store.save(
-                    replace(newer, versions=versions, notice=notice, **kept), PENDING, "card.updated"
-                )
+                updated = replace(newer, versions=versions, notice=notice, followed_up=newer.created, **kept)
+                return self.store.save(updated, PENDING, "card.updated")
         return None
 
     def _by_thread(self) -> dict[str, dict[str, Card]]:

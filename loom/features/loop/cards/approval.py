@@ -11,8 +11,8 @@ from loom.core.errors import Conflict, LoomError, NothingDone, Refused, UsageErr
 from loom.core.settings import Settings
 from loom.features.loop import platforms
 from loom.features.loop.cards import payload
-from loom.features.loop.cards.card import NOTES, WORDS, Card, plain, seal_approved, words_in
-from loom.features.loop.cards.payload import MEMORY, Wording
+from loom.features.loop.cards.card import MEMORY, NOTES, WORDS, Card, plain, seal_approved, words_in
+from loom.features.loop.cards.payload import Wording
 from loom.features.loop.cards.store import CardStore
 from loom.features.memory.entities.queries import Entities
 from loom.features.memory.insights.changes import add_insight
@@ -196,7 +196,7 @@ PERSON_FIELDS = ("from", "user_name", "author", "organizer")
 def learn(vault: Vault, card: Card) -> str:
     """Keep an insight, marked as Loom's, and return its path. It turns private with the card's notes."""
     action, facts = card.payload or {}, card.facts
-    is_todo = action["platform"] == payload.MEMORY
+    is_todo = action["platform"] == MEMORY
     said = payload.text_in(action) if is_todo else card.shown
     notes = ", ".join(map(wikilink, card.item.note.get_list("sources")))
     parts = [

@@ -26,7 +26,10 @@ WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the secon
 HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
 ANY_HINT = re.compile(r"%%\s*" + r"\s+".join(map(re.escape, HINT.strip("%").split())) + r"\s*%%", re.IGNORECASE)
 KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
-KEPT_LATER = ("result", "performed", "notice", "replaced", "changed_unseen", "revision")
+KEPT_LATER = ("result", "performed", "notice", "replaced", "changed_unseen", "revision", "followed_up")
+MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
+SENT, MARKED_DONE, SETTLED = "sent", "marked done", "settled"
+BY_OWNER = "You dealt with it yourself."
 DATA = re.compile(r'^> (\{"why":.*\})[ \t\r]*$', re.MULTILINE)
 OWN_LABEL = re.compile(r"Dismiss|Approve: .* %%\w+%%", re.IGNORECASE)
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -65,11 +68,23 @@ class Card:
     replaced: bool = False  # whether it has had another payload
     changed_unseen: str = ""  # when the payload changed under anyone who had the note open
     revision: int = 0  # tells a stale copy from the newest
+    followed_up: str = ""  # when the newest follow-up in its thread reached Loom
     item: Item = field(default=None, repr=False, compare=False)  # type: ignore[assignment]  # set once it is filed
 
     @property
     def status(self) -> str:
         return PENDING if self.item.state in OPEN else self.item.state
+
+    @property
+    def closed_as(self) -> str:
+        """Say how a card came to be done. One that was only kept as an action item has no such word."""
+        if self.item.state != DONE:
+            return ""
+        if self.performed:
+            return "" if (self.payload or {}).get("platform") == MEMORY else SENT
+        if self.result in ("", BY_OWNER) or self.action:  # or the owner moved its note
+            return MARKED_DONE
+        return SETTLED
 
     @property
     def path(self) -> str:
@@ -94,7 +109,11 @@ class Card:
 
     def in_short(self) -> dict[str, Any]:
         names = ("id", "type", "title", "confidence", "memory_refs", "status", "created", "path")
-        return {name: getattr(self, name) for name in names} | {"prepared": bool(self.seal)}
+        return {name: getattr(self, name) for name in names} | {"prepared": bool(self.seal)} | self.course()
+
+    def course(self) -> dict[str, str | None]:
+        """Tell programs what has become of it since it was filed."""
+        return {"followed_up": self.followed_up or None, "closed_as": self.closed_as or None}
 
 
 def plain(text: str) -> str:

@@ -35,7 +35,7 @@ def decision_of(card: Card) -> Decision:
         suggestion=card.suggested_action or "Decide what to do.",
         result=card.result,
         notice=card.notice,
-        details={name: getattr(card, name) for name in DETAILS},
+        details={name: getattr(card, name) for name in DETAILS} | card.course(),
         revision=card.revision,
         is_first=not (card.replaced or card.changed_unseen),
         problem=card.result if card.status == FAILED else "",

@@ -111,7 +111,11 @@ def _find(request: Request, id: str) -> Decision:
 
 
 def _line(card: Card) -> str:
-    facts = [card.type, f"{card.confidence:.2f}", *(["prepared"] if card.seal else [])]
+    facts = [card.type, f"{card.confidence:.2f}"]
+    if card.followed_up:
+        facts.append("followed up")
+    if card.seal:
+        facts.append("prepared")
     return f"{bold(note_link(card.path, card.id))}  {card.title}  {dim('(' + ', '.join(facts) + ')')}"
 
 

@@ -12,7 +12,7 @@ from loom.core.errors import LoomError, Refused, UsageError
 from loom.core.result import Json
 from loom.features.loop import LoopSettings, card_types, platforms
 from loom.features.loop.card_types import DecisionType
-from loom.features.loop.cards.card import UNPRINTABLE, WORDS, Card, words_in
+from loom.features.loop.cards.card import MEMORY, UNPRINTABLE, WORDS, Card, words_in
 from loom.features.loop.platforms.mail_forgery import may_be_forged
 from loom.features.loop.platforms.platform import (
     LONGEST_IN_SLACK,
@@ -27,7 +27,6 @@ from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work.proposals import Payload
 
-MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
 EVENTS = ("COMMENT", "APPROVE", "REQUEST_CHANGES")
 PLATFORM_OF = {
     card_types.REPLY: "mail",

@@ -119,9 +119,11 @@ class CardStore:
         note = Note.from_text(item.path, note.text.replace("\r\n", "\n") + body)
         saved = self.queue.rewrite(item, note, state, name_of(card, is_open=state == PENDING))
         performed.remember(self.vault, {id_for("revision", card.id): str(card.revision)})
+        card = replace(card, item=saved)
         if event:
-            self.queue.announce(saved, "loop", event, title=card.title)
-        return replace(card, item=saved)
+            how = {"closed_as": card.closed_as} if card.closed_as else {}
+            self.queue.announce(saved, "loop", event, title=card.title, **how)
+        return card
 
     def discard(self, card: Card) -> None:
         disk.trash(self.vault, card.path)
