@@ -5,12 +5,15 @@ from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from threading import Event
 
 import claude_agent_sdk as sdk
 
 from loom.agent import local_model
 from loom.agent.endpoint import chosen_endpoint
 from loom.agent.environment import isolated
+from loom.agent.stopping import STOP, Stopped
+from loom.core.errors import RunFailed
 from loom.core.settings import Settings
 
 INTERRUPT_SECONDS = 0.2
@@ -63,11 +66,30 @@ class Connection:
 
 def wait_for(conversation: Coroutine[None, None, None]) -> None:
     """Run a conversation to its end, also from inside an event loop: a notebook, a server, or another run's tool."""
+    stop = STOP.get()
+    if stop:
+        conversation = _until(stop, conversation)
+    if is_nested := _is_in_a_loop():
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, conversation).result()
+    else:
+        asyncio.run(conversation)
+    if stop and stop.is_set():
+        raise RunFailed("You stopped it.") if is_nested else Stopped  # the outer run ends as soon as its tool has
+
+
+def _is_in_a_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, conversation).result()
-    return asyncio.run(conversation)
+        return False
+    return True
+
+
+async def _until(stop: Event, conversation: Coroutine[None, None, None]) -> None:
+    running = asyncio.create_task(conversation)
+    while not (running.done() or stop.is_set()):
+        await asyncio.wait([running], timeout=INTERRUPT_SECONDS)
+    running.cancel()
+    with suppress(asyncio.CancelledError):
+        await running

@@ -6,7 +6,7 @@ The text is plain, so a note's words stay words in a terminal and in a chat. The
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from loom.core.patterns import compiled_on_use
@@ -30,9 +30,10 @@ class Result:
         failed: bool = False,  # the command ends with status 1
         file: str = "",  # a path in the vault, which a chat sends along
         about: str = "",  # the proposal or question that a bare answer in a chat is for
+        parts: Sequence["Result"] = (),  # the results that it is made of, for a door that shows each in its own way
     ) -> None:
         self._data, self._text = data, text
-        self.failed, self.file, self.about = failed, file, about
+        self.failed, self.file, self.about, self.parts = failed, file, about, list(parts)
 
     def json(self) -> dict[str, Any]:
         return dict(self._data)

@@ -109,19 +109,6 @@ def as_markdown(text: str, request: "Request") -> str:
     return "".join(shown)
 
 
-def as_plain(text: str) -> str:
-    """Drop the marks, for a door that shows text as it is. It takes "undo" and the like in plain words."""
-    shown = []
-    for mark, values in pieces(text):
-        if mark == LINK:
-            shown.append(values[1] or values[0].removesuffix(".md"))
-        elif mark == COMMAND:
-            shown.append("“undo”" if values[0] == "undo" else _spelt(*values[:3], slash=False))
-        elif mark not in STYLES:
-            shown.append(values[0])
-    return "".join(shown)
-
-
 def error_as_markdown(error: Exception, vault: "Vault") -> str:
     """Escape an error, which may repeat a stranger's words. Only the `commands` in it keep their marks."""
     from loom.vault.markdown import escaped

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str], None]
 Counter = Callable[[int, int], None]  # hears how many are done, and of how many
-TERMINAL, HOST, VAULT = "terminal", "host", "vault"  # where a reply can go, besides a chat
+TERMINAL, PAGE, HOST, VAULT = "terminal", "page", "host", "vault"  # where a reply can go, besides a chat
 NO_PAYLOAD = "unprepared"  # remembered in place of a seal
 
 
@@ -36,6 +36,7 @@ class Request:
     can_wait = True  # for work that may take minutes. A chat cannot, since its other messages would wait too.
     takes_slashes = False  # commands are typed as /undo here, so hints name them that way
     on_owners_word = False  # a model has worded it, but the owner has just asked for it, so it needs no yes
+    shows_earlier_turns = False  # they stay on its screen, so "that" can mean one of them however old it is
     asked_in = ""  # the note in which its question stands, and with which that turns private
     most_listed: int | None = None  # how many lines of a list the screen has room for
     conversation: "Conversation | None" = None  # in the REPL, a chat and the page; a shell command stands alone
@@ -166,16 +167,16 @@ def call(function: Callable[..., Any], request: Request, arguments: Mapping[str,
         return None
     result = returned if isinstance(returned, Result) else Result(returned)
     if not request.caller.sees_private:
-        request.caller.read.update(text for text in _strings_in(result.json()) if _names_a_note(request.vault, text))
+        request.caller.read.update(text for text in strings_in(result.json()) if _names_a_note(request.vault, text))
     return result
 
 
-def _strings_in(value: object) -> Iterator[str]:
+def strings_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(each)
+            yield from strings_in(each)
 
 
 def _names_a_note(vault: "Vault", text: str) -> bool:

@@ -17,7 +17,7 @@ from loom.core.parameters import Arg
 from loom.core.result import Result, dim, note_link
 from loom.core.wording import plural
 from loom.features.builder.rounds import question_in
-from loom.operation.request import TERMINAL, Request
+from loom.operation.request import PAGE, TERMINAL, Request
 from loom.operation.terminal import Terminal
 from loom.run.logs import trim_logs
 from loom.vault.names import one_line
@@ -43,6 +43,10 @@ def tick(terminal: Terminal) -> Result:
 
 def build(request: Request) -> Result:
     """Do all that is due."""
+    if request.reply_to == PAGE:
+        unheard = Request(request.vault, request.caller)  # a worker's notices may name private notes
+        waiting = _work_once(unheard, BUILDER, "retrieve", lists_items=False).json()["deferred"]
+        return Result({}, "Some of the work waits for a model." if waiting else "Loom has worked through the gaps.")
     if request.reply_to != TERMINAL:  # a worker is answering this message, and must not start another
         return Result({}, "The workers do that by themselves, as soon as anything is due.")
     if budget.has_model(request.vault):

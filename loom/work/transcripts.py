@@ -23,6 +23,7 @@ from loom.vault.vault import Vault
 
 OWNER, LOOM, FORWARDED = "You", "Loom", "Forwarded"
 SECLUDED = "(a private note)"
+IN_REPLY = "_reply"  # ends the id of a reply that the page showed at once
 RECENT_DAYS = 7  # of those that have a note
 DAY_NOTE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 TURN = re.compile(

@@ -24,8 +24,8 @@ from loom.vault.vault import Vault
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?", re.IGNORECASE)
 MOST_BYTES, MOST_UPLOADED_BYTES = 2_000_000, 50_000_000
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+    "media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",  # with no-referrer, a browser may send `Origin: null` from the page itself
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -101,7 +101,7 @@ def _upload_paths() -> set[str]:
 
 
 def takes_a_file(op: Op) -> bool:
-    return any(each.annotation is Upload for each in parameters_of(op.load()))
+    return any(Upload in each.kinds for each in parameters_of(op.load()))
 
 
 def _require_own_site(headers: Headers) -> None:

@@ -7,12 +7,11 @@ import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Annotated, Any
 
-import anyio
 import fastapi
-from anyio import to_thread
 from fastapi import APIRouter, Body, Form, Path, Query, UploadFile
 from pydantic import BaseModel, ConfigDict
 from sse_starlette import EventSourceResponse
+from starlette.responses import FileResponse
 
 from loom.agent.session import Session
 from loom.agent.tool import arguments_of, find_tool, for_hosts
@@ -23,14 +22,15 @@ from loom.core.feature import Op
 from loom.core.parameters import Parameter, Upload, parameters_of
 from loom.core.result import Json
 from loom.doors.web import tokens
-from loom.doors.web.errors import EVENT_STREAM, Denied, described, server_event
+from loom.doors.web.errors import EVENT_STREAM, described, server_event
+from loom.doors.web.following import followed
 from loom.doors.web.guard import Bearer, takes_a_file
 from loom.operation.request import HOST, Request, perform
 from loom.vault.vault import Vault
 
 ACTOR = "api"
 LONGEST_ID = 200
-POLL_SECONDS = 0.3
+BYTES = "application/octet-stream"
 Id = Annotated[str, Path(max_length=LONGEST_ID)]
 
 
@@ -48,6 +48,7 @@ def all_routes() -> APIRouter:
         method, path = op.http.split()
         is_stream = op.http_event or inspect.isgeneratorfunction(op.load())
         stream: Json = {"responses": EVENT_STREAM, "response_class": EventSourceResponse} if is_stream else {}
+        download: Json = {"responses": {200: {"content": {BYTES: {}}}}} if op.http_file else {}
         router.add_api_route(
             path,
             _endpoint(op, method, path),
@@ -57,6 +58,7 @@ def all_routes() -> APIRouter:
             summary=op.summary,
             tags=[op.package.rpartition(".")[2]],
             **stream,
+            **download,
         )
     router.add_api_route("/tools", list_tools, tags=["tools"])
     router.add_api_route("/tools/{name}", call_tool, methods=["POST"], tags=["tools"])
@@ -92,18 +94,25 @@ def _endpoint(op: Op, method: str, path: str) -> Callable[..., Any]:
         if inspect.isgeneratorfunction(op.load()):
             request.settings.require(*op.switch)
             batches = op.load()(request, **arguments)
-            return EventSourceResponse(_followed(bearer, request, next(batches), batches))
+            return EventSourceResponse(followed(bearer, request, next(batches), batches))
         if op.http_event:
-            return EventSourceResponse(_with_progress(bearer, op, request, arguments))
+            return EventSourceResponse(_with_progress(bearer, op, request, arguments, http.app.state.on_queued))
         result = perform(op, request, arguments)
         if not op.read_only:
             http.app.state.on_queued()
+        if op.http_file and result:
+            return _download(bearer.vault, result.file)
         return result.json() if result else {}
 
     # FastAPI reads what a route takes from the signature.
     taken = [_keyword("http", fastapi.Request), *_taken_by(op, method, path)]
     endpoint.__signature__ = inspect.Signature(taken, return_annotation=Json)  # type: ignore[attr-defined]
     return endpoint
+
+
+def _download(vault: Vault, path: str) -> FileResponse:
+    """Send a file under a type that no browser runs, whatever it holds."""
+    return FileResponse(vault.root / path, media_type=BYTES, headers={"Content-Disposition": "attachment"})
 
 
 def _taken_by(op: Op, method: str, path: str) -> Iterator[inspect.Parameter]:
@@ -132,8 +141,8 @@ def _place_apart(op: Op, parameter: Parameter, path: str) -> Any:
         return str
     if parameter.arg.in_query:
         return Annotated[parameter.annotation, Query()]
-    if parameter.annotation is Upload:
-        return UploadFile
+    if Upload in parameter.kinds:
+        return list[UploadFile] if parameter.is_list else UploadFile
     return Annotated[parameter.annotation, Form()] if takes_a_file(op) else None
 
 
@@ -142,6 +151,8 @@ def _keyword(name: str, annotation: Any, default: Any = inspect.Parameter.empty)
 
 
 def _unpacked(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_unpacked, value)]
     return Upload(value.filename or "", value.file.read()) if hasattr(value, "filename") else value
 
 
@@ -152,29 +163,9 @@ def _masked(vault: Vault, given: BaseModel | None) -> Json:
     return dict(given.model_validate(vault.redact.deep(given.model_dump(exclude_unset=True, by_alias=True))))
 
 
-Batch = list[tuple[str, Json]]  # events, each with its name
-
-
-async def _followed(bearer: Bearer, request: Request, first: Batch, batches: Iterator[Batch]) -> AsyncIterator[Json]:
-    """Stream an operation that yields. It is asked for more whenever the event log has grown."""
-
-    def next_batch() -> Batch:
-        request.vault = bearer.again().vault  # a folder may have been made private, or the token changed
-        return next(batches)
-
-    log, seen, batch = bearer.vault.root / bearer.vault.layout["event_log"], None, first
-    while True:
-        for name, data in batch:
-            yield server_event(name, data)
-        while seen == (seen := log.exists() and log.stat().st_size):
-            await anyio.sleep(POLL_SECONDS)
-        try:
-            batch = await to_thread.run_sync(next_batch)
-        except Denied:
-            return
-
-
-async def _with_progress(bearer: Bearer, op: Op, request: Request, arguments: Json) -> AsyncIterator[Json]:
+async def _with_progress(
+    bearer: Bearer, op: Op, request: Request, arguments: Json, on_queued: Callable[[], None]
+) -> AsyncIterator[Json]:
     """Stream `progress` events, and then the result or an `error`."""
     loop, told = asyncio.get_running_loop(), asyncio.Queue[tuple[str, Json]]()
 
@@ -185,6 +176,7 @@ async def _with_progress(bearer: Bearer, op: Op, request: Request, arguments: Js
         try:
             result = perform(op, request, arguments)
             tell(op.http_event, result.json() if result else {})
+            on_queued()
         except Exception as error:
             if not isinstance(error, LoomError):
                 bearer.warn(bearer.vault.redact(explain(error)))

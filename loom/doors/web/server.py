@@ -12,7 +12,9 @@ from loom.bus.queue import WORKING
 from loom.core import registry
 from loom.core.errors import LoomError, explain
 from loom.doors.web.app import make_app
+from loom.operation.request import PAGE
 from loom.vault.vault import Vault
+from loom.work import outbox
 from loom.work.tasks import every_task, task_queue
 from loom.work.web_server import HOST, Server, registered
 from loom.work.worker import Worker
@@ -54,7 +56,7 @@ def _listening(port: int) -> socket.socket:
 
 
 class Errands:
-    """Works off the tasks that the routes queue. An item's lock decides between this and a tasks worker."""
+    """Works off the tasks that the routes and the page queue. An item's lock decides between this and a worker."""
 
     def __init__(self, open_vault: Callable[[], Vault], warn: Callable[[str], None]) -> None:
         self.open_vault, self.warn, self.wake = open_vault, warn, threading.Event()
@@ -80,7 +82,9 @@ class Errands:
         if not self._worker or self._worker.vault.settings.given != vault.settings.given:
             tasks = (task for each in registry.features() for task in (*each.tasks, *each.upkeep))
             kinds = {task.kind for task in tasks if task.in_server}
-            duty = every_task(vault)._replace(takes=lambda item: item.note.get("kind").lower() in kinds)
+            duty = every_task(vault)._replace(
+                takes=lambda item: item.note.get("kind").lower() in kinds or outbox.reply_to(item) == PAGE
+            )
             self._worker = Worker(vault, [duty])
             self._worker.may_start = lambda: self.open_vault().settings.given == vault.settings.given
         self._worker.drain()

@@ -8,7 +8,7 @@ from loom.features.ask.answer import Answer
 from loom.ondevice.catalogue import has_reader
 from loom.operation.conversation import ANSWERED, GAP, PASSAGES
 from loom.operation.display import pdf_page, place
-from loom.operation.request import Request
+from loom.operation.request import PAGE, Request
 from loom.privacy.gate import Gate
 from loom.query.cited import CitedQuery
 from loom.vault.links import excerpt
@@ -23,7 +23,7 @@ LONGEST_SHORT_QUOTE = 400
 
 
 def result_of(request: Request, question: str, answer: Answer) -> Result:
-    """Report an answer. A chat that has met a gap also gets the answer once that is closed."""
+    """Report an answer. A chat or the page that has met a gap also gets the answer once that is closed."""
     is_short = request.most_listed is not None
     if is_short and answer.status == PASSAGES:
         answer = answer._replace(citations=answer.citations[:MOST_SHORT_PASSAGES])
@@ -31,7 +31,9 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     request.caller.read.update(answer.sources)
     citations = [_as_json(request, cited) for cited in answer.citations]
     data = {"action": "recalled", **answer.as_json(), "citations": citations}
-    if answer.complaint and chats.is_chat(request.reply_to):
+    if answer.sentence and request.reply_to == PAGE:
+        data["sentence"] = list(answer.sentence)
+    if answer.complaint and (request.reply_to == PAGE or chats.is_chat(request.reply_to)):
         _wait_for_gap(request, answer.complaint)
         return Result(data, f"{answer.answer} Loom has noted the gap, and will send the answer once it is closed.")
     if answer.notice:

@@ -17,7 +17,14 @@ FEATURE = Feature(
     settings=BuilderSettings,
     operations=[
         Op("ops:complain", cli="complain", tool="complain", everyday=True, for_skills=True),
-        Op("ops:questions", chat="/questions", read_only=True, in_plain_words=True),
+        Op(
+            "ops:questions",
+            chat="/questions",
+            http="GET /questions",
+            http_as_owner=True,
+            read_only=True,
+            in_plain_words=True,
+        ),
         Op("ops:answer", cli="answer"),
         Op("ops:answer_in_words", chat="/answer"),
         Op("ops:skip", chat="/skip"),

@@ -67,6 +67,9 @@ FEATURE = Feature(
     },
     operations=[
         *(op for service in CHAT_SWITCHES for op in _commands_of(service)),
+        Op("page:show", http="GET /conversation", http_as_owner=True, read_only=True),
+        Op("page:say", http="POST /conversation", http_event="conversation", page_as_owner=True),
+        Op("page:stop", http="POST /conversation/stop"),
         Op("ops:send_file", chat=("/file", "/get"), read_only=True, in_plain_words=True),
         Op("ops:propose_code_session", chat="/code", switch="code_sessions"),
         Op("ops:ask_full_agent", chat="/agent", switch="full_agent"),

@@ -14,6 +14,7 @@ from loom.features.capture.save import capture, save_in_inbox
 from loom.features.chat import FILES_TASK
 from loom.features.chat.received import Received, Reply
 from loom.features.ingest.raw_note import harmless, tidied
+from loom.operation.display import as_markdown
 from loom.vault import files, markdown
 from loom.vault.edit import Edit
 from loom.vault.names import id_for
@@ -39,7 +40,7 @@ def keep(message: Received, text: str = "") -> Reply:
     # A model may have picked a part of the message, and a transcript may have misheard an address.
     is_whole = text.strip() == SLASH.sub("", message.text).strip()
     if is_whole and not message.is_spoken and links_to_clip(vault, text):
-        return Reply(save_and_clip(message, text, key).text())
+        return Reply(as_markdown(save_and_clip(message, text, key).text(), message))
     message.kept_in.append(capture(vault, text, key=key).path)
     return Reply("Saved.")
 

@@ -61,8 +61,9 @@ def respond(vault: Vault, item: Item) -> Outcome:
     message = Received(vault, item, chats.text_of(item))
     key = f"{item.id} reply"
     if not transcripts.has_turn(vault, message.chat, outbox.message_id(key)):
-        reply = None if _passed_on(message) else _reply_to(message)
-        _transcribe(message)
+        reply = None if _passed_on(message) else reply_to(message)
+        said = as_turn(message)
+        transcripts.add_turn(vault, message.chat, said.speaker, said.text, id=said.id, sources=said.sources)
         if reply:
             extras = {"file": reply.file or None, "about": reply.about or None}
             outbox.deliver(vault, message.chat, reply.text, key, {*reply.sources, *message.caller.read}, extras)
@@ -70,7 +71,7 @@ def respond(vault: Vault, item: Item) -> Outcome:
     return Outcome()
 
 
-def _reply_to(message: Received) -> Reply:
+def reply_to(message: Received) -> Reply:
     message.text = "\n\n".join(filter(None, [*message.item.note.get_list("captions"), message.text]))
     try:
         heard = voice.listen_to(message)
@@ -134,7 +135,8 @@ def _in_conversation(message: Received) -> Reply:
         made = journal.made_for(message.vault, transcripts.key_for(message.key))
         return Result({"action": "captured", "change": made and made.id}, as_it_is(saved))
 
-    message.progress = _progress_for(message)
+    if chats.is_chat(message.chat):
+        message.progress = _progress_for(message)
     result = turn.take(message, message.text, save=keep, model=ChatSettings.of(message.settings).chat_model)
     reply = message.reply_with(result)
     # It may have been a thought.
@@ -245,11 +247,12 @@ def _passed_on(message: Received) -> bool:
     return True
 
 
-def _transcribe(message: Received) -> None:
+def as_turn(message: Received) -> transcripts.Turn:
     names = [markdown.literal(staged.name) for staged in staged_for(message.vault, message.item)]
+    own = names[-1:] if message.item.note.get("album") else names  # an album's other parts have their own turns
     words = markdown.fenced(message.text) if message.is_forward and message.text else message.text
-    sent_along = voice.embed(message) if message.is_spoken else f"({names[-1]})" if names else ""
+    sent_along = voice.embed(message) if message.is_spoken else "\n".join(f"({name})" for name in own)
     text = "\n".join(filter(None, [words, sent_along])) or "(a file)"
     speaker = transcripts.FORWARDED if message.is_forward else transcripts.OWNER
     id = message.id + AFRESH if message.conversation.starts_afresh else message.id
-    transcripts.add_turn(message.vault, message.chat, speaker, text, id=id, sources=message.kept_in)
+    return transcripts.Turn(f"{message.said_at:%Y-%m-%d %H:%M}", id, text, "", speaker, tuple(message.kept_in))

@@ -24,12 +24,12 @@ class Window(Conversation):
 
         A message of Loom's that names no source, such as a list of proposals, cannot be judged, so it counts as a gap.
         """
-        pairs = pairwise([None, *self._said()[-self.vault.settings.chat_window :]])
+        pairs = pairwise([None, *self.said()[-self.vault.settings.chat_window :]])
         return [_exchange(before, turn) for before, turn in pairs if turn and turn.speaker == transcripts.LOOM]
 
     def question_ids(self) -> list[str]:
         """List the owner's last few messages, and the ids under which their captions were asked."""
-        typed = [turn.id for turn in reversed(self._said()) if turn.speaker == transcripts.OWNER]
+        typed = [turn.id for turn in reversed(self.said()) if turn.speaker == transcripts.OWNER]
         return [each for id in typed[:TURNS_BACK] for each in (id, id_for(transcripts.key_for(id)))]
 
     def remember(self, exchange: Exchange) -> None:
@@ -39,8 +39,12 @@ class Window(Conversation):
         """Mark this message in the transcript, so that the window starts with it. Its reply is the first exchange."""
         self.starts_afresh = True
 
-    def _said(self) -> list[transcripts.Turn]:
-        said = transcripts.said(self.vault, self.chat, 2)
+    def transcript(self) -> list[transcripts.Turn]:
+        return transcripts.said(self.vault, self.chat, 2)
+
+    def said(self) -> list[transcripts.Turn]:
+        """List the turns since the owner last started afresh."""
+        said = self.transcript()
         return said[max((at for at, turn in enumerate(said) if turn.id.endswith(AFRESH)), default=0) :]
 
 

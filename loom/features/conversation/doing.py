@@ -71,6 +71,7 @@ class Doing:
             lambda: "\n\n".join(each.text() for each in self._results),
             failed=any(each.failed for each in self._results),
             file=next((each.file for each in self._results if each.file), ""),
+            parts=self._results,
         )
 
     def put_on_disk(self) -> None:
@@ -152,6 +153,10 @@ class Doing:
         saved = self._save((words or self.text) + (AS_PRIVATE if privately else ""))
         said = Result(saved.json(), f"{saved.text()} {remark}") if remark else saved
         self._note(Step(kinds.SAVE), "saved as a thought", said)
+
+    def tell_of_stop(self) -> None:
+        said = "The rest of your message was not done." if self._results else "Nothing was saved or changed."
+        self._results.append(Result({"action": "stopped"}, f"Stopped. {said}"))
 
     def offer_new_note(self, step: Step) -> None:
         from loom.features.conversation.wording import as_name

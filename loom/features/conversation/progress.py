@@ -7,6 +7,7 @@ STEPS = {
     "Reading": "Reading a note",
     "Querying": "Counting and adding up",
     "Following": "Following links",
+    "Converting": "Reading what you sent",
     "Checking": "Checking the quotes",
 }
 

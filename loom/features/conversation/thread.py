@@ -4,6 +4,7 @@ They are kept in the state folder. Losing them loses no words: each turn's reply
 """
 
 import json
+import math
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -49,11 +50,12 @@ class Thread:
     def __init__(self, request: Request, id: str) -> None:
         self._file = request.vault.state_folder / "threads" / f"{id_for(request.reply_to)}.json"
         now = request.vault.now().timestamp()
+        remembered = math.inf if request.shows_earlier_turns else REMEMBERED_SECONDS
         self.turns: list[Message] = []
         with suppress(OSError, ValueError, TypeError):
             stored = [Message(**each) for each in json.loads(self._file.read_bytes())]
             # A second try of a message starts from the same turns as the first.
-            self.turns = [each for each in stored if 0 <= now - each.at + 60 < REMEMBERED_SECONDS and each.id != id]
+            self.turns = [each for each in stored if 0 <= now - each.at + 60 < remembered and each.id != id]
 
     @property
     def last(self) -> Message | None:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 
 from loom.agent import budget
+from loom.agent.stopping import Stopped
 from loom.core.errors import LoomError, ModelUnavailable, NotFound, PrivateFolderMissing, RunFailed, UsageError
 from loom.core.result import Result
 from loom.features.capture.intent import is_musing, is_plainly_a_thought, is_question, reads_as_request
@@ -46,7 +47,10 @@ def take(request: Request, text: str, *, save: Callable[[str], Result] | None = 
     """Act on the owner's message. A door may have its own way to `save` a thought, and its own `model`."""
     doing = Doing(request, text, save=save, model=model)
     earlier = doing.thread.last
-    _act(doing, text.strip())
+    try:
+        _act(doing, text.strip())
+    except Stopped:
+        doing.tell_of_stop()
     if earlier and earlier.waiting:
         doing.save_unanswered(earlier)
     # A shell would have to open the index for this, where a capture otherwise needs none.

@@ -12,7 +12,7 @@ from loom.core.errors import NotFound, Refused
 from loom.core.settings.values import CHAT_SERVICES
 from loom.features.capture.intent import is_question
 from loom.index.index import Index
-from loom.operation.request import TERMINAL
+from loom.operation.request import PAGE, TERMINAL
 from loom.privacy.gate import WITHHELD, Gate
 from loom.privacy.judge import SAID_IN
 from loom.privacy.origins import as_origins
@@ -41,8 +41,8 @@ KEEPING_COMMAND = re.compile(r"\A/\w+(?:@\w+)?\s+")
 
 
 def is_owners_channel(channel: str) -> bool:
-    """Tell whether an address or a folder is a chat or the terminal. Elsewhere a model may have passed the words in."""
-    return re.split("[: ]", channel.lower())[0] in (TERMINAL, *CHAT_SERVICES)
+    """Tell whether an address or a folder is a door of the owner's. Elsewhere a model may have passed words in."""
+    return re.split("[: ]", channel.lower())[0] in (TERMINAL, PAGE, *CHAT_SERVICES)
 
 
 def owners_channels(vault: Vault) -> list[str]:

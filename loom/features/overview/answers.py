@@ -51,7 +51,7 @@ def _callout(shown: Shown, is_open: bool) -> str:
 def _messages(gate: Gate) -> Iterator[Shown]:
     vault = gate.vault
     for channel in (name for name in transcripts.channels(vault) if not name.startswith(CHAT_SERVICES)):
-        sent = transcripts.messages(vault, channel)
+        sent = [each for each in transcripts.messages(vault, channel) if not each.id.endswith(transcripts.IN_REPLY)]
         latest = (vault.now() + CLOCK_SLACK).timestamp()
         for message in sorted(sent, key=lambda message: message.at <= latest)[-MOST_SHOWN:]:
             if message.is_secluded or not gate.shows_message(message.text, message.sources, message.at):

@@ -1,6 +1,7 @@
 import json
 import socket
 import threading
+import uuid
 
 import httpx
 import pytest
@@ -28,6 +29,14 @@ class Api(httpx.Client):
         reply = self.request(method, path, **options)
         assert set(reply.json()) == {"error", "code"}, reply.text
         return reply.status_code, reply.json()["code"]
+
+    def say(self, text, *, key=None, files=()):
+        """Send a message as the page does, and give the last turn."""
+        form = {"key": key or uuid.uuid4().hex, "text": text}
+        reply = self.post("/api/conversation", data=form, files=[("files", each) for each in files], headers=self.page)
+        *_, (name, data) = self.events(reply)
+        assert name == "conversation", data
+        return data["turns"][-1] if data["turns"] else None
 
     @staticmethod
     def events(reply):

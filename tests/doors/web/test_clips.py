@@ -8,6 +8,6 @@ def test_a_link_is_clipped_from_the_page_and_not_for_a_program(api, box, monkeyp
 
     api.post("/api/ai/chat", json=sent)
     assert site.requests == []
-    assert "Clipped as" in api.post("/api/ai/chat", json=sent, headers=api.page).text
+    assert "Clipped as" in api.say(sent["question"])["text"]
     assert box.notes_in("wiki") == ["wiki/library/raw/On bees.md"] and box.notes_in("inbox") == []
     site.close()

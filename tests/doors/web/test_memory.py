@@ -34,8 +34,8 @@ def test_deleting_the_owners_insight_only_proposes_it(api, box):
 
 
 def test_a_question_is_the_owners_only_from_the_page(api, box):
-    for question, headers in (("Who won the zither prize?", api.page), ("Where is my kayak stored?", {})):
-        assert ask(api, question, headers=headers)[-1][1]["status"] == "gap"
+    api.say("Who won the zither prize?")
+    assert ask(api, "Where is my kayak stored?")[-1][1]["status"] == "gap"
     by_loom = {"kayak" in path: "written-by: loom" in box.read(path) for path in box.notes_in("builder-inbox")}
     assert by_loom == {True: True, False: False}
 

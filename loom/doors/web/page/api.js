@@ -21,12 +21,13 @@ export async function* stream(path, options) {
 
 async function request(path, { body, signal } = {}) {
   const sent = token();
-  const headers = { Authorization: `Bearer ${sent}`, ...(body && { "Content-Type": "application/json" }) };
+  const isJson = body && !(body instanceof FormData);
+  const headers = { Authorization: `Bearer ${sent}`, ...(isJson && { "Content-Type": "application/json" }) };
   if (/[^ -~]/.test(sent)) {
     server.dispatchEvent(new Event("refused"));
     throw new Error("That is no token.");
   }
-  const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
+  const options = { method: body ? "POST" : "GET", headers, body: isJson ? JSON.stringify(body) : body, signal };
   const response = await fetch(`api/${path}`, options).catch((error) => {
     if (signal?.aborted) throw error;
     server.dispatchEvent(new Event("gone"));

@@ -43,17 +43,17 @@ export const failure = (error, retry) =>
   el("div.blank", { role: "alert" }, tile("alert", "bad"), el("strong", "This could not be loaded"), el("p", withCommands(error.message)), button("", "Try again", retry));
 
 const TOAST_MS = 8000;
-let toastTimer;
 
-/** Say what has just happened. `undo` adds a button. A `lasting` toast stays until it is closed. */
+/** Say what has just happened. `undo` adds a button. A `lasting` toast stays until it is closed, whatever follows. */
 export function toast(text, { undo, lasting = false } = {}) {
-  const close = () => fill(find("#toast"));
-  clearTimeout(toastTimer);
-  fill(find("#toast"),
-    el("span", text),
-    undo && button(".quiet", "Undo", () => (close(), undo())),
-    lasting && button(".quiet", "Close", close));
-  if (!lasting) toastTimer = setTimeout(close, TOAST_MS);
+  const shown = el(lasting ? "div.lasting" : "div", el("span", text));
+  if (undo) shown.append(button(".quiet", "Undo", () => (shown.remove(), undo())));
+  if (lasting) shown.append(button(".quiet", "Close", () => shown.remove()));
+  else setTimeout(() => shown.remove(), TOAST_MS);
+  for (const each of [...find("#toast").children]) {
+    if (!each.matches(".lasting") || each.textContent === shown.textContent) each.remove();
+  }
+  find("#toast").append(shown);
 }
 
 /** A function that fills `node` with `draw(await load())`, and leaves it alone if nothing is new. */

@@ -1,45 +1,101 @@
 """The conversation in the page."""
 
+import threading
+
 from playwright.sync_api import expect
 
+from loom.work import outbox
+from tests.support.browser import MARKUP
 from tests.support.model import answer, call
 
+BOILER = "The boiler is serviced in <b>May</b>."
+GIVE_FILE = """([kind, name]) => {
+  const data = new DataTransfer();
+  data.items.add(new File([`Notes on ${name}.`], name));
+  const event = kind === "drop" ? new DragEvent(kind, { dataTransfer: data, bubbles: true }) : new ClipboardEvent(kind, { clipboardData: data, bubbles: true });
+  document.activeElement.dispatchEvent(event);
+}"""  # noqa: E501
 
-def test_asking_shows_progress_and_then_the_answer_with_its_quotes(box, model, site):
-    box.write("Boiler.md", "The boiler is serviced in <b>May</b>.\n\nThe key is under the pot.\n")
-    model.script(answer("In **<b>May</b>**.", "Boiler.md", "The boiler is serviced in <b>May</b>."))
-    page = site.open()
-    site.press("/")
-    page.keyboard.type("When is the boiler serviced?\n")
-    expect(page.locator(".exchange .busy").first).to_be_visible()
-    expect(page.locator(".answer")).to_have_text("In <b>May</b>.")
-    expect(page.locator(".answer strong")).to_have_text("<b>May</b>")
-    expect(page.locator("blockquote")).to_have_text("The boiler is serviced in <b>May</b>.")
-    page.locator(".quote summary").click()
-    expect(page.locator(".quote details")).to_contain_text("under the pot")
+
+def send(site, text):
+    expect(site.button("Send")).to_be_visible()
+    site.page.get_by_label("Message").fill(text)
+    site.press("Enter")
+
+
+def test_an_answer_outlives_a_reload_and_opens_its_note_and_a_run_can_be_stopped(box, model, site):
+    box.write("Boiler.md", f"{BOILER}\n\nThe key is under the pot.\n")
+    released = threading.Event()
+    model.respond = lambda request: (released.wait(60), answer("In **May**.", "Boiler.md", BOILER))[1]
+    page = site.open("ask")
+    send(site, "When is the boiler serviced?")
+    page.get_by_label("Message").fill("Half a thou")
+    expect(page.locator("#turns .busy")).to_contain_text("Reading")
+    page.reload()
+    expect(site.button("Stop")).to_be_visible()
+    expect(page.get_by_label("Message")).to_have_value("Half a thou")
+    released.set()
+    expect(page.locator(".answer strong")).to_have_text("May")
+    page.reload()
+    page.locator("a.quote").click()
+    expect(page.locator("#note-view")).to_contain_text("under the pot")
+    page.go_back()
+    expect(page.locator(".turn.own")).to_have_text(["When is the boiler serviced?"])
+
+    released.clear()
+    send(site, "And who does that?")
+    site.button("Stop").click()
+    expect(page.locator(".turn").last).to_contain_text("Stopped.")
+    released.set()
+    site.button("Start afresh").click()
+    expect(page.get_by_text("Ask your vault")).to_be_visible()
 
 
 def test_a_figure_opens_the_rows_that_it_rests_on(box, model, site):
-    box.write("Costs.md", "- Tea <b>hot</b> $4\n- Cake $3\n")
+    box.write("Costs.md", "- Tea $4\n- Cake $3\n")
     model.script(call("submit_answer", answer="You spent $7.", queries=["SELECT sum(number) FROM amounts"]))
-    page = site.open()
-    site.press("/")
-    page.keyboard.type("What did I spend?\n")
-    expect(page.locator("blockquote")).to_have_text("7, from 2 rows in 1 note")
-    page.get_by_text("Show the rows").click()
-    expect(page.locator(".quote details p.prose")).to_have_text(["Tea <b>hot</b> $4", "Cake $3"])
+    page = site.open("ask")
+    send(site, "What did I spend?")
+    page.locator('#turns a[href^="#/rows/"]').click()
+    expect(page.locator("#rows-view")).to_contain_text("Cake $3")
 
 
-def test_asking_says_when_the_notes_do_not_tell_and_keeps_a_question_that_failed(box, site):
-    page = site.open()
-    site.press("/")
-    page.get_by_label("Question").fill("Who won the zither prize?")
+def test_thoughts_and_files_are_saved_and_words_come_back_if_they_were_not(box, site):
+    page = site.open("ask")
+    send(site, MARKUP)
+    expect(page.locator(".turn")).to_contain_text([MARKUP, "Saved."])
+    site.button("Undo").click()
+    expect(page.locator(".turn").last).to_contain_text("Undid")
+    assert box.notes_in("inbox") == [] and page.locator("#turns :is(img, script)").count() == 0
+
+    page.evaluate(GIVE_FILE, ["paste", "Pasted.txt"])
+    site.link("Timeline").click()
+    outbox.deliver(box.vault(), "page", "Feed the cat", "a reminder")
+    expect(page.locator("#toast")).to_contain_text("Loom has a message for you.")
+    page.evaluate(GIVE_FILE, ["drop", "Dropped.txt"])
+    page.route("**/api/conversation", lambda route: route.abort() if route.request.post_data else route.fallback())
+    send(site, "Two files")
+    expect(page.locator("#ask-problem")).to_contain_text("back in the box")
+    expect(page.get_by_label("Message")).to_have_value("Two files")
+    page.unroute_all()
     site.press("Enter")
-    expect(page.locator(".exchange .notice")).to_have_text("Your notes do not have this.")
-    assert len(box.notes_in("builder-inbox")) == 1
-    failure = 'event: error\ndata: {"error": "The run failed.", "code": "run_failed"}\n\n'
-    page.route("**/api/ai/chat", lambda route: route.fulfill(body=failure))
-    page.get_by_label("Question").fill("And before that?")
-    site.press("Enter")
-    expect(page.locator(".exchange").get_by_role("alert")).to_have_text("The run failed.")
-    expect(page.get_by_label("Question")).to_have_value("And before that?")
+    expect(page.locator(".turn").last.get_by_role("link")).to_have_text(["Pasted", "Dropped"])
+
+
+def test_a_gap_is_filed_from_passages_and_its_question_is_answered_in_the_page(box, site):
+    box.write("Music.md", "The zither prize is given each spring.\n")
+    page = site.open("ask")
+    send(site, "Who won the zither prize?")
+    site.button("Not what I needed").click()
+    expect(page.locator(".turn").last).to_contain_text("Filed gap")
+    site.button("Work on gaps now").click()
+    page.get_by_text("Loom has a question for you").click()
+    page.get_by_label("Your reply").fill("Ann won the zither prize.")
+    page.reload()
+    page.get_by_text("Loom has a question for you").click()
+    site.button("Reply").click()
+    expect(page.locator("#questions")).to_be_hidden()
+    assert any(b"Ann won the zither prize." in data for data in box.snapshot(bookkeeping=False).values())
+
+    send(site, "Where is my kayak stored?")
+    expect(page.locator(".turn .notice")).to_contain_text("A gap is filed")

@@ -88,3 +88,34 @@ def test_a_phone_shows_the_list_or_the_panel_and_nothing_sticks_out(box, site):
 def test_the_file_that_the_browser_is_given_leads_to_the_page(box, site):
     site.page.goto(web_server.redirect_to(box.vault(), f"{site.url}/#token={TOKEN}").as_uri())
     expect(site.page).to_have_url(f"{site.url}/#/ask")
+
+
+def test_a_pasted_address_signs_in_a_new_tab_needs_no_token_and_signing_out_ends_both(box, site):
+    card = file_card(box, "One")
+    page = site.page
+    page.goto(f"{site.url}/#/queue/{card.id}")
+    page.get_by_label("Token").fill(f"The page, with its token: {site.url}/#token={site.token} ")
+    site.press("Enter")
+    page.get_by_label("Your words").fill("Private words")
+    with page.context.new_page() as other:
+        other.goto(f"{site.url}/#/changes")
+        other.get_by_role("button", name="Sign out").click()
+        expect(other.get_by_label("Token")).to_be_visible()
+    site.expect_view("Open your vault")
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_back_stays_in_the_page_and_a_field_that_vanishes_turns_no_letter_into_a_key(box, site):
+    card = file_card(box, "One")
+    page = site.open("ask")
+    site.link("Timeline").click()
+    page.locator("[data-view=queue]").click()
+    site.rows.click()
+    expect(page).to_have_url(f"{site.url}/#/queue/{card.id}")
+    page.get_by_label("Your words").press_sequentially("wh")
+    page.get_by_label("Your words").evaluate("(field) => field.remove()")
+    page.keyboard.type("at a cat")
+    site.expect_view("Queue")
+    for view in ("Queue", "Timeline", "Ask"):
+        page.go_back()
+        site.expect_view(view)

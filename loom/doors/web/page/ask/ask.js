@@ -1,67 +1,163 @@
-// Ask: a question, the steps taken, and then the answer with its quotes.
-import { get, part, stream } from "../api.js";
-import { blank, busy, el, fill, find, notice } from "../dom.js";
-import { noteLink } from "../notes/links.js";
-const noteBehind = (label, path) => noteLink({ path }, label);
+// Ask: the conversation. The server has its turns, so a reload, or another tab, shows the same ones.
+import { addressOf, here } from "../address.js";
+import { get, part, post, stream } from "../api.js";
+import { blank, busy, el, failure, fill, find, loading, notice, toast } from "../dom.js";
+import { draftOf, keepDraft } from "../drafts.js";
+import { Composer } from "./composer.js";
+import { Questions } from "./questions.js";
+import { afterReply, ownWords, turnOf } from "./turns.js";
 
-const MOST_REMEMBERED = 6;
-const earlier = [];
+const SENT = "message under way"; // the draft that holds a message until the server has its reply
+const LOOK_AGAIN_MS = 1000, NEAR_THE_END = 80;
+const CUT_OFF = "The server stopped before it had replied. Your words are back in the box, and sending them again doubles nothing.";
+const scroller = find("#talk"), problem = find("#ask-problem");
+const composer = new Composer(find("#composer"), { send: say, stop });
+const questions = new Questions(find("#questions"), say);
+let turns, working, state, isSending = false, unanswered, lookAgain, loads = 0;
+let nodes = new Map(), lastSeen;
 
-function quote({ path, heading, line, quote }) {
-  const place = [...new Set([path.replace(/\.md$/, ""), heading])].filter(Boolean).join(" › ");
-  return el("div.quote", el("blockquote.prose", quote), noteBehind(line ? `${place} · line ${line}` : place, path));
-}
-
-const rowOf = ([path, line, text]) => el("div", el("p.prose", text), noteBehind(`${path.replace(/\.md$/, "")} · line ${line}`, path));
-
-/** A figure that a query gave. Its rows are fetched when it is opened. */
-function figure({ id, summary, rests_on }) {
-  const rows = el("div", busy("Loading…"));
-  const ontoggle = () => get(`rows/${part(id)}`).then(
-    (cited) => fill(rows, cited.rows.map(rowOf)),
-    (error) => fill(rows, error.message));
-  const behind = rests_on > 0 && el("details", { ontoggle }, el("summary", "Show the rows"), rows);
-  return el("div.quote", el("blockquote.prose", summary), behind);
-}
-
-const withBold = (text) => text.split(/(?<![\w*])\*\*(\S.*?)\*\*(?![\w*])/).map((words, at) => (at % 2 ? el("strong", words) : words));
-
-const answered = (reply) => [
-  reply.notice && notice(reply.notice, "plain"),
-  reply.status === "gap" ? notice(reply.answer || "Your notes do not say.", "warn") : reply.answer && el("p.prose.answer", withBold(reply.answer)),
-  reply.citations.length + reply.queries.length > 0 && el("h3", reply.status === "passages" ? "Closest passages" : "From your notes"),
-  reply.citations.map(quote),
-  reply.queries.map(figure),
-];
-
-async function put(question, exchange) {
-  const show = (...content) => fill(exchange, el("h2", question), content);
-  show(busy("Looking in your notes…"));
+/** Send a message. Returns whether Loom has replied. `draft` names the field that gets the words back if not. */
+async function say(text, { files = [], draft } = {}) {
+  if (isSending || working) {
+    showProblem("Loom is still working on your last message. Wait for it, or stop it.");
+    return false;
+  }
+  const key = unanswered?.text === text ? unanswered.key : crypto.randomUUID(), body = new FormData();
+  body.append("key", key);
+  body.append("text", text);
+  for (const file of files) body.append("files", file);
+  keepDraft(SENT, { key, text, draft });
+  [isSending, unanswered] = [true, undefined];
+  loads += 1; // a look at the conversation that is under way would be older than this
+  showProblem("");
+  show({ turns, working: { text, step: files.length ? "Sending" : "Thinking" } }, { toEnd: true });
   try {
-    for await (const [kind, data] of stream("ai/chat", { body: { question, history: earlier.slice(-MOST_REMEMBERED) } })) {
-      if (kind === "progress") show(busy(data.text));
-      if (kind === "error") throw new Error(data.error);
-      if (kind === "answer") {
-        if (data.status === "answered") earlier.push({ question, answer: data.answer });
-        return show(answered(data));
+    for await (const [kind, data] of stream("conversation", { body })) {
+      if (kind === "progress") show({ turns, working: { text, step: working.step === "Stopping" ? "Stopping" : data.text } });
+      if (kind === "error") throw Object.assign(new Error(data.error), { code: data.code });
+      if (kind === "conversation") {
+        keepDraft(SENT, null);
+        show(data);
+        return true;
       }
     }
-    throw new Error("The server stopped before it had answered.");
+    throw new Error();
   } catch (error) {
-    show(notice(error.message, "bad"));
-    find("#question").value ||= question;
+    unanswered = { key, text };
+    if (error.code) keepDraft(SENT, null); // otherwise this may be the page unloading, and the next one needs it
+    show({ turns, working: null });
+    showProblem(error.code ? error.message : CUT_OFF);
+    return false;
+  } finally {
+    isSending = false;
+    dispatchEvent(new Event("acted"));
   }
 }
 
-find("#asking").onsubmit = (event) => {
-  event.preventDefault();
-  const question = find("#question").value.trim(), exchange = el("article.exchange");
-  if (!question) return;
-  event.target.reset();
-  find("#exchanges > .blank")?.remove();
-  find("#exchanges").prepend(exchange);
-  put(question, exchange);
-};
-fill(find("#exchanges"), blank("search", "Ask your vault", "Or send a thought, or something to do. Where your notes do not say, Loom tells you so, and files the gap."));
+function stop() {
+  show({ turns, working: { ...working, step: "Stopping" } });
+  post("conversation/stop").catch((error) => showProblem(error.message));
+}
 
-export const ask = { show: () => find("#question").focus() };
+/** Tell of a reminder, a result or an answer that comes while another view is open. */
+async function announceMessages() {
+  const last = (await get("conversation").catch(() => null))?.turns.findLast((turn) => turn.by_loom)?.id;
+  if (last && lastSeen !== undefined && last !== lastSeen) toast(el("a", { href: addressOf("ask") }, "Loom has a message for you."));
+  lastSeen = last ?? lastSeen ?? "";
+}
+
+function showProblem(text) {
+  fill(problem, text && notice(text, "bad")).hidden = !text;
+}
+
+async function refresh() {
+  clearTimeout(lookAgain);
+  if (isSending) return;
+  const sent = draftOf(SENT), load = ++loads;
+  questions.refresh();
+  try {
+    const conversation = await get(sent ? `conversation?key=${part(sent.key)}` : "conversation");
+    if (load !== loads) return;
+    if (sent) settle(sent, conversation);
+    show(conversation);
+    if (working) lookAgain = setTimeout(refresh, LOOK_AGAIN_MS);
+  } catch (error) {
+    if (!turns) fill(find("#turns"), failure(error, refresh));
+  }
+}
+
+/** Find out what became of a message whose reply this page did not get, as after a reload. */
+function settle({ key, text, draft }, { working, has_reply }) {
+  const field = [composer, questions].find((each) => each.owns(draft));
+  if (has_reply || working?.key === key) {
+    field?.takeBack(text, draft);
+    showProblem("");
+  } else {
+    unanswered = { key, text };
+    field?.giveBack(text);
+    showProblem(CUT_OFF);
+  }
+  if (working?.key !== key) keepDraft(SENT, null);
+}
+
+function show(conversation, { toEnd = !turns } = {}) {
+  const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END, last = turns?.at(-1)?.id;
+  ({ turns, working } = conversation);
+  if (here().view === "ask") lastSeen = turns?.findLast((turn) => turn.by_loom)?.id ?? "";
+  const before = nodes, drawn = [];
+  nodes = new Map();
+  // A turn keeps its element, so that a selection or a click in it outlives a refresh.
+  const kept = (data, draw) => {
+    const version = JSON.stringify(data);
+    drawn.push(nodes.set(version, before.get(version) ?? draw()).get(version));
+  };
+  (turns ?? []).forEach(({ is_remembered, ...turn }, at) => {
+    if (at > 0 && is_remembered && !turns[at - 1].is_remembered) kept("rule", () => el("p.forgotten", "A follow-up draws on the turns below this line."));
+    kept(turn, () => turnOf(turn));
+  });
+  if (working) {
+    if (working.text) kept(["working", working.text], () => el("article.turn.own", ownWords(working.text)));
+    kept(["step", working.step], () => busy(`${working.step}…`));
+  } else if (turns?.length) {
+    const hasBuilder = state?.workers?.includes("builder");
+    kept(["after", turns.at(-1), hasBuilder], () => afterReply(turns, { say, hasBuilder }));
+  } else {
+    kept("blank", () => blank("chat", "Ask your vault", "Or send a thought, something to do, or a file. Where your notes do not say, Loom tells you so, and files the gap."));
+  }
+  replaceChanged(find("#turns"), drawn);
+  composer.showWorking(Boolean(working));
+  find("#afresh").disabled = Boolean(working) || !turns?.length;
+  if (toEnd || wasAtEnd) scrollToEnd({ isNew: !toEnd && last !== turns?.at(-1)?.id });
+}
+
+function replaceChanged(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, at) => parent.children[at] === child || parent.insertBefore(child, parent.children[at] ?? null));
+}
+
+/** A new reply that is taller than the screen is shown from its start. */
+function scrollToEnd({ isNew }) {
+  const reply = [...scroller.querySelectorAll(".turn")].at(-1);
+  scroller.scrollTop = isNew && reply ? reply.offsetTop - NEAR_THE_END : scroller.scrollHeight;
+}
+
+find("#afresh").onclick = () => say("/new").then(() => composer.focus());
+fill(find("#turns"), loading());
+let scrolled = 0;
+scroller.onscroll = () => (scrolled = scroller.scrollTop);
+
+export const ask = {
+  refresh,
+
+  show() {
+    scroller.scrollTop = scrolled; // a hidden element loses its place
+    composer.focus();
+    refresh();
+  },
+
+  learn(fresh) {
+    state = fresh;
+    if (here().view !== "ask") announceMessages();
+    else if (turns) show({ turns, working });
+  },
+};
