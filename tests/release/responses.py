@@ -62,7 +62,7 @@ def of_routes(box, monkeypatch):
         _served(box, monkeypatch) as client,
     ):
         api = Recorder(client)
-        for part in (_notes, _decisions, _changes, _insights, _with_the_model, _refusals):
+        for part in (_notes, _decisions, _changes, _insights, _with_the_model, _conversation, _refusals):
             part(api)
         _with_a_figure(api, model)
         _with_no_answer(api, model)
@@ -143,6 +143,15 @@ def _insights(api):
 def _with_the_model(api):
     api.listen("POST /api/ai/chat", until="answer", json={"question": "Who serviced the boiler?"})
     api.ask("POST /api/chat-insights", json={"messages": [{"role": "user", "content": outside.OSLO}]})
+
+
+def _conversation(api):
+    page = {"Origin": str(api.client.base_url).rstrip("/")}
+    message = {"key": "one", "text": "Who serviced the boiler?"}
+    api.listen("POST /api/conversation", until="conversation", data=message, headers=page)
+    api.ask("GET /api/conversation")
+    api.ask("POST /api/conversation/stop")
+    api.ask("GET /api/questions")
 
 
 def _with_a_figure(api, model):
