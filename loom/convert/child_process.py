@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, on_idle: Callable[[], None]) -> None:
         self.connection, theirs = Pipe()
         with theirs:
             self.process = subprocess.Popen(
@@ -32,7 +32,7 @@ class _Child:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
-        self.idle = threading.Timer(IDLE_SECONDS, stop)
+        self.idle = threading.Timer(IDLE_SECONDS, on_idle)
 
     def close(self) -> None:
         self.idle.cancel()
@@ -40,54 +40,58 @@ class _Child:
             self.process.kill()
 
 
-_children: dict[int, _Child] = {}  # by parent, since a fork must not talk to its parent's child
-_lock = threading.RLock()
+class Runner:
+    """Runs one call at a time in a child of its own."""
+
+    def __init__(self) -> None:
+        self._children: dict[int, _Child] = {}  # by parent, since a fork must not talk to its parent's child
+        self._lock = threading.RLock()
+
+    def run(self, seconds: int, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call a module's function in the child. Every failure comes back as `Unreadable`."""
+        with self._lock:
+            child = self._ready_child()
+            try:
+                child.connection.send((seconds, function, args, kwargs))
+                if not child.connection.poll(seconds):
+                    raise Unreadable(f"Reading it took more than {seconds} seconds. Raise LOOM_EXTRACT_SECONDS.")
+                result, problem = child.connection.recv()
+            except BaseException as error:
+                self.stop()
+                if isinstance(error, EOFError | OSError):
+                    raise Unreadable("The converter crashed on it, or ran out of memory. Save it again.") from None
+                raise
+            child.idle = threading.Timer(IDLE_SECONDS, self.stop)
+            child.idle.daemon = True
+            child.idle.start()
+        if problem:
+            raise Unreadable(problem)
+        return cast(T, result)
+
+    def stop(self) -> None:
+        with self._lock:
+            if child := self._children.pop(os.getpid(), None):
+                child.close()
+
+    def _ready_child(self) -> _Child:
+        child = self._children.get(os.getpid())
+        if not child or child.process.poll() is not None:
+            self.stop()
+            child = self._children[os.getpid()] = _Child(self.stop)
+            atexit.unregister(self._kill)
+            atexit.register(self._kill)
+        child.idle.cancel()
+        return child
+
+    def _kill(self) -> None:
+        """Kill the child at exit without taking the lock, which another thread may hold for minutes."""
+        if child := self._children.get(os.getpid()):
+            child.process.kill()
+            child.process.wait()
 
 
-def run(seconds: int, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Call a module's function in the child. Every failure comes back as `Unreadable`."""
-    with _lock:
-        child = _ready_child()
-        try:
-            child.connection.send((seconds, function, args, kwargs))
-            if not child.connection.poll(seconds):
-                raise Unreadable(f"Reading it took more than {seconds} seconds. Raise LOOM_EXTRACT_SECONDS.")
-            result, problem = child.connection.recv()
-        except BaseException as error:
-            stop()
-            if isinstance(error, EOFError | OSError):
-                raise Unreadable("The converter crashed on it, or ran out of memory. Save it again.") from None
-            raise
-        child.idle = threading.Timer(IDLE_SECONDS, stop)
-        child.idle.daemon = True
-        child.idle.start()
-    if problem:
-        raise Unreadable(problem)
-    return cast(T, result)
-
-
-def stop() -> None:
-    with _lock:
-        if child := _children.pop(os.getpid(), None):
-            child.close()
-
-
-def _ready_child() -> _Child:
-    child = _children.get(os.getpid())
-    if not child or child.process.poll() is not None:
-        stop()
-        child = _children[os.getpid()] = _Child()
-        atexit.unregister(_kill)
-        atexit.register(_kill)
-    child.idle.cancel()
-    return child
-
-
-def _kill() -> None:
-    """Kill the child at exit without taking the lock, which another thread may hold for minutes."""
-    if child := _children.get(os.getpid()):
-        child.process.kill()
-        child.process.wait()
+_converting = Runner()
+run, stop = _converting.run, _converting.stop
 
 
 def serve(descriptor: int) -> None:

@@ -12,10 +12,13 @@ class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         longest_first = sorted({secret for secret in secrets if len(secret) >= SHORTEST_SECRET}, key=len, reverse=True)
         self.pattern = re.compile("|".join(map(re.escape, longest_first)) or r"(?!)")
-        self._active = bool(longest_first)
+        self._secrets = longest_first
 
     def __call__(self, text: str) -> str:
-        return self.pattern.sub(MASK, text) if self._active else text
+        return self.pattern.sub(MASK, text) if self._secrets else text
+
+    def finds_one_in(self, data: bytes) -> bool:
+        return any(secret.encode(errors="replace") in data for secret in self._secrets)
 
     def deep(self, value: Any) -> Any:
         """Mask every string in a JSON-like value, before quoting or escaping can disguise a secret."""

@@ -18,14 +18,14 @@ def read_pdf(data: bytes) -> tuple[Extracted, list[int]]:
     """Read each page's text and figures, and list the numbers of the pages that are scans."""
     from loom.convert.pdf import pages
 
-    with _opened(data) as document:
+    with opened(data) as document:
         return pages.read(document, data)
 
 
 def read_scans(data: bytes, numbers: Sequence[int], seconds: float) -> dict[int, str]:
     """Read by OCR as many of these pages as there is time for."""
     deadline, texts = time.monotonic() + seconds, {}
-    with _opened(data) as document:
+    with opened(data) as document:
         for number in numbers:
             page = document[number - 1]
             texts[number] = ocr.text_in(page.render(scale=ocr.LONGEST_SIDE / max(page.get_size())).to_pil())
@@ -47,7 +47,7 @@ def single_pages(data: bytes, numbers: Sequence[int]) -> dict[int, bytes]:
     from pypdfium2 import PdfDocument
 
     pages = {}
-    with _opened(data) as document:
+    with opened(data) as document:
         for number in numbers:
             with PdfDocument.new() as single:
                 single.import_pages(document, [number - 1])
@@ -56,7 +56,7 @@ def single_pages(data: bytes, numbers: Sequence[int]) -> dict[int, bytes]:
     return pages
 
 
-def _opened(data: bytes) -> Any:
+def opened(data: bytes) -> Any:
     from pypdfium2 import PdfDocument, PdfiumError, raw
 
     try:

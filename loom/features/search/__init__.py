@@ -18,6 +18,9 @@ FEATURE = Feature(
         Op("documents:list_documents", http="GET /rag/documents", read_only=True),
         Op("documents:read_document", http="GET /rag/documents/{id:path}", read_only=True),
         Op("documents:read_source", http="GET /source", read_only=True),
+        Op("reading:show", http="GET /note", read_only=True),
+        Op("reading:read_file", http="GET /file", http_file=True, read_only=True),
+        Op("reading:pdf_page", http="GET /pdf-page", read_only=True),
     ],
     upkeep=[
         Every(

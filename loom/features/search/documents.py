@@ -25,7 +25,7 @@ def search(
     """List the notes that match, best first."""
     with request.notes() as notes:
         hits = [match.hit for match in notes.search(q, limit)]
-    return Result({"hits": [hit._asdict() for hit in hits if _stays_inside(request.vault, hit.path)]})
+    return Result({"hits": [hit._asdict() for hit in hits if stays_inside(request.vault, hit.path)]})
 
 
 def list_documents(
@@ -39,7 +39,7 @@ def list_documents(
     with request.notes() as notes:
         paths = (path for path in sorted(notes.index.notes()) if not folder or is_under(path, folder.strip("/")))
         public = (path for path in paths if notes.index.is_searched(path) and notes.shows(path))
-        found = list(islice((path for path in public if _stays_inside(notes.vault, path)), offset, offset + limit + 1))
+        found = list(islice((path for path in public if stays_inside(notes.vault, path)), offset, offset + limit + 1))
     listed = [{"id": id_for(path), "path": path, "title": stem(path)} for path in found[:limit]]
     return Result({"documents": listed, "more": len(found) > limit})
 
@@ -62,7 +62,7 @@ def read_source(request: Request, path: NoteName) -> Result:
 
 def served_note(notes: Gate, name: str) -> dict[str, Any]:
     note = notes.read(name)
-    if not _stays_inside(notes.vault, note.path):
+    if not stays_inside(notes.vault, note.path):
         raise no_such_note(name.strip())
     return {
         "id": id_for(note.path),
@@ -74,7 +74,7 @@ def served_note(notes: Gate, name: str) -> dict[str, Any]:
     }
 
 
-def _stays_inside(vault: Vault, path: str) -> bool:
+def stays_inside(vault: Vault, path: str) -> bool:
     """Tell whether a path is served. A link in the vault can lead out of it, or to a file in it that is not."""
     real = Path(os.path.realpath(vault.root / path))
     if real == vault.root / path or not real.is_relative_to(vault.root):

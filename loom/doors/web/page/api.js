@@ -19,7 +19,7 @@ export async function* stream(path, options) {
   }
 }
 
-async function request(path, { body, signal } = {}) {
+export async function request(path, { body, signal } = {}) {
   const sent = token();
   const isJson = body && !(body instanceof FormData);
   const headers = { Authorization: `Bearer ${sent}`, ...(isJson && { "Content-Type": "application/json" }) };
