@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from loom.index.database import IndexEntry, insert_file, remove_file, unreadable
 from loom.vault.files import MAX_NOTE_BYTES
 from loom.vault.names import digest, has_text, is_note
-from loom.vault.scan import Scan, Stamp
+from loom.vault.scan import STAMP_TRUSTED_AFTER_NS, Scan, Stamp
 from loom.vault.timestamps import MAY_BE_ZONED, local_zone
 from loom.vault.vault import Vault
 
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 
-# A file system with coarse times can give a second edit the same stamp as the first.
-STAMP_TRUSTED_AFTER_NS = 2_000_000_000
 Progress = Callable[[int, int], None]
 
 T = TypeVar("T")
@@ -34,7 +32,7 @@ MOST_PROCESSES = 3  # more would only wait for the one that writes the results
 class FileState(NamedTuple):
     stamp: Stamp  # with a change time of 0 if the file must be read again next time
     version: str | None
-    entry: IndexEntry | None  # none: the index has this version
+    entry: IndexEntry | None  # none: the index keeps what it has
 
 
 def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Progress | None = None) -> int:
@@ -82,7 +80,7 @@ def update(database: sqlite3.Connection, vault: Vault, scan: Scan, progress: Pro
                 progress(done, len(stale))
         if changed:
             _count_languages(database)
-            added = [path for path in stale if path not in known]
+            added = [path for path in changed if path not in known]
             departures.note_departures(database, vault, before, added, scan.files.__contains__)
         database.execute("REPLACE INTO last_zone (rowid, zone) VALUES (1, ?)", (zone,))
         database.execute("DELETE FROM last_scan")
@@ -114,6 +112,8 @@ def _read(vault: Vault, scan: Scan, path: str, indexed_version: str | None, day_
             return FileState(
                 stamp, version, None if version == indexed_version else _parsed(scan, path, data, day_first)
             )
+        except FileNotFoundError:  # moved since the scan. The next one follows it by the contents that the index has
+            return FileState((modified, 0, size), indexed_version, None)
         except OSError as error:
             problem, stamp = f"it cannot be read ({error.strerror})", (modified, 0, size)
     return FileState(stamp, problem, None if problem == indexed_version else unreadable(problem))
