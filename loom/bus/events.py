@@ -59,11 +59,12 @@ def local_log(vault: Vault) -> Path:
 
 
 def newest_first(
-    vault: Vault, *, since: datetime | None = None, type: str = "", local: bool = False
+    vault: Vault, *, since: datetime | None = None, type: str = "", local: bool = False, before: str = ""
 ) -> Iterator[Event]:
     """Yield events from the newest back, so that a look at today costs the same however long the log is.
 
     With `since`, an event that a wrong clock dated too early or too late is passed over, and hides no other.
+    With `before`, only those come that were logged before the event with that id.
     """
     until = vault.now() + DAY
     log = local_log(vault) if local else vault.root / vault.layout["event_log"]
@@ -76,6 +77,10 @@ def newest_first(
         if since and part != log and part.name < f"{since.astimezone(UTC):%Y%m%dT%H%M%S}":
             return
         data = (newest if part == log else files.read(part)) or b""
+        if before:
+            if (at := data.rfind(orjson.dumps(before))) < 0:
+                continue
+            data, before = data[: data.rfind(b"\n", 0, at) + 1], ""
         for line in _last_lines_first(_from_first_of(data, since, until) if since else data, type.encode()):
             event = parse(line)
             if event and event["type"].startswith(type) and (not since or since <= time_of(event) <= until):

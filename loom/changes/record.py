@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import dropwhile, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +15,7 @@ from loom.privacy.judge import Judge, says_private
 from loom.privacy.standing import PRIVATE
 from loom.vault import files, markdown
 from loom.vault.authorship import inert
-from loom.vault.edit import Edit, diff, lightened, pack, unpack
+from loom.vault.edit import Edit, diff, lightened, pack, renames_first, unpack
 from loom.vault.lookup import pick, typed_id
 from loom.vault.names import has_text, id_in, is_under, name_with_id, one_line
 from loom.vault.note import Note
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 PENDING = "pending"
 CHANGE_CODE_LENGTH = 6  # there are far more changes than open proposals
+UNDO = "Undo: "  # starts the summary of an undo
 STAMP = "%Y%m%dT%H%M%S%f"
 
 
@@ -88,6 +90,17 @@ class Record(NamedTuple):
         return {"id": self.id, "summary": self.summary, "paths": self.paths, **facts}
 
 
+def as_title(summary: str) -> str:
+    """Word a summary for people: an undo of an undo is a redo."""
+    undone = summary
+    while undone.startswith(UNDO):
+        undone = undone.removeprefix(UNDO)
+    times = (len(summary) - len(undone)) // len(UNDO)
+    if not times:
+        return summary
+    return f"{UNDO}{undone}" if times % 2 else f"Redo: {undone}"
+
+
 def history_folder(vault: Vault) -> Path:
     return vault.root / vault.layout["history"]
 
@@ -113,7 +126,7 @@ def pending_record(vault: Vault, id: str, change: Change, index: "Index | None" 
     parts = [
         f"## Why\n{markdown.quoted(inert(change.reason or summary))}",
         f"## Evidence\n{citation.as_markdown(change.evidence)}" if change.evidence else "",
-        f"## Diff\n{markdown.fenced(vault.redact(diff(edits)), 'diff')}",
+        f"## Diff\n{markdown.fenced(vault.redact(diff(renames_first(edits))), 'diff')}",
     ]
     body = vault.redact("\n".join(filter(None, parts))) + "\n" + pack(edits)
     if len(body.encode()) >= files.MAX_RECORD_BYTES - files.MAX_NOTE_BYTES:  # the rest is room for its properties
@@ -142,8 +155,12 @@ def read_record(vault: Vault, file: Path) -> Record:
     return Record(id_in(file.name) or "", Note(vault.relative(file), files.read_note(file, files.MAX_RECORD_BYTES)))
 
 
-def newest_first(vault: Vault) -> Iterator[Record]:
-    for month, name in _listing(vault):
+def newest_first(vault: Vault, before: str = "") -> Iterator[Record]:
+    """Yield the records from the newest back, or from the one that was made `before` the change with that id."""
+    listed = _listing(vault)
+    if before:
+        listed = islice(dropwhile(lambda each: not each[1].endswith(f" ~{before}.md"), listed), 1, None)
+    for month, name in listed:
         with suppress(FileNotFoundError):
             yield read_record(vault, month / name)
 

@@ -15,10 +15,11 @@ from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
 from loom.vault.authorship import wholly_by_loom
 from loom.vault.edit import Edit, unpack
+from loom.vault.layout import TRASH
 from loom.vault.links import find_mentions
 from loom.vault.markdown import blanked
-from loom.vault.names import digest, has_text, id_in, is_note, is_under, name_key
-from loom.vault.note import Note, declares_private
+from loom.vault.names import digest, has_text, id_anywhere_in, id_in, is_note, is_under, name_key
+from loom.vault.note import Note, declares_private, readable_note
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.properties import compose
 from loom.vault.quiet import as_written
@@ -49,7 +50,7 @@ class Bookkeeping:
             found = strictest(map(judge.file, moved)) if moved else traces.trash_standing(judge, path, ())
             if found is IN_DOUBT and is_under(path, self._vault.layout["chats"]) and not id_in(path):
                 # The index does not follow a transcript, so one that the owner took away may be in a private folder.
-                return PUBLIC if path in self._retired else PRIVATE
+                return PUBLIC if self.is_retired(path) else PRIVATE
             return found
         if not is_note(path):
             return PUBLIC if is_under(path, self._vault.layout["chats"]) else IN_DOUBT
@@ -106,14 +107,31 @@ class Bookkeeping:
 
     def with_id(self, id: str, *parts: str) -> Standing | None:
         """Judge the item or record with that id, and its copies. None if there is none."""
-        paths = [path for part in parts or WITH_IDS for path in self._by_id(part).get(id, ())]
+        paths = [path for part in parts or WITH_IDS for path in self.paths_with_id(part, id)]
         return strictest(map(self._judge.file, paths)) if paths else None
+
+    def proposal(self, id: str) -> Standing | None:
+        """Judge a proposal by its id, also one of the older cards, which Loom moves to the trash."""
+        found = self.with_id(id, "proposals")
+        if found is None and (trashed := self._trashed_proposals.get(id)):
+            return strictest(map(self._trashed_item, trashed))
+        return found
+
+    def paths_of_proposal(self, id: str) -> list[str]:
+        return self._by_id("proposals").get(id) or self._trashed_proposals.get(id, [])
 
     def paths_of(self, path: str) -> list[str]:
         """The present paths of the item that once had this path."""
         id = id_in(path)
         parts = [part for part in WITH_IDS if is_under(path, self._vault.layout[part])] or WITH_IDS
-        return [found for part in parts for found in self._by_id(part).get(id, ())] if id else []
+        return [found for part in parts for found in self.paths_with_id(part, id)] if id else []
+
+    def paths_with_id(self, part: str, id: str) -> list[str]:
+        return self._by_id(part).get(id, [])
+
+    def is_retired(self, path: str) -> bool:
+        """Whether Loom itself moved a transcript to the trash."""
+        return path in self._retired
 
     def tasks_named(self, key: str) -> list[str]:
         """The board's notes of this name. They are not in the index, and links to them name no folder."""
@@ -133,6 +151,26 @@ class Bookkeeping:
         for path in self._notes_under("tasks"):
             found.setdefault(name_key(path), []).append(path)
         return found
+
+    @cached_property
+    def _trashed_proposals(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._notes_in(f"{TRASH}/{self._vault.layout['proposals']}"):
+            if id := id_anywhere_in(path):
+                found.setdefault(id, []).append(path)
+        return found
+
+    def _trashed_item(self, path: str) -> Standing:
+        """Judge an item as if it were back in its folder."""
+
+        def answer() -> Standing:
+            try:
+                data = files.read_note(self._vault.root / path)
+                return self.item(readable_note(path.removeprefix(f"{TRASH}/"), data))
+            except (OSError, ValueError):
+                return IN_DOUBT
+
+        return self._judge.once("trashed item", path, answer)
 
     @cached_property
     def _retired(self) -> set[str]:
@@ -188,7 +226,7 @@ class Bookkeeping:
     def _renamed(self, edit: Edit, since: float) -> Standing:
         """Judge a rename by its two paths, at one of which there is nothing."""
         judge, origin = self._judge, self._vault.root / edit.origin
-        if edit.is_restore and origin.is_file():
+        if edit.is_restore and judge.exists(edit.origin):
             return traces.trashed_file_standing(judge, origin, edit.path)
         ends = [judge.former(path, since) for path in edit.paths]
         return PRIVATE if PRIVATE in ends else min(ends)
@@ -208,7 +246,8 @@ class Bookkeeping:
         ids = [(event.get(key), (part,)) for key, part in NAMING_ITEMS.items()]
         for id, parts in [*ids, (event.get("card"), ("proposals",)), (event.get("item"), ())]:
             if id:
-                found = self.with_id(str(id), *parts)
+                is_proposal = parts == ("proposals",) or (not parts and event.get("queue") == "proposals")
+                found = self.proposal(str(id)) if is_proposal else self.with_id(str(id), *parts)
                 yield IN_DOUBT if found is None else found
         if event.get("question"):  # one that was asked at a prompt has no item
             yield self.with_id(str(event["question"]), "queues") or PUBLIC
@@ -230,8 +269,11 @@ class Bookkeeping:
         return found
 
     def _notes_under(self, part: str) -> Iterator[str]:
+        return self._notes_in(self._vault.layout[part])
+
+    def _notes_in(self, top: str) -> Iterator[str]:
         start = len(str(self._vault.root)) + 1
-        for folder, _, names in os.walk(self._vault.root / self._vault.layout[part]):
+        for folder, _, names in os.walk(self._vault.root / top):
             yield from (f"{folder[start:]}/{name}" for name in names if is_note(name) and name[0] != ".")
 
     def _read_private_talk(self, day: str) -> str:

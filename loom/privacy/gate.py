@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -67,6 +68,18 @@ class Gate:
         """The index itself. It knows private notes too, so whatever is taken from it has to pass the gate."""
         return self._judge.index
 
+    @property
+    def judge(self) -> Judge:
+        """It is only for this package."""
+        return self._judge
+
+    def with_judge(self, judge: Judge) -> "Gate":
+        """Give a gate that shows the same, but asks another judge, and counts apart the notes that are read."""
+        other = copy(self)
+        other._judge, other._definitions, other.caller = judge, {}, copy(self.caller)
+        other.caller.read = set()
+        return other
+
     def require_open(self) -> None:
         """Raise while a private folder is missing, since finding nothing would pass for a gap in the notes."""
         if self._notice:
@@ -126,9 +139,17 @@ class Gate:
                 f"{what} is private, or rests on a note that is private or has gone, so no model may read it."
             )
 
-    def hides_id(self, id: str) -> bool:
-        """Whether there is an item or a record with that id that may not be shown."""
-        return not self._shows_all and bool(self._judge.bookkeeping.with_id(id))
+    def shows_proposal(self, id: str) -> bool:
+        """Whether what tells of a proposal may be shown. One that has gone without a trace may have been private."""
+        return self._shows_all or self._judge.bookkeeping.proposal(id) is PUBLIC
+
+    def paths_of_proposal(self, id: str) -> list[str]:
+        """Where the copies of a shown proposal are, which may be in the trash."""
+        return self._judge.bookkeeping.paths_of_proposal(id) if self.shows_proposal(id) else []
+
+    def can_open(self, path: str) -> bool:
+        """Whether a path that was written down earlier still leads to a file of the owner's that may be shown."""
+        return self._judge.exists(path) and not self.vault.layout.is_bookkeeping(path) and self.shows(path)
 
     def shows_message(self, text: str, sources: Collection[str] = (), since: float = 0) -> bool:
         """Whether something that was said at a time, by one who had read the `sources`, may be shown."""

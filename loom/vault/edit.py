@@ -80,6 +80,11 @@ def diff(edits: Iterable[Edit]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def renames_first(edits: Iterable[Edit]) -> list[Edit]:
+    """Order edits for reading. A rename is made last, after the links to it, but it is what the change is about."""
+    return sorted(edits, key=lambda edit: not edit.origin)
+
+
 def _size(data: bytes) -> int:
     return int(found[1]) if (found := STAND_IN.fullmatch(data)) else len(data)
 

@@ -46,7 +46,8 @@ class Watcher(events.FileSystemEventHandler):
         if event.is_directory or any(map(self._matters, paths)):
             self._changed.set()
 
-    def wait(self, seconds: float) -> None:
-        """Return at the first change since the last call, or when the time is up."""
-        self._changed.wait(seconds)
-        self._changed.clear()
+    def wait(self, seconds: float) -> bool:
+        """Return true at the first change since the last call, or false when the time is up."""
+        if has_changed := self._changed.wait(seconds):
+            self._changed.clear()
+        return has_changed

@@ -6,6 +6,7 @@ import subprocess
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from loom.bus import events
 from loom.core.errors import UsageError
@@ -15,6 +16,9 @@ from loom.vault import markdown
 from loom.vault.names import new_id, one_line
 from loom.vault.vault import Vault
 from loom.work import chats, outbox
+
+if TYPE_CHECKING:
+    from loom.privacy.gate import Gate
 
 OWED = "unannounced.jsonl"
 MOST_KEPT, LONGEST_TITLE, LONGEST_BODY, DESKTOP_SECONDS = 100, 200, 2000, 5
@@ -44,6 +48,10 @@ def notify(vault: Vault, title: str, body: str = "") -> Json:
 def recent(vault: Vault) -> list[Json]:
     """List the notices, newest first."""
     return record_files.records_in(record_files.kept_privately(vault, record_files.NOTICES))[::-1]
+
+
+def is_shown(notes: "Gate", notice: Json) -> bool:
+    return not notes.withheld_spans(f"{notice.get('title')} {notice.get('body')}")
 
 
 def way_to_notify(vault: Vault) -> str:

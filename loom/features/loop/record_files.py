@@ -41,9 +41,13 @@ def put_away(vault: Vault) -> None:
 
 
 def records_in(file: Path) -> list[Json]:
+    return parsed(files.read(file) or b"")
+
+
+def parsed(data: bytes) -> list[Json]:
     """Read a file's records, passing over any line that a hand or a sync tool has spoilt."""
     found = []
-    for line in (files.read(file) or b"").removeprefix(b"\xef\xbb\xbf").splitlines():
+    for line in data.removeprefix(b"\xef\xbb\xbf").splitlines():
         with suppress(ValueError):
             if isinstance(record := orjson.loads(line), dict):
                 found.append(record)

@@ -1,8 +1,10 @@
 """Store signals until they are triaged, and then keep each with what became of it."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -107,17 +109,43 @@ def triaged(vault: Vault) -> list[Json]:
 
 
 def keep(vault: Vault, records: Sequence[Json]) -> None:
-    newest_first = map(record_files.as_line, reversed(records[-LoopSettings.of(vault.settings).loop_max_signals :]))
+    lines = map(record_files.as_line, reversed(records[-LoopSettings.of(vault.settings).loop_max_signals :]))
     file = record_files.kept_privately(vault, record_files.TRIAGED)
-    files.write(file, b"".join(reversed(next(_in_parts(newest_first), []))), files.read(file))
+    files.write(file, b"".join(reversed(next(_in_parts(lines), []))), files.read(file))
 
 
 def stored(notes: "Gate", limit: int = 100) -> list[Json]:
-    """List signals with their outcomes, newest first. One is withheld with its note, or with its thread's card."""
-    records = [*triaged(notes.vault), *(record_of(each, WAITING) for each in waiting_in(batches(notes.vault)))]
-    newest = records[::-1][:limit]
-    hidden = {each.get("thread") for each in newest if each.get("card") and notes.hides_id(each["card"])}
-    return [each for each in newest if each.get("thread") not in hidden and all(map(notes.shows, _notes_behind(each)))]
+    """List the signals that may be shown, with their outcomes, newest first."""
+    records = newest_first(notes.vault)
+    return list(islice(filter(shown_among(notes, records), records), limit))
+
+
+def newest_first(vault: Vault) -> list[Json]:
+    waiting = waiting_in(batches(vault))  # first, or one that is triaged meanwhile would be in neither list
+    file = record_files.kept_privately(vault, record_files.TRIAGED)
+    done = _parsed(files.read(file) or b"")
+    known = {record.get("id") for record in done}
+    return [*done, *(record_of(each, WAITING) for each in waiting if each.id not in known)][::-1]
+
+
+@lru_cache(maxsize=1)
+def _parsed(data: bytes) -> Sequence[Json]:
+    """Keep the last reading, since the page asks again after every event."""
+    return record_files.parsed(data)
+
+
+def shown_among(notes: "Gate", records: Iterable[Json]) -> Callable[[Json], bool]:
+    """Make the test for these records. One is withheld with its note, or with any card of its thread."""
+    cards: dict[object, set[str]] = {}
+    for record in records:
+        if record.get("card"):
+            cards.setdefault(record.get("thread"), set()).add(str(record["card"]))
+
+    def is_shown(record: Json) -> bool:
+        of_thread = cards.get(record.get("thread"), ())
+        return all(map(notes.shows_proposal, of_thread)) and all(map(notes.shows, _notes_behind(record)))
+
+    return is_shown
 
 
 def _notes_behind(record: Json) -> list[str]:

@@ -22,8 +22,8 @@ FEATURE = Feature(
         Op("ops:replay", cli="replay", read_only=True),
         Op("ops:log", cli="log", read_only=True),
         Op("state:state", http="GET /state", read_only=True),
-        Op("ops:activity", http="GET /activity", read_only=True),
-        Op("ops:follow_activity", http="GET /activity/stream", read_only=True),
+        Op("activity:activity", http="GET /activity", read_only=True),
+        Op("activity:follow_activity", http="GET /activity/stream", read_only=True),
     ],
     steps=[Steps(EVERY_WORKER, "pages:steps")],
 )

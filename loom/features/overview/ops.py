@@ -1,8 +1,7 @@
 """Show the status, the event log, and the story that the log tells."""
 
-from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from typing import Annotated, Any
 
 from loom.bus import events
@@ -21,7 +20,7 @@ from loom.when import forms
 from loom.work import chats, outbox, transcripts, web_server
 
 ENVELOPE = ("id", "ts", "actor", "type")
-MOST_MESSAGES, MOST_READ, MOST_CAUGHT_UP = 20, 5000, 500
+MOST_MESSAGES = 20
 
 
 def status(request: Request) -> Result:
@@ -130,34 +129,3 @@ def replay(
         [f"{dim(f'{events.time_of(event):%Y-%m-%d %H:%M}')}  {story.sentence(event)}" for event in told]
         or f"Nothing has happened since {start:%Y-%m-%d %H:%M}.",
     )
-
-
-def activity(request: Request, *, limit: Annotated[int, Arg(least=1, most=1000)] = 100) -> Result:
-    """Tell what Loom did, newest first."""
-    return Result({"events": _told(request, islice(events.newest_first(request.vault), MOST_READ), limit)})
-
-
-def follow_activity(
-    request: Request, *, after: Annotated[str, Arg("An event's id.", most=64)] = ""
-) -> Iterator[list[tuple[str, dict[str, Any]]]]:
-    """Send a `ready` event, and then an `activity` event for each thing that Loom does."""
-    last = after or next(events.newest_first(request.vault), {"id": ""})["id"]
-    yield [("ready", {})]
-    while True:
-        fresh = _events_after(request, last)
-        last = fresh[0]["id"] if fresh else last
-        yield [("activity", each) for each in reversed(_told(request, fresh, len(fresh)))]
-
-
-def _events_after(request: Request, id: str) -> list[Event]:
-    return list(takewhile(lambda event: event["id"] != id, islice(events.newest_first(request.vault), MOST_CAUGHT_UP)))
-
-
-def _told(request: Request, log: Iterable[Event], limit: int) -> list[dict[str, Any]]:
-    with request.notes() as notes:
-        shown = (event for event in log if event["type"] not in story.UNTOLD and notes.shows_event(event))
-        return [
-            {key: event.get(key) for key in ("id", "ts", "actor", "type", "change", "item")}
-            | {"text": notes.masked(story.sentence({**event, "reason": ""}))}  # an error's text can name any note
-            for event in islice(shown, limit)
-        ]

@@ -32,10 +32,11 @@ SENTENCES = {
     "item.retry": "{noun} {item} will be tried again. {reason}",
     "item.retried": "You put {item} back in its queue.",
     "item.progress": "{noun} {item} is still running.",
-    "item.done": "{noun} {item} is done: {outcome}",
+    "item.done": "{noun} {item} is {closed_as}: {outcome}",
     "item.failed": "{noun} {item} failed: “{title}”",
     "item.approved": "You approved {item}: “{title}”",
     "item.dismissed": "You dismissed {item}: “{title}”",
+    "item.reopened": "You reopened {item}: “{title}”",
     "change.made": "Change {change}: {summary} ({paths})",
     "change.rolled_back": "Change {change} could not be finished, and was taken back.",
     "agent.run": "The {skill} agent ran for {seconds} s and cost ${cost_usd}: {ended}.",
@@ -45,6 +46,7 @@ SENTENCES = {
     "signals.stored": "Signals that came in: {count}.",
     "signals.triaged": "Signals sorted: {count}. New cards: {cards}.",
     "card.prepared": "Card {item} is prepared, and waits for your yes: “{title}”",
+    "card.unsent": "Card {item} was not sent, and waits for another yes: “{title}”",
     "card.updated": "Card {item} has a newer message: “{title}”",
     "notice.raised": "Raised a notice.",
     "chat.sent": "Sent a message to {to}.",
@@ -52,9 +54,15 @@ SENTENCES = {
 UNTOLD = ("agent.start", "chat.sending", "memory.used", "question.heard")
 
 
+def words_of(event: Event) -> defaultdict[str, str]:
+    """Put each field in words. One that it lacks is empty."""
+    return defaultdict(str, {key: _in_words(value) for key, value in event.items()})
+
+
 def sentence(event: Event) -> str:
-    words: defaultdict[str, str] = defaultdict(str, {key: _in_words(value) for key, value in event.items()})
+    words = words_of(event)
     words["noun"], words["cited"] = NOUNS.get(words["queue"], "Item"), words["cited"] or "no note"
+    words["closed_as"] = words["closed_as"] or "done"
     words["outcome"] = f"{words['outcome']}." if words["outcome"] else f"“{words['title']}”"
     return SENTENCES.get(event["type"], "{actor}: {type} {title}").format_map(words).strip()
 

@@ -1,7 +1,6 @@
 """List, show and decide proposals, and list, show and undo changes."""
 
 from contextlib import suppress
-from itertools import islice
 from typing import Annotated, Any
 
 from loom.bus.item import Item
@@ -19,6 +18,7 @@ from loom.privacy.gate import Gate
 from loom.vault import edit
 from loom.vault.lookup import LONGEST_ECHO
 from loom.work import decisions
+from loom.work.paging import first_shown
 from loom.work.proposals import APPROVED, DISMISSED, keeper_of
 
 MOST_FOR_TOOLS, MOST_OF_A_KIND, LATEST_FEW = 20, 10, 10
@@ -89,9 +89,11 @@ def read_decision(request: Request, id: ProposalId) -> Result:
 
 def diff(request: Request, id: Annotated[str, Arg("Of a proposal or a change.")]) -> Result:
     """Show a proposal or a change in full."""
-    try:
-        decision = decisions.find(request, id)
-    except NotFound:
+    decision = None
+    if not records.lookup(request.vault, id):  # the whole id of a change needs no look through the proposals
+        with suppress(NotFound):
+            decision = decisions.find(request, id)
+    if not decision:
         return _change_in_full(request, _find_change(request, id, "change or proposal", "changes", "proposals"))
     told = wording.presented(request, decision)
     shown = decision.shown or (wording.NOTHING_PREPARED if decision.suggestion else "")
@@ -101,12 +103,16 @@ def diff(request: Request, id: Annotated[str, Arg("Of a proposal or a change.")]
 
 def _change_in_full(request: Request, record: Record) -> Result:
     with Gate(request.vault, request.caller) as gate:
-        data = _change_data(gate, record) | {"diff": _masked(gate, edit.diff(record.edits))}
+        data = _change_data(gate, record) | {"diff": _masked(gate, edit.diff(edit.renames_first(record.edits)))}
+        data["notes"] = list(filter(gate.can_open, record.paths))
     return Result(data, [_change_line(record, data["summary"]), verbatim(data["diff"].rstrip())])
 
 
 def changes(
-    request: Request, *, limit: Annotated[int, Arg("How many.", least=1, most_for_tools=MOST_FOR_TOOLS)] = 50
+    request: Request,
+    *,
+    limit: Annotated[int, Arg("How many.", least=1, most_for_tools=MOST_FOR_TOOLS)] = 50,
+    before: Annotated[str, Arg("The whole id of a change, for those before it.", most=64, not_typed=True)] = "",
 ) -> Result:
     """List what Loom has changed, newest first.
 
@@ -115,11 +121,12 @@ def changes(
     if not request.caller.is_model:
         journal.recover(request.vault)
     with Gate(request.vault, request.caller) as gate:
-        shown = (record for record in records.newest_first(request.vault) if gate.shows_item(record.note))
-        newest = list(islice(shown, LATEST_FEW if request.takes_slashes else limit))
-        listed = [_change_data(gate, record) for record in newest]
-    lines = (_change_line(record, data["summary"]) for record, data in zip(newest, listed, strict=True))
-    return Result({"changes": listed}, lines if newest else "Loom has changed nothing yet.")
+        every, most = records.newest_first(request.vault, before), LATEST_FEW if request.takes_slashes else limit
+        part = first_shown(every, lambda record: gate.shows_item(record.note), most)
+        listed = [_change_data(gate, record) for record in part.shown]
+    lines = (_change_line(record, data["summary"]) for record, data in zip(part.shown, listed, strict=True))
+    facts = {"more": part.more} if request.caller.is_model else part.facts()
+    return Result({"changes": listed, **facts}, lines if listed else "Loom has changed nothing yet.")
 
 
 def undo(request: Request, id: Annotated[str, Arg("With none, the newest change that still stands.")] = "") -> Result:
@@ -183,7 +190,10 @@ def _find_change(request: Request, id: str, noun: str, *listed_by: str) -> Recor
 
 def _change_data(gate: Gate, record: Record) -> dict[str, Any]:
     # A summary can end in half of a link, which masking would miss, so a model gets none.
-    return record.as_json() | {"summary": "" if gate.caller.is_model else _masked(gate, record.summary)}
+    if gate.caller.is_model:
+        return record.as_json() | {"summary": ""}
+    summary = _masked(gate, record.summary)
+    return record.as_json() | {"summary": summary, "title": records.as_title(summary)}
 
 
 def _masked(gate: Gate, text: str) -> str:

@@ -110,7 +110,7 @@ def test_what_turns_private_can_be_neither_seen_nor_decided(api, box, card, prop
     monkeypatch.setenv("LOOM_PRIVATE", "People")
     box.write("Boiler.md", "---\nloom: private\n---\nServiced in May.\n")
     assert listed(api, "all") == {} and api.ok("GET", "/api/state")["counts"]["pending"] == 0
-    assert api.ok("GET", "/api/activity") == {"events": []}
+    assert api.ok("GET", "/api/activity") == {"events": [], "more": False, "withheld": True}
     for id in (card.id, proposal.id):
         assert api.code("GET", f"/api/decision/{id}") == (404, "not_found")
         for verb in ("run", "approve", "done", "dismiss"):

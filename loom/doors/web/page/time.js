@@ -2,15 +2,24 @@
 import { el } from "./dom.js";
 
 const DAY = 86_400_000;
+// Making a format costs far more than using it, and a list has thousands of times.
+const CLOCK = new Intl.DateTimeFormat([], { timeStyle: "short" });
+const DAY_IN_FULL = new Intl.DateTimeFormat([], { dateStyle: "full" });
+const MOMENT = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
 const isValid = (date) => !Number.isNaN(date.getTime());
 const daysAgo = (date) => Math.round((new Date().setHours(0, 0, 0, 0) - new Date(date).setHours(0, 0, 0, 0)) / DAY);
-const stamp = (date, text) => isValid(date) && el("time", { datetime: date.toISOString(), title: date.toLocaleString() }, text);
+const stamp = (date, text) => isValid(date) && el("time", { datetime: date.toISOString(), title: MOMENT.format(date) }, text);
 
-export const clock = (iso, timeStyle = "short") => stamp(new Date(iso), new Date(iso).toLocaleTimeString([], { timeStyle }));
+export function clock(iso) {
+  const date = new Date(iso);
+  return isValid(date) && stamp(date, CLOCK.format(date));
+}
 
 export function when(iso) {
   const date = new Date(iso);
-  return daysAgo(date) === 0 ? clock(iso) : stamp(date, date.toLocaleDateString([], { month: "short", day: "numeric" }));
+  if (daysAgo(date) === 0) return clock(iso);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return stamp(date, date.toLocaleDateString([], { year, month: "short", day: "numeric" }));
 }
 
 /** A date with no time, or anything else that is no moment, stays as it was written. */
@@ -28,5 +37,5 @@ export function byDay(entries, draw) {
 }
 
 function dayOf(date) {
-  return isValid(date) ? (["Today", "Yesterday"][daysAgo(date)] ?? date.toLocaleDateString([], { dateStyle: "full" })) : "Undated";
+  return isValid(date) ? (["Today", "Yesterday"][daysAgo(date)] ?? DAY_IN_FULL.format(date)) : "Undated";
 }

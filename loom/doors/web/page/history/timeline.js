@@ -1,37 +1,45 @@
 // Timeline: signals, what became of each, and the notices that Loom raised.
 import { addressOf } from "../address.js";
-import { get } from "../api.js";
-import { stateChip } from "../queue/decision-parts.js";
 import { blank, chip, el, fill, find, loader, tile } from "../dom.js";
 import { senderOf, signalTile, subjectOf } from "../queue/signal.js";
-import { words } from "../text.js";
+import { literal, words } from "../text.js";
 import { byDay, clock } from "../time.js";
+import { Feed } from "./feed.js";
 
-const OUTCOMES = { card: ["Made a card", "accent"], waiting: ["Waiting", "warn"], settled: ["Settled", "good"] };
+const TONES = { waiting: "warn", settled: "good", done: "good", failed: "bad" };
 
-function signalEntry(signal, card) {
-  const title = subjectOf(signal), [outcome, tone] = OUTCOMES[signal.outcome] ?? [words(signal.outcome)];
-  const state = (card && stateChip(card)) || chip(outcome, tone);
-  return el("li.entry",
+function outcomeChip({ outcome, card_now: card }) {
+  if (!card) return chip(words(outcome), TONES[outcome]);
+  if (card.status !== "pending") return chip(words(card.closed_as ?? card.status), TONES[card.status]);
+  return card.prepared ? chip("Ready to approve", "good") : chip("Needs you", "accent");
+}
+
+function signalEntry(signal) {
+  const title = literal(subjectOf(signal)), card = signal.card_now;
+  const address = card && !card.trashed && addressOf("queue", signal.card, { status: card.status !== "pending" && card.status });
+  const about = [senderOf(signal), signal.reason, card?.trashed && "Its card is in the trash"].filter(Boolean).join(" · ");
+  return el("li.entry", { "data-id": signal.id },
     signalTile(signal),
     el("div",
-      signal.card ? el("a.title", { href: addressOf("queue", signal.card) }, title) : el("strong", title),
-      el("p.meta", state, el("span", [senderOf(signal), signal.reason].filter(Boolean).join(" · ")))),
+      address ? el("a.title", { href: address }, title) : el("strong", title),
+      el("p.meta", outcomeChip(signal), el("span", literal(about)))),
     clock(signal.ts));
 }
 
-const noticeEntry = ({ title, body, ts }) =>
-  el("li.entry", tile("bell", "plain"), el("div", el("strong", title), el("p.soft", body)), clock(ts));
+const noticeEntry = ({ id, title, body, ts }) =>
+  el("li.entry", { "data-id": id }, tile("bell", "plain"), el("div", el("strong", title), el("p.soft", body)), clock(ts));
 
-function draw([{ signals }, { notifications }, { decisions }]) {
-  const cards = new Map(decisions.map((decision) => [decision.id, decision]));
-  const entries = [...notifications, ...signals.map((signal) => ({ ...signal, ts: signal.received }))];
-  entries.sort((one, other) => new Date(other.ts) - new Date(one.ts));
+function draw(entries) {
   fill(find("#days"), entries.length
-    ? byDay(entries, (entry) => (entry.source ? signalEntry(entry, cards.get(entry.card)) : noticeEntry(entry)))
-    : blank("clock", "Nothing has come in", "Connect an account with `loom connect`, or try a message with `loom loop inject`."));
+    ? [byDay(entries, (entry) => (entry.kind === "signal" ? signalEntry(entry) : noticeEntry(entry))), feed.end]
+    : blank("clock", "Nothing to show yet", "Connect an account with `loom connect`, or try a message with `loom loop inject`."));
 }
 
-const load = () => Promise.all(["signals?limit=200", "notifications", "decisions?status=all"].map(get));
+const feed = new Feed(find("#timeline-view"), {
+  route: "timeline",
+  field: "entries",
+  command: "loom loop signals",
+  redraw: loader(find("#days"), () => feed.load(), draw),
+});
 
-export const timeline = { show: () => timeline.refresh(), refresh: loader(find("#days"), load, draw) };
+export const timeline = { show: () => feed.refresh(), refresh: () => feed.refresh() };
