@@ -120,9 +120,13 @@ class Queue:
         """List the files in these states, oldest first."""
         return self._listed(states)
 
+    def entries_of(self, id: str) -> list[Entry]:
+        """List the copies of one item, in any state."""
+        return [entry for entry in self._listed(self.states, id) if entry.id == id]
+
     def _listed(self, states: tuple[str, ...], id: str = "") -> list[Entry]:
         """List entries. Given the start of an `id`, pass over the names that have another without opening them."""
-        named = ((file, state) for state in states for file in self._files(state))
+        named = ((file, state) for state in states for file in self.files_in(state))
         wanted = (each for each in named if not id or (id_in(each[0]) or id).startswith(id))
         found = [entry for file, state in wanted if (entry := _entry(Path(file), state))]
         return sorted(found, key=lambda entry: (entry.file.name if self.in_lanes else entry.modified, entry.id))
@@ -135,13 +139,18 @@ class Queue:
             return bool(self._locate(id, self.states))
 
     def count(self, state: str) -> int:
-        return sum(1 for _ in self._files(state))
+        return sum(1 for _ in self.files_in(state))
 
     def read(self, entry: Entry) -> Item | None:
         """The item, unless it has moved since it was listed."""
         with suppress(FileNotFoundError):
             return self._read(entry)
         return None
+
+    def read_file(self, file: str, state: str) -> Item | None:
+        """Read one of `files_in`, unless it has moved since, or is no item."""
+        entry = _entry(Path(file), state)
+        return self.read(entry) if entry else None
 
     def items(self, *states: str) -> list[Item]:
         """Read the items in these states, oldest first, with one for each id."""
@@ -166,7 +175,7 @@ class Queue:
             unfinished = self._listed((*self.open_states, FAILED))
             ids = {entry.id for entry in unfinished}
             closed = (state for state in self.states if state in FILED_BY_MONTH)
-            named = ((file, state) for state in closed for file in self._files(state))
+            named = ((file, state) for state in closed for file in self.files_in(state))
             alike = (_entry(Path(file), state) for file, state in named if not id_in(file) or id_in(file) in ids)
             every = [*unfinished, *(entry for entry in alike if entry and entry.id in ids)]
         counts = Counter(entry.id for entry in every)
@@ -296,14 +305,16 @@ class Queue:
     def _locate(self, id: str, states: tuple[str, ...]) -> Entry | None:
         ending, folder = f" ~{id}.md", self.vault.root / self.vault.layout.existing_case(self.folder)
         present = set(map(fold, files.names_in(folder))).__contains__
-        found = (_entry(Path(file), state) for state in filter(present, states) for file in self._files(state, ending))
+        found = (
+            _entry(Path(file), state) for state in filter(present, states) for file in self.files_in(state, ending)
+        )
         return next(filter(None, found), None)
 
-    def _files(self, state: str, ending: str = "") -> Iterator[str]:
+    def files_in(self, state: str, ending: str = "") -> Iterator[str]:
         for folder, subfolders, names in os.walk(self.state_folder(state)):
             subfolders[:] = [name for name in subfolders if name[0] != "."]
             for name in names:
-                if name.endswith(ending) and is_note(name) and name[0] != "." and not SYNC_CONFLICT.search(name):
+                if name.endswith(ending) and _is_item(name):
                     yield f"{folder}/{name}"
 
     def _read(self, entry: Entry) -> Item:
@@ -317,6 +328,11 @@ def stored_item(id: str, state: str, path: str, data: bytes) -> Item:
     # The owner may have dragged a finished item back.
     is_quiet = SPLIT in note.text and (state in FILED_BY_MONTH or note.get(FINISHED_AS) in FILED_BY_MONTH)
     return Item(id, state, QuietNote(note) if is_quiet else note)
+
+
+@lru_cache(maxsize=50_000)
+def _is_item(name: str) -> bool:
+    return is_note(name) and name[0] != "." and not SYNC_CONFLICT.search(name)
 
 
 def _entry(file: Path, state: str) -> Entry | None:

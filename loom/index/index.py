@@ -370,6 +370,11 @@ class Index:
         """List the files of that name, or of any, that have left their paths."""
         return self._departures("") if name_key is None else self._departures("WHERE name = ?", _as_text(name_key))
 
+    @property
+    def departures_mark(self) -> object:
+        """A value that changes when the departures do. Their rows are only added and deleted."""
+        return self.rows("SELECT count(*), max(id), max(at) FROM departures")
+
     def traced(self, path: str, since: float) -> str | None:
         """Follow a file through the moves that were seen. They come first, since a new note may have the old name."""
         followed, root = set[int](), self.vault.root

@@ -118,7 +118,7 @@ class Bookkeeping:
         return found
 
     def paths_of_proposal(self, id: str) -> list[str]:
-        return self._by_id("proposals").get(id) or self._trashed_proposals.get(id, [])
+        return self.paths_with_id("proposals", id) or self._trashed_proposals.get(id, [])
 
     def paths_of(self, path: str) -> list[str]:
         """The present paths of the item that once had this path."""

@@ -1,10 +1,14 @@
-"""Judge notes, files and links as they are now. Whatever cannot be shown to be public is in doubt."""
+"""Judge notes, files and links as they are now. Whatever cannot be shown to be public is in doubt.
+
+A new way of looking at the disk, here or in what a judge calls, needs a method that `NotingJudge` overrides.
+"""
 
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from loom.privacy import traces
@@ -21,6 +25,7 @@ from loom.vault.authorship import (
     marked_spans,
     wholly_by_loom,
 )
+from loom.vault.layout import TRASH
 from loom.vault.links import ESCAPE, Link, find_mentions, spelt_path
 from loom.vault.names import fold, has_text, id_in, is_canvas, is_note, is_under, name_key
 from loom.vault.note import Note, declares_private, readable_note
@@ -55,7 +60,7 @@ class Judge:
         self._unplaced = unplaced
         self.vault = source if isinstance(source, Vault) else source.vault
         self._index = None if isinstance(source, Vault) else source
-        self.doubts_all, self._first_hand_only = doubts_all, first_hand_only
+        self.doubts_all, self.first_hand_only = doubts_all, first_hand_only
         self._owns_index = self._index is None
         self.words = WordFinder(self)
         self._settled: dict[tuple[str, str], Standing] = {}
@@ -127,7 +132,7 @@ class Judge:
         """
         if self.vault.layout.is_bookkeeping(path):
             return self.file(path)
-        return strictest(self._fates(path, since, versions, self._with_names))
+        return strictest(self._fates(path, since, versions, self.with_names))
 
     def named_in(self, note: Note) -> Standing:
         """Judge the notes that Loom names: in a note that is all its own, on a map, or in its lines of a plan."""
@@ -166,7 +171,14 @@ class Judge:
 
     def exists(self, path: str) -> bool:
         staged = self._index.staged if self._index else {}
-        return staged[path] is not None if path in staged else os.path.isfile(self.vault.root / path)
+        return staged[path] is not None if path in staged else os.path.isfile(os.path.join(self.vault.root, path))
+
+    def trashed_as(self, path: str) -> list[Path]:
+        """List the files in the trash that may have been put there under that path."""
+        return files.numbered_like(self.vault.root / TRASH / path)
+
+    def read_trashed(self, file: Path) -> bytes:
+        return files.read_note(file)
 
     def once(self, question: str, subject: str, answer: Callable[[], Standing]) -> Standing:
         """Work an answer out once.
@@ -205,14 +217,14 @@ class Judge:
             return IN_DOUBT
         return judge_note(note) if note else IN_DOUBT
 
-    def _with_names(self, path: str) -> Standing:
+    def with_names(self, path: str) -> Standing:
         """Judge a file along with the notes that it names, since whoever read a hub has those names too."""
         return self.once(
             "names", path, lambda: self._file(path, lambda note: max(self.note(note), self.named_in(note)))
         )
 
     def _own_note(self, note: Note) -> Standing:
-        if note.marked_private or (self._first_hand_only and is_second_hand(note)):
+        if note.marked_private or (self.first_hand_only and is_second_hand(note)):
             return PRIVATE
         if self.vault.layout.is_bookkeeping(note.path) or not self.exists(note.path):
             return self.place(note.path)
@@ -253,7 +265,10 @@ class Judge:
         A raw note or a checkpoint stands for what it was made from. Other notes do not, or one private source would
         withhold, link by link, all of the wiki.
         """
-        return self.file(path) if path in self.stand_ins else self.own(path)
+        return self.file(path) if self.stands_in(path) else self.own(path)
+
+    def stands_in(self, path: str) -> bool:
+        return path in self.stand_ins
 
     @cached_property
     def stand_ins(self) -> set[str]:

@@ -138,12 +138,12 @@ def trash_standing(judge: "Judge", path: str, versions: Collection[str], *, by_l
 
     It is public only if it lies there with its folder, as Loom puts it, and is so.
     """
-    trash, name = judge.vault.root / TRASH, path.rpartition("/")[2]
-    if files.numbered_like(trash / PRIVATE_FOLDER / path):
+    name = path.rpartition("/")[2]
+    if judge.trashed_as(f"{PRIVATE_FOLDER}/{path}"):
         return PRIVATE
-    if any(trashed_file_standing(judge, file, name) is PRIVATE for file in files.numbered_like(trash / name)):
+    if any(trashed_file_standing(judge, file, name) is PRIVATE for file in judge.trashed_as(name)):
         return PRIVATE
-    kept = files.numbered_like(trash / path) if by_loom or name != path else []
+    kept = judge.trashed_as(path) if by_loom or name != path else []
     if versions and has_text(path):
         kept = [file for file in kept if digest(files.read_start(file)) in versions]
     return strictest(trashed_file_standing(judge, file, path) for file in kept) if kept else IN_DOUBT
@@ -156,7 +156,7 @@ def trashed_file_standing(judge: "Judge", file: Path, path: str) -> Standing:
         if not has_text(path):
             return max(judge.place(path), by_private_use(judge, path))
         try:
-            return judge.note(readable_note(path, files.read_note(file)))
+            return judge.note(readable_note(path, judge.read_trashed(file)))
         except (OSError, ValueError):
             return IN_DOUBT
 

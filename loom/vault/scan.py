@@ -1,6 +1,7 @@
 """List the files that Obsidian would show, without opening any, and reuse the list while nothing changes."""
 
 import os
+import stat
 import sys
 import threading
 import time
@@ -22,8 +23,23 @@ Stamp = tuple[int, int, int]
 
 TRUSTED_SECONDS = 10  # a network drive changes without any event
 MOST_VAULTS = 4
+# A file system with coarse times can give a second edit the same stamp as the first.
+STAMP_TRUSTED_AFTER_NS = 2_000_000_000
 
 _lock = threading.Lock()
+
+
+def settled_stamp(file: str) -> object:
+    """Give a value that is the same only while a file is, or a folder's list of names. None if it is not there."""
+    try:
+        facts = os.lstat(file)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    except OSError:
+        return object()
+    if stat.S_ISLNK(facts.st_mode) or time.time_ns() - facts.st_ctime_ns <= STAMP_TRUSTED_AFTER_NS:
+        return object()
+    return facts.st_ino, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size
 
 
 class Scan:

@@ -1,31 +1,159 @@
-"""List the proposals of every kind and state."""
+"""List the proposals of every kind and state that a caller may see.
 
+A server keeps what it has read and judged, so that a list of thousands costs little more than a look at their files.
+"""
+
+import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
-from loom.bus.queue import stored_item
+from loom.bus.item import moment
+from loom.bus.queue import DONE, FAILED, Queue
 from loom.privacy.gate import Gate
-from loom.work.decisions import Decision, kind_of
-from loom.work.proposals import PENDING, Proposals, keeper_of
+from loom.privacy.kept_answers import KeptAnswers
+from loom.vault.names import fold, id_anywhere_in
+from loom.vault.scan import settled_stamp
+from loom.work.decisions import Decision, kind_of, masked
+from loom.work.proposals import DISMISSED, PENDING, Proposals, keeper_of
+from loom.work.signal_times import seconds_of, time_in
+from loom.work.tasks import task_queue
+
+TABS = (PENDING, DONE, DISMISSED, FAILED)
 
 
-def every(gate: Gate, *statuses: str) -> list[Decision]:
-    """List the pending proposals and those that a feature keeps, newest first. They are not `masked` yet."""
-    queue = Proposals(gate.vault).queue
-    states = [state for status in statuses for state in (queue.open_states if status == PENDING else [status])]
-    found = []
-    for entry in queue.entries(*states or queue.states):
+class ListedDecision(NamedTuple):
+    """A proposal that may be shown, with what a list is searched, filtered and sorted by."""
+
+    decision: Decision  # masked
+    tab: str
+    type: str
+    source: str
+    when: str  # of its message or event, as `time_in` gives it
+    when_seconds: float
+    raised: float  # when it was filed, or last followed up
+    confidence: float
+    words: str  # masked and folded
+    read: frozenset[str]  # the notes that it rests on
+
+
+class DecisionList(NamedTuple):
+    shown: list[ListedDecision]  # in no order
+    withheld: set[str]  # the tabs that have others too
+
+
+def every(gate: Gate) -> DecisionList:
+    caller = gate.caller
+    return _lister(gate.vault.root, caller.sees_private, caller.first_hand_only).every(gate)
+
+
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    """One version of a proposal's file."""
+
+    decision: Decision  # from its own note alone
+    rank: tuple[int, int, int]  # the highest is the newest of its copies
+    task: str
+
+
+_Subject = tuple[_Stored, tuple[object, ...]]  # with the stamps of its finished task
+
+
+class _Lister:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._files: dict[str, tuple[object, _Stored]] = {}
+        self._answers = KeptAnswers(_listed)
+
+    def every(self, gate: Gate) -> DecisionList:
+        with self._lock:
+            newest = self._newest(Proposals(gate.vault).queue)
+            stamps = _finished_tasks(task_queue(gate.vault), {each.task for each in newest} - {""})
+            answers = self._answers.of(gate, [(each, stamps.get(each.task, ())) for each in newest])
+        shown = [each for each in answers if not isinstance(each, str)]
+        return DecisionList(shown, {each for each in answers if isinstance(each, str)})
+
+    def _newest(self, queue: Queue) -> list[_Stored]:
+        """Read the files that have changed, and keep one for each id."""
+        before, now, newest = self._files, {}, dict[str, _Stored]()
+        stamps = [(file, state, settled_stamp(file)) for state in queue.states for file in queue.files_in(state)]
+        for file, state, stamp in stamps:
+            known_stamp, stored = before.get(file, (None, None))
+            if not stored or stamp != known_stamp:
+                stored = _read(queue, file, state, stored)
+            if stored:
+                now[file], id = (stamp, stored), stored.decision.item.id
+                if id not in newest or stored.rank > newest[id].rank:
+                    newest[id] = stored
+        self._files = now
+        return list(newest.values())
+
+
+@lru_cache(maxsize=4)
+def _lister(root: Path, sees_private: bool, first_hand_only: bool) -> _Lister:
+    return _Lister()
+
+
+def _read(queue: Queue, file: str, state: str, known: _Stored | None) -> _Stored | None:
+    with suppress(OSError):
+        if not (item := queue.read_file(file, state)):
+            return None
+        if known and (known.decision.id, known.decision.item.note.data) == (item.id, item.note.data):
+            return known
+        decision, sections = kind_of(item).read(item), 0 if keeper_of(item) else len(item.sections)
+        return _Stored(decision, (decision.revision, sections, queue.states.index(state)), item.note.get("task"))
+    return None
+
+
+def _finished_tasks(queue: Queue, ids: set[str]) -> dict[str, tuple[object, ...]]:
+    found: dict[str, tuple[object, ...]] = {}
+    for file in (file for state in (DONE, FAILED) for file in queue.files_in(state)) if ids else ():
+        if (id := id_anywhere_in(file)) and id in ids:
+            found[id] = (*found.get(id, ()), file, settled_stamp(file))
+    return found
+
+
+def _listed(gate: Gate, subject: _Subject) -> ListedDecision | str:
+    """Describe a proposal for the list. Of one that is withheld, give only its tab."""
+    stored, task_stamps = subject
+    decision, item = stored.decision, stored.decision.item
+    if task_stamps:
         with suppress(OSError):
-            if (item := queue.read(entry)) and (decision := _listed(item.id, item.state, item.path, item.note.data)):
-                found.append(decision)
-    found.sort(key=lambda each: (each.revision, queue.states.index(each.item.state)))
-    newest = {each.id: each for each in found}
-    shown = [each for each in newest.values() if gate.shows_item(each.item.note)]
-    return sorted(shown, key=lambda each: (each.item.note.get("created"), each.id), reverse=True)
+            decision = kind_of(item).current(gate.vault, item)
+    if not gate.shows_item(item.note):
+        return _tab_of(decision)
+    decision, signal = masked(gate, decision), decision.details.get("signal") or {}
+    facts, times = signal.get("payload", {}), (item.note.get("created"), str(decision.details.get("followed_up")))
+    said = [gate.masked(text) for text in _strings_in(facts)]
+    words = "\n".join([decision.id, decision.title, decision.why, decision.suggestion, decision.shown, *said])
+    when = time_in(facts)
+    return ListedDecision(
+        decision,
+        tab=_tab_of(decision),
+        type=item.note.get("type"),
+        source=gate.masked(str(signal.get("source", ""))),
+        when=when,
+        when_seconds=seconds_of(when or times[0]),
+        raised=max((time.timestamp() for time in map(moment, times) if time), default=0),
+        confidence=decision.details.get("confidence") or 0,
+        words=fold(words),
+        read=frozenset(gate.caller.read),
+    )
 
 
-@lru_cache(maxsize=4096)
-def _listed(id: str, state: str, path: str, data: bytes) -> Decision | None:
-    """Read a proposal for the list. It is cached by its bytes, since the page asks for the list after every event."""
-    item = stored_item(id, state, path, data)
-    return kind_of(item).read(item) if state == PENDING or keeper_of(item) else None
+def _tab_of(decision: Decision) -> str:
+    """An approved card may need another yes. Any other proposal is decided by then."""
+    if decision.status in TABS:
+        return decision.status
+    return PENDING if decision.can_change else DONE
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
+    elif isinstance(value, str):
+        yield value

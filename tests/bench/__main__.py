@@ -16,6 +16,7 @@ from tests.bench import (
     loop,
     memory,
     moving,
+    page,
     quality,
     queries,
     recall,
@@ -26,7 +27,7 @@ from tests.bench import (
 
 FEATURES = {
     part.__name__.rpartition(".")[2]: part
-    for part in (queries, recall, hands, ingest, chat, memory, loop, calendar, fitness, moving, scale)
+    for part in (queries, recall, hands, ingest, chat, memory, loop, calendar, fitness, moving, page, scale)
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

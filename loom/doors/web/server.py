@@ -1,20 +1,24 @@
 """Run the app on loopback, and work off the tasks that it queues."""
 
 import errno
+import gc
 import os
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import uvicorn
 
 from loom.bus.queue import WORKING
 from loom.core import registry
+from loom.core.caller import Caller
 from loom.core.errors import LoomError, explain
 from loom.doors.web.app import make_app
 from loom.operation.request import PAGE
+from loom.privacy.gate import Gate
 from loom.vault.vault import Vault
-from loom.work import outbox
+from loom.work import decision_list, outbox
 from loom.work.tasks import every_task, task_queue
 from loom.work.web_server import HOST, Server, registered
 from loom.work.worker import Worker
@@ -39,8 +43,17 @@ def serve(
         server = Server(os.getpid(), listener.getsockname()[1], vault.settings.read_only)
         with registered(vault, server):
             threading.Thread(target=errands.run, daemon=True).start()
+            threading.Thread(target=_read_ahead, args=(vault,), daemon=True).start()
             on_ready(server)
             uvicorn.Server(config).run([listener])
+
+
+def _read_ahead(vault: Vault) -> None:
+    """Read and judge the proposals before the page asks for them. A request reports any trouble."""
+    with suppress(LoomError, OSError), Gate(vault, Caller.remote_owner()) as gate:
+        decision_list.every(gate)
+    gc.collect()
+    gc.freeze()  # or every few requests would wait for the collector to go through them all
 
 
 def _listening(port: int) -> socket.socket:

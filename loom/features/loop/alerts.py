@@ -32,5 +32,5 @@ def alerts(vault: Vault, workers: Sequence[str]) -> Iterator[QueueAlert]:
         yield QueueAlert("worker_late", "The Loop's worker is late", text)
     for name in names:
         if problem := state["platforms"].get(name, {}).get("problem"):
-            text = f"At the last tick: {problem} `loom loop tick` tries again, and `loom connect {name}` signs in anew."
+            text = f"At the last tick: {problem} `loom loop tick` tries again, and `loom connect {name}` sets it up."
             yield QueueAlert("account_down", f"Loom has trouble reading {NAMES.get(name, 'the MCP server')}", text)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from loom.bus.queue import DONE, FAILED
 from loom.core import __version__, registry
 from loom.core.feature import Hook
 from loom.core.result import Result
@@ -10,7 +9,6 @@ from loom.features.overview.status import ticks_and_spending
 from loom.operation.request import Request
 from loom.vault.private_folders import missing_folder_notice
 from loom.work import decision_list
-from loom.work.proposals import DISMISSED, PENDING
 from loom.work.running import running_workers
 from loom.work.steps import enabled_workers
 
@@ -19,7 +17,7 @@ def state(request: Request) -> Result:
     """Give what the page shows at its top: the counts of proposals, the workers, any trouble and the spending."""
     vault, settings = request.vault, request.settings
     with request.notes() as notes:
-        counts = Counter(each.status for each in decision_list.every(notes))
+        counts = Counter(each.tab for each in decision_list.every(notes).shown)
     workers = running_workers(vault)
     alerts = [each for hooked in registry.hooked(Hook.QUEUE_ALERTS, settings) for each in hooked(vault, workers)]
     return Result(
@@ -30,7 +28,7 @@ def state(request: Request) -> Result:
             "warning": missing_folder_notice(vault),
             "loop": "loop" in enabled_workers(settings),
             "provider": settings.provider,
-            "counts": {name: counts[name] for name in (PENDING, DONE, DISMISSED, FAILED)},
+            "counts": {name: counts[name] for name in decision_list.TABS},
             "workers": workers,
             "alerts": [each._asdict() for each in alerts],
             **ticks_and_spending(vault),
