@@ -11,6 +11,7 @@ import { listenForKeys } from "./keys.js";
 import { note } from "./notes/note.js";
 import { rows } from "./notes/rows.js";
 import { queue } from "./queue/queue.js";
+import { checkSends } from "./queue/sends.js";
 import { forgetToken, keepToken, shareToken, signOut, takeTokenFromAddress, token } from "./token.js";
 
 const VIEWS = new Map(Object.entries({ ask, queue, timeline, activity, changes, note, rows }));
@@ -57,6 +58,7 @@ function refreshSoon() {
     if (!token() || document.hidden) return;
     showState().catch(() => {}); // the view's own request fails alike, and shows why
     current?.refresh?.();
+    checkSends();
   }, GATHER_MS);
 }
 
@@ -96,7 +98,7 @@ find("#gate form").onsubmit = (event) => {
   event.target.reset();
   start();
 };
-find("#sign-out").onclick = signOut;
+find("#sign-out").onclick = () => confirm("Sign out of every tab? Words that you have not sent are dropped.") && signOut();
 server.addEventListener("refused", () => {
   forgetToken();
   start("Loom does not accept that token. It may have been changed.");

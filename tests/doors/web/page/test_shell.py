@@ -99,6 +99,7 @@ def test_a_pasted_address_signs_in_a_new_tab_needs_no_token_and_signing_out_ends
     page.get_by_label("Your words").fill("Private words")
     with page.context.new_page() as other:
         other.goto(f"{site.url}/#/changes")
+        other.on("dialog", lambda dialog: dialog.accept())
         other.get_by_role("button", name="Sign out").click()
         expect(other.get_by_label("Token")).to_be_visible()
     site.expect_view("Open your vault")

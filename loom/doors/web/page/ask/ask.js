@@ -100,8 +100,8 @@ function settle({ key, text, draft }, { working, has_reply }) {
   if (working?.key !== key) keepDraft(SENT, null);
 }
 
-function show(conversation, { toEnd = !turns } = {}) {
-  const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END, last = turns?.at(-1)?.id;
+function show(conversation, { toEnd = false } = {}) {
+  const follows = toEnd || !turns || isAtEnd(), last = turns?.at(-1)?.id;
   ({ turns, working } = conversation);
   if (here().view === "ask") lastSeen = turns?.findLast((turn) => turn.by_loom)?.id ?? "";
   const before = nodes, drawn = [];
@@ -127,8 +127,10 @@ function show(conversation, { toEnd = !turns } = {}) {
   replaceChanged(find("#turns"), drawn);
   composer.showWorking(Boolean(working));
   find("#afresh").disabled = Boolean(working) || !turns?.length;
-  if (toEnd || wasAtEnd) scrollToEnd({ isNew: !toEnd && last !== turns?.at(-1)?.id });
+  if (follows) scrollToEnd({ isNew: !toEnd && last !== turns?.at(-1)?.id });
 }
+
+const isAtEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
 
 function replaceChanged(parent, children) {
   for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
@@ -143,8 +145,9 @@ function scrollToEnd({ isNew }) {
 
 find("#afresh").onclick = () => say("/new").then(() => composer.focus());
 fill(find("#turns"), loading());
-let scrolled = 0;
-scroller.onscroll = () => (scrolled = scroller.scrollTop);
+let scrolled = 0, wasAtEnd = false;
+scroller.onscroll = () => ([scrolled, wasAtEnd] = [scroller.scrollTop, isAtEnd()]);
+new ResizeObserver(() => wasAtEnd && scrollToEnd({ isNew: false })).observe(scroller); // the box or a keyboard takes room
 
 export const ask = {
   refresh,

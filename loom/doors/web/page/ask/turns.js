@@ -7,7 +7,9 @@ import { linked } from "../text.js";
 import { when } from "../time.js";
 
 const WITHHELD = "This turn is private, or rests on a private note. It is shown only in Obsidian and the terminal.";
-const CITED = /\[(\d\d?)\]/;
+const CITED = /\[\d\d?[\],]/;
+
+const compact = (quote) => quote.replace(/^(?:> ?)+/gm, "").replace(/\n\s*\n/g, "\n");
 
 export const ownWords = (text) => el("p.prose", linked(text));
 
@@ -24,26 +26,24 @@ export function turnOf(turn) {
 function partOf(part) {
   if (!part.status) return rendered(part.text);
   if (part.status === "gap") return notice(part.complaint ? `${part.answer} A gap is filed, and the answer comes here once it is closed.` : part.answer, "warn");
+  if (part.sentence) {
+    const [before, words, after] = part.sentence; // a note's own words, which are no Markdown here
+    return quoteOf(part.citations[0], { shown: [before, el("strong", words), after] });
+  }
+  const isNumbered = part.status === "answered" && CITED.test(part.answer);
   return [
-    wordsOf(part),
+    part.status === "passages" ? el("p", part.answer) : el("div.answer", rendered(part.answer)),
     part.status === "draft" && el("p.meta", chip("Written by Loom", "accent"), "It is not saved or sent."),
     part.queries.map(figure),
-    part.citations.map((citation, at) => quoteOf(citation, part.status === "answered" && CITED.test(part.answer) && at + 1)),
+    part.citations.map((citation, at) => quoteOf(citation, { number: isNumbered && at + 1 })),
   ];
 }
 
-function wordsOf({ status, answer, sentence }) {
-  if (status === "passages") return el("p", answer);
-  if (!sentence) return el("div.answer", rendered(answer));
-  const [before, words, after] = sentence; // a note's own words, which are no Markdown here
-  return el("p.answer", before, el("strong", words), after);
-}
-
-function quoteOf(citation, number) {
+function quoteOf(citation, { number, shown }) {
   const { path, heading, quote, by_loom } = citation;
   const place = [...new Set([nameOf(path), heading])].filter(Boolean).join(" › ");
   const link = noteLink(citation,
-    el("blockquote", quote ? renderedQuote(quote) : "This note is empty."),
+    el("blockquote", shown ?? (quote ? renderedQuote(compact(quote)) : "This note is empty.")),
     el("span.meta", number && `[${number}]`, el("span.place", place), by_loom && chip("Written by Loom", "accent")));
   link.classList.add("quote");
   return link;
