@@ -36,7 +36,10 @@ from loom.work.worker import DONE_BEFORE, Outcome, Worker, failure
 ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
 PRIVATE_RESULT = "Its result is private. Look at it in Obsidian."
 DETAILS = ("confidence", "signal", "suggested_action", "payload", "thread", "followed_up", "closed_as")
-NO_DETAILS = dict.fromkeys(DETAILS) | {"memory_refs": ()}
+NO_DETAILS = dict.fromkeys(DETAILS) | {"memory_refs": (), "was_tried": False}
+CARRIED_OUT = "{} was carried out, so it cannot be reopened."
+NOT_CLOSED = "{} is {}. Only what is dismissed or marked as done can be reopened."
+REOPENED = "item.reopened"  # the event
 STARTED = "started"
 Perform = Callable[[Vault, Item, dict[str, Any]], Outcome]
 
@@ -61,6 +64,7 @@ class Decision:
     is_withheld: bool = False  # part of the payload is private, so this caller cannot approve it
     is_queued: bool = False  # the tasks worker has yet to prepare it or carry it out
     problem: str = ""  # what went wrong after the yes
+    can_reopen: bool = False  # as far as its own note tells
 
     @property
     def id(self) -> str:
@@ -82,6 +86,9 @@ class Decision:
             "kind": keeper_of(self.item) or "proposal",
             "type": note.get("type"),
             **{name: getattr(self, name) for name in ("title", "status", "why", "shown", "seal", "result", "notice")},
+            "can_reopen": self.can_reopen,
+            "underway": self.item.state == WORKING or (self.is_queued and not self.is_open),
+            "change": note.get("change") or None,
             **NO_DETAILS,
             **self.details,
             "created": note.get("created"),
@@ -118,8 +125,9 @@ class Kind:
         if task := item.note.get("task"):
             result = f"Queued for the tasks worker. `loom queue show {task}` says how it went."
             return replace(decision, result=result, is_queued=True)
-        change = item.note.get("change")
-        return replace(decision, result=f"Applied as change {change}." if change else "")
+        if change := item.note.get("change"):
+            return replace(decision, result=f"Applied as change {change}.")
+        return replace(decision, can_reopen=item.state == DISMISSED)
 
     def current(self, vault: Vault, item: Item) -> Decision:
         """Describe a proposal as it stands, which may take a look at other notes."""
@@ -136,6 +144,17 @@ class Kind:
     def dismiss(self, vault: Vault, decision: Decision) -> Decision:
         return self.current(vault, Proposals(vault).put_in(decision.id, DISMISSED))
 
+    def reopen(self, vault: Vault, decision: Decision) -> Decision:
+        """Let a closed proposal wait for a yes again, unless that could do something twice."""
+        proposals = Proposals(vault)
+        if proposals.was_carried_out(decision.item):
+            raise Refused(CARRIED_OUT.format(decision.id))
+        if not decision.can_reopen:
+            raise Refused(NOT_CLOSED.format(decision.id, decision.status))
+        item = proposals.put_back(decision.item)
+        proposals.queue.announce(item, "owner", REOPENED, title=item.title)
+        return self.current(vault, item)
+
     def words_hint(self, decision: Decision) -> str:
         """Tell how to give the words for it, if it takes any."""
         return ""
@@ -148,8 +167,8 @@ class Action(Kind):
     and `Refused` or `UsageError` to give up. Any other error leaves the result unknown.
     """
 
-    def __init__(self, perform: Perform) -> None:
-        self._perform = perform
+    def __init__(self, perform: Perform, closed_as: str | None = None) -> None:
+        self._perform, self._closed_as = perform, closed_as
 
     def current(self, vault: Vault, item: Item) -> Decision:
         decision = self.read(item)
@@ -159,7 +178,7 @@ class Action(Kind):
             return decision
         decision = replace(decision, task=task)
         if task.state == DONE:
-            return replace(decision, result=task.result, is_queued=False)
+            return replace(decision, result=task.result, is_queued=False, details={"closed_as": self._closed_as})
         reason = task.failure or f"It was not done. `loom queue show {task.id}` says why."
         return replace(decision, status=FAILED, result=reason, problem=reason, is_queued=False)
 
@@ -215,6 +234,14 @@ def prepare(request: Request, id: str, words: str) -> Decision:
     """Give the words for a proposal that takes some. Nothing goes out."""
     decision = find(request, request.settled("proposal", lambda: _find_open(request, id).id))
     return as_seen_by(request, kind_of(decision.item).prepare(request, decision, words))
+
+
+def reopen(request: Request, id: str) -> Decision:
+    """Take back a no, or the closing of a proposal that was never carried out. Nothing goes out."""
+    require_owner(request)
+    request.vault.require_writable()
+    decision = find(request, id)
+    return as_seen_by(request, kind_of(decision.item).reopen(request.vault, decision))
 
 
 def require_owner(request: Request) -> None:
@@ -312,6 +339,17 @@ def masked(gate: Gate, decision: Decision) -> Decision:
     if texts["shown"] != decision.shown and (decision.can_change or is_action(decision.item)):
         decision = replace(decision, is_withheld=True, details={**decision.details, "payload": None})
     return replace(decision, **texts)
+
+
+def fail_cut_off_actions(vault: Vault) -> None:
+    """Mark each action as failed whose process died while performing it. This starts none."""
+    duty = every_task(vault)
+
+    def was_started(task: Item) -> bool:
+        return task.state == WORKING and bool(task.note.get("proposal") and task.note.get(STARTED))
+
+    if any(map(was_started, duty.queue.items(WORKING))):
+        Worker(vault, []).take(duty._replace(takes=was_started))
 
 
 def _perform_once(vault: Vault, task: Item, perform: Perform) -> Outcome:

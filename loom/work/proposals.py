@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from loom.bus import copies
-from loom.bus.item import SECTION, Item, section, title_of
-from loom.bus.queue import DONE, FAILED, WORKING, Queue
+from loom.bus import copies, performed
+from loom.bus.item import SECTION, Item, made_at, section, title_of
+from loom.bus.queue import DONE, FAILED, FINISHED_AS, WORKING, Queue
 from loom.changes import citation, disk, journal
 from loom.changes.record import Change
 from loom.changes.scope import require_no_link
@@ -140,6 +140,35 @@ class Proposals:
             raise LoomError(f"Proposal {item.id} is approved but not yet applied. {trouble}")
         return item
 
+    def was_carried_out(self, item: Item) -> bool:
+        """Tell whether it was applied or tried, which an older copy of its note does not say."""
+        if item.note.get("change") or item.note.get("task"):
+            return True
+        if is_action(item):
+            return bool(performed.recall(None, task_id_for(item)))
+        return bool(journal.made_for(self.vault, _journal_key(item)))
+
+    def put_back(self, item: Item) -> Item:
+        """Make a dismissed proposal pending, with its boxes clear."""
+        self.vault.require_home()
+        if is_action(item) and self._was_asked_again(item):
+            raise Refused(f"Proposal {item.id} stays dismissed, since the same was proposed again. Use that one.")
+        with self.queue.hold(item):
+            item = self.queue.current(item)
+            if item.state != DISMISSED:
+                raise Conflict(f"{item.id} has moved to {item.state}/ in the meantime. Look at it again.")
+            front, rest = item.note.text[: item.note.front.body_start], item.note.body.removeprefix(item.opening)
+            note = Note.from_text(item.path, front + _unticked(item.opening) + rest).with_property(FINISHED_AS, None)
+            # By its sections it is newer than any dismissed or approved copy that sync brings back.
+            note = note.appended(section("Reopened", self.vault.timestamp()))
+            return self.queue.rewrite(item, note, PENDING, "")
+
+    def _was_asked_again(self, action: Item) -> bool:
+        """Tell whether another proposal has the same payload, and is open or was approved since."""
+        others = (each for each in self.queue.items(*self.queue.open_states, DONE) if each.id != action.id)
+        twins = (each for each in others if each.note.get(SEAL) == action.note.get(SEAL))
+        return any(twin.state != DONE or made_at(twin.note) >= made_at(action.note) for twin in twins)
+
     def read_boxes(self, worker: Worker) -> None:
         for entry in self.queue.entries(PENDING):
             try:
@@ -195,7 +224,7 @@ class Proposals:
     def _carry_out(self, item: Item) -> Outcome:
         if is_action(item):
             return self._queue_task(item)
-        key = f"proposal {item.id}"
+        key = _journal_key(item)
         record = journal.made_for(self.vault, key)
         if record and record.note.get("undone"):
             return failure(f"It was applied before, as change {record.id}, and then undone. Loom changed nothing.")
@@ -293,6 +322,18 @@ def task_id_for(proposal: Item) -> str:
 def shown_in(item: Item) -> str:
     """Give the diff or the action as plain text, or raise `Refused` if the note no longer says."""
     return trimmed(payload_in(item.note).shown).strip() if is_action(item) else diff(unpack(item.note))
+
+
+def _journal_key(item: Item) -> str:
+    return f"proposal {item.id}"
+
+
+def _unticked(opening: str) -> str:
+    lines = []
+    for line in opening.splitlines(keepends=True):
+        is_marked = any(boxes.marked(line, label) for label in BOXES)
+        lines.append(re.sub(r"\[.*?\]", "[ ]", line, count=1) if is_marked else line)
+    return "".join(lines)
 
 
 def _opening(reason: str) -> str:

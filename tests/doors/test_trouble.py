@@ -47,7 +47,7 @@ def test_no_command_writes_in_read_only_mode(box, ids, monkeypatch):
         *("capture words", "complain words", "answer {waiting} words", "answer {waiting} --skip", "undo", "builder"),
         *("approve {proposal}", "dismiss {proposal}", "retrieve --queue words", "tick", "tasks", "worker builder"),
         *("add words", "todo --add words", "set Boiler rating 7"),
-        *("up", "home --here", "skills new mine", 'tool capture {{"text":"words"}}'),
+        *("loop reopen {proposal}", "up", "home --here", "skills new mine", 'tool capture {{"text":"words"}}'),
     ]
     either = [
         *("doctor --fix", "ingest asked.jsonl", "wiki", "checkpoint", "why Boiler", "lint", "normalize", "glossary"),

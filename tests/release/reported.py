@@ -41,7 +41,8 @@ insights add --title 'Ann keeps bees'; insights update [Ann works at Bolt] --det
 insights delete [The roof is slate]; insights tidy
 entities add 'Cy Fox'; entities update Annie --alias Nan; entities link Annie [Lives in York]
 entities merge bo --into 'Bo Ray'
-loop analyze; loop run [Planning]; loop approve [Crash]; loop done [Fix]; loop dismiss [Someone]; loop tick
+loop analyze; loop run [Planning]; loop approve [Crash]; loop done [Fix]; loop reopen [Fix]; loop done [Fix]
+loop dismiss [Someone]; loop tick
 loop plan 'vet at 5pm'; dayplan; readiness Syllabus; calendar sync
 tool tutor '{"subject":"Biology"}'; tutor Biology --end; loop inject Biology/Term.ics
 kanban add Sweep; kanban move Sweep done; fitness plan; fitness overview

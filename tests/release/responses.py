@@ -87,6 +87,7 @@ def _notes(api):
     api.ask("GET /api/rag/documents/{id}", api.ask("GET /api/rag/documents")["documents"][0]["id"])
     for route in ("GET /api/memory", "GET /api/source"):
         api.ask(route, params={"path": "Boiler"})
+    api.ask("GET /api/note", params={"path": "Boiler"})
     id = api.ask("POST /api/rag/upload", files={"file": ("Rates.txt", b"The rates are due in April.\n")})["id"]
     eventually(lambda: api.client.get(f"/api/rag/upload/{id}").json()["status"] in ("done", "failed"))
     api.ask("GET /api/rag/upload/{id}", id)
@@ -102,7 +103,7 @@ def _notes(api):
 
 def _decisions(api):
     api.ask("POST /api/notify", json={"title": "The post is here", "body": "Two letters."})
-    for route in ("state", "signals", "notifications", "integrations"):
+    for route in ("state", "signals", "timeline", "notifications", "integrations"):
         api.ask(f"GET /api/{route}")
     api.ask("GET /api/decisions", params={"status": "all"})
     api.ask("GET /api/decision/{id}", id_of("Bo Ray Invoice"))
@@ -115,6 +116,8 @@ def _decisions(api):
     api.ask("POST /api/done/{id}", id_of("Fix"))
     api.ask("POST /api/dismiss/{id}", id_of("Someone"))
     api.ask("POST /api/dismiss/{id}", id_of("New skill monthly"), "proposal")
+    api.ask("POST /api/reopen/{id}", id_of("Fix"))
+    api.ask("GET /api/unsent")
     run("worker loop")
     api.ask("GET /api/state", case="after a tick")
 

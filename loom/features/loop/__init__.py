@@ -130,6 +130,8 @@ CARD_OPERATIONS = [
     Op("cards.ops:approve", cli="loop approve", busy="Working"),
     Op("cards.ops:done", cli="loop done", http="POST /done/{id}", http_as_owner=True),
     Op("cards.ops:dismiss", cli="loop dismiss"),
+    Op("cards.ops:reopen", cli="loop reopen", http="POST /reopen/{id}", http_as_owner=True),
+    Op("unsent:list_unsent", http="GET /unsent", http_as_owner=True, read_only=True),
     Op("cards.ops:reply", chat="/reply", switch="loop"),
     Op("cards.ops:list_cards", tool="list_cards", read_only=True, for_skills=True),
     Op("cards.ops:read_card", tool="read_card", read_only=True, for_skills=True),

@@ -99,6 +99,13 @@ def recipient(entities: Entities, to: str, via: str = "") -> tuple[Route, Entity
     return usable[0], entity
 
 
+def holder_of(entities: Entities, route: Route) -> Entity | None:
+    """Find the one person who has this address."""
+    found = {each.path: each for name in (str(route), route.address) for each in entities.matching(name)}
+    holders = [each for each in found.values() if any(route in routes_for(address) for address in each.addresses)]
+    return holders[0] if len(holders) == 1 else None
+
+
 def _through(platform: str, routes: list[Route]) -> list[Route]:
     return [route for route in dict.fromkeys(routes) if platform in ("", route.platform)]
 

@@ -56,14 +56,16 @@ def send(
 
 def _proposed(request: Request, notes: Gate, to: str, text: str, via: str, subject: str) -> Item:
     """File the proposal. The same message is proposed once while it waits, and anew after that."""
-    from loom.features.loop.contacts import recipient
+    from loom.features.loop.contacts import holder_of, recipient
     from loom.features.memory.entities.queries import Entities
 
     vault, caller = request.vault, request.caller
-    route, entity = recipient(Entities(notes), to, via or ("mail" if subject else ""))
+    entities = Entities(notes)
+    route, entity = recipient(entities, to, via or ("mail" if subject else ""))
+    entity = entity or holder_of(entities, route)
     text, subject = vault.redact(text.strip()), vault.redact(" ".join(subject.split()))
     _require_fitting(route, text, subject)
-    action, heading = _action(vault.settings, route, text, subject)
+    action, heading = _action(vault.settings, route, entity.name if entity else "", text, subject)
     shown, proposals = vault.redact(f"{heading}\n\n{text}"), Proposals(vault)
     seal = Payload.of(SEND, shown, vault.redact.deep(action)).seal
     if waiting := next((each for each in proposals.pending() if each.note.get(SEAL) == seal), None):
@@ -94,19 +96,29 @@ def _require_fitting(route: "Route", text: str, subject: str) -> None:
         raise UsageError(f"A subject can have {LONGEST_SUBJECT} characters at most. Shorten it.")
 
 
-def _action(settings: Settings, route: "Route", text: str, subject: str) -> tuple[dict[str, Any], str]:
+def _action(settings: Settings, route: "Route", name: str, text: str, subject: str) -> tuple[dict[str, Any], str]:
     """Build the payload, and describe it for a person, leaving out the message text."""
     platform, address = route
     if platform == "mail":
         sender, subject = LoopSettings.of(settings).mail_address, subject or one_line(text.splitlines()[0], 60)
-        return mail_payload(sender, [address], subject, text), f"Mail from {sender} to {address}\nSubject: {subject}"
+        heading = f"Mail from {sender} to {_named(name, address)}\nSubject: {subject}"
+        return mail_payload(sender, [address], subject, text), heading
     if platform == "slack":
-        return slack_post_payload(address, text), f"On Slack, to {address}:"
+        return slack_post_payload(address, text), f"On Slack, to {_named(name, address)}:"
     if platform == "github":
         repo, _, number = address.partition("#")
         return github_comment_payload(repo, int(number), text), f"On GitHub, a comment on {address}:"
     chat = chats.resolved(settings, str(route)).partition(":")[2]
-    return {"platform": platform, "action": "send", "chat": chat, "text": text}, f"On {platform}, to {chat}:"
+    return {
+        "platform": platform,
+        "action": "send",
+        "chat": chat,
+        "text": text,
+    }, f"On {platform}, to {_named(name, chat)}:"
+
+
+def _named(name: str, address: str) -> str:
+    return f"{one_line(name, 60)} ({address})" if name and name != address else address
 
 
 def _send(vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
@@ -130,4 +142,4 @@ def _send(vault: Vault, task: Item, action: dict[str, Any]) -> Outcome:
     return reported(vault, task, result, sources)
 
 
-KIND = Action(_send)
+KIND = Action(_send, closed_as="sent")

@@ -19,7 +19,7 @@ def why_settled(signal: Signal, settings: LoopSettings) -> str:
         return "You wrote the last message."
     if field("replied"):
         return "You have replied already."
-    if signal.type == EVENT and field("status") in ("cancelled", "canceled"):
+    if is_cancelled(signal):
         return "The event is cancelled."
     if signal.type == EVENT and field("response_status") in RSVP_ANSWERS:
         return f"You have answered the invitation: {field('response_status')}."
@@ -28,6 +28,10 @@ def why_settled(signal: Signal, settings: LoopSettings) -> str:
     if signal.type == PULL and (field("draft") or field("state") == "draft"):
         return "The pull request is a draft."
     return ""
+
+
+def is_cancelled(signal: Signal) -> bool:
+    return signal.type == EVENT and signal.payload.get("status") in ("cancelled", "canceled")
 
 
 def is_owners(mail: Signal, settings: LoopSettings) -> bool:

@@ -142,7 +142,8 @@ def _start(vault: Vault, names: Sequence[str], state: Json, report: TickReport) 
     now = state["ticked"] = vault.now().timestamp()
     state["platforms"] = {name: state["platforms"].get(name, {}) for name in names}
     save_state(vault, state)  # so that a tick which fails is not tried again at once
-    cards, pulls = Cards(vault).all(PENDING) if names else [], []
+    cards = [card for card in Cards(vault).all(PENDING) if not card.kept_open] if names else []
+    pulls = []
     for name, last in state["platforms"].items():
         # A longer rest was noted under a wrong clock.
         if 0 < last.get("rests_until", 0) - now <= LONGEST_REST_SECONDS or _is_still_running(vault, name):

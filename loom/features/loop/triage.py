@@ -25,6 +25,7 @@ from loom.features.loop.signal_fields import (
     ISSUE,
     PULL,
     SLACK,
+    moment,
     sender_of,
     thread_of,
     time_of,
@@ -166,6 +167,18 @@ def _signal_of(card: Card) -> Signal:
     return Signal(card.signal.get("source", ""), card.signal["type"], card.signal["payload"])
 
 
+def _settles(signal: Signal, card: Card) -> bool:
+    """Tell whether a settled signal closes a card. One that the owner has kept open takes something new."""
+    older = _signal_of(card)
+    if not skip_rules.speaks_for(signal, older):
+        return False
+    if not card.kept_open:
+        return True
+    if time_of(signal):
+        return time_of(signal) > moment(card.kept_open)
+    return skip_rules.is_cancelled(signal) or version_of(signal) != version_of(older)
+
+
 def _sift(waiting: Sequence[Waiting], cards: Sequence[Card], earlier: Sequence[Json], settings: LoopSettings) -> Sifted:
     """Pick the one signal of each thread that may need a card. This only decides, and writes nothing.
 
@@ -186,7 +199,7 @@ def _sift(waiting: Sequence[Waiting], cards: Sequence[Card], earlier: Sequence[J
             elif settled:
                 if passed and skip_rules.speaks_for(signal, passed.signal):
                     sifted.records.append(record_of(sifted.passed.pop(thread), SKIPPED, settled, thread=thread))
-                if closes := bool(card and skip_rules.speaks_for(signal, _signal_of(card))):
+                if closes := bool(card and _settles(signal, card)):
                     sifted.closing.append((open_cards.pop(thread), settled))
                 sifted.records.append(
                     record_of(each, SETTLED if closes else SKIPPED, settled, thread=thread, at=each.at)

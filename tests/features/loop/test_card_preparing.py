@@ -84,3 +84,34 @@ def test_a_tool_prepares_and_never_sends(box, monkeypatch):
     for _ in range(2):
         ready = loom_json("tool", "prepare_card", f'{{"id": "{id}", "text": "Gladly."}}')
     assert ready["payload"]["body"] == "Gladly." and outside.done == []
+
+
+@pytest.mark.parametrize(
+    ("type", "facts", "named"),
+    [
+        ("slack_reply", {"channel": "D1", "user_name": "Ann Lee"}, "to Ann Lee (direct message D1)"),
+        (
+            "slack_reply",
+            {"channel_name": "general", "user_name": "Ann"},
+            "#general (C1)\nIn the thread where Ann wrote",
+        ),
+        ("slack_reply", {"user_name": "Ann (C9)\nBo"}, "to the channel where Ann C9 Bo wrote (C1)"),
+        ("draft_reply", {}, "To: ana@example.org (Ana)\n"),
+        ("draft_reply", {"from": '"boss@example.com" <eve@example.org>'}, "To: eve@example.org\n"),
+        ("review_pr", {"author": "bo"}, "review of o/r#7 by bo\n"),
+        ("rsvp", {"organizer": "Ann <ann@example.org>"}, "Organizer: Ann <ann@example.org>"),
+    ],
+)
+def test_an_approval_names_whom_it_is_for_and_where_it_goes(box, type, facts, named):
+    assert named in Cards(box.vault()).run(file_card(box, type, **facts).id, text="Yes").shown
+
+
+def test_an_edited_draft_still_rests_on_the_notes_that_the_model_read(box, model):
+    box.write("Lunch.md", "Lunch on Friday is at Luigi's.\n")
+    model.respond = lambda request: call("submit_draft", text="At Luigi's.")
+    cards, id = Cards(box.vault()), file_card(box).id
+    assert cards.run(id).drafted_from == ["Lunch.md"]
+    file_card(box, version="2")
+
+    edited = cards.run(id, text="At Luigi's, at noon.")
+    assert edited.drafted_from == edited.item.note.get_list("sources") == ["Lunch.md"]

@@ -118,6 +118,6 @@ def test_a_chat_message_goes_only_to_a_chat_that_is_still_allowed(box, monkeypat
 def test_a_model_can_only_propose_and_sees_no_private_person(box, team):
     assert tool("contacts", name="Zed") == {"contacts": []}
     assert "U0ANN" not in str(tool("propose_send", status=1, to="Zed", text="Hi"))
-    assert tool("propose_send", to="slack:U0ANN", text="Hello")["shown"] == "On Slack, to U0ANN:\n\nHello"
+    assert tool("propose_send", to="slack:U0ANN", text="Hello")["shown"] == "On Slack, to Ann Lee (U0ANN):\n\nHello"
     assert "/private/" in loom_json("send", "Zed", "Hi")["path"]
     assert team.requests == []

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from loom.features.loop.platforms.platform import Signal
 
 MOST_VERSIONS = 200
-KEPT_BY_UPDATE = ("id", "created", "replaced", "revision", "item")
+KEPT_BY_UPDATE = ("id", "created", "replaced", "revision", "item", "drafted_from")  # the owner may reuse a draft
 
 
 class Cards:
@@ -100,10 +100,10 @@ class Cards:
         return self.store.copies(id)[0]
 
     def close(self, card: Card, reason: str) -> Card:
-        """Close a card that was settled elsewhere, unless it is finished or has had a newer signal meanwhile."""
+        """Close a card that was settled elsewhere, unless it was finished, updated or reopened meanwhile."""
         with self.store.locked(card.id):
             now = self.store.newest(card.id)
-            if now.status != PENDING or now.versions[-1] != card.versions[-1]:
+            if now.status != PENDING or (now.versions[-1], now.kept_open) != (card.versions[-1], card.kept_open):
                 return now
             return self.store.save(replace(now, action=None, notice="", result=reason), DONE, "item.done")
 
@@ -111,11 +111,10 @@ class Cards:
         id = self.find(id).id
         with self.store.locked(id):
             self.vault.require_home()
-            card = self.store.newest(id)
+            card = self.store.recovered(id)
             if card.status in (DONE, DISMISSED):
                 raise Refused(f"Card {id} is {card.status} already. `loom loop inbox` lists the open ones.")
-            closed = replace(card, action=None, notice="", result=BY_OWNER)
-            return self.store.save(closed, DONE, "item.done")
+            return self.store.save(replace(card, notice="", result=BY_OWNER), DONE, "item.done")
 
     def run(
         self,

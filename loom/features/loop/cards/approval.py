@@ -11,7 +11,7 @@ from loom.core.errors import Conflict, LoomError, NothingDone, Refused, UsageErr
 from loom.core.settings import Settings
 from loom.features.loop import platforms
 from loom.features.loop.cards import payload
-from loom.features.loop.cards.card import MEMORY, NOTES, WORDS, Card, plain, seal_approved, words_in
+from loom.features.loop.cards.card import MEMORY, NOTES, UNSENT, WORDS, Card, plain, seal_approved, words_in
 from loom.features.loop.cards.payload import Wording
 from loom.features.loop.cards.store import CardStore
 from loom.features.memory.entities.queries import Entities
@@ -90,7 +90,7 @@ def approve(store: CardStore, card: Card, seal: str) -> Card:
 def follow_note(store: CardStore, id: str) -> None:
     """Go on with a card that was ticked or moved, or that a crash left. The card itself tells how it went."""
     with store.locked(id):
-        card = _recovered(store, id)
+        card = store.recovered(id)
         if card.item.state != APPROVED:
             return
         if card.seal and _came_as_it_changed(store.vault, card):
@@ -115,18 +115,8 @@ def _came_as_it_changed(vault: Vault, card: Card) -> bool:
     return abs(given - changed.timestamp()) < SECONDS_TO_READ
 
 
-def _recovered(store: CardStore, id: str) -> Card:
-    """Mend what a crash left. The lock is held, so a card in working/ is nobody's."""
-    card = store.newest(id)
-    if card.performed and card.status == PENDING:
-        return store.save(card, DONE)
-    if card.item.state == WORKING:
-        return give_up(store, card, "Loom was stopped in the middle of it.")
-    return card
-
-
 def _settled(store: CardStore, id: str, status: str) -> Card:
-    card = _recovered(store, id)
+    card = store.recovered(id)
     if card.status != status:
         _require_open(card)
     return card
@@ -151,24 +141,21 @@ def perform(store: CardStore, card: Card) -> Card:
                 raise Refused(f"{name} is not connected, so nothing was sent. Run `loom connect {name}`, then approve.")
             platform = stack.enter_context(platforms.open_platform(name, settings))
         except LoomError as error:
-            store.save(replace(card, notice=explain(error)), PENDING)
+            store.save(replace(card, notice=explain(error)), PENDING, UNSENT)
             raise
         card = store.save(replace(card, notice=""), WORKING)  # on disk before anything goes out
         try:
             result = platform.perform(action)
         except (NothingDone, Refused, UsageError) as error:
-            store.save(replace(store.current(card), notice=explain(error)), PENDING)
+            store.save(replace(store.current(card), notice=explain(error)), PENDING, UNSENT)
             raise
         except Exception as error:
-            return give_up(store, store.current(card), explain(error))
+            return store.give_up(store.current(card), explain(error))
         store.note_sent(card)
+        if name == "slack":  # which knows only the id
+            result = result.replace(action["channel"], payload.place_in_slack(card, action))
         card = store.save(replace(store.current(card), result=result, performed=True), DONE, "item.done")
     return _learn_from(store, card)
-
-
-def give_up(store: CardStore, card: Card, cause: str) -> Card:
-    result = f"{cause} Whether it went out is unknown. Check, and if you want it again: loom loop run {card.id}"
-    return store.save(replace(card, result=result), FAILED, "item.failed")
 
 
 def _remember(store: CardStore, card: Card) -> Card:

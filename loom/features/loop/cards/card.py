@@ -26,7 +26,11 @@ WORDS, NOTES = "Your words", "Your notes"  # the first is a reply, and the secon
 HINT = "%%Type a reply of your own below, then tick Approve to see it as it would go out.%%"
 ANY_HINT = re.compile(r"%%\s*" + r"\s+".join(map(re.escape, HINT.strip("%").split())) + r"\s*%%", re.IGNORECASE)
 KEPT = ("why", "signal", "suggested_action", "thread", "versions", "drafted_from", "typed_then")
-KEPT_LATER = ("result", "performed", "notice", "replaced", "changed_unseen", "revision", "followed_up")
+KEPT_LATER = (
+    *("result", "performed", "notice", "replaced", "changed_unseen", "revision"),
+    *("followed_up", "was_tried", "kept_open"),
+)
+UNSENT = "card.unsent"  # the event for a send that surely had no effect
 MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
 SENT, MARKED_DONE, SETTLED = "sent", "marked done", "settled"
 BY_OWNER = "You dealt with it yourself."
@@ -69,6 +73,8 @@ class Card:
     changed_unseen: str = ""  # when the payload changed under anyone who had the note open
     revision: int = 0  # tells a stale copy from the newest
     followed_up: str = ""  # when the newest follow-up in its thread reached Loom
+    was_tried: bool = False  # a send ended with no answer, so it may have gone out
+    kept_open: str = ""  # when the owner reopened it although it was settled elsewhere
     item: Item = field(default=None, repr=False, compare=False)  # type: ignore[assignment]  # set once it is filed
 
     @property
@@ -85,6 +91,10 @@ class Card:
         if self.result in ("", BY_OWNER) or self.action:  # or the owner moved its note
             return MARKED_DONE
         return SETTLED
+
+    @property
+    def can_reopen(self) -> bool:
+        return self.item.state in (DONE, DISMISSED) and not self.performed
 
     @property
     def path(self) -> str:
@@ -114,6 +124,10 @@ class Card:
     def course(self) -> dict[str, str | None]:
         """Tell programs what has become of it since it was filed."""
         return {"followed_up": self.followed_up or None, "closed_as": self.closed_as or None}
+
+
+def unknown_result(card: Card) -> str:
+    return f"Whether it went out is unknown. Check, and if you want it again: loom loop run {card.id}"
 
 
 def plain(text: str) -> str:
@@ -292,6 +306,9 @@ def _data(card: Card) -> str:
     kept = {name: getattr(card, name) for name in KEPT} | {
         name: value for name in KEPT_LATER if (value := getattr(card, name))
     }
-    # Escaped, the strings are no markup even to a reader that overlooks the fence.
-    line = STRING.sub(lambda found: found[0].translate(ESCAPES), json.dumps(kept, default=str))
-    return f"> [!info]- All of it, as Loom keeps it\n> ```json\n> {line}\n> ```\n"
+    return f"> [!info]- All of it, as Loom keeps it\n> ```json\n> {as_stored(kept)}\n> ```\n"
+
+
+def as_stored(value: object) -> str:
+    """Write JSON whose strings are no markup, even to a reader that overlooks the fence."""
+    return STRING.sub(lambda found: found[0].translate(ESCAPES), json.dumps(value, default=str))

@@ -35,8 +35,9 @@ def decision_of(card: Card) -> Decision:
         suggestion=card.suggested_action or "Decide what to do.",
         result=card.result,
         notice=card.notice,
-        details={name: getattr(card, name) for name in DETAILS} | card.course(),
+        details={name: getattr(card, name) for name in DETAILS} | card.course() | {"was_tried": card.was_tried},
         revision=card.revision,
+        can_reopen=card.can_reopen,
         is_first=not (card.replaced or card.changed_unseen),
         problem=card.result if card.status == FAILED else "",
     )
@@ -80,6 +81,12 @@ class CardKind(Kind):
                 with suppress(Refused):
                     store.newest(decision.id)
             return super().dismiss(vault, decision)
+
+    def reopen(self, vault: Vault, decision: Decision) -> Decision:
+        from loom.features.loop.cards.reopening import reopen
+
+        cards = Cards(vault)
+        return decision_of(reopen(cards.store, cards.find(decision.id)))
 
     def words_hint(self, decision: Decision) -> str:
         reply = command(f"loop run {decision.id} --text", "WORDS", chat=f"reply {decision.id[:SHORTEST_ID_PREFIX]}")

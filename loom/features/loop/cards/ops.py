@@ -103,6 +103,14 @@ def dismiss(request: Request, id: CardId) -> Result:
     return review.dismiss(request, _find(request, id).id)
 
 
+def reopen(request: Request, id: Annotated[str, Arg("The id of a card or of another proposal.")]) -> Result:
+    """Take back a Dismiss or a Done.
+
+    What was sent or applied stays closed.
+    """
+    return wording.presented(request, decisions.reopen(request, id), "Reopened. Nothing was sent.")
+
+
 def _find(request: Request, id: str) -> Decision:
     decision = decisions.find(request, id, "card")
     if not is_card(decision.item):

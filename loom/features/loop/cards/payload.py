@@ -23,7 +23,7 @@ from loom.features.loop.platforms.platform import (
     slack_post_payload,
 )
 from loom.privacy.gate import Gate
-from loom.vault.names import id_for
+from loom.vault.names import id_for, one_line
 from loom.vault.vault import Vault
 from loom.work.proposals import Payload
 
@@ -36,7 +36,7 @@ PLATFORM_OF = {
     card_types.POST: "slack",
     card_types.CALL: "mcp",
 }
-LONGEST_TEXT = 20_000
+LONGEST_TEXT, LONGEST_NAME = 20_000, 60
 DRAFT = "{draft}"
 ADDRESS = re.compile(r"[^\s@<>,;\"]+@[^\s@<>,;\"]+")
 
@@ -120,16 +120,20 @@ def action_for(card: Card, kind: DecisionType, words: Wording, context: Mapping[
 def shown(card: Card, action: Json) -> str:
     """Describe the action for a person, leaving out nothing that they would care about. A chat shows only this."""
     place = f"{action.get('repo')}#{action.get('number')}"
+    if author := _name(card.facts.get("author")):
+        place += f" by {author}"
     match action["action"]:
         case "send":
             senders = _addresses(card.facts.get("from"))
             elsewhere = "" if action["to"] == senders else f" (its Reply-To; it came from {', '.join(senders)})"
             lines = ["Send this mail", f"From: {action['from']}"] if action["from"] else ["Send this mail"]
-            lines += [f"To: {', '.join(action['to'])}{elsewhere}", f"Subject: {action['subject']}"]
+            lines += [f"To: {_with_names(card, action['to'])}{elsewhere}", f"Subject: {action['subject']}"]
             if may_be_forged(card.facts):
                 lines.append("The mail that this answers failed its sender check, and may be forged.")
         case "rsvp":
             lines = [f"Answer “{action['response']}” to the invitation “{action['title']}”"]
+            if organizer := one_line(_line(card.facts.get("organizer")), 2 * LONGEST_NAME):
+                lines.append(f"Organizer: {organizer}")
             if card.facts.get("start"):
                 lines.append(f"Starts: {_line(card.facts['start'])}")
             if card.facts.get("recurring_id"):
@@ -140,15 +144,43 @@ def shown(card: Card, action: Json) -> str:
         case "comment":
             lines = [f"Comment on {place}"]
         case "post":
-            channel = " ".join(filter(None, [_line(card.facts.get("channel_name")), f"({action['channel']})"]))
-            thread = f", in the thread {action['thread_ts']}" if action["thread_ts"] else ""
-            lines = [f"Post in Slack to {channel}{thread}"]
+            lines = [f"Post in Slack to {place_in_slack(card, action)}"]
+            if action["thread_ts"]:
+                lines.append(f"In the thread where {_slack_sender(card)} wrote ({action['thread_ts']})")
         case "call":
             lines = [f"Call {action['tool']} with", json.dumps(action["arguments"], ensure_ascii=False, indent=2)]
         case _:
             lines = [f"Keep as an action item, and send nothing: {action['title']}"]
     text = "\n\n".join(filter(None, ["\n".join(lines), text_in(action)]))
     return text.replace("%%loom%%", "% %loom% %")  # with that mark, a line would pass for a section of the note
+
+
+def place_in_slack(card: Card, action: Json) -> str:
+    """Name the person or the channel, and then give the id, since a name can be anyone's."""
+    id = action["channel"]
+    if card.facts.get("is_dm") or id.startswith("D"):
+        return f"{_slack_sender(card)} (direct message {id})"
+    if name := _name(card.facts.get("channel_name")):
+        return f"#{name.removeprefix('#')} ({id})"
+    return f"the channel where {_slack_sender(card)} wrote ({id})"
+
+
+def _slack_sender(card: Card) -> str:
+    return _name(card.facts.get("user_name") or card.facts.get("user")) or "the sender"
+
+
+def _with_names(card: Card, addresses: list[str]) -> str:
+    """Put each address first, and then the name that the mail gave with it."""
+    names = {
+        address: _name(name) for key in ("from", "reply_to") for name, address in _people(card.facts.get(key)) if name
+    }
+    return ", ".join(f"{address} ({names[address]})" if names.get(address) else address for address in addresses)
+
+
+def _name(value: object) -> str:
+    """Give a name that someone chose, unless it could pass for an address, or for the id that stands beside it."""
+    name = one_line(re.sub(r"[()<>]", " ", _line(value)), LONGEST_NAME)
+    return "" if "@" in name else name
 
 
 def _response_in(text: str) -> str:
@@ -174,8 +206,11 @@ def _threading(facts: Mapping[str, Any]) -> Json:
 
 
 def _addresses(header: object) -> list[str]:
-    lines = [_line(each) for each in (header if isinstance(header, list) else [header])]
-    return [*dict.fromkeys(address for _, address in getaddresses(lines) if ADDRESS.fullmatch(address))]
+    return [*dict.fromkeys(address for _, address in _people(header) if ADDRESS.fullmatch(address))]
+
+
+def _people(header: object) -> list[tuple[str, str]]:
+    return getaddresses([_line(each) for each in (header if isinstance(header, list) else [header])])
 
 
 def _line(value: object) -> str:
@@ -196,17 +231,18 @@ def typed_digest(card: Card) -> str:
 def prepared(vault: Vault, card: Card, given: Wording) -> Card:
     """Give the card its payload. Nothing is written or sent."""
     kind, earlier = type_of(vault, card), card.payload or {}
-    words, sources = _owners_words(card, kind, given), list[str]()
+    words = _owners_words(card, kind, given)
+    sources = [*card.drafted_from]  # the owner's words may be an edit of a draft, and then rest on the same notes
     action_for(card, kind, words, {}, "")  # a signal that cannot be answered costs no model run
     is_drafted = lacks_text(kind, words) and budget.has_model(vault) and _may_go_to_model(vault, card)
     context = _context(vault, card, kind) if is_drafted or kind.action == card_types.REVIEW else {}
     if is_drafted:
         from loom.features.loop.cards.draft import draft
 
-        text, sources = draft(vault, card, kind, context)
-        words = checked(kind, words._replace(text=text))
+        text, read = draft(vault, card, kind, context)
+        words, sources = checked(kind, words._replace(text=text)), sorted({*sources, *read})
     elif lacks_text(kind, words):
-        words, sources = words._replace(text=text_in(earlier)), [*card.drafted_from]
+        words = words._replace(text=text_in(earlier))
     if lacks_text(kind, words):
         raise Refused(
             f"No model can draft this, so it needs your words. Type them under “{WORDS}” in the card, run "
