@@ -44,16 +44,22 @@ export const failure = (error, retry) =>
 
 const TOAST_MS = 8000;
 
-/** Say what has just happened. `undo` adds a button. A `lasting` toast stays until it is closed, whatever follows. */
-export function toast(text, { undo, lasting = false } = {}) {
+/** Say what has just happened. `undo` adds a button. A `lasting` toast stays until it is closed, whatever follows,
+ * and then calls `closed`. Returns the toast. */
+export function toast(text, { undo, lasting = false, closed } = {}) {
   const shown = el(lasting ? "div.lasting" : "div", el("span", text));
+  function close() {
+    shown.remove();
+    closed?.();
+  }
   if (undo) shown.append(button(".quiet", "Undo", () => (shown.remove(), undo())));
-  if (lasting) shown.append(button(".quiet", "Close", () => shown.remove()));
+  if (lasting) shown.append(button(".quiet", "Close", close));
   else setTimeout(() => shown.remove(), TOAST_MS);
   for (const each of [...find("#toast").children]) {
     if (!each.matches(".lasting") || each.textContent === shown.textContent) each.remove();
   }
   find("#toast").append(shown);
+  return shown;
 }
 
 /** A function that fills `node` with `draw(await load())`, and leaves it alone if nothing is new. */

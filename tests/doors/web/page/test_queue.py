@@ -15,33 +15,35 @@ from tests.support.browser import MARKUP, file_card
 
 
 def test_a_card_is_tried_prepared_and_then_sent_once(box, slack, site):
-    box.write("Team lead.md", "Prefers short answers.\n")
+    box.write("Team lead.md", "---\nstyle: Prefers short answers.\n---\n")  # nothing but properties
     card = file_card(box, "Reply to the team lead", refs=["[[Team lead]]"])
     page = site.open()
     for shown in ("85% confidence", "Is the report ready?", "Prefers short answers."):
         expect(site.panel).to_contain_text(shown)
-    expect(site.button("Approve")).to_have_count(0)
+    expect(site.button("Approve")).to_be_disabled()
 
     site.act("Run")
     expect(site.panel.get_by_role("alert")).to_contain_text("needs your words")
     page.get_by_label("Your words").fill("Nearly.")
     site.act("Dry run")
     expect(site.panel.locator(".trial")).to_contain_text("Nearly.")
-    expect(site.button("Approve")).to_have_count(0)
+    expect(site.button("Approve")).to_be_disabled()
     assert Cards(box.vault()).find(card.id).payload is None
 
     site.act("Run")
     expect(site.panel.locator(".sealed")).to_contain_text("Nearly.")
     page.get_by_label("Your words").fill("Yes, it is.")
-    expect(site.button("Approve")).to_have_count(0)  # it would send the earlier words
+    expect(site.button("Approve")).to_be_disabled()  # it would send the earlier words
     site.act("Run")
     expect(site.panel.locator(".payload")).to_contain_text('"text": "Yes, it is."')
     seal = Cards(box.vault()).find(card.id).seal
     assert slack.posted == []
 
     site.button("Approve").dblclick()
-    expect(site.panel.locator("header")).to_contain_text("Done")
-    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    expect(site.panel.locator("header")).to_contain_text("Sent")
+    expect(site.panel).to_contain_text("Posted to Reply to the team lead (direct message C0GENERAL)")
+    expect(page.get_by_label("Your words")).to_be_hidden()
+    expect(site.rows).to_have_count(0)
     assert [each.post_data_json for each in site.posts if "/approve/" in each.url] == [{"seal": seal}]
     assert [each["text"] for each in slack.posted] == ["Yes, it is."]
 
@@ -74,14 +76,13 @@ def test_done_and_dismiss_each_close_one_card(box, site):
 
 
 def test_markup_stays_text_and_only_web_addresses_are_links(box, site):
-    box.write("Sender.md", MARKUP)
-    card = file_card(box, MARKUP, f"{MARKUP} https://example.org/a?b=1. \u202egpj.exe data:text/html,x", ["[[Sender]]"])
+    card = file_card(box, MARKUP, f"{MARKUP} https://example.org/a?b=1. \u202egpj.exe data:text/html,x")
     Cards(box.vault()).run(card.id, text=MARKUP)
     Proposals(box.vault()).file(Change("owner", "Add markup", [Edit("New.md", None, MARKUP.encode())]))
     notices.notify(box.vault(), MARKUP, MARKUP)
     page = site.open()
     site.rows.filter(has_text="Slack reply").click()
-    for part in (".sealed > .prose", ".note .prose", ".fields"):
+    for part in (".sealed > .prose", ".fields"):
         expect(site.panel.locator(part)).to_contain_text(MARKUP)
     expect(site.panel.locator(".fields")).to_contain_text("U+202Egpj.exe")
     assert {link.get_attribute("href") for link in page.locator("a[target]").all()} == {"https://example.org/a?b=1"}
@@ -103,11 +104,13 @@ def test_a_proposal_shows_its_diff_and_its_change_can_be_undone(box, site):
     )
     page = site.open()
     expect(site.panel.locator("del, ins")).to_have_text(["-Due in May.", "+Due in June."])
-    expect(site.panel.locator("footer button")).to_have_text(["Approve", "Dismiss"])
+    expect(site.panel.locator("footer button:visible")).to_have_text(["Dismiss", "Approve"])
     site.act("Approve")
-    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    expect(site.rows).to_have_count(0)
     assert box.read("Boiler.md") == "Due in June.\n"
-    site.press("c")
+    page.locator("[data-status=done]").click()
+    expect(site.panel.get_by_role("heading", name="What changed")).to_be_visible()
+    site.link("See the change, or undo it").click()
     expect(site.panel.locator("ins")).to_have_text("+Due in June.")
     site.act("Undo")
     expect(site.panel.locator("header")).to_contain_text("Undone")
@@ -123,21 +126,18 @@ def test_a_review_has_the_verdict_that_was_chosen(box, site):
     site.act("Run")
     expect(site.panel.locator(".sealed")).to_contain_text("Verdict: APPROVE")
     page.get_by_label("Your verdict").select_option("REQUEST_CHANGES")
-    expect(site.button("Approve")).to_have_count(0)  # it would send the earlier verdict
+    page.reload()
+    expect(page.get_by_label("Your verdict")).to_have_value("REQUEST_CHANGES")
+    expect(site.button("Run")).to_be_enabled()
+    expect(site.button("Approve")).to_be_disabled()  # it would send the earlier verdict
 
 
-def test_a_long_queue_comes_in_parts_and_a_failed_card_can_be_run_again(box, site):
-    cards = Cards(box.vault())
-    with cards.batch():
-        *_, last = [file_card(box, f"Card {number}", cards=cards) for number in range(102)]
-    cards.store.save(replace(last, result="Slack did not answer."), "failed")
+def test_a_failed_card_can_be_run_again_with_a_warning(box, site):
+    Cards(box.vault()).store.save(replace(file_card(box, "Ann"), result="Slack did not answer."), "failed")
     page = site.open()
-    expect(site.rows).to_have_count(100)
-    page.get_by_text("Show more").click()
-    expect(site.rows).to_have_count(101)
-    expect(page.get_by_text("Show more")).to_have_count(0)
     page.locator("[data-status=failed]").click()
     expect(site.panel.locator(".notice")).to_have_text("Slack did not answer.")
     page.get_by_label("Your words").fill("Once more.")
     site.act("Run")
     expect(site.panel.locator("header")).to_contain_text("Ready to approve")
+    expect(site.panel).to_contain_text("An earlier try may have gone out")

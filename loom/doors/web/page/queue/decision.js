@@ -1,162 +1,200 @@
-// The panel of one decision, and its buttons. Approve is for the payload on the screen, and for no other.
+// The panel of one decision. Approve is for the payload on the screen, and for no other.
+import { visit } from "../address.js";
 import { get, part, post } from "../api.js";
-import { actionOf, contextOf, isCard, isPrepared, metaOf, outcomeOf, trialOf, whyOf } from "./decision-parts.js";
-import { busy, button, el, fill, loader, notice, toast } from "../dom.js";
+import { Buttons } from "./buttons.js";
+import { actionOf, canBeRun, contextOf, isCard, isPrepared, metaOf, outcomeOf, trialOf, whyOf } from "./decision-parts.js";
+import { el, failure, fill, loader, notice, toast } from "../dom.js";
+import { approve } from "./sends.js";
+import { noteRun, Wording } from "./wording.js";
 
-const READING_MS = 800; // a click that was already on its way must not approve a payload that has just appeared
-const RESPONSES = { accepted: "Accept", tentative: "Maybe", declined: "Decline" };
-const VERDICTS = { COMMENT: "Comment only", APPROVE: "Approve the pull request", REQUEST_CHANGES: "Request changes" };
-const HINTS = {
-  fresh: "Run only prepares it. Nothing goes out until you approve.",
-  outdated: "Press Run to use what you have entered.",
-  ready: "Approve does exactly what is shown.",
-};
+const SECOND_TAP_MS = 600;
+const DOING = { run: "Preparing…", dry: "Trying it…", approve: "Carrying it out…", done: "Closing…", dismiss: "Dismissing…", reopen: "Reopening…" };
 const CLOSED = { done: "Marked as done.", dismiss: "Dismissed." };
-
-/** A card that failed can be prepared again. */
-const isOpen = (decision) => decision.status === "pending" || (decision.status === "failed" && isCard(decision));
-const isReview = (decision) => decision.type === "review_pr" || decision.payload?.action === "review";
-const optionsOf = (labels) => Object.entries(labels).map(([value, label]) => el("option", { value }, label));
+const GONE = "It was deleted or made private, or the address is wrong. `loom proposals` lists the open ones.";
 
 export class DecisionPanel {
   #id;
   #shown;
-  #readable = false;
-  #timer;
-  #drafts = new Map();
+  #body;
+  #wording;
+  #top = el("div.parts");
+  #context = el("div.parts");
+  #drawnContext;
+  #buttons = new Buttons((verb) => this.#act(verb));
+  #states = new Map();
 
   constructor(split) {
     this.split = split;
-    this.load = loader(split.panel, () => this.#id && get(`decision/${part(this.#id)}`), (decision) => this.#draw(decision));
+    this.load = loader(this.#top, () => this.#fetch(), (decision) => decision && this.#draw(decision));
   }
 
-  show(id) {
+  async show(id) {
     const afresh = id !== this.#id;
-    if (afresh && this.#id) Object.assign(this.#draft, { trial: null, problem: "" });
-    this.#id = id;
-    return this.load({ afresh });
+    if (afresh) this.#begin(id);
+    await this.load({ afresh });
+    this.#drawButtons();
   }
 
-  /** What the owner has typed and tried for this card. It outlives a redraw, and a look at another card. */
-  get #draft() {
-    if (!this.#drafts.has(this.#id)) this.#drafts.set(this.#id, { given: "", used: "" });
-    return this.#drafts.get(this.#id);
+  /** What is going on with this card: `working`, a `trial`, a `problem`, and whether an approval `isUnanswered`. */
+  get #state() {
+    if (!this.#states.has(this.#id)) this.#states.set(this.#id, {});
+    return this.#states.get(this.#id);
+  }
+
+  /** The frame is made once for a card, so that no redraw takes a field from someone who is typing in it. */
+  #begin(id) {
+    const { panel } = this.split, footer = this.#buttons.node, hadFocus = panel.contains(document.activeElement);
+    Object.assign(this.#state, { trial: null, problem: "" });
+    this.#id = id;
+    this.#shown = this.#drawnContext = undefined;
+    this.#buttons.suspend();
+    if (!id) return fill(panel);
+    this.#wording = new Wording(id, () => this.#drawButtons());
+    this.#wording.node.addEventListener("focusin", () => this.#pin());
+    this.#body?.remove();
+    this.#body = this.split.body("", [], this.#top, this.#wording.node, fill(this.#context));
+    if (!footer.isConnected) fill(panel, footer);
+    panel.prepend(this.#body);
+    if (hadFocus) this.split.focusPanel();
+  }
+
+  /** Keep this card in view and in the address, even if it leaves the list. */
+  #pin() {
+    if (this.split.isOpen) return;
+    this.split.root.classList.add("open");
+    history.replaceState(history.state, "", this.split.address(this.#id));
+  }
+
+  async #fetch() {
+    const id = this.#id, state = this.#state, wasUnanswered = state.isUnanswered;
+    if (!id) return null;
+    try {
+      const decision = await get(`decision/${part(id)}`);
+      if (wasUnanswered) Object.assign(state, { isUnanswered: false, problem: "" });
+      return decision;
+    } catch (error) {
+      if (!error.code) throw error;
+      return { id, title: error.code === "not_found" ? "This card is not here" : "", trouble: { code: error.code, message: error.message } };
+    }
   }
 
   #draw(decision) {
-    const { panel } = this.split, before = this.#shown, focused = document.activeElement;
+    const before = this.#shown, state = this.#state;
     this.#shown = decision;
-    if (!decision) return fill(panel);
-    const draft = this.#draft, isPending = decision.status === "pending", hadFocus = panel.contains(focused);
-    const isSame = before?.id === decision.id && before.shown === decision.shown && before.seal === decision.seal;
-    const scrolled = isSame ? panel.querySelector(".body")?.scrollTop : 0;
-    if (!isSame) this.#holdApproval();
-    if (!isSame && before?.id === decision.id && isPrepared(before) && isPending && !draft.working) {
-      draft.problem = "This changed while it was open. Read it again before you approve.";
+    if (before?.status !== decision.status) this.#buttons.hold();
+    if (before && before.status !== decision.status) this.#buttons.keepPlaces();
+    if (before && before.status !== decision.status && !state.working) Object.assign(state, { trial: null, problem: "" });
+    if (before && (before.shown !== decision.shown || before.seal !== decision.seal)) {
+      this.#buttons.hold("approve");
+      if (isPrepared(before) && decision.status === "pending" && !state.working) state.problem = "This changed while it was open. Read it again before you approve.";
     }
-    fill(panel,
-      this.split.body(decision.title, metaOf(decision),
-        outcomeOf(decision),
-        whyOf(decision),
-        isOpen(decision) && draft.trial ? trialOf(draft.trial) : actionOf(decision),
-        isOpen(decision) && isCard(decision) && [this.#wordsBox(decision), isReview(decision) && this.#verdictBox(decision)],
-        contextOf(decision)),
-      (isOpen(decision) || draft.problem) && el("footer"));
+    this.#body.ariaLabel = decision.title;
+    fill(this.#body.querySelector("h2"), decision.title);
+    fill(this.#body.querySelector(".meta"), !decision.trouble && metaOf(decision));
+    this.#drawTop();
+    this.#wording.show(decision);
+    const context = JSON.stringify([decision.signal, decision.memory]);
+    if (context !== this.#drawnContext) fill(this.#context, contextOf(decision));
+    this.#drawnContext = context;
     this.#drawButtons();
-    panel.querySelector(".body").scrollTop = scrolled;
-    const typing = before?.id === decision.id && focused.id === "words" && panel.querySelector("#words");
-    if (typing) {
-      typing.focus();
-      typing.setSelectionRange?.(focused.selectionStart, focused.selectionEnd);
-    } else if (hadFocus) this.split.focusPanel();
   }
 
-  #holdApproval() {
-    this.#readable = false;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => ((this.#readable = true), this.#offerApproval()), READING_MS);
-  }
-
-  #offerApproval() {
-    const approve = this.split.panel.querySelector(".approve");
-    if (approve) approve.disabled = !this.#readable || Boolean(this.#draft.working);
-  }
-
-  #wordsBox(decision) {
-    const draft = this.#draft, isInvitation = decision.type === "rsvp";
-    const wiring = { id: "words", oninput: ({ target }) => ((draft.given = target.value), this.#drawButtons()) };
-    const field = isInvitation
-      ? el("select", wiring, optionsOf(RESPONSES))
-      : el("textarea", { ...wiring, rows: 2, dir: "auto", placeholder: "Type your own text, then press Run." });
-    field.value = draft.given || (isInvitation ? (decision.payload?.response ?? "accepted") : "");
-    return el("section", el("label.label", { for: "words" }, isInvitation ? "Your answer" : "Your words"), field);
-  }
-
-  #verdictBox(decision) {
-    const draft = this.#draft;
-    const field = el("select", { id: "verdict", oninput: ({ target }) => ((draft.verdict = target.value), this.#drawButtons()) }, optionsOf(VERDICTS));
-    field.value = draft.verdict ?? decision.payload?.event ?? "COMMENT";
-    return el("section", el("label.label", { for: "verdict" }, "Your verdict"), field);
+  #drawTop() {
+    const decision = this.#shown, { trouble } = decision, { trial } = this.#state;
+    if (trouble) return fill(this.#top, trouble.code === "not_found" ? notice(GONE, "warn") : failure(trouble, () => this.load()));
+    fill(this.#top, outcomeOf(decision), whyOf(decision), trial && canBeRun(decision) ? trialOf(trial, () => this.#showTrial(null)) : actionOf(decision));
   }
 
   #drawButtons() {
-    const footer = this.split.panel.querySelector("footer"), decision = this.#shown, draft = this.#draft;
-    if (!footer) return;
-    const hasNewVerdict = draft.verdict && draft.verdict !== decision.payload?.event;
-    const isOutdated = isPrepared(decision) && (draft.given.trim() !== draft.used.trim() || hasNewVerdict);
-    const isPending = decision.status === "pending";
-    const canApprove = isPending && isPrepared(decision) && !draft.trial && !isOutdated;
-    const acting = (look, label, verb, doing) => button(look, label, () => this.#act(decision, verb, doing));
-    const hint = canApprove ? HINTS.ready : isOutdated ? HINTS.outdated : isCard(decision) && HINTS.fresh;
-    const buttons = [
-      isCard(decision) && acting(canApprove ? "" : ".primary", "Run", "run", "Preparing…"),
-      isCard(decision) && (draft.trial ? button("", "Close dry run", () => this.#showTrial(null)) : acting("", "Dry run", "dry", "Trying it…")),
-      canApprove && acting(".approve", "Approve", "approve", "Carrying it out…"),
-      isCard(decision) && acting(".quiet.apart", "Done", "done", "Closing…"),
-      isPending && acting(isCard(decision) ? ".quiet" : ".quiet.apart", "Dismiss", "dismiss", "Dismissing…"),
-    ].filter(Boolean);
-    for (const each of buttons) each.disabled = Boolean(draft.working);
-    fill(footer,
-      draft.problem && draft.problem !== decision.notice && notice(draft.problem, "bad"),
-      isOpen(decision) && [draft.working ? busy(draft.working) : el("small", hint), el("div.actions", buttons)]);
-    this.#offerApproval();
+    const decision = this.#shown, { working, problem, trial, isUnanswered } = this.#state;
+    if (!decision) return;
+    const isAhead = this.#wording.isAhead, offered = offeredFor(decision, isPrepared(decision) && !trial && !isAhead);
+    let hint = hintFor(decision, offered, isAhead);
+    if (isUnanswered || decision.underway) {
+      for (const verb of Object.keys(offered)) offered[verb] = false;
+      hint = "It may be on its way. Don't send it again.";
+    }
+    const primary = decision.status === "pending" && !offered.approve && "run";
+    this.#buttons.show({ offered, primary, hint, working, problem: problem === decision.notice ? "" : problem });
   }
 
   #showTrial(trial) {
-    this.#draft.trial = trial;
-    this.#holdApproval();
-    this.#draw(this.#shown);
-    this.split.panel.querySelector(".body").scrollTop = 0;
+    this.#state.trial = trial;
+    this.#buttons.hold("approve");
+    this.#drawTop();
+    this.#drawButtons();
+    if (document.activeElement === document.body) this.split.focusPanel();
   }
 
-  async #act(decision, verb, doing) {
-    const draft = this.#draft, { given } = draft, isShown = () => this.#id === decision.id;
-    Object.assign(draft, { working: doing, problem: "" });
+  async #act(verb) {
+    const decision = this.#shown, state = this.#state, id = this.#id;
+    Object.assign(state, { working: DOING[verb], problem: "" });
     this.split.focusPanel(); // so that one more Enter presses nothing
+    if (!(verb in CLOSED)) this.#pin();
     this.#drawButtons();
     let answer;
     try {
-      answer = await send(decision, verb, given.trim(), draft.verdict);
-      if (verb === "run") draft.used = given;
+      answer = await send(decision, verb, this.#wording.given);
     } catch (error) {
-      draft.problem = error.message;
-      if (!isShown()) toast(error.message);
+      Object.assign(state, { problem: error.message, isUnanswered: verb === "approve" && !error.code });
+      if (verb !== "approve" && (this.#id !== id || !this.#body.checkVisibility())) toast(`${decision.title}: ${error.message}`);
     }
     dispatchEvent(new Event("acted"));
-    const isClosed = answer && (verb in CLOSED || (verb === "approve" && !isCard(decision) && answer.status === "done"));
-    if (isShown() && !isClosed) {
-      this.split.root.classList.add("open"); // it stays in view even if it leaves the list
-      if (answer && verb !== "dry") this.#draw({ ...decision, ...answer });
-      await this.load();
+    const isApplied = verb === "approve" && !isCard(decision) && answer?.status === "done" && !answer.error;
+    if (answer && (verb in CLOSED || isApplied)) {
+      state.working = "";
+      if (isApplied) toast(`Approved. ${answer.result}`);
+      else toast(CLOSED[verb], { undo: () => this.#takeBack(decision) });
+      if (this.#id === id) this.#leave();
+      return;
     }
-    draft.working = "";
-    if (isClosed) toast(CLOSED[verb] ?? `Approved. ${answer.result}`);
-    if (isShown()) isClosed ? this.split.leave() : this.#showTrial(verb === "dry" ? answer : null);
+    if (this.#id === id && answer && verb !== "dry") this.#draw({ ...decision, ...answer });
+    if (this.#id === id) await this.load();
+    state.working = "";
+    if (this.#id !== id || !this.#shown) return;
+    this.#showTrial(verb === "dry" ? answer : null);
+    if (answer && !this.#wording.node.contains(document.activeElement)) this.#top.querySelector(".notice, .sealed, .trial")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** The list may come under the finger that closed the card. */
+  #leave() {
+    const { classList } = this.split.root;
+    classList.add("leaving");
+    setTimeout(() => classList.remove("leaving"), SECOND_TAP_MS);
+    if (this.#body.checkVisibility()) this.split.leave();
+  }
+
+  async #takeBack(decision) {
+    try {
+      await send(decision, "reopen");
+      dispatchEvent(new Event("acted"));
+      visit(this.split.address(decision.id));
+    } catch (error) {
+      toast(error.message, { lasting: true });
+    }
   }
 }
 
-function send({ id, type, seal }, verb, given, event) {
-  const words = { [type === "rsvp" ? "response" : "words"]: given, event };
-  if (verb === "dry") return post(`run/${part(id)}?dry=1`, words);
-  return post(`${verb}/${part(id)}`, { run: words, approve: { seal } }[verb]);
+function offeredFor(decision, isReady) {
+  const offered = canBeRun(decision) ? { run: true, dry: true, done: true } : {};
+  if (decision.status === "pending") Object.assign(offered, { dismiss: true, approve: isReady });
+  if (decision.can_reopen) offered.reopen = true;
+  return offered;
+}
+
+function hintFor(decision, offered, isAhead) {
+  if (decision.status === "failed" && offered.run) return "It may have gone out. Check before you run it again.";
+  if (offered.approve) return "Approve does exactly what is shown.";
+  if (!offered.run) return "";
+  return isAhead ? "Press Run to use what you have entered." : "Run only prepares it. Nothing goes out.";
+}
+
+async function send(decision, verb, given) {
+  const id = part(decision.id);
+  if (verb === "approve") return approve(decision);
+  if (verb === "dry") return post(`run/${id}?dry=1`, given);
+  if (verb !== "run") return post(`${verb}/${id}`);
+  const answer = await post(`run/${id}`, given);
+  noteRun(decision.id, given.words, answer.seal);
+  return answer;
 }
