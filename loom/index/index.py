@@ -102,6 +102,7 @@ class Index:
     def _update(self, opened: sqlite3.Connection) -> None:
         self._database, self._scan = opened, current_scan(self.vault)
         self.changed = update.update(opened, self.vault, self._scan, self._progress)
+        self._data_version = opened.execute("PRAGMA data_version").fetchall()
 
     def _with_repair(self, operation: Callable[[], T]) -> T:
         """Run an operation, and if the file turns out to be damaged, rebuild it and run it once more."""
@@ -243,6 +244,15 @@ class Index:
         """A value that is the same only while every note is. Just after an edit, stamps cannot vouch for that."""
         is_settled = self.rows("SELECT 1 FROM last_scan") and not self.staged
         return self.fingerprint if is_settled else time_ns()
+
+    @property
+    def paths_mark(self) -> object:
+        """A value that is the same while no file comes, goes or moves."""
+        return self._scan.files.keys()
+
+    @property
+    def was_updated_since_opened(self) -> bool:
+        return bool(self.rows("PRAGMA data_version") != self._data_version)
 
     def files(self) -> list[str]:
         """Every path that a link can resolve to, attachments included."""

@@ -23,6 +23,7 @@ from loom.work.signal_times import seconds_of, time_in
 from loom.work.tasks import task_queue
 
 TABS = (PENDING, DONE, DISMISSED, FAILED)
+UNREAD = object()  # in place of a stamp
 
 
 class ListedDecision(NamedTuple):
@@ -50,10 +51,11 @@ def every(gate: Gate) -> DecisionList:
     return _lister(gate.vault.root, caller.sees_private, caller.first_hand_only).every(gate)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class _Stored:
     """One version of a proposal's file."""
 
+    id: str
     decision: Decision  # from its own note alone
     rank: tuple[int, int, int]  # the highest is the newest of its copies
     task: str
@@ -65,7 +67,8 @@ _Subject = tuple[_Stored, tuple[object, ...]]  # with the stamps of its finished
 class _Lister:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._files: dict[str, tuple[object, _Stored]] = {}
+        self._stamps: dict[str, dict[str, object]] = {}  # by state, and then by file
+        self._stored: dict[str, _Stored] = {}
         self._answers = KeptAnswers(_listed)
 
     def every(self, gate: Gate) -> DecisionList:
@@ -78,17 +81,21 @@ class _Lister:
 
     def _newest(self, queue: Queue) -> list[_Stored]:
         """Read the files that have changed, and keep one for each id."""
-        before, now, newest = self._files, {}, dict[str, _Stored]()
-        stamps = [(file, state, settled_stamp(file)) for state in queue.states for file in queue.files_in(state)]
-        for file, state, stamp in stamps:
-            known_stamp, stored = before.get(file, (None, None))
-            if not stored or stamp != known_stamp:
-                stored = _read(queue, file, state, stored)
-            if stored:
-                now[file], id = (stamp, stored), stored.decision.item.id
-                if id not in newest or stored.rank > newest[id].rank:
-                    newest[id] = stored
-        self._files = now
+        for state in queue.states:
+            stamps = {file: settled_stamp(file) for file in queue.files_in(state)}
+            before = self._stamps.get(state, {})
+            for file in before.keys() - stamps.keys():
+                self._stored.pop(file, None)
+            for file in [file for file, stamp in stamps.items() if before.get(file, UNREAD) != stamp]:
+                if stored := _read(queue, file, state, self._stored.pop(file, None)):
+                    self._stored[file] = stored
+                else:
+                    stamps[file] = UNREAD
+            self._stamps[state] = stamps
+        newest: dict[str, _Stored] = {}
+        for stored in self._stored.values():
+            if newest.setdefault(stored.id, stored) is not stored and stored.rank > newest[stored.id].rank:
+                newest[stored.id] = stored
         return list(newest.values())
 
 
@@ -101,10 +108,11 @@ def _read(queue: Queue, file: str, state: str, known: _Stored | None) -> _Stored
     with suppress(OSError):
         if not (item := queue.read_file(file, state)):
             return None
-        if known and (known.decision.id, known.decision.item.note.data) == (item.id, item.note.data):
+        if known and (known.id, known.decision.item.note.data) == (item.id, item.note.data):
             return known
         decision, sections = kind_of(item).read(item), 0 if keeper_of(item) else len(item.sections)
-        return _Stored(decision, (decision.revision, sections, queue.states.index(state)), item.note.get("task"))
+        rank = decision.revision, sections, queue.states.index(state)
+        return _Stored(item.id, decision, rank, item.note.get("task"))
     return None
 
 

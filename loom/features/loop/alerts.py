@@ -20,7 +20,7 @@ def alerts(vault: Vault, workers: Sequence[str]) -> Iterator[QueueAlert]:
     settings, names, state = LoopSettings.of(vault.settings), connected(vault.settings), tick.read_state(vault)
     since = vault.now().timestamp() - state["ticked"]
     if not names:
-        text = "`loom connect mail` connects your mail, and `loom connect` lists the other accounts."
+        text = "`loom connect mail` connects your mail, and `loom platforms` lists the other accounts."
         yield QueueAlert("no_account", "No account is connected", text)
     if not settings.loop:
         text = "No account is watched. Run `loom loop config loop 1`, and then `loom up`."
