@@ -8,6 +8,7 @@ import httpx
 from tests.release import frozen, outside
 from tests.release.frozen import id_of, run
 from tests.release.snapshot import note_fields, note_success, titled
+from tests.support import samples
 from tests.support.model import HttpError, call, gap
 from tests.support.platforms.github import FakeGitHub
 from tests.support.platforms.serving import serving
@@ -31,6 +32,9 @@ class Recorder:
         body = self._reply(route, at, case, options)
         note_fields(self.facts, titled(route, case), body)
         self.facts[f"{titled(route, case)} > code"].add(f"={body['code']}")
+
+    def download(self, route, **options):
+        self._note_head(route, self.client.request(*route.split(), **options).raise_for_status())
 
     def listen(self, route, case="", *, until, **options):
         with self.client.stream(*route.split(), **options) as reply:
@@ -62,6 +66,7 @@ def of_routes(box, monkeypatch):
         _served(box, monkeypatch) as client,
     ):
         api = Recorder(client)
+        box.write("Leaflet.pdf", samples.pdf("Bleed the radiators."))
         for part in (_notes, _decisions, _changes, _insights, _with_the_model, _conversation, _refusals):
             part(api)
         _with_a_figure(api, model)
@@ -91,6 +96,8 @@ def _notes(api):
     id = api.ask("POST /api/rag/upload", files={"file": ("Rates.txt", b"The rates are due in April.\n")})["id"]
     eventually(lambda: api.client.get(f"/api/rag/upload/{id}").json()["status"] in ("done", "failed"))
     api.ask("GET /api/rag/upload/{id}", id)
+    api.download("GET /api/file", params={"path": "Leaflet.pdf"})
+    api.ask("GET /api/pdf-page", params={"path": "Leaflet.pdf"})
     api.ask("POST /api/add", json={"text": "The latch is loose."})
     api.ask("POST /api/todo", json={"text": "Paint the latch", "due": "2027-03-01"})
     api.ask("GET /api/todo")

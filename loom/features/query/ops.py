@@ -113,21 +113,30 @@ def _what_there_is(request: Request) -> Result:
 def cited_rows(
     request: Request,
     id: Annotated[str, Arg("The id that the answer gave. With none, the last figure.", shown_as="ID")] = "",
+    *,
+    limit: Annotated[int | None, Arg("How many rows.", least=1)] = None,
+    offset: Annotated[int, Arg("How many rows to pass over, for the next page.", least=0)] = 0,
 ) -> Result:
     """List the rows that a figure in an answer rests on."""
     from loom.query import kept
 
     cited = kept.kept(request.vault, kept.CITED, id.strip().lower())
+    every = cited["rows"] if cited else []
+    rows = every[offset:][:limit]
     with request.notes() as notes:
-        if not cited or not all(map(notes.shows, {*cited["paths"], *(row[0] for row in cited["rows"])})):
+        is_public = cited and all(map(notes.shows_name, {*cited["paths"], *(row[0] for row in every)}))
+        if not is_public or not all(map(notes.shows, {row[0] for row in rows})):
             raise NotFound("Loom has no such rows any more. Ask the question again.")
-        rows = cited["rows"] if notes.caller.sees_private else _as_public_now(request, notes, cited["rows"])
+        if not notes.caller.sees_private:
+            rows = _as_public_now(request, notes, rows)
     shown = rows[: request.most_listed]
     request.caller.read.update(cited["paths"], (path for path, _, _ in shown))
     lines = [note_link(path) + dim(f":{line}") + f"  {text}" for path, line, text in shown]
-    extent = plural(len(rows), "row") if shown == rows else f"The first {len(shown)} of {len(rows):,} rows"
+    extent = plural(len(every), "row")
+    if len(shown) < len(every):
+        extent = f"{'The next' if offset else 'The first'} {len(shown)} of {len(every):,} rows"
     sql = cited["sql"] if request.caller.sees_private else ""  # it may name a note that is private by now
-    data = {"sql": sql, "columns": ["path", "line", "text"], "rows": rows, "total": len(rows)}
+    data = {"sql": sql, "columns": ["path", "line", "text"], "rows": rows, "total": len(every)}
     return Result(data, [*lines, dim(f"{extent}, as they were when Loom answered.")])
 
 

@@ -139,12 +139,21 @@ def _destination(notes: Gate, target: str, source: str) -> str | None:
 
 def _properties(note: Note) -> Iterator[Json]:
     """List the properties as they are spelt and ordered. One that is not valid YAML is given as it is written."""
-    for entry in ENTRY.finditer(note.text, note.front.start, note.front.end):
+    front = note.front
+    if note.text[front.start : front.end].lstrip().startswith("{"):  # JSON, whose keys need not start a line
+        lines = [note.line_at(front.start), note.line_at(front.end - 1)]
+        yield from ({"key": key, "values": _texts_in(value), "lines": lines} for key, value in front.values.items())
+        return
+    for entry in ENTRY.finditer(note.text, front.start, front.end):
         written = entry[0][entry.end(1) - entry.start() :].partition(":")[2].strip()
         value = parse(f"---\n{entry[0]}---\n").values.get(entry[1].lower(), written)
         is_bare_link = written.startswith(("[[", WITHHELD))  # YAML takes it for a list
-        values = [written] if is_bare_link else list(filter(None, islice(_flattened(value), MOST_VALUES)))
+        values = [written] if is_bare_link else _texts_in(value)
         yield {"key": entry[1], "values": values, "lines": [note.line_at(entry.start()), note.line_at(entry.end() - 1)]}
+
+
+def _texts_in(value: Any) -> list[str]:
+    return list(filter(None, islice(_flattened(value), MOST_VALUES)))
 
 
 def _flattened(value: Any) -> Iterator[str]:

@@ -31,7 +31,7 @@ def site(tab, api):
     yield tab
     urls, faults = [each.url for each in tab.requests], [*tab.faults]
     tab.reset()
-    assert [url for url in urls if not url.startswith((f"{tab.url}/", "file:"))] == []
+    assert [url for url in urls if not url.startswith((f"{tab.url}/", f"blob:{tab.url}/", "file:"))] == []
     assert [url for url in urls if TOKEN in url.partition("#")[0]] == []
     assert faults == []
 

@@ -1,11 +1,12 @@
 // A note's properties and text, with its links, embeds and formulas made live.
 import { get, part } from "../api.js";
 import { el, notice } from "../dom.js";
-import { embeddedFile, isEmbeddable, picture } from "./files.js";
-import { addressAt, connectFootnotes, connectLinks, destinations, labelOf, pageIn, sizedLabel } from "./links.js";
+import { embeddedFile, fileName, isBase, isEmbeddable, picture } from "./files.js";
+import { addressAt, connectFootnotes, connectLinks, destinations, labelOf, nameOf, pageIn, sizedLabel } from "./links.js";
 import { renderedNote } from "./markdown.js";
 import { Marker } from "./marker.js";
 import { typeset } from "./math.js";
+import { baseTable } from "./table.js";
 
 const DEEPEST = 4, MOST_EMBEDS = 200; // any further embed is a link
 const HEADINGS = "h2, h3, h4, h5, h6";
@@ -53,16 +54,17 @@ export function enliven(root, note, within = { chain: [`${note.path}#`], shared:
   connectLinks(root, destinationOf);
   connectFootnotes(root);
   for (const [link, destination, options] of embeds) {
-    const shown = embedded(destination, options, within);
+    const shown = embedded(destination, options, note, within);
     waiting.push(shown.then((node) => node && link.replaceWith(node), (error) => link.after(" ", el("small", error.message))));
   }
   return Promise.all(waiting);
 }
 
-async function embedded({ web, path, anchor }, options, within) {
+async function embedded({ web, path, anchor }, options, note, within) {
   if (web && INLINE_PICTURE.test(web)) return Object.assign(picture(options.label, options), { src: web });
   if (!path || within.shared.left-- <= 0) return null;
   if (isEmbeddable(path)) return embeddedFile(path, { ...options, page: pageIn(anchor) });
+  if (isBase(path)) return boxed(path, anchor, await baseTable(path, anchor, note.path));
   const place = `${path}#${anchor}`;
   if (!/\.md$/i.test(path) || within.chain.includes(place) || within.chain.length > DEEPEST) return null;
   return embeddedNote(path, anchor, { ...within, chain: [...within.chain, place] });
@@ -79,7 +81,12 @@ async function embeddedNote(path, anchor, within) {
   const content = el("div.markdown", copies[0]?.tagName === "LI" ? el("ul", copies) : copies);
   if (content.children.length > 1) content.querySelector(":scope > .properties")?.remove();
   await enliven(content, note, within);
-  return el("div.embedded", el("a.embedded-name", { href: addressAt(path, anchor) }, labelOf(`${note.title}#${anchor}`)), framed(note, content));
+  return boxed(path, anchor, framed(note, content));
+}
+
+function boxed(path, anchor, content) {
+  const label = labelOf(`${nameOf(fileName(path))}#${anchor}`);
+  return el("div.embedded", el("a.embedded-name", { href: addressAt(path, anchor) }, label), content);
 }
 
 export function remarkOn(note, content) {

@@ -42,6 +42,20 @@ function lines(points, x, y) {
 const dots = (known, x, y) =>
   known.map((point) => shape("circle", { class: "chart-dot", cx: percent(x(point)), cy: percent(y(point.value)), r: known.length > 60 ? 1.5 : 3 }, tip(point)));
 
+/** Name both ends, and as many points between as 320 px have room for. */
+function timeLabels(points, x) {
+  const label = (point, share, anchor) => shape("text", { x: percent(share), y: "100%", dy: "1.5em", "text-anchor": anchor }, point.label.slice(0, 10));
+  const room = (Math.min(points[0].label.length, 10) + 1) / 30, [first, last] = [points[0], points.at(-1)];
+  let taken = Math.max(x(first) + room / 2, room);
+  const labels = [x(first) < room / 2 ? label(first, 0, "start") : label(first, x(first), "middle")];
+  for (const point of points) {
+    if (x(point) - room / 2 < taken || x(point) + room / 2 > Math.min(x(last) - room / 2, 1 - room)) continue;
+    labels.push(label(point, x(point), "middle"));
+    taken = x(point) + room / 2;
+  }
+  return [...labels, x(last) > 1 - room / 2 ? label(last, 1, "end") : label(last, x(last), "middle")];
+}
+
 function described({ name, time }, known) {
   const byValue = known.toSorted((one, other) => one.value - other.value), said = (point) => `${figureText(point.value)} (${point.label})`;
   return `Chart of ${name} by ${time}, from ${known[0].label} to ${known.at(-1).label}. Lowest ${said(byValue[0])}, highest ${said(byValue.at(-1))}.`;
@@ -59,10 +73,8 @@ export function chart(series) {
     shape("line", { class: tick ? "chart-rule" : "chart-rule zero", x1: 0, x2: "100%", y1: percent(y(tick)), y2: percent(y(tick)) }),
     shape("text", { x: -6, y: percent(y(tick)), dy: "0.35em", "text-anchor": "end" }, labels[at]),
   ]);
-  const ends = [[first, "0%", "start"], [last, "100%", "end"]].map(([point, at, anchor]) =>
-    shape("text", { x: at, y: "100%", dy: "1.5em", "text-anchor": anchor }, point.label.slice(0, 10)));
   const marks = isBars ? bars(known, x, y, slot) : [isOneEach && lines(points, x, y), dots(known, x, y)];
-  const plot = el("div.chart-plot", shape("svg", { role: "img", "aria-label": described(series, known) }, grid, ends, marks));
+  const plot = el("div.chart-plot", shape("svg", { role: "img", "aria-label": described(series, known) }, grid, timeLabels(points, x), marks));
   plot.style.paddingLeft = `calc(${Math.max(...labels.map((label) => label.length))}ch + 8px)`;
   const expected = isBars ? length + 1 : points.length;
   const remarks = [

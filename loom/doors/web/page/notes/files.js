@@ -1,7 +1,8 @@
 // Files that are not notes: pictures, sound, video, PDF pages, plain text, and a download for any.
 // Their bytes need the token, so the page fetches them. It never gives them a type that a browser would run.
 import { get, part, request } from "../api.js";
-import { busy, button, el, fill, notice } from "../dom.js";
+import { button, el, fill, notice } from "../dom.js";
+import { baseTable } from "./table.js";
 
 const MEDIA = {
   avif: "image/avif", bmp: "image/bmp", gif: "image/gif", jpeg: "image/jpeg", jpg: "image/jpeg", png: "image/png", webp: "image/webp",
@@ -12,10 +13,11 @@ const MOST_TEXT_BYTES = 300_000;
 const unused = new FinalizationRegistry(URL.revokeObjectURL);
 
 const extensionOf = (path) => path.split(".").at(-1).toLowerCase();
-const fileName = (path) => path.split("/").at(-1);
+export const fileName = (path) => path.split("/").at(-1);
 const bytesOf = async (path) => (await request(`file?path=${part(path)}`)).blob();
 const kindOf = (path) => ({ pdf: "pdf", svg: "image" })[extensionOf(path)] ?? MEDIA[extensionOf(path)]?.split("/")[0];
 
+export const isBase = (path) => extensionOf(path) === "base";
 export const isEmbeddable = (path) => ["pdf", "image", "audio", "video"].includes(kindOf(path));
 
 /** The address lasts as long as the element that uses it. */
@@ -95,7 +97,7 @@ async function pdfPages(path, { page = 1, onTurn }) {
   async function turn(number) {
     if (number < 1 || number > pages) return;
     wanted = number;
-    fill(position, busy(`Page ${number}`));
+    fill(position, `Drawing page ${number}…`);
     const drawn = await draw(number).catch((error) => notice(error.message, "bad"));
     if (number !== wanted) return;
     fill(sheet, drawn);
@@ -118,6 +120,7 @@ export async function embeddedFile(path, options) {
 /** Show any file as well as the page can. */
 export async function preview({ path, size }, options) {
   if (isEmbeddable(path)) return embeddedFile(path, options);
+  if (isBase(path)) return baseTable(path, options.view);
   const text = size <= MOST_TEXT_BYTES ? await (await bytesOf(path)).text() : "\0";
   if (/[\0\ufffd]/.test(text)) return el("p.soft", "The page has no preview of this file.");
   return text ? el("pre", { tabindex: 0 }, text) : el("p.soft", "This file is empty.");

@@ -34,7 +34,8 @@ const WRITERS = {
     return "</a>";
   },
   image(token, { marker }) {
-    const html = marker.whole(`![${token.content}`, `<a data-embed data-href="${escaped(token.attrGet("src"))}">${escaped(token.content)}</a>`);
+    const alt = escaped(token.children.map((child) => child.content).join(""));
+    const html = marker.whole(`![${token.content}`, `<a data-embed data-href="${escaped(token.attrGet("src"))}">${alt}</a>`);
     marker.skip(LINK_END);
     return html;
   },

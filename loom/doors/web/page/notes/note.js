@@ -33,7 +33,7 @@ async function drawFile(file, header) {
   };
   fill(content, header, place, download(file.path));
   const page = address.query.page ?? address.id.match(/#page=(\d+)$/)?.[1];
-  fill(place, await preview(file, { page, onTurn }).catch((error) => notice(error.message, "bad")));
+  fill(place, await preview(file, { page, onTurn, view: aimOf(file).anchor }).catch((error) => notice(error.message, "bad")));
 }
 
 function drawNote(shown, header) {

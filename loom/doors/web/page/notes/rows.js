@@ -1,32 +1,18 @@
 // A computed answer: its figure, table and chart, and the view of the rows that it rests on.
 import { addressOf, carried, goBack } from "../address.js";
 import { get, part } from "../api.js";
-import { button, el, fill, find, icon, loader } from "../dom.js";
-import { chart, figureText } from "./chart.js";
+import { button, el, fill, find, icon, loader, toast } from "../dom.js";
+import { chart } from "./chart.js";
 import { nameOf, noteLink } from "./links.js";
 import { renderedQuote } from "./markdown.js";
 import { ScrollMemory } from "./scroll.js";
 import { seriesIn } from "./series.js";
+import { counted, table } from "./table.js";
 
 const AT_A_TIME = 200;
 const root = find("#rows-view"), content = el("div.reading"), scroll = new ScrollMemory(root);
 const listed = new Map(); // how many rows were open, for Back
 let shownId;
-
-const counted = (count) => `${count.toLocaleString()} ${count === 1 ? "row" : "rows"}`;
-
-function cell(value) {
-  if (value === null) return el("td.soft", "—");
-  if (typeof value === "number") return el("td.number", Math.abs(value) < 10_000 && Number.isInteger(value) ? String(value) : figureText(value)); // a year has no comma
-  if (/^[^\n[\]]+\.md$/.test(value)) return el("td", noteLink({ path: value }));
-  return el(value.length > 12 ? "td" : "td.brief", value);
-}
-
-function table({ columns, rows }) {
-  const heads = columns.map((name, at) => el(rows.some((row) => typeof row[at] === "number") ? "th.number" : "th", { scope: "col" }, name));
-  return el("div.result", { tabindex: 0, role: "group", "aria-label": "The result" },
-    el("table", el("thead", el("tr", heads)), el("tbody", rows.map((row) => el("tr", row.map(cell))))));
-}
 
 /** One of an answer's queries, in the conversation. */
 export function figure({ id, summary, columns = [], rows = [], rests_on }) {
@@ -51,22 +37,28 @@ function item([path, line, text]) {
   return el("li", link);
 }
 
-function draw({ rows: all }) {
-  const list = el("ol.source-rows"), more = button("", "Show more", () => extend(list.children.length + AT_A_TIME));
-  function extend(count) {
-    list.append(...all.slice(list.children.length, count).map(item));
-    listed.set(shownId, count);
-    more.hidden = count >= all.length;
-    fill(more, `Show more (${(all.length - count).toLocaleString()} left)`);
+const fetchRows = (id, offset, limit) => get(`rows/${part(id)}?offset=${offset}&limit=${limit}`);
+
+function draw(first) {
+  const id = shownId, { total } = first, list = el("ol.source-rows");
+  const more = button("", "Show more", async () => {
+    more.disabled = true;
+    await fetchRows(id, list.children.length, AT_A_TIME).then(add, (error) => toast(error.message));
+    more.disabled = false;
+  });
+  function add(next) {
+    for (const row of next.rows) list.append(item(row));
+    listed.set(id, list.children.length);
+    fill(more, `Show more (${(total - list.children.length).toLocaleString()} left)`).hidden = list.children.length >= total;
   }
-  extend(listed.get(shownId) ?? AT_A_TIME);
-  const header = el("header", el("h1", "Rows"), carried()?.summary && el("p", carried().summary), el("p.soft", `${counted(all.length)}, as they were when Loom answered.`));
-  fill(content, header, list, more);
+  add(first);
+  const summary = carried()?.summary;
+  fill(content, el("header", el("h1", "Rows"), summary && el("p", summary), el("p.soft", `${counted(total)}, as they were when Loom answered.`)), list, more);
   scroll.settle();
 }
 
 const close = () => goBack(addressOf("ask"));
-const load = loader(content, () => get(`rows/${part(shownId)}`), draw);
+const load = loader(content, () => fetchRows(shownId, 0, listed.get(shownId) || AT_A_TIME), draw);
 
 fill(root, el("div.reading-bar", button(".quiet", [icon("back"), "Back"], close)), content);
 

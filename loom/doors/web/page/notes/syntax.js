@@ -24,6 +24,7 @@ export function obsidian(parser) {
     takeCheckboxes(state.tokens);
     takeBlockIds(state.tokens);
   });
+  parser.core.ruler.before("footnote_tail", "indented_footnotes", liftIndentedFootnotes);
   parser.core.ruler.before("footnote_tail", "unused_footnotes", keepUnusedFootnotes);
   // "[[Diary]]: words" arrives as "[private]: words", which must not pass for the definition of a link.
   const reference = parser.block.ruler.__rules__.find((rule) => rule.name === "reference").fn;
@@ -49,11 +50,10 @@ const countOfFences = (text) => text.split("$$").length - 1;
 function mathBlock(state, first, end, silent) {
   const opening = lineOf(state, first);
   if (!opening.startsWith("$$") || countOfFences(opening) > 1 || state.sCount[first] - state.blkIndent >= 4) return false;
-  if (silent && countOfFences(state.getLines(state.line, first, 0, false)) % 2) return false; // it closes one
   let last = first + 1;
   while (last < end && !lineOf(state, last).includes("$$")) last++;
   if (last >= end || !lineOf(state, last).endsWith("$$") || countOfFences(lineOf(state, last)) > 1) return false;
-  if (silent) return true;
+  if (silent) return countOfFences(state.getLines(state.line, first, 0, false)) % 2 === 0; // or it closes an earlier one
   const markup = state.getLines(first, last + 1, state.blkIndent, false).trim();
   Object.assign(state.push("math_block", "", 0), { markup, content: markup.slice(2, -2), map: [first, last + 1] });
   state.line = last + 1;
@@ -102,10 +102,23 @@ function takeBlockIds(tokens) {
     token.content = token.content.slice(0, found.index).trimEnd();
     let owner = tokens[at - 2]?.type === "list_item_open" ? tokens[at - 2] : open;
     if (!token.content && owner.type === "paragraph_open") {
-      owner = tokens.findLast((each, index) => index < at - 1 && each.level === open.level && each.nesting >= 0) ?? open;
+      let before = at - 2;
+      while (before >= 0 && (tokens[before].level > open.level || tokens[before].nesting < 0)) before--;
+      owner = tokens[before] ?? open;
       open.hidden = tokens[at + 1].hidden = owner !== open;
     }
     owner.attrSet("data-block", found[1].toLowerCase());
+  });
+}
+
+/** A formatter may indent one footnote under another, and the plugin would then lose the outer one. */
+function liftIndentedFootnotes(state) {
+  let isOpen = false;
+  state.tokens = state.tokens.flatMap((token) => {
+    if (!token.type.startsWith("footnote_reference")) return token;
+    const ending = isOpen ? [new state.Token("footnote_reference_close", "", -1)] : [];
+    isOpen = token.nesting > 0;
+    return isOpen ? [...ending, token] : ending;
   });
 }
 
