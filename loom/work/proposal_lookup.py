@@ -17,8 +17,8 @@ def status_of(gate: Gate, id: str) -> str | None:
     if paths and paths[0].startswith(f"{TRASH}/"):
         return TRASHED
     states = [state for path in paths if (state := _state_at(queue.folder, path)) in queue.states]
-    state = max(states, key=queue.states.index, default=None)
-    return PENDING if state in queue.open_states else state
+    furthest = max(states, key=queue.states.index, default=None)
+    return PENDING if furthest in queue.open_states else furthest
 
 
 def decision_with_id(gate: Gate, id: str) -> Decision | None:

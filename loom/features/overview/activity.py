@@ -16,7 +16,7 @@ from loom.work.paging import first_shown
 from loom.work.proposal_lookup import status_of
 
 MOST_CAUGHT_UP = 500  # after an event that the log does not have
-MOST_NOTES = 5
+MOST_NOTES = 3
 EventId = Annotated[str, Arg("An event's id.", most=64)]
 
 
@@ -56,6 +56,8 @@ def _events_after(vault: Vault, id: str) -> list[Event]:
 
 def _told(notes: Gate, event: Event) -> Json:
     named = [path for key in ("paths", "cited") if isinstance(paths := event.get(key), list) for path in paths]
+    if event.get("renames"):
+        named = named[-1:]  # the note that moved. The others only link to it
     is_proposal = event.get("queue") == "proposals" and event.get("item")
     return {
         **{key: event.get(key) for key in ("id", "ts", "actor", "type", "change", "item", "queue", "question")},

@@ -13,7 +13,7 @@ SENTENCES = {
     "question.gap": "Your notes did not have the answer.",
     "item.filed": "New {noun}: “{title}”",
     "item.filed builder": "Noted a gap to fill: “{title}”",
-    "item.filed proposals": "For you to decide: “{title}”",
+    "item.filed proposals": "For you to decide: {title}",  # for several cards it ends in “and 2 more”
     "item.repeated": "A gap came up again: “{title}”",
     "item.waiting": "Waiting to go on with “{title}”",
     "item.waiting builder": "Loom has a question for you about “{title}”",
@@ -33,7 +33,7 @@ SENTENCES = {
     "card.updated": "A newer message came: “{title}”",
     "item.reopened": "You reopened “{title}”",
     "task.moved": "Moved a task to {state}.",
-    "change.made": "{summary} ({paths})",
+    "change.made": "{summary}",
     "change.rolled_back": "A change could not be finished, and was taken back.",
 }
 ROUTINE = {
@@ -41,7 +41,6 @@ ROUTINE = {
     *("item.progress", "item.retry", "item.todo"),
     *("item.filed tasks", "item.filed questions", "item.done questions"),  # the result, or the answer, is told
 }
-MOST_NAMED = 3
 
 
 def is_routine(event: Event) -> bool:
@@ -54,8 +53,6 @@ def sentence(event: Event) -> str:
         return story.sentence(event)
     words = story.words_of(event)
     words["noun"], words["summary"] = NOUNS.get(words["queue"], "job"), as_title(words["summary"])
-    if isinstance(paths := event.get("paths"), list) and len(paths) > MOST_NAMED:
-        words["paths"] = f"{len(paths):,} notes"
     return wording.format_map(words)
 
 

@@ -90,7 +90,7 @@ def test_the_stream_follows_the_settings_as_they_change(api, box, monkeypatch):
         journal.commit(vault, Change("owner", "Write Zanzibar", [Edit(PATH, None, TEXT.encode())]))
         journal.commit(vault, Change("owner", "Write a list", [Edit("List.md", None, b"Milk\n")]))
         name, event = next(told)
-        assert name == "activity" and event["text"].endswith("Write a list (List.md)")
+        assert name == "activity" and (event["text"], event["notes"]) == ("Write a list", ["List.md"])
         monkeypatch.setenv("LOOM_SERVE_TOKEN", "a-new-token-for-the-owner")
         events.record(vault, "outbox", "message.sent", to="later")
         assert list(told) == []

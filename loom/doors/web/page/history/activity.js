@@ -24,7 +24,7 @@ function addressFor(event) {
 }
 
 function line(event) {
-  const address = addressFor(event), notes = event.notes.map((path) => noteLink({ path }, literal(nameOf(path))));
+  const address = addressFor(event), notes = event.notes.map((path) => noteLink({ path }, literal(nameOf(path).split("/").at(-1))));
   const text = literal(event.text);
   return el("li.entry.event", { "data-id": event.id },
     tile(...lookOf(event)),

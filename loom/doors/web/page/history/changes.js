@@ -9,10 +9,10 @@ import { when } from "../time.js";
 import { diff } from "./diff.js";
 import { Feed } from "./feed.js";
 
-const MOST_NAMED = 3;
+const MOST_NAMED = 10; // more than fit in a row
 let shownId;
 
-const touched = (paths) => (paths.length > MOST_NAMED ? `${paths.length.toLocaleString()} notes` : paths.map(nameOf).join(", "));
+const touched = (paths) => paths.slice(0, MOST_NAMED).map((path) => nameOf(path).split("/").at(-1)).join(", ");
 const madeBy = ({ actor }) => actor && words(actor === "owner" ? "you" : actor);
 
 const row = (change) => [
