@@ -106,12 +106,14 @@ def test_a_long_list_goes_further_back_and_keeps_its_place(box, site, view):
 
     watched.get_by_text("Write <20>").click()
     expect(site.panel.locator(".file")).to_have_text("Created 20")
+    with page.expect_response("**/api/changes/*"):  # the list is hidden meanwhile
+        commit(box, "Write the newest again", Edit("Newer.md", None, b"Text\n"))
     page.go_back()
     expect(watched).to_be_visible()
     assert watched.bounding_box()["y"] == pytest.approx(top, abs=1)
 
     entries.first.scroll_into_view_if_needed()
-    expect(entries.first).to_contain_text("Write the newest")
-    expect(entries).to_have_count(90)
+    expect(entries.first).to_contain_text("Write the newest again")
+    expect(entries).to_have_count(91)
     expect(page.locator(f"#{view}-view .withheld")).to_contain_text("only in the terminal", use_inner_text=True)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

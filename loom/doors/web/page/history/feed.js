@@ -14,6 +14,7 @@ export class Feed {
   #turn = Promise.resolve();
   #wantsEarlier = false;
   #isScrolling = false;
+  #wasDrawnHidden = false; // so its scroll position says nothing of the place
 
   /** `route` gives `{[field]: entries, more, withheld}`. `redraw()` must call `load()` and draw each entry with
    * its `data-id` inside `scroller`. `command` is the one that shows what is withheld. */
@@ -27,6 +28,7 @@ export class Feed {
 
   async refresh() {
     this.#fresh = new Set();
+    if (this.#wasDrawnHidden) this.#returnToPlace();
     await this.#draw();
   }
 
@@ -39,8 +41,7 @@ export class Feed {
   async #draw() {
     const focused = document.activeElement.closest("[data-id]")?.dataset.id, known = this.entries;
     await this.redraw();
-    const node = this.#place && this.#nodeOf(this.#place.id);
-    if (node && this.#isShown) this.scroller.scrollTop += topOf(node) - this.#place.top;
+    this.#returnToPlace();
     if (focused && document.activeElement === document.body) this.#focus(focused);
     if (this.entries !== known && this.#hasStaleOnScreen()) await this.#draw(); // a tall screen takes several parts
   }
@@ -52,10 +53,21 @@ export class Feed {
     if (this.entries[count]) this.#focus(this.entries[count].id);
   }
 
-  async #scrolled() {
-    if (!this.#isShown) return;
+  #notePlace() {
+    if (!this.#isShown || this.#wasDrawnHidden) return;
     const [first] = this.#onScreen();
     this.#place = first && this.scroller.scrollTop > 0 ? { id: first.dataset.id, top: topOf(first) } : null;
+  }
+
+  #returnToPlace() {
+    this.#wasDrawnHidden = !this.#isShown;
+    const node = this.#isShown && this.#place && this.#nodeOf(this.#place.id);
+    const shift = node ? topOf(node) - this.#place.top : 0;
+    if (shift) this.scroller.scrollTop += shift;
+  }
+
+  async #scrolled() {
+    this.#notePlace();
     if (this.#isScrolling || !this.#hasStaleOnScreen()) return;
     this.#isScrolling = true;
     await this.#draw();
@@ -63,6 +75,7 @@ export class Feed {
   }
 
   async #fetchWhatIsDue() {
+    this.#notePlace();
     if (this.#wantsEarlier) {
       this.#wantsEarlier = false;
       await this.#fetchFrom(this.entries.length);
@@ -80,6 +93,7 @@ export class Feed {
     const query = new URLSearchParams({ ...this.query, limit: PART, before: kept.at(-1)?.id ?? "" });
     const reply = await get(`${this.route}?${query}`), part = reply[this.field];
     if (kept.length && !part.length && position < this.entries.length) return this.#fetchFrom(0); // its start has gone
+    this.#notePlace();
     const joinsAt = reply.more ? this.#positionOf(part.at(-1).id) : -1;
     const rest = joinsAt < kept.length ? [] : this.entries.slice(joinsAt + 1);
     const ids = new Set(part.map((entry) => entry.id)), isOther = (entry) => !ids.has(entry.id);
