@@ -17,7 +17,7 @@ from loom.work.proposal_lookup import TRASHED, decision_with_id, status_of
 def timeline(
     request: Request,
     *,
-    limit: Annotated[int, Arg("How many.", least=1, most=1000)] = 40,
+    limit: Annotated[int, Arg("How many.", least=1, most=1000)] = 30,
     before: Annotated[str, Arg("An entry's id.", most=64)] = "",
 ) -> Result:
     """List what came in and what became of it, with Loom's notices, newest first."""

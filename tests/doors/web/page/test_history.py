@@ -89,7 +89,7 @@ def test_a_long_list_goes_further_back_and_keeps_its_place(box, site, view):
     site.page.set_viewport_size(PHONE)
     page = site.open(view)
     entries = page.locator(f"#{view}-view [data-id]")
-    for count in (80, 90):
+    for count in (60, 90):
         site.button("Show earlier").click()
         expect(entries).to_have_count(count)
     expect(site.button("Show earlier")).to_have_count(0)

@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { button, el, fill, withCommands } from "../dom.js";
 
-const PART = 40, ABOVE_SCREEN = 5;
+const PART = 30, ABOVE_SCREEN = 5;
 const topOf = (node) => node.getBoundingClientRect().top;
 
 export class Feed {
