@@ -80,7 +80,8 @@ class Server:
             *(f"decisions?limit=50&{query}" for query in ("status=pending", "status=done", "status=failed")),
             *(f"decisions?limit=50&{query}" for query in ("q=the+network", "sort=when&offset=1000", "status=all")),
             f"decision/{card['id']}",
-            *("unsent", "changes", f"changes/{change['id']}", "activity", "timeline", "conversation", "questions"),
+            *(f"{feed}?limit=30" for feed in ("changes", "activity", "timeline")),
+            *(f"changes/{change['id']}", "unsent", "conversation", "questions"),
             f"note?path={hub}",
         ]
         row("GET: median CPU ms (worst; median wall)", "At rest", "After a dismissal", "After an edit")
