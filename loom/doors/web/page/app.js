@@ -42,7 +42,7 @@ async function goHome() {
 async function showState() {
   const state = await get("state"), { pending } = state.counts, { today_usd, daily_budget_usd } = state.spending;
   document.title = pending ? `(${pending}) Loom` : "Loom";
-  fill(find("#waiting"), String(pending)).hidden = !pending;
+  fill(find("#waiting"), pending > 99 ? "99+" : String(pending)).hidden = !pending;
   fill(find("#vault"),
     el("div.clip", state.vault),
     el("div", state.provider === "claude" ? `$${today_usd.toFixed(2)} of $${daily_budget_usd} today` : "No model"),

@@ -18,7 +18,7 @@ def test_keys_move_about_and_never_act(box, site):
         site.press(key)
         site.expect_view(view)
     page.keyboard.type("qta/")
-    expect(page.get_by_label("Question")).to_have_value("qta/")
+    expect(page.get_by_label("Message")).to_have_value("qta/")
     site.press("Escape", "q", "Control+a", "ArrowDown")
     site.expect_view("Queue")
     expect(site.panel.locator("h2")).to_have_text(second)
@@ -57,7 +57,7 @@ def test_the_token_leaves_the_address_and_a_wrong_one_is_explained(site):
     site.press("Escape", "t")
     page.reload()
     site.expect_view("Timeline")
-    expect(page.get_by_text("Nothing has come in")).to_be_visible()
+    expect(page.get_by_text("Nothing to show yet")).to_be_visible()
 
 
 def test_the_page_says_when_the_server_is_gone_and_catches_up(box, site):

@@ -44,7 +44,7 @@ export class Composer {
 
   /** The message has arrived after all. */
   takeBack(text) {
-    if (this.box.value.trim() === text) this.#put("");
+    if (text && `${this.box.value}\n`.startsWith(`${text}\n`)) this.#put(this.box.value.slice(text.length + 1));
   }
 
   #listen() {

@@ -40,13 +40,13 @@ function partOf(part) {
 }
 
 function quoteOf(citation, { number, shown }) {
-  const { path, heading, quote, by_loom } = citation;
+  const { path, heading, quote, by_loom, pdf_page } = citation;
   const place = [...new Set([nameOf(path), heading])].filter(Boolean).join(" › ");
   const link = noteLink(citation,
     el("blockquote", shown ?? (quote ? renderedQuote(compact(quote)) : "This note is empty.")),
     el("span.meta", number && `[${number}]`, el("span.place", place), by_loom && chip("Written by Loom", "accent")));
   link.classList.add("quote");
-  return link;
+  return [link, pdf_page && el("p.meta", noteLink({ pdf_page }, `See ${heading.toLowerCase()} of the PDF`))];
 }
 
 /** What may be done about the last reply. Each button sends what could be typed. */

@@ -18,7 +18,9 @@ let shownId;
 export function figure({ id, summary, columns = [], rows = [], rests_on }) {
   const link = el("a.button", { href: addressOf("rows", id) }, rests_on === 1 ? "Show the row" : "Show the rows");
   link.carried = { summary };
-  return el("div.figure", el("p", summary), seriesIn({ columns, rows }).map(chart), rows.length > 1 && table({ columns, rows }), rests_on > 0 && link);
+  const charts = seriesIn({ columns, rows }).map(chart), figures = rows.length > 1 && table({ columns, rows });
+  const folded = charts.length > 0 && el("details", el("summary", "The figures"), figures);
+  return el("div.figure", el("p", summary), charts, folded || figures, rests_on > 0 && link);
 }
 
 /** A row of a table comes as JSON, by the names of its columns. */
