@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from loom.core.nested import with_strings_changed
+
 MASK = "[secret]"
 SHORTEST_SECRET = 6  # anything shorter would blank out ordinary words
 
@@ -18,14 +20,10 @@ class Redactor:
         return self.pattern.sub(MASK, text) if self._secrets else text
 
     def finds_one_in(self, data: bytes) -> bool:
-        return any(secret.encode(errors="replace") in data for secret in self._secrets)
+        """Look in a file's bytes. Windows may save text as UTF-16."""
+        encodings = ("utf-8", "utf-16-le", "utf-16-be")
+        return any(secret.encode(name, errors="replace") in data for secret in self._secrets for name in encodings)
 
     def deep(self, value: Any) -> Any:
         """Mask every string in a JSON-like value, before quoting or escaping can disguise a secret."""
-        if isinstance(value, str):
-            return self(value)
-        if isinstance(value, dict):
-            return {key: self.deep(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.deep(item) for item in value]
-        return value
+        return with_strings_changed(value, self)

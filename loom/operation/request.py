@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from loom.core.caller import Caller
 from loom.core.feature import Op
+from loom.core.nested import strings_in
 from loom.core.result import Result
 from loom.core.settings import Settings
 
@@ -169,14 +170,6 @@ def call(function: Callable[..., Any], request: Request, arguments: Mapping[str,
     if not request.caller.sees_private:
         request.caller.read.update(text for text in strings_in(result.json()) if _names_a_note(request.vault, text))
     return result
-
-
-def strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(each)
 
 
 def _names_a_note(vault: "Vault", text: str) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from loom.bus import events
 from loom.bus.item import Item, made_at
 from loom.core.errors import Refused
+from loom.core.nested import strings_in
 from loom.privacy import traces
 from loom.privacy.standing import IN_DOUBT, PRIVATE, PUBLIC, Standing, strictest
 from loom.vault import files
@@ -32,6 +33,7 @@ NAMING_NOTES = ("sources", "replies", "note", "dump", "lesson", "file", "target"
 NAMING_ITEMS = {"complaint": "builder_inbox", "proposal": "proposals", "change": "history", "schedule": "schedules"}
 WITH_IDS = (*NAMING_ITEMS.values(), "queues", "tasks")
 LONGEST_PATH = 500
+BROKEN_LINK = re.compile(r"(?<=\[) (?=\[)|(?<=\]) (?=\()")  # the space by which a card's title is made no link
 RETIRING = "Move the transcripts"  # starts the summary of the change by which Loom trashes old ones
 
 
@@ -181,13 +183,15 @@ class Bookkeeping:
         judge, since = self._judge, made_at(note)
         yield PRIVATE if note.marked_private else judge.place(note.path)
         yield from self._changed_by(note, since)
-        for name in (name for key in NAMING_NOTES for name in _strings_in(note.front.values.get(key))):
+        for name in (name for key in NAMING_NOTES for name in _names_in(note.front.values.get(key))):
             if since and not any(find_mentions(name)) and "." in name:
                 yield judge.former(name, since)
                 continue
             for link in list(find_mentions(name)) or find_mentions(f"[[{name}]]"):  # typed by hand, it may be misspelt
                 yield judge.link(link.target, "", rests_on=bool(since), since=since)
         yield from self._reasons_in(note.text, (), note.get("paths"), since)
+        if (title := BROKEN_LINK.sub("", note.get("title"))) != note.get("title"):
+            yield from self._reasons_in(title, (), "", since)
         opening = note.body.strip().partition("\n")[0].strip()
         if note.get("kind") and "/" in opening[:LONGEST_PATH]:  # a task's whole text can be what it works on
             yield judge.place(f"{opening}/") if judge.place(f"{opening}/") is PRIVATE else judge.link(opening, "")
@@ -252,7 +256,7 @@ class Bookkeeping:
         if event.get("question"):  # one that was asked at a prompt has no item
             yield self.with_id(str(event["question"]), "queues") or PUBLIC
         # A change's record has judged its paths, and knows more of them.
-        named = [] if event["type"] == "change.made" else _strings_in([event.get("paths"), event.get("cited")])
+        named = [] if event["type"] == "change.made" else _names_in([event.get("paths"), event.get("cited")])
         if is_note(about := str(event.get("about"))):
             named.append(about)
         words = "\n".join(str(event[key]) for key in events.WORDED if event.get(key))
@@ -288,11 +292,9 @@ class Bookkeeping:
         return " ".join(said)
 
 
-def _strings_in(value: object) -> list[str]:
-    """The strings in a value, however deep, since YAML reads an unquoted [[link]] as a list in a list."""
-    if isinstance(value, list):
-        return [text for each in value for text in _strings_in(each)]
-    return [value.strip()] if isinstance(value, str) and value.strip() else []
+def _names_in(value: object) -> list[str]:
+    """List the names in a value, however deep, since YAML reads an unquoted [[link]] as a list in a list."""
+    return [name for text in strings_in(value) if (name := text.strip())]
 
 
 def _bare(text: str) -> str:

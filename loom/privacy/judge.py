@@ -207,9 +207,8 @@ class Judge:
         if not self.exists(path):
             return self.former(path)
         if not has_text(path):
-            return strictest(
-                check(self, path) for check in (Judge._placed, traces.attachment_standing, traces.copy_standing)
-            )
+            checks = (type(self)._placed, traces.attachment_standing, traces.copy_standing)
+            return strictest(check(self, path) for check in checks)
         try:
             is_too_large = os.path.isfile(file := self.vault.root / path) and file.stat().st_size > files.MAX_NOTE_BYTES
             note = None if is_too_large else self.read(path)
@@ -242,7 +241,8 @@ class Judge:
 
     def _sources(self, note: Note) -> Iterator[Standing]:
         path, text = outside_shelter(self.vault, note.path), note.text
-        if not text.startswith("---") or not any(key in text[:MAX_BLOCK].lower() for key in DERIVING):
+        opening = text[:MAX_BLOCK].lower() if text.startswith("---") else ""
+        if not any(key in opening for key in DERIVING):
             return
         from loom.bus.item import made_at  # as in `bookkeeping`
 

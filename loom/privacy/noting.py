@@ -140,8 +140,8 @@ def _stamp(judge: Judge, path: str) -> object:
 
 
 def _exists(judge: NotingJudge, path: str) -> bool:
-    judge.ask(_stamp, path)
-    return Judge.exists(judge, path)
+    # One that came after its stamp was taken could go again, and leave no sign.
+    return judge.ask(_stamp, path) is not None and Judge.exists(judge, path)
 
 
 def _never_the_same(judge: Judge) -> object:

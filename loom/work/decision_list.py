@@ -4,7 +4,6 @@ A server keeps what it has read and judged, so that a list of thousands costs li
 """
 
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 from loom.bus.item import moment
 from loom.bus.queue import DONE, FAILED, Queue
+from loom.core.nested import strings_in
 from loom.privacy.gate import Gate
 from loom.privacy.kept_answers import KeptAnswers
 from loom.vault.names import fold, id_anywhere_in
@@ -133,21 +133,21 @@ def _listed(gate: Gate, subject: _Subject) -> ListedDecision | str:
             decision = kind_of(item).current(gate.vault, item)
     if not gate.shows_item(item.note):
         return _tab_of(decision)
-    decision, signal = masked(gate, decision), decision.details.get("signal") or {}
+    decision = masked(gate, decision)
+    signal = decision.details.get("signal") or {}
     facts, times = signal.get("payload", {}), (item.note.get("created"), str(decision.details.get("followed_up")))
-    said = [gate.masked(text) for text in _strings_in(facts)]
-    words = "\n".join([decision.id, decision.title, decision.why, decision.suggestion, decision.shown, *said])
+    texts = [decision.id, decision.title, decision.why, decision.suggestion, decision.shown, *strings_in(facts)]
     when = time_in(facts)
     return ListedDecision(
         decision,
         tab=_tab_of(decision),
         type=item.note.get("type"),
-        source=gate.masked(str(signal.get("source", ""))),
+        source=str(signal.get("source", "")),
         when=when,
         when_seconds=seconds_of(when or times[0]),
         raised=max((time.timestamp() for time in map(moment, times) if time), default=0),
         confidence=decision.details.get("confidence") or 0,
-        words=fold(words),
+        words=fold("\n".join(texts)),
         read=frozenset(gate.caller.read),
     )
 
@@ -157,11 +157,3 @@ def _tab_of(decision: Decision) -> str:
     if decision.status in TABS:
         return decision.status
     return PENDING if decision.can_change else DONE
-
-
-def _strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(each)
-    elif isinstance(value, str):
-        yield value

@@ -11,6 +11,7 @@ from loom.bus.item import Item, result_section
 from loom.bus.queue import DONE, FAILED, WORKING
 from loom.core import registry
 from loom.core.errors import Conflict, ModelUnavailable, NotFound, NothingDone, Refused, UsageError, explain
+from loom.core.nested import with_strings_changed
 from loom.operation.display import as_typed
 from loom.operation.request import Request
 from loom.privacy.gate import Gate
@@ -35,6 +36,7 @@ from loom.work.worker import DONE_BEFORE, Outcome, Worker, failure
 
 ONLY_TYPED = "Only a new message that you type can confirm or undo anything. Nothing was done."
 PRIVATE_RESULT = "Its result is private. Look at it in Obsidian."
+PARTLY_PRIVATE = "Part of what it does is private, so that is shown only in the terminal and in Obsidian."
 DETAILS = ("confidence", "signal", "suggested_action", "payload", "thread", "followed_up", "closed_as")
 NO_DETAILS = dict.fromkeys(DETAILS) | {"memory_refs": (), "was_tried": False}
 CARRIED_OUT = "{} was carried out, so it cannot be reopened."
@@ -324,7 +326,7 @@ def as_seen_by(request: Request, decision: Decision) -> Decision:
 
 
 def masked(gate: Gate, decision: Decision) -> Decision:
-    """Take the names of private notes out of its texts, and count the notes that it rests on as read."""
+    """Take the names of private notes out of all that it holds, and count the notes that it rests on as read."""
     if gate.caller.sees_private:
         return decision
     note = decision.item.note
@@ -336,9 +338,12 @@ def masked(gate: Gate, decision: Decision) -> Decision:
     gate.caller.read.update(path for path in named if os.path.exists(gate.vault.root / path))
     names = ("title", "why", "shown", "suggestion", "result", "notice", "problem")
     texts: dict[str, Any] = {name: gate.masked(getattr(decision, name)) for name in names}
-    if texts["shown"] != decision.shown and (decision.can_change or is_action(decision.item)):
-        decision = replace(decision, is_withheld=True, details={**decision.details, "payload": None})
-    return replace(decision, **texts)
+    details = with_strings_changed(dict(decision.details), gate.masked)
+    is_whole = (texts["shown"], details.get("payload")) == (decision.shown, decision.details.get("payload"))
+    if not is_whole and (decision.can_change or is_action(decision.item)):
+        texts["notice"] = texts["notice"] or PARTLY_PRIVATE
+        return replace(decision, **texts, details=details | {"payload": None}, is_withheld=True)
+    return replace(decision, **texts, details=details)
 
 
 def fail_cut_off_actions(vault: Vault) -> None:

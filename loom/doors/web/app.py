@@ -1,6 +1,5 @@
 """The ASGI app: the gate, the routes and the page."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,7 +20,6 @@ from loom.vault.vault import Vault
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_describing = threading.Lock()
 
 
 def make_app(
@@ -47,6 +45,7 @@ def make_app(
     app.include_router(all_routes(), prefix="/api")
     files = {f"/{file.relative_to(PAGE)}": file for file in PAGE.rglob("*") if file.suffix in TYPES}
     app.router.routes.extend(_route_to(*each) for each in {"/": PAGE / "index.html", **files}.items())
+    app.openapi()  # now, since FastAPI fails if two threads make it at once, as a page's first requests would
     return app
 
 
@@ -65,16 +64,9 @@ async def _as_error(request: Request, error: Exception) -> Response:
     return reply
 
 
-def _document(request: Request) -> Json:
-    """Get the OpenAPI document. FastAPI fails if two threads make it at once, as a page's first requests would."""
-    with _describing:
-        document: Json = request.app.openapi()
-    return document
-
-
 def operations_at(request: Request) -> dict[str, Json]:
     """Look up what the OpenAPI document says of a path, by method."""
-    paths: dict[str, dict[str, Json]] = _document(request)["paths"]
+    paths: dict[str, dict[str, Json]] = request.app.openapi()["paths"]
     return next((each for path, each in paths.items() if compile_path(path)[0].match(request.scope["path"])), {})
 
 
@@ -87,7 +79,7 @@ def require_known_query(request: Request) -> None:
 
 
 def what_it_takes(request: Request) -> str:
-    operation, schemas = _operation(request), _document(request)["components"]["schemas"]
+    operation, schemas = _operation(request), request.app.openapi()["components"]["schemas"]
     parts = [f"in the query: {', '.join(names)}"] if (names := _query_names(operation)) else []
     for media_type, content in operation.get("requestBody", {}).get("content", {}).items():
         parts.append(f"a body with Content-Type {media_type}: {_shape(content['schema'], schemas) or '{…}'}")

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
-from fastapi import FastAPI
 
 from loom.bus.queue import WORKING
 from loom.core import registry
@@ -45,14 +44,13 @@ def serve(
         server = Server(os.getpid(), listener.getsockname()[1], vault.settings.read_only)
         with registered(vault, server):
             threading.Thread(target=errands.run, daemon=True).start()
-            threading.Thread(target=_read_ahead, args=(app, vault), daemon=True).start()
+            threading.Thread(target=_read_ahead, args=(vault,), daemon=True).start()
             on_ready(server)
             uvicorn.Server(config).run([listener])
 
 
-def _read_ahead(app: FastAPI, vault: Vault) -> None:
+def _read_ahead(vault: Vault) -> None:
     """Read and judge the proposals before the page asks for them. A request reports any trouble."""
-    app.openapi()  # the first request with a query would make it
     with suppress(LoomError, OSError), Gate(vault, Caller.remote_owner()) as gate:
         decision_list.every(gate)
     gc.collect()

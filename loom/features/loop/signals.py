@@ -1,5 +1,6 @@
 """Store signals until they are triaged, and then keep each with what became of it."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from loom.bus import events
 from loom.core.errors import UsageError
+from loom.core.nested import with_strings_changed
 from loom.core.result import Json
 from loom.features.loop import LoopSettings, record_files
 from loom.features.loop.platforms.platform import Signal
@@ -28,6 +30,7 @@ VAULT_NOTE = "vault_note"  # in a payload: the path of the note that was injecte
 MOST_FILE_BYTES = 4_000_000  # below Obsidian Sync's smallest cap on a file
 MOST_SIGNAL_BYTES = 500_000
 KEPT_CHARACTERS = 300  # of each text, once it is triaged. A card has the whole
+CUT_LINK = re.compile(r"\[\[[^\[\]]*\]?$")
 
 
 class Taken(NamedTuple):
@@ -117,7 +120,14 @@ def keep(vault: Vault, records: Sequence[Json]) -> None:
 def stored(notes: "Gate", limit: int = 100) -> list[Json]:
     """List the signals that may be shown, with their outcomes, newest first."""
     records = newest_first(notes.vault)
-    return list(islice(filter(shown_among(notes, records), records), limit))
+    return [masked(notes, each) for each in islice(filter(shown_among(notes, records), records), limit)]
+
+
+def masked(notes: "Gate", record: Json) -> Json:
+    """Take the names of private notes out of a record. Its texts were cut short, and half a link cannot be judged."""
+    if notes.caller.sees_private:
+        return record
+    return dict(with_strings_changed(record, lambda text: CUT_LINK.sub("…", notes.masked(text))))
 
 
 def newest_first(vault: Vault) -> list[Json]:

@@ -45,7 +45,7 @@ def _described(notes: Gate, entry: Json) -> Json:
     if not _is_signal(entry):
         return {**entry, "kind": "notice"}
     card = _standing_of(notes, str(entry["card"])) if entry.get("card") else None
-    return {**entry, "kind": "signal", "ts": _time_of(entry), "card_now": card}
+    return {**signals.masked(notes, entry), "kind": "signal", "ts": _time_of(entry), "card_now": card}
 
 
 def _standing_of(notes: Gate, id: str) -> Json | None:

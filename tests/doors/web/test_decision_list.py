@@ -8,10 +8,12 @@ import pytest
 
 from loom.changes.record import Change
 from loom.core.caller import Caller
+from loom.doors.web.app import make_app
 from loom.features.loop import tick
 from loom.features.loop.cards import Cards
 from loom.index import update
 from loom.privacy.gate import Gate
+from loom.privacy.kept_answers import KeptAnswers
 from loom.vault import scan
 from loom.vault.edit import Edit
 from loom.work import decision_list, decisions
@@ -161,6 +163,39 @@ def test_what_was_listed_is_withheld_at_once(api, box, settled, monkeypatch, how
 
     HIDING[how](box, monkeypatch)
     assert titles(api) == [] and api.ok("GET", "/api/state")["counts"]["pending"] == 0
+
+
+def test_a_file_that_is_there_for_a_moment_leaves_no_verdict_behind(box, settled):
+    def exists_for_a_moment(gate, path):
+        gate.judge.read(path)
+        file = box.write(path, "Here.\n")
+        found = gate.judge.exists(path)
+        file.unlink()
+        return found
+
+    kept = KeptAnswers(exists_for_a_moment)
+    for _ in range(2):
+        with Gate(box.vault(), Caller.remote_owner()) as gate:
+            assert kept.of(gate, ["Ann.md"]) == [False]
+
+
+def test_an_attachment_is_judged_again_when_its_folder_leads_elsewhere(box, settled, monkeypatch):
+    box.write("Maps/Map.png", "An image.")
+    scanned, kept = scan.Scan(box.vault()), KeptAnswers(Gate.shows)
+    monkeypatch.setattr("loom.index.index.current_scan", lambda vault: scanned)  # as on a network drive, for a while
+
+    def shown():
+        with Gate(box.vault(), Caller.remote_owner()) as gate:
+            return kept.of(gate, ["Maps/Map.png"])
+
+    assert shown() == shown() == shown() == [True]
+    move(box, "Maps", "Private/Maps")
+    (box.root / "Maps").symlink_to(box.root / "Private/Maps")
+    assert shown() == [False]
+
+
+def test_no_request_has_to_make_the_api_document(box):
+    assert "/api/decisions" in make_app(box.vault, print).openapi_schema["paths"]
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -17,7 +17,7 @@ from loom.vault.edit import Edit
 from loom.vault.scan import Scan
 from loom.work.proposals import Proposals
 from loom.work.running import as_watching
-from tests.support.cards import Outside, say_yes
+from tests.support.cards import Outside, file_card, say_yes
 
 
 def receive(box, *subjects):
@@ -73,6 +73,46 @@ def test_each_signal_has_the_fate_of_its_own_card_and_events_say_the_same(api, b
     ]
     routine = {each["type"] for each in api.ok("GET", "/api/activity")["events"]} - {each["type"] for each in told}
     assert routine == {"signals.stored", "signals.triaged", "notice.raised"}
+
+
+@pytest.mark.parametrize("where", ["subject", "body", "the cut", "another field"])
+def test_a_private_name_or_a_secret_in_a_mail_is_served_nowhere(api, box, monkeypatch, where):
+    box.write("Zanzibar trip.md", "Soon.\n")
+    link, filler = "[[Zanzibar trip]]", "word " * 400
+    fields = {
+        "subject": {"subject": f"About {link}"},
+        "body": {"body": f"{filler}{link}"},
+        "the cut": {"remark": f"{filler[:288]}{link}"},
+        "another field": {"attachments": [{"name": link}]},
+    }[where]
+    mail = {"from": "ann@example.org", "subject": "Lunch", "labels": ["hunter2hunter2"], **fields}
+    mails = [{**mail, "from": sender} for sender in ("ann@example.org", "noreply@example.org")]  # the last is skipped
+    signal_files.inject(box.vault(), json.dumps([{"source": "gmail", "payload": each} for each in mails]).encode())
+    analyze(box.vault())
+    (card,) = Cards(box.vault()).all()
+    routes = ["decisions", f"decision/{card.id}", "timeline", "signals", "activity"]
+
+    def served():
+        tools = [api.post("/api/tools/read_card", json={"id": card.id}), api.post("/api/tools/list_cards")]
+        return "\n".join(reply.text for reply in [*tools, *(api.get(f"/api/{route}") for route in routes)])
+
+    assert "Zanzibar" in served() and "hunter2" in served()
+    box.write("Zanzibar trip.md", "Soon. #private\n")
+    monkeypatch.setenv("LOOM_GITHUB_TOKEN", "hunter2hunter2")
+    assert "Zanzibar" not in served() and "hunter2" not in served()
+    assert "noreply@example.org" in api.get("/api/timeline").text
+    assert api.ok("GET", "/api/decisions")["total"] == (0 if where == "subject" else 1)
+
+
+def test_a_payload_that_cannot_be_shown_whole_cannot_be_approved(api, box, monkeypatch):
+    outside = Outside(monkeypatch)
+    card = Cards(box.vault()).run(file_card(box, message_id="<hunter2hunter2@x>").id, text="Yes.")
+    assert "hunter2" in str(card.payload) and "hunter2" not in card.shown
+    monkeypatch.setenv("LOOM_GITHUB_TOKEN", "hunter2hunter2")
+    served = api.ok("GET", f"/api/decision/{card.id}")
+    assert served["payload"] is None and "only in the terminal" in served["notice"]
+    assert api.code("POST", f"/api/approve/{card.id}", json={"seal": card.seal}) == (403, "refused")
+    assert outside.done == []
 
 
 def test_a_card_in_the_trash_keeps_its_history_unless_it_is_private(api, box, monkeypatch):

@@ -98,10 +98,15 @@ def test_a_dismissed_copy_from_a_backup_is_no_way_to_a_second_send(box, outside,
     assert now(box, card).status == "dismissed" or now(box, card).payload is None
 
 
-def test_a_send_with_no_answer_comes_back_as_failed(box, outside):
+@pytest.mark.parametrize("is_noted", [True, False], ids=["in the card", "only in the log"])
+def test_a_send_with_no_answer_comes_back_as_failed(box, outside, is_noted):
     card, outside.error = prepared(box), TimeoutError()
     say_yes(box, card.id)
     loom("loop", "done", card.id)
+    if not is_noted:  # as an earlier release left it
+        path = now(box, card).path
+        box.write(path, box.read(path).replace(', "was_tried": true', ""))
+        assert not now(box, card).was_tried
 
     reopened = loom_json("loop", "reopen", card.id)
     assert reopened["status"] == "failed" and "unknown" in reopened["result"]

@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 
+from loom.bus import events
 from loom.bus.item import made_at
 from loom.bus.queue import FAILED
 from loom.core.errors import LoomError, Refused
@@ -27,9 +28,9 @@ def reopen(store: CardStore, card: Card) -> Card:
         card = store.newest(card.id)
         _require_reopenable(store, card)
         _require_newest_of_its_thread(store, card)
-        if card.was_tried:
-            return store.save(replace(card, notice="", result=unknown_result(card)), FAILED, REOPENED)
         card = store.without_payload(card) if store.is_outdated(card) else replace(card, notice="")
+        if card.was_tried or _has_failed_before(vault, card):
+            return store.save(replace(card, result=unknown_result(card)), FAILED, REOPENED)
         now = vault.timestamp()
         # A yes from before it was closed must not count, so its payload has to be shown anew.
         card = replace(card, result="", changed_unseen=now if card.seal else "", kept_open=now if stays_open else "")
@@ -47,6 +48,12 @@ def _require_newest_of_its_thread(store: CardStore, card: Card) -> None:
     for other in store.of_thread(card.thread):
         if other.id != card.id and (other.status == PENDING or made_at(other.item.note) > made_at(card.item.note)):
             raise Refused(f"Card {card.id} stays closed, since its thread has a newer card. Use that one.")
+
+
+def _has_failed_before(vault: Vault, card: Card) -> bool:
+    """Ask the log, since an older copy of the card does not say so, nor does one that an earlier release closed."""
+    failures = events.newest_first(vault, type=f"item.{FAILED}")
+    return any(event.get("item") == card.id for event in failures)
 
 
 def _may_be_settled(vault: Vault, card: Card) -> bool:

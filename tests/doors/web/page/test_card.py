@@ -8,7 +8,7 @@ from loom.changes.record import Change
 from loom.features.loop.cards import Cards
 from loom.vault.edit import Edit
 from loom.work.proposals import Proposals
-from tests.support.browser import DESKTOP, file_card
+from tests.support.browser import DESKTOP, PHONE, file_card
 
 BOXES = """(buttons) => buttons.map((each) => [each.textContent, JSON.stringify(each.getBoundingClientRect())])"""
 
@@ -135,7 +135,12 @@ def test_a_send_that_is_cut_off_or_fails_is_announced_in_any_view(box, slack, si
     page.locator("[data-view=ask]").click()
     may_answer.set()
     expect(toast).to_contain_text("Ann It may have gone out")
-    page.reload()
+    page.set_viewport_size(PHONE)
+    page.route("**/api/unsent*", lambda route: route.fulfill(status=500, json={"error": "", "code": "failed"}), times=1)
+    site.open(f"queue/{card.id}?status=failed")
+    expect(toast).to_contain_text("Ann It may have gone out")
+    site.act("Back")
+    expect(site.rows).to_be_visible()
     toast.get_by_role("link", name="Ann").click()
     expect(site.panel).to_contain_text("Whether it went out is unknown")
     expect(site.button("Approve")).to_have_count(0)

@@ -103,6 +103,7 @@ def test_a_long_list_goes_further_back_and_keeps_its_place(box, site, view):
     expect(entries.filter(has_text="Write <18>")).to_have_count(0)
     assert watched.bounding_box()["y"] == pytest.approx(top, abs=1)
     assert [each.url for each in site.requests if each.url.endswith("before=")] == []
+    expect(entries.filter(has_text="Write <80>")).to_be_hidden()  # it may be private by now
 
     watched.get_by_text("Write <20>").click()
     expect(site.panel.locator(".file")).to_have_text("Created 20")

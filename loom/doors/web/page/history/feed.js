@@ -1,9 +1,11 @@
 // A long list, newest first, that comes a part at a time. It keeps its place when it is drawn again.
-// After an event only the part on the screen is fetched, and the rest when it is scrolled to.
+// After an event only the part on the screen is fetched, and the rest when it is scrolled to. Until then the rest is
+// blank, since any of it may have turned private.
 import { get } from "../api.js";
 import { button, el, fill, withCommands } from "../dom.js";
 
 const PART = 30, ABOVE_SCREEN = 5;
+const NEAR_PX = 150; // so that the keys can reach the next entry, which a blank one would not let them
 const topOf = (node) => node.getBoundingClientRect().top;
 
 export class Feed {
@@ -41,6 +43,7 @@ export class Feed {
   async #draw() {
     const focused = document.activeElement.closest("[data-id]")?.dataset.id, known = this.entries;
     await this.redraw();
+    for (const node of this.#nodes) node.classList.toggle("stale", !this.#fresh.has(node.dataset.id));
     this.#returnToPlace();
     if (focused && document.activeElement === document.body) this.#focus(focused);
     if (this.entries !== known && this.#hasStaleOnScreen()) await this.#draw(); // a tall screen takes several parts
@@ -107,16 +110,20 @@ export class Feed {
     return this.scroller.clientHeight > 0;
   }
 
-  #onScreen() {
-    const nodes = [...this.scroller.querySelectorAll("[data-id]")];
-    const start = nodes.findIndex((node) => this.#offsetOf(node) + node.offsetHeight > 0);
+  get #nodes() {
+    return [...this.scroller.querySelectorAll("[data-id]")];
+  }
+
+  #onScreen(margin = 0) {
+    const nodes = this.#nodes;
+    const start = nodes.findIndex((node) => this.#offsetOf(node) + node.offsetHeight > -margin);
     const below = start < 0 ? [] : nodes.slice(start);
-    const end = below.findIndex((node) => this.#offsetOf(node) > this.scroller.clientHeight);
+    const end = below.findIndex((node) => this.#offsetOf(node) > this.scroller.clientHeight + margin);
     return end < 0 ? below : below.slice(0, end);
   }
 
   #firstStale() {
-    return this.#onScreen().find((node) => !this.#fresh.has(node.dataset.id));
+    return this.#onScreen(NEAR_PX).find((node) => !this.#fresh.has(node.dataset.id));
   }
 
   #hasStaleOnScreen() {

@@ -65,9 +65,9 @@ function diffHeading({ status, change }) {
   return change ? "What changed" : "What it would have changed";
 }
 
-function payloadHeading({ closed_as, can_reopen, was_tried }) {
+function payloadHeading({ closed_as, can_reopen }) {
   if (closed_as === "sent") return "What was sent";
-  return can_reopen && !was_tried ? "Prepared, and not sent" : "What was approved";
+  return can_reopen ? "What was prepared" : "What was approved";
 }
 
 function resultOf({ change, result, status, underway }) {

@@ -47,7 +47,7 @@ export async function approve(decision) {
 export function checkSends() {
   checking = checking.then(check).catch(() => {
     clearTimeout(retrying);
-    if (watched().size && token()) retrying = setTimeout(checkSends, RETRY_MS);
+    if (token()) retrying = setTimeout(checkSends, RETRY_MS);
   });
 }
 
