@@ -35,7 +35,8 @@ export class Split {
     this.root.classList.toggle("open", Boolean(id));
     if (id) await this.select(id);
     else if (!this.#current) this.select(this.items[0]?.id ?? null);
-    if (id && this.id === id && this.isOpen && !isMoving) this.focusPanel();
+    const isTyping = document.activeElement.matches("input, textarea, select"); // since the item was asked for
+    if (id && this.id === id && this.isOpen && !isMoving && !isTyping) this.focusPanel();
     if (!id && wasOpen) this.#current?.focus();
   }
 
