@@ -75,7 +75,7 @@ def wait_for(conversation: Coroutine[None, None, None]) -> None:
     else:
         asyncio.run(conversation)
     if stop and stop.is_set():
-        raise RunFailed("You stopped it.") if is_nested else Stopped  # the outer run ends as soon as its tool has
+        raise (RunFailed if is_nested else Stopped)("You stopped it.")  # the outer run ends as soon as its tool has
 
 
 def _is_in_a_loop() -> bool:

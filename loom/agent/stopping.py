@@ -3,7 +3,8 @@
 from contextvars import ContextVar
 from threading import Event
 
-STOP: ContextVar[Event | None] = ContextVar("stop", default=None)  # a request that can be stopped sets this
+# A request that can be stopped sets this. A thread that starts runs for it needs a copy of its context.
+STOP: ContextVar[Event | None] = ContextVar("stop", default=None)
 
 
 class Stopped(BaseException):

@@ -44,9 +44,7 @@ def tick(terminal: Terminal) -> Result:
 def build(request: Request) -> Result:
     """Do all that is due."""
     if request.reply_to == PAGE:
-        unheard = Request(request.vault, request.caller)  # a worker's notices may name private notes
-        waiting = _work_once(unheard, BUILDER, "retrieve", lists_items=False).json()["deferred"]
-        return Result({}, "Some of the work waits for a model." if waiting else "Loom has worked through the gaps.")
+        return Result({}, _close_gaps(request.vault))
     if request.reply_to != TERMINAL:  # a worker is answering this message, and must not start another
         return Result({}, "The workers do that by themselves, as soon as anything is due.")
     if budget.has_model(request.vault):
@@ -107,6 +105,23 @@ def home(
         vault.move_home_here()
     this_one = "which is this machine" if vault.is_home else f"and this is {vault.machine}"
     return Result({"home": vault.home, "machine": vault.machine}, f"Home is {vault.home}, {this_one}.")
+
+
+def _close_gaps(vault: Vault) -> str:
+    """Work through the gaps, and the questions that wait for them. The notices may name private notes, so none is told.
+
+    This is no worker's pass, or the page would take it that a builder is running.
+    """
+    from loom.features.ask import questions
+    from loom.features.builder import builder
+
+    running = Worker(vault, [*builder.steps(vault), *questions.steps(vault)])
+    running.run_once()
+    if running.deferred:
+        return "Some of the work waits for a model."
+    if running.blocked_by or any(state in (FAILED, RETRIED) for _, state in running.counts):
+        return "Some of the work could not be done. `loom builder` and `loom queue` say why."
+    return "Loom has worked through the gaps."
 
 
 def _work_once(request: Request, *names: str, lists_items: bool) -> Result:

@@ -40,6 +40,7 @@ from loom.features.review import ops as review
 from loom.features.review.wording import outcome
 from loom.operation.display import error_as_markdown
 from loom.operation.request import Progress
+from loom.privacy.judge import says_private
 from loom.vault import markdown
 from loom.vault.vault import Vault
 from loom.work import chats, decisions, outbox, slash, transcripts
@@ -131,7 +132,12 @@ def _with_full_agent(message: Received) -> Reply:
 
 def _in_conversation(message: Received) -> Reply:
     def keep(words: str) -> Result:
-        saved = captures.keep(message, words).text + _answer_hint(message)
+        try:
+            saved = captures.keep(message, words).text + _answer_hint(message)
+        except LoomError:
+            if says_private(words):  # they were for a private note, and now no capture makes their turn private
+                message.text = words
+            raise
         made = journal.made_for(message.vault, transcripts.key_for(message.key))
         return Result({"action": "captured", "change": made and made.id}, as_it_is(saved))
 

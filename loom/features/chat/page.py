@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
@@ -21,15 +21,19 @@ from loom.operation.display import error_as_markdown
 from loom.operation.request import PAGE, Request
 from loom.privacy.gate import Gate
 from loom.privacy.judge import says_private
+from loom.query import kept
 from loom.vault.names import id_for, one_line
 from loom.vault.note import Note
 from loom.vault.properties import compose
 from loom.vault.vault import Vault
 from loom.work import chats
-from loom.work.tasks import every_task
+from loom.work.tasks import every_task, task_queue
+from loom.work.transcripts import IN_REPLY
 from loom.work.worker import Worker
 
 LONGEST_MESSAGE, MOST_FILES = 200_000, 50
+CHOICES = "choices"  # in the cache
+LOOK_AGAIN_SECONDS = 0.2
 
 
 @dataclass
@@ -61,12 +65,18 @@ class FromPage(Received):
         super().__init__(vault, Item(id, "", Note.from_text(path, facts)), text)
         self.conversation = page_turns.PageWindow(vault)
         self.result: Result | None = None
-        self._settled: dict[str, str] = {}
 
     def settled(self, name: str, decide: Callable[[], str]) -> str:
-        name += self.key
-        self._settled[name] = self._settled.get(name) or decide()
-        return self._settled[name]
+        """Make a choice once, so that a message which is sent again undoes or plans the same."""
+        id = id_for(name, self.key)
+        if not (choice := kept.kept(self.vault, CHOICES, id)) and (choice := decide()):
+            kept.keep(self.vault, CHOICES, id, choice)
+        return str(choice)
+
+    def replied_to(self, items: Sequence[Item]) -> Item | None:
+        """Take a bare yes for the last reply only if no reminder or other message has come below it."""
+        said = self.conversation.said()
+        return super().replied_to(items) if said and said[-1].id.endswith(IN_REPLY) else None
 
     def reply_with(self, result: Result | None) -> Reply:
         self.result = result
@@ -87,11 +97,11 @@ def say(
     _require_sendable(vault, text, files)
     # A caption that asks is a message of its own, so that its answer comes in full once the files are read.
     question = text if files and is_question(text) and not text.startswith("/") and not says_private(text) else ""
-    with _under_way(request, key, text):
-        if files:
-            _take_files(request, id, "" if question else text, files)
+    with _under_way(request, key, text) as stop:
+        if files:  # the last part has the key's own id, so that the message has its reply only once that has
+            _take_files(request, id_for(id, "files") if question else id, "" if question else text, files, stop)
         if question or not files:
-            _take(request, FromPage(vault, id_for(id, "question") if files else id, text, ()))
+            _take(request, FromPage(vault, id, text, ()))
     return show(request)
 
 
@@ -122,7 +132,7 @@ def _require_sendable(vault: Vault, text: str, files: Sequence[Upload]) -> None:
 
 
 @contextmanager
-def _under_way(request: Request, key: str, text: str) -> Iterator[None]:
+def _under_way(request: Request, key: str, text: str) -> Iterator[Event]:
     mine, tell = UnderWay(key, text), request.progress
 
     def progress(line: str) -> None:
@@ -134,19 +144,27 @@ def _under_way(request: Request, key: str, text: str) -> Iterator[None]:
     request.progress, earlier = progress, STOP.set(mine.stop)
     try:
         tell(mine.step)
-        yield
+        yield mine.stop
     finally:
         STOP.reset(earlier)
         del UNDER_WAY[request.vault.root]
 
 
-def _take_files(request: Request, id: str, caption: str, files: Sequence[Upload]) -> None:
-    vault = request.vault
+def _take_files(request: Request, id: str, caption: str, files: Sequence[Upload], stop: Event) -> None:
+    vault, task = request.vault, id_for(FILES_TASK, id)
     if not page_turns.has_reply(vault, id):
         staged = [stage(vault, f"{id}-{number}", _name_of(each), each.data) for number, each in enumerate(files)]
         _take(request, FromPage(vault, id, caption, staged))
     request.progress("Converting")
-    Worker(vault, [every_task(vault)._replace(takes=lambda task: task.id == id_for(FILES_TASK, id))]).drain()
+    Worker(vault, [every_task(vault)._replace(takes=lambda each: each.id == task)]).drain()
+    while _is_with_a_worker(vault, task) and not stop.is_set():  # or a question about the files would find none
+        stop.wait(LOOK_AGAIN_SECONDS)
+
+
+def _is_with_a_worker(vault: Vault, task: str) -> bool:
+    with suppress(Conflict), task_queue(vault).holding(task):
+        return False
+    return True
 
 
 def _name_of(file: Upload) -> str:

@@ -8,23 +8,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loom.bus import events
+from loom.core.nested import strings_in
 from loom.core.result import Json, Result
 from loom.features.chat import conversation, quiet_hours
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.window import AFRESH, Window
 from loom.operation.display import as_markdown
-from loom.operation.request import PAGE, strings_in
+from loom.operation.request import PAGE
 from loom.privacy.gate import Gate
 from loom.query import kept
 from loom.vault.names import id_for
 from loom.vault.vault import Vault
 from loom.work import transcripts
-from loom.work.transcripts import IN_REPLY, LOOM, Turn
+from loom.work.transcripts import IN_REPLY, LOOM, SECLUDED, Turn
 
 MOST_SHOWN = 60
 REPLIES = "replies"
 ANSWER_FIELDS = ("status", "answer", "sentence", "citations", "complaint")
-FIGURE_FIELDS = ("id", "summary", "columns", "rows", "rests_on")  # its SQL may name a note that turns private
+FIGURE_FIELDS = ("id", "summary", "columns", "rows", "rests_on", "by_loom")  # its SQL may name a note later private
 UNWRITTEN: defaultdict[Path, deque[Turn]] = defaultdict(lambda: deque(maxlen=MOST_SHOWN))  # by vault
 
 
@@ -47,7 +48,7 @@ def add(message: Received, reply: Reply, result: Result | None) -> None:
     kept.keep(vault, REPLIES, id_for(id), vault.redact.deep(details))
     said, sources = conversation.as_turn(message), (*reply.sources, *message.caller.read)
     if not _can_write(vault):
-        UNWRITTEN[vault.root] += [said, Turn(said.time, id, reply.text, "", LOOM, sources)]
+        UNWRITTEN[vault.root] += _secluded(vault, said, Turn(said.time, id, reply.text, "", LOOM, sources))
         return
     transcripts.add_turn(vault, PAGE, said.speaker, said.text, id=said.id, sources=said.sources)
     transcripts.add_turn(vault, PAGE, LOOM, reply.text, id=id, sources=sources)
@@ -91,6 +92,14 @@ def _parts(message: Received, steps: list[Result]) -> Iterator[Json]:
             yield {name: data.get(name) for name in ANSWER_FIELDS} | {"queries": figures}
         else:
             yield {"text": as_markdown(step.text(), message)}
+
+
+def _secluded(vault: Vault, *turns: Turn) -> list[Turn]:
+    """Leave out the words of private turns, as a transcript does, or a follow-up would show them to a model."""
+    with Gate(vault) as notes:
+        return [
+            each if notes.shows_message(each.text, each.sources) else each._replace(text=SECLUDED) for each in turns
+        ]
 
 
 def _can_write(vault: Vault) -> bool:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from typing import Annotated
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from pydantic import Field
 from loom.agent import budget
 from loom.agent.session import Session
 from loom.agent.skill import shipped_skill
+from loom.agent.stopping import Stopped
 from loom.core.errors import ModelUnavailable, Refused, RunFailed, UsageError
 from loom.core.result import Json
 from loom.features.query.ops import how_many_fit, on_tables
@@ -116,7 +118,7 @@ class BatchReading:
         try:
             self.session.progress(f"Reading batch 1 of {len(batches)}")
             known |= self._read_one(batches[0])  # alone, to learn what a batch costs
-            futures = [pool.submit(self._read_one, batch) for batch in batches[1:]]
+            futures = [pool.submit(copy_context().run, self._read_one, batch) for batch in batches[1:]]
             for done, future in enumerate(as_completed(futures), 2):
                 if found := future.result():
                     known |= found
@@ -144,7 +146,7 @@ class BatchReading:
             runner.run(reader, self.skill, [submit_picks], brief, self.model, limits=limits)
             if not isinstance(reader.outcome, set):
                 raise RunFailed("A reader handed in nothing.")
-        except (ModelUnavailable, RunFailed) as error:
+        except (ModelUnavailable, RunFailed, Stopped) as error:  # a stop also ends the run that waits for this one
             self._why_stopped = str(error)
             return {}
         finally:

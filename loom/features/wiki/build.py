@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextvars import copy_context
 from threading import Thread
 from typing import NamedTuple
 
@@ -123,7 +124,7 @@ def _started(session: Session, cluster: Cluster, with_overview: bool) -> Future[
         except BaseException as error:
             run.set_exception(error)
 
-    Thread(target=work, daemon=True).start()
+    Thread(target=copy_context().run, args=[work], daemon=True).start()  # the context tells of a stop
     return run
 
 

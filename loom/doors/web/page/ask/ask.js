@@ -3,17 +3,18 @@ import { addressOf, here } from "../address.js";
 import { get, part, post, stream } from "../api.js";
 import { blank, busy, el, failure, fill, find, loading, notice, toast } from "../dom.js";
 import { draftOf, keepDraft } from "../drafts.js";
-import { Composer } from "./composer.js";
+import { Composer, IN_BOX, labelOf } from "./composer.js";
 import { Questions } from "./questions.js";
 import { afterReply, ownWords, turnOf } from "./turns.js";
 
 const SENT = "message under way"; // the draft that holds a message until the server has its reply
 const LOOK_AGAIN_MS = 1000, NEAR_THE_END = 80;
-const CUT_OFF = "The server stopped before it had replied. Your words are back in the box, and sending them again doubles nothing.";
+const ARRIVED = "arrived", LOST = "lost", GIVEN_BACK = "given back"; // its `fate`, as far as this page knows
+const CUT_OFF = "The server stopped before it had replied. Sending it again doubles nothing.";
 const scroller = find("#talk"), problem = find("#ask-problem");
 const composer = new Composer(find("#composer"), { send: say, stop });
 const questions = new Questions(find("#questions"), say);
-let turns, working, state, isSending = false, unanswered, lookAgain, loads = 0;
+let turns, working, state, isSending = false, lookAgain, loads = 0;
 let nodes = new Map(), lastSeen;
 
 /** Send a message. Returns whether Loom has replied. `draft` names the field that gets the words back if not. */
@@ -22,18 +23,22 @@ async function say(text, { files = [], draft } = {}) {
     showProblem("Loom is still working on your last message. Wait for it, or stop it.");
     return false;
   }
-  const key = unanswered?.text === text ? unanswered.key : crypto.randomUUID(), body = new FormData();
+  const earlier = draftOf(SENT), labels = files.map(labelOf), body = new FormData();
+  const isRepeat = earlier?.text === text && earlier.labels.join("/") === labels.join("/");
+  const key = isRepeat ? earlier.key : crypto.randomUUID(), sent = { key, text, labels, draft };
   body.append("key", key);
   body.append("text", text);
   for (const file of files) body.append("files", file);
-  keepDraft(SENT, { key, text, draft });
-  [isSending, unanswered] = [true, undefined];
+  keepDraft(SENT, sent);
+  isSending = true;
   loads += 1; // a look at the conversation that is under way would be older than this
   showProblem("");
+  composer.focus(); // a button that was pressed goes, and the next words would be taken for shortcuts
   show({ turns, working: { text, step: files.length ? "Sending" : "Thinking" } }, { toEnd: true });
   try {
     for await (const [kind, data] of stream("conversation", { body })) {
-      if (kind === "progress") show({ turns, working: { text, step: working.step === "Stopping" ? "Stopping" : data.text } });
+      if (kind === "progress" && working.step === "Stopping") stop(); // the first may have come before the message
+      else if (kind === "progress") show({ turns, working: { text, step: data.text } });
       if (kind === "error") throw Object.assign(new Error(data.error), { code: data.code });
       if (kind === "conversation") {
         keepDraft(SENT, null);
@@ -43,8 +48,7 @@ async function say(text, { files = [], draft } = {}) {
     }
     throw new Error();
   } catch (error) {
-    unanswered = { key, text };
-    if (error.code) keepDraft(SENT, null); // otherwise this may be the page unloading, and the next one needs it
+    keepDraft(SENT, { ...sent, fate: error.code ? LOST : GIVEN_BACK }); // after a cut, only the server can tell
     show({ turns, working: null });
     showProblem(error.code ? error.message : CUT_OFF);
     return false;
@@ -74,11 +78,11 @@ async function refresh() {
   clearTimeout(lookAgain);
   if (isSending) return;
   const sent = draftOf(SENT), load = ++loads;
-  questions.refresh();
   try {
     const conversation = await get(sent ? `conversation?key=${part(sent.key)}` : "conversation");
     if (load !== loads) return;
     if (sent) settle(sent, conversation);
+    questions.refresh();
     show(conversation);
     if (working) lookAgain = setTimeout(refresh, LOOK_AGAIN_MS);
   } catch (error) {
@@ -87,17 +91,18 @@ async function refresh() {
 }
 
 /** Find out what became of a message whose reply this page did not get, as after a reload. */
-function settle({ key, text, draft }, { working, has_reply }) {
-  const field = [composer, questions].find((each) => each.owns(draft));
-  if (has_reply || working?.key === key) {
-    field?.takeBack(text, draft);
+function settle(sent, { working, has_reply }) {
+  const fate = has_reply || working?.key === sent.key ? ARRIVED : LOST, isFromBox = sent.draft === IN_BOX;
+  keepDraft(SENT, has_reply ? null : { ...sent, fate });
+  if (has_reply && sent.draft && !isFromBox) keepDraft(sent.draft, null); // a reply stays in its field until then
+  if (fate === sent.fate) return;
+  if (fate === ARRIVED) {
+    if (isFromBox) composer.takeBack(sent);
     showProblem("");
   } else {
-    unanswered = { key, text };
-    field?.giveBack(text);
-    showProblem(CUT_OFF);
+    if (isFromBox && sent.fate !== GIVEN_BACK) composer.giveBack(sent.text);
+    showProblem(composer.hasFiles(sent.labels) ? CUT_OFF : `${CUT_OFF} Add your files again first.`);
   }
-  if (working?.key !== key) keepDraft(SENT, null);
 }
 
 function show(conversation, { toEnd = false } = {}) {
@@ -143,7 +148,7 @@ function scrollToEnd({ isNew }) {
   scroller.scrollTop = isNew && reply ? reply.offsetTop - NEAR_THE_END : scroller.scrollHeight;
 }
 
-find("#afresh").onclick = () => say("/new").then(() => composer.focus());
+find("#afresh").onclick = () => say("/new");
 fill(find("#turns"), loading());
 let scrolled = 0, wasAtEnd = false;
 scroller.onscroll = () => ([scrolled, wasAtEnd] = [scroller.scrollTop, isAtEnd()]);

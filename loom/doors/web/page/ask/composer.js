@@ -4,9 +4,12 @@ import { button, el, fill, icon, toast } from "../dom.js";
 import { keepDraft, remembering } from "../drafts.js";
 import { token } from "../token.js";
 
-const DRAFT = "message";
+export const IN_BOX = "message"; // the name of its draft
 const MOST_BYTES = 49_000_000; // the server takes 50 MB, with the words and the form's own lines
 const isTouch = matchMedia("(pointer: coarse)");
+
+/** What tells a file from another, also after a reload. */
+export const labelOf = (file) => `${file.size} ${file.name}`;
 
 export class Composer {
   #files = [];
@@ -14,7 +17,7 @@ export class Composer {
 
   constructor(root, { send, stop }) {
     this.send = send;
-    this.box = remembering(DRAFT, el("textarea", { rows: 1, dir: "auto", "aria-label": "Message", placeholder: "Ask, or tell Loom…" }));
+    this.box = remembering(IN_BOX, el("textarea", { rows: 1, dir: "auto", "aria-label": "Message", placeholder: "Ask, or tell Loom…" }));
     this.picker = el("input", { type: "file", multiple: "", hidden: "" });
     this.chosen = el("ul.chosen");
     this.action = button(".primary", "Send", () => (this.#isWorking ? stop() : this.#submit()));
@@ -36,15 +39,22 @@ export class Composer {
     fill(this.action, isWorking ? "Stop" : "Send").classList.toggle("primary", !isWorking);
   }
 
-  owns = (draft) => draft === DRAFT;
+  hasFiles(labels) {
+    return labels.every((label) => this.#files.map(labelOf).includes(label));
+  }
 
   giveBack(text) {
-    if (!this.box.value.includes(text)) this.#put([text, this.box.value].filter(Boolean).join("\n"));
+    if (!this.#startsWith(text)) this.#put([text, this.box.value].filter(Boolean).join("\n"));
   }
 
   /** The message has arrived after all. */
-  takeBack(text) {
-    if (text && `${this.box.value}\n`.startsWith(`${text}\n`)) this.#put(this.box.value.slice(text.length + 1));
+  takeBack({ text, labels }) {
+    if (text && this.#startsWith(text)) this.#put(this.box.value.slice(text.length + 1));
+    this.#choose(this.#files.filter((file) => !labels.includes(labelOf(file))));
+  }
+
+  #startsWith(text) {
+    return `${this.box.value}\n`.startsWith(`${text}\n`);
   }
 
   #listen() {
@@ -95,10 +105,9 @@ export class Composer {
   async #submit() {
     const text = this.box.value.trim(), files = this.#files;
     if (!text && !files.length) return;
-    const sending = this.send(text, { files, draft: DRAFT });
+    const sending = this.send(text, { files, draft: IN_BOX });
     this.#put("");
     this.#choose([]);
-    this.focus();
     if (await sending) return;
     this.giveBack(text);
     this.#choose([...files, ...this.#files]);
@@ -106,7 +115,7 @@ export class Composer {
 
   #put(text) {
     this.box.value = text;
-    keepDraft(DRAFT, text);
+    keepDraft(IN_BOX, text);
     this.#fit();
   }
 

@@ -28,15 +28,6 @@ export class Questions {
     this.root.hidden = !this.#forms.size;
   }
 
-  owns = (draft) => Boolean(draft?.startsWith(draftFor("")));
-
-  /** A reply stays in its field until Loom has it. */
-  giveBack() {}
-
-  takeBack(text, draft) {
-    keepDraft(draft, null);
-  }
-
   /** Words that were typed for a question that has closed elsewhere stay, to be copied. */
   #close(id, form) {
     if (draftOf(draftFor(id))) {

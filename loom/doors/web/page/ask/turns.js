@@ -1,9 +1,9 @@
 // What is shown of the conversation's turns.
-import { button, chip, el, notice, withCommands } from "../dom.js";
+import { button, chip, el, fill, notice, withCommands } from "../dom.js";
 import { nameOf, noteLink } from "../notes/links.js";
 import { rendered, renderedQuote } from "../notes/markdown.js";
 import { figure } from "../notes/rows.js";
-import { linked } from "../text.js";
+import { linked, literal } from "../text.js";
 import { when } from "../time.js";
 
 const WITHHELD = "This turn is private, or rests on a private note. It is shown only in Obsidian and the terminal.";
@@ -19,12 +19,19 @@ export function turnOf(turn) {
   return el("article.turn",
     el("p.meta", el("strong", "Loom"), when(turn.time)),
     turn.notices?.map((text) => notice(text, "plain")),
-    turn.parts?.map(partOf) ?? rendered(turn.text),
+    turn.parts?.map(partOf) ?? replyOf(turn.text),
     turn.file && el("p", noteLink({ path: turn.file }, `Open ${turn.file.split("/").at(-1)}`)));
 }
 
+/** A block of code may be a payload that the next message approves. */
+function replyOf(text) {
+  const reply = rendered(text);
+  for (const block of reply.querySelectorAll("pre code")) fill(block, literal(block.textContent));
+  return reply;
+}
+
 function partOf(part) {
-  if (!part.status) return rendered(part.text);
+  if (!part.status) return replyOf(part.text);
   if (part.status === "gap") return notice(part.complaint ? `${part.answer} A gap is filed, and the answer comes here once it is closed.` : part.answer, "warn");
   if (part.sentence) {
     const [before, words, after] = part.sentence; // a note's own words, which are no Markdown here
