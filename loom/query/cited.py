@@ -71,4 +71,5 @@ class CitedQuery(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         first = [{"path": row.path, "line": row.line, "text": row.text} for row in self.first_rows]
         result = {"sql": self.sql, "columns": self.columns, "rows": self.rows}
-        return {"id": self.id, **result, "summary": self.summary, "rests_on": len(self.rests_on), "first_rows": first}
+        source = {"rests_on": len(self.rests_on), "first_rows": first, "by_loom": self.by_loom}
+        return {"id": self.id, **result, "summary": self.summary, **source}

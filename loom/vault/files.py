@@ -146,8 +146,10 @@ def free_name(file: Path) -> Path:
 
 def numbered_like(first: Path) -> list[Path]:
     """The files that `free_name` may have named after a path."""
-    numbered = re.compile(rf"{re.escape(first.stem)}( \d+)?{re.escape(first.suffix)}")
-    found = (first.with_name(name) for name in sorted(filter(numbered.fullmatch, names_in(first.parent))))
+    stem = first.stem
+    alike = [name for name in names_in(first.parent) if name.startswith(stem)]  # so that few patterns are compiled
+    numbered = rf"{re.escape(stem)}( \d+)?{re.escape(first.suffix)}"
+    found = (first.with_name(name) for name in sorted(alike) if re.fullmatch(numbered, name))
     return [file for file in found if file.is_file() and not file.is_symlink()]
 
 

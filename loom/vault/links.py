@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from loom.core.patterns import compiled_on_use
-from loom.vault import markdown
+from loom.vault import markdown, properties
 from loom.vault.names import fold, is_note, name_key, one_line
 
 # A link's text. An escaped bracket in it is a plain character, unless the link can only end there.
@@ -49,6 +49,8 @@ NEAR_LINK = compiled_on_use(
 )
 # Nor is an address in HTML.
 IN_HTML = compiled_on_use(r"""\b(?:href|src|data-href|data)=(?:"([^"\n]++)"|'([^'\n]++)')""")
+# In a property, YAML may fold a long link, double its apostrophes or escape its letters.
+IN_YAML = compiled_on_use(r"\[\[[^\[\]]{1,1000}+\]\]")
 # What names a file in a base: the text that `link` and its like are given, or a note's path. YAML may escape quotes.
 NAME_IN_BASE = compiled_on_use(
     r"""(?P<call>\b(?:link|file|hasLink|linksTo|image)\(\s*+)(?P<quote>\\?"|''?)(?P<name>.{1,500}?)(?<!\\)(?P=quote)"""
@@ -189,6 +191,17 @@ def find_mentions(text: str) -> Iterator[Link]:
     for found in IN_HTML.finditer(text) if "<" in text and ('="' in text or "='" in text) else ():
         if target := _file_in(found[found.lastindex or 0]):
             yield Link(*found.span(), target)
+    yield from _links_respelt_by_yaml(text)
+
+
+def _links_respelt_by_yaml(text: str) -> Iterator[Link]:
+    block = properties.BLOCK.match(text)
+    for found in IN_YAML.finditer(text, *block.span(1)) if block else ():
+        meant = re.sub(r"\s*\n\s*", " ", found[0])
+        if "\\" in meant:
+            meant = properties.parse(f'---\nlink: "{found[0]}"\n---\n').values.get("link", meant)
+        if (meant := meant.replace("''", "'")) != found[0]:
+            yield from (Link(*found.span(), link.target) for link in _inline_links(meant))
 
 
 def _before_label(wiki: str) -> str:

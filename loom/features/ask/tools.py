@@ -81,7 +81,8 @@ def _keep_rows(session: Session, answer: Answer) -> None:
     for cited in answer.queries:
         rows = [row[:3] for row in cited.rests_on]
         with suppress(OSError):  # the answer is still worth showing
-            kept.keep(session.vault, kept.CITED, cited.id, {"sql": cited.sql, "paths": cited.paths, "rows": rows})
+            record = {"sql": cited.sql, "paths": cited.paths, "rows": rows, "by_loom": cited.by_loom}
+            kept.keep(session.vault, kept.CITED, cited.id, record)
 
 
 def report_gap(

@@ -137,6 +137,7 @@ def cited_rows(
         extent = f"{'The next' if offset else 'The first'} {len(shown)} of {len(every):,} rows"
     sql = cited["sql"] if request.caller.sees_private else ""  # it may name a note that is private by now
     data = {"sql": sql, "columns": ["path", "line", "text"], "rows": rows, "total": len(every)}
+    data["by_loom"] = cited.get("by_loom", False)
     return Result(data, [*lines, dim(f"{extent}, as they were when Loom answered.")])
 
 

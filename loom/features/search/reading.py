@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from itertools import islice
@@ -23,6 +24,7 @@ from loom.vault.properties import ENTRY, Splice, parse, spliced
 
 MOST_FILE_BYTES = 200_000_000  # the page holds a file in memory
 MOST_VALUES = 10_000  # of one property. YAML's aliases can make billions from a few lines.
+FOLDED_AND_WITHHELD = re.compile(rf"""(?<={re.escape(WITHHELD)})(\n+)(["'])""")
 FileName = Annotated[str, Arg("A file's path, name or [[link]].", least=1, most=LONGEST_NAME)]
 
 
@@ -114,6 +116,7 @@ def _no_such_file(name: str) -> NotFound:
 def _contents(notes: Gate, note: Note) -> Json:
     """Each line stays at its number, so that a citation's line still holds."""
     masked = masked_by_line(note.text, notes.withheld_spans(note.text, note.path)).replace("\r\n", "\n")
+    masked = FOLDED_AND_WITHHELD.sub(r"\2\1", masked)  # or the closing quote would start a line, and break the YAML
     shown = Note.from_text(note.path, masked)
     head, body = masked[: shown.front.body_start], _without_comments(shown.body)
     targets = dict.fromkeys(link.target for link in find_mentions(head + body))

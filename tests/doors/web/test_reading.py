@@ -56,6 +56,23 @@ def test_a_note_comes_with_its_links_and_looms_lines_and_keeps_its_line_numbers(
     assert [each["values"] for each in api.ok("GET", "/api/note?path=Json")["properties"]] == [["1"], ["x"]]
 
 
+def test_a_link_to_a_private_note_is_withheld_however_yaml_spells_it(api, box):
+    box.write("private/Ann's café diary.md", "Mine.\n")
+    box.write("Ann's café.md", "Open.\n")
+    spellings = (
+        "'[[Ann''s café{}]]'",
+        '"[[Ann\'s\r\n  café{}]]"',
+        '"[[Ann\'s caf\\xE9{}]]"',
+        '"[[Ann\'s\\\n \\ café{}]]"',
+    )
+    for spelt in spellings:
+        box.write("Hub.md", f"---\nup: {spelt.format(' diary')}\nsee: {spelt.format('')}\n---\n")
+        note = api.ok("GET", "/api/note?path=Hub")
+        assert "diary" not in str(note) + api.post("/api/tools/read", json={"path": "Hub"}).text, spelt
+        assert [each["values"] for each in note["properties"]] == [["[private]"], ["[[Ann's café]]"]]
+        assert {"target": "Ann's café", "path": "Ann's café.md"} in note["links"]
+
+
 def test_a_note_that_is_not_searched_is_shown_or_says_why_not(api, box):
     box.settle_names()
     box.write(".obsidian/app.json", '{"userIgnoreFilters": ["Archive/"]}')
@@ -101,8 +118,9 @@ def test_only_a_public_file_in_the_vault_is_served_and_never_as_something_that_r
     box.write("All.base", 'filters: file.hasLink("Diary")\n')
     for path in ("Linked/Far.pdf", "Index.md", "All.base"):
         assert api.code("GET", "/api/file", params={"path": path}) == (404, "not_found"), path
-    box.write("Keys.txt", f"token={TOKEN}")
-    assert api.code("GET", "/api/file?path=Keys.txt") == (403, "refused")
+    for encoding in ("utf-8", "utf-16", "utf-16-be"):
+        box.write("Keys.txt", f"token={TOKEN}".encode(encoding))
+        assert api.code("GET", "/api/file?path=Keys.txt") == (403, "refused"), encoding
 
 
 def test_a_page_of_a_pdf_is_drawn_and_a_bad_one_names_its_cause(api, box):

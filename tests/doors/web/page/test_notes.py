@@ -183,6 +183,22 @@ def test_no_text_runs_loads_or_imitates_anything(site, box):
     assert {"https://example.org/f.png", "https://example.org/frame"} <= set(addresses) and page.title() == "Loom"
 
 
+def test_a_part_of_looms_text_keeps_its_label_and_a_short_note_cannot_make_a_huge_page(site, box):
+    box.write("Plan.md", "> [!loom] Summary\n> One.\n>\n> Two. ^two\n")
+    box.write("Long.md", "**a** *b* `c` " * 4000)
+    swelling = r"$$\def\a{" + "x" * 9000 + r"}\def\b{" + r"\a" * 30 + r"}\def\c{" + r"\b" * 30 + r"}\c$$"
+    cell = "<table><td colspan=1000 rowspan=65000>x</table>"
+    defining = r"$\newcommand{\R}{7}\newcommand\mine[1]{#1}\R$ $\mine{\R}$"
+    box.write("Hub.md", f"![[Plan#^two]]\n\n{cell}\n\n{defining} {swelling}\n\n" + "![[Long]]\n\n" * 50)
+    view = site.open("note/Hub").locator("#note-view")
+    expect(view.locator(".embedded .markdown").first).to_have_text("LoomTwo.")
+    expect(view.locator(".embedded")).to_have_count(3)
+    expect(view.locator("a.unembedded")).to_have_count(48)
+    expect(view.locator(".math.unreadable")).to_have_count(1)
+    expect(view.locator("math")).to_have_text(["7", "7"])
+    expect(view.locator("td")).to_have_js_property("colSpan", 30)
+
+
 def test_a_web_address_ends_where_a_reader_would_end_it(site):
     wiki = "https://en.wikipedia.org/wiki/Boiler_(water_heating)"
     text = f"({wiki}), [a]({wiki})[b](https://a.org/?x[]=1). <https://a.org/s|Slack> https://a.org/\u202ex ftp://a.org"
@@ -227,5 +243,10 @@ def test_a_series_is_drawn_true_to_its_figures_and_its_rows_open_their_lines(sit
     assert (
         charts(["week", "km"], ("2026-W01", 1), ("2025-W52", 2)) == ["km"] and not page.locator(".chart small").count()
     )
+    assert charts(["year", "month", "km"], (2025, 12, 1), (2026, 1, 2)) == ["km"] and page.locator(".chart-bar").count()
+    assert charts(["year", "currency", "sum"], *spent[:3]) == ["sum · EUR"]
+    expect(page.get_by_role("cell", name="USD")).to_be_visible()
+    assert charts(["date", "amount_id", "sum"], ("2026-01-01", 7, 5), ("2026-01-02", 8, 3)) == ["sum"]
+    assert charts(["date", "dearest"], ("2026-01-09", 9), ("2026-01-01", 8), ("2026-01-05", 7)) == []
     assert charts(["rent", "rooms"], (1990, 2), (2010, 3)) == []
     expect(page.locator(".result tbody tr")).to_have_count(2)

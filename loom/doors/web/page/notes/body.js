@@ -9,6 +9,7 @@ import { typeset } from "./math.js";
 import { baseTable } from "./table.js";
 
 const DEEPEST = 4, MOST_EMBEDS = 200; // any further embed is a link
+const LONG = 200, MOST_ELEMENTS = 20_000; // so is a long one, once they hold this many elements in all
 const HEADINGS = "h2, h3, h4, h5, h6";
 const INLINE_PICTURE = /^data:image\/(?:png|jpeg|gif|webp);base64,/i;
 
@@ -21,10 +22,12 @@ export function markerFor(note) {
   return marker;
 }
 
+const loomsName = () => el("span.looms-name", "Loom");
+
 /** Render a note that is all Loom's with a line that says so. */
 export function framed(note, content) {
   if (!note.written_by_loom) return content;
-  return el("div.by-loom", el("p.by-loom-line", el("span.looms-name", "Loom"), "Loom wrote this note, so it is never evidence."), content);
+  return el("div.by-loom", el("p.by-loom-line", loomsName(), "Loom wrote this note, so it is never evidence."), content);
 }
 
 // A link may leave out a heading's punctuation, or join its words with hyphens.
@@ -48,7 +51,7 @@ export function partAt(root, anchor) {
 }
 
 /** Make a rendered note live. It resolves once all that the note embeds is there. */
-export function enliven(root, note, within = { chain: [`${note.path}#`], shared: { left: MOST_EMBEDS, notes: new Map() } }) {
+export function enliven(root, note, within = { chain: [`${note.path}#`], shared: { left: MOST_EMBEDS, elements: 0, notes: new Map() } }) {
   const destinationOf = destinations(note), waiting = [typeset(root)];
   const embeds = Array.from(root.querySelectorAll("a[data-embed]"), (link) => [link, destinationOf(link), sizedLabel(link)]);
   connectLinks(root, destinationOf);
@@ -77,9 +80,14 @@ async function embeddedNote(path, anchor, within) {
   if (note.why) throw new Error(note.why);
   const parts = anchor ? partAt(whole, anchor) : [...whole.childNodes];
   if (anchor && !parts.length) throw new Error(`${note.title} has no such ${anchor.startsWith("^") ? "block" : "heading"}.`);
+  const size = parts.reduce((sum, node) => sum + 1 + (node.querySelectorAll?.("*").length ?? 0), 0);
+  if (size > LONG && within.shared.elements > MOST_ELEMENTS) return null;
+  within.shared.elements += size;
   const copies = parts.map((node) => node.cloneNode(true));
   const content = el("div.markdown", copies[0]?.tagName === "LI" ? el("ul", copies) : copies);
   if (content.children.length > 1) content.querySelector(":scope > .properties")?.remove();
+  const firstOfLooms = content.querySelector(".looms-name, .looms");
+  if (firstOfLooms?.matches(".looms")) firstOfLooms.before(loomsName()); // its label is outside this part
   await enliven(content, note, within);
   return boxed(path, anchor, framed(note, content));
 }

@@ -97,8 +97,7 @@ function blocks(parser, text, env) {
 /** A footnote that is written in the midst of the text has no line, so it is looked for. */
 function inlineEnv(inline, parent, env) {
   if (inline.map || parent.type !== "paragraph_open") return env;
-  const { source, starts } = env.marker, at = source.indexOf(`^[${inline.content}`);
-  const line = starts.findLastIndex((start) => start <= at);
+  const line = env.marker.lineAt(env.marker.source.indexOf(`^[${inline.content}`));
   env.marker.enter([line, line + inline.content.split("\n").length], inline.content);
   return env;
 }

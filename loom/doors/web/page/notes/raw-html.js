@@ -6,6 +6,7 @@ export const KEPT_TAGS = `a abbr b blockquote br caption center cite code dd del
   h2 h3 h4 h5 h6 hr i ins kbd li mark ol p pre q rp rt ruby s samp small span strike strong sub summary sup
   table tbody td tfoot th thead tr u ul var`.split(/\s+/);
 export const KEPT_ATTRIBUTES = ["align", "colspan", "dir", "open", "rowspan", "start", "title"];
+const MOST_SPANNED = 30; // a browser lays out every cell that is spanned
 const EMBEDDING = ["audio", "embed", "iframe", "img", "object", "source", "video"];
 const UNSHOWN = /<!--[^]*?(?:-->|$)|<(script|style|svg)\b[^]*?(?:<\/\1\s*>|$)|<!doctype[^<>]*>/;
 const TAG = /<(?<slash>\/?)(?<name>[a-z][a-z0-9]*)(?<rest>[\s/](?:"[^"]*"|'[^']*'|[^<>"'])*)?>/;
@@ -43,6 +44,9 @@ function opening(name, given) {
     return source ? `<a data-embed data-href="${source}">${label.join("|")}</a>` : "";
   }
   if (!KEPT_TAGS.includes(lowered(name))) return "";
+  for (const span of ["colspan", "rowspan"]) {
+    if (given.has(span)) given.set(span, Math.min(parseInt(given.get(span)) || 1, MOST_SPANNED));
+  }
   const kept = KEPT_ATTRIBUTES.filter((each) => given.has(each)).map((each) => ` ${each}="${given.get(each)}"`);
   if (name === "a" && given.has("href")) kept.push(` data-href="${given.get("href")}"`);
   return `<${lowered(name)}${kept.join("")}>`;

@@ -1,12 +1,12 @@
 // A computed answer: its figure, table and chart, and the view of the rows that it rests on.
 import { addressOf, carried, goBack } from "../address.js";
 import { get, part } from "../api.js";
-import { button, el, fill, find, icon, loader, toast } from "../dom.js";
+import { button, chip, el, fill, find, icon, loader, toast } from "../dom.js";
 import { chart } from "./chart.js";
 import { nameOf, noteLink } from "./links.js";
 import { renderedQuote } from "./markdown.js";
 import { ScrollMemory } from "./scroll.js";
-import { seriesIn } from "./series.js";
+import { isDrawable, seriesIn } from "./series.js";
 import { counted, table } from "./table.js";
 
 const AT_A_TIME = 200;
@@ -14,13 +14,16 @@ const root = find("#rows-view"), content = el("div.reading"), scroll = new Scrol
 const listed = new Map(); // how many rows were open, for Back
 let shownId;
 
+const loomsMark = () => el("p.meta", chip("Written by Loom", "accent"), "These rows are no evidence.");
+
 /** One of an answer's queries, in the conversation. */
-export function figure({ id, summary, columns = [], rows = [], rests_on }) {
+export function figure({ id, summary, columns = [], rows = [], rests_on, by_loom }) {
   const link = el("a.button", { href: addressOf("rows", id) }, rests_on === 1 ? "Show the row" : "Show the rows");
   link.carried = { summary };
-  const charts = seriesIn({ columns, rows }).map(chart), figures = rows.length > 1 && table({ columns, rows });
-  const folded = charts.length > 0 && el("details", el("summary", "The figures"), figures);
-  return el("div.figure", el("p", summary), charts, folded || figures, rests_on > 0 && link);
+  const series = seriesIn({ columns, rows }), charts = series.filter(isDrawable).map(chart);
+  const figures = rows.length > 1 && table({ columns, rows });
+  const folded = charts.length > 0 && charts.length === series.length && el("details", el("summary", "The figures"), figures);
+  return el("div.figure", el("p", summary), by_loom && loomsMark(), charts, folded || figures, rests_on > 0 && link);
 }
 
 /** A row of a table comes as JSON, by the names of its columns. */
@@ -55,7 +58,8 @@ function draw(first) {
   }
   add(first);
   const summary = carried()?.summary;
-  fill(content, el("header", el("h1", "Rows"), summary && el("p", summary), el("p.soft", `${counted(total)}, as they were when Loom answered.`)), list, more);
+  const extent = el("p.soft", `${counted(total)}, as they were when Loom answered.`);
+  fill(content, el("header", el("h1", "Rows"), summary && el("p", summary), extent, first.by_loom && loomsMark()), list, more);
   scroll.settle();
 }
 

@@ -1,7 +1,7 @@
 // Finding a series over time in a query's result.
 
 const DAY = 86_400_000, MOST_CHARTS = 4;
-const DESCRIBING = /^(?:path|name|note|text|heading|line|id|sentence)$/i; // such a column is neither a figure nor a group
+const DESCRIBING = /^(?:path|name|note|text|heading|line|id|\w+_id|sentence)$/i; // such a column is neither a figure nor a group
 const ZONED = /(?:Z|[+-]\d\d:?\d\d)$/;
 
 function moment(text) {
@@ -30,6 +30,11 @@ const SCALES = [
 const weekPlace = (year, week, all) => weekNumber(Number(year), Number(week), !all.some((text) => /\D00?$/.test(text)));
 const isGiven = (value) => value !== null && value !== "";
 
+function isSorted(values) {
+  const given = values.filter(isGiven), steps = given.slice(1).map((value, at) => Math.sign(value - given[at]));
+  return steps.includes(1) !== steps.includes(-1);
+}
+
 /** Place a column's values in time, or give nothing if they are not times. */
 function timesIn(name, values) {
   const given = values.filter(isGiven), texts = given.map(String);
@@ -41,15 +46,25 @@ function timesIn(name, values) {
   return places.some(Number.isNaN) ? undefined : { places, isPeriod: Boolean(scale.isPeriod) };
 }
 
+/** A column of years and one of months' numbers are one time. */
+function withYearsJoined(all) {
+  const holding = (name, pattern) => all.find((column) => name.test(column.name) && column.values.every((value) => pattern.test(value)));
+  const [years, months] = [holding(/^year$|'%Y'/i, /^\d{4}$/), holding(/^month$|'%m'/i, /^(?:0?[1-9]|1[0-2])$/)];
+  if (!years || !months) return all;
+  const values = years.values.map((year, at) => `${year}-${String(months.values[at]).padStart(2, "0")}`);
+  return [{ name: "month", values }, ...all.filter((column) => column !== years && column !== months)];
+}
+
 /** The series in a result: one for each column of figures and each group, such as a currency. They never share an axis.
  * Each has `points` in the order of time: `{place, label, value}`, where the value may be null. */
 export function seriesIn({ columns, rows }) {
-  const all = columns.map((name, at) => ({ name, values: rows.map((row) => row[at]) }));
+  const all = withYearsJoined(columns.map((name, at) => ({ name, values: rows.map((row) => row[at]) })));
   const dated = all.map((column) => ({ column, ...timesIn(column.name, column.values) })).filter((each) => each.places);
   if (dated.length !== 1) return [];
   const [{ column: time, places, isPeriod }] = dated;
   const others = all.filter((column) => column !== time && !DESCRIBING.test(column.name) && column.values.some(isGiven));
   const figures = others.filter((column) => column.values.every((value) => value === null || Number.isFinite(value)));
+  if (!isSorted(places) && figures.some((figure) => isSorted(figure.values))) return []; // a ranking, such as the five dearest days
   const groupOf = (at) => others.filter((column) => !figures.includes(column)).map((column) => column.values[at] ?? "none").join(", ");
   const inOrder = [...rows.keys()].filter((at) => places[at] !== null).sort((one, other) => places[one] - places[other]);
   const series = [...Map.groupBy(inOrder, groupOf)].flatMap(([group, members]) => figures.map((figure) => ({
@@ -59,6 +74,8 @@ export function seriesIn({ columns, rows }) {
     points: members.map((at) => ({ place: places[at], label: String(time.values[at]), value: figure.values[at] })),
     undated: rows.filter((_, at) => places[at] === null && groupOf(at) === group).length,
   })));
-  const drawable = series.filter(({ points }) => new Set(points.filter((point) => point.value !== null).map((point) => point.place)).size > 1);
-  return series.length > MOST_CHARTS ? [] : drawable;
+  return series.length > MOST_CHARTS ? [] : series;
 }
+
+/** A chart needs figures for two times. */
+export const isDrawable = ({ points }) => new Set(points.filter((point) => point.value !== null).map((point) => point.place)).size > 1;
