@@ -8,6 +8,7 @@ from loom.changes.citation import Citation
 from loom.vault.authorship import inert
 
 ANSWERED, PASSAGES, GAP = "answered", "passages", "gap"
+MOST_EXCHANGES = 6  # that a model is shown
 # In a shell, any other word that stands alone is taken for a mistyped command.
 ONE_WORD_TURNS = ("thanks", "thx", "cheers", "ok", "okay", "yes", "no", "hi", "hello", "shorter", "longer")
 

@@ -15,11 +15,10 @@ from loom.features.ask.answer import Answer
 from loom.features.ask.history import shown_turns
 from loom.features.query.ops import on_tables
 from loom.features.search.tools import first_look
-from loom.operation.conversation import Exchange
+from loom.operation.conversation import MOST_EXCHANGES, Exchange
 from loom.privacy.gate import Gate
 from loom.query.picture import picture_of
 
-REMEMBERED_TURNS = 6
 FOR_A_PROOF = (
     "Cite only the owner's own words. Where Loom wrote a passage, follow its link and quote the source. "
     "Answer in one or two sentences that keep to the language, words, names and numbers of your quotes."
@@ -29,7 +28,7 @@ FOR_A_PROOF = (
 def ask_model(session: Session, question: str, history: Sequence[Exchange] = ()) -> Answer:
     """Get an answer with checked quotes, or a gap that is not yet filed and whose text restates the question."""
     model = session.vault.settings.retrieve_model
-    converse(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, question, history[-REMEMBERED_TURNS:], model)
+    converse(session, shipped_skill("retrieve"), tools.FOR_ANSWERING, question, history[-MOST_EXCHANGES:], model)
     return answer_of(session)
 
 

@@ -13,6 +13,7 @@ from loom.core.result import Json, Result
 from loom.features.chat import conversation, quiet_hours
 from loom.features.chat.received import Received, Reply
 from loom.features.chat.window import AFRESH, Window
+from loom.operation.conversation import MOST_EXCHANGES
 from loom.operation.display import as_markdown
 from loom.operation.request import PAGE
 from loom.privacy.gate import Gate
@@ -61,7 +62,7 @@ def shown(notes: Gate) -> list[Json]:
     if turns and turns[0].id.endswith(AFRESH) and turns[0].text.lower() == "/new":
         turns = turns[2:]
     turns = turns[-MOST_SHOWN:]
-    forgotten = len(turns) - notes.vault.settings.chat_window
+    forgotten = len(turns) - min(notes.vault.settings.chat_window, 2 * MOST_EXCHANGES)
     return [_as_json(notes, turn) | {"is_remembered": at >= forgotten} for at, turn in enumerate(turns)]
 
 

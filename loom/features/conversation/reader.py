@@ -21,7 +21,7 @@ from loom.features.conversation import drafts
 from loom.features.conversation.step import ANSWER, REVISE, Step
 from loom.features.memory.schemas.sets import recalled_for_prompt
 from loom.index.query import require_short
-from loom.operation.conversation import GAP
+from loom.operation.conversation import GAP, MOST_EXCHANGES
 from loom.operation.request import call
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def read(doing: "Doing", step: Step, question: str, *, may_hand_back: bool) -> A
         own._replace(prompt=f"{shipped_skill('retrieve').prompt}\n\n{own.prompt}"),
         at_hand,
         f"{session.earlier['asked']}\n{question}" if session.earlier else question,
-        history[-agent.REMEMBERED_TURNS :],
+        history[-MOST_EXCHANGES:],
         doing.model or vault.settings.retrieve_model,
         time=f"{request.said_at:%H:%M}",
         memory=about_them,

@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from loom.core.caller import Caller
 from loom.features.loop import notices, signals, tick
+from loom.features.loop.cards import Cards
 from loom.features.memory.insights.changes import add_insight
 from loom.privacy.gate import Gate
 from tests.support.cards import Outside, file_card
@@ -71,3 +74,15 @@ def test_signals_wait_while_a_private_folder_is_missing(box, monkeypatch):
     assert "Journal" in loom("loop", "analyze").err and not box.notes_in("ops/proposals")
     box.write("Journal/Today.md", "x")
     assert len(loom_json("loop", "analyze")["cards"]) == 1
+
+
+@pytest.mark.parametrize("link", ["[[Zanzibar clinic results]]", "[this](<Zanzibar clinic results.md>)"])
+@pytest.mark.parametrize("words_before", range(15, 20))
+def test_a_title_that_is_cut_short_keeps_no_half_of_a_link(box, link, words_before):
+    box.write("private/Zanzibar clinic results.md", "Fine.\n")
+    pull = {"repo": "a/b", "number": 3, "title": "word " * words_before + link, "user_is_reviewer": True}
+    loom("loop", "inject", "-", input=json.dumps({"source": "github", "type": "github_pr", "payload": pull}).encode())
+    loom("loop", "analyze")
+    (card,) = Cards(box.vault()).all()
+    with Gate(box.vault()) as gate:
+        assert "Zanzibar" not in card.title or not gate.shows_item(card.item.note)

@@ -9,7 +9,7 @@ from loom.bus.queue import DONE
 from loom.core.caller import Caller
 from loom.core.errors import NotFound, Refused
 from loom.features.loop.card_types import as_mapping
-from loom.features.loop.cards.card import BY_OWNER, FINISHED, OPEN, Card, bounded, paths_of, plain
+from loom.features.loop.cards.card import BY_OWNER, FINISHED, OPEN, Card, as_card_title, bounded, paths_of, plain
 from loom.features.loop.cards.store import CardStore
 from loom.vault.cache import has_looked, note_look
 from loom.vault.names import id_for, one_line
@@ -67,7 +67,7 @@ class Cards:
         card = Card(
             id=mark,
             type=type,
-            title=one_line(plain(redact(title)), 120) or type,
+            title=as_card_title(redact(title)) or type,
             confidence=round(float(confidence), 2),
             why=bounded(redact(why)),
             memory_refs=list(memory_refs),

@@ -30,6 +30,7 @@ KEPT_LATER = (
     *("result", "performed", "notice", "replaced", "changed_unseen", "revision"),
     *("followed_up", "was_tried", "kept_open"),
 )
+LONGEST_TITLE = 120
 UNSENT = "card.unsent"  # the event for a send that surely had no effect
 MEMORY = "memory"  # stands where a platform would, in the action of a card that sends nothing
 SENT, MARKED_DONE, SETTLED = "sent", "marked done", "settled"
@@ -133,6 +134,11 @@ def unknown_result(card: Card) -> str:
 def plain(text: str) -> str:
     """Take the links out of other people's words, for a property or a title."""
     return inert(re.sub(r"\[(?=\[)|\](?=\()", r"\g<0> ", UNPRINTABLE.sub(" ", text)))
+
+
+def as_card_title(text: str) -> str:
+    """Shorten a title. Half of a link goes too, since it cannot be judged, and may name a private note."""
+    return re.sub(r"(?:\[ \[[^\]…]*\]?|(?<=\]) \([^)…]*)…", "…", one_line(plain(text), LONGEST_TITLE))
 
 
 def bounded(value: Any) -> Any:

@@ -6,6 +6,7 @@ import { token } from "../token.js";
 
 export const IN_BOX = "message"; // the name of its draft
 const MOST_BYTES = 49_000_000; // the server takes 50 MB, with the words and the form's own lines
+const HOLD_MS = 800;
 const isTouch = matchMedia("(pointer: coarse)");
 
 /** What tells a file from another, also after a reload. */
@@ -37,6 +38,8 @@ export class Composer {
     if (isWorking === this.#isWorking) return;
     this.#isWorking = isWorking;
     fill(this.action, isWorking ? "Stop" : "Send").classList.toggle("primary", !isWorking);
+    this.action.disabled = !isWorking && Boolean(this.box.value); // a tap that was meant for Stop must not send a draft
+    setTimeout(() => (this.action.disabled = false), HOLD_MS);
   }
 
   hasFiles(labels) {
