@@ -12,7 +12,7 @@ from loom.features.loop.card_types import as_mapping
 from loom.features.loop.cards.card import BY_OWNER, FINISHED, OPEN, Card, as_card_title, bounded, paths_of, plain
 from loom.features.loop.cards.store import CardStore
 from loom.vault.cache import has_looked, note_look
-from loom.vault.names import id_for, one_line
+from loom.vault.names import id_for
 from loom.vault.private_folders import PRIVATE_FOLDER
 from loom.vault.vault import Vault
 from loom.work.proposals import DISMISSED, PENDING
