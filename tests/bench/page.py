@@ -80,7 +80,7 @@ class Server:
             *(f"decisions?limit=50&{query}" for query in ("status=pending", "status=done", "status=failed")),
             *(f"decisions?limit=50&{query}" for query in ("q=the+network", "sort=when&offset=1000", "status=all")),
             f"decision/{card['id']}",
-            *(f"{feed}?limit=30" for feed in ("changes", "activity", "timeline")),
+            *(f"{feed}?limit=20" for feed in ("changes", "activity", "timeline")),
             *(f"changes/{change['id']}", "unsent", "conversation", "questions"),
             f"note?path={hub}",
         ]

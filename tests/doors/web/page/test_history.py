@@ -83,13 +83,13 @@ def test_a_diff_says_what_happened_marks_the_words_and_can_be_undone_and_redone(
 @pytest.mark.parametrize("view", ["activity", "changes"])
 def test_a_long_list_goes_further_back_and_keeps_its_place(box, site, view):
     with Index(box.vault()) as index:
-        for number in range(90):
+        for number in range(60):
             change = Change("owner", f"Write <{number}>", [Edit(f"{number}.md", None, b"Text\n")])
             journal.commit(box.vault(), change, index=index)
     site.page.set_viewport_size(PHONE)
     page = site.open(view)
     entries = page.locator(f"#{view}-view [data-id]")
-    for count in (60, 90):
+    for count in (40, 60):
         site.button("Show earlier").click()
         expect(entries).to_have_count(count)
     expect(site.button("Show earlier")).to_have_count(0)
@@ -103,7 +103,7 @@ def test_a_long_list_goes_further_back_and_keeps_its_place(box, site, view):
     expect(entries.filter(has_text="Write <18>")).to_have_count(0)
     assert watched.bounding_box()["y"] == pytest.approx(top, abs=1)
     assert [each.url for each in site.requests if each.url.endswith("before=")] == []
-    expect(entries.filter(has_text="Write <80>")).to_be_hidden()  # it may be private by now
+    expect(entries.filter(has_text="Write <55>")).to_be_hidden()  # it may be private by now
 
     watched.get_by_text("Write <20>").click()
     expect(site.panel.locator(".file")).to_have_text("Created 20")
@@ -115,6 +115,6 @@ def test_a_long_list_goes_further_back_and_keeps_its_place(box, site, view):
 
     entries.first.scroll_into_view_if_needed()
     expect(entries.first).to_contain_text("Write the newest again")
-    expect(entries).to_have_count(91)
+    expect(entries).to_have_count(61)
     expect(page.locator(f"#{view}-view .withheld")).to_contain_text("only in the terminal", use_inner_text=True)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -4,7 +4,7 @@
 import { get } from "../api.js";
 import { button, el, fill, withCommands } from "../dom.js";
 
-const PART = 30, ABOVE_SCREEN = 5;
+const PART = 20, ABOVE_SCREEN = 5;
 const NEAR_PX = 150; // so that the keys can reach the next entry, which a blank one would not let them
 const topOf = (node) => node.getBoundingClientRect().top;
 
