@@ -9,7 +9,7 @@ from loom.core.parameters import Arg, Words
 from loom.core.result import Result, code, note_link
 from loom.features.capture.save import rescuing_typed
 from loom.operation.conversation import Exchange
-from loom.operation.request import Request
+from loom.operation.request import PAGE, Request
 from loom.vault.names import new_id
 
 if TYPE_CHECKING:
@@ -49,6 +49,11 @@ def file_gap(request: Request, text: Annotated[str, Words()] = "") -> Result:
     request.kept_in.append(item.path)
     count = item.number("count", 1)
     said = f"Filed gap {code(item.id)}" if count == 1 else f"{code(item.id)} is open already, and now counts {count}"
+    if request.reply_to == PAGE:
+        from loom.features.ask.results import wait_for_gap
+
+        wait_for_gap(request, item.id)
+        return Result({"id": item.id, "count": count}, f"{said}. The answer comes here once it is closed.")
     where = f": {note_link(item.path)}" if request.caller.sees_private else "."
     return Result({"id": item.id, "count": count}, said + where)
 

@@ -34,7 +34,7 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     if answer.sentence and request.reply_to == PAGE:
         data["sentence"] = list(answer.sentence)
     if answer.complaint and (request.reply_to == PAGE or chats.is_chat(request.reply_to)):
-        _wait_for_gap(request, answer.complaint)
+        wait_for_gap(request, answer.complaint)
         return Result(data, f"{answer.answer} Loom has noted the gap, and will send the answer once it is closed.")
     if answer.notice:
         request.warn(answer.notice)
@@ -58,7 +58,7 @@ def _as_json(request: Request, cited: Citation) -> dict[str, object]:
     return fields
 
 
-def _wait_for_gap(request: Request, complaint: str) -> None:
+def wait_for_gap(request: Request, complaint: str) -> None:
     from loom.features.ask.questions import Questions
 
     question = Complaints(request.vault).queue.find(complaint).text

@@ -5,6 +5,7 @@ An answer's quotes and figures are kept in the cache as well. Without those, the
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from loom.bus import events
@@ -69,7 +70,8 @@ def shown(notes: Gate) -> list[Json]:
 def _as_json(notes: Gate, turn: Turn) -> Json:
     details = kept.kept(notes.vault, REPLIES, id_for(turn.id)) if turn.id.endswith(IN_REPLY) else None
     words = "\n\n".join([turn.text, *strings_in(details)])
-    facts = {"id": turn.id, "by_loom": turn.speaker == LOOM, "time": turn.time.replace(" ", "T")}
+    time = datetime.fromtimestamp(turn.at, UTC).isoformat()
+    facts = {"id": turn.id, "by_loom": turn.speaker == LOOM, "time": time}
     if turn.is_secluded or not notes.shows_message(words, turn.sources, turn.at):
         return facts | {"text": None}
     return facts | {"text": turn.text, **(details or {})}

@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -156,6 +157,18 @@ def test_a_gap_is_asked_about_and_its_answer_comes_back(api, box):
     api.say(f"/answer {asked['id']} Ann won the zither prize in 2019.")
     api.say("/build")
     assert api.ok("GET", "/api/questions")["questions"] == [] and api.ok("GET", "/api/state")["workers"] == []
+    assert any("Ann won" in text and "[[" in text for text in texts(api)[-3:])
+
+
+def test_a_gap_that_the_owner_files_gets_its_answer_too(api, box):
+    box.write("Music.md", "The zither prize is given each spring.\n")
+    api.say("Who won the zither prize?")
+    filed = api.say("/gap")
+    assert abs(datetime.fromisoformat(filed["time"]) - datetime.now(UTC)) < timedelta(minutes=5)
+    api.say("/build")
+    (asked,) = api.ok("GET", "/api/questions")["questions"]
+    api.say(f"/answer {asked['id']} Ann won the zither prize in 2019.")
+    api.say("/build")
     assert any("Ann won" in text and "[[" in text for text in texts(api)[-3:])
 
 
