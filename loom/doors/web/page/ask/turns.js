@@ -20,7 +20,13 @@ export function turnOf(turn) {
     el("p.meta", el("strong", "Loom"), when(turn.time)),
     turn.notices?.map((text) => notice(text, "plain")),
     turn.parts?.map(partOf) ?? replyOf(turn.text),
-    turn.file && el("p", noteLink({ path: turn.file }, `Open ${turn.file.split("/").at(-1)}`)));
+    turn.file && opening({ path: turn.file }, `Open ${turn.file.split("/").at(-1)}`));
+}
+
+function opening(file, label) {
+  const link = noteLink(file, el("span.clip", label));
+  link.className = "button";
+  return el("p", link);
 }
 
 /** A block of code may be a payload that the next message approves. */
@@ -53,7 +59,7 @@ function quoteOf(citation, { number, shown }) {
     el("blockquote", shown ?? (quote ? renderedQuote(compact(quote)) : "This note is empty.")),
     el("span.meta", number && `[${number}]`, el("span.place", place), by_loom && chip("Written by Loom", "accent")));
   link.classList.add("quote");
-  return [link, pdf_page && el("p.meta", noteLink({ pdf_page }, `See ${heading.toLowerCase()} of the PDF`))];
+  return [link, pdf_page && opening({ pdf_page }, `See ${heading.toLowerCase()} of the PDF`)];
 }
 
 /** What may be done about the last reply. Each button sends what could be typed. */
