@@ -8,6 +8,7 @@ from tests.bench import (
     calendar,
     chat,
     claims,
+    doors,
     evidence,
     fitness,
     hands,
@@ -27,7 +28,7 @@ from tests.bench import (
 
 FEATURES = {
     part.__name__.rpartition(".")[2]: part
-    for part in (queries, recall, hands, ingest, chat, memory, loop, calendar, fitness, moving, page, scale)
+    for part in (doors, queries, recall, hands, ingest, chat, memory, loop, calendar, fitness, moving, page, scale)
 }
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)

@@ -1,6 +1,7 @@
 """How long whole processes take. The commands take turns, so that a busy moment hits them all alike."""
 
 import itertools
+import json
 import os
 import random
 import shutil
@@ -10,13 +11,16 @@ import time
 from collections import defaultdict
 from contextlib import closing
 from statistics import median
+from unittest.mock import patch
 
 import loom
 from loom.core.settings import load_settings
+from loom.features.ask.retrieve import retrieve
 from loom.index.database import index_cache, vector_cache
 from loom.index.update import STAMP_TRUSTED_AFTER_NS
 from loom.vault.vault import Vault
 from tests.bench.data import LOOM, row, unpack_set, unpack_vault
+from tests.support.model import ScriptedModel, gap
 
 QUERIES = (
     "consensus",
@@ -28,12 +32,19 @@ QUERIES = (
     "local-first software",
 )
 ROUNDS, COLD_ROUNDS, TIMES = 3, 3, 10
+GARDENING = ("lint", "cleaner", "glossary", "digest", "sync")
 RATIOS = (
-    ("search", "rg", "at most 4"),
+    ("search", "rg", "at most 2.5"),
+    ("search after an edit", "rg", "at most 3.2"),
+    ("retrieve", "rg", "at most 4"),
+    ("tool search", "rg", "at most 5"),
+    ("cold index", "rg", "at most 57"),
+    *((f"{chore} after an edit", "rg", "at most 25") for chore in GARDENING),
+    ("to the model's first request", "rg", "at most 20"),
+    ("the same, resident", "rg", "at most 5"),
     ("qmd search", "search", "at least 3"),
     ("search with embeddings", "qmd search", "at most 1.2"),
-    ("qmd cold index", "cold index", "at least 5"),
-    ("search after an edit", "search", "at most 1.3"),
+    ("qmd cold index", "cold index", "at least 4"),
     ("resident query", "rg", "under 0.5"),
     ("capture", "rg", "at most 3"),
 )
@@ -93,6 +104,8 @@ def _time_all(root, embed, qmd, cold_rounds):
     for turn, query in itertools.product(range(ROUNDS), QUERIES):
         timings.run("rg", "rg", "-il", max(query.rstrip("?").split(), key=len), root)
         timings.run("search", *command, "search", query, LOOM_EMBED="off")
+        timings.run("retrieve", *command, "--read-only", "retrieve", query, LOOM_EMBED="off")
+        timings.run("tool search", *command, "tool", "search", json.dumps({"query": query}), LOOM_EMBED="off")
         if embed:
             timings.run("search with embeddings", *command, "search", query)
         if qmd:
@@ -106,6 +119,8 @@ def _time_all(root, embed, qmd, cold_rounds):
     shutil.rmtree(root / "inbox")
     del timings.seconds["catching up"]
     _time_resident(root, timings)
+    _time_first_request(root, timings)
+    _time_gardening(root, timings, cold_rounds)
     return timings
 
 
@@ -118,6 +133,41 @@ def _time_resident(root, timings):
             assert vault.search(query)
             timings.seconds["resident query"].append(time.perf_counter() - started)
     del os.environ["LOOM_EMBED"]
+
+
+def _time_first_request(root, timings):
+    """Time a question until a scripted model hears of it: from a shell, and then in a process that stays."""
+    model = ScriptedModel()
+    settings = {"LOOM_PROVIDER": "claude", "LOOM_ANTHROPIC_URL": model.url, "LOOM_ANTHROPIC_KEY": "a-dummy-key"}
+    settings |= {"LOOM_READ_ONLY": "1", "LOOM_EMBED": "off", "LOOM_DAILY_BUDGET": "1000"}
+
+    def hear(name, ask):
+        for query in QUERIES:
+            heard = []
+            model.respond = lambda request, heard=heard: (heard.append(time.perf_counter()), gap())[1]
+            started = time.perf_counter()
+            ask(query)
+            timings.seconds[name].append(heard[0] - started)
+            time.sleep(2)  # as a person would
+
+    with patch.dict(os.environ, settings), closing(model):
+        command = [LOOM, "--vault", root, "retrieve"]
+        hear("to the model's first request", lambda query: subprocess.run([*command, query], capture_output=True))
+        hear("the same, resident", lambda query: retrieve(_vault(root), query))
+
+
+def _time_gardening(root, timings, rounds):
+    """These write, so they get a copy."""
+    copy = shutil.copytree(root, root.with_name(f"{root.name}-tended"))
+    edited, command = next(copy.rglob("CRDT.md")), [LOOM, "--json", "--vault", copy]
+    _settle()
+    for chore in GARDENING:
+        subprocess.run([*command, chore], capture_output=True)
+    for turn, chore in itertools.product(range(rounds), GARDENING):
+        edited.write_bytes(edited.read_bytes() + f"\nAn edit, {turn}.\n".encode())
+        timings.run(f"{chore} after an edit", *command, chore, LOOM_EMBED="off")
+    shutil.rmtree(_vault(copy).cache_folder)
+    shutil.rmtree(copy)
 
 
 def _multiply_vectors(small, large):

@@ -63,7 +63,7 @@ def of_routes(box, monkeypatch):
     with (
         outside.a_model(monkeypatch) as model,
         serving(FakeGitHub(), monkeypatch),
-        _served(box, monkeypatch) as client,
+        served(box, monkeypatch) as client,
     ):
         api = Recorder(client)
         box.write("Leaflet.pdf", samples.pdf("Bleed the radiators."))
@@ -76,7 +76,7 @@ def of_routes(box, monkeypatch):
 
 
 @contextmanager
-def _served(box, monkeypatch):
+def served(box, monkeypatch):
     run("serve token --plugin")
     headers = {"Authorization": f"Bearer {run('serve token')['token']}"}
     monkeypatch.setenv("PYTHONPATH", str(CHECKOUT))
