@@ -202,6 +202,14 @@ class Gate:
         closed, suspects = self._screening
         return [path for path in paths if path not in closed and (path not in suspects or self.shows_name(path))]
 
+    def plainly_public(self, notes: Iterable[Note]) -> set[str]:
+        """Name those among very many notes that need no judging: each is public, and names only what is."""
+        if self._notice:
+            return set()
+        (closed, suspects), versions = self._screening, self.index.versions()
+        unchanged = (note.path for note in notes if versions.get(note.path, ("",))[0] == note.version)
+        return {path for path in unchanged if path not in closed and path not in suspects}
+
     @cached_property
     def _screening(self) -> "Screening":
         from loom.privacy.screening import screen

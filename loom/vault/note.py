@@ -86,7 +86,7 @@ class Note:
     def title(self) -> str:
         return stem(self.path)
 
-    @property
+    @cached_property
     def version(self) -> str:
         return digest(self.data)
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from zlib import crc32
 
 from loom.features.garden.references import queries_in
+from loom.features.garden.remembered import each_remembered
 from loom.index.terms import UNSPACED
-from loom.vault.names import fold
+from loom.vault.names import digest, fold
 from loom.vault.note import Note
+from loom.vault.vault import Vault
 
 ALIKE = 0.8  # the share of three-word runs that two notes have in common
 FEWEST_WORDS = 12
@@ -25,7 +27,7 @@ class Duplicates(NamedTuple):
     similarity: float  # 1 only if the text is the same
 
 
-def duplicates_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Duplicates]:
+def duplicates_among(vault: Vault, notes: Iterable[Note], templates: Iterable[Note]) -> Iterator[Duplicates]:
     same_text = defaultdict(list)
     queries = {}  # notes that ask for different things show different things, however alike their text is
     for note in notes:
@@ -36,15 +38,20 @@ def duplicates_among(notes: Iterable[Note], templates: Iterable[Note]) -> Iterat
     forms.update(line for line, count in counts.items() if count >= BOILERPLATE_FROM)
     texts, paths = list(same_text), list(same_text.values())
 
+    def content(number: int) -> str:
+        return " ".join(line for line in texts[number] if line not in forms)
+
     @lru_cache(maxsize=256)
     def runs(number: int) -> frozenset[int]:
-        return _runs(" ".join(line for line in texts[number] if line not in forms))
+        return _runs(content(number))
 
+    keyed = ((digest(content(number).encode(errors="replace")), number) for number in range(len(texts)))
+    smallest_runs = each_remembered(vault, "sketches", keyed, lambda number: heapq.nsmallest(SKETCH, runs(number)))
     groups: dict[int, Duplicates] = {}  # by the first text in each, which the others are compared with
     sketches: dict[int, set[int]] = {}
     holders: dict[int, list[int]] = defaultdict(list)
-    for number in range(len(texts)):
-        if not (smallest := heapq.nsmallest(SKETCH, runs(number))):
+    for number, smallest in enumerate(smallest_runs):
+        if not smallest:
             continue
         sketch = set(smallest)
         met = {other for key in smallest[:KEYS] for other in holders[key][-MOST_COMPARED:]}

@@ -40,7 +40,11 @@ class Term(NamedTuple):
 def terms_in(survey: Survey) -> list[Term]:
     """List the terms. Where several notes define one, the note that is named for it wins, and then the most linked."""
     notes = sorted(survey.owners_notes, key=lambda note: (-len(survey.backlinks.get(note.path, ())), note.path))
-    found = [each for note in notes if not note.get("excalidraw-plugin") for each in _defined_in(survey, note)]
+    plain = [note for note in notes if survey.has_nothing_withheld(note)]  # the rest depend on other notes too
+    remembered = survey.of_each("terms", plain, lambda note: list(_defined_in(survey, note)))
+    known = {note.path: terms for note, terms in zip(plain, remembered, strict=True)}
+    in_each = (known[note.path] if note.path in known else _defined_in(survey, note) for note in notes)
+    found = [(rank, Term(*term)) for terms in in_each for rank, term in terms]
     terms: dict[str, Term] = {}
     for _, term in sorted(found, key=lambda each: each[0]):
         terms.setdefault(_order(term.term).removesuffix("s"), term)
@@ -64,6 +68,8 @@ def _order(term: str) -> str:
 
 
 def _defined_in(survey: Survey, note: Note) -> Iterator[tuple[int, Term]]:
+    if note.get("excalidraw-plugin"):
+        return
     names = [] if is_dated(note.path) else [note.get("title"), note.title, *note.aliases]
     for number, (_, block) in enumerate(blocks_of(survey, note)):
         may_define = number < OPENING_BLOCKS or "**" in block or ABBREVIATION.search(block)

@@ -54,7 +54,7 @@ def is_dated(path: str) -> bool:
 def duplicates(survey: Survey) -> Iterator[Duplicates]:
     templates = (note for path, note in survey.texts.items() if path in survey.templates)
     notes = (note for note in survey.notes if survey.shows(note.path) and not note.get("excalidraw-plugin"))
-    return duplicates_among(notes, templates)
+    return duplicates_among(survey.vault, notes, templates)
 
 
 def _unreadable(survey: Survey) -> Iterator[Fault]:

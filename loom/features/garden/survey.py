@@ -3,12 +3,14 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 from loom.changes.evidence import overlaps
 from loom.core.caller import Caller
 from loom.features.garden.references import Reference, can_refer, references_in
+from loom.features.garden.remembered import each_remembered
 from loom.index.index import Index
 from loom.privacy.gate import Gate
 from loom.vault import files
@@ -27,13 +29,16 @@ class Survey:
         self.paths = index.files()
         self._obsidian, self._drop = self.vault.obsidian(), self.vault.layout["drop"]
         self._named = by_name(self.paths)
+        self._plain: set[str] = set()  # known once the texts are read
         self._resolved: dict[tuple[str, str], str | None] = {}
 
     def shows(self, path: str) -> bool:
-        return self.caller.sees_private or self.public.shows(path)
+        return self.caller.sees_private or path in self._plain or self.public.shows(path)
 
     def withheld_spans(self, note: Note) -> list[tuple[int, int]]:
-        return [] if self.caller.sees_private else self.public.withheld_spans(note.text, note.path)
+        if self.caller.sees_private or self.has_nothing_withheld(note):
+            return []
+        return self.public.withheld_spans(note.text, note.path)
 
     def is_tended(self, path: str) -> bool:
         """Whether faults in a file are worth reporting."""
@@ -42,7 +47,19 @@ class Survey:
     @cached_property
     def texts(self) -> dict[str, Note]:
         """Every note, canvas and base that can be read, as the file has it."""
-        return dict(self.read_all(self.paths))
+        texts = dict(self.read_all(self.paths))
+        if not self.caller.sees_private:
+            self._plain = self.public.plainly_public(texts.values())
+        return texts
+
+    def has_nothing_withheld(self, note: Note) -> bool:
+        """Tell, without judging its links, that all of a note may be shown to a model. If in doubt, it says no."""
+        is_plain = note.path in self._plain and self.texts[note.path] is note
+        return is_plain and not self.vault.redact.pattern.search(note.text)
+
+    def of_each(self, name: str, notes: Iterable[Note], work: Callable[[Note], Any]) -> list[Any]:
+        """Work something out from each note alone, unless that was done for the same contents before."""
+        return each_remembered(self.vault, name, ((f"{note.version} {note.path}", note) for note in notes), work)
 
     def read_all(self, paths: list[str]) -> Iterator[tuple[str, Note]]:
         for path in filter(can_refer, paths):
@@ -78,11 +95,8 @@ class Survey:
     @cached_property
     def references(self) -> dict[str, list[Reference]]:
         """Each file's links. Loom's lines in a page do not count, or the glossary would leave no orphan."""
-        found = {}
-        for path, note in self.texts.items():
-            generated = looms_lines(note)
-            found[path] = [each for each in references_in(note) if not overlaps((each.at, each.at + 1), generated)]
-        return found
+        found = self.of_each("references", self.texts.values(), _owners_references)
+        return {path: [Reference(*each) for each in listed] for path, listed in zip(self.texts, found, strict=True)}
 
     @cached_property
     def backlinks(self) -> dict[str, set[str]]:
@@ -108,6 +122,11 @@ class Survey:
         places = [self.vault.root / self.vault.layout[name] / below for name, _, below in parts]
         found = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())
         return [self.vault.relative(file) for file in found if file.name[0] != "."]
+
+
+def _owners_references(note: Note) -> list[Reference]:
+    generated = looms_lines(note)
+    return [each for each in references_in(note) if not overlaps((each.at, each.at + 1), generated)]
 
 
 def by_name(paths: list[str]) -> dict[str, list[str]]:

@@ -129,12 +129,14 @@ def test_duplicates_are_found_and_filled_in_forms_are_not(box):
     assert found("duplicate", "path", "twins", "similarity") == [("Essay again.md", ["Essay.md"], 0.93)]
 
 
-def test_comparisons_grow_with_the_notes_and_not_with_their_pairs(monkeypatch):
+def test_comparisons_grow_with_the_notes_and_not_with_their_pairs(box, monkeypatch):
     compared, share, words = [], duplicates._share, random.Random(1)
     monkeypatch.setattr(duplicates, "_share", lambda *pair: compared.append(1) or share(*pair))
     texts = [f"{ESSAY} " + " ".join(str(words.random()) for _ in range(15)) for _ in range(400)]
 
-    assert not list(duplicates.duplicates_among([Note.from_text(f"{n}.md", text) for n, text in enumerate(texts)], []))
+    assert not list(
+        duplicates.duplicates_among(box.vault(), [Note.from_text(f"{n}.md", text) for n, text in enumerate(texts)], [])
+    )
     assert 0 < len(compared) <= len(texts) * duplicates.KEYS * duplicates.MOST_COMPARED
 
 

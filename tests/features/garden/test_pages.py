@@ -1,3 +1,8 @@
+import shutil
+
+import pytest
+
+from loom.privacy.gate import Gate
 from tests.support.command_line import loom, loom_json
 
 GLOSSARY, OVERVIEW = "wiki/Vault glossary.md", "wiki/Vault overview.md"
@@ -89,3 +94,38 @@ def test_the_long_form_of_an_abbreviation_starts_at_its_first_initial(box):
     loom("glossary")
     page = box.read("wiki/Vault glossary.md")
     assert "“intensive care unit (ICU)”" in page and "“Department of Health (DH)”" in page
+
+
+EDITS = [
+    ("Kiln.md", "A kiln is an oven for firing clay, says [[Quokka]].\n"),
+    ("Quokka.md", "A quokka is a small wallaby of the west.\n\nSee [[Unwritten]].\n"),
+    ("Glaze.md", "---\nby: '[[Quo\n  kka]]'\n---\nA glaze is a coat of glass on a pot. [[Unwritten]] [[Kiln]]\n"),
+    (
+        "Slip.md",
+        "> [!loom]\n> “A quokka is a small wallaby of the west.” — [[Quokka]]\n\nA slip is a thin clay paste.\n",
+    ),
+    ("Quokka.md", "A quokka is a small wallaby of the west. #private\n\nSee [[Unwritten]].\n"),
+    ("Kiln.md", "A kiln is a furnace that bakes many pots.\n"),
+    ("Quokka.md", None),
+]
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_what_is_remembered_and_screened_gives_the_same_as_a_look_at_everything(box, monkeypatch, is_damaged):
+    def drawn():
+        loom("glossary"), loom("digest")
+        return box.snapshot(), loom_json("tool", "lint")
+
+    for path, text in EDITS:
+        box.write(path, text) if text else (box.root / path).unlink()
+        for file in box.vault().cache_folder.glob("garden/*") if is_damaged else ():
+            file.write_bytes(file.read_bytes().replace(b"a", b"b"))
+        drawn()  # the pages are notes too, so the digest settles with the second
+        quickly = drawn()
+        with monkeypatch.context() as patch:
+            patch.setattr(Gate, "plainly_public", lambda gate, notes: set())
+            shutil.rmtree(box.vault().cache_folder / "garden")
+            assert drawn() == quickly
+        assert drawn() == quickly
+    glossary = next(data for path, data in quickly[0].items() if "Glossary" in path)
+    assert b"a furnace" in glossary and b"wallaby" not in glossary
