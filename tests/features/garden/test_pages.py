@@ -127,5 +127,5 @@ def test_what_is_remembered_and_screened_gives_the_same_as_a_look_at_everything(
             shutil.rmtree(box.vault().cache_folder / "garden")
             assert drawn() == quickly
         assert drawn() == quickly
-    glossary = next(data for path, data in quickly[0].items() if "Glossary" in path)
+    glossary = next(data for path, data in quickly[0].items() if "glossary" in path.lower())
     assert b"a furnace" in glossary and b"wallaby" not in glossary
