@@ -15,7 +15,7 @@ from loom.vault.scan import Stamp
 from loom.vault.vault import Vault
 
 # Raise it whenever the tables or the terms change; each version has a file of its own.
-VERSION = 14
+VERSION = 15
 VECTOR_VERSION = 2
 PASSAGE_BITS = 20  # a passage's id is its file's, shifted by this, plus its place in the note
 RESTS_ON = "/"  # among the mentions; no file has this name

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from loom.index.blocks import entry_days
-from loom.index.database import PASSAGE_BITS, RESTS_ON, IndexEntry, unreadable
+from loom.index.database import LAST_DAY, PASSAGE_BITS, RESTS_ON, IndexEntry, unreadable
 from loom.index.terms import analyzer, language_of_text
 from loom.index.validity import bookkeeping_spans, lifetime_of
 from loom.vault import markdown
@@ -25,6 +25,7 @@ from loom.vault.timestamps import as_local
 from loom.vault.uses import key_of, uses_in
 from loom.when.dates import day_in, day_under
 
+MAY_HAVE_BOX = re.compile(r"\[(?<=\s\[).\ufe0f?\]")
 MAY_HAVE_DATED_BOX = re.compile(r"\[[^xX\n]\ufe0f?\].{0,2000}?(?:::|\d{4}-)")
 LONGEST_TITLE = 2000  # with its aliases; it is repeated for each passage
 LONGEST_VALUE = 500
@@ -65,11 +66,14 @@ def entry_of(path: str, data: bytes, *, searched: bool, day_first: bool | None) 
 
 
 def _task_days(note: Note) -> list[tuple[int]]:
+    """List the days of the open checkboxes. Any note that may have a checkbox also gets the last day there is."""
+    any_day = [(LAST_DAY,)] if MAY_HAVE_BOX.search(note.text) else []
     if not MAY_HAVE_DATED_BOX.search(note.text):
-        return []
+        return any_day
     from loom.vault.checkboxes import checkboxes_in  # most notes have none
 
-    return [(box.day.toordinal(),) for box in checkboxes_in(note.with_plain_spaces()) if box.is_open and box.day]
+    boxes = checkboxes_in(note.with_plain_spaces())
+    return [*{(box.day.toordinal(),) for box in boxes if box.is_open and box.day}.union(any_day)]
 
 
 def _with_text(entry: IndexEntry, note: Note, day_first: bool | None) -> IndexEntry:

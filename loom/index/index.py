@@ -334,7 +334,10 @@ class Index:
         return bool(self._column("SELECT path FROM files WHERE path = ? AND private", _as_text(path)))
 
     def with_tasks_by(self, day: date) -> list[str]:
-        """List the notes that have an open checkbox which is due or scheduled on that day or before."""
+        """List the notes that have an open checkbox which is due or scheduled on that day or before.
+
+        By `date.max`, that is every note that may have a checkbox of any kind.
+        """
         return self._column(
             "SELECT DISTINCT path FROM task_days JOIN files ON id = file WHERE day <= ? ORDER BY path", day.toordinal()
         )

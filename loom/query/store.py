@@ -6,6 +6,7 @@ So no statement can reach a private row: there is none in the file that it runs 
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from datetime import date
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from loom.core.errors import LoomError
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Spans = list[tuple[int, int]]
+Versions = dict[str, tuple[str, int]]  # as the index gives them
 OWN_TABLES = """
 CREATE TABLE loom_sources (path TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE loom_files (
@@ -44,13 +46,33 @@ class RowSource(NamedTuple):
 
 def with_tables(notes: "Gate", operation: Callable[[sqlite3.Connection], T], progress: Progress | None = None) -> T:
     """Run an operation on the caller's tables, which are as fresh as the index and stay as they are meanwhile."""
+    return _with_store(notes, "tables", lambda: notes.index.versions(), operation, progress)
+
+
+def with_task_tables(notes: "Gate", operation: Callable[[sqlite3.Connection], T]) -> T:
+    """Run one on tables of only the notes that have checkboxes, so that a task never waits for the whole vault's."""
+
+    def versions() -> Versions:
+        with_boxes = set(notes.index.with_tasks_by(date.max))
+        return {path: each for path, each in notes.index.versions().items() if path in with_boxes}
+
+    return _with_store(notes, "tasks", versions, operation, None)
+
+
+def _with_store(
+    notes: "Gate",
+    name: str,
+    versions: Callable[[], Versions],
+    operation: Callable[[sqlite3.Connection], T],
+    progress: Progress | None,
+) -> T:
     notes.require_open()
 
     def on_fresh_tables(database: sqlite3.Connection) -> T:
-        _Update(database, notes).run(progress)
+        _Update(database, notes).run(versions, progress)
         return operation(database)
 
-    cache = _cache_for(notes)
+    cache = _cache_for(notes, name)
     try:
         return cache.run(on_fresh_tables)
     except (Unsaved, OSError):
@@ -58,9 +80,9 @@ def with_tables(notes: "Gate", operation: Callable[[sqlite3.Connection], T], pro
             return on_fresh_tables(database)
 
 
-def _cache_for(notes: "Gate") -> Cache:
+def _cache_for(notes: "Gate", name: str) -> Cache:
     audience = "own" if notes.caller.sees_private else "first-hand" if notes.caller.first_hand_only else "public"
-    file = notes.vault.cache_folder / f"tables-{audience}-{tables.VERSION}.sqlite"
+    file = notes.vault.cache_folder / f"{name}-{audience}-{tables.VERSION}.sqlite"
     return Cache(file, "store of tables", f"{tables.definitions()}; {OWN_TABLES}")
 
 
@@ -70,14 +92,14 @@ class _Update:
         self.day_first = day_comes_first(self.vault)
         self.settings = id_for(self.day_first, local_zone(), self.vault.redact.pattern.pattern)
 
-    def run(self, progress: Progress | None) -> None:
+    def run(self, versions: Callable[[], Versions], progress: Progress | None) -> None:
         hidden, masked = self.notes.withheld_in_all()
         state = id_for(self.notes.index.contents_mark, self.settings, sorted(hidden), sorted(masked.items()))
         if self.database.execute("SELECT state FROM loom_state").fetchone() == (state,):
             return
         wanted = {
             path: RowSource(version, modified, masked.get(path, []))
-            for path, (version, modified) in self.notes.index.versions().items()
+            for path, (version, modified) in versions().items()
             if path not in hidden
         }
         stored = dict(self.database.execute("SELECT path, stamp FROM loom_sources"))

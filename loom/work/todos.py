@@ -10,7 +10,7 @@ from loom.core import registry
 from loom.core.feature import Hook
 from loom.privacy.gate import Gate, masked_by_line
 from loom.privacy.judge import is_plan
-from loom.query.store import with_tables
+from loom.query.store import with_task_tables
 from loom.vault.authorship import SOURCE_HASH, wholly_by_loom
 from loom.vault.checkboxes import PRIORITIES, Checkbox, checkboxes_in, without_facts
 from loom.vault.names import id_for
@@ -91,7 +91,7 @@ def _cards(notes: Gate) -> list[Todo]:
 
 
 def checkboxes(notes: Gate, *, are_open: bool) -> list[Todo]:
-    rows = with_tables(notes, lambda database: database.execute(CHECKBOXES, (are_open,)).fetchall())
+    rows = with_task_tables(notes, lambda database: database.execute(CHECKBOXES, (are_open,)).fetchall())
     templates, seen = Templates(notes.vault), Counter[tuple[str, str]]()
     unwanted = {path for path in {row[0] for row in rows} if path in templates or is_plan(notes.vault, path)}
     todos = []

@@ -55,7 +55,8 @@ def measure(data, work):
 
     times = {}
     for size, door, call, seconds in map(json.loads, (folder / "times.jsonl").read_text().splitlines()):
-        times.setdefault((door, call), {}).setdefault(size, seconds)
+        by_size = times.setdefault((door, call), {})
+        by_size[size] = max(seconds, by_size.get(size, 0))
     row(f"The slowest of {len(times)} calls, in seconds", "door", *SIZES)
     for (door, call), by_size in sorted(times.items(), key=lambda each: -max(each[1].values()))[:SLOWEST]:
         row(call, door, *(f"{by_size[size]:.2f}" if size in by_size else "" for size in SIZES))
@@ -77,7 +78,12 @@ def timed(request, box, monkeypatch):
         started = time.perf_counter()
         done = work()
         with (WORK / "times.jsonl").open("a") as times:
-            print(json.dumps([request.param, door, call[:70], time.perf_counter() - started]), file=times)
+            print(
+                json.dumps(
+                    [request.param, door, re.sub(r" \{.*|:\d{4,}", "", call)[:70], time.perf_counter() - started]
+                ),
+                file=times,
+            )
         return done
 
     def in_a_process(*arguments, input=b"", status=0):

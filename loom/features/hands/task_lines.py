@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from loom.features.hands import recurrence
 from loom.privacy.gate import Gate
-from loom.query.store import with_tables
+from loom.query.store import with_task_tables
 from loom.vault.boxes import DAY
 from loom.vault.checkboxes import CHECKBOX, DATES, SIGNS, Checkbox
 from loom.vault.note import plain_spaces
@@ -51,7 +51,7 @@ def style_of(notes: Gate) -> Style:
     if dataview.get("taskCompletionTracking"):
         key = str(dataview.get("taskCompletionText") or "completion")
         return Style(not dataview.get("taskCompletionUseEmojiShorthand"), True, key)
-    in_fields, in_signs, dated, undated = with_tables(notes, lambda database: database.execute(HABITS).fetchone())
+    in_fields, in_signs, dated, undated = with_task_tables(notes, lambda database: database.execute(HABITS).fetchone())
     return Style(in_fields > in_signs or bool(dataview and not in_signs), False if undated > dated else None)
 
 

@@ -171,3 +171,15 @@ def test_a_day_with_other_marks_is_due_and_is_moved_where_it_stands(box, written
     assert loom_json("todo")["tasks"][0]["due"] == "2027-09-30"
     loom("todo", "--move", "pay", "--due", "2099-10-02")
     assert box.read("Bills.md") == "- [ ] Pay 📅 2099-10-02 ^id\n"
+
+
+def test_tasks_need_no_tables_of_the_notes_that_have_none(box):
+    box.write("Essay.md", "Prose alone.\n")
+    box.write("Odd.md", "> 1.\xa0[/] Sand the door\n\n-\t[ ]\ufe0f Oil it\n")
+    loom("todo", "--add", "Paint it", "--due", "tomorrow")
+    assert listed() == ["Paint it 📅 " + str(TODAY + timedelta(days=1)), "Sand the door", "Oil it"]
+    assert not list(box.vault().cache_folder.glob("tables-*"))
+    box.write("Odd.md", "No more boxes.\n")
+    box.write("Essay.md", "- [ ] Finish it\n")
+    assert listed()[1:] == ["Finish it"]
+    assert loom_json("query", "SELECT count(*) FROM tasks")["rows"] == [[2]]
