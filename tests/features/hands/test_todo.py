@@ -175,7 +175,7 @@ def test_a_day_with_other_marks_is_due_and_is_moved_where_it_stands(box, written
 
 def test_tasks_need_no_tables_of_the_notes_that_have_none(box):
     box.write("Essay.md", "Prose alone.\n")
-    box.write("Odd.md", "> 1.\xa0[/] Sand the door\n\n-\t[ ]\ufe0f Oil it\n")
+    box.write("Odd.md", "> 1.\xa0[/] Sand the door\n\n-\t[ \ufe0f] Oil it\n")
     loom("todo", "--add", "Paint it", "--due", "tomorrow")
     assert listed() == ["Paint it 📅 " + str(TODAY + timedelta(days=1)), "Sand the door", "Oil it"]
     assert not list(box.vault().cache_folder.glob("tables-*"))
