@@ -9,6 +9,7 @@ from loom.bus.item import Item
 from loom.bus.queue import Queue
 from loom.core.settings import Settings
 from loom.core.settings.values import CHAT_SERVICES, CHAT_SWITCHES
+from loom.operation.request import PAGE
 from loom.privacy.judge import says_private
 from loom.vault import markdown
 from loom.vault.vault import Vault
@@ -19,6 +20,11 @@ FENCED = re.compile(r"\A(`{3,})\r?\n(.*?)\r?\n\1(?:\r?\n|\Z)", re.DOTALL)
 
 def is_chat(address: str) -> bool:
     return address.partition(":")[0] in CHAT_SERVICES
+
+
+def is_conversation(address: str) -> bool:
+    """Tell whether a message that Loom sends there later joins what the owner is reading: in a chat, or on the page."""
+    return address == PAGE or is_chat(address)
 
 
 def enabled_services(settings: Settings) -> list[str]:

@@ -33,7 +33,7 @@ def result_of(request: Request, question: str, answer: Answer) -> Result:
     data = {"action": "recalled", **answer.as_json(), "citations": citations}
     if answer.sentence and request.reply_to == PAGE:
         data["sentence"] = list(answer.sentence)
-    if answer.complaint and (request.reply_to == PAGE or chats.is_chat(request.reply_to)):
+    if answer.complaint and chats.is_conversation(request.reply_to):
         wait_for_gap(request, answer.complaint)
         return Result(data, f"{answer.answer} Loom has noted the gap, and will send the answer once it is closed.")
     if answer.notice:

@@ -5,7 +5,7 @@ from typing import Any
 from loom.bus.queue import FAILED
 from loom.changes.record import CHANGE_CODE_LENGTH
 from loom.core.result import Result, bold, code, command, dim, note_link, verbatim
-from loom.operation.request import PAGE, Request, with_seal
+from loom.operation.request import Request, with_seal
 from loom.vault.names import SHORTEST_ID_PREFIX
 from loom.work import chats, outbox
 from loom.work.decisions import Decision, Unseen, kind_of, note_shown
@@ -60,7 +60,7 @@ def outcome(request: Request, decision: Decision, opening: str = "Nothing was se
         return Result(data, f"Applied: {title}. {command('undo', code(change, CHANGE_CODE_LENGTH))} takes it back.")
     if decision.is_queued:
         return Result(data, f"Approved: {title}. {decision.result}")
-    if (request.reply_to == PAGE or chats.is_chat(request.reply_to)) and outbox.reply_to(item) == request.reply_to:
+    if chats.is_conversation(request.reply_to) and outbox.reply_to(item) == request.reply_to:
         return Result(data, f"Done: {title}")  # its task has sent the result to this chat
     if item.note.get("task"):
         return Result(data, decision.result or f"Done: {title}")  # a task's result says what it was

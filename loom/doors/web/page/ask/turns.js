@@ -1,6 +1,6 @@
 // What is shown of the conversation's turns.
 import { button, chip, el, fill, notice, withCommands } from "../dom.js";
-import { nameOf, noteLink } from "../notes/links.js";
+import { fileName, nameOf, noteLink } from "../notes/links.js";
 import { rendered, renderedQuote } from "../notes/markdown.js";
 import { figure } from "../notes/rows.js";
 import { linked, literal } from "../text.js";
@@ -20,7 +20,7 @@ export function turnOf(turn) {
     el("p.meta", el("strong", "Loom"), when(turn.time)),
     turn.notices?.map((text) => notice(text, "plain")),
     turn.parts?.map(partOf) ?? replyOf(turn.text),
-    turn.file && opening({ path: turn.file }, `Open ${turn.file.split("/").at(-1)}`));
+    turn.file && opening({ path: turn.file }, `Open ${fileName(turn.file)}`));
 }
 
 function opening(file, label) {

@@ -1,7 +1,8 @@
 // Activity: what Loom did, newest first, without its own bookkeeping.
 import { addressOf } from "../address.js";
 import { blank, el, fill, find, loader, tile } from "../dom.js";
-import { nameOf, noteLink } from "../notes/links.js";
+import { fileName, nameOf, noteLink } from "../notes/links.js";
+import { addressOfCard } from "../queue/choice.js";
 import { literal } from "../text.js";
 import { byDay, clock } from "../time.js";
 import { Feed } from "./feed.js";
@@ -18,13 +19,13 @@ const isOfConversation = ({ type, queue }) => type.startsWith("question.") || qu
 
 function addressFor(event) {
   const { type, queue, item, status, change } = event;
-  if (queue === "proposals" && status && status !== "trashed") return addressOf("queue", item, { status: status !== "pending" && status });
+  if (queue === "proposals" && status && status !== "trashed") return addressOfCard(item, status);
   if (change && type !== "change.rolled_back") return addressOf("changes", change);
   return isOfConversation(event) && addressOf("ask");
 }
 
 function line(event) {
-  const address = addressFor(event), notes = event.notes.map((path) => noteLink({ path }, literal(nameOf(path).split("/").at(-1))));
+  const address = addressFor(event), notes = event.notes.map((path) => noteLink({ path }, literal(nameOf(fileName(path)))));
   const text = literal(event.text);
   return el("li.entry.event", { "data-id": event.id },
     tile(...lookOf(event)),

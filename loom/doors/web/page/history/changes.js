@@ -2,7 +2,7 @@
 import { addressOf } from "../address.js";
 import { get, part, post } from "../api.js";
 import { blank, button, chip, el, fill, find, loader, notice, section, tile, toast } from "../dom.js";
-import { nameOf } from "../notes/links.js";
+import { fileName, nameOf } from "../notes/links.js";
 import { Split } from "../split.js";
 import { words } from "../text.js";
 import { when } from "../time.js";
@@ -12,7 +12,7 @@ import { Feed } from "./feed.js";
 const MOST_NAMED = 10; // more than fit in a row
 let shownId;
 
-const touched = (paths) => paths.slice(0, MOST_NAMED).map((path) => nameOf(path).split("/").at(-1)).join(", ");
+const touched = (paths) => paths.slice(0, MOST_NAMED).map((path) => nameOf(fileName(path))).join(", ");
 const madeBy = ({ actor }) => actor && words(actor === "owner" ? "you" : actor);
 
 const row = (change) => [

@@ -1,6 +1,6 @@
 // A diff, laid out for reading: what happened to each file in words, and then its lines.
 import { el } from "../dom.js";
-import { nameOf, noteLink } from "../notes/links.js";
+import { fileName, nameOf, noteLink } from "../notes/links.js";
 import { literal } from "../text.js";
 import { changedWords } from "./changed-words.js";
 import { filesIn } from "./diff-files.js";
@@ -58,7 +58,7 @@ function whatHappened({ before, after, remark, hunks }, named) {
 function moved(from, to, named) {
   if (from.startsWith(TRASH)) return ["Restored ", named(to), " from the trash"];
   if (to.startsWith(TRASH)) return ["Moved ", named(from), " to the trash"];
-  const keepsName = from.split("/").at(-1) === to.split("/").at(-1);
+  const keepsName = fileName(from) === fileName(to);
   return [keepsName ? "Moved " : "Renamed ", named(from), " to ", named(to)];
 }
 

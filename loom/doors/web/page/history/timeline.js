@@ -1,6 +1,6 @@
 // Timeline: signals, what became of each, and the notices that Loom raised.
-import { addressOf } from "../address.js";
 import { blank, chip, el, fill, find, loader, tile } from "../dom.js";
+import { addressOfCard } from "../queue/choice.js";
 import { senderOf, signalTile, subjectOf } from "../queue/signal.js";
 import { literal, words } from "../text.js";
 import { byDay, clock } from "../time.js";
@@ -16,7 +16,7 @@ function outcomeChip({ outcome, card_now: card }) {
 
 function signalEntry(signal) {
   const title = literal(subjectOf(signal)), card = signal.card_now;
-  const address = card && !card.trashed && addressOf("queue", signal.card, { status: card.status !== "pending" && card.status });
+  const address = card && !card.trashed && addressOfCard(signal.card, card.status);
   const about = [senderOf(signal), signal.reason, card?.trashed && "Its card is in the trash"].filter(Boolean).join(" · ");
   return el("li.entry", { "data-id": signal.id },
     signalTile(signal),

@@ -1,8 +1,8 @@
 // A note's properties and text, with its links, embeds and formulas made live.
 import { get, part } from "../api.js";
 import { el, notice } from "../dom.js";
-import { embeddedFile, fileName, isBase, isEmbeddable, picture } from "./files.js";
-import { addressAt, connectFootnotes, connectLinks, destinations, labelOf, nameOf, pageIn, sizedLabel } from "./links.js";
+import { embeddedFile, isBase, isEmbeddable, picture } from "./files.js";
+import { addressAt, connectFootnotes, connectLinks, destinations, fileName, labelOf, nameOf, pageIn, sizedLabel } from "./links.js";
 import { renderedNote } from "./markdown.js";
 import { Marker } from "./marker.js";
 import { typeset } from "./math.js";

@@ -2,6 +2,7 @@
 // Their bytes need the token, so the page fetches them. It never gives them a type that a browser would run.
 import { get, part, request } from "../api.js";
 import { button, el, fill, notice } from "../dom.js";
+import { fileName } from "./links.js";
 import { baseTable } from "./table.js";
 
 const MEDIA = {
@@ -13,7 +14,6 @@ const MOST_TEXT_BYTES = 300_000;
 const unused = new FinalizationRegistry(URL.revokeObjectURL);
 
 const extensionOf = (path) => path.split(".").at(-1).toLowerCase();
-export const fileName = (path) => path.split("/").at(-1);
 const bytesOf = async (path) => (await request(`file?path=${part(path)}`)).blob();
 const kindOf = (path) => ({ pdf: "pdf", svg: "image" })[extensionOf(path)] ?? MEDIA[extensionOf(path)]?.split("/")[0];
 

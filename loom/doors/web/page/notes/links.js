@@ -4,6 +4,7 @@ import { el } from "../dom.js";
 
 const ELSEWHERE = /^(?:[a-z][a-z0-9+.-]*:|\/\/)/i, MAY_LEAVE = /^(?:https?:\/\/|mailto:)/i;
 
+export const fileName = (path) => path.split("/").at(-1);
 export const nameOf = (path) => path.replace(/\.md$/i, "");
 
 /** What a wikilink with no alias shows. */

@@ -21,6 +21,7 @@ export function choiceIn(query) {
 const unusual = (choice) => Object.fromEntries(Object.entries(choice).filter(([name, value]) => value !== USUAL[name]));
 
 export const addressFor = (choice, id = "") => addressOf("queue", id, unusual(choice));
+export const addressOfCard = (id, status) => addressFor({ status }, id);
 export const isNarrowed = ({ q, type, source }) => Boolean(q.trim() || type || source);
 
 export function routeFor({ page, ...rest }) {

@@ -1,6 +1,6 @@
 // Approvals that failed, or whose answer was lost. One lasting toast says how each stands, whatever is on the screen.
-import { addressOf } from "../address.js";
 import { get, part, post } from "../api.js";
+import { addressOfCard } from "./choice.js";
 import { isCard } from "./decision-parts.js";
 import { el, toast } from "../dom.js";
 import { draftOf, keepDraft } from "../drafts.js";
@@ -90,7 +90,7 @@ function acknowledge(id) {
 }
 
 function lineOf([id, { decision, text }]) {
-  const href = addressOf("queue", id, { status: decision.status !== "pending" && decision.status });
+  const href = addressOfCard(id, decision.status);
   return el("span.unsent", el("a.clamp", { href, onclick: () => setTimeout(read, 0, [id]) }, decision.title), " ", text);
 }
 
